@@ -1,0 +1,137 @@
+//! What a scan is asked to do.
+
+mod auth;
+mod target;
+
+use std::time::Duration;
+
+pub use auth::{Auth, AuthError, AuthFields, FormLogin};
+use chrono::{DateTime, Utc};
+pub use target::{Target, TargetError};
+
+crate::word_enum! {
+    /// How much a scan does.
+    #[derive(Default)]
+    pub enum Depth {
+        /// Crawls and reads; sends no probe and submits no form.
+        Quick = "quick",
+        /// Also probes query, path and form inputs.
+        #[default]
+        Standard = "standard",
+        /// Also probes headers and cookies.
+        Full = "full",
+    }
+}
+
+crate::word_enum! {
+    /// A stage of a scan. They run in this order.
+    pub enum Phase {
+        /// Reaches the target and reads its first answer.
+        Connect = "connect",
+        /// Signs in, or tries the token or header.
+        Login = "login",
+        /// Follows links, robots.txt and sitemaps.
+        Crawl = "crawl",
+        /// Crawls in a browser.
+        Browser = "browser",
+        /// Asks for files that should not be served.
+        Exposure = "exposure",
+        /// Experiments on the inputs that the crawl found.
+        Probe = "probe",
+    }
+}
+
+/// What is known about the right to probe public hosts.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub enum Ownership {
+    /// Nothing: public hosts may only be read.
+    #[default]
+    Unproven,
+    /// The person at the terminal says that they are authorised.
+    Asserted,
+}
+
+/// The bounds of one scan.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Limits {
+    /// Bytes kept of one response, after decompression.
+    pub response_bytes: usize,
+    /// Time for one request, from connecting to the last byte.
+    pub request_time: Duration,
+    /// Redirects followed in a row.
+    pub redirects: usize,
+    /// Pages fetched of one URL shape.
+    pub pages_per_shape: usize,
+    /// Pages fetched in all.
+    pub pages: usize,
+    /// Time for the whole scan.
+    pub duration: Duration,
+    /// Requests in flight at once.
+    pub concurrency: usize,
+    /// The first pause after a 429 or 503 without `Retry-After`; it doubles with each retry.
+    pub back_off: Duration,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            response_bytes: 2 * 1024 * 1024,
+            request_time: Duration::from_secs(15),
+            redirects: 8,
+            pages_per_shape: 5,
+            pages: 10_000,
+            duration: Duration::from_secs(30 * 60),
+            concurrency: 6,
+            back_off: Duration::from_millis(250),
+        }
+    }
+}
+
+/// Everything that one scan needs to know.
+#[derive(Debug, Clone)]
+pub struct Plan {
+    pub target: Target,
+    pub depth: Depth,
+    pub auth: Option<Auth>,
+    /// Names the scan in its User-Agent.
+    pub label: String,
+    /// Requests a second. It can only lower the operator's ceiling.
+    pub max_rps: Option<u32>,
+    /// Also follow links and submit forms that delete or change things.
+    pub allow_destructive: bool,
+    pub ownership: Ownership,
+    pub limits: Limits,
+    /// The time by which certificates and cookies are judged.
+    pub now: DateTime<Utc>,
+}
+
+impl Plan {
+    /// A standard, signed-out scan with the default limits.
+    pub fn new(target: Target, now: DateTime<Utc>) -> Self {
+        Self {
+            target,
+            depth: Depth::default(),
+            auth: None,
+            label: String::new(),
+            max_rps: None,
+            allow_destructive: false,
+            ownership: Ownership::default(),
+            limits: Limits::default(),
+            now,
+        }
+    }
+
+    /// The names of the phases that this scan will report on, in order.
+    pub fn phases(&self) -> Vec<String> {
+        self.stages().map(|phase| phase.to_string()).collect()
+    }
+
+    pub(crate) fn stages(&self) -> impl Iterator<Item = Phase> {
+        Phase::ALL.iter().copied().filter(|phase| match phase {
+            Phase::Connect | Phase::Crawl => true,
+            Phase::Login => self.auth.is_some(),
+            Phase::Browser => self.depth == Depth::Full,
+            Phase::Exposure | Phase::Probe => self.depth > Depth::Quick,
+        })
+    }
+}

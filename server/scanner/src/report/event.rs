@@ -1,0 +1,114 @@
+//! What a running scan tells its caller.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::Finding;
+use crate::Checkpoint;
+
+crate::word_enum! {
+    /// Where a phase stands.
+    pub enum ToolState {
+        /// Under way.
+        Running = "running",
+        /// Ran to its end.
+        Completed = "completed",
+        /// Did not run.
+        Skipped = "skipped",
+        /// Stopped early.
+        Failed = "failed",
+    }
+}
+
+crate::word_enum! {
+    /// Whether a check was applied to an endpoint or input.
+    pub enum CoverageStatus {
+        /// The check ran and reached a verdict.
+        Tested = "tested",
+        /// Left out on purpose.
+        Skipped = "skipped",
+        /// Tried, without a verdict.
+        Failed = "failed",
+    }
+}
+
+crate::word_enum! {
+    /// How a scan ended.
+    pub enum Ending {
+        /// Everything that was planned was done.
+        Completed = "completed",
+        /// Part of the application was not tested, so few findings prove little.
+        Incomplete = "incomplete",
+        /// The scan itself broke, or was not allowed.
+        Failed = "failed",
+        /// Stopped on request.
+        Cancelled = "cancelled",
+    }
+}
+
+/// One item of a scan's stream.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Event {
+    Phase(PhaseUpdate),
+    Finding(Finding),
+    /// Ledger entries. They are final once a `Checkpoint` or `Finished` follows.
+    Coverage(Vec<CoverageEntry>),
+    Checkpoint(Checkpoint),
+    /// Always the last event.
+    Finished(Outcome),
+}
+
+/// The progress of one phase.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct PhaseUpdate {
+    /// The phase's name.
+    pub tool: String,
+    pub status: ToolState,
+    /// How much of this phase is done, from 0 to 1.
+    pub progress: f32,
+    /// What it is doing, or how it ended.
+    pub message: String,
+}
+
+/// A line of the coverage ledger.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct CoverageEntry {
+    /// A method and a URL shape, such as `GET https://shop.example/product/{id}`.
+    pub endpoint: String,
+    /// The input, such as `query:q`; absent when the check concerns the whole endpoint.
+    pub input: Option<String>,
+    /// A check's id, or `crawl` for fetching the endpoint.
+    pub check: String,
+    pub status: CoverageStatus,
+    /// Why it was not tested.
+    pub reason: Option<String>,
+}
+
+/// The ledger's totals.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct CoverageSummary {
+    /// Distinct methods and URL shapes found.
+    pub endpoints: u32,
+    /// Inputs found on them.
+    pub inputs: u32,
+    /// Ledger entries that reached a verdict.
+    pub tested: u32,
+    /// Ledger entries left out on purpose.
+    pub skipped: u32,
+    /// Ledger entries without a verdict.
+    pub failed: u32,
+    /// Requests sent to the target.
+    pub requests: u32,
+}
+
+/// How a scan ended, and how much it covered.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Outcome {
+    pub status: Ending,
+    /// Why it did not complete.
+    pub reason: Option<String>,
+    /// The phases that ran to their end.
+    pub phases_completed: Vec<String>,
+    pub coverage: CoverageSummary,
+}

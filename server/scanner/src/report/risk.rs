@@ -1,0 +1,123 @@
+//! Sums findings up: counts, a risk score and attack chains.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{AttackChain, Confidence, Finding, Severity, chains};
+
+/// The number of findings at each severity.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct SeverityCounts {
+    pub critical: u32,
+    pub high: u32,
+    pub medium: u32,
+    pub low: u32,
+    pub info: u32,
+}
+
+/// What a set of findings amounts to.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Assessment {
+    /// The number of findings.
+    pub total_findings: u32,
+    pub severity_counts: SeverityCounts,
+    /// From 0 to 100. It never falls when a finding is added.
+    pub risk_score: u8,
+    /// Ways in which the findings combine, worst first.
+    pub attack_chains: Vec<AttackChain>,
+}
+
+/// Assesses findings, each given with the id by which chains will name it.
+pub fn assess<'a>(findings: impl IntoIterator<Item = (&'a str, &'a Finding)>) -> Assessment {
+    let findings: Vec<_> = findings.into_iter().collect();
+    let count = |severity| findings.iter().filter(|(_, finding)| finding.severity == severity).count() as u32;
+    Assessment {
+        total_findings: findings.len() as u32,
+        severity_counts: SeverityCounts {
+            critical: count(Severity::Critical),
+            high: count(Severity::High),
+            medium: count(Severity::Medium),
+            low: count(Severity::Low),
+            info: count(Severity::Info),
+        },
+        risk_score: risk_score(findings.iter().map(|(_, finding)| (finding.severity, finding.confidence))),
+        attack_chains: chains::infer(&findings),
+    }
+}
+
+/// The worst finding chooses a band, and the weight of all the others moves the score up within it.
+///
+/// The bands do not overlap, so no number of low findings outscores a medium one. The arithmetic is in
+/// integers, which makes the score independent of the findings' order.
+fn risk_score(findings: impl Iterator<Item = (Severity, Confidence)>) -> u8 {
+    let (mut worst, mut total) = (Severity::Info, 0);
+    for (severity, confidence) in findings {
+        let counted = if confidence == Confidence::Tentative { one_lower(severity) } else { severity };
+        worst = worst.max(counted);
+        total += weight(counted);
+    }
+    let (floor, ceiling) = match worst {
+        Severity::Info => return 0,
+        Severity::Low => (5, 24),
+        Severity::Medium => (25, 49),
+        Severity::High => (50, 79),
+        Severity::Critical => (80, 100),
+    };
+    let others = total - weight(worst);
+    (floor + ((ceiling - floor) * others).div_ceil(others + 2 * weight(worst))) as u8
+}
+
+fn weight(severity: Severity) -> u64 {
+    match severity {
+        Severity::Info => 0,
+        Severity::Low => 1,
+        Severity::Medium => 4,
+        Severity::High => 16,
+        Severity::Critical => 40,
+    }
+}
+
+fn one_lower(severity: Severity) -> Severity {
+    Severity::ALL.iter().copied().rfind(|lower| *lower < severity).unwrap_or(Severity::Info)
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{SeedableRng, rngs::StdRng, seq::IndexedRandom};
+
+    use super::*;
+
+    fn score(severities: &[Severity]) -> u8 {
+        risk_score(severities.iter().map(|severity| (*severity, Confidence::Confirmed)))
+    }
+
+    #[test]
+    fn the_worst_finding_chooses_the_band() {
+        assert_eq!(score(&[]), 0);
+        assert_eq!(Severity::ALL.iter().map(|s| score(&[*s])).collect::<Vec<_>>(), [0, 5, 25, 50, 80]);
+        assert_eq!(score(&[Severity::Low; 5000]), 24);
+        assert_eq!(score(&[Severity::High, Severity::High, Severity::Medium]), 62);
+    }
+
+    #[test]
+    fn a_tentative_finding_counts_one_level_lower() {
+        assert_eq!(risk_score([(Severity::High, Confidence::Tentative)].into_iter()), 25);
+    }
+
+    #[test]
+    fn adding_a_finding_never_lowers_the_score() {
+        for seed in 0..400 {
+            let mut random = StdRng::seed_from_u64(seed);
+            let (mut findings, mut before) = (Vec::new(), 0);
+            for step in 0..60 {
+                // Severe findings come late, so that full low bands get crossed too.
+                let severities = &Severity::ALL[..(2 + step / (1 + seed as usize % 20)).min(5)];
+                let severity = *severities.choose(&mut random).unwrap();
+                findings.push((severity, *Confidence::ALL.choose(&mut random).unwrap()));
+                let after = risk_score(findings.iter().copied());
+                assert!((before..=100).contains(&after), "seed {seed}: {before} became {after}");
+                before = after;
+            }
+        }
+    }
+}
