@@ -1,9 +1,27 @@
 //! Parapet's scan engine: a plan in, a stream of events out. It knows no database and no tenants.
+//!
+//! [`scan`] runs a [`Plan`] through an [`Egress`], and [`assess`] sums the findings up. From the wire upwards:
+//! `egress` decides where a connection may go, `http` keeps requests in scope and answers in bounds, `session`
+//! stays signed in, `crawl` maps the site, `probe` runs the `checks` on it, and `record` is the one place
+//! through which results leave.
 
+mod checks;
+mod crawl;
+pub mod egress;
+mod engine;
+mod http;
 mod plan;
+mod probe;
+mod record;
 mod report;
+mod session;
 mod words;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use checks::{CHECKS, Check};
+pub use egress::{AllowList, AllowListError, Egress, EgressSettings, EgressSetupError, Refusal, Resolver};
+pub use engine::{Checkpoint, scan};
 pub use plan::{
     Auth, AuthError, AuthFields, Depth, FormLogin, Limits, Ownership, Phase, Plan, Target, TargetError,
 };
@@ -14,8 +32,7 @@ pub use report::{
 };
 pub use words::UnknownWord;
 
-/// The state of a scan between two phases.
-#[derive(Debug, Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
-pub struct Checkpoint {
-    done: Vec<Phase>,
+/// Locks despite poisoning: after a check has panicked, the scan must still be able to report how it ended.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

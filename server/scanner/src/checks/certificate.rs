@@ -1,0 +1,46 @@
+//! Certificates that a browser would warn about.
+
+use super::{Check, Method, Seen};
+use crate::{Severity, egress::CertificateFault, record::Draft};
+
+pub(super) const CHECK: Check = Check {
+    id: "certificate",
+    name: "Invalid TLS certificate",
+    cwe: 295,
+    owasp: &["A02:2021", "A07:2021"],
+    description: "Clients cannot tell a server with an invalid certificate from an impostor, and users who \
+                  learn to click through the warning will do so for the impostor too.",
+    remediation: "Install a current certificate that lists this host among its subject alternative names, serve \
+                  it with its intermediate certificates, and renew it automatically, for example through ACME. \
+                  If it comes from your own authority, give Parapet that root in PARAPET_CA_FILE.",
+    method: Method::Passive(examine),
+};
+
+fn examine(seen: &Seen<'_>) -> Option<Vec<Draft>> {
+    let reply = seen.reply;
+    let host = reply.url().host_str().filter(|_| reply.url().scheme() == "https")?;
+    let drafts = reply.certificate_faults.iter().map(|fault| {
+        let (variant, title, detail) = match fault {
+            CertificateFault::Expired(date) => {
+                ("expired", "TLS certificate has expired", format!("expired on {}", date.date_naive()))
+            }
+            CertificateFault::NotYetValid(date) => (
+                "early",
+                "TLS certificate is not valid yet",
+                format!("is valid only from {}", date.date_naive()),
+            ),
+            CertificateFault::WrongName => {
+                ("name", "TLS certificate is for another host", "does not list that name".into())
+            }
+            CertificateFault::Untrusted => (
+                "untrusted",
+                "TLS certificate is not trusted",
+                "leads to no trusted authority: it is self-signed, privately issued or lacks an intermediate"
+                    .into(),
+            ),
+        };
+        let summary = format!("The certificate chain that {host} presented {detail}.");
+        Draft::new(Severity::Medium, title, summary).variant(variant).observed(reply)
+    });
+    Some(drafts.collect())
+}

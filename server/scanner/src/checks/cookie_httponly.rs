@@ -1,0 +1,27 @@
+//! Session cookies that scripts can read.
+
+use super::{Check, Method, Seen};
+use crate::{Confidence, Severity, record::Draft};
+
+pub(super) const CHECK: Check = Check {
+    id: "cookie-httponly",
+    name: "Session cookie without HttpOnly",
+    cwe: 1004,
+    owasp: &["A05:2021"],
+    description: "Any script on the page, an injected one included, can read a cookie that lacks HttpOnly.",
+    remediation: "Set the cookie with the HttpOnly attribute, as in `Set-Cookie: session=…; HttpOnly; Secure; \
+                  SameSite=Lax`. Most frameworks have a session setting for it.",
+    method: Method::Passive(examine),
+};
+
+fn examine(seen: &Seen<'_>) -> Option<Vec<Draft>> {
+    seen.each_cookie(|cookie, is_session| {
+        let name = cookie.name();
+        (is_session && cookie.http_only() != Some(true)).then(|| {
+            let summary =
+                format!("The {name} cookie appears to identify a session, and is set without HttpOnly.");
+            Draft::new(Severity::Low, format!("Scripts can read the {name} cookie"), summary)
+                .confidence(Confidence::Firm)
+        })
+    })
+}

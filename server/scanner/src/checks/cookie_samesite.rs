@@ -1,0 +1,32 @@
+//! Session cookies that go along with requests which other sites cause.
+
+use super::{Check, Method, Seen};
+use crate::{Confidence, Severity, record::Draft};
+
+pub(super) const CHECK: Check = Check {
+    id: "cookie-samesite",
+    name: "Session cookie without SameSite",
+    cwe: 1275,
+    owasp: &["A01:2021"],
+    description: "A session cookie that is not restricted to its own site is sent with forms that other sites \
+                  submit, which request forgery depends on. Not every browser restricts it by default.",
+    remediation: "Set the cookie with `SameSite=Lax` or `SameSite=Strict`. If other sites must embed the \
+                  application, keep None and protect every request that writes with an anti-forgery token.",
+    method: Method::Passive(examine),
+};
+
+fn examine(seen: &Seen<'_>) -> Option<Vec<Draft>> {
+    seen.each_cookie(|cookie, is_session| {
+        let name = cookie.name();
+        let how = match cookie.same_site() {
+            None => "without SameSite",
+            Some(policy) if policy.is_none() => "with SameSite=None",
+            Some(_) => return None,
+        };
+        is_session.then(|| {
+            let summary = format!("The {name} cookie appears to identify a session, and is set {how}.");
+            Draft::new(Severity::Low, format!("The {name} cookie is not restricted to its own site"), summary)
+                .confidence(Confidence::Firm)
+        })
+    })
+}

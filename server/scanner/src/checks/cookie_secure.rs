@@ -1,0 +1,34 @@
+//! Cookies of an HTTPS site that browsers would also send over plain HTTP.
+
+use super::{Check, Method, Seen};
+use crate::{Confidence, Severity, record::Draft};
+
+pub(super) const CHECK: Check = Check {
+    id: "cookie-secure",
+    name: "Cookie without Secure",
+    cwe: 614,
+    owasp: &["A02:2021", "A05:2021"],
+    description: "A cookie that lacks Secure goes out with any plain HTTP request to the host, where the network \
+                  can read it.",
+    remediation: "Set the cookie with the Secure attribute. Behind a proxy that ends TLS, configure the framework \
+                  to do so although its own connection is plain.",
+    method: Method::Passive(examine),
+};
+
+fn examine(seen: &Seen<'_>) -> Option<Vec<Draft>> {
+    if seen.reply.url().scheme() != "https" {
+        return None;
+    }
+    seen.each_cookie(|cookie, is_session| {
+        let name = cookie.name();
+        let (severity, confidence, role) = match is_session {
+            true => (Severity::Medium, Confidence::Firm, "appears to identify a session"),
+            false => (Severity::Info, Confidence::Confirmed, "does not appear to identify a session"),
+        };
+        (cookie.secure() != Some(true)).then(|| {
+            let summary = format!("The {name} cookie is set over HTTPS without Secure. It {role}.");
+            Draft::new(severity, format!("The {name} cookie can travel over plain HTTP"), summary)
+                .confidence(confidence)
+        })
+    })
+}

@@ -1,0 +1,121 @@
+//! Cross-origin rules that let any site read a user's answers.
+
+use std::sync::Arc;
+
+use super::{Check, Method, Verdict};
+use crate::{
+    ExchangeRole::{Control, Probe, Repeat},
+    Severity,
+    http::Reply,
+    probe::{Endpoint, marker},
+    record::{Draft, Untested},
+    session::Session,
+};
+
+pub(super) const CHECK: Check = Check {
+    id: "cors",
+    name: "Permissive cross-origin resource sharing",
+    cwe: 942,
+    owasp: &["A01:2021", "A05:2021"],
+    description: "When an application allows an origin together with credentials, pages on that origin can read \
+                  whatever it shows a signed-in visitor.",
+    remediation: "Compare the Origin header with a fixed list of whole origins, and send \
+                  Access-Control-Allow-Origin only for those, with `Vary: Origin`. Never echo it unchecked, match it \
+                  by prefix or allow `null`. `*` without credentials is right for data that is public.",
+    method: Method::Endpoint(|session, endpoint| Box::pin(examine(session, endpoint))),
+};
+
+/// Origins that an attacker can send a request from.
+#[derive(Clone, Copy, PartialEq)]
+enum Stranger {
+    Unrelated,
+    /// Starts with the target's own origin.
+    Lookalike,
+    /// What a sandboxed frame sends.
+    Null,
+}
+
+impl Stranger {
+    fn origin(self, endpoint: &Endpoint) -> String {
+        let (scheme, host) = (endpoint.url.scheme(), endpoint.url.host_str().unwrap_or_default());
+        match self {
+            Self::Unrelated => format!("https://{}.invalid", marker()),
+            Self::Lookalike => format!("{scheme}://{host}.{}.invalid", marker()),
+            Self::Null => "null".into(),
+        }
+    }
+}
+
+async fn ask(session: &Session, endpoint: &Endpoint, origin: Option<&str>) -> Result<Arc<Reply>, Untested> {
+    let request =
+        origin.into_iter().fold(endpoint.request(&[]), |request, it| request.with_header("Origin", it));
+    let reply = session.fetch(&request).await?;
+    Untested::unless_available(&reply)?;
+    // The proof is in the headers, and the body may be the user's data.
+    Ok(Arc::new(reply.showing(String::new())))
+}
+
+fn allowed(reply: &Reply) -> Option<String> {
+    reply.header("access-control-allow-origin")
+}
+
+fn trusts(reply: &Reply, origin: &str) -> bool {
+    allowed(reply).as_deref() == Some(origin)
+        && reply.header("access-control-allow-credentials").as_deref() == Some("true")
+}
+
+async fn examine(session: &Session, endpoint: &Endpoint) -> Verdict {
+    let mut public = None;
+    for stranger in [Stranger::Unrelated, Stranger::Null, Stranger::Lookalike] {
+        let origin = stranger.origin(endpoint);
+        let probe = ask(session, endpoint, Some(&origin)).await?;
+        if trusts(&probe, &origin) {
+            return prove(session, endpoint, stranger, &origin, &probe).await;
+        }
+        if stranger == Stranger::Unrelated {
+            public = allowed(&probe).filter(|value| value == "*" || *value == origin).map(|value| {
+                let summary = "Any site may read this answer, but only as a signed-out visitor: browsers send no \
+                               cookies under this rule. That is harmless if the data is public.";
+                let draft = Draft::new(Severity::Info, "Any site may read public answers", summary).variant("public");
+                draft.observed(&probe).highlight(format!("access-control-allow-origin: {value}"))
+            });
+            // Inner pages that show no sign of CORS are not worth two more requests each.
+            let varies =
+                probe.header_values("vary").any(|value| value.to_ascii_lowercase().contains("origin"));
+            let has_rules =
+                varies || probe.headers.keys().any(|name| name.as_str().starts_with("access-control-"));
+            if endpoint.is_html && !has_rules && endpoint.url != *session.plan.target.url() {
+                break;
+            }
+        }
+    }
+    Ok(public)
+}
+
+async fn prove(
+    session: &Session,
+    endpoint: &Endpoint,
+    stranger: Stranger,
+    origin: &str,
+    probe: &Arc<Reply>,
+) -> Verdict {
+    let control = ask(session, endpoint, None).await?;
+    let again = stranger.origin(endpoint);
+    let repeat = ask(session, endpoint, Some(&again)).await?;
+    if !trusts(&repeat, &again) {
+        return Ok(None);
+    }
+    let (variant, who) = match stranger {
+        Stranger::Unrelated => ("any", "a made-up origin"),
+        Stranger::Lookalike => ("prefix", "a made-up origin that begins like its own"),
+        Stranger::Null => ("null", "the null origin, which any site can obtain with a sandboxed frame"),
+    };
+    let summary = format!(
+        "The application twice granted access with credentials to {who}. A page there can read this answer with \
+         a visitor's cookies. The control shows the answer without an Origin header."
+    );
+    let header = |origin: &str| format!("access-control-allow-origin: {origin}");
+    let draft = Draft::new(Severity::High, "Other sites can read answers with a user's credentials", summary);
+    let draft = draft.variant(variant).step(Probe, probe).highlight(header(origin)).step(Control, &control);
+    Ok(Some(draft.step(Repeat, &repeat).highlight(header(&again))))
+}

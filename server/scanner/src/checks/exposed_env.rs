@@ -1,0 +1,97 @@
+//! An environment file inside the web root.
+
+use std::sync::Arc;
+
+use url::Url;
+
+use super::{Check, Method, Verdict, exposed_git::ask};
+use crate::{
+    ExchangeRole::{Control, Probe, Repeat},
+    Severity,
+    http::{MASK, Reply},
+    locked,
+    probe::marker,
+    record::Draft,
+    session::Session,
+};
+
+pub(super) const CHECK: Check = Check {
+    id: "exposed-env",
+    name: "Exposed environment file",
+    cwe: 538,
+    owasp: &["A01:2021", "A05:2021"],
+    description: "A served .env file gives away the application's settings, which usually include database \
+                  passwords and signing keys.",
+    remediation: "Move the file out of the web root, or point the web root at a public subfolder, and refuse \
+                  dot-files in the web server. Treat every value in it as known: replace its passwords and keys.",
+    method: Method::Directory(|session, directory| Box::pin(examine(session, directory))),
+};
+
+/// The file's settings, if nearly every line of the answer is one.
+fn settings(reply: &Reply) -> Option<Vec<(&str, &str)>> {
+    let lines = reply.text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let (mut settings, mut others, mut open_quote) = (Vec::new(), 0, None);
+    for line in lines {
+        // A quoted value, such as a private key, may run over several lines.
+        if let Some(quote) = open_quote {
+            open_quote = (!line.ends_with(quote)).then_some(quote);
+        } else if let Some((name, value)) = setting(line) {
+            open_quote =
+                ['"', '\''].into_iter().find(|q| value.starts_with(*q) && value.matches(*q).count() == 1);
+            settings.push((name, value.trim_matches(['"', '\''])));
+        } else {
+            others += 1;
+        }
+    }
+    let has_usual_name = settings
+        .iter()
+        .any(|(name, _)| name.len() > 2 && (name.contains('_') || *name == name.to_uppercase()));
+    let is_markup = reply.text.trim_start().starts_with('<');
+    (reply.status.is_success() && !is_markup && has_usual_name && others * 4 <= settings.len())
+        .then_some(settings)
+}
+
+fn setting(line: &str) -> Option<(&str, &str)> {
+    let (name, value) = line.strip_prefix("export ").unwrap_or(line).split_once('=')?;
+    let name = name.trim();
+    let is_name = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    is_name.then_some((name, value.trim()))
+}
+
+fn is_secret((name, value): &(&str, &str)) -> bool {
+    let name = name.to_ascii_uppercase();
+    let is_named =
+        ["SECRET", "PASS", "PWD", "KEY", "TOKEN", "CREDENTIAL"].iter().any(|part| name.contains(part));
+    let is_url_with_password = url::Url::parse(value).is_ok_and(|url| url.password().is_some());
+    (is_named && !["", "null", "true", "false"].contains(value)) || is_url_with_password
+}
+
+async fn examine(session: &Session, directory: &Url) -> Verdict {
+    let probe = ask(session, directory, ".env").await?;
+    let Some(found) = settings(&probe) else { return Ok(None) };
+    let control = ask(session, directory, &format!(".{}", marker())).await?;
+    let repeat = ask(session, directory, ".env").await?;
+    if settings(&control).is_some() || settings(&repeat).is_none() {
+        return Ok(None);
+    }
+    let secrets: Vec<_> = found.iter().filter(|setting| is_secret(setting)).collect();
+    for (_, value) in secrets.iter().take(50).filter(|(_, value)| value.len() >= 8) {
+        locked(&session.client.secrets).learn(value);
+    }
+    // No value is kept, since any of them may be a secret under an innocent name.
+    let names: Vec<_> = found.iter().map(|(name, _)| format!("{name}={MASK}")).collect();
+    let redacted = |reply: &Reply| Arc::new(reply.showing(names.join("\n")));
+    let decisive =
+        secrets.first().copied().or(found.first()).map(|(name, _)| format!("{name}=")).unwrap_or_default();
+    let summary = format!(
+        "The server returned an environment file twice, and nothing like it for a made-up name. Of its {} \
+         settings, {} look like secrets. All values are masked here.",
+        found.len(),
+        secrets.len()
+    );
+    let severity = if secrets.is_empty() { Severity::Medium } else { Severity::Critical };
+    let draft = Draft::new(severity, "Environment file is served to the public", summary);
+    let draft = draft.step(Probe, &redacted(&probe)).highlight(&decisive).step(Control, &control);
+    Ok(Some(draft.step(Repeat, &redacted(&repeat)).highlight(decisive)))
+}

@@ -1,0 +1,37 @@
+//! Pages that any other site may put in a frame.
+
+use super::{Check, Method, Seen, csp};
+use crate::{Severity, record::Draft};
+
+pub(super) const CHECK: Check = Check {
+    id: "framing",
+    name: "Page can be framed by other sites",
+    cwe: 1021,
+    owasp: &["A04:2021", "A05:2021"],
+    description: "Another site can lay the page invisibly under its own buttons and so borrow a user's clicks.",
+    remediation: "Add `frame-ancestors 'none'` (or 'self') to the Content-Security-Policy header, or send \
+                  `X-Frame-Options: DENY`. Neither works from a meta element.",
+    method: Method::Passive(examine),
+};
+
+fn examine(seen: &Seen<'_>) -> Option<Vec<Draft>> {
+    let reply = seen.page()?;
+    let ancestors: Vec<_> = csp::header_policies(reply)
+        .iter()
+        .filter_map(|policy| csp::directive(policy, "frame-ancestors"))
+        .collect();
+    // Where frame-ancestors is present, browsers ignore X-Frame-Options.
+    let is_protected = if ancestors.is_empty() {
+        reply.header_values("x-frame-options").any(|line| {
+            line.split(',')
+                .any(|value| ["deny", "sameorigin"].contains(&value.trim().to_ascii_lowercase().as_str()))
+        })
+    } else {
+        ancestors
+            .iter()
+            .any(|sources| !sources.iter().any(|source| ["*", "http:", "https:"].contains(&source.as_str())))
+    };
+    let summary = "Neither frame-ancestors nor X-Frame-Options limits which sites may frame this page.";
+    let draft = || Draft::new(Severity::Low, "Pages can be framed by other sites", summary).observed(reply);
+    Some((!is_protected).then(draft).into_iter().collect())
+}

@@ -1,0 +1,37 @@
+//! HTTPS pages that do not tell browsers to insist on HTTPS.
+
+use super::{Check, Method, Seen};
+use crate::{Severity, record::Draft};
+
+pub(super) const CHECK: Check = Check {
+    id: "hsts",
+    name: "Missing Strict-Transport-Security",
+    cwe: 319,
+    owasp: &["A02:2021", "A05:2021"],
+    description: "Without HSTS a browser may try plain HTTP first, and an attacker on the network can keep it there.",
+    remediation: "Send `Strict-Transport-Security: max-age=31536000; includeSubDomains` with every HTTPS answer. \
+                  Leave out includeSubDomains until all subdomains have HTTPS.",
+    method: Method::Passive(examine),
+};
+
+fn examine(seen: &Seen<'_>) -> Option<Vec<Draft>> {
+    let reply = seen.page().filter(|reply| reply.url().scheme() == "https")?;
+    let draft =
+        |summary| Draft::new(Severity::Low, "HTTPS is not enforced with HSTS", summary).observed(reply);
+    Some(match reply.header("strict-transport-security") {
+        None => vec![draft("This HTTPS page has no Strict-Transport-Security header.")],
+        Some(value) if max_age(&value).is_none_or(|seconds| seconds == 0) => {
+            vec![
+                draft("The Strict-Transport-Security header has no positive max-age, so it has no effect.")
+                    .highlight(value),
+            ]
+        }
+        Some(_) => Vec::new(),
+    })
+}
+
+fn max_age(header: &str) -> Option<u128> {
+    let mut directives = header.split([';', ',']).filter_map(|directive| directive.split_once('='));
+    let (_, seconds) = directives.find(|(name, _)| name.trim().eq_ignore_ascii_case("max-age"))?;
+    seconds.trim().trim_matches('"').parse().ok()
+}

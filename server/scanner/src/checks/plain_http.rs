@@ -1,0 +1,35 @@
+//! Content served without TLS.
+
+use super::{Check, Method, Seen};
+use crate::{Severity, record::Draft};
+
+pub(super) const CHECK: Check = Check {
+    id: "plain-http",
+    name: "Plain HTTP",
+    cwe: 319,
+    owasp: &["A02:2021"],
+    description: "Anyone on the network path can read and change pages that are served without TLS, along \
+                  with the passwords and cookies sent to them.",
+    remediation: "Serve the application over HTTPS, and answer every plain HTTP request with a 301 redirect to \
+                  the same address on https://.",
+    method: Method::Passive(examine),
+};
+
+fn examine(seen: &Seen<'_>) -> Option<Vec<Draft>> {
+    let reply = seen.reply;
+    if reply.url().scheme() == "https" || reply.redirect().is_some_and(|next| next.scheme() == "https") {
+        return Some(Vec::new());
+    }
+    if !reply.status.is_success() && reply.status != 401 {
+        return None;
+    }
+    let (severity, consequence) = match reply.from_loopback {
+        true => {
+            (Severity::Info, "On loopback that traffic never leaves the machine; a deployment needs TLS.")
+        }
+        false => (Severity::Medium, "Its traffic can be read and changed on the network."),
+    };
+    let summary =
+        format!("The application answered over plain HTTP instead of redirecting to HTTPS. {consequence}");
+    Some(vec![Draft::new(severity, "Served over plain HTTP", summary).observed(reply)])
+}

@@ -1,0 +1,25 @@
+//! Applications that let browsers guess content types.
+
+use super::{Check, Method, Seen};
+use crate::{Severity, record::Draft};
+
+pub(super) const CHECK: Check = Check {
+    id: "sniffing",
+    name: "Missing X-Content-Type-Options",
+    cwe: 693,
+    owasp: &["A05:2021"],
+    description: "Unless told not to, browsers guess at content types, and may run an upload or an API answer as \
+                  a script or a page.",
+    remediation: "Send `X-Content-Type-Options: nosniff` and a correct Content-Type with every answer.",
+    method: Method::Passive(examine),
+};
+
+fn examine(seen: &Seen<'_>) -> Option<Vec<Draft>> {
+    let reply = seen.page()?;
+    let value = reply.header("x-content-type-options").unwrap_or_default();
+    let is_set = value.split(',').next().is_some_and(|first| first.trim().eq_ignore_ascii_case("nosniff"));
+    let summary = "This page is served without `X-Content-Type-Options: nosniff`.";
+    let draft =
+        || Draft::new(Severity::Low, "Content type sniffing is not turned off", summary).observed(reply);
+    Some((!is_set).then(draft).into_iter().collect())
+}

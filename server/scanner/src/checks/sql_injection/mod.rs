@@ -1,0 +1,48 @@
+//! Input that becomes part of a SQL statement.
+//!
+//! Two experiments can show it: breaking the statement's syntax, and adding a condition that is true or false.
+//! Neither stacks statements, comments the rest out or uses OR, so neither can widen what a statement touches.
+
+mod boolean;
+mod error;
+
+use super::{Check, Method, Verdict};
+use crate::{
+    Severity,
+    probe::{Experiment, Place},
+    record::Draft,
+};
+
+pub(super) const CHECK: Check = Check {
+    id: "sql-injection",
+    name: "SQL injection",
+    cwe: 89,
+    owasp: &["A03:2021"],
+    description: "Input is joined into a SQL statement as text, so an attacker can change the statement and read \
+                  or alter whatever the application's database account can.",
+    remediation: "Pass the value as a bound parameter, as in `execute(\"… WHERE id = ?\", [id])`, and never build \
+                  SQL from it. Where a column or a direction is chosen, map the input to a fixed list. Keep \
+                  database errors out of answers.",
+    method: Method::Input(Place::ALL, |experiment| Box::pin(examine(experiment))),
+};
+
+async fn examine(experiment: &Experiment<'_>) -> Verdict {
+    match error::examine(experiment).await {
+        Ok(Some(draft)) => Ok(Some(draft)),
+        Ok(None) => boolean::examine(experiment).await,
+        // A firewall that stops quotes may still let a numeric condition through.
+        Err(untested) if is_number(&experiment.original) => {
+            boolean::examine(experiment).await.ok().flatten().map(Some).ok_or(untested)
+        }
+        Err(untested) => Err(untested),
+    }
+}
+
+fn is_number(value: &str) -> bool {
+    value.parse::<f64>().is_ok_and(f64::is_finite)
+}
+
+fn draft(experiment: &Experiment<'_>, summary: String) -> Draft {
+    Draft::new(Severity::Critical, format!("SQL injection in {}", experiment.input.phrase()), summary)
+        .step(crate::ExchangeRole::Baseline, &experiment.baseline)
+}

@@ -1,0 +1,178 @@
+//! What one HTML page holds: links, forms and policies.
+
+use std::borrow::Cow;
+
+use encoding_rs::{Encoding, UTF_8};
+use url::Url;
+
+use super::{
+    Form,
+    form::FormReader,
+    markup::{Tag, Token, tokens},
+};
+
+const MOST_FORMS: usize = 100;
+const MOUNT_POINTS: &[&str] = &["root", "app", "__next", "__nuxt", "main", "application"];
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Page {
+    base: Option<(Url, &'static Encoding)>,
+    pub links: Vec<Link>,
+    pub forms: Vec<Form>,
+    /// Content security policies in `meta` elements.
+    pub policies: Vec<String>,
+    /// Where a `meta` refresh leads.
+    pub refresh: Option<Url>,
+    outline: Outline,
+}
+
+/// A reference as written. It is resolved on use, since a long base times many links would be a lot to keep.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Link {
+    pub href: String,
+    pub text: String,
+    /// A script will send this link with a method that writes.
+    pub writes: bool,
+}
+
+#[derive(Debug, Clone, Default)]
+struct Outline {
+    visible_characters: usize,
+    has_navigation: bool,
+    has_script: bool,
+    loads_script: bool,
+    has_mount_point: bool,
+}
+
+impl Page {
+    pub fn parse(html: &str, url: &Url, encoding: &'static Encoding) -> Self {
+        let (mut page, mut forms) = (Self::default(), FormReader::default());
+        let (mut base, mut refresh, mut in_anchor, mut is_hidden) = (None, None, false, false);
+        for token in tokens(html) {
+            forms.read(&token);
+            match token {
+                Token::Open(tag) => {
+                    is_hidden = matches!(tag.name.as_str(), "script" | "style" | "title" | "noscript");
+                    match (tag.name.as_str(), tag.keyword("http-equiv").as_str()) {
+                        ("base", _) if base.is_none() => {
+                            base = tag.get("href").and_then(|to| url.join(to).ok())
+                        }
+                        ("meta", "refresh") => {
+                            refresh = tag.get("content").and_then(refresh_target).map(String::from)
+                        }
+                        ("meta", "content-security-policy") => {
+                            page.policies.extend(tag.get("content").map(Into::into))
+                        }
+                        ("a", _) => in_anchor = page.note(&tag),
+                        _ => in_anchor &= !page.note(&tag) || tag.name == "img",
+                    }
+                }
+                Token::Close(name) => (in_anchor, is_hidden) = (in_anchor && name != "a", false),
+                Token::Text(text) if !is_hidden => {
+                    page.outline.visible_characters += text.trim().chars().count();
+                    if let Some(link) =
+                        page.links.last_mut().filter(|link| in_anchor && link.text.len() < 100)
+                    {
+                        link.text.extend(text.trim_start().chars().take(100));
+                    }
+                }
+                Token::Text(_) | Token::Comment(_) => {}
+            }
+        }
+        page.base = Some((base.unwrap_or_else(|| url.clone()), encoding));
+        page.refresh = refresh.and_then(|to| page.resolve(&to));
+        // A form without an action goes to the page itself, whatever the base says.
+        let action =
+            |written: &str| if written.is_empty() { Some(url.clone()) } else { page.resolve(written) };
+        page.forms = forms.finish(action).take(MOST_FORMS).collect();
+        page
+    }
+
+    /// Takes what a tag says about the page, and returns whether it added a link.
+    fn note(&mut self, tag: &Tag) -> bool {
+        let outline = &mut self.outline;
+        outline.has_mount_point |=
+            MOUNT_POINTS.contains(&tag.keyword("id").as_str()) || tag.name.ends_with("-root");
+        let attribute = match tag.name.as_str() {
+            "a" | "area" | "link" => "href",
+            "iframe" | "frame" | "embed" | "source" => "src",
+            // An image with a query is often drawn by a program.
+            "img" if tag.get("src").is_some_and(|source| source.contains('?')) => "src",
+            "object" => "data",
+            "script" => {
+                outline.has_script = true;
+                outline.loads_script |= tag.get("src").is_some();
+                return false;
+            }
+            _ => return false,
+        };
+        let href =
+            tag.get(attribute).map(str::trim).filter(|href| !href.is_empty() && !href.starts_with('#'));
+        let Some(href) = href else { return false };
+        outline.has_navigation |=
+            matches!(tag.name.as_str(), "a" | "area" | "iframe" | "frame") && !href.contains("//");
+        let writes = ["data-method", "data-turbo-method"]
+            .iter()
+            .any(|name| !matches!(tag.keyword(name).as_str(), "" | "get"));
+        self.links.push(Link { href: href.into(), text: String::new(), writes });
+        true
+    }
+
+    pub fn links(&self) -> impl Iterator<Item = (Url, &Link)> {
+        self.links.iter().filter_map(|link| Some((self.resolve(&link.href)?, link)))
+    }
+
+    fn resolve(&self, reference: &str) -> Option<Url> {
+        let (base, encoding) = self.base.as_ref()?;
+        // Browsers write a link's query in the page's own encoding.
+        let encode: &dyn Fn(&str) -> Cow<'_, [u8]> = &|text| encoding.encode(text).0;
+        let options = Url::options().base_url(Some(base));
+        options.encoding_override((*encoding != UTF_8).then_some(encode)).parse(reference).ok()
+    }
+
+    /// Whether the page is an empty frame that only its scripts would fill.
+    pub fn needs_browser(&self) -> bool {
+        let Outline { visible_characters: text, has_navigation, has_script, loads_script, has_mount_point } =
+            self.outline;
+        let is_empty = (has_mount_point && text < 200) || (loads_script && text < 12);
+        has_script && is_empty && !has_navigation && self.forms.is_empty()
+    }
+}
+
+/// The URL in a refresh instruction such as `0; url='/next'`.
+pub(crate) fn refresh_target(content: &str) -> Option<&str> {
+    let rest = content.split_once([';', ','])?.1.trim();
+    let rest = match rest.split_at_checked(3) {
+        Some((word, after)) if word.eq_ignore_ascii_case("url") => after.trim_start().strip_prefix('=')?,
+        _ => rest,
+    };
+    Some(rest.trim().trim_matches(['\'', '"'])).filter(|target| !target.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(html: &str) -> Page {
+        Page::parse(html, &"http://a.test/shop/list".parse().unwrap(), UTF_8)
+    }
+
+    #[test]
+    fn links_are_resolved_against_a_relative_base_and_keep_their_text() {
+        let page = parse("<base href=../v2/><a href='x?a=1&amp;b=2'><b>Log</b> out</a><!-- <a href=no> -->");
+        let links: Vec<_> = page.links().map(|(url, link)| (String::from(url), link.text.as_str())).collect();
+        assert_eq!(links, [("http://a.test/v2/x?a=1&b=2".into(), "Logout")]);
+    }
+
+    #[test]
+    fn only_an_empty_scripted_page_needs_a_browser() {
+        assert!(
+            parse("<title>My application</title><div id=root></div><script src=a.js></script>")
+                .needs_browser()
+        );
+        assert!(
+            !parse("<div id=root><a href=/about>About</a></div><script src=a.js></script>").needs_browser()
+        );
+        assert!(!parse("<p>We are closed for the winter.</p><script src=a.js></script>").needs_browser());
+    }
+}

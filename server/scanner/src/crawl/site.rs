@@ -1,0 +1,132 @@
+//! The map that the crawl draws: endpoints, and each distinct input once.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use super::{FieldKind, Form, shape};
+use crate::probe::{Endpoint, Input, Place};
+
+const MOST_DIRECTORIES: usize = 10;
+const PROBED_HEADERS: [&str; 3] = ["User-Agent", "Referer", "X-Forwarded-For"];
+
+/// What the later phases work from. It is part of a checkpoint.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Site {
+    pub endpoints: Vec<Endpoint>,
+    /// The top of the scope, then the first directories below it.
+    pub directories: Vec<Url>,
+}
+
+pub(super) struct SiteBuilder {
+    site: Site,
+    labels: BTreeSet<String>,
+    inputs: HashSet<String>,
+    /// The first plainly named page of each directory.
+    first_names: HashMap<String, String>,
+    fixed_segments: usize,
+    probes_headers: bool,
+}
+
+impl SiteBuilder {
+    pub fn new(root: Url, fixed_segments: usize, probes_headers: bool) -> Self {
+        let site = Site { endpoints: Vec::new(), directories: vec![root] };
+        let (labels, inputs, first_names) = Default::default();
+        Self { site, labels, inputs, first_names, fixed_segments, probes_headers }
+    }
+
+    /// Adds a page that answered, with the names of the cookies that were sent to it.
+    pub fn add_page(&mut self, url: &Url, is_html: bool, cookies: Vec<String>) {
+        self.note_directory(url);
+        let mut inputs: Vec<_> = query_inputs(url).chain(self.path_inputs(url)).collect();
+        if self.probes_headers {
+            let named = PROBED_HEADERS.map(|name| (Place::Header, name.to_owned()));
+            let named = named.into_iter().chain(cookies.into_iter().map(|name| (Place::Cookie, name)));
+            inputs.extend(named.map(|(place, name)| Input {
+                place,
+                name,
+                shape: shape::of_route(url, None),
+            }));
+        }
+        self.add(Endpoint { is_html, inputs, ..Endpoint::new(url.clone()) });
+    }
+
+    pub fn add_form(&mut self, form: &Form, page: &Url) {
+        let (filled, is_post) = (form.filled(), form.method == "post");
+        let tokens: Vec<_> =
+            filled.iter().filter(|(field, _)| field.is_token()).map(|(f, _)| f.name.clone()).collect();
+        let pairs = filled.iter().map(|(field, value)| {
+            (field.name.clone(), if field.is_token() { String::new() } else { value.clone() })
+        });
+        let mut endpoint = Endpoint::new(form.action.clone());
+        if is_post {
+            endpoint.inputs.extend(query_inputs(&form.action));
+            endpoint.form = Some(pairs.collect());
+        } else {
+            endpoint.url.query_pairs_mut().clear().extend_pairs(pairs);
+        }
+        let place = if is_post { Place::Form } else { Place::Query };
+        let probed = filled.iter().filter(|(field, _)| !field.is_token() && field.kind != FieldKind::Submit);
+        let inputs = probed.map(|(field, _)| Input {
+            place,
+            name: field.name.clone(),
+            shape: shape::of_route(&endpoint.url, Some(&field.name)),
+        });
+        endpoint.inputs.extend(inputs.collect::<Vec<_>>());
+        endpoint.tokens = tokens;
+        self.add(Endpoint { page: Some(page.clone()), is_login: form.is_login(), is_html: true, ..endpoint });
+    }
+
+    fn add(&mut self, mut endpoint: Endpoint) {
+        let (method, origin) = (endpoint.method(), endpoint.url.origin().ascii_serialization());
+        endpoint.inputs.retain(|input| self.inputs.insert(format!("{origin} {}", input.identity(method))));
+        endpoint.is_first_of_shape = self.labels.insert(endpoint.label());
+        if endpoint.is_first_of_shape || !endpoint.inputs.is_empty() {
+            self.site.endpoints.push(endpoint);
+        }
+    }
+
+    /// Segments that look like ids, and the last one where a directory has several plain names, as `/user/ann`.
+    fn path_inputs(&mut self, url: &Url) -> Vec<Input> {
+        let segments = shape::segments(url);
+        let input =
+            |index: usize, shape: String| Input { place: Place::Path, name: (index + 1).to_string(), shape };
+        let variable = segments.iter().enumerate().skip(self.fixed_segments).filter(|(_, s)| s.contains('{'));
+        let mut inputs: Vec<_> = variable.map(|(index, _)| input(index, shape::of_path(url))).collect();
+        if let Some((last, parents)) = segments.split_last()
+            && parents.len() > self.fixed_segments
+            && !last.is_empty()
+            && !last.contains(['{', '.'])
+            && self.first_names.entry(parents.join("/")).or_insert_with(|| last.clone()) != last
+        {
+            inputs.push(input(parents.len(), format!("/{}/{{name}}", parents.join("/"))));
+        }
+        inputs
+    }
+
+    fn note_directory(&mut self, url: &Url) {
+        let segments: Vec<_> = url.path().split('/').skip(1).collect();
+        let Some([name, _, ..]) = segments.get(self.fixed_segments..) else { return };
+        let directories = &mut self.site.directories;
+        if let Some(Ok(directory)) = directories.first().map(|root| root.join(&format!("./{name}/")))
+            && directories.len() <= MOST_DIRECTORIES
+            && !directories.contains(&directory)
+        {
+            directories.push(directory);
+        }
+    }
+
+    /// The site, and its number of distinct endpoints.
+    pub fn finish(self) -> (Site, usize) {
+        (self.site, self.labels.len())
+    }
+}
+
+fn query_inputs(url: &Url) -> impl Iterator<Item = Input> {
+    url.query_pairs().filter(|(name, _)| !name.is_empty()).map(|(name, _)| Input {
+        place: Place::Query,
+        shape: shape::of_route(url, Some(&name)),
+        name: name.into(),
+    })
+}

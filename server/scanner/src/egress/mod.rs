@@ -1,0 +1,137 @@
+//! The one way out. Everything sent to an address that a tenant chose passes the guard in this module.
+
+mod address;
+mod allow;
+mod direct;
+mod door;
+mod guard;
+mod pace;
+mod proxied;
+mod resolve;
+mod tls;
+
+use std::{fmt, net::SocketAddr, path::PathBuf, sync::Arc};
+
+pub use address::{AddressClass, classify};
+pub use allow::{AllowList, AllowListError};
+pub(crate) use door::{Door, Route, TransportError};
+pub(crate) use guard::Access;
+pub use guard::Refusal;
+pub use resolve::Resolver;
+pub(crate) use tls::CertificateFault;
+use url::Url;
+
+use self::{
+    guard::{Destination, Guard},
+    pace::HostPacers,
+    proxied::Proxy,
+    resolve::{DnsServers, SystemResolver},
+    tls::Roots,
+};
+use crate::{Auth, Depth, Plan};
+
+/// The operator's rules for outbound traffic.
+#[derive(Debug, Clone, Default)]
+pub struct EgressSettings {
+    /// Allows loopback and private addresses, as in development and on the command line.
+    pub allow_private: bool,
+    /// Hosts that may be reached and probed whatever their address, metadata addresses aside.
+    pub allow: AllowList,
+    /// Resolvers to ask in place of the system's.
+    pub dns_servers: Vec<SocketAddr>,
+    /// A PEM file of further trusted roots.
+    pub ca_file: Option<PathBuf>,
+    /// An `http://` proxy. Proxy variables in the environment are ignored.
+    pub proxy: Option<Url>,
+    /// Hosts that are reached without the proxy.
+    pub no_proxy: AllowList,
+    /// Requests a second to one host, over all scans. By default 50, and unlimited on loopback.
+    pub max_rps: Option<u32>,
+}
+
+/// A setting that cannot be used.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum EgressSetupError {
+    #[error("The CA file {} cannot be used: {reason}.", path.display())]
+    CaFile { path: PathBuf, reason: String },
+    #[error("The proxy must be given as http://host:port, optionally with a user name and password.")]
+    Proxy,
+    #[error("The DNS servers cannot be used: {0}.")]
+    Dns(String),
+    #[error("The rate limit must be at least 1 request a second.")]
+    ZeroRate,
+}
+
+/// The guard, with the state that all scans share. Clones share it too.
+#[derive(Clone)]
+pub struct Egress {
+    guard: Guard,
+    shared: Arc<Shared>,
+}
+
+struct Shared {
+    roots: Arc<Roots>,
+    proxy: Option<Proxy>,
+    no_proxy: AllowList,
+    max_rps: Option<u32>,
+    pacers: HostPacers,
+}
+
+impl Egress {
+    pub fn new(settings: EgressSettings) -> Result<Self, EgressSetupError> {
+        if settings.max_rps == Some(0) {
+            return Err(EgressSetupError::ZeroRate);
+        }
+        let resolver: Arc<dyn Resolver> = match settings.dns_servers.as_slice() {
+            [] => Arc::new(SystemResolver),
+            servers => Arc::new(DnsServers::new(servers)?),
+        };
+        let roots = settings.ca_file.as_deref().map(Roots::with_file).transpose()?.unwrap_or_default();
+        Ok(Self {
+            guard: Guard { allow_private: settings.allow_private, allow: settings.allow.into(), resolver },
+            shared: Arc::new(Shared {
+                roots: roots.into(),
+                proxy: settings.proxy.as_ref().map(Proxy::new).transpose()?,
+                no_proxy: settings.no_proxy,
+                max_rps: settings.max_rps,
+                pacers: HostPacers::default(),
+            }),
+        })
+    }
+
+    /// Replaces the source of addresses. A `Fn(&str) -> io::Result<Vec<IpAddr>>` will do.
+    pub fn with_resolver(mut self, resolver: impl Resolver) -> Self {
+        self.guard.resolver = Arc::new(resolver);
+        self
+    }
+
+    /// Says whether a plan may run, without sending its target anything.
+    ///
+    /// This is for refusing early. The same rules are applied again to each connection of the scan, so a name
+    /// that does not resolve now is admitted.
+    pub async fn admit(&self, plan: &Plan) -> Result<(), Refusal> {
+        let access = if plan.depth == Depth::Quick { Access::Read } else { Access::Active };
+        let mut visits = vec![(plan.target.url(), access)];
+        if let Some(Auth::Form(login)) = &plan.auth {
+            visits.push((&login.url, Access::Active));
+        }
+        for (url, access) in visits {
+            if let Ok(destination) = Destination::new(url, access, &plan.ownership)
+                && let Err(TransportError::Refused(refusal)) = self.guard.clear(&destination).await
+            {
+                return Err(refusal);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Egress {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Egress")
+            .field("allow_private", &self.guard.allow_private)
+            .field("allow", &self.guard.allow)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,61 @@
+//! Turns names into addresses, through the system or through the operator's DNS servers.
+
+use std::{
+    io,
+    net::{IpAddr, SocketAddr},
+};
+
+use futures::future::BoxFuture;
+use hickory_resolver::{
+    TokioResolver,
+    config::{NameServerConfig, ResolverConfig},
+    net::runtime::TokioRuntimeProvider,
+};
+
+use super::EgressSetupError;
+
+/// A source of addresses for host names. Whatever it answers still has to pass the guard.
+pub trait Resolver: Send + Sync + 'static {
+    fn resolve<'a>(&'a self, name: &'a str) -> BoxFuture<'a, io::Result<Vec<IpAddr>>>;
+}
+
+/// A function is a resolver that answers at once.
+impl<F> Resolver for F
+where
+    F: Fn(&str) -> io::Result<Vec<IpAddr>> + Send + Sync + 'static,
+{
+    fn resolve<'a>(&'a self, name: &'a str) -> BoxFuture<'a, io::Result<Vec<IpAddr>>> {
+        Box::pin(std::future::ready(self(name)))
+    }
+}
+
+pub(super) struct SystemResolver;
+
+impl Resolver for SystemResolver {
+    fn resolve<'a>(&'a self, name: &'a str) -> BoxFuture<'a, io::Result<Vec<IpAddr>>> {
+        Box::pin(
+            async move { Ok(tokio::net::lookup_host((name, 0)).await?.map(|found| found.ip()).collect()) },
+        )
+    }
+}
+
+pub(super) struct DnsServers(TokioResolver);
+
+impl DnsServers {
+    pub fn new(servers: &[SocketAddr]) -> Result<Self, EgressSetupError> {
+        let server = |address: &SocketAddr| {
+            let mut server = NameServerConfig::udp_and_tcp(address.ip());
+            server.connections.iter_mut().for_each(|connection| connection.port = address.port());
+            server
+        };
+        let config = ResolverConfig::from_name_servers(servers.iter().map(server).collect());
+        let resolver = TokioResolver::builder_with_config(config, TokioRuntimeProvider::default()).build();
+        resolver.map(Self).map_err(|error| EgressSetupError::Dns(error.to_string()))
+    }
+}
+
+impl Resolver for DnsServers {
+    fn resolve<'a>(&'a self, name: &'a str) -> BoxFuture<'a, io::Result<Vec<IpAddr>>> {
+        Box::pin(async move { Ok(self.0.lookup_ip(name).await.map_err(io::Error::other)?.iter().collect()) })
+    }
+}

@@ -1,0 +1,195 @@
+//! TLS that records what is wrong with a certificate instead of refusing it, so that a scan can go on.
+
+use std::{
+    collections::HashMap,
+    path::Path,
+    sync::{Arc, Mutex, OnceLock},
+    time::Duration,
+};
+
+use chrono::{DateTime, Utc};
+use rustls::{
+    CertificateError, ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme,
+    client::{
+        danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier},
+        verify_server_cert_signed_by_trust_anchor, verify_server_name,
+    },
+    crypto::{
+        CryptoProvider, WebPkiSupportedAlgorithms, ring, verify_tls12_signature, verify_tls13_signature,
+    },
+    pki_types::{CertificateDer, ServerName, UnixTime, pem::PemObject},
+    server::ParsedCertificate,
+};
+
+use super::EgressSetupError;
+use crate::locked;
+
+/// A reason for which a browser would warn about a certificate.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum CertificateFault {
+    Expired(DateTime<Utc>),
+    NotYetValid(DateTime<Utc>),
+    WrongName,
+    Untrusted,
+}
+
+/// The roots that are trusted: Mozilla's, the system's and the operator's.
+#[derive(Debug, Default)]
+pub(super) struct Roots {
+    operators: Vec<CertificateDer<'static>>,
+    /// Filled at the first handshake, because reading the system's store would slow every start-up.
+    all: OnceLock<RootCertStore>,
+}
+
+impl Roots {
+    pub fn with_file(path: &Path) -> Result<Self, EgressSetupError> {
+        let refuse = |reason: String| EgressSetupError::CaFile { path: path.into(), reason };
+        let operators: Vec<_> = CertificateDer::pem_file_iter(path)
+            .and_then(Iterator::collect)
+            .map_err(|error| refuse(error.to_string()))?;
+        match RootCertStore::empty().add_parsable_certificates(operators.iter().cloned()) {
+            (1.., 0) => Ok(Self { operators, all: OnceLock::new() }),
+            (_, 0) => Err(refuse("it holds no PEM certificate".into())),
+            _ => Err(refuse("it holds a malformed certificate".into())),
+        }
+    }
+
+    fn all(&self) -> &RootCertStore {
+        self.all.get_or_init(|| {
+            let mut store = RootCertStore { roots: webpki_roots::TLS_SERVER_ROOTS.to_vec() };
+            store.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+            store.add_parsable_certificates(self.operators.iter().cloned());
+            store
+        })
+    }
+}
+
+#[allow(
+    deprecated,
+    reason = "ring lacks post-quantum key exchange, but is the one provider that Parapet links"
+)]
+fn provider() -> CryptoProvider {
+    ring::default_provider()
+}
+
+/// Examines the certificates of one host and port.
+#[derive(Debug)]
+pub(super) struct Inspector {
+    roots: Arc<Roots>,
+    now: UnixTime,
+    algorithms: WebPkiSupportedAlgorithms,
+    faults: Mutex<HashMap<std::mem::Discriminant<CertificateFault>, CertificateFault>>,
+}
+
+impl Inspector {
+    pub fn new(roots: Arc<Roots>, now: DateTime<Utc>) -> Arc<Self> {
+        Arc::new(Self {
+            roots,
+            now: UnixTime::since_unix_epoch(Duration::from_secs(now.timestamp().max(0) as u64)),
+            algorithms: provider().signature_verification_algorithms,
+            faults: Mutex::default(),
+        })
+    }
+
+    pub fn client_config(self: &Arc<Self>) -> Result<ClientConfig, Error> {
+        Ok(ClientConfig::builder_with_provider(provider().into())
+            .with_safe_default_protocol_versions()?
+            .dangerous()
+            .with_custom_certificate_verifier(self.clone())
+            .with_no_client_auth())
+    }
+
+    /// Every kind of fault seen in a handshake so far.
+    pub fn faults(&self) -> Vec<CertificateFault> {
+        locked(&self.faults).values().copied().collect()
+    }
+
+    fn examine(
+        &self,
+        leaf: &CertificateDer<'_>,
+        chain: &[CertificateDer<'_>],
+        name: &ServerName<'_>,
+    ) -> Vec<CertificateFault> {
+        let Ok(parsed) = ParsedCertificate::try_from(leaf) else {
+            return vec![CertificateFault::Untrusted];
+        };
+        let verify_at = |time| {
+            verify_server_cert_signed_by_trust_anchor(
+                &parsed,
+                self.roots.all(),
+                chain,
+                time,
+                self.algorithms.all,
+            )
+        };
+        let date = |time: UnixTime| DateTime::from_timestamp(time.as_secs() as i64, 0).unwrap_or_default();
+        let mut faults = Vec::new();
+        // Verification stops at its first error, so trust is judged at a time when the dates were right.
+        let trust = match verify_at(self.now) {
+            Err(Error::InvalidCertificate(CertificateError::ExpiredContext { not_after, .. })) => {
+                faults.push(CertificateFault::Expired(date(not_after)));
+                verify_at(not_after)
+            }
+            Err(Error::InvalidCertificate(CertificateError::NotValidYetContext { not_before, .. })) => {
+                faults.push(CertificateFault::NotYetValid(date(not_before)));
+                verify_at(not_before)
+            }
+            trust => trust,
+        };
+        if trust.is_err() && !self.roots.operators.iter().any(|root| root.as_ref() == leaf.as_ref()) {
+            faults.push(CertificateFault::Untrusted);
+        }
+        if verify_server_name(&parsed, name).is_err() {
+            faults.push(CertificateFault::WrongName);
+        }
+        faults
+    }
+
+    /// An old-format certificate's key cannot be read to check a signature; it is already marked untrusted.
+    fn unless_unreadable(
+        leaf: &CertificateDer<'_>,
+        verify: impl FnOnce() -> Result<HandshakeSignatureValid, Error>,
+    ) -> Result<HandshakeSignatureValid, Error> {
+        match ParsedCertificate::try_from(leaf) {
+            Ok(_) => verify(),
+            Err(_) => Ok(HandshakeSignatureValid::assertion()),
+        }
+    }
+}
+
+impl ServerCertVerifier for Inspector {
+    fn verify_server_cert(
+        &self,
+        leaf: &CertificateDer<'_>,
+        chain: &[CertificateDer<'_>],
+        name: &ServerName<'_>,
+        _ocsp: &[u8],
+        _ambient_time: UnixTime,
+    ) -> Result<ServerCertVerified, Error> {
+        let faults = self.examine(leaf, chain, name);
+        locked(&self.faults).extend(faults.into_iter().map(|fault| (std::mem::discriminant(&fault), fault)));
+        Ok(ServerCertVerified::assertion())
+    }
+
+    fn verify_tls12_signature(
+        &self,
+        message: &[u8],
+        leaf: &CertificateDer<'_>,
+        signed: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, Error> {
+        Self::unless_unreadable(leaf, || verify_tls12_signature(message, leaf, signed, &self.algorithms))
+    }
+
+    fn verify_tls13_signature(
+        &self,
+        message: &[u8],
+        leaf: &CertificateDer<'_>,
+        signed: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, Error> {
+        Self::unless_unreadable(leaf, || verify_tls13_signature(message, leaf, signed, &self.algorithms))
+    }
+
+    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+        self.algorithms.supported_schemes()
+    }
+}

@@ -1,0 +1,198 @@
+//! Runs a plan's phases in order, and decides how the scan ended.
+
+mod checkpoint;
+mod connect;
+
+use std::{panic::AssertUnwindSafe, sync::Arc};
+
+pub use checkpoint::Checkpoint;
+use futures::{FutureExt, Stream};
+use tokio::{sync::mpsc, time::Instant};
+use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
+
+use crate::{
+    Depth, Egress, Ending, Event, Outcome, Phase, Plan, ToolState,
+    crawl::{self, Site},
+    http::{Client, Halt, Reply},
+    locked, probe,
+    record::Recorder,
+    session::Session,
+};
+
+/// Scans a target, from the start or from a checkpoint of the same plan.
+///
+/// Nothing is sent until the stream is polled, and nothing after it is dropped. In between, the scan runs in a
+/// task of its own, so a slow reader does not make its requests time out. The last event is `Finished`.
+pub fn scan(
+    egress: Egress,
+    plan: Plan,
+    from: Option<Checkpoint>,
+    cancel: CancellationToken,
+) -> impl Stream<Item = Event> + Send + 'static {
+    async_stream::stream! {
+        let (sender, mut events) = mpsc::unbounded_channel();
+        let _task = AbortOnDropHandle::new(tokio::spawn(run(egress, plan, from.unwrap_or_default(), cancel, sender)));
+        while let Some(event) = events.recv().await {
+            yield event;
+        }
+    }
+}
+
+async fn run(
+    egress: Egress,
+    plan: Plan,
+    from: Checkpoint,
+    cancel: CancellationToken,
+    events: mpsc::UnboundedSender<Event>,
+) {
+    let client = Client::new(egress.clone(), &plan);
+    let recorder = Recorder::new(events, client.secrets.clone(), from.record.clone());
+    let session = Session::new(plan, client, recorder);
+    let budget = session.plan.limits.duration;
+    let time_left = budget.saturating_sub(from.spent);
+    let mut scan = Scan { session: &session, started: Instant::now(), from, current: None };
+
+    let halt = tokio::select! {
+        biased;
+        () = cancel.cancelled() => Some(Halt { ending: Ending::Cancelled, reason: "The scan was cancelled.".into() }),
+        () = session.client.halted() => None,
+        () = tokio::time::sleep(time_left) => {
+            Some(Halt::incomplete(format!("The time budget of {budget:?} ran out with work left.")))
+        }
+        outcome = AssertUnwindSafe(scan.phases(&egress)).catch_unwind() => {
+            outcome.unwrap_or_else(|_| Err(Halt::failed("The scanner stopped on an internal error."))).err()
+        }
+    };
+    // The client's reason comes first: it is the cause of whatever the phases saw afterwards.
+    scan.finish(session.client.halt_reason().or(halt));
+}
+
+struct Scan<'a> {
+    session: &'a Session,
+    started: Instant,
+    /// Its phases and site are kept current; its record and time are those at this process's start.
+    from: Checkpoint,
+    current: Option<Phase>,
+}
+
+impl Scan<'_> {
+    async fn phases(&mut self, egress: &Egress) -> Result<(), Halt> {
+        let session = self.session;
+        self.begin(Phase::Connect, "Reaching the target");
+        egress.admit(&session.plan).await.map_err(|refusal| Halt::failed(refusal.to_string()))?;
+        // A resumed scan connects and signs in again too, without reporting either as a phase.
+        let first = connect::run(session).await?;
+        self.end(ToolState::Completed, &format!("The target answers {}", first.status))?;
+        if session.plan.auth.is_some() {
+            self.begin(Phase::Login, "Signing in");
+            let message = session.sign_in(&first).await?;
+            self.end(ToolState::Completed, &message)?;
+        }
+        for phase in session.plan.stages() {
+            if !self.from.done.contains(&phase) {
+                self.work(phase, &first).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn work(&mut self, phase: Phase, first: &Arc<Reply>) -> Result<(), Halt> {
+        let session = self.session;
+        let message = match phase {
+            Phase::Connect | Phase::Login => return Ok(()),
+            Phase::Browser => {
+                self.current = Some(phase);
+                return self.end(ToolState::Skipped, "No browser is available; scripts were not run");
+            }
+            Phase::Crawl => {
+                self.begin(phase, "Following links");
+                let (site, message) = crawl::run(session, first).await?;
+                if session.plan.depth == Depth::Quick {
+                    probe::leave_untested(session, &site);
+                }
+                self.from.site = site;
+                message
+            }
+            Phase::Exposure => {
+                self.begin(phase, "Looking for exposed files");
+                probe::look_for_files(session, &self.from.site).await
+            }
+            Phase::Probe => {
+                self.begin(phase, "Probing inputs");
+                let message = probe::probe_inputs(session, &self.from.site).await;
+                // A target that broke halfway answers every later probe with a clean-looking error.
+                session.client.confirm_alive().await;
+                message
+            }
+        };
+        self.end(ToolState::Completed, &message)
+    }
+
+    fn begin(&mut self, phase: Phase, message: &str) {
+        if !self.from.done.contains(&phase) {
+            self.current = Some(phase);
+            self.session.recorder.phase(phase, ToolState::Running, message);
+        }
+    }
+
+    fn end(&mut self, state: ToolState, message: &str) -> Result<(), Halt> {
+        let Session { client, recorder, .. } = self.session;
+        client.halt_reason().map_or(Ok(()), Err)?;
+        let Some(phase) = self.current.take() else { return Ok(()) };
+        recorder.phase(phase, state, message);
+        self.from.done.push(phase);
+        self.from.completed.extend((state == ToolState::Completed).then_some(phase));
+
+        let mut record = recorder.settle();
+        record.summary.requests = self.requests();
+        let secrets = locked(&client.secrets);
+        let site = Site {
+            endpoints: self
+                .from
+                .site
+                .endpoints
+                .iter()
+                .map(|endpoint| endpoint.without_secrets(&secrets))
+                .collect(),
+            directories: self
+                .from
+                .site
+                .directories
+                .iter()
+                .filter(|url| secrets.mask_unless_word(url.as_str()) == url.as_str())
+                .cloned()
+                .collect(),
+        };
+        let (done, completed) = (self.from.done.clone(), self.from.completed.clone());
+        let spent = self.from.spent + self.started.elapsed();
+        recorder.emit(Event::Checkpoint(Checkpoint { done, completed, site, record, spent }));
+        Ok(())
+    }
+
+    fn requests(&self) -> u32 {
+        self.from.record.summary.requests.saturating_add(self.session.client.requests())
+    }
+
+    fn finish(self, halt: Option<Halt>) {
+        let recorder = &self.session.recorder;
+        if let Some(halt) = &halt {
+            for phase in self.session.plan.stages().filter(|phase| !self.from.done.contains(phase)) {
+                match self.current == Some(phase) && halt.ending != Ending::Cancelled {
+                    true => recorder.phase(phase, ToolState::Failed, &halt.reason),
+                    false => recorder.phase(phase, ToolState::Skipped, "The scan stopped early"),
+                }
+            }
+        }
+        let mut record = recorder.settle();
+        record.summary.requests = self.requests();
+        let gaps = (!record.gaps.is_empty()).then(|| Halt::incomplete(record.gaps.join(" ")));
+        let halt = halt.or(gaps);
+        tracing::debug!(scan = self.session.plan.label, requests = record.summary.requests, "scan ended");
+        recorder.emit(Event::Finished(Outcome {
+            status: halt.as_ref().map_or(Ending::Completed, |halt| halt.ending),
+            reason: halt.map(|halt| recorder.safe(&halt.reason, 1500)),
+            phases_completed: self.from.completed.iter().map(Phase::to_string).collect(),
+            coverage: record.summary,
+        }));
+    }
+}

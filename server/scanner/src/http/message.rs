@@ -1,0 +1,164 @@
+//! A request, and the answer together with the request that drew it.
+
+use std::sync::OnceLock;
+
+use encoding_rs::Encoding;
+use reqwest::{Method, StatusCode, header::HeaderMap};
+use url::{Url, form_urlencoded};
+
+use super::Cut;
+use crate::{
+    crawl::Page,
+    egress::{Access, CertificateFault},
+};
+
+/// Who a request comes from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Identity {
+    /// The scan's user, with its credentials and cookies.
+    User,
+    /// A signed-out visitor with cookies of its own. Login forms are probed so, to spare the user's session.
+    Visitor,
+    /// No credentials and no cookies.
+    Nobody,
+}
+
+/// Why a request is sent.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Read,
+    /// Submits the user's password, so its body is never shown.
+    SignIn,
+    Probe,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Request {
+    pub method: Method,
+    pub url: Url,
+    /// Headers beyond the usual ones, which they replace.
+    pub headers: Vec<(String, String)>,
+    /// A cookie that replaces the stored one of its name.
+    pub cookie: Option<(String, String)>,
+    /// A URL-encoded form.
+    pub body: Option<String>,
+    pub identity: Identity,
+    pub purpose: Purpose,
+}
+
+impl Request {
+    pub fn read(mut url: Url) -> Self {
+        url.set_fragment(None);
+        // Credentials in a link would otherwise be sent as Basic authentication.
+        let _ = (url.set_username(""), url.set_password(None));
+        let (identity, purpose) = (Identity::User, Purpose::Read);
+        Self { method: Method::GET, url, headers: Vec::new(), cookie: None, body: None, identity, purpose }
+    }
+
+    pub fn probe(url: Url) -> Self {
+        Self { purpose: Purpose::Probe, ..Self::read(url) }
+    }
+
+    pub fn by(self, identity: Identity) -> Self {
+        Self { identity, ..self }
+    }
+
+    pub fn with_header(mut self, name: &str, value: &str) -> Self {
+        self.headers.retain(|(other, _)| other != name);
+        self.headers.push((name.into(), value.into()));
+        self
+    }
+
+    /// Makes this the submission of a form that stands on `page`.
+    pub fn posting(self, fields: &[(String, String)], page: &Url) -> Self {
+        let body = form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();
+        Self { method: Method::POST, body: Some(body), ..self }
+            .with_header("Origin", &page.origin().ascii_serialization())
+            .with_header("Referer", page.as_str())
+    }
+
+    pub fn access(&self) -> Access {
+        if self.purpose == Purpose::Read { Access::Read } else { Access::Active }
+    }
+}
+
+/// What the client added to a request, without the secret values.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Sent {
+    pub credential_header: Option<String>,
+    pub cookie_names: Vec<String>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Reply {
+    pub request: Request,
+    pub sent: Sent,
+    pub status: StatusCode,
+    pub headers: HeaderMap,
+    /// The body, decompressed and decoded.
+    pub text: String,
+    pub encoding: &'static Encoding,
+    pub cut: Option<Cut>,
+    pub from_loopback: bool,
+    pub certificate_faults: Vec<CertificateFault>,
+    pub(super) page: OnceLock<Page>,
+}
+
+impl Reply {
+    pub fn url(&self) -> &Url {
+        &self.request.url
+    }
+
+    pub fn header(&self, name: &str) -> Option<String> {
+        self.header_values(name).next()
+    }
+
+    pub fn header_values(&self, name: &str) -> impl Iterator<Item = String> {
+        self.headers.get_all(name).iter().map(|value| String::from_utf8_lossy(value.as_bytes()).trim().into())
+    }
+
+    /// Whether a browser would treat the body as HTML.
+    pub fn is_html(&self) -> bool {
+        let declared = self.header("content-type").unwrap_or_default().to_ascii_lowercase();
+        match declared.split(';').next().unwrap_or_default().trim() {
+            "text/html" | "application/xhtml+xml" => true,
+            "" if self.header("x-content-type-options").is_none() => {
+                let start: String = self.text.trim_start().chars().take(15).collect();
+                let tags =
+                    ["<!doctype html", "<html", "<head", "<body", "<script", "<div", "<h1", "<p>", "<a "];
+                tags.iter().any(|tag| start.to_ascii_lowercase().starts_with(tag))
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether a browser would show the body as a page, rather than save it or move on.
+    pub fn is_rendered(&self) -> bool {
+        let disposition = self.header("content-disposition").unwrap_or_default().to_ascii_lowercase();
+        self.is_html() && self.redirect().is_none() && !disposition.starts_with("attachment")
+    }
+
+    /// Whether this is an ordinary page, of which page headers are expected.
+    pub fn is_page(&self) -> bool {
+        self.status.is_success() && self.is_rendered() && !self.text.trim().is_empty()
+    }
+
+    pub fn redirect(&self) -> Option<Url> {
+        matches!(self.status.as_u16(), 301..=303 | 307 | 308)
+            .then(|| self.url().join(&self.header("location")?).ok())
+            .flatten()
+    }
+
+    /// The links, forms and policies in the body; empty unless it is HTML.
+    pub fn page(&self) -> &Page {
+        self.page.get_or_init(|| match self.is_html() {
+            true => Page::parse(&self.text, self.url(), self.encoding),
+            false => Page::default(),
+        })
+    }
+
+    /// A copy with another body, for evidence that must not hold all that was served.
+    pub fn showing(&self, text: String) -> Self {
+        Self { text, ..self.clone() }
+    }
+}

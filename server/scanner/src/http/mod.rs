@@ -1,0 +1,16 @@
+//! A scan's HTTP: requests within scope, with credentials and cookies, and answers within bounds.
+
+mod body;
+mod client;
+pub(crate) mod cookies;
+mod message;
+mod scope;
+mod secrets;
+mod watch;
+
+pub(crate) use body::Cut;
+pub(crate) use client::{Client, SendError};
+pub(crate) use message::{Identity, Purpose, Reply, Request, Sent};
+pub(crate) use scope::Scope;
+pub(crate) use secrets::{MASK, Secrets};
+pub(crate) use watch::Halt;

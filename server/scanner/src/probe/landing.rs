@@ -1,0 +1,166 @@
+//! Parses a page to find where a piece of text landed in it, and whether a browser would run it there.
+
+use super::script::{Syntax, syntax_at};
+use crate::crawl::markup::{Tag, Token, tokens};
+
+const RAW_TEXT: &[&str] = &["title", "textarea", "style", "xmp", "iframe", "noembed", "noscript"];
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Landing {
+    Text,
+    /// Inside an element, such as `textarea`, that only its own end tag closes.
+    RawText(String),
+    Comment,
+    /// As a tag's or an attribute's name.
+    Tag,
+    Attribute,
+    /// In an attribute that a browser navigates to.
+    Address,
+    Script(Syntax),
+    /// In an event handler or a `javascript:` address.
+    Handler(Syntax),
+}
+
+/// Each distinct way in which `needle` occurs in the page.
+pub(crate) fn landings(html: &str, needle: &str) -> Vec<Landing> {
+    let mut found = Vec::new();
+    if html.contains(needle) || html.contains('&') {
+        collect(html, needle, true, &mut found);
+    }
+    found
+}
+
+/// Whether a browser would run `code` somewhere in the page.
+pub(crate) fn runs(html: &str, code: &str) -> bool {
+    landings(html, code)
+        .iter()
+        .any(|landing| matches!(landing, Landing::Script(Syntax::Code) | Landing::Handler(Syntax::Code)))
+}
+
+fn collect(html: &str, needle: &str, is_outermost: bool, found: &mut Vec<Landing>) {
+    let mut enclosing: Option<Tag> = None;
+    for token in tokens(html) {
+        let mut here = Vec::new();
+        match token {
+            Token::Open(tag) => {
+                if tag.name.contains(needle) || tag.attributes.iter().any(|(name, _)| name.contains(needle)) {
+                    here.push(Landing::Tag);
+                }
+                for (name, value) in tag.attributes.iter().filter(|(_, value)| value.contains(needle)) {
+                    if name == "srcdoc" && is_outermost && tag.get("sandbox").is_none() {
+                        collect(value, needle, false, &mut here);
+                    }
+                    here.extend(in_attribute(&tag, name, value, needle));
+                }
+                enclosing = Some(tag);
+            }
+            Token::Close(_) => enclosing = None,
+            Token::Comment(text) if text.contains(needle) => here.push(Landing::Comment),
+            Token::Text(text) if text.contains(needle) => match &enclosing {
+                Some(tag) if is_script(tag) => {
+                    here.extend(syntax_at(&text, needle).into_iter().map(Landing::Script))
+                }
+                Some(tag) if tag.name == "script" || RAW_TEXT.contains(&tag.name.as_str()) => {
+                    here.push(Landing::RawText(tag.name.clone()));
+                }
+                _ => here.push(Landing::Text),
+            },
+            Token::Comment(_) | Token::Text(_) => {}
+        }
+        for landing in here {
+            if !found.contains(&landing) {
+                found.push(landing);
+            }
+        }
+    }
+}
+
+fn in_attribute(tag: &Tag, name: &str, value: &str, needle: &str) -> Vec<Landing> {
+    let is_address = matches!(
+        (tag.name.as_str(), name),
+        ("a" | "area", "href")
+            | ("iframe" | "frame", "src")
+            | ("form", "action")
+            | ("button" | "input", "formaction")
+    );
+    let address_script = value
+        .trim_start()
+        .split_at_checked("javascript:".len())
+        .filter(|(scheme, _)| is_address && scheme.eq_ignore_ascii_case("javascript:"));
+    let script = address_script.map(|(_, script)| script).or(is_handler(name).then_some(value));
+    let mut found: Vec<_> =
+        syntax_at(script.unwrap_or_default(), needle).into_iter().map(Landing::Handler).collect();
+    found.push(Landing::Attribute);
+    found.extend((is_address && script.is_none()).then_some(Landing::Address));
+    found
+}
+
+/// `only` and `once` are not events.
+fn is_handler(name: &str) -> bool {
+    let events = [
+        "click",
+        "dbl",
+        "load",
+        "error",
+        "focus",
+        "blur",
+        "change",
+        "input",
+        "submit",
+        "key",
+        "mouse",
+        "pointer",
+        "touch",
+        "drag",
+        "drop",
+        "scroll",
+        "select",
+        "toggle",
+        "animation",
+        "before",
+        "unload",
+        "context",
+        "play",
+    ];
+    name.strip_prefix("on").is_some_and(|event| events.iter().any(|start| event.starts_with(start)))
+}
+
+/// A script element with JSON or a template in it runs nothing, and neither does the body of one with a `src`.
+fn is_script(tag: &Tag) -> bool {
+    let kind = tag.keyword("type");
+    tag.name == "script"
+        && tag.get("src").is_none()
+        && (kind.is_empty()
+            || kind == "module"
+            || kind.ends_with("javascript")
+            || kind.ends_with("ecmascript"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn code_runs_only_where_a_browser_would_run_it() {
+        for live in [
+            "<svg onload=go()>",
+            "<script>a = ''-go()-''</script>",
+            "<a onclick=\"say('&#39;-go()-&#39;')\">",
+            "<a href=' JavaScript:go()'>",
+            "<iframe srcdoc='&lt;svg onload=go()&gt;'></iframe>",
+        ] {
+            assert!(runs(live, "go()"), "{live}");
+        }
+        for inert in [
+            "&lt;svg onload=go()&gt;",
+            "<textarea><svg onload=go()></textarea>",
+            "<!-- <svg onload=go()> -->",
+            "<input value='<svg onload=go()>' once=go()>",
+            "<script>a = '\\'-go()-\\''</script>",
+            "<script type=application/json>go()</script>",
+            "<a href='/?next=javascript:go()'><img src='javascript:go()'>",
+        ] {
+            assert!(!runs(inert, "go()"), "{inert}");
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! Runs the active checks over a site, and accounts for each in the ledger.
+
+mod endpoint;
+mod experiment;
+pub(crate) mod landing;
+pub(crate) mod script;
+
+use std::{
+    panic::AssertUnwindSafe,
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+};
+
+pub(crate) use endpoint::{Endpoint, Input, Place};
+pub(crate) use experiment::{Experiment, marker};
+use futures::{FutureExt, StreamExt, future::BoxFuture, stream};
+
+use crate::{
+    Check, Phase,
+    checks::{CHECKS, Method, Verdict},
+    crawl::{Site, shape},
+    http::Reply,
+    locked,
+    record::{Tally, Untested},
+    session::Session,
+};
+
+/// The exposure phase: each check looks through the site's directories until it finds its file.
+pub(crate) async fn look_for_files(session: &Session, site: &Site) -> String {
+    let mut tally = Tally::default();
+    for check in CHECKS {
+        let Method::Directory(examine) = check.method else { continue };
+        for (done, directory) in site.directories.iter().enumerate() {
+            let verdict = contained(session, check, examine(session, directory)).await;
+            let is_found = matches!(verdict, Ok(Some(_)));
+            let result = account(session, check, &shape::label("GET", directory), None, "", verdict);
+            tally.add(result.as_ref().copied());
+            session.recorder.progress(Phase::Exposure, done + 1, site.directories.len(), "directories");
+            if is_found {
+                break;
+            }
+        }
+    }
+    tally.judge(&session.recorder, "requests for exposed files got no verdict");
+    format!("Looked in {} directories", site.directories.len())
+}
+
+/// The probe phase.
+pub(crate) async fn probe_inputs(session: &Session, site: &Site) -> String {
+    let total = site.endpoints.iter().map(|endpoint| 1 + endpoint.inputs.len()).sum();
+    let (inputs, endpoints, done) = Default::default();
+    let run = Run { session, inputs, endpoints, done, total };
+    let work: Vec<_> = site.endpoints.iter().map(|endpoint| run.endpoint(endpoint).boxed()).collect();
+    stream::iter(work).buffer_unordered(session.plan.limits.concurrency.max(1)).collect::<()>().await;
+
+    let inputs = locked(&run.inputs);
+    inputs.judge(&session.recorder, "inputs could not be tested");
+    locked(&run.endpoints).judge(&session.recorder, "endpoint checks got no verdict");
+    format!("Tested {} inputs", inputs.tried - inputs.failed)
+}
+
+/// Enters every input as skipped, for a depth that sends no probes.
+pub(crate) fn leave_untested(session: &Session, site: &Site) {
+    let reason = Untested::Skipped("A quick scan sends no probes.".into());
+    for endpoint in &site.endpoints {
+        for (input, check) in
+            endpoint.inputs.iter().flat_map(|input| checks_for(input).map(move |c| (input, c.0)))
+        {
+            session.recorder.cover(&endpoint.label(), Some(&input.label()), check.id, Err(&reason));
+        }
+    }
+}
+
+type InputCheck = for<'a> fn(&'a Experiment<'a>) -> BoxFuture<'a, Verdict>;
+
+fn checks_for(input: &Input) -> impl Iterator<Item = (&'static Check, InputCheck)> {
+    CHECKS.iter().filter_map(|check| match check.method {
+        Method::Input(places, test) if places.contains(&input.place) => Some((check, test)),
+        _ => None,
+    })
+}
+
+struct Run<'a> {
+    session: &'a Session,
+    inputs: Mutex<Tally>,
+    endpoints: Mutex<Tally>,
+    done: AtomicUsize,
+    total: usize,
+}
+
+impl Run<'_> {
+    async fn endpoint(&self, endpoint: &Endpoint) {
+        let session = self.session;
+        if !endpoint.inputs.is_empty() {
+            let baseline = experiment::baseline(session, endpoint).await;
+            for input in &endpoint.inputs {
+                self.input(endpoint, input, baseline.clone()).await;
+                self.advance();
+            }
+        }
+        for check in CHECKS.iter().filter(|_| endpoint.is_first_of_shape && endpoint.page.is_none()) {
+            let Method::Endpoint(examine) = check.method else { continue };
+            let verdict = contained(session, check, examine(session, endpoint)).await;
+            let result = account(session, check, &endpoint.label(), None, "", verdict);
+            locked(&self.endpoints).add(result.as_ref().copied());
+        }
+        self.advance();
+    }
+
+    async fn input(&self, endpoint: &Endpoint, input: &Input, baseline: Result<Arc<Reply>, Untested>) {
+        let session = self.session;
+        let experiment = match baseline {
+            Ok(baseline) => Experiment::prepare(session, endpoint, input, baseline).await,
+            Err(untested) => Err(untested),
+        };
+        let (label, identity) = (endpoint.label(), input.identity(endpoint.method()));
+        let mut worst = experiment.as_ref().map(|_| ()).map_err(Clone::clone);
+        for (check, test) in checks_for(input) {
+            let verdict = match &experiment {
+                Ok(experiment) => contained(session, check, test(experiment)).await,
+                Err(untested) => Err(untested.clone()),
+            };
+            let verdict = verdict.map(|found| found.map(|draft| draft.parameter(&input.parameter())));
+            let result = account(session, check, &label, Some(&input.label()), &identity, verdict);
+            if worst.is_ok() && matches!(result, Err(Untested::Failed(_))) {
+                worst = result;
+            }
+        }
+        locked(&self.inputs).add(worst.as_ref().copied());
+    }
+
+    fn advance(&self) {
+        let done = self.done.fetch_add(1, Relaxed) + 1;
+        self.session.recorder.progress(Phase::Probe, done, self.total, "endpoints and inputs");
+    }
+}
+
+/// A check that panics costs its own verdict and the scan's completeness, but not the other checks' results.
+async fn contained(session: &Session, check: &Check, run: BoxFuture<'_, Verdict>) -> Verdict {
+    AssertUnwindSafe(run).catch_unwind().await.unwrap_or_else(|_| {
+        session.recorder.gap(&check.crash_notice());
+        Err(Untested::Failed(check.crash_notice()))
+    })
+}
+
+fn account(
+    session: &Session,
+    check: &Check,
+    endpoint: &str,
+    input: Option<&str>,
+    place: &str,
+    verdict: Verdict,
+) -> Result<(), Untested> {
+    let result =
+        verdict.map(|found| found.into_iter().for_each(|draft| session.recorder.report(check, place, draft)));
+    session.recorder.cover(endpoint, input, check.id, result.as_ref().copied());
+    result
+}

@@ -1,0 +1,106 @@
+//! Just enough JavaScript lexing to say whether a position is code, or inside a string or a comment.
+
+/// What surrounds a position in a script.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Syntax {
+    Code,
+    /// A string with this quote; a backtick for a template.
+    Quoted(char),
+    LineComment,
+    BlockComment,
+    Pattern,
+}
+
+/// The syntax at each occurrence of `needle`.
+pub(crate) fn syntax_at(script: &str, needle: &str) -> Vec<Syntax> {
+    let mut wanted = script.match_indices(needle).map(|(position, _)| position).peekable();
+    let (mut lexer, mut found) = (Lexer::default(), Vec::new());
+    let mut position = 0;
+    while let Some(&next) = wanted.peek() {
+        if position >= next {
+            found.push(lexer.syntax);
+            wanted.next();
+        } else {
+            position += lexer.step(script.as_bytes(), position);
+        }
+    }
+    found
+}
+
+struct Lexer {
+    syntax: Syntax,
+    /// For each open brace, whether it opened a template's `${`.
+    braces: Vec<bool>,
+    in_class: bool,
+}
+
+impl Default for Lexer {
+    fn default() -> Self {
+        Self { syntax: Syntax::Code, braces: Vec::new(), in_class: false }
+    }
+}
+
+impl Lexer {
+    /// Reads at `position`, and returns how many bytes it took.
+    fn step(&mut self, script: &[u8], position: usize) -> usize {
+        use Syntax::*;
+        let (syntax, length) = match (self.syntax, &script[position..]) {
+            (Code, [quote @ (b'\'' | b'"' | b'`'), ..]) => (Quoted(char::from(*quote)), 1),
+            (Code, [b'/', b'/', ..] | [b'<', b'!', b'-', b'-', ..]) => (LineComment, 2),
+            (Code, [b'/', b'*', ..]) => (BlockComment, 2),
+            (Code, [b'/', ..]) if expects_value(&script[..position]) => (Pattern, 1),
+            (Code, [b'{', ..]) => {
+                self.braces.push(false);
+                (Code, 1)
+            }
+            (Code, [b'}', ..]) => (if self.braces.pop() == Some(true) { Quoted('`') } else { Code }, 1),
+            (Quoted(_) | Pattern, [b'\\', _, ..]) => (self.syntax, 2),
+            (Quoted('`'), [b'$', b'{', ..]) => {
+                self.braces.push(true);
+                (Code, 2)
+            }
+            (Quoted(quote), [byte, ..]) if char::from(*byte) == quote => (Code, 1),
+            (Pattern, [bracket @ (b'[' | b']'), ..]) => {
+                self.in_class = *bracket == b'[';
+                (Pattern, 1)
+            }
+            (Pattern, [b'/', ..]) if !self.in_class => (Code, 1),
+            (Pattern | LineComment, [b'\n', ..]) => (Code, 1),
+            (BlockComment, [b'*', b'/', ..]) => (Code, 2),
+            (syntax, _) => (syntax, 1),
+        };
+        self.syntax = syntax;
+        length
+    }
+}
+
+/// Whether a slash here starts a regular expression instead of dividing.
+fn expects_value(before: &[u8]) -> bool {
+    let before = before.trim_ascii_end();
+    before.last().is_none_or(|last| b"(,=:[!&|?{};+-*%>~^".contains(last))
+        || [&b"return"[..], b"typeof", b"case"].iter().any(|keyword| before.ends_with(keyword))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Syntax::*, *};
+
+    #[test]
+    fn strings_comments_and_patterns_are_told_from_code() {
+        for (script, syntax) in [
+            ("var a = 'x'; HERE", Code),
+            (r"var a = 'x\'; HERE'", Quoted('\'')),
+            (r"var a = 'x\\'; HERE", Code),
+            (r#"var a = "it's HERE""#, Quoted('"')),
+            ("`a ${ {b: 1}.b } HERE`", Quoted('`')),
+            ("`a ${HERE}`", Code),
+            ("// it's\nHERE", Code),
+            ("/* \n HERE */", BlockComment),
+            (r#"s.replace(/["/]/g, "HERE")"#, Quoted('"')),
+            ("a = b / 2; c = 'HERE'", Quoted('\'')),
+            ("x = /HERE/", Pattern),
+        ] {
+            assert_eq!(syntax_at(script, "HERE"), [syntax], "{script}");
+        }
+    }
+}

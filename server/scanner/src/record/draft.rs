@@ -1,0 +1,77 @@
+//! What a check hands in: its claim, and the exchanges that support it.
+
+use std::sync::Arc;
+
+use crate::{Confidence, ExchangeRole, Severity, http::Reply};
+
+/// A finding before it is identified, deduplicated and made safe to show.
+pub(crate) struct Draft {
+    pub title: String,
+    pub severity: Severity,
+    pub confidence: Confidence,
+    /// Tells apart the weaknesses that one check can find in one place. It is part of the signature.
+    pub variant: String,
+    pub parameter: Option<String>,
+    pub summary: String,
+    pub steps: Vec<Step>,
+    /// The proof is the difference between probe and control, so the `curl` line sends both.
+    pub is_comparison: bool,
+}
+
+pub(crate) struct Step {
+    pub role: ExchangeRole,
+    pub reply: Arc<Reply>,
+    pub highlight: Option<String>,
+}
+
+impl Draft {
+    pub fn new(severity: Severity, title: impl Into<String>, summary: impl Into<String>) -> Self {
+        Self {
+            title: title.into(),
+            severity,
+            confidence: Confidence::Confirmed,
+            variant: String::new(),
+            parameter: None,
+            summary: summary.into(),
+            steps: Vec::new(),
+            is_comparison: false,
+        }
+    }
+
+    pub fn confidence(self, confidence: Confidence) -> Self {
+        Self { confidence, ..self }
+    }
+
+    pub fn variant(self, variant: &str) -> Self {
+        Self { variant: variant.into(), ..self }
+    }
+
+    pub fn parameter(self, name: &str) -> Self {
+        Self { parameter: Some(name.into()), ..self }
+    }
+
+    pub fn comparison(self) -> Self {
+        Self { is_comparison: true, ..self }
+    }
+
+    pub fn step(mut self, role: ExchangeRole, reply: &Arc<Reply>) -> Self {
+        self.steps.push(Step { role, reply: reply.clone(), highlight: None });
+        self
+    }
+
+    pub fn observed(self, reply: &Arc<Reply>) -> Self {
+        self.step(ExchangeRole::Observation, reply)
+    }
+
+    /// Marks the decisive text in the latest step's answer.
+    pub fn highlight(mut self, text: impl Into<String>) -> Self {
+        if let Some(step) = self.steps.last_mut() {
+            step.highlight = Some(text.into());
+        }
+        self
+    }
+
+    pub(super) fn reply(&self, role: ExchangeRole) -> Option<&Reply> {
+        self.steps.iter().find(|step| step.role == role).map(|step| &*step.reply)
+    }
+}

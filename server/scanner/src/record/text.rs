@@ -1,0 +1,47 @@
+//! Makes a target's text safe to store and to show.
+
+/// Drops carriage returns and replaces every character that could steer a terminal or reorder text.
+pub(super) fn printable(text: &str) -> String {
+    let steers = |c: char| {
+        (c.is_control() && c != '\n' && c != '\t')
+            || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    text.chars()
+        .filter(|c| *c != '\r')
+        .map(|c| if steers(c) { char::REPLACEMENT_CHARACTER } else { c })
+        .collect()
+}
+
+/// Printable text on one line, of at most about `limit` bytes.
+pub(super) fn line(text: &str, limit: usize) -> String {
+    shortened(&printable(text).replace(['\n', '\t'], " "), limit)
+}
+
+pub(super) fn shortened(text: &str, limit: usize) -> String {
+    around(text, 0, 0, limit)
+}
+
+/// The part of `text` from `before` bytes ahead of `position` to `after` bytes past it, with cuts marked.
+pub(super) fn around(text: &str, position: usize, before: usize, after: usize) -> String {
+    let start = text.floor_char_boundary(position.saturating_sub(before));
+    let end = text.floor_char_boundary(position + after);
+    let mark = |is_cut| if is_cut { "…" } else { "" };
+    format!("{}{}{}", mark(start > 0), &text[start..end], mark(end < text.len()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escapes_and_nul_are_replaced_and_line_breaks_kept() {
+        assert_eq!(printable("a\0\x1b[2J\u{9b}\u{202e}\r\n\tb"), "a��[2J��\n\tb");
+    }
+
+    #[test]
+    fn a_cut_never_splits_a_character() {
+        assert_eq!(shortened("ééé", 3), "é…");
+        assert_eq!(around("ééxéé", 4, 1, 2), "…éx…");
+        assert_eq!(shortened("é", 9), "é");
+    }
+}

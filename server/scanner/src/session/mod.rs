@@ -1,0 +1,91 @@
+//! A scan's dealings with its target: requests as the signed-in user, each read by the passive checks.
+
+mod login;
+mod signs;
+mod upkeep;
+
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::{Arc, Mutex},
+};
+
+pub(crate) use signs::Sign;
+use tokio::sync::RwLock;
+use url::Url;
+
+use crate::{
+    Auth, Plan,
+    checks::{CHECKS, Method, Seen},
+    crawl::shape,
+    http::{Client, Purpose, Reply, Request, SendError},
+    locked,
+    record::Recorder,
+};
+
+pub(crate) struct Session {
+    pub plan: Plan,
+    pub client: Client,
+    pub recorder: Recorder,
+    /// Where the form login landed.
+    pub landing: Mutex<Option<Url>>,
+    /// Held from fetching a form's token to submitting it, since a session often has one token at a time.
+    pub form_turn: tokio::sync::Mutex<()>,
+    /// Requests share this lock and a new login takes it alone, so that nothing in flight disturbs its cookies.
+    standing: RwLock<upkeep::Standing>,
+}
+
+impl Session {
+    pub fn new(plan: Plan, client: Client, recorder: Recorder) -> Self {
+        let (landing, form_turn, standing) = Default::default();
+        Self { plan, client, recorder, landing, form_turn, standing }
+    }
+
+    /// Sends a request. If the session turns out to have ended, it signs in again and repeats it.
+    pub async fn fetch(&self, request: &Request) -> Result<Arc<Reply>, SendError> {
+        let standing = self.standing.read().await;
+        let mut reply = self.client.send(request).await?;
+        let (is_suspect, logins) = (self.is_suspect(&standing, &reply), standing.logins);
+        drop(standing);
+        if is_suspect {
+            reply = self.recover(request, reply, logins).await?;
+        }
+        self.observe(&reply);
+        Ok(reply)
+    }
+
+    /// How often the scan has signed in again.
+    pub async fn logins(&self) -> u32 {
+        self.standing.read().await.logins
+    }
+
+    /// What in an answer suggests that its receiver is signed out.
+    pub fn sign(&self, reply: &Reply) -> Option<Sign> {
+        let login_url = match &self.plan.auth {
+            Some(Auth::Form(login)) => Some(&login.url),
+            _ => None,
+        };
+        signs::signed_out(reply, login_url)
+    }
+
+    /// Runs the passive checks. Answers to probes are left out: they may only mirror what the probe sent.
+    pub fn observe(&self, reply: &Arc<Reply>) {
+        if reply.request.purpose == Purpose::Probe || !locked(&self.client.scope).has_origin(reply.url()) {
+            return;
+        }
+        let (seen, origin) = (Seen { reply, now: self.plan.now }, reply.url().origin().ascii_serialization());
+        for check in CHECKS {
+            let Method::Passive(examine) = check.method else { continue };
+            match catch_unwind(AssertUnwindSafe(|| examine(&seen))) {
+                Ok(None) => {}
+                Ok(Some(drafts)) => {
+                    if self.recorder.is_first_observation(check.id, &origin) {
+                        let endpoint = shape::label(reply.request.method.as_str(), reply.url());
+                        self.recorder.cover(&endpoint, None, check.id, Ok(()));
+                    }
+                    drafts.into_iter().for_each(|draft| self.recorder.report(check, "", draft));
+                }
+                Err(_) => self.recorder.gap(&check.crash_notice()),
+            }
+        }
+    }
+}

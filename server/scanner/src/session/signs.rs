@@ -1,0 +1,52 @@
+//! Reads from an answer whether the application thinks that the scan is signed in.
+
+use url::Url;
+
+use crate::{
+    crawl::{Form, is_logout, words},
+    http::Reply,
+};
+
+/// A sign of being signed out.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Sign {
+    /// A 401, a redirect to the login page, or a login form in a page's place.
+    Challenge,
+    /// A 403, or a page that offers to sign in but not out. Signed-in users meet these too.
+    Hint,
+}
+
+pub(super) fn signed_out(reply: &Reply, login_url: Option<&Url>) -> Option<Sign> {
+    let is_login = |url: &Url| is_login_page(url, login_url);
+    match reply.status.as_u16() {
+        401 => return Some(Sign::Challenge),
+        403 => return Some(Sign::Hint),
+        _ => {}
+    }
+    if let Some(next) = reply.redirect() {
+        return (is_login(&next) && !is_login(reply.url())).then_some(Sign::Challenge);
+    }
+    if is_login(reply.url()) || offers_logout(reply) {
+        return None;
+    }
+    let page = reply.page();
+    if page.forms.iter().any(Form::is_login) {
+        return Some(Sign::Challenge);
+    }
+    page.links().take(300).any(|(url, _)| is_login(&url)).then_some(Sign::Hint)
+}
+
+pub(super) fn offers_logout(reply: &Reply) -> bool {
+    let page = reply.page();
+    page.links.iter().any(|link| is_logout(&link.href) || is_logout(&link.text))
+        || page.forms.iter().any(|form| is_logout(form.action.as_str()))
+}
+
+fn is_login_page(url: &Url, login_url: Option<&Url>) -> bool {
+    let is_given = login_url.is_some_and(|login| {
+        login.path() == url.path()
+            && login.query_pairs().all(|pair| url.query_pairs().any(|other| other == pair))
+    });
+    let last = words(url.path().trim_end_matches('/').rsplit('/').next().unwrap_or_default()).concat();
+    is_given || ["login", "signin", "logon"].iter().any(|word| last.contains(word))
+}
