@@ -1,1 +1,13 @@
+//! The rows of Parapet's database. They carry no rules, and no client ever sees one.
 
+pub mod api_key;
+pub mod coverage_entry;
+pub mod finding;
+pub mod milestone;
+pub mod occurrence;
+pub mod organisation;
+pub mod quota_day;
+pub mod scan;
+pub mod scan_event;
+pub mod session;
+pub mod user;

@@ -1,1 +1,32 @@
+//! Parapet's schema, as a list of migrations for SQLite and PostgreSQL.
+//!
+//! A released migration is never edited, and none imports the entities, which follow the newest schema.
 
+use sea_orm_migration::prelude::*;
+
+mod m0001_accounts;
+mod m0002_scans;
+
+pub use sea_orm_migration::MigratorTrait;
+
+pub struct Migrator;
+
+impl MigratorTrait for Migrator {
+    fn migrations() -> Vec<Box<dyn MigrationTrait>> {
+        vec![Box::new(m0001_accounts::Migration), Box::new(m0002_scans::Migration)]
+    }
+}
+
+/// A foreign key whose row goes when its owner does.
+fn owned_by(column: &'static str, owner: &'static str) -> ForeignKeyCreateStatement {
+    ForeignKey::create().from_col(column).to(owner, "id").on_delete(ForeignKeyAction::Cascade).to_owned()
+}
+
+fn index(table: &'static str, columns: &[&'static str]) -> IndexCreateStatement {
+    let mut index = Index::create();
+    index.name(format!("{table}_by_{}", columns.join("_"))).table(table);
+    for column in columns {
+        index.col(*column);
+    }
+    index
+}

@@ -1,0 +1,42 @@
+//! A scan, which is also the record of its job.
+
+use sea_orm::entity::prelude::*;
+
+#[derive(Clone, Debug, PartialEq, Eq, DeriveEntityModel)]
+#[sea_orm(table_name = "scans")]
+pub struct Model {
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub id: Uuid,
+    pub org_id: i64,
+    pub target: String,
+    pub depth: String,
+    /// The credentials for the target, encrypted.
+    pub sealed_auth: Option<String>,
+    pub status: String,
+    pub reason: Option<String>,
+    /// The results so far, as JSON.
+    pub summary: String,
+    /// The user or API key that started it.
+    pub started_by: Uuid,
+    /// The threshold, when the CI gate started it.
+    pub fail_on: Option<String>,
+    pub created_at: DateTimeUtc,
+    pub started_at: Option<DateTimeUtc>,
+    pub finished_at: Option<DateTimeUtc>,
+    /// Rises with every claim, so that a replaced worker's writes match no row.
+    pub epoch: i32,
+    /// Claims that were not handed back in good order.
+    pub attempts: i32,
+    /// When the sweeper takes the job for lost. Empty once the scan has ended.
+    pub lease_until: Option<DateTimeUtc>,
+    pub cancel_requested: bool,
+    /// The scanner's last checkpoint, as JSON.
+    pub checkpoint: Option<String>,
+    /// The `seq` of the newest event.
+    pub last_seq: i64,
+}
+
+#[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
+pub enum Relation {}
+
+impl ActiveModelBehavior for ActiveModel {}
