@@ -1,1 +1,31 @@
+//! Every use case of Parapet, once.
+//!
+//! REST, GraphQL and the command line call the same functions here. Role, scope, plan and quota are
+//! decided in this crate and never in a transport. A tenant's operation takes an [`Actor`], and each of
+//! its queries is bound to that actor's organisation.
 
+pub mod auth;
+pub mod findings;
+pub mod gate;
+pub mod jobs;
+pub mod orgs;
+pub mod scans;
+
+mod actor;
+mod clock;
+mod detach;
+mod error;
+mod input;
+mod page;
+mod platform;
+mod store;
+mod vault;
+
+pub use actor::{Actor, OrgId, Role, Scope};
+pub use clock::{Clock, ManualClock, SystemClock};
+pub use detach::detach;
+pub use error::{Error, ErrorKind, Result};
+pub use input::Email;
+pub use page::{DEFAULT_LIMIT, MAX_LIMIT, Page, PageRequest};
+pub use platform::{Config, OpenError, Platform};
+pub use store::DatabaseLocation;

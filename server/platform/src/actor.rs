@@ -1,0 +1,107 @@
+//! Who is acting, for which organisation, and what they may do.
+
+use std::fmt;
+
+use parapet_scanner::word_enum;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use crate::{Error, Result, orgs::Plan};
+
+/// An organisation's number.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
+#[serde(transparent)]
+pub struct OrgId(pub i64);
+
+impl fmt::Display for OrgId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+word_enum! {
+    /// What a member may do. Each role includes the ones before it.
+    pub enum Role {
+        /// Reads.
+        Viewer = "viewer",
+        /// Also scans and triages.
+        Analyst = "analyst",
+        /// Also manages the organisation.
+        Admin = "admin",
+    }
+}
+
+word_enum! {
+    /// What an API key may do.
+    pub enum Scope {
+        /// Start scans, and read the verdicts of its own.
+        ScanRun = "scan:run",
+        /// Read scans and findings.
+        ScanRead = "scan:read",
+        /// Triage findings.
+        FindingsWrite = "findings:write",
+        /// Read reports.
+        ReportsRead = "reports:read",
+    }
+}
+
+/// Proof that a credential was checked. Only [`crate::auth`] makes one.
+#[derive(Debug, Clone)]
+pub struct Actor {
+    pub(crate) org: OrgId,
+    pub(crate) plan: Plan,
+    /// The user's or the key's.
+    pub(crate) id: Uuid,
+    pub(crate) principal: Principal,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum Principal {
+    User { email: String, role: Role, access_jti: Uuid, login_id: Uuid },
+    Key { scopes: Vec<Scope> },
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Action {
+    ReadOrganisation,
+    ReadScans,
+    RunScans,
+    ManageKeys,
+}
+
+impl Action {
+    /// The least role that allows it, and the scope that does where a key may do it at all.
+    fn needs(self) -> (Role, Option<Scope>) {
+        match self {
+            Self::ReadOrganisation => (Role::Viewer, None),
+            Self::ReadScans => (Role::Viewer, Some(Scope::ScanRead)),
+            Self::RunScans => (Role::Analyst, Some(Scope::ScanRun)),
+            Self::ManageKeys => (Role::Admin, None),
+        }
+    }
+}
+
+impl Actor {
+    pub fn org(&self) -> OrgId {
+        self.org
+    }
+
+    pub(crate) fn require(&self, action: Action) -> Result<()> {
+        match (&self.principal, action.needs()) {
+            (Principal::User { role, .. }, (least, _)) if *role >= least => Ok(()),
+            (Principal::User { .. }, (least, _)) => Err(Error::RoleNeeded(least)),
+            (Principal::Key { scopes }, (_, Some(scope))) if scopes.contains(&scope) => Ok(()),
+            (Principal::Key { .. }, (_, Some(scope))) => Err(Error::ScopeNeeded(scope)),
+            (Principal::Key { .. }, (_, None)) => Err(Error::UserNeeded),
+        }
+    }
+
+    /// As [`Self::require`], where the caller named an organisation. Another one is as good as unknown.
+    pub(crate) fn require_in(&self, org: OrgId, action: Action) -> Result<()> {
+        if org != self.org {
+            return Err(Error::NotFound("organisation"));
+        }
+        self.require(action)
+    }
+}

@@ -1,0 +1,112 @@
+//! Who a credential belongs to. Asked of the stores on every request, with no cache.
+
+use chrono::TimeDelta;
+use parapet_entity::{api_key, organisation, session, user};
+use sea_orm::{
+    ColumnTrait, EntityTrait, JoinType, QueryFilter, QuerySelect, RelationTrait,
+    sea_query::{Expr, SimpleExpr},
+};
+use secrecy::SecretString;
+use serde::Serialize;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::{consulting_revocations, tokens::Kind};
+use crate::{
+    Actor, Error, OrgId, Platform, Result, Role,
+    actor::Principal,
+    orgs::{Plan, keys},
+    store,
+};
+
+/// A key's last use is noted at most this often, so that reading does not turn into writing.
+const LAST_USE_PRECISION: TimeDelta = TimeDelta::minutes(1);
+
+#[derive(Debug, Clone)]
+pub enum Credential {
+    AccessToken(SecretString),
+    ApiKey(SecretString),
+}
+
+/// The signed-in user.
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct Me {
+    pub id: Uuid,
+    pub email: String,
+    pub role: Role,
+    pub org_id: OrgId,
+    pub org_plan: Plan,
+}
+
+pub async fn authenticate(platform: &Platform, credential: &Credential) -> Result<Actor> {
+    match credential {
+        Credential::AccessToken(token) => {
+            let claims = platform.authority.signer.read(Kind::Access, token, platform.now())?;
+            consulting_revocations(user_of(platform, claims.sub, claims.jti)).await
+        }
+        Credential::ApiKey(key) => {
+            consulting_revocations(key_of(platform, api_key::Column::Hash.eq(keys::hash(key)))).await
+        }
+    }
+}
+
+/// The actor as it stands now, for a stream that outlives its request.
+///
+/// A token that merely expired meanwhile does not cut off the scan that it is watching.
+pub(crate) async fn confirm(platform: &Platform, actor: &Actor) -> Result<Actor> {
+    match actor.principal {
+        Principal::User { access_jti, .. } => {
+            consulting_revocations(user_of(platform, actor.id, access_jti)).await
+        }
+        Principal::Key { .. } => {
+            consulting_revocations(key_of(platform, api_key::Column::Id.eq(actor.id))).await
+        }
+    }
+}
+
+pub fn me(actor: &Actor) -> Result<Me> {
+    let Principal::User { email, role, .. } = &actor.principal else { return Err(Error::UserNeeded) };
+    Ok(Me { id: actor.id, email: email.clone(), role: *role, org_id: actor.org, org_plan: actor.plan })
+}
+
+async fn user_of(platform: &Platform, id: Uuid, access_jti: Uuid) -> Result<Actor> {
+    if platform.authority.blocklist.holds(access_jti).await? {
+        return Err(Error::InvalidToken);
+    }
+    let (login_id, email, role, org, plan) = session::Entity::find_by_id(access_jti)
+        .filter(session::Column::UserId.eq(id))
+        .filter(session::Column::RevokedAt.is_null())
+        .filter(session::Column::ExpiresAt.gt(platform.now()))
+        .inner_join(user::Entity)
+        .join(JoinType::InnerJoin, user::Relation::Organisation.def())
+        .select_only()
+        .column(session::Column::LoginId)
+        .columns([user::Column::Email, user::Column::Role, user::Column::OrgId])
+        .column(organisation::Column::Plan)
+        .into_tuple::<(Uuid, String, String, i64, String)>()
+        .one(platform.db.read())
+        .await?
+        .ok_or(Error::InvalidToken)?;
+    let principal = Principal::User { email, role: store::parse(&role)?, access_jti, login_id };
+    Ok(Actor { org: OrgId(org), plan: store::parse(&plan)?, id, principal })
+}
+
+async fn key_of(platform: &Platform, which: SimpleExpr) -> Result<Actor> {
+    let (key, org) = api_key::Entity::find()
+        .filter(which)
+        .filter(api_key::Column::RevokedAt.is_null())
+        .find_both_related(organisation::Entity)
+        .one(platform.db.read())
+        .await?
+        .ok_or(Error::InvalidKey)?;
+    let now = platform.now();
+    if key.last_used_at.is_none_or(|last| now - last >= LAST_USE_PRECISION) {
+        api_key::Entity::update_many()
+            .col_expr(api_key::Column::LastUsedAt, Expr::value(now))
+            .filter(api_key::Column::Id.eq(key.id))
+            .exec(platform.db.write())
+            .await?;
+    }
+    let principal = Principal::Key { scopes: keys::scopes_of(&key)? };
+    Ok(Actor { org: OrgId(org.id), plan: store::parse(&org.plan)?, id: key.id, principal })
+}

@@ -1,0 +1,177 @@
+//! Limits on failed logins, counted in memory or, across servers, in Redis.
+//!
+//! An attempt is counted before its password is checked and given back if that was right, so that
+//! simultaneous guesses cannot slip past. A refused attempt is not counted and prolongs nothing.
+
+use std::{
+    collections::HashMap,
+    net::IpAddr,
+    sync::{Mutex, MutexGuard, PoisonError},
+};
+
+use chrono::{DateTime, TimeDelta, Utc};
+use sha2::{Digest, Sha256};
+
+use super::redis_unavailable;
+use crate::{Error, Result, store::Redis};
+
+/// Expired windows are cleared out when there are this many, or a multiple.
+const SWEEP_AT: usize = 1024;
+
+/// KEYS are the counters; ARGV is now, then a limit and a window for each. Returns the wait, or 0.
+const TAKE: &str = "
+local now, wait = tonumber(ARGV[1]), 0
+for i, key in ipairs(KEYS) do
+  local window = redis.call('HMGET', key, 'ends', 'count')
+  local left = (tonumber(window[1]) or 0) - now
+  if left <= 0 then redis.call('DEL', key)
+  elseif tonumber(window[2]) >= tonumber(ARGV[2 * i]) then wait = math.max(wait, left) end
+end
+if wait > 0 then return wait end
+for i, key in ipairs(KEYS) do
+  if redis.call('HSETNX', key, 'ends', string.format('%d', now + ARGV[2 * i + 1])) == 1 then
+    redis.call('PEXPIRE', key, ARGV[2 * i + 1])
+  end
+  redis.call('HINCRBY', key, 'count', 1)
+end
+return 0";
+
+const GIVE_BACK: &str = "
+for _, key in ipairs(KEYS) do
+  if redis.call('HINCRBY', key, 'count', -1) <= 0 then redis.call('DEL', key) end
+end";
+
+pub(super) struct Counter {
+    key: String,
+    limit: u32,
+    window: TimeDelta,
+}
+
+impl Counter {
+    /// The counters that one attempt draws on.
+    ///
+    /// The account's own counter stops guessing that is spread over many addresses. It does not apply to a
+    /// network from which the user has signed in before, so strangers cannot keep the user out.
+    pub fn for_attempt(network: &str, email: &str, familiar_network: bool) -> Vec<Self> {
+        let account = hex::encode(&Sha256::digest(email)[..16]);
+        let counter = |key: String, limit, minutes| Self {
+            key: format!("parapet:{{logins}}:{key}"),
+            limit,
+            window: TimeDelta::minutes(minutes),
+        };
+        let mut counters =
+            vec![counter(format!("{network}:{account}"), 5, 1), counter(network.to_owned(), 30, 5)];
+        if !familiar_network {
+            counters.push(counter(account, 15, 5));
+        }
+        counters
+    }
+}
+
+/// An IPv4 address, or the /64 of an IPv6 one, since a single client commands a whole /64.
+pub(super) fn network_of(address: IpAddr) -> String {
+    match address.to_canonical() {
+        IpAddr::V4(address) => address.to_string(),
+        IpAddr::V6(address) => format!("{:016x}", address.to_bits() >> 64),
+    }
+}
+
+pub(super) struct Window {
+    ends: DateTime<Utc>,
+    count: u32,
+}
+
+pub(super) enum LoginLimits {
+    Memory(Mutex<HashMap<String, Window>>),
+    Redis(Redis),
+}
+
+impl LoginLimits {
+    pub fn new(redis: Option<Redis>) -> Self {
+        redis.map_or_else(|| Self::Memory(Mutex::default()), Self::Redis)
+    }
+
+    /// Counts the attempt on every counter, or on none if one of them is full.
+    pub async fn take(&self, counters: &[Counter], now: DateTime<Utc>) -> Result<()> {
+        let wait = match self {
+            Self::Memory(windows) => take_in_memory(&mut lock(windows), counters, now),
+            Self::Redis(redis) => {
+                let mut command = script(TAKE, counters);
+                command.arg(now.timestamp_millis());
+                for counter in counters {
+                    command.arg(counter.limit).arg(counter.window.num_milliseconds());
+                }
+                let wait: i64 = redis.run(&command).await.map_err(redis_unavailable)?;
+                (wait > 0).then(|| TimeDelta::milliseconds(wait))
+            }
+        };
+        wait.map_or(Ok(()), |wait| Err(Error::TooManyLogins { wait }))
+    }
+
+    pub async fn give_back(&self, counters: &[Counter]) -> Result<()> {
+        match self {
+            Self::Memory(windows) => {
+                let mut windows = lock(windows);
+                for counter in counters {
+                    match windows.get_mut(&counter.key) {
+                        Some(window) if window.count > 1 => window.count -= 1,
+                        _ => drop(windows.remove(&counter.key)),
+                    }
+                }
+                Ok(())
+            }
+            Self::Redis(redis) => redis.run(&script(GIVE_BACK, counters)).await.map_err(redis_unavailable),
+        }
+    }
+}
+
+fn lock(windows: &Mutex<HashMap<String, Window>>) -> MutexGuard<'_, HashMap<String, Window>> {
+    windows.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn script(source: &str, counters: &[Counter]) -> redis::Cmd {
+    let mut command = redis::cmd("EVAL");
+    command.arg(source).arg(counters.len());
+    for counter in counters {
+        command.arg(&counter.key);
+    }
+    command
+}
+
+fn take_in_memory(
+    windows: &mut HashMap<String, Window>,
+    counters: &[Counter],
+    now: DateTime<Utc>,
+) -> Option<TimeDelta> {
+    let waits = counters.iter().filter_map(|counter| {
+        let window = windows.get(&counter.key)?;
+        (window.ends > now && window.count >= counter.limit).then(|| window.ends - now)
+    });
+    if let Some(wait) = waits.max() {
+        return Some(wait);
+    }
+    for counter in counters {
+        if windows.len().is_multiple_of(SWEEP_AT) {
+            windows.retain(|_, window| window.ends > now);
+        }
+        match windows.get_mut(&counter.key) {
+            Some(window) if window.ends > now => window.count += 1,
+            _ => drop(windows.insert(counter.key.clone(), Window { ends: now + counter.window, count: 1 })),
+        }
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn addresses_that_one_client_commands_are_one_network() {
+        let network = |address: &str| network_of(address.parse().unwrap());
+        assert_eq!(network("2001:db8:0:1::1"), network("2001:db8:0:1:ffff::2"));
+        assert_ne!(network("2001:db8:0:1::1"), network("2001:db8:0:2::1"));
+        assert_eq!(network("::ffff:192.0.2.7"), network("192.0.2.7"));
+        assert_ne!(network("192.0.2.7"), network("192.0.2.8"));
+    }
+}

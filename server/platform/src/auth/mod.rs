@@ -1,0 +1,57 @@
+//! Signing in and out, and turning a token or a key into an [`crate::Actor`].
+
+mod blocklist;
+mod identify;
+mod limits;
+mod login;
+mod passwords;
+mod sessions;
+mod tokens;
+
+use std::time::Duration;
+
+use secrecy::SecretString;
+
+pub(crate) use self::{identify::confirm, passwords::Passwords, sessions::forget_expired};
+pub use self::{
+    identify::{Credential, Me, authenticate, me},
+    login::login,
+    sessions::{Session, logout, refresh},
+    tokens::{ACCESS_LIFETIME, REFRESH_LIFETIME},
+};
+use crate::{Error, Result, store::Redis};
+
+/// A store that neither answers nor refuses within this time counts as down.
+const STORE_PATIENCE: Duration = Duration::from_secs(10);
+
+/// What the use cases of this module share.
+pub(crate) struct Authority {
+    signer: tokens::Signer,
+    blocklist: blocklist::Blocklist,
+    limits: limits::LoginLimits,
+    pub passwords: Passwords,
+}
+
+impl Authority {
+    pub fn new(secret_key: &SecretString, redis: Option<Redis>) -> Self {
+        Self {
+            signer: tokens::Signer::new(secret_key),
+            blocklist: blocklist::Blocklist::new(redis.clone()),
+            limits: limits::LoginLimits::new(redis),
+            passwords: Passwords::new(),
+        }
+    }
+}
+
+/// Runs a step that consults the record of revocation. Whichever store is away, the answer is the same.
+async fn consulting_revocations<T>(step: impl Future<Output = Result<T>>) -> Result<T> {
+    match tokio::time::timeout(STORE_PATIENCE, step).await {
+        Err(_) | Ok(Err(Error::StoreUnavailable)) => Err(Error::AuthUnavailable),
+        Ok(answer) => answer,
+    }
+}
+
+fn redis_unavailable(cause: redis::RedisError) -> Error {
+    tracing::warn!(%cause, "Redis is unavailable");
+    Error::AuthUnavailable
+}

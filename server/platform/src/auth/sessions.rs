@@ -1,0 +1,133 @@
+//! A pair of tokens: issued at login, exchanged once by a refresh, ended by logout.
+
+use parapet_entity::{organisation, session, user};
+use sea_orm::{
+    ColumnTrait, ConnectionTrait, EntityTrait, IntoActiveModel, QueryFilter, QuerySelect, sea_query::Expr,
+};
+use secrecy::SecretString;
+use uuid::Uuid;
+
+use super::{
+    ACCESS_LIFETIME, REFRESH_LIFETIME, consulting_revocations,
+    tokens::{Claims, Kind},
+};
+use crate::{Actor, Error, OrgId, Platform, Result, Role, actor::Principal, orgs::Plan, store};
+
+#[derive(Debug)]
+pub struct Session {
+    pub token: SecretString,
+    pub refresh_token: SecretString,
+    pub role: Role,
+    pub org_id: OrgId,
+    pub org_plan: Plan,
+}
+
+/// What a pair inherits from the login that it descends from.
+pub(super) struct Lineage {
+    pub login_id: Uuid,
+    pub network: String,
+}
+
+pub(super) async fn issue(
+    platform: &Platform,
+    db: &impl ConnectionTrait,
+    user: &user::Model,
+    org: &organisation::Model,
+    Lineage { login_id, network }: Lineage,
+) -> Result<Session> {
+    let now = platform.now();
+    let (role, org_id) = (store::parse(&user.role)?, OrgId(org.id));
+    let sign = |kind: Kind, jti| {
+        let (iat, exp) = (now.timestamp(), (now + kind.lifetime()).timestamp());
+        platform.authority.signer.sign(kind, &Claims { sub: user.id, role, org_id, jti, iat, exp })
+    };
+    let row = session::Model {
+        access_jti: Uuid::new_v4(),
+        refresh_jti: Uuid::new_v4(),
+        login_id,
+        user_id: user.id,
+        network,
+        created_at: now,
+        expires_at: now + REFRESH_LIFETIME,
+        refreshed_at: None,
+        revoked_at: None,
+    };
+    let token = sign(Kind::Access, row.access_jti)?;
+    let refresh_token = sign(Kind::Refresh, row.refresh_jti)?;
+    session::Entity::insert(row.into_active_model()).exec_without_returning(db).await?;
+    Ok(Session { token, refresh_token, role, org_id, org_plan: store::parse(&org.plan)? })
+}
+
+/// Exchanges a refresh token for a new pair. Of any number of calls with one token, one succeeds.
+///
+/// The old access token lives out its two hours, so requests and streams that are under way go on.
+pub async fn refresh(platform: &Platform, refresh_token: &SecretString) -> Result<Session> {
+    let now = platform.now();
+    let claims = platform.authority.signer.read(Kind::Refresh, refresh_token, now)?;
+    consulting_revocations(async {
+        if platform.authority.blocklist.holds(claims.jti).await? {
+            return Err(Error::RefreshRevoked);
+        }
+        let txn = platform.db.begin().await?;
+        let user = lock_user(&txn, claims.sub).await?.ok_or(Error::RefreshRevoked)?;
+        let spent = session::Entity::update_many()
+            .col_expr(session::Column::RefreshedAt, Expr::value(now))
+            .filter(session::Column::RefreshJti.eq(claims.jti))
+            .filter(session::Column::UserId.eq(user.id))
+            .filter(session::Column::RefreshedAt.is_null())
+            .filter(session::Column::RevokedAt.is_null())
+            .exec_with_returning(&txn)
+            .await?
+            .pop()
+            .ok_or(Error::RefreshRevoked)?;
+        let org =
+            organisation::Entity::find_by_id(user.org_id).one(&txn).await?.ok_or(Error::RefreshRevoked)?;
+        let lineage = Lineage { login_id: spent.login_id, network: spent.network };
+        let session = issue(platform, &txn, &user, &org, lineage).await?;
+        txn.commit().await?;
+        platform.authority.blocklist.add(claims.jti, spent.expires_at - now).await;
+        Ok(session)
+    })
+    .await
+}
+
+/// Ends the actor's pair, and every other pair that descends from the same login.
+pub async fn logout(platform: &Platform, actor: &Actor) -> Result<()> {
+    let Principal::User { login_id, .. } = actor.principal else { return Err(Error::UserNeeded) };
+    let now = platform.now();
+    let ended = consulting_revocations(async {
+        let txn = platform.db.begin().await?;
+        lock_user(&txn, actor.id).await?;
+        let ended = session::Entity::update_many()
+            .col_expr(session::Column::RevokedAt, Expr::value(now))
+            .filter(session::Column::LoginId.eq(login_id))
+            .filter(session::Column::RevokedAt.is_null())
+            .exec_with_returning(&txn)
+            .await?;
+        txn.commit().await?;
+        Ok(ended)
+    })
+    .await?;
+    for pair in ended {
+        let access_left = pair.created_at + ACCESS_LIFETIME - now;
+        if access_left.num_seconds() > 0 {
+            platform.authority.blocklist.add(pair.access_jti, access_left).await;
+        }
+        if pair.refreshed_at.is_none() {
+            platform.authority.blocklist.add(pair.refresh_jti, pair.expires_at - now).await;
+        }
+    }
+    Ok(())
+}
+
+/// Puts a user's refreshes and revocations in a row, so that a revocation cannot miss a pair being issued.
+async fn lock_user(txn: &impl ConnectionTrait, id: Uuid) -> Result<Option<user::Model>> {
+    Ok(user::Entity::find_by_id(id).lock_exclusive().one(txn).await?)
+}
+
+/// A token without a row is refused, so rows can go once their tokens have expired.
+pub(crate) async fn forget_expired(platform: &Platform) -> Result<()> {
+    let expired = session::Column::ExpiresAt.lt(platform.now());
+    session::Entity::delete_many().filter(expired).exec(platform.db.write()).await?;
+    Ok(())
+}

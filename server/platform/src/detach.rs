@@ -1,0 +1,25 @@
+//! Runs a stream on a task of its own.
+
+use futures::{Stream, StreamExt, stream::BoxStream};
+use tokio::sync::mpsc;
+use tokio_util::task::AbortOnDropHandle;
+
+/// The same items, produced one ahead of the reader, until the returned stream is dropped.
+///
+/// A reader that stalls then stalls the stream between items, and never in the middle of a query while
+/// it holds a connection that others need.
+pub fn detach<T: Send + 'static>(stream: impl Stream<Item = T> + Send + 'static) -> BoxStream<'static, T> {
+    let (sender, receiver) = mpsc::channel(1);
+    let task = AbortOnDropHandle::new(tokio::spawn(async move {
+        let mut stream = std::pin::pin!(stream);
+        while let Ok(room) = sender.reserve().await
+            && let Some(item) = stream.next().await
+        {
+            room.send(item);
+        }
+    }));
+    futures::stream::unfold((receiver, task), async |(mut receiver, task)| {
+        receiver.recv().await.map(|item| (item, (receiver, task)))
+    })
+    .boxed()
+}

@@ -1,0 +1,163 @@
+//! Why a use case refused or failed. Each message is fit to show to the caller.
+
+use std::fmt::Display;
+
+use chrono::TimeDelta;
+use parapet_scanner::Refusal;
+use sea_orm::DbErr;
+
+use crate::{Role, Scope, orgs::Plan, store};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// How long a client is asked to wait when a store or the server is away.
+const OUTAGE_RETRY_SECONDS: u64 = 5;
+
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum Error {
+    #[error("Not authenticated")]
+    NotAuthenticated,
+    #[error("Invalid auth token")]
+    InvalidToken,
+    #[error("Refresh token revoked")]
+    RefreshRevoked,
+    #[error("Refresh token expired")]
+    RefreshExpired,
+    #[error("Invalid API key")]
+    InvalidKey,
+    #[error("The e-mail address or the password is wrong.")]
+    WrongPassword,
+    #[error("Too many failed sign-ins. Try again in {} seconds.", whole_seconds(*wait))]
+    TooManyLogins { wait: TimeDelta },
+    #[error("This needs the {0} role. Ask an admin of your organisation.")]
+    RoleNeeded(Role),
+    #[error("This API key lacks the {0} scope.")]
+    ScopeNeeded(Scope),
+    #[error("An API key cannot do this. Sign in as a user.")]
+    UserNeeded,
+    #[error("{0}")]
+    TargetForbidden(String),
+    #[error("{0}")]
+    TargetUnproven(String),
+    #[error("The {plan} plan's quota of {limit} scans a day is used up. It resets at midnight UTC.")]
+    QuotaExceeded { plan: Plan, limit: u32, wait: TimeDelta },
+    #[error("There is no such {0}.")]
+    NotFound(&'static str),
+    #[error("{field}: {problem}")]
+    InvalidField { field: String, problem: String },
+    #[error("{0} already has an account. An e-mail address names one user, in one organisation.")]
+    EmailTaken(String),
+    #[error("The scan has already ended.")]
+    ScanEnded,
+    #[error("Auth service temporarily unavailable")]
+    AuthUnavailable,
+    #[error("The database is temporarily unavailable. Try again shortly.")]
+    StoreUnavailable,
+    #[error("The server is shutting down. Running scans go on when it is back.")]
+    ShuttingDown,
+    /// The cause is logged where it is met, and kept from the caller.
+    #[error("Something went wrong inside Parapet. The server's log has the cause.")]
+    Internal,
+}
+
+/// The families of [`Error`] that a transport tells apart.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ErrorKind {
+    Unauthenticated,
+    Forbidden,
+    NotFound,
+    Conflict,
+    Invalid,
+    Limited,
+    Unavailable,
+    Internal,
+}
+
+impl Error {
+    pub fn invalid(field: impl Into<String>, problem: impl Display) -> Self {
+        Self::InvalidField { field: field.into(), problem: problem.to_string() }
+    }
+
+    pub fn internal(cause: impl Display) -> Self {
+        tracing::error!(%cause, "internal error");
+        Self::Internal
+    }
+
+    pub fn kind(&self) -> ErrorKind {
+        self.class().0
+    }
+
+    /// The stable name that programs match on.
+    pub fn code(&self) -> &'static str {
+        self.class().1
+    }
+
+    pub fn is_unauthenticated(&self) -> bool {
+        self.kind() == ErrorKind::Unauthenticated
+    }
+
+    pub fn field(&self) -> Option<&str> {
+        match self {
+            Self::InvalidField { field, .. } => Some(field),
+            _ => None,
+        }
+    }
+
+    /// The seconds after which the same call may succeed.
+    pub fn retry_after(&self) -> Option<u64> {
+        match self {
+            Self::TooManyLogins { wait } | Self::QuotaExceeded { wait, .. } => Some(whole_seconds(*wait)),
+            _ => (self.kind() == ErrorKind::Unavailable).then_some(OUTAGE_RETRY_SECONDS),
+        }
+    }
+
+    fn class(&self) -> (ErrorKind, &'static str) {
+        use ErrorKind as Kind;
+        match self {
+            Self::NotAuthenticated => (Kind::Unauthenticated, "not_authenticated"),
+            Self::InvalidToken => (Kind::Unauthenticated, "invalid_token"),
+            Self::RefreshRevoked => (Kind::Unauthenticated, "refresh_token_revoked"),
+            Self::RefreshExpired => (Kind::Unauthenticated, "refresh_token_expired"),
+            Self::InvalidKey => (Kind::Unauthenticated, "invalid_api_key"),
+            Self::WrongPassword => (Kind::Unauthenticated, "invalid_credentials"),
+            Self::TooManyLogins { .. } => (Kind::Limited, "too_many_logins"),
+            Self::RoleNeeded(_) | Self::ScopeNeeded(_) | Self::UserNeeded => (Kind::Forbidden, "forbidden"),
+            Self::TargetForbidden(_) => (Kind::Forbidden, "target_forbidden"),
+            Self::TargetUnproven(_) => (Kind::Forbidden, "target_unproven"),
+            Self::QuotaExceeded { .. } => (Kind::Limited, "quota_exceeded"),
+            Self::NotFound(_) => (Kind::NotFound, "not_found"),
+            Self::InvalidField { .. } => (Kind::Invalid, "invalid_field"),
+            Self::EmailTaken(_) => (Kind::Conflict, "email_taken"),
+            Self::ScanEnded => (Kind::Conflict, "scan_ended"),
+            Self::AuthUnavailable => (Kind::Unavailable, "auth_unavailable"),
+            Self::StoreUnavailable => (Kind::Unavailable, "store_unavailable"),
+            Self::ShuttingDown => (Kind::Unavailable, "shutting_down"),
+            Self::Internal => (Kind::Internal, "internal"),
+        }
+    }
+}
+
+/// Rounded up, so that a client that waits this long is not early.
+fn whole_seconds(wait: TimeDelta) -> u64 {
+    wait.num_milliseconds().max(1).unsigned_abs().div_ceil(1000)
+}
+
+impl From<DbErr> for Error {
+    fn from(cause: DbErr) -> Self {
+        if store::is_outage(&cause) {
+            tracing::warn!(%cause, "the database is unavailable");
+            Self::StoreUnavailable
+        } else {
+            Self::internal(cause)
+        }
+    }
+}
+
+impl From<Refusal> for Error {
+    fn from(refusal: Refusal) -> Self {
+        match refusal {
+            Refusal::Forbidden { .. } => Self::TargetForbidden(refusal.to_string()),
+            Refusal::Unproven { .. } => Self::TargetUnproven(refusal.to_string()),
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! Findings as they are added, in one scan or in the whole organisation.
+
+use async_stream::try_stream;
+use futures::{
+    StreamExt, TryStreamExt,
+    stream::{self, BoxStream},
+};
+use parapet_entity::{finding, occurrence, organisation};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
+
+use super::{Finding, view_in_scan};
+use crate::{
+    Actor, Error, Platform, Result,
+    actor::Action,
+    auth, detach,
+    scans::{self, ScanEvent},
+    store::Topic,
+};
+
+const BATCH: u64 = 100;
+
+/// With a scan: all of its findings, ending when it does. Without: what any scan sees from now on.
+pub async fn follow(
+    platform: &Platform,
+    actor: &Actor,
+    scan_id: Option<&str>,
+) -> Result<BoxStream<'static, Result<Finding>>> {
+    let Some(scan_id) = scan_id else { return follow_organisation(platform.clone(), actor.clone()).await };
+    let events = stream::iter(scans::watch(platform, actor, scan_id, None).await?).flatten();
+    let findings = events.map_ok(|logged| match logged.event {
+        ScanEvent::Findings { findings } => findings,
+        _ => Vec::new(),
+    });
+    Ok(findings.map_ok(|findings| stream::iter(findings).map(Ok)).try_flatten().boxed())
+}
+
+async fn follow_organisation(
+    platform: Platform,
+    actor: Actor,
+) -> Result<BoxStream<'static, Result<Finding>>> {
+    actor.require(Action::ReadScans)?;
+    let org = organisation::Entity::find_by_id(actor.org.0).one(platform.db.read()).await?;
+    let mut after = org.ok_or(Error::NotFound("organisation"))?.last_position;
+    let findings = try_stream! {
+        let mut news = platform.wakeups.listen(Topic::Findings(actor.org));
+        loop {
+            let rows = occurrence::Entity::find()
+                .filter(occurrence::Column::OrgId.eq(actor.org.0))
+                .filter(occurrence::Column::Position.gt(after))
+                .order_by_asc(occurrence::Column::Position)
+                .limit(BATCH)
+                .find_both_related(finding::Entity)
+                .all(platform.db.read())
+                .await?;
+            auth::confirm(&platform, &actor).await?.require(Action::ReadScans)?;
+            let caught_up = (rows.len() as u64) < BATCH;
+            for row in rows {
+                after = row.0.position;
+                yield view_in_scan(row)?;
+            }
+            if caught_up {
+                platform.shutdown.run_until_cancelled(news.wait()).await.ok_or(Error::ShuttingDown)?;
+            }
+        }
+    };
+    Ok(detach(findings))
+}

@@ -1,0 +1,88 @@
+//! Values as people type them, parsed into what is stored.
+
+use std::{fmt, str::FromStr};
+
+use unicode_normalization::UnicodeNormalization;
+use uuid::Uuid;
+
+use crate::{Error, Result};
+
+const MAX_EMAIL_BYTES: usize = 254;
+const MAX_NAME_CHARS: usize = 100;
+
+/// An e-mail address in the one spelling that is stored: trimmed, composed and in lower case.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Email(String);
+
+impl Email {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl FromStr for Email {
+    type Err = Error;
+
+    fn from_str(typed: &str) -> Result<Self> {
+        let address = trim(typed).nfc().collect::<String>().to_lowercase();
+        let plain = |part: &str| {
+            !part.is_empty()
+                && !part.chars().any(|c| c.is_control() || c.is_whitespace() || "@<>,;".contains(c))
+        };
+        match address.split_once('@') {
+            Some((local, domain)) if plain(local) && plain(domain) && address.len() <= MAX_EMAIL_BYTES => {
+                Ok(Self(address))
+            }
+            _ => Err(Error::invalid("email", "expected an e-mail address such as name@example.com.")),
+        }
+    }
+}
+
+impl fmt::Display for Email {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// Without the space, byte-order mark or zero-width space that pasting leaves around a value.
+pub(crate) fn trim(typed: &str) -> &str {
+    typed.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}'))
+}
+
+/// A one-line label, such as the name of an organisation or a key.
+pub(crate) fn name(field: &str, typed: &str) -> Result<String> {
+    let name: String = trim(typed).nfc().collect();
+    if name.is_empty() {
+        Err(Error::invalid(field, "must not be empty."))
+    } else if name.chars().count() > MAX_NAME_CHARS {
+        Err(Error::invalid(field, format!("must be at most {MAX_NAME_CHARS} characters.")))
+    } else if name.chars().any(char::is_control) {
+        Err(Error::invalid(field, "must not hold line breaks or control characters."))
+    } else {
+        Ok(name)
+    }
+}
+
+/// Ids are opaque to clients, so one that cannot be ours is simply unknown.
+pub(crate) fn id(of: &'static str, typed: &str) -> Result<Uuid> {
+    trim(typed).parse().map_err(|_| Error::NotFound(of))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_address_is_the_same_however_it_was_typed() {
+        for typed in [" Caf\u{e9}@Example.COM\r\n", "\u{feff}cafe\u{301}@example.com\u{a0}"] {
+            assert_eq!(typed.parse::<Email>().unwrap().as_str(), "caf\u{e9}@example.com");
+        }
+    }
+
+    #[test]
+    fn what_is_not_one_address_is_refused() {
+        for typed in ["", "admin", "@example.com", "a@", "a@b@c", "a b@c", "a\0@b", "a@b, c@d", "A <a@b>"] {
+            assert!(typed.parse::<Email>().is_err(), "{typed:?}");
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! Turns the scanner's events into rows and log entries, a batch to a transaction.
+
+use std::{collections::HashSet, ops::ControlFlow};
+
+use parapet_entity::{coverage_entry, scan};
+use parapet_scanner::{CoverageEntry, Event, Finding, PhaseUpdate, ToolState, assess};
+use sea_orm::{
+    ActiveValue::{NotSet, Set},
+    ColumnTrait, EntityTrait, QueryFilter,
+};
+
+use super::lease::Lease;
+use crate::{
+    Platform, Result, findings,
+    scans::{ScanEvent, Summary, log::Entry},
+    store,
+};
+
+/// Ledger rows to a statement, well under either database's limit on parameters.
+const ROWS_AT_ONCE: usize = 1000;
+
+pub(super) struct Recorder<'a> {
+    platform: &'a Platform,
+    lease: Lease<'a>,
+    summary: Summary,
+    /// Each finding of this scan behind its id, including those from before a resume.
+    seen: Vec<(String, Finding)>,
+    fingerprints: HashSet<String>,
+    /// Held back until the checkpoint that covers it, so that a phase that is run again is not listed twice.
+    ledger: Vec<CoverageEntry>,
+}
+
+impl<'a> Recorder<'a> {
+    pub async fn resume(
+        platform: &'a Platform,
+        lease: Lease<'a>,
+        row: &scan::Model,
+        has_checkpoint: bool,
+    ) -> Result<Self> {
+        let earlier = findings::all_of_scan(platform, row.id).await?;
+        if row.checkpoint.is_some()
+            && !has_checkpoint
+            && let Some(entry) = lease.write().await?
+        {
+            let stale = coverage_entry::Column::ScanId.eq(row.id);
+            coverage_entry::Entity::delete_many().filter(stale).exec(&entry.txn).await?;
+            entry.commit().await?;
+        }
+        Ok(Self {
+            platform,
+            lease,
+            summary: store::from_json(&row.summary)?,
+            fingerprints: earlier.iter().map(|finding| finding.weakness.fingerprint.clone()).collect(),
+            seen: earlier.into_iter().map(|finding| (finding.id.to_string(), finding.weakness)).collect(),
+            ledger: Vec::new(),
+        })
+    }
+
+    /// Breaks when the scan has ended or is no longer ours.
+    pub async fn record(&mut self, events: impl Iterator<Item = Event>) -> Result<ControlFlow<()>> {
+        let Some(mut entry) = self.lease.write().await? else { return Ok(ControlFlow::Break(())) };
+        let mut found = Vec::new();
+        let mut flow = ControlFlow::Continue(());
+        for event in events {
+            if !matches!(event, Event::Finding(_) | Event::Coverage(_)) {
+                self.store_findings(&mut entry, std::mem::take(&mut found)).await?;
+            }
+            match event {
+                Event::Finding(finding) => found.push(finding),
+                Event::Coverage(entries) => self.ledger.extend(entries),
+                Event::Phase(update) => self.store_phase(&mut entry, update).await?,
+                Event::Checkpoint(checkpoint) => {
+                    self.store_ledger(&entry).await?;
+                    entry.row.checkpoint = Some(store::to_json(&checkpoint)?);
+                }
+                Event::Finished(outcome) => {
+                    self.store_ledger(&entry).await?;
+                    self.summary.phases_completed = outcome.phases_completed;
+                    self.summary.coverage = outcome.coverage;
+                    entry.end(outcome.status, outcome.reason, self.summary.clone()).await?;
+                    flow = ControlFlow::Break(());
+                }
+            }
+        }
+        self.store_findings(&mut entry, found).await?;
+        entry.row.summary = store::to_json(&self.summary)?;
+        entry.commit().await?;
+        Ok(flow)
+    }
+
+    async fn store_phase(&mut self, entry: &mut Entry<'_>, update: PhaseUpdate) -> Result<()> {
+        let PhaseUpdate { tool, status, progress, message } = update;
+        if status == ToolState::Completed && !self.summary.phases_completed.contains(&tool) {
+            self.summary.phases_completed.push(tool.clone());
+        }
+        entry.append(&ScanEvent::ToolStatus { tool, status, progress, message }).await
+    }
+
+    async fn store_findings(&mut self, entry: &mut Entry<'_>, mut found: Vec<Finding>) -> Result<()> {
+        found.retain(|finding| self.fingerprints.insert(finding.fingerprint.clone()));
+        if found.is_empty() {
+            return Ok(());
+        }
+        let findings = findings::record(&entry.txn, &entry.row, found, self.platform.now()).await?;
+        self.seen.extend(findings.iter().map(|finding| (finding.id.to_string(), finding.weakness.clone())));
+        self.summary.set_assessment(assess(self.seen.iter().map(|(id, finding)| (id.as_str(), finding))));
+        entry.append(&ScanEvent::Findings { findings }).await
+    }
+
+    async fn store_ledger(&mut self, entry: &Entry<'_>) -> Result<()> {
+        for lines in std::mem::take(&mut self.ledger).chunks(ROWS_AT_ONCE) {
+            let rows: Vec<_> = lines
+                .iter()
+                .map(|line| coverage_entry::ActiveModel {
+                    id: NotSet,
+                    scan_id: Set(entry.row.id),
+                    endpoint: Set(line.endpoint.clone()),
+                    input: Set(line.input.clone()),
+                    check_id: Set(line.check.clone()),
+                    status: Set(line.status.to_string()),
+                    reason: Set(line.reason.clone()),
+                })
+                .collect();
+            coverage_entry::Entity::insert_many(rows).exec_without_returning(&entry.txn).await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,106 @@
+//! Runs one scan: claims it, starts the scanner from its checkpoint, and records what that sends.
+
+use futures::StreamExt;
+use parapet_entity::scan;
+use parapet_scanner::{Checkpoint, Ending, Event, Plan};
+use tokio::sync::mpsc;
+use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
+use uuid::Uuid;
+
+use super::{
+    lease::{Lease, Standing},
+    recorder::Recorder,
+};
+use crate::{
+    Error, Platform, Result,
+    scans::{self, ScanRequest},
+    store::{self, Topic},
+};
+
+/// Events that pile up during one commit go into the next together.
+const BATCH: usize = 64;
+
+pub(super) async fn run(platform: &Platform, scan_id: Uuid) -> Result<()> {
+    if platform.shutdown.is_cancelled() {
+        return Ok(());
+    }
+    let Some((lease, row)) = Lease::claim(platform, scan_id).await? else { return Ok(()) };
+    let plan = match plan_of(platform, &row) {
+        Ok(plan) => plan,
+        Err(reason) => {
+            if let Some(entry) = lease.write().await? {
+                entry.abandon(Ending::Failed, reason).await?;
+            }
+            return Ok(());
+        }
+    };
+    // A checkpoint that this version cannot read costs only time: findings are not stored twice.
+    let checkpoint: Option<Checkpoint> =
+        row.checkpoint.as_deref().and_then(|json| serde_json::from_str(json).ok());
+    let recorder = Recorder::resume(platform, lease, &row, checkpoint.is_some()).await?;
+
+    let cancel = CancellationToken::new();
+    if row.cancel_requested {
+        cancel.cancel();
+    }
+    // The scanner runs ahead on a task of its own, so that it does not wait for each commit.
+    let (sender, events) = mpsc::channel(BATCH * 4);
+    let scan = parapet_scanner::scan(platform.egress.clone(), plan, checkpoint, cancel.clone());
+    let scanner = AbortOnDropHandle::new(tokio::spawn(async move {
+        let mut scan = std::pin::pin!(scan);
+        while let Some(event) = scan.next().await
+            && sender.send(event).await.is_ok()
+        {}
+    }));
+
+    tokio::select! {
+        biased;
+        recorded = record(recorder, events) => return recorded,
+        lost = hold(platform, lease, scan_id, &cancel) => return lost,
+        () = platform.shutdown.cancelled() => {}
+    }
+    drop(scanner);
+    lease.release().await
+}
+
+/// The error is the sentence that the failed scan shows.
+fn plan_of(platform: &Platform, row: &scan::Model) -> Result<Plan, String> {
+    let opened = row.sealed_auth.as_ref().map(|sealed| platform.vault.open(row.id.as_bytes(), sealed));
+    let auth =
+        opened.transpose().map_err(|why| format!("The credentials for the target cannot be read: {why}."))?;
+    let plan = || {
+        let auth = auth.map(|json| serde_json::from_slice(&json)).transpose().map_err(|_| Error::Internal)?;
+        let request =
+            ScanRequest { target: row.target.clone(), depth: Some(store::parse(&row.depth)?), auth };
+        scans::plan_for(row.id, &request, platform.now())
+    };
+    plan().map_err(|why| format!("The stored scan cannot be read. {why}"))
+}
+
+async fn record(mut recorder: Recorder<'_>, mut events: mpsc::Receiver<Event>) -> Result<()> {
+    let mut batch = Vec::with_capacity(BATCH);
+    while events.recv_many(&mut batch, BATCH).await > 0 {
+        if recorder.record(batch.drain(..)).await?.is_break() {
+            return Ok(());
+        }
+    }
+    Err(Error::internal("the scanner stopped without an outcome"))
+}
+
+/// Keeps the lease alive and passes on a request to cancel. Returns when the scan is no longer ours.
+async fn hold(
+    platform: &Platform,
+    lease: Lease<'_>,
+    scan_id: Uuid,
+    cancel: &CancellationToken,
+) -> Result<()> {
+    let mut requests = platform.wakeups.listen(Topic::Cancel(scan_id));
+    loop {
+        requests.wait().await;
+        match lease.keep().await? {
+            Standing::Held => {}
+            Standing::CancelRequested => cancel.cancel(),
+            Standing::Lost => return Ok(()),
+        }
+    }
+}

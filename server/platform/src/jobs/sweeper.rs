@@ -1,0 +1,44 @@
+//! Finds scans whose worker died or whose id the queue lost, and enqueues them again.
+
+use std::time::Duration;
+
+use parapet_entity::scan::{Column, Entity};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, sea_query::Expr};
+
+use super::{QUEUE_PATIENCE, enqueue};
+use crate::{Error, Platform, Result, auth, scans::ScanStatus};
+
+const EVERY: Duration = Duration::from_secs(3);
+const TIDY_EVERY_NTH: u32 = 100;
+
+/// Returns how many scans it enqueued. One statement takes them, so any number of sweepers may run.
+pub async fn sweep(platform: &Platform) -> Result<usize> {
+    let now = platform.now();
+    let lost = Entity::update_many()
+        .col_expr(Column::Status, Expr::value(ScanStatus::Queued.as_str()))
+        .col_expr(Column::LeaseUntil, Expr::value(now + QUEUE_PATIENCE))
+        .filter(Column::LeaseUntil.lte(now))
+        .exec_with_returning(platform.db.write())
+        .await?;
+    for scan in &lost {
+        enqueue(platform, scan.id).await;
+    }
+    Ok(lost.len())
+}
+
+pub(super) async fn keep_sweeping(platform: &Platform) {
+    for round in (0..TIDY_EVERY_NTH).cycle() {
+        // Each failure is logged where it is met, and the next round tries again.
+        if sweep(platform).await.is_ok() && round == 0 {
+            tidy(platform).await.ok();
+        }
+        if platform.shutdown.run_until_cancelled(tokio::time::sleep(EVERY)).await.is_none() {
+            return;
+        }
+    }
+}
+
+async fn tidy(platform: &Platform) -> Result<()> {
+    auth::forget_expired(platform).await?;
+    platform.queue.forget_finished().await.map_err(Error::internal)
+}

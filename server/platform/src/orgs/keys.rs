@@ -1,0 +1,130 @@
+//! API keys: shown once, stored as a hash, and revoked at once.
+
+use chrono::{DateTime, Utc};
+use parapet_entity::api_key::{Column, Entity, Model};
+use rand::distr::{Alphanumeric, SampleString};
+use sea_orm::{
+    ColumnTrait, EntityTrait, IntoActiveModel, QueryFilter, QueryOrder, QuerySelect, QueryTrait,
+    sea_query::{Expr, Func},
+};
+use secrecy::{ExposeSecret, SecretString};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use crate::{Actor, Error, OrgId, Page, PageRequest, Platform, Result, Scope, actor::Action, input, store};
+
+/// Lets people and secret scanners recognise a key.
+const MARK: &str = "parapet_";
+const RANDOM_CHARS: usize = 40;
+const SHOWN_CHARS: usize = 6;
+
+/// A key to create.
+#[derive(Debug, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewApiKey {
+    /// What the key is for.
+    #[schema(example = "Staging pipeline")]
+    pub name: String,
+    #[schema(min_items = 1)]
+    pub scopes: Vec<Scope>,
+}
+
+/// An API key, without its secret.
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct ApiKey {
+    pub id: Uuid,
+    pub name: String,
+    /// The key's first characters, to tell it from others.
+    pub prefix: String,
+    pub scopes: Vec<Scope>,
+    pub created_at: DateTime<Utc>,
+    /// To the minute.
+    pub last_used_at: Option<DateTime<Utc>>,
+    pub revoked_at: Option<DateTime<Utc>>,
+}
+
+/// The key's record, and its secret for the only time.
+pub async fn create(
+    platform: &Platform,
+    actor: &Actor,
+    org: OrgId,
+    new: NewApiKey,
+) -> Result<(ApiKey, SecretString)> {
+    actor.require_in(org, Action::ManageKeys)?;
+    let name = input::name("name", &new.name)?;
+    let scopes: Vec<_> =
+        Scope::ALL.iter().filter(|scope| new.scopes.contains(scope)).map(|s| s.as_str()).collect();
+    if scopes.is_empty() {
+        return Err(Error::invalid("scopes", "give at least one, such as scan:run."));
+    }
+    let random = Alphanumeric.sample_string(&mut rand::rng(), RANDOM_CHARS);
+    let secret = SecretString::from(format!("{MARK}{random}"));
+    let row = Model {
+        id: Uuid::now_v7(),
+        org_id: org.0,
+        name,
+        prefix: format!("{MARK}{}", &random[..SHOWN_CHARS]),
+        hash: hash(&secret),
+        scopes: scopes.join(" "),
+        created_at: platform.now(),
+        last_used_at: None,
+        revoked_at: None,
+    };
+    Entity::insert(row.clone().into_active_model()).exec_without_returning(platform.db.write()).await?;
+    Ok((view(row)?, secret))
+}
+
+/// Newest first, revoked ones included.
+pub async fn list(
+    platform: &Platform,
+    actor: &Actor,
+    org: OrgId,
+    page: &PageRequest,
+) -> Result<Page<ApiKey>> {
+    actor.require_in(org, Action::ManageKeys)?;
+    let window = page.window::<Uuid>()?;
+    let rows = Entity::find()
+        .filter(Column::OrgId.eq(org.0))
+        .apply_if(window.after, |query, id| query.filter(Column::Id.lt(id)))
+        .order_by_desc(Column::Id)
+        .limit(window.rows())
+        .all(platform.db.read())
+        .await?;
+    window.page(rows, |row| Ok((row.id, view(row)?)))
+}
+
+/// Revoking a key again changes nothing.
+pub async fn revoke(platform: &Platform, actor: &Actor, org: OrgId, id: &str) -> Result<ApiKey> {
+    actor.require_in(org, Action::ManageKeys)?;
+    let revoked_at = Func::coalesce([Expr::col(Column::RevokedAt), Expr::value(platform.now())]);
+    let mut revoked = Entity::update_many()
+        .col_expr(Column::RevokedAt, revoked_at.into())
+        .filter(Column::OrgId.eq(org.0))
+        .filter(Column::Id.eq(input::id("API key", id)?))
+        .exec_with_returning(platform.db.write())
+        .await?;
+    view(revoked.pop().ok_or(Error::NotFound("API key"))?)
+}
+
+/// A key is 238 random bits, so a fast hash is as safe as a slow one.
+pub(crate) fn hash(key: &SecretString) -> String {
+    hex::encode(Sha256::digest(input::trim(key.expose_secret())))
+}
+
+pub(crate) fn scopes_of(row: &Model) -> Result<Vec<Scope>> {
+    row.scopes.split(' ').map(store::parse).collect()
+}
+
+fn view(row: Model) -> Result<ApiKey> {
+    Ok(ApiKey {
+        scopes: scopes_of(&row)?,
+        id: row.id,
+        name: row.name,
+        prefix: row.prefix,
+        created_at: row.created_at,
+        last_used_at: row.last_used_at,
+        revoked_at: row.revoked_at,
+    })
+}

@@ -1,0 +1,35 @@
+//! Organisations: how they come to be, their plans and quota, and their API keys.
+
+pub mod keys;
+pub mod provision;
+pub(crate) mod quota;
+
+mod plans;
+
+use chrono::{DateTime, Utc};
+use parapet_entity::organisation;
+use sea_orm::EntityTrait;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+pub use self::{
+    plans::Plan,
+    quota::{Usage, usage},
+};
+use crate::{Actor, Error, OrgId, Platform, Result, actor::Action, store};
+
+/// A tenant. Users, keys, scans and findings each belong to one.
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct Organisation {
+    pub id: OrgId,
+    pub name: String,
+    pub plan: Plan,
+    pub created_at: DateTime<Utc>,
+}
+
+pub async fn get(platform: &Platform, actor: &Actor, org: OrgId) -> Result<Organisation> {
+    actor.require_in(org, Action::ReadOrganisation)?;
+    let row = organisation::Entity::find_by_id(org.0).one(platform.db.read()).await?;
+    let row = row.ok_or(Error::NotFound("organisation"))?;
+    Ok(Organisation { id: org, name: row.name, plan: store::parse(&row.plan)?, created_at: row.created_at })
+}

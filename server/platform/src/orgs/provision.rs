@@ -1,0 +1,111 @@
+//! What the operator does from the command line. No tenant reaches these, so they take no actor.
+
+use parapet_entity::{milestone, organisation, user};
+use rand::distr::{Alphanumeric, SampleString};
+use sea_orm::{
+    ActiveValue::{NotSet, Set},
+    ColumnTrait, ConnectionTrait, EntityTrait, IntoActiveModel, QueryFilter, SqlErr,
+    sea_query::OnConflict,
+};
+use secrecy::SecretString;
+use uuid::Uuid;
+
+use super::Plan;
+use crate::{Email, Error, OrgId, Platform, Result, Role, input};
+
+const FIRST_START: &str = "first_start";
+const FIRST_ORGANISATION: &str = "My organisation";
+const GENERATED_PASSWORD_CHARS: usize = 20;
+
+pub struct NewUser {
+    pub email: Email,
+    pub password: SecretString,
+}
+
+pub async fn create_org(platform: &Platform, name: &str, plan: Plan, admin: &NewUser) -> Result<OrgId> {
+    let name = input::name("name", name)?;
+    let hash = platform.authority.passwords.hash_new(&admin.password).await?;
+    let txn = platform.db.begin().await?;
+    let org = insert_org(platform, &txn, name, plan).await?;
+    insert_user(platform, &txn, org, &admin.email, hash, Role::Admin).await?;
+    txn.commit().await?;
+    Ok(org)
+}
+
+pub async fn create_user(platform: &Platform, org: OrgId, role: Role, new: &NewUser) -> Result<Uuid> {
+    organisation::Entity::find_by_id(org.0)
+        .one(platform.db.read())
+        .await?
+        .ok_or(Error::NotFound("organisation"))?;
+    let hash = platform.authority.passwords.hash_new(&new.password).await?;
+    insert_user(platform, platform.db.write(), org, &new.email, hash, role).await
+}
+
+/// On a deployment's first start, creates an enterprise organisation and its admin; `false` on any other.
+pub async fn first_start(platform: &Platform, admin: &NewUser) -> Result<bool> {
+    if milestone::Entity::find_by_id(FIRST_START).one(platform.db.read()).await?.is_some() {
+        return Ok(false);
+    }
+    let hash = platform.authority.passwords.hash_new(&admin.password).await?;
+    let txn = platform.db.begin().await?;
+    let mark = milestone::Model { name: FIRST_START.to_owned(), reached_at: platform.now() };
+    let marked = milestone::Entity::insert(mark.into_active_model())
+        .on_conflict(OnConflict::column(milestone::Column::Name).do_nothing().to_owned())
+        .exec_without_returning(&txn)
+        .await?;
+    let existing =
+        user::Entity::find().filter(user::Column::Email.eq(admin.email.as_str())).one(&txn).await?;
+    let first = marked == 1 && existing.is_none();
+    if first {
+        let org = insert_org(platform, &txn, FIRST_ORGANISATION.to_owned(), Plan::Enterprise).await?;
+        insert_user(platform, &txn, org, &admin.email, hash, Role::Admin).await?;
+    }
+    txn.commit().await?;
+    Ok(first)
+}
+
+pub fn generate_password() -> SecretString {
+    Alphanumeric.sample_string(&mut rand::rng(), GENERATED_PASSWORD_CHARS).into()
+}
+
+async fn insert_org(
+    platform: &Platform,
+    db: &impl ConnectionTrait,
+    name: String,
+    plan: Plan,
+) -> Result<OrgId> {
+    let row = organisation::ActiveModel {
+        id: NotSet,
+        name: Set(name),
+        plan: Set(plan.to_string()),
+        last_position: Set(0),
+        created_at: Set(platform.now()),
+    };
+    Ok(OrgId(organisation::Entity::insert(row).exec(db).await?.last_insert_id))
+}
+
+async fn insert_user(
+    platform: &Platform,
+    db: &impl ConnectionTrait,
+    org: OrgId,
+    email: &Email,
+    password_hash: String,
+    role: Role,
+) -> Result<Uuid> {
+    let id = Uuid::now_v7();
+    let row = user::Model {
+        id,
+        org_id: org.0,
+        email: email.to_string(),
+        password_hash: Some(password_hash),
+        role: role.to_string(),
+        created_at: platform.now(),
+    };
+    match user::Entity::insert(row.into_active_model()).exec_without_returning(db).await {
+        Ok(_) => Ok(id),
+        Err(error) if matches!(error.sql_err(), Some(SqlErr::UniqueConstraintViolation(_))) => {
+            Err(Error::EmailTaken(email.to_string()))
+        }
+        Err(error) => Err(error.into()),
+    }
+}

@@ -1,0 +1,50 @@
+//! The daily scan quota, counted by UTC day.
+
+use chrono::{DateTime, NaiveTime, TimeDelta, Utc};
+use parapet_entity::quota_day::{Column, Entity, Model};
+use sea_orm::{
+    DatabaseTransaction, EntityTrait, ExprTrait, IntoActiveModel,
+    sea_query::{Expr, OnConflict},
+};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::{Actor, Error, OrgId, Platform, Result, actor::Action};
+
+/// Today's scans against the plan's quota.
+#[derive(Debug, Clone, Copy, Serialize, ToSchema)]
+pub struct Usage {
+    pub scans_today: u32,
+    pub daily_limit: u32,
+    pub resets_at: DateTime<Utc>,
+}
+
+pub async fn usage(platform: &Platform, actor: &Actor, org: OrgId) -> Result<Usage> {
+    actor.require_in(org, Action::ReadOrganisation)?;
+    let now = platform.now();
+    let today = Entity::find_by_id((org.0, now.date_naive())).one(platform.db.read()).await?;
+    Ok(Usage {
+        scans_today: today.map_or(0, |today| today.used.unsigned_abs()),
+        daily_limit: actor.plan.scans_a_day(),
+        resets_at: next_midnight(now),
+    })
+}
+
+/// Takes one scan from today's quota. One statement tests and counts, so simultaneous calls cannot overdraw.
+pub(crate) async fn take(txn: &DatabaseTransaction, actor: &Actor, now: DateTime<Utc>) -> Result<()> {
+    let limit = actor.plan.scans_a_day();
+    let used = || Expr::col((Entity, Column::Used));
+    let count_if_room = OnConflict::columns([Column::OrgId, Column::Day])
+        .value(Column::Used, used().add(1))
+        .action_and_where(used().lt(i64::from(limit)))
+        .to_owned();
+    let first = Model { org_id: actor.org.0, day: now.date_naive(), used: 1 }.into_active_model();
+    match Entity::insert(first).on_conflict(count_if_room).exec_without_returning(txn).await? {
+        0 => Err(Error::QuotaExceeded { plan: actor.plan, limit, wait: next_midnight(now) - now }),
+        _ => Ok(()),
+    }
+}
+
+fn next_midnight(now: DateTime<Utc>) -> DateTime<Utc> {
+    now.date_naive().and_time(NaiveTime::MIN).and_utc() + TimeDelta::days(1)
+}

@@ -1,0 +1,59 @@
+//! Keyset pagination: a page costs the same however far into a list it lies.
+
+use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::{Error, Result, input, store};
+
+pub const DEFAULT_LIMIT: u16 = 50;
+pub const MAX_LIMIT: u16 = 200;
+
+#[derive(Debug, Clone, Default)]
+pub struct PageRequest {
+    pub limit: Option<i64>,
+    pub cursor: Option<String>,
+}
+
+#[derive(Debug)]
+pub struct Page<T> {
+    /// Each item, behind the cursor that continues the list after it.
+    pub entries: Vec<(String, T)>,
+    pub has_more: bool,
+}
+
+/// A checked [`PageRequest`], for a list that is sorted by the key `K`.
+pub(crate) struct Window<K> {
+    limit: u16,
+    pub after: Option<K>,
+}
+
+impl PageRequest {
+    pub(crate) fn window<K: DeserializeOwned>(&self) -> Result<Window<K>> {
+        let limit = u16::try_from(self.limit.unwrap_or(DEFAULT_LIMIT.into()))
+            .ok()
+            .filter(|limit| (1..=MAX_LIMIT).contains(limit))
+            .ok_or_else(|| Error::invalid("limit", format!("must be from 1 to {MAX_LIMIT}.")))?;
+        let cursor = self.cursor.as_deref().map(input::trim).filter(|cursor| !cursor.is_empty());
+        let after = cursor.map(|cursor| {
+            let key = URL_SAFE_NO_PAD.decode(cursor).ok().and_then(|json| serde_json::from_slice(&json).ok());
+            key.ok_or_else(|| Error::invalid("cursor", "did not come from this list."))
+        });
+        Ok(Window { limit, after: after.transpose()? })
+    }
+}
+
+impl<K: Serialize> Window<K> {
+    /// The rows to ask for: one more than the page holds shows whether another follows.
+    pub fn rows(&self) -> u64 {
+        u64::from(self.limit) + 1
+    }
+
+    pub fn page<R, T>(&self, rows: Vec<R>, read: impl Fn(R) -> Result<(K, T)>) -> Result<Page<T>> {
+        let has_more = rows.len() > self.limit.into();
+        let entries = rows.into_iter().take(self.limit.into()).map(|row| {
+            let (key, item) = read(row)?;
+            Ok((URL_SAFE_NO_PAD.encode(store::to_json(&key)?), item))
+        });
+        Ok(Page { entries: entries.collect::<Result<_>>()?, has_more })
+    }
+}

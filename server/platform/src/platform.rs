@@ -1,0 +1,105 @@
+//! The handle that every use case takes: the stores, the keys and the clock.
+
+use std::{error::Error as StdError, ops::Deref, sync::Arc};
+
+use chrono::{DateTime, Utc};
+use parapet_scanner::Egress;
+use secrecy::SecretString;
+use tokio_util::sync::CancellationToken;
+use url::Url;
+
+use crate::{
+    Clock, DatabaseLocation,
+    auth::Authority,
+    jobs::Queue,
+    store::{Database, Redis, Wakeups},
+    vault::Vault,
+};
+
+pub struct Config {
+    pub database: DatabaseLocation,
+    pub redis_url: Option<SecretString>,
+    pub secret_key: SecretString,
+    pub previous_secret_keys: Vec<SecretString>,
+    /// Where users reach the dashboard, for links.
+    pub public_url: Url,
+    pub egress: Egress,
+    pub clock: Arc<dyn Clock>,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("cannot open {store}: {cause}")]
+pub struct OpenError {
+    store: &'static str,
+    cause: Box<dyn StdError + Send + Sync>,
+}
+
+impl OpenError {
+    fn of<E: Into<Box<dyn StdError + Send + Sync>>>(store: &'static str) -> impl FnOnce(E) -> Self {
+        move |cause| Self { store, cause: cause.into() }
+    }
+}
+
+#[derive(Clone)]
+pub struct Platform(Arc<Parts>);
+
+pub struct Parts {
+    pub(crate) db: Database,
+    pub(crate) queue: Queue,
+    pub(crate) wakeups: Wakeups,
+    pub(crate) authority: Authority,
+    pub(crate) vault: Vault,
+    pub(crate) egress: Egress,
+    pub(crate) public_url: Url,
+    pub(crate) shutdown: CancellationToken,
+    clock: Arc<dyn Clock>,
+}
+
+impl Deref for Platform {
+    type Target = Parts;
+
+    fn deref(&self) -> &Parts {
+        &self.0
+    }
+}
+
+impl Platform {
+    /// Connects to the stores and brings the schema up to date.
+    pub async fn open(config: Config) -> Result<Self, OpenError> {
+        let db = Database::open(&config.database).await.map_err(OpenError::of("the database"))?;
+        let queue = Queue::open(&config.database).await.map_err(OpenError::of("the job queue"))?;
+        let redis = match &config.redis_url {
+            Some(url) => Some(Redis::open(url).await.map_err(OpenError::of("Redis at REDIS_URL"))?),
+            None => None,
+        };
+        let shutdown = CancellationToken::new();
+        Ok(Self(Arc::new(Parts {
+            db,
+            queue,
+            wakeups: Wakeups::new(redis.clone(), &shutdown),
+            authority: Authority::new(&config.secret_key, redis),
+            vault: Vault::new(&config.secret_key, &config.previous_secret_keys),
+            egress: config.egress,
+            public_url: config.public_url,
+            shutdown,
+            clock: config.clock,
+        })))
+    }
+
+    /// Ends open streams, and has the worker hand its scans back for the next one.
+    pub fn shut_down(&self) {
+        self.shutdown.cancel();
+    }
+
+    pub async fn shutting_down(&self) {
+        self.shutdown.cancelled().await;
+    }
+
+    pub fn public_url(&self) -> &Url {
+        &self.public_url
+    }
+
+    pub(crate) fn now(&self) -> DateTime<Utc> {
+        self.clock.now()
+    }
+}

@@ -1,0 +1,38 @@
+//! Stops a scan and keeps what it has found.
+
+use std::time::Duration;
+
+use parapet_scanner::Ending;
+use sea_orm::Condition;
+
+use super::{Scan, ScanStatus, follow, log::Entry, row, until_ended, view};
+use crate::{Actor, Error, Platform, Result, actor::Action, input, store::Topic};
+
+/// How long the worker has to stop and write its ledger, before the scan is ended without it.
+const WORKER_PATIENCE: Duration = Duration::from_secs(3);
+const REASON: &str = "The scan was cancelled.";
+
+/// Returns once the scan has ended.
+pub async fn cancel(platform: &Platform, actor: &Actor, id: &str) -> Result<Scan> {
+    actor.require(Action::RunScans)?;
+    let scan = row(platform, actor, input::id("scan", id)?).await?;
+    // A key that may only run scans learns nothing of the scans of others.
+    if scan.started_by != actor.id {
+        actor.require(Action::ReadScans)?;
+    }
+    let mut entry = Entry::open(platform, scan.id, Condition::all()).await?.ok_or(Error::ScanEnded)?;
+    if entry.row.status == ScanStatus::Queued.as_str() {
+        return view(entry.abandon(Ending::Cancelled, REASON.to_owned()).await?);
+    }
+    entry.row.cancel_requested = true;
+    let seen = entry.commit().await?.last_seq;
+    platform.wakeups.wake(Topic::Cancel(scan.id));
+
+    let ended = until_ended(follow(platform, actor, Action::RunScans, scan.id, seen));
+    if !matches!(tokio::time::timeout(WORKER_PATIENCE, ended).await, Ok(Ok(())))
+        && let Some(entry) = Entry::open(platform, scan.id, Condition::all()).await?
+    {
+        entry.abandon(Ending::Cancelled, REASON.to_owned()).await?;
+    }
+    view(row(platform, actor, scan.id).await?)
+}

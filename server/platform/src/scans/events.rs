@@ -1,0 +1,53 @@
+//! The four kinds of event in a scan's log. Their JSON is both what is stored and what is streamed.
+
+use parapet_scanner::{Depth, Ending, ToolState};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::Summary;
+use crate::findings::Finding;
+
+/// The `data` of one event on a scan's stream.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum ScanEvent {
+    /// The first event.
+    Start { scan_id: Uuid, target: String, depth: Depth, phases: Vec<String> },
+    /// A phase began, moved on or ended. `progress` runs from 0 to 1 within the phase.
+    ToolStatus { tool: String, status: ToolState, progress: f32, message: String },
+    /// Findings, as they are found.
+    Findings { findings: Vec<Finding> },
+    /// The last event.
+    Complete(Completion),
+}
+
+/// How a scan ended, and what it found.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Completion {
+    pub scan_id: Uuid,
+    pub status: Ending,
+    /// Why it did not complete.
+    pub reason: Option<String>,
+    #[serde(flatten)]
+    pub summary: Summary,
+}
+
+/// An event and its place in the log, counted from 1.
+#[derive(Debug, Clone)]
+pub struct LoggedEvent {
+    pub scan_id: Uuid,
+    pub seq: i64,
+    pub event: ScanEvent,
+}
+
+impl ScanEvent {
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Start { .. } => "start",
+            Self::ToolStatus { .. } => "tool_status",
+            Self::Findings { .. } => "findings",
+            Self::Complete(_) => "complete",
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! The only way to write to a scan: a transaction that holds its row and appends to its event log.
+
+use parapet_entity::{scan, scan_event};
+use parapet_scanner::Ending;
+use sea_orm::{
+    ActiveModelTrait, ColumnTrait, Condition, DatabaseTransaction, EntityTrait, IntoActiveModel, Iterable,
+    ModelTrait, QueryFilter, QuerySelect,
+};
+use uuid::Uuid;
+
+use super::{Completion, ScanEvent, ScanStatus, Summary};
+use crate::{
+    OrgId, Platform, Result,
+    store::{self, Topic},
+};
+
+pub(crate) struct Entry<'a> {
+    platform: &'a Platform,
+    pub txn: DatabaseTransaction,
+    /// Written back by [`Self::commit`].
+    pub row: scan::Model,
+    stored: scan::Model,
+    has_findings: bool,
+}
+
+impl<'a> Entry<'a> {
+    pub fn of(platform: &'a Platform, txn: DatabaseTransaction, row: scan::Model) -> Self {
+        Self { platform, txn, stored: row.clone(), row, has_findings: false }
+    }
+
+    /// Locks a scan that has not ended and meets `fence`. Nothing can be written after an ending.
+    pub async fn open(platform: &'a Platform, id: Uuid, fence: Condition) -> Result<Option<Self>> {
+        let txn = platform.db.begin().await?;
+        let live = scan::Entity::find_by_id(id).filter(scan::Column::FinishedAt.is_null()).filter(fence);
+        let row = live.lock_exclusive().one(&txn).await?;
+        Ok(row.map(|row| Self::of(platform, txn, row)))
+    }
+
+    pub async fn append(&mut self, event: &ScanEvent) -> Result<()> {
+        self.row.last_seq += 1;
+        self.has_findings |= matches!(event, ScanEvent::Findings { .. });
+        let row = scan_event::Model {
+            scan_id: self.row.id,
+            seq: self.row.last_seq,
+            data: store::to_json(event)?,
+            created_at: self.platform.now(),
+        };
+        scan_event::Entity::insert(row.into_active_model()).exec_without_returning(&self.txn).await?;
+        Ok(())
+    }
+
+    pub async fn end(&mut self, status: Ending, reason: Option<String>, summary: Summary) -> Result<()> {
+        self.row.status = ScanStatus::from(status).to_string();
+        self.row.reason = reason.clone();
+        self.row.summary = store::to_json(&summary)?;
+        self.row.finished_at = Some(self.platform.now());
+        self.row.lease_until = None;
+        self.row.checkpoint = None;
+        self.append(&ScanEvent::Complete(Completion { scan_id: self.row.id, status, reason, summary })).await
+    }
+
+    /// Ends a scan that no scanner is running, with what it had found, and commits.
+    pub async fn abandon(mut self, status: Ending, reason: String) -> Result<scan::Model> {
+        let summary = store::from_json(&self.row.summary)?;
+        self.end(status, Some(reason), summary).await?;
+        self.commit().await
+    }
+
+    pub async fn commit(self) -> Result<scan::Model> {
+        let mut changes = self.stored.clone().into_active_model();
+        for column in scan::Column::iter() {
+            let value = self.row.get(column);
+            if value != self.stored.get(column) {
+                changes.set(column, value);
+            }
+        }
+        if changes.is_changed() {
+            let own_row = scan::Column::Id.eq(self.row.id);
+            scan::Entity::update_many().set(changes).filter(own_row).exec(&self.txn).await?;
+        }
+        self.txn.commit().await?;
+        if self.row.last_seq != self.stored.last_seq {
+            self.platform.wakeups.wake(Topic::Events(self.row.id));
+        }
+        if self.has_findings {
+            self.platform.wakeups.wake(Topic::Findings(OrgId(self.row.org_id)));
+        }
+        Ok(self.row)
+    }
+}

@@ -1,0 +1,101 @@
+//! Encrypts credentials at rest.
+//!
+//! A sealed value reads `v1.<key id>.<base64 of nonce and ciphertext>`. The key id lets `SECRET_KEY`
+//! change: new values use the current key, and old ones open while theirs is listed as previous.
+
+use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
+use chacha20poly1305::{
+    XChaCha20Poly1305,
+    aead::{Aead, KeyInit, Payload},
+};
+use hkdf::Hkdf;
+use secrecy::{ExposeSecret, SecretString};
+use sha2::Sha256;
+
+use crate::{Error, Result};
+
+const VERSION: &str = "v1";
+const NONCE_BYTES: usize = 24;
+
+pub(crate) struct Vault {
+    current: Key,
+    previous: Vec<Key>,
+}
+
+struct Key {
+    id: String,
+    cipher: XChaCha20Poly1305,
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum UnsealError {
+    #[error("they were encrypted under another SECRET_KEY, which PARAPET_PREVIOUS_SECRET_KEYS does not list")]
+    UnknownKey,
+    #[error("the stored value is damaged")]
+    Damaged,
+}
+
+impl Key {
+    fn derive(secret: &SecretString) -> Self {
+        let hkdf = Hkdf::<Sha256>::new(Some(b"parapet vault"), secret.expose_secret().as_bytes());
+        let expand = |purpose: &[u8]| {
+            let mut bytes = [0; 32];
+            hkdf.expand(purpose, &mut bytes).expect("HKDF-SHA256 yields far more than 32 bytes");
+            bytes
+        };
+        Self { id: hex::encode(&expand(b"id")[..4]), cipher: XChaCha20Poly1305::new(&expand(b"key").into()) }
+    }
+}
+
+impl Vault {
+    pub fn new(current: &SecretString, previous: &[SecretString]) -> Self {
+        Self { current: Key::derive(current), previous: previous.iter().map(Key::derive).collect() }
+    }
+
+    /// `owner` names the row that holds the value, which then opens in no other row.
+    pub fn seal(&self, owner: &[u8], plain: &[u8]) -> Result<String> {
+        let nonce: [u8; NONCE_BYTES] = rand::random();
+        let payload = Payload { msg: plain, aad: owner };
+        let secret = self.current.cipher.encrypt(&nonce.into(), payload).map_err(Error::internal)?;
+        Ok(format!(
+            "{VERSION}.{}.{}",
+            self.current.id,
+            URL_SAFE_NO_PAD.encode([&nonce[..], &secret].concat())
+        ))
+    }
+
+    pub fn open(&self, owner: &[u8], sealed: &str) -> Result<Vec<u8>, UnsealError> {
+        let [VERSION, id, body] = sealed.split('.').collect::<Vec<_>>()[..] else {
+            return Err(UnsealError::Damaged);
+        };
+        let mut keys = std::iter::once(&self.current).chain(&self.previous);
+        let key = keys.find(|key| key.id == id).ok_or(UnsealError::UnknownKey)?;
+        let body = URL_SAFE_NO_PAD.decode(body).map_err(|_| UnsealError::Damaged)?;
+        let (nonce, secret) = body.split_first_chunk::<NONCE_BYTES>().ok_or(UnsealError::Damaged)?;
+        key.cipher
+            .decrypt(&(*nonce).into(), Payload { msg: secret, aad: owner })
+            .map_err(|_| UnsealError::Damaged)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_opens_after_the_secret_changes_only_while_the_old_one_is_listed() {
+        let sealed = Vault::new(&"old".into(), &[]).seal(b"row", b"token").unwrap();
+        assert_eq!(Vault::new(&"new".into(), &["old".into()]).open(b"row", &sealed).unwrap(), b"token");
+        assert_eq!(Vault::new(&"new".into(), &[]).open(b"row", &sealed), Err(UnsealError::UnknownKey));
+    }
+
+    #[test]
+    fn a_value_does_not_open_in_another_row_or_cut_short() {
+        let vault = Vault::new(&"secret".into(), &[]);
+        let sealed = vault.seal(b"row", b"token").unwrap();
+        assert_eq!(vault.open(b"other row", &sealed), Err(UnsealError::Damaged));
+        for end in 0..sealed.len() {
+            assert_eq!(vault.open(b"row", &sealed[..end]), Err(UnsealError::Damaged));
+        }
+    }
+}
