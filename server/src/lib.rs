@@ -1,1 +1,17 @@
+//! Parapet's transports: REST, GraphQL, the dashboard's host and the command line.
+//!
+//! They translate between the wire and `parapet_platform`, and decide nothing.
 
+#![recursion_limit = "256"]
+
+pub mod cli;
+pub mod graphql;
+pub mod rest;
+pub mod server;
+pub mod settings;
+
+mod credentials;
+mod failure;
+mod perimeter;
+mod state;
+mod web;

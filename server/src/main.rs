@@ -1,1 +1,5 @@
-fn main() {}
+//! The `parapet` binary.
+
+fn main() -> std::process::ExitCode {
+    parapet::cli::main()
+}

@@ -1,0 +1,80 @@
+//! `parapet admin`: what the operator does directly on the database.
+
+use std::{
+    io::{IsTerminal, stdin},
+    sync::Arc,
+};
+
+use anyhow::Context;
+use parapet_platform::{
+    Email, Error, ErrorKind, OrgId, Role, SystemClock,
+    orgs::{
+        Plan,
+        provision::{self, NewUser},
+    },
+};
+use secrecy::SecretString;
+use serde_json::json;
+
+use super::{Stop, usage};
+use crate::settings::Settings;
+
+#[derive(clap::Subcommand)]
+pub enum Admin {
+    /// Create an organisation and its admin, whose password is read from standard input
+    CreateOrg {
+        /// The organisation's name
+        #[arg(long)]
+        name: String,
+        /// free, pro or enterprise
+        #[arg(long)]
+        plan: Plan,
+        /// The admin's e-mail address
+        #[arg(long)]
+        admin_email: Email,
+    },
+    /// Add a member to an organisation; the password is read from standard input
+    CreateUser {
+        /// The organisation's number
+        #[arg(long)]
+        org_id: i64,
+        /// The member's e-mail address
+        #[arg(long)]
+        email: Email,
+        /// viewer, analyst or admin
+        #[arg(long)]
+        role: Role,
+    },
+}
+
+impl Admin {
+    pub async fn run(self, settings: Settings) -> Result<(), Stop> {
+        let platform = settings.open_platform(Arc::new(SystemClock)).await?;
+        let answer = match self {
+            Self::CreateOrg { name, plan, admin_email } => {
+                let admin = NewUser { email: admin_email, password: read_password()? };
+                json!({ "org_id": provision::create_org(&platform, &name, plan, &admin).await.map_err(stop)? })
+            }
+            Self::CreateUser { org_id, email, role } => {
+                let user = NewUser { email, password: read_password()? };
+                json!({ "user_id": provision::create_user(&platform, OrgId(org_id), role, &user).await.map_err(stop)? })
+            }
+        };
+        println!("{answer}");
+        Ok(())
+    }
+}
+
+fn stop(error: Error) -> Stop {
+    if error.kind() == ErrorKind::Invalid { usage(error) } else { error.into() }
+}
+
+/// The first line, without the line ending or the byte-order mark that a saved file brings.
+fn read_password() -> anyhow::Result<SecretString> {
+    if stdin().is_terminal() {
+        return Ok(rpassword::prompt_password("Password: ")?.into());
+    }
+    let mut line = String::new();
+    stdin().read_line(&mut line).context("cannot read the password from standard input")?;
+    Ok(line.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).into())
+}

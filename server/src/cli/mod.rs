@@ -1,0 +1,106 @@
+//! The command line.
+
+mod admin;
+mod scan;
+mod serve;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use tracing_subscriber::EnvFilter;
+
+use crate::settings::{Settings, Variables};
+
+/// Notices from PostgreSQL and the migrator's progress are not news.
+const DEFAULT_LOG: &str = "warn,parapet=info";
+
+/// Finds weaknesses in web applications and APIs that you are authorised to test, and proves them.
+#[derive(Parser)]
+#[command(name = "parapet", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the API, the dashboard and a worker
+    Serve(serve::Serve),
+    /// Run scans from the queue, and nothing else
+    Worker,
+    /// Scan one target, with no server or database
+    Scan(Box<scan::Scan>),
+    /// Manage organisations and users
+    #[command(subcommand)]
+    Admin(admin::Admin),
+}
+
+/// Why a command could not do its work.
+enum Stop {
+    /// An argument or a setting is wrong.
+    Usage(anyhow::Error),
+    Failed(anyhow::Error),
+}
+
+impl<E: Into<anyhow::Error>> From<E> for Stop {
+    fn from(error: E) -> Self {
+        Self::Failed(error.into())
+    }
+}
+
+fn usage(error: impl Into<anyhow::Error>) -> Stop {
+    Stop::Usage(error.into())
+}
+
+pub fn main() -> ExitCode {
+    let Cli { command } = Cli::parse();
+    let filter = EnvFilter::try_from_env("PARAPET_LOG").unwrap_or_else(|_| DEFAULT_LOG.into());
+    tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).init();
+    crate::server::install_tls_provider();
+
+    // From `scan`, 1 means findings, so its own failures have another code.
+    let failed = if matches!(command, Command::Scan(_)) { scan::INCOMPLETE } else { 1 };
+    let outcome = tokio::runtime::Runtime::new().map_err(Stop::from).and_then(|runtime| {
+        let outcome = runtime.block_on(run(command));
+        // A name lookup that is still blocking a thread must not hold up the exit.
+        runtime.shutdown_background();
+        outcome
+    });
+    let (code, error) = match outcome {
+        Ok(code) => return code,
+        Err(Stop::Usage(error)) => (2, error),
+        Err(Stop::Failed(error)) => (failed, error),
+    };
+    eprintln!("parapet: {error:#}");
+    ExitCode::from(code)
+}
+
+async fn run(command: Command) -> Result<ExitCode, Stop> {
+    let variables = Variables::of_process();
+    let settings = || Settings::read(&variables).map_err(usage);
+    match command {
+        Command::Scan(scan) => return scan.run(&variables).await,
+        Command::Serve(serve) => serve.run(settings()?).await?,
+        Command::Worker => serve::work(settings()?).await?,
+        Command::Admin(admin) => admin.run(settings()?).await?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Resolves at Ctrl-C or SIGTERM. The handlers are in place as soon as this returns.
+fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    #[cfg(unix)]
+    {
+        use tokio::signal::unix::{SignalKind, signal};
+        let (mut interrupt, mut terminate) =
+            (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+        Ok(async move {
+            tokio::select! {
+                _ = interrupt.recv() => {}
+                _ = terminate.recv() => {}
+            }
+        })
+    }
+    #[cfg(not(unix))]
+    Ok(async { drop(tokio::signal::ctrl_c().await) })
+}

@@ -1,0 +1,129 @@
+//! The report for people: a table of findings, how to reproduce the serious ones, and what was not tested.
+
+use std::collections::BTreeMap;
+
+use comfy_table::{Attribute, Cell, Color, ContentArrangement, Table, presets};
+use parapet_platform::gate::Judgement;
+use parapet_scanner::{Finding, Severity};
+
+use super::report::Report;
+
+/// For a log or a file, which has no width of its own.
+const PLAIN_WIDTH: u16 = 120;
+const MOST_REASONS: usize = 10;
+
+pub fn render(report: &Report, judgement: &Judgement, terminal: bool) -> String {
+    let sections = [
+        Some(format!("{} scan of {}: {}", report.depth, report.target, report.completion.status)),
+        Some(findings(report, terminal)),
+        section(
+            "Proof",
+            report.weaknesses().filter(|finding| finding.severity >= Severity::Medium).map(proof),
+        ),
+        section("Attack chains (inferred, not carried out)", chains(report)),
+        section("Not tested", not_tested(report)),
+        Some(format!("{}\n{}", totals(report), verdict_line(judgement))),
+    ];
+    sections.into_iter().flatten().collect::<Vec<_>>().join("\n\n")
+}
+
+pub fn verdict_line(judgement: &Judgement) -> String {
+    format!("{}: {}", judgement.verdict.as_str().to_uppercase(), judgement.reason)
+}
+
+fn section(title: &str, lines: impl Iterator<Item = String>) -> Option<String> {
+    let lines: String = lines.map(|line| format!("\n  {line}")).collect();
+    (!lines.is_empty()).then(|| format!("{title}{lines}"))
+}
+
+fn findings(report: &Report, terminal: bool) -> String {
+    if report.findings.is_empty() {
+        return "No findings.".to_owned();
+    }
+    let mut table = Table::new();
+    table.load_preset(presets::UTF8_FULL_CONDENSED).set_content_arrangement(ContentArrangement::Dynamic);
+    if !terminal || std::env::var_os("NO_COLOR").is_some() {
+        table.force_no_tty().set_width(PLAIN_WIDTH);
+    }
+    table.set_header(["#", "Severity", "Finding", "Where", "Input", "Confidence"]);
+    for (index, finding) in report.weaknesses().enumerate() {
+        table.add_row([
+            Cell::new(index + 1),
+            severity(finding.severity),
+            Cell::new(&finding.title),
+            Cell::new(place(finding)),
+            Cell::new(finding.parameter.as_deref().unwrap_or_default()),
+            Cell::new(finding.confidence),
+        ]);
+    }
+    table.to_string()
+}
+
+fn severity(severity: Severity) -> Cell {
+    let cell = Cell::new(severity);
+    match severity {
+        Severity::Critical => cell.fg(Color::Red).add_attribute(Attribute::Bold),
+        Severity::High => cell.fg(Color::Red),
+        Severity::Medium => cell.fg(Color::Yellow),
+        Severity::Low => cell.fg(Color::Cyan),
+        Severity::Info => cell,
+    }
+}
+
+fn place(finding: &Finding) -> String {
+    let path = url::Url::parse(&finding.url).map(|url| url.path().to_owned());
+    format!("{} {}", finding.method, path.as_deref().unwrap_or(&finding.url))
+}
+
+fn proof(finding: &Finding) -> String {
+    format!(
+        "{} at {}\n    {}\n    {}",
+        finding.title,
+        place(finding),
+        finding.evidence.summary,
+        finding.evidence.curl
+    )
+}
+
+fn chains(report: &Report) -> impl Iterator<Item = String> {
+    let chains = report.completion.summary.attack_chains.iter();
+    chains.map(|chain| format!("{} ({})\n    {}", chain.title, chain.severity, chain.narrative))
+}
+
+/// One line for each reason, with how often it applied and where it first did.
+fn not_tested(report: &Report) -> impl Iterator<Item = String> {
+    let mut reasons = BTreeMap::new();
+    for entry in &report.not_tested {
+        let reason = entry.reason.as_deref().unwrap_or(entry.status.as_str());
+        reasons.entry(reason).or_insert((0_usize, &entry.endpoint)).0 += 1;
+    }
+    let left_out = reasons.len().saturating_sub(MOST_REASONS);
+    let lines = reasons.into_iter().take(MOST_REASONS).map(|(reason, (count, first))| match count {
+        1 => format!("{reason} ({first})"),
+        _ => format!("{reason} ({first} and {} more)", count - 1),
+    });
+    lines.chain(
+        (left_out > 0).then(|| format!("... and {left_out} more reasons; --format json lists them all.")),
+    )
+}
+
+fn totals(report: &Report) -> String {
+    let summary = &report.completion.summary;
+    let (counts, coverage) = (summary.severity_counts, summary.coverage);
+    format!(
+        "Risk score {} of 100: {} critical, {} high, {} medium, {} low, {} info.\n\
+         Endpoints: {}, inputs: {}, requests: {}. Checks tested: {}, skipped: {}, failed: {}.",
+        summary.risk_score,
+        counts.critical,
+        counts.high,
+        counts.medium,
+        counts.low,
+        counts.info,
+        coverage.endpoints,
+        coverage.inputs,
+        coverage.requests,
+        coverage.tested,
+        coverage.skipped,
+        coverage.failed,
+    )
+}

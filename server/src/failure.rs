@@ -1,0 +1,98 @@
+//! A refusal on its way to the client: the same sentence and code, in REST and in GraphQL.
+
+use async_graphql::ErrorExtensionValues;
+use axum::{
+    Json,
+    http::{HeaderValue, StatusCode, header},
+    response::{IntoResponse, Response},
+};
+use parapet_platform::{Error, ErrorKind};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+/// The body of every error.
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct Problem {
+    /// A sentence that names the cause.
+    #[schema(example = "Not authenticated")]
+    pub detail: String,
+    /// A stable name to match on.
+    #[schema(example = "not_authenticated")]
+    pub code: &'static str,
+}
+
+/// Has no `Display` on purpose: async-graphql would show that text and drop the code.
+#[derive(Debug, Clone)]
+pub struct Failure {
+    pub status: StatusCode,
+    pub problem: Problem,
+    field: Option<String>,
+    retry_after: Option<u64>,
+}
+
+impl Failure {
+    pub fn new(status: StatusCode, code: &'static str, detail: impl Into<String>) -> Self {
+        Self { status, problem: Problem { detail: detail.into(), code }, field: None, retry_after: None }
+    }
+
+    /// The status and headers of this failure around another body.
+    pub fn respond_with(&self, body: impl Serialize) -> Response {
+        let mut response = (self.status, Json(body)).into_response();
+        if let Some(seconds) = self.retry_after {
+            response.headers_mut().insert(header::RETRY_AFTER, seconds.into());
+        }
+        if self.status == StatusCode::UNAUTHORIZED {
+            response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+        }
+        response
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        let status = match error.kind() {
+            ErrorKind::Unauthenticated => StatusCode::UNAUTHORIZED,
+            ErrorKind::Forbidden => StatusCode::FORBIDDEN,
+            ErrorKind::NotFound => StatusCode::NOT_FOUND,
+            ErrorKind::Conflict => StatusCode::CONFLICT,
+            ErrorKind::Invalid => StatusCode::UNPROCESSABLE_ENTITY,
+            ErrorKind::Limited => StatusCode::TOO_MANY_REQUESTS,
+            ErrorKind::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+            ErrorKind::Internal => StatusCode::INTERNAL_SERVER_ERROR,
+        };
+        Self {
+            field: error.field().map(str::to_owned),
+            retry_after: error.retry_after(),
+            ..Self::new(status, error.code(), error.to_string())
+        }
+    }
+}
+
+impl IntoResponse for Failure {
+    fn into_response(self) -> Response {
+        self.respond_with(&self.problem)
+    }
+}
+
+impl From<Failure> for async_graphql::Error {
+    fn from(failure: Failure) -> Self {
+        let mut extensions = ErrorExtensionValues::default();
+        extensions.set("code", failure.problem.code);
+        if let Some(field) = failure.field {
+            extensions.set("field", field);
+        }
+        if let Some(seconds) = failure.retry_after {
+            extensions.set("retryAfter", seconds);
+        }
+        Self { message: failure.problem.detail, source: None, extensions: Some(extensions) }
+    }
+}
+
+impl From<Failure> for async_graphql::Response {
+    fn from(failure: Failure) -> Self {
+        let error = async_graphql::Error::from(failure);
+        let mut reported = async_graphql::ServerError::new(error.message, None);
+        reported.extensions = error.extensions;
+        Self::from_errors(vec![reported])
+    }
+}

@@ -1,0 +1,112 @@
+//! How much one GraphQL request may ask.
+//!
+//! async-graphql checks depth and complexity only after it has parsed a query and expanded its fragments.
+//! Either step can itself exhaust the stack or the processor, so cheaper checks come first.
+
+use async_graphql::{Request, parser::types::Selection};
+use axum::http::StatusCode;
+use parapet_platform::{DEFAULT_LIMIT, MAX_LIMIT};
+
+use crate::failure::Failure;
+
+/// Room for the standard introspection query, which is the deepest that clients send.
+pub const MAX_DEPTH: usize = 15;
+/// A field costs 1, and a list costs its page size times its items.
+pub const MAX_COMPLEXITY: usize = 20_000;
+pub const MAX_DIRECTIVES: usize = 4;
+pub const TOO_COSTLY: &str = "query_too_costly";
+
+const MAX_QUERY_BYTES: usize = 32 * 1024;
+const MAX_BRACKETS: usize = 40;
+const MAX_SELECTIONS: usize = 1_000;
+
+/// The complexity of a list. Capped, so that nested lists cannot overflow the sum.
+pub fn list_cost(first: Option<i32>, item_cost: usize) -> usize {
+    let size =
+        first.map_or(DEFAULT_LIMIT.into(), |first| first.clamp(1, MAX_LIMIT.into()).unsigned_abs() as usize);
+    size.saturating_mul(item_cost).min(MAX_COMPLEXITY + 1)
+}
+
+pub fn check(request: &mut Request) -> Result<(), Failure> {
+    let refuse = |detail: String| Err(Failure::new(StatusCode::BAD_REQUEST, TOO_COSTLY, detail));
+    if request.query.len() > MAX_QUERY_BYTES {
+        return refuse(format!("The query is longer than {MAX_QUERY_BYTES} bytes."));
+    }
+    if bracket_depth(&request.query) > MAX_BRACKETS {
+        return refuse("Query is nested too deep.".to_owned());
+    }
+    // A syntax error is left for the schema to report, with its position.
+    let Ok(document) = request.parsed_query() else { return Ok(()) };
+    let mut pending: Vec<_> =
+        document.operations.iter().map(|(_, operation)| &operation.node.selection_set).collect();
+    let mut selections = 0;
+    while let Some(set) = pending.pop() {
+        selections += set.node.items.len();
+        if selections > MAX_SELECTIONS {
+            return refuse(format!(
+                "The query has more than {MAX_SELECTIONS} fields once its fragments are expanded."
+            ));
+        }
+        pending.extend(set.node.items.iter().filter_map(|selection| {
+            match &selection.node {
+                Selection::Field(field) => Some(&field.node.selection_set),
+                Selection::InlineFragment(fragment) => Some(&fragment.node.selection_set),
+                Selection::FragmentSpread(spread) => document
+                    .fragments
+                    .get(&spread.node.fragment_name.node)
+                    .map(|fragment| &fragment.node.selection_set),
+            }
+        }));
+    }
+    Ok(())
+}
+
+/// The deepest nesting of brackets outside strings and comments.
+fn bracket_depth(query: &str) -> usize {
+    const BLOCK: &[u8] = b"\"\"\"";
+    let (mut rest, mut depth, mut deepest) = (query.as_bytes(), 0_usize, 0);
+    while let Some((&byte, after)) = rest.split_first() {
+        rest = match byte {
+            b'"' if rest.starts_with(BLOCK) => past(&rest[BLOCK.len()..], BLOCK, &[b"\\\"\"\""]),
+            b'"' => past(after, b"\"", &[b"\\\\", b"\\\""]),
+            b'#' => &after[after.iter().position(|byte| b"\r\n".contains(byte)).unwrap_or(after.len())..],
+            b'{' | b'[' | b'(' => {
+                depth += 1;
+                deepest = deepest.max(depth);
+                after
+            }
+            b'}' | b']' | b')' => {
+                depth = depth.saturating_sub(1);
+                after
+            }
+            _ => after,
+        };
+    }
+    deepest
+}
+
+/// What follows the end of a string. One that never ends is no string, and is read on as code.
+fn past<'a>(text: &'a [u8], end: &[u8], escapes: &[&[u8]]) -> &'a [u8] {
+    let mut rest = text;
+    while !rest.is_empty() {
+        if let Some(after) = rest.strip_prefix(end) {
+            return after;
+        }
+        rest = escapes.iter().find_map(|escape| rest.strip_prefix(*escape)).unwrap_or(&rest[1..]);
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::bracket_depth;
+
+    #[test]
+    fn brackets_in_strings_and_comments_neither_add_to_the_depth_nor_hide_it() {
+        assert_eq!(bracket_depth(r#"{ a(b: "{{{{") }"#), 2);
+        assert_eq!(bracket_depth(r#"[["]]\"]]" [["\\" [["#), 6);
+        assert_eq!(bracket_depth("[[ # ]]\n [["), 4);
+        assert_eq!(bracket_depth(r#"[[ """ ]] \""" " ]] """ [["#), 4);
+        assert_eq!(bracket_depth(r#"[[ """ [["#), 4);
+    }
+}

@@ -1,0 +1,47 @@
+//! The root of writes.
+
+use async_graphql::{Context, ID, Object};
+use parapet_platform::{gate, orgs::keys, scans};
+use secrecy::ExposeSecret;
+
+use super::{
+    Result, caller,
+    types::{ApiKey, CreateApiKeyInput, GateResult, IssuedApiKey, RunGateInput, Scan, StartScanInput},
+};
+
+pub struct Mutation;
+
+/// Writes, within the caller's organisation.
+#[Object]
+impl Mutation {
+    /// Queues a scan. Follow it with the `scanEvents` subscription.
+    async fn start_scan(&self, context: &Context<'_>, input: StartScanInput) -> Result<Scan> {
+        let (platform, actor) = caller(context);
+        Ok(scans::start(platform, actor, input.into()).await?.into())
+    }
+
+    /// Stops a scan, and keeps what it has found.
+    async fn cancel_scan(&self, context: &Context<'_>, id: ID) -> Result<Scan> {
+        let (platform, actor) = caller(context);
+        Ok(scans::cancel(platform, actor, &id).await?.into())
+    }
+
+    /// Runs a scan through the CI gate.
+    async fn run_gate(&self, context: &Context<'_>, input: RunGateInput) -> Result<GateResult> {
+        let (platform, actor) = caller(context);
+        Ok(gate::run(platform, actor, input.into()).await?.into())
+    }
+
+    /// Creates an API key. Needs the admin role.
+    async fn create_api_key(&self, context: &Context<'_>, input: CreateApiKeyInput) -> Result<IssuedApiKey> {
+        let (platform, actor) = caller(context);
+        let (record, key) = keys::create(platform, actor, actor.org(), input.into()).await?;
+        Ok(IssuedApiKey { api_key: record.into(), key: key.expose_secret().to_owned() })
+    }
+
+    /// Revokes an API key at once. Needs the admin role.
+    async fn revoke_api_key(&self, context: &Context<'_>, id: ID) -> Result<ApiKey> {
+        let (platform, actor) = caller(context);
+        Ok(keys::revoke(platform, actor, actor.org(), &id).await?.into())
+    }
+}

@@ -1,0 +1,40 @@
+//! The root of subscriptions.
+
+use async_graphql::{Context, ID, Subscription};
+use futures::{Stream, StreamExt, stream};
+use parapet_platform::{findings, scans};
+
+use super::{
+    Result, caller,
+    types::{Finding, ScanEvent},
+};
+
+pub struct Subscription;
+
+/// Live feeds. Each ends with an error as soon as its credential is revoked.
+#[Subscription]
+impl Subscription {
+    /// A scan's events from its start, or from after the event `after`. Ends after `ScanCompleted`.
+    async fn scan_events(
+        &self,
+        context: &Context<'_>,
+        scan_id: ID,
+        after: Option<ID>,
+    ) -> Result<impl Stream<Item = Result<ScanEvent>> + use<>> {
+        let (platform, actor) = caller(context);
+        let events = scans::watch(platform, actor, &scan_id, after.as_ref().map(|id| id.as_str())).await?;
+        Ok(stream::iter(events).flatten().map(|event| Ok(event?.into())))
+    }
+
+    /// With `scanId`: all of that scan's findings, ending when it does. Without: each finding that any of
+    /// the organisation's scans sees from now on.
+    async fn finding_added(
+        &self,
+        context: &Context<'_>,
+        scan_id: Option<ID>,
+    ) -> Result<impl Stream<Item = Result<Finding>> + use<>> {
+        let (platform, actor) = caller(context);
+        let findings = findings::follow(platform, actor, scan_id.as_ref().map(|id| id.as_str())).await?;
+        Ok(findings.map(|finding| Ok(finding?.into())))
+    }
+}

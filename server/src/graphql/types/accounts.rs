@@ -1,0 +1,118 @@
+//! Users, organisations, API keys and the deployment.
+
+use async_graphql::{ComplexObject, Context, ID, SimpleObject};
+use chrono::{DateTime, Utc};
+use parapet_platform::{auth::Me, orgs};
+
+use super::{Plan, Role, Scope, each};
+use crate::{
+    graphql::{Result, caller},
+    state::{AppState, PracticeTarget},
+};
+
+/// A member of an organisation.
+#[derive(SimpleObject)]
+#[graphql(complex)]
+pub struct User {
+    id: ID,
+    email: String,
+    role: Role,
+}
+
+#[ComplexObject]
+impl User {
+    async fn organisation(&self, context: &Context<'_>) -> Result<Organisation> {
+        let (platform, actor) = caller(context);
+        let org = orgs::get(platform, actor, actor.org()).await?;
+        Ok(Organisation {
+            id: org.id.into(),
+            name: org.name,
+            plan: org.plan.into(),
+            created_at: org.created_at,
+        })
+    }
+}
+
+impl From<Me> for User {
+    fn from(me: Me) -> Self {
+        Self { id: me.id.into(), email: me.email, role: me.role.into() }
+    }
+}
+
+/// A tenant. Users, keys, scans and findings each belong to one.
+#[derive(SimpleObject)]
+#[graphql(complex)]
+pub struct Organisation {
+    id: ID,
+    name: String,
+    plan: Plan,
+    created_at: DateTime<Utc>,
+}
+
+#[ComplexObject]
+impl Organisation {
+    async fn usage(&self, context: &Context<'_>) -> Result<Usage> {
+        let (platform, actor) = caller(context);
+        let orgs::Usage { scans_today, daily_limit, resets_at } =
+            orgs::usage(platform, actor, actor.org()).await?;
+        Ok(Usage { scans_today, daily_limit, resets_at })
+    }
+}
+
+/// Today's scans against the plan's quota.
+#[derive(SimpleObject)]
+pub struct Usage {
+    scans_today: u32,
+    daily_limit: u32,
+    /// The next midnight, UTC.
+    resets_at: DateTime<Utc>,
+}
+
+/// An API key, without its secret.
+#[derive(SimpleObject)]
+pub struct ApiKey {
+    id: ID,
+    name: String,
+    /// The key's first characters, to tell it from others.
+    prefix: String,
+    scopes: Vec<Scope>,
+    created_at: DateTime<Utc>,
+    /// To the minute.
+    last_used_at: Option<DateTime<Utc>>,
+    revoked_at: Option<DateTime<Utc>>,
+}
+
+impl From<orgs::keys::ApiKey> for ApiKey {
+    fn from(key: orgs::keys::ApiKey) -> Self {
+        let orgs::keys::ApiKey { id, name, prefix, scopes, created_at, last_used_at, revoked_at } = key;
+        Self { id: id.into(), name, prefix, scopes: each(scopes), created_at, last_used_at, revoked_at }
+    }
+}
+
+/// A new API key, with its secret.
+#[derive(SimpleObject)]
+pub struct IssuedApiKey {
+    pub api_key: ApiKey,
+    /// Send it as `X-Svc-Key`. It is never shown again.
+    pub key: String,
+}
+
+/// This installation of Parapet.
+#[derive(SimpleObject)]
+pub struct Deployment {
+    version: &'static str,
+    /// Where users reach it, without a trailing slash.
+    public_url: String,
+    /// The practice shop and its repaired twin, when the server runs with `--demo`.
+    practice_targets: Vec<PracticeTarget>,
+}
+
+impl Deployment {
+    pub fn of(state: &AppState) -> Self {
+        Self {
+            version: env!("CARGO_PKG_VERSION"),
+            public_url: state.platform.public_url().origin().ascii_serialization(),
+            practice_targets: state.practice_targets.clone(),
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! The platform's enums under their GraphQL names. A variant that is missing here does not compile.
+
+use async_graphql::Enum;
+
+/// What a member may do. Each role includes the ones before it.
+#[derive(Enum, Clone, Copy, PartialEq, Eq)]
+#[graphql(remote = "parapet_platform::Role")]
+pub enum Role {
+    /// Reads.
+    Viewer,
+    /// Also scans and triages.
+    Analyst,
+    /// Also manages the organisation.
+    Admin,
+}
+
+/// What an API key may do.
+#[derive(Enum, Clone, Copy, PartialEq, Eq)]
+#[graphql(remote = "parapet_platform::Scope")]
+pub enum Scope {
+    /// Start scans, and read the verdicts of its own.
+    ScanRun,
+    /// Read scans and findings.
+    ScanRead,
+    /// Triage findings.
+    FindingsWrite,
+    /// Read reports.
+    ReportsRead,
+}
+
+/// An organisation's plan, which sets its daily scan quota.
+#[derive(Enum, Clone, Copy, PartialEq, Eq)]
+#[graphql(remote = "parapet_platform::orgs::Plan")]
+pub enum Plan {
+    Free,
+    Pro,
+    Enterprise,
+}
+
+/// How far a scan goes.
+#[derive(Enum, Clone, Copy, PartialEq, Eq)]
+#[graphql(remote = "parapet_scanner::Depth")]
+pub enum Depth {
+    /// Crawls and reads, with no probes and no form submissions.
+    Quick,
+    /// Also probes inputs and submits forms.
+    Standard,
+    /// Also probes headers and cookies.
+    Full,
+}
+
+/// How bad a weakness is.
+#[derive(Enum, Clone, Copy, PartialEq, Eq)]
+#[graphql(remote = "parapet_scanner::Severity")]
+pub enum Severity {
+    Info,
+    Low,
+    Medium,
+    High,
+    Critical,
+}
+
+/// How sure a finding is.
+#[derive(Enum, Clone, Copy, PartialEq, Eq)]
+#[graphql(remote = "parapet_scanner::Confidence")]
+pub enum Confidence {
+    /// A sign only. It never fails the gate.
+    Tentative,
+    /// Strong evidence.
+    Firm,
+    /// Proven.
+    Confirmed,
+}
+
+/// Where a scan stands. The last four are endings.
+#[derive(Enum, Clone, Copy, PartialEq, Eq)]
+#[graphql(remote = "parapet_platform::scans::ScanStatus")]
+pub enum ScanStatus {
+    /// Waiting for a worker.
+    Queued,
+    /// Under way.
+    Running,
+    /// Everything in scope was tested.
+    Completed,
+    /// Something kept it from testing everything.
+    Incomplete,
+    /// Parapet itself could not go on.
+    Failed,
+    /// Someone stopped it.
+    Cancelled,
+}
+
+/// What the organisation has decided about a finding.
+#[derive(Enum, Clone, Copy, PartialEq, Eq)]
+#[graphql(remote = "parapet_platform::findings::FindingStatus")]
+pub enum FindingStatus {
+    Open,
+    Accepted,
+    FalsePositive,
+    Fixed,
+}
+
+/// Where a phase of a scan stands.
+#[derive(Enum, Clone, Copy, PartialEq, Eq)]
+#[graphql(remote = "parapet_scanner::ToolState")]
+pub enum ToolState {
+    Running,
+    Completed,
+    Skipped,
+    Failed,
+}
+
+/// Whether a check reached an endpoint or input.
+#[derive(Enum, Clone, Copy, PartialEq, Eq)]
+#[graphql(remote = "parapet_scanner::CoverageStatus")]
+pub enum CoverageStatus {
+    Tested,
+    Skipped,
+    Failed,
+}
+
+/// The part that a request played in a proof.
+#[derive(Enum, Clone, Copy, PartialEq, Eq)]
+#[graphql(remote = "parapet_scanner::ExchangeRole")]
+pub enum ExchangeRole {
+    /// A plain read that shows the weakness.
+    Observation,
+    /// The application's ordinary answer.
+    Baseline,
+    /// The request that brings the weakness out.
+    Probe,
+    /// A similar request that must not.
+    Control,
+    /// The probe again, with a fresh marker.
+    Repeat,
+}
+
+/// The least severity that fails a build.
+#[derive(Enum, Clone, Copy, PartialEq, Eq)]
+#[graphql(remote = "parapet_platform::gate::FailOn")]
+pub enum FailOn {
+    Critical,
+    High,
+    Medium,
+    /// Nothing does, not even a scan that did not complete.
+    Never,
+}
+
+/// Whether the build may go on.
+#[derive(Enum, Clone, Copy, PartialEq, Eq)]
+#[graphql(remote = "parapet_platform::gate::Verdict")]
+pub enum Verdict {
+    Pass,
+    Fail,
+}

@@ -1,0 +1,84 @@
+//! The events of a scan's log.
+
+use async_graphql::{ID, Interface, SimpleObject};
+use parapet_platform::scans::{self, LoggedEvent};
+
+use super::{Depth, Finding, ScanStatus, Summary, ToolState, each};
+
+/// One entry of a scan's event log.
+#[derive(Interface)]
+#[graphql(
+    field(name = "id", ty = "&ID", desc = "Pass it as `after` to resume from here."),
+    field(name = "scan_id", ty = "&ID", desc = "The scan whose log this is.")
+)]
+pub enum ScanEvent {
+    Started(ScanStarted),
+    Status(ToolStatus),
+    Found(FindingsFound),
+    Completed(ScanCompleted),
+}
+
+/// The first event.
+#[derive(SimpleObject)]
+pub struct ScanStarted {
+    id: ID,
+    scan_id: ID,
+    target: String,
+    depth: Depth,
+    /// The phases that the scan will go through.
+    phases: Vec<String>,
+}
+
+/// A phase began, moved on or ended.
+#[derive(SimpleObject)]
+pub struct ToolStatus {
+    id: ID,
+    scan_id: ID,
+    /// The phase.
+    tool: String,
+    status: ToolState,
+    /// From 0 to 1, within the phase.
+    progress: f32,
+    message: String,
+}
+
+/// Findings, as they are found.
+#[derive(SimpleObject)]
+pub struct FindingsFound {
+    id: ID,
+    scan_id: ID,
+    findings: Vec<Finding>,
+}
+
+/// The last event, however the scan ended.
+#[derive(SimpleObject)]
+pub struct ScanCompleted {
+    id: ID,
+    scan_id: ID,
+    status: ScanStatus,
+    /// Why it did not complete.
+    reason: Option<String>,
+    #[graphql(flatten)]
+    summary: Summary,
+}
+
+impl From<LoggedEvent> for ScanEvent {
+    fn from(logged: LoggedEvent) -> Self {
+        let (id, scan_id) = (logged.seq.into(), logged.scan_id.into());
+        match logged.event {
+            scans::ScanEvent::Start { target, depth, phases, .. } => {
+                ScanStarted { id, scan_id, target, depth: depth.into(), phases }.into()
+            }
+            scans::ScanEvent::ToolStatus { tool, status, progress, message } => {
+                ToolStatus { id, scan_id, tool, status: status.into(), progress, message }.into()
+            }
+            scans::ScanEvent::Findings { findings } => {
+                FindingsFound { id, scan_id, findings: each(findings) }.into()
+            }
+            scans::ScanEvent::Complete(end) => {
+                let status = scans::ScanStatus::from(end.status).into();
+                ScanCompleted { id, scan_id, status, reason: end.reason, summary: end.summary.into() }.into()
+            }
+        }
+    }
+}

@@ -1,0 +1,15 @@
+//! The schema's types, and how each is made from the platform's.
+
+mod accounts;
+mod enums;
+mod events;
+mod findings;
+mod gate;
+mod inputs;
+mod scans;
+
+pub use self::{accounts::*, enums::*, events::*, findings::*, gate::*, inputs::*, scans::*};
+
+fn each<T, U: From<T>>(items: Vec<T>) -> Vec<U> {
+    items.into_iter().map(U::from).collect()
+}

@@ -1,0 +1,185 @@
+//! A scan and its results.
+
+use async_graphql::{ComplexObject, Context, ID, SimpleObject};
+use chrono::{DateTime, Utc};
+use parapet_platform::scans;
+
+use super::{CoverageStatus, Depth, Finding, ScanStatus, Severity, each, list_findings};
+use crate::graphql::{
+    Result, caller,
+    connection::{Connection, connect},
+    limits::list_cost,
+};
+
+/// One scan of one target.
+#[derive(SimpleObject)]
+#[graphql(complex)]
+pub struct Scan {
+    id: ID,
+    target: String,
+    depth: Depth,
+    status: ScanStatus,
+    /// Why it did not complete.
+    reason: Option<String>,
+    /// Whether it was given credentials for the target.
+    authenticated: bool,
+    created_at: DateTime<Utc>,
+    started_at: Option<DateTime<Utc>>,
+    finished_at: Option<DateTime<Utc>>,
+    #[graphql(flatten)]
+    summary: Summary,
+}
+
+#[ComplexObject]
+impl Scan {
+    /// What this scan saw, most severe first.
+    #[graphql(complexity = "list_cost(first, child_complexity)")]
+    async fn findings(
+        &self,
+        context: &Context<'_>,
+        first: Option<i32>,
+        after: Option<String>,
+        severity: Option<Severity>,
+    ) -> Result<Connection<Finding>> {
+        list_findings(context, first, after, Some(self.id.clone()), severity).await
+    }
+
+    /// For each endpoint, input and check: tested, skipped or failed, and why.
+    #[graphql(complexity = "list_cost(first, child_complexity)")]
+    async fn ledger(
+        &self,
+        context: &Context<'_>,
+        first: Option<i32>,
+        after: Option<String>,
+        status: Option<CoverageStatus>,
+    ) -> Result<Connection<CoverageEntry>> {
+        let (platform, actor) = caller(context);
+        let status = status.map(Into::into);
+        connect(
+            first,
+            after,
+            |page| async move { scans::ledger(platform, actor, &self.id, status, &page).await },
+        )
+        .await
+    }
+}
+
+impl From<scans::Scan> for Scan {
+    fn from(scan: scans::Scan) -> Self {
+        Self {
+            id: scan.id.into(),
+            target: scan.target,
+            depth: scan.depth.into(),
+            status: scan.status.into(),
+            reason: scan.reason,
+            authenticated: scan.authenticated,
+            created_at: scan.created_at,
+            started_at: scan.started_at,
+            finished_at: scan.finished_at,
+            summary: scan.summary.into(),
+        }
+    }
+}
+
+#[derive(SimpleObject)]
+pub struct Summary {
+    total_findings: u32,
+    severity_counts: SeverityCounts,
+    /// From 0 to 100. It never falls when a finding is added.
+    risk_score: u8,
+    phases_completed: Vec<String>,
+    attack_chains: Vec<AttackChain>,
+    coverage: CoverageSummary,
+}
+
+impl From<scans::Summary> for Summary {
+    fn from(summary: scans::Summary) -> Self {
+        let parapet_scanner::CoverageSummary { endpoints, inputs, tested, skipped, failed, requests } =
+            summary.coverage;
+        Self {
+            total_findings: summary.total_findings,
+            severity_counts: summary.severity_counts.into(),
+            risk_score: summary.risk_score,
+            phases_completed: summary.phases_completed,
+            attack_chains: each(summary.attack_chains),
+            coverage: CoverageSummary { endpoints, inputs, tested, skipped, failed, requests },
+        }
+    }
+}
+
+/// How many findings there are of each severity.
+#[derive(SimpleObject)]
+pub struct SeverityCounts {
+    critical: u32,
+    high: u32,
+    medium: u32,
+    low: u32,
+    info: u32,
+}
+
+impl From<parapet_scanner::SeverityCounts> for SeverityCounts {
+    fn from(counts: parapet_scanner::SeverityCounts) -> Self {
+        let parapet_scanner::SeverityCounts { critical, high, medium, low, info } = counts;
+        Self { critical, high, medium, low, info }
+    }
+}
+
+/// Findings that are worse together. It is inferred from them, and never carried out.
+#[derive(SimpleObject)]
+pub struct AttackChain {
+    title: String,
+    severity: Severity,
+    narrative: String,
+    steps: Vec<ChainStep>,
+}
+
+/// One finding's part in an attack chain.
+#[derive(SimpleObject)]
+pub struct ChainStep {
+    finding_id: ID,
+    title: String,
+    description: String,
+}
+
+impl From<parapet_scanner::AttackChain> for AttackChain {
+    fn from(chain: parapet_scanner::AttackChain) -> Self {
+        let step = |parapet_scanner::ChainStep { finding_id, title, description }| ChainStep {
+            finding_id: finding_id.into(),
+            title,
+            description,
+        };
+        let steps = chain.steps.into_iter().map(step).collect();
+        Self { title: chain.title, severity: chain.severity.into(), narrative: chain.narrative, steps }
+    }
+}
+
+/// The totals of a scan's coverage ledger, once the scan has ended.
+#[derive(SimpleObject)]
+pub struct CoverageSummary {
+    endpoints: u32,
+    inputs: u32,
+    tested: u32,
+    skipped: u32,
+    failed: u32,
+    /// How many requests the target was sent.
+    requests: u32,
+}
+
+/// One line of a scan's coverage ledger.
+#[derive(SimpleObject)]
+pub struct CoverageEntry {
+    /// The method and the URL's shape.
+    endpoint: String,
+    input: Option<String>,
+    check: String,
+    status: CoverageStatus,
+    /// Why it was skipped, or failed.
+    reason: Option<String>,
+}
+
+impl From<parapet_scanner::CoverageEntry> for CoverageEntry {
+    fn from(entry: parapet_scanner::CoverageEntry) -> Self {
+        let parapet_scanner::CoverageEntry { endpoint, input, check, status, reason } = entry;
+        Self { endpoint, input, check, status: status.into(), reason }
+    }
+}

@@ -1,0 +1,86 @@
+//! `/security/findings`, and the findings of one scan.
+
+use axum::{Json, extract::State};
+use parapet_platform::findings::{self, Finding, FindingFilter};
+use parapet_scanner::Severity;
+use serde::Deserialize;
+use utoipa::IntoParams;
+
+use super::{
+    Result,
+    input::{Path, Query},
+    list::{List, list, list_query},
+};
+use crate::{credentials::Caller, state::AppState};
+
+list_query! {
+    struct FindingsQuery {
+        /// Only findings of this severity.
+        severity: Option<Severity>,
+        /// Only what this scan saw, with its proof.
+        scan_id: Option<String>,
+    }
+}
+
+list_query! {
+    struct ScanFindingsQuery {
+        /// Only findings of this severity.
+        severity: Option<Severity>,
+    }
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct FindingQuery {
+    /// Show this scan's proof instead of the latest.
+    scan_id: Option<String>,
+}
+
+/// List the organisation's findings, most severe first
+#[utoipa::path(get, path = "/security/findings", tag = "findings", params(FindingsQuery),
+    security(("bearer" = []), ("cookie" = []), ("api_key" = ["scan:read"])),
+    responses(
+        (status = 200, description = "A page of findings.", body = List<Finding>),
+        (status = 404, description = "`scan_id` names no scan of this organisation."),
+    ),
+)]
+pub async fn list_findings(
+    State(state): State<AppState>,
+    Caller(actor): Caller,
+    Query(query): Query<FindingsQuery>,
+) -> Result<Json<List<Finding>>> {
+    let filter = FindingFilter { scan_id: query.scan_id.clone(), severity: query.severity };
+    Ok(list(findings::list(&state.platform, &actor, &filter, &query.page()).await?))
+}
+
+/// List a scan's findings, most severe first
+#[utoipa::path(get, path = "/security/scans/{id}/findings", tag = "findings",
+    params(("id" = String, Path, description = "The scan."), ScanFindingsQuery),
+    security(("bearer" = []), ("cookie" = []), ("api_key" = ["scan:read"])),
+    responses((status = 200, description = "A page of findings.", body = List<Finding>)),
+)]
+pub async fn list_scan_findings(
+    State(state): State<AppState>,
+    Caller(actor): Caller,
+    Path(id): Path<String>,
+    Query(query): Query<ScanFindingsQuery>,
+) -> Result<Json<List<Finding>>> {
+    let filter = FindingFilter { scan_id: Some(id), severity: query.severity };
+    Ok(list(findings::list(&state.platform, &actor, &filter, &query.page()).await?))
+}
+
+/// Read a finding and its proof
+#[utoipa::path(get, path = "/security/findings/{id}", tag = "findings",
+    params(("id" = String, Path, description = "The finding."), FindingQuery),
+    security(("bearer" = []), ("cookie" = []), ("api_key" = ["scan:read"])),
+    responses((status = 200, description = "The finding.", body = Finding)),
+)]
+pub async fn get_finding(
+    State(state): State<AppState>,
+    Caller(actor): Caller,
+    Path(id): Path<String>,
+    Query(query): Query<FindingQuery>,
+) -> Result<Json<Finding>> {
+    Ok(Json(findings::get(&state.platform, &actor, &id, query.scan_id.as_deref()).await?))
+}

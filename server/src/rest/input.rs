@@ -1,0 +1,115 @@
+//! Extractors whose refusals name the cause: the malformed byte, the field or the limit.
+
+use axum::{
+    body::Bytes,
+    extract::{FromRequest, FromRequestParts, Request},
+    http::{StatusCode, request::Parts},
+};
+use parapet_platform::Error;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::failure::Failure;
+
+pub const MAX_BODY_BYTES: usize = 1024 * 1024;
+/// A refusal repeats no more than this of what it was sent.
+const MAX_ECHO_CHARS: usize = 300;
+
+/// A JSON object, whatever the `Content-Type` says: `curl -d` calls everything a form.
+pub struct Body<T>(pub T);
+
+/// As [`Body`], where sending none is allowed.
+pub struct OptionalBody<T>(pub Option<T>);
+
+pub struct Query<T>(pub T);
+
+/// A path whose parameters cannot be read names nothing that exists.
+pub struct Path<T>(pub T);
+
+impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
+    type Rejection = Failure;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self, Failure> {
+        let OptionalBody(body) = OptionalBody::from_request(request, state).await?;
+        body.map(Self).ok_or_else(|| malformed("The request has no body. Send a JSON object."))
+    }
+}
+
+impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for OptionalBody<T> {
+    type Rejection = Failure;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self, Failure> {
+        let bytes = Bytes::from_request(request, state).await.map_err(|refusal| match refusal.status() {
+            status @ StatusCode::PAYLOAD_TOO_LARGE => Failure::new(
+                status,
+                "body_too_large",
+                format!("The body is larger than {MAX_BODY_BYTES} bytes."),
+            ),
+            _ => malformed("The body did not arrive whole."),
+        })?;
+        // Windows tools put a byte-order mark before a file, and some save it as UTF-16.
+        let json = match encoding_rs::Encoding::for_bom(&bytes) {
+            Some((encoding, _)) => Bytes::from(encoding.decode(&bytes).0.into_owned()),
+            None => bytes,
+        };
+        if json.trim_ascii().is_empty() {
+            return Ok(Self(None));
+        }
+        let value: Value = serde_json::from_slice(&json)
+            .map_err(|error| malformed(format!("The body is not valid JSON: {error}.")))?;
+        if !value.is_object() {
+            return Err(Error::invalid("body", "expected a JSON object.").into());
+        }
+        serde_path_to_error::deserialize(value).map(|body| Self(Some(body))).map_err(invalid_field)
+    }
+}
+
+impl<S: Send + Sync, T: DeserializeOwned> FromRequestParts<S> for Query<T> {
+    type Rejection = Failure;
+
+    async fn from_request_parts(request: &mut Parts, _: &S) -> Result<Self, Failure> {
+        let pairs = form_urlencoded::parse(request.uri.query().unwrap_or_default().as_bytes());
+        // A parameter left empty, as a script with an unset variable leaves it, is not given.
+        let given = pairs
+            .filter(|(_, value)| !value.trim().is_empty())
+            .map(|(name, value)| (name, value.trim().to_owned()));
+        let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(given).finish();
+        let reader = serde_urlencoded::Deserializer::new(form_urlencoded::parse(query.as_bytes()));
+        serde_path_to_error::deserialize(reader).map(Self).map_err(invalid_field)
+    }
+}
+
+impl<S: Send + Sync, T: DeserializeOwned + Send> FromRequestParts<S> for Path<T> {
+    type Rejection = Failure;
+
+    async fn from_request_parts(request: &mut Parts, state: &S) -> Result<Self, Failure> {
+        let path = axum::extract::Path::from_request_parts(request, state).await;
+        Ok(Self(path.map_err(|_| Error::NotFound("resource"))?.0))
+    }
+}
+
+fn malformed(detail: impl Into<String>) -> Failure {
+    Failure::new(StatusCode::BAD_REQUEST, "malformed_json", detail)
+}
+
+fn invalid_field<E: std::fmt::Display>(error: serde_path_to_error::Error<E>) -> Failure {
+    let (path, problem) = (error.path().to_string(), error.inner().to_string());
+    let named = |lead: &str| {
+        let name = problem.strip_prefix(lead)?.strip_suffix('`')?;
+        Some(if path == "." { name.to_owned() } else { format!("{path}.{name}") })
+    };
+    let (field, problem) = if let Some(field) = named("missing field `") {
+        (field, "is required".to_owned())
+    } else if let Some(field) = named("duplicate field `") {
+        (field, "is given twice".to_owned())
+    } else if let Some((_, wanted)) =
+        problem.strip_prefix("invalid type: ").and_then(|p| p.rsplit_once(", expected "))
+    {
+        // Not serde's own words, which repeat the value: it may be a password.
+        (path, format!("expected {}", if wanted.starts_with("struct ") { "an object" } else { wanted }))
+    } else {
+        (path, problem)
+    };
+    let short = |text: String| text.chars().take(MAX_ECHO_CHARS).collect::<String>();
+    Error::invalid(short(field), format!("{}.", short(problem))).into()
+}

@@ -1,0 +1,62 @@
+//! The REST API. One declaration gives each route and its entry in the OpenAPI document.
+
+mod auth;
+mod findings;
+mod gate;
+mod health;
+mod input;
+mod list;
+mod orgs;
+mod reference;
+mod scans;
+mod stream;
+
+use axum::{Router, http::StatusCode, routing::any};
+use utoipa_axum::{router::OpenApiRouter, routes};
+
+pub(crate) use self::input::{Body, MAX_BODY_BYTES};
+pub use self::reference::openapi;
+use crate::{failure::Failure, state::AppState};
+
+type Result<T> = std::result::Result<T, Failure>;
+
+fn declarations() -> OpenApiRouter<AppState> {
+    let v1 = OpenApiRouter::new()
+        .routes(routes!(auth::login))
+        .routes(routes!(auth::logout))
+        .routes(routes!(auth::me))
+        .routes(routes!(auth::refresh))
+        .routes(routes!(stream::scan_stream))
+        .routes(routes!(stream::scan_events))
+        .routes(routes!(gate::run_gate))
+        .routes(routes!(gate::get_verdict))
+        .routes(routes!(scans::list_scans, scans::start_scan))
+        .routes(routes!(scans::get_scan))
+        .routes(routes!(scans::cancel_scan))
+        .routes(routes!(scans::list_coverage))
+        .routes(routes!(findings::list_scan_findings))
+        .routes(routes!(findings::list_findings))
+        .routes(routes!(findings::get_finding))
+        .routes(routes!(orgs::get_organisation))
+        .routes(routes!(orgs::get_usage))
+        .routes(routes!(orgs::list_api_keys, orgs::create_api_key))
+        .routes(routes!(orgs::revoke_api_key));
+    OpenApiRouter::new().routes(routes!(health::health)).nest("/api/v1", v1)
+}
+
+pub(crate) fn router() -> Router<AppState> {
+    Router::from(declarations())
+        .merge(reference::router())
+        .route("/api", any(unknown_route))
+        .route("/api/", any(unknown_route))
+        .route("/api/{*rest}", any(unknown_route))
+}
+
+async fn unknown_route() -> Failure {
+    Failure::new(StatusCode::NOT_FOUND, "not_found", "There is no such route. /api/docs lists them all.")
+}
+
+pub(crate) async fn wrong_method(method: axum::http::Method) -> Failure {
+    let detail = format!("This route does not take {method}. The Allow header lists what it takes.");
+    Failure::new(StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", detail)
+}

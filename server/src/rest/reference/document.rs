@@ -1,0 +1,90 @@
+//! Builds the OpenAPI document: the route declarations, plus what all routes have in common.
+
+use utoipa::{
+    OpenApi as _,
+    openapi::{
+        Content, Header, Object, OpenApi, Ref, RefOr, Response, Type,
+        path::{Operation, ParameterIn},
+        security::{ApiKey, ApiKeyValue, HttpAuthScheme, HttpBuilder, SecurityScheme},
+    },
+};
+
+use crate::{
+    credentials::{ACCESS_COOKIE, KEY_HEADER, REFRESH_COOKIE},
+    failure::Problem,
+    rest,
+};
+
+#[derive(utoipa::OpenApi)]
+#[openapi(
+    info(
+        title = "Parapet",
+        description = "Scans your own web applications and APIs, proves what it finds, and says what it did \
+            not test. Every error is a `Problem`. GraphQL offers the same at `/api/v1/graphql`.",
+        license(name = "Apache-2.0", identifier = "Apache-2.0"),
+    ),
+    tags(
+        (name = "auth", description = "Signing in and out."),
+        (name = "scans", description = "Running and reading scans."),
+        (name = "findings", description = "What scans found, with proof."),
+        (name = "gate", description = "A verdict for CI."),
+        (name = "orgs", description = "The organisation and its API keys."),
+        (name = "health", description = "Probes."),
+    ),
+    components(schemas(Problem)),
+)]
+struct Outline;
+
+pub fn openapi() -> OpenApi {
+    let mut document = Outline::openapi().merge_from(rest::declarations().into_openapi());
+    let bearer = HttpBuilder::new().scheme(HttpAuthScheme::Bearer).bearer_format("JWT").build();
+    let cookie = |name| SecurityScheme::ApiKey(ApiKey::Cookie(ApiKeyValue::new(name)));
+    document.components.get_or_insert_default().add_security_schemes_from_iter([
+        ("bearer", SecurityScheme::Http(bearer)),
+        ("cookie", cookie(ACCESS_COOKIE)),
+        ("refresh_cookie", cookie(REFRESH_COOKIE)),
+        ("api_key", SecurityScheme::ApiKey(ApiKey::Header(ApiKeyValue::new(KEY_HEADER)))),
+    ]);
+    for (path, item) in &mut document.paths.paths {
+        let operations = [&mut item.get, &mut item.post, &mut item.put, &mut item.patch, &mut item.delete];
+        if path.starts_with("/api/") {
+            operations.into_iter().flatten().for_each(describe_errors);
+        }
+    }
+    document
+}
+
+/// Adds the errors that follow from an operation's shape, and gives every error the `Problem` body.
+fn describe_errors(operation: &mut Operation) {
+    let has = |place: ParameterIn| {
+        operation.parameters.iter().flatten().any(|it| matches!(it, RefOr::T(it) if it.parameter_in == place))
+    };
+    let (body, secured) = (operation.request_body.is_some(), operation.security.is_some());
+    let implied = [
+        ("400", body, "The body is not valid JSON."),
+        ("401", secured, "No credential was sent, or it is not valid."),
+        ("403", secured, "The role or scope does not allow it, or a cookie was used from another origin."),
+        ("404", has(ParameterIn::Path), "The organisation has nothing with this id."),
+        ("413", body, "The body is too large."),
+        (
+            "422",
+            body || has(ParameterIn::Query),
+            "A field is missing, unknown or invalid; `detail` names it.",
+        ),
+        ("503", true, "A store cannot be reached, so the request is refused."),
+    ];
+    let responses = &mut operation.responses.responses;
+    for (status, _, description) in implied.into_iter().filter(|(_, applies, _)| *applies) {
+        responses.entry(status.to_owned()).or_insert_with(|| Response::new(description).into());
+    }
+    for (status, response) in responses.iter_mut().filter(|(status, _)| status.as_str() >= "400") {
+        let RefOr::T(response) = response else { continue };
+        let problem = Content::new(Some(Ref::from_schema_name("Problem")));
+        response.content.insert("application/json".to_owned(), problem.into());
+        if matches!(status.as_str(), "429" | "503") {
+            let mut seconds = Header::new(Object::with_type(Type::Integer));
+            seconds.description = Some("Seconds to wait before trying again.".to_owned());
+            response.headers.insert("Retry-After".to_owned(), seconds.into());
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! A scan's event log as Server-Sent Events.
+
+use std::time::Duration;
+
+use axum::{
+    extract::State,
+    http::{HeaderMap, StatusCode},
+    response::{
+        IntoResponse, Response,
+        sse::{Event, KeepAlive, Sse},
+    },
+};
+use futures::StreamExt;
+use parapet_platform::{
+    Error,
+    scans::{self, Events, ScanEvent, ScanRequest},
+};
+
+use super::{
+    Result,
+    input::{Body, Path},
+};
+use crate::{
+    credentials::{Caller, User},
+    state::AppState,
+};
+
+const KEEP_ALIVE: Duration = Duration::from_secs(10);
+
+/// Run a scan and stream its events
+///
+/// `start` comes first, `tool_status` and `findings` follow as phases run, and `complete` ends the stream.
+/// Each event has an `id`, an `event` and one line of JSON `data`. Hanging up does not stop the scan.
+#[utoipa::path(post, path = "/pentest/scan-stream", tag = "scans", request_body = ScanRequest,
+    security(("bearer" = []), ("cookie" = [])),
+    responses(
+        (status = 200, description = "The stream. The schema is that of each event's `data`.", body = ScanEvent, content_type = "text/event-stream"),
+        (status = 403, description = "The role does not allow it, or the target may not be reached or is not proven."),
+        (status = 429, description = "The daily scan quota is used up."),
+    ),
+)]
+pub async fn scan_stream(
+    State(state): State<AppState>,
+    User(actor): User,
+    Body(request): Body<ScanRequest>,
+) -> Result<Response> {
+    Ok(stream(scans::start_and_watch(&state.platform, &actor, request).await?))
+}
+
+/// Stream a scan's events
+///
+/// Replays the log from its start, or from after `Last-Event-ID`, and follows it until `complete`.
+#[utoipa::path(get, path = "/security/scans/{id}/events", tag = "scans",
+    params(
+        ("id" = String, Path, description = "The scan."),
+        ("Last-Event-ID" = Option<String>, Header, description = "The `id` of the last event received."),
+    ),
+    security(("bearer" = []), ("cookie" = []), ("api_key" = ["scan:read"])),
+    responses(
+        (status = 200, description = "The stream. The schema is that of each event's `data`.", body = ScanEvent, content_type = "text/event-stream"),
+        (status = 204, description = "Nothing follows that event. This stops an `EventSource` from reconnecting."),
+        (status = 422, description = "`Last-Event-ID` is not from this scan."),
+    ),
+)]
+pub async fn scan_events(
+    State(state): State<AppState>,
+    Caller(actor): Caller,
+    Path(id): Path<String>,
+    headers: HeaderMap,
+) -> Result<Response> {
+    let after = headers.get("last-event-id").map(|id| String::from_utf8_lossy(id.as_bytes()));
+    match scans::watch(&state.platform, &actor, &id, after.as_deref()).await {
+        Ok(events) => Ok(events.map_or_else(|| StatusCode::NO_CONTENT.into_response(), stream)),
+        Err(Error::InvalidField { problem, .. }) => Err(Error::invalid("Last-Event-ID", problem).into()),
+        Err(error) => Err(error.into()),
+    }
+}
+
+fn stream(events: Events) -> Response {
+    let events = events.map(|logged| match logged {
+        Ok(logged) => {
+            Event::default().id(logged.seq.to_string()).event(logged.event.kind()).json_data(&logged.event)
+        }
+        // There are only four kinds of event, so the reason for an early end goes in a comment.
+        Err(error) => Ok(Event::default().comment(error.code())),
+    });
+    let events = Sse::new(events).keep_alive(KeepAlive::new().interval(KEEP_ALIVE));
+    // Asks nginx not to hold events back.
+    ([("x-accel-buffering", "no")], events).into_response()
+}

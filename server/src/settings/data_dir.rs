@@ -1,0 +1,44 @@
+//! The data directory, and the secret that a development server keeps in it.
+
+use std::{
+    fs,
+    io::{ErrorKind, Write},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, ensure};
+use secrecy::SecretString;
+
+const SECRET_FILE: &str = "secret_key";
+
+/// Creates the directory where it is missing, for its owner alone.
+pub fn prepare(chosen: Option<PathBuf>) -> anyhow::Result<PathBuf> {
+    let default = || dirs::data_dir().map(|data| data.join("parapet"));
+    let directory = chosen.or_else(default).context("there is no home directory: set PARAPET_DATA_DIR")?;
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    let created = builder.recursive(true).create(&directory);
+    created.with_context(|| format!("cannot create the data directory {}", directory.display()))?;
+    Ok(directory)
+}
+
+/// Made on first use. The file appears whole or not at all, so processes that start together agree on it.
+pub fn generated_secret(directory: &Path) -> anyhow::Result<SecretString> {
+    let path = directory.join(SECRET_FILE);
+    let create = || {
+        let mut file = tempfile::NamedTempFile::new_in(directory)?;
+        writeln!(file, "{}", hex::encode(rand::random::<[u8; 32]>()))?;
+        file.as_file().sync_all()?;
+        match file.persist_noclobber(&path) {
+            Err(refused) if refused.error.kind() != ErrorKind::AlreadyExists => Err(refused.error),
+            _ => Ok(()),
+        }
+    };
+    if !path.exists() {
+        create().with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    let secret = fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?;
+    ensure!(!secret.trim().is_empty(), "{} is empty: delete it to have a new secret made", path.display());
+    Ok(secret.trim().into())
+}

@@ -1,0 +1,210 @@
+//! The operator's settings, read from the environment and checked before anything starts.
+
+mod data_dir;
+mod variables;
+
+use std::{
+    net::{IpAddr, Ipv4Addr, SocketAddr},
+    path::PathBuf,
+    sync::Arc,
+};
+
+use anyhow::{Context, bail, ensure};
+use ipnet::IpNet;
+use parapet_platform::{Clock, Config, DatabaseLocation, Email, Platform};
+use parapet_scanner::{Egress, EgressSettings, word_enum};
+use secrecy::{ExposeSecret, SecretString};
+use url::{Host, Url};
+
+pub use self::variables::Variables;
+
+const DEFAULT_LISTEN: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 8080);
+const DEFAULT_ADMIN: &str = "admin@localhost";
+const DEFAULT_CONCURRENT_SCANS: usize = 16;
+const MIN_SECRET_BYTES: usize = 32;
+const SET_THE_ENVIRONMENT: &str = "Without PARAPET_ENV, Parapet serves this machine only. \
+    Set PARAPET_ENV to production or staging (or to development, which lets users scan private addresses).";
+
+word_enum! {
+    /// What kind of deployment this is.
+    pub enum Environment {
+        /// Plain HTTP, and private addresses may be scanned.
+        Development = "development",
+        /// As production.
+        Staging = "staging",
+        /// Secure cookies, a secret of the operator's, and no private addresses unless listed.
+        Production = "production",
+    }
+}
+
+#[derive(Clone)]
+pub struct Settings {
+    /// `None` is development, for this machine only.
+    pub environment: Option<Environment>,
+    pub listen: SocketAddr,
+    pub trusted_proxies: Vec<IpNet>,
+    pub admin_email: Email,
+    pub admin_password: Option<SecretString>,
+    pub concurrent_scans: usize,
+    pub egress: EgressSettings,
+    public_url: Option<Url>,
+    data_dir: Option<PathBuf>,
+    database_url: Option<SecretString>,
+    redis_url: Option<SecretString>,
+    secret_key: Option<SecretString>,
+    previous_secret_keys: Vec<SecretString>,
+}
+
+impl Settings {
+    pub fn read(variables: &Variables) -> anyhow::Result<Self> {
+        let mut settings = Self {
+            environment: variables.parsed("PARAPET_ENV")?,
+            listen: variables.with("PARAPET_LISTEN", listen_address)?.unwrap_or(DEFAULT_LISTEN),
+            trusted_proxies: variables.list("PARAPET_TRUSTED_PROXIES", network)?,
+            admin_email: variables
+                .parsed("PARAPET_ADMIN_EMAIL")?
+                .map_or_else(|| DEFAULT_ADMIN.parse(), Ok)?,
+            admin_password: variables.secret("PARAPET_ADMIN_PASSWORD"),
+            concurrent_scans: variables
+                .count("PARAPET_CONCURRENT_SCANS")?
+                .unwrap_or(DEFAULT_CONCURRENT_SCANS),
+            egress: egress(variables)?,
+            public_url: variables.with("PARAPET_PUBLIC_URL", public_url)?,
+            data_dir: variables.parsed("PARAPET_DATA_DIR")?,
+            database_url: variables
+                .with("DATABASE_URL", |url| store_url(url, &["postgres", "postgresql"]))?,
+            redis_url: variables
+                .with("REDIS_URL", |url| store_url(url, &["redis", "rediss", "redis+unix"]))?,
+            secret_key: variables.secret("SECRET_KEY"),
+            previous_secret_keys: variables.list("PARAPET_PREVIOUS_SECRET_KEYS", |key| Ok(key.into()))?,
+        };
+        settings.egress.allow_private = !settings.is_deployed();
+        settings.check()?;
+        Ok(settings)
+    }
+
+    /// Staging or production.
+    pub fn is_deployed(&self) -> bool {
+        matches!(self.environment, Some(Environment::Staging | Environment::Production))
+    }
+
+    pub fn serves_this_machine_only(&self) -> bool {
+        self.environment.is_none()
+    }
+
+    pub async fn open_platform(&self, clock: Arc<dyn Clock>) -> anyhow::Result<Platform> {
+        let data_dir = || data_dir::prepare(self.data_dir.clone());
+        let config = Config {
+            database: match &self.database_url {
+                Some(url) => DatabaseLocation::Postgres(url.clone()),
+                None => DatabaseLocation::Embedded(data_dir()?),
+            },
+            redis_url: self.redis_url.clone(),
+            secret_key: match &self.secret_key {
+                Some(key) => key.clone(),
+                None => data_dir::generated_secret(&data_dir()?)?,
+            },
+            previous_secret_keys: self.previous_secret_keys.clone(),
+            public_url: self.public_url.clone().map_or_else(|| url_of(self.listen), Ok)?,
+            egress: Egress::new(self.egress.clone())?,
+            clock,
+        };
+        Ok(Platform::open(config).await?)
+    }
+
+    fn check(&self) -> anyhow::Result<()> {
+        if self.is_deployed() {
+            let length = self.secret_key.as_ref().map_or(0, |key| key.expose_secret().len());
+            ensure!(
+                length >= MIN_SECRET_BYTES,
+                "SECRET_KEY must be set to {MIN_SECRET_BYTES} bytes or more outside development. \
+                 `openssl rand -hex 32` makes one."
+            );
+        }
+        if self.serves_this_machine_only() {
+            ensure!(
+                self.listen.ip().is_loopback(),
+                "PARAPET_LISTEN is beyond loopback. {SET_THE_ENVIRONMENT}"
+            );
+            let local_url = self.public_url.as_ref().is_none_or(names_this_machine);
+            ensure!(local_url, "PARAPET_PUBLIC_URL is beyond loopback. {SET_THE_ENVIRONMENT}");
+            ensure!(self.trusted_proxies.is_empty(), "PARAPET_TRUSTED_PROXIES is set. {SET_THE_ENVIRONMENT}");
+        }
+        Ok(())
+    }
+}
+
+/// The settings of outbound traffic, which `parapet scan` shares with the server.
+pub fn egress(variables: &Variables) -> anyhow::Result<EgressSettings> {
+    Ok(EgressSettings {
+        allow_private: false,
+        allow: variables.parsed("PARAPET_ALLOW_TARGETS")?.unwrap_or_default(),
+        dns_servers: variables.list("PARAPET_DNS_SERVERS", resolver_address)?,
+        ca_file: variables.parsed("PARAPET_CA_FILE")?,
+        proxy: variables.with("PARAPET_PROXY", |proxy| Ok(with_scheme(proxy, "http").parse()?))?,
+        no_proxy: variables.parsed("PARAPET_NO_PROXY")?.unwrap_or_default(),
+        max_rps: variables
+            .count("PARAPET_MAX_RPS")?
+            .map(u32::try_from)
+            .transpose()
+            .context("PARAPET_MAX_RPS")?,
+    })
+}
+
+pub(crate) fn names_this_machine(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name.trim_end_matches('.').rsplit('.').next() == Some("localhost"),
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.to_canonical().is_loopback(),
+        None => false,
+    }
+}
+
+fn url_of(mut listen: SocketAddr) -> anyhow::Result<Url> {
+    if listen.ip().is_unspecified() {
+        listen.set_ip(Ipv4Addr::LOCALHOST.into());
+    }
+    Ok(format!("http://{listen}/").parse()?)
+}
+
+fn with_scheme(url: &str, scheme: &str) -> String {
+    if url.contains("://") { url.to_owned() } else { format!("{scheme}://{url}") }
+}
+
+fn listen_address(typed: &str) -> anyhow::Result<SocketAddr> {
+    let port = typed.strip_prefix("localhost:").unwrap_or(typed);
+    match port.parse() {
+        Ok(port) => Ok((Ipv4Addr::LOCALHOST, port).into()),
+        Err(_) => typed.parse().ok().context("expected an address and a port, such as 127.0.0.1:8080"),
+    }
+}
+
+fn resolver_address(typed: &str) -> anyhow::Result<SocketAddr> {
+    let address = typed.parse().or_else(|_| typed.parse::<IpAddr>().map(|address| (address, 53).into()));
+    address.ok().with_context(|| format!("{typed:?} is not an ip:port"))
+}
+
+fn network(typed: &str) -> anyhow::Result<IpNet> {
+    let network = typed.parse().or_else(|_| typed.parse::<IpAddr>().map(IpNet::from));
+    network.ok().with_context(|| format!("{typed:?} is not an address or a range such as 10.0.0.0/8"))
+}
+
+fn public_url(typed: &str) -> anyhow::Result<Url> {
+    let url: Url = with_scheme(typed, "https").parse()?;
+    let origin_only = url.as_str().trim_end_matches('/') == url.origin().ascii_serialization();
+    ensure!(
+        matches!(url.scheme(), "http" | "https") && origin_only,
+        "expected a scheme and a host with no path, such as https://parapet.example.com"
+    );
+    Ok(url)
+}
+
+/// The error never repeats the URL, which may hold a password.
+fn store_url(typed: &str, schemes: &[&str]) -> anyhow::Result<SecretString> {
+    match typed.split_once("://") {
+        Some((scheme, _)) if schemes.contains(&scheme) => Ok(typed.into()),
+        _ => {
+            bail!("expected a URL that starts with {}://. Leave it unset for the embedded store", schemes[0])
+        }
+    }
+}
