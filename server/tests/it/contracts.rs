@@ -1,0 +1,71 @@
+//! The committed OpenAPI document and GraphQL schema are those of the code, and the server keeps to them.
+
+use std::path::Path;
+
+use reqwest::Method;
+use serde_json::Value;
+
+use crate::support::{App, Reply, Setup, Stores};
+
+/// `PARAPET_UPDATE_CONTRACTS=1 cargo test` rewrites the files, for a change that is meant.
+fn assert_committed(file: &str, current: &str) {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(file);
+    if std::env::var_os("PARAPET_UPDATE_CONTRACTS").is_some() {
+        std::fs::write(&path, current).unwrap();
+    }
+    let same = std::fs::read_to_string(&path).unwrap() == current;
+    assert!(same, "{file} differs from the code; PARAPET_UPDATE_CONTRACTS=1 rewrites it");
+}
+
+#[test]
+fn the_committed_graphql_schema_is_current() {
+    assert_committed("schema.graphql", &parapet::graphql::schema().sdl());
+}
+
+#[test]
+fn the_committed_openapi_document_is_current() {
+    assert_committed("openapi.json", &(parapet::rest::openapi().to_pretty_json().unwrap() + "\n"));
+}
+
+#[test]
+fn every_reference_in_the_openapi_document_resolves() {
+    let text = parapet::rest::openapi().to_json().unwrap();
+    let document: Value = serde_json::from_str(&text).unwrap();
+    let references: Vec<_> =
+        text.split(r##""$ref":"#"##).skip(1).map(|rest| rest.split('"').next().unwrap()).collect();
+    assert!(!references.is_empty());
+    for reference in references {
+        assert!(document.pointer(reference).is_some(), "{reference}");
+    }
+}
+
+#[tokio::test]
+async fn every_documented_operation_is_served_and_guarded_as_the_document_says() {
+    let app = App::without_worker(&Stores::new(Setup::Embedded).await).await;
+    let served = app.anonymous().get("//api/openapi.json").await;
+    assert_eq!(served.body, serde_json::to_value(parapet::rest::openapi()).unwrap());
+    for (path, item) in served.body["paths"].as_object().unwrap() {
+        for (method, operation) in item.as_object().unwrap() {
+            let filled: Vec<_> =
+                path.split('/').map(|part| if part.starts_with('{') { "1" } else { part }).collect();
+            let method: Method = method.to_uppercase().parse().unwrap();
+            let reply = Reply::to(app.anonymous().request(method, &format!("/{}", filled.join("/")))).await;
+            assert!(operation["responses"][reply.status.to_string()].is_object(), "{path}: {}", reply.status);
+            assert_eq!(reply.status == 401, operation["security"].is_array(), "{path}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn the_reference_page_needs_nothing_from_elsewhere() {
+    let app = App::without_worker(&Stores::new(Setup::Embedded).await).await;
+    let page = app.anonymous().get("//api/docs").await;
+    assert!(page.header("content-security-policy").contains("script-src 'self';"));
+    let links: Vec<_> =
+        page.text.split(" src=\"").skip(1).chain(page.text.split(" href=\"").skip(1)).collect();
+    assert_eq!(links.len(), 5);
+    for link in links.iter().map(|rest| rest.split('"').next().unwrap()) {
+        assert!(link.starts_with("/api/"), "{link}");
+        app.anonymous().get(&format!("/{link}")).await.expect(200);
+    }
+}

@@ -1,0 +1,167 @@
+//! Scans as durable jobs: they outlive servers, workers and the queue.
+
+use chrono::TimeDelta;
+use parapet_platform::jobs::sweep;
+use parapet_practice::TOKEN;
+use serde_json::{Value, json};
+
+use crate::support::{
+    App, Client, Relay, SECRET_KEY, Serving, eventually, findings_in, parapet, shop, strings,
+};
+
+/// More requests than the crawl takes, and fewer than the whole scan.
+const INTO_THE_PROBES: usize = 60;
+
+/// Holds the scan to one start, one ending, one unit of quota, and the results of a scan that ran undisturbed.
+async fn assert_whole(admin: &Client, scan: &str, target: &str) -> Vec<Value> {
+    let events = admin.events(scan).await.rest().await;
+    let count = |kind: &str| events.iter().filter(|event| event["type"] == kind).count();
+    assert_eq!((count("start"), count("complete"), admin.scans_today().await), (1, 1, 1));
+
+    let undisturbed = admin.scan_stream(json!({"target": target})).await.rest().await;
+    for field in ["status", "severity_counts", "risk_score", "phases_completed"] {
+        assert_eq!(events.last().unwrap()[field], undisturbed.last().unwrap()[field], "{field}");
+    }
+    let fingerprints = |events| {
+        let mut fingerprints = strings(&findings_in(events), "fingerprint");
+        fingerprints.sort();
+        fingerprints
+    };
+    assert_eq!(fingerprints(&events), fingerprints(&undisturbed));
+    let ledger = async |scan: &str| {
+        admin.all(&format!("/security/scans/{scan}/coverage")).await.as_array().unwrap().len()
+    };
+    assert_eq!(ledger(scan).await, ledger(undisturbed[0]["scan_id"].as_str().unwrap()).await);
+    events
+}
+
+fn crawls_completed(events: &[Value]) -> usize {
+    events.iter().filter(|event| event["tool"] == "crawl" && event["status"] == "completed").count()
+}
+
+/// Waits until the crawl and its checkpoint are stored and the scan is held in its probes.
+async fn until_held_after_the_crawl(admin: &Client, scan: &str, target: &Relay) {
+    let mut events = admin.events(scan).await;
+    let mut seen = Vec::new();
+    while crawls_completed(&seen) == 0 {
+        seen.extend(events.until("tool_status").await);
+    }
+    events.until("tool_status").await;
+    target.until_holding().await;
+}
+
+on_both_stores! {
+    async fn a_scan_waits_for_a_worker_and_streams_from_another_server(stores) {
+        let (api, shop) = (App::without_worker(&stores).await, shop().await);
+        let admin = api.admin().await;
+        let mut stream = admin.scan_stream(json!({"target": shop.url()})).await;
+        let scan = stream.until("start").await[0]["scan_id"].as_str().unwrap().to_owned();
+        assert_eq!(admin.get(&format!("/security/scans/{scan}")).await.str("status"), "queued");
+        assert_eq!(shop.requests(), 0);
+
+        let _worker = App::start(&stores).await;
+        assert_eq!(stream.rest().await.last().unwrap()["status"], "completed");
+    }
+
+    async fn a_restart_goes_on_from_the_checkpoint(stores) {
+        let (app, shop) = (App::start(&stores).await, shop().await);
+        let (admin, target) = (app.admin().await, Relay::holding(shop.address(), INTO_THE_PROBES).await);
+        let scan = admin.start_scan(&target.url()).await;
+        until_held_after_the_crawl(&admin, &scan, &target).await;
+        app.server.stop().await;
+
+        target.release();
+        let app = App::start(&stores).await;
+        assert_eq!(crawls_completed(&assert_whole(&app.as_user(&admin), &scan, &target.url()).await), 1);
+    }
+
+    async fn a_scan_outlives_a_worker_that_is_killed(stores) {
+        let (api, shop) = (App::without_worker(&stores).await, shop().await);
+        let (admin, target) = (api.admin().await, Relay::holding(shop.address(), INTO_THE_PROBES).await);
+        let mut worker = Serving::start(parapet(&["worker"]).envs(stores.variables()).env("SECRET_KEY", SECRET_KEY)).await;
+        let scan = admin.start_scan(&target.url()).await;
+        until_held_after_the_crawl(&admin, &scan, &target).await;
+        worker.child.kill().await.unwrap();
+
+        // The killed worker ran on the system's clock, so by this one its lease is long over.
+        target.release();
+        let _successor = App::start(&stores).await;
+        assert_eq!(crawls_completed(&assert_whole(&admin, &scan, &target.url()).await), 1);
+    }
+
+    async fn a_worker_that_was_replaced_cannot_write(stores) {
+        let (app, shop) = (App::start(&stores).await, shop().await);
+        let (admin, target) = (app.admin().await, Relay::holding(shop.address(), INTO_THE_PROBES).await);
+        let scan = admin.start_scan(&target.url()).await;
+        until_held_after_the_crawl(&admin, &scan, &target).await;
+
+        let sweeper = App::without_worker(&stores).await;
+        assert_eq!(sweep(sweeper.server.platform()).await.unwrap(), 0, "the lease still runs");
+        sweeper.advance(TimeDelta::minutes(1));
+        assert_eq!(sweep(sweeper.server.platform()).await.unwrap(), 1);
+        target.release();
+        assert_whole(&admin, &scan, &target.url()).await;
+    }
+
+    async fn a_scan_that_keeps_losing_its_worker_fails_with_the_reason(stores) {
+        let (app, shop) = (App::start(&stores).await, shop().await);
+        let (admin, target) = (app.admin().await, Relay::holding(shop.address(), 0).await);
+        let scan = admin.start_scan(&target.url()).await;
+        let sweeper = App::without_worker(&stores).await;
+        sweeper.advance(TimeDelta::minutes(1));
+        for _ in 0..3 {
+            let running = async || admin.get(&format!("/security/scans/{scan}")).await.str("status") == "running";
+            eventually("a worker to claim the scan", running).await;
+            assert_eq!(sweep(sweeper.server.platform()).await.unwrap(), 1);
+        }
+        let complete = admin.events(&scan).await.rest().await.pop().unwrap();
+        assert_eq!(complete["status"], "failed");
+        assert_eq!(complete["reason"], "The scan's worker stopped unexpectedly 3 times.");
+    }
+
+    async fn a_job_that_the_queue_lost_or_holds_twice_runs_once(stores) {
+        let (api, shop) = (App::without_worker(&stores).await, shop().await);
+        let admin = api.admin().await;
+        let scan = admin.start_scan(&shop.url()).await;
+        api.server.stop().await;
+        stores.empty_the_queue();
+
+        let api = App::without_worker(&stores).await;
+        for _ in 0..2 {
+            api.advance(TimeDelta::minutes(1));
+            assert_eq!(sweep(api.server.platform()).await.unwrap(), 1);
+        }
+        let _worker = App::start(&stores).await;
+        assert_eq!(crawls_completed(&assert_whole(&api.as_user(&admin), &scan, &shop.url()).await), 1);
+    }
+
+    async fn stored_credentials_survive_a_new_secret_while_the_old_one_is_listed(stores) {
+        let (api, shop) = (App::without_worker(&stores).await, shop().await);
+        let admin = api.admin().await;
+        for (previous, status) in [(SECRET_KEY, "completed"), ("", "failed")] {
+            let request = json!({"target": shop.url(), "depth": "quick", "auth": {"token": TOKEN}});
+            let mut stream = admin.scan_stream(request).await;
+            let worker = App::with(&stores, &[("SECRET_KEY", "new"), ("PARAPET_PREVIOUS_SECRET_KEYS", previous)]).await;
+            let complete = stream.rest().await.pop().unwrap();
+            assert_eq!(complete["status"], status);
+            assert_eq!(complete["reason"].as_str().is_some_and(|reason| reason.contains("SECRET_KEY")), status == "failed");
+            worker.server.stop().await;
+        }
+    }
+
+    async fn a_cancelled_scan_ends_once_and_keeps_what_it_found(stores) {
+        let (app, shop) = (App::start(&stores).await, shop().await);
+        let (admin, target) = (app.admin().await, Relay::holding(shop.address(), 3).await);
+        let scan = admin.start_scan(&target.url()).await;
+        let mut stream = admin.events(&scan).await;
+        stream.until("findings").await;
+
+        let path = format!("/security/scans/{scan}/cancel");
+        admin.key(&["scan:run"]).await.0.post_bytes(&path, "").await.refusal(403, "forbidden");
+        let cancelled = admin.post_bytes(&path, "").await;
+        assert_eq!(cancelled.str("status"), "cancelled");
+        assert!(cancelled.body["total_findings"].as_u64().unwrap() > 0);
+        assert_eq!(stream.rest().await.last().unwrap()["status"], "cancelled");
+        admin.post_bytes(&path, "").await.refusal(409, "scan_ended");
+    }
+}

@@ -1,0 +1,25 @@
+//! The server, tested from outside over real sockets, on SQLite and on PostgreSQL with Redis.
+
+#![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
+#![expect(clippy::disallowed_types, clippy::disallowed_methods, reason = "tests are clients of the server")]
+
+#[macro_use]
+mod support;
+
+mod api_keys;
+mod bad_input;
+mod cli_scan;
+mod cli_serve;
+mod contracts;
+mod gate;
+mod graphql;
+mod graphql_socket;
+mod jobs;
+mod login_limits;
+mod outages;
+mod perimeter;
+mod quota;
+mod reading;
+mod refresh;
+mod scan_stream;
+mod sessions;

@@ -1,0 +1,71 @@
+//! The `parapet` binary, run as a user runs it.
+
+use std::process::Stdio;
+
+use tokio::{
+    io::{AsyncBufReadExt, AsyncWriteExt, BufReader},
+    process::{Child, Command},
+};
+
+use super::{Client, in_time};
+
+/// With none of the developer's own settings.
+pub fn parapet(arguments: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_parapet"));
+    command.args(arguments).env_clear().env("PARAPET_LISTEN", "127.0.0.1:0").kill_on_drop(true);
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+}
+
+#[derive(Debug)]
+pub struct Ran {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+pub async fn run(command: &mut Command, stdin: &str) -> Ran {
+    let mut child = command.spawn().unwrap();
+    child.stdin.take().unwrap().write_all(stdin.as_bytes()).await.ok();
+    let output = in_time("parapet to exit", child.wait_with_output()).await.unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Ran { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+}
+
+/// A process that has said that it is ready.
+pub struct Serving {
+    pub child: Child,
+    printed: Vec<String>,
+}
+
+impl Serving {
+    pub async fn start(command: &mut Command) -> Self {
+        let mut child = command.stderr(Stdio::inherit()).spawn().unwrap();
+        let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
+        let mut printed: Vec<String> = Vec::new();
+        while printed.last().is_none_or(|line| !line.contains("is ready")) {
+            let line = in_time("parapet to be ready", lines.next_line()).await.unwrap();
+            printed.push(line.unwrap_or_else(|| panic!("parapet exited after {printed:?}")));
+        }
+        Self { child, printed }
+    }
+
+    /// The rest of the printed line that starts with `label`.
+    pub fn printed(&self, label: &str) -> Option<&str> {
+        self.printed.iter().find_map(|line| line.trim().strip_prefix(label)).map(str::trim)
+    }
+
+    pub fn anonymous(&self) -> Client {
+        Client::of(self.printed("Parapet is ready at http://").unwrap().parse().unwrap())
+    }
+
+    /// Sends SIGTERM and returns the exit code.
+    pub async fn terminate(mut self) -> Option<i32> {
+        Command::new("sh")
+            .args(["-c", &format!("kill -TERM {}", self.child.id().unwrap())])
+            .status()
+            .await
+            .unwrap();
+        in_time("parapet to stop", self.child.wait()).await.unwrap().code()
+    }
+}

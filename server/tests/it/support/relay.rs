@@ -1,0 +1,105 @@
+//! A TCP relay that a test can cut, to take a store or a target away, or hold, to keep a scan running.
+
+use std::net::SocketAddr;
+
+use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt},
+    net::{TcpListener, TcpStream},
+    sync::watch,
+};
+use tokio_util::task::AbortOnDropHandle;
+
+use super::in_time;
+
+#[derive(Default)]
+struct State {
+    cut: bool,
+    /// How many more writes may pass towards the server. A request is one write.
+    allowance: Option<usize>,
+    held: usize,
+}
+
+pub struct Relay {
+    address: SocketAddr,
+    state: watch::Sender<State>,
+    _accepting: AbortOnDropHandle<()>,
+}
+
+impl Relay {
+    pub async fn to(upstream: SocketAddr) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let (address, state) = (listener.local_addr().unwrap(), watch::Sender::new(State::default()));
+        let shared = state.clone();
+        let accepting = tokio::spawn(async move {
+            while let Ok((client, _)) = listener.accept().await {
+                tokio::spawn(carry(client, upstream, shared.clone()));
+            }
+        });
+        Self { address, state, _accepting: AbortOnDropHandle::new(accepting) }
+    }
+
+    /// A relay to a site that passes its first `requests`, and holds the rest until [`Self::release`].
+    pub async fn holding(site: SocketAddr, requests: usize) -> Self {
+        let relay = Self::to(site).await;
+        relay.state.send_modify(|state| state.allowance = Some(requests));
+        relay
+    }
+
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    pub fn url(&self) -> String {
+        format!("http://{}/", self.address)
+    }
+
+    /// Closes every connection, and each new one.
+    pub fn cut(&self) {
+        self.state.send_modify(|state| state.cut = true);
+    }
+
+    pub fn release(&self) {
+        self.state.send_modify(|state| *state = State::default());
+    }
+
+    pub async fn until_holding(&self) {
+        let mut state = self.state.subscribe();
+        in_time("a request to hold", state.wait_for(|state| state.held > 0)).await.unwrap();
+    }
+}
+
+async fn carry(
+    mut client: TcpStream,
+    upstream: SocketAddr,
+    state: watch::Sender<State>,
+) -> std::io::Result<()> {
+    let mut server = TcpStream::connect(upstream).await?;
+    client.set_nodelay(true)?;
+    server.set_nodelay(true)?;
+    let ((mut from_client, mut to_client), (mut from_server, mut to_server)) =
+        (client.split(), server.split());
+    let forward = async {
+        let mut buffer = vec![0; 64 * 1024];
+        while let size @ 1.. = from_client.read(&mut buffer).await? {
+            let mut held = false;
+            state.send_if_modified(|state| {
+                held = state.allowance == Some(0);
+                state.held += usize::from(held);
+                state.allowance = state.allowance.map(|left| left.saturating_sub(1));
+                held
+            });
+            if held {
+                state.subscribe().wait_for(|state| state.allowance.is_none()).await.ok();
+            }
+            to_server.write_all(&buffer[..size]).await?;
+        }
+        Ok(())
+    };
+    let mut changes = state.subscribe();
+    tokio::select! {
+        biased;
+        _ = changes.wait_for(|state| state.cut) => Ok(()),
+        ended = forward => ended,
+        ended = tokio::io::copy(&mut from_server, &mut to_client) => ended.map(drop),
+    }
+}
