@@ -57,7 +57,7 @@ impl<'a> Recorder<'a> {
     }
 
     /// Breaks when the scan has ended or is no longer ours.
-    pub async fn record(&mut self, events: impl Iterator<Item = Event>) -> Result<ControlFlow<()>> {
+    pub async fn record(&mut self, events: Vec<Event>) -> Result<ControlFlow<()>> {
         let Some(mut entry) = self.lease.write().await? else { return Ok(ControlFlow::Break(())) };
         let mut found = Vec::new();
         let mut flow = ControlFlow::Continue(());

@@ -1,10 +1,9 @@
 //! Runs one scan: claims it, starts the scanner from its checkpoint, and records what that sends.
 
-use futures::StreamExt;
+use futures::{Stream, StreamExt};
 use parapet_entity::scan;
 use parapet_scanner::{Checkpoint, Ending, Event, Plan};
-use tokio::sync::mpsc;
-use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
+use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
 use super::{
@@ -43,23 +42,13 @@ pub(super) async fn run(platform: &Platform, scan_id: Uuid) -> Result<()> {
     if row.cancel_requested {
         cancel.cancel();
     }
-    // The scanner runs ahead on a task of its own, so that it does not wait for each commit.
-    let (sender, events) = mpsc::channel(BATCH * 4);
-    let scan = parapet_scanner::scan(platform.egress.clone(), plan, checkpoint, cancel.clone());
-    let scanner = AbortOnDropHandle::new(tokio::spawn(async move {
-        let mut scan = std::pin::pin!(scan);
-        while let Some(event) = scan.next().await
-            && sender.send(event).await.is_ok()
-        {}
-    }));
-
+    let events = parapet_scanner::scan(platform.egress.clone(), plan, checkpoint, cancel.clone());
     tokio::select! {
         biased;
         recorded = record(recorder, events) => return recorded,
         lost = hold(platform, lease, scan_id, &cancel) => return lost,
         () = platform.shutdown.cancelled() => {}
     }
-    drop(scanner);
     lease.release().await
 }
 
@@ -77,10 +66,10 @@ fn plan_of(platform: &Platform, row: &scan::Model) -> Result<Plan, String> {
     plan().map_err(|why| format!("The stored scan cannot be read. {why}"))
 }
 
-async fn record(mut recorder: Recorder<'_>, mut events: mpsc::Receiver<Event>) -> Result<()> {
-    let mut batch = Vec::with_capacity(BATCH);
-    while events.recv_many(&mut batch, BATCH).await > 0 {
-        if recorder.record(batch.drain(..)).await?.is_break() {
+async fn record(mut recorder: Recorder<'_>, events: impl Stream<Item = Event>) -> Result<()> {
+    let mut batches = std::pin::pin!(events.ready_chunks(BATCH));
+    while let Some(batch) = batches.next().await {
+        if recorder.record(batch).await?.is_break() {
             return Ok(());
         }
     }

@@ -7,6 +7,7 @@ use super::{Depth, Finding, ScanStatus, Summary, ToolState, each};
 
 /// One entry of a scan's event log.
 #[derive(Interface)]
+#[expect(clippy::duplicated_attributes, reason = "two fields of one type are no duplicate")]
 #[graphql(
     field(name = "id", ty = "&ID", desc = "Pass it as `after` to resume from here."),
     field(name = "scan_id", ty = "&ID", desc = "The scan whose log this is.")

@@ -25,7 +25,8 @@ pub const START: i64 = 4_077_452_800;
 
 pub struct App {
     pub server: Server,
-    pub stores: Stores,
+    /// Held, so that they last as long as the server.
+    _stores: Stores,
     clock: Arc<ManualClock>,
 }
 
@@ -53,7 +54,7 @@ impl App {
         let clock = Arc::new(ManualClock::at(DateTime::from_timestamp(START, 0).unwrap()));
         let settings = Settings::read(&all.collect()).unwrap();
         let server = Server::start(settings, Options { demo: false, worker }, clock.clone()).await.unwrap();
-        Self { server, stores: stores.clone(), clock }
+        Self { server, _stores: stores.clone(), clock }
     }
 
     pub fn advance(&self, by: TimeDelta) {
