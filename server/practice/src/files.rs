@@ -45,7 +45,7 @@ fn resolve(folder: &str, name: &str) -> String {
     for part in joined.split('/') {
         match part {
             "" | "." => {}
-            ".." => drop(parts.pop()),
+            ".." => _ = parts.pop(),
             part => parts.push(part),
         }
     }

@@ -74,16 +74,18 @@ pub(super) fn is_destructive_label(text: &str) -> bool {
     text.split_whitespace().count() <= 4 && is_destructive_name(text)
 }
 
-/// The decoded path and query.
-pub(super) fn address(url: &Url) -> String {
-    percent_decode_str(&url[url::Position::BeforePath..url::Position::AfterQuery]).decode_utf8_lossy().into()
+/// The decoded path and query, without the leading segments that the whole application shares.
+pub(super) fn address(url: &Url, shared_segments: usize) -> String {
+    let own: Vec<_> = url.path().split('/').skip(1 + shared_segments).collect();
+    let written = format!("{}?{}", own.join("/"), url.query().unwrap_or_default());
+    percent_decode_str(&written).decode_utf8_lossy().into()
 }
 
-pub(super) fn is_destructive_link(url: &Url, link: &Link) -> bool {
-    link.writes || is_destructive_label(&link.text) || is_destructive_name(&address(url))
+pub(super) fn is_destructive_link(address: &str, link: &Link) -> bool {
+    link.writes || is_destructive_label(&link.text) || is_destructive_name(address)
 }
 
-pub(super) fn is_destructive_form(form: &Form) -> bool {
+pub(super) fn is_destructive_form(address: &str, form: &Form) -> bool {
     let of_kind = |kind| form.fields.iter().filter(move |field| field.kind == kind);
     let overrides_method = of_kind(FieldKind::Hidden).any(|field| {
         field.name.to_ascii_lowercase().ends_with("method")
@@ -94,7 +96,7 @@ pub(super) fn is_destructive_form(form: &Form) -> bool {
     matches!(form.method.as_str(), "put" | "patch" | "delete")
         || overrides_method
         || sets_password
-        || is_destructive_name(&address(&form.action))
+        || is_destructive_name(address)
         || of_kind(FieldKind::Password).any(|field| is_destructive_name(&field.name))
         || of_kind(FieldKind::Hidden).any(|field| !field.is_token() && field.is_destructive())
         || (buttons.peek().is_some() && buttons.all(|button| button.is_destructive()))
@@ -131,11 +133,12 @@ mod tests {
             "<input name=id><button><i></i> Delete account</button>",
             "<input type=password name=a><input type=password name=b>",
         ] {
-            assert!(is_destructive_form(&form(harmful)), "{harmful}");
+            assert!(is_destructive_form("do", &form(harmful)), "{harmful}");
         }
-        assert!(!is_destructive_form(&form(
-            "<input name=user><input type=password name=pw><input type=reset>"
-        )));
+        assert!(!is_destructive_form(
+            "do",
+            &form("<input name=user><input type=password name=pw><input type=reset>")
+        ));
     }
 
     #[test]
@@ -146,7 +149,7 @@ mod tests {
         );
         let sent: Vec<_> =
             form.filled().into_iter().map(|(field, value)| format!("{}={value}", field.name)).collect();
-        assert!(!is_destructive_form(&form));
+        assert!(!is_destructive_form("do", &form));
         assert_eq!(sent, ["op=export", "go=Save"]);
     }
 }

@@ -49,9 +49,10 @@ impl Field {
     }
 
     pub fn is_destructive(&self) -> bool {
+        // A long value is data, and a random one spells a short word now and then.
         is_destructive_name(&self.name)
             || is_destructive_label(&self.label)
-            || is_destructive_name(&self.value)
+            || (self.value.len() <= 32 && is_destructive_label(&self.value))
     }
 
     fn plausible_value(&self) -> &str {

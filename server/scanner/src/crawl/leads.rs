@@ -18,6 +18,8 @@ const DESTRUCTIVE: &str = "It seems to sign out, delete or change something, so 
 
 pub(super) struct Leads<'a> {
     session: &'a Session,
+    /// How many leading path segments the scope fixes.
+    shared_segments: usize,
     pub frontier: Frontier,
     /// Each distinct form, with the page that it stands on.
     pub forms: Vec<(Form, Url)>,
@@ -28,10 +30,10 @@ pub(super) struct Leads<'a> {
 }
 
 impl<'a> Leads<'a> {
-    pub fn new(session: &'a Session) -> Self {
+    pub fn new(session: &'a Session, shared_segments: usize) -> Self {
         let (forms, form_keys, notes) = Default::default();
         let frontier = Frontier::new(session.plan.limits.clone());
-        Self { session, frontier, forms, form_keys, notes, was_sampled: false }
+        Self { session, shared_segments, frontier, forms, form_keys, notes, was_sampled: false }
     }
 
     /// Takes everything that an answer points to. `redirects` counts those that led to it.
@@ -57,7 +59,8 @@ impl<'a> Leads<'a> {
         if !self.session.client.in_scope(&url) {
             return;
         }
-        if self.leaves_alone(is_destructive_link(&url, link), &format!("{} {}", address(&url), link.text)) {
+        let address = address(&url, self.shared_segments);
+        if self.leaves_alone(is_destructive_link(&address, link), &format!("{address} {}", link.text)) {
             return self.note(shape::label("GET", &url), None, DESTRUCTIVE);
         }
         let Err(declined) = self.frontier.offer(&url, redirects) else { return };
@@ -90,7 +93,8 @@ impl<'a> Leads<'a> {
         if !self.session.client.in_scope(&form.action) {
             return self.note(label, None, "A form is sent here, outside the scope.");
         }
-        if self.leaves_alone(is_destructive_form(form), &address(&form.action)) {
+        let address = address(&form.action, self.shared_segments);
+        if self.leaves_alone(is_destructive_form(&address, form), &address) {
             return self.note(label, None, DESTRUCTIVE);
         }
         for upload in form.fields.iter().filter(|field| field.kind == FieldKind::File) {

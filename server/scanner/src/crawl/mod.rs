@@ -50,7 +50,7 @@ pub(crate) async fn run(session: &Session, first: &Reply) -> Result<(Site, Strin
     let root = scope.root(first.url());
     let mut crawl = Crawl {
         session,
-        leads: Leads::new(session),
+        leads: Leads::new(session, scope.fixed_segments()),
         site: SiteBuilder::new(root.clone(), scope.fixed_segments(), session.plan.depth == Depth::Full),
         results: BTreeMap::new(),
         opened: Vec::new(),
@@ -134,9 +134,8 @@ impl Crawl<'_> {
             recorder.cover(endpoint, None, CRAWL, result);
         }
         self.leads.account();
-        if tally.failed > 0 {
-            session.client.confirm_alive().await;
-        }
+        // A ban or a crash halfway would otherwise pass for a handful of closed or broken pages.
+        session.client.confirm_alive().await;
         if self.opened.is_empty() {
             return Err(Halt::incomplete(why_nothing_opened(first, session)));
         }

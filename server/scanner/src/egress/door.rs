@@ -158,3 +158,22 @@ impl Route {
         self.inspector.faults()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::EgressSettings;
+
+    /// Opening a route connects to nothing, and nothing is sent along it here.
+    #[tokio::test]
+    async fn a_route_that_was_cleared_for_reading_carries_no_probe() {
+        let egress = Egress::new(EgressSettings::default())
+            .unwrap()
+            .with_resolver(|_: &str| Ok(vec![[11, 0, 0, 1].into()]));
+        let plan = Plan::new("https://shop.test".parse().unwrap(), DateTime::UNIX_EPOCH);
+        let door = Door::new(egress, &plan);
+        assert!(door.route(plan.target.url(), Access::Read).await.is_ok());
+        let refusal = door.route(plan.target.url(), Access::Active).await.err();
+        assert_eq!(refusal, Some(Refusal::Unproven { host: "shop.test".into() }.into()));
+    }
+}

@@ -86,6 +86,7 @@ impl Guard {
         let addresses = match &destination.host {
             Host::Ipv4(address) => vec![(*address).into()],
             Host::Ipv6(address) => vec![(*address).into()],
+            Host::Domain(name) if is_localhost(name) => return self.clear_localhost(destination),
             Host::Domain(name) => self.resolve(name).await?,
         };
         let addresses: Vec<_> =
@@ -97,14 +98,21 @@ impl Guard {
         }
     }
 
+    /// `localhost` has fixed addresses, so listing either of them is enough to reach it there.
+    fn clear_localhost(&self, destination: &Destination) -> Result<Vec<SocketAddr>, TransportError> {
+        let both = [IpAddr::from(Ipv4Addr::LOCALHOST), Ipv6Addr::LOCALHOST.into()];
+        let mut addresses = both.map(|ip| SocketAddr::new(ip, destination.port)).to_vec();
+        addresses.retain(|address| self.judge(destination, *address).is_ok());
+        let refusal =
+            Refusal::Forbidden { host: destination.host.to_string(), class: AddressClass::Loopback };
+        if addresses.is_empty() { Err(refusal.into()) } else { Ok(addresses) }
+    }
+
     async fn resolve(&self, name: &str) -> Result<Vec<IpAddr>, TransportError> {
-        let bare = name.trim_end_matches('.');
-        if METADATA_NAMES.contains(&bare) {
+        if METADATA_NAMES.contains(&name.trim_end_matches('.')) {
             return Err(Refusal::Forbidden { host: name.into(), class: AddressClass::Metadata }.into());
         }
-        if bare == "localhost" || bare.ends_with(".localhost") {
-            return Ok(vec![Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()]);
-        }
+
         match tokio::time::timeout(RESOLVE_TIME, self.resolver.resolve(name)).await {
             Ok(Ok(addresses)) if !addresses.is_empty() => Ok(addresses),
             _ => Err(TransportError::Unresolved(name.into())),
@@ -124,4 +132,8 @@ impl Guard {
             class => Err(Refusal::Forbidden { host: host(), class }),
         }
     }
+}
+
+fn is_localhost(name: &str) -> bool {
+    name.trim_end_matches('.').rsplit('.').next() == Some("localhost")
 }

@@ -30,7 +30,7 @@ pub(super) async fn read(
     deadline: Instant,
 ) -> Result<Body, TransportError> {
     let header = |name| {
-        let value = response.headers().get(name).and_then(|value| value.to_str().ok());
+        let value = response.headers().get_all(name).iter().next_back().and_then(|value| value.to_str().ok());
         value.unwrap_or_default().to_ascii_lowercase()
     };
     let (content_type, compression) = (header(CONTENT_TYPE), header(CONTENT_ENCODING));

@@ -119,7 +119,8 @@ impl Reply {
 
     /// Whether a browser would treat the body as HTML.
     pub fn is_html(&self) -> bool {
-        let declared = self.header("content-type").unwrap_or_default().to_ascii_lowercase();
+        // Of several Content-Type headers, browsers take the last.
+        let declared = self.header_values("content-type").last().unwrap_or_default().to_ascii_lowercase();
         match declared.split(';').next().unwrap_or_default().trim() {
             "text/html" | "application/xhtml+xml" => true,
             "" if self.header("x-content-type-options").is_none() => {

@@ -54,7 +54,7 @@ async fn submit(
     let Some(page) = endpoint.page.as_ref().filter(|_| !endpoint.tokens.is_empty()) else {
         return session.fetch(&endpoint.request(changes)).await;
     };
-    let _turn = session.form_turn.lock().await;
+
     let place = if endpoint.form.is_some() { Place::Form } else { Place::Query };
     let mut is_second_try = false;
     loop {

@@ -52,8 +52,13 @@ pub(crate) async fn probe_inputs(session: &Session, site: &Site) -> String {
     let total = site.endpoints.iter().map(|endpoint| 1 + endpoint.inputs.len()).sum();
     let (inputs, endpoints, done) = Default::default();
     let run = Run { session, inputs, endpoints, done, total };
-    let work: Vec<_> = site.endpoints.iter().map(|endpoint| run.endpoint(endpoint).boxed()).collect();
+    let (with_tokens, others): (Vec<_>, Vec<_>) = site.endpoints.iter().partition(|it| !it.tokens.is_empty());
+    let work: Vec<_> = others.into_iter().map(|endpoint| run.endpoint(endpoint).boxed()).collect();
     stream::iter(work).buffer_unordered(session.plan.limits.concurrency.max(1)).collect::<()>().await;
+    // A session often has one token at a time, which any other request would replace.
+    for endpoint in with_tokens {
+        run.endpoint(endpoint).await;
+    }
 
     let inputs = locked(&run.inputs);
     inputs.judge(&session.recorder, "inputs could not be tested");
@@ -157,4 +162,27 @@ fn account(
         verdict.map(|found| found.into_iter().for_each(|draft| session.recorder.report(check, place, draft)));
     session.recorder.cover(endpoint, input, check.id, result.as_ref().copied());
     result
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Egress, Plan, http::Client, record::Recorder};
+
+    #[tokio::test]
+    async fn a_check_that_panics_fails_its_entry_and_leaves_the_scan_incomplete() {
+        let plan = Plan::new("localhost".parse().unwrap(), chrono::DateTime::UNIX_EPOCH);
+        let client = Client::new(Egress::new(Default::default()).unwrap(), &plan);
+        let recorder = Recorder::new(
+            tokio::sync::mpsc::unbounded_channel().0,
+            client.secrets.clone(),
+            Default::default(),
+        );
+        let (session, check) = (Session::new(plan, client, recorder), &CHECKS[0]);
+
+        let verdict = contained(&session, check, Box::pin(async { panic!("a bug in the check") })).await;
+
+        assert_eq!(verdict.err(), Some(Untested::Failed(check.crash_notice())));
+        assert_eq!(session.recorder.settle().gaps, [check.crash_notice()]);
+    }
 }

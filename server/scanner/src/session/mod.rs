@@ -28,16 +28,15 @@ pub(crate) struct Session {
     pub recorder: Recorder,
     /// Where the form login landed.
     pub landing: Mutex<Option<Url>>,
-    /// Held from fetching a form's token to submitting it, since a session often has one token at a time.
-    pub form_turn: tokio::sync::Mutex<()>,
+
     /// Requests share this lock and a new login takes it alone, so that nothing in flight disturbs its cookies.
     standing: RwLock<upkeep::Standing>,
 }
 
 impl Session {
     pub fn new(plan: Plan, client: Client, recorder: Recorder) -> Self {
-        let (landing, form_turn, standing) = Default::default();
-        Self { plan, client, recorder, landing, form_turn, standing }
+        let (landing, standing) = Default::default();
+        Self { plan, client, recorder, landing, standing }
     }
 
     /// Sends a request. If the session turns out to have ended, it signs in again and repeats it.

@@ -3,7 +3,10 @@
 //! Pages change by themselves, so no two answers are compared whole. The test looks for words that every true
 //! condition shows and no false one does, or the reverse, over enough trials that chance cannot keep it up.
 
-use std::{collections::HashSet, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use rand::RngExt;
 
@@ -21,15 +24,27 @@ const TRIALS: u32 = 24;
 const NUMERIC: &str = " AND {A}={B}";
 const QUOTED: [&str; 3] = ["' AND '{A}'='{B}", "%' AND '{A}%'='{B}", "\" AND \"{A}\"=\"{B}"];
 
+/// Joins a word to how often it occurs. A row that matched may hold only words that the page has anyway.
+const TIMES: char = '×';
+
 type Words = HashSet<String>;
 
 /// The words of an answer, with its status and the place that it redirects to.
 fn words(reply: &Reply) -> Words {
-    let body = reply.text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    let mut words: Words = body.collect::<HashSet<_>>().into_iter().map(String::from).collect();
+    let mut counts = HashMap::<&str, usize>::new();
+    for word in reply.text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()) {
+        *counts.entry(word).or_default() += 1;
+    }
+    let repeated =
+        counts.iter().filter(|(_, count)| **count > 1).map(|(word, count)| format!("{word}{TIMES}{count}"));
+    let mut words: Words = counts.keys().map(|word| word.to_string()).chain(repeated).collect();
     words.insert(format!("HTTP/1.1 {}", reply.status));
     words.extend(reply.redirect().map(|next| format!("location {}", next.path())));
     words
+}
+
+fn bare(word: &str) -> &str {
+    word.split(TIMES).next().unwrap_or(word)
 }
 
 /// The answers to one kind of condition.
@@ -65,10 +80,12 @@ pub(super) async fn examine(experiment: &Experiment<'_>) -> Verdict {
     let mut changed = words(&experiment.marked);
     changed.retain(|word| !word.contains(&experiment.marker));
     let own = |word: &String| experiment.original.contains(word.as_str());
-    if baseline.symmetric_difference(&changed).all(own) && !experiment.original.is_empty() {
+    let numeric = is_number(&experiment.original).then_some(NUMERIC);
+    let is_ignored = !experiment.original.is_empty() && baseline.symmetric_difference(&changed).all(own);
+    // Numbers are tried anyway: MySQL reads '7abc' as 7, which makes the marker look ignored.
+    if is_ignored && numeric.is_none() {
         return Ok(None);
     }
-    let numeric = is_number(&experiment.original).then_some(NUMERIC);
     for condition in numeric.into_iter().chain(QUOTED) {
         if let Some(draft) = try_condition(experiment, condition, &baseline).await? {
             return Ok(Some(draft));
@@ -91,7 +108,7 @@ async fn try_condition(experiment: &Experiment<'_>, condition: &str, baseline: &
         }
         if is_true { &mut when_true } else { &mut when_false }.add(reply);
 
-        let is_operand = |word: &&String| **word == a.to_string() || **word == b.to_string();
+        let is_operand = |word: &&String| [a, b].iter().any(|operand| bare(word) == operand.to_string());
         let can_still_differ = when_true.only(&when_false).any(|word| baseline.contains(word))
             || when_false
                 .only(&when_true)
@@ -119,8 +136,12 @@ async fn try_condition(experiment: &Experiment<'_>, condition: &str, baseline: &
          answer and each false one (the control) a different answer, so the database evaluates the input.",
         experiment.input.phrase()
     );
-    let longest =
-        |words: &[&String]| words.iter().max_by_key(|word| (word.len(), **word)).map(|word| word.to_string());
+    let longest = |words: &[&String]| {
+        words
+            .iter()
+            .max_by_key(|word| (!word.contains(TIMES), word.len(), **word))
+            .map(|word| bare(word).to_owned())
+    };
     let (shown, hidden) = (longest(&shown).unwrap_or_default(), longest(&hidden).unwrap_or_default());
     let draft = draft(experiment, summary).comparison().step(Probe, probe).highlight(&shown);
     Ok(Some(draft.step(Control, control).highlight(hidden).step(Repeat, repeat).highlight(shown)))

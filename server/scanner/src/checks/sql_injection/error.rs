@@ -13,9 +13,9 @@ use crate::{
 };
 
 /// What each database says about a statement that it cannot parse. Errors about types are left out, because a
-/// properly bound parameter causes those too. `Q` stands for a quote, which pages escape in many ways.
+/// properly bound parameter causes those too.
 const SYNTAX_ERRORS: &[(&str, &str)] = &[
-    ("SQLite", r"unrecognized token: Q|near Q[^\n]{0,120}?Q: syntax error"),
+    ("SQLite", r"unrecognized token: {quote}|near {quote}[^\n]{0,120}?{quote}: syntax error"),
     (
         "PostgreSQL",
         r"unterminated quoted (?:string|identifier) at or near|syntax error at (?:or near|end of input)",
@@ -25,9 +25,11 @@ const SYNTAX_ERRORS: &[(&str, &str)] = &[
     ("Oracle", r"ORA-0(?:1756|1740|0933|0907|0911)"),
 ];
 
+/// A quote, as it stands or as JSON or HTML would hold it.
+const QUOTE: &str = r#"(?:\\?["']|\\u00\w\w|&[#\w]{2,6};)"#;
+
 static PATTERNS: LazyLock<Vec<(&str, Regex)>> = LazyLock::new(|| {
-    let compile =
-        |pattern: &str| Regex::new(&pattern.replace(" Q", r#" (?:\\?["']|&[#\w]{2,6};)"#).replace("?Q", "?"));
+    let compile = |pattern: &str| Regex::new(&pattern.replace("{quote}", QUOTE));
     SYNTAX_ERRORS
         .iter()
         .map(|(database, pattern)| (*database, compile(pattern).expect("a valid pattern")))
@@ -63,6 +65,7 @@ pub(super) async fn examine(experiment: &Experiment<'_>) -> Verdict {
         if is_number(original) {
             controls.push((format!("{original}-0"), "valid arithmetic", Confidence::Confirmed));
         }
+        controls.push((format!("{original}/**/"), "an empty SQL comment", Confidence::Firm));
         controls.push((format!("{original}{}", marker()), "a value without a quote", Confidence::Firm));
         for (value, what, confidence) in controls {
             let control = experiment.send(&value).await?;

@@ -8,7 +8,7 @@ mod error;
 
 use super::{Check, Method, Verdict};
 use crate::{
-    Severity,
+    Confidence, ExchangeRole, Severity,
     probe::{Experiment, Place},
     record::Draft,
 };
@@ -27,6 +27,27 @@ pub(super) const CHECK: Check = Check {
 };
 
 async fn examine(experiment: &Experiment<'_>) -> Verdict {
+    let found = by_either_experiment(experiment).await?;
+    Ok(found
+        .map(|draft| if is_statement(&experiment.original) { as_console(draft, experiment) } else { draft }))
+}
+
+fn is_statement(value: &str) -> bool {
+    value.split_whitespace().next().is_some_and(|word| word.eq_ignore_ascii_case("select"))
+}
+
+/// Where the application itself puts a whole statement in the input, running it is a feature. Whether that is a
+/// weakness depends on what the database account may do, which a scan cannot see.
+fn as_console(mut draft: Draft, experiment: &Experiment<'_>) -> Draft {
+    draft.title = format!("The application runs the SQL in {}", experiment.input.phrase());
+    draft.summary.push_str(
+        " The application's own value is a whole statement, so this may be an intended query console. It is only \
+         safe if the account is read-only and everything that it can read may be seen by these visitors.",
+    );
+    Draft { severity: Severity::Low, ..draft }.confidence(Confidence::Tentative)
+}
+
+async fn by_either_experiment(experiment: &Experiment<'_>) -> Verdict {
     match error::examine(experiment).await {
         Ok(Some(draft)) => Ok(Some(draft)),
         Ok(None) => boolean::examine(experiment).await,
@@ -44,5 +65,5 @@ fn is_number(value: &str) -> bool {
 
 fn draft(experiment: &Experiment<'_>, summary: String) -> Draft {
     Draft::new(Severity::Critical, format!("SQL injection in {}", experiment.input.phrase()), summary)
-        .step(crate::ExchangeRole::Baseline, &experiment.baseline)
+        .step(ExchangeRole::Baseline, &experiment.baseline)
 }

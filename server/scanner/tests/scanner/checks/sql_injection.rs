@@ -1,0 +1,167 @@
+//! SQL injection against real SQLite, and the pages that only look injectable.
+
+use std::sync::{
+    Arc, Mutex,
+    atomic::{AtomicUsize, Ordering::Relaxed},
+};
+
+use parapet_scanner::{Confidence, Severity};
+use rand::{RngExt, SeedableRng, rngs::StdRng};
+use rusqlite::Connection;
+
+use crate::{
+    app::{escape, html, status},
+    report::{Report, scan_app},
+};
+
+const CHECK: &str = "sql-injection";
+const TEASERS: [&str; 3] = ["Spring sale", "Free shipping", "New colours"];
+
+fn database() -> Connection {
+    let connection = Connection::open_in_memory().unwrap();
+    let rows = "CREATE TABLE t (id INTEGER, name TEXT); INSERT INTO t VALUES (1, 'kettle'), (2, 'ladle')";
+    connection.execute_batch(rows).unwrap();
+    connection
+}
+
+fn names(connection: &Connection, sql: &str, value: &str) -> rusqlite::Result<String> {
+    let mut query = connection.prepare(&sql.replace('@', value))?;
+    let bound = rusqlite::params_from_iter(sql.contains('?').then_some(value));
+    query.query_map(bound, |row| row.get::<_, String>(0))?.collect()
+}
+
+/// Scans a page that changes on every load, repeats its input, and runs `sql` with it in place of `@` or `?`.
+async fn scan_query(sql: &'static str, value: &str, shows_errors: bool) -> Report {
+    let state = Mutex::new((database(), StdRng::seed_from_u64(7)));
+    scan_app(&format!("/?v={value}"), move |visit| {
+        let (connection, random) = &mut *state.lock().unwrap();
+        let result = names(connection, sql, visit.get("v"));
+        let result =
+            result.unwrap_or_else(|error| if shows_errors { error.to_string() } else { String::new() });
+        let noise = format!("{} {}", TEASERS[random.random_range(0..3)], random.random::<u32>());
+        html(format!("<h1>{}</h1><p>{}</p><aside>{noise}</aside>", escape(visit.get("v")), escape(&result)))
+    })
+    .await
+}
+
+const POSITIONS: [(&str, &str); 5] = [
+    ("SELECT name FROM t WHERE id = @", "1"),
+    ("SELECT name FROM t WHERE id = '@'", "1"),
+    ("SELECT name FROM t WHERE (name = '@') AND id > 0", "ladle"),
+    ("SELECT name FROM t WHERE name LIKE '%@%'", "ett"),
+    // As MySQL compares: '1abc' is 1.
+    ("SELECT name FROM t WHERE id = 0 + '@'", "1"),
+];
+
+#[tokio::test]
+async fn each_position_is_found_once_with_errors_shown_or_hidden() {
+    for (sql, value) in POSITIONS {
+        for (shows_errors, proof) in [(true, "syntax error"), (false, "condition")] {
+            let report = scan_query(sql, value, shows_errors).await;
+            let found: Vec<_> = report.found(CHECK).iter().map(|it| (it.severity, it.confidence)).collect();
+            assert_eq!(found, [(Severity::Critical, Confidence::Confirmed)], "{sql}");
+            assert!(report.one(CHECK).evidence.summary.contains(proof), "{sql}");
+        }
+    }
+    let report = scan_query("SELECT name FROM t ORDER BY @", "name desc", true).await;
+    assert_eq!(report.one(CHECK).confidence, Confidence::Firm);
+}
+
+#[tokio::test]
+async fn bound_parameters_are_not_reported() {
+    for (sql, value) in [
+        ("SELECT name FROM t WHERE id = ?", "1"),
+        ("SELECT name FROM t WHERE name LIKE '%' || ? || '%'", "ett"),
+        ("SELECT name FROM t LIMIT ?", "1"),
+    ] {
+        scan_query(sql, value, true).await.assert_clean(CHECK);
+    }
+}
+
+#[tokio::test]
+async fn a_full_text_search_that_dislikes_quotes_is_not_reported() {
+    let connection = database();
+    connection
+        .execute_batch("CREATE VIRTUAL TABLE f USING fts5(name); INSERT INTO f VALUES ('kettle')")
+        .unwrap();
+    let connection = Mutex::new(connection);
+    let report = scan_app("/?v=kettle", move |visit| {
+        let found = names(&connection.lock().unwrap(), "SELECT name FROM f WHERE f MATCH ?", visit.get("v"));
+        html(escape(&found.unwrap_or_else(|error| error.to_string())))
+    });
+    report.await.assert_clean(CHECK);
+}
+
+#[tokio::test]
+async fn a_query_console_is_pointed_out_without_failing_a_build() {
+    let report = scan_query("@", "select name from t limit 5", true).await;
+    assert_eq!(
+        (report.one(CHECK).severity, report.one(CHECK).confidence),
+        (Severity::Low, Confidence::Tentative)
+    );
+}
+
+#[tokio::test]
+async fn a_page_that_changes_by_itself_is_not_reported() {
+    for seed in 0..6 {
+        let (random, loads) = (Mutex::new(StdRng::seed_from_u64(seed)), AtomicUsize::new(0));
+        let report = scan_app("/?v=1", move |_| {
+            let mut random = random.lock().unwrap();
+            let words: Vec<_> = (0..60).filter(|_| random.random()).map(|n| format!("word{n}")).collect();
+            let in_turn = TEASERS[loads.fetch_add(1, Relaxed) % (2 + seed as usize % 2)];
+            html(format!("{} {in_turn} {}", words.join(" "), random.random::<u64>()))
+        });
+        report.await.assert_clean(CHECK);
+    }
+}
+
+#[tokio::test]
+async fn errors_that_no_database_raised_about_the_input_are_not_reported() {
+    let not_a_number = scan_app("/?v=1", |visit| match visit.get("v").parse::<u32>() {
+        Ok(id) => html(format!("Item {id}")),
+        Err(_) => status(500, format!("invalid input syntax for type integer: {}", escape(visit.get("v")))),
+    });
+    not_a_number.await.assert_clean(CHECK);
+
+    const ARTICLE: &str = "What to do about: You have an error in your SQL syntax";
+    scan_app("/?v=1", |visit| html(format!("{ARTICLE} {}", escape(visit.get("v")))))
+        .await
+        .assert_clean(CHECK);
+    scan_app("/?v=1", |visit| html(if visit.get("v") == "1" { "Contents" } else { ARTICLE }))
+        .await
+        .assert_clean(CHECK);
+}
+
+#[tokio::test]
+async fn a_filter_that_stops_tautologies_is_not_mistaken_for_a_database() {
+    let report = scan_app("/?v=1", |visit| {
+        let numbers: Vec<_> =
+            visit.get("v").split(|c: char| !c.is_ascii_digit()).filter(|it| it.len() == 4).collect();
+        html(match numbers.as_slice() {
+            [a, b] if a == b => "The guard noticed something suspicious",
+            _ if visit.get("v") == "1" => "The kettle",
+            _ => "Nothing",
+        })
+    });
+    report.await.assert_clean(CHECK);
+}
+
+#[tokio::test]
+async fn probes_of_a_form_that_writes_touch_no_other_row() {
+    let connection = Arc::new(Mutex::new(database()));
+    let shared = connection.clone();
+    let report = scan_app("/", move |visit| {
+        let update = format!("UPDATE t SET name = '{}' WHERE id = {}", visit.get("name"), visit.get("id"));
+        let result = (visit.method == "POST").then(|| shared.lock().unwrap().execute_batch(&update));
+        html(format!(
+            "<form method=post><input name=name><input type=hidden name=id value=1></form>{}",
+            match result {
+                Some(Err(error)) => escape(&error.to_string()),
+                _ => String::new(),
+            }
+        ))
+    })
+    .await;
+    assert_eq!(report.found(CHECK).len(), 2);
+    assert_eq!(names(&connection.lock().unwrap(), "SELECT name FROM t WHERE id = 2", "").unwrap(), "ladle");
+}

@@ -1,0 +1,13 @@
+//! The engine from outside: every test scans a server that it started on loopback.
+#![cfg(test)]
+
+mod app;
+mod bounds;
+mod checks;
+mod crawling;
+mod endings;
+mod guard;
+mod logins;
+mod network;
+mod report;
+mod shop;
