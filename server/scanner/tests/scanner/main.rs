@@ -5,6 +5,7 @@ mod app;
 mod bounds;
 mod checks;
 mod crawling;
+mod credentials;
 mod endings;
 mod guard;
 mod logins;
