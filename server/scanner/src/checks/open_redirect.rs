@@ -1,6 +1,6 @@
 //! Input that sends the browser on to any site.
 //!
-//! Probes name hosts under `.invalid`, which cannot exist, and no redirect is followed.
+//! Probes name hosts under `.invalid`, which cannot exist, and no redirect to them is followed.
 
 use url::Url;
 
@@ -49,6 +49,7 @@ fn leads_to(reply: &Reply, host: &str) -> bool {
 
 async fn examine(experiment: &Experiment<'_>) -> Verdict {
     let Experiment { original, baseline, marked, input, endpoint, .. } = experiment;
+    let (baseline, marked) = (baseline.first(), marked.first());
     let steers = destination(marked).is_some_and(|url| url.as_str().contains(&experiment.marker));
     let is_likely = steers
         || (destination(baseline).is_some() && (experiment.is_named_like(NAMES) || original.contains('/')));
@@ -67,12 +68,12 @@ async fn examine(experiment: &Experiment<'_>) -> Verdict {
         };
         let summary = format!(
             "Twice, a made-up host in {} became the place that the answer sends the browser to, while a local \
-             path (the control) did not lead there. The redirects were not followed.",
+             path (the control) did not lead there. The made-up hosts were not contacted.",
             input.phrase()
         );
         let draft = Draft::new(Severity::Medium, format!("Open redirect in {}", input.phrase()), summary);
         let draft =
-            draft.step(Baseline, baseline).step(Probe, &probe).highlight(host).step(Control, &control);
+            draft.step(Baseline, baseline).step(Probe, &probe).highlight(host).step(Control, control.first());
         return Ok(Some(draft.step(Repeat, &repeat).highlight(again)));
     }
     Ok(None)

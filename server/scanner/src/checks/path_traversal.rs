@@ -80,7 +80,7 @@ async fn examine(experiment: &Experiment<'_>) -> Verdict {
         .is_some_and(|(_, it)| (2..=4).contains(&it.len()) && it.starts_with(char::is_alphabetic));
     let is_likely = has_extension || original.contains(['/', '\\']) || experiment.is_named_like(FILE_NAMES);
     // A form that saves under the given name would overwrite the file that the probe only means to read.
-    if endpoint.form.is_some() && !missed_a_file(marked) {
+    if endpoint.form.is_some() && !missed_a_file(marked.handled()) {
         return Err(Untested::Skipped(
             "The form shows no sign of reading a file, and might write to one.".into(),
         ));
@@ -95,14 +95,17 @@ async fn examine(experiment: &Experiment<'_>) -> Verdict {
     for (folder, file) in candidates(original).into_iter().take(worth_trying) {
         let probe = experiment.send_forbiddable(&format!("{folder}{file}")).await?;
         let Some(line) = system_file(&probe, &[baseline, marked]) else { continue };
-        let control = experiment.send_forbiddable(&format!("{folder}{}", marker())).await?;
+        let other_file = experiment.send_forbiddable(&format!("{folder}{}", marker())).await?;
+        // A search that knows the file's name shows a sample of it wherever the path leads.
+        let place = if file == "passwd" { "etc/" } else { "windows\\" };
+        let control = experiment.send_forbiddable(&format!("{}/{place}{file}", marker())).await?;
         let repeat = experiment.send_forbiddable(&format!("{folder}{file}")).await?;
-        if system_file(&repeat, &[&control]).is_none() {
+        if system_file(&repeat, &[&other_file, &control]).is_none() {
             continue;
         }
         let summary = format!(
-            "A path in {} twice returned the system's {file} file, which neither the ordinary value nor a made-up \
-             name in the same folder does. Only the start of one line is kept here.",
+            "A path in {} twice returned the system's {file} file, which the ordinary value, a made-up \
+             name in the same folder and the same name in a made-up folder do not. Only the start of one line is kept here.",
             input.phrase()
         );
         let redacted = |reply: &Reply| Arc::new(reply.showing(format!("{line}…")));

@@ -10,7 +10,7 @@ use crate::{
     http::Reply,
     probe::{
         Experiment, Place,
-        landing::{Landing, landings, runs},
+        landing::{Landing, landings, loads_script, runs},
         marker,
         script::Syntax,
     },
@@ -33,6 +33,8 @@ pub(super) const CHECK: Check = Check {
 /// In a payload, this stands for a call to a function that does not exist.
 const CALL: &str = "CALL";
 const ADDRESS_PAYLOAD: &str = "javascript:CALL";
+/// Here the made-up name is that of a host which cannot exist.
+const SOURCE_PAYLOAD: &str = "//CALL.invalid/";
 
 fn payloads(landing: &Landing) -> Vec<String> {
     let element = |closer: &str| {
@@ -51,6 +53,7 @@ fn payloads(landing: &Landing) -> Vec<String> {
             " onmouseover=CALL ",
         ]),
         Landing::Address => fixed(&[ADDRESS_PAYLOAD]),
+        Landing::Source => fixed(&[SOURCE_PAYLOAD]),
         Landing::Handler(syntax) => script_payloads(*syntax),
         Landing::Script(syntax) => {
             [script_payloads(*syntax), fixed(&["</script><svg onload=CALL>"])].concat()
@@ -78,6 +81,7 @@ fn context(landing: &Landing) -> String {
         Landing::Tag => "a tag".into(),
         Landing::Attribute => "an attribute's value".into(),
         Landing::Address => "an address that the browser follows".into(),
+        Landing::Source => "the address of a script".into(),
         Landing::Script(_) => "a script".into(),
         Landing::Handler(_) => "an event handler".into(),
     }
@@ -92,6 +96,10 @@ struct Attempt {
 
 impl Attempt {
     fn new(template: &str, original: &str) -> Self {
+        if template == SOURCE_PAYLOAD {
+            let address = template.replace(CALL, &marker());
+            return Self { value: address.clone(), payload: address.clone(), call: address };
+        }
         let call = format!("{}()", marker());
         let payload = template.replace(CALL, &call);
         // Keeping the original value gets past validation, but an address must begin with its scheme.
@@ -106,11 +114,17 @@ impl Attempt {
     }
 
     fn ran_in(&self, reply: &Reply) -> bool {
-        reply.is_rendered() && runs(&reply.text, &self.call)
+        let shows = if self.call.starts_with("//") { loads_script } else { runs };
+        reply.is_rendered() && shows(&reply.text.to_ascii_lowercase(), &self.call)
     }
 
-    fn highlight(&self, reply: &Reply) -> &str {
-        if reply.text.contains(&self.payload) { self.payload.trim() } else { &self.call }
+    fn highlight<'a>(&'a self, reply: &'a Reply) -> &'a str {
+        let text = reply.text.to_ascii_lowercase();
+        let found = [self.payload.trim(), &self.call].into_iter().find_map(|part| {
+            let start = text.find(&part.to_ascii_lowercase())?;
+            reply.text.get(start..start + part.len())
+        });
+        found.unwrap_or(&self.call)
     }
 }
 
@@ -120,7 +134,8 @@ async fn examine(experiment: &Experiment<'_>) -> Verdict {
         return Ok(None);
     }
     let (mut tried, mut failure) = (Vec::new(), None);
-    for landing in landings(&marked.text, &experiment.marker) {
+    // An echo in capitals is still markup.
+    for landing in landings(&marked.text.to_ascii_lowercase(), &experiment.marker) {
         for template in payloads(&landing) {
             if tried.contains(&template) {
                 continue;
@@ -146,9 +161,10 @@ async fn examine(experiment: &Experiment<'_>) -> Verdict {
                 }
                 _ => (Severity::High, ""),
             };
+            let code = if first.call.starts_with("//") { "a script from a host" } else { "a call" };
             let summary = format!(
-                "The value of {} is written into {}. Twice, a call with a fresh random name came back where a \
-                 browser runs it as code; the control, a plain word, made no call.{reach}",
+                "The value of {} is written into {}. Twice, {code} with a fresh random name came back where a \
+                 browser runs it as code; the control, a plain word, did not.{reach}",
                 input.phrase(),
                 context(&landing),
             );

@@ -3,82 +3,42 @@
 use percent_encoding::percent_decode_str;
 use url::Url;
 
-use super::{FieldKind, Form, page::Link};
+use super::{
+    FieldKind, Form,
+    markup::Tag,
+    page::Link,
+    wording::{is_destructive_key, is_destructive_label, is_destructive_name, may_be_command},
+};
 
-/// These mean harm wherever they stand, even run together with other words.
-const STEMS: &[&str] =
-    &["delete", "destroy", "remove", "purge", "deactivate", "unsubscribe", "revoke", "truncate"];
-/// These are also parts of harmless words, such as `dropdown` and `preset`.
-const WORDS: &[&str] = &[
-    "del",
-    "drop",
-    "erase",
-    "wipe",
-    "reset",
-    "disable",
-    "cancel",
-    "terminate",
-    "clear",
-    "shutdown",
-    "restart",
-    "reboot",
-    "uninstall",
-    "trash",
-    "flush",
-    "ban",
-    "suspend",
-];
-const PASSWORD_CHANGES: &[&str] =
-    &["changepass", "passwordchange", "newpass", "passwordnew", "updatepass", "setpass"];
-
-/// The lower-case words of a name, split at punctuation and at camel-case humps.
-pub(crate) fn words(text: &str) -> Vec<String> {
-    let (mut words, mut previous) = (Vec::<String>::new(), ' ');
-    for c in text.chars().take(2100) {
-        match words.last_mut() {
-            _ if !c.is_alphabetic() => {}
-            Some(word) if previous.is_alphabetic() && !(previous.is_lowercase() && c.is_uppercase()) => {
-                word.extend(c.to_lowercase());
-            }
-            _ => words.push(c.to_lowercase().collect()),
-        }
-        previous = c;
-    }
-    words
-}
-
-pub(crate) fn is_logout(text: &str) -> bool {
-    let is_phrase = |phrase: &str| {
-        ["logout", "logoff", "signout", "signoff", "endsession"].iter().any(|word| phrase.ends_with(word))
-    };
-    let words = words(text);
-    words.iter().any(|word| is_phrase(word) || word.starts_with("logout"))
-        || words
-            .windows(2)
-            .any(|pair| matches!(pair[0].as_str(), "log" | "sign" | "end") && is_phrase(&pair.concat()))
-}
-
-/// For a path, a field's name or a value.
-pub(super) fn is_destructive_name(text: &str) -> bool {
-    let words = words(text);
-    let joined = words.concat();
-    is_logout(text)
-        || PASSWORD_CHANGES.iter().any(|phrase| joined.contains(phrase))
-        || words
-            .iter()
-            .any(|word| WORDS.contains(&word.as_str()) || STEMS.iter().any(|stem| word.contains(stem)))
-}
-
-/// For a caption. Only a short one is a command: "How to remove a stain from wool" is a title.
-pub(super) fn is_destructive_label(text: &str) -> bool {
-    text.split_whitespace().count() <= 4 && is_destructive_name(text)
-}
-
-/// The decoded path and query, without the leading segments that the whole application shares.
+/// The decoded parts of a URL that can name an action. The segments that the whole application shares cannot.
 pub(super) fn address(url: &Url, shared_segments: usize) -> String {
     let own: Vec<_> = url.path().split('/').skip(1 + shared_segments).collect();
-    let written = format!("{}?{}", own.join("/"), url.query().unwrap_or_default());
-    percent_decode_str(&written).decode_utf8_lossy().into()
+    let path = own.join("/");
+    let mut parts = vec![percent_decode_str(&path).decode_utf8_lossy()];
+    for (name, value) in url.query_pairs() {
+        let (is_command, is_named) = (may_be_command(&name, &value), is_destructive_key(&name, &value));
+        parts.extend((is_command || is_named).then_some(name));
+        parts.extend(is_command.then_some(value));
+    }
+    parts.join("/")
+}
+
+pub(crate) fn is_destructive_url(url: &Url, shared_segments: usize) -> bool {
+    is_destructive_name(&address(url, shared_segments))
+}
+
+/// Whether a browser would ask "Are you sure?" first.
+pub(super) fn asks_to_confirm(tag: &Tag) -> bool {
+    ["onclick", "onsubmit"].iter().any(|name| tag.keyword(name).contains("confirm("))
+        || ["data-confirm", "data-turbo-confirm", "hx-confirm"].iter().any(|name| tag.get(name).is_some())
+}
+
+/// The harmful caption of an icon, which has no text.
+pub(super) fn destructive_caption(tag: &Tag) -> Option<&str> {
+    ["alt", "title", "aria-label"]
+        .iter()
+        .filter_map(|name| tag.get(name))
+        .find(|text| is_destructive_label(text))
 }
 
 pub(super) fn is_destructive_link(address: &str, link: &Link) -> bool {
@@ -94,6 +54,7 @@ pub(super) fn is_destructive_form(address: &str, form: &Form) -> bool {
     let sets_password = form.count(FieldKind::Password) > 0 && !form.is_login();
     let mut buttons = of_kind(FieldKind::Submit).peekable();
     matches!(form.method.as_str(), "put" | "patch" | "delete")
+        || form.asks_to_confirm
         || overrides_method
         || sets_password
         || is_destructive_name(address)

@@ -3,8 +3,9 @@
 use url::Url;
 
 use super::{
-    destructive::{is_destructive_label, is_destructive_name},
+    destructive::{asks_to_confirm, destructive_caption},
     markup::{Tag, Token},
+    wording::{is_destructive_button, is_destructive_key, is_destructive_label, may_be_command},
 };
 use crate::http::cookies::is_forgery_token;
 
@@ -17,6 +18,7 @@ pub(crate) struct Form {
     /// In lower case; empty when the form does not say.
     pub method: String,
     pub fields: Vec<Field>,
+    pub asks_to_confirm: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -26,6 +28,8 @@ pub(crate) struct Field {
     pub value: String,
     /// A button's caption, or a text field's `type`.
     pub label: String,
+    /// A button that asks for confirmation, or whose icon has a harmful caption.
+    pub warns: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -49,10 +53,17 @@ impl Field {
     }
 
     pub fn is_destructive(&self) -> bool {
+        let Self { name, value, label, .. } = self;
+        if self.kind == FieldKind::Submit {
+            let is_harmful_value = value.len() <= 200 && is_destructive_button(value);
+            return self.warns
+                || is_destructive_key(name, value)
+                || is_destructive_button(label)
+                || is_harmful_value;
+        }
         // A long value is data, and a random one spells a short word now and then.
-        is_destructive_name(&self.name)
-            || is_destructive_label(&self.label)
-            || (self.value.len() <= 32 && is_destructive_label(&self.value))
+        is_destructive_key(name, value)
+            || (value.len() <= 32 && may_be_command(name, value) && is_destructive_label(value))
     }
 
     fn plausible_value(&self) -> &str {
@@ -128,8 +139,8 @@ impl Form {
 /// Gathers forms from a page's tokens.
 #[derive(Default)]
 pub(super) struct FormReader {
-    /// Each form's action as written, its method and its fields.
-    forms: Vec<(String, String, Vec<Field>)>,
+    /// Each form's action as written, its method, its fields and whether it asks for confirmation.
+    forms: Vec<(String, String, Vec<Field>, bool)>,
     is_open: bool,
     select: String,
     /// Text goes to the latest field: to its value, or to its label.
@@ -141,7 +152,7 @@ impl FormReader {
         match token {
             Token::Open(tag) if tag.name == "form" && !self.is_open && self.forms.len() < MOST_FORMS_READ => {
                 let action = tag.get("action").unwrap_or_default().trim().into();
-                self.forms.push((action, tag.keyword("method"), Vec::new()));
+                self.forms.push((action, tag.keyword("method"), Vec::new(), asks_to_confirm(tag)));
                 self.is_open = true;
             }
             Token::Open(tag) if self.is_open => self.open(tag),
@@ -187,27 +198,34 @@ impl FormReader {
                 (FieldKind::Choice { chosen: tag.get("checked").is_some() }, None)
             }
             ("input", _) => (FieldKind::Text, None),
-            _ => return,
+            _ => {
+                let button = self.forms.last_mut().and_then(|form| form.2.last_mut());
+                if let Some(button) = button.filter(|_| self.text_is_value == Some(false)) {
+                    button.warns |= destructive_caption(tag).is_some();
+                }
+                return;
+            }
         };
         self.text_is_value = None;
-        let Some((.., fields)) = self.forms.last_mut() else { return };
+        let Some((_, _, fields, _)) = self.forms.last_mut() else { return };
         let is_spare_option = tag.name == "option"
             && tag.get("selected").is_none()
             && fields.iter().rev().take_while(|field| field.name == name).count() >= 5;
         let is_sent = tag.get("disabled").is_none() && (!name.is_empty() || kind == FieldKind::Submit);
         if is_sent && !is_spare_option && fields.len() < MOST_FIELDS {
             let label = if kind == FieldKind::Text { kind_written } else { String::new() };
-            fields.push(Field { name, kind, value, label });
+            let warns = asks_to_confirm(tag) || destructive_caption(tag).is_some();
+            fields.push(Field { name, kind, value, label, warns });
             self.text_is_value = text_is_value;
         }
     }
 
     pub fn finish(self, resolve: impl Fn(&str) -> Option<Url>) -> impl Iterator<Item = Form> {
-        self.forms.into_iter().filter(|(_, method, _)| method != "dialog").filter_map(
-            move |(action, method, fields)| {
+        self.forms.into_iter().filter(|(_, method, ..)| method != "dialog").filter_map(
+            move |(action, method, fields, asks_to_confirm)| {
                 let mut action = resolve(&action).filter(|url| matches!(url.scheme(), "http" | "https"))?;
                 action.set_fragment(None);
-                Some(Form { action, method, fields })
+                Some(Form { action, method, fields, asks_to_confirm })
             },
         )
     }

@@ -114,7 +114,7 @@ impl Frontier {
 }
 
 /// An asset with a query may be a program, unless the query is only there to defeat caches.
-fn is_asset(url: &Url) -> bool {
+pub(super) fn is_asset(url: &Url) -> bool {
     let extension = url.path().rsplit_once('.').map(|(_, extension)| extension.to_ascii_lowercase());
     let is_version = |name: &str, value: &str| {
         value.is_empty() || ["v", "ver", "version", "t", "h", "hash"].contains(&name)

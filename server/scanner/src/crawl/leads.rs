@@ -6,12 +6,13 @@ use url::Url;
 
 use super::{
     FieldKind, Form,
-    destructive::{address, is_destructive_form, is_destructive_link, is_logout},
-    frontier::{Declined, Frontier},
+    destructive::{address, is_destructive_form, is_destructive_link},
+    frontier::{Declined, Frontier, is_asset},
+    is_logout,
     page::{Link, refresh_target},
     shape,
 };
-use crate::{http::Reply, record::Untested, session::Session};
+use crate::{http::Reply, locked, record::Untested, session::Session};
 
 const MOST_NOTES: usize = 2000;
 const DESTRUCTIVE: &str = "It seems to sign out, delete or change something, so it was left alone.";
@@ -57,10 +58,18 @@ impl<'a> Leads<'a> {
     pub fn link(&mut self, mut url: Url, link: &Link, redirects: usize) {
         url.set_fragment(None);
         if !self.session.client.in_scope(&url) {
+            if locked(&self.session.client.scope).has_origin(&url) && !is_asset(&url) {
+                let reason = "It lies outside the scope, which is the target's path. Scan a shorter path to include it.";
+                self.note(shape::label("GET", &url), None, reason);
+            }
             return;
         }
         let address = address(&url, self.shared_segments);
         if self.leaves_alone(is_destructive_link(&address, link), &format!("{address} {}", link.text)) {
+            let mut avoided = locked(&self.session.avoided);
+            if avoided.len() < MOST_NOTES {
+                avoided.insert(shape::label("GET", &url));
+            }
             return self.note(shape::label("GET", &url), None, DESTRUCTIVE);
         }
         let Err(declined) = self.frontier.offer(&url, redirects) else { return };
@@ -103,7 +112,7 @@ impl<'a> Leads<'a> {
         let names: Vec<_> =
             form.filled().into_iter().map(|(field, _)| shape::of_segment(&field.name)).collect();
         if self.forms.len() < self.session.plan.limits.pages
-            && self.form_keys.insert(format!("{label} {names:?}"))
+            && self.form_keys.insert(format!("{label} {} {names:?}", shape::variant(&form.action, None)))
         {
             self.forms.push((form.clone(), page.clone()));
         }

@@ -6,26 +6,34 @@ mod frontier;
 mod leads;
 pub(crate) mod markup;
 mod page;
+mod reach;
 pub(crate) mod shape;
 mod site;
 mod sitemap;
+mod wording;
 
 use std::{collections::BTreeMap, sync::Arc};
 
-pub(crate) use destructive::{is_logout, words};
+pub(crate) use destructive::is_destructive_url;
 pub(crate) use form::{FieldKind, Form};
 use futures::{StreamExt, stream::FuturesUnordered};
 pub(crate) use page::{Page, refresh_target};
 pub(crate) use site::Site;
-use url::Url;
+pub(crate) use wording::{is_logout, words};
 
-use self::{frontier::Visit, leads::Leads, page::Link, site::SiteBuilder};
+use self::{
+    frontier::Visit,
+    leads::Leads,
+    page::Link,
+    reach::{Reach, is_refusal},
+    site::SiteBuilder,
+};
 use crate::{
     Depth, Phase,
     http::{Cut, Halt, Reply, Request, SendError},
     locked,
     record::{Tally, Untested},
-    session::{Session, Sign},
+    session::Session,
 };
 
 /// What the ledger calls the fetching of an endpoint.
@@ -37,11 +45,9 @@ struct Crawl<'a> {
     site: SiteBuilder,
     /// The best result for each endpoint.
     results: BTreeMap<String, Result<(), Untested>>,
-    /// One page of each shape that answered with success.
-    opened: Vec<Url>,
+    reach: Reach,
     /// Whether some page wanted credentials.
     was_refused: bool,
-    pages_with_content: usize,
 }
 
 /// Crawls from the target, whose first answer within the scope was `first`.
@@ -53,9 +59,8 @@ pub(crate) async fn run(session: &Session, first: &Reply) -> Result<(Site, Strin
         leads: Leads::new(session, scope.fixed_segments()),
         site: SiteBuilder::new(root.clone(), scope.fixed_segments(), session.plan.depth == Depth::Full),
         results: BTreeMap::new(),
-        opened: Vec::new(),
+        reach: Reach::default(),
         was_refused: false,
-        pages_with_content: 0,
     };
     crawl.leads.frontier.seed(session.plan.target.url().clone());
     let landing = locked(&session.landing).clone();
@@ -94,15 +99,8 @@ impl Crawl<'_> {
     fn read(&mut self, reply: &Reply, visit: &Visit, label: &str) -> Result<(), Untested> {
         let (url, status) = (reply.url(), reply.status);
         self.leads.take(reply, visit.redirects);
-        if status.is_success() {
-            self.pages_with_content += usize::from(!reply.page().needs_browser());
-            if self.results.get(label).is_none_or(Result::is_err) {
-                self.opened.push(url.clone());
-            }
-        }
-        let is_sent_to_login =
-            reply.redirect().is_some() && self.session.sign(reply) == Some(Sign::Challenge);
-        if is_sent_to_login || matches!(status.as_u16(), 401 | 403) {
+        self.reach.take(self.session, reply, label);
+        if is_refusal(self.session, reply) {
             self.was_refused = true;
             return Err(Untested::Skipped(format!("It answered {status}: the scan is not allowed in.")));
         }
@@ -121,7 +119,7 @@ impl Crawl<'_> {
             self.leads.note(label.into(), None, "Scripts draw this page, and what they add needs a browser.");
         }
         let cookies = self.session.client.preference_cookies(url).into_iter().map(|(name, _)| name);
-        self.site.add_page(url, reply.is_html(), cookies.collect());
+        self.site.add_page(url, status.as_u16(), reply.is_html(), cookies.collect());
         Ok(())
     }
 
@@ -133,33 +131,33 @@ impl Crawl<'_> {
             tally.add(result);
             recorder.cover(endpoint, None, CRAWL, result);
         }
+        // Forms come last, because a link's own values make a better baseline than made-up ones.
+        self.leads.forms.iter().for_each(|(form, page)| self.site.add_form(form, page));
+        for (endpoint, input) in std::mem::take(&mut self.site.unprobed) {
+            self.leads.note(
+                endpoint,
+                Some(input),
+                "Sampled: it is not probed on further pages of this shape.",
+            );
+        }
         self.leads.account();
-        // A ban or a crash halfway would otherwise pass for a handful of closed or broken pages.
         session.client.confirm_alive().await;
-        if self.opened.is_empty() {
+        self.reach.confirm_open(session).await;
+        if self.reach.opened.is_empty() {
             return Err(Halt::incomplete(why_nothing_opened(first, session)));
         }
         // One dead page is a flaw of the site, not of the scan.
         if tally.failed > 1 {
             tally.judge(recorder, "endpoints could not be read");
         }
-        if self.pages_with_content == 0 {
-            recorder.gap(
-                "The application is drawn by scripts and needs a browser, which this scan does not have.",
-            );
+        let (mut site, endpoints) = self.site.finish();
+        site.avoided.clone_from(&locked(&session.avoided));
+        if let Some(reason) = self.reach.login_gap(session, self.was_refused).await {
+            recorder.gap(reason);
         }
-        if session.plan.auth.is_some() {
-            let worth_trying = if self.was_refused { self.opened.len() } else { self.opened.len().min(10) };
-            if !session.find_witness(&self.opened[..worth_trying]).await && self.was_refused {
-                recorder.gap(
-                    "The login seems to have failed: some pages refused the credentials, and none opened because of them.",
-                );
-            }
+        if let Some(reason) = self.reach.gap(session, first, &site) {
+            recorder.gap(&reason);
         }
-
-        // Forms come last, because a link's own values make a better baseline than made-up ones.
-        self.leads.forms.iter().for_each(|(form, page)| self.site.add_form(form, page));
-        let (site, endpoints) = self.site.finish();
         let inputs: usize = site.endpoints.iter().map(|endpoint| endpoint.inputs.len()).sum();
         recorder.count(|summary| (summary.endpoints, summary.inputs) = (endpoints as u32, inputs as u32));
         let sampled = if self.leads.was_sampled { "; similar pages were sampled" } else { "" };

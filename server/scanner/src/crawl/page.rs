@@ -7,11 +7,14 @@ use url::Url;
 
 use super::{
     Form,
+    destructive::{asks_to_confirm, destructive_caption},
     form::FormReader,
     markup::{Tag, Token, tokens},
 };
 
 const MOST_FORMS: usize = 100;
+/// Links that may stand around an empty mount point, as in a static footer.
+const MOST_LINKS_IN_FRAME: usize = 5;
 const MOUNT_POINTS: &[&str] = &["root", "app", "__next", "__nuxt", "main", "application"];
 
 #[derive(Debug, Clone, Default)]
@@ -31,27 +34,30 @@ pub(crate) struct Page {
 pub(crate) struct Link {
     pub href: String,
     pub text: String,
-    /// A script will send this link with a method that writes.
+    /// A script will send this link with a method that writes, or it warns of harm.
     pub writes: bool,
 }
 
 #[derive(Debug, Clone, Default)]
 struct Outline {
     visible_characters: usize,
-    has_navigation: bool,
+    links: usize,
     has_script: bool,
     loads_script: bool,
     has_mount_point: bool,
+    has_empty_mount_point: bool,
 }
 
 impl Page {
     pub fn parse(html: &str, url: &Url, encoding: &'static Encoding) -> Self {
         let (mut page, mut forms) = (Self::default(), FormReader::default());
-        let (mut base, mut refresh, mut in_anchor, mut is_hidden) = (None, None, false, false);
+        let (mut base, mut refresh, mut anchor, mut is_hidden) = (None, None, None, false);
+        let mut in_mount_point = false;
         for token in tokens(html) {
             forms.read(&token);
             match token {
                 Token::Open(tag) => {
+                    in_mount_point = is_mount_point(&tag);
                     is_hidden = matches!(tag.name.as_str(), "script" | "style" | "title" | "noscript");
                     match (tag.name.as_str(), tag.keyword("http-equiv").as_str()) {
                         ("base", _) if base.is_none() => {
@@ -63,17 +69,25 @@ impl Page {
                         ("meta", "content-security-policy") => {
                             page.policies.extend(tag.get("content").map(Into::into))
                         }
-                        ("a", _) => in_anchor = page.note(&tag),
-                        _ => in_anchor &= !page.note(&tag) || tag.name == "img",
+                        ("a", _) => anchor = page.note(&tag).then(|| page.links.len() - 1),
+                        _ => {
+                            let is_other_link = page.note(&tag) && tag.name != "img";
+                            anchor = anchor.filter(|_| !is_other_link);
+                        }
+                    }
+                    if let (Some(index), Some(caption)) = (anchor, destructive_caption(&tag)) {
+                        page.links[index].writes = true;
+                        page.links[index].extend_text(&format!("{caption} "));
                     }
                 }
-                Token::Close(name) => (in_anchor, is_hidden) = (in_anchor && name != "a", false),
+                Token::Close(name) => {
+                    page.outline.has_empty_mount_point |= std::mem::take(&mut in_mount_point);
+                    (anchor, is_hidden) = (anchor.filter(|_| name != "a"), false);
+                }
                 Token::Text(text) if !is_hidden => {
                     page.outline.visible_characters += text.trim().chars().count();
-                    if let Some(link) =
-                        page.links.last_mut().filter(|link| in_anchor && link.text.len() < 100)
-                    {
-                        link.text.extend(text.trim_start().chars().take(100));
+                    if let Some(index) = anchor {
+                        page.links[index].extend_text(&text);
                     }
                 }
                 Token::Text(_) | Token::Comment(_) => {}
@@ -91,8 +105,7 @@ impl Page {
     /// Takes what a tag says about the page, and returns whether it added a link.
     fn note(&mut self, tag: &Tag) -> bool {
         let outline = &mut self.outline;
-        outline.has_mount_point |=
-            MOUNT_POINTS.contains(&tag.keyword("id").as_str()) || tag.name.ends_with("-root");
+        outline.has_mount_point |= is_mount_point(tag);
         let attribute = match tag.name.as_str() {
             "a" | "area" | "link" => "href",
             "iframe" | "frame" | "embed" | "source" => "src",
@@ -109,12 +122,17 @@ impl Page {
         let href =
             tag.get(attribute).map(str::trim).filter(|href| !href.is_empty() && !href.starts_with('#'));
         let Some(href) = href else { return false };
-        outline.has_navigation |=
-            matches!(tag.name.as_str(), "a" | "area" | "iframe" | "frame") && !href.contains("//");
+        outline.links += usize::from(
+            matches!(tag.name.as_str(), "a" | "area" | "iframe" | "frame") && !href.contains("//"),
+        );
         let writes = ["data-method", "data-turbo-method"]
             .iter()
             .any(|name| !matches!(tag.keyword(name).as_str(), "" | "get"));
-        self.links.push(Link { href: href.into(), text: String::new(), writes });
+        self.links.push(Link {
+            href: href.into(),
+            text: String::new(),
+            writes: writes || asks_to_confirm(tag),
+        });
         true
     }
 
@@ -132,11 +150,25 @@ impl Page {
 
     /// Whether the page is an empty frame that only its scripts would fill.
     pub fn needs_browser(&self) -> bool {
-        let Outline { visible_characters: text, has_navigation, has_script, loads_script, has_mount_point } =
+        let Outline { visible_characters: text, links, has_script, loads_script, has_mount_point, .. } =
             self.outline;
         let is_empty = (has_mount_point && text < 200) || (loads_script && text < 12);
-        has_script && is_empty && !has_navigation && self.forms.is_empty()
+        let most_links =
+            if self.outline.has_empty_mount_point && loads_script { MOST_LINKS_IN_FRAME } else { 0 };
+        has_script && is_empty && links <= most_links && self.forms.is_empty()
     }
+}
+
+impl Link {
+    fn extend_text(&mut self, text: &str) {
+        if self.text.len() < 100 {
+            self.text.extend(text.split_whitespace().flat_map(|word| word.chars().chain([' '])).take(100));
+        }
+    }
+}
+
+fn is_mount_point(tag: &Tag) -> bool {
+    MOUNT_POINTS.contains(&tag.keyword("id").as_str()) || tag.name.ends_with("-root")
 }
 
 /// The URL in a refresh instruction such as `0; url='/next'`.
@@ -160,8 +192,8 @@ mod tests {
     #[test]
     fn links_are_resolved_against_a_relative_base_and_keep_their_text() {
         let page = parse("<base href=../v2/><a href='x?a=1&amp;b=2'><b>Log</b> out</a><!-- <a href=no> -->");
-        let links: Vec<_> = page.links().map(|(url, link)| (String::from(url), link.text.as_str())).collect();
-        assert_eq!(links, [("http://a.test/v2/x?a=1&b=2".into(), "Logout")]);
+        let links: Vec<_> = page.links().map(|(url, link)| (String::from(url), link.text.trim())).collect();
+        assert_eq!(links, [("http://a.test/v2/x?a=1&b=2".into(), "Log out")]);
     }
 
     #[test]

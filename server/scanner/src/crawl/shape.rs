@@ -86,6 +86,17 @@ pub(crate) fn of_route(url: &Url, except: Option<&str>) -> String {
     if routing.is_empty() { of_path(url) } else { format!("{}?{}", of_path(url), routing.join("&")) }
 }
 
+/// What a shape folds away although it may choose other code: long names, and words such as `p=search`.
+pub(super) fn variant(url: &Url, except: Option<&str>) -> String {
+    let names = url.path().split('/').filter(|segment| of_segment(segment) == "{slug}").map(String::from);
+    let words = url.query_pairs().filter(|(name, value)| {
+        ["p", "cmd", "mode", "type", "fn", "method"].contains(&&**name)
+            && Some(&**name) != except
+            && value.bytes().all(|b| b.is_ascii_alphabetic())
+    });
+    names.chain(words.map(|(_, value)| value.into())).collect::<Vec<_>>().join("/")
+}
+
 /// The route and the names in the query: pages with the same key are sampled.
 pub(super) fn sampling_key(url: &Url) -> String {
     let mut names: Vec<_> = url.query_pairs().map(|(name, _)| of_segment(&name)).collect();

@@ -9,6 +9,10 @@ use super::{FieldKind, Form, shape};
 use crate::probe::{Endpoint, Input, Place};
 
 const MOST_DIRECTORIES: usize = 10;
+/// On how many differently named routes of one shape an input is probed.
+const MOST_VARIANTS: usize = 5;
+/// A path that ends in one of these may be a download by name.
+const DOWNLOADS: &[&str] = &[".txt", ".csv", ".log", ".md"];
 const PROBED_HEADERS: [&str; 3] = ["User-Agent", "Referer", "X-Forwarded-For"];
 
 /// What the later phases work from. It is part of a checkpoint.
@@ -17,12 +21,25 @@ pub(crate) struct Site {
     pub endpoints: Vec<Endpoint>,
     /// The top of the scope, then the first directories below it.
     pub directories: Vec<Url>,
+    /// The endpoints of links that were left alone.
+    #[serde(default)]
+    pub avoided: BTreeSet<String>,
+}
+
+impl Site {
+    /// The first page that opened in the crawl.
+    pub fn first_page(&self) -> Option<Url> {
+        self.endpoints.iter().find(|it| matches!(it.status, Some(200..300))).map(|it| it.url.clone())
+    }
 }
 
 pub(super) struct SiteBuilder {
     site: Site,
     labels: BTreeSet<String>,
-    inputs: HashSet<String>,
+    /// For each input, the variants of its route on which it is probed.
+    inputs: HashMap<String, HashSet<String>>,
+    /// Endpoints and inputs with further variants.
+    pub unprobed: BTreeSet<(String, String)>,
     /// The first plainly named page of each directory.
     first_names: HashMap<String, String>,
     fixed_segments: usize,
@@ -31,13 +48,13 @@ pub(super) struct SiteBuilder {
 
 impl SiteBuilder {
     pub fn new(root: Url, fixed_segments: usize, probes_headers: bool) -> Self {
-        let site = Site { endpoints: Vec::new(), directories: vec![root] };
-        let (labels, inputs, first_names) = Default::default();
-        Self { site, labels, inputs, first_names, fixed_segments, probes_headers }
+        let site = Site { directories: vec![root], ..Site::default() };
+        let (labels, inputs, unprobed, first_names) = Default::default();
+        Self { site, labels, inputs, unprobed, first_names, fixed_segments, probes_headers }
     }
 
     /// Adds a page that answered, with the names of the cookies that were sent to it.
-    pub fn add_page(&mut self, url: &Url, is_html: bool, cookies: Vec<String>) {
+    pub fn add_page(&mut self, url: &Url, status: u16, is_html: bool, cookies: Vec<String>) {
         self.note_directory(url);
         let mut inputs: Vec<_> = query_inputs(url).chain(self.path_inputs(url)).collect();
         if self.probes_headers {
@@ -49,7 +66,7 @@ impl SiteBuilder {
                 shape: shape::of_route(url, None),
             }));
         }
-        self.add(Endpoint { is_html, inputs, ..Endpoint::new(url.clone()) });
+        self.add(Endpoint { status: Some(status), is_html, inputs, ..Endpoint::new(url.clone()) });
     }
 
     pub fn add_form(&mut self, form: &Form, page: &Url) {
@@ -80,7 +97,19 @@ impl SiteBuilder {
 
     fn add(&mut self, mut endpoint: Endpoint) {
         let (method, origin) = (endpoint.method(), endpoint.url.origin().ascii_serialization());
-        endpoint.inputs.retain(|input| self.inputs.insert(format!("{origin} {}", input.identity(method))));
+        let label = endpoint.label();
+        endpoint.inputs.retain(|input| {
+            let variants = self.inputs.entry(format!("{origin} {}", input.identity(method))).or_default();
+            let variant = match input.place {
+                Place::Query | Place::Form => shape::variant(&endpoint.url, Some(&input.name)),
+                Place::Path | Place::Header | Place::Cookie => String::new(),
+            };
+            if variants.len() >= MOST_VARIANTS && !variants.contains(&variant) {
+                self.unprobed.insert((label.clone(), input.label()));
+                return false;
+            }
+            variants.insert(variant)
+        });
         endpoint.is_first_of_shape = self.labels.insert(endpoint.label());
         if endpoint.is_first_of_shape || !endpoint.inputs.is_empty() {
             self.site.endpoints.push(endpoint);
@@ -97,8 +126,10 @@ impl SiteBuilder {
         if let Some((last, parents)) = segments.split_last()
             && parents.len() > self.fixed_segments
             && !last.is_empty()
-            && !last.contains(['{', '.'])
-            && self.first_names.entry(parents.join("/")).or_insert_with(|| last.clone()) != last
+            && !last.contains('{')
+            && (DOWNLOADS.iter().any(|extension| last.ends_with(extension))
+                || (!last.contains('.')
+                    && self.first_names.entry(parents.join("/")).or_insert_with(|| last.clone()) != last))
         {
             inputs.push(input(parents.len(), format!("/{}/{{name}}", parents.join("/"))));
         }

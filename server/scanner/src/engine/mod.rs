@@ -122,6 +122,7 @@ impl Scan<'_> {
                 let message = probe::probe_inputs(session, &self.from.site).await;
                 // A target that broke halfway answers every later probe with a clean-looking error.
                 session.client.confirm_alive().await;
+                session.confirm_open(self.from.site.first_page().as_slice()).await;
                 message
             }
         };
@@ -147,6 +148,7 @@ impl Scan<'_> {
         record.summary.requests = self.requests();
         let secrets = locked(&client.secrets);
         let site = Site {
+            avoided: self.from.site.avoided.iter().map(|label| secrets.mask_unless_word(label)).collect(),
             endpoints: self
                 .from
                 .site

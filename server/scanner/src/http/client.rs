@@ -159,6 +159,7 @@ impl Client {
             cut: body.cut,
             from_loopback: route.is_loopback,
             certificate_faults: route.certificate_faults(),
+            hops: Vec::new(),
             page: OnceLock::new(),
         };
         let session_values = self.jar(reply.request.identity).map(|jar| locked(jar).store(&reply));

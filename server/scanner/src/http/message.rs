@@ -1,6 +1,6 @@
 //! A request, and the answer together with the request that drew it.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use encoding_rs::Encoding;
 use reqwest::{Method, StatusCode, header::HeaderMap};
@@ -101,12 +101,36 @@ pub(crate) struct Reply {
     pub cut: Option<Cut>,
     pub from_loopback: bool,
     pub certificate_faults: Vec<CertificateFault>,
+    /// Where redirects were followed, every answer on the way, the last included.
+    pub hops: Vec<Arc<Reply>>,
     pub(super) page: OnceLock<Page>,
 }
 
 impl Reply {
     pub fn url(&self) -> &Url {
         &self.request.url
+    }
+
+    /// The end of a chain of redirects, as the answer to the request that began it.
+    pub fn after(hops: Vec<Arc<Self>>) -> Option<Arc<Self>> {
+        let [first, .., last] = hops.as_slice() else { return hops.into_iter().next() };
+        let (request, sent, last) = (first.request.clone(), first.sent.clone(), Self::clone(last));
+        Some(Arc::new(Self { request, sent, hops, ..last }))
+    }
+
+    /// The answer before any redirect was followed.
+    pub fn first(self: &Arc<Self>) -> &Arc<Self> {
+        self.hops.first().unwrap_or(self)
+    }
+
+    /// The answer of the code that took the request, past redirects that only correct its address.
+    pub fn handled(&self) -> &Self {
+        let taken = self.hops.iter().find(|hop| !matches!(hop.status.as_u16(), 301 | 307 | 308));
+        taken.map_or(self, |hop| hop)
+    }
+
+    pub fn is_missing(&self) -> bool {
+        matches!(self.status.as_u16(), 404 | 410)
     }
 
     pub fn header(&self, name: &str) -> Option<String> {

@@ -71,6 +71,9 @@ pub(crate) struct Endpoint {
     pub page: Option<Url>,
     /// The fields that must be fetched afresh from that page.
     pub tokens: Vec<String>,
+    /// How a page answered in the crawl.
+    #[serde(default)]
+    pub status: Option<u16>,
     pub is_login: bool,
     pub is_html: bool,
     /// Checks of a whole endpoint run on the first of each shape.
@@ -87,6 +90,7 @@ impl Endpoint {
             form: None,
             page: None,
             tokens,
+            status: None,
             is_login: false,
             is_html: false,
             is_first_of_shape: false,

@@ -1,14 +1,20 @@
 //! The bench on which a check tests one input: a baseline, a look with a marker, and a way to send values.
 
-use std::sync::Arc;
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering::Relaxed},
+};
 
 use rand::RngExt;
 
-use super::{Endpoint, Input, Place};
+use super::{
+    Endpoint, Input, Place,
+    ordinary::{submit, unless_accepted, unless_changed},
+};
 use crate::{
-    http::{Cut, Reply, Request, SendError},
+    http::{Cut, Reply, SendError},
     record::Untested,
-    session::{Session, Sign},
+    session::Session,
 };
 
 const BLOCK_PAGE_PHRASES: &[&str] = &[
@@ -45,56 +51,6 @@ impl Untested {
     }
 }
 
-/// Sends an endpoint's request, with fresh tokens if it is a form that has some.
-async fn submit(
-    session: &Session,
-    endpoint: &Endpoint,
-    changes: &[(Place, &str, &str)],
-) -> Result<Arc<Reply>, SendError> {
-    let Some(page) = endpoint.page.as_ref().filter(|_| !endpoint.tokens.is_empty()) else {
-        return session.fetch(&endpoint.request(changes)).await;
-    };
-
-    let place = if endpoint.form.is_some() { Place::Form } else { Place::Query };
-    let mut is_second_try = false;
-    loop {
-        let page = session.fetch(&Request::read(page.clone()).by(endpoint.identity())).await?;
-        let logins = session.logins().await;
-        let mut forms: Vec<_> = page.page().forms.iter().collect();
-        forms.sort_by_key(|form| form.action.path() != endpoint.url.path());
-        let fresh = endpoint.tokens.iter().filter_map(|name| forms.iter().find_map(|form| form.field(name)));
-        let mut all = changes.to_vec();
-        all.extend(fresh.map(|field| (place, field.name.as_str(), field.value.as_str())));
-        let reply = session.fetch(&endpoint.request(&all)).await?;
-        // A new login in between has made the token stale.
-        if session.logins().await == logins || std::mem::replace(&mut is_second_try, true) {
-            return Ok(reply);
-        }
-    }
-}
-
-/// The endpoint's ordinary answer, or why its inputs cannot be tested.
-pub(super) async fn baseline(session: &Session, endpoint: &Endpoint) -> Result<Arc<Reply>, Untested> {
-    let reply = submit(session, endpoint, &[]).await?;
-    Untested::unless_available(&reply)?;
-    let (status, is_form) = (reply.status, endpoint.page.is_some());
-    let is_sent_to_login = reply.redirect().is_some() && session.sign(&reply) == Some(Sign::Challenge);
-    match status.as_u16() {
-        _ if reply.cut == Some(Cut::Time) => Err(Untested::Skipped("Its answer does not end.".into())),
-        // A login form is supposed to refuse a made-up user.
-        401 | 403 if endpoint.is_login => Ok(reply),
-        403 | 419 => Err(Untested::Failed(format!("The ordinary request was refused with {status}."))),
-        401 if !is_form => Err(Untested::Failed(format!("The ordinary request was refused with {status}."))),
-        401 | 405 | 501 => {
-            Err(Untested::Skipped(format!("The ordinary request was answered with {status}.")))
-        }
-        _ if is_sent_to_login && !endpoint.is_login && session.plan.auth.is_none() => {
-            Err(Untested::Skipped("It leads to a login page, and the scan has no credentials.".into()))
-        }
-        _ => Ok(reply),
-    }
-}
-
 pub(crate) struct Experiment<'a> {
     session: &'a Session,
     pub endpoint: &'a Endpoint,
@@ -105,6 +61,10 @@ pub(crate) struct Experiment<'a> {
     pub marker: String,
     /// The answer to the original value followed by the marker: harmless, but unknown to the application.
     pub marked: Arc<Reply>,
+    /// Redirects are not followed where the input is their destination: that page is another endpoint.
+    follows: bool,
+    /// Whether the latest answer was one that a dead target might give.
+    ended_badly: AtomicBool,
 }
 
 impl<'a> Experiment<'a> {
@@ -127,10 +87,27 @@ impl<'a> Experiment<'a> {
             _ => endpoint.value(input),
         };
         let (original, marker) = (original.unwrap_or_else(|| "1".into()), marker());
-        let marked =
-            submit(session, endpoint, &[(input.place, &input.name, &format!("{original}{marker}"))]).await?;
+        let value = format!("{original}{marker}");
+        let first = submit(session, endpoint, &[(input.place, &input.name, &value)]).await?;
+        let follows = !first.header("location").is_some_and(|to| to.starts_with(&value));
+        let ended_badly = unless_changed(baseline.first().status.as_u16(), &first).is_err().into();
+        let (baseline, marked) = if follows {
+            (baseline, session.arrive(first).await?)
+        } else {
+            (baseline.first().clone(), first)
+        };
         Untested::unless_available(&marked)?;
-        Ok(Self { session, endpoint, input, original, baseline, marker, marked })
+        Ok(Self { session, endpoint, input, original, baseline, marker, marked, follows, ended_badly })
+    }
+
+    /// Fails if probes that found nothing prove nothing, because the application did not take them.
+    pub(super) async fn confirm_reached(&self) -> Result<(), Untested> {
+        unless_accepted(self.endpoint, [&self.baseline, &self.marked])?;
+        if !self.ended_badly.load(Relaxed) {
+            return Ok(());
+        }
+        let again = submit(self.session, self.endpoint, &[]).await?;
+        unless_changed(self.baseline.first().status.as_u16(), &again)
     }
 
     /// Sends a value. An answer that came from a firewall is a failure, never a result.
@@ -147,7 +124,8 @@ impl<'a> Experiment<'a> {
         if self.is_blocked(&reply) {
             let mut decoy = self.endpoint.clone();
             decoy.url.query_pairs_mut().append_pair(&self.marker, value);
-            if self.is_blocked(&*submit(self.session, &decoy, &[]).await?) {
+            let first = submit(self.session, &decoy, &[]).await?;
+            if self.is_blocked(&*self.session.arrive(first).await?) {
                 return Err(blocked(&reply));
             }
         }
@@ -157,6 +135,9 @@ impl<'a> Experiment<'a> {
     async fn send_unjudged(&self, value: &str) -> Result<Arc<Reply>, Untested> {
         let reply =
             submit(self.session, self.endpoint, &[(self.input.place, &self.input.name, value)]).await?;
+        let is_changed = unless_changed(self.baseline.first().status.as_u16(), &reply).is_err();
+        self.ended_badly.store(is_changed, Relaxed);
+        let reply = if self.follows { self.session.arrive(reply).await? } else { reply };
         Untested::unless_available(&reply)?;
         match reply.cut {
             Some(Cut::Time) => Err(Untested::Failed("An answer did not end in time.".into())),

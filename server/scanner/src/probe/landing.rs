@@ -16,6 +16,8 @@ pub(crate) enum Landing {
     Attribute,
     /// In an attribute that a browser navigates to.
     Address,
+    /// In the address of a script.
+    Source,
     Script(Syntax),
     /// In an event handler or a `javascript:` address.
     Handler(Syntax),
@@ -35,6 +37,13 @@ pub(crate) fn runs(html: &str, code: &str) -> bool {
     landings(html, code)
         .iter()
         .any(|landing| matches!(landing, Landing::Script(Syntax::Code) | Landing::Handler(Syntax::Code)))
+}
+
+/// Whether the page loads a script from an address that begins with `start`.
+pub(crate) fn loads_script(html: &str, start: &str) -> bool {
+    tokens(html).any(|token| {
+        matches!(token, Token::Open(tag) if runs_code(&tag) && tag.keyword("src").starts_with(start) && tag.get("integrity").is_none())
+    })
 }
 
 fn collect(html: &str, needle: &str, is_outermost: bool, found: &mut Vec<Landing>) {
@@ -91,6 +100,7 @@ fn in_attribute(tag: &Tag, name: &str, value: &str, needle: &str) -> Vec<Landing
     let mut found: Vec<_> =
         syntax_at(script.unwrap_or_default(), needle).into_iter().map(Landing::Handler).collect();
     found.push(Landing::Attribute);
+    found.extend((name == "src" && runs_code(tag)).then_some(Landing::Source));
     found.extend((is_address && script.is_none()).then_some(Landing::Address));
     found
 }
@@ -127,9 +137,12 @@ fn is_handler(name: &str) -> bool {
 
 /// A script element with JSON or a template in it runs nothing, and neither does the body of one with a `src`.
 fn is_script(tag: &Tag) -> bool {
+    runs_code(tag) && tag.get("src").is_none()
+}
+
+fn runs_code(tag: &Tag) -> bool {
     let kind = tag.keyword("type");
     tag.name == "script"
-        && tag.get("src").is_none()
         && (kind.is_empty()
             || kind == "module"
             || kind.ends_with("javascript")

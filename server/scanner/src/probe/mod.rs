@@ -3,6 +3,7 @@
 mod endpoint;
 mod experiment;
 pub(crate) mod landing;
+mod ordinary;
 pub(crate) mod script;
 
 use std::{
@@ -49,6 +50,7 @@ pub(crate) async fn look_for_files(session: &Session, site: &Site) -> String {
 
 /// The probe phase.
 pub(crate) async fn probe_inputs(session: &Session, site: &Site) -> String {
+    locked(&session.avoided).clone_from(&site.avoided);
     let total = site.endpoints.iter().map(|endpoint| 1 + endpoint.inputs.len()).sum();
     let (inputs, endpoints, done) = Default::default();
     let run = Run { session, inputs, endpoints, done, total };
@@ -99,7 +101,7 @@ impl Run<'_> {
     async fn endpoint(&self, endpoint: &Endpoint) {
         let session = self.session;
         if !endpoint.inputs.is_empty() {
-            let baseline = experiment::baseline(session, endpoint).await;
+            let baseline = ordinary::baseline(session, endpoint).await;
             for input in &endpoint.inputs {
                 self.input(endpoint, input, baseline.clone()).await;
                 self.advance();
@@ -122,13 +124,31 @@ impl Run<'_> {
         };
         let (label, identity) = (endpoint.label(), input.identity(endpoint.method()));
         let mut worst = experiment.as_ref().map(|_| ()).map_err(Clone::clone);
+        let (mut without_finding, mut has_finding) = (Vec::new(), false);
+        let enter = |check: &Check, verdict: Verdict| {
+            let verdict = verdict.map(|found| found.map(|draft| draft.parameter(&input.parameter())));
+            account(session, check, &label, Some(&input.label()), &identity, verdict)
+        };
         for (check, test) in checks_for(input) {
             let verdict = match &experiment {
                 Ok(experiment) => contained(session, check, test(experiment)).await,
                 Err(untested) => Err(untested.clone()),
             };
-            let verdict = verdict.map(|found| found.map(|draft| draft.parameter(&input.parameter())));
-            let result = account(session, check, &label, Some(&input.label()), &identity, verdict);
+            match verdict {
+                Ok(Some(_)) => has_finding |= enter(check, verdict).is_ok(),
+                _ => without_finding.push((check, verdict)),
+            }
+        }
+        if let Ok(experiment) = &experiment {
+            // A finding shows that an endpoint reads its input, whatever status it answers with.
+            worst = experiment.confirm_reached().await.or_else(|untested| match untested {
+                Untested::Skipped(_) if has_finding => Ok(()),
+                untested => Err(untested),
+            });
+        }
+        let reached = worst.clone();
+        for (check, verdict) in without_finding {
+            let result = enter(check, verdict.and_then(|none| reached.clone().map(|()| none)));
             if worst.is_ok() && matches!(result, Err(Untested::Failed(_))) {
                 worst = result;
             }

@@ -19,6 +19,10 @@ pub(super) fn command(reply: &Reply, secrets: &Secrets) -> String {
     if !reply.certificate_faults.is_empty() {
         words.push("-k".into());
     }
+    if reply.hops.len() > 1 {
+        // An empty `-b` keeps the cookies that are set on the way.
+        words.push(format!("-L --max-redirs {} -b ''", reply.hops.len() - 1));
+    }
     words.extend(
         request.headers.iter().map(|(name, value)| format!("-H {}", word(&format!("{name}: {value}")))),
     );

@@ -20,7 +20,10 @@ pub(super) fn render(step: &Step, secrets: &Secrets) -> Exchange {
     let safe = |text: &str| printable(&secrets.mask(text));
     let highlight =
         step.highlight.as_deref().map(|text| safe(text).chars().take(CONTEXT_BYTES).collect::<String>());
-    let head = response_head(&step.reply, secrets, highlight.as_deref());
+    let redirects = step.reply.hops.split_last().map_or(&[][..], |(_, earlier)| earlier);
+    let heads = redirects.iter().map(|hop| response_head(hop, secrets, None));
+    let heads = heads.chain([response_head(&step.reply, secrets, highlight.as_deref())]);
+    let head = heads.collect::<Vec<_>>().join("\n\n");
     let body = safe(&step.reply.text);
     let excerpt = match highlight.as_deref().and_then(|text| Some((body.find(text)?, text.len()))) {
         Some((position, length)) => around(&body, position, CONTEXT_BYTES, length + CONTEXT_BYTES),

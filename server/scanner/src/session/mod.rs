@@ -1,15 +1,18 @@
 //! A scan's dealings with its target: requests as the signed-in user, each read by the passive checks.
 
 mod login;
+mod recheck;
+mod redirects;
 mod signs;
 mod upkeep;
 
 use std::{
+    collections::BTreeSet,
     panic::{AssertUnwindSafe, catch_unwind},
     sync::{Arc, Mutex},
 };
 
-pub(crate) use signs::Sign;
+pub(crate) use signs::{Sign, is_login_page, offers_logout};
 use tokio::sync::RwLock;
 use url::Url;
 
@@ -28,6 +31,8 @@ pub(crate) struct Session {
     pub recorder: Recorder,
     /// Where the form login landed.
     pub landing: Mutex<Option<Url>>,
+    /// The endpoints of links that were left alone, to which no redirect is followed either.
+    pub avoided: Mutex<BTreeSet<String>>,
 
     /// Requests share this lock and a new login takes it alone, so that nothing in flight disturbs its cookies.
     standing: RwLock<upkeep::Standing>,
@@ -35,8 +40,8 @@ pub(crate) struct Session {
 
 impl Session {
     pub fn new(plan: Plan, client: Client, recorder: Recorder) -> Self {
-        let (landing, standing) = Default::default();
-        Self { plan, client, recorder, landing, standing }
+        let (landing, avoided, standing) = Default::default();
+        Self { plan, client, recorder, landing, avoided, standing }
     }
 
     /// Sends a request. If the session turns out to have ended, it signs in again and repeats it.

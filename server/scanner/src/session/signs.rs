@@ -36,13 +36,13 @@ pub(super) fn signed_out(reply: &Reply, login_url: Option<&Url>) -> Option<Sign>
     page.links().take(300).any(|(url, _)| is_login(&url)).then_some(Sign::Hint)
 }
 
-pub(super) fn offers_logout(reply: &Reply) -> bool {
+pub(crate) fn offers_logout(reply: &Reply) -> bool {
     let page = reply.page();
     page.links.iter().any(|link| is_logout(&link.href) || is_logout(&link.text))
         || page.forms.iter().any(|form| is_logout(form.action.as_str()))
 }
 
-fn is_login_page(url: &Url, login_url: Option<&Url>) -> bool {
+pub(crate) fn is_login_page(url: &Url, login_url: Option<&Url>) -> bool {
     let is_given = login_url.is_some_and(|login| {
         login.path() == url.path()
             && login.query_pairs().all(|pair| url.query_pairs().any(|other| other == pair))

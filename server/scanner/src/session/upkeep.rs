@@ -68,7 +68,7 @@ impl Session {
             }
             let request = Request::read(url.clone());
             let Ok(outside) = self.client.send(&request.clone().by(Identity::Nobody)).await else { continue };
-            if self.sign(&outside).is_none() && outside.redirect().is_none() {
+            if self.lets_in(&outside) {
                 continue;
             }
             let Ok(inside) = self.fetch(&request).await else { continue };
@@ -79,6 +79,16 @@ impl Session {
             }
         }
         self.standing.read().await.witness.is_some()
+    }
+
+    fn lets_in(&self, reply: &Reply) -> bool {
+        self.sign(reply).is_none() && reply.redirect().is_none() && !reply.is_missing()
+    }
+
+    /// Some applications tell a signed-out visitor that a private page does not exist, or send them home.
+    fn may_hide_page(&self, reply: &Reply) -> bool {
+        let is_home = |to: &Url| ["/", self.plan.target.url().path()].contains(&to.path());
+        reply.is_missing() || reply.redirect().is_some_and(|to| reply.request.body.is_none() || is_home(&to))
     }
 
     /// Whether an answer to the user gives reason to think that the session has ended.
@@ -92,7 +102,7 @@ impl Session {
             (Some(Sign::Challenge), Some(_)) => true,
             (Some(Sign::Challenge), None) => is_open() && standing.needless_logins < MOST_NEEDLESS_LOGINS,
             (Some(Sign::Hint), Some(_)) => is_open(),
-            (None, Some(_)) => is_exit(),
+            (None, Some(_)) => is_exit() || self.may_hide_page(reply),
             (_, None) => false,
         }
     }
@@ -113,8 +123,8 @@ impl Session {
         }
         if let Some(witness) = &standing.witness {
             let testimony = self.client.send(&Request::read(witness.clone())).await?;
-            if self.sign(&testimony).is_none() && testimony.redirect().is_none() {
-                standing.closed.insert(shape::of_path(&request.url));
+            if self.lets_in(&testimony) {
+                standing.closed.extend(self.sign(&reply).map(|_| shape::of_path(&request.url)));
                 return Ok(reply);
             }
         }

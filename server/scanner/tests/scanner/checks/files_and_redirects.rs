@@ -106,3 +106,22 @@ async fn a_redirect_that_only_mentions_the_input_is_not_reported() {
         scan_redirect(handler).await.assert_clean("open-redirect");
     }
 }
+
+#[tokio::test]
+async fn a_search_that_knows_the_files_name_is_not_a_traversal() {
+    for topic in ["passwd", "etc/passwd"] {
+        let search = scan_app("/?q=tea", move |visit| {
+            html(if visit.get("q").contains(topic) { PASSWD } else { "None" })
+        });
+        search.await.assert_clean("path-traversal");
+    }
+}
+
+#[tokio::test]
+async fn traversal_is_found_in_a_file_name_in_the_path() {
+    let report = scan_app("/", |visit| match visit.path.strip_prefix("/get/") {
+        Some(name) => read(&format!("docs/{name}")),
+        None => links(["/get/a.txt"]),
+    });
+    assert_eq!(report.await.one("path-traversal").parameter.as_deref(), Some("path segment 2"));
+}

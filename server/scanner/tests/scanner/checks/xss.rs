@@ -125,3 +125,22 @@ async fn headers_and_cookies_are_probed_at_full_depth_only() {
     assert_eq!(found, [("Referer", Severity::Low), ("theme", Severity::Low)]);
     assert!(app.visits().iter().all(|visit| visit.header("user-agent").starts_with("Parapet/")));
 }
+
+#[tokio::test]
+async fn an_echo_in_capitals_is_found() {
+    scan_app("/?q=a", |visit| html(visit.get("q").to_uppercase())).await.one("reflected-xss");
+    scan_app("/?q=a", |visit| html(escape(visit.get("q")).to_uppercase()))
+        .await
+        .assert_clean("reflected-xss");
+}
+
+#[tokio::test]
+async fn an_input_that_chooses_a_scripts_host_is_found() {
+    let page = |start: &'static str| {
+        scan_app("/?q=/a.js", move |visit| {
+            html(format!("Our pottery is open <script src=\"{start}{}\"></script>", escape(visit.get("q"))))
+        })
+    };
+    page("").await.one("reflected-xss");
+    page("/static/").await.assert_clean("reflected-xss");
+}

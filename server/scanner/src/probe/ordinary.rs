@@ -1,0 +1,100 @@
+//! An endpoint's ordinary request, and what its answer says about whether probes reach the application.
+
+use std::sync::Arc;
+
+use super::{Endpoint, Place};
+use crate::{
+    http::{Cut, Reply, Request, SendError},
+    record::Untested,
+    session::{Session, Sign},
+};
+
+/// Sends an endpoint's request, with fresh tokens if it is a form that has some.
+pub(super) async fn submit(
+    session: &Session,
+    endpoint: &Endpoint,
+    changes: &[(Place, &str, &str)],
+) -> Result<Arc<Reply>, SendError> {
+    let Some(page) = endpoint.page.as_ref().filter(|_| !endpoint.tokens.is_empty()) else {
+        return session.fetch(&endpoint.request(changes)).await;
+    };
+
+    let place = if endpoint.form.is_some() { Place::Form } else { Place::Query };
+    let mut is_second_try = false;
+    loop {
+        let page = session.fetch(&Request::read(page.clone()).by(endpoint.identity())).await?;
+        let logins = session.logins().await;
+        let mut forms: Vec<_> = page.page().forms.iter().collect();
+        forms.sort_by_key(|form| form.action.path() != endpoint.url.path());
+        let fresh = endpoint.tokens.iter().filter_map(|name| forms.iter().find_map(|form| form.field(name)));
+        let mut all = changes.to_vec();
+        all.extend(fresh.map(|field| (place, field.name.as_str(), field.value.as_str())));
+        let reply = session.fetch(&endpoint.request(&all)).await?;
+        // A new login in between has made the token stale.
+        if session.logins().await == logins || std::mem::replace(&mut is_second_try, true) {
+            return Ok(reply);
+        }
+    }
+}
+
+/// The endpoint's ordinary answer, or why its inputs cannot be tested.
+pub(super) async fn baseline(session: &Session, endpoint: &Endpoint) -> Result<Arc<Reply>, Untested> {
+    let first = submit(session, endpoint, &[]).await?;
+    Untested::unless_available(&first)?;
+    endpoint.status.map_or(Ok(()), |crawled| unless_changed(crawled, &first))?;
+    let reply = session.arrive(first).await?;
+    let handled = reply.handled();
+    Untested::unless_available(handled)?;
+    let (status, is_form) = (handled.status, endpoint.page.is_some());
+    let is_sent_to_login = handled.redirect().is_some() && session.sign(handled) == Some(Sign::Challenge);
+    match status.as_u16() {
+        _ if reply.cut == Some(Cut::Time) => Err(Untested::Skipped("Its answer does not end.".into())),
+        // A login form is supposed to refuse a made-up user.
+        401 | 403 if endpoint.is_login => Ok(reply),
+        403 | 419 => Err(Untested::Failed(format!("The ordinary request was refused with {status}."))),
+        401 if !is_form => Err(Untested::Failed(format!("The ordinary request was refused with {status}."))),
+        401 | 405 | 501 => {
+            Err(Untested::Skipped(format!("The ordinary request was answered with {status}.")))
+        }
+        _ if is_sent_to_login && !endpoint.is_login && session.plan.auth.is_none() => {
+            Err(Untested::Skipped("It leads to a login page, and the scan has no credentials.".into()))
+        }
+        _ => Ok(reply),
+    }
+}
+
+/// Fails if a request that used to be answered with the status `before` is now turned away.
+pub(super) fn unless_changed(before: u16, now: &Reply) -> Result<(), Untested> {
+    let is_turned_away = match now.status.as_u16() {
+        // A form may well redirect, or object to, what it is sent for the second time.
+        300..=400 | 409 | 422 if now.request.body.is_some() => false,
+        300..=399 => before < 300,
+        status => status >= 400 && before < 400,
+    };
+    if !is_turned_away {
+        return Ok(());
+    }
+    Err(Untested::Failed(format!(
+        "The ordinary request was answered with {before} at first and with {} later: the target went down, or \
+         the scan lost its access.",
+        now.status
+    )))
+}
+
+/// Fails unless one of the answers to harmless values shows that the application took the request.
+pub(super) fn unless_accepted(endpoint: &Endpoint, answers: [&Reply; 2]) -> Result<(), Untested> {
+    let is_accepted = |reply: &&Reply| match reply.handled().status.as_u16() {
+        307 | 308 => endpoint.form.is_none(),
+        // A login form is supposed to refuse a made-up user.
+        400 | 401 | 403 | 422 => endpoint.is_login,
+        status => status < 400,
+    };
+    if answers.iter().any(is_accepted) {
+        return Ok(());
+    }
+    let status = answers[0].handled().status;
+    let reason = format!("It never accepted a request ({status}), so probes may not have reached its code.");
+    // Pages that were already broken in the crawl have been weighed there.
+    let is_new_fault = status.is_server_error() && endpoint.status.is_none();
+    Err(if is_new_fault { Untested::Failed(reason) } else { Untested::Skipped(reason) })
+}
