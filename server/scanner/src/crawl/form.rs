@@ -1,15 +1,9 @@
-//! Reads forms out of a page, and fills them in with plausible, harmless values.
+//! A form, and the plausible, harmless values with which it is filled in.
 
 use url::Url;
 
-use super::{
-    destructive::{is_destructive_label, is_destructive_name},
-    markup::{Tag, Token},
-};
+use super::destructive::{is_destructive_label, is_destructive_name};
 use crate::http::cookies::is_forgery_token;
-
-const MOST_FIELDS: usize = 200;
-const MOST_FORMS_READ: usize = 1000;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Form {
@@ -33,9 +27,13 @@ pub(crate) enum FieldKind {
     Text,
     Password,
     Hidden,
-    /// One option of a select, radio group or checkbox.
+    /// One option of a select or radio group, of which one is sent.
     Choice {
         chosen: bool,
+    },
+    /// A checkbox, or one option of a multiple select.
+    Toggle {
+        on: bool,
     },
     Submit,
     File,
@@ -94,15 +92,23 @@ impl Form {
 
     /// What a browser would send if nothing were typed or ticked.
     pub fn as_served(&self) -> Vec<(String, String)> {
-        let sent = self.submitted(|field| field.kind != FieldKind::Choice { chosen: false });
+        let sent = self.submitted(|field| field.kind != FieldKind::Toggle { on: false });
         sent.map(|field| (field.name.clone(), field.value.clone())).collect()
     }
 
-    /// One field of each name with a value to send. Options and buttons that would delete are passed over.
+    /// The fields with the values to send. Options and buttons that would delete are passed over.
     pub fn filled(&self) -> Vec<(&Field, String)> {
-        let is_optional = |field: &Field| matches!(field.kind, FieldKind::Choice { .. } | FieldKind::Submit);
-        let sent = self.submitted(move |field| !(is_optional(field) && field.is_destructive()));
+        let is_optional = |field: &Field| {
+            matches!(field.kind, FieldKind::Choice { .. } | FieldKind::Toggle { .. } | FieldKind::Submit)
+        };
+        let sent =
+            self.submitted(|field| !(self.leaves_off(field) || is_optional(field) && field.is_destructive()));
         sent.map(|field| (field, field.plausible_value().to_owned())).collect()
+    }
+
+    /// Nothing is ticked in a form that writes: the box may grant a role or publish something.
+    pub fn leaves_off(&self, field: &Field) -> bool {
+        self.method == "post" && field.kind == FieldKind::Toggle { on: false }
     }
 
     fn submitted(&self, wanted: impl Fn(&Field) -> bool) -> impl Iterator<Item = &Field> {
@@ -112,103 +118,17 @@ impl Form {
                 continue;
             }
             match sent.iter_mut().find(|other| other.name == field.name) {
+                Some(_) if field.kind == (FieldKind::Toggle { on: true }) => sent.push(field),
+                Some(other) if other.kind == (FieldKind::Choice { chosen: true }) => {}
                 Some(other)
                     if other.value.is_empty() || field.kind == (FieldKind::Choice { chosen: true }) =>
                 {
-                    *other = field;
+                    *other = field
                 }
                 Some(_) => {}
                 None => sent.push(field),
             }
         }
         sent.into_iter().filter(|field| !field.name.is_empty())
-    }
-}
-
-/// Gathers forms from a page's tokens.
-#[derive(Default)]
-pub(super) struct FormReader {
-    /// Each form's action as written, its method and its fields.
-    forms: Vec<(String, String, Vec<Field>)>,
-    is_open: bool,
-    select: String,
-    /// Text goes to the latest field: to its value, or to its label.
-    text_is_value: Option<bool>,
-}
-
-impl FormReader {
-    pub fn read(&mut self, token: &Token) {
-        match token {
-            Token::Open(tag) if tag.name == "form" && !self.is_open && self.forms.len() < MOST_FORMS_READ => {
-                let action = tag.get("action").unwrap_or_default().trim().into();
-                self.forms.push((action, tag.keyword("method"), Vec::new()));
-                self.is_open = true;
-            }
-            Token::Open(tag) if self.is_open => self.open(tag),
-            Token::Close(name)
-                if matches!(name.as_str(), "form" | "textarea" | "option" | "select" | "button") =>
-            {
-                self.is_open &= name != "form";
-                self.text_is_value = None;
-            }
-            Token::Text(text) => {
-                let field = self.forms.last_mut().and_then(|form| form.2.last_mut());
-                match (field, self.text_is_value) {
-                    (Some(field), Some(true)) => field.value.push_str(text.trim()),
-                    (Some(field), Some(false)) => field.label.push_str(text),
-                    _ => {}
-                }
-            }
-            _ => {}
-        }
-    }
-
-    fn open(&mut self, tag: &Tag) {
-        let text = |name| tag.get(name).unwrap_or_default().to_owned();
-        let (mut name, mut value, kind_written) = (text("name"), text("value"), tag.keyword("type"));
-        let (kind, text_is_value) = match (tag.name.as_str(), kind_written.as_str()) {
-            ("select", _) => return self.select = name.chars().take(200).collect(),
-            ("option", _) => {
-                name = self.select.clone();
-                (
-                    FieldKind::Choice { chosen: tag.get("selected").is_some() },
-                    Some(tag.get("value").is_none()),
-                )
-            }
-            ("textarea", _) => (FieldKind::Text, Some(true)),
-            ("button" | "input", "button" | "reset") => return,
-            ("button", _) => (FieldKind::Submit, Some(false)),
-            ("input", "submit" | "image") => (FieldKind::Submit, None),
-            ("input", "hidden") => (FieldKind::Hidden, None),
-            ("input", "password") => (FieldKind::Password, None),
-            ("input", "file") => (FieldKind::File, None),
-            ("input", "checkbox" | "radio") => {
-                value = tag.get("value").unwrap_or("on").into();
-                (FieldKind::Choice { chosen: tag.get("checked").is_some() }, None)
-            }
-            ("input", _) => (FieldKind::Text, None),
-            _ => return,
-        };
-        self.text_is_value = None;
-        let Some((.., fields)) = self.forms.last_mut() else { return };
-        let is_spare_option = tag.name == "option"
-            && tag.get("selected").is_none()
-            && fields.iter().rev().take_while(|field| field.name == name).count() >= 5;
-        let is_sent = tag.get("disabled").is_none() && (!name.is_empty() || kind == FieldKind::Submit);
-        if is_sent && !is_spare_option && fields.len() < MOST_FIELDS {
-            let label = if kind == FieldKind::Text { kind_written } else { String::new() };
-            fields.push(Field { name, kind, value, label });
-            self.text_is_value = text_is_value;
-        }
-    }
-
-    pub fn finish(self, resolve: impl Fn(&str) -> Option<Url>) -> impl Iterator<Item = Form> {
-        self.forms.into_iter().filter(|(_, method, _)| method != "dialog").filter_map(
-            move |(action, method, fields)| {
-                let mut action = resolve(&action).filter(|url| matches!(url.scheme(), "http" | "https"))?;
-                action.set_fragment(None);
-                Some(Form { action, method, fields })
-            },
-        )
     }
 }

@@ -100,8 +100,17 @@ impl<'a> Leads<'a> {
         for upload in form.fields.iter().filter(|field| field.kind == FieldKind::File) {
             self.note(label.clone(), Some(format!("form:{}", upload.name)), "File uploads are not tested.");
         }
-        let names: Vec<_> =
-            form.filled().into_iter().map(|(field, _)| shape::of_segment(&field.name)).collect();
+        let filled = form.filled();
+        for unticked in form.fields.iter().filter(|field| form.leaves_off(field)) {
+            if filled.iter().all(|(field, _)| field.name != unticked.name) {
+                self.note(
+                    label.clone(),
+                    Some(format!("form:{}", unticked.name)),
+                    "It was left unticked, as it was found.",
+                );
+            }
+        }
+        let names: Vec<_> = filled.into_iter().map(|(field, _)| shape::of_segment(&field.name)).collect();
         if self.forms.len() < self.session.plan.limits.pages
             && self.form_keys.insert(format!("{label} {names:?}"))
         {

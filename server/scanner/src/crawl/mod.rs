@@ -2,6 +2,7 @@
 
 mod destructive;
 mod form;
+mod form_reader;
 mod frontier;
 mod leads;
 pub(crate) mod markup;

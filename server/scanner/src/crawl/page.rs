@@ -7,7 +7,7 @@ use url::Url;
 
 use super::{
     Form,
-    form::FormReader,
+    form_reader::FormReader,
     markup::{Tag, Token, tokens},
 };
 

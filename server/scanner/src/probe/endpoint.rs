@@ -127,10 +127,8 @@ impl Endpoint {
     pub fn request(&self, changes: &[(Place, &str, &str)]) -> Request {
         let mut request = Request::probe(self.url.clone()).by(self.identity());
         if let Some(mut fields) = self.form.clone() {
-            for (name, value) in &mut fields {
-                if let Some((.., new)) =
-                    changes.iter().find(|(place, at, _)| *place == Place::Form && at == name)
-                {
+            for (_, name, new) in changes.iter().filter(|(place, ..)| *place == Place::Form) {
+                if let Some((_, value)) = fields.iter_mut().find(|(at, _)| at == name) {
                     *value = (*new).into();
                 }
             }

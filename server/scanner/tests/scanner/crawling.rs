@@ -190,3 +190,22 @@ async fn a_form_with_single_use_tokens_is_probed_with_fresh_ones() {
     report.assert_completed();
     assert_eq!(report.one("reflected-xss").parameter.as_deref(), Some("note"));
 }
+
+#[tokio::test]
+async fn a_form_that_writes_keeps_its_boxes_and_selections_as_they_were() {
+    let app = App::start(|_| {
+        html(
+            "<form method=post><input name=name value=ann><input type=checkbox name=is_admin>\
+             <input type=checkbox name=terms required>\
+             <select name=team><option value='' selected>None<option>sales</select>\
+             <select name=roles multiple><option>owner<option selected>reader<option selected>writer</select></form>",
+        )
+    })
+    .await;
+    let report = scan(plan(&app.url("/"))).await;
+
+    let posts: Vec<_> = app.visits().into_iter().filter(|visit| visit.method == "POST").collect();
+    let baseline: Vec<_> = posts[0].values.iter().map(|(name, value)| format!("{name}={value}")).collect();
+    assert_eq!(baseline, ["name=ann", "terms=on", "team=", "roles=reader", "roles=writer"]);
+    assert!(posts.iter().all(|visit| visit.get("is_admin").is_empty()) && report.explains("/", "unticked"));
+}
