@@ -8,7 +8,7 @@ use url::Url;
 use super::{
     Form,
     destructive::{asks_to_confirm, destructive_caption},
-    form::FormReader,
+    form_reader::FormReader,
     markup::{Tag, Token, tokens},
 };
 

@@ -28,8 +28,22 @@ const OPENERS: &[&str] =
     &["yes", "ok", "please", "permanently", "really", "confirm", "and", "i", "want", "to", "click", "here"];
 /// What a command points at, and a title seldom does.
 const OBJECTS: &[&str] = &["this", "these", "my", "me", "all", "selected", "account", "everything"];
-const COMMAND_NAMES: &[&str] =
-    &["action", "act", "do", "op", "cmd", "command", "task", "submit", "button", "btn", "commit", "mode"];
+const COMMAND_NAMES: &[&str] = &[
+    "action",
+    "act",
+    "do",
+    "op",
+    "cmd",
+    "command",
+    "task",
+    "submit",
+    "button",
+    "btn",
+    "commit",
+    "mode",
+    "intent",
+    "operation",
+];
 const TEXT_NAMES: &[&str] =
     &["q", "query", "search", "keyword", "keywords", "term", "city", "tag", "category", "color", "brand"];
 const PASSWORD_CHANGES: &[&str] =
@@ -65,14 +79,7 @@ pub(crate) fn is_logout(text: &str) -> bool {
 
 /// For a path, a field's name or a value.
 pub(super) fn is_destructive_name(text: &str) -> bool {
-    let words = words(text);
-    let joined = words.concat();
-    is_logout(text)
-        || closes_account(&words)
-        || PASSWORD_CHANGES.iter().any(|phrase| joined.contains(phrase))
-        || words
-            .iter()
-            .any(|word| WORDS.contains(&word.as_str()) || STEMS.iter().any(|stem| word.contains(stem)))
+    is_plainly_harmful(text) || words(text).iter().any(|word| WORDS.contains(&word.as_str()))
 }
 
 /// For a caption. A long one is a command only if it reads as one: "How to remove a stain from wool" is a title.
@@ -91,7 +98,7 @@ pub(super) fn is_destructive_label(text: &str) -> bool {
 
 /// A button's caption is a command at any length.
 pub(super) fn is_destructive_button(text: &str) -> bool {
-    is_destructive_label(text) || has_stem(text) || is_logout(text) || closes_account(&words(text))
+    is_destructive_label(text) || is_plainly_harmful(text)
 }
 
 /// Whether a parameter or a field asks for harm by its name.
@@ -103,13 +110,23 @@ pub(super) fn is_destructive_key(name: &str, value: &str) -> bool {
 pub(super) fn may_be_command(name: &str, value: &str) -> bool {
     let is_named = |names: &[&str]| words(name).last().is_some_and(|word| names.contains(&word.as_str()));
     let is_prose = value.trim().contains(' ') && !is_named(COMMAND_NAMES);
-    !is_named(TEXT_NAMES) && !is_way_back(name, value) && (!is_prose || has_stem(value) || is_logout(value))
+    !is_named(TEXT_NAMES) && !is_way_back(name, value) && (!is_prose || is_plainly_harmful(value))
 }
 
 /// As `cancel_url=/cart`.
 fn is_way_back(name: &str, value: &str) -> bool {
     words(name).last().is_some_and(|word| ["url", "uri", "return", "redirect"].contains(&word.as_str()))
         && (value.is_empty() || value.starts_with('/') || value.starts_with("http"))
+}
+
+/// Wording that has no harmless reading.
+fn is_plainly_harmful(text: &str) -> bool {
+    let words = words(text);
+    let joined = words.concat();
+    has_stem(text)
+        || is_logout(text)
+        || closes_account(&words)
+        || PASSWORD_CHANGES.iter().any(|phrase| joined.contains(phrase))
 }
 
 fn has_stem(text: &str) -> bool {
