@@ -14,6 +14,7 @@ use super::{
 use crate::{http::Reply, record::Untested, session::Session};
 
 const MOST_NOTES: usize = 2000;
+const LINKS_AT_A_TIME: usize = 200;
 const DESTRUCTIVE: &str = "It seems to sign out, delete or change something, so it was left alone.";
 
 pub(super) struct Leads<'a> {
@@ -37,7 +38,7 @@ impl<'a> Leads<'a> {
     }
 
     /// Takes everything that an answer points to. `redirects` counts those that led to it.
-    pub fn take(&mut self, reply: &Reply, redirects: usize) {
+    pub async fn take(&mut self, reply: &Reply, redirects: usize) {
         let by_header =
             reply.header("refresh").and_then(|value| reply.url().join(refresh_target(&value)?).ok());
         let page = reply.page();
@@ -50,7 +51,12 @@ impl<'a> Leads<'a> {
                 self.link(next, &Link::default(), redirects + 1);
             }
         }
-        page.links().for_each(|(url, link)| self.link(url, link, 0));
+        for (index, (url, link)) in page.links().enumerate() {
+            self.link(url, link, 0);
+            if index % LINKS_AT_A_TIME == LINKS_AT_A_TIME - 1 {
+                tokio::task::yield_now().await;
+            }
+        }
         page.forms.iter().for_each(|form| self.form(form, reply.url()));
     }
 

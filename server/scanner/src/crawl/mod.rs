@@ -11,7 +11,10 @@ pub(crate) mod shape;
 mod site;
 mod sitemap;
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, VecDeque},
+    sync::Arc,
+};
 
 pub(crate) use destructive::{is_logout, words};
 pub(crate) use form::{FieldKind, Form};
@@ -63,15 +66,28 @@ pub(crate) async fn run(session: &Session, first: &Reply) -> Result<(Site, Strin
     landing.into_iter().for_each(|url| crawl.leads.link(url, &Link::default(), 0));
     sitemap::read(session, &root, |url| crawl.leads.link(url, &Link::default(), 0)).await;
 
-    let (mut in_flight, mut fetched) = (FuturesUnordered::new(), 0);
+    let (mut in_flight, mut answered, mut fetched) = (FuturesUnordered::new(), VecDeque::new(), 0);
     loop {
-        while in_flight.len() < session.plan.limits.concurrency.max(1)
+        while in_flight.len() + answered.len() < session.plan.limits.concurrency.max(1)
             && let Some(visit) = crawl.leads.frontier.next()
         {
             in_flight.push(fetch(session, visit));
         }
-        let Some((visit, outcome)) = in_flight.next().await else { break };
-        crawl.take(&visit, outcome);
+        if answered.is_empty() {
+            answered.extend(in_flight.next().await);
+        }
+        let Some((visit, outcome)) = answered.pop_front() else { break };
+        // A page may hold very many links, and the requests in flight would time out while it is read.
+        let keep_receiving = async {
+            while let Some(next) = in_flight.next().await {
+                answered.push_back(next);
+            }
+            std::future::pending().await
+        };
+        tokio::select! {
+            () = crawl.take(&visit, outcome) => {}
+            () = keep_receiving => {}
+        }
         fetched += 1;
         session.recorder.progress(Phase::Crawl, fetched, crawl.leads.frontier.total(), "pages read");
     }
@@ -84,17 +100,19 @@ async fn fetch(session: &Session, visit: Visit) -> (Visit, Result<Arc<Reply>, Se
 }
 
 impl Crawl<'_> {
-    fn take(&mut self, visit: &Visit, outcome: Result<Arc<Reply>, SendError>) {
+    async fn take(&mut self, visit: &Visit, outcome: Result<Arc<Reply>, SendError>) {
         let label = shape::label("GET", &visit.url);
-        let result = outcome.map_err(Untested::from).and_then(|reply| self.read(&reply, visit, &label));
+        if let Ok(reply) = &outcome {
+            self.leads.take(reply, visit.redirects).await;
+        }
+        let result = outcome.map_err(Untested::from).and_then(|reply| self.read(&reply, &label));
         if self.results.get(&label).is_none_or(Result::is_err) {
             self.results.insert(label, result);
         }
     }
 
-    fn read(&mut self, reply: &Reply, visit: &Visit, label: &str) -> Result<(), Untested> {
+    fn read(&mut self, reply: &Reply, label: &str) -> Result<(), Untested> {
         let (url, status) = (reply.url(), reply.status);
-        self.leads.take(reply, visit.redirects);
         if status.is_success() {
             self.pages_with_content += usize::from(!reply.page().needs_browser());
             if self.results.get(label).is_none_or(Result::is_err) {
