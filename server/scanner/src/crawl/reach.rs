@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use reqwest::StatusCode;
 use url::Url;
 
-use super::{Form, Site};
+use super::{Form, Site, shape};
 use crate::{
     Auth,
     http::Reply,
+    record::Untested,
     session::{Session, Sign, is_login_page, offers_logout},
 };
 
@@ -88,7 +89,14 @@ impl Reach {
         // A token may be meant for an API alone, and leave the pages' link to the login where it is.
         let asks_to_sign_in =
             self.pages_without_login_form == 0 || (self.offers_login && matches!(auth, Auth::Form(_)));
-        (asks_to_sign_in && !self.offers_logout && !session.needs_credentials(some).await).then_some(
+        if self.offers_logout || session.needs_credentials(some).await {
+            return None;
+        }
+        let doubt = Untested::Skipped(
+            "No page was seen to open because of the credentials, so they may not have been accepted.".into(),
+        );
+        session.recorder.cover(&shape::label("GET", session.plan.target.url()), None, "login", Err(&doubt));
+        asks_to_sign_in.then_some(
             "The login seems to have failed: pages still ask to sign in, and none opened because of the credentials.",
         )
     }

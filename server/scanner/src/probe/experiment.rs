@@ -113,20 +113,27 @@ impl<'a> Experiment<'a> {
     /// Sends a value. An answer that came from a firewall is a failure, never a result.
     pub async fn send(&self, value: &str) -> Result<Arc<Reply>, Untested> {
         let reply = self.send_unjudged(value).await?;
-        if self.is_blocked(&reply) { Err(blocked(&reply)) } else { Ok(reply) }
+        if self.is_blocked(&reply) {
+            Err(blocked(&reply))
+        } else {
+            self.unless_intercepted(value, reply).await
+        }
     }
 
     /// Sends a value that a sound application may itself forbid, such as a path outside its folder.
-    ///
-    /// A firewall is told from the application by its also blocking the value in a parameter that nothing reads.
     pub async fn send_forbiddable(&self, value: &str) -> Result<Arc<Reply>, Untested> {
-        let reply = self.send_unjudged(value).await?;
-        if self.is_blocked(&reply) {
+        self.unless_intercepted(value, self.send_unjudged(value).await?).await
+    }
+
+    /// A firewall is told from the application by its also stopping the value in a parameter that nothing reads.
+    async fn unless_intercepted(&self, value: &str, reply: Arc<Reply>) -> Result<Arc<Reply>, Untested> {
+        let is_stopped = |reply: &Arc<Reply>| self.is_blocked(reply) || self.is_turned_away(reply);
+        if is_stopped(&reply) {
             let mut decoy = self.endpoint.clone();
             decoy.url.query_pairs_mut().append_pair(&self.marker, value);
             let first = submit(self.session, &decoy, &[]).await?;
-            if self.is_blocked(&*self.session.arrive(first).await?) {
-                return Err(blocked(&reply));
+            if first.status == reply.first().status && is_stopped(&self.session.arrive(first).await?) {
+                return Err(blocked(reply.first()));
             }
         }
         Ok(reply)
@@ -153,6 +160,13 @@ impl<'a> Experiment<'a> {
                 || BLOCK_PAGE_PHRASES.iter().any(|phrase| start.contains(phrase))
         };
         looks_blocked(reply) && !looks_blocked(&self.baseline) && !looks_blocked(&self.marked)
+    }
+
+    /// A redirect or a refusal that neither harmless value met.
+    fn is_turned_away(&self, reply: &Arc<Reply>) -> bool {
+        let status = reply.first().status;
+        (status.is_redirection() || status.is_client_error())
+            && [&self.baseline, &self.marked].iter().all(|harmless| harmless.first().status != status)
     }
 
     /// Whether one of the words in the input's name starts or ends with one of `parts`.

@@ -95,6 +95,28 @@ async fn probes_that_a_firewall_or_rate_limit_swallows_count_as_not_tested() {
 }
 
 #[tokio::test]
+async fn a_firewall_that_only_redirects_or_refuses_is_told_from_the_applications_own_validation() {
+    for turn_away in [|| redirect("/sorry"), || status(400, "no"), || status(404, "no")] {
+        for is_firewall in [true, false] {
+            let report = scan_app("/?q=1", move |visit| {
+                let mut watched = visit.values.iter().filter(|(name, _)| is_firewall || name == "q");
+                match watched.any(|(_, value)| value.contains(['\'', '<', '=', '/'])) {
+                    true => turn_away(),
+                    false => html(format!("You asked for {}", visit.get("q"))),
+                }
+            })
+            .await;
+            if is_firewall {
+                report.assert_ended(Incomplete, "firewall");
+            } else {
+                report.assert_completed();
+                report.assert_clean("reflected-xss");
+            }
+        }
+    }
+}
+
+#[tokio::test]
 async fn one_blocked_input_among_many_is_in_the_ledger_and_the_scan_completes() {
     let report = scan_app("/", |visit| match visit.path == "/a" && visit.get("q").contains('\'') {
         true => status(403, "no"),

@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use axum::response::Response;
-use parapet_scanner::Ending::Incomplete;
+use parapet_scanner::{CoverageStatus, Ending::Incomplete};
 use serde_json::json;
 
 use crate::{
@@ -69,4 +69,19 @@ async fn a_token_that_only_ever_meets_a_login_form_is_incomplete_unless_it_opene
     })
     .await;
     scan(with_token(&gated)).await.assert_completed();
+}
+
+#[tokio::test]
+async fn a_token_that_opens_nothing_on_a_public_site_is_doubted_in_the_ledger() {
+    let app = App::start(|visit| match (visit.path.as_str(), visit.header("authorization")) {
+        ("/", "Bearer accepted") => links(["/orders"]),
+        ("/orders", "Bearer accepted") | ("/", _) => html("Welcome"),
+        _ => status(401, "no"),
+    })
+    .await;
+    for (token, is_doubted) in [("ignored", true), ("accepted", false)] {
+        let report = scan(signed_in(plan(&app.url("/")), json!({"token": token}))).await;
+        report.assert_completed();
+        assert_eq!(report.has_entry("login", CoverageStatus::Skipped), is_doubted, "{token}");
+    }
 }
