@@ -6,18 +6,22 @@ use url::Url;
 
 use super::{
     FieldKind, Form,
-    destructive::{address, is_destructive_form, is_destructive_link, is_logout},
-    frontier::{Declined, Frontier},
+    destructive::{address, is_destructive_form, is_destructive_link},
+    frontier::{Declined, Frontier, is_asset},
+    is_logout,
     page::{Link, refresh_target},
     shape,
 };
-use crate::{http::Reply, record::Untested, session::Session};
+use crate::{http::Reply, locked, record::Untested, session::Session};
 
 const MOST_NOTES: usize = 2000;
+const LINKS_AT_A_TIME: usize = 200;
 const DESTRUCTIVE: &str = "It seems to sign out, delete or change something, so it was left alone.";
 
 pub(super) struct Leads<'a> {
     session: &'a Session,
+    /// How many leading path segments the scope fixes.
+    shared_segments: usize,
     pub frontier: Frontier,
     /// Each distinct form, with the page that it stands on.
     pub forms: Vec<(Form, Url)>,
@@ -28,14 +32,14 @@ pub(super) struct Leads<'a> {
 }
 
 impl<'a> Leads<'a> {
-    pub fn new(session: &'a Session) -> Self {
+    pub fn new(session: &'a Session, shared_segments: usize) -> Self {
         let (forms, form_keys, notes) = Default::default();
         let frontier = Frontier::new(session.plan.limits.clone());
-        Self { session, frontier, forms, form_keys, notes, was_sampled: false }
+        Self { session, shared_segments, frontier, forms, form_keys, notes, was_sampled: false }
     }
 
     /// Takes everything that an answer points to. `redirects` counts those that led to it.
-    pub fn take(&mut self, reply: &Reply, redirects: usize) {
+    pub async fn take(&mut self, reply: &Reply, redirects: usize) {
         let by_header =
             reply.header("refresh").and_then(|value| reply.url().join(refresh_target(&value)?).ok());
         let page = reply.page();
@@ -48,16 +52,30 @@ impl<'a> Leads<'a> {
                 self.link(next, &Link::default(), redirects + 1);
             }
         }
-        page.links().for_each(|(url, link)| self.link(url, link, 0));
+        for (index, (url, link)) in page.links().enumerate() {
+            self.link(url, link, 0);
+            if index % LINKS_AT_A_TIME == LINKS_AT_A_TIME - 1 {
+                tokio::task::yield_now().await;
+            }
+        }
         page.forms.iter().for_each(|form| self.form(form, reply.url()));
     }
 
     pub fn link(&mut self, mut url: Url, link: &Link, redirects: usize) {
         url.set_fragment(None);
         if !self.session.client.in_scope(&url) {
+            if locked(&self.session.client.scope).has_origin(&url) && !is_asset(&url) {
+                let reason = "It lies outside the scope, which is the target's path. Scan a shorter path to include it.";
+                self.note(shape::label("GET", &url), None, reason);
+            }
             return;
         }
-        if self.leaves_alone(is_destructive_link(&url, link), &format!("{} {}", address(&url), link.text)) {
+        let address = address(&url, self.shared_segments);
+        if self.leaves_alone(is_destructive_link(&address, link), &format!("{address} {}", link.text)) {
+            let mut avoided = locked(&self.session.avoided);
+            if avoided.len() < MOST_NOTES {
+                avoided.insert(shape::label("GET", &url));
+            }
             return self.note(shape::label("GET", &url), None, DESTRUCTIVE);
         }
         let Err(declined) = self.frontier.offer(&url, redirects) else { return };
@@ -90,16 +108,26 @@ impl<'a> Leads<'a> {
         if !self.session.client.in_scope(&form.action) {
             return self.note(label, None, "A form is sent here, outside the scope.");
         }
-        if self.leaves_alone(is_destructive_form(form), &address(&form.action)) {
+        let address = address(&form.action, self.shared_segments);
+        if self.leaves_alone(is_destructive_form(&address, form), &address) {
             return self.note(label, None, DESTRUCTIVE);
         }
         for upload in form.fields.iter().filter(|field| field.kind == FieldKind::File) {
             self.note(label.clone(), Some(format!("form:{}", upload.name)), "File uploads are not tested.");
         }
-        let names: Vec<_> =
-            form.filled().into_iter().map(|(field, _)| shape::of_segment(&field.name)).collect();
+        let filled = form.filled();
+        for unticked in form.fields.iter().filter(|field| form.leaves_off(field)) {
+            if filled.iter().all(|(field, _)| field.name != unticked.name) {
+                self.note(
+                    label.clone(),
+                    Some(format!("form:{}", unticked.name)),
+                    "It was left unticked, as it was found.",
+                );
+            }
+        }
+        let names: Vec<_> = filled.into_iter().map(|(field, _)| shape::of_segment(&field.name)).collect();
         if self.forms.len() < self.session.plan.limits.pages
-            && self.form_keys.insert(format!("{label} {names:?}"))
+            && self.form_keys.insert(format!("{label} {} {names:?}", shape::variant(&form.action, None)))
         {
             self.forms.push((form.clone(), page.clone()));
         }

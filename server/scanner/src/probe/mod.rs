@@ -3,6 +3,7 @@
 mod endpoint;
 mod experiment;
 pub(crate) mod landing;
+mod ordinary;
 pub(crate) mod script;
 
 use std::{
@@ -49,11 +50,17 @@ pub(crate) async fn look_for_files(session: &Session, site: &Site) -> String {
 
 /// The probe phase.
 pub(crate) async fn probe_inputs(session: &Session, site: &Site) -> String {
+    locked(&session.avoided).clone_from(&site.avoided);
     let total = site.endpoints.iter().map(|endpoint| 1 + endpoint.inputs.len()).sum();
     let (inputs, endpoints, done) = Default::default();
     let run = Run { session, inputs, endpoints, done, total };
-    let work: Vec<_> = site.endpoints.iter().map(|endpoint| run.endpoint(endpoint).boxed()).collect();
+    let (with_tokens, others): (Vec<_>, Vec<_>) = site.endpoints.iter().partition(|it| !it.tokens.is_empty());
+    let work: Vec<_> = others.into_iter().map(|endpoint| run.endpoint(endpoint).boxed()).collect();
     stream::iter(work).buffer_unordered(session.plan.limits.concurrency.max(1)).collect::<()>().await;
+    // A session often has one token at a time, which any other request would replace.
+    for endpoint in with_tokens {
+        run.endpoint(endpoint).await;
+    }
 
     let inputs = locked(&run.inputs);
     inputs.judge(&session.recorder, "inputs could not be tested");
@@ -94,7 +101,7 @@ impl Run<'_> {
     async fn endpoint(&self, endpoint: &Endpoint) {
         let session = self.session;
         if !endpoint.inputs.is_empty() {
-            let baseline = experiment::baseline(session, endpoint).await;
+            let baseline = ordinary::baseline(session, endpoint).await;
             for input in &endpoint.inputs {
                 self.input(endpoint, input, baseline.clone()).await;
                 self.advance();
@@ -117,13 +124,31 @@ impl Run<'_> {
         };
         let (label, identity) = (endpoint.label(), input.identity(endpoint.method()));
         let mut worst = experiment.as_ref().map(|_| ()).map_err(Clone::clone);
+        let (mut without_finding, mut has_finding) = (Vec::new(), false);
+        let enter = |check: &Check, verdict: Verdict| {
+            let verdict = verdict.map(|found| found.map(|draft| draft.parameter(&input.parameter())));
+            account(session, check, &label, Some(&input.label()), &identity, verdict)
+        };
         for (check, test) in checks_for(input) {
             let verdict = match &experiment {
                 Ok(experiment) => contained(session, check, test(experiment)).await,
                 Err(untested) => Err(untested.clone()),
             };
-            let verdict = verdict.map(|found| found.map(|draft| draft.parameter(&input.parameter())));
-            let result = account(session, check, &label, Some(&input.label()), &identity, verdict);
+            match verdict {
+                Ok(Some(_)) => has_finding |= enter(check, verdict).is_ok(),
+                _ => without_finding.push((check, verdict)),
+            }
+        }
+        if let Ok(experiment) = &experiment {
+            // A finding shows that an endpoint reads its input, whatever status it answers with.
+            worst = experiment.confirm_reached().await.or_else(|untested| match untested {
+                Untested::Skipped(_) if has_finding => Ok(()),
+                untested => Err(untested),
+            });
+        }
+        let reached = worst.clone();
+        for (check, verdict) in without_finding {
+            let result = enter(check, verdict.and_then(|none| reached.clone().map(|()| none)));
             if worst.is_ok() && matches!(result, Err(Untested::Failed(_))) {
                 worst = result;
             }
@@ -157,4 +182,27 @@ fn account(
         verdict.map(|found| found.into_iter().for_each(|draft| session.recorder.report(check, place, draft)));
     session.recorder.cover(endpoint, input, check.id, result.as_ref().copied());
     result
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Egress, Plan, http::Client, record::Recorder};
+
+    #[tokio::test]
+    async fn a_check_that_panics_fails_its_entry_and_leaves_the_scan_incomplete() {
+        let plan = Plan::new("localhost".parse().unwrap(), chrono::DateTime::UNIX_EPOCH);
+        let client = Client::new(Egress::new(Default::default()).unwrap(), &plan);
+        let recorder = Recorder::new(
+            tokio::sync::mpsc::unbounded_channel().0,
+            client.secrets.clone(),
+            Default::default(),
+        );
+        let (session, check) = (Session::new(plan, client, recorder), &CHECKS[0]);
+
+        let verdict = contained(&session, check, Box::pin(async { panic!("a bug in the check") })).await;
+
+        assert_eq!(verdict.err(), Some(Untested::Failed(check.crash_notice())));
+        assert_eq!(session.recorder.settle().gaps, [check.crash_notice()]);
+    }
 }

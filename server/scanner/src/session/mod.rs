@@ -1,15 +1,18 @@
 //! A scan's dealings with its target: requests as the signed-in user, each read by the passive checks.
 
 mod login;
+mod recheck;
+mod redirects;
 mod signs;
 mod upkeep;
 
 use std::{
+    collections::BTreeSet,
     panic::{AssertUnwindSafe, catch_unwind},
     sync::{Arc, Mutex},
 };
 
-pub(crate) use signs::Sign;
+pub(crate) use signs::{Sign, is_login_page, offers_logout};
 use tokio::sync::RwLock;
 use url::Url;
 
@@ -28,16 +31,17 @@ pub(crate) struct Session {
     pub recorder: Recorder,
     /// Where the form login landed.
     pub landing: Mutex<Option<Url>>,
-    /// Held from fetching a form's token to submitting it, since a session often has one token at a time.
-    pub form_turn: tokio::sync::Mutex<()>,
+    /// The endpoints of links that were left alone, to which no redirect is followed either.
+    pub avoided: Mutex<BTreeSet<String>>,
+
     /// Requests share this lock and a new login takes it alone, so that nothing in flight disturbs its cookies.
     standing: RwLock<upkeep::Standing>,
 }
 
 impl Session {
     pub fn new(plan: Plan, client: Client, recorder: Recorder) -> Self {
-        let (landing, form_turn, standing) = Default::default();
-        Self { plan, client, recorder, landing, form_turn, standing }
+        let (landing, avoided, standing) = Default::default();
+        Self { plan, client, recorder, landing, avoided, standing }
     }
 
     /// Sends a request. If the session turns out to have ended, it signs in again and repeats it.

@@ -1,0 +1,18 @@
+//! The engine from outside: every test scans a server that it started on loopback.
+#![cfg(test)]
+
+mod app;
+mod bounds;
+mod checks;
+mod crawling;
+mod credentials;
+mod endings;
+mod guard;
+mod logins;
+mod lost_logins;
+mod network;
+mod reach;
+mod redirects;
+mod report;
+mod shop;
+mod wording;
