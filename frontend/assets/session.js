@@ -1,0 +1,61 @@
+// The browser's side of a session. Tokens live in HttpOnly cookies, so no script ever holds one.
+// This is JavaScript rather than Rust so that signing in and out never waits for WebAssembly.
+
+/**
+ * @param {string} route
+ * @param {RequestInit} [init]
+ */
+function auth(route, init) {
+  return fetch(`/api/v1/auth/${route}`, { cache: "no-store", ...init });
+}
+
+/**
+ * Whether the server accepted the session. An outage throws: it must not look like being signed out.
+ * @param {Response} response
+ */
+function accepted(response) {
+  if (response.ok) return true;
+  if (response.status === 401) return false;
+  throw new Error(`The server answered ${String(response.status)}.`);
+}
+
+export async function signedIn() {
+  return accepted(await auth("me"));
+}
+
+/**
+ * Makes the access cookie valid if the refresh cookie allows it, and says whether it now is.
+ * A refresh token works once, so tabs take turns, and each first looks whether another has
+ * already done the work.
+ * @returns {Promise<boolean>}
+ */
+export async function renew() {
+  const attempt = async () => (await signedIn()) || accepted(await auth("refresh", { method: "POST" }));
+  // Browsers offer Web Locks on HTTPS and on localhost only.
+  return isSecureContext ? await navigator.locks.request("parapet-refresh", attempt) : await attempt();
+}
+
+/**
+ * @param {string} email
+ * @param {string} password
+ */
+export function signIn(email, password) {
+  return auth("login", {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify({ email, password }),
+  });
+}
+
+/** Renews first, because only a live access token can end the refresh token with it. */
+export async function signOut() {
+  if (await renew()) accepted(await auth("logout", { method: "POST" }));
+}
+
+/**
+ * Leaves for the sign-in page, which comes back to `next`.
+ * @param {string} [next]
+ */
+export function askToSignIn(next = location.pathname + location.search) {
+  location.replace(`/sign-in?${new URLSearchParams({ next }).toString()}${location.hash}`);
+}

@@ -1,0 +1,24 @@
+// Starts a signed-in page: the sign-out button at once, then the WebAssembly if this build has it.
+
+import { signOut } from "./session.js";
+
+document.addEventListener("click", ({ target }) => {
+  if (!(target instanceof Element && target.closest("#sign-out"))) return;
+  signOut().then(
+    () => {
+      location.assign("/sign-in");
+    },
+    () => {
+      alert("Parapet cannot be reached, so you are still signed in. Try again in a moment.");
+    },
+  );
+});
+
+const loader = document.querySelector("link#dashboard");
+if (loader instanceof HTMLLinkElement) {
+  /** @type {unknown} */
+  const module = await import(loader.href);
+  const dashboard = /** @type {{ default(): Promise<unknown>, hydrate(): void }} */ (module);
+  await dashboard.default();
+  dashboard.hydrate();
+}

@@ -1,0 +1,85 @@
+//! Why an operation gave no data, and the reading of a response into either.
+
+use cynic::GraphQlResponse;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ApiError {
+    /// A sentence that is fit to show.
+    pub message: String,
+    /// The API's stable name for the error. `None` when the API was not what refused.
+    pub code: Option<String>,
+    /// The input at fault, by its REST name, such as `auth.login_url`.
+    pub field: Option<String>,
+}
+
+impl ApiError {
+    pub fn unreachable() -> Self {
+        Self::local("Parapet cannot be reached. Check your connection and try again.")
+    }
+
+    /// A complaint about an input, made before anything is sent.
+    pub fn at(field: &str, message: &str) -> Self {
+        Self { field: Some(field.to_owned()), ..Self::local(message) }
+    }
+
+    pub fn is(&self, code: &str) -> bool {
+        self.code.as_deref() == Some(code)
+    }
+
+    pub(super) fn unreadable() -> Self {
+        Self::local("The server's answer could not be read. Reload the page and try again.")
+    }
+
+    fn local(message: &str) -> Self {
+        Self { message: message.to_owned(), code: None, field: None }
+    }
+}
+
+#[derive(Default, Deserialize)]
+struct Extensions {
+    code: Option<String>,
+    field: Option<String>,
+}
+
+pub(super) fn decode<Data: DeserializeOwned>(body: &str) -> Result<Data, ApiError> {
+    // Errors are read by themselves, because the data beside them may be partial.
+    if let Some(error) = first_error(body) {
+        return Err(error);
+    }
+    let response: GraphQlResponse<Data> = serde_json::from_str(body).map_err(|_| ApiError::unreadable())?;
+    response.data.ok_or_else(ApiError::unreadable)
+}
+
+fn first_error(body: &str) -> Option<ApiError> {
+    let response: GraphQlResponse<serde::de::IgnoredAny, Extensions> = serde_json::from_str(body).ok()?;
+    let error = response.errors?.into_iter().next()?;
+    let Extensions { code, field } = error.extensions.unwrap_or_default();
+    Some(ApiError { message: error.message, code, field })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[derive(Debug, PartialEq, Deserialize)]
+    struct Data {
+        count: i32,
+    }
+
+    #[test]
+    fn an_error_wins_over_partial_data() {
+        let body = r#"{"data": {"count": null}, "errors": [
+            {"message": "Not a URL.", "extensions": {"code": "invalid_field", "field": "target"}}]}"#;
+        let error = decode::<Data>(body).unwrap_err();
+        assert!(error.is("invalid_field"));
+        assert_eq!((error.message.as_str(), error.field.as_deref()), ("Not a URL.", Some("target")));
+    }
+
+    #[test]
+    fn a_page_from_a_proxy_is_unreadable_rather_than_shown() {
+        assert_eq!(decode::<Data>("<h1>502 Bad Gateway</h1>"), Err(ApiError::unreadable()));
+        assert_eq!(decode::<Data>(r#"{"data": {"count": 2}}"#), Ok(Data { count: 2 }));
+    }
+}

@@ -1,0 +1,189 @@
+//! Findings, as rows of a list and in full.
+
+use cynic::Id;
+
+use super::{DateTime, PageInfo, schema};
+
+#[derive(cynic::QueryVariables)]
+pub struct FindingListVariables {
+    pub after: Option<String>,
+    pub scan_id: Option<Id>,
+    pub severity: Option<Severity>,
+}
+
+#[derive(cynic::QueryFragment)]
+#[cynic(graphql_type = "Query", variables = "FindingListVariables")]
+pub struct FindingListQuery {
+    #[arguments(first: 50, after: $after, scanId: $scan_id, severity: $severity)]
+    pub findings: FindingConnection,
+}
+
+#[derive(cynic::QueryFragment, Clone)]
+pub struct FindingConnection {
+    pub page_info: PageInfo,
+    pub nodes: Vec<FindingRow>,
+}
+
+#[derive(cynic::QueryFragment, Clone)]
+#[cynic(graphql_type = "Finding")]
+pub struct FindingRow {
+    pub id: Id,
+    pub title: String,
+    pub severity: Severity,
+    pub confidence: Confidence,
+    pub status: FindingStatus,
+    pub method: String,
+    pub url: String,
+    pub parameter: Option<String>,
+}
+
+#[derive(cynic::QueryVariables)]
+pub struct FindingVariables {
+    pub id: Id,
+    pub scan_id: Option<Id>,
+}
+
+#[derive(cynic::QueryFragment)]
+#[cynic(graphql_type = "Query", variables = "FindingVariables")]
+pub struct FindingQuery {
+    #[arguments(id: $id, scanId: $scan_id)]
+    pub finding: Finding,
+}
+
+#[derive(cynic::QueryFragment)]
+pub struct Finding {
+    pub scan_id: Id,
+    pub check: String,
+    pub title: String,
+    pub severity: Severity,
+    pub confidence: Confidence,
+    pub status: FindingStatus,
+    pub cwe: i32,
+    pub method: String,
+    pub url: String,
+    pub parameter: Option<String>,
+    pub evidence: Evidence,
+    pub remediation: String,
+    pub first_seen: DateTime,
+    pub last_seen: DateTime,
+}
+
+#[derive(cynic::QueryFragment)]
+pub struct Evidence {
+    pub summary: String,
+    pub exchanges: Vec<Exchange>,
+    pub curl: String,
+}
+
+#[derive(cynic::QueryFragment)]
+pub struct Exchange {
+    pub role: ExchangeRole,
+    pub request: String,
+    pub response: String,
+    pub highlight: Option<String>,
+}
+
+#[derive(cynic::Enum, Clone, Copy, PartialEq)]
+pub enum ExchangeRole {
+    Observation,
+    Baseline,
+    Probe,
+    Control,
+    Repeat,
+}
+
+/// Ordered as lists show them: the most severe first.
+#[derive(cynic::Enum, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    Critical,
+    High,
+    Medium,
+    Low,
+    Info,
+}
+
+impl Severity {
+    pub const ALL: [Self; 5] = [Self::Critical, Self::High, Self::Medium, Self::Low, Self::Info];
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|severity| severity.name().eq_ignore_ascii_case(name))
+    }
+
+    /// Its spelling in addresses and style sheets.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Critical => "critical",
+            Self::High => "high",
+            Self::Medium => "medium",
+            Self::Low => "low",
+            Self::Info => "info",
+        }
+    }
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Critical => "Critical",
+            Self::High => "High",
+            Self::Medium => "Medium",
+            Self::Low => "Low",
+            Self::Info => "Info",
+        }
+    }
+}
+
+#[derive(cynic::QueryFragment, Clone, Copy, PartialEq)]
+pub struct SeverityCounts {
+    pub critical: i32,
+    pub high: i32,
+    pub medium: i32,
+    pub low: i32,
+    pub info: i32,
+}
+
+impl SeverityCounts {
+    pub fn of(self, severity: Severity) -> i32 {
+        match severity {
+            Severity::Critical => self.critical,
+            Severity::High => self.high,
+            Severity::Medium => self.medium,
+            Severity::Low => self.low,
+            Severity::Info => self.info,
+        }
+    }
+}
+
+#[derive(cynic::Enum, Clone, Copy)]
+pub enum Confidence {
+    Tentative,
+    Firm,
+    Confirmed,
+}
+
+impl Confidence {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Tentative => "Tentative",
+            Self::Firm => "Firm",
+            Self::Confirmed => "Confirmed",
+        }
+    }
+}
+
+#[derive(cynic::Enum, Clone, Copy)]
+pub enum FindingStatus {
+    Open,
+    Accepted,
+    FalsePositive,
+    Fixed,
+}
+
+impl FindingStatus {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Open => "Open",
+            Self::Accepted => "Accepted",
+            Self::FalsePositive => "False positive",
+            Self::Fixed => "Fixed",
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! Sends operations from the browser, and keeps the session alive across the expiry of its token.
+
+use cynic::Operation;
+use gloo_net::http::{Request, Response};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::ENDPOINT;
+use super::error::{ApiError, decode};
+use crate::browser;
+
+/// Runs a query or a mutation. For what a page shows at first, use [`load`](super::load).
+pub async fn send<Data: DeserializeOwned, Variables: Serialize>(
+    operation: Operation<Data, Variables>,
+) -> Result<Data, ApiError> {
+    let request = serde_json::to_string(&operation).map_err(|_| ApiError::unreadable())?;
+    decode(&exchange(request).await?)
+}
+
+pub(super) async fn exchange(request: String) -> Result<String, ApiError> {
+    let mut response = post(&request).await?;
+    // A 401 comes before anything is executed, so even a mutation is safe to repeat.
+    if response.status() == 401 && renew_session().await? {
+        response = post(&request).await?;
+    }
+    response.text().await.map_err(|_| ApiError::unreachable())
+}
+
+/// Says whether the session goes on. If it is over, the browser is on its way to the sign-in page.
+pub(super) async fn renew_session() -> Result<bool, ApiError> {
+    let renewed = browser::renew().await.map_err(|_| ApiError::unreachable())?.is_truthy();
+    if !renewed {
+        browser::ask_to_sign_in();
+    }
+    Ok(renewed)
+}
+
+async fn post(body: &str) -> Result<Response, ApiError> {
+    let request = Request::post(ENDPOINT).header("Content-Type", "application/json").body(body);
+    request.map_err(|_| ApiError::unreachable())?.send().await.map_err(|_| ApiError::unreachable())
+}

@@ -1,0 +1,84 @@
+//! Listing, creating and revoking API keys.
+
+use cynic::Id;
+
+use super::account::Deployment;
+use super::{DateTime, IdVariablesFields, PageInfo, PageVariablesFields, schema};
+
+#[derive(cynic::QueryFragment)]
+#[cynic(graphql_type = "Query", variables = "PageVariables")]
+pub struct KeyListQuery {
+    pub deployment: Deployment,
+    #[arguments(first: 50, after: $after)]
+    pub api_keys: ApiKeyConnection,
+}
+
+#[derive(cynic::QueryFragment)]
+pub struct ApiKeyConnection {
+    pub page_info: PageInfo,
+    pub nodes: Vec<ApiKey>,
+}
+
+#[derive(cynic::QueryFragment, Clone)]
+pub struct ApiKey {
+    pub id: Id,
+    pub name: String,
+    pub prefix: String,
+    pub scopes: Vec<Scope>,
+    pub created_at: DateTime,
+    pub last_used_at: Option<DateTime>,
+    pub revoked_at: Option<DateTime>,
+}
+
+#[derive(cynic::QueryVariables)]
+pub struct CreateKeyVariables {
+    pub input: CreateApiKeyInput,
+}
+
+#[derive(cynic::InputObject)]
+pub struct CreateApiKeyInput {
+    pub name: String,
+    pub scopes: Vec<Scope>,
+}
+
+#[derive(cynic::QueryFragment)]
+#[cynic(graphql_type = "Mutation", variables = "CreateKeyVariables")]
+pub struct CreateKey {
+    #[arguments(input: $input)]
+    pub create_api_key: IssuedApiKey,
+}
+
+#[derive(cynic::QueryFragment, Clone)]
+pub struct IssuedApiKey {
+    pub api_key: ApiKey,
+    pub key: String,
+}
+
+#[derive(cynic::QueryFragment)]
+#[cynic(graphql_type = "Mutation", variables = "IdVariables")]
+pub struct RevokeKey {
+    #[arguments(id: $id)]
+    pub revoke_api_key: ApiKey,
+}
+
+#[derive(cynic::Enum, Clone, Copy, PartialEq)]
+pub enum Scope {
+    ScanRun,
+    ScanRead,
+    FindingsWrite,
+    ReportsRead,
+}
+
+impl Scope {
+    pub const ALL: [Self; 4] = [Self::ScanRun, Self::ScanRead, Self::FindingsWrite, Self::ReportsRead];
+
+    /// Its spelling in the REST API.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ScanRun => "scan:run",
+            Self::ScanRead => "scan:read",
+            Self::FindingsWrite => "findings:write",
+            Self::ReportsRead => "reports:read",
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! Fetches what a page shows: in process on the server, and over HTTP after that.
+
+use std::sync::Arc;
+
+use cynic::Operation;
+use futures::future::BoxFuture;
+use leptos::prelude::*;
+use send_wrapper::SendWrapper;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::error::{ApiError, decode};
+use super::http;
+use crate::ui::{Failure, Skeleton};
+
+/// The server, as a page that it is rendering sees it. It goes into context as `Arc<dyn Host>`.
+pub trait Host: Send + Sync {
+    /// Answers a GraphQL request as the signed-in user. Both are JSON.
+    fn execute(&self, request: String) -> BoxFuture<'static, String>;
+
+    /// Sets the HTTP status of the page.
+    fn set_status(&self, status: u16);
+}
+
+/// Shows the result of a query, with the usual loading and error states. It loads again when a
+/// signal that `query` reads has changed.
+pub fn load<Data: DeserializeOwned, Variables: Serialize>(
+    query: impl Fn() -> Operation<Data, Variables> + Send + Sync + 'static,
+    show: impl Fn(Data) -> AnyView + Send + Sync + 'static,
+) -> AnyView {
+    load_or(query, show, |_| None)
+}
+
+/// As [`load`], where `explain` may have something better to show for an error.
+pub fn load_or<Data: DeserializeOwned, Variables: Serialize>(
+    query: impl Fn() -> Operation<Data, Variables> + Send + Sync + 'static,
+    show: impl Fn(Data) -> AnyView + Send + Sync + 'static,
+    explain: fn(&ApiError) -> Option<AnyView>,
+) -> AnyView {
+    let show = move |body: Body, retry| match body.and_then(|body| decode(&body)) {
+        Ok(data) => show(data),
+        Err(error) => explain(&error).unwrap_or_else(|| view! { <Failure error retry /> }.into_any()),
+    };
+    suspend(Box::new(move || encode(&query())), Box::new(show), Skeleton)
+}
+
+/// As [`load`], for a part that a page can do without: it shows nothing until there is data.
+pub fn load_quietly<Data: DeserializeOwned, Variables: Serialize>(
+    query: impl Fn() -> Operation<Data, Variables> + Send + Sync + 'static,
+    show: impl Fn(Data) -> AnyView + Send + Sync + 'static,
+) -> AnyView {
+    let show = move |body: Body, _| body.and_then(|body| decode(&body)).ok().map(&show).into_any();
+    suspend(Box::new(move || encode(&query())), Box::new(show), || ().into_any())
+}
+
+/// A response stays text until it is shown, so that one resource type serves every query.
+type Body = Result<String, ApiError>;
+
+fn encode(operation: &impl Serialize) -> Body {
+    serde_json::to_string(operation).map_err(|_| ApiError::unreadable())
+}
+
+fn suspend(
+    request: Box<dyn Fn() -> Body + Send + Sync>,
+    show: Box<dyn Fn(Body, Callback<()>) -> AnyView + Send + Sync>,
+    waiting: fn() -> AnyView,
+) -> AnyView {
+    let host = use_context::<Arc<dyn Host>>();
+    let response = Resource::new(request, move |request| {
+        let host = host.clone();
+        async move {
+            match host {
+                Some(host) => Ok(host.execute(request?).await),
+                None => SendWrapper::new(http::exchange(request?)).await,
+            }
+        }
+    });
+    let retry = Callback::new(move |()| response.refetch());
+    let content = Arc::new(move || response.get().map(|body| untrack(|| show(body, retry))));
+    view! { <Transition fallback=waiting>{move || content()}</Transition> }.into_any()
+}

@@ -1,0 +1,50 @@
+//! The GraphQL client. Each operation is a Rust type that cynic checks against `server/schema.graphql`.
+
+pub mod account;
+mod error;
+pub mod events;
+pub mod findings;
+mod http;
+pub mod keys;
+mod load;
+pub mod report;
+pub mod scans;
+mod socket;
+
+pub use error::ApiError;
+pub use http::send;
+pub use load::{Host, load, load_or, load_quietly};
+pub use socket::{Link, follow_scan};
+
+const ENDPOINT: &str = "/api/v1/graphql";
+
+#[cynic::schema("parapet")]
+mod schema {}
+
+pub type DateTime = chrono::DateTime<chrono::Utc>;
+cynic::impl_scalar!(DateTime, schema::DateTime);
+
+#[derive(cynic::QueryFragment, Clone, PartialEq)]
+pub struct PageInfo {
+    pub has_next_page: bool,
+    pub end_cursor: Option<String>,
+}
+
+impl PageInfo {
+    /// The cursor of the following page, if there is one.
+    pub fn next(&self) -> Option<String> {
+        self.end_cursor.clone().filter(|_| self.has_next_page)
+    }
+}
+
+/// The variables of a list that has no filter.
+#[derive(cynic::QueryVariables)]
+pub struct PageVariables {
+    pub after: Option<String>,
+}
+
+/// The variables of an operation on one object.
+#[derive(cynic::QueryVariables)]
+pub struct IdVariables {
+    pub id: cynic::Id,
+}

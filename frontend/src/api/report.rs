@@ -1,0 +1,83 @@
+//! Everything that the page of one scan shows.
+
+use cynic::Id;
+
+use super::account::Permissions;
+use super::findings::{FindingConnection, Severity, SeverityCounts};
+use super::scans::{Depth, ScanStatus};
+use super::{DateTime, IdVariablesFields, PageInfo, schema};
+
+#[derive(cynic::QueryFragment)]
+#[cynic(graphql_type = "Query", variables = "IdVariables")]
+pub struct ReportQuery {
+    pub me: Permissions,
+    #[arguments(id: $id)]
+    pub scan: Scan,
+}
+
+#[derive(cynic::QueryFragment, Clone)]
+pub struct Scan {
+    pub id: Id,
+    pub target: String,
+    pub depth: Depth,
+    pub status: ScanStatus,
+    pub reason: Option<String>,
+    pub authenticated: bool,
+    pub created_at: DateTime,
+    pub started_at: Option<DateTime>,
+    pub finished_at: Option<DateTime>,
+    pub total_findings: i32,
+    pub severity_counts: SeverityCounts,
+    pub risk_score: i32,
+    pub phases_completed: Vec<String>,
+    pub attack_chains: Vec<AttackChain>,
+    pub coverage: CoverageSummary,
+    #[arguments(first: 50)]
+    pub findings: FindingConnection,
+    #[cynic(rename = "ledger", alias)]
+    #[arguments(first: 50, status: FAILED)]
+    pub failed: Ledger,
+    #[cynic(rename = "ledger", alias)]
+    #[arguments(first: 50, status: SKIPPED)]
+    pub skipped: Ledger,
+}
+
+#[derive(cynic::QueryFragment, Clone, PartialEq)]
+pub struct AttackChain {
+    pub title: String,
+    pub severity: Severity,
+    pub narrative: String,
+    pub steps: Vec<ChainStep>,
+}
+
+#[derive(cynic::QueryFragment, Clone, PartialEq)]
+pub struct ChainStep {
+    pub finding_id: Id,
+    pub title: String,
+    pub description: String,
+}
+
+#[derive(cynic::QueryFragment, Clone, Copy, PartialEq)]
+pub struct CoverageSummary {
+    pub endpoints: i32,
+    pub inputs: i32,
+    pub tested: i32,
+    pub skipped: i32,
+    pub failed: i32,
+    pub requests: i32,
+}
+
+#[derive(cynic::QueryFragment, Clone, PartialEq)]
+#[cynic(graphql_type = "CoverageEntryConnection")]
+pub struct Ledger {
+    pub page_info: PageInfo,
+    pub nodes: Vec<CoverageEntry>,
+}
+
+#[derive(cynic::QueryFragment, Clone, PartialEq)]
+pub struct CoverageEntry {
+    pub endpoint: String,
+    pub input: Option<String>,
+    pub check: String,
+    pub reason: Option<String>,
+}

@@ -1,0 +1,62 @@
+//! Follows a scan's events over a WebSocket, and picks up where it left off when that breaks.
+
+use std::time::Duration;
+
+use cynic::{Id, SubscriptionBuilder};
+use futures::StreamExt;
+use graphql_ws_client::Client;
+use graphql_ws_client::ws_stream_wasm::Connection;
+use leptos::prelude::window;
+use ws_stream_wasm::WsMeta;
+
+use super::ENDPOINT;
+use super::events::{EventVariables, ScanEvent, ScanEvents};
+use super::http::renew_session;
+use crate::browser::Backoff;
+
+/// Pings find a connection that has died silently, and keep proxies from closing a quiet one.
+const PING_INTERVAL: Duration = Duration::from_secs(15);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Link {
+    Connecting,
+    Live,
+    Interrupted,
+}
+
+/// Hands over each event of the scan once and in order. Returns after the last.
+pub async fn follow_scan(scan_id: Id, mut on_event: impl FnMut(ScanEvent), on_link: impl Fn(Link)) {
+    let mut after = None;
+    let mut backoff = Backoff::default();
+    loop {
+        let variables = EventVariables { scan_id: scan_id.clone(), after: after.clone() };
+        if let Some(mut events) = subscribe(variables).await {
+            on_link(Link::Live);
+            while let Some(Ok(response)) = events.next().await {
+                let Some(ScanEvents { scan_events: event }) = response.data else { break };
+                after = Some(event.id().clone());
+                backoff = Backoff::default();
+                let last = matches!(event, ScanEvent::Completed(_));
+                on_event(event);
+                if last {
+                    return;
+                }
+            }
+        }
+        on_link(Link::Interrupted);
+        backoff.wait().await;
+        // The server also closes a socket whose token has expired.
+        if renew_session().await == Ok(false) {
+            return;
+        }
+    }
+}
+
+type Events = graphql_ws_client::Subscription<cynic::StreamingOperation<ScanEvents, EventVariables>>;
+
+async fn subscribe(variables: EventVariables) -> Option<Events> {
+    let url = window().location().origin().ok()?.replacen("http", "ws", 1) + ENDPOINT;
+    let socket = WsMeta::connect(url, Some(vec!["graphql-transport-ws"])).await.ok()?;
+    let client = Client::build(Connection::new(socket).await).keep_alive_interval(PING_INTERVAL);
+    client.subscribe(ScanEvents::build(variables)).await.ok()
+}

@@ -1,0 +1,50 @@
+//! What the pages ask of the browser: the scripts in `assets/`, and work that runs only there.
+
+use std::time::Duration;
+
+use futures_timer::Delay;
+use leptos::prelude::*;
+use leptos::reactive::spawn_local_scoped_with_cancellation;
+use wasm_bindgen::prelude::*;
+
+#[wasm_bindgen(raw_module = "./session.js")]
+extern "C" {
+    /// Resolves to whether there is a session, after refreshing it if need be.
+    #[wasm_bindgen(catch)]
+    pub async fn renew() -> Result<JsValue, JsValue>;
+
+    #[wasm_bindgen(js_name = askToSignIn)]
+    pub fn ask_to_sign_in();
+}
+
+#[wasm_bindgen(raw_module = "./page.js")]
+extern "C" {
+    /// Resolves to whether the element's text reached the clipboard.
+    pub async fn copy(source: &web_sys::Element) -> JsValue;
+}
+
+/// Runs `task` in the browser, for as long as the calling component is on the page.
+pub fn while_shown<Task: Future<Output = ()> + 'static>(task: impl Fn() -> Task + 'static) {
+    Effect::new(move || spawn_local_scoped_with_cancellation(untrack(&task)));
+}
+
+/// False on the server and until the WebAssembly has taken over: controls that need it wait on this.
+pub fn interactive() -> ReadSignal<bool> {
+    let (interactive, set_interactive) = signal(false);
+    Effect::new(move || set_interactive.set(true));
+    interactive
+}
+
+/// Pauses that double from half a second to ten.
+#[derive(Default)]
+pub struct Backoff {
+    failures: u32,
+}
+
+impl Backoff {
+    pub async fn wait(&mut self) {
+        let pause = Duration::from_millis(500 << self.failures.min(5)).min(Duration::from_secs(10));
+        self.failures += 1;
+        Delay::new(pause).await;
+    }
+}

@@ -1,0 +1,71 @@
+//! What surrounds every signed-in page: the navigation and the account.
+
+use cynic::QueryBuilder;
+use leptos::prelude::*;
+use leptos_router::components::A;
+
+use crate::api::account::ViewerQuery;
+use crate::api::load_quietly;
+use crate::ui::{Brand, Icon};
+use crate::{browser, paths};
+
+struct Section {
+    heading: &'static str,
+    links: &'static [(&'static str, &'static str, Icon)],
+}
+
+const SECTIONS: &[Section] = &[
+    Section {
+        heading: "Testing",
+        links: &[("Scans", paths::SCANS, Icon::Radar), ("Findings", paths::FINDINGS, Icon::Flag)],
+    },
+    Section { heading: "Organisation", links: &[("API keys", paths::API_KEYS, Icon::Key)] },
+];
+
+#[component]
+pub fn Frame(children: Children) -> AnyView {
+    let interactive = browser::interactive();
+    view! {
+        <div class="frame" data-interactive=move || interactive.get()>
+            <a class="skip-link" href="#content" rel="external">"Skip to content"</a>
+            <header class="sidebar">
+                <a class="home" href=paths::HOME><Brand /></a>
+                <nav aria-label="Main">
+                    {SECTIONS.iter().map(section).collect_view()}
+                    <p class="nav-heading">"Developers"</p>
+                    <a href=paths::API_DOCS rel="external">{Icon::Book.view()}<span>"API reference"</span></a>
+                </nav>
+                <div class="account">
+                    {load_quietly(|| ViewerQuery::build(()), account)}
+                    <button id="sign-out" class="button quiet" type="button">
+                        {Icon::Leave.view()}<span>"Sign out"</span>
+                    </button>
+                </div>
+            </header>
+            <main id="content" tabindex="-1">{children()}</main>
+        </div>
+    }
+    .into_any()
+}
+
+fn section(section: &Section) -> AnyView {
+    let links = section.links.iter().map(|&(label, path, icon)| {
+        view! { <A href=path>{icon.view()}<span>{label}</span></A> }
+    });
+    view! {
+        <p class="nav-heading">{section.heading}</p>
+        {links.collect_view()}
+    }
+    .into_any()
+}
+
+fn account(ViewerQuery { me }: ViewerQuery) -> AnyView {
+    view! {
+        <div class="identity">
+            <strong>{me.organisation.name}</strong>
+            <span>{me.email}</span>
+            <span>{format!("{} · {} plan", me.role.label(), me.organisation.plan.label())}</span>
+        </div>
+    }
+    .into_any()
+}

@@ -1,0 +1,81 @@
+//! One finding: what it is, why it is true, how to see it again, and how to fix it.
+
+use cynic::{Id, QueryBuilder};
+use leptos::prelude::*;
+use leptos_meta::Title;
+
+use super::proof::exchange;
+use super::table::location;
+use crate::api::findings::{Finding, FindingQuery, FindingVariables};
+use crate::api::load;
+use crate::paths;
+use crate::ui::{Card, PageHeader, SeverityBadge, Snippet, Time, query_value, route_id, text};
+
+#[component]
+pub fn FindingPage() -> AnyView {
+    let (id, scan) = (route_id(), query_value("scan"));
+    let query =
+        move || FindingQuery::build(FindingVariables { id: id.get(), scan_id: scan.get().map(Id::new) });
+    view! { <Title text="Finding" /> {load(query, move |data| page(data.finding, scan.get()))} }.into_any()
+}
+
+fn page(finding: Finding, scan: Option<String>) -> AnyView {
+    let parent = scan.map_or(("Findings", paths::FINDINGS.to_owned()), |scan| ("Scan", paths::scan(&scan)));
+    let summary = view! {
+        <SeverityBadge severity=finding.severity />
+        {location(&finding.method, &finding.url, finding.parameter.as_deref())}
+    }
+    .into_any();
+    let facts = facts(&finding);
+    let Finding { title, evidence, remediation, .. } = finding;
+    let exchanges: Vec<_> = evidence.exchanges.into_iter().map(exchange).collect();
+    view! {
+        <PageHeader heading=text::visible(&title) parent summary />
+        {facts}
+        <div class="pair">
+            <Card heading="Why this is a finding"><p class="prose">{prose(&evidence.summary)}</p></Card>
+            <Card heading="How to fix it"><p class="prose">{prose(&remediation)}</p></Card>
+        </div>
+        <Card heading="Proof">
+            {(!evidence.curl.is_empty()).then(|| view! { <Snippet label="Reproduce it" content=evidence.curl /> })}
+            {exchanges}
+        </Card>
+    }
+    .into_any()
+}
+
+/// Sets what stands between backticks as code. An odd backtick leaves the sentence as it is.
+fn prose(sentence: &str) -> AnyView {
+    let sentence = text::visible(sentence);
+    if sentence.matches('`').count() % 2 == 1 {
+        return sentence.into_any();
+    }
+    let parts = sentence.split('`').enumerate().filter(|(_, part)| !part.is_empty());
+    parts
+        .map(|(index, part)| match (index % 2, part.to_owned()) {
+            (0, words) => words.into_any(),
+            (_, code) => view! { <code class="chip">{code}</code> }.into_any(),
+        })
+        .collect_view()
+        .into_any()
+}
+
+fn facts(finding: &Finding) -> AnyView {
+    let cwe = view! {
+        <a href=format!("https://cwe.mitre.org/data/definitions/{}.html", finding.cwe) rel="noreferrer" target="_blank">
+            {format!("CWE-{}", finding.cwe)}
+        </a>
+    };
+    let (first, last) = (finding.first_seen, finding.last_seen);
+    let facts = [
+        ("Status", finding.status.label().into_any()),
+        ("Confidence", finding.confidence.label().into_any()),
+        ("Weakness", cwe.into_any()),
+        ("Check", view! { <code>{finding.check.clone()}</code> }.into_any()),
+        ("First seen", view! { <Time at=first /> }.into_any()),
+        ("Last seen", view! { <Time at=last /> }.into_any()),
+        ("Proof from", view! { <a href=paths::scan(finding.scan_id.inner())>"This scan"</a> }.into_any()),
+    ]
+    .map(|(term, value)| view! { <div><dt>{term}</dt><dd>{value}</dd></div> }.into_any());
+    view! { <dl class="card facts">{facts}</dl> }.into_any()
+}

@@ -1,0 +1,52 @@
+//! The form that creates an API key.
+
+use cynic::MutationBuilder;
+use leptos::prelude::*;
+
+use crate::api::keys::{CreateApiKeyInput, CreateKey, CreateKeyVariables, IssuedApiKey, Scope};
+use crate::api::{ApiError, send};
+use crate::ui::{Choice, Entries, Field, Submission};
+
+pub fn form(on_created: Callback<IssuedApiKey>) -> AnyView {
+    let submission = Submission::new();
+    let submit = move |event| submission.run(create(Entries::take(&event)), move |key| on_created.run(key));
+    view! {
+        <form class="card form" method="post" aria-label="Create a key" novalidate on:submit=submit>
+            <div class="form-section">
+                <Field name="name" label="Name" placeholder="Deploy pipeline" hint="Say where the key will be used." submission />
+            </div>
+            <fieldset id="scopes" class="form-section" tabindex="-1">
+                <legend>"Scopes"</legend>
+                <div class="choices">{Scope::ALL.map(scope_choice)}</div>
+                <p class="field-error" role="alert">{move || submission.error_at(Some("scopes"))}</p>
+            </fieldset>
+            <div class="form-footer">
+                {submission.problem()}
+                <span class="hint">"To rotate a key: create a new one, deploy it, then revoke the old one."</span>
+                {submission.button("Create key")}
+            </div>
+        </form>
+    }
+    .into_any()
+}
+
+fn scope_choice(scope: Scope) -> AnyView {
+    let explanation = match scope {
+        Scope::ScanRun => "Start scans and get the CI gate's verdict",
+        Scope::ScanRead => "Read scans and their findings",
+        Scope::FindingsWrite => "Triage findings",
+        Scope::ReportsRead => "Download reports",
+    };
+    let (name, checked) = (scope.name(), scope == Scope::ScanRun);
+    view! { <Choice kind="checkbox" name value="on" label=name checked explanation /> }.into_any()
+}
+
+async fn create(entries: Entries) -> Result<IssuedApiKey, ApiError> {
+    let name = entries.require("name", "Give the key a name.")?;
+    let scopes: Vec<_> = Scope::ALL.into_iter().filter(|scope| entries.get(scope.name()).is_some()).collect();
+    if scopes.is_empty() {
+        return Err(ApiError::at("scopes", "Choose at least one scope."));
+    }
+    let variables = CreateKeyVariables { input: CreateApiKeyInput { name, scopes } };
+    Ok(send(CreateKey::build(variables)).await?.create_api_key)
+}

@@ -1,0 +1,25 @@
+//! One module for each area of the dashboard.
+//!
+//! A page's `<Title>` is always a literal: `leptos_meta` does not escape it on the server.
+
+#[cfg(feature = "ssr")]
+pub mod entrance;
+mod findings;
+mod keys;
+mod scan;
+mod scans;
+
+use leptos::prelude::*;
+use leptos_meta::Title;
+
+pub use findings::{FindingList, FindingPage};
+pub use keys::ApiKeys;
+pub use scan::ScanPage;
+pub use scans::{NewScan, ScanList};
+
+use crate::ui::Missing;
+
+#[component]
+pub fn NotFound() -> AnyView {
+    view! { <Title text="Not found" /> <Missing /> }.into_any()
+}

@@ -1,0 +1,76 @@
+//! What a scan reached, and from its ledger, what it did not test and why.
+
+use leptos::prelude::*;
+
+use super::live::LiveScan;
+use crate::api::report::{CoverageEntry, CoverageSummary, Ledger};
+use crate::ui::{Card, table_head, text};
+
+pub fn coverage(live: LiveScan) -> AnyView {
+    let ended = live.select(|scan| {
+        let ledgers = (scan.failed.clone(), scan.skipped.clone());
+        (!scan.status.is_active()).then(|| (scan.coverage, scan.phases_completed.clone(), ledgers))
+    });
+    let card = move || {
+        let (summary, phases, (failed, skipped)) = ended.get()?;
+        let aside = (!phases.is_empty()).then(|| {
+            let names: Vec<_> = phases.iter().map(|name| text::humanise(name)).collect();
+            view! { <span class="hint">"Phases completed: " {names.join(", ")}</span> }
+        });
+        Some(view! {
+            <Card heading="Coverage" aside=aside.into_any() flush=true>
+                {figures(summary)}
+                {untested("failed", summary.failed, failed)}
+                {untested("skipped", summary.skipped, skipped)}
+            </Card>
+        })
+    };
+    card.into_any()
+}
+
+fn figures(summary: CoverageSummary) -> AnyView {
+    let figures = [
+        ("Endpoints", summary.endpoints),
+        ("Inputs", summary.inputs),
+        ("Requests", summary.requests),
+        ("Tests run", summary.tested),
+        ("Skipped", summary.skipped),
+        ("Failed", summary.failed),
+    ]
+    .map(|(label, figure)| view! { <div><dt>{label}</dt><dd>{figure}</dd></div> }.into_any());
+    view! { <dl class="figures">{figures}</dl> }.into_any()
+}
+
+fn untested(outcome: &'static str, total: i32, ledger: Ledger) -> Option<AnyView> {
+    if ledger.nodes.is_empty() {
+        return None;
+    }
+    let shown = ledger.nodes.len();
+    let extent =
+        ledger.page_info.has_next_page.then(|| format!("The first {shown}. The API has the whole ledger."));
+    let details = view! {
+        <details class="ledger" open={outcome == "failed"}>
+            <summary>{format!("Not tested: {} {outcome}", text::count(total, "test"))}</summary>
+            <table class="rows">
+                {table_head(&["Endpoint", "Check", "Why"])}
+                <tbody>{ledger.nodes.into_iter().map(entry).collect_view()}</tbody>
+            </table>
+            {extent.map(|extent| view! { <p class="hint">{extent}</p> })}
+        </details>
+    };
+    Some(details.into_any())
+}
+
+fn entry(entry: CoverageEntry) -> AnyView {
+    view! {
+        <tr>
+            <td class="location">
+                <code>{text::visible(&entry.endpoint)}</code>
+                {entry.input.map(|input| view! { <code class="chip">{text::visible(&input)}</code> })}
+            </td>
+            <td><code>{entry.check}</code></td>
+            <td class="prose">{entry.reason.as_deref().map(text::visible)}</td>
+        </tr>
+    }
+    .into_any()
+}

@@ -1,0 +1,152 @@
+//! The state of a scan's page, kept current by its events.
+//!
+//! Events bring phases and findings. Counts, the score and the ending are the server's to work out,
+//! so an event that may change them has the scan read again.
+
+use cynic::{Id, QueryBuilder};
+use futures::StreamExt;
+use futures::channel::mpsc;
+use leptos::prelude::*;
+
+use super::phases::{self, Phase};
+use crate::api::events::ScanEvent;
+use crate::api::findings::FindingRow;
+use crate::api::report::{ReportQuery, Scan};
+use crate::api::scans::ScanStatus;
+use crate::api::{IdVariables, Link, follow_scan, send};
+use crate::browser::{self, Backoff};
+
+/// The page shows this many of the most severe, and links to the rest.
+pub const SHOWN_FINDINGS: usize = 50;
+
+#[derive(Clone, Copy)]
+pub struct LiveScan {
+    pub scan: RwSignal<Scan>,
+    pub status: Memo<ScanStatus>,
+    pub findings: RwSignal<Vec<FindingRow>>,
+    pub phases: RwSignal<Vec<Phase>>,
+    pub link: RwSignal<Link>,
+}
+
+impl LiveScan {
+    pub fn follow(scan: Scan) -> Self {
+        let active = scan.status.is_active();
+        let findings = RwSignal::new(scan.findings.nodes.clone());
+        let phases = RwSignal::new(scan.phases_completed.iter().map(|name| Phase::completed(name)).collect());
+        let scan = RwSignal::new(scan);
+        let status = Memo::new(move |_| scan.read().status);
+        let live = Self { scan, status, findings, phases, link: RwSignal::new(Link::Connecting) };
+        if active {
+            browser::while_shown(move || live.run());
+        }
+        live
+    }
+
+    pub fn id(self) -> Id {
+        self.scan.read_untracked().id.clone()
+    }
+
+    /// A part of the scan, which tells its readers only when that part changes.
+    pub fn select<T: PartialEq + Send + Sync + 'static>(self, part: fn(&Scan) -> T) -> Memo<T> {
+        Memo::new(move |_| part(&self.scan.read()))
+    }
+
+    async fn run(self) {
+        // With one place in the channel, a burst of events costs one reading, and readings never overtake.
+        let (mut stale, mut requests) = mpsc::channel(0);
+        let on_event = move |event| {
+            if self.apply(event) {
+                _ = stale.try_send(());
+            }
+        };
+        let reread = async move {
+            while requests.next().await.is_some() {
+                self.reread().await;
+            }
+        };
+        futures::future::join(follow_scan(self.id(), on_event, |link| self.link.set(link)), reread).await;
+    }
+
+    /// Says whether the scan has to be read again.
+    fn apply(self, event: ScanEvent) -> bool {
+        match event {
+            ScanEvent::Started(started) => {
+                self.phases.set(started.phases.iter().map(|name| Phase::waiting(name)).collect());
+                true
+            }
+            ScanEvent::Tool(status) => {
+                self.phases.update(|phases| phases::advance(phases, status));
+                false
+            }
+            ScanEvent::Findings(found) => {
+                self.findings.update(|shown| merge(shown, found.findings));
+                true
+            }
+            ScanEvent::Completed(_) => true,
+            ScanEvent::Other(_) => false,
+        }
+    }
+
+    async fn reread(self) {
+        let mut backoff = Backoff::default();
+        loop {
+            match send(ReportQuery::build(IdVariables { id: self.id() })).await {
+                Ok(report) => return self.update(report.scan),
+                Err(_) => backoff.wait().await,
+            }
+        }
+    }
+
+    /// Takes in a newer reading. One that was overtaken cannot bring an ended scan back to life.
+    pub fn update(self, scan: Scan) {
+        self.findings.update(|shown| merge(shown, scan.findings.nodes.clone()));
+        if self.status.get_untracked().is_active() || !scan.status.is_active() {
+            self.scan.set(scan);
+        }
+    }
+}
+
+/// A finding can come twice, with the page and in the replay of events. Rows already shown keep their order.
+fn merge(shown: &mut Vec<FindingRow>, arrivals: Vec<FindingRow>) {
+    for finding in arrivals {
+        if shown.iter().all(|known| known.id != finding.id) {
+            shown.insert(shown.partition_point(|known| known.severity <= finding.severity), finding);
+        }
+    }
+    shown.truncate(SHOWN_FINDINGS);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::api::findings::{Confidence, FindingStatus, Severity};
+
+    fn finding(id: &str, severity: Severity) -> FindingRow {
+        FindingRow {
+            id: Id::new(id),
+            title: String::new(),
+            severity,
+            confidence: Confidence::Firm,
+            status: FindingStatus::Open,
+            method: String::new(),
+            url: String::new(),
+            parameter: None,
+        }
+    }
+
+    #[test]
+    fn arrivals_are_placed_by_severity_and_never_repeated() {
+        let mut shown = vec![finding("a", Severity::High), finding("b", Severity::Low)];
+        let arrivals = [("b", Severity::Low), ("c", Severity::High), ("d", Severity::Critical)];
+        merge(&mut shown, arrivals.map(|(id, severity)| finding(id, severity)).into());
+        assert_eq!(shown.iter().map(|row| row.id.inner()).collect::<Vec<_>>(), ["d", "a", "c", "b"]);
+    }
+
+    #[test]
+    fn a_full_page_drops_its_least_severe_finding() {
+        let mut shown: Vec<_> =
+            (0..SHOWN_FINDINGS).map(|id| finding(&id.to_string(), Severity::Low)).collect();
+        merge(&mut shown, vec![finding("worst", Severity::Critical)]);
+        assert_eq!((shown.len(), shown[0].id.inner()), (SHOWN_FINDINGS, "worst"));
+    }
+}

@@ -1,0 +1,94 @@
+//! The page of one scan, live while it runs.
+
+mod chains;
+mod coverage;
+mod header;
+mod live;
+mod phases;
+mod score;
+
+use cynic::QueryBuilder;
+use leptos::prelude::*;
+use leptos_meta::Title;
+
+use self::live::LiveScan;
+use super::findings::FindingTable;
+use crate::api::report::ReportQuery;
+use crate::api::scans::ScanStatus;
+use crate::api::{IdVariables, load};
+use crate::paths;
+use crate::ui::{Card, Empty, Icon, Notice, Tone, route_id, text};
+
+#[component]
+pub fn ScanPage() -> AnyView {
+    let id = route_id();
+    view! { <Title text="Scan" /> {load(move || ReportQuery::build(IdVariables { id: id.get() }), page)} }
+        .into_any()
+}
+
+fn page(ReportQuery { me, scan }: ReportQuery) -> AnyView {
+    let live = LiveScan::follow(scan);
+    view! {
+        {header::header(live, me.role.can_scan())}
+        {ending(live)}
+        {score::score(live)}
+        {phases::phases(live)}
+        {chains::chains(live)}
+        {findings(live)}
+        {coverage::coverage(live)}
+    }
+    .into_any()
+}
+
+/// Why a scan that ended early must not be taken for a clean bill.
+fn ending(live: LiveScan) -> AnyView {
+    let reason = live.select(|scan| scan.reason.clone());
+    let notice = move || {
+        let (tone, heading) = match live.status.get() {
+            ScanStatus::Incomplete => {
+                (Tone::Warning, "This scan is incomplete, so it may have missed weaknesses")
+            }
+            ScanStatus::Failed => (Tone::Danger, "This scan failed"),
+            ScanStatus::Cancelled => (Tone::Neutral, "This scan was cancelled"),
+            ScanStatus::Queued | ScanStatus::Running | ScanStatus::Completed => return None,
+        };
+        let reason = text::visible(reason.get().as_deref().unwrap_or("What it found until then is kept."));
+        Some(view! { <Notice tone heading>{reason}</Notice> })
+    };
+    notice.into_any()
+}
+
+fn findings(live: LiveScan) -> AnyView {
+    let total = live.select(|scan| scan.total_findings);
+    let none = Memo::new(move |_| live.findings.read().is_empty());
+    let scan = live.id().into_inner();
+    let all = paths::with_query(paths::FINDINGS, &[("scan", Some(&scan))]);
+    let link = move || {
+        let label = format!("See all {}", total.get());
+        let more = usize::try_from(total.get()).is_ok_and(|total| total > live::SHOWN_FINDINGS);
+        more.then(|| view! { <a href=all.clone()>{label}</a> })
+    };
+    let content = move || {
+        if none.get() {
+            nothing_found(live.status.get())
+        } else {
+            view! { <FindingTable findings=live.findings.into() scan=Some(scan.clone()) /> }.into_any()
+        }
+    };
+    view! { <Card heading="Findings" aside=link.into_any() flush=true>{content}</Card> }.into_any()
+}
+
+fn nothing_found(status: ScanStatus) -> AnyView {
+    let (icon, heading, explanation) = match status {
+        ScanStatus::Queued | ScanStatus::Running => {
+            (Icon::Radar, "Nothing yet", "Findings appear here the moment they are proven.")
+        }
+        ScanStatus::Completed => {
+            (Icon::Check, "No findings", "No check found a weakness. Coverage, below, says what was tested.")
+        }
+        ScanStatus::Incomplete | ScanStatus::Failed | ScanStatus::Cancelled => {
+            (Icon::Alert, "No findings before it stopped", "That does not show the target to be clean.")
+        }
+    };
+    view! { <Empty icon heading explanation /> }.into_any()
+}

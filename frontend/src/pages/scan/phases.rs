@@ -1,0 +1,87 @@
+//! How far a running scan has come, phase by phase.
+
+use leptos::prelude::*;
+
+use super::live::LiveScan;
+use crate::api::Link;
+use crate::api::events::{ToolState, ToolStatus};
+use crate::api::scans::ScanStatus;
+use crate::ui::{Card, Icon, Tone, text};
+
+#[derive(Clone, PartialEq)]
+pub struct Phase {
+    name: String,
+    /// `None` until it starts.
+    state: Option<ToolState>,
+    progress: f64,
+    message: String,
+}
+
+impl Phase {
+    pub fn waiting(name: &str) -> Self {
+        Self { name: name.to_owned(), state: None, progress: 0.0, message: String::new() }
+    }
+
+    pub fn completed(name: &str) -> Self {
+        Self { state: Some(ToolState::Completed), progress: 1.0, ..Self::waiting(name) }
+    }
+}
+
+pub fn advance(phases: &mut Vec<Phase>, ToolStatus { tool, status, progress, message, .. }: ToolStatus) {
+    let phase = Phase { name: tool, state: Some(status), progress, message };
+    match phases.iter_mut().find(|known| known.name == phase.name) {
+        Some(known) => *known = phase,
+        None => phases.push(phase),
+    }
+}
+
+/// Shown while the scan runs. Afterwards its coverage tells the story better.
+pub fn phases(live: LiveScan) -> AnyView {
+    let active = Memo::new(move |_| live.status.get().is_active());
+    let card = move || {
+        let queued = move || live.status.get() == ScanStatus::Queued;
+        view! {
+            <Card heading="Progress" aside=link(live)>
+                {move || queued().then(|| view! { <p class="muted">"Waiting for a worker to take this scan."</p> })}
+                <ol class="phases">
+                    <For each=move || 0..live.phases.read().len() key=|index| *index let:index>
+                        {row(Memo::new(move |_| live.phases.read().get(index).cloned().unwrap_or(Phase::waiting(""))))}
+                    </For>
+                </ol>
+            </Card>
+        }
+    };
+    (move || active.get().then(card)).into_any()
+}
+
+fn link(live: LiveScan) -> AnyView {
+    let badge = move || {
+        let (label, tone) = match live.link.get() {
+            Link::Connecting => return None,
+            Link::Live => ("Live", Tone::Good),
+            Link::Interrupted => ("Reconnecting…", Tone::Warning),
+        };
+        Some(view! { <span class="pulse" data-tone=tone.name()>{label}</span> })
+    };
+    view! { <span role="status" aria-label="Connection">{badge}</span> }.into_any()
+}
+
+fn row(phase: Memo<Phase>) -> AnyView {
+    let state = Memo::new(move |_| phase.read().state);
+    let look = move || match state.get() {
+        None => ("Waiting", Icon::Circle, Tone::Neutral),
+        Some(ToolState::Running) => ("Running", Icon::Spinner, Tone::Info),
+        Some(ToolState::Completed) => ("Done", Icon::Check, Tone::Good),
+        Some(ToolState::Skipped) => ("Skipped", Icon::Slash, Tone::Neutral),
+        Some(ToolState::Failed) => ("Failed", Icon::Cross, Tone::Danger),
+    };
+    let name = move || text::humanise(&phase.read().name);
+    view! {
+        <li data-tone=move || look().2.name()>
+            <div class="phase-name">{move || look().1.view()}<strong>{name}</strong><span>{move || look().0}</span></div>
+            <progress max="1" value=move || phase.read().progress aria-label=name></progress>
+            <p class="hint">{move || text::visible(&phase.read().message)}</p>
+        </li>
+    }
+    .into_any()
+}

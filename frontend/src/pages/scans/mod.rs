@@ -1,0 +1,8 @@
+//! The list of scans, and the form that starts one.
+
+mod credentials;
+mod list;
+mod new;
+
+pub use list::ScanList;
+pub use new::NewScan;

@@ -1,0 +1,79 @@
+//! The dashboard's addresses, and the rule for which of them a redirect may lead to.
+
+pub const SCANS: &str = "/scans";
+pub const NEW_SCAN: &str = "/scans/new";
+pub const FINDINGS: &str = "/findings";
+pub const API_KEYS: &str = "/settings/api-keys";
+pub const SIGN_IN: &str = "/sign-in";
+pub const RESUME: &str = "/resume";
+pub const API_DOCS: &str = "/api/docs";
+/// Where `/` and a fresh sign-in lead.
+pub const HOME: &str = SCANS;
+
+pub fn scan(id: &str) -> String {
+    format!("{SCANS}/{id}")
+}
+
+/// A finding with the proof that `scan` gathered, or else its latest.
+pub fn finding(id: &str, scan: Option<&str>) -> String {
+    with_query(&format!("{FINDINGS}/{id}"), &[("scan", scan)])
+}
+
+/// `path` with those of the parameters that have a value.
+pub fn with_query(path: &str, parameters: &[(&str, Option<&str>)]) -> String {
+    let given = parameters.iter().filter_map(|(name, value)| Some((name, (*value)?)));
+    let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(given).finish();
+    if query.is_empty() { path.to_owned() } else { format!("{path}?{query}") }
+}
+
+/// Where to go after signing in: `next` if it is a page of this dashboard, and otherwise home.
+pub fn destination(next: Option<&str>) -> &str {
+    next.filter(|next| is_page(next)).unwrap_or(HOME)
+}
+
+fn is_page(address: &str) -> bool {
+    // Browsers read `\` as `/`, drop tabs and newlines, and resolve dot segments, encoded or not.
+    let plain = address.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\');
+    let path = address.split(['?', '#']).next().unwrap_or_default();
+    let direct = path.starts_with('/') && !path.contains("//") && !path.contains(['.', '%']);
+    plain && direct && !path.starts_with("/api/") && ![SIGN_IN, RESUME].contains(&path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_page_of_the_dashboard_is_a_destination() {
+        for next in ["/scans/0198", "/findings?severity=high", "/scans/new?target=https%3A%2F%2Fa.test"] {
+            assert_eq!(destination(Some(next)), next);
+        }
+    }
+
+    #[test]
+    fn anything_else_leads_home() {
+        let refused = [
+            "",
+            "scans",
+            "https://other.test",
+            "//other.test",
+            "/\\other",
+            "/\t/other",
+            "/.//other",
+            "/scans/%2e%2e/api/v1/auth/me",
+            "javascript:alert(1)",
+            "/api/v1/auth/me",
+            "/sign-in?next=/scans",
+            "/resume",
+        ];
+        for next in refused {
+            assert_eq!(destination(Some(next)), HOME, "{next:?}");
+        }
+    }
+
+    #[test]
+    fn a_query_encodes_its_values_and_leaves_out_the_absent() {
+        assert_eq!(with_query("/a", &[("x", Some("1&2")), ("y", None)]), "/a?x=1%262");
+        assert_eq!(with_query("/a", &[("y", None)]), "/a");
+    }
+}

@@ -1,0 +1,72 @@
+//! Line icons on a 24-unit grid, and the logo. Icons are decoration: words always go with them.
+
+use leptos::prelude::*;
+
+#[derive(Clone, Copy)]
+pub enum Icon {
+    Alert,
+    Back,
+    Book,
+    Check,
+    Circle,
+    Clock,
+    Copy,
+    Cross,
+    Flag,
+    Info,
+    Key,
+    Leave,
+    Lock,
+    Plus,
+    Radar,
+    Repeat,
+    Search,
+    Slash,
+    Spinner,
+}
+
+impl Icon {
+    pub fn view(self) -> AnyView {
+        let class = if matches!(self, Self::Spinner) { "icon spin" } else { "icon" };
+        view! { <svg class=class viewBox="0 0 24 24" aria-hidden="true"><path d=self.outline() /></svg> }
+            .into_any()
+    }
+
+    fn outline(self) -> &'static str {
+        match self {
+            Self::Alert => "M12 4 2.5 20h19zM12 10v4.5M12 17.3v.2",
+            Self::Back => "m14 6-6 6 6 6",
+            Self::Book => "M5 19V6a2 2 0 0 1 2-2h12v13H7a2 2 0 0 0 0 4h12M9 8.5h6",
+            Self::Check => "m5 12.5 4.5 4.5L19 7.5",
+            Self::Circle => "M12 5a7 7 0 1 0 0 14 7 7 0 0 0 0-14",
+            Self::Clock => "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18M12 7.5V12l3 2",
+            Self::Copy => "M9 9h11v11H9zM5.5 15H4V4h11v1.5",
+            Self::Cross => "m6 6 12 12M18 6 6 18",
+            Self::Flag => "M5 21V4h14l-3 4.5 3 4.5H5",
+            Self::Info => "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18M12 11v5.5M12 7.7v.2",
+            Self::Key => "M8 11.5a4.5 4.5 0 1 0 0 9 4.5 4.5 0 0 0 0-9M11.3 12.7 20 4M16.5 7.5l3 3",
+            Self::Leave => "M10 4H5v16h5M10 12h10M16 8l4 4-4 4",
+            Self::Lock => "M5 11h14v9H5zM8 11V8a4 4 0 0 1 8 0v3",
+            Self::Plus => "M12 5v14M5 12h14",
+            Self::Radar => "M21 12a9 9 0 1 1-9-9M16.5 12A4.5 4.5 0 1 1 12 7.5M12 12l7-7",
+            Self::Repeat => "M20 12a8 8 0 1 1-2.5-5.8L20 8.5M20 4v4.5h-4.5",
+            Self::Search => "M11 4a7 7 0 1 0 0 14 7 7 0 0 0 0-14M16 16l4.5 4.5",
+            Self::Slash => "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18M5.7 5.7l12.6 12.6",
+            Self::Spinner => "M20 12a8 8 0 1 1-8-8",
+        }
+    }
+}
+
+#[component]
+pub fn Brand() -> AnyView {
+    view! {
+        <span class="brand">
+            <svg viewBox="0 0 32 32" aria-hidden="true">
+                <rect width="32" height="32" rx="7" />
+                <path d="M7 8h4v3.5h3V8h4v3.5h3V8h4v9c0 4.3-3.9 7.2-9 9-5.1-1.8-9-4.7-9-9z" />
+            </svg>
+            "Parapet"
+        </span>
+    }
+    .into_any()
+}

@@ -1,0 +1,86 @@
+//! The structure that pages share: header, cards, tables, paging, and reading the address.
+
+use leptos::prelude::*;
+use leptos_router::hooks::{use_params_map, use_query_map};
+
+use super::Icon;
+use crate::api::DateTime;
+
+#[component]
+pub fn PageHeader(
+    #[prop(into)] heading: String,
+    /// The label and address of the page above this one.
+    #[prop(optional)]
+    parent: Option<(&'static str, String)>,
+    #[prop(optional, into)] summary: Option<AnyView>,
+    /// The page's actions.
+    #[prop(optional)]
+    children: Option<Children>,
+) -> AnyView {
+    view! {
+        <div class="page-header">
+            {parent.map(|(label, href)| view! { <a class="parent" href=href>{Icon::Back.view()}{label}</a> })}
+            <div class="page-title">
+                <h1>{heading}</h1>
+                {summary.map(|summary| view! { <div class="summary">{summary}</div> })}
+            </div>
+            {children.map(|children| view! { <div class="actions">{children()}</div> })}
+        </div>
+    }
+    .into_any()
+}
+
+#[component]
+pub fn Card(
+    heading: &'static str,
+    /// Shown across from the heading.
+    #[prop(optional)]
+    aside: Option<AnyView>,
+    /// For content, such as a table, that runs to the card's edges.
+    #[prop(optional)]
+    flush: bool,
+    children: Children,
+) -> AnyView {
+    view! {
+        <section class="card" aria-label=heading>
+            <div class="card-header"><h2>{heading}</h2>{aside}</div>
+            <div class={if flush { "card-flush" } else { "card-body" }}>{children()}</div>
+        </section>
+    }
+    .into_any()
+}
+
+pub fn table_head(columns: &[&'static str]) -> AnyView {
+    let cells = columns.iter().map(|&column| view! { <th scope="col">{column}</th> }).collect_view();
+    view! { <thead><tr>{cells}</tr></thead> }.into_any()
+}
+
+/// Links to the first and the next page of a list, where the reader is not already there.
+#[component]
+pub fn Pager(first: Option<String>, next: Option<String>) -> AnyView {
+    let needed = first.is_some() || next.is_some();
+    let link = |label: &'static str, href: Option<String>| {
+        href.map(|href| view! { <a class="button small" href=href>{label}</a> })
+    };
+    needed
+        .then(|| view! { <nav class="pager" aria-label="Pages">{link("First page", first)}{link("Next page", next)}</nav> })
+        .into_any()
+}
+
+/// A moment in UTC, which the server and every browser write alike.
+#[component]
+pub fn Time(at: DateTime) -> AnyView {
+    view! { <time datetime=at.to_rfc3339()>{at.format("%-d %b %Y, %H:%M UTC").to_string()}</time> }.into_any()
+}
+
+/// A parameter of the address's query.
+pub fn query_value(name: &'static str) -> Memo<Option<String>> {
+    let query = use_query_map();
+    Memo::new(move |_| query.read().get(name).filter(|value| !value.is_empty()))
+}
+
+/// The `:id` of the route.
+pub fn route_id() -> Memo<cynic::Id> {
+    let parameters = use_params_map();
+    Memo::new(move |_| cynic::Id::new(parameters.read().get("id").unwrap_or_default()))
+}

@@ -1,0 +1,116 @@
+//! What a page shows in place of its content, or beside it: loading, empty, failed, and notices.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+
+use super::Icon;
+use crate::api::{ApiError, Host};
+use crate::paths;
+
+#[derive(Clone, Copy)]
+pub enum Tone {
+    Neutral,
+    Info,
+    Good,
+    Warning,
+    Danger,
+}
+
+impl Tone {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Neutral => "neutral",
+            Self::Info => "info",
+            Self::Good => "good",
+            Self::Warning => "warning",
+            Self::Danger => "danger",
+        }
+    }
+}
+
+#[component]
+pub fn Notice(tone: Tone, #[prop(optional)] heading: Option<&'static str>, children: Children) -> AnyView {
+    let icon = match tone {
+        Tone::Neutral | Tone::Info => Icon::Info,
+        Tone::Good => Icon::Check,
+        Tone::Warning | Tone::Danger => Icon::Alert,
+    };
+    view! {
+        <div class="notice" data-tone=tone.name()>
+            {icon.view()}
+            <div>{heading.map(|heading| view! { <strong>{heading}</strong> })}<p>{children()}</p></div>
+        </div>
+    }
+    .into_any()
+}
+
+#[component]
+pub fn Empty(
+    icon: Icon,
+    heading: &'static str,
+    #[prop(into)] explanation: String,
+    /// What to do about it.
+    #[prop(optional)]
+    children: Option<Children>,
+) -> AnyView {
+    view! {
+        <div class="empty">
+            <span class="empty-icon">{icon.view()}</span>
+            <h2>{heading}</h2>
+            <p>{explanation}</p>
+            {children.map(|children| children())}
+        </div>
+    }
+    .into_any()
+}
+
+#[component]
+pub fn Skeleton() -> AnyView {
+    view! {
+        <div class="card skeleton" role="status">
+            <span class="unseen">"Loading"</span><i></i><i></i><i></i><i></i>
+        </div>
+    }
+    .into_any()
+}
+
+#[component]
+pub fn Failure(error: ApiError, retry: Callback<()>) -> AnyView {
+    if error.is("not_found") {
+        return Missing();
+    }
+    set_status(match error.code.as_deref() {
+        Some("forbidden") => 403,
+        Some("invalid_field") => 400,
+        _ => 503,
+    });
+    view! {
+        <div class="card" role="alert">
+            <Empty icon=Icon::Alert heading="This could not be loaded" explanation=error.message>
+                <button class="button" type="button" on:click=move |_| retry.run(())>"Try again"</button>
+            </Empty>
+        </div>
+    }
+    .into_any()
+}
+
+#[component]
+pub fn Missing() -> AnyView {
+    set_status(404);
+    view! {
+        <div class="empty">
+            <span class="empty-icon">{Icon::Search.view()}</span>
+            <h1>"Nothing here"</h1>
+            <p>"The address may be mistyped, or it may belong to another organisation."</p>
+            <a class="button" href=paths::SCANS>"Go to scans"</a>
+        </div>
+    }
+    .into_any()
+}
+
+fn set_status(status: u16) {
+    if let Some(host) = use_context::<Arc<dyn Host>>() {
+        host.set_status(status);
+    }
+}

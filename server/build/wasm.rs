@@ -1,0 +1,107 @@
+//! Compiles the `frontend` crate for the browser and generates its JavaScript bindings.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use wasm_bindgen_cli_support::Bindgen;
+
+const TARGET: &str = "wasm32-unknown-unknown";
+
+/// What the outer cargo says about the host build, and clippy about its lints. Passed on, it would
+/// misconfigure the inner build or make it start again whenever the outer command changes.
+const OUTER_SETTINGS: [&str; 8] = [
+    "CARGO_BUILD_",
+    "CARGO_CFG_",
+    "CARGO_ENCODED_RUSTFLAGS",
+    "CARGO_FEATURE_",
+    "CLIPPY_",
+    "DEP_",
+    "RUSTC_WORKSPACE_WRAPPER",
+    "RUSTFLAGS",
+];
+
+/// A Rust installation that has the standard library for WebAssembly.
+pub enum Toolchain {
+    /// The one that is building the server.
+    Own,
+    /// Another, whose programs are in this directory.
+    Separate(PathBuf),
+}
+
+impl Toolchain {
+    pub fn find() -> Result<Option<Self>> {
+        println!("cargo::rerun-if-env-changed=PARAPET_WASM_TOOLCHAIN");
+        if let Some(prefix) = env::var_os("PARAPET_WASM_TOOLCHAIN").filter(|prefix| !prefix.is_empty()) {
+            let prefix = PathBuf::from(prefix);
+            ensure!(
+                prefix.join("lib/rustlib").join(TARGET).is_dir(),
+                "PARAPET_WASM_TOOLCHAIN names {}, which holds no Rust toolchain for {TARGET}",
+                prefix.display()
+            );
+            return Ok(Some(Self::Separate(prefix.join("bin"))));
+        }
+        let sysroot = Command::new(env::var("RUSTC")?).args(["--print", "sysroot"]).output()?.stdout;
+        let targets = Path::new(String::from_utf8(sysroot)?.trim()).join("lib/rustlib");
+        if targets.join(TARGET).is_dir() {
+            return Ok(Some(Self::Own));
+        }
+        // Look again once a target has been installed.
+        println!("cargo::rerun-if-changed={}", targets.display());
+        Ok(None)
+    }
+
+    /// Returns the module and the script that loads it.
+    pub fn build(&self, root: &Path, out: &Path) -> Result<[PathBuf; 2]> {
+        let target_dir = target_dir(out);
+        let status = self
+            .cargo()?
+            .current_dir(root)
+            .args(["rustc", "--locked", "--package", "parapet-frontend", "--lib", "--crate-type", "cdylib"])
+            .args(["--features", "hydrate", "--profile", "wasm", "--target", TARGET, "--target-dir"])
+            .arg(&target_dir)
+            // Cargo would read anything on stdout as a directive.
+            .stdout(std::io::stderr())
+            .status()
+            .context("starting cargo for the WebAssembly build")?;
+        ensure!(status.success(), "the dashboard did not compile for {TARGET}");
+
+        let bound = out.join("wasm");
+        Bindgen::new()
+            .input_path(target_dir.join(TARGET).join("wasm/parapet_frontend.wasm"))
+            .out_name("dashboard")
+            .web(true)?
+            .typescript(false)
+            .remove_name_section(true)
+            .remove_producers_section(true)
+            .generate(&bound)?;
+        Ok([bound.join("dashboard_bg.wasm"), bound.join("dashboard.js")])
+    }
+
+    fn cargo(&self) -> Result<Command> {
+        let mut cargo = match self {
+            Self::Own => Command::new(env::var("CARGO")?),
+            Self::Separate(bin) => {
+                let inherited = env::var_os("PATH").unwrap_or_default();
+                let path = env::join_paths([bin.clone()].into_iter().chain(env::split_paths(&inherited)))?;
+                let mut cargo = Command::new(bin.join("cargo"));
+                cargo.env("PATH", path).env_remove("CARGO").env_remove("RUSTC").env_remove("RUSTDOC");
+                cargo
+            }
+        };
+        for (name, _) in env::vars_os() {
+            if OUTER_SETTINGS.iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
+                cargo.env_remove(name);
+            }
+        }
+        Ok(cargo)
+    }
+}
+
+/// `dashboard/` beside `debug/` and `release/`: the outer cargo holds the lock on its own directory,
+/// and this way every outer profile shares one WebAssembly build.
+fn target_dir(out: &Path) -> PathBuf {
+    let build = out.ancestors().find(|directory| directory.ends_with("build"));
+    build.and_then(|build| build.ancestors().nth(2)).unwrap_or(out).join("dashboard")
+}
