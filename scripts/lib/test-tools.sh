@@ -43,6 +43,6 @@ need_npm_packages() {
     local directory=$root/end2end
     if [[ ! $directory/node_modules/.package-lock.json -nt $directory/package-lock.json ]]; then
         say "Installing the npm packages"
-        npm --prefix "$directory" ci
+        npm --prefix "$directory" ci --loglevel=error
     fi
 }

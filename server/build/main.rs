@@ -11,8 +11,8 @@ use anyhow::{Context, Result, ensure};
 use crate::bundle::Bundle;
 use crate::wasm::Toolchain;
 
-const NO_TOOLCHAIN: &str = "no WebAssembly toolchain was found: run `rustup target add wasm32-unknown-unknown`, \
-                            or build with scripts/run";
+const NO_TOOLCHAIN: &str = "no WebAssembly toolchain was found: \
+    run `rustup target add wasm32-unknown-unknown`, or build with scripts/run";
 
 fn main() -> Result<()> {
     let server = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);

@@ -72,6 +72,7 @@ impl Toolchain {
             .input_path(target_dir.join(TARGET).join("wasm/parapet_frontend.wasm"))
             .out_name("dashboard")
             .web(true)?
+            .omit_default_module_path(false)
             .typescript(false)
             .remove_name_section(true)
             .remove_producers_section(true)

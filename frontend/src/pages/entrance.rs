@@ -8,14 +8,37 @@ use crate::ui::{Brand, Notice, Tone};
 pub fn SignIn(next: String, secure_cookies: bool) -> AnyView {
     // Were the script not to run, the button would stay disabled; and a POST keeps fields out of URLs.
     let form = view! {
-        <form id="sign-in" class="stack" method="post" data-next=next data-secure-cookies=secure_cookies.to_string()>
+        <form
+            id="sign-in"
+            class="stack"
+            method="post"
+            data-next=next
+            data-secure-cookies=secure_cookies.to_string()
+        >
             <div class="field">
                 <label for="email">"Email"</label>
-                <input id="email" name="email" type="text" inputmode="email" autocomplete="username" autocapitalize="none" spellcheck="false" required autofocus />
+                <input
+                    id="email"
+                    name="email"
+                    type="text"
+                    inputmode="email"
+                    autocomplete="username"
+                    autocapitalize="none"
+                    spellcheck="false"
+                    required
+                    autofocus
+                />
             </div>
             <div class="field">
                 <label for="password">"Password"</label>
-                <input id="password" name="password" type="password" autocomplete="current-password" aria-describedby="problem" required />
+                <input
+                    id="password"
+                    name="password"
+                    type="password"
+                    autocomplete="current-password"
+                    aria-describedby="problem"
+                    required
+                />
                 <p id="problem" class="field-error" role="alert"></p>
             </div>
             <button id="submit" class="button primary" type="submit" disabled>"Sign in"</button>
@@ -33,7 +56,9 @@ pub fn SignIn(next: String, secure_cookies: bool) -> AnyView {
                 </Notice>
             </div>
             {form}
-            <p class="hint">"On its first start, Parapet prints the admin's email and password in the terminal."</p>
+            <p class="hint">
+                "On its first start, Parapet prints the admin's email and password in the terminal."
+            </p>
         </Entrance>
     }
     .into_any()

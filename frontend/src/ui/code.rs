@@ -30,7 +30,12 @@ pub fn Snippet(label: &'static str, content: String) -> AnyView {
         <figure class="snippet" aria-label=label>
             <figcaption>
                 {label}
-                <button class="button quiet small" type="button" disabled=move || !interactive.get() on:click=copy>
+                <button
+                    class="button quiet small"
+                    type="button"
+                    disabled=move || !interactive.get()
+                    on:click=copy
+                >
                     {Icon::Copy.view()}<span aria-live="polite">{move || state.get()}</span>
                 </button>
             </figcaption>

@@ -37,7 +37,13 @@ pub fn Confirm(
         }
     });
     view! {
-        <button class="button" class:small=small type="button" disabled=move || !interactive.get() on:click=ask>
+        <button
+            class="button"
+            class:small=small
+            type="button"
+            disabled=move || !interactive.get()
+            on:click=ask
+        >
             {label}
         </button>
         <dialog node_ref=dialog aria-label=question.clone()>
@@ -46,7 +52,9 @@ pub fn Confirm(
             {submission.problem()}
             <div class="actions">
                 <button class="button" type="button" on:click=move |_| close()>{answers[1]}</button>
-                <button class="button danger" type="button" on:click=move |_| on_confirm()>{answers[0]}</button>
+                <button class="button danger" type="button" on:click=move |_| on_confirm()>
+                    {answers[0]}
+                </button>
             </div>
         </dialog>
     }

@@ -16,5 +16,5 @@ pub use confirm::Confirm;
 pub use field::{Choice, Field};
 pub use icon::{Brand, Icon};
 pub use page::{Card, PageHeader, Pager, Time, query_value, route_id, table_head};
-pub use state::{Empty, Failure, Missing, Notice, Skeleton, Tone};
+pub use state::{Empty, Failure, Locked, Missing, Notice, Skeleton, Tone};
 pub use submission::{Entries, Submission};

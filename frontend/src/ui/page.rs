@@ -58,12 +58,13 @@ pub fn table_head(columns: &[&'static str]) -> AnyView {
 /// Links to the first and the next page of a list, where the reader is not already there.
 #[component]
 pub fn Pager(first: Option<String>, next: Option<String>) -> AnyView {
-    let needed = first.is_some() || next.is_some();
+    if first.is_none() && next.is_none() {
+        return ().into_any();
+    }
     let link = |label: &'static str, href: Option<String>| {
         href.map(|href| view! { <a class="button small" href=href>{label}</a> })
     };
-    needed
-        .then(|| view! { <nav class="pager" aria-label="Pages">{link("First page", first)}{link("Next page", next)}</nav> })
+    view! { <nav class="pager" aria-label="Pages">{link("First page", first)}{link("Next page", next)}</nav> }
         .into_any()
 }
 

@@ -65,6 +65,12 @@ pub fn Empty(
     .into_any()
 }
 
+/// Stands in for something that the user's role does not allow, and says how to get it.
+#[component]
+pub fn Locked(heading: &'static str, explanation: &'static str) -> AnyView {
+    view! { <div class="card"><Empty icon=Icon::Lock heading explanation /></div> }.into_any()
+}
+
 #[component]
 pub fn Skeleton() -> AnyView {
     view! {

@@ -29,6 +29,7 @@ fn page(finding: Finding, scan: Option<String>) -> AnyView {
     let facts = facts(&finding);
     let Finding { title, evidence, remediation, .. } = finding;
     let exchanges: Vec<_> = evidence.exchanges.into_iter().map(exchange).collect();
+    let curl = Some(evidence.curl).filter(|curl| !curl.is_empty());
     view! {
         <PageHeader heading=text::visible(&title) parent summary />
         {facts}
@@ -37,7 +38,7 @@ fn page(finding: Finding, scan: Option<String>) -> AnyView {
             <Card heading="How to fix it"><p class="prose">{prose(&remediation)}</p></Card>
         </div>
         <Card heading="Proof">
-            {(!evidence.curl.is_empty()).then(|| view! { <Snippet label="Reproduce it" content=evidence.curl /> })}
+            {curl.map(|content| view! { <Snippet label="Reproduce it" content /> })}
             {exchanges}
         </Card>
     }
@@ -61,11 +62,8 @@ fn prose(sentence: &str) -> AnyView {
 }
 
 fn facts(finding: &Finding) -> AnyView {
-    let cwe = view! {
-        <a href=format!("https://cwe.mitre.org/data/definitions/{}.html", finding.cwe) rel="noreferrer" target="_blank">
-            {format!("CWE-{}", finding.cwe)}
-        </a>
-    };
+    let definition = format!("https://cwe.mitre.org/data/definitions/{}.html", finding.cwe);
+    let cwe = view! { <a href=definition rel="noreferrer" target="_blank">"CWE-" {finding.cwe}</a> };
     let (first, last) = (finding.first_seen, finding.last_seen);
     let facts = [
         ("Status", finding.status.label().into_any()),

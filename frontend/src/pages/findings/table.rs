@@ -28,12 +28,14 @@ pub fn FindingTable(
 }
 
 fn row(finding: FindingRow, scan: Option<&str>) -> AnyView {
+    let href = paths::finding(finding.id.inner(), scan);
+    let location = location(&finding.method, &finding.url, finding.parameter.as_deref());
     view! {
         <tr>
             <td><SeverityBadge severity=finding.severity /></td>
             <td class="lead">
-                <a class="row-link" href=paths::finding(finding.id.inner(), scan)>{text::visible(&finding.title)}</a>
-                <span class="detail">{location(&finding.method, &finding.url, finding.parameter.as_deref())}</span>
+                <a class="row-link" href=href>{text::visible(&finding.title)}</a>
+                <span class="detail">{location}</span>
             </td>
             <td class="muted">{finding.confidence.label()}</td>
             <td class="muted">{finding.status.label()}</td>

@@ -13,7 +13,13 @@ pub fn form(on_created: Callback<IssuedApiKey>) -> AnyView {
     view! {
         <form class="card form" method="post" aria-label="Create a key" novalidate on:submit=submit>
             <div class="form-section">
-                <Field name="name" label="Name" placeholder="Deploy pipeline" hint="Say where the key will be used." submission />
+                <Field
+                    name="name"
+                    label="Name"
+                    placeholder="Deploy pipeline"
+                    hint="Say where the key will be used."
+                    submission
+                />
             </div>
             <fieldset id="scopes" class="form-section" tabindex="-1">
                 <legend>"Scopes"</legend>
@@ -22,7 +28,9 @@ pub fn form(on_created: Callback<IssuedApiKey>) -> AnyView {
             </fieldset>
             <div class="form-footer">
                 {submission.problem()}
-                <span class="hint">"To rotate a key: create a new one, deploy it, then revoke the old one."</span>
+                <span class="hint">
+                    "To rotate a key: create a new one, deploy it, then revoke the old one."
+                </span>
                 {submission.button("Create key")}
             </div>
         </form>

@@ -16,13 +16,16 @@ pub fn panel(issued: IssuedApiKey, deployment: &Deployment, dismiss: impl Fn() +
         <Card heading="Your new key">
             <div node_ref=notice tabindex="-1">
                 <Notice tone=Tone::Good heading="Copy the key now: it is shown only once">
-                    "Parapet keeps only its hash. Store it among your CI's secrets as " <code>"PARAPET_API_KEY"</code> "."
+                    "Parapet keeps only its hash. Store it among your CI's secrets as "
+                    <code>"PARAPET_API_KEY"</code> "."
                 </Notice>
             </div>
             <Snippet label="API key" content=issued.key />
-            {gate.map(|content| view! { <Snippet label="Fail a build on high or critical findings" content /> })}
+            {gate.map(|content| view! { <Snippet label="Fail a build on high findings" content /> })}
             <div class="actions">
-                <button class="button primary" type="button" on:click=move |_| dismiss()>"I have stored the key"</button>
+                <button class="button primary" type="button" on:click=move |_| dismiss()>
+                    "I have stored the key"
+                </button>
             </div>
         </Card>
     }

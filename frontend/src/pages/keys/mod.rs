@@ -11,7 +11,7 @@ use leptos_meta::Title;
 use crate::api::keys::{IssuedApiKey, KeyListQuery};
 use crate::api::{ApiError, PageVariables, load_or};
 use crate::paths;
-use crate::ui::{Card, Empty, Icon, PageHeader, Pager, query_value};
+use crate::ui::{Card, Locked, PageHeader, Pager, query_value};
 
 #[component]
 pub fn ApiKeys() -> AnyView {
@@ -27,11 +27,9 @@ pub fn ApiKeys() -> AnyView {
 }
 
 fn role_limit(error: &ApiError) -> Option<AnyView> {
+    let heading = "Managing API keys needs the admin role";
     let explanation = "A key acts for the whole organisation. Ask one of its admins to create one for you.";
-    error.is("forbidden").then(|| {
-        view! { <div class="card"><Empty icon=Icon::Lock heading="Managing API keys needs the admin role" explanation /></div> }
-            .into_any()
-    })
+    error.is("forbidden").then(|| view! { <Locked heading explanation /> }.into_any())
 }
 
 fn page(KeyListQuery { deployment, api_keys }: KeyListQuery, paged: bool) -> AnyView {

@@ -33,7 +33,8 @@ fn row(key: ApiKey) -> AnyView {
     let (name, prefix, created) = (key.name.clone(), format!("{}…", key.prefix), key.created_at);
     let access = move || {
         if revoked.get() {
-            return view! { <span class="badge" data-tone=Tone::Neutral.name()>{Icon::Slash.view()}"Revoked"</span> }
+            let tone = Tone::Neutral.name();
+            return view! { <span class="badge" data-tone=tone>{Icon::Slash.view()}"Revoked"</span> }
                 .into_any();
         }
         revoke(&key, revoked)

@@ -13,8 +13,10 @@ pub fn header(live: LiveScan, can_scan: bool) -> AnyView {
     let scan = live.scan.get_untracked();
     let took = live.select(|scan| Some(text::duration(scan.finished_at? - scan.started_at?)));
     let summary = view! {
-        <span role="status" aria-label="Scan status">{move || view! { <StatusBadge status=live.status.get() /> }}</span>
-        <span>{format!("{} scan{}", scan.depth.label(), if scan.authenticated { ", signed in" } else { "" })}</span>
+        <span role="status" aria-label="Scan status">
+            {move || view! { <StatusBadge status=live.status.get() /> }}
+        </span>
+        <span>{scan.depth.label()} " scan" {scan.authenticated.then_some(", with credentials")}</span>
         <Time at=scan.created_at />
         {move || took.get().map(|took| view! { <span>"Took " {took}</span> })}
     }
@@ -50,7 +52,7 @@ fn cancel(live: LiveScan) -> AnyView {
         <Confirm
             label="Cancel scan"
             question="Cancel this scan?"
-            consequence="It stops sending requests and keeps what it has found. It still counts towards today's quota."
+            consequence="It stops and keeps what it has found. It still counts towards today's quota."
             answers=["Cancel scan", "Keep scanning"]
             submission
             on_confirm

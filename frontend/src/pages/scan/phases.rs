@@ -8,7 +8,7 @@ use crate::api::events::{ToolState, ToolStatus};
 use crate::api::scans::ScanStatus;
 use crate::ui::{Card, Icon, Tone, text};
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Phase {
     name: String,
     /// `None` until it starts.
@@ -19,7 +19,7 @@ pub struct Phase {
 
 impl Phase {
     pub fn waiting(name: &str) -> Self {
-        Self { name: name.to_owned(), state: None, progress: 0.0, message: String::new() }
+        Self { name: name.to_owned(), ..Self::default() }
     }
 
     pub fn completed(name: &str) -> Self {
@@ -42,10 +42,10 @@ pub fn phases(live: LiveScan) -> AnyView {
         let queued = move || live.status.get() == ScanStatus::Queued;
         view! {
             <Card heading="Progress" aside=link(live)>
-                {move || queued().then(|| view! { <p class="muted">"Waiting for a worker to take this scan."</p> })}
+                {move || queued().then(|| view! { <p class="muted">"Waiting for a free worker."</p> })}
                 <ol class="phases">
                     <For each=move || 0..live.phases.read().len() key=|index| *index let:index>
-                        {row(Memo::new(move |_| live.phases.read().get(index).cloned().unwrap_or(Phase::waiting(""))))}
+                        {row(Memo::new(move |_| live.phases.read().get(index).cloned().unwrap_or_default()))}
                     </For>
                 </ol>
             </Card>
@@ -78,7 +78,9 @@ fn row(phase: Memo<Phase>) -> AnyView {
     let name = move || text::humanise(&phase.read().name);
     view! {
         <li data-tone=move || look().2.name()>
-            <div class="phase-name">{move || look().1.view()}<strong>{name}</strong><span>{move || look().0}</span></div>
+            <div class="phase-name">
+                {move || look().1.view()}<strong>{name}</strong><span>{move || look().0}</span>
+            </div>
             <progress max="1" value=move || phase.read().progress aria-label=name></progress>
             <p class="hint">{move || text::visible(&phase.read().message)}</p>
         </li>

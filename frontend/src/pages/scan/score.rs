@@ -24,6 +24,7 @@ pub fn score(live: LiveScan) -> AnyView {
             }
         }
     };
+    let arc = move || format!("{} 100", risk.get());
     let scan = live.id().into_inner();
     let tiles = Severity::ALL.map(|severity| {
         let href =
@@ -42,7 +43,7 @@ pub fn score(live: LiveScan) -> AnyView {
                 <div class="gauge">
                     <svg viewBox="0 0 40 40" aria-hidden="true">
                         <circle cx="20" cy="20" r="17" />
-                        <circle class="arc" cx="20" cy="20" r="17" pathLength="100" stroke-dasharray=move || format!("{} 100", risk.get()) />
+                        <circle class="arc" cx="20" cy="20" r="17" pathLength="100" stroke-dasharray=arc />
                     </svg>
                     <strong>{move || risk.get()}</strong>
                 </div>

@@ -7,6 +7,7 @@ use crate::api::scans::TargetAuthInput;
 use crate::ui::{Choice, Entries, Field, Submission};
 
 const METHOD: &str = "auth-method";
+const DETECTED: &str = "Leave it empty to have it detected.";
 
 /// The style sheet shows the panel of the chosen method, so the others keep what was typed in them.
 #[component]
@@ -33,14 +34,21 @@ pub fn Credentials(submission: Submission) -> AnyView {
             </div>
             <div class="fields" data-method="form">
                 <div class="wide">
-                    <Field name="auth.login_url" label="Login page" placeholder="https://staging.example.com/login" submission />
+                    <Field
+                        name="auth.login_url"
+                        label="Login page"
+                        placeholder="https://staging.example.com/login"
+                        submission
+                    />
                 </div>
                 <Field name="auth.username" label="Username" submission />
                 <Field name="auth.password" label="Password" secret=true submission />
-                <Field name="auth.username_field" label="Username field" hint="Optional: found by itself if left empty." submission />
-                <Field name="auth.password_field" label="Password field" hint="Optional: found by itself if left empty." submission />
+                <Field name="auth.username_field" label="Username field" hint=DETECTED submission />
+                <Field name="auth.password_field" label="Password field" hint=DETECTED submission />
             </div>
-            <p class="hint">"Credentials are stored encrypted, sent only to the target, and never shown again."</p>
+            <p class="hint">
+                "Credentials are stored encrypted, sent only to the target, and never shown again."
+            </p>
         </fieldset>
     }
     .into_any()

@@ -26,10 +26,10 @@ fn page(ScanListQuery { me, scans }: ScanListQuery, after: Option<String>) -> An
     let can_scan = me.role.can_scan();
     let content =
         if scans.nodes.is_empty() && after.is_none() { first_run(can_scan) } else { table(scans, after) };
+    let summary = "Every scan of your organisation, from here, the API and CI.".into_any();
+    let new = || view! { <a class="button primary" href=paths::NEW_SCAN>{Icon::Plus.view()}"New scan"</a> };
     view! {
-        <PageHeader heading="Scans" summary="Every scan of your organisation, from here, the API and CI.".into_any()>
-            {can_scan.then(|| view! { <a class="button primary" href=paths::NEW_SCAN>{Icon::Plus.view()}"New scan"</a> })}
-        </PageHeader>
+        <PageHeader heading="Scans" summary>{can_scan.then(new)}</PageHeader>
         <div class="card">{content}</div>
     }
     .into_any()
@@ -37,7 +37,7 @@ fn page(ScanListQuery { me, scans }: ScanListQuery, after: Option<String>) -> An
 
 fn first_run(can_scan: bool) -> AnyView {
     let explanation = if can_scan {
-        "Point Parapet at an application of yours. Findings appear as they are proven, each with the requests that prove it."
+        "Point Parapet at an application of yours. Findings appear as it goes, each with its proof."
     } else {
         "Scans appear here when an analyst or an admin starts them."
     };

@@ -10,9 +10,7 @@ use super::credentials::{self, Credentials};
 use crate::api::account::{PracticeTarget, Quota};
 use crate::api::scans::{Depth, NewScanQuery, StartScan, StartScanInput, StartScanVariables};
 use crate::api::{ApiError, load, send};
-use crate::ui::{
-    Choice, Empty, Entries, Field, Icon, Notice, PageHeader, Submission, Time, Tone, query_value,
-};
+use crate::ui::{Choice, Entries, Field, Locked, Notice, PageHeader, Submission, Time, Tone, query_value};
 use crate::{browser, paths};
 
 #[component]
@@ -38,8 +36,7 @@ pub fn NewScan() -> AnyView {
 
 fn role_limit() -> AnyView {
     let explanation = "As a viewer you can read every scan and finding. An admin can make you an analyst.";
-    view! { <div class="card"><Empty icon=Icon::Lock heading="Starting scans needs the analyst role" explanation /></div> }
-        .into_any()
+    view! { <Locked heading="Starting scans needs the analyst role" explanation /> }.into_any()
 }
 
 fn form(NewScanQuery { me, deployment }: NewScanQuery, target: Option<String>, depth: Depth) -> AnyView {
@@ -106,7 +103,11 @@ fn practice_targets(targets: Vec<PracticeTarget>, input: NodeRef<Input>) -> Opti
                 input.set_value(&url);
             }
         };
-        view! { <button class="button small" type="button" disabled=move || !interactive.get() on:click=fill>{name}</button> }
+        view! {
+            <button class="button small" type="button" disabled=move || !interactive.get() on:click=fill>
+                {name}
+            </button>
+        }
     });
     Some(
         view! { <div class="suggestions"><span>"Safe to try:"</span>{buttons.collect_view()}</div> }
