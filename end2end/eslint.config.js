@@ -1,0 +1,16 @@
+// Lints the tests and the dashboard's scripts, with types. It is run from the repository's root.
+
+import js from "@eslint/js";
+import { defineConfig, globalIgnores } from "eslint/config";
+import typescript from "typescript-eslint";
+
+export default defineConfig(
+  globalIgnores(["end2end/bench", "end2end/playwright-report", "end2end/test-results"]),
+  js.configs.recommended,
+  typescript.configs.strictTypeChecked,
+  {
+    languageOptions: { parserOptions: { project: "./tsconfig.json", tsconfigRootDir: import.meta.dirname } },
+    // tsc knows the globals.
+    rules: { "no-undef": "off" },
+  },
+);

@@ -1,0 +1,74 @@
+// The REST and GraphQL calls with which a test prepares what it then looks at in the browser.
+
+import { expect } from "@playwright/test";
+
+import { ADMIN, type Account } from "./parapet";
+
+export interface Finding {
+  id: string;
+  check: string;
+  title: string;
+  severity: string;
+  remediation: string;
+}
+
+export interface Scan {
+  id: string;
+  status: string;
+  riskScore: number;
+  findings: { nodes: Finding[] };
+}
+
+export class Api {
+  private constructor(
+    readonly url: string,
+    readonly token: string,
+  ) {}
+
+  static async signIn(url: string, account: Account = ADMIN): Promise<Api> {
+    const response = await fetch(`${url}/api/v1/auth/login`, {
+      method: "POST",
+      headers: { "Content-Type": "application/json" },
+      body: JSON.stringify(account),
+    });
+    expect(response.status).toBe(200);
+    return new Api(url, ((await response.json()) as { token: string }).token);
+  }
+
+  get headers(): Record<string, string> {
+    return { Authorization: `Bearer ${this.token}`, "Content-Type": "application/json" };
+  }
+
+  async graphql<Data>(query: string, variables: object = {}): Promise<Data> {
+    const body = JSON.stringify({ query, variables });
+    const response = await fetch(`${this.url}/api/v1/graphql`, { method: "POST", headers: this.headers, body });
+    const { data, errors } = (await response.json()) as { data: Data; errors?: unknown };
+    expect(errors).toBeUndefined();
+    return data;
+  }
+
+  async startScan(target: string, depth = "STANDARD"): Promise<string> {
+    const mutation = "mutation($input: StartScanInput!) { startScan(input: $input) { id } }";
+    const data = await this.graphql<{ startScan: { id: string } }>(mutation, { input: { target, depth } });
+    return data.startScan.id;
+  }
+
+  /** The scan, once it has ended. */
+  async outcome(id: string): Promise<Scan> {
+    const query = `query($id: ID!) { scan(id: $id) {
+      id status riskScore findings(first: 50) { nodes { id check title severity remediation } } } }`;
+    const read = async () => (await this.graphql<{ scan: Scan }>(query, { id })).scan;
+    await expect.poll(async () => (await read()).status).not.toMatch(/QUEUED|RUNNING/);
+    return read();
+  }
+
+  async scan(target: string, depth = "STANDARD"): Promise<Scan> {
+    return this.outcome(await this.startScan(target, depth));
+  }
+}
+
+export function findingOf(scan: Scan, check: RegExp): Finding {
+  const finding = scan.findings.nodes.find((candidate) => check.test(candidate.check));
+  if (!finding) throw new Error(`No finding of ${String(check)} in ${JSON.stringify(scan.findings.nodes)}`);
+  return finding;
+}

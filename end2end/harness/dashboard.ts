@@ -1,0 +1,38 @@
+// The steps and parts of the dashboard that many tests use.
+
+import { expect, type Locator, type Page } from "@playwright/test";
+
+import { ADMIN, type Account } from "./parapet";
+
+/** Waits until the WebAssembly has taken the page over. */
+export async function interactive(page: Page): Promise<void> {
+  await expect(page.locator("[data-interactive]")).toBeAttached();
+}
+
+export async function visit(page: Page, address: string): Promise<void> {
+  await page.goto(address);
+  await interactive(page);
+}
+
+export async function submitSignIn(page: Page, account: Account = ADMIN): Promise<void> {
+  await page.getByLabel("Email").fill(account.email);
+  await page.getByLabel("Password").fill(account.password);
+  await page.getByRole("button", { name: "Sign in" }).click();
+}
+
+/** Returns a check that the page has not been loaded again since. */
+export function noReload(page: Page): () => void {
+  let loads = 0;
+  page.on("request", (request) => (loads += Number(request.isNavigationRequest())));
+  return () => {
+    expect(loads, "page loads").toBe(0);
+  };
+}
+
+export const title = (page: Page): Locator => page.getByRole("heading", { level: 1 });
+export const card = (page: Page, name: string): Locator => page.getByRole("region", { name, exact: true });
+export const scanStatus = (page: Page): Locator => page.getByRole("status", { name: "Scan status" });
+export const connection = (page: Page): Locator => page.getByRole("status", { name: "Connection" });
+export const findingRows = (page: Page): Locator => page.locator(".findings tbody tr");
+export const navigation = (page: Page, name: string): Locator =>
+  page.getByRole("navigation", { name: "Main" }).getByRole("link", { name });

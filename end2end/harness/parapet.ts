@@ -1,0 +1,80 @@
+// Runs the `parapet` binary on a free port, with an empty data directory.
+
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import path from "node:path";
+import { createInterface } from "node:readline";
+
+export interface Account {
+  email: string;
+  password: string;
+}
+
+export const ADMIN: Account = { email: "admin@example.com", password: "correct horse battery staple" };
+
+export interface Parapet {
+  url: string;
+  /** The practice shop, and its repaired twin. */
+  shop: string;
+  twin: string;
+  createOrganisation(plan: "free" | "pro", admin: Account): void;
+  log(): string;
+  stop(): Promise<void>;
+}
+
+const binary = process.env.PARAPET_BINARY ?? path.resolve(import.meta.dirname, "../../target/debug/parapet");
+
+export async function startParapet(settings: Record<string, string>): Promise<Parapet> {
+  const data = await mkdtemp(path.join(tmpdir(), "parapet-end2end-"));
+  // Nothing is inherited: a developer's DATABASE_URL must not be written to.
+  const env = {
+    PARAPET_LISTEN: "127.0.0.1:0",
+    PARAPET_DATA_DIR: data,
+    PARAPET_ADMIN_EMAIL: ADMIN.email,
+    PARAPET_ADMIN_PASSWORD: ADMIN.password,
+    ...settings,
+  };
+  const child = spawn(binary, ["serve", "--demo"], { env, stdio: ["ignore", "pipe", "pipe"] });
+  await once(child, "spawn");
+  const exited = once(child, "close");
+  let log = "";
+  child.stderr.on("data", (chunk: Buffer) => (log += chunk.toString()));
+
+  const url = await new Promise<string>((resolve, reject) => {
+    createInterface(child.stdout).on("line", (line) => {
+      log += `${line}\n`;
+      const ready = /Parapet is ready at (\S+)/.exec(line)?.[1];
+      if (ready) resolve(ready);
+    });
+    void exited.then(() => {
+      reject(new Error(`Parapet ended before it was ready:\n${log}`));
+    });
+  });
+  const announced = (label: string) => {
+    const address = new RegExp(`${label}:\\s+(\\S+)`).exec(log)?.[1];
+    if (!address) throw new Error(`Parapet did not announce its ${label}:\n${log}`);
+    return address;
+  };
+
+  return {
+    url,
+    get shop() {
+      return announced("Practice shop");
+    },
+    get twin() {
+      return announced("Repaired twin");
+    },
+    createOrganisation(plan, admin) {
+      const command = ["admin", "create-org", "--name", "Second", "--plan", plan, "--admin-email", admin.email];
+      execFileSync(binary, command, { env, input: admin.password });
+    },
+    log: () => log,
+    async stop() {
+      child.kill("SIGKILL");
+      await exited;
+      await rm(data, { recursive: true, force: true });
+    },
+  };
+}

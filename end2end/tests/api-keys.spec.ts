@@ -1,0 +1,61 @@
+// API keys, from the dashboard to a CI job.
+
+import { navigation, visit } from "../harness/dashboard";
+import { expect, signedIn as test } from "../harness/fixtures";
+import { shell } from "../harness/shell";
+
+test("a new key gates a build with the command shown, until it is revoked", async ({ page, parapet }) => {
+  await visit(page, "/settings/api-keys");
+  await page.getByLabel("Name").fill("Deploy pipeline");
+  await page.getByRole("button", { name: "Create key" }).click();
+  const key = await page.getByRole("figure", { name: "API key" }).locator("code").innerText();
+  const command = await page.getByRole("figure", { name: "Fail a build" }).locator("code").innerText();
+  const gate = (target: string) => shell(command.replace(parapet.shop, target), { PARAPET_API_KEY: key });
+
+  const weak = await gate(parapet.shop);
+  expect(JSON.parse(weak.output)).toMatchObject({ verdict: "fail", status: "completed" });
+  expect(weak.status).toBe(1);
+  const repaired = await gate(parapet.twin);
+  expect(JSON.parse(repaired.output)).toMatchObject({ verdict: "pass" });
+  expect(repaired.status).toBe(0);
+
+  await page.getByRole("button", { name: "I have stored the key" }).click();
+  await expect(page.getByRole("main")).not.toContainText(key);
+  await visit(page, "/settings/api-keys");
+  expect(await page.content()).not.toContain(key);
+
+  const row = page.getByRole("row", { name: /Deploy pipeline/ });
+  await row.getByRole("button", { name: "Revoke" }).click();
+  await page.getByRole("button", { name: "Keep key" }).click();
+  expect((await gate(parapet.twin)).status).toBe(0);
+
+  await row.getByRole("button", { name: "Revoke" }).click();
+  await page.getByRole("button", { name: "Revoke key" }).click();
+  await expect(row).toContainText("Revoked");
+  const refused = await gate(parapet.twin);
+  expect(JSON.parse(refused.output)).not.toHaveProperty("verdict");
+  expect(refused.status).toBe(1);
+});
+
+test("a key gets the scopes that were ticked, and needs at least one", async ({ page }) => {
+  await visit(page, "/settings/api-keys");
+  await page.getByLabel("Name").fill("Reporting");
+  await page.getByRole("checkbox", { name: "scan:run" }).uncheck();
+  await page.getByRole("button", { name: "Create key" }).click();
+  await expect(page.getByRole("group", { name: "Scopes" })).toContainText("Choose at least one scope.");
+
+  await page.getByRole("checkbox", { name: "scan:read" }).check();
+  await page.getByRole("checkbox", { name: "reports:read" }).check();
+  await page.getByRole("button", { name: "Create key" }).click();
+  await expect(page.getByRole("row", { name: /Reporting/ }).locator(".chip")).toHaveText(["scan:read", "reports:read"]);
+  await expect(page.getByRole("figure", { name: "Fail a build" })).toHaveCount(0);
+});
+
+test("a refusal for the user's role is explained in place", async ({ page }) => {
+  await visit(page, "/scans");
+  const errors = [{ message: "This needs the admin role.", extensions: { code: "forbidden" } }];
+  await page.route("**/graphql", (route) => route.fulfill({ json: { data: null, errors } }));
+  await navigation(page, "API keys").click();
+  await expect(page.getByRole("heading", { name: "Managing API keys needs the admin role" })).toBeVisible();
+  await expect(page.getByRole("button", { name: "Create key" })).toHaveCount(0);
+});

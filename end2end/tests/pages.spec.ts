@@ -1,0 +1,110 @@
+// What holds for every page: readable without scripts, accessible, fitting a phone, and strictly served.
+
+import type { Page } from "@playwright/test";
+import axe from "axe-core";
+
+import { findingOf, type Api } from "../harness/api";
+import { navigation, submitSignIn, title, visit } from "../harness/dashboard";
+import { expect, signedIn, test } from "../harness/fixtures";
+
+/** The address of each page, and something that it can only show once it has its data. */
+async function everyPage(api: Api, shop: string): Promise<[string, string][]> {
+  const scan = await api.scan(shop);
+  const finding = findingOf(scan, /sql/);
+  await api.graphql('mutation { createApiKey(input: {name: "Nightly build", scopes: [SCAN_RUN]}) { key } }');
+  return [
+    ["/scans", shop],
+    ["/scans/new", "1 of 1000 scans"],
+    [`/scans/${scan.id}`, finding.title],
+    ["/findings", finding.title],
+    [`/findings/${finding.id}`, "curl "],
+    ["/settings/api-keys", "Nightly build"],
+  ];
+}
+
+async function expectUsable(page: Page): Promise<void> {
+  await page.evaluate(axe.source);
+  const { violations } = await page.evaluate<axe.AxeResults>("axe.run({ preload: false })");
+  const found = violations.map(({ id, nodes }) => `${id}: ${nodes.map(({ html }) => html).join(" ")}`);
+  expect.soft(found, page.url()).toEqual([]);
+  const overflow = await page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
+  expect.soft(overflow, `${page.url()} scrolls sideways`).toBeLessThanOrEqual(0);
+}
+
+const looks = [
+  { colorScheme: "light", viewport: { width: 1360, height: 860 } },
+  { colorScheme: "dark", viewport: { width: 360, height: 740 } },
+] as const;
+
+for (const look of looks) {
+  test.describe(`${look.colorScheme}, ${String(look.viewport.width)} pixels wide`, () => {
+    test.use(look);
+
+    test("every page hydrates, fits and passes axe", async ({ page, parapet, api }) => {
+      await page.goto("/sign-in");
+      await expect(page.getByRole("button", { name: "Sign in" })).toBeEnabled();
+      await expectUsable(page);
+      await submitSignIn(page);
+      await expect(title(page)).toHaveText("Scans");
+      for (const [address, content] of await everyPage(api, parapet.shop)) {
+        await visit(page, address);
+        await expect(page.getByRole("main")).toContainText(content);
+        await expectUsable(page);
+      }
+    });
+  });
+}
+
+signedIn.describe("without scripts", () => {
+  signedIn.use({ javaScriptEnabled: false });
+
+  signedIn("every page can be read", async ({ page, parapet, api }) => {
+    for (const [address, content] of await everyPage(api, parapet.shop)) {
+      await page.goto(address);
+      await expect(page.getByRole("main")).toContainText(content);
+    }
+  });
+});
+
+signedIn("an address that leads nowhere is a 404 with a way on", async ({ page, expectedComplaints }) => {
+  expectedComplaints.push(/status of 404/);
+  for (const address of ["/nowhere", "/scans/unknown", "/findings/0198c0de-0000-7000-8000-000000000000"]) {
+    expect((await page.goto(address))?.status(), address).toBe(404);
+    await expect(title(page)).toHaveText("Nothing here");
+    await page.getByRole("link", { name: "Go to scans" }).click();
+    await expect(title(page)).toHaveText("Scans");
+  }
+});
+
+signedIn("a page that cannot load says so, and can try again", async ({ page, expectedComplaints }) => {
+  expectedComplaints.push(/ERR_FAILED/);
+  await visit(page, "/scans");
+  await page.route("**/graphql", (route) => route.abort(), { times: 1 });
+  await navigation(page, "Findings").click();
+  await expect(page.getByRole("alert")).toContainText("Parapet cannot be reached");
+  await page.getByRole("button", { name: "Try again" }).click();
+  await expect(page.getByRole("heading", { name: "No findings yet" })).toBeVisible();
+});
+
+signedIn("pages have a strict policy with a fresh nonce, and assets are cached for good", async ({ page }) => {
+  const [first, second] = [await page.request.get("/scans"), await page.request.get("/scans")];
+  const policy = first.headers()["content-security-policy"];
+  expect(policy).toMatch(/^default-src 'none'; script-src 'self' 'nonce-/);
+  expect(policy).not.toMatch(/'unsafe-/);
+  expect(second.headers()["content-security-policy"]).not.toBe(policy);
+  expect(first.headers()["cache-control"]).toBe("no-store");
+
+  const wasm = /\/assets\/\w+\/\w+\.wasm/.exec(await first.text())?.[0] ?? "";
+  const packed = await page.request.get(wasm, { headers: { "Accept-Encoding": "br" } });
+  expect(packed.headers()).toMatchObject({ "content-encoding": "br", "content-type": "application/wasm" });
+  expect(packed.headers()["cache-control"]).toContain("immutable");
+  expect(Number(packed.headers()["content-length"])).toBeLessThan(1_000_000);
+  expect((await page.request.get(wasm.replace(/assets\/\w+/, "assets/0123"))).status()).toBe(404);
+});
+
+signedIn("the API reference renders from Parapet alone", async ({ page }) => {
+  await visit(page, "/scans");
+  await navigation(page, "API reference").click();
+  await expect(page.getByText("/api/v1/pentest/scan-stream").first()).toBeVisible();
+  await expect(page.getByText("/api/v1/webhook/scan").first()).toBeVisible();
+});
