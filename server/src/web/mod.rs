@@ -1,7 +1,27 @@
-//! Hosts the dashboard.
+//! Hosts the dashboard: its embedded files, and every page outside `/api`.
+
+mod assets;
+mod host;
+mod pages;
+mod render;
+
+use any_spawner::Executor;
+use axum::Router;
+use axum::response::Redirect;
+use axum::routing::get;
+use parapet_frontend::paths;
 
 use crate::state::AppState;
 
-pub fn router(_state: AppState) -> axum::Router {
-    axum::Router::new()
+pub fn router(state: AppState) -> Router {
+    // Fails only when it is set already, as with several servers in one test process.
+    _ = Executor::init_tokio();
+    Router::new()
+        .route("/", get(async || Redirect::to(paths::HOME)))
+        .route("/assets/{hash}/{name}", get(assets::serve))
+        .route("/favicon.ico", get(assets::icon))
+        .route(paths::SIGN_IN, get(pages::sign_in))
+        .route(paths::RESUME, get(pages::resume))
+        .fallback(get(pages::dashboard))
+        .with_state(state)
 }

@@ -1,0 +1,66 @@
+//! Decides which document a page request gets: the dashboard, or a step on the way into it.
+
+use std::sync::Arc;
+
+use axum::extract::{Request, State};
+use axum::http::header::RETRY_AFTER;
+use axum::http::{StatusCode, Uri};
+use axum::response::{IntoResponse, Redirect, Response};
+use leptos::prelude::{provide_context, use_context};
+use parapet_frontend::{Host, document, paths};
+use parapet_platform::Actor;
+
+use super::assets::manifest;
+use super::host::PageHost;
+use super::render::render;
+use crate::credentials::session_from_cookie;
+use crate::state::AppState;
+
+pub async fn dashboard(State(state): State<AppState>, request: Request) -> Response {
+    let address =
+        paths::destination(request.uri().path_and_query().map(|address| address.as_str())).to_owned();
+    match session_from_cookie(&state, request.headers()).await {
+        Ok(actor) => signed_in(state, actor, request).await,
+        // The browser may well hold a session: SameSite=Strict hides it from links on other sites,
+        // and the refresh cookie is never sent to pages.
+        Err(error) if error.is_unauthenticated() => {
+            Redirect::to(&paths::with_query(paths::RESUME, &[("next", Some(&address))])).into_response()
+        }
+        Err(_) => {
+            let page = render(request, move || document::unavailable(manifest(), address.clone())).await;
+            (StatusCode::SERVICE_UNAVAILABLE, [(RETRY_AFTER, "5")], page).into_response()
+        }
+    }
+}
+
+async fn signed_in(state: AppState, actor: Actor, request: Request) -> Response {
+    let page = move || {
+        let response = use_context().unwrap_or_default();
+        provide_context::<Arc<dyn Host>>(Arc::new(PageHost {
+            state: state.clone(),
+            actor: actor.clone(),
+            response,
+        }));
+        document::dashboard(manifest())
+    };
+    render(request, page).await
+}
+
+pub async fn sign_in(State(state): State<AppState>, request: Request) -> Response {
+    let next = destination(request.uri());
+    if session_from_cookie(&state, request.headers()).await.is_ok() {
+        return Redirect::to(&next).into_response();
+    }
+    render(request, move || document::sign_in(manifest(), next.clone(), state.secure_cookies())).await
+}
+
+pub async fn resume(request: Request) -> Response {
+    let next = destination(request.uri());
+    render(request, move || document::resume(manifest(), next.clone())).await
+}
+
+fn destination(uri: &Uri) -> String {
+    let mut query = form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes());
+    let next = query.find(|(name, _)| name == "next").map(|(_, next)| next);
+    paths::destination(next.as_deref()).to_owned()
+}

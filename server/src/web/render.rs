@@ -1,0 +1,32 @@
+//! Renders a document whole, under a content security policy with a fresh nonce.
+
+use axum::extract::Request;
+use axum::http::HeaderValue;
+use axum::http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY};
+use axum::response::Response;
+use leptos::nonce::Nonce;
+use leptos::prelude::{AnyView, provide_context};
+
+/// Waits for the page's queries rather than streaming, so that it reads without any script and its
+/// status can depend on them.
+pub async fn render(
+    request: Request,
+    document: impl Fn() -> AnyView + Clone + Send + Sync + 'static,
+) -> Response {
+    let nonce = Nonce::new();
+    let policy =
+        HeaderValue::try_from(policy(&nonce)).unwrap_or(HeaderValue::from_static("default-src 'none'"));
+    let handler =
+        leptos_axum::render_app_async_with_context(move || provide_context(nonce.clone()), document);
+    let mut response = handler(request).await;
+    response.headers_mut().insert(CONTENT_SECURITY_POLICY, policy);
+    response.headers_mut().insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    response
+}
+
+fn policy(nonce: &Nonce) -> String {
+    format!(
+        "default-src 'none'; script-src 'self' 'nonce-{nonce}' 'wasm-unsafe-eval'; style-src 'self'; \
+         img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    )
+}
