@@ -34,7 +34,8 @@ async function attempt() {
     // Safari drops Secure cookies even on localhost, which it otherwise treats as secure.
     needsHttps.hidden = false;
   } else {
-    problem.textContent = "The password is right, but this browser did not keep the session. Allow cookies here.";
+    problem.textContent =
+      "The password is right, but this browser did not keep the session. Allow cookies here.";
   }
 }
 

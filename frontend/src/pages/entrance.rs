@@ -16,7 +16,7 @@ pub fn SignIn(next: String, secure_cookies: bool) -> AnyView {
             data-secure-cookies=secure_cookies.to_string()
         >
             <div class="field">
-                <label for="email">"Email"</label>
+                <label for="email">"E-mail"</label>
                 <input
                     id="email"
                     name="email"
@@ -57,7 +57,7 @@ pub fn SignIn(next: String, secure_cookies: bool) -> AnyView {
             </div>
             {form}
             <p class="hint">
-                "On its first start, Parapet prints the admin's email and password in the terminal."
+                "On its first start, Parapet prints the admin's e-mail and password in the terminal."
             </p>
         </Entrance>
     }

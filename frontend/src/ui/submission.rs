@@ -9,7 +9,7 @@ use leptos::task::spawn_local;
 use wasm_bindgen::JsCast;
 use web_sys::{FormData, HtmlElement, HtmlFormElement};
 
-use super::{Notice, Tone};
+use super::{Notice, Tone, text};
 use crate::api::ApiError;
 use crate::browser;
 
@@ -70,7 +70,7 @@ impl Submission {
 
     pub fn error_at(self, field: Option<&str>) -> Option<String> {
         match self.state.get() {
-            State::Failed(error) if error.field.as_deref() == field => Some(error.message),
+            State::Failed(error) if error.field.as_deref() == field => Some(beside(field, error.message)),
             _ => None,
         }
     }
@@ -95,6 +95,12 @@ impl Submission {
         }
         .into_any()
     }
+}
+
+/// The API starts a message with the field's name, which the field's label has said better.
+fn beside(field: Option<&str>, message: String) -> String {
+    let rest = field.and_then(|field| message.strip_prefix(field)?.strip_prefix(": "));
+    rest.map(text::capitalise).unwrap_or(message)
 }
 
 /// What a form held when it was submitted.

@@ -30,7 +30,10 @@ pub fn duration(span: TimeDelta) -> String {
 
 /// `passive_checks` as `Passive checks`.
 pub fn humanise(name: &str) -> String {
-    let words = name.replace(['_', '-'], " ");
+    capitalise(&name.replace(['_', '-'], " "))
+}
+
+pub fn capitalise(words: &str) -> String {
     let mut letters = words.chars();
     letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters).collect()
 }

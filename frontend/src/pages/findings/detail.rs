@@ -38,11 +38,26 @@ fn page(finding: Finding, scan: Option<String>) -> AnyView {
             <Card heading="How to fix it"><p class="prose">{prose(&remediation)}</p></Card>
         </div>
         <Card heading="Proof">
-            {curl.map(|content| view! { <Snippet label="Reproduce it" content /> })}
+            {curl.map(reproduction)}
             {exchanges}
         </Card>
     }
     .into_any()
+}
+
+/// The command leaves secrets to shell variables, which the reader has to be told about.
+fn reproduction(content: String) -> AnyView {
+    let variables = [
+        ("$CREDENTIAL", "the value of the header that carried the credential"),
+        ("$COOKIES", "the cookies of a session, if the page needs one"),
+        ("$LOGIN_FORM", "the body of the login request"),
+    ];
+    let notes: Vec<_> = variables
+        .into_iter()
+        .filter(|(name, _)| content.contains(name))
+        .map(|(name, value)| view! { <p class="hint">"Set " <code>{name}</code> " to " {value} "."</p> })
+        .collect();
+    view! { <Snippet label="Reproduce it" content /> {notes} }.into_any()
 }
 
 /// Sets what stands between backticks as code. An odd backtick leaves the sentence as it is.

@@ -41,7 +41,7 @@ fn gate_command(deployment: &Deployment) -> String {
         r#"answer=$(curl -sS {server}/api/v1/webhook/scan \
   -H "X-Svc-Key: $PARAPET_API_KEY" -H 'Content-Type: application/json' \
   -d '{{"target": "{target}", "fail_on": "high"}}')
-echo "$answer"
-echo "$answer" | grep -q '"verdict":"pass"'"#
+printf '%s\n' "$answer"
+printf '%s' "$answer" | grep -q '"verdict":"pass"'"#
     )
 }

@@ -33,8 +33,8 @@ fn page(ReportQuery { me, scan }: ReportQuery) -> AnyView {
         {ending(live)}
         {score::score(live)}
         {phases::phases(live)}
-        {chains::chains(live)}
         {findings(live)}
+        {chains::chains(live)}
         {coverage::coverage(live)}
     }
     .into_any()
