@@ -41,7 +41,11 @@ export class Api {
 
   async graphql<Data>(query: string, variables: object = {}): Promise<Data> {
     const body = JSON.stringify({ query, variables });
-    const response = await fetch(`${this.url}/api/v1/graphql`, { method: "POST", headers: this.headers, body });
+    const response = await fetch(`${this.url}/api/v1/graphql`, {
+      method: "POST",
+      headers: this.headers,
+      body,
+    });
     const { data, errors } = (await response.json()) as { data: Data; errors?: unknown };
     expect(errors).toBeUndefined();
     return data;

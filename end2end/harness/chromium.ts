@@ -12,7 +12,9 @@ function findChromium(): string {
   const chosen = process.env.PARAPET_CHROMIUM;
   const names = chosen ? [chosen] : ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
   const directories = (process.env.PATH ?? "").split(path.delimiter);
-  const found = names.flatMap((name) => directories.map((directory) => path.resolve(directory, name))).find(existsSync);
+  const found = names
+    .flatMap((name) => directories.map((directory) => path.resolve(directory, name)))
+    .find(existsSync);
   if (!found) throw new Error("Chromium was not found. Put it on PATH, or its path in PARAPET_CHROMIUM.");
   return found;
 }

@@ -15,7 +15,7 @@ export async function visit(page: Page, address: string): Promise<void> {
 }
 
 export async function submitSignIn(page: Page, account: Account = ADMIN): Promise<void> {
-  await page.getByLabel("Email").fill(account.email);
+  await page.getByLabel("E-mail").fill(account.email);
   await page.getByLabel("Password").fill(account.password);
   await page.getByRole("button", { name: "Sign in" }).click();
 }

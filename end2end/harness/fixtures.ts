@@ -53,7 +53,9 @@ export const test = base.extend<Fixtures>({
   context: async ({ context, expectedComplaints }, use) => {
     const complaints = watch(context);
     await use(context);
-    expect(complaints.filter((text) => !expectedComplaints.some((expected) => expected.test(text)))).toEqual([]);
+    expect(complaints.filter((text) => !expectedComplaints.some((expected) => expected.test(text)))).toEqual(
+      [],
+    );
   },
 });
 
@@ -61,7 +63,8 @@ export const test = base.extend<Fixtures>({
 function watch(context: BrowserContext): string[] {
   const complaints: string[] = [];
   context.on("console", (message) => {
-    if (["error", "warning"].includes(message.type())) complaints.push(`${message.text()} ${message.location().url}`);
+    if (["error", "warning"].includes(message.type()))
+      complaints.push(`${message.text()} ${message.location().url}`);
   });
   context.on("weberror", (error) => complaints.push(`uncaught: ${error.error().message}`));
   context.on("dialog", (dialog) => {

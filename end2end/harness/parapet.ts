@@ -67,7 +67,16 @@ export async function startParapet(settings: Record<string, string>): Promise<Pa
       return announced("Repaired twin");
     },
     createOrganisation(plan, admin) {
-      const command = ["admin", "create-org", "--name", "Second", "--plan", plan, "--admin-email", admin.email];
+      const command = [
+        "admin",
+        "create-org",
+        "--name",
+        "Second",
+        "--plan",
+        plan,
+        "--admin-email",
+        admin.email,
+      ];
       execFileSync(binary, command, { env, input: admin.password });
     },
     log: () => log,

@@ -26,7 +26,7 @@ type Rule = (request: http.IncomingMessage) => boolean;
 
 /**
  * A proxy that holds requests back, so that the test and not the clock decides how far a scan has
- * come. It starts shut.
+ * come. It starts shut. The scanner gives up on a request after 15 seconds, so hold it only briefly.
  */
 export interface Valve extends Site {
   /** Every request that has arrived. */

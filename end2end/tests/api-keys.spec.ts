@@ -47,7 +47,10 @@ test("a key gets the scopes that were ticked, and needs at least one", async ({ 
   await page.getByRole("checkbox", { name: "scan:read" }).check();
   await page.getByRole("checkbox", { name: "reports:read" }).check();
   await page.getByRole("button", { name: "Create key" }).click();
-  await expect(page.getByRole("row", { name: /Reporting/ }).locator(".chip")).toHaveText(["scan:read", "reports:read"]);
+  await expect(page.getByRole("row", { name: /Reporting/ }).locator(".chip")).toHaveText([
+    "scan:read",
+    "reports:read",
+  ]);
   await expect(page.getByRole("figure", { name: "Fail a build" })).toHaveCount(0);
 });
 

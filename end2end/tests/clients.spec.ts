@@ -17,9 +17,13 @@ const IN_ORDER = /^start( tool_status| findings)+ complete$/;
 test("curl -N prints findings while the scan is still running", async ({ api, valve }) => {
   valve.openHalfway();
   const headers = Object.entries(api.headers).flatMap(([name, value]) => ["-H", `${name}: ${value}`]);
-  const curl = spawn("curl", ["-sSN", ...headers, "-d", JSON.stringify({ target: valve.url }), api.url + STREAM], {
-    env: { PATH: process.env.PATH },
-  });
+  const curl = spawn(
+    "curl",
+    ["-sSN", ...headers, "-d", JSON.stringify({ target: valve.url }), api.url + STREAM],
+    {
+      env: { PATH: process.env.PATH },
+    },
+  );
   const exited = once(curl, "close");
   const kinds: string[] = [];
   for await (const line of createInterface(curl.stdout)) {
@@ -71,10 +75,14 @@ test("graphql-ws follows scanEvents live, and resumes after an event", async ({ 
   valve.openHalfway();
   const client = connect(api);
   const scanId = await api.startScan(valve.url);
-  const query = "subscription($scanId: ID!, $after: ID) { scanEvents(scanId: $scanId, after: $after) { __typename id } }";
+  const query =
+    "subscription($scanId: ID!, $after: ID) { scanEvents(scanId: $scanId, after: $after) { __typename id } }";
   const follow = async (after?: string) => {
     const events = [];
-    const stream = subscribe<{ scanEvents: { __typename: string; id: string } }>(client, query, { scanId, after });
+    const stream = subscribe<{ scanEvents: { __typename: string; id: string } }>(client, query, {
+      scanId,
+      after,
+    });
     for await (const { scanEvents } of stream) {
       events.push(scanEvents);
       if (scanEvents.__typename === "FindingsFound") valve.open();
@@ -83,7 +91,9 @@ test("graphql-ws follows scanEvents live, and resumes after an event", async ({ 
   };
 
   const events = await follow();
-  expect(events.map((event) => event.__typename).join(" ")).toMatch(/^ScanStarted .*FindingsFound .*ScanCompleted$/);
+  expect(events.map((event) => event.__typename).join(" ")).toMatch(
+    /^ScanStarted .*FindingsFound .*ScanCompleted$/,
+  );
   expect((await api.outcome(scanId)).status).toBe("COMPLETED");
   expect(await follow(events[2]?.id)).toEqual(events.slice(3));
   await client.dispose();
@@ -95,7 +105,9 @@ test("graphql-ws gets each finding of a scan once from findingAdded", async ({ a
   const scanId = await api.startScan(valve.url);
   const query = "subscription($scanId: ID) { findingAdded(scanId: $scanId) { id } }";
   const ids = [];
-  for await (const { findingAdded } of subscribe<{ findingAdded: { id: string } }>(client, query, { scanId })) {
+  for await (const { findingAdded } of subscribe<{ findingAdded: { id: string } }>(client, query, {
+    scanId,
+  })) {
     ids.push(findingAdded.id);
     valve.open();
   }

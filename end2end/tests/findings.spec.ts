@@ -6,7 +6,12 @@ import { expect, signedIn as test } from "../harness/fixtures";
 import { shell } from "../harness/shell";
 import { serve } from "../harness/targets";
 
-test("a finding shows its proof, and its curl line gets the marked bytes", async ({ page, context, parapet, api }) => {
+test("a finding shows its proof, and its curl line gets the marked bytes", async ({
+  page,
+  context,
+  parapet,
+  api,
+}) => {
   await context.grantPermissions(["clipboard-read", "clipboard-write"]);
   const scan = await api.scan(parapet.shop);
   const finding = findingOf(scan, /xss/);
@@ -31,7 +36,9 @@ test("a count leads to its findings, and the filter lives in the address", async
   const scan = await api.scan(parapet.shop);
   const high = scan.findings.nodes.filter(({ severity }) => severity === "HIGH");
   await visit(page, `/scans/${scan.id}`);
-  await card(page, "Summary").getByRole("link", { name: `High ${String(high.length)}` }).click();
+  await card(page, "Summary")
+    .getByRole("link", { name: `High ${String(high.length)}` })
+    .click();
   await expect(page).toHaveURL(`/findings?scan=${scan.id}&severity=high`);
   await page.reload();
   await expect(findingRows(page).getByRole("link")).toHaveText(high.map((finding) => finding.title));
@@ -41,7 +48,8 @@ test("a count leads to its findings, and the filter lives in the address", async
 });
 
 test("what a hostile target sends is only ever text", async ({ page, api }) => {
-  const markup = "</code></pre></script></title><img src=x onerror=alert(1) class=planted><script>alert(2)</script><!--";
+  const markup =
+    "</code></pre></script></title><img src=x onerror=alert(1) class=planted><script>alert(2)</script><!--";
   const site = await serve((request, response) => {
     const [echo] = new URL(request.url ?? "/", "http://target").searchParams.values();
     const link = `<a href="/search?${encodeURIComponent(markup)}=1">Search</a>`;

@@ -15,7 +15,11 @@ import {
 import { expect, signedIn, test } from "../harness/fixtures";
 import { serve } from "../harness/targets";
 
-test("a user signs in, starts a scan, and sees a finding before the scan ends", async ({ page, valve, api }) => {
+test("a user signs in, starts a scan, and sees a finding before the scan ends", async ({
+  page,
+  valve,
+  api,
+}) => {
   await page.goto("/");
   await submitSignIn(page);
   await interactive(page);
@@ -27,9 +31,11 @@ test("a user signs in, starts a scan, and sees a finding before the scan ends", 
   await expect(card(page, "Findings")).toContainText("Nothing yet");
 
   valve.openHalfway();
-  await expect(findingRows(page).first()).toBeVisible();
+  await expect(findingRows(page).first()).toBeInViewport();
   await expect(card(page, "Summary")).toContainText(/[1-9]\d* findings? so far/);
-  await expect(card(page, "Progress").getByRole("listitem").filter({ hasText: "Crawl" })).toContainText("Done");
+  await expect(card(page, "Progress").getByRole("listitem").filter({ hasText: "Crawl" })).toContainText(
+    "Done",
+  );
   await expect(scanStatus(page)).toHaveText("Running");
 
   valve.open();
@@ -40,42 +46,53 @@ test("a user signs in, starts a scan, and sees a finding before the scan ends", 
   );
   await expect(page.locator(".gauge")).toHaveText(String(scan.riskScore));
   await expect(card(page, "Attack chains").getByRole("link").first()).toBeVisible();
-  await card(page, "Coverage").getByText(/Not tested: .* skipped/).click();
+  await card(page, "Coverage")
+    .getByText(/Not tested: .* skipped/)
+    .click();
   await expect(card(page, "Coverage").getByRole("columnheader", { name: "Why" })).toBeVisible();
   stayed();
 });
 
-signedIn("a broken connection resumes, past an expired token, with no gap or repeat", async ({ page, context, valve, api }) => {
-  const sockets: WebSocketRoute[] = [];
-  const eventIds: string[] = [];
-  let mend: () => void = () => undefined;
-  const mended = new Promise<void>((resolve) => (mend = resolve));
-  await page.routeWebSocket(/graphql/, (socket) => {
-    sockets.push(socket);
-    socket.connectToServer().onMessage((message) => {
-      const { payload } = JSON.parse(message.toString()) as { payload?: { data?: { scanEvents: { id: string } } } };
-      if (payload?.data) eventIds.push(payload.data.scanEvents.id);
-      socket.send(message);
+signedIn(
+  "a broken connection resumes, past an expired token, with no gap or repeat",
+  async ({ page, context, valve, api }) => {
+    const sockets: WebSocketRoute[] = [];
+    const eventIds: string[] = [];
+    let mend: () => void = () => undefined;
+    const mended = new Promise<void>((resolve) => (mend = resolve));
+    await page.routeWebSocket(/graphql/, (socket) => {
+      sockets.push(socket);
+      socket.connectToServer().onMessage((message) => {
+        const { payload } = JSON.parse(message.toString()) as {
+          payload?: { data?: { scanEvents: { id: string } } };
+        };
+        if (payload?.data) eventIds.push(payload.data.scanEvents.id);
+        socket.send(message);
+      });
     });
-  });
-  await page.route("**/auth/refresh", (route) => mended.then(() => route.continue()));
+    await page.route("**/auth/refresh", (route) => mended.then(() => route.continue()));
 
-  const id = await api.startScan(valve.url);
-  await visit(page, `/scans/${id}`);
-  await expect(card(page, "Progress")).toContainText("Running");
-  await context.clearCookies({ name: "svc_access" });
-  await sockets[0]?.close();
-  await expect(connection(page)).toHaveText("Reconnecting…");
+    const id = await api.startScan(valve.url);
+    await visit(page, `/scans/${id}`);
+    await expect(card(page, "Progress")).toContainText("Running");
+    await context.clearCookies({ name: "svc_access" });
+    await sockets[0]?.close();
+    await expect(connection(page)).toHaveText("Reconnecting…");
 
-  valve.open();
-  const scan = await api.outcome(id);
-  mend();
-  await expect(scanStatus(page)).toHaveText("Completed");
-  await expect(findingRows(page)).toHaveCount(scan.findings.nodes.length);
-  const log = await (await fetch(`${api.url}/api/v1/security/scans/${id}/events`, { headers: api.headers })).text();
-  await expect.poll(() => eventIds).toEqual([...log.matchAll(/^id: ?(.+)$/gm)].map(([, eventId]) => eventId));
-  expect(sockets).toHaveLength(2);
-});
+    valve.open();
+    const scan = await api.outcome(id);
+    mend();
+    await expect(scanStatus(page)).toHaveText("Completed");
+    await expect(findingRows(page)).toHaveCount(scan.findings.nodes.length);
+    const log = await (
+      await fetch(`${api.url}/api/v1/security/scans/${id}/events`, { headers: api.headers })
+    ).text();
+    await expect
+      .poll(() => eventIds)
+      .toEqual([...log.matchAll(/^id: ?(.+)$/gm)].map(([, eventId]) => eventId));
+    expect(sockets).toHaveLength(2);
+  },
+);
 
 signedIn("a running scan is cancelled after a confirmation", async ({ page, valve, api }) => {
   await visit(page, `/scans/${await api.startScan(valve.url)}`);

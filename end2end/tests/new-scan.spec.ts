@@ -8,19 +8,23 @@ import { expect, signedIn, test } from "../harness/fixtures";
 import { serve } from "../harness/targets";
 
 const field = (page: Page, label: string) => page.getByRole("textbox", { name: label, exact: true });
-const choose = (page: Page, name: string) => page.getByRole("radio", { name: new RegExp(`^${name}`) }).check();
+const choose = (page: Page, name: string) =>
+  page.getByRole("radio", { name: new RegExp(`^${name}`) }).check();
 const start = (page: Page) => page.getByRole("button", { name: "Start scan" }).click();
 
-signedIn("a practice target is one click away, and the depth is the one chosen", async ({ page, parapet }) => {
-  await visit(page, "/scans/new");
-  await expect(page.getByText("0 of 1000 scans used today")).toBeVisible();
-  await page.getByRole("button", { name: "Repaired twin" }).click();
-  await choose(page, "Quick");
-  await start(page);
-  await expect(title(page)).toContainText(parapet.twin);
-  await expect(page.getByText("Quick scan")).toBeVisible();
-  await expect(scanStatus(page)).toHaveText("Completed");
-});
+signedIn(
+  "a practice target is one click away, and the depth is the one chosen",
+  async ({ page, parapet }) => {
+    await visit(page, "/scans/new");
+    await expect(page.getByText("0 of 1000 scans used today")).toBeVisible();
+    await page.getByRole("button", { name: "Repaired twin" }).click();
+    await choose(page, "Quick");
+    await start(page);
+    await expect(title(page)).toContainText(parapet.twin);
+    await expect(page.getByText("Quick scan")).toBeVisible();
+    await expect(scanStatus(page)).toHaveText("Completed");
+  },
+);
 
 signedIn("an error stands at its field, and what was typed stays", async ({ page, parapet }) => {
   await visit(page, "/scans/new");
@@ -39,6 +43,7 @@ signedIn("an error stands at its field, and what was typed stays", async ({ page
   await field(page, "Target").fill(parapet.shop);
   await start(page);
   await expect(field(page, "Login page")).toHaveAttribute("aria-invalid", "true");
+  await expect(field(page, "Login page")).toHaveAccessibleDescription(/^[A-Z].*http/);
   await expect(field(page, "Target")).not.toHaveAttribute("aria-invalid");
   await expect(field(page, "Password")).toHaveValue("a password for the target");
 });
@@ -62,7 +67,8 @@ signedIn("a token and a form login each reach the target", async ({ page }) => {
   const site = await serve((request, response) => {
     received.push(request.headers.authorization ?? "");
     request.on("data", (body: Buffer) => received.push(body.toString()));
-    const form = '<form method="post" action="/login"><input name="who"><input name="word" type="password"></form>';
+    const form =
+      '<form method="post" action="/login"><input name="who"><input name="word" type="password"></form>';
     response.setHeader("Content-Type", "text/html").end(request.url === "/login" ? form : "<p>Home</p>");
   });
   await visit(page, `/scans/new?depth=quick&target=${site.url}`);

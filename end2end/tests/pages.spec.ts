@@ -86,21 +86,24 @@ signedIn("a page that cannot load says so, and can try again", async ({ page, ex
   await expect(page.getByRole("heading", { name: "No findings yet" })).toBeVisible();
 });
 
-signedIn("pages have a strict policy with a fresh nonce, and assets are cached for good", async ({ page }) => {
-  const [first, second] = [await page.request.get("/scans"), await page.request.get("/scans")];
-  const policy = first.headers()["content-security-policy"];
-  expect(policy).toMatch(/^default-src 'none'; script-src 'self' 'nonce-/);
-  expect(policy).not.toMatch(/'unsafe-/);
-  expect(second.headers()["content-security-policy"]).not.toBe(policy);
-  expect(first.headers()["cache-control"]).toBe("no-store");
+signedIn(
+  "pages have a strict policy with a fresh nonce, and assets are cached for good",
+  async ({ page }) => {
+    const [first, second] = [await page.request.get("/scans"), await page.request.get("/scans")];
+    const policy = first.headers()["content-security-policy"];
+    expect(policy).toMatch(/^default-src 'none'; script-src 'self' 'nonce-/);
+    expect(policy).not.toMatch(/'unsafe-/);
+    expect(second.headers()["content-security-policy"]).not.toBe(policy);
+    expect(first.headers()["cache-control"]).toBe("no-store");
 
-  const wasm = /\/assets\/\w+\/\w+\.wasm/.exec(await first.text())?.[0] ?? "";
-  const packed = await page.request.get(wasm, { headers: { "Accept-Encoding": "br" } });
-  expect(packed.headers()).toMatchObject({ "content-encoding": "br", "content-type": "application/wasm" });
-  expect(packed.headers()["cache-control"]).toContain("immutable");
-  expect(Number(packed.headers()["content-length"])).toBeLessThan(1_000_000);
-  expect((await page.request.get(wasm.replace(/assets\/\w+/, "assets/0123"))).status()).toBe(404);
-});
+    const wasm = /\/assets\/\w+\/\w+\.wasm/.exec(await first.text())?.[0] ?? "";
+    const packed = await page.request.get(wasm, { headers: { "Accept-Encoding": "br" } });
+    expect(packed.headers()).toMatchObject({ "content-encoding": "br", "content-type": "application/wasm" });
+    expect(packed.headers()["cache-control"]).toContain("immutable");
+    expect(Number(packed.headers()["content-length"])).toBeLessThan(1_000_000);
+    expect((await page.request.get(wasm.replace(/assets\/\w+/, "assets/0123"))).status()).toBe(404);
+  },
+);
 
 signedIn("the API reference renders from Parapet alone", async ({ page }) => {
   await visit(page, "/scans");

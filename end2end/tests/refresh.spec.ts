@@ -30,7 +30,9 @@ test("a deep link opens after the access token has expired", async ({ page, cont
 test("a link on another site opens without signing in or refreshing", async ({ page, context, parapet }) => {
   const seen = refreshes(context);
   const chat = await serve((_, response) => {
-    response.setHeader("Content-Type", "text/html").end(`<a href="${parapet.url}/settings/api-keys">Keys</a>`);
+    response
+      .setHeader("Content-Type", "text/html")
+      .end(`<a href="${parapet.url}/settings/api-keys">Keys</a>`);
   });
   await page.goto(chat.url.replace("127.0.0.1", "localhost"));
   const passedThrough = page.waitForRequest(/\/resume\?/);
@@ -47,7 +49,9 @@ test("two tabs that wake together share one refresh", async ({ page, context }) 
   // The first refresh is held until the other tab is queueing for the lock.
   await context.route("**/auth/refresh", async (route) => {
     const tab = route.request().frame();
-    await expect.poll(() => tab.evaluate(async () => (await navigator.locks.query()).pending?.length)).toBe(1);
+    await expect
+      .poll(() => tab.evaluate(async () => (await navigator.locks.query()).pending?.length))
+      .toBe(1);
     await route.continue();
   });
   await expire(context);
@@ -75,7 +79,11 @@ test("a session that has ended leads to the sign-in page, with the way back", as
   await expect(page).toHaveURL("/sign-in?next=%2Ffindings");
 });
 
-test("an outage during a refresh is not taken for being signed out", async ({ page, context, expectedComplaints }) => {
+test("an outage during a refresh is not taken for being signed out", async ({
+  page,
+  context,
+  expectedComplaints,
+}) => {
   expectedComplaints.push(/status of 503/);
   await expire(context);
   await page.route("**/auth/refresh", (route) => route.fulfill({ status: 503 }), { times: 1 });

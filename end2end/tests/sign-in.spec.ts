@@ -20,7 +20,7 @@ test("a wrong password is refused in place, and the right one then works", async
   await page.goto("/sign-in");
   await submitSignIn(page, { ...ADMIN, password: "not the password" });
   await expect(page.getByLabel("Password")).toHaveAccessibleDescription(/password/i);
-  await expect(page.getByLabel("Email")).toHaveValue(ADMIN.email);
+  await expect(page.getByLabel("E-mail")).toHaveValue(ADMIN.email);
   await expect(page).toHaveURL("/sign-in");
   await submitSignIn(page);
   await expect(title(page)).toHaveText("Scans");
@@ -62,7 +62,7 @@ test.describe("without scripts", () => {
 
   test("the form cannot put a password in a URL", async ({ page }) => {
     await page.goto("/sign-in");
-    await page.getByLabel("Email").fill(ADMIN.email);
+    await page.getByLabel("E-mail").fill(ADMIN.email);
     await page.getByLabel("Password").fill(ADMIN.password);
     await page.getByLabel("Password").press("Enter");
     await expect(page.locator("form")).toHaveAttribute("method", "post");
@@ -72,7 +72,9 @@ test.describe("without scripts", () => {
 });
 
 test.describe("with Secure cookies", () => {
-  test.use({ settings: { PARAPET_ENV: "staging", SECRET_KEY: "a secret key of more than thirty-two bytes" } });
+  test.use({
+    settings: { PARAPET_ENV: "staging", SECRET_KEY: "a secret key of more than thirty-two bytes" },
+  });
 
   test("plain HTTP is explained before a password is sent", async ({ page, parapet }) => {
     await page.goto(parapet.url.replace("127.0.0.1", INSECURE_HOST));
