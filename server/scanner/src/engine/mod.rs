@@ -15,7 +15,7 @@ use crate::{
     crawl::{self, Site},
     http::{Client, Halt, Reply},
     locked, probe,
-    record::Recorder,
+    record::{Recorder, Untested},
     session::Session,
 };
 
@@ -102,6 +102,9 @@ impl Scan<'_> {
             Phase::Connect | Phase::Login => return Ok(()),
             Phase::Browser => {
                 self.current = Some(phase);
+                let reason = Untested::Skipped("No browser is available, so scripts were not run.".into());
+                let target = crawl::shape::label("GET", session.plan.target.url());
+                session.recorder.cover(&target, None, phase.as_str(), Err(&reason));
                 return self.end(ToolState::Skipped, "No browser is available; scripts were not run");
             }
             Phase::Crawl => {

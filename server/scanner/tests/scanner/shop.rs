@@ -55,6 +55,7 @@ async fn the_repaired_twin_has_only_its_plain_http_notice_even_signed_in_at_full
             matches!(event, Event::Phase(update) if update.tool == "browser" && update.status == ToolState::Skipped)
         });
         assert_eq!(skips_browser, is_full);
+        assert_eq!(report.has_entry("browser", parapet_scanner::CoverageStatus::Skipped), is_full);
     }
 }
 
