@@ -21,7 +21,7 @@ signedIn(
     await choose(page, "Quick");
     await start(page);
     await expect(title(page)).toContainText(parapet.twin);
-    await expect(page.getByText("Quick scan")).toBeVisible();
+    await expect(page.getByText("Quick scan", { exact: true })).toBeVisible();
     await expect(scanStatus(page)).toHaveText("Completed");
   },
 );

@@ -52,6 +52,7 @@ impl Server {
             {
                 let shop = Shop::start(edition).await.context("cannot start the practice shop")?;
                 settings.egress.allow.allow_address(shop.address());
+                settings.egress.no_proxy.allow_address(shop.address());
                 practice_targets.push(PracticeTarget { name: name.to_owned(), url: shop.url() });
                 shops.push(shop);
             }

@@ -25,6 +25,7 @@ on_both_stores! {
             (json!({"target": url, "depth": "deep"}), "depth"),
             (json!({"target": url, "dpeth": "quick"}), "dpeth"),
             (json!({"target": url, "auth": "hunter2"}), "auth"),
+            (json!({"target": url, "auth": {"token": ""}}), "auth.token"),
             (json!({"target": url, "auth": {"tokn": "hunter2"}}), "auth.tokn"),
             (json!({"target": url, "auth": {"token": "hunter2\r\nX-Injected: 1"}}), "auth.token"),
             (json!({"target": url, "auth": {"header_name": "X-Key"}}), "auth.header_value"),

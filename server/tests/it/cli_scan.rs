@@ -29,6 +29,8 @@ async fn the_exit_code_tells_a_pass_from_findings_usage_and_an_incomplete_scan()
         (vec!["ftp://localhost/"], 2, "ftp"),
         (vec![&shop, "--depth", "deep"], 2, "quick, standard, full"),
         (vec![&shop, "--max-rps", "0"], 2, "--max-rps"),
+        (vec![&shop, "--token", ""], 2, "--token"),
+        (vec![&shop, "--header", ""], 2, "--header"),
         (vec![&shop, "--header", "no colon"], 2, "--header"),
         (vec![&shop, "--login-url", LOGIN_PATH, "--username", USERNAME], 2, "--password"),
         (vec![&shop, "--output", "/no/such/directory/report.json"], 2, "cannot write"),

@@ -102,7 +102,9 @@ struct Credentials {
 impl Credentials {
     fn auth(self, target: &Target) -> anyhow::Result<Option<Auth>> {
         let Self { token, header, login_url, username, password, username_field, password_field } = self;
-        let header = header.filter(|header| !header.trim().is_empty()).map(|header| {
+        let header = header.map(|header| {
+            // An empty one is passed on, to be refused unless other credentials are given.
+            let header = if header.trim().is_empty() { ":" } else { &header };
             let (name, value) = header.split_once(':').context("--header: expected \"Name: value\"")?;
             anyhow::Ok((name.to_owned(), value.to_owned()))
         });
