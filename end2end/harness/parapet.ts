@@ -16,6 +16,7 @@ export const ADMIN: Account = { email: "admin@example.com", password: "correct h
 
 export interface Parapet {
   url: string;
+  pid: number;
   /** The practice shop, and its repaired twin. */
   shop: string;
   twin: string;
@@ -60,6 +61,7 @@ export async function startParapet(settings: Record<string, string>): Promise<Pa
 
   return {
     url,
+    pid: child.pid ?? NaN,
     get shop() {
       return announced("Practice shop");
     },

@@ -1,0 +1,33 @@
+// Timing, memory and the line that a benchmark prints.
+
+import { execFileSync } from "node:child_process";
+
+/** What `step` gave, and the milliseconds that it took. */
+export async function timed<T>(step: () => Promise<T>): Promise<[T, number]> {
+  const start = performance.now();
+  const result = await step();
+  return [result, performance.now() - start];
+}
+
+export function residentMegabytes(pid: number): number {
+  return (Number(execFileSync("ps", ["-o", "rss=", "-p", String(pid)], { encoding: "utf8" })) * 1024) / 1e6;
+}
+
+/** Samples by name, printed as their median and range. */
+export class Figures {
+  private readonly samples = new Map<string, number[]>();
+
+  add(name: string, sample: number): void {
+    this.samples.set(name, [...(this.samples.get(name) ?? []), sample]);
+  }
+
+  print(): void {
+    for (const [name, samples] of this.samples) {
+      const sorted = samples.toSorted((a, b) => a - b).map((sample) => sample.toFixed(1));
+      const [median, least, most] = [sorted[sorted.length >> 1], sorted[0], sorted.at(-1)].map(String);
+      console.log(
+        `${name}: median ${String(median)}, ${String(least)} to ${String(most)}, n=${String(sorted.length)}`,
+      );
+    }
+  }
+}
