@@ -110,6 +110,7 @@ signedIn("the scan of a target that is down says so, and does not look clean", a
   await gone.close();
   await visit(page, `/scans/${await api.startScan(gone.url)}`);
   await expect(scanStatus(page)).toHaveText("Incomplete");
+  await expect(page.locator(".gauge")).toHaveText("–");
   await expect(page.locator(".notice")).toContainText(/reach|connect/i);
   await expect(card(page, "Findings")).toContainText("does not show the target to be clean");
 });

@@ -78,6 +78,9 @@ signedIn("a token and a form login each reach the target", async ({ page }) => {
   await page.getByRole("link", { name: "Scan again" }).click();
   expect(received).toContain("Bearer the-token");
 
+  // Running it again must not quietly go without credentials.
+  await start(page);
+  await expect(page.getByText("The last scan signed in.")).toBeVisible();
   await choose(page, "Login form");
   await field(page, "Login page").fill(`${site.url}login`);
   await field(page, "Username").fill("tester");
@@ -85,6 +88,11 @@ signedIn("a token and a form login each reach the target", async ({ page }) => {
   await start(page);
   await expect(card(page, "Coverage")).toBeVisible();
   expect(received).toContain("who=tester&word=the-password");
+
+  await page.goBack();
+  await expect(field(page, "Target")).toHaveValue(site.url);
+  await page.getByRole("link", { name: "Scans" }).first().click();
+  await expect(page.getByText("Quick scan, with credentials")).toHaveCount(2);
   await site.close();
 });
 

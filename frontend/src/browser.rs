@@ -28,6 +28,13 @@ pub fn while_shown<Task: Future<Output = ()> + 'static>(task: impl Fn() -> Task 
     Effect::new(move || spawn_local_scoped_with_cancellation(untrack(&task)));
 }
 
+/// Rewrites the current entry of the history, and leaves the page as it is.
+pub fn replace_address(address: &str) {
+    if let Ok(history) = window().history() {
+        _ = history.replace_state_with_url(&JsValue::UNDEFINED, "", Some(address));
+    }
+}
+
 /// False on the server and until the WebAssembly has taken over: controls that need it wait on this.
 pub fn interactive() -> ReadSignal<bool> {
     let (interactive, set_interactive) = signal(false);

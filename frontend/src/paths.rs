@@ -14,6 +14,12 @@ pub fn scan(id: &str) -> String {
     format!("{SCANS}/{id}")
 }
 
+/// The form for a new scan, filled in. With `signed_in` it does not start without a choice of credentials.
+pub fn new_scan(target: &str, depth: Option<&str>, signed_in: bool) -> String {
+    let signed_in = signed_in.then_some("yes");
+    with_query(NEW_SCAN, &[("target", Some(target)), ("depth", depth), ("signed-in", signed_in)])
+}
+
 /// A finding with the proof that `scan` gathered, or else its latest.
 pub fn finding(id: &str, scan: Option<&str>) -> String {
     with_query(&format!("{FINDINGS}/{id}"), &[("scan", scan)])

@@ -28,6 +28,7 @@ pub struct ScanRow {
     pub target: String,
     pub depth: Depth,
     pub status: ScanStatus,
+    pub authenticated: bool,
     pub created_at: DateTime,
     pub severity_counts: SeverityCounts,
     pub risk_score: i32,
@@ -120,5 +121,10 @@ pub enum ScanStatus {
 impl ScanStatus {
     pub fn is_active(self) -> bool {
         matches!(self, Self::Queued | Self::Running)
+    }
+
+    /// A zero is only shown where it has been earned.
+    pub fn risk_label(self, score: i32) -> String {
+        if score > 0 || self == Self::Completed { score.to_string() } else { "–".to_owned() }
     }
 }

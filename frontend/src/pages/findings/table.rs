@@ -49,6 +49,7 @@ pub fn location(method: &str, url: &str, parameter: Option<&str>) -> AnyView {
     view! {
         <span class="location">
             <code>{text::visible(&format!("{method} {url}"))}</code>
+            " "
             {parameter.map(|parameter| view! { <code class="chip">{text::visible(parameter)}</code> })}
         </span>
     }

@@ -66,7 +66,7 @@ fn entry(entry: CoverageEntry) -> AnyView {
         <tr>
             <td class="location">
                 <code>{text::visible(&entry.endpoint)}</code>
-                {entry.input.map(|input| view! { <code class="chip">{text::visible(&input)}</code> })}
+                {entry.input.map(|input| view! { " " <code class="chip">{text::visible(&input)}</code> })}
             </td>
             <td><code>{entry.check}</code></td>
             <td class="prose">{entry.reason.as_deref().map(text::visible)}</td>

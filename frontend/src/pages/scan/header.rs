@@ -23,10 +23,7 @@ pub fn header(live: LiveScan, can_scan: bool) -> AnyView {
     .into_any();
 
     let active = Memo::new(move |_| live.status.get().is_active());
-    let again = paths::with_query(
-        paths::NEW_SCAN,
-        &[("target", Some(&scan.target)), ("depth", Some(scan.depth.label()))],
-    );
+    let again = paths::new_scan(&scan.target, Some(scan.depth.label()), scan.authenticated);
     let action = move || {
         if active.get() {
             return untrack(|| cancel(live));

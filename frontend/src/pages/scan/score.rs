@@ -45,7 +45,7 @@ pub fn score(live: LiveScan) -> AnyView {
                         <circle cx="20" cy="20" r="17" />
                         <circle class="arc" cx="20" cy="20" r="17" pathLength="100" stroke-dasharray=arc />
                     </svg>
-                    <strong>{move || risk.get()}</strong>
+                    <strong>{move || live.status.get().risk_label(risk.get())}</strong>
                 </div>
                 <div><h2>"Risk score"</h2><p class="hint">"Out of 100, " {basis}</p></div>
             </div>

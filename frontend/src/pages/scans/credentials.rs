@@ -11,7 +11,11 @@ const DETECTED: &str = "Leave it empty to have it detected.";
 
 /// The style sheet shows the panel of the chosen method, so the others keep what was typed in them.
 #[component]
-pub fn Credentials(submission: Submission) -> AnyView {
+pub fn Credentials(
+    submission: Submission,
+    /// The scan that is being repeated had credentials, so no method is chosen for the user.
+    expected: bool,
+) -> AnyView {
     let methods = [
         ("none", "None", "As a visitor"),
         ("token", "Token", "A bearer token"),
@@ -19,12 +23,14 @@ pub fn Credentials(submission: Submission) -> AnyView {
         ("form", "Login form", "As a test user"),
     ]
     .map(|(value, label, explanation)| {
-        view! { <Choice name=METHOD value label explanation checked={value == "none"} /> }.into_any()
+        view! { <Choice name=METHOD value label explanation checked={value == "none" && !expected} /> }
+            .into_any()
     });
     view! {
-        <fieldset class="form-section credentials">
+        <fieldset id=METHOD class="form-section credentials" tabindex="-1">
             <legend>"Signing in to the target"</legend>
             <div class="choices">{methods}</div>
+            <p class="field-error" role="alert">{move || submission.error_at(Some(METHOD))}</p>
             <div class="fields" data-method="token">
                 <Field name="auth.token" label="Bearer token" secret=true submission />
             </div>
@@ -74,6 +80,9 @@ pub fn read(entries: &Entries) -> Result<Option<TargetAuthInput>, ApiError> {
             password_field: entries.get("auth.password_field"),
             ..Default::default()
         },
-        _ => return Ok(None),
+        Some(_) => return Ok(None),
+        None => {
+            return Err(ApiError::at(METHOD, "The last scan signed in. Choose how this one does, or None."));
+        }
     }))
 }

@@ -7,9 +7,11 @@ use futures_timer::Delay;
 use leptos::prelude::*;
 use leptos_meta::Title;
 
-use crate::api::scans::{ScanConnection, ScanListQuery, ScanRow, ScanStatus};
+use crate::api::scans::{ScanConnection, ScanListQuery, ScanRow};
 use crate::api::{PageVariables, load, send};
-use crate::ui::{Empty, Icon, PageHeader, Pager, SeverityTally, StatusBadge, Time, query_value, table_head};
+use crate::ui::{
+    Empty, Icon, Notice, PageHeader, Pager, SeverityTally, StatusBadge, Time, Tone, query_value, table_head,
+};
 use crate::{browser, paths};
 
 /// One query for the whole page costs less than a subscription for each running scan.
@@ -52,13 +54,16 @@ fn first_run(can_scan: bool) -> AnyView {
 fn table(scans: ScanConnection, after: Option<String>) -> AnyView {
     let scans = RwSignal::new(scans);
     let first = after.is_some().then(|| paths::SCANS.to_owned());
-    browser::while_shown(move || keep_current(scans, after.clone()));
+    let stale = RwSignal::new(false);
+    browser::while_shown(move || keep_current(scans, after.clone(), stale));
+    let warning = || view! { <Notice tone=Tone::Warning>"Parapet does not answer, so this list may be out of date."</Notice> };
     let next = Memo::new(move |_| scans.read().page_info.next());
     let pager = move || {
         let next = next.get().map(|after| paths::with_query(paths::SCANS, &[("after", Some(&after))]));
         view! { <Pager first=first.clone() next /> }
     };
     view! {
+        <div role="status">{move || stale.get().then(warning)}</div>
         <table class="rows">
             {table_head(&["Target", "Status", "Findings", "Risk", "Started"])}
             <tbody>
@@ -72,13 +77,15 @@ fn table(scans: ScanConnection, after: Option<String>) -> AnyView {
     .into_any()
 }
 
-async fn keep_current(scans: RwSignal<ScanConnection>, after: Option<String>) {
+async fn keep_current(scans: RwSignal<ScanConnection>, after: Option<String>, stale: RwSignal<bool>) {
     while scans.with_untracked(|scans| scans.nodes.iter().any(|scan| scan.status.is_active())) {
         Delay::new(POLL_INTERVAL).await;
         if document().hidden() {
             continue;
         }
-        if let Ok(fresh) = send(ScanListQuery::build(PageVariables { after: after.clone() })).await {
+        let answer = send(ScanListQuery::build(PageVariables { after: after.clone() })).await;
+        stale.set(answer.is_err());
+        if let Ok(fresh) = answer {
             scans.set(fresh.scans);
         }
     }
@@ -94,19 +101,16 @@ fn row(scan: ScanRow, scans: RwSignal<ScanConnection>) -> AnyView {
         <tr>
             <td class="lead">
                 <a class="row-link" href=paths::scan(scan.id.inner())>{scan.target}</a>
-                <span class="detail">{format!("{} scan", scan.depth.label())}</span>
+                <span class="detail">
+                    {format!("{} scan", scan.depth.label())}
+                    {scan.authenticated.then_some(", with credentials")}
+                </span>
             </td>
             <td>{move || view! { <StatusBadge status=current.read().status /> }}</td>
             <td>{move || view! { <SeverityTally counts=current.read().severity_counts /> }}</td>
-            <td class="number" data-label="Risk">{move || risk(&current.read())}</td>
+            <td class="number" data-label="Risk">{move || current.with(|scan| scan.status.risk_label(scan.risk_score))}</td>
             <td class="muted"><Time at=scan.created_at /></td>
         </tr>
     }
     .into_any()
-}
-
-/// A zero is only shown where it has been earned.
-fn risk(scan: &ScanRow) -> String {
-    let known = scan.risk_score > 0 || scan.status == ScanStatus::Completed;
-    if known { scan.risk_score.to_string() } else { "–".to_owned() }
 }

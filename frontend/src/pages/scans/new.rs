@@ -1,4 +1,4 @@
-//! The form that starts a scan. `?target=` and `?depth=` fill it in.
+//! The form that starts a scan. `paths::new_scan` is its address with values filled in.
 
 use cynic::{MutationBuilder, QueryBuilder};
 use leptos::html::Input;
@@ -16,11 +16,13 @@ use crate::{browser, paths};
 #[component]
 pub fn NewScan() -> AnyView {
     let (target, depth) = (query_value("target"), query_value("depth"));
+    let signed_in = query_value("signed-in");
     let show = move |data: NewScanQuery| {
         if !data.me.role.can_scan() {
             return role_limit();
         }
-        form(data, target.get(), depth.get().as_deref().and_then(Depth::named).unwrap_or(Depth::Standard))
+        let depth = depth.get().as_deref().and_then(Depth::named).unwrap_or(Depth::Standard);
+        form(data, target.get(), depth, signed_in.get().is_some())
     };
     view! {
         <Title text="New scan" />
@@ -35,11 +37,17 @@ pub fn NewScan() -> AnyView {
 }
 
 fn role_limit() -> AnyView {
-    let explanation = "As a viewer you can read every scan and finding. An admin can make you an analyst.";
+    let explanation =
+        "As a viewer you can read every scan and finding. Ask an analyst or an admin to start one.";
     view! { <Locked heading="Starting scans needs the analyst role" explanation /> }.into_any()
 }
 
-fn form(NewScanQuery { me, deployment }: NewScanQuery, target: Option<String>, depth: Depth) -> AnyView {
+fn form(
+    NewScanQuery { me, deployment }: NewScanQuery,
+    target: Option<String>,
+    depth: Depth,
+    signed_in: bool,
+) -> AnyView {
     let submission = Submission::new();
     let input = NodeRef::<Input>::new();
     let navigate = use_navigate();
@@ -66,7 +74,7 @@ fn form(NewScanQuery { me, deployment }: NewScanQuery, target: Option<String>, d
                 <legend>"Depth"</legend>
                 <div class="choices">{Depth::ALL.map(|option| depth_choice(option, option == depth))}</div>
             </fieldset>
-            <Credentials submission />
+            <Credentials submission expected=signed_in />
             <div class="form-footer">
                 {submission.problem()}
                 {quota(me.organisation)}
@@ -83,6 +91,12 @@ async fn start(entries: Entries) -> Result<String, ApiError> {
         depth: entries.get("depth").as_deref().and_then(Depth::named),
         auth: credentials::read(&entries)?,
     };
+    // So that the back button returns to the form as it was, less its secrets.
+    browser::replace_address(&paths::new_scan(
+        &input.target,
+        input.depth.map(Depth::label),
+        input.auth.is_some(),
+    ));
     match send(StartScan::build(StartScanVariables { input })).await {
         Ok(started) => Ok(started.start_scan.id.into_inner()),
         Err(error) if error.is("target_forbidden") || error.is("target_unproven") => {
