@@ -1,6 +1,7 @@
 //! The rows of Parapet's database. They carry no rules, and no client ever sees one.
 
 pub mod api_key;
+pub mod audit_entry;
 pub mod coverage_entry;
 pub mod finding;
 pub mod milestone;

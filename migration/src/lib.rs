@@ -6,6 +6,7 @@ use sea_orm_migration::prelude::*;
 
 mod m0001_accounts;
 mod m0002_scans;
+mod m0003_audit;
 
 pub use sea_orm_migration::MigratorTrait;
 
@@ -13,7 +14,11 @@ pub struct Migrator;
 
 impl MigratorTrait for Migrator {
     fn migrations() -> Vec<Box<dyn MigrationTrait>> {
-        vec![Box::new(m0001_accounts::Migration), Box::new(m0002_scans::Migration)]
+        vec![
+            Box::new(m0001_accounts::Migration),
+            Box::new(m0002_scans::Migration),
+            Box::new(m0003_audit::Migration),
+        ]
     }
 }
 

@@ -59,7 +59,7 @@ pub struct Actor {
 #[derive(Debug, Clone)]
 pub(crate) enum Principal {
     User { email: String, role: Role, access_jti: Uuid, login_id: Uuid },
-    Key { scopes: Vec<Scope> },
+    Key { name: String, scopes: Vec<Scope> },
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -87,11 +87,19 @@ impl Actor {
         self.org
     }
 
+    /// How a log or a history names it.
+    pub(crate) fn name(&self) -> String {
+        match &self.principal {
+            Principal::User { email, .. } => email.clone(),
+            Principal::Key { name, .. } => format!("API key {name}"),
+        }
+    }
+
     pub(crate) fn require(&self, action: Action) -> Result<()> {
         match (&self.principal, action.needs()) {
             (Principal::User { role, .. }, (least, _)) if *role >= least => Ok(()),
             (Principal::User { .. }, (least, _)) => Err(Error::RoleNeeded(least)),
-            (Principal::Key { scopes }, (_, Some(scope))) if scopes.contains(&scope) => Ok(()),
+            (Principal::Key { scopes, .. }, (_, Some(scope))) if scopes.contains(&scope) => Ok(()),
             (Principal::Key { .. }, (_, Some(scope))) => Err(Error::ScopeNeeded(scope)),
             (Principal::Key { .. }, (_, None)) => Err(Error::UserNeeded),
         }

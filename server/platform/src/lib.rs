@@ -12,6 +12,7 @@ pub mod orgs;
 pub mod scans;
 
 mod actor;
+mod audit;
 mod clock;
 mod detach;
 mod error;

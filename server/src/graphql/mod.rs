@@ -8,18 +8,26 @@ mod socket;
 mod subscription;
 mod types;
 
-use async_graphql::{Context, Request, Response};
+use async_graphql::{Context, MergedObject, Request, Response};
 use axum::{Router, extract::State, response::IntoResponse, routing::get};
 use parapet_platform::{Actor, Platform};
 
 use crate::{credentials::Caller, failure::Failure, rest::Body, state::AppState};
 
-pub type Schema = async_graphql::Schema<query::Query, mutation::Mutation, subscription::Subscription>;
+pub type Schema = async_graphql::Schema<Query, Mutation, subscription::Subscription>;
+
+/// Reads, within the caller's organisation.
+#[derive(MergedObject, Default)]
+pub struct Query(query::Reads);
+
+/// Writes, within the caller's organisation.
+#[derive(MergedObject, Default)]
+pub struct Mutation(mutation::Writes);
 
 type Result<T> = std::result::Result<T, Failure>;
 
 pub fn schema() -> Schema {
-    Schema::build(query::Query, mutation::Mutation, subscription::Subscription)
+    Schema::build(Query::default(), Mutation::default(), subscription::Subscription)
         .limit_depth(limits::MAX_DEPTH)
         .limit_complexity(limits::MAX_COMPLEXITY)
         .limit_directives(limits::MAX_DIRECTIVES)

@@ -9,11 +9,11 @@ use super::{
     types::{ApiKey, CreateApiKeyInput, GateResult, IssuedApiKey, RunGateInput, Scan, StartScanInput},
 };
 
-pub struct Mutation;
+#[derive(Default)]
+pub struct Writes;
 
-/// Writes, within the caller's organisation.
 #[Object]
-impl Mutation {
+impl Writes {
     /// Queues a scan. Follow it with the `scanEvents` subscription.
     async fn start_scan(&self, context: &Context<'_>, input: StartScanInput) -> Result<Scan> {
         let (platform, actor) = caller(context);

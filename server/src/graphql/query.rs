@@ -10,11 +10,11 @@ use super::{
     types::{ApiKey, Deployment, Finding, GateResult, Scan, ScanStatus, Severity, User, list_findings},
 };
 
-pub struct Query;
+#[derive(Default)]
+pub struct Reads;
 
-/// Reads, within the caller's organisation.
 #[Object]
-impl Query {
+impl Reads {
     /// The signed-in user.
     async fn me(&self, context: &Context<'_>) -> Result<User> {
         Ok(auth::me(caller(context).1)?.into())

@@ -107,6 +107,6 @@ async fn key_of(platform: &Platform, which: SimpleExpr) -> Result<Actor> {
             .exec(platform.db.write())
             .await?;
     }
-    let principal = Principal::Key { scopes: keys::scopes_of(&key)? };
+    let principal = Principal::Key { scopes: keys::scopes_of(&key)?, name: key.name };
     Ok(Actor { org: OrgId(org.id), plan: store::parse(&org.plan)?, id: key.id, principal })
 }

@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::{Events, Scan, ScanEvent, ScanStatus, Summary, follow, log::Entry, view};
-use crate::{Actor, Error, Platform, Result, actor::Action, gate::FailOn, jobs, orgs::quota, store};
+use crate::{Actor, Error, Platform, Result, actor::Action, audit, gate::FailOn, jobs, orgs::quota, store};
 
 /// A scan to run.
 #[derive(Debug, Clone, Deserialize, ToSchema)]
@@ -76,6 +76,7 @@ pub(crate) async fn submit(
     let txn = platform.db.begin().await?;
     quota::take(&txn, actor, now).await?;
     scan::Entity::insert(row.clone().into_active_model()).exec_without_returning(&txn).await?;
+    audit::record(platform, &txn, actor, "scan.started", id, &row.target).await?;
     let mut entry = Entry::of(platform, txn, row);
     let target = plan.target.to_string();
     entry.append(&ScanEvent::Start { scan_id: id, target, depth: plan.depth, phases: plan.phases() }).await?;

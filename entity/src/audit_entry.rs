@@ -1,0 +1,23 @@
+//! One line of an organisation's audit log. It names people and things in words, so that it outlives them.
+
+use sea_orm::entity::prelude::*;
+
+#[derive(Clone, Debug, PartialEq, Eq, DeriveEntityModel)]
+#[sea_orm(table_name = "audit_entries")]
+pub struct Model {
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub id: Uuid,
+    pub org_id: i64,
+    pub at: DateTimeUtc,
+    /// The user or API key. Empty for the operator, and for Parapet itself.
+    pub actor_id: Option<Uuid>,
+    pub actor: String,
+    pub action: String,
+    pub subject_id: String,
+    pub detail: String,
+}
+
+#[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
+pub enum Relation {}
+
+impl ActiveModelBehavior for ActiveModel {}
