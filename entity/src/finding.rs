@@ -26,6 +26,21 @@ pub struct Model {
     pub first_seen: DateTimeUtc,
     pub last_seen: DateTimeUtc,
     pub last_scan_id: Uuid,
+    pub origin: String,
+    /// The target of the scan that last saw it.
+    pub target: String,
+    /// The scanner's way back to it, as JSON.
+    pub spot: Option<String>,
+    /// Whether that scan had credentials.
+    pub signed_in: bool,
+    /// The scanner's severity, while `severity` is someone's override.
+    pub found_severity: Option<i16>,
+    pub status_reason: Option<String>,
+    pub accepted_until: Option<DateTimeUtc>,
+    /// A member's e-mail address. The database clears it when they leave.
+    pub assignee: Option<String>,
+    pub reopened_at: Option<DateTimeUtc>,
+    pub fixed_at: Option<DateTimeUtc>,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]

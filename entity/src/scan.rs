@@ -34,6 +34,10 @@ pub struct Model {
     pub checkpoint: Option<String>,
     /// The `seq` of the newest event.
     pub last_seq: i64,
+    /// The finding, when this is a retest.
+    pub retest_of: Option<Uuid>,
+    /// That finding's spot, as JSON.
+    pub spot: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]

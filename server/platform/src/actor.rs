@@ -67,6 +67,9 @@ pub(crate) enum Action {
     ReadOrganisation,
     ReadScans,
     RunScans,
+    DeleteScans,
+    Triage,
+    SetTriagePolicy,
     ManageKeys,
 }
 
@@ -77,6 +80,9 @@ impl Action {
             Self::ReadOrganisation => (Role::Viewer, None),
             Self::ReadScans => (Role::Viewer, Some(Scope::ScanRead)),
             Self::RunScans => (Role::Analyst, Some(Scope::ScanRun)),
+            Self::DeleteScans => (Role::Analyst, None),
+            Self::Triage => (Role::Analyst, Some(Scope::FindingsWrite)),
+            Self::SetTriagePolicy => (Role::Admin, None),
             Self::ManageKeys => (Role::Admin, None),
         }
     }

@@ -49,6 +49,12 @@ pub enum Error {
     EmailTaken(String),
     #[error("The scan has already ended.")]
     ScanEnded,
+    #[error("The scan has not ended. Wait for it, or cancel it.")]
+    ScanNotEnded,
+    #[error("This finding is being retested already.")]
+    RetestUnderWay,
+    #[error("This finding does not record its experiment. Scan its target again.")]
+    NotRetestable,
     #[error("Auth service temporarily unavailable")]
     AuthUnavailable,
     #[error("The database is temporarily unavailable. Try again shortly.")]
@@ -129,6 +135,9 @@ impl Error {
             Self::InvalidField { .. } => (Kind::Invalid, "invalid_field"),
             Self::EmailTaken(_) => (Kind::Conflict, "email_taken"),
             Self::ScanEnded => (Kind::Conflict, "scan_ended"),
+            Self::ScanNotEnded => (Kind::Conflict, "scan_not_ended"),
+            Self::RetestUnderWay => (Kind::Conflict, "retest_under_way"),
+            Self::NotRetestable => (Kind::Conflict, "not_retestable"),
             Self::AuthUnavailable => (Kind::Unavailable, "auth_unavailable"),
             Self::StoreUnavailable => (Kind::Unavailable, "store_unavailable"),
             Self::ShuttingDown => (Kind::Unavailable, "shutting_down"),

@@ -9,6 +9,7 @@ use crate::{Error, Result};
 
 const MAX_EMAIL_BYTES: usize = 254;
 const MAX_NAME_CHARS: usize = 100;
+const MAX_PROSE_CHARS: usize = 10_000;
 
 /// An e-mail address in the one spelling that is stored: trimmed, composed and in lower case.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -60,6 +61,18 @@ pub(crate) fn name(field: &str, typed: &str) -> Result<String> {
         Err(Error::invalid(field, "must not hold line breaks or control characters."))
     } else {
         Ok(name)
+    }
+}
+
+/// Free text of several lines, such as a comment. `None` when it is blank.
+pub(crate) fn prose(field: &str, typed: &str) -> Result<Option<String>> {
+    let text = trim(typed).replace("\r\n", "\n").replace('\r', "\n");
+    if text.chars().count() > MAX_PROSE_CHARS {
+        Err(Error::invalid(field, format!("must be at most {MAX_PROSE_CHARS} characters.")))
+    } else if text.chars().any(|c| c.is_control() && !matches!(c, '\n' | '\t')) {
+        Err(Error::invalid(field, "must not hold control characters."))
+    } else {
+        Ok(Some(text).filter(|text| !text.is_empty()))
     }
 }
 

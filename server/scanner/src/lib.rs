@@ -27,8 +27,8 @@ pub use plan::{
 };
 pub use report::{
     Assessment, AttackChain, ChainStep, Confidence, CoverageEntry, CoverageStatus, CoverageSummary, Ending,
-    Event, Evidence, Exchange, ExchangeRole, Finding, Outcome, PhaseUpdate, Severity, SeverityCounts,
-    ToolState, assess,
+    Event, Evidence, Exchange, ExchangeRole, Finding, Outcome, PhaseUpdate, Reached, Severity,
+    SeverityCounts, Spot, ToolState, assess,
 };
 pub use words::UnknownWord;
 

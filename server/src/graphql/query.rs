@@ -7,7 +7,10 @@ use super::{
     Call, Result, caller,
     connection::{Connection, connect},
     limits::list_cost,
-    types::{ApiKey, Deployment, Finding, GateResult, Scan, ScanStatus, Severity, User, list_findings},
+    types::{
+        ApiKey, Deployment, Depth, Finding, FindingFilterInput, GateResult, Scan, ScanStatus, Severity, User,
+        list_findings,
+    },
 };
 
 #[derive(Default)]
@@ -39,10 +42,13 @@ impl Reads {
         first: Option<i32>,
         after: Option<String>,
         status: Option<ScanStatus>,
+        depth: Option<Depth>,
+        #[graphql(desc = "Only scans of this URL, or of one under it.")] target: Option<String>,
     ) -> Result<Connection<Scan>> {
         let (platform, actor) = caller(context);
-        let status = status.map(Into::into);
-        connect(first, after, |page| async move { scans::list(platform, actor, status, &page).await }).await
+        let filter =
+            scans::ScanFilter { status: status.map(Into::into), depth: depth.map(Into::into), target };
+        connect(first, after, |page| async move { scans::list(platform, actor, &filter, &page).await }).await
     }
 
     /// One finding, with its latest proof or with that of `scanId`.
@@ -60,8 +66,9 @@ impl Reads {
         after: Option<String>,
         scan_id: Option<ID>,
         severity: Option<Severity>,
+        filter: Option<FindingFilterInput>,
     ) -> Result<Connection<Finding>> {
-        list_findings(context, first, after, scan_id, severity).await
+        list_findings(context, first, after, filter.unwrap_or_default().within(scan_id, severity)).await
     }
 
     /// The verdict on a scan that the CI gate started.

@@ -1,7 +1,7 @@
 //! `/security/findings`, and the findings of one scan.
 
 use axum::{Json, extract::State};
-use parapet_platform::findings::{self, Finding, FindingFilter};
+use parapet_platform::findings::{self, Finding, FindingFilter, FindingStatus};
 use parapet_scanner::Severity;
 use serde::Deserialize;
 use utoipa::IntoParams;
@@ -19,6 +19,18 @@ list_query! {
         severity: Option<Severity>,
         /// Only what this scan saw, with its proof.
         scan_id: Option<String>,
+        /// Only findings with this status.
+        status: Option<FindingStatus>,
+        /// Words that must each stand in the title, the URL, the parameter or the check's id.
+        q: Option<String>,
+        /// Only findings of the check with this id.
+        check: Option<String>,
+        /// Only findings on this URL's origin.
+        origin: Option<String>,
+        /// An e-mail address, `me` or `none`.
+        assignee: Option<String>,
+        /// Only open findings that are past their due date.
+        overdue: Option<bool>,
     }
 }
 
@@ -50,8 +62,11 @@ pub async fn list_findings(
     Caller(actor): Caller,
     Query(query): Query<FindingsQuery>,
 ) -> Result<Json<List<Finding>>> {
-    let filter = FindingFilter { scan_id: query.scan_id.clone(), severity: query.severity };
-    Ok(list(findings::list(&state.platform, &actor, &filter, &query.page()).await?))
+    let page = query.page();
+    let FindingsQuery { scan_id, severity, status, q: search, check, origin, assignee, overdue, .. } = query;
+    let overdue = overdue.unwrap_or_default();
+    let filter = FindingFilter { scan_id, severity, status, search, check, origin, assignee, overdue };
+    Ok(list(findings::list(&state.platform, &actor, &filter, &page).await?))
 }
 
 /// List a scan's findings, most severe first
@@ -66,7 +81,7 @@ pub async fn list_scan_findings(
     Path(id): Path<String>,
     Query(query): Query<ScanFindingsQuery>,
 ) -> Result<Json<List<Finding>>> {
-    let filter = FindingFilter { scan_id: Some(id), severity: query.severity };
+    let filter = FindingFilter { scan_id: Some(id), severity: query.severity, ..FindingFilter::default() };
     Ok(list(findings::list(&state.platform, &actor, &filter, &query.page()).await?))
 }
 

@@ -10,6 +10,7 @@ mod orgs;
 mod reference;
 mod scans;
 mod stream;
+mod triage;
 
 use axum::{Router, http::StatusCode, routing::any};
 use utoipa_axum::{router::OpenApiRouter, routes};
@@ -31,12 +32,19 @@ fn declarations() -> OpenApiRouter<AppState> {
         .routes(routes!(gate::run_gate))
         .routes(routes!(gate::get_verdict))
         .routes(routes!(scans::list_scans, scans::start_scan))
-        .routes(routes!(scans::get_scan))
+        .routes(routes!(scans::get_scan, scans::delete_scan))
+        .routes(routes!(scans::rerun_scan))
+        .routes(routes!(scans::diff_scans))
         .routes(routes!(scans::cancel_scan))
         .routes(routes!(scans::list_coverage))
         .routes(routes!(findings::list_scan_findings))
         .routes(routes!(findings::list_findings))
-        .routes(routes!(findings::get_finding))
+        .routes(routes!(findings::get_finding, triage::change_finding))
+        .routes(routes!(triage::change_findings))
+        .routes(routes!(triage::comment_on_finding))
+        .routes(routes!(triage::list_finding_history))
+        .routes(routes!(triage::retest_finding))
+        .routes(routes!(triage::get_triage_policy, triage::set_triage_policy))
         .routes(routes!(orgs::get_organisation))
         .routes(routes!(orgs::get_usage))
         .routes(routes!(orgs::list_api_keys, orgs::create_api_key))

@@ -1,20 +1,29 @@
 //! `/security/scans`: starting, listing, reading and cancelling scans.
 
 use axum::{Json, extract::State, http::StatusCode};
-use parapet_platform::scans::{self, Scan, ScanRequest, ScanStatus};
-use parapet_scanner::{CoverageEntry, CoverageStatus};
+use parapet_platform::scans::{self, Scan, ScanDiff, ScanFilter, ScanRequest, ScanStatus};
+use parapet_scanner::{CoverageEntry, CoverageStatus, Depth};
+use serde::Deserialize;
+use utoipa::IntoParams;
 
 use super::{
     Result,
     input::{Body, Path, Query},
     list::{List, list, list_query},
 };
-use crate::{credentials::Caller, state::AppState};
+use crate::{
+    credentials::{Caller, User},
+    state::AppState,
+};
 
 list_query! {
     struct ScansQuery {
         /// Only scans with this status.
         status: Option<ScanStatus>,
+        /// Only scans of this depth.
+        depth: Option<Depth>,
+        /// Only scans of this URL, or of one under it.
+        target: Option<String>,
     }
 }
 
@@ -52,7 +61,8 @@ pub async fn list_scans(
     Caller(actor): Caller,
     Query(query): Query<ScansQuery>,
 ) -> Result<Json<List<Scan>>> {
-    Ok(list(scans::list(&state.platform, &actor, query.status, &query.page()).await?))
+    let filter = ScanFilter { status: query.status, depth: query.depth, target: query.target.clone() };
+    Ok(list(scans::list(&state.platform, &actor, &filter, &query.page()).await?))
 }
 
 /// Read a scan
@@ -103,4 +113,67 @@ pub async fn list_coverage(
     Query(query): Query<CoverageQuery>,
 ) -> Result<Json<List<CoverageEntry>>> {
     Ok(list(scans::ledger(&state.platform, &actor, &id, query.status, &query.page()).await?))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct DiffQuery {
+    /// The scan to compare with. Without it, the last completed scan of the same target before this one.
+    base: Option<String>,
+}
+
+/// Compare a scan with another
+#[utoipa::path(get, path = "/security/scans/{id}/diff", tag = "scans",
+    params(("id" = String, Path, description = "The scan."), DiffQuery),
+    security(("bearer" = []), ("cookie" = []), ("api_key" = ["scan:read"])),
+    responses(
+        (status = 200, description = "What is new, fixed, unchanged and not retested.", body = ScanDiff),
+        (status = 409, description = "One of the two has not ended."),
+    ),
+)]
+pub async fn diff_scans(
+    State(state): State<AppState>,
+    Caller(actor): Caller,
+    Path(id): Path<String>,
+    Query(query): Query<DiffQuery>,
+) -> Result<Json<ScanDiff>> {
+    Ok(Json(scans::diff(&state.platform, &actor, &id, query.base.as_deref()).await?))
+}
+
+/// Run a scan again
+///
+/// With the same target, depth and credentials. A key with only `scan:run` can repeat the scans that it started.
+#[utoipa::path(post, path = "/security/scans/{id}/rerun", tag = "scans",
+    params(("id" = String, Path, description = "The scan.")),
+    security(("bearer" = []), ("cookie" = []), ("api_key" = ["scan:run"])),
+    responses(
+        (status = 201, description = "The new scan.", body = Scan),
+        (status = 422, description = "The stored credentials cannot be read."),
+        (status = 429, description = "The daily scan quota is used up."),
+    ),
+)]
+pub async fn rerun_scan(
+    State(state): State<AppState>,
+    Caller(actor): Caller,
+    Path(id): Path<String>,
+) -> Result<(StatusCode, Json<Scan>)> {
+    Ok((StatusCode::CREATED, Json(scans::rerun(&state.platform, &actor, &id).await?)))
+}
+
+/// Delete a scan
+///
+/// Its events, ledger and credentials go. Findings and their history stay.
+#[utoipa::path(delete, path = "/security/scans/{id}", tag = "scans",
+    params(("id" = String, Path, description = "The scan.")),
+    security(("bearer" = []), ("cookie" = [])),
+    responses((status = 204, description = "Deleted."), (status = 409, description = "It has not ended.")),
+)]
+pub async fn delete_scan(
+    State(state): State<AppState>,
+    User(actor): User,
+    Path(id): Path<String>,
+) -> Result<StatusCode> {
+    scans::delete(&state.platform, &actor, &id).await?;
+    Ok(StatusCode::NO_CONTENT)
 }

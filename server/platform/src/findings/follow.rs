@@ -8,7 +8,7 @@ use futures::{
 use parapet_entity::{finding, occurrence, organisation};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
 
-use super::{Finding, view_in_scan};
+use super::{Finding, TriagePolicy, view_in_scan};
 use crate::{
     Actor, Error, Platform, Result,
     actor::Action,
@@ -53,10 +53,11 @@ async fn follow_organisation(
                 .all(platform.db.read())
                 .await?;
             auth::confirm(&platform, &actor).await?.require(Action::ReadScans)?;
+            let policy = TriagePolicy::of(platform.db.read(), actor.org.0).await?;
             let caught_up = (rows.len() as u64) < BATCH;
             for row in rows {
                 after = row.0.position;
-                yield view_in_scan(row)?;
+                yield view_in_scan(row, &policy)?;
             }
             if caught_up {
                 platform.shutdown.run_until_cancelled(news.wait()).await.ok_or(Error::ShuttingDown)?;

@@ -1,39 +1,22 @@
 //! Reading and listing findings, across the organisation or as one scan saw them.
 
-use parapet_entity::{finding, occurrence};
-use parapet_scanner::Severity;
+use parapet_entity::{finding, occurrence, scan};
 use sea_orm::{
     ColumnTrait, EntityTrait, ExprTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, sea_query::Expr,
 };
 use uuid::Uuid;
 
-use super::{Finding, rank, view, view_in_scan};
+use super::{Finding, FindingFilter, TriagePolicy, rank, row, view, view_in_scan};
 use crate::{Actor, Error, Page, PageRequest, Platform, Result, actor::Action, input, page::Window, scans};
-
-#[derive(Debug, Clone, Default)]
-pub struct FindingFilter {
-    /// Only what this scan saw, with its proof.
-    pub scan_id: Option<String>,
-    pub severity: Option<Severity>,
-}
 
 /// With the latest proof, or with that of `scan_id`.
 pub async fn get(platform: &Platform, actor: &Actor, id: &str, scan_id: Option<&str>) -> Result<Finding> {
     actor.require(Action::ReadScans)?;
-    let id = input::id("finding", id)?;
-    let found = match scan_id {
-        None => {
-            let own = finding::Entity::find_by_id(id).filter(finding::Column::OrgId.eq(actor.org.0));
-            own.one(platform.db.read()).await?.map(view)
-        }
-        Some(scan_id) => occurrence::Entity::find_by_id((input::id("scan", scan_id)?, id))
-            .filter(occurrence::Column::OrgId.eq(actor.org.0))
-            .find_both_related(finding::Entity)
-            .one(platform.db.read())
-            .await?
-            .map(view_in_scan),
-    };
-    found.ok_or(Error::NotFound("finding"))?
+    let db = platform.db.read();
+    let (finding, policy) = (row(db, actor, id).await?, TriagePolicy::of(db, actor.org.0).await?);
+    let Some(scan_id) = scan_id else { return view(finding, &policy) };
+    let seen = occurrence::Entity::find_by_id((input::id("scan", scan_id)?, finding.id)).one(db).await?;
+    view_in_scan((seen.ok_or(Error::NotFound("finding"))?, finding), &policy)
 }
 
 /// Most severe first, then newest.
@@ -44,33 +27,36 @@ pub async fn list(
     page: &PageRequest,
 ) -> Result<Page<Finding>> {
     actor.require(Action::ReadScans)?;
-    let window = page.window()?;
+    let (db, window) = (platform.db.read(), page.window()?);
+    let policy = TriagePolicy::of(db, actor.org.0).await?;
+    let condition = filter.condition(actor, &policy, platform.now())?;
     let keyed = |finding: Finding| ((rank(finding.weakness.severity), finding.id), finding);
     match &filter.scan_id {
         None => {
             let own = finding::Entity::find().filter(finding::Column::OrgId.eq(actor.org.0));
             let query = by_severity(own, (finding::Column::Severity, finding::Column::Id), filter, &window);
-            window.page(query.all(platform.db.read()).await?, |row| view(row).map(keyed))
+            window.page(query.filter(condition).all(db).await?, |row| view(row, &policy).map(keyed))
         }
         Some(scan_id) => {
             let scan = scans::row(platform, actor, input::id("scan", scan_id)?).await?;
             let seen = occurrence::Entity::find().filter(occurrence::Column::ScanId.eq(scan.id));
             let key = (occurrence::Column::Severity, occurrence::Column::FindingId);
             let query = by_severity(seen, key, filter, &window).find_both_related(finding::Entity);
-            window.page(query.all(platform.db.read()).await?, |row| view_in_scan(row).map(keyed))
+            window.page(query.filter(condition).all(db).await?, |row| view_in_scan(row, &policy).map(keyed))
         }
     }
 }
 
-/// Everything that a scan saw, in the order in which it did. The caller has checked whose scan it is.
-pub(crate) async fn all_of_scan(platform: &Platform, scan_id: Uuid) -> Result<Vec<Finding>> {
+/// Everything that a scan saw, in the order in which it did.
+pub(crate) async fn all_of_scan(platform: &Platform, scan: &scan::Model) -> Result<Vec<Finding>> {
+    let policy = TriagePolicy::of(platform.db.read(), scan.org_id).await?;
     let rows = occurrence::Entity::find()
-        .filter(occurrence::Column::ScanId.eq(scan_id))
+        .filter(occurrence::Column::ScanId.eq(scan.id))
         .order_by_asc(occurrence::Column::Position)
         .find_both_related(finding::Entity)
         .all(platform.db.read())
         .await?;
-    rows.into_iter().map(view_in_scan).collect()
+    rows.into_iter().map(|row| view_in_scan(row, &policy)).collect()
 }
 
 fn by_severity<E: EntityTrait>(

@@ -1,14 +1,15 @@
 //! Stores what a scan has just found.
 
 use chrono::{DateTime, Utc};
-use parapet_entity::{finding, occurrence, organisation, scan};
-use sea_orm::{
-    ColumnTrait, DatabaseTransaction, EntityTrait, ExprTrait, IntoActiveModel, QueryFilter,
-    sea_query::{Expr, OnConflict},
-};
+use parapet_entity::{finding, occurrence, scan};
+use sea_orm::{ColumnTrait, DatabaseTransaction, EntityTrait, IntoActiveModel, QueryFilter};
+use url::Url;
 use uuid::Uuid;
 
-use super::{Finding, FindingStatus, rank, view};
+use super::{
+    Finding, FindingStatus, HistoryEntry, HistoryKind, TriagePolicy, lock_findings, rank, save, set_status,
+    view_in_scan,
+};
 use crate::{Error, Result, store};
 
 /// Adds an occurrence of each weakness, to the finding with its fingerprint or to a new one.
@@ -18,54 +19,69 @@ pub(crate) async fn record(
     weaknesses: Vec<parapet_scanner::Finding>,
     now: DateTime<Utc>,
 ) -> Result<Vec<Finding>> {
-    let positions = reserve_positions(txn, scan.org_id, weaknesses.len()).await?;
+    let positions = lock_findings(txn, scan.org_id, weaknesses.len()).await?;
+    let policy = TriagePolicy::of(txn, scan.org_id).await?;
     let mut findings = Vec::with_capacity(weaknesses.len());
     for (position, weakness) in positions.zip(weaknesses) {
-        let row = upsert(txn, scan, weakness, now).await?;
+        let row = merge(txn, first_sighting(scan, weakness, now)?).await?;
         let seen = occurrence::Model {
             scan_id: scan.id,
             finding_id: row.id,
             org_id: scan.org_id,
             position,
             title: row.title.clone(),
-            severity: row.severity,
+            severity: row.found_severity.unwrap_or(row.severity),
             confidence: row.confidence.clone(),
             url: row.url.clone(),
             evidence: row.evidence.clone(),
             seen_at: now,
         };
-        occurrence::Entity::insert(seen.into_active_model()).exec_without_returning(txn).await?;
-        findings.push(view(row)?);
+        occurrence::Entity::insert(seen.clone().into_active_model()).exec_without_returning(txn).await?;
+        findings.push(view_in_scan((seen, row), &policy)?);
     }
     Ok(findings)
 }
 
-/// The organisation's row stays locked until the commit. So positions appear in order, which lets a
-/// follower resume from one, and two scans of a target cannot deadlock on each other's findings.
-async fn reserve_positions(
-    txn: &DatabaseTransaction,
-    org: i64,
-    count: usize,
-) -> Result<std::ops::Range<i64>> {
-    let count = i64::try_from(count).map_err(Error::internal)?;
-    let last = organisation::Column::LastPosition;
-    let mut updated = organisation::Entity::update_many()
-        .col_expr(last, Expr::col(last).add(count))
-        .filter(organisation::Column::Id.eq(org))
-        .exec_with_returning(txn)
-        .await?;
-    let end = updated.pop().ok_or(Error::NotFound("organisation"))?.last_position + 1;
-    Ok(end - count..end)
+/// Stores a sighting as a new finding, or in the known one, which keeps what people decided about it.
+async fn merge(txn: &DatabaseTransaction, sighting: finding::Model) -> Result<finding::Model> {
+    let (now, scan_id) = (sighting.last_seen, sighting.last_scan_id);
+    let known = finding::Entity::find()
+        .filter(finding::Column::OrgId.eq(sighting.org_id))
+        .filter(finding::Column::Fingerprint.eq(&sighting.fingerprint));
+    let Some(known) = known.one(txn).await? else {
+        finding::Entity::insert(sighting.clone().into_active_model()).exec_without_returning(txn).await?;
+        HistoryEntry::of_scan(HistoryKind::Found, now, scan_id).add_to(txn, &sighting).await?;
+        return Ok(sighting);
+    };
+    let is_overridden = known.found_severity.is_some();
+    let mut row = finding::Model {
+        id: known.id,
+        first_seen: known.first_seen,
+        severity: if is_overridden { known.severity } else { sighting.severity },
+        found_severity: is_overridden.then_some(sighting.severity),
+        status: known.status,
+        status_reason: known.status_reason,
+        accepted_until: known.accepted_until,
+        assignee: known.assignee,
+        reopened_at: known.reopened_at,
+        fixed_at: known.fixed_at,
+        ..sighting
+    };
+    if row.status == FindingStatus::Fixed.as_str() {
+        set_status(&mut row, FindingStatus::Open, now);
+        row.reopened_at = Some(now);
+        HistoryEntry::of_scan(HistoryKind::Reopened, now, scan_id).add_to(txn, &row).await?;
+    }
+    save(txn, &row).await?;
+    Ok(row)
 }
 
-async fn upsert(
-    txn: &DatabaseTransaction,
+fn first_sighting(
     scan: &scan::Model,
     weakness: parapet_scanner::Finding,
     now: DateTime<Utc>,
 ) -> Result<finding::Model> {
-    use finding::Column as C;
-    let row = finding::Model {
+    Ok(finding::Model {
         id: Uuid::now_v7(),
         org_id: scan.org_id,
         fingerprint: weakness.fingerprint,
@@ -78,27 +94,21 @@ async fn upsert(
         title: weakness.title,
         severity: rank(weakness.severity),
         confidence: weakness.confidence.to_string(),
+        origin: Url::parse(&weakness.url).map(|url| url.origin().ascii_serialization()).unwrap_or_default(),
         url: weakness.url,
         evidence: store::to_json(&weakness.evidence)?,
         status: FindingStatus::Open.to_string(),
         first_seen: now,
         last_seen: now,
         last_scan_id: scan.id,
-    };
-    let seen_again = OnConflict::columns([C::OrgId, C::Fingerprint])
-        .update_columns([
-            C::Title,
-            C::Severity,
-            C::Confidence,
-            C::Method,
-            C::Url,
-            C::Evidence,
-            C::Remediation,
-        ])
-        .update_columns([C::LastSeen, C::LastScanId])
-        .to_owned();
-    Ok(finding::Entity::insert(row.into_active_model())
-        .on_conflict(seen_again)
-        .exec_with_returning(txn)
-        .await?)
+        target: scan.target.clone(),
+        spot: weakness.spot.as_ref().map(store::to_json).transpose()?,
+        signed_in: scan.sealed_auth.is_some(),
+        found_severity: None,
+        status_reason: None,
+        accepted_until: None,
+        assignee: None,
+        reopened_at: None,
+        fixed_at: None,
+    })
 }

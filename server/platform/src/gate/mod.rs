@@ -12,9 +12,8 @@ pub use self::judge::{FailOn, Judgement, Verdict, judge};
 use crate::{
     Actor, Error, Platform, Result,
     actor::Action,
-    findings::{self, FindingStatus},
-    input,
-    scans::{self, ScanRequest, ScanStatus},
+    findings, input,
+    scans::{self, Purpose, ScanRequest, ScanStatus},
     store,
 };
 
@@ -53,7 +52,7 @@ pub struct GateResult {
 pub async fn run(platform: &Platform, actor: &Actor, request: GateRequest) -> Result<GateResult> {
     let GateRequest { target, fail_on, depth, auth, wait } = request;
     let scan = ScanRequest { target, depth, auth };
-    let mut row = scans::submit(platform, actor, scan, Some(fail_on.unwrap_or_default())).await?;
+    let mut row = scans::submit(platform, actor, scan, Purpose::Gate(fail_on.unwrap_or_default())).await?;
     if wait.unwrap_or(true) {
         scans::until_ended(scans::follow(platform, actor, Action::RunScans, row.id, row.last_seq)).await?;
         row = scans::row(platform, actor, row.id).await?;
@@ -73,16 +72,11 @@ pub async fn result(platform: &Platform, actor: &Actor, scan_id: &str) -> Result
 
 async fn result_of(platform: &Platform, row: scan::Model) -> Result<GateResult> {
     let fail_on = store::parse(row.fail_on.as_deref().ok_or(Error::NotFound("gate run"))?)?;
-    let scan = scans::view(row)?;
+    let scan = scans::view(row.clone())?;
     let (verdict, reason) = if scan.status.has_ended() {
-        let findings = findings::all_of_scan(platform, scan.id).await?;
-        let standing = findings
-            .iter()
-            .filter(|finding| {
-                !matches!(finding.status, FindingStatus::Accepted | FindingStatus::FalsePositive)
-            })
-            .map(|finding| &finding.weakness);
-        let Judgement { verdict, reason } = judge(fail_on, scan.status, scan.reason.as_deref(), standing);
+        let findings = findings::all_of_scan(platform, &row).await?.into_iter();
+        let standing: Vec<_> = findings.filter_map(|finding| finding.standing(platform.now())).collect();
+        let Judgement { verdict, reason } = judge(fail_on, scan.status, scan.reason.as_deref(), &standing);
         (Some(verdict), reason)
     } else {
         (None, format!("The scan is {}. Ask again for the verdict.", scan.status))

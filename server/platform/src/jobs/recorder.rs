@@ -37,7 +37,7 @@ impl<'a> Recorder<'a> {
         row: &scan::Model,
         has_checkpoint: bool,
     ) -> Result<Self> {
-        let earlier = findings::all_of_scan(platform, row.id).await?;
+        let earlier = findings::all_of_scan(platform, row).await?;
         if row.checkpoint.is_some()
             && !has_checkpoint
             && let Some(entry) = lease.write().await?
@@ -78,6 +78,7 @@ impl<'a> Recorder<'a> {
                     self.summary.phases_completed = outcome.phases_completed;
                     self.summary.coverage = outcome.coverage;
                     entry.end(outcome.status, outcome.reason, self.summary.clone()).await?;
+                    findings::settle_fixes(&entry.txn, &entry.row, self.platform.now()).await?;
                     flow = ControlFlow::Break(());
                 }
             }

@@ -11,8 +11,7 @@ use super::{
     recorder::Recorder,
 };
 use crate::{
-    Error, Platform, Result,
-    scans::{self, ScanRequest},
+    Error, Platform, Result, scans,
     store::{self, Topic},
 };
 
@@ -54,16 +53,13 @@ pub(super) async fn run(platform: &Platform, scan_id: Uuid) -> Result<()> {
 
 /// The error is the sentence that the failed scan shows.
 fn plan_of(platform: &Platform, row: &scan::Model) -> Result<Plan, String> {
-    let opened = row.sealed_auth.as_ref().map(|sealed| platform.vault.open(row.id.as_bytes(), sealed));
-    let auth =
-        opened.transpose().map_err(|why| format!("The credentials for the target cannot be read: {why}."))?;
+    let request = scans::stored_request(platform, row)?;
     let plan = || {
-        let auth = auth.map(|json| serde_json::from_slice(&json)).transpose().map_err(|_| Error::Internal)?;
-        let request =
-            ScanRequest { target: row.target.clone(), depth: Some(store::parse(&row.depth)?), auth };
-        scans::plan_for(row.id, &request, platform.now())
+        let mut plan = scans::plan_for(row.id, &request, platform.now())?;
+        plan.retest = row.spot.as_deref().map(store::from_json).transpose()?;
+        Ok(plan)
     };
-    plan().map_err(|why| format!("The stored scan cannot be read. {why}"))
+    plan().map_err(|why: Error| format!("The stored scan cannot be read. {why}"))
 }
 
 async fn record(mut recorder: Recorder<'_>, events: impl Stream<Item = Event>) -> Result<()> {

@@ -1,4 +1,5 @@
-//! Finds scans whose worker died or whose id the queue lost, and enqueues them again.
+//! Finds scans whose worker died or whose id the queue lost, and enqueues them again. It also ends
+//! acceptances that have run out.
 
 use std::time::Duration;
 
@@ -6,7 +7,7 @@ use parapet_entity::scan::{Column, Entity};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, sea_query::Expr};
 
 use super::{QUEUE_PATIENCE, enqueue};
-use crate::{Error, Platform, Result, auth, scans::ScanStatus};
+use crate::{Error, Platform, Result, auth, findings, scans::ScanStatus};
 
 const EVERY: Duration = Duration::from_secs(3);
 const TIDY_EVERY_NTH: u32 = 100;
@@ -23,6 +24,7 @@ pub async fn sweep(platform: &Platform) -> Result<usize> {
     for scan in &lost {
         enqueue(platform, scan.id).await;
     }
+    findings::expire_acceptances(platform).await?;
     Ok(lost.len())
 }
 

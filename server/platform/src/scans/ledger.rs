@@ -1,6 +1,6 @@
 //! Reading a scan's coverage ledger: what was tested, what was not, and why.
 
-use parapet_entity::coverage_entry::{Column, Entity};
+use parapet_entity::coverage_entry::{Column, Entity, Model};
 use parapet_scanner::{CoverageEntry, CoverageStatus};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait};
 
@@ -26,15 +26,11 @@ pub async fn ledger(
         .limit(window.rows())
         .all(platform.db.read())
         .await?;
-    window.page(rows, |row| {
-        let status = store::parse(&row.status)?;
-        let entry = CoverageEntry {
-            endpoint: row.endpoint,
-            input: row.input,
-            check: row.check_id,
-            status,
-            reason: row.reason,
-        };
-        Ok((row.id, entry))
-    })
+    window.page(rows, |row| Ok((row.id, ledger_entry(row)?)))
+}
+
+pub(crate) fn ledger_entry(
+    Model { endpoint, input, check_id, status, reason, .. }: Model,
+) -> Result<CoverageEntry> {
+    Ok(CoverageEntry { endpoint, input, check: check_id, status: store::parse(&status)?, reason })
 }

@@ -1,8 +1,10 @@
 //! Scans: starting one, reading it, following its event log and cancelling it.
 
 mod cancel;
+mod diff;
 mod events;
 mod ledger;
+mod manage;
 mod read;
 mod start;
 mod watch;
@@ -19,14 +21,17 @@ use uuid::Uuid;
 
 pub use self::{
     cancel::cancel,
+    diff::{ScanDiff, diff},
     events::{Completion, LoggedEvent, ScanEvent},
     ledger::ledger,
-    read::{get, list},
+    manage::{delete, rerun},
+    read::{ScanFilter, get, list},
     start::{ScanRequest, start, start_and_watch},
     watch::{Events, watch},
 };
 pub(crate) use self::{
-    start::{plan_for, submit},
+    ledger::ledger_entry,
+    start::{Purpose, plan_for, stored_request, submit},
     watch::{follow, until_ended},
 };
 use crate::{Actor, Error, Platform, Result, store};
@@ -77,6 +82,8 @@ pub struct Scan {
     pub reason: Option<String>,
     /// Whether it was given credentials for the target.
     pub authenticated: bool,
+    /// The finding, when this is a retest. Retests are not listed.
+    pub retest_of: Option<Uuid>,
     pub created_at: DateTime<Utc>,
     pub started_at: Option<DateTime<Utc>>,
     pub finished_at: Option<DateTime<Utc>>,
@@ -120,6 +127,7 @@ pub(crate) fn view(row: scan::Model) -> Result<Scan> {
         status: store::parse(&row.status)?,
         reason: row.reason,
         authenticated: row.sealed_auth.is_some(),
+        retest_of: row.retest_of,
         created_at: row.created_at,
         started_at: row.started_at,
         finished_at: row.finished_at,

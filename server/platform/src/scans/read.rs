@@ -1,11 +1,20 @@
 //! Reading and listing scans.
 
 use parapet_entity::scan::{Column, Entity};
+use parapet_scanner::{Depth, Target};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait};
 use uuid::Uuid;
 
 use super::{Scan, ScanStatus, row, view};
-use crate::{Actor, Page, PageRequest, Platform, Result, actor::Action, input};
+use crate::{Actor, Error, Page, PageRequest, Platform, Result, actor::Action, input, store};
+
+#[derive(Debug, Clone, Default)]
+pub struct ScanFilter {
+    pub status: Option<ScanStatus>,
+    pub depth: Option<Depth>,
+    /// Only scans of this URL, or of one under it.
+    pub target: Option<String>,
+}
 
 pub async fn get(platform: &Platform, actor: &Actor, id: &str) -> Result<Scan> {
     actor.require(Action::ReadScans)?;
@@ -16,14 +25,25 @@ pub async fn get(platform: &Platform, actor: &Actor, id: &str) -> Result<Scan> {
 pub async fn list(
     platform: &Platform,
     actor: &Actor,
-    status: Option<ScanStatus>,
+    filter: &ScanFilter,
     page: &PageRequest,
 ) -> Result<Page<Scan>> {
     actor.require(Action::ReadScans)?;
     let window = page.window::<Uuid>()?;
+    let target = filter
+        .target
+        .as_deref()
+        .map(Target::parse)
+        .transpose()
+        .map_err(|why| Error::invalid("target", why))?;
     let rows = Entity::find()
         .filter(Column::OrgId.eq(actor.org.0))
-        .apply_if(status, |query, status| query.filter(Column::Status.eq(status.as_str())))
+        .filter(Column::RetestOf.is_null())
+        .apply_if(target, |query, target| {
+            query.filter(Column::Target.like(store::like("", target.as_str(), "%")))
+        })
+        .apply_if(filter.depth, |query, depth| query.filter(Column::Depth.eq(depth.as_str())))
+        .apply_if(filter.status, |query, status| query.filter(Column::Status.eq(status.as_str())))
         .apply_if(window.after, |query, id| query.filter(Column::Id.lt(id)))
         .order_by_desc(Column::Id)
         .limit(window.rows())

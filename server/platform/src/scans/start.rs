@@ -1,9 +1,9 @@
 //! Admits a scan, takes its quota and hands it to the queue.
 
 use chrono::{DateTime, Utc};
-use parapet_entity::scan;
-use parapet_scanner::{Auth, AuthFields, Depth, Plan, Target};
-use sea_orm::{EntityTrait, IntoActiveModel};
+use parapet_entity::{finding, scan};
+use parapet_scanner::{Auth, AuthFields, Depth, Plan, Spot, Target};
+use sea_orm::{ColumnTrait, DatabaseTransaction, EntityTrait, IntoActiveModel, QueryFilter, QuerySelect};
 use serde::Deserialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
@@ -24,15 +24,27 @@ pub struct ScanRequest {
     pub auth: Option<AuthFields>,
 }
 
+/// Why a scan is run.
+pub(crate) enum Purpose {
+    Scan,
+    Gate(FailOn),
+    /// `signed_in` says that the finding was seen with credentials.
+    Retest {
+        finding: Uuid,
+        spot: Spot,
+        signed_in: bool,
+    },
+}
+
 /// Returns as soon as the scan is stored. A request that is refused uses no quota.
 pub async fn start(platform: &Platform, actor: &Actor, request: ScanRequest) -> Result<Scan> {
-    view(submit(platform, actor, request, None).await?)
+    view(submit(platform, actor, request, Purpose::Scan).await?)
 }
 
 /// Starts a scan and follows it from its first event. Dropping the stream does not stop the scan.
 pub async fn start_and_watch(platform: &Platform, actor: &Actor, request: ScanRequest) -> Result<Events> {
     actor.require(Action::ReadScans)?;
-    let scan = submit(platform, actor, request, None).await?;
+    let scan = submit(platform, actor, request, Purpose::Scan).await?;
     Ok(follow(platform, actor, Action::ReadScans, scan.id, 0))
 }
 
@@ -40,11 +52,29 @@ pub(crate) async fn submit(
     platform: &Platform,
     actor: &Actor,
     request: ScanRequest,
-    fail_on: Option<FailOn>,
+    purpose: Purpose,
 ) -> Result<scan::Model> {
-    actor.require(Action::RunScans)?;
+    actor.require(if matches!(purpose, Purpose::Retest { .. }) {
+        Action::Triage
+    } else {
+        Action::RunScans
+    })?;
     let id = Uuid::now_v7();
-    let plan = plan_for(id, &request, platform.now())?;
+    let mut plan = plan_for(id, &request, platform.now())?;
+    let (fail_on, retest_of) = match purpose {
+        Purpose::Scan => (None, None),
+        Purpose::Gate(fail_on) => (Some(fail_on), None),
+        Purpose::Retest { signed_in: true, .. } if plan.auth.is_none() => {
+            return Err(Error::invalid(
+                "auth",
+                "is needed: the finding was seen signed in, by a scan that has been deleted.",
+            ));
+        }
+        Purpose::Retest { finding, spot, .. } => {
+            plan.retest = Some(spot);
+            (None, Some(finding))
+        }
+    };
     platform.egress.admit(&plan).await?;
     let sealed_auth = match plan.auth {
         Some(_) => Some(platform.vault.seal(id.as_bytes(), store::to_json(&request.auth)?.as_bytes())?),
@@ -72,17 +102,43 @@ pub(crate) async fn submit(
         cancel_requested: false,
         checkpoint: None,
         last_seq: 0,
+        retest_of,
+        spot: plan.retest.as_ref().map(store::to_json).transpose()?,
     };
     let txn = platform.db.begin().await?;
-    quota::take(&txn, actor, now).await?;
+    match retest_of {
+        None => quota::take(&txn, actor, now).await?,
+        Some(finding) => refuse_second_retest(&txn, finding).await?,
+    }
     scan::Entity::insert(row.clone().into_active_model()).exec_without_returning(&txn).await?;
-    audit::record(platform, &txn, actor, "scan.started", id, &row.target).await?;
+    let action = if retest_of.is_some() { "retest.started" } else { "scan.started" };
+    audit::record(platform, &txn, actor, action, id, &row.target).await?;
     let mut entry = Entry::of(platform, txn, row);
     let target = plan.target.to_string();
     entry.append(&ScanEvent::Start { scan_id: id, target, depth: plan.depth, phases: plan.phases() }).await?;
     let row = entry.commit().await?;
     jobs::enqueue(platform, id).await;
     Ok(row)
+}
+
+/// Retests use no quota, so they are bounded by running one at a time for each finding.
+async fn refuse_second_retest(txn: &DatabaseTransaction, finding: Uuid) -> Result<()> {
+    finding::Entity::find_by_id(finding).lock_exclusive().one(txn).await?;
+    let unfinished = scan::Entity::find().filter(scan::Column::LeaseUntil.is_not_null());
+    let under_way = unfinished.filter(scan::Column::RetestOf.eq(finding)).one(txn).await?;
+    under_way.map_or(Ok(()), |_| Err(Error::RetestUnderWay))
+}
+
+/// The request that a scan was started with. The error is a sentence for the user.
+pub(crate) fn stored_request(platform: &Platform, row: &scan::Model) -> Result<ScanRequest, String> {
+    let opened = row.sealed_auth.as_ref().map(|sealed| platform.vault.open(row.id.as_bytes(), sealed));
+    let auth =
+        opened.transpose().map_err(|why| format!("The credentials for the target cannot be read: {why}."))?;
+    let auth = auth.map(|json| serde_json::from_slice(&json)).transpose();
+    match (auth, row.depth.parse()) {
+        (Ok(auth), Ok(depth)) => Ok(ScanRequest { target: row.target.clone(), depth: Some(depth), auth }),
+        _ => Err("The stored scan cannot be read.".to_owned()),
+    }
 }
 
 /// The one reading of a request: checked when it arrives, and built again by the worker that runs it.

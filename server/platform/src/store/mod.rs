@@ -6,6 +6,7 @@ mod wakeups;
 
 use std::{fmt::Display, str::FromStr};
 
+use sea_orm::sea_query::LikeExpr;
 use serde::{Serialize, de::DeserializeOwned};
 
 pub use self::database::DatabaseLocation;
@@ -28,4 +29,10 @@ pub(crate) fn from_json<T: DeserializeOwned>(stored: &str) -> Result<T> {
 /// JSON is kept as text: PostgreSQL's own JSON types refuse an escaped NUL.
 pub(crate) fn to_json(value: &impl Serialize) -> Result<String> {
     serde_json::to_string(value).map_err(Error::internal)
+}
+
+/// A `LIKE` pattern in which `text` stands only for itself.
+pub(crate) fn like(before: &str, text: &str, after: &str) -> LikeExpr {
+    let literal = text.replace('!', "!!").replace('%', "!%").replace('_', "!_");
+    LikeExpr::new(format!("{before}{literal}{after}")).escape('!')
 }

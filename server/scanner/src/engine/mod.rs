@@ -2,6 +2,7 @@
 
 mod checkpoint;
 mod connect;
+mod retest;
 
 use std::{panic::AssertUnwindSafe, sync::Arc};
 
@@ -115,6 +116,11 @@ impl Scan<'_> {
                 }
                 self.from.site = site;
                 message
+            }
+            Phase::Retest => {
+                let Some(spot) = &session.plan.retest else { return Ok(()) };
+                self.begin(phase, "Repeating the experiment");
+                retest::run(session, spot).await
             }
             Phase::Exposure => {
                 self.begin(phase, "Looking for exposed files");

@@ -38,6 +38,8 @@ crate::word_enum! {
         Exposure = "exposure",
         /// Experiments on the inputs that the crawl found.
         Probe = "probe",
+        /// Repeats one finding's experiment, in place of the four before.
+        Retest = "retest",
     }
 }
 
@@ -101,6 +103,8 @@ pub struct Plan {
     pub allow_destructive: bool,
     pub ownership: Ownership,
     pub limits: Limits,
+    /// Repeat only the experiment of the finding that has this spot.
+    pub retest: Option<crate::Spot>,
     /// The time by which certificates and cookies are judged.
     pub now: DateTime<Utc>,
 }
@@ -117,6 +121,7 @@ impl Plan {
             allow_destructive: false,
             ownership: Ownership::default(),
             limits: Limits::default(),
+            retest: None,
             now,
         }
     }
@@ -128,8 +133,11 @@ impl Plan {
 
     pub(crate) fn stages(&self) -> impl Iterator<Item = Phase> {
         Phase::ALL.iter().copied().filter(|phase| match phase {
-            Phase::Connect | Phase::Crawl => true,
+            Phase::Connect => true,
             Phase::Login => self.auth.is_some(),
+            Phase::Retest => self.retest.is_some(),
+            _ if self.retest.is_some() => false,
+            Phase::Crawl => true,
             Phase::Browser => self.depth == Depth::Full,
             Phase::Exposure | Phase::Probe => self.depth > Depth::Quick,
         })

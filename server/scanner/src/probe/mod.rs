@@ -20,23 +20,24 @@ use futures::{FutureExt, StreamExt, future::BoxFuture, stream};
 
 use crate::{
     Check, Phase,
-    checks::{CHECKS, Method, Verdict},
+    checks::{Method, Verdict},
     crawl::{Site, shape},
     http::Reply,
     locked,
     record::{Tally, Untested},
+    report::Subject,
     session::Session,
 };
 
 /// The exposure phase: each check looks through the site's directories until it finds its file.
 pub(crate) async fn look_for_files(session: &Session, site: &Site) -> String {
     let mut tally = Tally::default();
-    for check in CHECKS {
+    for check in session.checks().collect::<Vec<_>>() {
         let Method::Directory(examine) = check.method else { continue };
         for (done, directory) in site.directories.iter().enumerate() {
             let verdict = contained(session, check, examine(session, directory)).await;
             let is_found = matches!(verdict, Ok(Some(_)));
-            let result = account(session, check, &shape::label("GET", directory), None, "", verdict);
+            let result = account(session, check, &Subject::Directory(directory.clone()), verdict);
             tally.add(result.as_ref().copied());
             session.recorder.progress(Phase::Exposure, done + 1, site.directories.len(), "directories");
             if is_found {
@@ -72,8 +73,10 @@ pub(crate) async fn probe_inputs(session: &Session, site: &Site) -> String {
 pub(crate) fn leave_untested(session: &Session, site: &Site) {
     let reason = Untested::Skipped("A quick scan sends no probes.".into());
     for endpoint in &site.endpoints {
-        for (input, check) in
-            endpoint.inputs.iter().flat_map(|input| checks_for(input).map(move |c| (input, c.0)))
+        for (input, check) in endpoint
+            .inputs
+            .iter()
+            .flat_map(|input| checks_for(session, input).into_iter().map(move |c| (input, c.0)))
         {
             session.recorder.cover(&endpoint.label(), Some(&input.label()), check.id, Err(&reason));
         }
@@ -82,11 +85,12 @@ pub(crate) fn leave_untested(session: &Session, site: &Site) {
 
 type InputCheck = for<'a> fn(&'a Experiment<'a>) -> BoxFuture<'a, Verdict>;
 
-fn checks_for(input: &Input) -> impl Iterator<Item = (&'static Check, InputCheck)> {
-    CHECKS.iter().filter_map(|check| match check.method {
+fn checks_for(session: &Session, input: &Input) -> Vec<(&'static Check, InputCheck)> {
+    let fitting = session.checks().filter_map(|check| match check.method {
         Method::Input(places, test) if places.contains(&input.place) => Some((check, test)),
         _ => None,
-    })
+    });
+    fitting.collect()
 }
 
 struct Run<'a> {
@@ -107,10 +111,11 @@ impl Run<'_> {
                 self.advance();
             }
         }
-        for check in CHECKS.iter().filter(|_| endpoint.is_first_of_shape && endpoint.page.is_none()) {
+        let applies = endpoint.is_first_of_shape && endpoint.page.is_none();
+        for check in session.checks().filter(|_| applies).collect::<Vec<_>>() {
             let Method::Endpoint(examine) = check.method else { continue };
             let verdict = contained(session, check, examine(session, endpoint)).await;
-            let result = account(session, check, &endpoint.label(), None, "", verdict);
+            let result = account(session, check, &only(endpoint, None), verdict);
             locked(&self.endpoints).add(result.as_ref().copied());
         }
         self.advance();
@@ -122,14 +127,14 @@ impl Run<'_> {
             Ok(baseline) => Experiment::prepare(session, endpoint, input, baseline).await,
             Err(untested) => Err(untested),
         };
-        let (label, identity) = (endpoint.label(), input.identity(endpoint.method()));
+        let subject = only(endpoint, Some(input));
         let mut worst = experiment.as_ref().map(|_| ()).map_err(Clone::clone);
         let (mut without_finding, mut has_finding) = (Vec::new(), false);
         let enter = |check: &Check, verdict: Verdict| {
             let verdict = verdict.map(|found| found.map(|draft| draft.parameter(&input.parameter())));
-            account(session, check, &label, Some(&input.label()), &identity, verdict)
+            account(session, check, &subject, verdict)
         };
-        for (check, test) in checks_for(input) {
+        for (check, test) in checks_for(session, input) {
             let verdict = match &experiment {
                 Ok(experiment) => contained(session, check, test(experiment)).await,
                 Err(untested) => Err(untested.clone()),
@@ -170,24 +175,28 @@ async fn contained(session: &Session, check: &Check, run: BoxFuture<'_, Verdict>
     })
 }
 
-fn account(
-    session: &Session,
-    check: &Check,
-    endpoint: &str,
-    input: Option<&str>,
-    place: &str,
-    verdict: Verdict,
-) -> Result<(), Untested> {
-    let result =
-        verdict.map(|found| found.into_iter().for_each(|draft| session.recorder.report(check, place, draft)));
-    session.recorder.cover(endpoint, input, check.id, result.as_ref().copied());
+fn only(endpoint: &Endpoint, input: Option<&Input>) -> Subject {
+    Subject::Endpoint(Box::new(Endpoint { inputs: input.into_iter().cloned().collect(), ..endpoint.clone() }))
+}
+
+fn account(session: &Session, check: &Check, subject: &Subject, verdict: Verdict) -> Result<(), Untested> {
+    let (endpoint, input, place) = match subject {
+        Subject::Answer { url, .. } | Subject::Directory(url) => (shape::label("GET", url), None, None),
+        Subject::Endpoint(endpoint) => {
+            let input = endpoint.inputs.first();
+            (endpoint.label(), input.map(Input::label), input.map(|input| input.identity(endpoint.method())))
+        }
+    };
+    let report = |draft| session.recorder.report(check, place.as_deref().unwrap_or_default(), subject, draft);
+    let result = verdict.map(|found| found.into_iter().for_each(report));
+    session.recorder.cover(&endpoint, input.as_deref(), check.id, result.as_ref().copied());
     result
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Egress, Plan, http::Client, record::Recorder};
+    use crate::{CHECKS, Egress, Plan, http::Client, record::Recorder};
 
     #[tokio::test]
     async fn a_check_that_panics_fails_its_entry_and_leaves_the_scan_incomplete() {

@@ -19,7 +19,7 @@ use tokio::{sync::mpsc::UnboundedSender, time::Instant};
 
 use crate::{
     Check, CoverageEntry, CoverageStatus, CoverageSummary, Event, Evidence, ExchangeRole, Finding, Phase,
-    PhaseUpdate, ToolState, http::Secrets, locked,
+    PhaseUpdate, Spot, ToolState, http::Secrets, locked, report::Subject,
 };
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
@@ -65,7 +65,7 @@ impl Recorder {
     }
 
     /// Reports a finding unless it is known. `place` is its endpoint and input, or empty for a whole origin.
-    pub fn report(&self, check: &Check, place: &str, draft: Draft) {
+    pub fn report(&self, check: &Check, place: &str, subject: &Subject, draft: Draft) {
         let Some(first) = draft.steps.first().map(|step| &step.reply) else { return };
         let signature = digest(&[check.id, &draft.variant, place]);
         let fingerprint = digest(&[&signature, &first.url().origin().ascii_serialization()]);
@@ -98,6 +98,7 @@ impl Recorder {
                 curl: commands.join("; "),
             },
             remediation: check.remediation.into(),
+            spot: Some(Spot { check: check.id.into(), subject: subject.without_secrets(&secrets) }),
         }));
     }
 

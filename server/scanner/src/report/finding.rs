@@ -71,6 +71,9 @@ pub struct Finding {
     pub evidence: Evidence,
     /// How to fix it.
     pub remediation: String,
+    /// For a retest. It is not part of a report.
+    #[serde(skip)]
+    pub spot: Option<crate::Spot>,
 }
 
 /// Why a finding is believed.

@@ -4,6 +4,7 @@ mod chains;
 mod event;
 mod finding;
 mod risk;
+mod spot;
 
 pub use chains::{AttackChain, ChainStep};
 pub use event::{
@@ -11,3 +12,5 @@ pub use event::{
 };
 pub use finding::{Confidence, Evidence, Exchange, ExchangeRole, Finding, Severity};
 pub use risk::{Assessment, SeverityCounts, assess};
+pub(crate) use spot::Subject;
+pub use spot::{Reached, Spot};

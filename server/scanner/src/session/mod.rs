@@ -17,12 +17,13 @@ use tokio::sync::RwLock;
 use url::Url;
 
 use crate::{
-    Auth, Plan,
+    Auth, Check, Plan,
     checks::{CHECKS, Method, Seen},
     crawl::shape,
     http::{Client, Purpose, Reply, Request, SendError},
     locked,
     record::Recorder,
+    report::Subject,
 };
 
 pub(crate) struct Session {
@@ -57,6 +58,11 @@ impl Session {
         Ok(reply)
     }
 
+    /// The checks that this scan runs: all of them, or in a retest the one.
+    pub fn checks(&self) -> impl Iterator<Item = &'static Check> {
+        CHECKS.iter().filter(|check| self.plan.retest.as_ref().is_none_or(|spot| spot.check == check.id))
+    }
+
     /// How often the scan has signed in again.
     pub async fn logins(&self) -> u32 {
         self.standing.read().await.logins
@@ -77,7 +83,7 @@ impl Session {
             return;
         }
         let (seen, origin) = (Seen { reply, now: self.plan.now }, reply.url().origin().ascii_serialization());
-        for check in CHECKS {
+        for check in self.checks() {
             let Method::Passive(examine) = check.method else { continue };
             match catch_unwind(AssertUnwindSafe(|| examine(&seen))) {
                 Ok(None) => {}
@@ -86,7 +92,9 @@ impl Session {
                         let endpoint = shape::label(reply.request.method.as_str(), reply.url());
                         self.recorder.cover(&endpoint, None, check.id, Ok(()));
                     }
-                    drafts.into_iter().for_each(|draft| self.recorder.report(check, "", draft));
+                    let is_read = reply.request.purpose == Purpose::Read;
+                    let subject = Subject::Answer { url: reply.url().clone(), is_read };
+                    drafts.into_iter().for_each(|draft| self.recorder.report(check, "", &subject, draft));
                 }
                 Err(_) => self.recorder.gap(&check.crash_notice()),
             }

@@ -36,6 +36,18 @@ pub struct Finding {
     status: FindingStatus,
     first_seen: DateTime<Utc>,
     last_seen: DateTime<Utc>,
+    /// Why it was accepted or dismissed.
+    status_reason: Option<String>,
+    accepted_until: Option<DateTime<Utc>>,
+    /// The severity that someone gave it. It is also `severity`, except in the record of one scan.
+    severity_override: Option<Severity>,
+    /// A member's e-mail address.
+    assignee: Option<String>,
+    /// When it has to be fixed, while it is open.
+    due_at: Option<DateTime<Utc>>,
+    /// When it last came back after a fix, or its acceptance ran out.
+    reopened_at: Option<DateTime<Utc>>,
+    fixed_at: Option<DateTime<Utc>>,
 }
 
 /// The exchanges that a finding stands on, with secrets masked.
@@ -59,9 +71,8 @@ pub struct Exchange {
 }
 
 impl From<findings::Finding> for Finding {
-    fn from(
-        findings::Finding { id, scan_id, weakness, status, first_seen, last_seen }: findings::Finding,
-    ) -> Self {
+    fn from(finding: findings::Finding) -> Self {
+        let findings::Finding { id, scan_id, weakness, status, first_seen, last_seen, .. } = finding;
         let parapet_scanner::Evidence { summary, exchanges, curl } = weakness.evidence;
         Self {
             id: id.into(),
@@ -81,6 +92,13 @@ impl From<findings::Finding> for Finding {
             status: status.into(),
             first_seen,
             last_seen,
+            status_reason: finding.status_reason,
+            accepted_until: finding.accepted_until,
+            severity_override: finding.severity_override.map(Into::into),
+            assignee: finding.assignee,
+            due_at: finding.due_at,
+            reopened_at: finding.reopened_at,
+            fixed_at: finding.fixed_at,
         }
     }
 }
@@ -97,10 +115,8 @@ pub async fn list_findings(
     context: &Context<'_>,
     first: Option<i32>,
     after: Option<String>,
-    scan_id: Option<ID>,
-    severity: Option<Severity>,
+    filter: FindingFilter,
 ) -> Result<Connection<Finding>> {
     let (platform, actor) = caller(context);
-    let filter = FindingFilter { scan_id: scan_id.map(String::from), severity: severity.map(Into::into) };
     connect(first, after, |page| async move { findings::list(platform, actor, &filter, &page).await }).await
 }

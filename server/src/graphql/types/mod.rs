@@ -7,8 +7,9 @@ mod findings;
 mod gate;
 mod inputs;
 mod scans;
+mod triage;
 
-pub use self::{accounts::*, enums::*, events::*, findings::*, gate::*, inputs::*, scans::*};
+pub use self::{accounts::*, enums::*, events::*, findings::*, gate::*, inputs::*, scans::*, triage::*};
 
 fn each<T, U: From<T>>(items: Vec<T>) -> Vec<U> {
     items.into_iter().map(U::from).collect()

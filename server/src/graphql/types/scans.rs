@@ -4,7 +4,7 @@ use async_graphql::{ComplexObject, Context, ID, SimpleObject};
 use chrono::{DateTime, Utc};
 use parapet_platform::scans;
 
-use super::{CoverageStatus, Depth, Finding, ScanStatus, Severity, each, list_findings};
+use super::{CoverageStatus, Depth, Finding, FindingFilterInput, ScanStatus, Severity, each, list_findings};
 use crate::graphql::{
     Result, caller,
     connection::{Connection, connect},
@@ -23,6 +23,8 @@ pub struct Scan {
     reason: Option<String>,
     /// Whether it was given credentials for the target.
     authenticated: bool,
+    /// The finding, when this is a retest. Retests are not listed.
+    retest_of: Option<ID>,
     created_at: DateTime<Utc>,
     started_at: Option<DateTime<Utc>>,
     finished_at: Option<DateTime<Utc>>,
@@ -41,7 +43,8 @@ impl Scan {
         after: Option<String>,
         severity: Option<Severity>,
     ) -> Result<Connection<Finding>> {
-        list_findings(context, first, after, Some(self.id.clone()), severity).await
+        let filter = FindingFilterInput::default().within(Some(self.id.clone()), severity);
+        list_findings(context, first, after, filter).await
     }
 
     /// For each endpoint, input and check: tested, skipped or failed, and why.
@@ -73,6 +76,7 @@ impl From<scans::Scan> for Scan {
             status: scan.status.into(),
             reason: scan.reason,
             authenticated: scan.authenticated,
+            retest_of: scan.retest_of.map(Into::into),
             created_at: scan.created_at,
             started_at: scan.started_at,
             finished_at: scan.finished_at,

@@ -3,6 +3,7 @@
 mod app;
 mod binary;
 mod client;
+mod deployment;
 mod relay;
 mod socket;
 mod sse;
@@ -14,6 +15,7 @@ pub use self::{
     app::{App, PASSWORD, SECRET_KEY, START},
     binary::{Serving, parapet, run},
     client::{Client, Reply},
+    deployment::Deployment,
     relay::Relay,
     socket::Socket,
     sse::{Stream, findings_in},

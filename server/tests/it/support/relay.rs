@@ -17,6 +17,8 @@ struct State {
     /// How many more writes may pass towards the server. A request is one write.
     allowance: Option<usize>,
     held: usize,
+    /// Where new connections go instead.
+    detour: Option<SocketAddr>,
 }
 
 pub struct Relay {
@@ -32,6 +34,7 @@ impl Relay {
         let shared = state.clone();
         let accepting = tokio::spawn(async move {
             while let Ok((client, _)) = listener.accept().await {
+                let upstream = shared.borrow().detour.unwrap_or(upstream);
                 tokio::spawn(carry(client, upstream, shared.clone()));
             }
         });
@@ -56,6 +59,11 @@ impl Relay {
     /// Closes every connection, and each new one.
     pub fn cut(&self) {
         self.state.send_modify(|state| state.cut = true);
+    }
+
+    /// Sends new connections to another server.
+    pub fn switch_to(&self, upstream: SocketAddr) {
+        self.state.send_modify(|state| *state = State { detour: Some(upstream), ..State::default() });
     }
 
     pub fn release(&self) {

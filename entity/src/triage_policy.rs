@@ -1,0 +1,20 @@
+//! An organisation's rules for triage. Without a row, the defaults hold.
+
+use sea_orm::entity::prelude::*;
+
+#[derive(Clone, Debug, PartialEq, Eq, DeriveEntityModel)]
+#[sea_orm(table_name = "triage_policies")]
+pub struct Model {
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub org_id: i64,
+    pub critical_days: i32,
+    pub high_days: i32,
+    pub medium_days: i32,
+    pub low_days: i32,
+    pub only_admins_accept: bool,
+}
+
+#[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
+pub enum Relation {}
+
+impl ActiveModelBehavior for ActiveModel {}

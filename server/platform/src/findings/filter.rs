@@ -1,0 +1,87 @@
+//! Narrows a list of findings.
+
+use chrono::{DateTime, Utc};
+use parapet_entity::finding::Column;
+use parapet_scanner::{Severity, Target};
+use sea_orm::{
+    ColumnTrait, Condition, ExprTrait,
+    sea_query::{Expr, Func},
+};
+
+use super::{FindingStatus, TriagePolicy, rank};
+use crate::{Actor, Email, Error, Result, input, store};
+
+#[derive(Debug, Clone, Default)]
+pub struct FindingFilter {
+    /// Only what this scan saw, with its proof.
+    pub scan_id: Option<String>,
+    pub severity: Option<Severity>,
+    pub status: Option<FindingStatus>,
+    /// Words that must each stand in the title, the URL, the parameter or the check's id.
+    pub search: Option<String>,
+    pub check: Option<String>,
+    /// A URL, of which only the origin counts.
+    pub origin: Option<String>,
+    /// An e-mail address, `me` or `none`.
+    pub assignee: Option<String>,
+    /// Only open findings that are past their due date.
+    pub overdue: bool,
+}
+
+impl FindingFilter {
+    /// Everything but the scan and the severity, which depend on the table that is listed.
+    pub(super) fn condition(
+        &self,
+        actor: &Actor,
+        policy: &TriagePolicy,
+        now: DateTime<Utc>,
+    ) -> Result<Condition> {
+        let given = |field, typed: &Option<String>| match typed.as_deref().map(input::trim) {
+            None | Some("") => Ok(None),
+            Some(typed) => input::name(field, typed).map(Some),
+        };
+        let search = given("q", &self.search)?.unwrap_or_default();
+        let origin = self.origin.as_deref().filter(|url| !input::trim(url).is_empty()).map(Target::parse);
+        let origin = origin.transpose().map_err(|why| Error::invalid("origin", why))?;
+        let assignee = match given("assignee", &self.assignee)?.map(|typed| typed.to_lowercase()).as_deref() {
+            None => None,
+            Some("none") => Some(Column::Assignee.is_null()),
+            Some("me") => Some(Column::Assignee.eq(actor.name())),
+            Some(typed) => {
+                let email = typed.parse::<Email>();
+                let email = email
+                    .map_err(|_| Error::invalid("assignee", "expected an e-mail address, me or none."))?;
+                Some(Column::Assignee.eq(email.as_str()))
+            }
+        };
+        let condition = Condition::all()
+            .add_option(self.status.map(|status| Column::Status.eq(status.as_str())))
+            .add_option(given("check", &self.check)?.map(|check| Column::CheckId.eq(check.to_lowercase())))
+            .add_option(origin.map(|target| Column::Origin.eq(target.url().origin().ascii_serialization())))
+            .add_option(assignee)
+            .add_option(self.overdue.then(|| overdue(policy, now)));
+        Ok(search.split_whitespace().map(mentions).fold(condition, Condition::add))
+    }
+}
+
+/// SQLite folds only ASCII letters, so other letters are matched as typed too.
+fn mentions(word: &str) -> Condition {
+    let like = |word: &str| store::like("%", word, "%");
+    let columns =
+        [Column::Title, Column::Url, Column::Parameter, Column::CheckId].map(ColumnTrait::into_expr);
+    let matches = columns.into_iter().flat_map(|column| {
+        [Expr::from(Func::lower(column.clone())).like(like(&word.to_lowercase())), column.like(like(word))]
+    });
+    matches.fold(Condition::any(), Condition::add)
+}
+
+fn overdue(policy: &TriagePolicy, now: DateTime<Utc>) -> Condition {
+    let opened =
+        || Expr::from(Func::coalesce([Column::ReopenedAt.into_expr(), Column::FirstSeen.into_expr()]));
+    let late = Severity::ALL.iter().filter_map(|&severity| {
+        Some(Column::Severity.eq(rank(severity)).and(opened().lt(now - policy.time_to_fix(severity)?)))
+    });
+    Condition::all()
+        .add(Column::Status.eq(FindingStatus::Open.as_str()))
+        .add(late.fold(Condition::any(), Condition::add))
+}

@@ -1,0 +1,126 @@
+//! A finding's history: what scans saw, what people decided, and their comments.
+
+use chrono::{DateTime, Utc};
+use parapet_entity::{
+    finding,
+    finding_event::{ActiveModel, Column, Entity, Model},
+};
+use parapet_scanner::word_enum;
+use sea_orm::{
+    ActiveValue::{NotSet, Set},
+    ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait,
+};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::row;
+use crate::{Actor, Error, Page, PageRequest, Platform, Result, actor::Action, audit, input, store};
+
+word_enum! {
+    /// What happened to a finding.
+    pub enum HistoryKind {
+        /// A scan saw it for the first time.
+        Found = "found",
+        /// A scan or a retest reached it and found it gone.
+        Fixed = "fixed",
+        /// A scan saw it again after it was fixed.
+        Reopened = "reopened",
+        /// Its acceptance ran out, and it is open again.
+        AcceptanceExpired = "acceptance_expired",
+        /// Someone set its status to `value`.
+        StatusChanged = "status_changed",
+        /// Someone set its severity to `value`, or with none gave it back to the scanner.
+        SeverityChanged = "severity_changed",
+        /// Someone assigned it to `value`, or with none to nobody.
+        Assigned = "assigned",
+        /// Someone wrote `note`.
+        Commented = "commented",
+    }
+}
+
+/// One entry of a finding's history.
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct HistoryEntry {
+    pub at: DateTime<Utc>,
+    pub kind: HistoryKind,
+    /// The person or key. Null for Parapet itself.
+    pub actor: Option<String>,
+    /// The scan, which may since have been deleted.
+    pub scan_id: Option<Uuid>,
+    pub value: Option<String>,
+    /// The reason, or the comment.
+    pub note: Option<String>,
+}
+
+/// A comment to add.
+#[derive(Debug, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewComment {
+    pub text: String,
+}
+
+impl HistoryEntry {
+    pub(super) fn new(kind: HistoryKind, at: DateTime<Utc>) -> Self {
+        Self { at, kind, actor: None, scan_id: None, value: None, note: None }
+    }
+
+    pub(super) fn of_scan(kind: HistoryKind, at: DateTime<Utc>, scan_id: Uuid) -> Self {
+        Self { scan_id: Some(scan_id), ..Self::new(kind, at) }
+    }
+
+    pub(super) async fn add_to(self, txn: &impl ConnectionTrait, finding: &finding::Model) -> Result<()> {
+        let row = ActiveModel {
+            id: NotSet,
+            org_id: Set(finding.org_id),
+            finding_id: Set(finding.id),
+            at: Set(self.at),
+            kind: Set(self.kind.to_string()),
+            actor: Set(self.actor),
+            scan_id: Set(self.scan_id),
+            value: Set(self.value),
+            note: Set(self.note),
+        };
+        Entity::insert(row).exec_without_returning(txn).await?;
+        Ok(())
+    }
+}
+
+/// Newest first.
+pub async fn history(
+    platform: &Platform,
+    actor: &Actor,
+    id: &str,
+    page: &PageRequest,
+) -> Result<Page<HistoryEntry>> {
+    actor.require(Action::ReadScans)?;
+    let finding = row(platform.db.read(), actor, id).await?;
+    let window = page.window::<i64>()?;
+    let rows = Entity::find()
+        .filter(Column::FindingId.eq(finding.id))
+        .apply_if(window.after, |query, id| query.filter(Column::Id.lt(id)))
+        .order_by_desc(Column::Id)
+        .limit(window.rows())
+        .all(platform.db.read())
+        .await?;
+    window.page(rows, |Model { id, at, kind, actor, scan_id, value, note, .. }| {
+        Ok((id, HistoryEntry { at, kind: store::parse(&kind)?, actor, scan_id, value, note }))
+    })
+}
+
+pub async fn comment(platform: &Platform, actor: &Actor, id: &str, new: NewComment) -> Result<HistoryEntry> {
+    actor.require(Action::Triage)?;
+    let text =
+        input::prose("text", &new.text)?.ok_or_else(|| Error::invalid("text", "must not be empty."))?;
+    let entry = HistoryEntry {
+        actor: Some(actor.name()),
+        note: Some(text),
+        ..HistoryEntry::new(HistoryKind::Commented, platform.now())
+    };
+    let txn = platform.db.begin().await?;
+    let finding = row(&txn, actor, id).await?;
+    entry.clone().add_to(&txn, &finding).await?;
+    audit::record(platform, &txn, actor, "finding.commented", finding.id, finding.title).await?;
+    txn.commit().await?;
+    Ok(entry)
+}

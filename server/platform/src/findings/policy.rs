@@ -1,0 +1,85 @@
+//! An organisation's rules for triage: how soon findings are due, and who may accept one.
+
+use chrono::TimeDelta;
+use parapet_entity::triage_policy::{Column, Entity, Model};
+use parapet_scanner::Severity;
+use sea_orm::{ConnectionTrait, EntityTrait, IntoActiveModel, Iterable, sea_query::OnConflict};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{Actor, Error, OrgId, Platform, Result, actor::Action, audit, store};
+
+const MOST_DAYS: i32 = 3650;
+
+/// The days allowed for a fix, by severity, and who may accept a risk. `info` findings are never due.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TriagePolicy {
+    #[schema(minimum = 1, maximum = 3650, example = 7)]
+    pub critical_days: i32,
+    #[schema(minimum = 1, maximum = 3650, example = 30)]
+    pub high_days: i32,
+    #[schema(minimum = 1, maximum = 3650, example = 90)]
+    pub medium_days: i32,
+    #[schema(minimum = 1, maximum = 3650, example = 120)]
+    pub low_days: i32,
+    pub only_admins_accept: bool,
+}
+
+impl Default for TriagePolicy {
+    fn default() -> Self {
+        Self { critical_days: 7, high_days: 30, medium_days: 90, low_days: 120, only_admins_accept: false }
+    }
+}
+
+impl TriagePolicy {
+    pub(super) async fn of(db: &impl ConnectionTrait, org: i64) -> Result<Self> {
+        Ok(Entity::find_by_id(org).one(db).await?.map_or_else(Self::default, |row| {
+            let Model { critical_days, high_days, medium_days, low_days, only_admins_accept, .. } = row;
+            Self { critical_days, high_days, medium_days, low_days, only_admins_accept }
+        }))
+    }
+
+    pub(super) fn time_to_fix(&self, severity: Severity) -> Option<TimeDelta> {
+        let days = match severity {
+            Severity::Critical => self.critical_days,
+            Severity::High => self.high_days,
+            Severity::Medium => self.medium_days,
+            Severity::Low => self.low_days,
+            Severity::Info => return None,
+        };
+        Some(TimeDelta::days(days.into()))
+    }
+}
+
+pub async fn policy(platform: &Platform, actor: &Actor, org: OrgId) -> Result<TriagePolicy> {
+    actor.require_in(org, Action::ReadOrganisation)?;
+    TriagePolicy::of(platform.db.read(), org.0).await
+}
+
+/// Due dates are worked out when read, so this moves those of existing findings too.
+pub async fn set_policy(
+    platform: &Platform,
+    actor: &Actor,
+    org: OrgId,
+    policy: TriagePolicy,
+) -> Result<TriagePolicy> {
+    actor.require_in(org, Action::SetTriagePolicy)?;
+    let TriagePolicy { critical_days, high_days, medium_days, low_days, only_admins_accept } = policy;
+    let periods = [
+        ("critical_days", critical_days),
+        ("high_days", high_days),
+        ("medium_days", medium_days),
+        ("low_days", low_days),
+    ];
+    if let Some((field, _)) = periods.into_iter().find(|(_, days)| !(1..=MOST_DAYS).contains(days)) {
+        return Err(Error::invalid(field, format!("must be from 1 to {MOST_DAYS}.")));
+    }
+    let row = Model { org_id: org.0, critical_days, high_days, medium_days, low_days, only_admins_accept };
+    let replace = OnConflict::column(Column::OrgId).update_columns(Column::iter()).to_owned();
+    let txn = platform.db.begin().await?;
+    Entity::insert(row.into_active_model()).on_conflict(replace).exec_without_returning(&txn).await?;
+    audit::record(platform, &txn, actor, "triage_policy.changed", org, store::to_json(&policy)?).await?;
+    txn.commit().await?;
+    Ok(policy)
+}

@@ -1,0 +1,91 @@
+//! Repeats one finding's experiment, as a scan of a few requests that uses no quota.
+
+use parapet_entity::{coverage_entry, occurrence, scan};
+use parapet_scanner::{AuthFields, word_enum};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::{Finding, TriagePolicy, Witness, row, spot_of, view};
+use crate::{
+    Actor, Error, Platform, Result,
+    actor::Action,
+    scans::{self, Purpose, ScanRequest},
+};
+
+word_enum! {
+    /// What a retest showed.
+    pub enum RetestOutcome {
+        /// It reached the spot, and the weakness is gone.
+        Fixed = "fixed",
+        /// The experiment still shows it.
+        StillPresent = "still_present",
+        /// It did not reach the spot, so nothing changes.
+        Inconclusive = "inconclusive",
+    }
+}
+
+/// How to retest.
+#[derive(Debug, Default, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RetestRequest {
+    /// Credentials for the target, in place of those of the scan that last saw the finding.
+    pub auth: Option<AuthFields>,
+}
+
+/// The result of a retest.
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct Retest {
+    pub outcome: RetestOutcome,
+    /// Why it was inconclusive.
+    pub reason: Option<String>,
+    /// The scan that carried it out.
+    pub scan_id: Uuid,
+    /// How many requests the target was sent.
+    pub requests: u32,
+    /// The finding as it now stands.
+    pub finding: Finding,
+}
+
+/// Returns once the retest has ended.
+pub async fn retest(platform: &Platform, actor: &Actor, id: &str, request: RetestRequest) -> Result<Retest> {
+    actor.require(Action::Triage)?;
+    let db = platform.db.read();
+    let finding = row(db, actor, id).await?;
+    let spot = spot_of(&finding).ok_or(Error::NotRetestable)?;
+    let auth = match (request.auth, scan::Entity::find_by_id(finding.last_scan_id).one(db).await?) {
+        (None, Some(last)) => {
+            scans::stored_request(platform, &last).map_err(|why| Error::invalid("auth", why))?.auth
+        }
+        (given, _) => given,
+    };
+    let request = ScanRequest { target: finding.target.clone(), depth: None, auth };
+    let purpose = Purpose::Retest { finding: finding.id, spot: spot.clone(), signed_in: finding.signed_in };
+    let started = scans::submit(platform, actor, request, purpose).await?;
+    scans::until_ended(scans::follow(platform, actor, Action::Triage, started.id, started.last_seq)).await?;
+
+    let scan = scans::row(platform, actor, started.id).await?;
+    let (outcome, reason) = if occurrence::Entity::find_by_id((scan.id, finding.id)).one(db).await?.is_some()
+    {
+        (RetestOutcome::StillPresent, None)
+    } else if Witness::of(db, &scan).await?.would_have_seen(Some(&spot), finding.signed_in) {
+        (RetestOutcome::Fixed, None)
+    } else {
+        let untested = coverage_entry::Entity::find()
+            .filter(coverage_entry::Column::ScanId.eq(scan.id))
+            .filter(coverage_entry::Column::Reason.is_not_null());
+        let why = scan.reason.clone().or(untested.one(db).await?.and_then(|line| line.reason));
+        (
+            RetestOutcome::Inconclusive,
+            why.or_else(|| Some("The answer was not one that the check applies to.".into())),
+        )
+    };
+    Ok(Retest {
+        outcome,
+        reason,
+        scan_id: scan.id,
+        requests: scans::view(scan)?.summary.coverage.requests,
+        finding: view(row(db, actor, id).await?, &TriagePolicy::of(db, actor.org.0).await?)?,
+    })
+}

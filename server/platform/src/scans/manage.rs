@@ -1,0 +1,32 @@
+//! Running a scan again, and deleting one.
+
+use parapet_entity::scan;
+use sea_orm::EntityTrait;
+
+use super::{Purpose, Scan, row, stored_request, submit, view};
+use crate::{Actor, Error, Platform, Result, actor::Action, audit, input};
+
+/// Starts a new scan with the same target, depth and credentials.
+pub async fn rerun(platform: &Platform, actor: &Actor, id: &str) -> Result<Scan> {
+    actor.require(Action::RunScans)?;
+    let earlier = row(platform, actor, input::id("scan", id)?).await?;
+    if earlier.started_by != actor.id {
+        actor.require(Action::ReadScans)?;
+    }
+    let request = stored_request(platform, &earlier).map_err(|why| Error::invalid("auth", why))?;
+    view(submit(platform, actor, request, Purpose::Scan).await?)
+}
+
+/// Deletes a scan that has ended, with its events, ledger and credentials. Findings and their history stay.
+pub async fn delete(platform: &Platform, actor: &Actor, id: &str) -> Result<Scan> {
+    actor.require(Action::DeleteScans)?;
+    let scan = row(platform, actor, input::id("scan", id)?).await?;
+    if scan.finished_at.is_none() {
+        return Err(Error::ScanNotEnded);
+    }
+    let txn = platform.db.begin().await?;
+    scan::Entity::delete_by_id(scan.id).exec(&txn).await?;
+    audit::record(platform, &txn, actor, "scan.deleted", scan.id, &scan.target).await?;
+    txn.commit().await?;
+    view(scan)
+}

@@ -1,0 +1,106 @@
+//! The fields for triage, retests and managing scans.
+
+use async_graphql::{Context, ID, Object};
+use parapet_platform::{
+    findings::{self, NewComment, RetestRequest},
+    scans,
+};
+
+use super::{
+    Result, caller,
+    connection::{Connection, connect},
+    limits::list_cost,
+    types::{
+        Finding, FindingChangeInput, HistoryEntry, Retest, Scan, ScanDiff, TargetAuthInput, TriagePolicy,
+    },
+};
+
+#[derive(Default)]
+pub struct TriageReads;
+
+#[Object]
+impl TriageReads {
+    /// A finding's history and comments, newest first.
+    #[graphql(complexity = "list_cost(first, child_complexity)")]
+    async fn finding_history(
+        &self,
+        context: &Context<'_>,
+        id: ID,
+        first: Option<i32>,
+        after: Option<String>,
+    ) -> Result<Connection<HistoryEntry>> {
+        let (platform, actor) = caller(context);
+        connect(first, after, |page| async move { findings::history(platform, actor, &id, &page).await })
+            .await
+    }
+
+    /// How soon findings are due, and who may accept one.
+    async fn triage_policy(&self, context: &Context<'_>) -> Result<TriagePolicy> {
+        let (platform, actor) = caller(context);
+        Ok(findings::policy(platform, actor, actor.org()).await?.into())
+    }
+
+    /// A scan against `base`, or else against the last completed scan of its target before it.
+    #[graphql(complexity = "list_cost(None, child_complexity)")]
+    async fn scan_diff(&self, context: &Context<'_>, id: ID, base: Option<ID>) -> Result<ScanDiff> {
+        let (platform, actor) = caller(context);
+        Ok(scans::diff(platform, actor, &id, base.as_ref().map(|base| base.as_str())).await?.into())
+    }
+}
+
+#[derive(Default)]
+pub struct TriageWrites;
+
+#[Object]
+impl TriageWrites {
+    /// Makes one change to up to 200 findings: to all of them, or to none.
+    async fn change_findings(
+        &self,
+        context: &Context<'_>,
+        ids: Vec<ID>,
+        change: FindingChangeInput,
+    ) -> Result<Vec<Finding>> {
+        let (platform, actor) = caller(context);
+        let ids: Vec<_> = ids.into_iter().map(String::from).collect();
+        Ok(findings::change_many(platform, actor, &ids, change.into())
+            .await?
+            .into_iter()
+            .map(Into::into)
+            .collect())
+    }
+
+    /// Adds a comment to a finding's history.
+    async fn comment_on_finding(&self, context: &Context<'_>, id: ID, text: String) -> Result<HistoryEntry> {
+        let (platform, actor) = caller(context);
+        Ok(findings::comment(platform, actor, &id, NewComment { text }).await?.into())
+    }
+
+    /// Repeats only this finding's experiment, and answers when it has ended. It uses no quota.
+    async fn retest_finding(
+        &self,
+        context: &Context<'_>,
+        id: ID,
+        auth: Option<TargetAuthInput>,
+    ) -> Result<Retest> {
+        let (platform, actor) = caller(context);
+        Ok(findings::retest(platform, actor, &id, RetestRequest { auth: auth.map(Into::into) }).await?.into())
+    }
+
+    /// Replaces the triage policy. Needs the admin role.
+    async fn set_triage_policy(&self, context: &Context<'_>, input: TriagePolicy) -> Result<TriagePolicy> {
+        let (platform, actor) = caller(context);
+        Ok(findings::set_policy(platform, actor, actor.org(), input.into()).await?.into())
+    }
+
+    /// Starts a new scan with the same target, depth and credentials.
+    async fn rerun_scan(&self, context: &Context<'_>, id: ID) -> Result<Scan> {
+        let (platform, actor) = caller(context);
+        Ok(scans::rerun(platform, actor, &id).await?.into())
+    }
+
+    /// Deletes a scan that has ended, and answers with its id. Findings and their history stay.
+    async fn delete_scan(&self, context: &Context<'_>, id: ID) -> Result<ID> {
+        let (platform, actor) = caller(context);
+        Ok(scans::delete(platform, actor, &id).await?.id.into())
+    }
+}

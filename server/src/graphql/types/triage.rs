@@ -1,0 +1,190 @@
+//! Decisions on findings, their history, retests, and the difference between two scans.
+
+use async_graphql::{Enum, ID, InputObject, MaybeUndefined, SimpleObject};
+use chrono::{DateTime, Utc};
+use parapet_platform::{findings, scans};
+
+use super::{Finding, FindingStatus, Severity, each};
+
+/// What to change. A field that is left out stays as it is.
+#[derive(InputObject)]
+pub struct FindingChangeInput {
+    /// Any but `FIXED`, which only a scan or a retest gives.
+    status: Option<FindingStatus>,
+    /// Needed to accept a finding or to change its severity.
+    reason: Option<String>,
+    /// With `ACCEPTED`: when it is open again. An RFC 3339 time, or a date that holds to its end (UTC).
+    accepted_until: Option<String>,
+    /// Overrides the scanner's severity. Null gives it back.
+    severity: MaybeUndefined<Severity>,
+    /// A member's e-mail address. Null assigns it to nobody.
+    assignee: MaybeUndefined<String>,
+}
+
+impl From<FindingChangeInput> for findings::FindingChange {
+    fn from(input: FindingChangeInput) -> Self {
+        Self {
+            status: input.status.map(Into::into),
+            reason: input.reason,
+            accepted_until: input.accepted_until,
+            severity: input.severity.map_value(parapet_scanner::Severity::from).into(),
+            assignee: input.assignee.into(),
+        }
+    }
+}
+
+/// Narrows a list of findings.
+#[derive(InputObject, Default)]
+pub struct FindingFilterInput {
+    status: Option<FindingStatus>,
+    /// Words that must each stand in the title, the URL, the parameter or the check's id.
+    search: Option<String>,
+    /// A check's id.
+    check: Option<String>,
+    /// A URL, of which only the origin counts.
+    origin: Option<String>,
+    /// An e-mail address, `me` or `none`.
+    assignee: Option<String>,
+    /// Only open findings that are past their due date.
+    overdue: Option<bool>,
+}
+
+impl FindingFilterInput {
+    pub fn within(self, scan_id: Option<ID>, severity: Option<Severity>) -> findings::FindingFilter {
+        findings::FindingFilter {
+            scan_id: scan_id.map(String::from),
+            severity: severity.map(Into::into),
+            status: self.status.map(Into::into),
+            search: self.search,
+            check: self.check,
+            origin: self.origin,
+            assignee: self.assignee,
+            overdue: self.overdue.unwrap_or_default(),
+        }
+    }
+}
+
+/// What happened to a finding.
+#[derive(Enum, Clone, Copy, PartialEq, Eq)]
+#[graphql(remote = "findings::HistoryKind")]
+pub enum HistoryKind {
+    Found,
+    Fixed,
+    Reopened,
+    AcceptanceExpired,
+    StatusChanged,
+    SeverityChanged,
+    Assigned,
+    Commented,
+}
+
+/// One entry of a finding's history.
+#[derive(SimpleObject)]
+pub struct HistoryEntry {
+    at: DateTime<Utc>,
+    kind: HistoryKind,
+    /// The person or key. Null for Parapet itself.
+    actor: Option<String>,
+    /// The scan, which may since have been deleted.
+    scan_id: Option<ID>,
+    /// The new status, severity or assignee.
+    value: Option<String>,
+    /// The reason, or the comment.
+    note: Option<String>,
+}
+
+impl From<findings::HistoryEntry> for HistoryEntry {
+    fn from(
+        findings::HistoryEntry { at, kind, actor, scan_id, value, note }: findings::HistoryEntry,
+    ) -> Self {
+        Self { at, kind: kind.into(), actor, scan_id: scan_id.map(Into::into), value, note }
+    }
+}
+
+/// What a retest showed.
+#[derive(Enum, Clone, Copy, PartialEq, Eq)]
+#[graphql(remote = "findings::RetestOutcome")]
+pub enum RetestOutcome {
+    /// It reached the spot, and the weakness is gone.
+    Fixed,
+    /// The experiment still shows it.
+    StillPresent,
+    /// It did not reach the spot, so nothing changes.
+    Inconclusive,
+}
+
+/// The result of a retest.
+#[derive(SimpleObject)]
+pub struct Retest {
+    outcome: RetestOutcome,
+    /// Why it was inconclusive.
+    reason: Option<String>,
+    /// The scan that carried it out.
+    scan_id: ID,
+    /// How many requests the target was sent.
+    requests: u32,
+    /// The finding as it now stands.
+    finding: Finding,
+}
+
+impl From<findings::Retest> for Retest {
+    fn from(findings::Retest { outcome, reason, scan_id, requests, finding }: findings::Retest) -> Self {
+        Self { outcome: outcome.into(), reason, scan_id: scan_id.into(), requests, finding: finding.into() }
+    }
+}
+
+/// The days allowed for a fix, by severity, and who may accept a risk.
+#[derive(SimpleObject, InputObject)]
+#[graphql(input_name = "TriagePolicyInput")]
+pub struct TriagePolicy {
+    critical_days: i32,
+    high_days: i32,
+    medium_days: i32,
+    low_days: i32,
+    only_admins_accept: bool,
+}
+
+impl From<findings::TriagePolicy> for TriagePolicy {
+    fn from(policy: findings::TriagePolicy) -> Self {
+        let findings::TriagePolicy { critical_days, high_days, medium_days, low_days, only_admins_accept } =
+            policy;
+        Self { critical_days, high_days, medium_days, low_days, only_admins_accept }
+    }
+}
+
+impl From<TriagePolicy> for findings::TriagePolicy {
+    fn from(
+        TriagePolicy { critical_days, high_days, medium_days, low_days, only_admins_accept }: TriagePolicy,
+    ) -> Self {
+        Self { critical_days, high_days, medium_days, low_days, only_admins_accept }
+    }
+}
+
+/// How a scan's findings differ from those of a base scan. Each list has the most severe first.
+#[derive(SimpleObject)]
+pub struct ScanDiff {
+    scan_id: ID,
+    base_id: ID,
+    /// Only in this scan.
+    #[graphql(name = "new")]
+    added: Vec<Finding>,
+    /// Only in the base, and this scan reached the spot.
+    fixed: Vec<Finding>,
+    /// In both.
+    unchanged: Vec<Finding>,
+    /// Only in the base, but this scan did not reach the spot.
+    not_retested: Vec<Finding>,
+}
+
+impl From<scans::ScanDiff> for ScanDiff {
+    fn from(diff: scans::ScanDiff) -> Self {
+        Self {
+            scan_id: diff.scan_id.into(),
+            base_id: diff.base_id.into(),
+            added: each(diff.new),
+            fixed: each(diff.fixed),
+            unchanged: each(diff.unchanged),
+            not_retested: each(diff.not_retested),
+        }
+    }
+}
