@@ -34,6 +34,8 @@ export interface Valve extends Site {
   /** Lets the scanner read pages, but holds its form submissions, so that it cannot finish. */
   openHalfway(): void;
   open(): void;
+  /** Sends requests to another server from now on, as a new release would. */
+  switchTo(upstream: string): void;
 }
 
 export async function valveBefore(upstream: string): Promise<Valve> {
@@ -64,6 +66,9 @@ export async function valveBefore(upstream: string): Promise<Valve> {
   return {
     ...site,
     seen,
+    switchTo: (next) => {
+      upstream = next;
+    },
     openHalfway: () => {
       allow((request) => request.method !== "POST");
     },

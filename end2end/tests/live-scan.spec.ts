@@ -101,7 +101,7 @@ signedIn("a running scan is cancelled after a confirmation", async ({ page, valv
   await page.getByRole("dialog").getByRole("button", { name: "Cancel scan" }).click();
   await expect(scanStatus(page)).toHaveText("Cancelled");
 
-  await page.getByRole("link", { name: "Scan again" }).click();
+  await page.getByRole("link", { name: "Edit and run" }).click();
   await expect(page.getByLabel("Target", { exact: true })).toHaveValue(valve.url);
 });
 

@@ -75,7 +75,7 @@ signedIn("a token and a form login each reach the target", async ({ page }) => {
   await choose(page, "Token");
   await field(page, "Bearer token").fill("the-token");
   await start(page);
-  await page.getByRole("link", { name: "Scan again" }).click();
+  await page.getByRole("link", { name: "Edit and run" }).click();
   expect(received).toContain("Bearer the-token");
 
   // Running it again must not quietly go without credentials.

@@ -16,7 +16,9 @@ async function everyPage(api: Api, shop: string): Promise<[string, string][]> {
     ["/scans", shop],
     ["/scans/new", "1 of 1000 scans"],
     [`/scans/${scan.id}`, finding.title],
+    [`/scans/${scan.id}/changes?base=${scan.id}`, finding.title],
     ["/findings", finding.title],
+    ["/settings/triage", "Days to fix"],
     [`/findings/${finding.id}`, "curl "],
     ["/settings/api-keys", "Nightly build"],
   ];

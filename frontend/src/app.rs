@@ -6,7 +6,9 @@ use leptos_router::components::{FlatRoutes, Route, Router};
 use leptos_router::path;
 
 use crate::frame::Frame;
-use crate::pages::{ApiKeys, FindingList, FindingPage, NewScan, NotFound, ScanList, ScanPage};
+use crate::pages::{
+    ApiKeys, DiffPage, FindingList, FindingPage, NewScan, NotFound, ScanList, ScanPage, TriagePolicyPage,
+};
 
 #[component]
 pub fn App() -> AnyView {
@@ -19,6 +21,8 @@ pub fn App() -> AnyView {
                     <Route path=path!("/scans") view=ScanList />
                     <Route path=path!("/scans/new") view=NewScan />
                     <Route path=path!("/scans/:id") view=ScanPage />
+                    <Route path=path!("/scans/:id/changes") view=DiffPage />
+                    <Route path=path!("/settings/triage") view=TriagePolicyPage />
                     <Route path=path!("/findings") view=FindingList />
                     <Route path=path!("/findings/:id") view=FindingPage />
                     <Route path=path!("/settings/api-keys") view=ApiKeys />

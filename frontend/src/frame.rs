@@ -19,7 +19,13 @@ const SECTIONS: &[Section] = &[
         heading: "Testing",
         links: &[("Scans", paths::SCANS, Icon::Radar), ("Findings", paths::FINDINGS, Icon::Flag)],
     },
-    Section { heading: "Organisation", links: &[("API keys", paths::API_KEYS, Icon::Key)] },
+    Section {
+        heading: "Organisation",
+        links: &[
+            ("API keys", paths::API_KEYS, Icon::Key),
+            ("Triage policy", paths::TRIAGE_POLICY, Icon::Clock),
+        ],
+    },
 ];
 
 #[component]

@@ -4,6 +4,7 @@ pub const SCANS: &str = "/scans";
 pub const NEW_SCAN: &str = "/scans/new";
 pub const FINDINGS: &str = "/findings";
 pub const API_KEYS: &str = "/settings/api-keys";
+pub const TRIAGE_POLICY: &str = "/settings/triage";
 pub const SIGN_IN: &str = "/sign-in";
 pub const RESUME: &str = "/resume";
 pub const API_DOCS: &str = "/api/docs";

@@ -2,6 +2,8 @@
 
 use cynic::Id;
 
+use super::account::Permissions;
+use super::triage::HistoryEntryConnection;
 use super::{DateTime, PageInfo, schema};
 
 #[derive(cynic::QueryVariables)]
@@ -9,12 +11,24 @@ pub struct FindingListVariables {
     pub after: Option<String>,
     pub scan_id: Option<Id>,
     pub severity: Option<Severity>,
+    pub filter: Option<FindingFilterInput>,
+}
+
+#[derive(cynic::InputObject)]
+pub struct FindingFilterInput {
+    pub status: Option<FindingStatus>,
+    pub search: Option<String>,
+    pub check: Option<String>,
+    pub origin: Option<String>,
+    pub assignee: Option<String>,
+    pub overdue: Option<bool>,
 }
 
 #[derive(cynic::QueryFragment)]
 #[cynic(graphql_type = "Query", variables = "FindingListVariables")]
 pub struct FindingListQuery {
-    #[arguments(first: 50, after: $after, scanId: $scan_id, severity: $severity)]
+    pub me: Permissions,
+    #[arguments(first: 50, after: $after, scanId: $scan_id, severity: $severity, filter: $filter)]
     pub findings: FindingConnection,
 }
 
@@ -35,6 +49,9 @@ pub struct FindingRow {
     pub method: String,
     pub url: String,
     pub parameter: Option<String>,
+    pub assignee: Option<String>,
+    pub due_at: Option<DateTime>,
+    pub reopened_at: Option<DateTime>,
 }
 
 #[derive(cynic::QueryVariables)]
@@ -48,10 +65,14 @@ pub struct FindingVariables {
 pub struct FindingQuery {
     #[arguments(id: $id, scanId: $scan_id)]
     pub finding: Finding,
+    #[arguments(id: $id, first: 200)]
+    pub finding_history: HistoryEntryConnection,
+    pub me: Permissions,
 }
 
 #[derive(cynic::QueryFragment)]
 pub struct Finding {
+    pub id: Id,
     pub scan_id: Id,
     pub check: String,
     pub title: String,
@@ -66,6 +87,11 @@ pub struct Finding {
     pub remediation: String,
     pub first_seen: DateTime,
     pub last_seen: DateTime,
+    pub accepted_until: Option<DateTime>,
+    pub severity_override: Option<Severity>,
+    pub assignee: Option<String>,
+    pub due_at: Option<DateTime>,
+    pub reopened_at: Option<DateTime>,
 }
 
 #[derive(cynic::QueryFragment)]
@@ -169,7 +195,7 @@ impl Confidence {
     }
 }
 
-#[derive(cynic::Enum, Clone, Copy)]
+#[derive(cynic::Enum, Clone, Copy, PartialEq)]
 pub enum FindingStatus {
     Open,
     Accepted,
@@ -178,6 +204,27 @@ pub enum FindingStatus {
 }
 
 impl FindingStatus {
+    pub const ALL: [Self; 4] = [Self::Open, Self::Accepted, Self::FalsePositive, Self::Fixed];
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|status| status.name().eq_ignore_ascii_case(name))
+    }
+
+    /// Its spelling in addresses.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Open => "open",
+            Self::Accepted => "accepted",
+            Self::FalsePositive => "false_positive",
+            Self::Fixed => "fixed",
+        }
+    }
+
+    /// As [`Self::label`], but an open finding that came back says so.
+    pub fn describe(self, reopened_at: Option<DateTime>) -> &'static str {
+        if self == Self::Open && reopened_at.is_some() { "Reopened" } else { self.label() }
+    }
+
     pub fn label(self) -> &'static str {
         match self {
             Self::Open => "Open",

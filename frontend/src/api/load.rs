@@ -38,7 +38,10 @@ pub fn load_or<Data: DeserializeOwned, Variables: Serialize>(
     explain: fn(&ApiError) -> Option<AnyView>,
 ) -> AnyView {
     let show = move |body: Body, retry| match body.and_then(|body| decode(&body)) {
-        Ok(data) => show(data),
+        Ok(data) => {
+            provide_context(Reload(retry));
+            show(data)
+        }
         Err(error) => explain(&error).unwrap_or_else(|| view! { <Failure error retry /> }.into_any()),
     };
     suspend(Box::new(move || encode(&query())), Box::new(show), Skeleton)
@@ -51,6 +54,15 @@ pub fn load_quietly<Data: DeserializeOwned, Variables: Serialize>(
 ) -> AnyView {
     let show = move |body: Body, _| body.and_then(|body| decode(&body)).ok().map(&show).into_any();
     suspend(Box::new(move || encode(&query())), Box::new(show), || ().into_any())
+}
+
+#[derive(Clone, Copy)]
+struct Reload(Callback<()>);
+
+/// A function that loads again the query whose result is being shown, for use after a mutation.
+pub fn reloader() -> impl Fn() + Copy + Send + Sync + 'static {
+    let reload = use_context::<Reload>();
+    move || reload.into_iter().for_each(|Reload(again)| again.run(()))
 }
 
 /// A response stays text until it is shown, so that one resource type serves every query.

@@ -1,6 +1,7 @@
 //! The GraphQL client. Each operation is a Rust type that cynic checks against `server/schema.graphql`.
 
 pub mod account;
+pub mod diff;
 mod error;
 pub mod events;
 pub mod findings;
@@ -10,10 +11,11 @@ mod load;
 pub mod report;
 pub mod scans;
 mod socket;
+pub mod triage;
 
 pub use error::ApiError;
 pub use http::send;
-pub use load::{Host, load, load_or, load_quietly};
+pub use load::{Host, load, load_or, load_quietly, reloader};
 pub use socket::{Link, follow_scan};
 
 const ENDPOINT: &str = "/api/v1/graphql";

@@ -5,13 +5,20 @@ use cynic::Id;
 use super::account::{Allowance, Deployment, Permissions};
 use super::findings::SeverityCounts;
 use super::report::Scan;
-use super::{DateTime, IdVariablesFields, PageInfo, PageVariablesFields, schema};
+use super::{DateTime, IdVariablesFields, PageInfo, schema};
+
+#[derive(cynic::QueryVariables, Clone, PartialEq)]
+pub struct ScanListVariables {
+    pub after: Option<String>,
+    pub status: Option<ScanStatus>,
+    pub target: Option<String>,
+}
 
 #[derive(cynic::QueryFragment)]
-#[cynic(graphql_type = "Query", variables = "PageVariables")]
+#[cynic(graphql_type = "Query", variables = "ScanListVariables")]
 pub struct ScanListQuery {
     pub me: Permissions,
-    #[arguments(first: 25, after: $after)]
+    #[arguments(first: 25, after: $after, status: $status, target: $target)]
     pub scans: ScanConnection,
 }
 
@@ -80,6 +87,21 @@ pub struct CancelScan {
 }
 
 #[derive(cynic::QueryFragment)]
+#[cynic(graphql_type = "Mutation", variables = "IdVariables")]
+pub struct RerunScan {
+    #[arguments(id: $id)]
+    pub rerun_scan: ScanId,
+}
+
+#[derive(cynic::QueryFragment)]
+#[cynic(graphql_type = "Mutation", variables = "IdVariables")]
+pub struct DeleteScan {
+    #[arguments(id: $id)]
+    #[expect(dead_code, reason = "a mutation has to select something")]
+    pub delete_scan: Id,
+}
+
+#[derive(cynic::QueryFragment)]
 #[cynic(graphql_type = "Scan")]
 pub struct ScanId {
     pub id: Id,
@@ -119,6 +141,24 @@ pub enum ScanStatus {
 }
 
 impl ScanStatus {
+    pub const ALL: [Self; 6] =
+        [Self::Queued, Self::Running, Self::Completed, Self::Incomplete, Self::Failed, Self::Cancelled];
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|status| status.label().eq_ignore_ascii_case(name))
+    }
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Queued => "Queued",
+            Self::Running => "Running",
+            Self::Completed => "Completed",
+            Self::Incomplete => "Incomplete",
+            Self::Failed => "Failed",
+            Self::Cancelled => "Cancelled",
+        }
+    }
+
     pub fn is_active(self) -> bool {
         matches!(self, Self::Queued | Self::Running)
     }

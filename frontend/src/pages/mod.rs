@@ -12,9 +12,9 @@ mod scans;
 use leptos::prelude::*;
 use leptos_meta::Title;
 
-pub use findings::{FindingList, FindingPage};
+pub use findings::{FindingList, FindingPage, TriagePolicyPage};
 pub use keys::ApiKeys;
-pub use scan::ScanPage;
+pub use scan::{DiffPage, ScanPage};
 pub use scans::{NewScan, ScanList};
 
 use crate::ui::Missing;

@@ -30,13 +30,13 @@ pub fn SeverityTally(counts: SeverityCounts) -> AnyView {
 
 #[component]
 pub fn StatusBadge(status: ScanStatus) -> AnyView {
-    let (label, icon, tone) = match status {
-        ScanStatus::Queued => ("Queued", Icon::Clock, Tone::Neutral),
-        ScanStatus::Running => ("Running", Icon::Spinner, Tone::Info),
-        ScanStatus::Completed => ("Completed", Icon::Check, Tone::Good),
-        ScanStatus::Incomplete => ("Incomplete", Icon::Alert, Tone::Warning),
-        ScanStatus::Failed => ("Failed", Icon::Cross, Tone::Danger),
-        ScanStatus::Cancelled => ("Cancelled", Icon::Slash, Tone::Neutral),
+    let (icon, tone) = match status {
+        ScanStatus::Queued => (Icon::Clock, Tone::Neutral),
+        ScanStatus::Running => (Icon::Spinner, Tone::Info),
+        ScanStatus::Completed => (Icon::Check, Tone::Good),
+        ScanStatus::Incomplete => (Icon::Alert, Tone::Warning),
+        ScanStatus::Failed => (Icon::Cross, Tone::Danger),
+        ScanStatus::Cancelled => (Icon::Slash, Tone::Neutral),
     };
-    view! { <span class="badge" data-tone=tone.name()>{icon.view()}{label}</span> }.into_any()
+    view! { <span class="badge" data-tone=tone.name()>{icon.view()}{status.label()}</span> }.into_any()
 }

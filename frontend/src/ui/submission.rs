@@ -81,6 +81,22 @@ impl Submission {
         view! { <div class="problem" role="alert">{move || self.error_at(None).map(notice)}</div> }.into_any()
     }
 
+    /// A button that runs a mutation with no form around it.
+    pub fn action(self, label: &'static str, act: impl Fn() + Send + 'static) -> AnyView {
+        view! {
+            <button
+                class="button"
+                type="button"
+                disabled=move || !self.interactive.get()
+                aria-busy=move || (self.state.get() == State::Pending).then_some("true")
+                on:click=move |_| act()
+            >
+                {label}
+            </button>
+        }
+        .into_any()
+    }
+
     /// The submit button. It is disabled before hydration, which also keeps Enter from submitting.
     pub fn button(self, label: &'static str) -> AnyView {
         view! {

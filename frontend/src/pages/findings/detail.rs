@@ -4,10 +4,14 @@ use cynic::{Id, QueryBuilder};
 use leptos::prelude::*;
 use leptos_meta::Title;
 
+use super::decide;
+use super::history::history;
 use super::proof::exchange;
+use super::retest::retest;
 use super::table::location;
 use crate::api::findings::{Finding, FindingQuery, FindingVariables};
 use crate::api::load;
+use crate::api::triage::Retest;
 use crate::paths;
 use crate::ui::{Card, PageHeader, SeverityBadge, Snippet, Time, query_value, route_id, text};
 
@@ -16,13 +20,21 @@ pub fn FindingPage() -> AnyView {
     let (id, scan) = (route_id(), query_value("scan"));
     let query =
         move || FindingQuery::build(FindingVariables { id: id.get(), scan_id: scan.get().map(Id::new) });
-    view! { <Title text="Finding" /> {load(query, move |data| page(data.finding, scan.get()))} }.into_any()
+    let retested = RwSignal::new(None);
+    view! { <Title text="Finding" /> {load(query, move |data| page(data, scan.get(), retested))} }.into_any()
 }
 
-fn page(finding: Finding, scan: Option<String>) -> AnyView {
+fn page(data: FindingQuery, scan: Option<String>, retested: RwSignal<Option<Retest>>) -> AnyView {
+    let (finding, can_triage) = (data.finding, data.me.role.can_scan());
+    let (button, outcome) = can_triage.then(|| retest(finding.id.clone(), retested)).unzip();
+    let triage = match can_triage {
+        true => decide::form(Signal::stored(vec![finding.id.clone()])),
+        false => view! { <p class="hint">"Triage and retests need the analyst role."</p> }.into_any(),
+    };
+    let history = history(finding.id.clone(), data.finding_history.nodes, can_triage);
     let parent = scan.map_or(("Findings", paths::FINDINGS.to_owned()), |scan| ("Scan", paths::scan(&scan)));
     let summary = view! {
-        <SeverityBadge severity=finding.severity />
+        <SeverityBadge severity=finding.severity_override.unwrap_or(finding.severity) />
         {location(&finding.method, &finding.url, finding.parameter.as_deref())}
     }
     .into_any();
@@ -31,7 +43,8 @@ fn page(finding: Finding, scan: Option<String>) -> AnyView {
     let exchanges: Vec<_> = evidence.exchanges.into_iter().map(exchange).collect();
     let curl = Some(evidence.curl).filter(|curl| !curl.is_empty());
     view! {
-        <PageHeader heading=text::visible(&title) parent summary />
+        <PageHeader heading=text::visible(&title) parent summary>{button}</PageHeader>
+        {outcome}
         {facts}
         <div class="pair">
             <Card heading="Why this is a finding"><p class="prose">{prose(&evidence.summary)}</p></Card>
@@ -41,6 +54,7 @@ fn page(finding: Finding, scan: Option<String>) -> AnyView {
             {curl.map(reproduction)}
             {exchanges}
         </Card>
+        <div class="pair"><Card heading="Triage">{triage}</Card>{history}</div>
     }
     .into_any()
 }
@@ -81,14 +95,22 @@ fn facts(finding: &Finding) -> AnyView {
     let cwe = view! { <a href=definition rel="noreferrer" target="_blank">"CWE-" {finding.cwe}</a> };
     let (first, last) = (finding.first_seen, finding.last_seen);
     let facts = [
-        ("Status", finding.status.label().into_any()),
+        ("Status", finding.status.describe(finding.reopened_at).into_any()),
         ("Confidence", finding.confidence.label().into_any()),
         ("Weakness", cwe.into_any()),
         ("Check", view! { <code>{finding.check.clone()}</code> }.into_any()),
         ("First seen", view! { <Time at=first /> }.into_any()),
         ("Last seen", view! { <Time at=last /> }.into_any()),
         ("Proof from", view! { <a href=paths::scan(finding.scan_id.inner())>"This scan"</a> }.into_any()),
-    ]
-    .map(|(term, value)| view! { <div><dt>{term}</dt><dd>{value}</dd></div> }.into_any());
+    ];
+    let time = |at| view! { <Time at /> }.into_any();
+    let decided = [
+        ("Due", finding.due_at.map(time)),
+        ("Accepted until", finding.accepted_until.map(time)),
+        ("Assignee", finding.assignee.clone().map(IntoAny::into_any)),
+    ];
+    let facts = facts.into_iter().chain(decided.into_iter().filter_map(|(term, value)| Some((term, value?))));
+    let facts =
+        facts.map(|(term, value)| view! { <div><dt>{term}</dt><dd>{value}</dd></div> }).collect_view();
     view! { <dl class="card facts">{facts}</dl> }.into_any()
 }

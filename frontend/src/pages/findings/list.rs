@@ -1,51 +1,28 @@
-//! The findings of the organisation or of one scan. Its filters live in the address.
+//! The findings of the organisation or of one scan, with their filters and bulk changes.
 
-use cynic::{Id, QueryBuilder};
+use cynic::QueryBuilder;
 use leptos::prelude::*;
 use leptos_meta::Title;
+use leptos_router::hooks::use_query_map;
 
-use super::FindingTable;
-use crate::api::findings::{FindingListQuery, FindingListVariables, Severity};
+use super::filter::{self, Filter};
+use super::{FindingTable, decide};
+use crate::api::findings::{FindingListQuery, Severity};
 use crate::api::load;
 use crate::paths;
-use crate::ui::{Empty, Icon, PageHeader, Pager, query_value};
-
-#[derive(Clone, PartialEq)]
-struct Filter {
-    scan: Option<String>,
-    severity: Option<Severity>,
-}
-
-impl Filter {
-    fn address(&self, after: Option<&str>) -> String {
-        let severity = self.severity.map(Severity::name);
-        paths::with_query(
-            paths::FINDINGS,
-            &[("scan", self.scan.as_deref()), ("severity", severity), ("after", after)],
-        )
-    }
-}
+use crate::ui::{Card, Empty, Icon, PageHeader, Pager, query_value, text};
 
 #[component]
 pub fn FindingList() -> AnyView {
-    let (scan, severity, after) = (query_value("scan"), query_value("severity"), query_value("after"));
-    let filter = Memo::new(move |_| Filter {
-        scan: scan.get(),
-        severity: severity.get().as_deref().and_then(Severity::named),
-    });
-    let query = move || {
-        let Filter { scan, severity } = filter.get();
-        FindingListQuery::build(FindingListVariables {
-            after: after.get(),
-            scan_id: scan.map(Id::new),
-            severity,
-        })
-    };
+    let (scan, parameters) = (query_value("scan"), use_query_map());
+    let filter = Memo::new(move |_| Filter(parameters.get()));
+    let query = move || FindingListQuery::build(filter.read().variables());
     view! {
         <Title text="Findings" />
         {move || header(scan.get())}
+        {move || filter::form(filter.get())}
         {severities(filter)}
-        {load(query, move |data| results(data, filter.get(), after.get().is_some()))}
+        {load(query, move |data| results(data, filter.get()))}
     }
     .into_any()
 }
@@ -68,8 +45,8 @@ fn severities(filter: Memo<Filter>) -> AnyView {
     let tabs = [None].into_iter().chain(Severity::ALL.map(Some)).map(|severity| {
         view! {
             <a
-                href=move || Filter { severity, ..filter.get() }.address(None)
-                aria-current=move || (filter.read().severity == severity).then_some("true")
+                href=move || filter.read().address("severity", severity.map(Severity::name))
+                aria-current=move || (filter.read().severity() == severity).then_some("true")
             >
                 {severity.map_or("All", Severity::label)}
             </a>
@@ -78,19 +55,25 @@ fn severities(filter: Memo<Filter>) -> AnyView {
     view! { <nav class="tabs" aria-label="Severity">{tabs.collect_view()}</nav> }.into_any()
 }
 
-fn results(FindingListQuery { findings }: FindingListQuery, filter: Filter, paged: bool) -> AnyView {
-    let first = paged.then(|| filter.address(None));
-    let next = findings.page_info.next().map(|after| filter.address(Some(&after)));
+fn results(FindingListQuery { me, findings }: FindingListQuery, filter: Filter) -> AnyView {
+    let first = filter.get("after").map(|_| filter.address("after", None));
+    let next = findings.page_info.next().map(|after| filter.address("after", Some(&after)));
+    let selected = RwSignal::new(Vec::new());
     let content = if findings.nodes.is_empty() {
-        let (heading, explanation) = match filter {
-            Filter { scan: None, severity: None } => {
-                ("No findings yet", "They appear here as scans prove them.")
-            }
-            _ => ("No findings match", "Try another severity, or all of them."),
+        let (heading, explanation) = match filter.is_empty() {
+            true => ("No findings yet", "They appear here as scans prove them."),
+            false => ("No findings match", "Try fewer filters, or another severity."),
         };
         view! { <Empty icon=Icon::Flag heading explanation /> }.into_any()
     } else {
-        view! { <FindingTable findings=Signal::stored(findings.nodes) scan=filter.scan /> }.into_any()
+        let selected = me.role.can_scan().then_some(selected);
+        view! { <FindingTable findings=Signal::stored(findings.nodes) scan=filter.get("scan") selected /> }
+            .into_any()
     };
-    view! { <div class="card">{content}<Pager first next /></div> }.into_any()
+    let any = Memo::new(move |_| !selected.read().is_empty());
+    let bulk = move || {
+        let count = move || format!("{} selected", text::count(selected.read().len() as i32, "finding"));
+        any.get().then(|| view! { <Card heading="Change the selection" aside=count.into_any()>{decide::form(selected.into())}</Card> })
+    };
+    view! { <div class="card">{content}<Pager first next /></div> <div class="bulk">{bulk}</div> }.into_any()
 }

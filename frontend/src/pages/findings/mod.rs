@@ -1,10 +1,16 @@
 //! Findings: the list, and each one with its proof.
 
+mod decide;
 mod detail;
+mod filter;
+mod history;
 mod list;
+mod policy;
 mod proof;
+mod retest;
 mod table;
 
 pub use detail::FindingPage;
 pub use list::FindingList;
+pub use policy::TriagePolicyPage;
 pub use table::FindingTable;

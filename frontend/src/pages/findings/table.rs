@@ -1,25 +1,30 @@
 //! A table of findings, for the list and for a scan's page.
 
+use cynic::Id;
 use leptos::prelude::*;
 
 use crate::api::findings::FindingRow;
-use crate::paths;
 use crate::ui::{SeverityBadge, table_head, text};
+use crate::{browser, paths};
 
 #[component]
 pub fn FindingTable(
     findings: Signal<Vec<FindingRow>>,
     /// The scan whose proof the rows lead to.
     scan: Option<String>,
+    /// Gives each row a box that adds it to this selection.
+    #[prop(optional_no_strip)]
+    selected: Option<RwSignal<Vec<Id>>>,
 ) -> AnyView {
+    let columns = ["Select", "Severity", "Finding", "Confidence", "Status"];
     view! {
         <table class="rows findings">
-            {table_head(&["Severity", "Finding", "Confidence", "Status"])}
+            {table_head(&columns[usize::from(selected.is_none())..])}
             <tbody>
                 <For
                     each=move || findings.get()
                     key=|finding| finding.id.clone()
-                    children=move |finding| row(finding, scan.as_deref())
+                    children=move |finding| row(finding, scan.as_deref(), selected)
                 />
             </tbody>
         </table>
@@ -27,21 +32,37 @@ pub fn FindingTable(
     .into_any()
 }
 
-fn row(finding: FindingRow, scan: Option<&str>) -> AnyView {
+fn row(finding: FindingRow, scan: Option<&str>, selected: Option<RwSignal<Vec<Id>>>) -> AnyView {
     let href = paths::finding(finding.id.inner(), scan);
     let location = location(&finding.method, &finding.url, finding.parameter.as_deref());
+    let due = finding.due_at.map(|due| format!("Due {}", due.format("%-d %b %Y")));
+    let notes = [due, finding.assignee.clone()]
+        .map(|note| note.map(|note| view! { <span class="detail">{note}</span> }));
     view! {
         <tr>
+            {selected.map(|selected| tick_box(&finding, selected))}
             <td><SeverityBadge severity=finding.severity /></td>
             <td class="lead">
                 <a class="row-link" href=href>{text::visible(&finding.title)}</a>
                 <span class="detail">{location}</span>
             </td>
             <td class="muted">{finding.confidence.label()}</td>
-            <td class="muted">{finding.status.label()}</td>
+            <td>{finding.status.describe(finding.reopened_at)}{notes}</td>
         </tr>
     }
     .into_any()
+}
+
+fn tick_box(finding: &FindingRow, selected: RwSignal<Vec<Id>>) -> AnyView {
+    let (id, label) = (finding.id.clone(), format!("Select {}", text::visible(&finding.title)));
+    let toggle = move |event| {
+        let mut selected = selected.write();
+        selected.retain(|other| *other != id);
+        selected.extend(event_target_checked(&event).then(|| id.clone()));
+    };
+    let interactive = browser::interactive();
+    view! { <td><input class="pick" type="checkbox" aria-label=label disabled=move || !interactive.get() on:change=toggle /></td> }
+        .into_any()
 }
 
 /// Where a finding is. The URL is never a link: following it would replay a probe.

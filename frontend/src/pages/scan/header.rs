@@ -2,9 +2,10 @@
 
 use cynic::MutationBuilder;
 use leptos::prelude::*;
+use leptos_router::hooks::use_navigate;
 
 use super::live::LiveScan;
-use crate::api::scans::CancelScan;
+use crate::api::scans::{CancelScan, DeleteScan, RerunScan};
 use crate::api::{IdVariables, send};
 use crate::paths;
 use crate::ui::{Confirm, Icon, PageHeader, StatusBadge, Submission, Time, text};
@@ -24,16 +25,46 @@ pub fn header(live: LiveScan, can_scan: bool) -> AnyView {
 
     let active = Memo::new(move |_| live.status.get().is_active());
     let again = paths::new_scan(&scan.target, Some(scan.depth.label()), scan.authenticated);
-    let action = move || {
-        if active.get() {
-            return untrack(|| cancel(live));
+    let (rerun, changes) = (Submission::new(), format!("{}/changes", paths::scan(scan.id.inner())));
+    let actions = move || {
+        let compare = view! { <a class="button" href=changes.clone()>"Changes"</a> };
+        match (active.get(), can_scan) {
+            (true, true) => untrack(|| cancel(live)),
+            (true, false) => ().into_any(),
+            (false, true) => view! { {compare} {untrack(|| manage(live, again.clone(), rerun))} }.into_any(),
+            (false, false) => compare.into_any(),
         }
-        view! { <a class="button" href=again.clone()>{Icon::Repeat.view()}"Scan again"</a> }.into_any()
     };
     view! {
-        <PageHeader heading=scan.target parent=("Scans", paths::SCANS.to_owned()) summary>
-            {can_scan.then_some(action)}
-        </PageHeader>
+        <PageHeader heading=scan.target parent=("Scans", paths::SCANS.to_owned()) summary>{actions}</PageHeader>
+        {rerun.problem()}
+    }
+    .into_any()
+}
+
+fn manage(live: LiveScan, form: String, rerun: Submission) -> AnyView {
+    let navigate = use_navigate();
+    let go = Callback::new(move |address: String| navigate(&address, Default::default()));
+    let run_again = move || {
+        let work = send(RerunScan::build(IdVariables { id: live.id() }));
+        rerun.run(work, move |done| go.run(paths::scan(done.rerun_scan.id.inner())));
+    };
+    let submission = Submission::new();
+    let on_confirm = move || {
+        let work = send(DeleteScan::build(IdVariables { id: live.id() }));
+        submission.run(work, move |_| go.run(paths::SCANS.to_owned()));
+    };
+    view! {
+        {rerun.action("Run again", run_again)}
+        <a class="button" href=form>{Icon::Repeat.view()}"Edit and run"</a>
+        <Confirm
+            label="Delete"
+            question="Delete this scan?"
+            consequence="Its log, its ledger and its credentials go for good. Findings and their history stay."
+            answers=["Delete scan", "Keep scan"]
+            submission
+            on_confirm
+        />
     }
     .into_any()
 }

@@ -131,6 +131,9 @@ mod tests {
             method: String::new(),
             url: String::new(),
             parameter: None,
+            assignee: None,
+            due_at: None,
+            reopened_at: None,
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod chains;
 mod coverage;
+mod diff;
 mod header;
 mod live;
 mod phases;
@@ -11,6 +12,7 @@ use cynic::QueryBuilder;
 use leptos::prelude::*;
 use leptos_meta::Title;
 
+pub use self::diff::DiffPage;
 use self::live::LiveScan;
 use super::findings::FindingTable;
 use crate::api::report::ReportQuery;

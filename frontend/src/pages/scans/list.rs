@@ -6,11 +6,13 @@ use cynic::QueryBuilder;
 use futures_timer::Delay;
 use leptos::prelude::*;
 use leptos_meta::Title;
+use leptos_router::components::Form;
 
-use crate::api::scans::{ScanConnection, ScanListQuery, ScanRow};
-use crate::api::{PageVariables, load, send};
+use crate::api::scans::{ScanConnection, ScanListQuery, ScanListVariables, ScanRow, ScanStatus};
+use crate::api::{load, send};
 use crate::ui::{
-    Empty, Icon, Notice, PageHeader, Pager, SeverityTally, StatusBadge, Time, Tone, query_value, table_head,
+    Empty, Icon, Menu, Notice, PageHeader, Pager, SeverityTally, StatusBadge, Time, Tone, query_value,
+    table_head,
 };
 use crate::{browser, paths};
 
@@ -19,22 +21,62 @@ const POLL_INTERVAL: Duration = Duration::from_secs(2);
 
 #[component]
 pub fn ScanList() -> AnyView {
-    let after = query_value("after");
-    let query = move || ScanListQuery::build(PageVariables { after: after.get() });
-    view! { <Title text="Scans" /> {load(query, move |data| page(data, after.get()))} }.into_any()
+    let (after, status, target) = (query_value("after"), query_value("status"), query_value("target"));
+    let variables = move || ScanListVariables {
+        after: after.get(),
+        status: status.get().as_deref().and_then(ScanStatus::named),
+        target: target.get(),
+    };
+    let query = move || ScanListQuery::build(variables());
+    view! { <Title text="Scans" /> {load(query, move |data| page(data, variables()))} }.into_any()
 }
 
-fn page(ScanListQuery { me, scans }: ScanListQuery, after: Option<String>) -> AnyView {
+fn page(ScanListQuery { me, scans }: ScanListQuery, asked: ScanListVariables) -> AnyView {
     let can_scan = me.role.can_scan();
-    let content =
-        if scans.nodes.is_empty() && after.is_none() { first_run(can_scan) } else { table(scans, after) };
+    let is_first_run =
+        scans.nodes.is_empty() && asked == ScanListVariables { after: None, status: None, target: None };
+    let filters = (!is_first_run).then(|| filters(&asked));
+    let content = match () {
+        _ if is_first_run => first_run(can_scan),
+        _ if scans.nodes.is_empty() => {
+            view! { <Empty icon=Icon::Search heading="No scans match" explanation="Try fewer filters." /> }
+                .into_any()
+        }
+        _ => table(scans, asked),
+    };
     let summary = "Every scan of your organisation, from here, the API and CI.".into_any();
     let new = || view! { <a class="button primary" href=paths::NEW_SCAN>{Icon::Plus.view()}"New scan"</a> };
     view! {
         <PageHeader heading="Scans" summary>{can_scan.then(new)}</PageHeader>
+        {filters}
         <div class="card">{content}</div>
     }
     .into_any()
+}
+
+fn filters(asked: &ScanListVariables) -> AnyView {
+    let statuses =
+        [("", "Any")].into_iter().chain(ScanStatus::ALL.map(|it| (it.label(), it.label()))).collect();
+    let (target, chosen) = (asked.target.clone(), asked.status.map(|status| status.label().to_owned()));
+    view! {
+        <Form method="get" action=paths::SCANS attr:class="filters" attr:role="search">
+            <label class="field menu search">
+                <span>"Address"</span>
+                <input type="search" name="target" value=target placeholder="https://staging.example.com" />
+            </label>
+            <Menu name="status" label="Status" options=statuses chosen />
+            <button class="button" type="submit">"Filter"</button>
+        </Form>
+    }
+    .into_any()
+}
+
+fn address(asked: &ScanListVariables, after: Option<&str>) -> String {
+    let status = asked.status.map(ScanStatus::label);
+    paths::with_query(
+        paths::SCANS,
+        &[("target", asked.target.as_deref()), ("status", status), ("after", after)],
+    )
 }
 
 fn first_run(can_scan: bool) -> AnyView {
@@ -51,15 +93,16 @@ fn first_run(can_scan: bool) -> AnyView {
     .into_any()
 }
 
-fn table(scans: ScanConnection, after: Option<String>) -> AnyView {
+fn table(scans: ScanConnection, asked: ScanListVariables) -> AnyView {
     let scans = RwSignal::new(scans);
-    let first = after.is_some().then(|| paths::SCANS.to_owned());
+    let first = asked.after.is_some().then(|| address(&asked, None));
     let stale = RwSignal::new(false);
-    browser::while_shown(move || keep_current(scans, after.clone(), stale));
+    let polled = asked.clone();
+    browser::while_shown(move || keep_current(scans, polled.clone(), stale));
     let warning = || view! { <Notice tone=Tone::Warning>"Parapet does not answer, so this list may be out of date."</Notice> };
     let next = Memo::new(move |_| scans.read().page_info.next());
     let pager = move || {
-        let next = next.get().map(|after| paths::with_query(paths::SCANS, &[("after", Some(&after))]));
+        let next = next.get().map(|after| address(&asked, Some(&after)));
         view! { <Pager first=first.clone() next /> }
     };
     view! {
@@ -77,13 +120,13 @@ fn table(scans: ScanConnection, after: Option<String>) -> AnyView {
     .into_any()
 }
 
-async fn keep_current(scans: RwSignal<ScanConnection>, after: Option<String>, stale: RwSignal<bool>) {
+async fn keep_current(scans: RwSignal<ScanConnection>, asked: ScanListVariables, stale: RwSignal<bool>) {
     while scans.with_untracked(|scans| scans.nodes.iter().any(|scan| scan.status.is_active())) {
         Delay::new(POLL_INTERVAL).await;
         if document().hidden() {
             continue;
         }
-        let answer = send(ScanListQuery::build(PageVariables { after: after.clone() })).await;
+        let answer = send(ScanListQuery::build(asked.clone())).await;
         stale.set(answer.is_err());
         if let Ok(fresh) = answer {
             scans.set(fresh.scans);

@@ -1,0 +1,152 @@
+//! Deciding on findings, retesting them, and the organisation's policy.
+
+use cynic::{Id, MutationBuilder};
+use serde_json::{Value, json};
+
+use super::account::Permissions;
+use super::error::{ApiError, decode};
+use super::findings::{FindingStatus, Severity};
+use super::http::exchange;
+use super::{DateTime, IdVariablesFields, schema};
+
+#[derive(cynic::QueryVariables)]
+pub struct ChangeVariables {
+    pub ids: Vec<Id>,
+    pub change: FindingChangeInput,
+}
+
+#[derive(cynic::InputObject)]
+pub struct FindingChangeInput {
+    pub status: Option<FindingStatus>,
+    pub reason: Option<String>,
+    pub accepted_until: Option<String>,
+    #[cynic(skip_serializing_if = "Option::is_none")]
+    pub severity: Option<Severity>,
+    #[cynic(skip_serializing_if = "Option::is_none")]
+    pub assignee: Option<String>,
+}
+
+#[derive(cynic::QueryFragment)]
+#[cynic(graphql_type = "Mutation", variables = "ChangeVariables")]
+pub struct ChangeFindings {
+    #[arguments(ids: $ids, change: $change)]
+    #[expect(dead_code, reason = "a mutation has to select something")]
+    pub change_findings: Vec<FindingId>,
+}
+
+impl ChangeFindings {
+    /// `cleared` names the fields to send as null. cynic cannot have one field both left out and null.
+    pub async fn send(variables: ChangeVariables, cleared: Vec<&str>) -> Result<Self, ApiError> {
+        let mut request = json!(Self::build(variables));
+        for field in cleared {
+            request["variables"]["change"][field] = Value::Null;
+        }
+        decode(&exchange(request.to_string()).await?)
+    }
+}
+
+#[derive(cynic::QueryFragment, Clone)]
+#[cynic(graphql_type = "Finding")]
+pub struct FindingId {
+    pub id: Id,
+}
+
+#[derive(cynic::QueryVariables)]
+pub struct CommentVariables {
+    pub id: Id,
+    pub text: String,
+}
+
+#[derive(cynic::QueryFragment)]
+#[cynic(graphql_type = "Mutation", variables = "CommentVariables")]
+pub struct Comment {
+    #[arguments(id: $id, text: $text)]
+    #[expect(dead_code, reason = "a mutation has to select something")]
+    pub comment_on_finding: HistoryEntry,
+}
+
+#[derive(cynic::QueryFragment)]
+pub struct HistoryEntryConnection {
+    pub nodes: Vec<HistoryEntry>,
+}
+
+#[derive(cynic::QueryFragment, Clone)]
+pub struct HistoryEntry {
+    pub at: DateTime,
+    pub kind: HistoryKind,
+    pub actor: Option<String>,
+    pub value: Option<String>,
+    pub note: Option<String>,
+}
+
+#[derive(cynic::Enum, Clone, Copy)]
+pub enum HistoryKind {
+    Found,
+    Fixed,
+    Reopened,
+    AcceptanceExpired,
+    StatusChanged,
+    SeverityChanged,
+    Assigned,
+    Commented,
+}
+
+#[derive(cynic::QueryFragment)]
+#[cynic(graphql_type = "Mutation", variables = "IdVariables")]
+pub struct RetestFinding {
+    #[arguments(id: $id)]
+    pub retest_finding: Retest,
+}
+
+#[derive(cynic::QueryFragment, Clone)]
+pub struct Retest {
+    pub outcome: RetestOutcome,
+    pub reason: Option<String>,
+    pub requests: i32,
+    pub finding: FindingId,
+}
+
+#[derive(cynic::Enum, Clone, Copy)]
+pub enum RetestOutcome {
+    Fixed,
+    StillPresent,
+    Inconclusive,
+}
+
+#[derive(cynic::QueryFragment)]
+#[cynic(graphql_type = "Query")]
+pub struct PolicyQuery {
+    pub me: Permissions,
+    pub triage_policy: TriagePolicy,
+}
+
+#[derive(cynic::QueryFragment)]
+pub struct TriagePolicy {
+    pub critical_days: i32,
+    pub high_days: i32,
+    pub medium_days: i32,
+    pub low_days: i32,
+    pub only_admins_accept: bool,
+}
+
+#[derive(cynic::InputObject)]
+pub struct TriagePolicyInput {
+    pub critical_days: i32,
+    pub high_days: i32,
+    pub medium_days: i32,
+    pub low_days: i32,
+    pub only_admins_accept: bool,
+}
+
+#[derive(cynic::QueryVariables)]
+pub struct PolicyVariables {
+    pub input: TriagePolicyInput,
+}
+
+#[derive(cynic::QueryFragment)]
+#[cynic(graphql_type = "Mutation", variables = "PolicyVariables")]
+pub struct SetPolicy {
+    #[arguments(input: $input)]
+    #[expect(dead_code, reason = "a mutation has to select something")]
+    pub set_triage_policy: TriagePolicy,
+}

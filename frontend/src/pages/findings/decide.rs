@@ -1,0 +1,65 @@
+//! The form that changes one finding, or all that are selected.
+
+use cynic::Id;
+use leptos::prelude::*;
+
+use crate::api::findings::{FindingStatus, Severity};
+use crate::api::reloader;
+use crate::api::triage::{ChangeFindings, ChangeVariables, FindingChangeInput};
+use crate::ui::{Entries, Field, Menu, Submission};
+
+const KEEP: (&str, &str) = ("", "Leave as it is");
+const SCANNERS: &str = "scanner";
+
+pub fn form(ids: Signal<Vec<Id>>) -> AnyView {
+    let (submission, reload) = (Submission::new(), reloader());
+    let submit = move |event| {
+        let entries = Entries::take(&event);
+        let says = |field, word: &str| {
+            entries.get(field).is_some_and(|typed| typed.trim().eq_ignore_ascii_case(word))
+        };
+        let cleared = [("severity", SCANNERS), ("assignee", "nobody")]
+            .into_iter()
+            .filter(|(field, word)| says(field, word));
+        let cleared: Vec<_> = cleared.map(|(field, _)| field).collect();
+        let variables = ChangeVariables { ids: ids.get_untracked(), change: read(&entries) };
+        submission.run(ChangeFindings::send(variables, cleared), move |_| reload());
+    };
+    let decisions = [FindingStatus::Open, FindingStatus::Accepted, FindingStatus::FalsePositive];
+    let statuses =
+        [KEEP].into_iter().chain(decisions.map(|status| (status.name(), status.label()))).collect();
+    let overrides = Severity::ALL.map(|severity| (severity.name(), severity.label()));
+    let severities = [KEEP, (SCANNERS, "As the scanner found it")].into_iter().chain(overrides).collect();
+    view! {
+        <form class="decision" method="post" aria-label="Triage" novalidate on:submit=submit>
+            <div class="fields">
+                <Menu name="status" label="New status" options=statuses />
+                <Menu name="severity" label="New severity" options=severities />
+                <Field name="assignee" label="Assign to" hint="A member's e-mail address, or “nobody”." submission />
+                <Field
+                    name="accepted_until"
+                    label="Accept until"
+                    placeholder="YYYY-MM-DD"
+                    hint="Leave it empty for no end."
+                    submission
+                />
+                <div class="wide">
+                    <Field name="reason" label="Reason" hint="Needed to accept, or to change the severity." submission />
+                </div>
+            </div>
+            {submission.problem()}
+            <div class="actions">{submission.button("Apply")}</div>
+        </form>
+    }
+    .into_any()
+}
+
+fn read(entries: &Entries) -> FindingChangeInput {
+    FindingChangeInput {
+        status: entries.get("status").as_deref().and_then(FindingStatus::named),
+        reason: entries.get("reason"),
+        accepted_until: entries.get("accepted_until"),
+        severity: entries.get("severity").as_deref().and_then(Severity::named),
+        assignee: entries.get("assignee"),
+    }
+}

@@ -1,0 +1,52 @@
+//! A finding's history, and the form that adds a comment to it.
+
+use cynic::{Id, MutationBuilder};
+use leptos::prelude::*;
+
+use crate::api::triage::{Comment, CommentVariables, HistoryEntry, HistoryKind};
+use crate::api::{reloader, send};
+use crate::ui::{Card, Entries, Field, Submission, Time, text};
+
+pub fn history(id: Id, entries: Vec<HistoryEntry>, can_comment: bool) -> AnyView {
+    let form = can_comment.then(|| comment(id));
+    let entries: Vec<_> = entries.into_iter().map(entry).collect();
+    view! { <Card heading="History">{form}<ol class="history">{entries}</ol></Card> }.into_any()
+}
+
+fn comment(id: Id) -> AnyView {
+    let (submission, reload) = (Submission::new(), reloader());
+    let submit = move |event| {
+        let text = Entries::take(&event).get("text").unwrap_or_default();
+        submission.run(send(Comment::build(CommentVariables { id: id.clone(), text })), move |_| reload());
+    };
+    view! {
+        <form class="decision" method="post" aria-label="Comment" novalidate on:submit=submit>
+            <Field name="text" label="Add a comment" submission />
+            {submission.problem()}
+            <div class="actions">{submission.button("Comment")}</div>
+        </form>
+    }
+    .into_any()
+}
+
+fn entry(HistoryEntry { at, kind, actor, value, note }: HistoryEntry) -> AnyView {
+    let what =
+        match (kind, value.map(|value| if value.contains('@') { value } else { value.replace('_', " ") })) {
+            (HistoryKind::Found, _) => "found it".to_owned(),
+            (HistoryKind::Fixed, _) => "reached it and found it fixed".to_owned(),
+            (HistoryKind::Reopened, _) => "found it again, and reopened it".to_owned(),
+            (HistoryKind::AcceptanceExpired, _) => "reopened it, because its acceptance ran out".to_owned(),
+            (HistoryKind::StatusChanged, status) => format!("marked it {}", status.unwrap_or_default()),
+            (HistoryKind::SeverityChanged, Some(severity)) => format!("set the severity to {severity}"),
+            (HistoryKind::SeverityChanged, None) => "restored the scanner's severity".to_owned(),
+            (HistoryKind::Assigned, to) => format!("assigned it to {}", to.as_deref().unwrap_or("nobody")),
+            (HistoryKind::Commented, _) => "commented".to_owned(),
+        };
+    view! {
+        <li>
+            <p><strong>{text::visible(actor.as_deref().unwrap_or("Parapet"))}</strong>" " {what}" "<Time at /></p>
+            {note.map(|note| view! { <blockquote>{text::visible(&note)}</blockquote> })}
+        </li>
+    }
+    .into_any()
+}

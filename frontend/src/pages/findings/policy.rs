@@ -1,0 +1,85 @@
+//! The organisation's triage policy: how soon findings are due, and who may accept one.
+
+use cynic::{MutationBuilder, QueryBuilder};
+use leptos::prelude::*;
+use leptos_meta::Title;
+
+use crate::api::account::Role;
+use crate::api::triage::{PolicyQuery, PolicyVariables, SetPolicy, TriagePolicyInput};
+use crate::api::{ApiError, load, send};
+use crate::ui::{Choice, Entries, Field, PageHeader, Submission};
+
+const ONLY_ADMINS: &str = "only_admins_accept";
+
+#[component]
+pub fn TriagePolicyPage() -> AnyView {
+    let summary =
+        "A change moves the due dates of existing findings too. Info findings are never due.".into_any();
+    view! {
+        <Title text="Triage policy" />
+        <PageHeader heading="Triage policy" summary />
+        {load(|| PolicyQuery::build(()), form)}
+    }
+    .into_any()
+}
+
+fn form(PolicyQuery { me, triage_policy: policy }: PolicyQuery) -> AnyView {
+    let (submission, is_admin) = (Submission::new(), me.role == Role::Admin);
+    let submit = move |event| submission.run(save(Entries::take(&event)), drop);
+    let periods = [
+        ("critical_days", "Critical", policy.critical_days),
+        ("high_days", "High", policy.high_days),
+        ("medium_days", "Medium", policy.medium_days),
+        ("low_days", "Low", policy.low_days),
+    ]
+    .map(|(name, label, days)| {
+        view! { <Field name label initial=Some(days.to_string()) submission /> }.into_any()
+    });
+    let note = move || match (is_admin, submission.succeeded()) {
+        (false, _) => "Changing the policy needs the admin role.",
+        (true, true) => "Saved.",
+        (true, false) => "It applies to the whole organisation.",
+    };
+    view! {
+        <form class="card form" method="post" aria-label="Triage policy" novalidate on:submit=submit>
+            <fieldset class="form-section" disabled=!is_admin>
+                <legend>"Days to fix a finding"</legend>
+                <div class="fields">{periods}</div>
+            </fieldset>
+            <fieldset class="form-section" disabled=!is_admin>
+                <legend>"Accepting a risk"</legend>
+                <Choice
+                    kind="checkbox"
+                    name=ONLY_ADMINS
+                    value="on"
+                    label="Only admins may accept"
+                    checked=policy.only_admins_accept
+                    explanation="Analysts and API keys can still mark a false positive."
+                />
+            </fieldset>
+            <div class="form-footer">
+                {submission.problem()}
+                <span class="hint" role="status">{note}</span>
+                {is_admin.then(|| submission.button("Save"))}
+            </div>
+        </form>
+    }
+    .into_any()
+}
+
+async fn save(entries: Entries) -> Result<SetPolicy, ApiError> {
+    let days = |name| {
+        entries
+            .get(name)
+            .and_then(|typed| typed.trim().parse().ok())
+            .ok_or_else(|| ApiError::at(name, "Enter a whole number of days."))
+    };
+    let input = TriagePolicyInput {
+        critical_days: days("critical_days")?,
+        high_days: days("high_days")?,
+        medium_days: days("medium_days")?,
+        low_days: days("low_days")?,
+        only_admins_accept: entries.get(ONLY_ADMINS).is_some(),
+    };
+    send(SetPolicy::build(PolicyVariables { input })).await
+}

@@ -1,0 +1,38 @@
+//! The button that retests a finding, and what it showed.
+
+use cynic::{Id, MutationBuilder};
+use leptos::prelude::*;
+
+use crate::api::triage::{Retest, RetestFinding, RetestOutcome};
+use crate::api::{IdVariables, reloader, send};
+use crate::ui::{Notice, Submission, Tone, text};
+
+/// Returns the button, and the place for its result. `last` outlives the reload that follows a retest.
+pub fn retest(id: Id, last: RwSignal<Option<Retest>>) -> (AnyView, AnyView) {
+    let (submission, reload, shown) = (Submission::new(), reloader(), id.clone());
+    let button = submission.action("Retest", move || {
+        last.set(None);
+        submission.run(send(RetestFinding::build(IdVariables { id: id.clone() })), move |done| {
+            last.set(Some(done.retest_finding));
+            reload();
+        });
+    });
+    let result = move || last.get().filter(|retest| retest.finding.id == shown).map(outcome);
+    (button, view! { {submission.problem()} <div class="problem" role="status">{result}</div> }.into_any())
+}
+
+fn outcome(Retest { outcome, reason, requests, .. }: Retest) -> AnyView {
+    let sent = text::count(requests, "request");
+    let (tone, heading, explanation) = match outcome {
+        RetestOutcome::Fixed => {
+            (Tone::Good, "The weakness is gone", format!("The retest reached it in {sent}."))
+        }
+        RetestOutcome::StillPresent => {
+            (Tone::Danger, "The weakness is still there", format!("The retest showed it again in {sent}."))
+        }
+        RetestOutcome::Inconclusive => {
+            (Tone::Warning, "The retest did not reach it", text::visible(&reason.unwrap_or_default()))
+        }
+    };
+    view! { <Notice tone heading>{explanation}</Notice> }.into_any()
+}

@@ -1,0 +1,44 @@
+//! A scan against an earlier one. `?base=` names that; without it, the target's last completed scan.
+
+use cynic::{Id, QueryBuilder};
+use leptos::prelude::*;
+use leptos_meta::Title;
+
+use crate::api::diff::{DiffQuery, DiffVariables};
+use crate::api::{ApiError, load_or};
+use crate::pages::findings::FindingTable;
+use crate::paths;
+use crate::ui::{Card, Empty, Icon, PageHeader, query_value, route_id, text};
+
+#[component]
+pub fn DiffPage() -> AnyView {
+    let (id, base) = (route_id(), query_value("base"));
+    let query = move || DiffQuery::build(DiffVariables { id: id.get(), base: base.get().map(Id::new) });
+    let header =
+        move || view! { <PageHeader heading="Changes" parent=("Scan", paths::scan(id.get().inner())) /> };
+    view! { <Title text="Changes" /> {header} {load_or(query, page, no_base)} }.into_any()
+}
+
+fn no_base(error: &ApiError) -> Option<AnyView> {
+    let explanation = "No earlier scan of this target completed. Run this one again after a change.";
+    let empty = || view! { <div class="card"><Empty icon=Icon::Repeat heading="Nothing to compare with" explanation /></div> };
+    (error.field.as_deref() == Some("base")).then(|| empty().into_any())
+}
+
+fn page(DiffQuery { scan_diff: diff }: DiffQuery) -> AnyView {
+    let (scan, base) = (diff.scan_id.into_inner(), diff.base_id.into_inner());
+    let groups = [
+        ("New", "only in this scan", diff.added, &scan),
+        ("Fixed", "reached by this scan, and gone", diff.fixed, &base),
+        ("Not retested", "not reached by this scan", diff.not_retested, &base),
+        ("Unchanged", "in both scans", diff.unchanged, &scan),
+    ]
+    .map(|(heading, meaning, findings, proof)| {
+        let summary = format!("{}, {meaning}", text::count(findings.len() as i32, "finding"));
+        let aside = view! { <span class="hint">{summary}</span> }.into_any();
+        let table = (!findings.is_empty())
+            .then(|| view! { <FindingTable findings=Signal::stored(findings) scan=Some(proof.clone()) /> });
+        view! { <Card heading aside flush=true>{table}</Card> }.into_any()
+    });
+    view! { <p class="hint">"Compared with " <a href=paths::scan(&base)>"the earlier scan"</a> "."</p> {groups} }.into_any()
+}
