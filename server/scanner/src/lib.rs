@@ -22,8 +22,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use checks::{CHECKS, Check};
 pub use egress::{AllowList, AllowListError, Egress, EgressSettings, EgressSetupError, Refusal, Resolver};
 pub use engine::{Checkpoint, scan};
+pub use http::{Document, ReadError};
 pub use plan::{
-    Auth, AuthError, AuthFields, Depth, FormLogin, Limits, Ownership, Phase, Plan, Target, TargetError,
+    Auth, AuthError, AuthFields, Claim, Depth, FormLogin, Limits, Ownership, Phase, Plan, Target, TargetError,
 };
 pub use report::{
     Assessment, AttackChain, ChainStep, Confidence, CoverageEntry, CoverageStatus, CoverageSummary, Ending,

@@ -20,8 +20,6 @@ const DESTRUCTIVE: &str = "It seems to sign out, delete or change something, so 
 
 pub(super) struct Leads<'a> {
     session: &'a Session,
-    /// How many leading path segments the scope fixes.
-    shared_segments: usize,
     pub frontier: Frontier,
     /// Each distinct form, with the page that it stands on.
     pub forms: Vec<(Form, Url)>,
@@ -32,10 +30,10 @@ pub(super) struct Leads<'a> {
 }
 
 impl<'a> Leads<'a> {
-    pub fn new(session: &'a Session, shared_segments: usize) -> Self {
+    pub fn new(session: &'a Session) -> Self {
         let (forms, form_keys, notes) = Default::default();
         let frontier = Frontier::new(session.plan.limits.clone());
-        Self { session, shared_segments, frontier, forms, form_keys, notes, was_sampled: false }
+        Self { session, frontier, forms, form_keys, notes, was_sampled: false }
     }
 
     /// Takes everything that an answer points to. `redirects` counts those that led to it.
@@ -70,7 +68,7 @@ impl<'a> Leads<'a> {
             }
             return;
         }
-        let address = address(&url, self.shared_segments);
+        let address = address(&url, locked(&self.session.client.scope).fixed_segments(&url));
         if self.leaves_alone(is_destructive_link(&address, link), &format!("{address} {}", link.text)) {
             let mut avoided = locked(&self.session.avoided);
             if avoided.len() < MOST_NOTES {
@@ -108,7 +106,7 @@ impl<'a> Leads<'a> {
         if !self.session.client.in_scope(&form.action) {
             return self.note(label, None, "A form is sent here, outside the scope.");
         }
-        let address = address(&form.action, self.shared_segments);
+        let address = address(&form.action, locked(&self.session.client.scope).fixed_segments(&form.action));
         if self.leaves_alone(is_destructive_form(&address, form), &address) {
             return self.note(label, None, DESTRUCTIVE);
         }

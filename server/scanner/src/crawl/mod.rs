@@ -60,15 +60,16 @@ pub(crate) async fn run(session: &Session, first: &Reply) -> Result<(Site, Strin
     let root = scope.root(first.url());
     let mut crawl = Crawl {
         session,
-        leads: Leads::new(session, scope.fixed_segments()),
-        site: SiteBuilder::new(root.clone(), scope.fixed_segments(), session.plan.depth == Depth::Full),
+        leads: Leads::new(session),
+        site: SiteBuilder::new(root.clone(), scope, session.plan.depth == Depth::Full),
         results: BTreeMap::new(),
         reach: Reach::default(),
         was_refused: false,
     };
     crawl.leads.frontier.seed(session.plan.target.url().clone());
     let landing = locked(&session.landing).clone();
-    landing.into_iter().for_each(|url| crawl.leads.link(url, &Link::default(), 0));
+    let starts = landing.into_iter().chain(session.plan.origins.iter().cloned());
+    starts.for_each(|url| crawl.leads.link(url, &Link::default(), 0));
     sitemap::read(session, &root, |url| crawl.leads.link(url, &Link::default(), 0)).await;
 
     let (mut in_flight, mut answered, mut fetched) = (FuturesUnordered::new(), VecDeque::new(), 0);
@@ -170,6 +171,8 @@ impl Crawl<'_> {
             tally.judge(recorder, "endpoints could not be read");
         }
         let (mut site, endpoints) = self.site.finish();
+        let further = session.plan.origins.iter().filter(|root| site.directories.first() != Some(root));
+        site.directories.extend(further.cloned().collect::<Vec<_>>());
         site.avoided.clone_from(&locked(&session.avoided));
         if let Some(reason) = self.reach.login_gap(session, self.was_refused).await {
             recorder.gap(reason);

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::{FieldKind, Form, shape};
+use crate::http::Scope;
 use crate::probe::{Endpoint, Input, Place};
 
 const MOST_DIRECTORIES: usize = 10;
@@ -42,15 +43,15 @@ pub(super) struct SiteBuilder {
     pub unprobed: BTreeSet<(String, String)>,
     /// The first plainly named page of each directory.
     first_names: HashMap<String, String>,
-    fixed_segments: usize,
+    scope: Scope,
     probes_headers: bool,
 }
 
 impl SiteBuilder {
-    pub fn new(root: Url, fixed_segments: usize, probes_headers: bool) -> Self {
+    pub fn new(root: Url, scope: Scope, probes_headers: bool) -> Self {
         let site = Site { directories: vec![root], ..Site::default() };
         let (labels, inputs, unprobed, first_names) = Default::default();
-        Self { site, labels, inputs, unprobed, first_names, fixed_segments, probes_headers }
+        Self { site, labels, inputs, unprobed, first_names, scope, probes_headers }
     }
 
     /// Adds a page that answered, with the names of the cookies that were sent to it.
@@ -121,10 +122,11 @@ impl SiteBuilder {
         let segments = shape::segments(url);
         let input =
             |index: usize, shape: String| Input { place: Place::Path, name: (index + 1).to_string(), shape };
-        let variable = segments.iter().enumerate().skip(self.fixed_segments).filter(|(_, s)| s.contains('{'));
+        let variable =
+            segments.iter().enumerate().skip(self.scope.fixed_segments(url)).filter(|(_, s)| s.contains('{'));
         let mut inputs: Vec<_> = variable.map(|(index, _)| input(index, shape::of_path(url))).collect();
         if let Some((last, parents)) = segments.split_last()
-            && parents.len() > self.fixed_segments
+            && parents.len() > self.scope.fixed_segments(url)
             && !last.is_empty()
             && !last.contains('{')
             && (DOWNLOADS.iter().any(|extension| last.ends_with(extension))
@@ -138,9 +140,9 @@ impl SiteBuilder {
 
     fn note_directory(&mut self, url: &Url) {
         let segments: Vec<_> = url.path().split('/').skip(1).collect();
-        let Some([name, _, ..]) = segments.get(self.fixed_segments..) else { return };
+        let Some([name, _, ..]) = segments.get(self.scope.fixed_segments(url)..) else { return };
         let directories = &mut self.site.directories;
-        if let Some(Ok(directory)) = directories.first().map(|root| root.join(&format!("./{name}/")))
+        if let Ok(directory) = self.scope.root(url).join(&format!("./{name}/"))
             && directories.len() <= MOST_DIRECTORIES
             && !directories.contains(&directory)
         {

@@ -11,7 +11,7 @@ use url::{Host, Url};
 use super::{AddressClass, AllowList, Resolver, TransportError, classify};
 use crate::Ownership;
 
-const RESOLVE_TIME: Duration = Duration::from_secs(10);
+pub(super) const RESOLVE_TIME: Duration = Duration::from_secs(10);
 const METADATA_NAMES: &[&str] = &["metadata.google.internal", "metadata.goog", "instance-data.ec2.internal"];
 
 /// Why a host may not be scanned as asked.
@@ -22,8 +22,8 @@ pub enum Refusal {
     Forbidden { host: String, class: AddressClass },
     /// The host is public, and nothing shows that the requester controls it.
     #[error(
-        "{host} is a public host whose ownership is not proven, so it can only be read: use a quick scan \
-         without a form login, or ask the operator to list it in PARAPET_ALLOW_TARGETS."
+        "{host} is a public host whose ownership is not proven, so it can only be read: prove it as a target, use a \
+         quick scan without a form login, or ask the operator to list it in PARAPET_ALLOW_TARGETS."
     )]
     Unproven { host: String },
 }
@@ -61,7 +61,7 @@ impl Destination {
         let (Some(host), Some(port)) = (url.host(), url.port_or_known_default()) else {
             return Err(TransportError::Connect("the URL has no host".into()));
         };
-        let needs_proof = access == Access::Active && *ownership == Ownership::Unproven;
+        let needs_proof = access == Access::Active && !ownership.covers(url);
         Ok(Self { host: host.to_owned(), port, needs_proof })
     }
 

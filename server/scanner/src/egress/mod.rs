@@ -10,7 +10,7 @@ mod proxied;
 mod resolve;
 mod tls;
 
-use std::{fmt, net::SocketAddr, path::PathBuf, sync::Arc};
+use std::{fmt, io, net::SocketAddr, path::PathBuf, sync::Arc};
 
 pub use address::{AddressClass, classify};
 pub use allow::{AllowList, AllowListError};
@@ -105,6 +105,11 @@ impl Egress {
         self
     }
 
+    /// The TXT records of a name, asked for afresh. An error means that the resolver gave no verdict.
+    pub async fn txt(&self, name: &str) -> io::Result<Vec<String>> {
+        tokio::time::timeout(guard::RESOLVE_TIME, self.guard.resolver.txt(name)).await?
+    }
+
     /// Says whether a plan may run, without sending its target anything.
     ///
     /// This is for refusing early. The same rules are applied again to each connection of the scan, so a name
@@ -112,6 +117,8 @@ impl Egress {
     pub async fn admit(&self, plan: &Plan) -> Result<(), Refusal> {
         let access = if plan.depth == Depth::Quick { Access::Read } else { Access::Active };
         let mut visits = vec![(plan.target.url(), access)];
+        visits.extend(plan.origins.iter().map(|root| (root, access)));
+        visits.extend(plan.load_only_origins.iter().map(|root| (root, Access::Read)));
         if let Some(Auth::Form(login)) = &plan.auth {
             visits.push((&login.url, Access::Active));
         }

@@ -10,6 +10,7 @@ use hickory_resolver::{
     TokioResolver,
     config::{NameServerConfig, ResolverConfig},
     net::runtime::TokioRuntimeProvider,
+    proto::rr::{Name, RData, RecordType},
 };
 
 use super::EgressSetupError;
@@ -17,6 +18,11 @@ use super::EgressSetupError;
 /// A source of addresses for host names. Whatever it answers still has to pass the guard.
 pub trait Resolver: Send + Sync + 'static {
     fn resolve<'a>(&'a self, name: &'a str) -> BoxFuture<'a, io::Result<Vec<IpAddr>>>;
+
+    /// The TXT records of a name; none where the name does not exist.
+    fn txt<'a>(&'a self, _name: &'a str) -> BoxFuture<'a, io::Result<Vec<String>>> {
+        Box::pin(std::future::ready(Err(io::ErrorKind::Unsupported.into())))
+    }
 }
 
 /// A function is a resolver that answers at once.
@@ -36,6 +42,13 @@ impl Resolver for SystemResolver {
         Box::pin(
             async move { Ok(tokio::net::lookup_host((name, 0)).await?.map(|found| found.ip()).collect()) },
         )
+    }
+
+    fn txt<'a>(&'a self, name: &'a str) -> BoxFuture<'a, io::Result<Vec<String>>> {
+        Box::pin(async move {
+            let resolver = TokioResolver::builder_tokio().and_then(|builder| builder.build());
+            txt_records(&resolver.map_err(io::Error::other)?, name).await
+        })
     }
 }
 
@@ -58,4 +71,24 @@ impl Resolver for DnsServers {
     fn resolve<'a>(&'a self, name: &'a str) -> BoxFuture<'a, io::Result<Vec<IpAddr>>> {
         Box::pin(async move { Ok(self.0.lookup_ip(name).await.map_err(io::Error::other)?.iter().collect()) })
     }
+
+    fn txt<'a>(&'a self, name: &'a str) -> BoxFuture<'a, io::Result<Vec<String>>> {
+        Box::pin(txt_records(&self.0, name))
+    }
+}
+
+async fn txt_records(resolver: &TokioResolver, name: &str) -> io::Result<Vec<String>> {
+    // The final dot keeps the system's search domains out of it.
+    let name = Name::from_ascii(format!("{}.", name.trim_end_matches('.'))).map_err(io::Error::other)?;
+    // Whoever asks has often just added the record.
+    resolver.clear_lookup_cache(name.clone(), RecordType::TXT);
+    let lookup = match resolver.txt_lookup(name).await {
+        Err(error) if error.is_no_records_found() => return Ok(Vec::new()),
+        outcome => outcome.map_err(io::Error::other)?,
+    };
+    let records = lookup.answers().iter().filter_map(|record| match &record.data {
+        RData::TXT(txt) => Some(String::from_utf8_lossy(&txt.txt_data.concat()).into_owned()),
+        _ => None,
+    });
+    Ok(records.collect())
 }

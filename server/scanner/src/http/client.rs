@@ -63,7 +63,7 @@ impl Client {
             requests: AtomicU32::new(0),
             now: plan.now,
             watch: Watch::default(),
-            scope: Mutex::new(Scope::new(plan.target.url())),
+            scope: Mutex::new(Scope::of(plan)),
             secrets: Arc::new(Mutex::new(Secrets::new(plan.auth.as_ref()))),
             user_agent: format!("Parapet/{} ({})", env!("CARGO_PKG_VERSION"), scan.trim_end()),
             limits: plan.limits.clone(),
@@ -100,11 +100,13 @@ impl Client {
         outcome.map(Arc::new)
     }
 
-    /// Sends a step of the login, which may lie anywhere on the target's or the login page's origin.
+    /// Sends a step of the login, which may lie anywhere on the target's origins, load-only ones included,
+    /// or on the login page's.
     pub async fn send_for_login(&self, request: &Request) -> Result<Arc<Reply>, SendError> {
         let at_login =
             matches!(&self.auth, Some(Auth::Form(login)) if login.url.origin() == request.url.origin());
-        if !at_login && !locked(&self.scope).has_origin(&request.url) {
+        let is_load_only = locked(&self.scope).is_load_only(&request.url);
+        if !at_login && !is_load_only && !locked(&self.scope).has_origin(&request.url) {
             return Err(SendError::OutOfScope);
         }
         self.persist(request).await.map(Arc::new)

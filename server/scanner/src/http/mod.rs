@@ -3,6 +3,7 @@
 mod body;
 mod client;
 pub(crate) mod cookies;
+mod document;
 mod message;
 mod scope;
 mod secrets;
@@ -10,6 +11,7 @@ mod watch;
 
 pub(crate) use body::Cut;
 pub(crate) use client::{Client, SendError};
+pub use document::{Document, ReadError};
 pub(crate) use message::{Identity, Purpose, Reply, Request, Sent};
 pub(crate) use scope::Scope;
 pub(crate) use secrets::{MASK, Secrets};

@@ -1,6 +1,9 @@
-//! Which URLs a scan may fetch: the target's origin and path, and the usual hop to HTTPS or `www`.
+//! Which URLs a scan may fetch: the target's origin and path, the usual hop to HTTPS or `www`, and its further
+//! origins.
 
 use url::{Origin, Url};
+
+use crate::Plan;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Scope {
@@ -9,6 +12,9 @@ pub(crate) struct Scope {
     origins: Vec<Origin>,
     /// The path that everything lies under, without its last slash.
     prefix: String,
+    /// Origins that are in scope whatever the path.
+    further: Vec<Origin>,
+    load_only: Vec<Origin>,
 }
 
 impl Scope {
@@ -18,7 +24,20 @@ impl Scope {
             Some((directory, file)) if file.is_empty() || is_file_name(file) => directory,
             _ => path,
         };
-        Self { target: target.clone(), origins: vec![target.origin()], prefix: prefix.into() }
+        let (further, load_only) = Default::default();
+        Self {
+            target: target.clone(),
+            origins: vec![target.origin()],
+            prefix: prefix.into(),
+            further,
+            load_only,
+        }
+    }
+
+    pub fn of(plan: &Plan) -> Self {
+        let origins = |roots: &[Url]| roots.iter().map(Url::origin).collect();
+        let (further, load_only) = (origins(&plan.origins), origins(&plan.load_only_origins));
+        Self { further, load_only, ..Self::new(plan.target.url()) }
     }
 
     pub fn contains(&self, url: &Url) -> bool {
@@ -26,19 +45,31 @@ impl Scope {
             && self.has_origin(url)
             && url
                 .path()
-                .strip_prefix(&self.prefix)
+                .strip_prefix(self.prefix_on(url))
                 .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
     }
 
     pub fn has_origin(&self, url: &Url) -> bool {
-        self.origins.contains(&url.origin())
+        self.origins.contains(&url.origin()) || self.further.contains(&url.origin())
+    }
+
+    pub fn is_load_only(&self, url: &Url) -> bool {
+        self.load_only.contains(&url.origin())
+    }
+
+    fn prefix_on(&self, url: &Url) -> &str {
+        if self.further.contains(&url.origin()) { "" } else { &self.prefix }
     }
 
     /// Takes in the origin that the target redirected to, if it is the same site on HTTPS or `www`.
     pub fn follow_hop(&mut self, to: &Url) {
         let bare =
             |url: &Url| url.host_str().map(|host| host.strip_prefix("www.").unwrap_or(host).to_owned());
-        if bare(to) == bare(&self.target) && self.keeps_port_and_security(to) && !self.has_origin(to) {
+        if bare(to) == bare(&self.target)
+            && self.keeps_port_and_security(to)
+            && !self.has_origin(to)
+            && !self.is_load_only(to)
+        {
             self.origins.push(to.origin());
         }
     }
@@ -55,14 +86,14 @@ impl Scope {
     /// The top directory of the scope, on the origin of `url`.
     pub fn root(&self, url: &Url) -> Url {
         let mut root = url.clone();
-        root.set_path(&format!("{}/", self.prefix));
+        root.set_path(&format!("{}/", self.prefix_on(url)));
         root.set_query(None);
         root
     }
 
-    /// How many leading path segments the scope fixes.
-    pub fn fixed_segments(&self) -> usize {
-        self.prefix.matches('/').count()
+    /// How many leading path segments the scope fixes, on the origin of `url`.
+    pub fn fixed_segments(&self, url: &Url) -> usize {
+        self.prefix_on(url).matches('/').count()
     }
 }
 

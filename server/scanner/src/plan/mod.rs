@@ -1,13 +1,16 @@
 //! What a scan is asked to do.
 
 mod auth;
+mod ownership;
 mod target;
 
 use std::time::Duration;
 
 pub use auth::{Auth, AuthError, AuthFields, FormLogin};
 use chrono::{DateTime, Utc};
+pub use ownership::{Claim, Ownership};
 pub use target::{Target, TargetError};
+use url::Url;
 
 crate::word_enum! {
     /// How much a scan does.
@@ -39,16 +42,6 @@ crate::word_enum! {
         /// Experiments on the inputs that the crawl found.
         Probe = "probe",
     }
-}
-
-/// What is known about the right to probe public hosts.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub enum Ownership {
-    /// Nothing: public hosts may only be read.
-    #[default]
-    Unproven,
-    /// The person at the terminal says that they are authorised.
-    Asserted,
 }
 
 /// The bounds of one scan.
@@ -100,6 +93,10 @@ pub struct Plan {
     /// Also follow links and submit forms that delete or change things.
     pub allow_destructive: bool,
     pub ownership: Ownership,
+    /// The roots of further origins that are scanned whole, such as the target's API host.
+    pub origins: Vec<Url>,
+    /// The roots of origins that a login may pass through, and that are never probed.
+    pub load_only_origins: Vec<Url>,
     pub limits: Limits,
     /// The time by which certificates and cookies are judged.
     pub now: DateTime<Utc>,
@@ -116,6 +113,8 @@ impl Plan {
             max_rps: None,
             allow_destructive: false,
             ownership: Ownership::default(),
+            origins: Vec::new(),
+            load_only_origins: Vec::new(),
             limits: Limits::default(),
             now,
         }

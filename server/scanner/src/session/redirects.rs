@@ -34,7 +34,7 @@ impl Session {
     }
 
     fn may_follow(&self, url: &Url) -> bool {
-        let shared_segments = locked(&self.client.scope).fixed_segments();
+        let shared_segments = locked(&self.client.scope).fixed_segments(url);
         self.client.in_scope(url)
             && !is_destructive_url(url, shared_segments)
             && !locked(&self.avoided).contains(&shape::label("GET", url))

@@ -11,6 +11,7 @@ mod guard;
 mod logins;
 mod lost_logins;
 mod network;
+mod origins;
 mod reach;
 mod redirects;
 mod report;
