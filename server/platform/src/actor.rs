@@ -65,6 +65,8 @@ pub(crate) enum Principal {
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Action {
     ReadOrganisation,
+    ReadTargets,
+    ManageTargets,
     ReadScans,
     RunScans,
     ManageKeys,
@@ -75,6 +77,8 @@ impl Action {
     fn needs(self) -> (Role, Option<Scope>) {
         match self {
             Self::ReadOrganisation => (Role::Viewer, None),
+            Self::ReadTargets => (Role::Viewer, None),
+            Self::ManageTargets => (Role::Analyst, None),
             Self::ReadScans => (Role::Viewer, Some(Scope::ScanRead)),
             Self::RunScans => (Role::Analyst, Some(Scope::ScanRun)),
             Self::ManageKeys => (Role::Admin, None),

@@ -39,6 +39,8 @@ pub enum Error {
     TargetForbidden(String),
     #[error("{0}")]
     TargetUnproven(String),
+    #[error("{0} is already a target of your organisation.")]
+    TargetExists(String),
     #[error("The {plan} plan's quota of {limit} scans a day is used up. It resets at midnight UTC.")]
     QuotaExceeded { plan: Plan, limit: u32, wait: TimeDelta },
     #[error("There is no such {0}.")]
@@ -124,6 +126,7 @@ impl Error {
             Self::RoleNeeded(_) | Self::ScopeNeeded(_) | Self::UserNeeded => (Kind::Forbidden, "forbidden"),
             Self::TargetForbidden(_) => (Kind::Forbidden, "target_forbidden"),
             Self::TargetUnproven(_) => (Kind::Forbidden, "target_unproven"),
+            Self::TargetExists(_) => (Kind::Conflict, "target_exists"),
             Self::QuotaExceeded { .. } => (Kind::Limited, "quota_exceeded"),
             Self::NotFound(_) => (Kind::NotFound, "not_found"),
             Self::InvalidField { .. } => (Kind::Invalid, "invalid_field"),

@@ -6,6 +6,7 @@ mod mutation;
 mod query;
 mod socket;
 mod subscription;
+mod targets;
 mod types;
 
 use async_graphql::{Context, MergedObject, Request, Response};
@@ -18,11 +19,11 @@ pub type Schema = async_graphql::Schema<Query, Mutation, subscription::Subscript
 
 /// Reads, within the caller's organisation.
 #[derive(MergedObject, Default)]
-pub struct Query(query::Reads);
+pub struct Query(query::Reads, targets::TargetReads);
 
 /// Writes, within the caller's organisation.
 #[derive(MergedObject, Default)]
-pub struct Mutation(mutation::Writes);
+pub struct Mutation(mutation::Writes, targets::TargetWrites);
 
 type Result<T> = std::result::Result<T, Failure>;
 

@@ -10,6 +10,7 @@ mod orgs;
 mod reference;
 mod scans;
 mod stream;
+mod targets;
 
 use axum::{Router, http::StatusCode, routing::any};
 use utoipa_axum::{router::OpenApiRouter, routes};
@@ -30,6 +31,9 @@ fn declarations() -> OpenApiRouter<AppState> {
         .routes(routes!(stream::scan_events))
         .routes(routes!(gate::run_gate))
         .routes(routes!(gate::get_verdict))
+        .routes(routes!(targets::list_targets, targets::create_target))
+        .routes(routes!(targets::get_target, targets::update_target, targets::delete_target))
+        .routes(routes!(targets::verify_target))
         .routes(routes!(scans::list_scans, scans::start_scan))
         .routes(routes!(scans::get_scan))
         .routes(routes!(scans::cancel_scan))

@@ -23,3 +23,6 @@ mod reading;
 mod refresh;
 mod scan_stream;
 mod sessions;
+mod target_proofs;
+mod target_scans;
+mod targets;

@@ -25,7 +25,7 @@ pub(super) async fn run(platform: &Platform, scan_id: Uuid) -> Result<()> {
     }
     let Some((lease, row)) = Lease::claim(platform, scan_id).await? else { return Ok(()) };
     let plan = match plan_of(platform, &row) {
-        Ok(plan) => plan,
+        Ok(plan) => crate::targets::extend(platform, crate::OrgId(row.org_id), plan).await?,
         Err(reason) => {
             if let Some(entry) = lease.write().await? {
                 entry.abandon(Ending::Failed, reason).await?;

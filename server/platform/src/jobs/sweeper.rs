@@ -1,4 +1,5 @@
-//! Finds scans whose worker died or whose id the queue lost, and enqueues them again.
+//! Finds scans whose worker died or whose id the queue lost, and enqueues them again. It also has proofs of
+//! ownership checked when they are due.
 
 use std::time::Duration;
 
@@ -6,7 +7,7 @@ use parapet_entity::scan::{Column, Entity};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, sea_query::Expr};
 
 use super::{QUEUE_PATIENCE, enqueue};
-use crate::{Error, Platform, Result, auth, scans::ScanStatus};
+use crate::{Error, Platform, Result, auth, scans::ScanStatus, targets};
 
 const EVERY: Duration = Duration::from_secs(3);
 const TIDY_EVERY_NTH: u32 = 100;
@@ -27,6 +28,18 @@ pub async fn sweep(platform: &Platform) -> Result<usize> {
 }
 
 pub(super) async fn keep_sweeping(platform: &Platform) {
+    // Side by side, because a proof on a slow host must not hold up a lost scan.
+    tokio::join!(keep_recovering(platform), platform.shutdown.run_until_cancelled(keep_rechecking(platform)));
+}
+
+async fn keep_rechecking(platform: &Platform) {
+    loop {
+        tokio::time::sleep(EVERY).await;
+        targets::recheck(platform).await.ok();
+    }
+}
+
+async fn keep_recovering(platform: &Platform) {
     for round in (0..TIDY_EVERY_NTH).cycle() {
         // Each failure is logged where it is met, and the next round tries again.
         if sweep(platform).await.is_ok() && round == 0 {

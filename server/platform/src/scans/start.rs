@@ -20,7 +20,7 @@ pub struct ScanRequest {
     pub target: String,
     /// `standard` unless given.
     pub depth: Option<Depth>,
-    /// Credentials for the target.
+    /// Credentials for the target. Unless given, those saved with the target are used; `{}` scans signed out.
     pub auth: Option<AuthFields>,
 }
 
@@ -44,8 +44,8 @@ pub(crate) async fn submit(
 ) -> Result<scan::Model> {
     actor.require(Action::RunScans)?;
     let id = Uuid::now_v7();
-    let plan = plan_for(id, &request, platform.now())?;
-    platform.egress.admit(&plan).await?;
+    let request = crate::targets::with_saved_credentials(platform, actor.org, request).await?;
+    let plan = crate::targets::admit(platform, actor.org, plan_for(id, &request, platform.now())?).await?;
     let sealed_auth = match plan.auth {
         Some(_) => Some(platform.vault.seal(id.as_bytes(), store::to_json(&request.auth)?.as_bytes())?),
         None => None,

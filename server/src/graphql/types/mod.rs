@@ -7,6 +7,7 @@ mod findings;
 mod gate;
 mod inputs;
 mod scans;
+pub mod targets;
 
 pub use self::{accounts::*, enums::*, events::*, findings::*, gate::*, inputs::*, scans::*};
 

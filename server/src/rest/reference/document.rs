@@ -25,6 +25,7 @@ use crate::{
     ),
     tags(
         (name = "auth", description = "Signing in and out."),
+        (name = "targets", description = "What the organisation scans, and its proof of ownership."),
         (name = "scans", description = "Running and reading scans."),
         (name = "findings", description = "What scans found, with proof."),
         (name = "gate", description = "A verdict for CI."),

@@ -3,7 +3,9 @@
 mod app;
 mod binary;
 mod client;
+pub mod dns;
 mod relay;
+pub mod site;
 mod socket;
 mod sse;
 mod stores;

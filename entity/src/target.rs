@@ -1,0 +1,24 @@
+//! An application that an organisation scans.
+
+use sea_orm::entity::prelude::*;
+
+#[derive(Clone, Debug, PartialEq, Eq, DeriveEntityModel)]
+#[sea_orm(table_name = "targets")]
+pub struct Model {
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub id: Uuid,
+    pub org_id: i64,
+    pub url: String,
+    /// A JSON list, as are both kinds of origins.
+    pub tags: String,
+    pub importance: String,
+    pub origins: String,
+    pub load_only_origins: String,
+    pub sealed_auth: Option<String>,
+    pub created_at: DateTimeUtc,
+}
+
+#[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
+pub enum Relation {}
+
+impl ActiveModelBehavior for ActiveModel {}

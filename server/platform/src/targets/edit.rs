@@ -1,0 +1,107 @@
+//! Adding, changing and deleting targets.
+
+use parapet_entity::{
+    target::{Entity, Model},
+    target_proof,
+};
+use sea_orm::{
+    ActiveModelTrait, ColumnTrait, DatabaseTransaction, DbErr, EntityTrait, IntoActiveModel, QueryFilter,
+    QuerySelect, SqlErr, sea_query::OnConflict,
+};
+use uuid::Uuid;
+
+use super::{Importance, NewTarget, Target, TargetChanges, own, probed_origins, proof, read::view};
+use crate::{Actor, Error, Platform, Result, actor::Action, audit};
+
+/// Nothing is sent to the target until it is verified or scanned.
+pub async fn create(platform: &Platform, actor: &Actor, new: NewTarget) -> Result<Target> {
+    actor.require(Action::ManageTargets)?;
+    let blank = Model {
+        id: Uuid::now_v7(),
+        org_id: actor.org.0,
+        url: String::new(),
+        tags: "[]".into(),
+        importance: Importance::default().to_string(),
+        origins: "[]".into(),
+        load_only_origins: "[]".into(),
+        sealed_auth: None,
+        created_at: platform.now(),
+    };
+    let row = TargetChanges::from(new).apply(platform, blank)?;
+    let txn = platform.db.begin().await?;
+    Entity::insert(row.clone().into_active_model())
+        .exec_without_returning(&txn)
+        .await
+        .map_err(taken(&row))?;
+    align_proofs(&txn, &row).await?;
+    audit::record(platform, &txn, actor, "target.created", row.id, &row.url).await?;
+    txn.commit().await?;
+    view(platform, row).await
+}
+
+pub async fn update(platform: &Platform, actor: &Actor, id: &str, changes: TargetChanges) -> Result<Target> {
+    actor.require(Action::ManageTargets)?;
+    let txn = platform.db.begin().await?;
+    let before = locked(&txn, actor, id).await?;
+    let row = changes.apply(platform, before.clone())?;
+    if row != before {
+        row.clone().into_active_model().reset_all().update(&txn).await.map_err(taken(&row))?;
+        align_proofs(&txn, &row).await?;
+        audit::record(platform, &txn, actor, "target.updated", row.id, difference(&before, &row)).await?;
+    }
+    txn.commit().await?;
+    view(platform, row).await
+}
+
+/// Its proofs and credentials go with it. Its scans and findings stay.
+pub async fn delete(platform: &Platform, actor: &Actor, id: &str) -> Result<Uuid> {
+    actor.require(Action::ManageTargets)?;
+    let txn = platform.db.begin().await?;
+    let row = locked(&txn, actor, id).await?;
+    Entity::delete_by_id(row.id).exec(&txn).await?;
+    audit::record(platform, &txn, actor, "target.deleted", row.id, &row.url).await?;
+    txn.commit().await?;
+    Ok(row.id)
+}
+
+async fn locked(txn: &DatabaseTransaction, actor: &Actor, id: &str) -> Result<Model> {
+    own(actor, id)?.lock_exclusive().one(txn).await?.ok_or(Error::NotFound("target"))
+}
+
+fn taken(row: &Model) -> impl FnOnce(DbErr) -> Error {
+    |error| match error.sql_err() {
+        Some(SqlErr::UniqueConstraintViolation(_)) => Error::TargetExists(row.url.clone()),
+        _ => error.into(),
+    }
+}
+
+/// An origin that stays keeps its proof, and a new one starts without.
+async fn align_proofs(txn: &DatabaseTransaction, row: &Model) -> Result<()> {
+    use target_proof::{Column, Entity};
+    let origins = probed_origins(row)?;
+    Entity::delete_many()
+        .filter(Column::TargetId.eq(row.id))
+        .filter(Column::Origin.is_not_in(origins.clone()))
+        .exec(txn)
+        .await?;
+    for origin in origins {
+        Entity::insert(proof::unchecked(row, origin).into_active_model())
+            .on_conflict(OnConflict::columns([Column::TargetId, Column::Origin]).do_nothing().to_owned())
+            .exec_without_returning(txn)
+            .await?;
+    }
+    Ok(())
+}
+
+fn difference(before: &Model, after: &Model) -> String {
+    let changes = [
+        ("url", before.url != after.url),
+        ("tags", before.tags != after.tags),
+        ("importance", before.importance != after.importance),
+        ("origins", before.origins != after.origins),
+        ("load-only origins", before.load_only_origins != after.load_only_origins),
+        ("credentials", before.sealed_auth != after.sealed_auth),
+    ];
+    let changed: Vec<_> = changes.into_iter().filter_map(|(name, differs)| differs.then_some(name)).collect();
+    format!("{}: {}", after.url, changed.join(", "))
+}

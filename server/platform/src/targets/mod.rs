@@ -1,0 +1,85 @@
+//! Targets: the applications that an organisation scans, and its proof that it controls them.
+
+mod challenge;
+mod edit;
+mod fields;
+mod inspect;
+mod proof;
+mod read;
+mod scope;
+mod verify;
+
+use chrono::{DateTime, Utc};
+use parapet_entity::target;
+use parapet_scanner::{Target as Address, word_enum};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, Select};
+use serde::Serialize;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+pub(crate) use self::scope::{admit, extend, with_saved_credentials};
+pub use self::{
+    challenge::Challenge,
+    edit::{create, delete, update},
+    fields::{NewTarget, TargetChanges},
+    proof::{Observation, Proof, ProofMethod, ProofStatus, Sighting},
+    read::{get, list},
+    verify::{recheck, verify},
+};
+use crate::{Actor, Result, input, store};
+
+word_enum! {
+    /// How much a target matters to the business.
+    #[derive(Default)]
+    pub enum Importance {
+        Low = "low",
+        #[default]
+        Medium = "medium",
+        High = "high",
+        Critical = "critical",
+    }
+}
+
+/// An application that the organisation scans.
+#[derive(Debug, Clone, Serialize, ToSchema)]
+#[schema(as = SavedTarget)]
+pub struct Target {
+    pub id: Uuid,
+    pub url: String,
+    pub tags: Vec<String>,
+    pub importance: Importance,
+    /// Further origins that its scans crawl and probe.
+    pub origins: Vec<String>,
+    /// Origins that a login may pass through, and that are never probed.
+    pub load_only_origins: Vec<String>,
+    /// Whether credentials are saved. They are never shown.
+    pub has_credentials: bool,
+    pub created_at: DateTime<Utc>,
+    /// Whether every one of `proofs` holds.
+    pub verified: bool,
+    /// What the organisation publishes as proof. It is the same for all its targets.
+    pub token: String,
+    /// One for the target's own origin, then one for each of `origins`.
+    pub proofs: Vec<Proof>,
+}
+
+/// The query for a target of the actor's organisation.
+fn own(actor: &Actor, id: &str) -> Result<Select<target::Entity>> {
+    Ok(target::Entity::find_by_id(input::id("target", id)?).filter(target::Column::OrgId.eq(actor.org.0)))
+}
+
+fn origin_of(address: &Address) -> String {
+    address.url().origin().ascii_serialization()
+}
+
+/// The origins that a scan of this target probes, its own first.
+fn probed_origins(row: &target::Model) -> Result<Vec<String>> {
+    let mut origins: Vec<String> = store::from_json(&row.origins)?;
+    origins.insert(0, origin_of(&store::parse(&row.url)?));
+    Ok(origins)
+}
+
+/// Credentials are sealed to the URL too, so that they cannot open for another.
+fn credentials_owner(row: &target::Model) -> Vec<u8> {
+    [row.id.as_bytes(), row.url.as_bytes()].concat()
+}

@@ -1,0 +1,135 @@
+//! Where the proof of one origin stands, and how a check changes that.
+
+use chrono::{DateTime, TimeDelta, Utc};
+use parapet_entity::{target, target_proof::Model};
+use parapet_scanner::word_enum;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{Challenge, inspect::Inspection};
+use crate::{Result, store};
+
+const CHECK_EVERY: TimeDelta = TimeDelta::days(1);
+pub(super) const RETRY_AFTER: TimeDelta = TimeDelta::hours(1);
+/// How long a proof outlasts its token.
+const GRACE: TimeDelta = TimeDelta::days(3);
+/// How long it outlasts a resolver or a host that gives no verdict.
+const OUTAGE_GRACE: TimeDelta = TimeDelta::days(14);
+
+word_enum! {
+    /// A way to prove ownership.
+    pub enum ProofMethod {
+        /// A TXT record, which covers a domain with its subdomains.
+        Dns = "dns",
+        /// A well-known file, which covers its origin.
+        File = "file",
+        /// A meta tag on the front page, which covers its origin.
+        Meta = "meta",
+    }
+}
+
+word_enum! {
+    /// Where a proof stands.
+    pub enum ProofStatus {
+        /// The token has never been found.
+        Unproven = "unproven",
+        /// The last check found the token.
+        Proven = "proven",
+        /// The last check did not, but the proof holds for a grace period.
+        Failing = "failing",
+        /// The grace period ran out.
+        Lapsed = "lapsed",
+    }
+}
+
+word_enum! {
+    /// What came of looking for the token in one place.
+    pub enum Sighting {
+        /// It is there.
+        Found = "found",
+        /// It is not there, or not in a way that proves anything.
+        Absent = "absent",
+        /// The resolver or the host gave no verdict.
+        Unknown = "unknown",
+    }
+}
+
+/// What one method saw.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Observation {
+    pub method: ProofMethod,
+    pub result: Sighting,
+    pub detail: String,
+}
+
+/// The proof that the organisation controls one origin.
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct Proof {
+    pub origin: String,
+    pub status: ProofStatus,
+    /// How it is proven, for as long as the proof holds.
+    pub method: Option<ProofMethod>,
+    /// The domain that a DNS record proves, with its subdomains.
+    pub domain: Option<String>,
+    pub checked_at: Option<DateTime<Utc>>,
+    /// When the token was last found.
+    pub confirmed_at: Option<DateTime<Utc>>,
+    /// What the last check saw.
+    pub observations: Vec<Observation>,
+    pub challenge: Challenge,
+}
+
+pub(super) fn unchecked(target: &target::Model, origin: String) -> Model {
+    Model {
+        target_id: target.id,
+        origin,
+        org_id: target.org_id,
+        method: None,
+        domain: None,
+        observations: "[]".into(),
+        checked_at: None,
+        confirmed_at: None,
+        failing_since: None,
+        due_at: None,
+    }
+}
+
+pub(super) fn after(mut row: Model, seen: &Inspection, now: DateTime<Utc>) -> Result<Model> {
+    (row.checked_at, row.observations) = (Some(now), store::to_json(&seen.observations)?);
+    let held = row.method.as_deref().map(store::parse::<ProofMethod>).transpose()?;
+    let is_outage =
+        seen.observations.iter().any(|it| Some(it.method) == held && it.result == Sighting::Unknown);
+    let found = seen.observations.iter().find(|it| it.result == Sighting::Found);
+    // During an outage of the resolver, a file must not narrow a domain's proof down to one origin.
+    let found = found.filter(|_| !(is_outage && held == Some(ProofMethod::Dns)));
+
+    if let Some(found) = found {
+        (row.method, row.domain) = (Some(found.method.to_string()), seen.domain.clone());
+        (row.confirmed_at, row.failing_since, row.due_at) = (Some(now), None, Some(now + CHECK_EVERY));
+    } else if held.is_some() {
+        let failing_for = now - *row.failing_since.get_or_insert(now);
+        row.due_at = Some(now + RETRY_AFTER);
+        if failing_for >= if is_outage { OUTAGE_GRACE } else { GRACE } {
+            (row.method, row.domain, row.failing_since, row.due_at) = (None, None, None, None);
+        }
+    }
+    Ok(row)
+}
+
+pub(super) fn view(row: Model, token: &str) -> Result<Proof> {
+    Ok(Proof {
+        status: match (&row.method, row.failing_since, row.confirmed_at) {
+            (Some(_), None, _) => ProofStatus::Proven,
+            (Some(_), Some(_), _) => ProofStatus::Failing,
+            (None, _, Some(_)) => ProofStatus::Lapsed,
+            (None, _, None) => ProofStatus::Unproven,
+        },
+        method: row.method.as_deref().map(store::parse).transpose()?,
+        challenge: Challenge::new(&store::parse(&row.origin)?, token),
+        observations: store::from_json(&row.observations)?,
+        origin: row.origin,
+        domain: row.domain,
+        checked_at: row.checked_at,
+        confirmed_at: row.confirmed_at,
+    })
+}

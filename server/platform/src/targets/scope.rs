@@ -1,0 +1,88 @@
+//! What targets give a scan: the hosts that are proven, further origins and saved credentials.
+
+use parapet_entity::{target, target_proof};
+use parapet_scanner::{Auth, Claim, Ownership, Plan, Refusal, Target as Address};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QuerySelect};
+use url::Url;
+
+use super::{Challenge, challenge, credentials_owner};
+use crate::{Error, OrgId, Platform, Result, scans::ScanRequest, store};
+
+/// Gives a request without `auth` the credentials that were saved for exactly its URL.
+pub(crate) async fn with_saved_credentials(
+    platform: &Platform,
+    org: OrgId,
+    mut request: ScanRequest,
+) -> Result<ScanRequest> {
+    if request.auth.is_none()
+        && let Ok(address) = Address::parse(&request.target)
+        && let Some(row) = saved(platform, org, &address).await?
+        && let Some(sealed) = &row.sealed_auth
+    {
+        let json = platform.vault.open(&credentials_owner(&row), sealed).map_err(|why| {
+            Error::invalid(
+                "auth",
+                format!("the target's saved credentials cannot be read: {why}. Save them again."),
+            )
+        })?;
+        // Not serde's own words, which may repeat a secret.
+        request.auth =
+            serde_json::from_slice(&json).map_err(|_| Error::internal("unreadable credentials"))?;
+    }
+    Ok(request)
+}
+
+/// Adds what the organisation has proven, and the target's origins, as they stand now.
+pub(crate) async fn extend(platform: &Platform, org: OrgId, mut plan: Plan) -> Result<Plan> {
+    plan.ownership = Ownership::Proven(claims(platform, org).await?);
+    if let Some(row) = saved(platform, org, &plan.target).await? {
+        plan.origins = store::from_json(&row.origins)?;
+        plan.load_only_origins = store::from_json(&row.load_only_origins)?;
+    }
+    Ok(plan)
+}
+
+/// Extends a plan and asks the guard about it. Where proof is lacking, the refusal says how to give it.
+pub(crate) async fn admit(platform: &Platform, org: OrgId, plan: Plan) -> Result<Plan> {
+    let plan = extend(platform, org, plan).await?;
+    let Err(refusal) = platform.egress.admit(&plan).await else { return Ok(plan) };
+    let Some(url) = lacking_proof(&plan, &refusal) else { return Err(refusal.into()) };
+    Err(Error::TargetUnproven(format!(
+        "{} is public, and your organisation has not proven that it controls it. To prove it, {}. Then add \
+         it as a target, and verify that. A quick scan without a form login needs no proof.",
+        url.origin().ascii_serialization(),
+        Challenge::new(url, &challenge::token(platform, org).await?).instructions(),
+    )))
+}
+
+fn lacking_proof<'a>(plan: &'a Plan, refusal: &Refusal) -> Option<&'a Url> {
+    let Refusal::Unproven { host } = refusal else { return None };
+    let login = match &plan.auth {
+        Some(Auth::Form(login)) => Some(&login.url),
+        _ => None,
+    };
+    let mut urls = [plan.target.url()].into_iter().chain(&plan.origins).chain(login);
+    urls.find(|url| url.host_str() == Some(host) && !plan.ownership.covers(url))
+}
+
+async fn saved(platform: &Platform, org: OrgId, address: &Address) -> Result<Option<target::Model>> {
+    let own = target::Entity::find().filter(target::Column::OrgId.eq(org.0));
+    Ok(own.filter(target::Column::Url.eq(address.as_str())).one(platform.db.read()).await?)
+}
+
+async fn claims(platform: &Platform, org: OrgId) -> Result<Vec<Claim>> {
+    use target_proof::{Column, Entity};
+    let proven: Vec<(String, Option<String>)> = Entity::find()
+        .select_only()
+        .columns([Column::Origin, Column::Domain])
+        .filter(Column::OrgId.eq(org.0))
+        .filter(Column::Method.is_not_null())
+        .into_tuple()
+        .all(platform.db.read())
+        .await?;
+    let claim = |(origin, domain): (String, Option<String>)| match domain {
+        Some(domain) => Ok(Claim::Domain(domain)),
+        None => Ok(Claim::Origin(store::parse::<Url>(&origin)?.origin())),
+    };
+    proven.into_iter().map(claim).collect()
+}

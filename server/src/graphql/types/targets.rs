@@ -1,0 +1,195 @@
+//! Targets and their proofs of ownership.
+
+use async_graphql::{Enum, ID, InputObject, MaybeUndefined, SimpleObject};
+use chrono::{DateTime, Utc};
+use parapet_platform::targets;
+
+use super::{TargetAuthInput, each};
+
+/// How much a target matters to the business.
+#[derive(Enum, Clone, Copy, PartialEq, Eq)]
+#[graphql(remote = "targets::Importance")]
+pub enum Importance {
+    Low,
+    Medium,
+    High,
+    Critical,
+}
+
+/// A way to prove ownership.
+#[derive(Enum, Clone, Copy, PartialEq, Eq)]
+#[graphql(remote = "targets::ProofMethod")]
+pub enum ProofMethod {
+    /// A TXT record, which covers a domain with its subdomains.
+    Dns,
+    /// A well-known file, which covers its origin.
+    File,
+    /// A meta tag on the front page, which covers its origin.
+    Meta,
+}
+
+/// Where a proof stands.
+#[derive(Enum, Clone, Copy, PartialEq, Eq)]
+#[graphql(remote = "targets::ProofStatus")]
+pub enum ProofStatus {
+    /// The token has never been found.
+    Unproven,
+    /// The last check found the token.
+    Proven,
+    /// The last check did not, but the proof holds for a grace period.
+    Failing,
+    /// The grace period ran out.
+    Lapsed,
+}
+
+/// What came of looking for the token in one place.
+#[derive(Enum, Clone, Copy, PartialEq, Eq)]
+#[graphql(remote = "targets::Sighting")]
+pub enum Sighting {
+    Found,
+    Absent,
+    /// The resolver or the host gave no verdict.
+    Unknown,
+}
+
+/// An application that the organisation scans.
+#[derive(SimpleObject)]
+pub struct Target {
+    id: ID,
+    url: String,
+    tags: Vec<String>,
+    importance: Importance,
+    /// Further origins that its scans crawl and probe.
+    origins: Vec<String>,
+    /// Origins that a login may pass through, and that are never probed.
+    load_only_origins: Vec<String>,
+    /// Whether credentials are saved. They are never shown.
+    has_credentials: bool,
+    created_at: DateTime<Utc>,
+    /// Whether every one of `proofs` holds.
+    verified: bool,
+    /// What the organisation publishes as proof. It is the same for all its targets.
+    token: String,
+    /// One for the target's own origin, then one for each of `origins`.
+    proofs: Vec<Proof>,
+}
+
+impl From<targets::Target> for Target {
+    fn from(target: targets::Target) -> Self {
+        Self {
+            id: target.id.into(),
+            url: target.url,
+            tags: target.tags,
+            importance: target.importance.into(),
+            origins: target.origins,
+            load_only_origins: target.load_only_origins,
+            has_credentials: target.has_credentials,
+            created_at: target.created_at,
+            verified: target.verified,
+            token: target.token,
+            proofs: each(target.proofs),
+        }
+    }
+}
+
+/// The proof that the organisation controls one origin.
+#[derive(SimpleObject)]
+pub struct Proof {
+    origin: String,
+    status: ProofStatus,
+    /// How it is proven, for as long as the proof holds.
+    method: Option<ProofMethod>,
+    /// The domain that a DNS record proves, with its subdomains.
+    domain: Option<String>,
+    checked_at: Option<DateTime<Utc>>,
+    /// When the token was last found.
+    confirmed_at: Option<DateTime<Utc>>,
+    /// What the last check saw.
+    observations: Vec<Observation>,
+    challenge: Challenge,
+}
+
+impl From<targets::Proof> for Proof {
+    fn from(proof: targets::Proof) -> Self {
+        let targets::Challenge { dns_name, file_url, value, meta_tag } = proof.challenge;
+        Self {
+            origin: proof.origin,
+            status: proof.status.into(),
+            method: proof.method.map(Into::into),
+            domain: proof.domain,
+            checked_at: proof.checked_at,
+            confirmed_at: proof.confirmed_at,
+            observations: each(proof.observations),
+            challenge: Challenge { dns_name, file_url, value, meta_tag },
+        }
+    }
+}
+
+/// What one method saw.
+#[derive(SimpleObject)]
+pub struct Observation {
+    method: ProofMethod,
+    result: Sighting,
+    detail: String,
+}
+
+impl From<targets::Observation> for Observation {
+    fn from(seen: targets::Observation) -> Self {
+        Self { method: seen.method.into(), result: seen.result.into(), detail: seen.detail }
+    }
+}
+
+/// Where to publish the token for one origin. Any one of the three places is enough.
+#[derive(SimpleObject)]
+pub struct Challenge {
+    /// The name of the TXT record. An IP address has none.
+    dns_name: Option<String>,
+    file_url: String,
+    /// The value of the TXT record, or a line of the file.
+    value: String,
+    /// For the `<head>` of the origin's front page.
+    meta_tag: String,
+}
+
+/// A target to add.
+#[derive(InputObject)]
+pub struct CreateTargetInput {
+    /// A scan of this URL uses the target's origins and credentials.
+    url: String,
+    tags: Option<Vec<String>>,
+    /// `MEDIUM` unless given.
+    importance: Option<Importance>,
+    origins: Option<Vec<String>>,
+    load_only_origins: Option<Vec<String>>,
+    /// Credentials for scans that give none.
+    auth: Option<TargetAuthInput>,
+}
+
+impl From<CreateTargetInput> for targets::NewTarget {
+    fn from(input: CreateTargetInput) -> Self {
+        let CreateTargetInput { url, tags, importance, origins, load_only_origins, auth } = input;
+        let (importance, auth) = (importance.map(Into::into), auth.map(Into::into));
+        Self { url, tags, importance, origins, load_only_origins, auth }
+    }
+}
+
+/// Changes to a target. What is left out stays as it is.
+#[derive(InputObject)]
+pub struct UpdateTargetInput {
+    /// A different URL drops the saved credentials.
+    url: Option<String>,
+    tags: Option<Vec<String>>,
+    importance: Option<Importance>,
+    origins: Option<Vec<String>>,
+    load_only_origins: Option<Vec<String>>,
+    /// Replaces the saved credentials; `null` or `{}` removes them.
+    auth: MaybeUndefined<TargetAuthInput>,
+}
+
+impl From<UpdateTargetInput> for targets::TargetChanges {
+    fn from(input: UpdateTargetInput) -> Self {
+        let UpdateTargetInput { url, tags, importance, origins, load_only_origins, auth } = input;
+        let auth = (!auth.is_undefined()).then(|| auth.take().map(Into::into).unwrap_or_default());
+        Self { url, tags, importance: importance.map(Into::into), origins, load_only_origins, auth }
+    }
+}

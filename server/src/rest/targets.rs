@@ -1,0 +1,116 @@
+//! `/security/targets`: what the organisation scans, and its proof of ownership.
+
+use axum::{Json, extract::State, http::StatusCode};
+use parapet_platform::targets::{self, NewTarget, Target, TargetChanges};
+
+use super::{
+    Result,
+    input::{Body, Path, Query},
+    list::{List, list, list_query},
+};
+use crate::{credentials::User, state::AppState};
+
+list_query! {
+    struct TargetsQuery {
+        /// Only targets with this tag.
+        tag: Option<String>,
+    }
+}
+
+/// Add a target
+///
+/// Needs the `analyst` role. The answer says where to publish the token that proves ownership.
+#[utoipa::path(post, path = "/security/targets", tag = "targets", request_body = NewTarget,
+    security(("bearer" = []), ("cookie" = [])),
+    responses(
+        (status = 201, description = "The target.", body = Target),
+        (status = 409, description = "The organisation already has a target with this URL."),
+    ),
+)]
+pub async fn create_target(
+    State(state): State<AppState>,
+    User(actor): User,
+    Body(new): Body<NewTarget>,
+) -> Result<(StatusCode, Json<Target>)> {
+    Ok((StatusCode::CREATED, Json(targets::create(&state.platform, &actor, new).await?)))
+}
+
+/// List targets, newest first
+#[utoipa::path(get, path = "/security/targets", tag = "targets", params(TargetsQuery),
+    security(("bearer" = []), ("cookie" = [])),
+    responses((status = 200, description = "A page of targets.", body = List<Target>)),
+)]
+pub async fn list_targets(
+    State(state): State<AppState>,
+    User(actor): User,
+    Query(query): Query<TargetsQuery>,
+) -> Result<Json<List<Target>>> {
+    Ok(list(targets::list(&state.platform, &actor, query.tag.as_deref(), &query.page()).await?))
+}
+
+/// Read a target
+#[utoipa::path(get, path = "/security/targets/{id}", tag = "targets",
+    params(("id" = String, Path, description = "The target.")),
+    security(("bearer" = []), ("cookie" = [])),
+    responses((status = 200, description = "The target.", body = Target)),
+)]
+pub async fn get_target(
+    State(state): State<AppState>,
+    User(actor): User,
+    Path(id): Path<String>,
+) -> Result<Json<Target>> {
+    Ok(Json(targets::get(&state.platform, &actor, &id).await?))
+}
+
+/// Change a target
+///
+/// Needs the `analyst` role.
+#[utoipa::path(patch, path = "/security/targets/{id}", tag = "targets", request_body = TargetChanges,
+    params(("id" = String, Path, description = "The target.")),
+    security(("bearer" = []), ("cookie" = [])),
+    responses(
+        (status = 200, description = "The target.", body = Target),
+        (status = 409, description = "The organisation already has a target with this URL."),
+    ),
+)]
+pub async fn update_target(
+    State(state): State<AppState>,
+    User(actor): User,
+    Path(id): Path<String>,
+    Body(changes): Body<TargetChanges>,
+) -> Result<Json<Target>> {
+    Ok(Json(targets::update(&state.platform, &actor, &id, changes).await?))
+}
+
+/// Delete a target
+///
+/// Needs the `analyst` role. Its proofs and credentials go with it; its scans and findings stay.
+#[utoipa::path(delete, path = "/security/targets/{id}", tag = "targets",
+    params(("id" = String, Path, description = "The target.")),
+    security(("bearer" = []), ("cookie" = [])),
+    responses((status = 204, description = "The target is deleted.")),
+)]
+pub async fn delete_target(
+    State(state): State<AppState>,
+    User(actor): User,
+    Path(id): Path<String>,
+) -> Result<StatusCode> {
+    targets::delete(&state.platform, &actor, &id).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Check a target's proofs of ownership now
+///
+/// Needs the `analyst` role. `verified` gives the outcome, and `proofs` say what each method saw.
+#[utoipa::path(post, path = "/security/targets/{id}/verify", tag = "targets",
+    params(("id" = String, Path, description = "The target.")),
+    security(("bearer" = []), ("cookie" = [])),
+    responses((status = 200, description = "The target, proven or not.", body = Target)),
+)]
+pub async fn verify_target(
+    State(state): State<AppState>,
+    User(actor): User,
+    Path(id): Path<String>,
+) -> Result<Json<Target>> {
+    Ok(Json(targets::verify(&state.platform, &actor, &id).await?))
+}
