@@ -107,7 +107,7 @@ signedIn("what is typed before the WebAssembly has loaded is kept", async ({ pag
   load();
   await start(page);
   await expect(title(page)).toContainText(parapet.twin);
-  await expect(page.getByText("Quick scan")).toBeVisible();
+  await expect(page.getByText("Quick scan", { exact: true })).toBeVisible();
 });
 
 test("a quota that is used up is explained", async ({ page, parapet }) => {
