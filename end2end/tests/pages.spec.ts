@@ -12,7 +12,14 @@ async function everyPage(api: Api, shop: string): Promise<[string, string][]> {
   const scan = await api.scan(shop);
   const finding = findingOf(scan, /sql/);
   await api.graphql('mutation { createApiKey(input: {name: "Nightly build", scopes: [SCAN_RUN]}) { key } }');
+  const { createTarget: target } = await api.graphql<{ createTarget: { id: string } }>(
+    'mutation { createTarget(input: {url: "shop.test", tags: ["payments"], auth: {token: "t"}}) { id } }',
+  );
   return [
+    ["/targets", "payments"],
+    ["/targets/new", "Further origins"],
+    [`/targets/${target.id}`, "_parapet.shop.test"],
+    [`/targets/${target.id}/edit`, "Unless the address changes"],
     ["/scans", shop],
     ["/scans/new", "1 of 1000 scans"],
     [`/scans/${scan.id}`, finding.title],

@@ -7,6 +7,7 @@ use leptos_router::path;
 
 use crate::frame::Frame;
 use crate::pages::{ApiKeys, FindingList, FindingPage, NewScan, NotFound, ScanList, ScanPage};
+use crate::pages::{EditTarget, NewTarget, TargetList, TargetPage};
 
 #[component]
 pub fn App() -> AnyView {
@@ -19,6 +20,10 @@ pub fn App() -> AnyView {
                     <Route path=path!("/scans") view=ScanList />
                     <Route path=path!("/scans/new") view=NewScan />
                     <Route path=path!("/scans/:id") view=ScanPage />
+                    <Route path=path!("/targets") view=TargetList />
+                    <Route path=path!("/targets/new") view=NewTarget />
+                    <Route path=path!("/targets/:id") view=TargetPage />
+                    <Route path=path!("/targets/:id/edit") view=EditTarget />
                     <Route path=path!("/findings") view=FindingList />
                     <Route path=path!("/findings/:id") view=FindingPage />
                     <Route path=path!("/settings/api-keys") view=ApiKeys />

@@ -17,7 +17,11 @@ struct Section {
 const SECTIONS: &[Section] = &[
     Section {
         heading: "Testing",
-        links: &[("Scans", paths::SCANS, Icon::Radar), ("Findings", paths::FINDINGS, Icon::Flag)],
+        links: &[
+            ("Targets", paths::TARGETS, Icon::Target),
+            ("Scans", paths::SCANS, Icon::Radar),
+            ("Findings", paths::FINDINGS, Icon::Flag),
+        ],
     },
     Section { heading: "Organisation", links: &[("API keys", paths::API_KEYS, Icon::Key)] },
 ];

@@ -2,6 +2,8 @@
 
 pub const SCANS: &str = "/scans";
 pub const NEW_SCAN: &str = "/scans/new";
+pub const TARGETS: &str = "/targets";
+pub const NEW_TARGET: &str = "/targets/new";
 pub const FINDINGS: &str = "/findings";
 pub const API_KEYS: &str = "/settings/api-keys";
 pub const SIGN_IN: &str = "/sign-in";
@@ -12,6 +14,14 @@ pub const HOME: &str = SCANS;
 
 pub fn scan(id: &str) -> String {
     format!("{SCANS}/{id}")
+}
+
+pub fn target(id: &str) -> String {
+    format!("{TARGETS}/{id}")
+}
+
+pub fn edit_target(id: &str) -> String {
+    format!("{TARGETS}/{id}/edit")
 }
 
 /// The form for a new scan, filled in. With `signed_in` it does not start without a choice of credentials.

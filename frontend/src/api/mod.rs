@@ -10,6 +10,7 @@ mod load;
 pub mod report;
 pub mod scans;
 mod socket;
+pub mod targets;
 
 pub use error::ApiError;
 pub use http::send;

@@ -8,6 +8,7 @@ mod findings;
 mod keys;
 mod scan;
 mod scans;
+mod targets;
 
 use leptos::prelude::*;
 use leptos_meta::Title;
@@ -16,6 +17,7 @@ pub use findings::{FindingList, FindingPage};
 pub use keys::ApiKeys;
 pub use scan::ScanPage;
 pub use scans::{NewScan, ScanList};
+pub use targets::{EditTarget, NewTarget, TargetList, TargetPage};
 
 use crate::ui::Missing;
 

@@ -23,6 +23,7 @@ pub enum Icon {
     Search,
     Slash,
     Spinner,
+    Target,
 }
 
 impl Icon {
@@ -53,6 +54,7 @@ impl Icon {
             Self::Search => "M11 4a7 7 0 1 0 0 14 7 7 0 0 0 0-14M16 16l4.5 4.5",
             Self::Slash => "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18M5.7 5.7l12.6 12.6",
             Self::Spinner => "M20 12a8 8 0 1 1-8-8",
+            Self::Target => "M12 5a7 7 0 1 0 0 14 7 7 0 0 0 0-14M12 2v6M12 16v6M2 12h6M16 12h6",
         }
     }
 }

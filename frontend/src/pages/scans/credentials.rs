@@ -7,6 +7,7 @@ use crate::api::scans::TargetAuthInput;
 use crate::ui::{Choice, Entries, Field, Submission};
 
 const METHOD: &str = "auth-method";
+const KEEP: &str = "keep";
 const DETECTED: &str = "Leave it empty to have it detected.";
 
 /// The style sheet shows the panel of the chosen method, so the others keep what was typed in them.
@@ -15,21 +16,30 @@ pub fn Credentials(
     submission: Submission,
     /// The scan that is being repeated had credentials, so no method is chosen for the user.
     expected: bool,
+    /// The target has saved credentials, which stay unless another method is chosen.
+    #[prop(optional)]
+    saved: bool,
+    /// What comes of giving none.
+    #[prop(default = "As a visitor")]
+    without: &'static str,
 ) -> AnyView {
+    let keep = saved.then(|| {
+        view! { <Choice name=METHOD value=KEEP label="Keep" checked=true explanation="Unless the address changes" /> }
+    });
     let methods = [
-        ("none", "None", "As a visitor"),
+        ("none", "None", without),
         ("token", "Token", "A bearer token"),
         ("header", "Header", "A key or a cookie"),
         ("form", "Login form", "As a test user"),
     ]
     .map(|(value, label, explanation)| {
-        view! { <Choice name=METHOD value label explanation checked={value == "none" && !expected} /> }
+        view! { <Choice name=METHOD value label explanation checked={value == "none" && !expected && !saved} /> }
             .into_any()
     });
     view! {
         <fieldset id=METHOD class="form-section credentials" tabindex="-1">
             <legend>"Signing in to the target"</legend>
-            <div class="choices">{methods}</div>
+            <div class="choices">{keep}{methods}</div>
             <p class="field-error" role="alert">{move || submission.error_at(Some(METHOD))}</p>
             <div class="fields" data-method="token">
                 <Field name="auth.token" label="Bearer token" secret=true submission />
@@ -58,6 +68,10 @@ pub fn Credentials(
         </fieldset>
     }
     .into_any()
+}
+
+pub fn are_kept(entries: &Entries) -> bool {
+    entries.get(METHOD).as_deref() == Some(KEEP)
 }
 
 /// The credentials of the chosen method, and nothing that was typed for another.

@@ -1,6 +1,6 @@
 //! The list of scans, and the form that starts one.
 
-mod credentials;
+pub mod credentials;
 mod list;
 mod new;
 

@@ -74,7 +74,7 @@ fn form(
                 <legend>"Depth"</legend>
                 <div class="choices">{Depth::ALL.map(|option| depth_choice(option, option == depth))}</div>
             </fieldset>
-            <Credentials submission expected=signed_in />
+            <Credentials submission expected=signed_in without="Unless the target has saved ones" />
             <div class="form-footer">
                 {submission.problem()}
                 {quota(me.organisation)}

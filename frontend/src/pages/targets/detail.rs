@@ -1,0 +1,74 @@
+//! One target: how it is scanned, and whether it is proven.
+
+use cynic::{Id, MutationBuilder, QueryBuilder};
+use leptos::prelude::*;
+use leptos_meta::Title;
+use leptos_router::hooks::use_navigate;
+
+use super::{list, ownership};
+use crate::api::targets::{DeleteTarget, Target, TargetQuery};
+use crate::api::{IdVariables, load, send};
+use crate::paths;
+use crate::ui::{Confirm, Icon, PageHeader, Submission, Time, route_id};
+
+#[component]
+pub fn TargetPage() -> AnyView {
+    let id = route_id();
+    let query = move || TargetQuery::build(IdVariables { id: id.get() });
+    view! { <Title text="Target" /> {load(query, page)} }.into_any()
+}
+
+fn page(TargetQuery { me, target }: TargetQuery) -> AnyView {
+    let can_change = me.role.can_scan();
+    let (actions, facts) = (can_change.then(|| actions(&target)), facts(&target));
+    view! {
+        <PageHeader heading=target.url parent=("Targets", paths::TARGETS.to_owned())>{actions}</PageHeader>
+        {facts}
+        {ownership::card(target.id, target.proofs, can_change)}
+    }
+    .into_any()
+}
+
+fn actions(target: &Target) -> AnyView {
+    view! {
+        {delete(target.id.clone())}
+        <a class="button" href=paths::edit_target(target.id.inner())>"Edit"</a>
+        <a class="button primary" href=paths::new_scan(&target.url, None, false)>{Icon::Radar.view()}"Scan"</a>
+    }
+    .into_any()
+}
+
+fn delete(id: Id) -> AnyView {
+    let (submission, navigate) = (Submission::new(), use_navigate());
+    let on_confirm = move || {
+        let work = send(DeleteTarget::build(IdVariables { id: id.clone() }));
+        let navigate = navigate.clone();
+        submission.run(work, move |_| navigate(paths::TARGETS, Default::default()));
+    };
+    view! {
+        <Confirm
+            label="Delete"
+            question="Delete this target?"
+            consequence="Its proofs of ownership and its credentials go with it. Its scans and findings stay."
+            answers=["Delete target", "Keep target"]
+            submission
+            on_confirm
+        />
+    }
+    .into_any()
+}
+
+fn facts(target: &Target) -> AnyView {
+    let listed = |origins: &[String]| if origins.is_empty() { "None".to_owned() } else { origins.join(", ") };
+    let added = target.created_at;
+    let facts = [
+        ("Importance", target.importance.label().into_any()),
+        ("Tags", list::tags(&target.tags).unwrap_or_else(|| "None".into_any())),
+        ("Credentials", if target.has_credentials { "Saved" } else { "None" }.into_any()),
+        ("Further origins", listed(&target.origins).into_any()),
+        ("Load-only origins", listed(&target.load_only_origins).into_any()),
+        ("Added", view! { <Time at=added /> }.into_any()),
+    ]
+    .map(|(term, value)| view! { <div><dt>{term}</dt><dd>{value}</dd></div> }.into_any());
+    view! { <dl class="card facts target-facts">{facts}</dl> }.into_any()
+}

@@ -1,0 +1,141 @@
+//! The form that adds a target or changes one.
+
+use cynic::{Id, MutationBuilder, QueryBuilder};
+use leptos::prelude::*;
+use leptos_meta::Title;
+use leptos_router::hooks::use_navigate;
+
+use crate::api::account::Permissions;
+use crate::api::targets::{
+    CreateTarget, CreateTargetInput, CreateTargetVariables, Importance, NewTargetQuery, Target, TargetQuery,
+    UpdateTarget, UpdateTargetInput, UpdateTargetVariables,
+};
+use crate::api::{ApiError, IdVariables, load, send};
+use crate::pages::scans::credentials::{self, Credentials};
+use crate::paths;
+use crate::ui::{Choice, Entries, Field, Locked, PageHeader, Submission, route_id};
+
+#[component]
+pub fn NewTarget() -> AnyView {
+    view! {
+        <Title text="Add target" />
+        <PageHeader heading="Add target" parent=("Targets", paths::TARGETS.to_owned()) />
+        {load(|| NewTargetQuery::build(()), |data| form(data.me, None))}
+    }
+    .into_any()
+}
+
+#[component]
+pub fn EditTarget() -> AnyView {
+    let id = route_id();
+    let show = |TargetQuery { me, target }| {
+        let parent = ("Target", paths::target(target.id.inner()));
+        view! { <PageHeader heading="Edit target" parent /> {form(me, Some(target))} }.into_any()
+    };
+    let query = move || TargetQuery::build(IdVariables { id: id.get() });
+    view! { <Title text="Edit target" /> {load(query, show)} }.into_any()
+}
+
+fn form(me: Permissions, target: Option<Target>) -> AnyView {
+    if !me.role.can_scan() {
+        let explanation = "As a viewer you can read every target. Ask an analyst or an admin to change them.";
+        return view! { <Locked heading="Changing targets needs the analyst role" explanation /> }.into_any();
+    }
+    let (submission, navigate) = (Submission::new(), use_navigate());
+    let id = target.as_ref().map(|target| target.id.clone());
+    let submit = move |event| {
+        let navigate = navigate.clone();
+        let done = move |saved: Target| navigate(&paths::target(saved.id.inner()), Default::default());
+        submission.run(save(id.clone(), Entries::take(&event)), done);
+    };
+    let url = target.as_ref().map(|target| target.url.clone());
+    let tags = target.as_ref().map(|target| target.tags.join(", "));
+    let origins = target.as_ref().map(|target| target.origins.join(", "));
+    let load_only = target.as_ref().map(|target| target.load_only_origins.join(", "));
+    let importance = target.as_ref().map_or(Importance::Medium, |target| target.importance);
+    let saved = target.is_some_and(|target| target.has_credentials);
+    view! {
+        <form class="card form" method="post" novalidate on:submit=submit>
+            <div class="form-section">
+                <Field
+                    name="url"
+                    label="Address"
+                    placeholder="https://staging.example.com"
+                    hint="A scan of this address uses the origins and the credentials below."
+                    initial=url
+                    submission
+                />
+                <Field name="tags" label="Tags" hint="Separated by commas." initial=tags submission />
+            </div>
+            <fieldset class="form-section">
+                <legend>"Importance to the business"</legend>
+                <div class="choices">{Importance::ALL.map(|option| choice(option, option == importance))}</div>
+            </fieldset>
+            <div class="form-section">
+                <div class="fields">
+                    <Field
+                        name="origins"
+                        label="Further origins"
+                        placeholder="https://api.example.com"
+                        hint="Also crawled and probed, so each needs a proof. Separated by commas."
+                        initial=origins
+                        submission
+                    />
+                    <Field
+                        name="load_only_origins"
+                        label="Load-only origins"
+                        placeholder="https://login.example.com"
+                        hint="A login may pass through them. They are never probed."
+                        initial=load_only
+                        submission
+                    />
+                </div>
+            </div>
+            <Credentials submission expected=false saved />
+            <div class="form-footer">
+                {submission.problem()}
+                <span class="hint">"Nothing is sent to the target until you verify or scan it."</span>
+                {submission.button("Save target")}
+            </div>
+        </form>
+    }
+    .into_any()
+}
+
+fn choice(importance: Importance, checked: bool) -> AnyView {
+    let explanation = match importance {
+        Importance::Low => "A loss would be a nuisance",
+        Importance::Medium => "Some work depends on it",
+        Importance::High => "Customers depend on it",
+        Importance::Critical => "The business depends on it",
+    };
+    let label = importance.label();
+    view! { <Choice name="importance" value=label label checked explanation /> }.into_any()
+}
+
+async fn save(id: Option<Id>, entries: Entries) -> Result<Target, ApiError> {
+    let list = |name| {
+        let typed = entries.get(name).unwrap_or_default();
+        Some(typed.split(',').map(str::trim).filter(|item| !item.is_empty()).map(str::to_owned).collect())
+    };
+    let url = entries.require("url", "Enter the target's address.")?;
+    let (tags, origins, load_only_origins) = (list("tags"), list("origins"), list("load_only_origins"));
+    let chosen = entries.get("importance");
+    let importance = Importance::ALL.into_iter().find(|option| chosen.as_deref() == Some(option.label()));
+    let auth = credentials::read(&entries)?;
+    let saved = match id {
+        Some(id) => {
+            let auth = (!credentials::are_kept(&entries)).then(|| auth.unwrap_or_default());
+            let input =
+                UpdateTargetInput { url: Some(url), tags, importance, origins, load_only_origins, auth };
+            send(UpdateTarget::build(UpdateTargetVariables { id, input }))
+                .await
+                .map(|done| done.update_target)
+        }
+        None => {
+            let input = CreateTargetInput { url, tags, importance, origins, load_only_origins, auth };
+            send(CreateTarget::build(CreateTargetVariables { input })).await.map(|done| done.create_target)
+        }
+    };
+    saved.map_err(|error| if error.is("target_exists") { ApiError::at("url", &error.message) } else { error })
+}

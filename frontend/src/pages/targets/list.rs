@@ -1,0 +1,83 @@
+//! The organisation's targets, newest first.
+
+use cynic::QueryBuilder;
+use leptos::prelude::*;
+use leptos_meta::Title;
+
+use super::ownership;
+use crate::api::load;
+use crate::api::targets::{Target, TargetListQuery, TargetListVariables};
+use crate::paths;
+use crate::ui::{Empty, Icon, PageHeader, Pager, Time, query_value, table_head, text};
+
+#[component]
+pub fn TargetList() -> AnyView {
+    let (after, tag) = (query_value("after"), query_value("tag"));
+    let query = move || TargetListQuery::build(TargetListVariables { after: after.get(), tag: tag.get() });
+    let show = move |data| page(data, tag.get(), after.get().is_some());
+    view! { <Title text="Targets" /> {load(query, show)} }.into_any()
+}
+
+fn page(TargetListQuery { me, targets }: TargetListQuery, tag: Option<String>, paged: bool) -> AnyView {
+    let address =
+        |after: Option<&str>| paths::with_query(paths::TARGETS, &[("tag", tag.as_deref()), ("after", after)]);
+    let (first, next) =
+        (paged.then(|| address(None)), targets.page_info.next().map(|after| address(Some(&after))));
+    let content = if targets.nodes.is_empty() && !paged {
+        let heading = if tag.is_some() { "No target has this tag" } else { "No targets yet" };
+        let explanation = "Add an application to prove that it is yours, and to save how it is scanned.";
+        view! { <Empty icon=Icon::Target heading explanation /> }.into_any()
+    } else {
+        view! {
+            <table class="rows">
+                {table_head(&["Target", "Ownership", "Importance", "Added"])}
+                <tbody>{targets.nodes.into_iter().map(row).collect_view()}</tbody>
+            </table>
+            <Pager first next />
+        }
+        .into_any()
+    };
+    let summary = match tag {
+        Some(tag) => {
+            view! { <span>"Tagged " {chip(&tag)}</span> <a href=paths::TARGETS>"Show all"</a> }.into_any()
+        }
+        None => "The applications that your organisation scans.".into_any(),
+    };
+    let new =
+        || view! { <a class="button primary" href=paths::NEW_TARGET>{Icon::Plus.view()}"Add target"</a> };
+    let can_change = me.role.can_scan();
+    view! {
+        <PageHeader heading="Targets" summary>{can_change.then(new)}</PageHeader>
+        <div class="card">{content}</div>
+    }
+    .into_any()
+}
+
+fn row(target: Target) -> AnyView {
+    let weakest = target.proofs.iter().map(|proof| proof.status).max();
+    view! {
+        <tr>
+            <td class="lead">
+                <a class="row-link" href=paths::target(target.id.inner())>{target.url}</a>
+                {tags(&target.tags)}
+            </td>
+            <td>{weakest.map(ownership::badge)}</td>
+            <td data-label="Importance">{target.importance.label()}</td>
+            <td class="muted"><Time at=target.created_at /></td>
+        </tr>
+    }
+    .into_any()
+}
+
+/// Each leads to the targets that share it.
+pub fn tags(tags: &[String]) -> Option<AnyView> {
+    let link = |tag: &String| {
+        view! { <a href=paths::with_query(paths::TARGETS, &[("tag", Some(tag))])>{chip(tag)}</a> }
+    };
+    (!tags.is_empty())
+        .then(|| view! { <span class="tags">{tags.iter().map(link).collect_view()}</span> }.into_any())
+}
+
+fn chip(tag: &str) -> AnyView {
+    view! { <code class="chip">{text::visible(tag)}</code> }.into_any()
+}

@@ -1,0 +1,10 @@
+//! Targets: their list, the form that adds or changes one, and the page on which one is proven.
+
+mod detail;
+mod form;
+mod list;
+mod ownership;
+
+pub use detail::TargetPage;
+pub use form::{EditTarget, NewTarget};
+pub use list::TargetList;
