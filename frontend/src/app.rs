@@ -9,6 +9,7 @@ use crate::frame::Frame;
 use crate::pages::{
     ApiKeys, DiffPage, FindingList, FindingPage, NewScan, NotFound, ScanList, ScanPage, TriagePolicyPage,
 };
+use crate::pages::{EditTarget, NewTarget, TargetList, TargetPage};
 
 #[component]
 pub fn App() -> AnyView {
@@ -23,6 +24,10 @@ pub fn App() -> AnyView {
                     <Route path=path!("/scans/:id") view=ScanPage />
                     <Route path=path!("/scans/:id/changes") view=DiffPage />
                     <Route path=path!("/settings/triage") view=TriagePolicyPage />
+                    <Route path=path!("/targets") view=TargetList />
+                    <Route path=path!("/targets/new") view=NewTarget />
+                    <Route path=path!("/targets/:id") view=TargetPage />
+                    <Route path=path!("/targets/:id/edit") view=EditTarget />
                     <Route path=path!("/findings") view=FindingList />
                     <Route path=path!("/findings/:id") view=FindingPage />
                     <Route path=path!("/settings/api-keys") view=ApiKeys />

@@ -11,6 +11,7 @@ mod load;
 pub mod report;
 pub mod scans;
 mod socket;
+pub mod targets;
 pub mod triage;
 
 pub use error::ApiError;

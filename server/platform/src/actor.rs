@@ -65,6 +65,8 @@ pub(crate) enum Principal {
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Action {
     ReadOrganisation,
+    ReadTargets,
+    ManageTargets,
     ReadScans,
     RunScans,
     DeleteScans,
@@ -78,6 +80,8 @@ impl Action {
     fn needs(self) -> (Role, Option<Scope>) {
         match self {
             Self::ReadOrganisation => (Role::Viewer, None),
+            Self::ReadTargets => (Role::Viewer, None),
+            Self::ManageTargets => (Role::Analyst, None),
             Self::ReadScans => (Role::Viewer, Some(Scope::ScanRead)),
             Self::RunScans => (Role::Analyst, Some(Scope::ScanRun)),
             Self::DeleteScans => (Role::Analyst, None),

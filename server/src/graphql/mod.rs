@@ -6,6 +6,7 @@ mod mutation;
 mod query;
 mod socket;
 mod subscription;
+mod targets;
 mod triage;
 mod types;
 
@@ -19,11 +20,11 @@ pub type Schema = async_graphql::Schema<Query, Mutation, subscription::Subscript
 
 /// Reads, within the caller's organisation.
 #[derive(MergedObject, Default)]
-pub struct Query(query::Reads, triage::TriageReads);
+pub struct Query(query::Reads, targets::TargetReads, triage::TriageReads);
 
 /// Writes, within the caller's organisation.
 #[derive(MergedObject, Default)]
-pub struct Mutation(mutation::Writes, triage::TriageWrites);
+pub struct Mutation(mutation::Writes, targets::TargetWrites, triage::TriageWrites);
 
 type Result<T> = std::result::Result<T, Failure>;
 

@@ -25,4 +25,7 @@ mod refresh;
 mod scan_management;
 mod scan_stream;
 mod sessions;
+mod target_proofs;
+mod target_scans;
+mod targets;
 mod triage;

@@ -9,7 +9,9 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::{Events, Scan, ScanEvent, ScanStatus, Summary, follow, log::Entry, view};
-use crate::{Actor, Error, Platform, Result, actor::Action, audit, gate::FailOn, jobs, orgs::quota, store};
+use crate::{
+    Actor, Error, Platform, Result, actor::Action, audit, gate::FailOn, jobs, orgs::quota, store, targets,
+};
 
 /// A scan to run.
 #[derive(Debug, Clone, Deserialize, ToSchema)]
@@ -20,7 +22,7 @@ pub struct ScanRequest {
     pub target: String,
     /// `standard` unless given.
     pub depth: Option<Depth>,
-    /// Credentials for the target.
+    /// Credentials for the target. Unless given, those saved with the target are used; `{}` scans signed out.
     pub auth: Option<AuthFields>,
 }
 
@@ -60,6 +62,7 @@ pub(crate) async fn submit(
         Action::RunScans
     })?;
     let id = Uuid::now_v7();
+    let request = targets::with_saved_credentials(platform, actor.org, request).await?;
     let mut plan = plan_for(id, &request, platform.now())?;
     let (fail_on, retest_of) = match purpose {
         Purpose::Scan => (None, None),
@@ -75,7 +78,7 @@ pub(crate) async fn submit(
             (None, Some(finding))
         }
     };
-    platform.egress.admit(&plan).await?;
+    let plan = targets::admit(platform, actor.org, plan).await?;
     let sealed_auth = match plan.auth {
         Some(_) => Some(platform.vault.seal(id.as_bytes(), store::to_json(&request.auth)?.as_bytes())?),
         None => None,
@@ -136,7 +139,12 @@ pub(crate) fn stored_request(platform: &Platform, row: &scan::Model) -> Result<S
         opened.transpose().map_err(|why| format!("The credentials for the target cannot be read: {why}."))?;
     let auth = auth.map(|json| serde_json::from_slice(&json)).transpose();
     match (auth, row.depth.parse()) {
-        (Ok(auth), Ok(depth)) => Ok(ScanRequest { target: row.target.clone(), depth: Some(depth), auth }),
+        // Never `None`, which would give a scan that was signed out the target's saved credentials.
+        (Ok(auth), Ok(depth)) => Ok(ScanRequest {
+            target: row.target.clone(),
+            depth: Some(depth),
+            auth: Some(auth.unwrap_or_default()),
+        }),
         _ => Err("The stored scan cannot be read.".to_owned()),
     }
 }
