@@ -121,9 +121,8 @@ on_both_stores! {
         let private = admin.finding("scripting+/account").await;
         let present = retest(&admin, &private).await;
         assert_eq!(present.str("outcome"), "still_present");
-        for scan in [&first, present.str("scan_id")] {
-            admin.delete(&format!("/security/scans/{scan}")).await.expect(204);
-        }
+        admin.delete(&format!("/security/scans/{first}")).await.expect(204);
+        admin.get(&format!("/security/scans/{}", present.str("scan_id"))).await.refusal(404, "not_found");
 
         shop.repair();
         assert!(retest(&admin, &private).await.refusal(422, "invalid_field").starts_with("auth: "));

@@ -1,7 +1,7 @@
 //! Running a scan again, and deleting one.
 
 use parapet_entity::scan;
-use sea_orm::EntityTrait;
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 
 use super::{Purpose, Scan, row, stored_request, submit, view};
 use crate::{Actor, Error, Platform, Result, actor::Action, audit, input};
@@ -26,6 +26,14 @@ pub async fn delete(platform: &Platform, actor: &Actor, id: &str) -> Result<Scan
     }
     let txn = platform.db.begin().await?;
     scan::Entity::delete_by_id(scan.id).exec(&txn).await?;
+    // Retests hold copies of a scan's credentials, and are in no list from which to delete them.
+    scan::Entity::delete_many()
+        .filter(scan::Column::OrgId.eq(scan.org_id))
+        .filter(scan::Column::Target.eq(&scan.target))
+        .filter(scan::Column::RetestOf.is_not_null())
+        .filter(scan::Column::FinishedAt.is_not_null())
+        .exec(&txn)
+        .await?;
     audit::record(platform, &txn, actor, "scan.deleted", scan.id, &scan.target).await?;
     txn.commit().await?;
     view(scan)
