@@ -7,6 +7,7 @@ use sea_orm_migration::prelude::*;
 mod m0001_accounts;
 mod m0002_scans;
 mod m0003_audit;
+mod m0004_members;
 
 pub use sea_orm_migration::MigratorTrait;
 
@@ -18,6 +19,7 @@ impl MigratorTrait for Migrator {
             Box::new(m0001_accounts::Migration),
             Box::new(m0002_scans::Migration),
             Box::new(m0003_audit::Migration),
+            Box::new(m0004_members::Migration),
         ]
     }
 }

@@ -68,6 +68,9 @@ pub(crate) enum Action {
     ReadScans,
     RunScans,
     ManageKeys,
+    ManageMembers,
+    /// Read the audit log and the export.
+    Oversee,
 }
 
 impl Action {
@@ -77,7 +80,7 @@ impl Action {
             Self::ReadOrganisation => (Role::Viewer, None),
             Self::ReadScans => (Role::Viewer, Some(Scope::ScanRead)),
             Self::RunScans => (Role::Analyst, Some(Scope::ScanRun)),
-            Self::ManageKeys => (Role::Admin, None),
+            Self::ManageKeys | Self::ManageMembers | Self::Oversee => (Role::Admin, None),
         }
     }
 }

@@ -2,11 +2,33 @@
 
 use std::fmt::Display;
 
-use parapet_entity::audit_entry::{Entity, Model};
+use parapet_entity::{
+    audit_entry::{Entity, Model},
+    user,
+};
 use sea_orm::{ConnectionTrait, EntityTrait, IntoActiveModel};
 use uuid::Uuid;
 
-use crate::{Actor, Platform, Result};
+use crate::{Actor, OrgId, Platform, Result};
+
+/// Whom an entry names, where there is no [`Actor`].
+pub(crate) struct Author {
+    org: OrgId,
+    id: Option<Uuid>,
+    name: String,
+}
+
+impl Author {
+    /// Someone who is not signed in yet.
+    pub fn user(user: &user::Model) -> Self {
+        Self { org: OrgId(user.org_id), id: Some(user.id), name: user.email.clone() }
+    }
+
+    /// Whoever runs `parapet admin`.
+    pub fn operator(org: OrgId) -> Self {
+        Self { org, id: None, name: "Operator".to_owned() }
+    }
+}
 
 /// `action` is a stable name such as `scan.started`. `detail` is for people, and never holds a secret.
 pub(crate) async fn record(
@@ -17,12 +39,24 @@ pub(crate) async fn record(
     subject_id: impl Display,
     detail: impl Into<String>,
 ) -> Result<()> {
+    let author = Author { org: actor.org, id: Some(actor.id), name: actor.name() };
+    record_by(platform, txn, author, action, subject_id, detail).await
+}
+
+pub(crate) async fn record_by(
+    platform: &Platform,
+    txn: &impl ConnectionTrait,
+    author: Author,
+    action: &'static str,
+    subject_id: impl Display,
+    detail: impl Into<String>,
+) -> Result<()> {
     let row = Model {
         id: Uuid::now_v7(),
-        org_id: actor.org.0,
+        org_id: author.org.0,
         at: platform.now(),
-        actor_id: Some(actor.id),
-        actor: actor.name(),
+        actor_id: author.id,
+        actor: author.name,
         action: action.to_owned(),
         subject_id: subject_id.to_string(),
         detail: detail.into(),

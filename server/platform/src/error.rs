@@ -36,6 +36,12 @@ pub enum Error {
     #[error("An API key cannot do this. Sign in as a user.")]
     UserNeeded,
     #[error("{0}")]
+    PlanNeeded(String),
+    #[error("An organisation needs an admin. Make another member an admin first.")]
+    LastAdmin,
+    #[error("This {0} is unknown, used or expired. Ask an admin of your organisation for a new one.")]
+    LinkInvalid(&'static str),
+    #[error("{0}")]
     TargetForbidden(String),
     #[error("{0}")]
     TargetUnproven(String),
@@ -122,6 +128,9 @@ impl Error {
             Self::WrongPassword => (Kind::Unauthenticated, "invalid_credentials"),
             Self::TooManyLogins { .. } => (Kind::Limited, "too_many_logins"),
             Self::RoleNeeded(_) | Self::ScopeNeeded(_) | Self::UserNeeded => (Kind::Forbidden, "forbidden"),
+            Self::PlanNeeded(_) => (Kind::Forbidden, "plan_required"),
+            Self::LastAdmin => (Kind::Conflict, "last_admin"),
+            Self::LinkInvalid(_) => (Kind::NotFound, "invalid_link"),
             Self::TargetForbidden(_) => (Kind::Forbidden, "target_forbidden"),
             Self::TargetUnproven(_) => (Kind::Forbidden, "target_unproven"),
             Self::QuotaExceeded { .. } => (Kind::Limited, "quota_exceeded"),

@@ -12,6 +12,7 @@ use crate::{
     Clock, DatabaseLocation,
     auth::Authority,
     jobs::Queue,
+    orgs::Plans,
     store::{Database, Redis, Wakeups},
     vault::Vault,
 };
@@ -23,6 +24,7 @@ pub struct Config {
     pub previous_secret_keys: Vec<SecretString>,
     /// Where users reach the dashboard, for links.
     pub public_url: Url,
+    pub plans: Plans,
     pub egress: Egress,
     pub clock: Arc<dyn Clock>,
 }
@@ -51,6 +53,7 @@ pub struct Parts {
     pub(crate) vault: Vault,
     pub(crate) egress: Egress,
     pub(crate) public_url: Url,
+    pub(crate) plans: Plans,
     pub(crate) shutdown: CancellationToken,
     clock: Arc<dyn Clock>,
 }
@@ -81,6 +84,7 @@ impl Platform {
             vault: Vault::new(&config.secret_key, &config.previous_secret_keys),
             egress: config.egress,
             public_url: config.public_url,
+            plans: config.plans,
             shutdown,
             clock: config.clock,
         })))

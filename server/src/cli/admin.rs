@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::Context;
 use parapet_platform::{
-    Email, Error, ErrorKind, OrgId, Role, SystemClock,
+    Email, Error, ErrorKind, OrgId, Role, SystemClock, auth,
     orgs::{
         Plan,
         provision::{self, NewUser},
@@ -45,6 +45,21 @@ pub enum Admin {
         #[arg(long)]
         role: Role,
     },
+    /// Move an organisation to another plan
+    SetPlan {
+        /// The organisation's number
+        #[arg(long)]
+        org_id: i64,
+        /// free, pro or enterprise
+        #[arg(long)]
+        plan: Plan,
+    },
+    /// Set a member's password, which is read from standard input, and end their sessions
+    ResetPassword {
+        /// The member's e-mail address
+        #[arg(long)]
+        email: Email,
+    },
 }
 
 impl Admin {
@@ -58,6 +73,13 @@ impl Admin {
             Self::CreateUser { org_id, email, role } => {
                 let user = NewUser { email, password: read_password()? };
                 json!({ "user_id": provision::create_user(&platform, OrgId(org_id), role, &user).await.map_err(stop)? })
+            }
+            Self::SetPlan { org_id, plan } => {
+                provision::set_plan(&platform, OrgId(org_id), plan).await.map_err(stop)?;
+                json!({ "org_id": org_id, "plan": plan })
+            }
+            Self::ResetPassword { email } => {
+                json!({ "user_id": auth::set_password(&platform, &email, &read_password()?).await.map_err(stop)? })
             }
         };
         println!("{answer}");

@@ -2,6 +2,7 @@
 
 mod connection;
 mod limits;
+mod members;
 mod mutation;
 mod query;
 mod socket;
@@ -18,11 +19,11 @@ pub type Schema = async_graphql::Schema<Query, Mutation, subscription::Subscript
 
 /// Reads, within the caller's organisation.
 #[derive(MergedObject, Default)]
-pub struct Query(query::Reads);
+pub struct Query(query::Reads, members::MemberReads);
 
 /// Writes, within the caller's organisation.
 #[derive(MergedObject, Default)]
-pub struct Mutation(mutation::Writes);
+pub struct Mutation(mutation::Writes, members::MemberWrites);
 
 type Result<T> = std::result::Result<T, Failure>;
 

@@ -81,12 +81,7 @@ pub async fn login(
     headers: HeaderMap,
     Body(request): Body<LoginRequest>,
 ) -> Result<(CookieJar, Json<Tokens>)> {
-    // Browsers let another origin's page post JSON only under another type, which would sign the visitor
-    // into an account of that page's choosing.
-    if !headers.get(header::CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"application/json"))
-    {
-        perimeter::require_own_origin(&state, &headers)?;
-    }
+    refuse_foreign_form(&state, &headers)?;
     let from = perimeter::client_address(&state, peer, &headers);
     let session = auth::login(&state.platform, &request.email, &request.password, from).await?;
     Ok(hand_over(&state, &session))
@@ -143,7 +138,17 @@ pub async fn me(User(actor): User) -> Result<Json<Me>> {
     Ok(Json(auth::me(&actor)?))
 }
 
-fn hand_over(state: &AppState, session: &Session) -> (CookieJar, Json<Tokens>) {
+/// Browsers let another origin's page post JSON only under another type, which would sign the visitor
+/// into an account of that page's choosing.
+pub(super) fn refuse_foreign_form(state: &AppState, headers: &HeaderMap) -> Result<()> {
+    if !headers.get(header::CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"application/json"))
+    {
+        perimeter::require_own_origin(state, headers)?;
+    }
+    Ok(())
+}
+
+pub(super) fn hand_over(state: &AppState, session: &Session) -> (CookieJar, Json<Tokens>) {
     let tokens = Tokens {
         status: SUCCESS,
         token: session.token.expose_secret().to_owned(),

@@ -6,7 +6,10 @@ mod gate;
 mod health;
 mod input;
 mod list;
+mod members;
 mod orgs;
+mod oversight;
+mod passwords;
 mod reference;
 mod scans;
 mod stream;
@@ -26,6 +29,9 @@ fn declarations() -> OpenApiRouter<AppState> {
         .routes(routes!(auth::logout))
         .routes(routes!(auth::me))
         .routes(routes!(auth::refresh))
+        .routes(routes!(passwords::change_password))
+        .routes(routes!(passwords::reset_password))
+        .routes(routes!(passwords::accept_invitation))
         .routes(routes!(stream::scan_stream))
         .routes(routes!(stream::scan_events))
         .routes(routes!(gate::run_gate))
@@ -39,6 +45,13 @@ fn declarations() -> OpenApiRouter<AppState> {
         .routes(routes!(findings::get_finding))
         .routes(routes!(orgs::get_organisation))
         .routes(routes!(orgs::get_usage))
+        .routes(routes!(members::list_members))
+        .routes(routes!(members::set_member_role, members::remove_member))
+        .routes(routes!(members::issue_password_reset))
+        .routes(routes!(members::list_invitations, members::create_invitation))
+        .routes(routes!(members::revoke_invitation))
+        .routes(routes!(oversight::list_audit_log))
+        .routes(routes!(oversight::export_organisation))
         .routes(routes!(orgs::list_api_keys, orgs::create_api_key))
         .routes(routes!(orgs::revoke_api_key));
     OpenApiRouter::new().routes(routes!(health::health)).nest("/api/v1", v1)

@@ -11,7 +11,7 @@ use std::{
 
 use anyhow::{Context, bail, ensure};
 use ipnet::IpNet;
-use parapet_platform::{Clock, Config, DatabaseLocation, Email, Platform};
+use parapet_platform::{Clock, Config, DatabaseLocation, Email, Platform, orgs::Plans};
 use parapet_scanner::{Egress, EgressSettings, word_enum};
 use secrecy::{ExposeSecret, SecretString};
 use url::{Host, Url};
@@ -48,6 +48,7 @@ pub struct Settings {
     pub concurrent_scans: usize,
     pub egress: EgressSettings,
     public_url: Option<Url>,
+    plans: Plans,
     data_dir: Option<PathBuf>,
     database_url: Option<SecretString>,
     redis_url: Option<SecretString>,
@@ -70,6 +71,7 @@ impl Settings {
                 .unwrap_or(DEFAULT_CONCURRENT_SCANS),
             egress: egress(variables)?,
             public_url: variables.with("PARAPET_PUBLIC_URL", public_url)?,
+            plans: variables.with("PARAPET_PLANS_FILE", plans_file)?.unwrap_or_default(),
             data_dir: variables.parsed("PARAPET_DATA_DIR")?,
             database_url: variables
                 .with("DATABASE_URL", |url| store_url(url, &["postgres", "postgresql"]))?,
@@ -106,6 +108,7 @@ impl Settings {
             },
             previous_secret_keys: self.previous_secret_keys.clone(),
             public_url: self.public_url.clone().map_or_else(|| url_of(self.listen), Ok)?,
+            plans: self.plans.clone(),
             egress: Egress::new(self.egress.clone())?,
             clock,
         };
@@ -187,6 +190,13 @@ fn resolver_address(typed: &str) -> anyhow::Result<SocketAddr> {
 fn network(typed: &str) -> anyhow::Result<IpNet> {
     let network = typed.parse().or_else(|_| typed.parse::<IpAddr>().map(IpNet::from));
     network.ok().with_context(|| format!("{typed:?} is not an address or a range such as 10.0.0.0/8"))
+}
+
+fn plans_file(path: &str) -> anyhow::Result<Plans> {
+    let bytes = std::fs::read(path).with_context(|| format!("cannot read {path}"))?;
+    // This follows a byte-order mark, since some Windows tools save text as UTF-16.
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    Plans::parse(&text).map_err(anyhow::Error::msg).with_context(|| path.to_owned())
 }
 
 fn public_url(typed: &str) -> anyhow::Result<Url> {

@@ -1,5 +1,6 @@
 //! Creating, listing and revoking API keys, and what roles and scopes allow.
 
+use chrono::TimeDelta;
 use parapet_platform::Role;
 use serde_json::json;
 
@@ -39,6 +40,24 @@ on_both_stores! {
         new.get("/security/scans").await.expect(200);
         let keys = admin.all("/orgs/1/api-keys").await;
         assert_eq!((&keys[0]["revoked_at"], &keys[1]["revoked_at"]), (&json!(null), &json!("2099-03-17T17:46:40Z")));
+    }
+
+    async fn a_key_stops_working_when_it_expires(stores) {
+        let app = App::without_worker(&stores).await;
+        let admin = app.admin().await;
+        let create = async |expiry| {
+            admin.post("/orgs/1/api-keys", json!({"name": "CI", "scopes": ["scan:read"], "expires_at": expiry})).await
+        };
+        for wrong in ["2099-03-17T17:46:40Z", "tomorrow"] {
+            assert!(create(wrong).await.refusal(422, "invalid_field").starts_with("expires_at"));
+        }
+        let created = create("2099-03-17T19:47:40+02:00").await;
+        assert_eq!(created.str("expires_at"), "2099-03-17T17:47:40Z");
+        let key = app.anonymous().with("x-svc-key", created.str("key"));
+        app.advance(TimeDelta::seconds(59));
+        key.get("/security/scans").await.expect(200);
+        app.advance(TimeDelta::seconds(1));
+        key.get("/security/scans").await.refusal(401, "invalid_api_key");
     }
 
     async fn revocation_ends_open_streams(stores) {

@@ -100,6 +100,9 @@ async fn key_of(platform: &Platform, which: SimpleExpr) -> Result<Actor> {
         .await?
         .ok_or(Error::InvalidKey)?;
     let now = platform.now();
+    if key.expires_at.is_some_and(|expiry| expiry <= now) {
+        return Err(Error::InvalidKey);
+    }
     if key.last_used_at.is_none_or(|last| now - last >= LAST_USE_PRECISION) {
         api_key::Entity::update_many()
             .col_expr(api_key::Column::LastUsedAt, Expr::value(now))

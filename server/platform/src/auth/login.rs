@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 
 use parapet_entity::{organisation, session, user};
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QuerySelect};
+use sea_orm::{ColumnTrait, DatabaseTransaction, EntityTrait, QueryFilter, QuerySelect};
 use secrecy::{ExposeSecret, SecretString};
 use uuid::Uuid;
 
@@ -12,7 +12,11 @@ use super::{
     limits::{Counter, network_of},
     sessions,
 };
-use crate::{Email, Error, Platform, Result, input};
+use crate::{
+    Email, Error, Platform, Result,
+    audit::{self, Author},
+    input,
+};
 
 /// An unknown address takes the same steps as a known one and gets the same answer as a wrong password.
 pub async fn login(
@@ -36,30 +40,45 @@ pub async fn login(
     let counters = Counter::for_attempt(&network, email, familiar);
     let turn = authority.passwords.turn().await?;
     authority.limits.take(&counters, platform.now()).await?;
-    let stored = account.as_ref().and_then(|(user, _)| user.password_hash.clone());
-    let (true, Some((user, org))) = (turn.verify(password, stored).await?, account) else {
+    let stored = account.as_ref().and_then(|user| user.password_hash.clone());
+    let (true, Some(user)) = (turn.verify(password, stored).await?, account) else {
         return Err(Error::WrongPassword);
     };
     authority.limits.give_back(&counters).await?;
     drop(turn);
 
-    let lineage = sessions::Lineage { login_id: Uuid::now_v7(), network };
-    consulting_revocations(sessions::issue(platform, platform.db.write(), &user, &org, lineage)).await
+    consulting_revocations(async {
+        let txn = platform.db.begin().await?;
+        // The password may have been changed, or the member removed, while the hash was checked.
+        let unchanged =
+            sessions::lock_user(&txn, user.id).await?.filter(|now| now.password_hash == user.password_hash);
+        let session = sign_in(platform, &txn, &unchanged.ok_or(Error::WrongPassword)?, from).await?;
+        txn.commit().await?;
+        Ok(session)
+    })
+    .await
+}
+
+/// Starts a session for a user who has proved who they are, and whose row `txn` has locked or made.
+pub(crate) async fn sign_in(
+    platform: &Platform,
+    txn: &DatabaseTransaction,
+    user: &user::Model,
+    from: IpAddr,
+) -> Result<Session> {
+    let org = organisation::Entity::find_by_id(user.org_id).one(txn).await?;
+    let org = org.ok_or(Error::NotFound("organisation"))?;
+    let detail = format!("from {}", from.to_canonical());
+    audit::record_by(platform, txn, Author::user(user), "member.signed_in", user.id, detail).await?;
+    let lineage = sessions::Lineage { login_id: Uuid::now_v7(), network: network_of(from) };
+    sessions::issue(platform, txn, user, &org, lineage).await
 }
 
 /// The account, and whether it has signed in from this network lately.
-async fn look_up(
-    platform: &Platform,
-    email: &str,
-    network: &str,
-) -> Result<(Option<(user::Model, organisation::Model)>, bool)> {
-    let account = user::Entity::find()
-        .filter(user::Column::Email.eq(email))
-        .find_both_related(organisation::Entity)
-        .one(platform.db.read())
-        .await?;
+async fn look_up(platform: &Platform, email: &str, network: &str) -> Result<(Option<user::Model>, bool)> {
+    let account = user::Entity::find().filter(user::Column::Email.eq(email)).one(platform.db.read()).await?;
     let earlier_session = session::Entity::find()
-        .filter(session::Column::UserId.eq(account.as_ref().map_or(Uuid::nil(), |(user, _)| user.id)))
+        .filter(session::Column::UserId.eq(account.as_ref().map_or(Uuid::nil(), |user| user.id)))
         .filter(session::Column::Network.eq(network))
         .limit(1)
         .one(platform.db.read())

@@ -3,8 +3,10 @@
 mod blocklist;
 mod identify;
 mod limits;
+mod links;
 mod login;
 mod passwords;
+mod recovery;
 mod sessions;
 mod tokens;
 
@@ -12,10 +14,17 @@ use std::time::Duration;
 
 use secrecy::SecretString;
 
-pub(crate) use self::{identify::confirm, passwords::Passwords, sessions::forget_expired};
+pub(crate) use self::{
+    identify::confirm,
+    login::sign_in,
+    passwords::Passwords,
+    sessions::{forget_expired, lock_user},
+};
 pub use self::{
     identify::{Credential, Me, authenticate, me},
+    links::Link,
     login::login,
+    recovery::{change_password, issue_reset, reset_password, set_password},
     sessions::{Session, logout, refresh},
     tokens::{ACCESS_LIFETIME, REFRESH_LIFETIME},
 };

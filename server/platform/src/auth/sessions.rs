@@ -121,7 +121,7 @@ pub async fn logout(platform: &Platform, actor: &Actor) -> Result<()> {
 }
 
 /// Puts a user's refreshes and revocations in a row, so that a revocation cannot miss a pair being issued.
-async fn lock_user(txn: &impl ConnectionTrait, id: Uuid) -> Result<Option<user::Model>> {
+pub(crate) async fn lock_user(txn: &impl ConnectionTrait, id: Uuid) -> Result<Option<user::Model>> {
     Ok(user::Entity::find_by_id(id).lock_exclusive().one(txn).await?)
 }
 

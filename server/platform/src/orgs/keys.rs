@@ -1,11 +1,11 @@
 //! API keys: shown once, stored as a hash, and revoked at once.
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, Datelike, SubsecRound, Utc};
 use parapet_entity::api_key::{Column, Entity, Model};
 use rand::distr::{Alphanumeric, SampleString};
 use sea_orm::{
     ColumnTrait, EntityTrait, IntoActiveModel, QueryFilter, QueryOrder, QuerySelect, QueryTrait,
-    sea_query::{Expr, Func},
+    sea_query::Expr,
 };
 use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
@@ -13,7 +13,9 @@ use sha2::{Digest, Sha256};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use crate::{Actor, Error, OrgId, Page, PageRequest, Platform, Result, Scope, actor::Action, input, store};
+use crate::{
+    Actor, Error, OrgId, Page, PageRequest, Platform, Result, Scope, actor::Action, audit, input, store,
+};
 
 /// Lets people and secret scanners recognise a key.
 const MARK: &str = "parapet_";
@@ -29,6 +31,8 @@ pub struct NewApiKey {
     pub name: String,
     #[schema(min_items = 1)]
     pub scopes: Vec<Scope>,
+    /// When it stops working. Never, unless given.
+    pub expires_at: Option<DateTime<Utc>>,
 }
 
 /// An API key, without its secret.
@@ -43,6 +47,7 @@ pub struct ApiKey {
     /// To the minute.
     pub last_used_at: Option<DateTime<Utc>>,
     pub revoked_at: Option<DateTime<Utc>>,
+    pub expires_at: Option<DateTime<Utc>>,
 }
 
 /// The key's record, and its secret for the only time.
@@ -59,6 +64,10 @@ pub async fn create(
     if scopes.is_empty() {
         return Err(Error::invalid("scopes", "give at least one, such as scan:run."));
     }
+    let expires_at = new.expires_at.map(|expiry| expiry.trunc_subsecs(3));
+    if expires_at.is_some_and(|expiry| expiry <= platform.now() || expiry.year() > 9999) {
+        return Err(Error::invalid("expires_at", "must be in the future, and before the year 10000."));
+    }
     let random = Alphanumeric.sample_string(&mut rand::rng(), RANDOM_CHARS);
     let secret = SecretString::from(format!("{MARK}{random}"));
     let row = Model {
@@ -71,8 +80,13 @@ pub async fn create(
         created_at: platform.now(),
         last_used_at: None,
         revoked_at: None,
+        expires_at,
     };
-    Entity::insert(row.clone().into_active_model()).exec_without_returning(platform.db.write()).await?;
+    let txn = platform.db.begin().await?;
+    Entity::insert(row.clone().into_active_model()).exec_without_returning(&txn).await?;
+    let detail = format!("{} ({})", row.name, row.scopes);
+    audit::record(platform, &txn, actor, "api_key.created", row.id, detail).await?;
+    txn.commit().await?;
     Ok((view(row)?, secret))
 }
 
@@ -98,14 +112,20 @@ pub async fn list(
 /// Revoking a key again changes nothing.
 pub async fn revoke(platform: &Platform, actor: &Actor, org: OrgId, id: &str) -> Result<ApiKey> {
     actor.require_in(org, Action::ManageKeys)?;
-    let revoked_at = Func::coalesce([Expr::col(Column::RevokedAt), Expr::value(platform.now())]);
-    let mut revoked = Entity::update_many()
-        .col_expr(Column::RevokedAt, revoked_at.into())
-        .filter(Column::OrgId.eq(org.0))
-        .filter(Column::Id.eq(input::id("API key", id)?))
-        .exec_with_returning(platform.db.write())
-        .await?;
-    view(revoked.pop().ok_or(Error::NotFound("API key"))?)
+    let own = Entity::find_by_id(input::id("API key", id)?).filter(Column::OrgId.eq(org.0));
+    let txn = platform.db.begin().await?;
+    let mut row = own.lock_exclusive().one(&txn).await?.ok_or(Error::NotFound("API key"))?;
+    if row.revoked_at.is_none() {
+        row.revoked_at = Some(platform.now());
+        Entity::update_many()
+            .col_expr(Column::RevokedAt, Expr::value(row.revoked_at))
+            .filter(Column::Id.eq(row.id))
+            .exec(&txn)
+            .await?;
+        audit::record(platform, &txn, actor, "api_key.revoked", row.id, &row.name).await?;
+    }
+    txn.commit().await?;
+    view(row)
 }
 
 /// A key is 238 random bits, so a fast hash is as safe as a slow one.
@@ -126,5 +146,6 @@ fn view(row: Model) -> Result<ApiKey> {
         created_at: row.created_at,
         last_used_at: row.last_used_at,
         revoked_at: row.revoked_at,
+        expires_at: row.expires_at,
     })
 }

@@ -1,9 +1,13 @@
-//! Organisations: how they come to be, their plans and quota, and their API keys.
+//! Organisations: how they come to be, their members, plans, quota, API keys and records.
 
+pub mod audit_log;
+pub mod invitations;
 pub mod keys;
+pub mod members;
 pub mod provision;
 pub(crate) mod quota;
 
+mod export;
 mod plans;
 
 use chrono::{DateTime, Utc};
@@ -13,7 +17,8 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 pub use self::{
-    plans::Plan,
+    export::export,
+    plans::{Feature, Plan, Plans},
     quota::{Usage, usage},
 };
 use crate::{Actor, Error, OrgId, Platform, Result, actor::Action, store};

@@ -1,25 +1,126 @@
-//! The plans, and what each allows.
+//! The plans and what each allows: one table, which the operator's file can override.
+
+use std::collections::BTreeMap;
 
 use parapet_scanner::word_enum;
+use serde::Deserialize;
+
+use crate::{Actor, Error, Result};
 
 word_enum! {
-    /// An organisation's plan, which sets its daily scan quota.
+    /// An organisation's plan, which sets its daily scan quota and its features.
     pub enum Plan {
-        /// 5 scans a day.
+        /// By default, 5 scans a day.
         Free = "free",
-        /// 100 scans a day.
+        /// By default, 100 scans a day.
         Pro = "pro",
-        /// 1,000 scans a day.
+        /// By default, 1,000 scans a day.
         Enterprise = "enterprise",
     }
 }
 
-impl Plan {
-    pub(crate) fn scans_a_day(self) -> u32 {
+word_enum! {
+    /// Something that only some plans include.
+    pub enum Feature {
+        /// Reading the audit log.
+        AuditLog = "audit_log",
+    }
+}
+
+impl Feature {
+    fn label(self) -> &'static str {
         match self {
-            Self::Free => 5,
-            Self::Pro => 100,
-            Self::Enterprise => 1_000,
+            Self::AuditLog => "The audit log",
+        }
+    }
+}
+
+impl Plan {
+    /// The scans a day and the features, where the operator has not said otherwise.
+    fn defaults(self) -> (u32, &'static [Feature]) {
+        match self {
+            Self::Free => (5, &[]),
+            Self::Pro => (100, &[]),
+            Self::Enterprise => (1_000, &[Feature::AuditLog]),
+        }
+    }
+}
+
+/// What each plan allows in this deployment.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(transparent)]
+pub struct Plans(BTreeMap<Plan, Overrides>);
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table with scans_per_day or features")]
+struct Overrides {
+    scans_per_day: Option<u32>,
+    features: Option<Vec<Feature>>,
+}
+
+impl Plans {
+    /// Reads overrides in TOML or JSON. The error names the line.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let text = text.trim_start_matches('\u{feff}');
+        if text.trim_start().starts_with('{') {
+            serde_json::from_str(text).map_err(|error| error.to_string())
+        } else {
+            toml::from_str(text).map_err(|error| error.to_string().trim_end().to_owned())
+        }
+    }
+
+    pub(crate) fn scans_a_day(&self, plan: Plan) -> u32 {
+        let chosen = self.0.get(&plan).and_then(|plan| plan.scans_per_day);
+        // The count is a 32-bit signed integer, in the database and in GraphQL.
+        chosen.unwrap_or(plan.defaults().0).min(i32::MAX.unsigned_abs())
+    }
+
+    /// The refusal names the least plan that has the feature.
+    pub(crate) fn require(&self, actor: &Actor, feature: Feature) -> Result<()> {
+        if self.includes(actor.plan, feature) {
+            return Ok(());
+        }
+        let (label, current) = (feature.label(), actor.plan);
+        Err(Error::PlanNeeded(match Plan::ALL.iter().find(|plan| self.includes(**plan, feature)) {
+            Some(needed) => format!("{label} needs the {needed} plan. Your organisation is on {current}."),
+            None => format!("{label} is in none of this deployment's plans."),
+        }))
+    }
+
+    fn includes(&self, plan: Plan, feature: Feature) -> bool {
+        let chosen = self.0.get(&plan).and_then(|plan| plan.features.as_deref());
+        chosen.unwrap_or(plan.defaults().1).contains(&feature)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_overrides_only_what_it_names_however_it_was_saved() {
+        for text in [
+            "\u{feff}# Trial\r\n[Free]\r\nscans_per_day = 7\r\n[pro]\r\nfeatures = ['audit_log']\r\n",
+            "\u{feff}\r\n{\"free\": {\"scans_per_day\": 7},\r\n\"PRO\": {\"features\": [\"audit_log\"]}}",
+        ] {
+            let plans = Plans::parse(text).unwrap();
+            let terms = [Plan::Free, Plan::Pro, Plan::Enterprise]
+                .map(|plan| (plans.scans_a_day(plan), plans.includes(plan, Feature::AuditLog)));
+            assert_eq!(terms, [(7, false), (100, true), (1_000, true)]);
+        }
+    }
+
+    #[test]
+    fn a_mistake_is_named_with_its_line() {
+        for (text, word) in [
+            ("[free]\nscans_a_day = 1", "scans_a_day"),
+            ("[free]\nscans_per_day = -1", "-1"),
+            ("[free]\nfeatures = ['audit']", "audit_log"),
+            ("\n[gold]", "gold"),
+            ("{\"free\":\n{\"quota\": 1}}", "quota"),
+        ] {
+            let error = Plans::parse(text).unwrap_err();
+            assert!(error.contains(word) && error.contains("line 2"), "{error}");
         }
     }
 }

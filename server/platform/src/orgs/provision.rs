@@ -5,13 +5,17 @@ use rand::distr::{Alphanumeric, SampleString};
 use sea_orm::{
     ActiveValue::{NotSet, Set},
     ColumnTrait, ConnectionTrait, EntityTrait, IntoActiveModel, QueryFilter, SqlErr,
-    sea_query::OnConflict,
+    sea_query::{Expr, OnConflict},
 };
 use secrecy::SecretString;
 use uuid::Uuid;
 
 use super::Plan;
-use crate::{Email, Error, OrgId, Platform, Result, Role, input};
+use crate::{
+    Email, Error, OrgId, Platform, Result, Role,
+    audit::{self, Author},
+    input,
+};
 
 const FIRST_START: &str = "first_start";
 const FIRST_ORGANISATION: &str = "My organisation";
@@ -27,7 +31,7 @@ pub async fn create_org(platform: &Platform, name: &str, plan: Plan, admin: &New
     let hash = platform.authority.passwords.hash_new(&admin.password).await?;
     let txn = platform.db.begin().await?;
     let org = insert_org(platform, &txn, name, plan).await?;
-    insert_user(platform, &txn, org, &admin.email, hash, Role::Admin).await?;
+    add_member(platform, &txn, org, &admin.email, hash, Role::Admin).await?;
     txn.commit().await?;
     Ok(org)
 }
@@ -38,7 +42,26 @@ pub async fn create_user(platform: &Platform, org: OrgId, role: Role, new: &NewU
         .await?
         .ok_or(Error::NotFound("organisation"))?;
     let hash = platform.authority.passwords.hash_new(&new.password).await?;
-    insert_user(platform, platform.db.write(), org, &new.email, hash, role).await
+    let txn = platform.db.begin().await?;
+    let id = add_member(platform, &txn, org, &new.email, hash, role).await?;
+    txn.commit().await?;
+    Ok(id)
+}
+
+/// It applies from the organisation's next request. Scans that were started today still count.
+pub async fn set_plan(platform: &Platform, org: OrgId, plan: Plan) -> Result<()> {
+    let txn = platform.db.begin().await?;
+    let changed = organisation::Entity::update_many()
+        .col_expr(organisation::Column::Plan, Expr::value(plan.as_str()))
+        .filter(organisation::Column::Id.eq(org.0))
+        .exec(&txn)
+        .await?;
+    if changed.rows_affected == 0 {
+        return Err(Error::NotFound("organisation"));
+    }
+    audit::record_by(platform, &txn, Author::operator(org), "organisation.plan_set", org, plan.as_str())
+        .await?;
+    Ok(txn.commit().await?)
 }
 
 /// On a deployment's first start, creates an enterprise organisation and its admin; `false` on any other.
@@ -58,7 +81,7 @@ pub async fn first_start(platform: &Platform, admin: &NewUser) -> Result<bool> {
     let first = marked == 1 && existing.is_none();
     if first {
         let org = insert_org(platform, &txn, FIRST_ORGANISATION.to_owned(), Plan::Enterprise).await?;
-        insert_user(platform, &txn, org, &admin.email, hash, Role::Admin).await?;
+        add_member(platform, &txn, org, &admin.email, hash, Role::Admin).await?;
     }
     txn.commit().await?;
     Ok(first)
@@ -84,25 +107,38 @@ async fn insert_org(
     Ok(OrgId(organisation::Entity::insert(row).exec(db).await?.last_insert_id))
 }
 
-async fn insert_user(
+async fn add_member(
+    platform: &Platform,
+    txn: &impl ConnectionTrait,
+    org: OrgId,
+    email: &Email,
+    password_hash: String,
+    role: Role,
+) -> Result<Uuid> {
+    let id = insert_user(platform, txn, org, email, password_hash, role).await?.id;
+    let detail = format!("{email} as {role}");
+    audit::record_by(platform, txn, Author::operator(org), "member.added", id, detail).await?;
+    Ok(id)
+}
+
+pub(super) async fn insert_user(
     platform: &Platform,
     db: &impl ConnectionTrait,
     org: OrgId,
     email: &Email,
     password_hash: String,
     role: Role,
-) -> Result<Uuid> {
-    let id = Uuid::now_v7();
+) -> Result<user::Model> {
     let row = user::Model {
-        id,
+        id: Uuid::now_v7(),
         org_id: org.0,
         email: email.to_string(),
         password_hash: Some(password_hash),
         role: role.to_string(),
         created_at: platform.now(),
     };
-    match user::Entity::insert(row.into_active_model()).exec_without_returning(db).await {
-        Ok(_) => Ok(id),
+    match user::Entity::insert(row.clone().into_active_model()).exec_without_returning(db).await {
+        Ok(_) => Ok(row),
         Err(error) if matches!(error.sql_err(), Some(SqlErr::UniqueConstraintViolation(_))) => {
             Err(Error::EmailTaken(email.to_string()))
         }

@@ -25,14 +25,19 @@ pub async fn usage(platform: &Platform, actor: &Actor, org: OrgId) -> Result<Usa
     let today = Entity::find_by_id((org.0, now.date_naive())).one(platform.db.read()).await?;
     Ok(Usage {
         scans_today: today.map_or(0, |today| today.used.unsigned_abs()),
-        daily_limit: actor.plan.scans_a_day(),
+        daily_limit: platform.plans.scans_a_day(actor.plan),
         resets_at: next_midnight(now),
     })
 }
 
 /// Takes one scan from today's quota. One statement tests and counts, so simultaneous calls cannot overdraw.
-pub(crate) async fn take(txn: &DatabaseTransaction, actor: &Actor, now: DateTime<Utc>) -> Result<()> {
-    let limit = actor.plan.scans_a_day();
+pub(crate) async fn take(platform: &Platform, txn: &DatabaseTransaction, actor: &Actor) -> Result<()> {
+    let (limit, now) = (platform.plans.scans_a_day(actor.plan), platform.now());
+    let exceeded = Error::QuotaExceeded { plan: actor.plan, limit, wait: next_midnight(now) - now };
+    // The day's first scan inserts the row, and so meets no condition.
+    if limit == 0 {
+        return Err(exceeded);
+    }
     let used = || Expr::col((Entity, Column::Used));
     let count_if_room = OnConflict::columns([Column::OrgId, Column::Day])
         .value(Column::Used, used().add(1))
@@ -40,7 +45,7 @@ pub(crate) async fn take(txn: &DatabaseTransaction, actor: &Actor, now: DateTime
         .to_owned();
     let first = Model { org_id: actor.org.0, day: now.date_naive(), used: 1 }.into_active_model();
     match Entity::insert(first).on_conflict(count_if_room).exec_without_returning(txn).await? {
-        0 => Err(Error::QuotaExceeded { plan: actor.plan, limit, wait: next_midnight(now) - now }),
+        0 => Err(exceeded),
         _ => Ok(()),
     }
 }

@@ -74,7 +74,7 @@ pub(crate) async fn submit(
         last_seq: 0,
     };
     let txn = platform.db.begin().await?;
-    quota::take(&txn, actor, now).await?;
+    quota::take(platform, &txn, actor).await?;
     scan::Entity::insert(row.clone().into_active_model()).exec_without_returning(&txn).await?;
     audit::record(platform, &txn, actor, "scan.started", id, &row.target).await?;
     let mut entry = Entry::of(platform, txn, row);

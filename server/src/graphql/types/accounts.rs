@@ -80,12 +80,23 @@ pub struct ApiKey {
     /// To the minute.
     last_used_at: Option<DateTime<Utc>>,
     revoked_at: Option<DateTime<Utc>>,
+    expires_at: Option<DateTime<Utc>>,
 }
 
 impl From<orgs::keys::ApiKey> for ApiKey {
     fn from(key: orgs::keys::ApiKey) -> Self {
-        let orgs::keys::ApiKey { id, name, prefix, scopes, created_at, last_used_at, revoked_at } = key;
-        Self { id: id.into(), name, prefix, scopes: each(scopes), created_at, last_used_at, revoked_at }
+        let orgs::keys::ApiKey { id, name, prefix, scopes, created_at, last_used_at, revoked_at, expires_at } =
+            key;
+        Self {
+            id: id.into(),
+            name,
+            prefix,
+            scopes: each(scopes),
+            created_at,
+            last_used_at,
+            revoked_at,
+            expires_at,
+        }
     }
 }
 

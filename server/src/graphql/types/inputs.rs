@@ -1,6 +1,7 @@
 //! What mutations take.
 
 use async_graphql::InputObject;
+use chrono::{DateTime, Utc};
 use parapet_platform::{gate::GateRequest, orgs::keys::NewApiKey, scans::ScanRequest};
 use parapet_scanner::AuthFields;
 
@@ -82,10 +83,12 @@ pub struct CreateApiKeyInput {
     /// What the key is for.
     name: String,
     scopes: Vec<Scope>,
+    /// When it stops working. Never, unless given.
+    expires_at: Option<DateTime<Utc>>,
 }
 
 impl From<CreateApiKeyInput> for NewApiKey {
     fn from(input: CreateApiKeyInput) -> Self {
-        Self { name: input.name, scopes: each(input.scopes) }
+        Self { name: input.name, scopes: each(input.scopes), expires_at: input.expires_at }
     }
 }

@@ -6,9 +6,10 @@ mod events;
 mod findings;
 mod gate;
 mod inputs;
+mod members;
 mod scans;
 
-pub use self::{accounts::*, enums::*, events::*, findings::*, gate::*, inputs::*, scans::*};
+pub use self::{accounts::*, enums::*, events::*, findings::*, gate::*, inputs::*, members::*, scans::*};
 
 fn each<T, U: From<T>>(items: Vec<T>) -> Vec<U> {
     items.into_iter().map(U::from).collect()

@@ -28,7 +28,7 @@ use crate::{
         (name = "scans", description = "Running and reading scans."),
         (name = "findings", description = "What scans found, with proof."),
         (name = "gate", description = "A verdict for CI."),
-        (name = "orgs", description = "The organisation and its API keys."),
+        (name = "orgs", description = "The organisation, its members, API keys and records."),
         (name = "health", description = "Probes."),
     ),
     components(schemas(Problem)),

@@ -78,6 +78,15 @@ impl Client {
         Reply::to(self.request(Method::POST, path).body(body.into())).await
     }
 
+    pub async fn patch(&self, path: &str, body: Value) -> Reply {
+        Reply::to(self.request(Method::PATCH, path).json(&body)).await
+    }
+
+    /// A field of the signed-in user.
+    pub async fn me(&self, field: &str) -> String {
+        self.get("/auth/me").await.str(field).to_owned()
+    }
+
     pub async fn delete(&self, path: &str) -> Reply {
         Reply::to(self.request(Method::DELETE, path)).await
     }

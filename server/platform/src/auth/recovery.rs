@@ -1,0 +1,129 @@
+//! Replacing a password: with the old one, with a link from an admin, or as the operator.
+//!
+//! Each way ends all of the user's sessions, and with them their open streams.
+
+use std::net::IpAddr;
+
+use chrono::{DateTime, TimeDelta, Utc};
+use parapet_entity::{password_reset, session, user};
+use sea_orm::{ColumnTrait, DatabaseTransaction, EntityTrait, IntoActiveModel, QueryFilter, sea_query::Expr};
+use secrecy::SecretString;
+use uuid::Uuid;
+
+use super::{Link, Session, limits::Counter, lock_user, sign_in};
+use crate::{
+    Actor, Email, Error, OrgId, Platform, Result,
+    actor::Action,
+    audit::{self, Author},
+    orgs::members,
+};
+
+const RESET_LIFETIME: TimeDelta = TimeDelta::hours(24);
+
+/// Wrong guesses are limited as at sign-in, so that a stolen token does not yield the password.
+pub async fn change_password(
+    platform: &Platform,
+    actor: &Actor,
+    current: &SecretString,
+    new: &SecretString,
+) -> Result<()> {
+    let me = super::me(actor)?;
+    let user = user::Entity::find_by_id(me.id).one(platform.db.read()).await?.ok_or(Error::InvalidToken)?;
+    let authority = &platform.authority;
+    let counters = Counter::for_attempt(&me.id.to_string(), &me.email, true);
+    let turn = authority.passwords.turn().await?;
+    authority.limits.take(&counters, platform.now()).await?;
+    if !turn.verify(current, user.password_hash.clone()).await? {
+        return Err(Error::invalid("current_password", "is not your password."));
+    }
+    authority.limits.give_back(&counters).await?;
+    drop(turn);
+    let hash = authority.passwords.hash_new(new).await.map_err(|error| match error {
+        Error::InvalidField { problem, .. } => Error::invalid("new_password", problem),
+        error => error,
+    })?;
+
+    let txn = platform.db.begin().await?;
+    let unchanged = lock_user(&txn, me.id).await?.filter(|now| now.password_hash == user.password_hash);
+    replace(platform, &txn, unchanged.ok_or(Error::InvalidToken)?.id, hash).await?;
+    audit::record(platform, &txn, actor, "password.changed", me.id, me.email).await?;
+    Ok(txn.commit().await?)
+}
+
+/// A link for a member, and its expiry. It replaces any earlier one; the password works until it is used.
+pub async fn issue_reset(
+    platform: &Platform,
+    actor: &Actor,
+    org: OrgId,
+    member_id: &str,
+) -> Result<(Link, DateTime<Utc>)> {
+    actor.require_in(org, Action::ManageMembers)?;
+    let txn = members::begin_as_admin(platform, actor).await?;
+    let member = members::lock(&txn, org, member_id).await?;
+    let (link, expires_at) = (Link::to(platform, "reset-password"), platform.now() + RESET_LIFETIME);
+    let token_hash = Link::hash(&link.token);
+    let row = password_reset::Model { user_id: member.id, token_hash, issued_by: actor.id, expires_at };
+    password_reset::Entity::delete_by_id(member.id).exec(&txn).await?;
+    password_reset::Entity::insert(row.into_active_model()).exec_without_returning(&txn).await?;
+    audit::record(platform, &txn, actor, "password.reset_issued", member.id, member.email).await?;
+    txn.commit().await?;
+    Ok((link, expires_at))
+}
+
+/// Spends a reset link and signs its user in. Of any number of calls with one link, one succeeds.
+pub async fn reset_password(
+    platform: &Platform,
+    token: &SecretString,
+    password: &SecretString,
+    from: IpAddr,
+) -> Result<Session> {
+    const SPENT: Error = Error::LinkInvalid("reset link");
+    let this_link = password_reset::Column::TokenHash.eq(Link::hash(token));
+    let open = password_reset::Entity::find()
+        .filter(this_link.clone())
+        .filter(password_reset::Column::ExpiresAt.gt(platform.now()));
+    let reset = open.one(platform.db.read()).await?.ok_or(SPENT)?;
+    let hash = platform.authority.passwords.hash_new(password).await?;
+
+    let txn = platform.db.begin().await?;
+    let user = lock_user(&txn, reset.user_id).await?.ok_or(SPENT)?;
+    if password_reset::Entity::delete_many().filter(this_link).exec(&txn).await?.rows_affected == 0 {
+        return Err(SPENT);
+    }
+    replace(platform, &txn, user.id, hash).await?;
+    audit::record_by(platform, &txn, Author::user(&user), "password.reset", user.id, &user.email).await?;
+    let session = sign_in(platform, &txn, &user, from).await?;
+    txn.commit().await?;
+    Ok(session)
+}
+
+/// The operator's way, from the command line. Returns the user's id.
+pub async fn set_password(platform: &Platform, email: &Email, password: &SecretString) -> Result<Uuid> {
+    let named = user::Entity::find().filter(user::Column::Email.eq(email.as_str()));
+    let user = named.one(platform.db.read()).await?.ok_or(Error::NotFound("user"))?;
+    let hash = platform.authority.passwords.hash_new(password).await?;
+    let txn = platform.db.begin().await?;
+    lock_user(&txn, user.id).await?.ok_or(Error::NotFound("user"))?;
+    replace(platform, &txn, user.id, hash).await?;
+    let operator = Author::operator(OrgId(user.org_id));
+    audit::record_by(platform, &txn, operator, "password.reset", user.id, user.email).await?;
+    txn.commit().await?;
+    Ok(user.id)
+}
+
+/// The caller holds the user's lock, so no session is being issued meanwhile.
+async fn replace(platform: &Platform, txn: &DatabaseTransaction, user_id: Uuid, hash: String) -> Result<()> {
+    user::Entity::update_many()
+        .col_expr(user::Column::PasswordHash, Expr::value(hash))
+        .filter(user::Column::Id.eq(user_id))
+        .exec(txn)
+        .await?;
+    session::Entity::update_many()
+        .col_expr(session::Column::RevokedAt, Expr::value(platform.now()))
+        .filter(session::Column::UserId.eq(user_id))
+        .filter(session::Column::RevokedAt.is_null())
+        .exec(txn)
+        .await?;
+    password_reset::Entity::delete_by_id(user_id).exec(txn).await?;
+    Ok(())
+}

@@ -1,0 +1,53 @@
+//! Reading the audit log.
+
+use chrono::{DateTime, Utc};
+use parapet_entity::audit_entry::{Column, Entity, Model};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait};
+use serde::Serialize;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::Feature;
+use crate::{Actor, OrgId, Page, PageRequest, Platform, Result, actor::Action, input};
+
+/// Who did what, and when.
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct AuditEntry {
+    pub id: Uuid,
+    pub at: DateTime<Utc>,
+    /// The user or API key. Null for the operator, and for Parapet itself.
+    pub actor_id: Option<Uuid>,
+    /// Their name at the time.
+    pub actor: String,
+    #[schema(example = "member.removed")]
+    pub action: String,
+    /// The id of what was acted on.
+    pub subject_id: String,
+    /// The same, for people.
+    pub detail: String,
+}
+
+/// Newest first. With `action`, only the entries of that name.
+pub async fn list(
+    platform: &Platform,
+    actor: &Actor,
+    org: OrgId,
+    action: Option<&str>,
+    page: &PageRequest,
+) -> Result<Page<AuditEntry>> {
+    actor.require_in(org, Action::Oversee)?;
+    platform.plans.require(actor, Feature::AuditLog)?;
+    let action = action.map(|action| input::name("action", action)).transpose()?;
+    let window = page.window::<Uuid>()?;
+    let rows = Entity::find()
+        .filter(Column::OrgId.eq(org.0))
+        .apply_if(action, |query, action| query.filter(Column::Action.eq(action.to_lowercase())))
+        .apply_if(window.after, |query, id| query.filter(Column::Id.lt(id)))
+        .order_by_desc(Column::Id)
+        .limit(window.rows())
+        .all(platform.db.read())
+        .await?;
+    window.page(rows, |Model { id, at, actor_id, actor, action, subject_id, detail, .. }| {
+        Ok((id, AuditEntry { id, at, actor_id, actor, action, subject_id, detail }))
+    })
+}

@@ -1,0 +1,149 @@
+//! Invitations: a link that an admin passes on, and that makes one account within a week.
+
+use std::net::IpAddr;
+
+use chrono::{DateTime, TimeDelta, Utc};
+use parapet_entity::{
+    invitation::{Column, Entity, Model},
+    user,
+};
+use sea_orm::{
+    ColumnTrait, Condition, EntityTrait, IntoActiveModel, QueryFilter, QueryOrder, QuerySelect, QueryTrait,
+};
+use secrecy::SecretString;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::{members, provision};
+use crate::{
+    Actor, Email, Error, OrgId, Page, PageRequest, Platform, Result, Role,
+    actor::Action,
+    audit::{self, Author},
+    auth::{self, Link, Session},
+    input, store,
+};
+
+const LIFETIME: TimeDelta = TimeDelta::days(7);
+
+/// Whom to invite.
+#[derive(Debug, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewInvitation {
+    #[schema(example = "qa@example.com")]
+    pub email: String,
+    pub role: Role,
+}
+
+/// An invitation that has not been accepted, without its link.
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct Invitation {
+    pub id: Uuid,
+    pub email: String,
+    pub role: Role,
+    pub created_at: DateTime<Utc>,
+    pub expires_at: DateTime<Utc>,
+}
+
+/// The invitation, and its link for the only time. It replaces an earlier one to the same address.
+pub async fn create(
+    platform: &Platform,
+    actor: &Actor,
+    org: OrgId,
+    new: NewInvitation,
+) -> Result<(Invitation, Link)> {
+    actor.require_in(org, Action::ManageMembers)?;
+    let email = new.email.parse::<Email>()?.to_string();
+    let txn = members::begin_as_admin(platform, actor).await?;
+    if user::Entity::find().filter(user::Column::Email.eq(&email)).one(&txn).await?.is_some() {
+        return Err(Error::EmailTaken(email));
+    }
+    let (link, now) = (Link::to(platform, "join"), platform.now());
+    Entity::delete_many()
+        .filter(Column::OrgId.eq(org.0))
+        .filter(Condition::any().add(Column::Email.eq(&email)).add(Column::ExpiresAt.lte(now)))
+        .exec(&txn)
+        .await?;
+    let row = Model {
+        id: Uuid::now_v7(),
+        org_id: org.0,
+        email,
+        role: new.role.to_string(),
+        token_hash: Link::hash(&link.token),
+        issued_by: actor.id,
+        created_at: now,
+        expires_at: now + LIFETIME,
+    };
+    Entity::insert(row.clone().into_active_model()).exec_without_returning(&txn).await?;
+    audit::record(platform, &txn, actor, "invitation.created", row.id, describe(&row)).await?;
+    txn.commit().await?;
+    Ok((view(row)?, link))
+}
+
+/// Those that can still be accepted, newest first.
+pub async fn list(
+    platform: &Platform,
+    actor: &Actor,
+    org: OrgId,
+    page: &PageRequest,
+) -> Result<Page<Invitation>> {
+    actor.require_in(org, Action::ManageMembers)?;
+    let window = page.window::<Uuid>()?;
+    let rows = Entity::find()
+        .filter(Column::OrgId.eq(org.0))
+        .filter(Column::ExpiresAt.gt(platform.now()))
+        .apply_if(window.after, |query, id| query.filter(Column::Id.lt(id)))
+        .order_by_desc(Column::Id)
+        .limit(window.rows())
+        .all(platform.db.read())
+        .await?;
+    window.page(rows, |row| Ok((row.id, view(row)?)))
+}
+
+pub async fn revoke(platform: &Platform, actor: &Actor, org: OrgId, id: &str) -> Result<Invitation> {
+    actor.require_in(org, Action::ManageMembers)?;
+    let id = input::id("invitation", id)?;
+    let txn = platform.db.begin().await?;
+    let own = Entity::find_by_id(id).filter(Column::OrgId.eq(org.0));
+    let row = own.lock_exclusive().one(&txn).await?.ok_or(Error::NotFound("invitation"))?;
+    Entity::delete_by_id(id).exec(&txn).await?;
+    audit::record(platform, &txn, actor, "invitation.revoked", id, describe(&row)).await?;
+    txn.commit().await?;
+    view(row)
+}
+
+/// Makes the account and signs it in. Of any number of calls with one link, one succeeds.
+pub async fn accept(
+    platform: &Platform,
+    token: &SecretString,
+    password: &SecretString,
+    from: IpAddr,
+) -> Result<Session> {
+    const SPENT: Error = Error::LinkInvalid("invitation");
+    let open = Entity::find()
+        .filter(Column::TokenHash.eq(Link::hash(token)))
+        .filter(Column::ExpiresAt.gt(platform.now()));
+    let row = open.one(platform.db.read()).await?.ok_or(SPENT)?;
+    let hash = platform.authority.passwords.hash_new(password).await?;
+
+    let txn = platform.db.begin().await?;
+    if Entity::delete_by_id(row.id).exec(&txn).await?.rows_affected == 0 {
+        return Err(SPENT);
+    }
+    let (email, role) = (store::parse(&row.email)?, store::parse(&row.role)?);
+    let user = provision::insert_user(platform, &txn, OrgId(row.org_id), &email, hash, role).await?;
+    audit::record_by(platform, &txn, Author::user(&user), "invitation.accepted", row.id, describe(&row))
+        .await?;
+    let session = auth::sign_in(platform, &txn, &user, from).await?;
+    txn.commit().await?;
+    Ok(session)
+}
+
+fn describe(row: &Model) -> String {
+    format!("{} as {}", row.email, row.role)
+}
+
+fn view(row: Model) -> Result<Invitation> {
+    let Model { id, email, role, created_at, expires_at, .. } = row;
+    Ok(Invitation { id, email, role: store::parse(&role)?, created_at, expires_at })
+}

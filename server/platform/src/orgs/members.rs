@@ -1,0 +1,118 @@
+//! An organisation's members and their roles. It always keeps an admin.
+
+use chrono::{DateTime, Utc};
+use parapet_entity::{
+    invitation, organisation, password_reset,
+    user::{Column, Entity, Model},
+};
+use sea_orm::{
+    ColumnTrait, DatabaseTransaction, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait,
+    sea_query::{Expr, LockType},
+};
+use serde::Serialize;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use crate::{
+    Actor, Error, OrgId, Page, PageRequest, Platform, Result, Role, actor::Action, audit, input, store,
+};
+
+/// A user, as their colleagues see them.
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct Member {
+    pub id: Uuid,
+    pub email: String,
+    pub role: Role,
+    pub created_at: DateTime<Utc>,
+}
+
+/// In the order in which they joined. Every role may read it.
+pub async fn list(
+    platform: &Platform,
+    actor: &Actor,
+    org: OrgId,
+    page: &PageRequest,
+) -> Result<Page<Member>> {
+    actor.require_in(org, Action::ReadOrganisation)?;
+    let window = page.window::<Uuid>()?;
+    let rows = Entity::find()
+        .filter(Column::OrgId.eq(org.0))
+        .apply_if(window.after, |query, id| query.filter(Column::Id.gt(id)))
+        .order_by_asc(Column::Id)
+        .limit(window.rows())
+        .all(platform.db.read())
+        .await?;
+    window.page(rows, |row| Ok((row.id, view(row)?)))
+}
+
+/// The member's sessions go on, and have the new role from their next request or event.
+pub async fn set_role(
+    platform: &Platform,
+    actor: &Actor,
+    org: OrgId,
+    id: &str,
+    role: Role,
+) -> Result<Member> {
+    actor.require_in(org, Action::ManageMembers)?;
+    let txn = begin_as_admin(platform, actor).await?;
+    let member = view(lock(&txn, org, id).await?)?;
+    if member.role != role {
+        step_down(&txn, org, &member).await?;
+        Entity::update_many()
+            .col_expr(Column::Role, Expr::value(role.as_str()))
+            .filter(Column::Id.eq(member.id))
+            .exec(&txn)
+            .await?;
+        let detail = format!("{}: {} to {role}", member.email, member.role);
+        audit::record(platform, &txn, actor, "member.role_changed", member.id, detail).await?;
+    }
+    txn.commit().await?;
+    Ok(Member { role, ..member })
+}
+
+/// Deletes the account and its sessions. Its scans and its lines in the audit log stay.
+pub async fn remove(platform: &Platform, actor: &Actor, org: OrgId, id: &str) -> Result<Member> {
+    actor.require_in(org, Action::ManageMembers)?;
+    let txn = begin_as_admin(platform, actor).await?;
+    let member = view(lock(&txn, org, id).await?)?;
+    step_down(&txn, org, &member).await?;
+    Entity::delete_by_id(member.id).exec(&txn).await?;
+    audit::record(platform, &txn, actor, "member.removed", member.id, &member.email).await?;
+    txn.commit().await?;
+    Ok(member)
+}
+
+/// Puts an organisation's changes of membership in a row, and checks that the actor is still an admin
+/// when its turn comes.
+pub(crate) async fn begin_as_admin(platform: &Platform, actor: &Actor) -> Result<DatabaseTransaction> {
+    let txn = platform.db.begin().await?;
+    // A stronger lock would hold up every insert that refers to the organisation.
+    organisation::Entity::find_by_id(actor.org.0).lock(LockType::NoKeyUpdate).one(&txn).await?;
+    let user = Entity::find_by_id(actor.id).one(&txn).await?.ok_or(Error::InvalidToken)?;
+    if user.role == Role::Admin.as_str() { Ok(txn) } else { Err(Error::RoleNeeded(Role::Admin)) }
+}
+
+pub(crate) async fn lock(txn: &DatabaseTransaction, org: OrgId, id: &str) -> Result<Model> {
+    let own = Entity::find_by_id(input::id("member", id)?).filter(Column::OrgId.eq(org.0));
+    own.lock_exclusive().one(txn).await?.ok_or(Error::NotFound("member"))
+}
+
+/// An admin may go only if another stays. The links that they issued go too, or one would let them back in.
+async fn step_down(txn: &DatabaseTransaction, org: OrgId, member: &Member) -> Result<()> {
+    if member.role != Role::Admin {
+        return Ok(());
+    }
+    let other_admins = Entity::find()
+        .filter(Column::OrgId.eq(org.0))
+        .filter(Column::Role.eq(Role::Admin.as_str()))
+        .filter(Column::Id.ne(member.id));
+    other_admins.one(txn).await?.ok_or(Error::LastAdmin)?;
+    invitation::Entity::delete_many().filter(invitation::Column::IssuedBy.eq(member.id)).exec(txn).await?;
+    let resets = password_reset::Column::IssuedBy.eq(member.id);
+    password_reset::Entity::delete_many().filter(resets).exec(txn).await?;
+    Ok(())
+}
+
+fn view(row: Model) -> Result<Member> {
+    Ok(Member { id: row.id, email: row.email, role: store::parse(&row.role)?, created_at: row.created_at })
+}

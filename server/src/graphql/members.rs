@@ -1,0 +1,123 @@
+//! The fields for members, invitations, passwords and the audit log.
+
+use async_graphql::{Context, ID, Object};
+use parapet_platform::{
+    auth,
+    orgs::{audit_log, invitations, members},
+};
+use secrecy::ExposeSecret;
+
+use super::{
+    Result, caller,
+    connection::{Connection, connect},
+    limits::list_cost,
+    types::{
+        AuditEntry, CreateInvitationInput, Invitation, IssuedInvitation, IssuedPasswordReset, Member, Role,
+    },
+};
+
+#[derive(Default)]
+pub struct MemberReads;
+
+#[Object]
+impl MemberReads {
+    /// Members, in the order in which they joined.
+    #[graphql(complexity = "list_cost(first, child_complexity)")]
+    async fn members(
+        &self,
+        context: &Context<'_>,
+        first: Option<i32>,
+        after: Option<String>,
+    ) -> Result<Connection<Member>> {
+        let (platform, actor) = caller(context);
+        connect(first, after, |page| async move { members::list(platform, actor, actor.org(), &page).await })
+            .await
+    }
+
+    /// Open invitations, newest first. Needs the admin role.
+    #[graphql(complexity = "list_cost(first, child_complexity)")]
+    async fn invitations(
+        &self,
+        context: &Context<'_>,
+        first: Option<i32>,
+        after: Option<String>,
+    ) -> Result<Connection<Invitation>> {
+        let (platform, actor) = caller(context);
+        connect(
+            first,
+            after,
+            |page| async move { invitations::list(platform, actor, actor.org(), &page).await },
+        )
+        .await
+    }
+
+    /// The audit log, newest first. Needs the admin role and the enterprise plan.
+    #[graphql(complexity = "list_cost(first, child_complexity)")]
+    async fn audit_log(
+        &self,
+        context: &Context<'_>,
+        first: Option<i32>,
+        after: Option<String>,
+        action: Option<String>,
+    ) -> Result<Connection<AuditEntry>> {
+        let (platform, actor) = caller(context);
+        connect(first, after, |page| async move {
+            audit_log::list(platform, actor, actor.org(), action.as_deref(), &page).await
+        })
+        .await
+    }
+}
+
+#[derive(Default)]
+pub struct MemberWrites;
+
+#[Object]
+impl MemberWrites {
+    /// Changes a member's role at once. Needs the admin role.
+    async fn set_member_role(&self, context: &Context<'_>, id: ID, role: Role) -> Result<Member> {
+        let (platform, actor) = caller(context);
+        Ok(members::set_role(platform, actor, actor.org(), &id, role.into()).await?.into())
+    }
+
+    /// Removes a member, and ends their sessions at once. Needs the admin role.
+    async fn remove_member(&self, context: &Context<'_>, id: ID) -> Result<Member> {
+        let (platform, actor) = caller(context);
+        Ok(members::remove(platform, actor, actor.org(), &id).await?.into())
+    }
+
+    /// Invites someone, for 7 days. Needs the admin role.
+    async fn create_invitation(
+        &self,
+        context: &Context<'_>,
+        input: CreateInvitationInput,
+    ) -> Result<IssuedInvitation> {
+        let (platform, actor) = caller(context);
+        let (invitation, link) = invitations::create(platform, actor, actor.org(), input.into()).await?;
+        Ok(IssuedInvitation { invitation: invitation.into(), url: link.url.expose_secret().to_owned() })
+    }
+
+    /// Makes an invitation's link useless. Needs the admin role.
+    async fn revoke_invitation(&self, context: &Context<'_>, id: ID) -> Result<Invitation> {
+        let (platform, actor) = caller(context);
+        Ok(invitations::revoke(platform, actor, actor.org(), &id).await?.into())
+    }
+
+    /// Issues a link that resets the password of the member `id`, for 24 hours. Needs the admin role.
+    async fn issue_password_reset(&self, context: &Context<'_>, id: ID) -> Result<IssuedPasswordReset> {
+        let (platform, actor) = caller(context);
+        let (link, expires_at) = auth::issue_reset(platform, actor, actor.org(), &id).await?;
+        Ok(IssuedPasswordReset { url: link.url.expose_secret().to_owned(), expires_at })
+    }
+
+    /// Changes the caller's password, and ends all of their sessions, this one included. Always true.
+    async fn change_password(
+        &self,
+        context: &Context<'_>,
+        #[graphql(secret)] current_password: String,
+        #[graphql(secret)] new_password: String,
+    ) -> Result<bool> {
+        let (platform, actor) = caller(context);
+        auth::change_password(platform, actor, &current_password.into(), &new_password.into()).await?;
+        Ok(true)
+    }
+}

@@ -1,0 +1,69 @@
+//! `/orgs/{org_id}`: the audit log and the export.
+
+use axum::{
+    Json,
+    body::Body,
+    extract::State,
+    http::header::{CONTENT_DISPOSITION, CONTENT_TYPE},
+    response::{IntoResponse, Response},
+};
+use parapet_platform::{
+    OrgId,
+    orgs::{
+        self,
+        audit_log::{self, AuditEntry},
+    },
+};
+
+use super::{
+    Result,
+    input::{Path, Query},
+    list::{List, list, list_query},
+};
+use crate::{credentials::User, state::AppState};
+
+list_query! {
+    struct AuditQuery {
+        /// Only entries with this action, such as `member.removed`.
+        action: Option<String>,
+    }
+}
+
+/// Read the audit log, newest first
+///
+/// Needs the `admin` role and the `enterprise` plan.
+#[utoipa::path(get, path = "/orgs/{org_id}/audit-log", tag = "orgs",
+    params(("org_id" = i64, Path, description = "The caller's organisation."), AuditQuery),
+    security(("bearer" = []), ("cookie" = [])),
+    responses(
+        (status = 200, description = "A page of entries.", body = List<AuditEntry>),
+        (status = 403, description = "The role or the plan does not allow it."),
+    ),
+)]
+pub async fn list_audit_log(
+    State(state): State<AppState>,
+    User(actor): User,
+    Path(org): Path<OrgId>,
+    Query(query): Query<AuditQuery>,
+) -> Result<Json<List<AuditEntry>>> {
+    Ok(list(audit_log::list(&state.platform, &actor, org, query.action.as_deref(), &query.page()).await?))
+}
+
+/// Download all of the organisation's data
+///
+/// Needs the `admin` role. It holds no password, key, token or credential, hashed or not.
+#[utoipa::path(get, path = "/orgs/{org_id}/export", tag = "orgs",
+    params(("org_id" = i64, Path, description = "The caller's organisation.")),
+    security(("bearer" = []), ("cookie" = [])),
+    responses((status = 200, description = "`exported_at`, and a list of rows for each table.", body = Object)),
+)]
+pub async fn export_organisation(
+    State(state): State<AppState>,
+    User(actor): User,
+    Path(org): Path<OrgId>,
+) -> Result<Response> {
+    let document = orgs::export(&state.platform, &actor, org).await?;
+    let file = format!("attachment; filename=\"parapet-organisation-{org}.json\"");
+    let headers = [(CONTENT_TYPE, "application/json".to_owned()), (CONTENT_DISPOSITION, file)];
+    Ok((headers, Body::from_stream(document)).into_response())
+}

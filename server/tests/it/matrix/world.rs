@@ -1,0 +1,107 @@
+//! The organisation that the matrix is tried on, and the value of each `$name` in a request.
+
+use parapet_platform::Role;
+use parapet_practice::Shop;
+use serde_json::{Value, json};
+
+use crate::support::{App, Client, DownTarget, PASSWORD, Stores, shop};
+
+pub struct World {
+    pub app: App,
+    /// An admin who only prepares things, and so is never signed out by an operation under test.
+    pub owner: Client,
+    /// The ids of the organisation's objects that requests have named so far.
+    pub ids: Vec<String>,
+    scan: String,
+    finding: String,
+    down: DownTarget,
+    _shop: Shop,
+}
+
+/// A request with its `$names` filled in.
+pub struct Filled {
+    pub text: String,
+    /// Whether it names something of the organisation's, which others must not find.
+    pub names_an_object: bool,
+}
+
+impl World {
+    pub async fn new(stores: &Stores) -> Self {
+        let (app, shop) = (App::start(stores).await, shop().await);
+        let owner = app.admin().await;
+        let gate = json!({"target": shop.url(), "depth": "quick"});
+        let scan =
+            owner.key(&["scan:run"]).await.0.post("/webhook/scan", gate).await.str("scan_id").to_owned();
+        let finding = text(&owner.get("/security/findings").await.body["items"][0]["id"]);
+        let ids = vec![scan.clone(), finding.clone()];
+        Self { app, owner, ids, scan, finding, down: DownTarget::new(), _shop: shop }
+    }
+
+    pub async fn fill(&mut self, request: &str) -> Filled {
+        let mut pieces = request.split('$');
+        let mut filled = Filled { text: pieces.next().unwrap().to_owned(), names_an_object: false };
+        for piece in pieces {
+            let end = piece.find(|c: char| !c.is_ascii_lowercase() && c != '_').unwrap_or(piece.len());
+            let (name, rest) = piece.split_at(end);
+            let value = match self.object(name).await {
+                Some(id) => {
+                    filled.names_an_object = true;
+                    self.ids.extend((name != "org").then(|| id.clone()));
+                    id
+                }
+                None => self.value(name).await,
+            };
+            filled.text.extend([&value, rest]);
+        }
+        filled
+    }
+
+    /// The id of one of the organisation's objects. What an operation may use up is made anew each time.
+    async fn object(&self, name: &str) -> Option<String> {
+        Some(match name {
+            "org" => self.owner.org.to_string(),
+            "scan" => self.scan.clone(),
+            "spare_scan" => self.owner.start_scan(&self.down.url()).await,
+            "finding" => self.finding.clone(),
+            "member" => self.member().await,
+            "invitation" => text(&self.invitation().await["id"]),
+            "key" => self.owner.key(&["scan:read"]).await.1.rsplit('/').next().unwrap().to_owned(),
+            _ => return None,
+        })
+    }
+
+    async fn value(&self, name: &str) -> String {
+        match name {
+            "password" => PASSWORD.to_owned(),
+            "down_url" => self.down.url(),
+            "new_email" => new_email(),
+            "email" => self.owner.me("email").await,
+            "refresh_token" => {
+                self.app.login(&self.owner.me("email").await).await.str("refresh_token").to_owned()
+            }
+            "invitation_token" => text(&self.invitation().await["token"]),
+            "reset_token" => {
+                let path = format!("/orgs/{}/members/{}/password-reset", self.owner.org, self.member().await);
+                self.owner.post_bytes(&path, "").await.str("token").to_owned()
+            }
+            _ => panic!("the world has no ${name}"),
+        }
+    }
+
+    async fn member(&self) -> String {
+        self.app.colleague_of(&self.owner, Role::Viewer).await.me("id").await
+    }
+
+    async fn invitation(&self) -> Value {
+        let path = format!("/orgs/{}/invitations", self.owner.org);
+        self.owner.post(&path, json!({"email": new_email(), "role": "viewer"})).await.expect(201).clone()
+    }
+}
+
+fn new_email() -> String {
+    format!("{}@example.com", uuid::Uuid::new_v4().simple())
+}
+
+fn text(value: &Value) -> String {
+    value.as_str().unwrap().to_owned()
+}
