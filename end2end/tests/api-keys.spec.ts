@@ -54,6 +54,20 @@ test("a key gets the scopes that were ticked, and needs at least one", async ({ 
   await expect(page.getByRole("figure", { name: "Fail a build" })).toHaveCount(0);
 });
 
+test("a key can be given a day on which it expires", async ({ page }) => {
+  await visit(page, "/settings/api-keys");
+  await page.getByLabel("Name").fill("Trial");
+  for (const [day, answer] of [
+    ["soon", "Give a date as"],
+    ["2001-02-03", "Must be in the future"],
+    ["2199-02-03", "3 Feb 2199, 00:00 UTC"],
+  ] as const) {
+    await page.getByLabel("Expires on").fill(day);
+    await page.getByRole("button", { name: "Create key" }).click();
+    await expect(page.getByRole("main")).toContainText(answer);
+  }
+});
+
 test("a refusal for the user's role is explained in place", async ({ page }) => {
   await visit(page, "/scans");
   const errors = [{ message: "This needs the admin role.", extensions: { code: "forbidden" } }];

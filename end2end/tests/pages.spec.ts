@@ -12,6 +12,7 @@ async function everyPage(api: Api, shop: string): Promise<[string, string][]> {
   const scan = await api.scan(shop);
   const finding = findingOf(scan, /sql/);
   await api.graphql('mutation { createApiKey(input: {name: "Nightly build", scopes: [SCAN_RUN]}) { key } }');
+  await api.graphql('mutation { createInvitation(input: {email: "qa@example.com", role: VIEWER}) { url } }');
   return [
     ["/scans", shop],
     ["/scans/new", "1 of 1000 scans"],
@@ -19,6 +20,10 @@ async function everyPage(api: Api, shop: string): Promise<[string, string][]> {
     ["/findings", finding.title],
     [`/findings/${finding.id}`, "curl "],
     ["/settings/api-keys", "Nightly build"],
+    ["/settings/members", "qa@example.com"],
+    ["/settings/plan", "of 1000 scans"],
+    ["/settings/audit-log", "api_key.created"],
+    ["/settings/password", "Current password"],
   ];
 }
 
@@ -41,6 +46,11 @@ for (const look of looks) {
     test.use(look);
 
     test("every page hydrates, fits and passes axe", async ({ page, parapet, api }) => {
+      for (const address of ["/join", "/reset-password"]) {
+        await page.goto(address);
+        await expect(page.getByRole("alert")).toContainText("This link is incomplete.");
+        await expectUsable(page);
+      }
       await page.goto("/sign-in");
       await expect(page.getByRole("button", { name: "Sign in" })).toBeEnabled();
       await expectUsable(page);

@@ -6,7 +6,10 @@ use leptos_router::components::{FlatRoutes, Route, Router};
 use leptos_router::path;
 
 use crate::frame::Frame;
-use crate::pages::{ApiKeys, FindingList, FindingPage, NewScan, NotFound, ScanList, ScanPage};
+use crate::pages::{
+    ApiKeys, AuditLog, FindingList, FindingPage, Members, NewScan, NotFound, OwnPassword, PlanAndData,
+    ScanList, ScanPage,
+};
 
 #[component]
 pub fn App() -> AnyView {
@@ -22,6 +25,10 @@ pub fn App() -> AnyView {
                     <Route path=path!("/findings") view=FindingList />
                     <Route path=path!("/findings/:id") view=FindingPage />
                     <Route path=path!("/settings/api-keys") view=ApiKeys />
+                    <Route path=path!("/settings/members") view=Members />
+                    <Route path=path!("/settings/plan") view=PlanAndData />
+                    <Route path=path!("/settings/audit-log") view=AuditLog />
+                    <Route path=path!("/settings/password") view=OwnPassword />
                 </FlatRoutes>
             </Frame>
         </Router>

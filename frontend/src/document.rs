@@ -6,6 +6,8 @@ use leptos_meta::MetaTags;
 
 use crate::App;
 use crate::pages::entrance::{Resume, SignIn, Unavailable};
+pub use crate::pages::redeem::Purpose;
+use crate::pages::redeem::Redeem;
 
 /// Where the server keeps the files of `assets/`, the styles and the WebAssembly.
 #[derive(Clone, Copy)]
@@ -42,6 +44,13 @@ pub fn dashboard(assets: Assets) -> AnyView {
 pub fn sign_in(assets: Assets, next: String, secure_cookies: bool) -> AnyView {
     let head = view! { <title>"Sign in · Parapet"</title> {assets.script("sign-in.js")} };
     document(assets, head.into_any(), view! { <SignIn next secure_cookies /> }.into_any())
+}
+
+/// The form on which the holder of a single-use link chooses a password.
+pub fn redeem(assets: Assets, purpose: Purpose, secure_cookies: bool) -> AnyView {
+    let title = format!("{} · Parapet", purpose.heading());
+    let head = view! { <title>{title}</title> {assets.script("redeem.js")} };
+    document(assets, head.into_any(), view! { <Redeem purpose secure_cookies /> }.into_any())
 }
 
 /// The page that tries to pick up a session, and then goes to `next` or to the sign-in form.

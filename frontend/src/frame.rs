@@ -19,7 +19,16 @@ const SECTIONS: &[Section] = &[
         heading: "Testing",
         links: &[("Scans", paths::SCANS, Icon::Radar), ("Findings", paths::FINDINGS, Icon::Flag)],
     },
-    Section { heading: "Organisation", links: &[("API keys", paths::API_KEYS, Icon::Key)] },
+    Section {
+        heading: "Organisation",
+        links: &[
+            ("Members", paths::MEMBERS, Icon::People),
+            ("API keys", paths::API_KEYS, Icon::Key),
+            ("Plan and data", paths::PLAN, Icon::Gauge),
+            ("Audit log", paths::AUDIT_LOG, Icon::Clock),
+        ],
+    },
+    Section { heading: "You", links: &[("Password", paths::PASSWORD, Icon::Lock)] },
 ];
 
 #[component]

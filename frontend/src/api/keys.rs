@@ -28,6 +28,7 @@ pub struct ApiKey {
     pub created_at: DateTime,
     pub last_used_at: Option<DateTime>,
     pub revoked_at: Option<DateTime>,
+    pub expires_at: Option<DateTime>,
 }
 
 #[derive(cynic::QueryVariables)]
@@ -39,6 +40,7 @@ pub struct CreateKeyVariables {
 pub struct CreateApiKeyInput {
     pub name: String,
     pub scopes: Vec<Scope>,
+    pub expires_at: Option<DateTime>,
 }
 
 #[derive(cynic::QueryFragment)]

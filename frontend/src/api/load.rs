@@ -37,11 +37,21 @@ pub fn load_or<Data: DeserializeOwned, Variables: Serialize>(
     show: impl Fn(Data) -> AnyView + Send + Sync + 'static,
     explain: fn(&ApiError) -> Option<AnyView>,
 ) -> AnyView {
+    load_again(RwSignal::new(0), query, show, explain)
+}
+
+/// As [`load_or`], and it also loads again whenever `changes` rises.
+pub fn load_again<Data: DeserializeOwned, Variables: Serialize>(
+    changes: RwSignal<u32>,
+    query: impl Fn() -> Operation<Data, Variables> + Send + Sync + 'static,
+    show: impl Fn(Data) -> AnyView + Send + Sync + 'static,
+    explain: fn(&ApiError) -> Option<AnyView>,
+) -> AnyView {
     let show = move |body: Body, retry| match body.and_then(|body| decode(&body)) {
         Ok(data) => show(data),
         Err(error) => explain(&error).unwrap_or_else(|| view! { <Failure error retry /> }.into_any()),
     };
-    suspend(Box::new(move || encode(&query())), Box::new(show), Skeleton)
+    suspend(Box::new(move || (changes.get(), encode(&query()))), Box::new(show), Skeleton)
 }
 
 /// As [`load`], for a part that a page can do without: it shows nothing until there is data.
@@ -50,7 +60,7 @@ pub fn load_quietly<Data: DeserializeOwned, Variables: Serialize>(
     show: impl Fn(Data) -> AnyView + Send + Sync + 'static,
 ) -> AnyView {
     let show = move |body: Body, _| body.and_then(|body| decode(&body)).ok().map(&show).into_any();
-    suspend(Box::new(move || encode(&query())), Box::new(show), || ().into_any())
+    suspend(Box::new(move || (0, encode(&query()))), Box::new(show), || ().into_any())
 }
 
 /// A response stays text until it is shown, so that one resource type serves every query.
@@ -61,12 +71,12 @@ fn encode(operation: &impl Serialize) -> Body {
 }
 
 fn suspend(
-    request: Box<dyn Fn() -> Body + Send + Sync>,
+    request: Box<dyn Fn() -> (u32, Body) + Send + Sync>,
     show: Box<dyn Fn(Body, Callback<()>) -> AnyView + Send + Sync>,
     waiting: fn() -> AnyView,
 ) -> AnyView {
     let host = use_context::<Arc<dyn Host>>();
-    let response = Resource::new(request, move |request| {
+    let response = Resource::new(request, move |(_, request)| {
         let host = host.clone();
         async move {
             match host {

@@ -7,13 +7,15 @@ pub mod findings;
 mod http;
 pub mod keys;
 mod load;
+pub mod members;
+pub mod organisation;
 pub mod report;
 pub mod scans;
 mod socket;
 
 pub use error::ApiError;
 pub use http::send;
-pub use load::{Host, load, load_or, load_quietly};
+pub use load::{Host, load, load_again, load_or, load_quietly};
 pub use socket::{Link, follow_scan};
 
 const ENDPOINT: &str = "/api/v1/graphql";

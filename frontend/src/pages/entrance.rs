@@ -90,7 +90,7 @@ fn outage(retry: String) -> AnyView {
 }
 
 #[component]
-fn Entrance(children: Children) -> AnyView {
+pub(super) fn Entrance(children: Children) -> AnyView {
     view! {
         <main class="entrance">
             <Brand />

@@ -6,6 +6,10 @@
 pub mod entrance;
 mod findings;
 mod keys;
+mod members;
+mod organisation;
+#[cfg(feature = "ssr")]
+pub mod redeem;
 mod scan;
 mod scans;
 
@@ -14,6 +18,8 @@ use leptos_meta::Title;
 
 pub use findings::{FindingList, FindingPage};
 pub use keys::ApiKeys;
+pub use members::Members;
+pub use organisation::{AuditLog, OwnPassword, PlanAndData};
 pub use scan::ScanPage;
 pub use scans::{NewScan, ScanList};
 

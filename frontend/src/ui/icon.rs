@@ -13,10 +13,12 @@ pub enum Icon {
     Copy,
     Cross,
     Flag,
+    Gauge,
     Info,
     Key,
     Leave,
     Lock,
+    People,
     Plus,
     Radar,
     Repeat,
@@ -43,10 +45,14 @@ impl Icon {
             Self::Copy => "M9 9h11v11H9zM5.5 15H4V4h11v1.5",
             Self::Cross => "m6 6 12 12M18 6 6 18",
             Self::Flag => "M5 21V4h14l-3 4.5 3 4.5H5",
+            Self::Gauge => "M5 19a9 9 0 1 1 14 0M12 14l4-5",
             Self::Info => "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18M12 11v5.5M12 7.7v.2",
             Self::Key => "M8 11.5a4.5 4.5 0 1 0 0 9 4.5 4.5 0 0 0 0-9M11.3 12.7 20 4M16.5 7.5l3 3",
             Self::Leave => "M10 4H5v16h5M10 12h10M16 8l4 4-4 4",
             Self::Lock => "M5 11h14v9H5zM8 11V8a4 4 0 0 1 8 0v3",
+            Self::People => {
+                "M9 4a4 4 0 1 0 0 8 4 4 0 0 0 0-8M3 21a6 6 0 0 1 12 0M17 5a4 4 0 0 1 0 6M18 16l3 5"
+            }
             Self::Plus => "M12 5v14M5 12h14",
             Self::Radar => "M21 12a9 9 0 1 1-9-9M16.5 12A4.5 4.5 0 1 1 12 7.5M12 12l7-7",
             Self::Repeat => "M20 12a8 8 0 1 1-2.5-5.8L20 8.5M20 4v4.5h-4.5",

@@ -22,6 +22,8 @@ pub fn router(state: AppState) -> Router {
         .route("/favicon.ico", get(assets::icon))
         .route(paths::SIGN_IN, get(pages::sign_in))
         .route(paths::RESUME, get(pages::resume))
+        .route(paths::JOIN, get(pages::join))
+        .route(paths::RESET_PASSWORD, get(pages::reset_password))
         .fallback(get(pages::dashboard))
         .with_state(state)
 }

@@ -7,6 +7,7 @@ use axum::http::header::RETRY_AFTER;
 use axum::http::{StatusCode, Uri};
 use axum::response::{IntoResponse, Redirect, Response};
 use leptos::prelude::{provide_context, use_context};
+use parapet_frontend::document::Purpose;
 use parapet_frontend::{Host, document, paths};
 use parapet_platform::Actor;
 
@@ -57,6 +58,15 @@ pub async fn sign_in(State(state): State<AppState>, request: Request) -> Respons
 pub async fn resume(request: Request) -> Response {
     let next = destination(request.uri());
     render(request, move || document::resume(manifest(), next.clone())).await
+}
+
+pub async fn join(State(state): State<AppState>, request: Request) -> Response {
+    render(request, move || document::redeem(manifest(), Purpose::Join, state.secure_cookies())).await
+}
+
+pub async fn reset_password(State(state): State<AppState>, request: Request) -> Response {
+    render(request, move || document::redeem(manifest(), Purpose::ResetPassword, state.secure_cookies()))
+        .await
 }
 
 fn destination(uri: &Uri) -> String {

@@ -15,8 +15,8 @@ pub fn table(keys: RwSignal<Vec<ApiKey>>) -> AnyView {
             return view! { <Empty icon=Icon::Key heading="No keys yet" explanation /> }.into_any();
         }
         view! {
-            <table class="rows">
-                {table_head(&["Key", "Scopes", "Created", "Last used", "Access"])}
+            <table class="rows keys">
+                {table_head(&["Key", "Scopes", "Created", "Last used", "Expires", "Access"])}
                 <tbody><For each=move || keys.get() key=|key| key.id.clone() children=row /></tbody>
             </table>
         }
@@ -29,7 +29,8 @@ fn row(key: ApiKey) -> AnyView {
     let revoked = RwSignal::new(key.revoked_at.is_some());
     let scopes =
         key.scopes.iter().map(|scope| view! { <code class="chip">{scope.name()}</code> }).collect_view();
-    let last_used = key.last_used_at.map_or("Never".into_any(), |at| view! { <Time at /> }.into_any());
+    let [last_used, expires] = [key.last_used_at, key.expires_at]
+        .map(|at| at.map_or("Never".into_any(), |at| view! { <Time at /> }.into_any()));
     let (name, prefix, created) = (key.name.clone(), format!("{}…", key.prefix), key.created_at);
     let access = move || {
         if revoked.get() {
@@ -45,6 +46,7 @@ fn row(key: ApiKey) -> AnyView {
             <td><span class="chips">{scopes}</span></td>
             <td class="muted" data-label="Created"><Time at=created /></td>
             <td class="muted" data-label="Last used">{last_used}</td>
+            <td class="muted" data-label="Expires">{expires}</td>
             <td>{access}</td>
         </tr>
     }

@@ -1,0 +1,115 @@
+// Inviting, changing and removing members, their passwords, and the organisation's records.
+
+import { readFile } from "node:fs/promises";
+
+import type { Page } from "@playwright/test";
+
+import { Api } from "../harness/api";
+import { card, navigation, submitSignIn, title, visit } from "../harness/dashboard";
+import { expect, signedIn as test } from "../harness/fixtures";
+import { ADMIN } from "../harness/parapet";
+
+const MEMBER = { email: "qa@example.com", password: "a staple of their own" };
+
+const linkShown = (page: Page, name: string) =>
+  page.getByRole("figure", { name }).locator("code").innerText();
+
+async function choosePassword(page: Page, password: string, again = password): Promise<void> {
+  await page.getByLabel("Choose a password").fill(password);
+  await page.getByLabel("The password, again").fill(again);
+  await page.getByRole("button").click();
+}
+
+async function addMember(api: Api): Promise<Api> {
+  const { createInvitation } = await api.graphql<{ createInvitation: { url: string } }>(
+    `mutation { createInvitation(input: {email: "${MEMBER.email}", role: VIEWER}) { url } }`,
+  );
+  const body = JSON.stringify({ token: createInvitation.url, password: MEMBER.password });
+  await fetch(`${api.url}/api/v1/auth/invitations/accept`, { method: "POST", body });
+  return Api.signIn(api.url, MEMBER);
+}
+
+test("an invited member joins with the link, once", async ({ page, context, expectedComplaints }) => {
+  expectedComplaints.push(/status of (404|422)/);
+  await visit(page, "/settings/members");
+  await page.getByLabel("E-mail").fill("qa");
+  await page.getByRole("button", { name: "Create invitation" }).click();
+  await expect(page.getByRole("form", { name: "Invite a member" })).toContainText(
+    "Expected an e-mail address",
+  );
+  await page.getByLabel("E-mail").fill(MEMBER.email);
+  await page.getByRole("radio", { name: "Analyst" }).check();
+  await page.getByRole("button", { name: "Create invitation" }).click();
+  const link = await linkShown(page, "Invitation link");
+  await expect(card(page, "Open invitations")).toContainText(MEMBER.email);
+
+  await context.clearCookies();
+  const requested: string[] = [];
+  page.on("request", (request) => requested.push(request.url()));
+  await page.goto(link);
+  await choosePassword(page, MEMBER.password, "a slip of the finger");
+  await expect(page.getByRole("alert")).toHaveText("The two passwords differ.");
+  await choosePassword(page, "short");
+  await expect(page.getByRole("alert")).toContainText("The password must be 8 to 256");
+  await choosePassword(page, MEMBER.password);
+  await navigation(page, "Members").click();
+  await expect(page.getByRole("row", { name: MEMBER.email })).toContainText(/You.*Analyst/);
+  await expect(page.getByRole("main")).toContainText("needs the admin role");
+  await expect(page.getByRole("main").getByRole("button")).toHaveCount(0);
+  expect(requested.join()).not.toContain(new URL(link).hash.slice(1));
+
+  await page.goto(link);
+  await choosePassword(page, MEMBER.password);
+  await expect(page.getByRole("alert")).toContainText("unknown, used or expired");
+});
+
+test("an admin changes a role and removes a member, and the records show it", async ({ page, api }) => {
+  const member = await addMember(api);
+  await visit(page, "/settings/members");
+  const own = page.getByRole("row", { name: ADMIN.email });
+  await own.getByRole("combobox").selectOption("Viewer");
+  await own.getByRole("button", { name: "Save" }).click();
+  await expect(own).toContainText("An organisation needs an admin.");
+
+  const row = page.getByRole("row", { name: MEMBER.email });
+  await row.getByRole("combobox").selectOption("Analyst");
+  await row.getByRole("button", { name: "Save" }).click();
+  await expect(own.getByRole("combobox")).toHaveValue("Admin");
+  await expect(row.getByRole("combobox")).toHaveValue("Analyst");
+  expect(await member.graphql("{ me { role } }")).toEqual({ me: { role: "ANALYST" } });
+  await row.getByRole("button", { name: "Remove" }).click();
+  await page.getByRole("button", { name: "Remove member" }).click();
+  await expect(row).toHaveCount(0);
+
+  await navigation(page, "Audit log").click();
+  await page.getByRole("link", { name: "member.role_changed" }).click();
+  await expect(page.locator("tbody tr")).toHaveText([/qa@example.com: viewer to analyst/]);
+  await navigation(page, "Plan and data").click();
+  const download = page.waitForEvent("download");
+  await page.getByRole("link", { name: "Download the export" }).click();
+  const exported: unknown = JSON.parse(await readFile(await (await download).path(), "utf8"));
+  expect(exported).toMatchObject({ users: [{ email: ADMIN.email }] });
+});
+
+test("a member resets their password by link, then changes it", async ({ page, api }) => {
+  await addMember(api);
+  await visit(page, "/settings/members");
+  await page.getByRole("row", { name: MEMBER.email }).getByRole("button", { name: "Reset password" }).click();
+  await page.getByRole("button", { name: "Make link" }).click();
+  await page.goto(await linkShown(page, "Reset link"));
+  await choosePassword(page, "the second password");
+  await expect(page.getByRole("banner")).toContainText(MEMBER.email);
+
+  await visit(page, "/settings/password");
+  await page.getByLabel("Current password").fill(MEMBER.password);
+  await page.getByLabel("New password", { exact: true }).fill("the third password");
+  await page.getByLabel("New password, again").fill("the third password");
+  await page.getByRole("button", { name: "Change password" }).click();
+  await expect(page.getByRole("main")).toContainText("Is not your password.");
+  await page.getByLabel("Current password").fill("the second password");
+  await page.getByRole("button", { name: "Change password" }).click();
+  await page.getByRole("link", { name: "Sign in again" }).click();
+  await expect(title(page)).toHaveText("Sign in");
+  await submitSignIn(page, { ...MEMBER, password: "the third password" });
+  await expect(page.getByRole("banner")).toContainText(MEMBER.email);
+});

@@ -1,0 +1,58 @@
+// Drives the form behind an invitation or a reset link. The link's token is its fragment.
+
+import { element } from "./page.js";
+
+const form = element("redeem", HTMLFormElement);
+const password = element("password", HTMLInputElement);
+const repeated = element("repeated", HTMLInputElement);
+const submit = element("submit", HTMLButtonElement);
+const problem = element("problem", HTMLElement);
+
+/** Why the form cannot work, or nothing. */
+function obstacle() {
+  if (form.dataset.secureCookies === "true" && !isSecureContext) {
+    return "This server needs HTTPS. Open the link with https:// instead.";
+  }
+  return location.hash.length > 1 ? "" : "This link is incomplete. Copy all of it, with the part after #.";
+}
+
+function prepare() {
+  problem.textContent = obstacle();
+  submit.disabled = obstacle() !== "";
+}
+
+/** Resolves to what went wrong, or to nothing when the browser is on its way in. */
+async function attempt() {
+  if (password.value !== repeated.value) return "The two passwords differ.";
+  const response = await fetch(`/api/v1/auth/${form.dataset.route ?? ""}`, {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify({ token: location.hash.slice(1), password: password.value }),
+  });
+  if (response.ok) {
+    location.replace("/");
+    return "";
+  }
+  /** @type {unknown} */
+  const body = await response.json().catch(() => null);
+  if (body instanceof Object && "detail" in body && typeof body.detail === "string") {
+    return body.detail.replace(/^password:/, "The password");
+  }
+  return `The server answered ${String(response.status)}. Try again in a moment.`;
+}
+
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  problem.textContent = "";
+  submit.disabled = true;
+  void attempt()
+    .catch(() => "Parapet cannot be reached. Check your connection and try again.")
+    .then((complaint) => {
+      problem.textContent = complaint;
+      submit.disabled = complaint === "";
+    });
+});
+
+// Pasting a whole link over a cut one changes only the fragment, and loads nothing.
+addEventListener("hashchange", prepare);
+prepare();

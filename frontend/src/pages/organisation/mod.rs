@@ -1,0 +1,9 @@
+//! The organisation's plan, usage and records, and the user's own account.
+
+mod audit;
+mod overview;
+mod password;
+
+pub use audit::AuditLog;
+pub use overview::PlanAndData;
+pub use password::OwnPassword;

@@ -1,0 +1,60 @@
+//! The form with which a user changes their own password.
+
+use cynic::MutationBuilder;
+use leptos::prelude::*;
+use leptos_meta::Title;
+
+use crate::api::organisation::{ChangePassword, PasswordVariables};
+use crate::api::{ApiError, send};
+use crate::paths;
+use crate::ui::{Card, Entries, Field, Notice, PageHeader, Submission, Tone};
+
+#[component]
+pub fn OwnPassword() -> AnyView {
+    let changed = RwSignal::new(false);
+    view! {
+        <Title text="Password" />
+        <PageHeader heading="Password" />
+        {move || if changed.get() { farewell() } else { form(changed) }}
+    }
+    .into_any()
+}
+
+fn form(changed: RwSignal<bool>) -> AnyView {
+    let submission = Submission::new();
+    let submit = move |event| submission.run(change(Entries::take(&event)), move |done| changed.set(done));
+    view! {
+        <form class="card form" method="post" aria-label="Change your password" novalidate on:submit=submit>
+            <div class="form-section">
+                <Field name="current_password" label="Current password" secret=true submission />
+                <Field name="new_password" label="New password" hint="8 to 256 characters." secret=true submission />
+                <Field name="repeated" label="New password, again" secret=true submission />
+            </div>
+            <div class="form-footer">
+                {submission.problem()}
+                <span class="hint">"This signs you out everywhere, here too."</span>
+                {submission.button("Change password")}
+            </div>
+        </form>
+    }
+    .into_any()
+}
+
+fn farewell() -> AnyView {
+    view! {
+        <Card heading="Your password is changed">
+            <div role="alert"><Notice tone=Tone::Good>"You have been signed out everywhere."</Notice></div>
+            <p><a class="button primary" href=paths::SIGN_IN rel="external">"Sign in again"</a></p>
+        </Card>
+    }
+    .into_any()
+}
+
+async fn change(entries: Entries) -> Result<bool, ApiError> {
+    let current = entries.require("current_password", "Give your current password.")?;
+    let chosen = entries.require("new_password", "Choose a new password.")?;
+    if entries.get("repeated").as_ref() != Some(&chosen) {
+        return Err(ApiError::at("repeated", "The two new passwords differ."));
+    }
+    Ok(send(ChangePassword::build(PasswordVariables { current, chosen })).await?.change_password)
+}

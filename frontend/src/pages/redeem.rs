@@ -1,0 +1,66 @@
+//! Where an invitation or a reset link leads. Like the sign-in page, it is driven by a script in `assets/`.
+
+use leptos::prelude::*;
+
+use super::entrance::Entrance;
+use crate::paths;
+
+/// What a single-use link is for.
+#[derive(Clone, Copy)]
+pub enum Purpose {
+    Join,
+    ResetPassword,
+}
+
+impl Purpose {
+    pub(crate) fn heading(self) -> &'static str {
+        match self {
+            Self::Join => "Join your team",
+            Self::ResetPassword => "Reset your password",
+        }
+    }
+}
+
+#[component]
+pub fn Redeem(purpose: Purpose, secure_cookies: bool) -> AnyView {
+    let (route, action) = match purpose {
+        Purpose::Join => ("invitations/accept", "Join"),
+        Purpose::ResetPassword => ("password/reset", "Set password"),
+    };
+    let form = view! {
+        <form
+            id="redeem"
+            class="stack"
+            method="post"
+            data-route=route
+            data-secure-cookies=secure_cookies.to_string()
+        >
+            {password("password", "Choose a password")}
+            {password("repeated", "The password, again")}
+            <p id="problem" class="field-error" role="alert"></p>
+            <button id="submit" class="button primary" type="submit" disabled>{action}</button>
+        </form>
+    }
+    .into_any();
+    view! {
+        <Entrance>
+            <h1>{purpose.heading()}</h1>
+            {form}
+            <p class="hint">
+                "This link works once. If you have used it, " <a href=paths::SIGN_IN>"sign in"</a>
+                " with the address that it was made for."
+            </p>
+        </Entrance>
+    }
+    .into_any()
+}
+
+fn password(id: &'static str, label: &'static str) -> AnyView {
+    view! {
+        <div class="field">
+            <label for=id>{label}</label>
+            <input id=id type="password" autocomplete="new-password" aria-describedby="problem" required />
+        </div>
+    }
+    .into_any()
+}
