@@ -7,9 +7,9 @@ use leptos_router::path;
 
 use crate::frame::Frame;
 use crate::pages::{
-    ApiKeys, DiffPage, FindingList, FindingPage, NewScan, NotFound, ScanList, ScanPage, TriagePolicyPage,
+    ApiKeys, AuditLog, DiffPage, EditTarget, FindingList, FindingPage, Members, NewScan, NewTarget, NotFound,
+    OwnPassword, PlanAndData, ScanList, ScanPage, TargetList, TargetPage, TriagePolicyPage,
 };
-use crate::pages::{EditTarget, NewTarget, TargetList, TargetPage};
 
 #[component]
 pub fn App() -> AnyView {
@@ -31,6 +31,10 @@ pub fn App() -> AnyView {
                     <Route path=path!("/findings") view=FindingList />
                     <Route path=path!("/findings/:id") view=FindingPage />
                     <Route path=path!("/settings/api-keys") view=ApiKeys />
+                    <Route path=path!("/settings/members") view=Members />
+                    <Route path=path!("/settings/plan") view=PlanAndData />
+                    <Route path=path!("/settings/audit-log") view=AuditLog />
+                    <Route path=path!("/settings/password") view=OwnPassword />
                 </FlatRoutes>
             </Frame>
         </Router>

@@ -26,10 +26,14 @@ const SECTIONS: &[Section] = &[
     Section {
         heading: "Organisation",
         links: &[
+            ("Members", paths::MEMBERS, Icon::People),
             ("API keys", paths::API_KEYS, Icon::Key),
-            ("Triage policy", paths::TRIAGE_POLICY, Icon::Clock),
+            ("Triage policy", paths::TRIAGE_POLICY, Icon::Check),
+            ("Plan and data", paths::PLAN, Icon::Gauge),
+            ("Audit log", paths::AUDIT_LOG, Icon::Clock),
         ],
     },
+    Section { heading: "You", links: &[("Password", paths::PASSWORD, Icon::Lock)] },
 ];
 
 #[component]

@@ -73,6 +73,9 @@ pub(crate) enum Action {
     Triage,
     SetTriagePolicy,
     ManageKeys,
+    ManageMembers,
+    /// Read the audit log and the export.
+    Oversee,
 }
 
 impl Action {
@@ -86,8 +89,9 @@ impl Action {
             Self::RunScans => (Role::Analyst, Some(Scope::ScanRun)),
             Self::DeleteScans => (Role::Analyst, None),
             Self::Triage => (Role::Analyst, Some(Scope::FindingsWrite)),
-            Self::SetTriagePolicy => (Role::Admin, None),
-            Self::ManageKeys => (Role::Admin, None),
+            Self::ManageKeys | Self::ManageMembers | Self::Oversee | Self::SetTriagePolicy => {
+                (Role::Admin, None)
+            }
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod connection;
 mod limits;
+mod members;
 mod mutation;
 mod query;
 mod socket;
@@ -20,11 +21,11 @@ pub type Schema = async_graphql::Schema<Query, Mutation, subscription::Subscript
 
 /// Reads, within the caller's organisation.
 #[derive(MergedObject, Default)]
-pub struct Query(query::Reads, targets::TargetReads, triage::TriageReads);
+pub struct Query(query::Reads, members::MemberReads, targets::TargetReads, triage::TriageReads);
 
 /// Writes, within the caller's organisation.
 #[derive(MergedObject, Default)]
-pub struct Mutation(mutation::Writes, targets::TargetWrites, triage::TriageWrites);
+pub struct Mutation(mutation::Writes, members::MemberWrites, targets::TargetWrites, triage::TriageWrites);
 
 type Result<T> = std::result::Result<T, Failure>;
 

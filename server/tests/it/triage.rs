@@ -48,6 +48,18 @@ on_both_stores! {
         }
     }
 
+    async fn a_member_who_leaves_is_taken_off_their_findings_and_stays_in_the_history(stores) {
+        let (app, shop) = (App::start(&stores).await, shop().await);
+        let admin = app.admin().await;
+        let analyst = app.colleague_of(&admin, Role::Analyst).await;
+        admin.scan(&shop.url()).await;
+        let (finding, email) = (admin.finding("redirect").await, analyst.me("email").await);
+        analyst.triage(&finding, json!({"assignee": email})).await.expect(200);
+        admin.delete(&format!("/orgs/1/members/{}", analyst.me("id").await)).await.expect(204);
+        assert!(admin.get(&finding).await.expect(200)["assignee"].is_null());
+        assert_eq!(admin.all(&format!("{finding}/history")).await[0]["actor"], email);
+    }
+
     async fn a_change_that_lacks_its_grounds_is_refused_by_field_and_changes_nothing(stores) {
         let (app, shop) = (App::start(&stores).await, shop().await);
         let (admin, outsider) = (app.admin().await, app.admin().await);

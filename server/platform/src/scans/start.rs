@@ -110,7 +110,7 @@ pub(crate) async fn submit(
     };
     let txn = platform.db.begin().await?;
     match retest_of {
-        None => quota::take(&txn, actor, now).await?,
+        None => quota::take(platform, &txn, actor).await?,
         Some(finding) => refuse_second_retest(&txn, finding).await?,
     }
     scan::Entity::insert(row.clone().into_active_model()).exec_without_returning(&txn).await?;

@@ -1,15 +1,11 @@
 //! Checks proofs: when a member asks, and again whenever they are due.
 
 use futures::future::join_all;
-use parapet_entity::{
-    audit_entry,
-    target_proof::{Column, Entity, Model},
-};
+use parapet_entity::target_proof::{Column, Entity, Model};
 use sea_orm::{
     ActiveModelTrait, ColumnTrait, EntityTrait, IntoActiveModel, QueryFilter, QueryOrder, QuerySelect,
     sea_query::Expr,
 };
-use uuid::Uuid;
 
 use super::{Target, challenge, get, inspect::inspect, own, proof, read::proofs_of};
 use crate::{Actor, Error, OrgId, Platform, Result, actor::Action, audit, store};
@@ -65,17 +61,8 @@ async fn check(platform: &Platform, proof: &Model, actor: Option<&Actor>) -> Res
         match actor {
             Some(actor) => audit::record(platform, &txn, actor, action, row.target_id, detail).await?,
             None => {
-                let entry = audit_entry::Model {
-                    id: Uuid::now_v7(),
-                    org_id: row.org_id,
-                    at: platform.now(),
-                    actor_id: None,
-                    actor: "Parapet".into(),
-                    action: action.into(),
-                    subject_id: row.target_id.to_string(),
-                    detail,
-                };
-                audit_entry::Entity::insert(entry.into_active_model()).exec_without_returning(&txn).await?;
+                let author = audit::Author::system(OrgId(row.org_id));
+                audit::record_by(platform, &txn, author, action, row.target_id, detail).await?;
             }
         }
     }

@@ -6,11 +6,14 @@ mod events;
 mod findings;
 mod gate;
 mod inputs;
+mod members;
 mod scans;
 pub mod targets;
 mod triage;
 
-pub use self::{accounts::*, enums::*, events::*, findings::*, gate::*, inputs::*, scans::*, triage::*};
+pub use self::{
+    accounts::*, enums::*, events::*, findings::*, gate::*, inputs::*, members::*, scans::*, triage::*,
+};
 
 fn each<T, U: From<T>>(items: Vec<T>) -> Vec<U> {
     items.into_iter().map(U::from).collect()
