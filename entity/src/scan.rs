@@ -38,6 +38,8 @@ pub struct Model {
     pub retest_of: Option<Uuid>,
     /// That finding's spot, as JSON.
     pub spot: Option<String>,
+    /// What the scanner examined soundly, as JSON, once it has ended.
+    pub sights: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]

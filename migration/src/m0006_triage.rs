@@ -22,6 +22,7 @@ impl MigrationTrait for Migration {
             ("findings", timestamp_with_time_zone_null("fixed_at")),
             ("scans", uuid_null("retest_of")),
             ("scans", text_null("spot")),
+            ("scans", text_null("sights")),
         ];
         for (table, column) in &mut columns {
             manager.alter_table(Table::alter().table(*table).add_column(column).to_owned()).await?;

@@ -53,6 +53,7 @@ on_both_stores! {
         admin.scan(&shop.url()).await;
         assert_eq!(checks(&admin, "open").await, ["plain-http"]);
         assert_eq!(admin.get(&sql).await.str("fixed_at"), "2099-03-17T17:46:40Z");
+        admin.triage(&sql, json!({"status": "false_positive"})).await.refusal(422, "invalid_field");
 
         shop.regress();
         app.advance(TimeDelta::hours(1));

@@ -163,5 +163,6 @@ on_both_stores! {
         assert!(cancelled.body["total_findings"].as_u64().unwrap() > 0);
         assert_eq!(stream.rest().await.last().unwrap()["status"], "cancelled");
         admin.post_bytes(&path, "").await.refusal(409, "scan_ended");
+        assert_eq!(strings(&admin.all("/orgs/1/audit-log?action=scan.cancelled").await, "subject_id"), [scan]);
     }
 }

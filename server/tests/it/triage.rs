@@ -37,6 +37,8 @@ on_both_stores! {
                 ["accepted", "Only partners\nuse it", "2099-04-02T00:00:00Z", "low", "low", me.str("email")],
             );
         }
+        let again = admin.triage(&finding, json!({"status": "accepted", "reason": "Only partners\nuse it"})).await;
+        assert_eq!(again.str("accepted_until"), "2099-04-02T00:00:00Z");
         let comment = admin.post(&format!("{finding}/comments"), json!({"text": "<b>Asked</b> the vendor"})).await;
         assert_eq!((comment.status, comment.str("actor"), comment.str("note")), (201, me.str("email"), "<b>Asked</b> the vendor"));
         assert_eq!(admin.history(&finding).await, ["found", "status_changed", "severity_changed", "assigned", "commented"]);

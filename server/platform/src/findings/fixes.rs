@@ -11,6 +11,7 @@ use super::{FindingStatus, HistoryEntry, HistoryKind, lock_findings, save, set_s
 use crate::{
     Result,
     scans::{ScanStatus, ledger_entry},
+    store,
 };
 
 /// What one scan can vouch for.
@@ -29,7 +30,8 @@ impl Witness {
                 .all(db)
                 .await?;
         }
-        let reached = ledger.into_iter().map(ledger_entry).collect::<Result<_>>()?;
+        let sights = scan.sights.as_deref().map(store::from_json).transpose()?.unwrap_or_default();
+        let reached = Reached::new(ledger.into_iter().map(ledger_entry).collect::<Result<_>>()?, sights);
         Ok(Self { reached, signed_in: scan.sealed_auth.is_some() })
     }
 

@@ -78,7 +78,7 @@ pub async fn retest(platform: &Platform, actor: &Actor, id: &str, request: Retes
         let why = scan.reason.clone().or(untested.one(db).await?.and_then(|line| line.reason));
         (
             RetestOutcome::Inconclusive,
-            why.or_else(|| Some("The answer was not one that the check applies to.".into())),
+            why.or_else(|| Some("The page no longer answers as it did, or a probe still breaks it, so a clean answer proves nothing.".into())),
         )
     };
     Ok(Retest {

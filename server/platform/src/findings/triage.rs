@@ -1,5 +1,7 @@
 //! People's decisions on findings: status, severity and assignee, for one finding or many.
 
+use std::collections::HashSet;
+
 use chrono::{DateTime, NaiveDate, NaiveTime, TimeDelta, Utc};
 use parapet_entity::{finding, user};
 use parapet_scanner::Severity;
@@ -57,8 +59,16 @@ pub async fn change_many(
     let policy = TriagePolicy::of(&txn, actor.org.0).await?;
     let decision = Decision::check(&txn, actor, &policy, change, platform.now()).await?;
     let mut changed = Vec::with_capacity(ids.len());
+    let mut done = HashSet::new();
     for id in ids {
         let mut finding = row(&txn, actor, id).await?;
+        if !done.insert(finding.id) {
+            continue;
+        }
+        if decision.status.is_some() && finding.status == FindingStatus::Fixed.as_str() {
+            let problem = format!("\"{}\" is fixed. It opens again only if a scan sees it.", finding.title);
+            return Err(Error::invalid("status", problem));
+        }
         for (kind, value) in decision.apply(&mut finding) {
             let detail = format!("{}: {kind} {}", finding.title, value.as_deref().unwrap_or("(none)"));
             audit::record(platform, &txn, actor, "finding.triaged", finding.id, detail).await?;
@@ -128,10 +138,13 @@ impl Decision {
     fn apply(&self, finding: &mut finding::Model) -> Vec<(HistoryKind, Option<String>)> {
         let mut changes = Vec::new();
         if let Some(status) = self.status {
+            // Accepting again, to mend the reason, must not make a temporary acceptance permanent.
+            let until =
+                self.accepted_until.or(finding.accepted_until.filter(|_| status == FindingStatus::Accepted));
             let before = (finding.status.clone(), finding.status_reason.clone(), finding.accepted_until);
-            if before != (status.to_string(), self.reason.clone(), self.accepted_until) {
+            if before != (status.to_string(), self.reason.clone(), until) {
                 set_status(finding, status, self.now);
-                (finding.status_reason, finding.accepted_until) = (self.reason.clone(), self.accepted_until);
+                (finding.status_reason, finding.accepted_until) = (self.reason.clone(), until);
                 changes.push((HistoryKind::StatusChanged, Some(status.to_string())));
             }
         }

@@ -77,6 +77,7 @@ impl<'a> Recorder<'a> {
                     self.store_ledger(&entry).await?;
                     self.summary.phases_completed = outcome.phases_completed;
                     self.summary.coverage = outcome.coverage;
+                    entry.row.sights = Some(store::to_json(&outcome.sights)?);
                     entry.end(outcome.status, outcome.reason, self.summary.clone()).await?;
                     findings::settle_fixes(&entry.txn, &entry.row, self.platform.now()).await?;
                     flow = ControlFlow::Break(());

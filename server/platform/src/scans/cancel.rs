@@ -6,7 +6,7 @@ use parapet_scanner::Ending;
 use sea_orm::Condition;
 
 use super::{Scan, ScanStatus, follow, log::Entry, row, until_ended, view};
-use crate::{Actor, Error, Platform, Result, actor::Action, input, store::Topic};
+use crate::{Actor, Error, Platform, Result, actor::Action, audit, input, store::Topic};
 
 /// How long the worker has to stop and write its ledger, before the scan is ended without it.
 const WORKER_PATIENCE: Duration = Duration::from_secs(3);
@@ -21,6 +21,7 @@ pub async fn cancel(platform: &Platform, actor: &Actor, id: &str) -> Result<Scan
         actor.require(Action::ReadScans)?;
     }
     let mut entry = Entry::open(platform, scan.id, Condition::all()).await?.ok_or(Error::ScanEnded)?;
+    audit::record(platform, &entry.txn, actor, "scan.cancelled", scan.id, &scan.target).await?;
     if entry.row.status == ScanStatus::Queued.as_str() {
         return view(entry.abandon(Ending::Cancelled, REASON.to_owned()).await?);
     }

@@ -106,6 +106,7 @@ pub(crate) async fn submit(
         checkpoint: None,
         last_seq: 0,
         retest_of,
+        sights: None,
         spot: plan.retest.as_ref().map(store::to_json).transpose()?,
     };
     let txn = platform.db.begin().await?;

@@ -50,7 +50,7 @@ async fn ask(session: &Session, endpoint: &Endpoint, origin: Option<&str>) -> Re
     let request =
         origin.into_iter().fold(endpoint.request(&[]), |request, it| request.with_header("Origin", it));
     let reply = session.fetch(&request).await?;
-    Untested::unless_available(&reply)?;
+    Untested::unless_working(&reply)?;
     // The proof is in the headers, and the body may be the user's data.
     Ok(Arc::new(reply.showing(String::new())))
 }

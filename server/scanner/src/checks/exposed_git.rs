@@ -31,7 +31,7 @@ pub(super) const CHECK: Check = Check {
 pub(super) async fn ask(session: &Session, directory: &Url, file: &str) -> Result<Arc<Reply>, Untested> {
     let url = directory.join(file).map_err(|_| SendError::OutOfScope)?;
     let reply = session.fetch(&Request::probe(url)).await?;
-    Untested::unless_available(&reply)?;
+    Untested::unless_working(&reply)?;
     Ok(reply)
 }
 

@@ -204,6 +204,7 @@ impl Scan<'_> {
             reason: halt.map(|halt| recorder.safe(&halt.reason, 1500)),
             phases_completed: self.from.completed.iter().map(Phase::to_string).collect(),
             coverage: record.summary,
+            sights: record.sights.into_iter().collect(),
         }));
     }
 }

@@ -6,17 +6,20 @@ use std::sync::{
 };
 
 use rand::RngExt;
+use url::{Position, Url};
 
 use super::{
     Endpoint, Input, Place,
     ordinary::{submit, unless_accepted, unless_changed},
 };
 use crate::{
+    Check,
     http::{Cut, Reply, SendError},
     record::Untested,
     session::Session,
 };
 
+const CROSS_SITE_SCRIPTING: u32 = 79;
 const BLOCK_PAGE_PHRASES: &[&str] = &[
     "request blocked",
     "request was blocked",
@@ -49,6 +52,27 @@ impl Untested {
             _ => Ok(()),
         }
     }
+
+    /// As [`Self::unless_available`], for a check that can learn nothing from an error page.
+    pub fn unless_working(reply: &Reply) -> Result<(), Self> {
+        Self::unless_available(reply)?;
+        match reply.status.is_server_error() {
+            true => Err(Self::Skipped(format!("It answered {}.", reply.status))),
+            false => Ok(()),
+        }
+    }
+}
+
+/// What a check had before it. Only a sound look at the same thing shows that a weakness is gone.
+pub(super) struct Look {
+    pub seen: String,
+    pub is_sound: bool,
+}
+
+impl Look {
+    pub fn at(url: &Url) -> Self {
+        Self { seen: url[..Position::AfterPath].into(), is_sound: true }
+    }
 }
 
 pub(crate) struct Experiment<'a> {
@@ -65,6 +89,8 @@ pub(crate) struct Experiment<'a> {
     follows: bool,
     /// Whether the latest answer was one that a dead target might give.
     ended_badly: AtomicBool,
+    /// Whether a probe of the current check broke a page that takes harmless values.
+    broke_it: AtomicBool,
 }
 
 impl<'a> Experiment<'a> {
@@ -97,7 +123,29 @@ impl<'a> Experiment<'a> {
             (baseline.first().clone(), first)
         };
         Untested::unless_available(&marked)?;
-        Ok(Self { session, endpoint, input, original, baseline, marker, marked, follows, ended_badly })
+        Ok(Self {
+            session,
+            endpoint,
+            input,
+            original,
+            baseline,
+            marker,
+            marked,
+            follows,
+            ended_badly,
+            broke_it: false.into(),
+        })
+    }
+
+    /// The look of the check that has just run. An error in answer to a probe may be the weakness, better hidden.
+    pub(super) fn look(&self, check: &Check) -> Look {
+        let Look { seen: page, .. } = Look::at(&self.endpoint.url);
+        let answer = (self.baseline.first().status, self.session.sign(&self.baseline).is_some());
+        // Without the echo, a repaired page cannot be told from a notice that stands in its place.
+        let echoes =
+            check.cwe == CROSS_SITE_SCRIPTING && self.marked.text.to_lowercase().contains(&self.marker);
+        let seen = format!("{} {page} {} {answer:?} {echoes}", self.endpoint.method(), self.input.label());
+        Look { seen, is_sound: !self.broke_it.swap(false, Relaxed) }
     }
 
     /// Fails if probes that found nothing prove nothing, because the application did not take them.
@@ -146,6 +194,8 @@ impl<'a> Experiment<'a> {
         self.ended_badly.store(is_changed, Relaxed);
         let reply = if self.follows { self.session.arrive(reply).await? } else { reply };
         Untested::unless_available(&reply)?;
+        self.broke_it
+            .fetch_or(reply.status.is_server_error() && !self.marked.status.is_server_error(), Relaxed);
         match reply.cut {
             Some(Cut::Time) => Err(Untested::Failed("An answer did not end in time.".into())),
             _ => Ok(reply),

@@ -15,6 +15,7 @@ use std::{
 };
 
 pub(crate) use endpoint::{Endpoint, Input, Place};
+use experiment::Look;
 pub(crate) use experiment::{Experiment, marker};
 use futures::{FutureExt, StreamExt, future::BoxFuture, stream};
 
@@ -37,7 +38,13 @@ pub(crate) async fn look_for_files(session: &Session, site: &Site) -> String {
         for (done, directory) in site.directories.iter().enumerate() {
             let verdict = contained(session, check, examine(session, directory)).await;
             let is_found = matches!(verdict, Ok(Some(_)));
-            let result = account(session, check, &Subject::Directory(directory.clone()), verdict);
+            let result = account(
+                session,
+                check,
+                &Subject::Directory(directory.clone()),
+                &Look::at(directory),
+                verdict,
+            );
             tally.add(result.as_ref().copied());
             session.recorder.progress(Phase::Exposure, done + 1, site.directories.len(), "directories");
             if is_found {
@@ -115,7 +122,7 @@ impl Run<'_> {
         for check in session.checks().filter(|_| applies).collect::<Vec<_>>() {
             let Method::Endpoint(examine) = check.method else { continue };
             let verdict = contained(session, check, examine(session, endpoint)).await;
-            let result = account(session, check, &only(endpoint, None), verdict);
+            let result = account(session, check, &only(endpoint, None), &Look::at(&endpoint.url), verdict);
             locked(&self.endpoints).add(result.as_ref().copied());
         }
         self.advance();
@@ -130,18 +137,19 @@ impl Run<'_> {
         let subject = only(endpoint, Some(input));
         let mut worst = experiment.as_ref().map(|_| ()).map_err(Clone::clone);
         let (mut without_finding, mut has_finding) = (Vec::new(), false);
-        let enter = |check: &Check, verdict: Verdict| {
+        let enter = |check: &Check, look: &Look, verdict: Verdict| {
             let verdict = verdict.map(|found| found.map(|draft| draft.parameter(&input.parameter())));
-            account(session, check, &subject, verdict)
+            account(session, check, &subject, look, verdict)
         };
         for (check, test) in checks_for(session, input) {
             let verdict = match &experiment {
                 Ok(experiment) => contained(session, check, test(experiment)).await,
                 Err(untested) => Err(untested.clone()),
             };
+            let look = experiment.as_ref().map_or_else(|_| Look::at(&endpoint.url), |it| it.look(check));
             match verdict {
-                Ok(Some(_)) => has_finding |= enter(check, verdict).is_ok(),
-                _ => without_finding.push((check, verdict)),
+                Ok(Some(_)) => has_finding |= enter(check, &look, verdict).is_ok(),
+                _ => without_finding.push((check, look, verdict)),
             }
         }
         if let Ok(experiment) = &experiment {
@@ -152,8 +160,8 @@ impl Run<'_> {
             });
         }
         let reached = worst.clone();
-        for (check, verdict) in without_finding {
-            let result = enter(check, verdict.and_then(|none| reached.clone().map(|()| none)));
+        for (check, look, verdict) in without_finding {
+            let result = enter(check, &look, verdict.and_then(|none| reached.clone().map(|()| none)));
             if worst.is_ok() && matches!(result, Err(Untested::Failed(_))) {
                 worst = result;
             }
@@ -179,7 +187,13 @@ fn only(endpoint: &Endpoint, input: Option<&Input>) -> Subject {
     Subject::Endpoint(Box::new(Endpoint { inputs: input.into_iter().cloned().collect(), ..endpoint.clone() }))
 }
 
-fn account(session: &Session, check: &Check, subject: &Subject, verdict: Verdict) -> Result<(), Untested> {
+fn account(
+    session: &Session,
+    check: &Check,
+    subject: &Subject,
+    look: &Look,
+    verdict: Verdict,
+) -> Result<(), Untested> {
     let (endpoint, input, place) = match subject {
         Subject::Answer { url, .. } | Subject::Directory(url) => (shape::label("GET", url), None, None),
         Subject::Endpoint(endpoint) => {
@@ -187,8 +201,13 @@ fn account(session: &Session, check: &Check, subject: &Subject, verdict: Verdict
             (endpoint.label(), input.map(Input::label), input.map(|input| input.identity(endpoint.method())))
         }
     };
-    let report = |draft| session.recorder.report(check, place.as_deref().unwrap_or_default(), subject, draft);
+    let report = |draft| {
+        session.recorder.report(check, place.as_deref().unwrap_or_default(), subject, &look.seen, draft)
+    };
     let result = verdict.map(|found| found.into_iter().for_each(report));
+    if result.is_ok() && look.is_sound {
+        session.recorder.behold(check, &look.seen);
+    }
     session.recorder.cover(&endpoint, input.as_deref(), check.id, result.as_ref().copied());
     result
 }

@@ -40,6 +40,7 @@ pub(crate) struct Record {
     /// The checks that already have their one ledger entry for an origin.
     observed: BTreeSet<String>,
     pub summary: CoverageSummary,
+    pub sights: BTreeSet<String>,
     /// The reasons for which the scan will be incomplete.
     pub gaps: Vec<String>,
 }
@@ -65,7 +66,7 @@ impl Recorder {
     }
 
     /// Reports a finding unless it is known. `place` is its endpoint and input, or empty for a whole origin.
-    pub fn report(&self, check: &Check, place: &str, subject: &Subject, draft: Draft) {
+    pub fn report(&self, check: &Check, place: &str, subject: &Subject, seen: &str, draft: Draft) {
         let Some(first) = draft.steps.first().map(|step| &step.reply) else { return };
         let signature = digest(&[check.id, &draft.variant, place]);
         let fingerprint = digest(&[&signature, &first.url().origin().ascii_serialization()]);
@@ -98,8 +99,17 @@ impl Recorder {
                 curl: commands.join("; "),
             },
             remediation: check.remediation.into(),
-            spot: Some(Spot { check: check.id.into(), subject: subject.without_secrets(&secrets) }),
+            spot: Some(Spot {
+                check: check.id.into(),
+                subject: subject.without_secrets(&secrets),
+                sight: sight(check, seen),
+            }),
         }));
+    }
+
+    /// Notes that a check examined `seen` soundly, and so would have found a weakness that was in it.
+    pub fn behold(&self, check: &Check, seen: &str) {
+        locked(&self.record).sights.insert(sight(check, seen));
     }
 
     /// Adds a line to the ledger.
@@ -173,6 +183,10 @@ impl Recorder {
     pub fn safe(&self, text: &str, limit: usize) -> String {
         text::line(&locked(&self.secrets).mask_unless_word(text), limit)
     }
+}
+
+fn sight(check: &Check, seen: &str) -> String {
+    digest(&[check.id, seen])[..12].into()
 }
 
 fn digest(parts: &[&str]) -> String {

@@ -111,4 +111,7 @@ pub struct Outcome {
     /// The phases that ran to their end.
     pub phases_completed: Vec<String>,
     pub coverage: CoverageSummary,
+    /// Digests of what each check examined soundly, for [`crate::Reached`].
+    #[serde(skip)]
+    pub sights: Vec<String>,
 }

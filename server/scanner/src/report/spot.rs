@@ -12,6 +12,8 @@ use crate::{CoverageEntry, CoverageStatus, Phase, crawl::shape, http::Secrets, p
 pub struct Spot {
     pub(crate) check: String,
     pub(crate) subject: Subject,
+    /// What a later scan must have had before its eyes: one of [`crate::Outcome::sights`].
+    pub(crate) sight: String,
 }
 
 /// What a check was looking at.
@@ -38,16 +40,17 @@ impl Subject {
     }
 }
 
-/// The lines of a ledger that reached a verdict.
+/// The lines of a ledger that reached a verdict, and what the scan was looking at when they did.
 #[derive(Debug, Default)]
 pub struct Reached {
     lines: HashSet<(String, Option<String>, String)>,
     checks_by_origin: HashSet<(String, String)>,
+    sights: HashSet<String>,
 }
 
-impl FromIterator<CoverageEntry> for Reached {
-    fn from_iter<I: IntoIterator<Item = CoverageEntry>>(ledger: I) -> Self {
-        let mut reached = Self::default();
+impl Reached {
+    pub fn new(ledger: Vec<CoverageEntry>, sights: Vec<String>) -> Self {
+        let mut reached = Self { sights: sights.into_iter().collect(), ..Self::default() };
         for entry in ledger.into_iter().filter(|entry| entry.status == CoverageStatus::Tested) {
             if let Some(Ok(url)) = entry.endpoint.split_once(' ').map(|(_, url)| Url::parse(url)) {
                 reached.checks_by_origin.insert((url.origin().ascii_serialization(), entry.check.clone()));
@@ -56,16 +59,18 @@ impl FromIterator<CoverageEntry> for Reached {
         }
         reached
     }
-}
 
-impl Reached {
     /// The origins on which something was tested.
     pub fn origins(&self) -> HashSet<&str> {
         self.checks_by_origin.iter().map(|(origin, _)| origin.as_str()).collect()
     }
 
     /// Whether the scan put this spot to its check, and so would have seen the weakness.
-    pub fn covers(&self, Spot { check, subject }: &Spot) -> bool {
+    pub fn covers(&self, Spot { check, subject, sight }: &Spot) -> bool {
+        // The ledger names URL shapes, and a sibling page or a maintenance notice is tested as readily.
+        if !self.sights.contains(sight) {
+            return false;
+        }
         let has = |endpoint, input, check: &str| self.lines.contains(&(endpoint, input, check.to_owned()));
         match subject {
             // A check that only reads has one line for a whole origin, so the page must have been read too.

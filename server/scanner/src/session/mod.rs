@@ -14,13 +14,13 @@ use std::{
 
 pub(crate) use signs::{Sign, is_login_page, offers_logout};
 use tokio::sync::RwLock;
-use url::Url;
+use url::{Position, Url};
 
 use crate::{
     Auth, Check, Plan,
     checks::{CHECKS, Method, Seen},
     crawl::shape,
-    http::{Client, Purpose, Reply, Request, SendError},
+    http::{Client, Purpose, Reply, Request, SendError, cookies},
     locked,
     record::Recorder,
     report::Subject,
@@ -94,7 +94,15 @@ impl Session {
                     }
                     let is_read = reply.request.purpose == Purpose::Read;
                     let subject = Subject::Answer { url: reply.url().clone(), is_read };
-                    drafts.into_iter().for_each(|draft| self.recorder.report(check, "", &subject, draft));
+                    // A finding about a cookie is answered by that cookie, on whichever page it is set.
+                    let cookie = |name: &str| format!("{origin} cookie {}", shape::of_segment(name));
+                    let page = &reply.url()[..Position::AfterPath];
+                    self.recorder.behold(check, page);
+                    cookies::set_by(reply).for_each(|set| self.recorder.behold(check, &cookie(set.name())));
+                    for draft in drafts {
+                        let seen = draft.parameter.as_deref().map_or_else(|| page.to_owned(), cookie);
+                        self.recorder.report(check, "", &subject, &seen, draft);
+                    }
                 }
                 Err(_) => self.recorder.gap(&check.crash_notice()),
             }

@@ -7,6 +7,7 @@ mod checks;
 mod crawling;
 mod credentials;
 mod endings;
+mod fixes;
 mod guard;
 mod logins;
 mod lost_logins;

@@ -40,7 +40,7 @@ impl Report {
             (Reverse(finding.severity), finding.check.clone(), finding.url.clone())
         });
         ledger.retain(|entry| entry.status != CoverageStatus::Tested);
-        let Outcome { status, reason, phases_completed, coverage } = outcome;
+        let Outcome { status, reason, phases_completed, coverage, .. } = outcome;
         let mut summary = Summary { phases_completed, coverage, ..Summary::default() };
         summary
             .set_assessment(assess(findings.iter().map(|finding| (finding.fingerprint.as_str(), finding))));
