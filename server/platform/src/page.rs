@@ -1,6 +1,7 @@
 //! Keyset pagination: a page costs the same however far into a list it lies.
 
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, Select, Value};
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{Error, Result, input, store};
@@ -55,5 +56,15 @@ impl<K: Serialize> Window<K> {
             Ok((URL_SAFE_NO_PAD.encode(store::to_json(&key)?), item))
         });
         Ok(Page { entries: entries.collect::<Result<_>>()?, has_more })
+    }
+}
+
+impl<K: Serialize + Copy + Into<Value>> Window<K> {
+    /// Narrows a query to this page, for a list that runs newest first by `id`.
+    pub fn newest_first<E: EntityTrait>(&self, query: Select<E>, id: E::Column) -> Select<E> {
+        query
+            .apply_if(self.after, |query, last| query.filter(id.lt(last)))
+            .order_by_desc(id)
+            .limit(self.rows())
     }
 }

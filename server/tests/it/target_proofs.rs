@@ -12,7 +12,7 @@ use crate::{
         site::{Content, Site},
         strings,
     },
-    targets::{add, patch},
+    targets::add,
 };
 
 const FILE: &str = "/.well-known/parapet-verification.txt";
@@ -76,9 +76,9 @@ on_both_stores! {
         site.serve("*", Content::Page("Welcome".into()));
         assert_eq!(verify(&admin, &path).await["method"], "file");
         assert!(!site.take_log().contains(target["token"].as_str().unwrap()), "a site could echo the token");
-        let moved = patch(&admin, &path, json!({"url": format!("{}/app", site.origin())})).await;
+        let moved = admin.patch(&path, json!({"url": format!("{}/app", site.origin())})).await;
         assert_eq!(moved.expect(200)["verified"], true);
-        assert_eq!(patch(&admin, &path, json!({"url": other.origin()})).await.expect(200)["verified"], false);
+        assert_eq!(admin.patch(&path, json!({"url": other.origin()})).await.expect(200)["verified"], false);
     }
 
     async fn a_meta_tag_proves_only_in_the_head_of_the_front_page(stores) {

@@ -9,7 +9,7 @@ use crate::{
         site::{Content, Site},
     },
     target_proofs::{challenge, verify},
-    targets::{TARGETS, add, patch},
+    targets::{TARGETS, add},
 };
 
 const SCANS: &str = "/security/scans";
@@ -69,7 +69,7 @@ on_both_stores! {
         let auth = json!({"login_url": "https://sso.test/", "username": "ann", "password": "b"});
         let signed_in = admin.post(SCANS, json!({"target": "shop.test", "auth": auth})).await;
         assert!(signed_in.refusal(403, "target_unproven").starts_with("https://sso.test is public"));
-        patch(&admin, &origin, json!({"origins": ["blog.test"]})).await.expect(200);
+        admin.patch(&origin, json!({"origins": ["blog.test"]})).await.expect(200);
         let extended = start(&admin, &at("blog.test")).await;
         assert!(extended.refusal(403, "target_unproven").starts_with("https://blog.test is public"));
         admin.delete(&domain).await.expect(204);
@@ -98,8 +98,8 @@ on_both_stores! {
         let log = site.take_log();
         assert!(log.contains("another-token") && !log.contains(SECRET));
 
-        assert_eq!(patch(&admin, &path, json!({"tags": ["a"]})).await.expect(200)["has_credentials"], true);
-        let moved = patch(&admin, &path, json!({"url": api.origin()})).await;
+        assert_eq!(admin.patch(&path, json!({"tags": ["a"]})).await.expect(200)["has_credentials"], true);
+        let moved = admin.patch(&path, json!({"url": api.origin()})).await;
         assert_eq!(moved.expect(200)["has_credentials"], false);
         run(&admin, json!({"target": api.origin(), "depth": "quick"})).await;
         assert!(!api.take_log().contains(SECRET));
@@ -111,7 +111,7 @@ on_both_stores! {
         let admin = app.admin().await;
         let (path, _) = add(&admin, json!({"url": site.origin(), "origins": [dropped.origin()]})).await;
         let scan = admin.start_scan(&site.origin()).await;
-        patch(&admin, &path, json!({"origins": [added.origin()]})).await.expect(200);
+        admin.patch(&path, json!({"origins": [added.origin()]})).await.expect(200);
 
         let _worker = App::start(&stores).await;
         admin.events(&scan).await.rest().await;

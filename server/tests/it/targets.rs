@@ -1,10 +1,9 @@
 //! Adding, listing, changing and deleting targets, and who may.
 
 use parapet_platform::Role;
-use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::support::{App, Client, DownTarget, Reply, strings};
+use crate::support::{App, Client, DownTarget, strings};
 
 pub const TARGETS: &str = "/security/targets";
 
@@ -13,10 +12,6 @@ pub async fn add(client: &Client, body: Value) -> (String, Value) {
     let reply = client.post(TARGETS, body).await;
     reply.expect(201);
     (format!("{TARGETS}/{}", reply.str("id")), reply.body)
-}
-
-pub async fn patch(client: &Client, path: &str, body: Value) -> Reply {
-    Reply::to(client.request(Method::PATCH, path).json(&body)).await
 }
 
 on_both_stores! {
@@ -37,9 +32,9 @@ on_both_stores! {
             assert_eq!(admin.all(&format!("{TARGETS}?tag={tag}")).await, json!([shop]));
         }
         admin.post(TARGETS, json!({"url": "BLOG.test"})).await.refusal(409, "target_exists");
-        patch(&admin, &blog, json!({"url": "shop.test/app"})).await.refusal(409, "target_exists");
+        admin.patch(&blog, json!({"url": "shop.test/app"})).await.refusal(409, "target_exists");
 
-        let changed = patch(&admin, &path, json!({"importance": "HIGH", "origins": []})).await;
+        let changed = admin.patch(&path, json!({"importance": "HIGH", "origins": []})).await;
         assert_eq!((&changed.expect(200)["importance"], &changed.body["tags"]), (&json!("high"), &shop["tags"]));
         assert_eq!(strings(&changed.body["proofs"], "origin"), ["https://shop.test"]);
         admin.delete(&path).await.expect(204);
@@ -87,7 +82,7 @@ on_both_stores! {
                 client.get(TARGETS).await,
                 client.get(&path).await,
                 client.post(TARGETS, json!({"url": "shop.test"})).await,
-                patch(&client, &path, json!({"tags": ["a"]})).await,
+                client.patch(&path, json!({"tags": ["a"]})).await,
                 client.post_bytes(&format!("{path}/verify"), "").await,
                 client.delete(&path).await,
             ];

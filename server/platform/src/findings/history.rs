@@ -8,7 +8,7 @@ use parapet_entity::{
 use parapet_scanner::word_enum;
 use sea_orm::{
     ActiveValue::{NotSet, Set},
-    ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait,
+    ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter,
 };
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -96,13 +96,8 @@ pub async fn history(
     actor.require(Action::ReadScans)?;
     let finding = row(platform.db.read(), actor, id).await?;
     let window = page.window::<i64>()?;
-    let rows = Entity::find()
-        .filter(Column::FindingId.eq(finding.id))
-        .apply_if(window.after, |query, id| query.filter(Column::Id.lt(id)))
-        .order_by_desc(Column::Id)
-        .limit(window.rows())
-        .all(platform.db.read())
-        .await?;
+    let query = Entity::find().filter(Column::FindingId.eq(finding.id));
+    let rows = window.newest_first(query, Column::Id).all(platform.db.read()).await?;
     window.page(rows, |Model { id, at, kind, actor, scan_id, value, note, .. }| {
         Ok((id, HistoryEntry { at, kind: store::parse(&kind)?, actor, scan_id, value, note }))
     })

@@ -2,7 +2,7 @@
 
 use chrono::{DateTime, Utc};
 use parapet_entity::audit_entry::{Column, Entity, Model};
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryTrait};
 use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
@@ -39,14 +39,10 @@ pub async fn list(
     platform.plans.require(actor, Feature::AuditLog)?;
     let action = action.map(|action| input::name("action", action)).transpose()?;
     let window = page.window::<Uuid>()?;
-    let rows = Entity::find()
+    let query = Entity::find()
         .filter(Column::OrgId.eq(org.0))
-        .apply_if(action, |query, action| query.filter(Column::Action.eq(action.to_lowercase())))
-        .apply_if(window.after, |query, id| query.filter(Column::Id.lt(id)))
-        .order_by_desc(Column::Id)
-        .limit(window.rows())
-        .all(platform.db.read())
-        .await?;
+        .apply_if(action, |query, action| query.filter(Column::Action.eq(action.to_lowercase())));
+    let rows = window.newest_first(query, Column::Id).all(platform.db.read()).await?;
     window.page(rows, |Model { id, at, actor_id, actor, action, subject_id, detail, .. }| {
         Ok((id, AuditEntry { id, at, actor_id, actor, action, subject_id, detail }))
     })

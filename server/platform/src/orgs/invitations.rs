@@ -7,9 +7,7 @@ use parapet_entity::{
     invitation::{Column, Entity, Model},
     user,
 };
-use sea_orm::{
-    ColumnTrait, Condition, EntityTrait, IntoActiveModel, QueryFilter, QueryOrder, QuerySelect, QueryTrait,
-};
+use sea_orm::{ColumnTrait, Condition, EntityTrait, IntoActiveModel, QueryFilter, QuerySelect};
 use secrecy::SecretString;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -89,14 +87,8 @@ pub async fn list(
 ) -> Result<Page<Invitation>> {
     actor.require_in(org, Action::ManageMembers)?;
     let window = page.window::<Uuid>()?;
-    let rows = Entity::find()
-        .filter(Column::OrgId.eq(org.0))
-        .filter(Column::ExpiresAt.gt(platform.now()))
-        .apply_if(window.after, |query, id| query.filter(Column::Id.lt(id)))
-        .order_by_desc(Column::Id)
-        .limit(window.rows())
-        .all(platform.db.read())
-        .await?;
+    let query = Entity::find().filter(Column::OrgId.eq(org.0)).filter(Column::ExpiresAt.gt(platform.now()));
+    let rows = window.newest_first(query, Column::Id).all(platform.db.read()).await?;
     window.page(rows, |row| Ok((row.id, view(row)?)))
 }
 

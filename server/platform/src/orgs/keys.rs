@@ -3,10 +3,7 @@
 use chrono::{DateTime, Datelike, SubsecRound, Utc};
 use parapet_entity::api_key::{Column, Entity, Model};
 use rand::distr::{Alphanumeric, SampleString};
-use sea_orm::{
-    ColumnTrait, EntityTrait, IntoActiveModel, QueryFilter, QueryOrder, QuerySelect, QueryTrait,
-    sea_query::Expr,
-};
+use sea_orm::{ColumnTrait, EntityTrait, IntoActiveModel, QueryFilter, QuerySelect, sea_query::Expr};
 use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -99,13 +96,8 @@ pub async fn list(
 ) -> Result<Page<ApiKey>> {
     actor.require_in(org, Action::ManageKeys)?;
     let window = page.window::<Uuid>()?;
-    let rows = Entity::find()
-        .filter(Column::OrgId.eq(org.0))
-        .apply_if(window.after, |query, id| query.filter(Column::Id.lt(id)))
-        .order_by_desc(Column::Id)
-        .limit(window.rows())
-        .all(platform.db.read())
-        .await?;
+    let query = Entity::find().filter(Column::OrgId.eq(org.0));
+    let rows = window.newest_first(query, Column::Id).all(platform.db.read()).await?;
     window.page(rows, |row| Ok((row.id, view(row)?)))
 }
 

@@ -2,7 +2,7 @@
 
 use parapet_entity::scan::{Column, Entity};
 use parapet_scanner::{Depth, Target};
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryTrait};
 use uuid::Uuid;
 
 use super::{Scan, ScanStatus, row, view};
@@ -36,18 +36,14 @@ pub async fn list(
         .map(Target::parse)
         .transpose()
         .map_err(|why| Error::invalid("target", why))?;
-    let rows = Entity::find()
+    let query = Entity::find()
         .filter(Column::OrgId.eq(actor.org.0))
         .filter(Column::RetestOf.is_null())
         .apply_if(target, |query, target| {
             query.filter(Column::Target.like(store::like("", target.as_str(), "%")))
         })
         .apply_if(filter.depth, |query, depth| query.filter(Column::Depth.eq(depth.as_str())))
-        .apply_if(filter.status, |query, status| query.filter(Column::Status.eq(status.as_str())))
-        .apply_if(window.after, |query, id| query.filter(Column::Id.lt(id)))
-        .order_by_desc(Column::Id)
-        .limit(window.rows())
-        .all(platform.db.read())
-        .await?;
+        .apply_if(filter.status, |query, status| query.filter(Column::Status.eq(status.as_str())));
+    let rows = window.newest_first(query, Column::Id).all(platform.db.read()).await?;
     window.page(rows, |row| Ok((row.id, view(row)?)))
 }

@@ -4,9 +4,7 @@ use parapet_entity::{
     target::{Column, Entity, Model},
     target_proof,
 };
-use sea_orm::{
-    ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, sea_query::LikeExpr,
-};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryTrait, sea_query::LikeExpr};
 use uuid::Uuid;
 
 use super::{Target, challenge, fields, own, probed_origins, proof};
@@ -27,14 +25,10 @@ pub async fn list(
     actor.require(Action::ReadTargets)?;
     let window = page.window::<Uuid>()?;
     let tag = tag.map(|typed| fields::tag("tag", typed)).transpose()?;
-    let rows = Entity::find()
+    let query = Entity::find()
         .filter(Column::OrgId.eq(actor.org.0))
-        .apply_if(tag, |query, tag| query.filter(Column::Tags.like(listing(&tag))))
-        .apply_if(window.after, |query, id| query.filter(Column::Id.lt(id)))
-        .order_by_desc(Column::Id)
-        .limit(window.rows())
-        .all(platform.db.read())
-        .await?;
+        .apply_if(tag, |query, tag| query.filter(Column::Tags.like(listing(&tag))));
+    let rows = window.newest_first(query, Column::Id).all(platform.db.read()).await?;
     let proofs = proofs_of(platform, rows.iter().map(|row| row.id).collect()).await?;
     let token = challenge::token(platform, actor.org).await?;
     window.page(rows, |row| Ok((row.id, assemble(row, &proofs, &token)?)))

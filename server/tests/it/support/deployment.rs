@@ -1,7 +1,6 @@
 //! The practice shop at one address, where a test can repair it and break it again.
 
 use parapet_practice::Shop;
-use reqwest::Method;
 use serde_json::Value;
 
 use super::{Client, Relay, Reply, repaired_shop, shop};
@@ -46,7 +45,7 @@ impl Client {
     }
 
     pub async fn triage(&self, finding: &str, change: Value) -> Reply {
-        Reply::to(self.request(Method::PATCH, finding).json(&change)).await
+        self.patch(finding, change).await
     }
 
     /// The kinds in a finding's history, oldest first.
