@@ -64,6 +64,7 @@ impl Server {
             }
         }
 
+        settings.is_listening = true;
         let platform = settings.open_platform(clock).await?;
         prepare(&platform).await?;
         let mut tasks = JoinSet::new();

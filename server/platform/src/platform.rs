@@ -25,6 +25,8 @@ pub struct Config {
     pub previous_secret_keys: Vec<SecretString>,
     /// Where users reach the dashboard, for links.
     pub public_url: Url,
+    /// Whether `public_url` is known to lead to a server, and is not only the default.
+    pub hears_callbacks: bool,
     pub plans: Plans,
     pub egress: Egress,
     pub clock: Arc<dyn Clock>,
@@ -55,6 +57,7 @@ pub struct Parts {
     pub(crate) callback_signer: Signer,
     pub(crate) egress: Egress,
     pub(crate) public_url: Url,
+    pub(crate) hears_callbacks: bool,
     pub(crate) plans: Plans,
     pub(crate) shutdown: CancellationToken,
     clock: Arc<dyn Clock>,
@@ -87,6 +90,7 @@ impl Platform {
             callback_signer: Signer::new(&config.secret_key),
             egress: config.egress,
             public_url: config.public_url,
+            hears_callbacks: config.hears_callbacks,
             plans: config.plans,
             shutdown,
             clock: config.clock,

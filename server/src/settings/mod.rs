@@ -42,6 +42,8 @@ pub struct Settings {
     /// `None` is development, for this machine only.
     pub environment: Option<Environment>,
     pub listen: SocketAddr,
+    /// Whether this process has bound `listen`.
+    pub is_listening: bool,
     pub trusted_proxies: Vec<IpNet>,
     pub admin_email: Email,
     pub admin_password: Option<SecretString>,
@@ -70,6 +72,7 @@ impl Settings {
                 .count("PARAPET_CONCURRENT_SCANS")?
                 .unwrap_or(DEFAULT_CONCURRENT_SCANS),
             egress: egress(variables)?,
+            is_listening: false,
             public_url: variables.with("PARAPET_PUBLIC_URL", public_url)?,
             plans: variables.with("PARAPET_PLANS_FILE", plans_file)?.unwrap_or_default(),
             data_dir: variables.parsed("PARAPET_DATA_DIR")?,
@@ -113,6 +116,7 @@ impl Settings {
             },
             previous_secret_keys: self.previous_secret_keys.clone(),
             public_url: self.public_url.clone().map_or_else(|| url_of(self.listen), Ok)?,
+            hears_callbacks: self.is_listening || self.public_url.is_some(),
             plans: self.plans.clone(),
             egress: Egress::new(self.egress.clone())?,
             clock,

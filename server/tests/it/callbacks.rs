@@ -1,21 +1,25 @@
 //! A target that fetches what it is told to is heard calling back.
 
+use std::net::SocketAddr;
+
 use axum::{Router, http::Uri, response::Html, routing::get};
 use serde_json::json;
 use tokio::net::TcpListener;
 
-use crate::support::{App, Client, strings};
+use crate::support::{App, Client, parapet, run, strings};
 
-/// A site that fetches its `url` parameter, though only where that is a callback address of `server`.
-async fn fetching_site(server: Client) -> String {
+/// A site that fetches its `url` parameter, though only where that is a callback address on loopback.
+async fn fetching_site() -> String {
     let fetch = move |uri: Uri| async move {
-        let prefix = format!("http://{}/callback/", server.address);
-        let token = form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes())
-            .find(|(name, _)| name == "url")
-            .and_then(|(_, url)| url.strip_prefix(prefix.as_str()).map(String::from))
-            .filter(|token| token.bytes().all(|byte| byte.is_ascii_hexdigit()));
-        if let Some(token) = token {
-            server.get(&format!("//callback/{token}")).await;
+        let url = form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes())
+            .find_map(|(name, url)| (name == "url").then(|| url.into_owned()));
+        if let Some((address, token)) =
+            url.as_deref().and_then(|url| url.strip_prefix("http://")?.split_once("/callback/"))
+            && let Ok(address) = address.parse::<SocketAddr>()
+            && address.ip().is_loopback()
+            && token.bytes().all(|byte| byte.is_ascii_hexdigit())
+        {
+            Client::of(address).get(&format!("//callback/{token}")).await;
         }
         Html("<p>Your preview is being made.</p>")
     };
@@ -28,10 +32,18 @@ async fn fetching_site(server: Client) -> String {
     url
 }
 
+#[tokio::test]
+async fn the_command_line_hears_callbacks_by_itself() {
+    let ran =
+        run(&mut parapet(&["scan", &fetching_site().await, "--depth", "full", "--format", "json"]), "").await;
+    let report: serde_json::Value = serde_json::from_str(&ran.stdout).unwrap();
+    assert!(strings(&report["findings"], "check").contains(&"server-side-request".to_owned()), "{ran:?}");
+}
+
 on_both_stores! {
     async fn a_full_scan_hears_the_target_fetch_an_address(stores) {
         let app = App::start(&stores).await;
-        let (admin, site) = (app.admin().await, fetching_site(app.anonymous()).await);
+        let (admin, site) = (app.admin().await, fetching_site().await);
         let started = admin.post("/security/scans", json!({"target": site, "depth": "full"})).await;
         admin.events(started.str("id")).await.rest().await;
         let checks = strings(&admin.all("/security/findings").await, "check");

@@ -133,7 +133,9 @@ fn depth_choice(depth: Depth, checked: bool) -> AnyView {
     let explanation = match depth {
         Depth::Quick => "Crawls and reads. It sends no probes and submits no forms, so it suits production.",
         Depth::Standard => "Also probes the inputs that it finds. It submits forms, so it suits staging.",
-        Depth::Full => "Also probes headers and cookies. It takes longest and sends the most requests.",
+        Depth::Full => {
+            "Also probes headers and cookies, and waits for delays and callbacks. It takes longest and sends the most requests."
+        }
     };
     view! { <Choice name="depth" value=depth.label() label=depth.label() checked explanation /> }.into_any()
 }

@@ -32,7 +32,7 @@ pub(super) async fn run(platform: &Platform, scan_id: Uuid) -> Result<()> {
             return Ok(());
         }
     };
-    plan.callbacks = Some(callbacks::listener(platform));
+    plan.callbacks = platform.hears_callbacks.then(|| callbacks::listener(platform));
     plan.advisories = feeds::advisories(platform).await?;
     // A checkpoint that this version cannot read costs only time: findings are not stored twice.
     let checkpoint: Option<Checkpoint> =

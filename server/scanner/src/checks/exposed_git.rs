@@ -3,18 +3,12 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use url::Url;
 
-use super::{Check, Family, Findings, Method, files::ask};
-use crate::{
-    Depth,
-    ExchangeRole::{Control, Probe, Repeat},
-    Severity,
-    http::Reply,
-    probe::marker,
-    record::Draft,
-    session::Session,
+use super::{
+    Check, Family, Method,
+    files::{Sought, seek_all},
 };
+use crate::{Depth, Severity};
 
 pub(super) const CHECK: Check = Check {
     id: "exposed-git",
@@ -29,34 +23,16 @@ pub(super) const CHECK: Check = Check {
     example: &["git archive HEAD | tar -x -C /srv/shop"],
     depth: Depth::Standard,
     budget: 1,
-    method: Method::Directory(|session, directory| Box::pin(examine(session, directory))),
+    method: Method::Directory(|session, directory| Box::pin(seek_all(session, directory, HEAD))),
 };
 
+const HEAD: &[Sought<'_>] =
+    &[Sought { path: ".git/HEAD", what: "Git repository", severity: Severity::High, sign: head }];
+
 /// The whole of what a HEAD file holds: a branch or a commit.
-fn head(reply: &Reply) -> Option<&str> {
-    static HEAD: LazyLock<Regex> = LazyLock::new(|| {
+fn head(text: &str) -> Option<&str> {
+    static WHOLE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"^(ref: refs/\S+|[0-9a-f]{40}|[0-9a-f]{64})$").expect("a valid pattern")
     });
-    Some(reply.text.trim()).filter(|text| reply.status.is_success() && HEAD.is_match(text))
-}
-
-async fn examine(session: &Session, directory: &Url) -> Findings {
-    let probe = ask(session, directory, ".git/HEAD").await?;
-    let Some(content) = head(&probe) else { return Ok(Vec::new()) };
-    let control = ask(session, directory, &format!(".git/{}", marker())).await?;
-    let repeat = ask(session, directory, ".git/HEAD").await?;
-    if head(&control).is_some() || head(&repeat) != Some(content) {
-        return Ok(Vec::new());
-    }
-    let summary = "The server returned the repository's HEAD file twice, and nothing like it for a made-up name \
-                   in the same folder. No other file of the repository was read.";
-    let draft = Draft::new(Severity::High, "Git repository is served to the public", summary);
-    Ok(vec![
-        draft
-            .step(Probe, &probe)
-            .highlight(content)
-            .step(Control, &control)
-            .step(Repeat, &repeat)
-            .highlight(content),
-    ])
+    Some(text.trim()).filter(|text| WHOLE.is_match(text))
 }

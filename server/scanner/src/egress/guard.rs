@@ -134,6 +134,6 @@ impl Guard {
     }
 }
 
-fn is_localhost(name: &str) -> bool {
+pub(crate) fn is_localhost(name: &str) -> bool {
     name.trim_end_matches('.').rsplit('.').next() == Some("localhost")
 }

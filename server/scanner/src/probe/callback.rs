@@ -1,6 +1,7 @@
 //! Shows that an input can make the target send a request, by giving it addresses of Parapet's own.
 
 use std::{
+    net::IpAddr,
     sync::{Arc, atomic::Ordering::Relaxed},
     time::Duration,
 };
@@ -11,6 +12,7 @@ use super::{Experiment, Value};
 use crate::{
     Callbacks,
     ExchangeRole::{Control, Probe, Repeat},
+    egress::{AddressClass, classify, is_localhost},
     http::Reply,
     record::{Draft, Untested},
 };
@@ -30,10 +32,11 @@ impl Called {
 }
 
 fn is_loopback(url: &Url) -> bool {
+    let is_own = |address: IpAddr| classify(address) == AddressClass::Loopback || address.is_unspecified();
     match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
-        Some(Host::Ipv6(address)) => address.is_loopback() || address.is_unspecified(),
-        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
+        Some(Host::Ipv4(address)) => is_own(address.into()),
+        Some(Host::Ipv6(address)) => is_own(address.into()),
+        Some(Host::Domain(name)) => is_localhost(name),
         None => true,
     }
 }

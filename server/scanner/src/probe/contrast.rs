@@ -9,7 +9,7 @@ use rand::RngExt;
 
 use super::{
     Experiment, Value,
-    wording::{TIMES, Words, bare, differ, news, split, words},
+    wording::{TIMES, Words, bare, news, split, words},
 };
 use crate::{
     ExchangeRole::{Baseline, Control, Probe, Repeat},
@@ -177,7 +177,7 @@ impl Experiment<'_> {
         let (baseline, marked) = self.ordinary_words();
         let sent = format!("{} {}", if self.is_echoed() { text } else { "" }, self.own_words());
         Ok(match difference {
-            Difference::QuotedSyntax => differ(seen, &words(&*self.quoted().await?), &sent),
+            Difference::QuotedSyntax => self.tells_apart(seen, &words(&*self.quoted().await?), &sent),
             _ if !self.reacts() => true,
             _ => {
                 news(baseline, marked, &sent).any(|lost| seen.contains(lost))

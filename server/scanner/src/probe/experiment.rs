@@ -12,7 +12,7 @@ use url::{Position, Url};
 use super::{
     Endpoint, Input, Place, Value,
     ordinary::{submit, unless_accepted, unless_changed},
-    wording::{Words, differ, words},
+    wording::{Words, differ, differ_only_in_figures, without_figures, words},
 };
 use crate::{
     Check,
@@ -22,14 +22,6 @@ use crate::{
     record::Untested,
     session::Session,
 };
-
-const BLOCK_PAGE_PHRASES: &[&str] = &[
-    "request blocked",
-    "request was blocked",
-    "request rejected",
-    "url was rejected",
-    "application firewall",
-];
 
 /// A random word that no page holds by chance. It is also a valid identifier and host name label.
 pub(crate) fn marker() -> String {
@@ -93,6 +85,8 @@ pub(crate) struct Experiment<'a> {
     /// The answer to the original value with both kinds of quote, which several checks go by.
     quoted: OnceCell<Result<Arc<Reply>, Untested>>,
     ordinary_words: OnceLock<(Words, Words)>,
+    /// The page prints a figure that changes on every load, such as the time that it took.
+    has_changing_figures: bool,
     /// The ids of the checks that have had a finding here.
     pub(super) findings: Mutex<Vec<&'static str>>,
     /// Redirects are not followed where the input is their destination: that page is another endpoint.
@@ -133,7 +127,7 @@ impl<'a> Experiment<'a> {
             (baseline.first().clone(), first)
         };
         Untested::unless_available(&marked)?;
-        Ok(Self {
+        let mut experiment = Self {
             session,
             endpoint,
             input,
@@ -143,11 +137,35 @@ impl<'a> Experiment<'a> {
             marked,
             quoted: OnceCell::new(),
             ordinary_words: OnceLock::new(),
+            has_changing_figures: false,
             findings: Mutex::default(),
             follows,
             ended_badly,
             broke_it: false.into(),
-        })
+        };
+        experiment.has_changing_figures = experiment.figures_change().await?;
+        Ok(experiment)
+    }
+
+    /// One more request settles it, where a figure alone would draw all the probes for an input that matters.
+    async fn figures_change(&self) -> Result<bool, Untested> {
+        let (baseline, marked) = self.ordinary_words();
+        if self.is_full()
+            || self.endpoint.is_posted()
+            || !differ_only_in_figures(baseline, marked, &self.own_words())
+        {
+            return Ok(false);
+        }
+        let again = self.session.arrive(submit(self.session, self.endpoint, &[]).await?).await?;
+        Ok(differ_only_in_figures(baseline, &words(&again), ""))
+    }
+
+    /// Whether two answers differ in more than what was `sent`, and than what changes by itself.
+    pub(super) fn tells_apart(&self, these: &Words, those: &Words, sent: &str) -> bool {
+        match self.has_changing_figures {
+            true => differ(&without_figures(these), &without_figures(those), sent),
+            false => differ(these, those, sent),
+        }
     }
 
     /// The look of the check that has just run. An error in answer to a probe may be the weakness, better hidden.
@@ -200,7 +218,7 @@ impl<'a> Experiment<'a> {
     /// Whether the answer depends on the value, other than by repeating it.
     pub fn reacts(&self) -> bool {
         let (baseline, marked) = self.ordinary_words();
-        differ(baseline, marked, &self.own_words())
+        self.tells_apart(baseline, marked, &self.own_words())
     }
 
     pub fn is_echoed(&self) -> bool {
@@ -223,7 +241,7 @@ impl<'a> Experiment<'a> {
     /// Whether a quote draws an answer that neither harmless value does.
     pub async fn minds_quotes(&self) -> Result<bool, Untested> {
         let ((baseline, marked), quoted) = (self.ordinary_words(), words(&*self.quoted().await?));
-        Ok([baseline, marked].iter().all(|harmless| differ(harmless, &quoted, &self.own_words())))
+        Ok([baseline, marked].iter().all(|harmless| self.tells_apart(harmless, &quoted, &self.own_words())))
     }
 
     /// Reads a page that may show what was sent.
@@ -245,10 +263,6 @@ impl<'a> Experiment<'a> {
         }
     }
 
-    pub(super) fn unless_blocked(&self, reply: Arc<Reply>) -> Result<Arc<Reply>, Untested> {
-        if self.is_blocked(&reply) { Err(blocked(&reply)) } else { Ok(reply) }
-    }
-
     /// Sends the ordinary request, with the value in a parameter that nothing reads.
     pub(super) async fn send_decoy(&self, value: &str) -> Result<Arc<Reply>, Untested> {
         let mut decoy = self.endpoint.clone();
@@ -266,18 +280,6 @@ impl<'a> Experiment<'a> {
         self.unless_intercepted(value, self.send_unjudged(Value::Text(value)).await?).await
     }
 
-    /// A firewall is told from the application by its also stopping the value in a parameter that nothing reads.
-    async fn unless_intercepted(&self, value: &str, reply: Arc<Reply>) -> Result<Arc<Reply>, Untested> {
-        let is_stopped = |reply: &Arc<Reply>| self.is_blocked(reply) || self.is_turned_away(reply);
-        if is_stopped(&reply) {
-            let first = self.send_decoy(value).await?;
-            if first.status == reply.first().status && is_stopped(&self.session.arrive(first).await?) {
-                return Err(blocked(reply.first()));
-            }
-        }
-        Ok(reply)
-    }
-
     pub(super) async fn send_unjudged(&self, value: Value<'_>) -> Result<Arc<Reply>, Untested> {
         let reply = submit(self.session, self.endpoint, &[(self.input, value)]).await?;
         let is_changed = unless_changed(self.baseline.first().status.as_u16(), &reply).is_err();
@@ -291,30 +293,9 @@ impl<'a> Experiment<'a> {
         }
     }
 
-    /// What also happens to a harmless value is the application's own validation.
-    fn is_blocked(&self, reply: &Reply) -> bool {
-        let looks_blocked = |reply: &Reply| {
-            let start = reply.text[..reply.text.floor_char_boundary(4096)].to_ascii_lowercase();
-            matches!(reply.status.as_u16(), 403 | 406 | 418 | 419)
-                || BLOCK_PAGE_PHRASES.iter().any(|phrase| start.contains(phrase))
-        };
-        looks_blocked(reply) && !looks_blocked(&self.baseline) && !looks_blocked(&self.marked)
-    }
-
-    /// A redirect or a refusal that neither harmless value met.
-    fn is_turned_away(&self, reply: &Arc<Reply>) -> bool {
-        let status = reply.first().status;
-        (status.is_redirection() || status.is_client_error())
-            && [&self.baseline, &self.marked].iter().all(|harmless| harmless.first().status != status)
-    }
-
     /// Whether one of the words in the input's name starts or ends with one of `parts`.
     pub fn is_named_like(&self, parts: &[&str]) -> bool {
         let words = crate::crawl::words(&self.input.full_name());
         words.iter().any(|word| parts.iter().any(|part| word.starts_with(part) || word.ends_with(part)))
     }
-}
-
-fn blocked(reply: &Reply) -> Untested {
-    Untested::Failed(format!("A firewall or filter blocked the probe ({}).", reply.status))
 }

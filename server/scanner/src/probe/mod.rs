@@ -6,6 +6,7 @@ pub(crate) mod contrast;
 pub(crate) mod document;
 mod endpoint;
 mod experiment;
+mod firewall;
 mod input;
 pub(crate) mod landing;
 mod ordinary;

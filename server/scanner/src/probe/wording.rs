@@ -58,3 +58,16 @@ pub(super) fn news<'a>(
 pub(super) fn differ(these: &Words, those: &Words, sent: &str) -> bool {
     news(these, those, sent).chain(news(those, these, sent)).next().is_some()
 }
+
+fn is_figure(word: &str) -> bool {
+    word.starts_with(|c: char| c.is_ascii_digit())
+}
+
+pub(super) fn without_figures(words: &Words) -> Words {
+    words.iter().filter(|word| !is_figure(word)).cloned().collect()
+}
+
+pub(super) fn differ_only_in_figures(these: &Words, those: &Words, sent: &str) -> bool {
+    let mut changed = news(these, those, sent).chain(news(those, these, sent)).peekable();
+    changed.peek().is_some() && changed.all(|word| is_figure(word))
+}

@@ -45,7 +45,7 @@ pub enum Depth {
     Quick,
     /// Also probes inputs and submits forms.
     Standard,
-    /// Also probes headers and cookies.
+    /// Also probes headers and cookies, and waits for delays and callbacks.
     Full,
 }
 

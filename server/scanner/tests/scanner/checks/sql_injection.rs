@@ -165,3 +165,24 @@ async fn probes_of_a_form_that_writes_touch_no_other_row() {
     assert_eq!(report.found(CHECK).len(), 2);
     assert_eq!(names(&connection.lock().unwrap(), "SELECT name FROM t WHERE id = 2", "").unwrap(), "ladle");
 }
+
+#[tokio::test]
+async fn a_page_that_prints_its_own_timing_costs_one_more_request_and_hides_nothing() {
+    let cost = async |is_timed: bool| {
+        let loads = AtomicUsize::new(100);
+        let report = scan_app("/?sort=name", move |_| {
+            html(format!("<p>Kettles<p>Took {}ms", if is_timed { loads.fetch_add(7, Relaxed) } else { 5 }))
+        });
+        report.await.outcome.coverage.requests
+    };
+    // The page for missing things has an input too.
+    assert_eq!(cost(true).await, cost(false).await + 2);
+
+    let (loads, shop) = (AtomicUsize::new(100), Mutex::new(Connection::open_in_memory().unwrap()));
+    let report = scan_app("/?name=kettle", move |visit| {
+        let query = format!("SELECT 'In stock' WHERE 'kettle' = '{}'", visit.get("name"));
+        let row: String = shop.lock().unwrap().query_row(&query, [], |row| row.get(0)).unwrap_or_default();
+        html(format!("<p>Result: {row}<p>Took {}ms", loads.fetch_add(7, Relaxed)))
+    });
+    report.await.one(CHECK);
+}
