@@ -1,12 +1,14 @@
 //! Uses the engine as a library: scans a URL, or an edition of the practice shop, and prints each event as JSON.
 //!
-//! `cargo run -p parapet-scanner --example scan -- URL|vulnerable|repaired [DEPTH [AUTH_JSON]]`
+//! `cargo run -p parapet-scanner --example scan -- URL|vulnerable|repaired [DEPTH [USERS_JSON [DESCRIPTION_FILE]]]`
 
 use std::{error::Error, pin::pin};
 
 use futures::StreamExt;
 use parapet_practice::{Edition, Shop};
-use parapet_scanner::{Auth, Egress, EgressSettings, Event, Plan, Target, scan};
+use parapet_scanner::{
+    AuthFields, Description, Egress, EgressSettings, Event, Plan, Target, find_browser, scan,
+};
 use tokio_util::sync::CancellationToken;
 
 #[tokio::main]
@@ -25,9 +27,14 @@ async fn main() -> Result<(), Box<dyn Error>> {
     if let Some(depth) = arguments.next() {
         plan.depth = depth.parse()?;
     }
-    if let Some(fields) = arguments.next() {
-        plan.auth = Auth::from_fields(serde_json::from_str(&fields)?, &plan.target)?;
+    if let Some(list) = arguments.next() {
+        let mut users = serde_json::from_str::<Vec<AuthFields>>(&list)?.into_iter();
+        plan.act_as(users.next().unwrap_or_default(), users.collect())?;
     }
+    if let Some(file) = arguments.next() {
+        plan.description = Some(Description::read_file(file.as_ref())?.into());
+    }
+    plan.browser = find_browser(None)?;
 
     let egress = Egress::new(EgressSettings { allow_private: true, ..EgressSettings::default() })?;
     let mut events = pin!(scan(egress, plan, None, CancellationToken::new()));

@@ -2,15 +2,20 @@
 //!
 //! [`scan`] runs a [`Plan`] through an [`Egress`], and [`assess`] sums the findings up. From the wire upwards:
 //! `egress` decides where a connection may go, `http` keeps requests in scope and answers in bounds, `session`
-//! stays signed in, `crawl` maps the site, `probe` runs the `checks` on it, and `record` is the one place
-//! through which results leave.
+//! stays signed in, `crawl` (also in a `browser`) and `api` (from a `description`) map the site, `probe` and `access`
+//! run the `checks` on it, and `record` is the one place through which results leave.
 
+mod access;
+mod api;
+mod browser;
 mod checks;
 mod components;
 mod crawl;
+mod description;
 pub mod egress;
 mod engine;
 mod http;
+mod notation;
 mod plan;
 mod probe;
 mod record;
@@ -22,20 +27,27 @@ mod words;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use api::{OperationPreview, Preview, Treatment};
+pub use browser::{BrowserMissing, find_browser};
 pub use checks::{CHECKS, Check, Family};
 pub use components::{Advisories, FeedError};
+pub use description::{Description, DescriptionError, MOST_DESCRIPTION_BYTES, fetch_description};
 pub use egress::{AllowList, AllowListError, Egress, EgressSettings, EgressSetupError, Refusal, Resolver};
 pub use engine::{Checkpoint, scan};
 pub use http::{Document, ReadError};
+pub use notation::{YamlError, decode_text, read_yaml, write_yaml};
 pub use plan::{
-    Auth, AuthError, AuthFields, Callbacks, Claim, Depth, FormLogin, Limits, Ownership, Phase, Plan, Target,
-    TargetError, parent_domains,
+    Auth, AuthError, AuthFields, Callbacks, Claim, ClientLogin, CustomCheck, CustomCheckError, Depth,
+    FormLogin, Limits, LoginType, MOST_CUSTOM_CHECKS, MOST_OTHER_USERS, OtherUser, Ownership, Passage,
+    PathRules, PatternError, Phase, Plan, Target, TargetError, Totp, UserError, parent_domains,
 };
 pub use report::{
-    Assessment, AttackChain, ChainStep, Confidence, CoverageEntry, CoverageStatus, CoverageSummary, Ending,
-    Event, Evidence, Exchange, ExchangeRole, Finding, Outcome, PhaseUpdate, Reached, Risk, Severity,
-    SeverityCounts, Spot, ToolState, assess,
+    AccessCell, AccessMatrix, AccessOutcome, AccessRow, AccessVerdict, Assessment, AttackChain, ChainStep,
+    Confidence, CoverageEntry, CoverageStatus, CoverageSummary, Ending, Event, Evidence, Exchange,
+    ExchangeRole, Finding, Outcome, PhaseUpdate, Reached, Risk, Severity, SeverityCounts, Spot, ToolState,
+    assess,
 };
+pub use session::{LoginTest, test_login};
 pub use words::UnknownWord;
 
 /// Locks despite poisoning: after a check has panicked, the scan must still be able to report how it ended.

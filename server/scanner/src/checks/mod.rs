@@ -13,21 +13,30 @@ mod cookie_samesite;
 mod cookie_secure;
 mod cors;
 mod csp;
+mod csrf;
+pub(crate) mod custom;
 mod debug_endpoint;
 mod directory_listing;
+mod dom_xss;
 mod exposed_env;
 mod exposed_git;
+mod exposed_passwords;
 mod exposed_vcs;
 mod files;
 mod framing;
+mod function_access;
 mod graphql_introspection;
 mod header_injection;
 mod host_header;
 mod hsts;
+mod jwt;
 mod ldap_injection;
 mod leaked_secret;
+mod mass_assignment;
+mod missing_authentication;
 mod mixed_content;
 mod nosql_injection;
+mod object_access;
 mod old_tls;
 mod open_redirect;
 mod path_traversal;
@@ -37,6 +46,7 @@ mod reflected_xss;
 mod risky_methods;
 mod script_integrity;
 mod server_side_request;
+mod session_fixation;
 mod sniffing;
 mod source_backup;
 mod source_map;
@@ -58,6 +68,8 @@ use url::Url;
 
 use crate::{
     Depth, Plan,
+    access::Replay,
+    browser::Browser,
     http::{Reply, cookies},
     probe::{Endpoint, Experiment, Input},
     record::{Draft, Untested},
@@ -87,6 +99,7 @@ pub static CHECKS: &[Check] = &[
     source_map::CHECK,
     stack_trace::CHECK,
     leaked_secret::CHECK,
+    exposed_passwords::CHECK,
     exposed_git::CHECK,
     exposed_vcs::CHECK,
     exposed_env::CHECK,
@@ -110,9 +123,19 @@ pub static CHECKS: &[Check] = &[
     xml_entities::CHECK,
     server_side_request::CHECK,
     open_redirect::CHECK,
+    dom_xss::CHECK,
+    csrf::CHECK,
+    mass_assignment::CHECK,
+    missing_authentication::CHECK,
+    object_access::CHECK,
+    function_access::CHECK,
+    jwt::CHECK,
+    session_fixation::CHECK,
+    custom::CHECK,
 ];
 
 pub(crate) const CROSS_SITE_SCRIPTING: u32 = 79;
+pub(crate) const SQL_INJECTION: &str = sql_injection::CHECK.id;
 pub(crate) const STORED_XSS: &str = stored_xss::CHECK.id;
 
 crate::word_enum! {
@@ -177,6 +200,16 @@ pub(crate) enum Method {
     Endpoint(for<'a> fn(&'a Session, &'a Endpoint) -> BoxFuture<'a, Verdict>),
     /// Varies each input that the first function accepts. Its findings are one per URL shape and input.
     Input(fn(&Endpoint, &Input) -> bool, for<'a> fn(&'a Experiment<'a>) -> BoxFuture<'a, Verdict>),
+    /// Varies each request that writes and that the first function accepts. Its findings are one per URL shape.
+    Write(fn(&Session, &Endpoint) -> bool, for<'a> fn(&'a Session, &'a Endpoint) -> BoxFuture<'a, Verdict>),
+    /// Judges a user's request as other identities repeated it; `None` where it does not apply. One per URL shape.
+    Replay(fn(&Replay<'_>) -> Option<Verdict>),
+    /// Examines the session, given a page that opens only with it. Its findings are one per origin.
+    Login(for<'a> fn(&'a Session, &'a Url) -> BoxFuture<'a, Findings>),
+    /// Varies each part of a page's address in the browser. Its findings are one per route and input.
+    Browser(for<'a> fn(&'a Browser<'a>, &'a Url, &'a Input) -> BoxFuture<'a, Verdict>),
+    /// Stands for the checks that a playbook adds.
+    Custom,
 }
 
 /// What a passive check looks at.

@@ -8,6 +8,7 @@ use super::{
     page::Link,
     wording::is_plainly_harmful,
 };
+use crate::probe::document;
 
 const PAGES: &[&str] = &[".php", ".html", ".htm", ".jsp", ".asp", ".aspx", ".do", ".action", ".cgi"];
 /// How many lexemes around an address are taken to belong to its call.
@@ -24,10 +25,39 @@ pub(super) struct Call {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub(super) enum Body {
+pub(crate) enum Body {
     /// JSON or XML.
     Document(String),
     Fields(Vec<(String, String)>),
+}
+
+impl Body {
+    /// What a request carries, if it is in a form that can be probed.
+    pub fn of(content_type: &str, text: &str) -> Option<Self> {
+        match () {
+            _ if content_type.contains("urlencoded") && !text.starts_with(['{', '[']) => {
+                Some(Self::Fields(url::form_urlencoded::parse(text.as_bytes()).into_owned().collect()))
+            }
+            _ if content_type.starts_with("multipart/") => {
+                let field = |part: &str| {
+                    let (head, value) =
+                        part.split_once("\r\n\r\n").filter(|(head, _)| !head.contains("filename="))?;
+                    let name = head.split_once("name=\"")?.1.split('"').next()?;
+                    Some((name.to_owned(), value.strip_suffix("\r\n")?.to_owned()))
+                };
+                Some(Self::Fields(text.split(text.lines().next()?).filter_map(field).collect()))
+            }
+            _ => document::Format::of(text).map(|_| Self::Document(text.into())),
+        }
+    }
+
+    /// Each field, or each value within the document, with its name.
+    pub fn values(&self) -> Vec<(String, String)> {
+        match self {
+            Self::Document(text) => document::leaves(text),
+            Self::Fields(fields) => fields.clone(),
+        }
+    }
 }
 
 #[derive(Default)]

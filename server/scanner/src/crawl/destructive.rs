@@ -5,6 +5,7 @@ use url::Url;
 
 use super::{
     FieldKind, Form,
+    calls::Body,
     markup::Tag,
     page::Link,
     wording::{is_destructive_key, is_destructive_label, is_destructive_name, may_be_command},
@@ -25,6 +26,19 @@ pub(super) fn address(url: &Url, shared_segments: usize) -> String {
 
 pub(crate) fn is_destructive_url(url: &Url, shared_segments: usize) -> bool {
     is_destructive_name(&address(url, shared_segments))
+}
+
+/// For what a script posts.
+pub(crate) fn is_destructive_call(url: &Url, shared_segments: usize, body: Option<&Body>) -> bool {
+    let values = body.map(Body::values).unwrap_or_default();
+    let is_harmful = |(name, value): &(String, String)| {
+        is_destructive_key(name, value)
+            || value.trim_start().starts_with("mutation")
+            || (may_be_command(name, value) && is_destructive_label(value))
+    };
+    let sets_password =
+        values.iter().filter(|(name, _)| name.to_lowercase().contains("password")).count() > 1;
+    is_destructive_url(url, shared_segments) || sets_password || values.iter().any(is_harmful)
 }
 
 /// Whether a browser would ask "Are you sure?" first.

@@ -80,7 +80,7 @@ impl Field {
 }
 
 /// A value for an input of this `type` and name.
-pub(super) fn plausible(kind: &str, name: &str) -> &'static str {
+pub(crate) fn plausible(kind: &str, name: &str) -> &'static str {
     let about = format!("{kind} {name}").to_ascii_lowercase();
     let is = |parts: &[&str]| parts.iter().any(|part| about.contains(part));
     let has_word = |wanted: &[&str]| words(name).iter().any(|word| wanted.contains(&word.as_str()));

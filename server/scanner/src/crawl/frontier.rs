@@ -169,7 +169,7 @@ pub(super) fn is_code(url: &Url) -> bool {
 }
 
 /// An asset with a query may be a program, unless the query is only there to defeat caches.
-pub(super) fn is_asset(url: &Url) -> bool {
+pub(crate) fn is_asset(url: &Url) -> bool {
     let extension = url.path().rsplit_once('.').map(|(_, extension)| extension.to_ascii_lowercase());
     let is_version = |name: &str, value: &str| {
         value.is_empty() || ["v", "ver", "version", "t", "h", "hash"].contains(&name)

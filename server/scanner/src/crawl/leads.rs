@@ -1,5 +1,6 @@
 //! Decides what becomes of each link and form that the crawl comes upon, and notes why one is left alone.
 
+use crate::Phase;
 use std::collections::{BTreeMap, HashSet};
 
 use url::Url;
@@ -7,20 +8,21 @@ use url::Url;
 use super::{
     FieldKind, Form,
     calls::{Body, Call},
-    destructive::{address, is_destructive_form, is_destructive_link},
+    destructive::{address, is_destructive_call, is_destructive_form, is_destructive_link},
     frontier::{Declined, Frontier, Lead, Visit, is_asset, is_code},
     is_logout,
     mentions::Mentions,
     page::{Link, refresh_target},
     shape,
-    wording::{is_destructive_key, is_destructive_label, may_be_command},
 };
-use crate::{http::Reply, locked, probe::document, record::Untested, session::Session};
+use crate::{http::Reply, locked, record::Untested, session::Session};
 
 const MOST_NOTES: usize = 2000;
 const MOST_ASSET_FOLDERS: usize = 10;
 const LINKS_AT_A_TIME: usize = 200;
-const DESTRUCTIVE: &str = "It seems to sign out, delete or change something, so it was left alone.";
+pub(crate) const LEFT_OUT: &str = "The include and exclude patterns leave it out.";
+pub(crate) const DESTRUCTIVE: &str =
+    "It seems to sign out, delete or change something, so it was left alone.";
 
 pub(super) struct Leads<'a> {
     session: &'a Session,
@@ -116,24 +118,12 @@ impl<'a> Leads<'a> {
 
     fn call(&mut self, body: Body, url: Url, page: &Url) {
         let label = shape::label("POST", &url);
-        let values = match &body {
-            Body::Document(text) => document::leaves(text),
-            Body::Fields(fields) => fields.clone(),
-        };
-        let address = address(&url, locked(&self.session.client.scope).fixed_segments(&url));
-        let is_harmful = |(name, value): &(String, String)| {
-            is_destructive_key(name, value)
-                || value.starts_with("mutation")
-                || (may_be_command(name, value) && is_destructive_label(value))
-        };
-        let sets_password =
-            values.iter().filter(|(name, _)| name.to_lowercase().contains("password")).count() > 1;
+        let (values, shared_segments) =
+            (body.values(), locked(&self.session.client.scope).fixed_segments(&url));
+        let address = address(&url, shared_segments);
         if !self.session.client.in_scope(&url) {
             self.note(label, None, "A script posts here, outside the scope.");
-        } else if self.leaves_alone(
-            is_destructive_link(&address, &Link::default()) || sets_password || values.iter().any(is_harmful),
-            &address,
-        ) {
+        } else if self.leaves_alone(is_destructive_call(&url, shared_segments, Some(&body)), &address) {
             self.note(label, None, DESTRUCTIVE);
         } else if self.calls.len() < self.session.plan.limits.pages
             && self
@@ -148,7 +138,7 @@ impl<'a> Leads<'a> {
         self.follow(url, &Link::default(), 0, &Lead::Link);
     }
 
-    fn follow(&mut self, mut url: Url, link: &Link, redirects: usize, lead: &Lead) {
+    pub fn follow(&mut self, mut url: Url, link: &Link, redirects: usize, lead: &Lead) {
         url.set_fragment(None);
         if !self.session.client.in_scope(&url) {
             if locked(&self.session.client.scope).has_origin(&url) && !is_asset(&url) {
@@ -196,7 +186,7 @@ impl<'a> Leads<'a> {
         self.note(endpoint, None, reason);
     }
 
-    fn form(&mut self, form: &Form, page: &Url) {
+    pub fn form(&mut self, form: &Form, page: &Url) {
         let label = shape::label(if form.method == "post" { "POST" } else { "GET" }, &form.action);
         if !self.session.client.in_scope(&form.action) {
             return self.note(label, None, "A form is sent here, outside the scope.");
@@ -236,18 +226,21 @@ impl<'a> Leads<'a> {
     }
 
     pub fn note(&mut self, endpoint: String, input: Option<String>, reason: &str) {
+        let address = endpoint.split_once(' ').and_then(|(_, address)| Url::parse(address).ok());
+        let is_left_out = address.is_some_and(|url| locked(&self.session.client.scope).is_left_out(&url));
+        let reason = if is_left_out { LEFT_OUT } else { reason };
         if self.notes.len() < MOST_NOTES {
             self.notes.entry((endpoint, input)).or_insert_with(|| reason.into());
         }
     }
 
     /// Writes what was left out into the ledger.
-    pub fn account(&mut self) {
+    pub fn account(&mut self, phase: Phase) {
         for ((endpoint, input), reason) in std::mem::take(&mut self.notes) {
             self.session.recorder.cover(
                 &endpoint,
                 input.as_deref(),
-                super::CRAWL,
+                phase.as_str(),
                 Err(&Untested::Skipped(reason)),
             );
         }

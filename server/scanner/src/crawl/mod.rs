@@ -11,9 +11,12 @@ pub(crate) mod markup;
 mod mentions;
 mod page;
 mod reach;
+mod routes;
+mod scripted;
 pub(crate) mod shape;
 mod site;
 mod sitemap;
+mod survey;
 mod wording;
 
 use std::{
@@ -21,12 +24,19 @@ use std::{
     sync::Arc,
 };
 
-pub(crate) use destructive::is_destructive_url;
-pub(crate) use form::{ANY_TEXT, FieldKind, Form};
+pub(crate) use calls::Body;
+pub(crate) use destructive::{is_destructive_call, is_destructive_url};
+pub(crate) use form::{ANY_TEXT, FieldKind, Form, plausible};
+pub(crate) use frontier::is_asset;
 use futures::{StreamExt, stream::FuturesUnordered};
+pub(crate) use leads::{DESTRUCTIVE, LEFT_OUT};
 pub(crate) use page::{Page, refresh_target};
-pub(crate) use site::Site;
-pub(crate) use wording::{is_logout, words};
+pub(crate) use reach::NEEDS_BROWSER;
+pub(crate) use scripted::in_browser;
+pub(crate) use site::{Site, body_inputs, query_inputs};
+pub(crate) use survey::{Survey, harmless_links};
+use url::Url;
+pub(crate) use wording::{is_about_admins, is_destructive_button, is_destructive_name, is_logout, words};
 
 use self::{
     frontier::{Lead, Visit},
@@ -35,7 +45,7 @@ use self::{
     site::SiteBuilder,
 };
 use crate::{
-    Depth, Phase,
+    Depth, Phase, api,
     http::{Cut, Halt, Reply, Request, SendError},
     locked,
     record::{Tally, Untested},
@@ -54,10 +64,14 @@ struct Crawl<'a> {
     reach: Reach,
     /// Whether some page wanted credentials.
     was_refused: bool,
+    /// Addresses that answered with an API's description.
+    descriptions: Vec<Url>,
+    /// What the operations of a description gave.
+    described: Site,
 }
 
-/// Crawls from the target, whose first answer within the scope was `first`.
-pub(crate) async fn run(session: &Session, first: &Reply) -> Result<(Site, String), Halt> {
+/// Crawls from the target, whose first answer within the scope was `first`, and adds to what is `described`.
+pub(crate) async fn run(session: &Session, first: &Reply, described: Site) -> Result<(Site, String), Halt> {
     let scope = locked(&session.client.scope).clone();
     let root = scope.root(first.url());
     let mut crawl = Crawl {
@@ -67,6 +81,8 @@ pub(crate) async fn run(session: &Session, first: &Reply) -> Result<(Site, Strin
         results: BTreeMap::new(),
         reach: Reach::default(),
         was_refused: false,
+        descriptions: Vec::new(),
+        described,
     };
     crawl.leads.frontier.seed(session.plan.target.url().clone());
     let landing = locked(&session.landing).clone();
@@ -120,7 +136,11 @@ impl Crawl<'_> {
     async fn take(&mut self, visit: &Visit, outcome: Result<Arc<Reply>, SendError>) {
         let label = shape::label("GET", &visit.url);
         if let Ok(reply) = &outcome {
-            self.leads.take(reply, visit).await;
+            match api::is_description(reply) {
+                // Its examples and paths are no links.
+                true => self.descriptions.push(visit.url.clone()),
+                false => self.leads.take(reply, visit).await,
+            }
         }
         let result = match (outcome, &visit.lead) {
             (outcome, Lead::Link) => {
@@ -168,7 +188,7 @@ impl Crawl<'_> {
             self.leads.note(label.into(), None, "Scripts draw this page, and what they add needs a browser.");
         }
         let cookies = self.session.client.preference_cookies(url).into_iter().map(|(name, _)| name);
-        self.site.add_page(url, status.as_u16(), reply.is_html(), cookies.collect());
+        self.site.add_page(reply, cookies.collect());
         Ok(())
     }
 
@@ -182,7 +202,7 @@ impl Crawl<'_> {
         }
         // Forms come last, because a link's own values make a better baseline than made-up ones.
         self.leads.forms.iter().for_each(|(form, page)| self.site.add_form(form, page));
-        self.leads.calls.iter().for_each(|(body, url, page)| self.site.add_call(body, url, page));
+        self.leads.calls.iter().for_each(|(body, url, page)| self.site.add_call(body, url, page, None));
         for (endpoint, input) in std::mem::take(&mut self.site.unprobed) {
             self.leads.note(
                 endpoint,
@@ -190,28 +210,48 @@ impl Crawl<'_> {
                 "Sampled: it is not probed on further pages of this shape.",
             );
         }
-        self.leads.account();
+        self.leads.account(Phase::Crawl);
         session.client.confirm_alive().await;
         self.reach.confirm_open(session).await;
-        if self.reach.opened.is_empty() {
+        if session.plan.description.is_none() {
+            self.described = api::discover(session, first, &self.descriptions).await;
+        }
+        // An API need have no pages, and its operations have been weighed by themselves.
+        let is_api = !self.described.endpoints.is_empty();
+        let is_all = session.plan.description.is_some() || (is_api && !first.is_html());
+        if self.reach.opened.is_empty() && !is_api && !is_all {
             return Err(Halt::incomplete(why_nothing_opened(first, session)));
         }
         // One dead page is a flaw of the site, not of the scan.
         if tally.failed > 1 {
             tally.judge(recorder, "endpoints could not be read");
         }
-        let (mut site, endpoints) = self.site.finish();
+        let mut site = self.site.finish();
+        site.take_in(self.described);
         let further = session.plan.origins.iter().filter(|root| site.directories.first() != Some(root));
         site.directories.extend(further.cloned().collect::<Vec<_>>());
         site.avoided.clone_from(&locked(&session.avoided));
-        if let Some(reason) = self.reach.login_gap(session, self.was_refused).await {
-            recorder.gap(reason);
+        if !is_all {
+            // Whether a page that scripts draw is signed in shows only in the browser.
+            site.needs_browser = self.reach.needs_browser(first, &site);
+            if !site.needs_browser
+                && let Some(reason) = self.reach.login_gap(session, self.was_refused).await
+            {
+                recorder.gap(reason);
+            }
+            if site.needs_browser && !session.plan.stages().any(|phase| phase == Phase::Browser) {
+                recorder.gap(NEEDS_BROWSER);
+            }
+            self.reach
+                .gap(session, first, &site)
+                .filter(|_| !site.needs_browser)
+                .iter()
+                .for_each(|it| recorder.gap(it));
         }
-        if let Some(reason) = self.reach.gap(session, first, &site) {
-            recorder.gap(&reason);
+        if !site.endpoints.iter().any(|it| session.plan.paths.allows(&it.url)) && !site.needs_browser {
+            recorder.gap("No page that the include and exclude patterns allow was reached.");
         }
-        let inputs: usize = site.endpoints.iter().map(|endpoint| endpoint.inputs.len()).sum();
-        recorder.count(|summary| (summary.endpoints, summary.inputs) = (endpoints as u32, inputs as u32));
+        let (endpoints, inputs) = site.count(recorder);
         site.add_made_up_page();
         let sampled = if self.leads.was_sampled { "; similar pages were sampled" } else { "" };
         Ok((

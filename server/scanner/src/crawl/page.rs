@@ -16,6 +16,8 @@ const MOST_FORMS: usize = 100;
 const MOST_PARTS: usize = 200;
 /// Links that may stand around an empty mount point, as in a static footer.
 const MOST_LINKS_IN_FRAME: usize = 5;
+const HANDLERS: &[&str] =
+    &["onclick", "onload", "onsubmit", "onchange", "onerror", "onmouseover", "onmousedown"];
 const MOUNT_POINTS: &[&str] = &["root", "app", "__next", "__nuxt", "main", "application"];
 
 #[derive(Debug, Clone, Default)]
@@ -56,6 +58,7 @@ struct Outline {
     visible_characters: usize,
     links: usize,
     has_script: bool,
+    has_handler: bool,
     loads_script: bool,
     has_mount_point: bool,
     has_empty_mount_point: bool,
@@ -136,6 +139,8 @@ impl Page {
         }
         let outline = &mut self.outline;
         outline.has_mount_point |= is_mount_point(tag);
+        outline.has_handler |= HANDLERS.iter().any(|name| tag.get(name).is_some())
+            || tag.keyword("href").starts_with("javascript:");
         let attribute = match tag.name.as_str() {
             "a" | "area" | "link" => "href",
             "iframe" | "frame" | "embed" | "source" => "src",
@@ -176,6 +181,16 @@ impl Page {
         let encode: &dyn Fn(&str) -> Cow<'_, [u8]> = &|text| encoding.encode(text).0;
         let options = Url::options().base_url(Some(base));
         options.encoding_override((*encoding != UTF_8).then_some(encode)).parse(reference).ok()
+    }
+
+    pub fn has_script(&self) -> bool {
+        self.outline.has_script || self.outline.has_handler
+    }
+
+    /// Whether there is anything to read or to use, beyond a word such as "Loading".
+    pub fn has_content(&self) -> bool {
+        !self.outline.has_empty_mount_point
+            && (self.outline.visible_characters >= 12 || self.outline.links > 0 || !self.forms.is_empty())
     }
 
     /// Whether the page is an empty frame that only its scripts would fill.

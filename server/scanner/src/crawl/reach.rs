@@ -13,6 +13,8 @@ use crate::{
     session::{Session, Sign, is_login_page, offers_logout},
 };
 
+pub(crate) const NEEDS_BROWSER: &str = "The application is drawn by scripts and needs a browser, which a scan has only at full depth and with Chromium installed.";
+
 /// So few pages beside an empty first one are its legal notices, not the application.
 const MOST_SIDE_PAGES: usize = 3;
 
@@ -87,8 +89,8 @@ impl Reach {
             );
         }
         // A token may be meant for an API alone, and leave the pages' link to the login where it is.
-        let asks_to_sign_in =
-            self.pages_without_login_form == 0 || (self.offers_login && matches!(auth, Auth::Form(_)));
+        let asks_to_sign_in = self.pages_without_login_form == 0
+            || (self.offers_login && matches!(auth, Auth::Form(_)) && !session.client.has_token());
         if self.offers_logout || session.needs_credentials(some).await {
             return None;
         }
@@ -101,22 +103,15 @@ impl Reach {
         )
     }
 
+    pub fn needs_browser(&self, first: &Reply, site: &Site) -> bool {
+        let is_frame = self.starts_with_frame || first.page().needs_browser();
+        (self.pages_with_content == 0 && !self.opened.is_empty())
+            || (is_frame && (!has_inputs(site) || self.pages_with_content <= MOST_SIDE_PAGES))
+    }
+
     /// Why the pages that opened do not amount to the application, if they do not.
     pub fn gap(&self, session: &Session, first: &Reply, site: &Site) -> Option<String> {
-        let has_inputs = site
-            .endpoints
-            .iter()
-            .any(|it| !it.inputs.is_empty() && it.status.is_none_or(|status| status < 400));
-        let is_frame = self.starts_with_frame || first.page().needs_browser();
-        if self.pages_with_content == 0
-            || (is_frame && (!has_inputs || self.pages_with_content <= MOST_SIDE_PAGES))
-        {
-            return Some(
-                "The application is drawn by scripts and needs a browser, which this scan does not have."
-                    .into(),
-            );
-        }
-        entry_gap(session, first).or_else(|| self.lost_gap(has_inputs))
+        entry_gap(session, first).or_else(|| self.lost_gap(has_inputs(site)))
     }
 
     fn lost_gap(&self, has_inputs: bool) -> Option<String> {
@@ -137,6 +132,10 @@ impl Reach {
     }
 }
 
+fn has_inputs(site: &Site) -> bool {
+    site.endpoints.iter().any(|it| !it.inputs.is_empty() && it.status.is_none_or(|status| status < 400))
+}
+
 pub(super) fn is_refusal(session: &Session, reply: &Reply) -> bool {
     matches!(reply.status.as_u16(), 401 | 403)
         || (reply.redirect().is_some() && session.sign(reply) == Some(Sign::Challenge))
@@ -147,7 +146,7 @@ fn entry_gap(session: &Session, first: &Reply) -> Option<String> {
     let (status, plan) = (first.status, &session.plan);
     let is_at_login = is_login_page(first.url(), None) && !is_login_page(plan.target.url(), None);
     match plan.auth {
-        Some(Auth::Form(_)) => None,
+        Some(Auth::Form(_) | Auth::Client(_)) => None,
         _ if status.is_server_error() => Some(format!("The target's first page answers {status}.")),
         None if is_at_login || (status.is_redirection() && is_refusal(session, first)) => {
             Some("The target leads to a login page, and the scan has no credentials.".into())

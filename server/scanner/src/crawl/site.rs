@@ -6,10 +6,13 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::{FieldKind, Form, calls::Body, shape};
-use crate::http::Scope;
 use crate::probe::{
-    Endpoint, Input, Place,
+    Endpoint, Extras, Input, Place,
     document::{self, Format},
+};
+use crate::{
+    http::{Reply, Scope, Secrets},
+    record::Recorder,
 };
 
 const MOST_DIRECTORIES: usize = 10;
@@ -28,6 +31,12 @@ pub(crate) struct Site {
     /// The endpoints of links that were left alone.
     #[serde(default)]
     pub avoided: BTreeSet<String>,
+    /// The crawl saw only frames for scripts to fill.
+    #[serde(default)]
+    pub needs_browser: bool,
+    /// Where a description was come upon.
+    #[serde(default)]
+    pub described_at: Option<Url>,
 }
 
 impl Site {
@@ -42,9 +51,39 @@ impl Site {
         self.endpoints.push(Endpoint { is_made_up: true, inputs, ..Endpoint::new(url) });
     }
 
+    /// Adds the operations of a description. They replace the pages and calls that are the same thing.
+    pub fn take_in(&mut self, mut described: Self) {
+        let places: HashSet<_> = described.endpoints.iter().map(|it| (it.url.origin(), it.place())).collect();
+        self.endpoints.retain(|it| !places.contains(&(it.url.origin(), it.place())));
+        self.endpoints.append(&mut described.endpoints);
+        self.described_at = described.described_at;
+    }
+
+    /// Tells the recorder how many endpoints and inputs there are.
+    pub fn count(&self, recorder: &Recorder) -> (usize, usize) {
+        let real = || self.endpoints.iter().filter(|it| !it.is_made_up);
+        let endpoints = real().filter(|it| it.is_first_of_shape).count();
+        let inputs: usize = real().map(|endpoint| endpoint.inputs.len()).sum();
+        recorder.count(|summary| (summary.endpoints, summary.inputs) = (endpoints as u32, inputs as u32));
+        (endpoints, inputs)
+    }
+
+    /// A copy that can be stored.
+    pub fn without_secrets(&self, secrets: &Secrets) -> Self {
+        let is_clean = |url: &&Url| secrets.mask_unless_word(url.as_str()) == url.as_str();
+        Self {
+            avoided: self.avoided.iter().map(|label| secrets.mask_unless_word(label)).collect(),
+            endpoints: self.endpoints.iter().map(|endpoint| endpoint.without_secrets(secrets)).collect(),
+            directories: self.directories.iter().filter(is_clean).cloned().collect(),
+            needs_browser: self.needs_browser,
+            described_at: self.described_at.as_ref().filter(is_clean).cloned(),
+        }
+    }
+
     /// The first page that opened in the crawl.
     pub fn first_page(&self) -> Option<Url> {
-        self.endpoints.iter().find(|it| matches!(it.status, Some(200..300))).map(|it| it.url.clone())
+        let has_opened = |it: &&Endpoint| matches!(it.status, Some(200..300)) && it.extras.is_none();
+        self.endpoints.iter().find(has_opened).map(|it| it.url.clone())
     }
 }
 
@@ -68,8 +107,28 @@ impl SiteBuilder {
         Self { site, labels, inputs, unprobed, first_names, scope, probes_headers }
     }
 
+    /// Goes on from a site that an earlier phase has drawn.
+    pub fn resume(mut site: Site, scope: Scope) -> Self {
+        let endpoints = std::mem::take(&mut site.endpoints);
+        let (labels, inputs, unprobed, first_names) = Default::default();
+        let mut builder = Self { site, labels, inputs, unprobed, first_names, scope, probes_headers: true };
+        for endpoint in endpoints {
+            let (inputs, is_first_of_shape) = (endpoint.inputs.clone(), endpoint.is_first_of_shape);
+            let mut endpoint = builder.registered(endpoint);
+            (endpoint.inputs, endpoint.is_first_of_shape) = (inputs, is_first_of_shape);
+            builder.site.endpoints.push(endpoint);
+        }
+        builder
+    }
+
+    pub fn knows(&self, url: &Url) -> bool {
+        self.labels.contains(&shape::label("GET", url))
+    }
+
     /// Adds a page that answered, with the names of the cookies that were sent to it.
-    pub fn add_page(&mut self, url: &Url, status: u16, is_html: bool, cookies: Vec<String>) {
+    pub fn add_page(&mut self, reply: &Reply, cookies: Vec<String>) {
+        let (url, status, is_html) = (reply.url(), reply.status.as_u16(), reply.is_html());
+        let has_script = reply.is_page() && reply.page().has_script();
         self.note_directory(url);
         let mut inputs: Vec<_> = query_inputs(url).chain(self.path_inputs(url)).collect();
         if self.probes_headers {
@@ -77,7 +136,24 @@ impl SiteBuilder {
             let named = named.into_iter().chain(cookies.into_iter().map(|name| (Place::Cookie, name)));
             inputs.extend(named.map(|(place, name)| Input::new(place, name, shape::of_route(url, None))));
         }
-        self.add(Endpoint { status: Some(status), is_html, inputs, ..Endpoint::new(url.clone()) });
+        self.add(Endpoint {
+            status: Some(status),
+            is_html,
+            has_script,
+            inputs,
+            ..Endpoint::new(url.clone())
+        });
+    }
+
+    /// Adds what a script was seen to read.
+    pub fn add_read(&mut self, url: &Url, status: u16, extras: Extras) {
+        let inputs = query_inputs(url).chain(self.path_inputs(url)).collect();
+        self.add(Endpoint {
+            status: Some(status),
+            inputs,
+            extras: Some(extras.into()),
+            ..Endpoint::new(url.clone())
+        });
     }
 
     pub fn add_form(&mut self, form: &Form, page: &Url) {
@@ -108,38 +184,34 @@ impl SiteBuilder {
         self.add(Endpoint { page: Some(page.clone()), is_login: form.is_login(), is_html: true, ..endpoint });
     }
 
-    pub fn add_call(&mut self, body: &Body, url: &Url, page: &Url) {
-        let mut endpoint = Endpoint {
-            page: Some(page.clone()),
-            inputs: query_inputs(url).collect(),
-            ..Endpoint::new(url.clone())
-        };
-        match body {
-            Body::Document(text) => {
-                let place = if Format::of(text) == Some(Format::Xml) { Place::Xml } else { Place::Json };
-                let leaves = document::leaves(text).into_iter();
-                endpoint
-                    .inputs
-                    .extend(leaves.map(|(path, _)| Input::new(place, path, shape::of_route(url, None))));
-                endpoint.document = Some(text.clone());
-            }
-            Body::Fields(fields) => {
-                endpoint.inputs.extend(
-                    fields.iter().flat_map(|(name, value)| named_inputs(Place::Form, url, name, value)),
-                );
-                endpoint.form = Some(fields.clone());
-            }
+    /// `extras` is what a browser was seen to send with it.
+    pub fn add_call(&mut self, body: &Body, url: &Url, page: &Url, extras: Option<Extras>) {
+        let mut inputs: Vec<_> = query_inputs(url).chain(body_inputs(body, url)).collect();
+        inputs.extend(extras.iter().flat_map(|_| self.path_inputs(url)).collect::<Vec<_>>());
+        let (page, extras) = (Some(page.clone()), extras.map(Box::new));
+        let mut endpoint = Endpoint { page, inputs, extras, ..Endpoint::new(url.clone()) };
+        match body.clone() {
+            Body::Document(text) => endpoint.document = Some(text),
+            Body::Fields(fields) => endpoint.form = Some(fields),
         }
         endpoint.is_login =
             endpoint.inputs.iter().any(|input| input.name.to_lowercase().contains("password"));
         self.add(endpoint);
     }
 
-    fn add(&mut self, mut endpoint: Endpoint) {
-        let (method, origin) = (endpoint.method(), endpoint.url.origin().ascii_serialization());
+    fn add(&mut self, endpoint: Endpoint) {
+        let endpoint = self.registered(endpoint);
+        if endpoint.is_first_of_shape || !endpoint.inputs.is_empty() {
+            self.site.endpoints.push(endpoint);
+        }
+    }
+
+    /// The endpoint with only those inputs that no earlier one has.
+    fn registered(&mut self, mut endpoint: Endpoint) -> Endpoint {
+        let (method, origin) = (endpoint.method().to_owned(), endpoint.url.origin().ascii_serialization());
         let label = endpoint.label();
         endpoint.inputs.retain(|input| {
-            let variants = self.inputs.entry(format!("{origin} {}", input.identity(method))).or_default();
+            let variants = self.inputs.entry(format!("{origin} {}", input.identity(&method))).or_default();
             let variant = match input.place {
                 Place::Query | Place::Form => shape::variant(&endpoint.url, Some(&input.name)),
                 _ => String::new(),
@@ -150,10 +222,8 @@ impl SiteBuilder {
             }
             variants.insert(variant)
         });
-        endpoint.is_first_of_shape = self.labels.insert(endpoint.label());
-        if endpoint.is_first_of_shape || !endpoint.inputs.is_empty() {
-            self.site.endpoints.push(endpoint);
-        }
+        endpoint.is_first_of_shape = self.labels.insert(label);
+        endpoint
     }
 
     /// Segments that look like ids, and the last one where a directory has several plain names, as `/user/ann`.
@@ -188,13 +258,29 @@ impl SiteBuilder {
         }
     }
 
-    /// The site, and its number of distinct endpoints.
-    pub fn finish(self) -> (Site, usize) {
-        (self.site, self.labels.len())
+    pub fn finish(self) -> Site {
+        self.site
     }
 }
 
-fn query_inputs(url: &Url) -> impl Iterator<Item = Input> {
+pub(crate) fn body_inputs(body: &Body, url: &Url) -> Vec<Input> {
+    match body {
+        Body::Fields(fields) => {
+            fields.iter().flat_map(|(name, value)| named_inputs(Place::Form, url, name, value)).collect()
+        }
+        Body::Document(text) => {
+            let place = if Format::of(text) == Some(Format::Xml) { Place::Xml } else { Place::Json };
+            let mut leaves = document::leaves(text);
+            // The text of a GraphQL query is the client's to write. Its variables are what reaches the application.
+            if leaves.iter().any(|(path, value)| path == "/query" && value.trim_end().ends_with('}')) {
+                leaves.retain(|(path, _)| path.starts_with("/variables/"));
+            }
+            leaves.into_iter().map(|(path, _)| Input::new(place, path, shape::of_route(url, None))).collect()
+        }
+    }
+}
+
+pub(crate) fn query_inputs(url: &Url) -> impl Iterator<Item = Input> {
     url.query_pairs()
         .filter(|(name, _)| !name.is_empty())
         .flat_map(|(name, value)| named_inputs(Place::Query, url, &name, &value))

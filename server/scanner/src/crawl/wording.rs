@@ -77,8 +77,15 @@ pub(crate) fn is_logout(text: &str) -> bool {
             .any(|pair| matches!(pair[0].as_str(), "log" | "sign" | "end") && is_phrase(&pair.concat()))
 }
 
+/// Whether a path, a tag, a scope or a role is that of those who run the application.
+pub(crate) fn is_about_admins(text: &str) -> bool {
+    let names =
+        ["admin", "admins", "administration", "administrator", "administrators", "superuser", "superadmin"];
+    words(text).iter().any(|word| names.contains(&word.as_str()))
+}
+
 /// For a path, a field's name or a value.
-pub(super) fn is_destructive_name(text: &str) -> bool {
+pub(crate) fn is_destructive_name(text: &str) -> bool {
     is_plainly_harmful(text) || words(text).iter().any(|word| WORDS.contains(&word.as_str()))
 }
 
@@ -97,7 +104,7 @@ pub(super) fn is_destructive_label(text: &str) -> bool {
 }
 
 /// A button's caption is a command at any length.
-pub(super) fn is_destructive_button(text: &str) -> bool {
+pub(crate) fn is_destructive_button(text: &str) -> bool {
     is_destructive_label(text) || is_plainly_harmful(text)
 }
 

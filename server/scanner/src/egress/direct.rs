@@ -139,7 +139,8 @@ impl Egress {
         let is_public = addresses.iter().any(|address| classify(address.ip()) == AddressClass::Public);
         let secure = is_secure(request.url().scheme(), is_public)?;
 
-        let mut tls = inspector.client_config().map_err(|error| TransportError::Tls(error.to_string()))?;
+        let mut tls =
+            inspector.client_config(None).map_err(|error| TransportError::Tls(error.to_string()))?;
         tls.dangerous().set_certificate_verifier(Arc::new(Strict(inspector.clone())));
         let bypasses =
             addresses.iter().any(|address| self.shared.no_proxy.covers(destination.name(), *address));

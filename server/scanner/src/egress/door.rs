@@ -1,5 +1,7 @@
 //! One scan's way out: for each destination, a guarded connection pool and the pace to keep.
 
+use crate::http::Scope;
+use rustls::sign::CertifiedKey;
 use std::{
     collections::HashMap,
     error::Error,
@@ -68,6 +70,8 @@ pub(crate) struct Door {
     ownership: Ownership,
     now: DateTime<Utc>,
     own_pace: Arc<Pacer>,
+    /// The client certificate, and the hosts that it is shown to.
+    certificate: Option<(Arc<CertifiedKey>, Scope)>,
     routes: Mutex<HashMap<(Destination, bool), Arc<Route>>>,
 }
 
@@ -93,6 +97,7 @@ impl Door {
             ownership: plan.ownership.clone(),
             now: plan.now,
             own_pace: Arc::new(Pacer::new(plan.max_rps)),
+            certificate: plan.passage.certificate.clone().map(|own| (own, Scope::of(plan))),
             routes: Mutex::default(),
         }
     }
@@ -102,7 +107,9 @@ impl Door {
         if let Some(route) = locked(&self.routes).get(&key) {
             return Ok(route.clone());
         }
-        let route = Arc::new(self.open(key.0.clone(), key.1).await?);
+        let own =
+            self.certificate.as_ref().filter(|(_, scope)| scope.is_own(url)).map(|(own, _)| own.clone());
+        let route = Arc::new(self.open(key.0.clone(), key.1, own).await?);
         Ok(locked(&self.routes).entry(key).or_insert(route).clone())
     }
 
@@ -110,7 +117,12 @@ impl Door {
         self.egress.greet(&Destination::new(url, Access::Active, &self.ownership)?, greeting).await
     }
 
-    async fn open(&self, destination: Destination, secure: bool) -> Result<Route, TransportError> {
+    async fn open(
+        &self,
+        destination: Destination,
+        secure: bool,
+        own: Option<Arc<CertifiedKey>>,
+    ) -> Result<Route, TransportError> {
         let Egress { guard, shared } = &self.egress;
         let addresses = guard.clear(&destination).await?;
         let is_loopback = addresses.iter().all(|address| classify(address.ip()) == AddressClass::Loopback);
@@ -122,7 +134,7 @@ impl Door {
         };
 
         let inspector = Inspector::new(shared.roots.clone(), self.now);
-        let tls = inspector.client_config().map_err(|error| TransportError::Tls(error.to_string()))?;
+        let tls = inspector.client_config(own).map_err(|error| TransportError::Tls(error.to_string()))?;
         let bypasses = addresses.iter().any(|address| shared.no_proxy.covers(destination.name(), *address));
         let pool = match shared.proxy.clone().filter(|_| !bypasses) {
             Some(proxy) => {

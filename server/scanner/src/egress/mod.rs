@@ -19,7 +19,7 @@ pub(crate) use door::{Door, Route, TransportError};
 pub use guard::Refusal;
 pub(crate) use guard::{Access, is_localhost};
 pub use resolve::Resolver;
-pub(crate) use tls::CertificateFault;
+pub(crate) use tls::{CertificateFault, provider};
 use url::Url;
 
 use self::{
@@ -116,13 +116,12 @@ impl Egress {
     /// This is for refusing early. The same rules are applied again to each connection of the scan, so a name
     /// that does not resolve now is admitted.
     pub async fn admit(&self, plan: &Plan) -> Result<(), Refusal> {
-        let access = if plan.depth == Depth::Quick { Access::Read } else { Access::Active };
+        let only_reads = plan.depth == Depth::Quick && plan.custom_checks.is_empty();
+        let access = if only_reads { Access::Read } else { Access::Active };
         let mut visits = vec![(plan.target.url(), access)];
         visits.extend(plan.origins.iter().map(|root| (root, access)));
         visits.extend(plan.load_only_origins.iter().map(|root| (root, Access::Read)));
-        if let Some(Auth::Form(login)) = &plan.auth {
-            visits.push((&login.url, Access::Active));
-        }
+        visits.extend(plan.users().filter_map(Auth::login_url).map(|url| (url, Access::Active)));
         for (url, access) in visits {
             if let Ok(destination) = Destination::new(url, access, &plan.ownership)
                 && let Err(TransportError::Refused(refusal)) = self.guard.clear(&destination).await

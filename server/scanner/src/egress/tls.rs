@@ -1,5 +1,6 @@
 //! TLS that records what is wrong with a certificate instead of refusing it, so that a scan can go on.
 
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use std::{
     collections::HashMap,
     path::Path,
@@ -68,7 +69,7 @@ impl Roots {
     deprecated,
     reason = "ring lacks post-quantum key exchange, but is the one provider that Parapet links"
 )]
-fn provider() -> CryptoProvider {
+pub(crate) fn provider() -> CryptoProvider {
     ring::default_provider()
 }
 
@@ -91,12 +92,15 @@ impl Inspector {
         })
     }
 
-    pub fn client_config(self: &Arc<Self>) -> Result<ClientConfig, Error> {
-        Ok(ClientConfig::builder_with_provider(provider().into())
+    pub fn client_config(self: &Arc<Self>, own: Option<Arc<CertifiedKey>>) -> Result<ClientConfig, Error> {
+        let builder = ClientConfig::builder_with_provider(provider().into())
             .with_safe_default_protocol_versions()?
             .dangerous()
-            .with_custom_certificate_verifier(self.clone())
-            .with_no_client_auth())
+            .with_custom_certificate_verifier(self.clone());
+        Ok(match own {
+            Some(own) => builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(own))),
+            None => builder.with_no_client_auth(),
+        })
     }
 
     /// Every kind of fault seen in a handshake so far.

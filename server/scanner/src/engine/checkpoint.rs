@@ -16,4 +16,6 @@ pub struct Checkpoint {
     pub(super) record: Record,
     /// How much of the time budget is used.
     pub(super) spent: Duration,
+    #[serde(default)]
+    pub(super) litter: crate::api::Heap,
 }

@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// Returns the last answer that lies within the scope.
-pub(super) async fn run(session: &Session) -> Result<Arc<Reply>, Halt> {
+pub(crate) async fn run(session: &Session) -> Result<Arc<Reply>, Halt> {
     let client = &session.client;
     let (mut url, mut redirects) = (session.plan.target.url().clone(), 0);
     loop {

@@ -1,10 +1,10 @@
 //! Runs a plan's phases in order, and decides how the scan ended.
 
 mod checkpoint;
-mod connect;
+pub(crate) mod connect;
 mod retest;
 
-use std::{panic::AssertUnwindSafe, sync::Arc};
+use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 pub use checkpoint::Checkpoint;
 use futures::{FutureExt, Stream};
@@ -12,13 +12,17 @@ use tokio::{sync::mpsc, time::Instant};
 use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 
 use crate::{
-    Depth, Egress, Ending, Event, Outcome, Phase, Plan, ToolState,
-    crawl::{self, Site},
+    Depth, Egress, Ending, Event, Outcome, Phase, Plan, ToolState, access,
+    api::{self, Sweep},
+    checks, crawl,
     http::{Client, Halt, Reply},
     locked, probe,
-    record::{Recorder, Untested},
+    record::Recorder,
     session::Session,
 };
+
+/// How long a scan that has ended may still spend on deleting what it created.
+const LONGEST_CLEANUP: Duration = Duration::from_secs(30);
 
 /// Scans a target, from the start or from a checkpoint of the same plan.
 ///
@@ -51,7 +55,9 @@ async fn run(
     let session = Session::new(plan, client, recorder);
     let budget = session.plan.limits.duration;
     let time_left = budget.saturating_sub(from.spent);
-    let mut scan = Scan { session: &session, started: Instant::now(), from, current: None };
+    session.litter.restore(from.litter.clone());
+    let others: Vec<_> = session.plan.other_users.iter().map(|user| session.beside(user)).collect();
+    let mut scan = Scan { session: &session, others: &others, started: Instant::now(), from, current: None };
 
     let halt = tokio::select! {
         biased;
@@ -65,11 +71,18 @@ async fn run(
         }
     };
     // The client's reason comes first: it is the cause of whatever the phases saw afterwards.
-    scan.finish(session.client.halt_reason().or(halt));
+    let halt = session.client.halt_reason().or(halt);
+    let everyone = || others.iter().chain([&session]);
+    let cleanup = futures::future::join_all(everyone().map(|user| api::sweep(user, Sweep::All)));
+    let _ = tokio::time::timeout(LONGEST_CLEANUP, cleanup).await;
+    others.iter().for_each(|other| session.litter.absorb(&other.litter));
+    session.litter.account(&session.recorder);
+    scan.finish(halt);
 }
 
 struct Scan<'a> {
     session: &'a Session,
+    others: &'a [Session],
     started: Instant,
     /// Its phases and site are kept current; its record and time are those at this process's start.
     from: Checkpoint,
@@ -87,6 +100,16 @@ impl Scan<'_> {
         if session.plan.auth.is_some() {
             self.begin(Phase::Login, "Signing in");
             let message = session.sign_in(&first).await?;
+            for (number, other) in (2..).zip(
+                self.others
+                    .iter()
+                    .filter(|_| session.plan.depth > Depth::Quick || session.plan.retest.is_some()),
+            ) {
+                let signed_in = async { other.sign_in(&*connect::run(other).await?).await };
+                signed_in
+                    .await
+                    .map_err(|halt| Halt { reason: format!("For user {number}: {}", halt.reason), ..halt })?;
+            }
             self.end(ToolState::Completed, &message)?;
         }
         for phase in session.plan.stages() {
@@ -101,16 +124,32 @@ impl Scan<'_> {
         let session = self.session;
         let message = match phase {
             Phase::Connect | Phase::Login => return Ok(()),
+            Phase::Api => {
+                let Some(description) = &session.plan.description else { return Ok(()) };
+                self.begin(phase, "Calling operations");
+                let (site, message) = api::run(session, description, phase).await;
+                self.from.site = site;
+                message
+            }
             Phase::Browser => {
-                self.current = Some(phase);
-                let reason = Untested::Skipped("No browser is available, so scripts were not run.".into());
-                let target = crawl::shape::label("GET", session.plan.target.url());
-                session.recorder.cover(&target, None, phase.as_str(), Err(&reason));
-                return self.end(ToolState::Skipped, "No browser is available; scripts were not run");
+                match session.plan.browser {
+                    Some(_) => self.begin(phase, "Running the pages' scripts"),
+                    None => self.current = Some(phase),
+                }
+                let (state, message) = crawl::in_browser(session, &mut self.from.site).await;
+                return self.end(state, &message);
+            }
+            Phase::Access => {
+                self.begin(phase, "Comparing what each user can do");
+                access::run(session, self.others, &self.from.site, None).await
+            }
+            Phase::Custom => {
+                self.begin(phase, "Running the playbook's own checks");
+                checks::custom::run(session).await
             }
             Phase::Crawl => {
                 self.begin(phase, "Following links");
-                let (site, message) = crawl::run(session, first).await?;
+                let (site, message) = crawl::run(session, first, self.from.site.clone()).await?;
                 if session.plan.depth == Depth::Quick {
                     probe::leave_untested(session, &site);
                 }
@@ -120,7 +159,7 @@ impl Scan<'_> {
             Phase::Retest => {
                 let Some(spot) = &session.plan.retest else { return Ok(()) };
                 self.begin(phase, "Repeating the experiment");
-                retest::run(session, spot).await
+                retest::run(session, self.others, spot).await
             }
             Phase::Exposure => {
                 self.begin(phase, "Looking for exposed files");
@@ -155,28 +194,11 @@ impl Scan<'_> {
 
         let mut record = recorder.settle();
         record.summary.requests = self.requests();
-        let secrets = locked(&client.secrets);
-        let site = Site {
-            avoided: self.from.site.avoided.iter().map(|label| secrets.mask_unless_word(label)).collect(),
-            endpoints: self
-                .from
-                .site
-                .endpoints
-                .iter()
-                .map(|endpoint| endpoint.without_secrets(&secrets))
-                .collect(),
-            directories: self
-                .from
-                .site
-                .directories
-                .iter()
-                .filter(|url| secrets.mask_unless_word(url.as_str()) == url.as_str())
-                .cloned()
-                .collect(),
-        };
+        let (site, litter) =
+            (self.from.site.without_secrets(&locked(&client.secrets)), self.session.litter.heap());
         let (done, completed) = (self.from.done.clone(), self.from.completed.clone());
         let spent = self.from.spent + self.started.elapsed();
-        recorder.emit(Event::Checkpoint(Checkpoint { done, completed, site, record, spent }));
+        recorder.emit(Event::Checkpoint(Checkpoint { done, completed, site, record, spent, litter }));
         Ok(())
     }
 
@@ -204,6 +226,7 @@ impl Scan<'_> {
             reason: halt.map(|halt| recorder.safe(&halt.reason, 1500)),
             phases_completed: self.from.completed.iter().map(Phase::to_string).collect(),
             coverage: record.summary,
+            access: record.access,
             sights: record.sights.into_iter().collect(),
         }));
     }

@@ -20,6 +20,7 @@ pub(crate) enum Cut {
 
 pub(super) struct Body {
     pub text: String,
+    pub bytes: Vec<u8>,
     pub encoding: &'static Encoding,
     pub cut: Option<Cut>,
 }
@@ -63,7 +64,7 @@ pub(super) async fn read(
     }
     let declared = charset(content_type.as_bytes()).or_else(|| charset(&bytes[..bytes.len().min(1024)]));
     let (text, encoding, _) = declared.unwrap_or(UTF_8).decode(&bytes);
-    Ok(Body { text: text.into_owned(), encoding, cut })
+    Ok(Body { text: text.into_owned(), bytes, encoding, cut })
 }
 
 /// Simple servers end a body of unstated length by closing the socket without TLS's goodbye.

@@ -1,6 +1,7 @@
 //! Sends a scan's requests: within scope, with the right credentials, patiently, and counted.
 
 use std::{
+    collections::HashMap,
     sync::{
         Arc, Mutex, OnceLock,
         atomic::{AtomicU32, Ordering::Relaxed},
@@ -9,15 +10,16 @@ use std::{
 };
 
 use chrono::{DateTime, Utc};
-use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
+use reqwest::header::{self, HeaderName, HeaderValue};
 use tokio::time::{Instant, timeout_at};
 use url::Url;
 
 use super::{
-    Halt, Identity, Purpose, Reply, Request, Scope, Secrets, Sent, body, cookies::Jar, watch::Watch,
+    Halt, Purpose, Reply, Request, Scope, Secrets, Sent, body, credentials::Credentials, watch::Watch,
 };
 use crate::{
-    Auth, Egress, Limits, Plan,
+    Auth, Egress, Limits, MOST_DESCRIPTION_BYTES, Plan,
+    crawl::shape,
     egress::{Access, Door, Route, TransportError},
     locked,
 };
@@ -27,6 +29,8 @@ const RETRIES: u32 = 2;
 const STALE_RETRIES: u32 = 4;
 /// A target that asks for a longer pause ends the scan instead.
 const LONGEST_PAUSE: Duration = Duration::from_secs(120);
+/// A longer pause in answer to a write is taken to be that endpoint's own limit, as logins and quotas have.
+const LONGEST_SHARED_PAUSE: Duration = Duration::from_secs(10);
 
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub(crate) enum SendError {
@@ -34,16 +38,18 @@ pub(crate) enum SendError {
     OutOfScope,
     #[error("the scan has stopped")]
     Halted,
+    #[error("a rate limit or quota has closed this endpoint for {0} s")]
+    Resting(u64),
     #[error(transparent)]
     Transport(#[from] TransportError),
 }
 
 pub(crate) struct Client {
-    door: Door,
-    auth: Option<Auth>,
-    user_jar: Mutex<Jar>,
-    visitor_jar: Mutex<Jar>,
-    requests: AtomicU32,
+    door: Arc<Door>,
+    pub(super) credentials: Credentials,
+    requests: Arc<AtomicU32>,
+    /// Endpoints that write, and until when they have asked to be left alone.
+    resting: Arc<Mutex<HashMap<String, Instant>>>,
     now: DateTime<Utc>,
     pub(super) watch: Watch,
     pub scope: Mutex<Scope>,
@@ -58,17 +64,32 @@ impl Client {
             plan.label.chars().filter(|c| c.is_ascii_alphanumeric() || "-_.".contains(*c)).take(64).collect();
         let scan = format!("security scan {label}");
         Self {
-            door: Door::new(egress, plan),
-            auth: plan.auth.clone(),
-            user_jar: Mutex::default(),
-            visitor_jar: Mutex::default(),
-            requests: AtomicU32::new(0),
+            door: Door::new(egress, plan).into(),
+            credentials: Credentials::of(plan),
+            requests: Arc::default(),
+            resting: Arc::default(),
             now: plan.now,
             watch: Watch::default(),
             scope: Mutex::new(Scope::of(plan)),
-            secrets: Arc::new(Mutex::new(Secrets::new(plan.auth.as_ref()))),
+            secrets: Arc::new(Mutex::new(Secrets::of(plan))),
             user_agent: format!("Parapet/{} ({})", env!("CARGO_PKG_VERSION"), scan.trim_end()),
             limits: plan.limits.clone(),
+        }
+    }
+
+    /// A client for another user of the same scan. It shares the pace, the count and the secrets.
+    pub fn for_user(&self, plan: &Plan) -> Self {
+        Self {
+            door: self.door.clone(),
+            credentials: Credentials::of(plan),
+            requests: self.requests.clone(),
+            resting: self.resting.clone(),
+            now: self.now,
+            watch: Watch::default(),
+            scope: Mutex::new(Scope::of(plan)),
+            secrets: self.secrets.clone(),
+            user_agent: self.user_agent.clone(),
+            limits: self.limits.clone(),
         }
     }
 
@@ -78,18 +99,6 @@ impl Client {
 
     pub fn in_scope(&self, url: &Url) -> bool {
         locked(&self.scope).contains(url)
-    }
-
-    pub fn cookies(&self, url: &Url) -> Vec<(String, String)> {
-        locked(&self.user_jar).pairs(url)
-    }
-
-    pub fn preference_cookies(&self, url: &Url) -> Vec<(String, String)> {
-        locked(&self.user_jar).preferences(url)
-    }
-
-    pub fn forget_cookies(&self) {
-        *locked(&self.user_jar) = Jar::default();
     }
 
     /// Sends one request within the scope. No redirect is followed.
@@ -117,8 +126,8 @@ impl Client {
     /// Sends a step of the login, which may lie anywhere on the target's origins, load-only ones included,
     /// or on the login page's.
     pub async fn send_for_login(&self, request: &Request) -> Result<Arc<Reply>, SendError> {
-        let at_login =
-            matches!(&self.auth, Some(Auth::Form(login)) if login.url.origin() == request.url.origin());
+        let login_url = self.credentials.auth.as_ref().and_then(Auth::login_url);
+        let at_login = login_url.is_some_and(|login| login.origin() == request.url.origin());
         let is_load_only = locked(&self.scope).is_load_only(&request.url);
         if !at_login && !is_load_only && !locked(&self.scope).has_origin(&request.url) {
             return Err(SendError::OutOfScope);
@@ -130,6 +139,9 @@ impl Client {
     pub(super) async fn persist(&self, request: &Request) -> Result<Reply, SendError> {
         let mut retries = 0;
         loop {
+            if let Some(left) = self.rest_left(request) {
+                return Err(SendError::Resting(left.as_secs()));
+            }
             let outcome = match self.door.route(&request.url, request.access()).await {
                 Ok(route) => self.attempt(&route, request, retries).await,
                 Err(error) => Err(error.into()),
@@ -153,6 +165,12 @@ impl Client {
         }
     }
 
+    fn rest_left(&self, request: &Request) -> Option<Duration> {
+        let resting = locked(&self.resting);
+        let until = (!resting.is_empty()).then(|| resting.get(&label(request)))??;
+        until.checked_duration_since(Instant::now())
+    }
+
     async fn attempt(&self, route: &Route, request: &Request, retries: u32) -> Result<Reply, SendError> {
         if self.halt_reason().is_some() {
             return Err(SendError::Halted);
@@ -165,13 +183,16 @@ impl Client {
         let took = started.elapsed();
         let response = response.map_err(|_| TransportError::TimedOut(allowed))??;
         let (status, headers) = (response.status(), response.headers().clone());
-        let body = body::read(response, self.limits.response_bytes, started + allowed).await?;
+        let limit = if request.is_download { MOST_DESCRIPTION_BYTES } else { self.limits.response_bytes };
+        let body = body::read(response, limit, started + allowed).await?;
+        let bytes = if request.is_download { body.bytes } else { Vec::new() };
         let reply = Reply {
             request,
             sent,
             status,
             headers,
             text: body.text,
+            bytes,
             encoding: body.encoding,
             cut: body.cut,
             took: started.elapsed(),
@@ -180,11 +201,14 @@ impl Client {
             hops: Vec::new(),
             page: OnceLock::new(),
         };
-        let session_values = self.jar(reply.request.identity).map(|jar| locked(jar).store(&reply));
-        session_values.iter().flatten().for_each(|value| locked(&self.secrets).learn(value));
-
+        self.store_cookies(&reply);
         if asks_for_patience(&reply) {
             let pause = self.retry_after(&reply).unwrap_or(self.limits.back_off * 2u32.pow(retries));
+            if status == 429 && pause > LONGEST_SHARED_PAUSE && !reply.request.method.is_safe() {
+                let until = Instant::now() + pause.min(self.limits.duration);
+                locked(&self.resting).insert(label(&reply.request), until);
+                return Ok(reply);
+            }
             route.back_off(pause.min(LONGEST_PAUSE));
             if pause > LONGEST_PAUSE {
                 let seconds = pause.as_secs();
@@ -198,56 +222,26 @@ impl Client {
         Ok(reply)
     }
 
-    fn jar(&self, identity: Identity) -> Option<&Mutex<Jar>> {
-        match identity {
-            Identity::User => Some(&self.user_jar),
-            Identity::Visitor => Some(&self.visitor_jar),
-            Identity::Nobody => None,
-        }
-    }
-
     /// The request for the wire, and the record of it, which holds no credential.
     fn prepare(&self, request: &Request) -> (reqwest::Request, Request, Sent) {
-        let (mut headers, mut sent, mut record) = (HeaderMap::new(), Sent::default(), request.clone());
+        let mut record = request.clone();
         if !request.headers.iter().any(|(name, _)| name == "User-Agent") {
             record.headers.insert(0, ("User-Agent".into(), self.user_agent.clone()));
         }
+        let mut outgoing = reqwest::Request::new(request.method.clone(), request.url.clone());
+        let headers = outgoing.headers_mut();
         headers.insert(header::ACCEPT, HeaderValue::from_static("text/html,*/*;q=0.8"));
         headers.insert(header::ACCEPT_ENCODING, HeaderValue::from_static("gzip, deflate, br"));
-        headers.extend(record.headers.iter().filter_map(|(name, value)| {
-            Some((HeaderName::try_from(name).ok()?, HeaderValue::try_from(value).ok()?))
-        }));
-
-        let mut cookies =
-            self.jar(request.identity).map(|jar| locked(jar).pairs(&request.url)).unwrap_or_default();
-        if let Some(Auth::Header { name, value }) = &self.auth
-            && request.identity == Identity::User
-            && locked(&self.scope).may_hold_credentials(&request.url)
-        {
-            if name == header::COOKIE {
-                let given = String::from_utf8_lossy(value.as_bytes());
-                for (name, value) in given.split(';').filter_map(|pair| pair.trim().split_once('=')) {
-                    cookies.retain(|(stored, _)| stored != name);
-                    cookies.push((name.into(), value.into()));
-                }
-            } else {
-                headers.insert(name, value.clone());
-                sent.credential_header = Some(name.to_string());
+        for (name, value) in &record.headers {
+            if let (Ok(name), Ok(value)) = (HeaderName::try_from(name), HeaderValue::try_from(value)) {
+                headers.insert(name, value);
             }
         }
-        cookies.retain(|(name, _)| request.cookie.as_ref().is_none_or(|(probed, _)| probed != name));
-        sent.cookie_names = cookies.iter().map(|(name, _)| name.clone()).collect();
-        let line: Vec<_> =
-            request.cookie.iter().chain(&cookies).map(|(name, value)| format!("{name}={value}")).collect();
-        if let (false, Ok(value)) = (line.is_empty(), HeaderValue::try_from(line.join("; "))) {
-            headers.insert(header::COOKIE, value);
-        }
-
-        let mut outgoing = reqwest::Request::new(request.method.clone(), request.url.clone());
-        *outgoing.headers_mut() = headers;
         *outgoing.body_mut() = request.body.clone().map(Into::into);
+        let sent = self.present(request, &mut outgoing);
         if request.purpose == Purpose::SignIn {
             record.body = record.body.map(|_| super::MASK.into());
+            record.headers.retain(|(name, _)| !name.eq_ignore_ascii_case("authorization"));
         }
         (outgoing, record, sent)
     }
@@ -266,4 +260,8 @@ impl Client {
 
 fn asks_for_patience(reply: &Reply) -> bool {
     matches!(reply.status.as_u16(), 429 | 503)
+}
+
+fn label(request: &Request) -> String {
+    shape::label(request.method.as_str(), &request.url)
 }

@@ -14,6 +14,18 @@ pub(crate) fn set_by(reply: &Reply) -> impl Iterator<Item = RawCookie<'static>> 
     lines.filter_map(|line| RawCookie::parse(line).ok())
 }
 
+/// The names and values in a `Cookie` header.
+pub(crate) fn pairs_in(line: &str) -> impl Iterator<Item = (String, String)> {
+    line.split(';')
+        .filter_map(|pair| pair.trim().split_once('='))
+        .map(|(name, value)| (name.into(), value.into()))
+}
+
+/// The value of a `Cookie` header.
+pub(crate) fn line_of<'a>(pairs: impl IntoIterator<Item = &'a (String, String)>) -> String {
+    pairs.into_iter().map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join("; ")
+}
+
 /// Whether a cookie or form field is named like an anti-forgery token.
 pub(crate) fn is_forgery_token(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
@@ -78,6 +90,23 @@ impl Jar {
             self.store.get_request_values(url).map(|(name, value)| (name.into(), value.into())).collect();
         pairs.sort();
         pairs
+    }
+
+    /// Takes a cookie that a script set, unless the server has set one of its name.
+    pub fn adopt(&mut self, url: &Url, name: &str, value: &str) {
+        let is_new = self.store.get_request_values(url).all(|(known, _)| known != name);
+        if is_new && self.store.iter_any().count() < MOST_COOKIES && value.len() <= LONGEST_COOKIE {
+            let _ = self.store.insert_raw(&RawCookie::build((name, value)).path("/").build(), url);
+            self.session_names.extend(is_session_name(name).then(|| name.into()));
+        }
+    }
+
+    /// Whether browsers are told to leave the session's cookie off a form that another site posts.
+    pub fn stays_on_site(&self, url: &Url) -> bool {
+        let cookies = self.store.matches(url);
+        let mut sessions =
+            cookies.iter().filter(|it| self.session_names.iter().any(|name| name == it.name()));
+        sessions.any(|cookie| cookie.same_site().is_some_and(|rule| !rule.is_none()))
     }
 
     /// The cookies that can be probed without losing the session.

@@ -48,6 +48,8 @@ pub(crate) struct Request {
     pub purpose: Purpose,
     /// It asks the target to wait, so a slow answer is no sign of strain.
     pub asks_for_delay: bool,
+    /// The answer is needed whole and as bytes, so it may be as large as a description or a bundle of scripts.
+    pub is_download: bool,
 }
 
 impl Request {
@@ -65,6 +67,7 @@ impl Request {
             identity,
             purpose,
             asks_for_delay: false,
+            is_download: false,
         }
     }
 
@@ -77,7 +80,7 @@ impl Request {
     }
 
     pub fn with_header(mut self, name: &str, value: &str) -> Self {
-        self.headers.retain(|(other, _)| other != name);
+        self.headers.retain(|(other, _)| !other.eq_ignore_ascii_case(name));
         self.headers.push((name.into(), value.into()));
         self
     }
@@ -106,6 +109,8 @@ impl Request {
 pub(crate) struct Sent {
     pub credential_header: Option<String>,
     pub cookie_names: Vec<String>,
+    /// The names of the headers for an access proxy.
+    pub extra_headers: Vec<String>,
 }
 
 #[derive(Debug, Clone)]
@@ -116,6 +121,8 @@ pub(crate) struct Reply {
     pub headers: HeaderMap,
     /// The body, decompressed and decoded.
     pub text: String,
+    /// For a download, the body before it was decoded.
+    pub bytes: Vec<u8>,
     pub encoding: &'static Encoding,
     pub cut: Option<Cut>,
     /// From sending the request to the last byte.
@@ -166,6 +173,11 @@ impl Reply {
     pub fn media_type(&self) -> String {
         let declared = self.header_values("content-type").last().unwrap_or_default();
         declared.split(';').next().unwrap_or_default().trim().to_ascii_lowercase()
+    }
+
+    /// The body as JSON; null if it is none.
+    pub fn json(&self) -> serde_json::Value {
+        serde_json::from_str(&self.text).unwrap_or_default()
     }
 
     pub fn is_script(&self) -> bool {

@@ -3,6 +3,7 @@
 mod body;
 mod client;
 pub(crate) mod cookies;
+mod credentials;
 mod document;
 mod message;
 mod scope;

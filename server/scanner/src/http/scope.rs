@@ -3,7 +3,7 @@
 
 use url::{Origin, Url};
 
-use crate::Plan;
+use crate::{PathRules, Plan};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Scope {
@@ -15,6 +15,7 @@ pub(crate) struct Scope {
     /// Origins that are in scope whatever the path.
     further: Vec<Origin>,
     load_only: Vec<Origin>,
+    paths: PathRules,
 }
 
 impl Scope {
@@ -24,23 +25,48 @@ impl Scope {
             Some((directory, file)) if file.is_empty() || is_file_name(file) => directory,
             _ => path,
         };
-        let (further, load_only) = Default::default();
+        let (further, load_only, paths) = Default::default();
         Self {
             target: target.clone(),
             origins: vec![target.origin()],
             prefix: prefix.into(),
             further,
             load_only,
+            paths,
         }
     }
 
     pub fn of(plan: &Plan) -> Self {
         let origins = |roots: &[Url]| roots.iter().map(Url::origin).collect();
         let (further, load_only) = (origins(&plan.origins), origins(&plan.load_only_origins));
-        Self { further, load_only, ..Self::new(plan.target.url()) }
+        Self { further, load_only, paths: plan.paths.clone(), ..Self::new(plan.target.url()) }
     }
 
+    /// The target itself is read whatever the patterns say: it is where the scan starts, and its landmark.
     pub fn contains(&self, url: &Url) -> bool {
+        self.spans(url) && (self.paths.allows(url) || self.is_start(url))
+    }
+
+    /// Whether only the plan's patterns keep the scan from this URL.
+    pub fn is_left_out(&self, url: &Url) -> bool {
+        self.spans(url) && !self.contains(url)
+    }
+
+    fn is_start(&self, url: &Url) -> bool {
+        (url.path(), url.query()) == (self.target.path(), self.target.query())
+    }
+
+    /// Whether a browser may load this for a page, though it is never probed.
+    pub fn may_load(&self, url: &Url) -> bool {
+        self.is_load_only(url) || (self.spans(url) && !self.paths.excludes(url))
+    }
+
+    /// Whether this is the target's host or one of its further origins.
+    pub fn is_own(&self, url: &Url) -> bool {
+        self.may_hold_credentials(url) || self.further.contains(&url.origin())
+    }
+
+    fn spans(&self, url: &Url) -> bool {
         matches!(url.scheme(), "http" | "https")
             && self.has_origin(url)
             && url

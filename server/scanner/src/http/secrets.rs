@@ -3,10 +3,11 @@
 use std::{cmp::Reverse, collections::VecDeque};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use reqwest::header::HeaderValue;
 use secrecy::ExposeSecret;
 use url::form_urlencoded::byte_serialize;
 
-use crate::Auth;
+use crate::{Auth, Plan};
 
 /// Stands for a secret. It needs no escaping in a URL, in HTML or in a quoted shell word.
 pub(crate) const MASK: &str = "*****";
@@ -24,19 +25,15 @@ pub(crate) struct Secrets {
 }
 
 impl Secrets {
-    pub fn new(auth: Option<&Auth>) -> Self {
-        let given = match auth {
-            None => Vec::new(),
-            Some(Auth::Form(login)) => spellings(login.password.expose_secret()),
-            Some(Auth::Header { value, .. }) => {
-                // An application may echo the part after `Bearer`, or one cookie of several.
-                let value = String::from_utf8_lossy(value.as_bytes());
-                let after_scheme = value.split_once(' ').map(|(_, rest)| rest);
-                let cookies = value.split(';').filter_map(|pair| Some(pair.split_once('=')?.1));
-                let parts = after_scheme.into_iter().chain(cookies.filter(|cookie| cookie.len() >= 8));
-                parts.chain([&*value]).flat_map(spellings).collect()
-            }
-        };
+    pub fn of(plan: &Plan) -> Self {
+        let of_users = plan.users().flat_map(|auth| match auth {
+            Auth::Form(login) => spellings(login.password.expose_secret()),
+            Auth::Client(client) => spellings(client.secret.expose_secret()),
+            Auth::Header { value, .. } => header_spellings(value),
+        });
+        // A short value is a switch, such as `true`, and masking it would spoil every proof.
+        let extra = plan.passage.headers.iter().filter(|(_, value)| value.len() >= 8);
+        let given = of_users.chain(extra.flat_map(|(_, value)| header_spellings(value))).collect();
         Self { given, learned: VecDeque::new() }
     }
 
@@ -64,6 +61,15 @@ impl Secrets {
         present.sort_by_key(|secret| Reverse(secret.len()));
         present.into_iter().fold(text.into(), |text, secret| text.replace(secret, MASK))
     }
+}
+
+/// An application may echo the part after `Bearer`, or one cookie of several.
+fn header_spellings(value: &HeaderValue) -> Vec<String> {
+    let value = String::from_utf8_lossy(value.as_bytes());
+    let after_scheme = value.split_once(' ').map(|(_, rest)| rest);
+    let cookies = value.split(';').filter_map(|pair| Some(pair.split_once('=')?.1));
+    let parts = after_scheme.into_iter().chain(cookies.filter(|cookie| cookie.len() >= 8));
+    parts.chain([&*value]).flat_map(spellings).collect()
 }
 
 /// A secret as it stands, and as URLs, HTML and JSON would hold it.

@@ -1,20 +1,32 @@
 //! What a scan is asked to do.
 
 mod auth;
+mod auth_fields;
 mod callbacks;
+mod custom;
 mod domain;
 mod ownership;
+mod passage;
+mod paths;
 mod target;
+mod totp;
+mod users;
 
-use std::{sync::Arc, time::Duration};
+use std::{path::PathBuf, sync::Arc, time::Duration};
 
-pub use auth::{Auth, AuthError, AuthFields, FormLogin};
+pub use auth::{Auth, AuthError, ClientLogin, FormLogin};
+pub use auth_fields::{AuthFields, LoginType};
 pub use callbacks::Callbacks;
 use chrono::{DateTime, Utc};
+pub use custom::{CustomCheck, CustomCheckError, MOST_CUSTOM_CHECKS};
 pub use domain::parent_domains;
 pub use ownership::{Claim, Ownership};
+pub use passage::Passage;
+pub use paths::{PathRules, PatternError};
 pub use target::{Target, TargetError};
+pub use totp::Totp;
 use url::Url;
+pub use users::{MOST_OTHER_USERS, OtherUser, UserError};
 
 crate::word_enum! {
     /// How much a scan does.
@@ -25,7 +37,7 @@ crate::word_enum! {
         /// Also probes query, path, form, JSON and XML inputs.
         #[default]
         Standard = "standard",
-        /// Also probes headers and cookies, and runs the experiments that wait for a delay or a callback.
+        /// Also crawls in a browser, probes headers and cookies, and runs the experiments that wait for a delay or a callback.
         Full = "full",
     }
 }
@@ -37,6 +49,8 @@ crate::word_enum! {
         Connect = "connect",
         /// Signs in, or tries the token or header.
         Login = "login",
+        /// Calls the operations of a description.
+        Api = "api",
         /// Follows links, robots.txt and sitemaps.
         Crawl = "crawl",
         /// Crawls in a browser.
@@ -45,7 +59,11 @@ crate::word_enum! {
         Exposure = "exposure",
         /// Experiments on the inputs that the crawl found.
         Probe = "probe",
-        /// Repeats one finding's experiment, in place of the four before.
+        /// Repeats each user's requests as the others and as nobody, and examines the session.
+        Access = "access",
+        /// Runs a playbook's own checks.
+        Custom = "custom",
+        /// Repeats one finding's experiment, in place of all that follow the login.
         Retest = "retest",
     }
 }
@@ -92,6 +110,16 @@ pub struct Plan {
     pub target: Target,
     pub depth: Depth,
     pub auth: Option<Auth>,
+    /// The role of the user that `auth` stands for.
+    pub role: Option<String>,
+    pub other_users: Vec<OtherUser>,
+    pub passage: Passage,
+    /// The operations to call, besides what the crawl finds.
+    pub description: Option<Arc<crate::Description>>,
+    pub paths: PathRules,
+    pub custom_checks: Vec<CustomCheck>,
+    /// Chromium's program, from [`crate::find_browser`].
+    pub browser: Option<PathBuf>,
     /// Names the scan in its User-Agent.
     pub label: String,
     /// Requests a second. It can only lower the operator's ceiling.
@@ -121,6 +149,13 @@ impl Plan {
             target,
             depth: Depth::default(),
             auth: None,
+            role: None,
+            other_users: Vec::new(),
+            passage: Passage::default(),
+            description: None,
+            paths: PathRules::default(),
+            custom_checks: Vec::new(),
+            browser: None,
             label: String::new(),
             max_rps: None,
             allow_destructive: false,
@@ -152,7 +187,10 @@ impl Plan {
             Phase::Login => self.auth.is_some(),
             Phase::Retest => self.retest.is_some(),
             _ if self.retest.is_some() => false,
+            Phase::Api => self.description.is_some(),
             Phase::Crawl => true,
+            Phase::Access => self.depth > Depth::Quick && self.auth.is_some(),
+            Phase::Custom => !self.custom_checks.is_empty(),
             Phase::Browser => self.depth == Depth::Full,
             Phase::Exposure | Phase::Probe => self.depth > Depth::Quick,
         })

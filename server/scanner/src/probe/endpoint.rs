@@ -1,21 +1,19 @@
-//! An endpoint with its inputs, and the request that results from changing one of them.
+//! An endpoint with its inputs.
 
-use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
-use url::{Url, form_urlencoded};
+use url::{Position, Url};
 
 use super::{
-    Input, Place, Value,
+    Input, Place,
     document::{self, Format},
-    marker,
 };
 use crate::{
+    api::Described,
     crawl::shape,
-    http::{Identity, MASK, Request, Secrets},
+    description::Renewal,
+    http::{Identity, MASK, Secrets},
 };
-
-const IN_URL: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
-const IN_COOKIE: &AsciiSet = &CONTROLS.add(b';').add(b',').add(b' ').add(b'"').add(b'\\').add(b'%');
 
 /// One request that the application expects.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -38,6 +36,8 @@ pub(crate) struct Endpoint {
     pub status: Option<u16>,
     pub is_login: bool,
     pub is_html: bool,
+    #[serde(default)]
+    pub has_script: bool,
     /// A made-up address, to see what the page for missing things makes of it.
     #[serde(default)]
     pub is_made_up: bool,
@@ -45,6 +45,22 @@ pub(crate) struct Endpoint {
     pub is_first_of_shape: bool,
     /// The inputs that no earlier endpoint has.
     pub inputs: Vec<Input>,
+    #[serde(default)]
+    pub extras: Option<Box<Extras>>,
+    /// What a description says about it.
+    #[serde(default)]
+    pub operation: Option<Box<Described>>,
+}
+
+/// What a program's request has beyond that of a link or a form.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Extras {
+    pub method: String,
+    /// They replace the usual ones, the Content-Type included.
+    pub headers: Vec<(String, String)>,
+    pub cookies: Vec<(String, String)>,
+    pub renewals: Vec<Renewal>,
 }
 
 impl Endpoint {
@@ -60,22 +76,47 @@ impl Endpoint {
             status: None,
             is_login: false,
             is_html: false,
+            has_script: false,
             is_made_up: false,
             is_first_of_shape: false,
             inputs,
+            extras: None,
+            operation: None,
         }
     }
 
-    pub fn method(&self) -> &'static str {
-        if self.is_posted() { "POST" } else { "GET" }
+    pub fn method(&self) -> &str {
+        let usual = if self.form.is_some() || self.document.is_some() { "POST" } else { "GET" };
+        self.extras.as_ref().map_or(usual, |extras| &extras.method)
     }
 
+    /// Whether its method is one that may write.
     pub fn is_posted(&self) -> bool {
-        self.form.is_some() || self.document.is_some()
+        !["GET", "HEAD", "OPTIONS"].contains(&self.method())
     }
 
     pub fn label(&self) -> String {
-        shape::label(self.method(), &self.url)
+        match &self.operation {
+            Some(operation) => format!("{} {}", self.method(), operation.address),
+            None => shape::label(self.method(), &self.url),
+        }
+    }
+
+    /// Its method and route, which stay the same from one deployment to another.
+    pub fn place(&self) -> String {
+        let route =
+            self.operation.as_ref().map_or_else(|| shape::of_route(&self.url, None), |it| it.shape.clone());
+        format!("{} {route}", self.method())
+    }
+
+    /// Its method and path, for a title.
+    pub fn title(&self) -> String {
+        self.label().replacen(&self.url.origin().ascii_serialization(), "", 1)
+    }
+
+    /// The address without its query. An operation's has no ids, as its objects are made anew in each scan.
+    pub fn page_seen(&self) -> &str {
+        self.operation.as_ref().map_or(&self.url[..Position::AfterPath], |operation| &operation.address)
     }
 
     pub fn identity(&self) -> Identity {
@@ -95,7 +136,7 @@ impl Endpoint {
     }
 
     /// For an input within a document, the whole of that.
-    fn whole_value(&self, input: &Input) -> Option<String> {
+    pub(super) fn whole_value(&self, input: &Input) -> Option<String> {
         match input.place {
             Place::Json | Place::Xml => self.document.clone(),
             Place::Query => {
@@ -106,59 +147,19 @@ impl Endpoint {
             }
             Place::Path => {
                 let segment = self.url.path().split('/').nth(input.name.parse().ok()?)?;
-                Some(percent_decode_str(segment).decode_utf8_lossy().into())
+                let (before, after) = around(input);
+                Some(
+                    percent_decode_str(segment.strip_prefix(before)?.strip_suffix(after)?)
+                        .decode_utf8_lossy()
+                        .into(),
+                )
             }
-            Place::Header | Place::Cookie => None,
-        }
-    }
-
-    /// The request with some values replaced. All else stays byte for byte as it was found.
-    pub fn request(&self, changes: &[(&Input, Value<'_>)]) -> Request {
-        let Self { url, form, document, .. } = self;
-        let mut changed = Self { form: form.clone(), document: document.clone(), ..Self::new(url.clone()) };
-        let mut request = Request::probe(url.clone()).by(self.identity());
-        for &(input, value) in changes {
-            let (name, text) = match (path_of(input), value) {
-                (Some(path), _) => {
-                    let whole = changed.whole_value(input).unwrap_or_default();
-                    (input.name.clone(), document::with(&whole, path, value).unwrap_or(whole))
-                }
-                (None, Value::Operator(operator, text)) => {
-                    (format!("{}[{operator}]", input.name), text.into())
-                }
-                (None, Value::Text(text) | Value::Entity(text)) => (input.name.clone(), text.into()),
-            };
-            match input.place {
-                Place::Query => replace_in_query(&mut changed.url, &input.name, (&name, &text)),
-                Place::Path => replace_in_path(&mut changed.url, &name, &text),
-                Place::Form => {
-                    if let Some(field) = changed.form.iter_mut().flatten().find(|(at, _)| *at == input.name) {
-                        *field = (name, text);
-                    }
-                }
-                Place::Json | Place::Xml => changed.document = Some(text),
-                Place::Header => {
-                    request = request.with_header(&name, &utf8_percent_encode(&text, CONTROLS).to_string())
-                }
-                Place::Cookie => {
-                    request.cookie = Some((name, utf8_percent_encode(&text, IN_COOKIE).to_string()))
-                }
+            Place::Header | Place::Cookie => {
+                let extras = self.extras.as_ref()?;
+                let pairs = if input.place == Place::Header { &extras.headers } else { &extras.cookies };
+                pairs.iter().find(|(name, _)| *name == input.name).map(|(_, value)| value.clone())
             }
-        }
-        request.url = Request::read(changed.url).url;
-        let page = self.page.as_ref().unwrap_or(url);
-        match (changed.form, &self.uploads, changed.document) {
-            (Some(fields), None, _) => request.posting(&fields, page),
-            (Some(fields), Some(uploads), _) => {
-                let boundary = marker();
-                let body = multipart(&fields, uploads, &boundary);
-                request.carrying(&format!("multipart/form-data; boundary={boundary}"), body, page)
-            }
-            (None, _, Some(body)) if Format::of(&body) == Some(Format::Xml) => {
-                request.carrying("application/xml", body, page)
-            }
-            (None, _, Some(body)) => request.carrying("application/json", body, page),
-            (None, _, None) => request,
+            Place::Fragment => None,
         }
     }
 
@@ -175,6 +176,8 @@ impl Endpoint {
         let mut copy = Self { url: masked(&self.url), page: self.page.as_ref().map(masked), ..self.clone() };
         copy.form.iter_mut().flatten().for_each(|(_, value)| *value = secrets.mask(value));
         copy.document = self.document.as_deref().map(|document| secrets.mask(document));
+        let headers = copy.extras.iter_mut().flat_map(|extras| &mut extras.headers);
+        headers.for_each(|(_, value)| *value = secrets.mask_unless_word(value));
         for input in &mut copy.inputs {
             input.shape = secrets.mask_unless_word(&input.shape);
             input.shown_at = input.shown_at.as_ref().map(masked);
@@ -183,41 +186,10 @@ impl Endpoint {
     }
 }
 
-fn path_of(input: &Input) -> Option<&str> {
+pub(super) fn path_of(input: &Input) -> Option<&str> {
     if matches!(input.place, Place::Json | Place::Xml) { Some(&input.name) } else { input.inner.as_deref() }
 }
 
-fn multipart(fields: &[(String, String)], uploads: &[String], boundary: &str) -> String {
-    let head = |name: &str| {
-        let name = name.replace('"', "%22").replace('\r', "%0D").replace('\n', "%0A");
-        format!("--{boundary}\r\nContent-Disposition: form-data; name=\"{name}\"")
-    };
-    let fields = fields.iter().map(|(name, value)| format!("{}\r\n\r\n{value}\r\n", head(name)));
-    let files = uploads.iter().map(|name| {
-        format!("{}; filename=\"\"\r\nContent-Type: application/octet-stream\r\n\r\n\r\n", head(name))
-    });
-    fields.chain(files).chain([format!("--{boundary}--\r\n")]).collect()
-}
-
-fn replace_in_query(url: &mut Url, name: &str, (new_name, value): (&str, &str)) {
-    let pairs = url.query().unwrap_or_default().split('&').map(|pair| {
-        if form_urlencoded::parse(pair.as_bytes()).next().is_none_or(|(decoded, _)| decoded != name) {
-            return pair.into();
-        }
-        let (written, added) =
-            (pair.split('=').next().unwrap_or_default(), new_name.strip_prefix(name).unwrap_or_default());
-        format!("{written}{}={}", utf8_percent_encode(added, IN_URL), utf8_percent_encode(value, IN_URL))
-    });
-    let query = pairs.collect::<Vec<_>>().join("&");
-    url.set_query(Some(&query));
-}
-
-fn replace_in_path(url: &mut Url, position: &str, value: &str) {
-    let segments =
-        url.path().split('/').enumerate().map(|(index, segment)| match index.to_string() == position {
-            true => utf8_percent_encode(value, IN_URL).to_string(),
-            false => segment.into(),
-        });
-    let path = segments.collect::<Vec<_>>().join("/");
-    url.set_path(&path);
+pub(super) fn around(input: &Input) -> (&str, &str) {
+    input.slot.as_ref().map_or(("", ""), |slot| (&slot.before, &slot.after))
 }

@@ -59,7 +59,7 @@ impl Untested {
 }
 
 /// What a check had before it. Only a sound look at the same thing shows that a weakness is gone.
-pub(super) struct Look {
+pub(crate) struct Look {
     pub seen: String,
     /// A lesser sight, for which this one vouches too.
     pub implied: Option<String>,
@@ -68,7 +68,11 @@ pub(super) struct Look {
 
 impl Look {
     pub fn at(url: &Url) -> Self {
-        Self { seen: url[..Position::AfterPath].into(), implied: None, is_sound: true }
+        Self::of(&url[..Position::AfterPath])
+    }
+
+    pub fn of(seen: &str) -> Self {
+        Self { seen: seen.into(), implied: None, is_sound: true }
     }
 }
 
@@ -105,6 +109,7 @@ impl<'a> Experiment<'a> {
         baseline: Arc<Reply>,
     ) -> Result<Self, Untested> {
         let original = match (input.place, input.name.as_str()) {
+            _ if endpoint.value(input).is_some() => endpoint.value(input),
             (Place::Header, "User-Agent") => Some(session.client.user_agent.clone()),
             (Place::Header, "Referer") => Some(endpoint.url.to_string()),
             (Place::Header, _) => Some("192.0.2.1".into()),
@@ -114,7 +119,7 @@ impl<'a> Experiment<'a> {
                 .into_iter()
                 .find(|(at, _)| at == name)
                 .map(|(_, value)| value),
-            _ => endpoint.value(input),
+            _ => None,
         };
         let (original, marker) = (original.unwrap_or_else(|| "1".into()), marker());
         let value = format!("{original}{marker}");
@@ -170,7 +175,7 @@ impl<'a> Experiment<'a> {
 
     /// The look of the check that has just run. An error in answer to a probe may be the weakness, better hidden.
     pub(super) fn look(&self, check: &Check) -> Look {
-        let Look { seen: page, .. } = Look::at(&self.endpoint.url);
+        let page = self.endpoint.page_seen();
         let answer = (self.baseline.first().status, self.session.sign(&self.baseline).is_some());
         // Without the echo, a repaired page cannot be told from a notice that stands in its place.
         let echoes = check.cwe == CROSS_SITE_SCRIPTING && (self.is_echoed() || self.input.shown_at.is_some());

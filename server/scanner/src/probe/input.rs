@@ -15,6 +15,7 @@ crate::word_enum! {
         Xml = "xml",
         Header = "header",
         Cookie = "cookie",
+        Fragment = "fragment",
     }
 }
 
@@ -46,15 +47,28 @@ pub(crate) struct Input {
     /// A page that was seen to show the value later.
     #[serde(default)]
     pub shown_at: Option<Url>,
+    /// For a path segment, what a description says about it.
+    #[serde(default)]
+    pub slot: Option<Box<Slot>>,
+}
+
+/// A named parameter within a path segment.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Slot {
+    pub name: String,
+    /// What stands around it in the segment, as written in the URL.
+    pub before: String,
+    pub after: String,
 }
 
 impl Input {
     pub fn new(place: Place, name: impl Into<String>, shape: String) -> Self {
-        Self { place, name: name.into(), shape, inner: None, shown_at: None }
+        Self { place, name: name.into(), shape, inner: None, shown_at: None, slot: None }
     }
 
     pub fn full_name(&self) -> String {
-        format!("{}{}", self.name, self.inner.as_deref().unwrap_or_default())
+        let name = self.slot.as_ref().map_or(&self.name, |slot| &slot.name);
+        format!("{name}{}", self.inner.as_deref().unwrap_or_default())
     }
 
     /// How the ledger names it.
@@ -71,13 +85,19 @@ impl Input {
 
     /// How a finding names it.
     pub fn parameter(&self) -> String {
-        if self.place == Place::Path { format!("path segment {}", self.name) } else { self.full_name() }
+        match (self.place, &self.slot) {
+            (Place::Path, None) => format!("path segment {}", self.name),
+            _ => self.full_name(),
+        }
     }
 
     /// How a sentence names it.
     pub fn phrase(&self) -> String {
         let kind = match self.place {
-            Place::Path => return self.parameter(),
+            Place::Path if self.slot.is_none() => return self.parameter(),
+            Place::Path => "path parameter",
+            Place::Fragment if self.name.is_empty() => return "the address's fragment".into(),
+            Place::Fragment => "parameter of the fragment",
             Place::Query => "parameter",
             Place::Form => "field",
             Place::Json => "JSON value",

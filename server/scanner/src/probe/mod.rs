@@ -1,5 +1,6 @@
 //! Runs the active checks over a site, and accounts for each in the ledger.
 
+mod account;
 pub(crate) mod breakout;
 mod callback;
 pub(crate) mod contrast;
@@ -10,28 +11,31 @@ mod firewall;
 mod input;
 pub(crate) mod landing;
 mod ordinary;
+mod request;
 pub(crate) mod script;
 mod storage;
 mod timing;
-mod wording;
+pub(crate) mod wording;
 
-use std::{
-    panic::AssertUnwindSafe,
-    sync::{
-        Arc, Mutex,
-        atomic::{AtomicUsize, Ordering::Relaxed},
-    },
+use std::sync::{
+    Arc, Mutex,
+    atomic::{AtomicUsize, Ordering::Relaxed},
 };
+use url::Url;
 
-pub(crate) use endpoint::Endpoint;
-use experiment::Look;
-pub(crate) use experiment::{Experiment, marker};
+pub(crate) use account::{account, contained, only};
+pub(crate) use endpoint::{Endpoint, Extras};
+pub(crate) use experiment::{Experiment, Look, marker};
 use futures::{FutureExt, StreamExt, future::BoxFuture, stream};
-pub(crate) use input::{Input, Place, Value};
+pub(crate) use input::{Input, Place, Slot, Value};
+pub(crate) use ordinary::{baseline, submit};
+pub(crate) use request::IN_URL;
 
 use crate::{
     Check, Depth, Phase,
-    checks::{CROSS_SITE_SCRIPTING, Method, STORED_XSS, Verdict},
+    api::{self, Sweep},
+    browser::Browser,
+    checks::{CROSS_SITE_SCRIPTING, Method, SQL_INJECTION, STORED_XSS, Verdict},
     crawl::{Site, shape},
     http::Reply,
     locked,
@@ -74,6 +78,7 @@ pub(crate) async fn look_for_files(session: &Session, site: &Site) -> String {
 pub(crate) async fn probe_inputs(session: &Session, site: &Site) -> String {
     locked(&session.avoided).clone_from(&site.avoided);
     let mut site = site.clone();
+    site.endpoints.retain(|endpoint| session.plan.paths.allows(&endpoint.url));
     if session.plan.retest.is_none() && session.checks().any(|check| check.id == STORED_XSS) {
         storage::trace(session, &mut site).await;
     }
@@ -85,18 +90,43 @@ pub(crate) async fn probe_inputs(session: &Session, site: &Site) -> String {
     let total = site.endpoints.iter().map(|endpoint| 1 + endpoint.inputs.len()).sum();
     let (inputs, endpoints, done) = Default::default();
     let run = Run { session, inputs, endpoints, done, total };
-    let (with_tokens, others): (Vec<_>, Vec<_>) = site.endpoints.iter().partition(|it| !it.tokens.is_empty());
+    // A session often has one token at a time, which any other request would replace. And what an operation
+    // writes would change the answers of those that read.
+    let goes_alone =
+        |it: &&Endpoint| !it.tokens.is_empty() || it.operation.as_ref().is_some_and(|it| it.writes);
+    let (alone, others): (Vec<_>, Vec<_>) = site.endpoints.iter().partition(goes_alone);
     let work: Vec<_> = others.into_iter().map(|endpoint| run.endpoint(endpoint).boxed()).collect();
     stream::iter(work).buffer_unordered(session.plan.limits.concurrency.max(1)).collect::<()>().await;
-    // A session often has one token at a time, which any other request would replace.
-    for endpoint in with_tokens {
+    for endpoint in alone {
         run.endpoint(endpoint).await;
+        api::sweep(session, Sweep::Spare).await;
     }
-
     let inputs = locked(&run.inputs);
     inputs.judge(&session.recorder, "inputs could not be tested");
     locked(&run.endpoints).judge(&session.recorder, "endpoint checks got no verdict");
     format!("Tested {} inputs", inputs.tried - inputs.failed)
+}
+
+/// Runs the checks that need a browser on the parts of a page's address.
+pub(crate) async fn in_page(session: &Session, browser: &Browser<'_>, page: &Url, inputs: Vec<Input>) {
+    let endpoint = Endpoint::new(page.clone());
+    for check in session.checks().filter(|_| session.plan.paths.allows(page)).collect::<Vec<_>>() {
+        let Method::Browser(examine) = check.method else { continue };
+        for input in &inputs {
+            let verdict = contained(session, check, examine(browser, page, input)).await;
+            let verdict = verdict.map(|found| {
+                found.map(|draft| Draft {
+                    parameter: Some(input.parameter()).filter(|it| !it.is_empty()),
+                    ..draft
+                })
+            });
+            let look = Look::of(&input.identity("GET"));
+            // What made this one fail would hold up each of the others as long.
+            if account(session, check, &only(&endpoint, Some(input)), &look, verdict).is_err() {
+                return;
+            }
+        }
+    }
 }
 
 /// Enters every input as skipped, for a depth that sends no probes.
@@ -119,6 +149,13 @@ fn checks_for(session: &Session, endpoint: &Endpoint, input: &Input) -> Vec<(&'s
     let fitting = session.checks().filter_map(|check| match check.method {
         _ if check.depth == Depth::Full && !session.plan.is_full() => None,
         _ if endpoint.is_made_up && check.cwe != CROSS_SITE_SCRIPTING => None,
+        // What picks the object to overwrite gets only probes that pick the same one, or none.
+        _ if input.place == Place::Path
+            && matches!(endpoint.method(), "PUT" | "PATCH")
+            && check.id != SQL_INJECTION =>
+        {
+            None
+        }
         Method::Input(applies, test) if applies(endpoint, input) => Some((check, test)),
         _ => None,
     });
@@ -143,11 +180,17 @@ impl Run<'_> {
                 self.advance();
             }
         }
-        let applies = endpoint.is_first_of_shape && endpoint.page.is_none();
-        for check in session.checks().filter(|_| applies).collect::<Vec<_>>() {
-            let Method::Endpoint(examine) = check.method else { continue };
+        for check in session.checks().filter(|_| endpoint.is_first_of_shape).collect::<Vec<_>>() {
+            let examine = match check.method {
+                Method::Endpoint(examine) if endpoint.page.is_none() => examine,
+                Method::Write(applies, examine) if endpoint.is_posted() && applies(session, endpoint) => {
+                    examine
+                }
+                _ => continue,
+            };
             let verdict = contained(session, check, examine(session, endpoint)).await;
-            let result = account(session, check, &only(endpoint, None), &Look::at(&endpoint.url), verdict);
+            let result =
+                account(session, check, &only(endpoint, None), &Look::of(endpoint.page_seen()), verdict);
             locked(&self.endpoints).add(result.as_ref().copied());
         }
         self.advance();
@@ -204,73 +247,5 @@ impl Run<'_> {
     fn advance(&self) {
         let done = self.done.fetch_add(1, Relaxed) + 1;
         self.session.recorder.progress(Phase::Probe, done, self.total, "endpoints and inputs");
-    }
-}
-
-/// A check that panics costs its own verdict and the scan's completeness, but not the other checks' results.
-async fn contained<T>(
-    session: &Session,
-    check: &Check,
-    run: BoxFuture<'_, Result<T, Untested>>,
-) -> Result<T, Untested> {
-    AssertUnwindSafe(run).catch_unwind().await.unwrap_or_else(|_| {
-        session.recorder.gap(&check.crash_notice());
-        Err(Untested::Failed(check.crash_notice()))
-    })
-}
-
-fn only(endpoint: &Endpoint, input: Option<&Input>) -> Subject {
-    Subject::Endpoint(Box::new(Endpoint { inputs: input.into_iter().cloned().collect(), ..endpoint.clone() }))
-}
-
-fn account(
-    session: &Session,
-    check: &Check,
-    subject: &Subject,
-    look: &Look,
-    verdict: Result<impl IntoIterator<Item = Draft>, Untested>,
-) -> Result<(), Untested> {
-    let (endpoint, input, place) = match subject {
-        Subject::Answer { url, .. } | Subject::Directory(url) => (shape::label("GET", url), None, None),
-        Subject::Endpoint(endpoint) => {
-            let input = endpoint.inputs.first();
-            (endpoint.label(), input.map(Input::label), input.map(|input| input.identity(endpoint.method())))
-        }
-    };
-    let report = |draft| {
-        session.recorder.report(check, place.as_deref().unwrap_or_default(), subject, &look.seen, draft)
-    };
-    let result = verdict.map(|found| found.into_iter().for_each(report));
-    if result.is_ok() && look.is_sound {
-        look.implied
-            .iter()
-            .chain([&look.seen])
-            .for_each(|seen| session.recorder.behold(check, seen, session.plan.is_full()));
-    }
-    session.recorder.cover(&endpoint, input.as_deref(), check.id, result.as_ref().copied());
-    result
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::{CHECKS, Egress, Plan, http::Client, record::Recorder};
-
-    #[tokio::test]
-    async fn a_check_that_panics_fails_its_entry_and_leaves_the_scan_incomplete() {
-        let plan = Plan::new("localhost".parse().unwrap(), chrono::DateTime::UNIX_EPOCH);
-        let client = Client::new(Egress::new(Default::default()).unwrap(), &plan);
-        let recorder = Recorder::new(
-            tokio::sync::mpsc::unbounded_channel().0,
-            client.secrets.clone(),
-            Default::default(),
-        );
-        let (session, check) = (Session::new(plan, client, recorder), &CHECKS[0]);
-
-        let verdict: Verdict =
-            contained(&session, check, Box::pin(async { panic!("a bug in the check") })).await;
-
-        assert_eq!(verdict.err(), Some(Untested::Failed(check.crash_notice())));
-        assert_eq!(session.recorder.settle().gaps, [check.crash_notice()]);
     }
 }

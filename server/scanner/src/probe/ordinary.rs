@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// Sends an endpoint's request, with fresh tokens if it is a form that has some.
-pub(super) async fn submit(
+pub(crate) async fn submit(
     session: &Session,
     endpoint: &Endpoint,
     changes: &[(&Input, Value<'_>)],
@@ -27,7 +27,9 @@ pub(super) async fn submit_alone(
     asks_for_delay: bool,
 ) -> Result<Arc<Reply>, SendError> {
     let Some(page) = endpoint.page.as_ref().filter(|_| !endpoint.tokens.is_empty()) else {
-        return session.fetch(&Request { asks_for_delay, ..endpoint.request(changes) }).await;
+        let reply = session.fetch(&Request { asks_for_delay, ..endpoint.request(changes) }).await?;
+        session.litter.note(endpoint, &reply);
+        return Ok(reply);
     };
 
     let place = if endpoint.form.is_some() { Place::Form } else { Place::Query };
@@ -51,7 +53,7 @@ pub(super) async fn submit_alone(
 }
 
 /// The endpoint's ordinary answer, or why its inputs cannot be tested.
-pub(super) async fn baseline(session: &Session, endpoint: &Endpoint) -> Result<Arc<Reply>, Untested> {
+pub(crate) async fn baseline(session: &Session, endpoint: &Endpoint) -> Result<Arc<Reply>, Untested> {
     let first = submit(session, endpoint, &[]).await?;
     Untested::unless_available(&first)?;
     endpoint.status.map_or(Ok(()), |crawled| unless_changed(crawled, &first))?;

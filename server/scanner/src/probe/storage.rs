@@ -1,5 +1,6 @@
 //! Finds the pages that show what a form was sent, with one submission of each form and one reading of each page.
 
+use crate::{crawl::ANY_TEXT, description::FRESH};
 use futures::{StreamExt, stream};
 use url::Url;
 
@@ -62,7 +63,9 @@ fn free_texts(endpoint: &Endpoint) -> Vec<(usize, String)> {
         .enumerate()
         .filter(|(_, input)| matches!(input.place, Place::Form | Place::Json | Place::Xml));
     let free = in_body.filter(|(_, input)| {
-        endpoint.value(input).is_some_and(|value| value == crate::crawl::ANY_TEXT || value.contains(' '))
+        endpoint
+            .value(input)
+            .is_some_and(|value| [ANY_TEXT, FRESH].contains(&value.as_str()) || value.contains(' '))
     });
     free.map(|(index, _)| (index, marker())).collect()
 }

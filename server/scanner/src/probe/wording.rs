@@ -11,14 +11,14 @@ const ESCAPES: &[&str] = &[
     "22", "27", "34", "39", "034", "039", "x22", "x27", "amp", "apos", "gt", "lt", "quot", "u0022", "u0027",
 ];
 
-pub(super) type Words = HashSet<String>;
+pub(crate) type Words = HashSet<String>;
 
-pub(super) fn split(text: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn split(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
 }
 
 /// The words of an answer, with its status and the place that it redirects to.
-pub(super) fn words(reply: &Reply) -> Words {
+pub(crate) fn words(reply: &Reply) -> Words {
     let mut counts = HashMap::<&str, usize>::new();
     split(&reply.text).for_each(|word| *counts.entry(word).or_default() += 1);
     let repeated =
@@ -55,7 +55,7 @@ pub(super) fn news<'a>(
         .filter(move |word| !(is_echo(bare(word)) || ESCAPES.contains(&bare(word)) || is_token(bare(word))))
 }
 
-pub(super) fn differ(these: &Words, those: &Words, sent: &str) -> bool {
+pub(crate) fn differ(these: &Words, those: &Words, sent: &str) -> bool {
     news(these, those, sent).chain(news(those, these, sent)).next().is_some()
 }
 

@@ -1,7 +1,7 @@
 //! Writes a request as a `curl` command that is safe to paste into a POSIX shell.
 //!
 //! Secrets are left to shell variables: `$CREDENTIAL` for the token or header, `$COOKIES` for the session,
-//! and `$LOGIN_FORM` for a login's body.
+//! `$EXTRA_1` and so on for the target's extra headers, and `$LOGIN_FORM` for a login's body.
 
 use super::text::printable;
 use crate::http::{Purpose, Reply, Secrets};
@@ -29,6 +29,9 @@ pub(super) fn command(reply: &Reply, secrets: &Secrets) -> String {
     words.extend(
         request.headers.iter().map(|(name, value)| format!("-H {}", word(&format!("{name}: {value}")))),
     );
+    for (index, name) in reply.sent.extra_headers.iter().enumerate() {
+        words.push(format!(r#"-H {}"$EXTRA_{}""#, word(&format!("{name}: ")), index + 1));
+    }
     if let Some(name) = &reply.sent.credential_header {
         words.push(format!(r#"-H {}"$CREDENTIAL""#, word(&format!("{name}: "))));
     }

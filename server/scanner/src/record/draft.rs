@@ -20,6 +20,8 @@ pub(crate) struct Draft {
     pub is_comparison: bool,
     /// Only a full scan runs the experiment, so only a full scan can show the weakness to be gone.
     pub is_deep: bool,
+    /// In place of the check's own.
+    pub remediation: Option<String>,
 }
 
 pub(crate) struct Step {
@@ -41,6 +43,7 @@ impl Draft {
             secrets: Vec::new(),
             is_comparison: false,
             is_deep: false,
+            remediation: None,
         }
     }
 

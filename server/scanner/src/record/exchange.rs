@@ -50,7 +50,8 @@ fn request_text(reply: &Reply, secrets: &Secrets) -> String {
         lines.pop();
     }
     lines.extend(request.headers.iter().map(|(name, value)| format!("{name}: {value}")));
-    lines.extend(reply.sent.credential_header.iter().map(|name| format!("{name}: {MASK}")));
+    let secret_headers = reply.sent.extra_headers.iter().chain(&reply.sent.credential_header);
+    lines.extend(secret_headers.map(|name| format!("{name}: {MASK}")));
     let probed = request.cookie.iter().map(|(name, value)| format!("{name}={value}"));
     let cookies: Vec<_> =
         probed.chain(reply.sent.cookie_names.iter().map(|name| format!("{name}={MASK}"))).collect();

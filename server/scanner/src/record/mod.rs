@@ -18,8 +18,8 @@ use sha2::{Digest, Sha256};
 use tokio::{sync::mpsc::UnboundedSender, time::Instant};
 
 use crate::{
-    Check, CoverageEntry, CoverageStatus, CoverageSummary, Event, Evidence, ExchangeRole, Finding, Phase,
-    PhaseUpdate, Spot, ToolState, http::Secrets, locked, report::Subject,
+    AccessMatrix, Check, CoverageEntry, CoverageStatus, CoverageSummary, Event, Evidence, ExchangeRole,
+    Finding, Phase, PhaseUpdate, Spot, ToolState, http::Secrets, locked, report::Subject,
 };
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
@@ -43,6 +43,8 @@ pub(crate) struct Record {
     pub sights: BTreeSet<String>,
     /// The reasons for which the scan will be incomplete.
     pub gaps: Vec<String>,
+    #[serde(default)]
+    pub access: Option<AccessMatrix>,
 }
 
 pub(crate) struct Recorder {
@@ -58,6 +60,11 @@ impl Recorder {
     pub fn new(events: UnboundedSender<Event>, secrets: Arc<Mutex<Secrets>>, record: Record) -> Self {
         let progress = Mutex::new((Instant::now(), 0.0));
         Self { events, secrets, record: Mutex::new(record), ledger: Mutex::default(), progress }
+    }
+
+    /// For work whose findings and ledger nobody is to see.
+    pub fn mute(secrets: Arc<Mutex<Secrets>>) -> Self {
+        Self::new(tokio::sync::mpsc::unbounded_channel().0, secrets, Record::default())
     }
 
     pub fn emit(&self, event: Event) {
@@ -99,7 +106,7 @@ impl Recorder {
                 exchanges: draft.steps.iter().map(|step| exchange::render(step, &secrets)).collect(),
                 curl: commands.join("; "),
             },
-            remediation: check.remediation.into(),
+            remediation: draft.remediation.as_deref().map_or(check.remediation.into(), |own| safe(own, 2000)),
             spot: Some(Spot {
                 check: check.id.into(),
                 subject: subject.without_secrets(&secrets),
@@ -155,6 +162,12 @@ impl Recorder {
     /// True the first time that a passive check applies to an origin.
     pub fn is_first_observation(&self, check: &str, origin: &str) -> bool {
         locked(&self.record).observed.insert(format!("{check} {origin}"))
+    }
+
+    pub fn keep_matrix(&self, mut matrix: AccessMatrix) {
+        matrix.identities.iter_mut().for_each(|name| *name = self.safe(name, 120));
+        matrix.rows.iter_mut().for_each(|row| row.endpoint = self.safe(&row.endpoint, 600));
+        locked(&self.record).access = Some(matrix);
     }
 
     pub fn count(&self, change: impl FnOnce(&mut CoverageSummary)) {

@@ -111,6 +111,9 @@ pub struct Outcome {
     /// The phases that ran to their end.
     pub phases_completed: Vec<String>,
     pub coverage: CoverageSummary,
+    /// Who could do what, where the scan had credentials and probed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub access: Option<crate::AccessMatrix>,
     /// Digests of what each check examined soundly, for [`crate::Reached`].
     #[serde(skip)]
     pub sights: Vec<String>,

@@ -1,11 +1,13 @@
 //! What a scan produces: events, findings, and an assessment of them.
 
+mod access;
 mod chains;
 mod event;
 mod finding;
 mod risk;
 mod spot;
 
+pub use access::{AccessCell, AccessMatrix, AccessOutcome, AccessRow, AccessVerdict};
 pub use chains::{AttackChain, ChainStep};
 pub use event::{
     CoverageEntry, CoverageStatus, CoverageSummary, Ending, Event, Outcome, PhaseUpdate, ToolState,

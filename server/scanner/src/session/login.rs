@@ -1,15 +1,16 @@
-//! Signs in through a form, as a browser would, and checks that it worked.
+//! Signs in by whichever way the credentials call for.
 
 use std::sync::Arc;
 
-use secrecy::ExposeSecret;
 use url::Url;
 
-use super::{Session, signs::offers_logout};
+use super::{Session, form::choose_form};
 use crate::{
-    FormLogin,
-    crawl::{FieldKind, Form, is_logout},
-    http::{Purpose, Reply, Request, SendError},
+    Auth, FormLogin, LoginType, Totp,
+    browser::{self, BrowserError},
+    crawl::is_logout,
+    http::{Reply, Request, Scope, SendError},
+    locked,
 };
 
 #[derive(Debug, thiserror::Error)]
@@ -22,65 +23,96 @@ pub(crate) enum LoginError {
     NoUsernameField,
     #[error("the login form has no field named {0}")]
     NoSuchField(String),
-    #[error("login_url shows no login form, and did not accept the credentials directly ({0})")]
-    NoForm(String),
+    #[error("login_url shows no login form, and did not accept the credentials directly ({failure})")]
+    NoForm { failure: String, status: u16 },
     #[error("the application rejected the user name or password ({0})")]
     Rejected(String),
+    #[error("the application asks for a one-time code; give its secret as totp_secret")]
+    NeedsCode,
+    #[error("the application rejected the one-time code; check totp_secret and the clock")]
+    CodeRejected,
+    #[error("the token endpoint gave the client no token ({0})")]
+    NoToken(String),
+    #[error("it needs a browser, and there is none: install Chromium, or set PARAPET_BROWSER")]
+    NoBrowser,
+    #[error(
+        "no field for a password appeared in the browser; list the hosts that the page needs as load-only origins"
+    )]
+    NoPasswordField,
+    #[error(transparent)]
+    Browser(#[from] BrowserError),
+}
+
+/// Where a login ended.
+#[derive(Default)]
+pub(crate) struct Landing {
+    pub page: Option<Url>,
+    /// What that page went on to read, which may show whether the login holds.
+    pub reads: Vec<Url>,
 }
 
 impl Session {
-    /// Returns the page on which the login landed.
-    pub(super) async fn submit_login(&self, login: &FormLogin) -> Result<Arc<Reply>, LoginError> {
-        self.client.forget_cookies();
-        let page = self.follow(Request::read(login.url.clone())).await?;
-        let found = choose_form(&page.page().forms, login);
-        // Without a form, `login_url` is taken to be the address that the form would be sent to.
-        let action = found.map_or(&login.url, |form| &form.action);
-        if action.origin() != login.url.origin() && !self.may_receive_password(action, login) {
-            return Err(LoginError::ForeignForm(action.origin().ascii_serialization()));
-        }
-        let (username_field, password_field) = field_names(found, login)?;
-        let mut fields = found.map(Form::as_served).unwrap_or_default();
-        fields.retain(|(name, _)| *name != username_field && *name != password_field);
-        fields.push((username_field, login.username.clone()));
-        fields.push((password_field.clone(), login.password.expose_secret().into()));
-
-        let cookies_before = self.client.cookies(action);
-        // Always a POST, whatever the form says: a password must not end up in a URL.
-        let submission = Request { purpose: Purpose::SignIn, ..Request::read(action.clone()) };
-        let landing = self.follow(submission.posting(&fields, page.url())).await?;
-        let was_redirected = landing.request.purpose != Purpose::SignIn || landing.redirect().is_some();
-        let cookies = [self.client.cookies(action), self.client.cookies(self.plan.target.url())];
-
-        let asks_again = |form: &Form| form.is_login() && form.field(&password_field).is_some();
-        let failure = if matches!(landing.status.as_u16(), 401 | 403)
-            || (!was_redirected && landing.status.as_u16() >= 400)
-        {
-            format!("it answered {}", landing.status)
-        } else if offers_logout(&landing) {
-            return Ok(landing);
-        } else if landing.page().forms.iter().any(asks_again) {
-            "it showed the login form again".into()
-        } else if cookies.iter().all(Vec::is_empty) || (!was_redirected && cookies[0] == cookies_before) {
-            "it set no session cookie".into()
-        } else {
-            return Ok(landing);
+    pub async fn log_in(&self) -> Result<Landing, LoginError> {
+        self.client.forget_session();
+        let login = match &self.plan.auth {
+            Some(Auth::Form(login)) => login,
+            Some(Auth::Client(client)) => {
+                return self.ask_for_token(client).await.map(|()| Landing::default());
+            }
+            Some(Auth::Header { .. }) | None => return Ok(Landing::default()),
         };
-        Err(if found.is_some() { LoginError::Rejected(failure) } else { LoginError::NoForm(failure) })
+        match login.kind {
+            Some(LoginType::Json) => return self.post_json(login).await.map(|()| Landing::default()),
+            Some(LoginType::Browser) => return browser::log_in(self, login).await,
+            _ => {}
+        }
+        let page = self.follow(Request::read(login.url.clone())).await?;
+        let is_free = login.kind.is_none() && choose_form(&page.page().forms, login).is_none();
+        if is_free && page.page().needs_browser() {
+            self.tell("Scripts draw the login page.".into());
+            return browser::log_in(self, login).await;
+        }
+        match self.submit_form(login, &page).await {
+            // These say that the body was not understood, so the password has not been tried yet.
+            Err(LoginError::NoForm { status: 400 | 415 | 422 | 500, .. }) if is_free => {
+                self.post_json(login).await.map(|()| Landing::default())
+            }
+            Ok(_) if self.client.has_token() => Ok(Landing::default()),
+            landed => Ok(Landing { page: Some(landed?.url().clone()), reads: Vec::new() }),
+        }
     }
 
-    /// Besides the login page's origin, a password may go to the target's, or to the HTTPS form of either.
-    fn may_receive_password(&self, action: &Url, login: &FormLogin) -> bool {
+    /// Whether the login was, or would be, made in a browser.
+    pub fn browser_login(&self) -> Option<&FormLogin> {
+        let Some(Auth::Form(login)) = &self.plan.auth else { return None };
+        self.has_used_browser.load(std::sync::atomic::Ordering::Relaxed).then_some(login)
+    }
+
+    /// A password may go to the origins of the login page and of the target, or to the HTTPS form of either.
+    pub fn may_receive_password(&self, to: &Url, login: &FormLogin) -> bool {
         [&login.url, self.plan.target.url()]
             .into_iter()
-            .any(|given| crate::http::Scope::new(given).may_hold_credentials(action))
+            .any(|given| Scope::new(given).may_hold_credentials(to))
+    }
+
+    /// A code is good only once, so a second login within its period waits for the next.
+    pub async fn fresh_code(&self, totp: &Totp) -> String {
+        let spent_until = *locked(&self.code_spent_until);
+        tokio::time::sleep(
+            spent_until.and_then(|until| (until - self.now()).to_std().ok()).unwrap_or_default(),
+        )
+        .await;
+        let now = self.now();
+        *locked(&self.code_spent_until) = Some(totp.changes_after(now));
+        totp.code(now)
     }
 
     /// Follows redirects as far as the login may go, and returns the last answer.
-    async fn follow(&self, request: Request) -> Result<Arc<Reply>, SendError> {
+    pub(super) async fn follow(&self, request: Request) -> Result<Arc<Reply>, SendError> {
         let mut reply = self.client.send_for_login(&request).await?;
         for _ in 0..self.plan.limits.redirects {
             self.observe(&reply);
+            self.tell_exchange(&reply);
             let Some(next) = reply.redirect().filter(|next| !is_logout(next.path())) else { break };
             let resends = matches!(reply.status.as_u16(), 307 | 308) && reply.request.body.is_some();
             let next = match resends && next.origin() == request.url.origin() {
@@ -94,46 +126,4 @@ impl Session {
         }
         Ok(reply)
     }
-}
-
-/// A page may also hold forms to search or to register.
-fn choose_form<'a>(forms: &'a [Form], login: &FormLogin) -> Option<&'a Form> {
-    let has_named =
-        |form: &Form| login.password_field.as_ref().is_some_and(|name| form.field(name).is_some());
-    forms
-        .iter()
-        .filter(|form| has_named(form) || form.count(FieldKind::Password) > 0)
-        .min_by_key(|form| (!has_named(form), !form.is_login(), form.count(FieldKind::Text)))
-}
-
-fn field_names(form: Option<&Form>, login: &FormLogin) -> Result<(String, String), LoginError> {
-    let Some(form) = form else {
-        let given = |field: &Option<String>, usual: &str| field.clone().unwrap_or(usual.into());
-        return Ok((given(&login.username_field, "username"), given(&login.password_field, "password")));
-    };
-    if let Some(name) = [&login.username_field, &login.password_field]
-        .into_iter()
-        .flatten()
-        .find(|name| form.field(name).is_none())
-    {
-        return Err(LoginError::NoSuchField(name.clone()));
-    }
-    let password_at = form.fields.iter().position(|field| match &login.password_field {
-        Some(name) => field.name == *name,
-        None => field.kind == FieldKind::Password,
-    });
-    let password_at = password_at.ok_or_else(|| LoginError::NoSuchField("password".into()))?;
-    // Best is a field that is named like a user name; among equals, the one nearest to the password.
-    let detected = form
-        .fields
-        .iter()
-        .enumerate()
-        .filter(|(index, field)| field.kind == FieldKind::Text && *index != password_at)
-        .min_by_key(|(index, field)| {
-            let name = field.name.to_ascii_lowercase();
-            let is_likely = ["user", "login", "mail", "account"].iter().any(|part| name.contains(part));
-            (*index > password_at, !is_likely, index.abs_diff(password_at))
-        });
-    let username = login.username_field.clone().or(detected.map(|(_, field)| field.name.clone()));
-    Ok((username.ok_or(LoginError::NoUsernameField)?, form.fields[password_at].name.clone()))
 }

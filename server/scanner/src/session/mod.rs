@@ -1,9 +1,12 @@
 //! A scan's dealings with its target: requests as the signed-in user, each read by the passive checks.
 
+mod form;
 mod login;
 mod recheck;
 mod redirects;
 mod signs;
+mod tokens;
+mod trial;
 mod upkeep;
 
 use std::{
@@ -12,12 +15,18 @@ use std::{
     sync::{Arc, Mutex, atomic::AtomicBool},
 };
 
+use chrono::{DateTime, Utc};
+pub(crate) use form::is_for_code;
+pub(crate) use login::{Landing, LoginError};
 pub(crate) use signs::{Sign, is_login_page, offers_logout};
-use tokio::sync::RwLock;
+pub(crate) use tokens::reports_failure;
+use tokio::{sync::RwLock, time::Instant};
+pub use trial::{LoginTest, test_login};
 use url::{Position, Url};
 
 use crate::{
-    Auth, Check, Family, Plan,
+    Auth, Check, Family, OtherUser, Plan,
+    api::Litter,
     checks::{CHECKS, Method, Seen},
     crawl::shape,
     http::{Client, Purpose, Reply, Request, SendError, cookies},
@@ -38,6 +47,15 @@ pub(crate) struct Session {
     pub quiet: RwLock<()>,
     /// Whether the target has shown that it can reach the listener for callbacks.
     pub has_called_back: AtomicBool,
+    /// What the scan has created on the target.
+    pub litter: Litter,
+    /// The cookies that the visitor had when the login form was sent.
+    pub cookies_before_login: Mutex<Option<Vec<(String, String)>>>,
+    pub has_used_browser: AtomicBool,
+    code_spent_until: Mutex<Option<DateTime<Utc>>>,
+    /// What happened in the login.
+    steps: Mutex<Vec<String>>,
+    started: Instant,
     samples: Mutex<HashMap<&'static str, usize>>,
     /// Requests share this lock and a new login takes it alone, so that nothing in flight disturbs its cookies.
     standing: RwLock<upkeep::Standing>,
@@ -46,7 +64,47 @@ pub(crate) struct Session {
 impl Session {
     pub fn new(plan: Plan, client: Client, recorder: Recorder) -> Self {
         let (landing, avoided, quiet, has_called_back, samples, standing) = Default::default();
-        Self { plan, client, recorder, landing, avoided, quiet, has_called_back, samples, standing }
+        let (litter, cookies_before_login, has_used_browser, code_spent_until, steps) = Default::default();
+        let started = Instant::now();
+        Self {
+            plan,
+            client,
+            recorder,
+            landing,
+            avoided,
+            quiet,
+            has_called_back,
+            litter,
+            cookies_before_login,
+            has_used_browser,
+            code_spent_until,
+            steps,
+            started,
+            samples,
+            standing,
+        }
+    }
+
+    /// The session of another user. It runs no check and reports nothing.
+    pub fn beside(&self, user: &OtherUser) -> Self {
+        let (auth, role, checks) = (Some(user.auth.clone()), user.role.clone(), Some(Vec::new()));
+        let plan = Plan {
+            auth,
+            role,
+            checks,
+            other_users: Vec::new(),
+            retest: None,
+            now: self.now(),
+            ..self.plan.clone()
+        };
+        let client = self.client.for_user(&plan);
+        let recorder = Recorder::mute(client.secrets.clone());
+        Self::new(plan, client, recorder)
+    }
+
+    /// The plan's time, moved on by as long as the scan has run.
+    pub fn now(&self) -> DateTime<Utc> {
+        self.plan.now + self.started.elapsed()
     }
 
     /// Sends a request. If the session turns out to have ended, it signs in again and repeats it.
@@ -85,11 +143,7 @@ impl Session {
 
     /// What in an answer suggests that its receiver is signed out.
     pub fn sign(&self, reply: &Reply) -> Option<Sign> {
-        let login_url = match &self.plan.auth {
-            Some(Auth::Form(login)) => Some(&login.url),
-            _ => None,
-        };
-        signs::signed_out(reply, login_url)
+        signs::signed_out(reply, self.plan.auth.as_ref().and_then(Auth::login_url))
     }
 
     /// Runs the passive checks. Most leave answers to probes out: they may only mirror what the probe sent.

@@ -4,7 +4,7 @@ use std::{collections::HashSet, sync::Arc};
 
 use url::Url;
 
-use super::{Session, Sign};
+use super::{Landing, Session, Sign};
 use crate::{
     Auth,
     crawl::shape,
@@ -33,12 +33,13 @@ impl Session {
     pub async fn sign_in(&self, first: &Reply) -> Result<String, Halt> {
         let mut candidates = vec![first.url().clone()];
         let message = match &self.plan.auth {
-            Some(Auth::Form(login)) => {
-                let landing = self.submit_login(login).await;
-                let landing =
+            Some(Auth::Form(_) | Auth::Client(_)) => {
+                let landing = self.log_in().await;
+                let Landing { page, reads } =
                     landing.map_err(|error| Halt::incomplete(format!("The login failed: {error}.")))?;
-                candidates = vec![landing.url().clone(), self.plan.target.url().clone()];
-                *locked(&self.landing) = Some(landing.url().clone());
+                candidates =
+                    page.iter().cloned().chain([self.plan.target.url().clone()]).chain(reads).collect();
+                *locked(&self.landing) = page;
                 "Signed in"
             }
             _ if !locked(&self.client.scope).may_hold_credentials(first.url()) => {
@@ -47,7 +48,8 @@ impl Session {
                     first.url().origin().ascii_serialization()
                 )));
             }
-            _ if matches!(first.status.as_u16(), 401 | 403) => {
+            // The top of an API is often closed to everyone, so its operations decide.
+            _ if matches!(first.status.as_u16(), 401 | 403) && self.plan.description.is_none() => {
                 let status = first.status;
                 return Err(Halt::incomplete(format!(
                     "The login failed: the target answers {status} to the credentials."
@@ -73,6 +75,11 @@ impl Session {
             }
             let Ok(inside) = self.fetch(&request).await else { continue };
             if inside.status.is_success() && self.sign(&inside).is_none() {
+                self.tell(format!(
+                    "{} opens with the credentials, and answers {} without.",
+                    url.path(),
+                    outside.status
+                ));
                 let mut standing = self.standing.write().await;
                 standing.witness = Some(url.clone());
                 standing.exit_path = outside.redirect().map(|exit| exit.path().into());
@@ -81,7 +88,12 @@ impl Session {
         self.standing.read().await.witness.is_some()
     }
 
-    fn lets_in(&self, reply: &Reply) -> bool {
+    /// A page that opens only for the signed-in user.
+    pub async fn witness(&self) -> Option<Url> {
+        self.standing.read().await.witness.clone()
+    }
+
+    pub fn lets_in(&self, reply: &Reply) -> bool {
         self.sign(reply).is_none() && reply.redirect().is_none() && !reply.is_missing()
     }
 
@@ -129,7 +141,7 @@ impl Session {
             }
         }
         let failure = match &self.plan.auth {
-            Some(Auth::Form(login)) => match self.submit_login(login).await {
+            Some(Auth::Form(_) | Auth::Client(_)) => match Box::pin(self.log_in()).await {
                 Ok(_) => None,
                 Err(error) => Some(format!("The login was lost, and signing in again failed: {error}.")),
             },

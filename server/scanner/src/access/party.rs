@@ -1,0 +1,110 @@
+//! One user, with the requests that are theirs to make.
+
+use std::collections::HashSet;
+
+use crate::{
+    Auth, Description, Phase,
+    api::{self, Provenance},
+    crawl::{Survey, is_about_admins, shape, words},
+    probe::Endpoint,
+    session::Session,
+};
+
+const MOST_WITNESSES: usize = 30;
+
+pub(crate) struct Party<'a> {
+    pub session: &'a Session,
+    /// What the matrix and findings call this user.
+    pub name: String,
+    pub username: Option<&'a str>,
+    /// `None` where no role was given.
+    pub is_admin: Option<bool>,
+    pub survey: Survey,
+    pub held: Vec<Held>,
+    /// Whether something was seen to open because of the credentials.
+    pub is_signed_in: bool,
+}
+
+/// A request that worked for its user.
+pub(crate) struct Held {
+    pub endpoint: Endpoint,
+    /// The object that it names.
+    pub object: Option<Provenance>,
+}
+
+impl<'a> Party<'a> {
+    /// `seen` are endpoints from earlier phases, among them those that only a browser finds.
+    pub(super) async fn gather(
+        session: &'a Session,
+        number: usize,
+        description: Option<&Description>,
+        seen: &[Endpoint],
+    ) -> Self {
+        let mut held = Vec::new();
+        let steps = match description {
+            Some(description) => api::walk(session, description, Phase::Access).await,
+            None => Vec::new(),
+        };
+        for (endpoint, object) in
+            steps.into_iter().filter_map(|step| step.result.ok()).flat_map(|it| it.requests)
+        {
+            let object = object.or_else(|| named_in(&endpoint));
+            held.extend((!endpoint.is_login).then_some(Held { endpoint, object }));
+        }
+        let described: HashSet<_> = held.iter().map(|it| it.endpoint.place()).collect();
+        let survey = Survey::of(session).await;
+        let has_opened = |it: &&Endpoint| it.operation.is_none() && matches!(it.status, Some(200..300));
+        let pages =
+            seen.iter().filter(has_opened).cloned().chain(survey.opened.iter().cloned().map(Endpoint::new));
+        let mut distinct = HashSet::new();
+        for endpoint in pages.filter(|it| !described.contains(&it.place()) && distinct.insert(it.url.clone()))
+        {
+            held.push(Held { object: named_in(&endpoint), endpoint });
+        }
+        // What a DELETE removes is gone for all later requests, and inner objects go before those that hold them.
+        held.sort_by_key(|it| {
+            (it.endpoint.method() == "DELETE").then(|| std::cmp::Reverse(it.endpoint.url.path().len()))
+        });
+
+        let is_read =
+            |it: &&Held| it.endpoint.method() == "GET" && it.object.as_ref().is_none_or(|it| !it.is_created);
+        let reads: Vec<_> =
+            held.iter().filter(is_read).take(MOST_WITNESSES).map(|it| it.endpoint.url.clone()).collect();
+        let is_signed_in = session.find_witness(&reads).await
+            || held
+                .iter()
+                .filter_map(|it| it.endpoint.operation.as_ref())
+                .any(|it| it.writes && it.guard.needs_credentials);
+        let username = match &session.plan.auth {
+            Some(Auth::Form(login)) => Some(login.username.as_str()),
+            _ => None,
+        };
+        let role = session.plan.role.as_deref();
+        let ranks_high = |role: &str| {
+            is_about_admins(role)
+                || words(role).iter().any(|it| ["owner", "root", "staff", "manager"].contains(&it.as_str()))
+        };
+        let name = username.map_or_else(|| format!("user {number}"), String::from);
+        let name = role.map_or(name.clone(), |role| format!("{name} ({role})"));
+        Self { session, name, username, is_admin: role.map(ranks_high), survey, held, is_signed_in }
+    }
+}
+
+/// The id in a request's path, or in a parameter that is named like one.
+fn named_in(endpoint: &Endpoint) -> Option<Provenance> {
+    let by_slot = endpoint
+        .inputs
+        .iter()
+        .rfind(|it| it.slot.is_some())
+        .and_then(|it| Some((it.full_name(), endpoint.value(it)?)));
+    let segments = endpoint.url.path().split('/').skip(1).zip(shape::segments(&endpoint.url));
+    let in_path =
+        segments.filter(|(_, shape)| shape.contains("{id}")).last().map(|(id, _)| ("id".into(), id.into()));
+    let is_id = |name: &str| {
+        words(name).last().is_some_and(|word| ["id", "uid", "uuid", "number", "no"].contains(&word.as_str()))
+    };
+    let in_query =
+        endpoint.url.query_pairs().into_owned().find(|(name, value)| is_id(name) && !value.is_empty());
+    let (parameter, id) = by_slot.or(in_path).or(in_query)?;
+    Some(Provenance { id, parameter, ..Provenance::default() })
+}

@@ -1,0 +1,192 @@
+//! Makes an endpoint of an operation and a choice of values.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+use url::Url;
+
+use super::{litter::Removal, style};
+use crate::{
+    Description, Plan,
+    crawl::{self, body_inputs, query_inputs, words},
+    description::{Body, Guard, Location, Operation, Parameter, is_password_name},
+    probe::{Endpoint, Extras, Input, Place, Slot},
+};
+
+/// Stands in for the host in a preview of a description that names none.
+pub(super) const NO_HOST: &str = "http://target.invalid";
+
+/// What is known about an endpoint from its description.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Described {
+    /// Its URL, with the parameters' names in the path.
+    pub address: String,
+    /// Its path, as a crawl would shape it.
+    pub shape: String,
+    pub guard: Guard,
+    pub writes: bool,
+    /// The names of the members that its body may have.
+    pub members: Vec<String>,
+    /// Where the description was fetched from.
+    pub source: Option<Url>,
+    /// How to delete what it creates.
+    pub removal: Option<Removal>,
+}
+
+/// An operation with the values to send.
+#[derive(Clone)]
+pub(super) struct Call<'a> {
+    pub operation: &'a Operation,
+    pub source: Option<&'a Url>,
+    pub base: String,
+    /// One for each parameter; `None` leaves it out.
+    pub values: Vec<Option<Json>>,
+    pub body: Option<Json>,
+}
+
+impl<'a> Call<'a> {
+    /// With the required parameters and the fullest body, as the description has them.
+    pub fn new(description: &'a Description, operation: &'a Operation, plan: Option<&Plan>) -> Self {
+        let base = description.base(operation, plan.map(|plan| plan.target.url()));
+        Self {
+            operation,
+            source: description.source.as_ref(),
+            base: if base.contains("://") { base } else { format!("{NO_HOST}{base}") },
+            values: operation.parameters.iter().map(|it| it.is_required.then(|| it.value.clone())).collect(),
+            body: operation.body.as_ref().and_then(|body| body.variants.first().cloned()),
+        }
+    }
+
+    pub fn address(&self) -> String {
+        let field = self.operation.field.as_ref().map(|field| format!("#{field}"));
+        format!("{}{}{}", self.base, self.operation.path, field.unwrap_or_default())
+    }
+
+    pub fn label(&self) -> String {
+        format!("{} {}", self.operation.method, self.address())
+    }
+
+    fn given(&self, location: Location) -> impl Iterator<Item = (&Parameter, &Json)> {
+        let all = self.operation.parameters.iter().zip(&self.values);
+        all.filter_map(move |(it, value)| Some((it, value.as_ref().filter(|_| it.location == location)?)))
+    }
+
+    /// `None` if its address is no URL.
+    pub fn endpoint(&self) -> Option<Endpoint> {
+        let (operation, mut url) = (self.operation, Url::parse(&self.base).ok()?);
+        let prefix =
+            if operation.path.is_empty() { url.path() } else { url.path().trim_end_matches('/') }.to_owned();
+        let (path, fixed_query) = operation.path.split_once('?').unwrap_or((&operation.path, ""));
+        let (path, slots) = self.filled(&format!("{prefix}{path}"));
+        url.set_path(&path);
+        url.set_query(Some(fixed_query).filter(|query| !query.is_empty()));
+        for (name, value) in self.given(Location::Query).flat_map(|(it, value)| style::as_pairs(it, value)) {
+            url.query_pairs_mut().append_pair(&name, &value);
+        }
+
+        let route = format!("{prefix}{}", operation.route().replace("{}", "{id}"));
+        let ending = if operation.path.ends_with('/') { "/" } else { "" };
+        let shape = route + &operation.field.as_ref().map_or(ending.into(), |field| format!("#{field}"));
+        let mut inputs: Vec<_> = query_inputs(&url).collect();
+        let mut named = |place, name: &str| inputs.push(Input::new(place, name, String::new()));
+        let mut headers = vec![("Accept".to_owned(), "application/json, */*;q=0.8".to_owned())];
+        for (parameter, value) in self.given(Location::Header) {
+            headers.push((parameter.name.clone(), style::in_header(parameter, value)));
+            named(Place::Header, &parameter.name);
+        }
+        let cookies: Vec<_> =
+            self.given(Location::Cookie).flat_map(|(it, value)| style::as_pairs(it, value)).collect();
+        cookies.iter().for_each(|(name, _)| named(Place::Cookie, name));
+        inputs.extend(slots);
+
+        let mut endpoint = Endpoint { is_first_of_shape: true, ..Endpoint::new(url) };
+        if let Some((body, value)) = operation.body.as_ref().zip(self.body.as_ref()) {
+            inputs.extend(carry(&mut endpoint, body, value));
+            headers
+                .extend(endpoint.uploads.is_none().then(|| ("Content-Type".into(), body.media_type.clone())));
+        }
+        for mut input in inputs {
+            input.shape.clone_from(&shape);
+            endpoint.inputs.extend((!endpoint.inputs.contains(&input)).then_some(input));
+        }
+        let (method, renewals) = (operation.method.clone(), operation.renewals.clone());
+        endpoint.extras = Some(Box::new(Extras { method, headers, cookies, renewals }));
+        endpoint.page = endpoint.is_posted().then(|| endpoint.url.clone());
+        // As a visitor, so that a session which it starts does not replace the user's.
+        endpoint.is_login = takes_password(operation) && !operation.guard.needs_credentials;
+        let (address, guard, source) = (self.address(), operation.guard, self.source.cloned());
+        let (writes, members) =
+            (operation.writes(), field_names(operation).into_iter().map(String::from).collect());
+        endpoint.operation =
+            Some(Box::new(Described { address, shape, guard, writes, members, source, removal: None }));
+        Some(endpoint)
+    }
+
+    /// The path with its values, and an input for the last parameter of each segment.
+    fn filled(&self, template: &str) -> (String, Vec<Input>) {
+        let (mut segments, mut inputs) = (Vec::new(), Vec::new());
+        for (position, segment) in template.split('/').enumerate() {
+            let (mut written, mut rest, mut slot) = (String::new(), segment, None);
+            while let Some((before, after)) = rest.split_once('{')
+                && let Some((name, after)) = after.split_once('}')
+            {
+                let given = self.given(Location::Path).find(|(parameter, _)| parameter.name == name);
+                let (lead, value) =
+                    given.map_or((String::new(), "1".into()), |(it, value)| style::in_path(it, value));
+                written.extend([before, &lead]);
+                slot =
+                    Some(Box::new(Slot { name: name.into(), before: written.clone(), after: after.into() }));
+                written.push_str(&value);
+                rest = after;
+            }
+            segments.push(written + rest);
+            let input = || Input::new(Place::Path, position.to_string(), String::new());
+            inputs.extend(slot.map(|slot| Input { slot: Some(slot), ..input() }));
+        }
+        (segments.join("/"), inputs)
+    }
+}
+
+/// Gives the endpoint its body, and returns the inputs within that.
+fn carry(endpoint: &mut Endpoint, body: &Body, value: &Json) -> Vec<Input> {
+    let carried = match value {
+        _ if body.media_type.contains("form") && !body.media_type.contains("json") => {
+            endpoint.uploads = body.media_type.starts_with("multipart").then(|| body.uploads.clone());
+            crawl::Body::Fields(style::as_fields(value))
+        }
+        _ if body.media_type.contains("json") => crawl::Body::Document(value.to_string()),
+        Json::String(text) => crawl::Body::Document(text.clone()),
+        _ if body.media_type.contains("xml") => crawl::Body::Document(style::as_xml(&body.root, value)),
+        _ => crawl::Body::Document(value.to_string()),
+    };
+    let inputs = body_inputs(&carried, &endpoint.url);
+    match carried {
+        crawl::Body::Document(text) => endpoint.document = Some(text),
+        crawl::Body::Fields(fields) => endpoint.form = Some(fields),
+    }
+    inputs
+}
+
+/// The names of the parameters and of the members of the body, at any depth.
+pub(super) fn field_names(operation: &Operation) -> Vec<&str> {
+    let mut names: Vec<_> = operation.parameters.iter().map(|it| it.name.as_str()).collect();
+    let mut open: Vec<_> = operation.body.iter().filter_map(|body| body.variants.first()).collect();
+    while let Some(node) = open.pop() {
+        for (name, member) in node.as_object().into_iter().flatten() {
+            names.push(name);
+            open.push(member);
+        }
+    }
+    names
+}
+
+fn takes_password(operation: &Operation) -> bool {
+    field_names(operation).into_iter().any(is_password_name)
+}
+
+/// Whether it exchanges a password for a session, and so will refuse made-up values.
+pub(super) fn is_login(operation: &Operation) -> bool {
+    let name = [words(&operation.path), words(&operation.id)].concat().concat();
+    takes_password(operation)
+        && ["login", "signin", "logon", "token", "session", "authenticate"].iter().any(|it| name.contains(it))
+}

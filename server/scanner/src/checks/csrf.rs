@@ -1,0 +1,118 @@
+//! Forms that act with a user's session when another site sends them.
+
+use std::sync::Arc;
+
+use super::{Check, Family, Method, Verdict};
+use crate::{
+    Confidence, Depth,
+    ExchangeRole::{Baseline, Control, Probe, Repeat},
+    Severity,
+    http::{Identity, Reply, Request, cookies::is_forgery_token},
+    probe::{
+        Endpoint, Value, baseline, marker,
+        wording::{differ, words},
+    },
+    record::{Draft, Untested},
+    session::Session,
+};
+
+pub(super) const CHECK: Check = Check {
+    id: "csrf",
+    name: "Cross-site request forgery",
+    family: Family::Access,
+    cwe: 352,
+    owasp: &["A01:2025"],
+    description: "A page on any site can make a signed-in visitor's browser send this form, and the application \
+        acts on it.",
+    remediation: "Switch on the framework's anti-forgery tokens, or refuse writes whose `Sec-Fetch-Site` or `Origin` \
+        is foreign. Give the session cookie `SameSite=Lax` as well.",
+    example: &[
+        r#"<form method="post">{% csrf_token %}"#,
+        "Set-Cookie: session=…; SameSite=Lax; HttpOnly; Secure",
+    ],
+    depth: Depth::Standard,
+    budget: 10,
+    method: Method::Write(
+        |session, it| {
+            session.plan.auth.is_some() && it.method() == "POST" && it.form.is_some() && !it.is_login
+        },
+        |session, endpoint| Box::pin(examine(session, endpoint)),
+    ),
+};
+
+/// The form as a foreign page can send it: with no token and no header of its own. `word` goes where it is shown later.
+fn forged(endpoint: &Endpoint, word: &str) -> Request {
+    let mut bare = Endpoint { extras: None, ..endpoint.clone() };
+    bare.form.iter_mut().for_each(|fields| {
+        fields.retain(|(name, _)| !endpoint.tokens.contains(name) && !is_forgery_token(name))
+    });
+    let stored = endpoint.inputs.iter().filter(|input| input.shown_at.is_some());
+    let site = format!("https://{}.invalid", marker());
+    let request = bare.request(&stored.map(|input| (input, Value::Text(word))).collect::<Vec<_>>());
+    request
+        .with_header("Origin", &site)
+        .with_header("Referer", &format!("{site}/"))
+        .with_header("Sec-Fetch-Site", "cross-site")
+}
+
+async fn examine(session: &Session, endpoint: &Endpoint) -> Verdict {
+    let ordinary = baseline(session, endpoint).await?;
+    let ordinary = ordinary.first();
+    let rests_on_cookies =
+        !ordinary.sent.cookie_names.is_empty() && ordinary.sent.credential_header.is_none();
+    if ordinary.status.as_u16() >= 400 {
+        return Err(Untested::Skipped(format!("It answered {}.", ordinary.status)));
+    }
+    if !rests_on_cookies || session.client.session_stays_on_site(&endpoint.url) {
+        return Ok(None);
+    }
+    let shown_at = endpoint.inputs.iter().find_map(|input| input.shown_at.as_ref());
+    let route = |reply: &Reply| reply.redirect().map(|to| crate::crawl::shape::of_path(&to));
+    // Whether it went as the ordinary request did, and the page that shows what it stored.
+    let forge = async |identity| {
+        let word = marker();
+        let reply = session.client.send(&forged(endpoint, &word).by(identity)).await?;
+        Untested::unless_available(&reply)?;
+        let is_taken = match shown_at {
+            Some(page) => session.fetch(&Request::probe(page.clone())).await?.text.contains(&word),
+            None => {
+                (reply.status, route(&reply)) == (ordinary.status, route(ordinary))
+                    && (reply.redirect().is_some() || !differ(&words(&reply), &words(ordinary), ""))
+            }
+        };
+        Ok::<_, Untested>((Arc::new(reply.showing(String::new())), is_taken))
+    };
+    let (probe, true) = forge(Identity::User).await? else { return Ok(None) };
+    let ((control, false), (repeat, true)) = (forge(Identity::Nobody).await?, forge(Identity::User).await?)
+    else {
+        return Ok(None);
+    };
+    let has_token = !endpoint.tokens.is_empty();
+    let (result, severity, confidence) = match shown_at {
+        Some(page) => (
+            format!("what it sent stood at {} afterwards", page.path()),
+            Severity::Medium,
+            Confidence::Confirmed,
+        ),
+        // A refusal may be a redirect to the same page, with a notice that only the user sees.
+        None if has_token => return Ok(None),
+        None if probe.redirect().is_some() => (
+            "it was answered as when the application's own page sends it".into(),
+            Severity::Medium,
+            Confidence::Firm,
+        ),
+        None => (
+            "it got the ordinary answer, though nothing shows that it changes anything".into(),
+            Severity::Low,
+            Confidence::Tentative,
+        ),
+    };
+    let summary = format!(
+        "The form was twice sent as from another site, without a token, and {result}. Without the session (the \
+         control) it was not taken. The session cookie has no SameSite rule against this."
+    );
+    let draft = Draft::new(severity, format!("Other sites can send {}", endpoint.title()), summary)
+        .confidence(confidence);
+    let draft = draft.step(Baseline, &Arc::new(ordinary.showing(String::new()))).step(Probe, &probe);
+    Ok(Some(draft.step(Control, &control).step(Repeat, &repeat)))
+}

@@ -1,0 +1,125 @@
+//! The checks that a playbook adds.
+
+use std::sync::Arc;
+
+use url::Url;
+
+use super::{Check, Family, Method, Verdict};
+use crate::{
+    CustomCheck, Depth,
+    ExchangeRole::{Probe, Repeat},
+    Phase, Severity,
+    http::{Cut, Identity, Reply, Request},
+    probe::{Endpoint, Extras, Look, account, only},
+    record::{Draft, Tally, Untested},
+    session::Session,
+};
+
+pub(super) const CHECK: Check = Check {
+    id: "custom",
+    name: "A playbook's own check",
+    family: Family::Configuration,
+    cwe: 693,
+    owasp: &["A02:2025"],
+    description: "An answer breaks a rule that a playbook sets for it.",
+    remediation: "Make the answer keep to the playbook's rule, or change the rule.",
+    example: &[
+        "custom_checks:",
+        "  - name: The admin area is closed",
+        "    path: /admin",
+        "    signed_out: true",
+        "    status: [401, 403]",
+    ],
+    depth: Depth::Quick,
+    budget: 2,
+    method: Method::Custom,
+};
+
+/// The phase that runs them. They run whichever other checks are chosen.
+pub(crate) async fn run(session: &Session) -> String {
+    let mut tally = Tally::default();
+    for custom in &session.plan.custom_checks {
+        let Ok(url) = session.plan.target.url().join(custom.path.trim()) else { continue };
+        let verdict = examine(session, custom, &url).await;
+        let extras = Some(Box::new(Extras { method: custom.verb(), ..Extras::default() }));
+        // Only the same rule can show its finding to be gone.
+        let look = Look::of(&format!("{url} {}", serde_json::to_string(custom).unwrap_or_default()));
+        let result =
+            account(session, &CHECK, &only(&Endpoint { extras, ..Endpoint::new(url) }, None), &look, verdict);
+        tally.add(result.as_ref().copied());
+    }
+    tally.judge(&session.recorder, "custom checks got no verdict");
+    session.recorder.progress(Phase::Custom, tally.tried, tally.tried, "checks");
+    format!("Ran {} checks of the playbook's own", tally.tried)
+}
+
+async fn examine(session: &Session, custom: &CustomCheck, url: &Url) -> Verdict {
+    if custom.body.is_some() || custom.verb() == "POST" {
+        (session.plan.depth > Depth::Quick)
+            .then_some(())
+            .ok_or(Untested::Skipped("A quick scan sends only reads.".into()))?;
+    }
+    if !session.client.in_scope(url) {
+        return Err(Untested::Failed(format!(
+            "The path of \"{}\" lies outside the scan's scope.",
+            custom.name
+        )));
+    }
+    let plain = Request {
+        method: custom.verb().parse().unwrap_or_default(),
+        body: custom.body.clone(),
+        ..Request::probe(url.clone())
+    };
+    let plain = plain.by(if custom.signed_out { Identity::Nobody } else { Identity::User });
+    let request = custom
+        .headers
+        .iter()
+        .fold(plain, |request, (name, value)| request.with_header(name.trim(), value.trim()));
+    let ask = async || {
+        let reply = session.fetch(&request).await?;
+        if !custom.status.contains(&reply.status.as_u16()) {
+            Untested::unless_available(&reply)?;
+        }
+        match (breach(custom, &reply), reply.cut) {
+            (None, Some(Cut::Size | Cut::Time)) if !custom.must_not_contain.is_empty() => {
+                Err(Untested::Failed("Its answer was cut off, so the rest could not be searched.".into()))
+            }
+            (breach, _) => Ok(breach.map(|breach| (reply, breach))),
+        }
+    };
+    let Some((probe, (how, text))) = ask().await? else { return Ok(None) };
+    let Some((repeat, _)) = ask().await? else { return Ok(None) };
+    let draft = Draft::new(
+        custom.severity.unwrap_or(Severity::Medium),
+        custom.name.trim(),
+        format!("Twice, the answer {how}."),
+    );
+    let draft = Draft { remediation: custom.remediation.clone(), ..draft }.variant(custom.name.trim());
+    Ok(Some(draft.step(Probe, &probe).highlight(&text).step(Repeat, &repeat).highlight(text)))
+}
+
+/// A clause on the first rule that the answer breaks, and the text that shows it.
+fn breach(custom: &CustomCheck, reply: &Arc<Reply>) -> Option<(String, String)> {
+    let headers = reply
+        .headers
+        .iter()
+        .map(|(name, value)| format!("{name}: {}\n", String::from_utf8_lossy(value.as_bytes())));
+    let whole = headers.chain([reply.text.clone()]).collect::<String>().to_lowercase();
+    let holds = |text: &&String| whole.contains(&text.to_lowercase());
+    if !custom.status.is_empty() && !custom.status.contains(&reply.status.as_u16()) {
+        let wanted: Vec<_> = custom.status.iter().map(u16::to_string).collect();
+        return Some((
+            format!("had the status {}, not {}", reply.status, wanted.join(" or ")),
+            reply.status.to_string(),
+        ));
+    }
+    let forbidden =
+        custom.must_not_contain.iter().find(holds).map(|text| (format!("held \"{text}\""), text.clone()));
+    forbidden.or_else(|| {
+        custom
+            .must_contain
+            .iter()
+            .find(|text| !holds(text))
+            .map(|text| (format!("lacked \"{text}\""), String::new()))
+    })
+}

@@ -1,0 +1,79 @@
+//! An API that answers with its users' passwords, or their hashes.
+
+use std::sync::Arc;
+
+use serde_json::Value as Json;
+
+use super::{Check, Family, Method, Seen};
+use crate::{
+    Confidence, Depth, Severity,
+    api::{is_description, objects_in},
+    crawl::{shape, words},
+    description::is_password_name,
+    http::{MASK, Purpose},
+    record::Draft,
+};
+
+pub(super) const CHECK: Check = Check {
+    id: "exposed-passwords",
+    name: "Passwords in an answer",
+    family: Family::Exposure,
+    cwe: 200,
+    owasp: &["A01:2025", "A04:2025"],
+    description: "An answer holds user records whole, with their passwords or the hashes of them.",
+    remediation: "Answer with a type that names the members which clients need, never with the stored record. \
+        Remove debugging operations from production, and have these passwords changed.",
+    example: &["return [UserOut(id=user.id, name=user.name) for user in users]"],
+    depth: Depth::Quick,
+    budget: 0,
+    method: Method::Passive(examine),
+};
+
+/// The member of a user's record that has a password, with that.
+fn password_in(record: &serde_json::Map<String, Json>) -> Option<(&String, &str)> {
+    let is_about_user = |name: &String| {
+        words(name).iter().any(|it| ["user", "username", "email", "login", "id"].contains(&it.as_str()))
+    };
+    let is_value = |name: &str| {
+        is_password_name(name)
+            && words(name)
+                .last()
+                .is_some_and(|it| is_password_name(it) || ["hash", "digest"].contains(&it.as_str()))
+    };
+    // Not a caption, as in a file of translations, and not a mask.
+    let is_real = |text: &&str| {
+        text.len() >= 4 && !text.contains([' ', '*']) && text.bytes().any(|b| b.is_ascii_digit())
+    };
+    let found = record
+        .iter()
+        .filter(|(name, _)| is_value(name))
+        .find_map(|(name, it)| Some((name, it.as_str().filter(is_real)?)));
+    found.filter(|_| record.keys().any(is_about_user))
+}
+
+fn examine(seen: &Seen<'_>) -> Option<Vec<Draft>> {
+    let reply = seen.reply;
+    (reply.status.is_success()
+        && reply.request.purpose == Purpose::Read
+        && reply.media_type().ends_with("json"))
+    .then_some(())?;
+    if !["passw", "Passw", "pwd"].iter().any(|part| reply.text.contains(part)) || is_description(reply) {
+        return Some(Vec::new());
+    }
+    let answer = reply.json();
+    let found: Vec<_> = objects_in(&answer).into_iter().filter_map(password_in).collect();
+    let draft = found.first().map(|(name, _)| {
+        let shown = format!("\"{name}\": \"{MASK}\"");
+        let summary = format!(
+            "{} user records in this answer have a value in `{name}`. None is kept here, and none was tried.",
+            found.len()
+        );
+        let severity = if found.len() > 1 { Severity::Critical } else { Severity::High };
+        let path = shape::of_path(reply.url());
+        let draft = Draft::new(severity, format!("Passwords are exposed at {path}"), summary)
+            .confidence(Confidence::Firm)
+            .variant(&path);
+        draft.observed(&Arc::new(reply.showing(format!("…{shown}…")))).highlight(shown)
+    });
+    Some(draft.into_iter().collect())
+}

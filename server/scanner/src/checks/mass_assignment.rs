@@ -1,0 +1,144 @@
+//! Members that only the application should set, and that a request can set all the same.
+//!
+//! It is tried only where the request creates an object or changes one of the scan's own. A role is set to a
+//! made-up word, never to a real one.
+
+use std::sync::Arc;
+
+use serde_json::{Map, Value as Json};
+
+use super::{Check, Family, Method, Verdict};
+use crate::{
+    Depth,
+    ExchangeRole::{Baseline, Control, Probe, Repeat},
+    Severity,
+    crawl::words,
+    http::{Reply, Request},
+    probe::{Endpoint, marker, submit},
+    record::{Draft, Untested},
+    session::Session,
+};
+
+pub(super) const CHECK: Check = Check {
+    id: "mass-assignment",
+    name: "Mass assignment",
+    family: Family::Access,
+    cwe: 915,
+    owasp: &["A01:2025", "A08:2025"],
+    description: "The body of a request is copied into the object as a whole, so a client can set members that \
+        the description does not offer, such as a role or a balance.",
+    remediation: "Read the body into a type that has only the members which clients may set, and copy from that.",
+    example: &["const { name, email } = req.body;", "await User.create({ name, email });"],
+    depth: Depth::Standard,
+    budget: 8,
+    method: Method::Write(
+        |_, endpoint| endpoint.operation.as_ref().is_some_and(|it| it.writes) && sent(endpoint).is_some(),
+        |session, endpoint| Box::pin(examine(session, endpoint)),
+    ),
+};
+
+const PRIVILEGED: &[&str] = &[
+    "admin",
+    "superuser",
+    "staff",
+    "role",
+    "verified",
+    "approved",
+    "balance",
+    "credit",
+    "credits",
+    "premium",
+    "paid",
+];
+const MOST_MEMBERS: usize = 3;
+
+fn sent(endpoint: &Endpoint) -> Option<Map<String, Json>> {
+    serde_json::from_str(endpoint.document.as_ref()?).ok()
+}
+
+/// The members of the object in an answer, within one envelope at most.
+fn members(reply: &Reply) -> Map<String, Json> {
+    let Json::Object(outer) = reply.json() else { return Map::new() };
+    let inner = outer.values().filter_map(Json::as_object).flatten();
+    inner.chain(&outer).map(|(name, value)| (name.clone(), value.clone())).collect()
+}
+
+/// Sends the request with a further member, and reads the object as it was stored where that is possible.
+async fn store(
+    session: &Session,
+    endpoint: &Endpoint,
+    member: Option<(&str, &Json)>,
+) -> Result<[Arc<Reply>; 2], Untested> {
+    let mut body = sent(endpoint).unwrap_or_default();
+    body.extend(member.map(|(name, value)| (name.to_owned(), value.clone())));
+    let reply =
+        submit(session, &Endpoint { document: Some(Json::from(body).to_string()), ..endpoint.clone() }, &[])
+            .await?;
+    Untested::unless_available(&reply)?;
+    let address = match endpoint.method() {
+        _ if !reply.status.is_success() => None,
+        "POST" => session.litter.address_of(&reply),
+        _ => Some(endpoint.url.clone()),
+    };
+    let Some(address) = address else { return Ok([reply.clone(), reply]) };
+    let stored = session.fetch(&Request::probe(address).with_header("Accept", "application/json")).await?;
+    Ok([reply.clone(), if stored.status.is_success() { stored } else { reply }])
+}
+
+async fn examine(session: &Session, endpoint: &Endpoint) -> Verdict {
+    let [baseline, ordinary] = store(session, endpoint, None).await?;
+    if !baseline.status.is_success() {
+        return Err(Untested::Skipped(format!("It answered {}.", baseline.status)));
+    }
+    let offered = endpoint.operation.as_ref().map_or(&[][..], |operation| &operation.members);
+    let is_privileged = |name: &String| {
+        words(name).iter().any(|word| PRIVILEGED.contains(&word.as_str())) && !offered.contains(name)
+    };
+    for (name, usual) in
+        members(&ordinary).into_iter().filter(|(name, _)| is_privileged(name)).take(MOST_MEMBERS)
+    {
+        let unusual = || match &usual {
+            Json::Bool(is_set) => Json::from(!is_set),
+            Json::Number(_) => rand::random_range(1000..9000).into(),
+            _ => marker().into(),
+        };
+        let holds = |reply: &Reply, value: &Json| {
+            let is_same =
+                |found: &Json| found == value || (found.is_number() && found.as_f64() == value.as_f64());
+            reply.status.is_success() && members(reply).get(&name).is_some_and(is_same)
+        };
+        let (first, second, made_up) = (unusual(), unusual(), marker());
+        let [probe, stored] = store(session, endpoint, Some((&name, &first))).await?;
+        if !holds(&stored, &first) {
+            continue;
+        }
+        // An answer that repeats any member at all shows nothing about what was stored.
+        let [control, echo] = store(session, endpoint, Some((&made_up, &first))).await?;
+        let [repeat, again] = store(session, endpoint, Some((&name, &second))).await?;
+        if endpoint.method() != "POST" {
+            store(session, endpoint, Some((&name, &usual))).await?;
+        }
+        if !holds(&again, &second) || (Arc::ptr_eq(&control, &echo) && members(&echo).contains_key(&made_up))
+        {
+            continue;
+        }
+        let summary = format!(
+            "The description does not offer `{name}` in this request, yet the object twice took the value that was \
+             sent for it. The control sends a made-up member instead."
+        );
+        let draft =
+            Draft::new(Severity::High, format!("A client can set `{name}` at {}", endpoint.title()), summary)
+                .parameter(&name);
+        let shown = |reply: &Reply, value: &Json| Arc::new(reply.showing(format!("…\"{name}\": {value}…")));
+        let draft = draft
+            .step(Baseline, &shown(&baseline, &usual))
+            .step(Probe, &shown(&probe, &first))
+            .highlight(first.to_string());
+        return Ok(Some(
+            draft
+                .step(Control, &Arc::new(control.showing(String::new())))
+                .step(Repeat, &shown(&repeat, &second)),
+        ));
+    }
+    Ok(None)
+}

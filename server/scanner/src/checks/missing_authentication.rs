@@ -1,0 +1,63 @@
+//! What is meant for signed-in users, and opens for a visitor without credentials.
+
+use super::{Check, Family, Method, Verdict};
+use crate::{
+    Confidence, Depth, Severity,
+    access::{Claim, Replay, content},
+    crawl::{Form, words},
+    record::Draft,
+};
+
+pub(super) const CHECK: Check = Check {
+    id: "missing-authentication",
+    name: "Missing authentication",
+    family: Family::Access,
+    cwe: 306,
+    owasp: &["A07:2025", "A01:2025"],
+    description: "An operation or a page that is meant for signed-in users gives the same result to a visitor \
+        without credentials.",
+    remediation: "Require authentication for the whole application in one middleware, and list the public routes \
+        as exceptions. If this one is meant to be public, say so in the description with `security: []`.",
+    example: &["app.use(requireLogin({ except: [\"/login\", \"/health\"] }));"],
+    depth: Depth::Standard,
+    budget: 6,
+    method: Method::Replay(|replay| Some(examine(replay))),
+};
+
+/// A description's general security requirement often covers these by oversight, and they tell nobody anything.
+const OPEN_BY_NATURE: &[&str] = &[
+    "health", "healthz", "livez", "readyz", "ready", "live", "ping", "status", "version", "docs", "openapi",
+    "swagger", "register", "signup",
+];
+
+fn examine(replay: &Replay<'_>) -> Verdict {
+    let (attempt, shown) = (&replay.anonymous, &replay.baseline);
+    if !attempt.is_allowed() {
+        return attempt.cleared();
+    }
+    let last = words(shown.url().path().trim_end_matches('/').rsplit('/').next().unwrap_or_default());
+    let is_open =
+        replay.object.is_none() && last.first().is_none_or(|word| OPEN_BY_NATURE.contains(&word.as_str()));
+    let is_declared =
+        replay.endpoint.operation.as_ref().is_some_and(|operation| operation.guard.needs_credentials);
+    let is_sensitive = content::secret_member(shown).is_some()
+        || content::is_personal(shown)
+        || content::is_of_private_kind(shown);
+    let is_for_admins = replay.is_for_admins()
+        && attempt.claim != Claim::Offered
+        && !shown.page().forms.iter().any(Form::is_login);
+    let (why, confidence) = match &attempt.claim {
+        _ if is_open => return Ok(None),
+        _ if is_declared => ("the description says that it needs credentials", Confidence::Confirmed),
+        _ if is_for_admins => ("it is named as a function for administrators", Confidence::Firm),
+        Claim::Withheld(why) if is_sensitive && replay.object.is_some() => (why.as_str(), Confidence::Firm),
+        _ => return Ok(None),
+    };
+    let severity =
+        if is_sensitive || is_for_admins || replay.writes() { Severity::High } else { Severity::Medium };
+    let result = if replay.writes() { "was accepted" } else { "twice got what the user gets" };
+    let summary =
+        format!("The request of {} {result} without any credentials, though {why}.", replay.owner.name);
+    let title = format!("{} works without signing in", replay.endpoint.title());
+    Ok(Some(replay.prove(attempt, Draft::new(severity, title, summary).confidence(confidence))))
+}

@@ -1,0 +1,103 @@
+//! One user's object that another user can read, change or delete.
+
+use super::{Check, Family, Method, Verdict};
+use crate::{
+    Confidence, Depth, Severity,
+    access::{Attempt, Claim, Replay, content},
+    record::Draft,
+};
+
+pub(super) const CHECK: Check = Check {
+    id: "object-access",
+    name: "Another user's object",
+    family: Family::Access,
+    cwe: 639,
+    owasp: &["A01:2025"],
+    description: "The application checks that a user is signed in, but not whose object the request names. Any \
+        user can reach the others' data by changing an id.",
+    remediation: "Look the object up by its id and its owner together, in every operation that takes the id, and \
+        answer 404 when there is none. Ids that are hard to guess are no substitute.",
+    example: &["order = Order.objects.get(id=order_id, customer=request.user)"],
+    depth: Depth::Standard,
+    budget: 6,
+    method: Method::Replay(|replay| {
+        (replay.object.is_some() && !replay.others.is_empty()).then(|| examine(replay))
+    }),
+};
+
+fn examine(replay: &Replay<'_>) -> Verdict {
+    // What nobody needs credentials for is public, or another check's finding.
+    if replay.anonymous.is_allowed() {
+        return Ok(None);
+    }
+    let allowed = replay.others.iter().filter(|it| {
+        it.is_allowed()
+            && it.party.is_some_and(|it| it.is_admin != Some(true) || replay.owner.is_admin == Some(true))
+    });
+    let Some((attempt, (why, confidence))) =
+        allowed.filter_map(|it| Some((it, privacy(replay, it)?))).max_by_key(|(_, it)| it.1)
+    else {
+        return replay.others.iter().try_fold(None, |_, attempt| attempt.cleared());
+    };
+    let (verb, result) = match replay.endpoint.method() {
+        _ if !replay.writes() => {
+            ("read", "twice got the owner's answer, unlike for another id (the control)")
+        }
+        "DELETE" => ("delete", "deleted it: the owner no longer finds it"),
+        _ => ("change", "was allowed to write to it"),
+    };
+    let (owner, other) = (&replay.owner.name, attempt.name());
+    let summary = format!(
+        "{other} repeated a request for an object of {owner}'s and {result}. It seems private, because {why}. \
+         The data is left out of this proof, and the command needs the credentials of {other}."
+    );
+    let title = format!("One user can {verb} another's object at {}", replay.endpoint.title());
+    let draft = Draft::new(Severity::High, title, summary).confidence(confidence);
+    Ok(Some(replay.prove(attempt, draft.parameter(replay.object.map_or("", |object| &object.parameter)))))
+}
+
+/// Why the object is not this user's to use, and how surely.
+fn privacy(replay: &Replay<'_>, attempt: &Attempt<'_>) -> Option<(String, Confidence)> {
+    let (shown, other) = (&replay.baseline, attempt.party?);
+    let is_created = replay.object?.is_created;
+    let names_owner = content::names(shown, replay.owner.username);
+    let is_owned = names_owner || content::has_owner(shown);
+    let is_sensitive = content::secret_member(shown).is_some() || content::is_of_private_kind(shown);
+    let has_own = other.held.iter().any(|it| it.endpoint.label() == replay.endpoint.label());
+    let (why, confidence) = match &attempt.claim {
+        // A page may link to a few of many shared things, and to others next time.
+        Claim::Withheld(why) if shown.is_html() && !is_sensitive => {
+            let is_apart = has_own
+                && other.survey.opened.iter().all(|url| {
+                    url.path() == shown.url().path()
+                        || !replay.is_sibling(url)
+                        || !replay.owner.survey.offered.contains_key(url)
+                });
+            (why.as_str(), if is_apart { Confidence::Firm } else { Confidence::Tentative })
+        }
+        Claim::Withheld(why) => (why.as_str(), Confidence::Confirmed),
+        Claim::Offered
+            if is_created
+                && is_owned
+                && replay.endpoint.method() != "POST"
+                && replay.writes()
+                && !content::names(shown, other.username) =>
+        {
+            ("others are offered to read it, but it has an owner", Confidence::Firm)
+        }
+        Claim::Offered => return None,
+        Claim::Unknown if is_created && (is_owned || is_sensitive) => {
+            ("its owner had just created it, and shared it with nobody", Confidence::Firm)
+        }
+        Claim::Unknown if is_created => ("its owner had just created it", Confidence::Tentative),
+        Claim::Unknown if replay.writes() => return None,
+        Claim::Unknown if names_owner && (is_sensitive || content::is_personal(shown)) => {
+            ("it holds its owner's name and personal data", Confidence::Firm)
+        }
+        Claim::Unknown if is_owned && is_sensitive => {
+            ("it has an owner and is of a private kind", Confidence::Tentative)
+        }
+        Claim::Unknown => return None,
+    };
+    Some((why.into(), confidence))
+}

@@ -1,0 +1,62 @@
+//! A session that keeps its id through the login.
+
+use std::sync::Arc;
+
+use url::Url;
+
+use super::{Check, Family, Findings, Method};
+use crate::{
+    Depth,
+    ExchangeRole::{Control, Probe, Repeat},
+    Severity,
+    http::{Identity, Request, cookies},
+    locked,
+    probe::marker,
+    record::{Draft, Untested},
+    session::Session,
+};
+
+pub(super) const CHECK: Check = Check {
+    id: "session-fixation",
+    name: "Session fixation",
+    family: Family::Access,
+    cwe: 384,
+    owasp: &["A07:2025"],
+    description: "The cookie that a visitor has before signing in is the signed-in session afterwards. Whoever can \
+        plant or read it beforehand shares that session.",
+    remediation: "Start a new session at each login, and end the old one.",
+    example: &["session_regenerate_id(true);"],
+    depth: Depth::Standard,
+    budget: 3,
+    method: Method::Login(|session, page| Box::pin(examine(session, page))),
+};
+
+async fn examine(session: &Session, page: &Url) -> Findings {
+    let before = locked(&session.cookies_before_login).clone();
+    let Some(before) = before else {
+        return Err(Untested::Skipped("The scan did not sign in through a form.".into()));
+    };
+    let present = async |pairs: &[(String, String)]| {
+        let request =
+            Request::probe(page.clone()).by(Identity::Nobody).with_header("Cookie", &cookies::line_of(pairs));
+        let reply = session.client.send(&request).await?;
+        Untested::unless_available(&reply)?;
+        Ok::<_, Untested>((
+            Arc::new(reply.showing(String::new())),
+            reply.status.is_success() && session.lets_in(&reply),
+        ))
+    };
+    if before.is_empty() {
+        return Ok(Vec::new());
+    }
+    let (probe, true) = present(&before).await? else { return Ok(Vec::new()) };
+    let made_up: Vec<_> = before.iter().map(|(name, _)| (name.clone(), marker())).collect();
+    let ((control, false), (repeat, true)) = (present(&made_up).await?, present(&before).await?) else {
+        return Ok(Vec::new());
+    };
+    let summary = "The cookies that were handed out before the login twice opened a page that needs it. Made-up values (the control) did not.";
+    let draft = Draft::new(Severity::Medium, "The session keeps its id through the login", summary);
+    let draft =
+        draft.secrets(before.into_iter().map(|(_, value)| value).filter(|value| value.len() >= 8).collect());
+    Ok(vec![draft.step(Probe, &probe).step(Control, &control).step(Repeat, &repeat)])
+}

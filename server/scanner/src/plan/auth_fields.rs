@@ -1,0 +1,92 @@
+//! Credentials as a client sends them, before they are checked.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+crate::word_enum! {
+    /// How a name and a password are presented.
+    pub enum LoginType {
+        /// In the form on the page at `login_url`.
+        Form = "form",
+        /// As JSON, posted to `login_url`.
+        Json = "json",
+        /// Typed into the page at `login_url` in a browser.
+        Browser = "browser",
+        /// As HTTP Basic authentication, with no `login_url`.
+        Basic = "basic",
+    }
+}
+
+/// Credentials as a client sends them. Give one form: `token`; `header_name` and `header_value`;
+/// `login_url`, `username` and `password`; or `token_url`, `client_id` and `client_secret`.
+#[derive(Default, Clone, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AuthFields {
+    /// Sent as `Authorization: Bearer …`, or where an API's description wants its key.
+    pub token: Option<String>,
+    /// The name of a header to send with every request.
+    pub header_name: Option<String>,
+    /// That header's value.
+    pub header_value: Option<String>,
+    /// The page with the login form, or the address of a JSON login; may be relative to the target.
+    pub login_url: Option<String>,
+    /// The name to sign in with.
+    pub username: Option<String>,
+    /// The password to sign in with.
+    pub password: Option<String>,
+    /// The field for the name; detected when omitted.
+    pub username_field: Option<String>,
+    /// The field for the password; detected when omitted.
+    pub password_field: Option<String>,
+    /// How the name and the password are presented; detected when omitted, `basic` aside.
+    pub login_type: Option<LoginType>,
+    /// Where a JSON login's answer has the token, such as `data.jwt`; detected when omitted.
+    pub token_field: Option<String>,
+    /// The Base32 secret, or the `otpauth://` address, for one-time codes.
+    pub totp_secret: Option<String>,
+    /// The field for the one-time code; detected when omitted, and `otp` in a JSON login.
+    pub totp_field: Option<String>,
+    /// The token endpoint for OAuth client credentials.
+    pub token_url: Option<String>,
+    /// The OAuth client's id.
+    pub client_id: Option<String>,
+    /// The OAuth client's secret.
+    pub client_secret: Option<String>,
+    /// The OAuth scopes to ask for, with spaces between.
+    pub scope: Option<String>,
+    /// The audience to ask for, where the provider wants one.
+    pub audience: Option<String>,
+    /// This user's role, such as `admin` or `customer`. It tells access checks who ranks above whom.
+    pub role: Option<String>,
+}
+
+impl AuthFields {
+    /// Every field of text that is part of a credential.
+    pub(super) fn texts(&mut self) -> [(&'static str, &mut Option<String>); 16] {
+        [
+            ("token", &mut self.token),
+            ("header_name", &mut self.header_name),
+            ("header_value", &mut self.header_value),
+            ("login_url", &mut self.login_url),
+            ("username", &mut self.username),
+            ("password", &mut self.password),
+            ("username_field", &mut self.username_field),
+            ("password_field", &mut self.password_field),
+            ("token_field", &mut self.token_field),
+            ("totp_secret", &mut self.totp_secret),
+            ("totp_field", &mut self.totp_field),
+            ("token_url", &mut self.token_url),
+            ("client_id", &mut self.client_id),
+            ("client_secret", &mut self.client_secret),
+            ("scope", &mut self.scope),
+            ("audience", &mut self.audience),
+        ]
+    }
+}
+
+impl fmt::Debug for AuthFields {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("AuthFields").finish_non_exhaustive()
+    }
+}
