@@ -1,4 +1,4 @@
-// Lints the tests and the dashboard's scripts, with types. It is run from the repository's root.
+// Lints the tests and the scripts of the dashboard and the scanner, with types. It is run from the repository's root.
 
 import js from "@eslint/js";
 import { defineConfig, globalIgnores } from "eslint/config";

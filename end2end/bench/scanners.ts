@@ -33,7 +33,7 @@ interface WapitiReport {
   vulnerabilities: Record<string, { path: string }[]>;
 }
 
-const PARAPET =
+export const PARAPET =
   process.env.PARAPET_BINARY ?? path.resolve(import.meta.dirname, "../../target/release/parapet");
 const SAMPLE_MS = 10;
 

@@ -1,6 +1,9 @@
 //! Reads the files that users bring: bytes into text, and YAML within bounds.
 
-use serde::{Serialize, de::DeserializeOwned};
+use std::fmt;
+
+use serde::{Deserialize, Deserializer, Serialize, de::{DeserializeOwned, MapAccess, SeqAccess, Visitor}};
+use serde_json::Value as Json;
 use serde_saphyr::{DuplicateKeyPolicy, NonFiniteFloatPolicy, Options};
 
 const MOST_NODES: usize = 4_000_000;
@@ -22,8 +25,56 @@ pub fn read_yaml<T: DeserializeOwned>(text: &str) -> Result<T, YamlError> {
 }
 
 /// Of a key that stands twice the last counts, as in the tools that write descriptions.
-pub(crate) fn read_generated_yaml(text: &str) -> Result<serde_json::Value, YamlError> {
-    read_with(text, DuplicateKeyPolicy::LastWins)
+pub(crate) fn read_generated_yaml(text: &str) -> Result<Json, YamlError> {
+    read_with(text, DuplicateKeyPolicy::LastWins).map(|Lenient(value)| value)
+}
+
+/// A value in which an integer beyond 64 bits is rounded, as in JSON, rather than refused.
+struct Lenient(Json);
+
+impl<'de> Deserialize<'de> for Lenient {
+    fn deserialize<D: Deserializer<'de>>(reader: D) -> Result<Self, D::Error> {
+        reader.deserialize_any(Self(Json::Null)).map(Self)
+    }
+}
+
+macro_rules! visit_scalars {
+    ($($method:ident($value:ident: $kind:ty) => $json:expr),*) => {
+        $(fn $method<E>(self, $value: $kind) -> Result<Json, E> {
+            Ok($json.into())
+        })*
+    };
+}
+
+impl<'de> Visitor<'de> for Lenient {
+    type Value = Json;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("any value")
+    }
+
+    visit_scalars! {
+        visit_bool(it: bool) => it, visit_str(it: &str) => it, visit_bytes(it: &[u8]) => String::from_utf8_lossy(it),
+        visit_i64(it: i64) => it, visit_u64(it: u64) => it, visit_f64(it: f64) => it,
+        visit_i128(it: i128) => it as f64, visit_u128(it: u128) => it as f64
+    }
+
+    fn visit_unit<E>(self) -> Result<Json, E> {
+        Ok(Json::Null)
+    }
+
+    fn visit_none<E>(self) -> Result<Json, E> {
+        Ok(Json::Null)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Json, A::Error> {
+        std::iter::from_fn(|| items.next_element().transpose()).map(|item| item.map(|Self(it)| it)).collect()
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<Json, A::Error> {
+        let all = std::iter::from_fn(|| members.next_entry::<String, Self>().transpose());
+        all.map(|member| member.map(|(name, Self(it))| (name, it))).collect()
+    }
 }
 
 pub fn write_yaml(value: &impl Serialize) -> Result<String, YamlError> {

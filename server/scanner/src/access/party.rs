@@ -71,10 +71,7 @@ impl<'a> Party<'a> {
         let reads: Vec<_> =
             held.iter().filter(is_read).take(MOST_WITNESSES).map(|it| it.endpoint.url.clone()).collect();
         let is_signed_in = session.find_witness(&reads).await
-            || held
-                .iter()
-                .filter_map(|it| it.endpoint.operation.as_ref())
-                .any(|it| it.writes && it.guard.needs_credentials);
+            || api::is_signed_in(session, held.iter().map(|it| &it.endpoint).collect()).await;
         let username = match &session.plan.auth {
             Some(Auth::Form(login)) => Some(login.username.as_str()),
             _ => None,

@@ -69,6 +69,14 @@ fn collection(url: &Url) -> String {
     url.path().trim_end_matches('/').into()
 }
 
+/// By its status, by its having a DELETE, or by a value that had to be new.
+fn seems_to_create(endpoint: &Endpoint, reply: &Reply) -> bool {
+    let has_removal = endpoint.operation.as_ref().is_some_and(|operation| operation.removal.is_some());
+    let names_it = endpoint.extras.as_ref().is_some_and(|extras| !extras.renewals.is_empty());
+    let is_creation = endpoint.method() == "POST" && (has_removal || names_it);
+    reply.status == 201 || (is_creation && !reports_failure(&reply.json()))
+}
+
 impl Litter {
     pub fn heap(&self) -> Heap {
         locked(&self.0).clone()
@@ -130,7 +138,7 @@ impl Litter {
         match url {
             Some(url) if heap.items.iter().any(|item| item.url == url) => {}
             Some(url) => heap.items.push(Item { url, label: endpoint.label(), is_needed: false }),
-            None if reply.status == 201 || (endpoint.method() == "POST" && operation.removal.is_some()) => {
+            None if seems_to_create(endpoint, reply) => {
                 heap.counts.entry(endpoint.label()).or_default().1 += 1;
             }
             None => {}
@@ -162,7 +170,7 @@ impl Litter {
                 0 => recorder.cover_with_note(&label, CLEANUP, &format!("{note}.")),
                 _ => {
                     let reason =
-                        format!("{note}, and {left} remain: there is no DELETE for them, or it failed.");
+                        format!("{note}, and {left} may remain: there is no DELETE for them, or it failed.");
                     recorder.cover(&label, None, CLEANUP, Err(&Untested::Skipped(reason)));
                 }
             }

@@ -22,16 +22,20 @@ use crate::{
     Description, Phase, Plan,
     crawl::{Site, shape},
     locked,
+    probe::Endpoint,
     record::{Tally, Untested},
     session::Session,
 };
+
+/// How many reads are repeated without credentials, to see whether one needs them.
+const MOST_READS: usize = 30;
 
 /// Calls each operation, gives it a line in the ledger, and returns those that can be probed.
 pub(crate) async fn run(session: &Session, description: &Description, phase: Phase) -> (Site, String) {
     let (recorder, steps) = (&session.recorder, walk(session, description, phase).await);
     let (mut site, mut tally) =
         (Site { described_at: description.source.clone(), ..Site::default() }, Tally::default());
-    let (mut called, mut accepted, mut closed, mut opened) = (0, 0, 0, 0);
+    let (mut called, mut accepted, mut closed) = (0, 0, 0);
     for step in steps {
         let result = step.result.as_ref().map(|_| ());
         recorder.cover(&step.label, None, Phase::Api.as_str(), result);
@@ -49,13 +53,12 @@ pub(crate) async fn run(session: &Session, description: &Description, phase: Pha
         closed += usize::from(is_refused);
         if let Ok(Called { endpoints, .. }) = step.result {
             accepted += 1;
-            opened += usize::from(step.needs_credentials);
             site.endpoints.extend(endpoints);
         }
     }
     // A description that was only come upon may be stale, or another deployment's.
     if session.plan.description.is_some() {
-        let has_login = opened > 0 || session.witness().await.is_some();
+        let has_login = closed > 0 && session.plan.auth.is_some() && is_signed_in(session, site.endpoints.iter().collect()).await;
         match () {
             _ if closed > 0 && session.plan.auth.is_some() && !has_login => recorder.gap(&format!(
                 "The login seems to have failed: {closed} operations refused the credentials, and none opened because of them."
@@ -73,6 +76,13 @@ pub(crate) async fn run(session: &Session, description: &Description, phase: Pha
     site.count(recorder);
     let total = description.operations.len();
     (site, format!("{accepted} of {total} operations accepted a request"))
+}
+
+/// Whether one of these requests, which all worked, did so because of the credentials.
+pub(crate) async fn is_signed_in(session: &Session, accepted: Vec<&Endpoint>) -> bool {
+    let is_guarded_write = |it: &&Endpoint| it.is_posted() && it.operation.as_ref().is_some_and(|it| it.guard.needs_credentials);
+    let reads: Vec<_> = accepted.iter().filter(|it| it.method() == "GET").map(|it| it.url.clone()).take(MOST_READS).collect();
+    session.witness().await.is_some() || accepted.iter().any(is_guarded_write) || session.needs_credentials(&reads).await
 }
 
 /// The addresses of operations that need credentials and nothing else, any of which can show a login to work.

@@ -26,7 +26,6 @@ const MOST_OPTIONAL: usize = 40;
 /// What came of one operation.
 pub(crate) struct Step {
     pub label: String,
-    pub needs_credentials: bool,
     /// Of its last answer, if it was called.
     pub status: Option<u16>,
     pub result: Result<Called, Untested>,
@@ -88,9 +87,8 @@ impl<'a> Walk<'a> {
             Treatment::OwnObjects => Untested::Skipped(format!("{ONLY_OWN} It could create none.")),
             _ => Untested::Skipped(reason.unwrap_or_default()),
         });
-        let needs_credentials = operation.guard.needs_credentials;
         let mut step =
-            Step { label: call.label(), needs_credentials, status: None, result, notes: Vec::new() };
+            Step { label: call.label(), status: None, result, notes: Vec::new() };
         let own = self.known.address(&call, true);
         let addresses: Vec<_> = match treatment {
             Treatment::Call => {

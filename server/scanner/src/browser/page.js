@@ -32,14 +32,17 @@
    * @param {(self: unknown, first: string) => void} note
    */
   function watch(owner, name, note) {
-    const original = /** @type {(...rest: unknown[]) => unknown} */ (/** @type {unknown} */ (Reflect.get(owner, name)));
+    /** @type {unknown} */
+    const original = Reflect.get(owner, name);
     /**
      * @this {unknown}
      * @param {unknown[]} rest
      */
     function watched(...rest) {
       note(this, String(rest[0]));
-      return original.apply(this, rest);
+      /** @type {unknown} */
+      const result = typeof original === "function" ? Reflect.apply(original, this, rest) : undefined;
+      return result;
     }
     Reflect.set(owner, name, watched);
   }
@@ -54,39 +57,54 @@
     return null;
   };
   // These would send packets of their own.
-  for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport"]) Reflect.deleteProperty(window, name);
-  new MutationObserver(() => (changedAt = performance.now())).observe(document, { childList: true, subtree: true });
+  for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport"])
+    Reflect.deleteProperty(window, name);
+  new MutationObserver(() => (changedAt = performance.now())).observe(document, {
+    childList: true,
+    subtree: true,
+  });
 
   /**
    * @param {ParentNode} root
    * @returns {HTMLElement[]} The elements, those in shadow trees too.
    */
   function elements(root = document) {
-    const own = [...root.querySelectorAll("*")].slice(0, MOST_ELEMENTS).filter((it) => it instanceof HTMLElement);
-    return own.flatMap((element) => (element.shadowRoot ? [element, ...elements(element.shadowRoot)] : element));
+    const own = [...root.querySelectorAll("*")]
+      .slice(0, MOST_ELEMENTS)
+      .filter((it) => it instanceof HTMLElement);
+    return own.flatMap((element) =>
+      element.shadowRoot ? [element, ...elements(element.shadowRoot)] : element,
+    );
   }
 
   /** @param {HTMLElement} element */
-  const isUsable = (element) => element.checkVisibility({ visibilityProperty: true }) && !element.matches(":disabled");
+  const isUsable = (element) =>
+    element.checkVisibility({ visibilityProperty: true }) && !element.matches(":disabled");
 
   /**
    * @param {HTMLElement} element
    * @param {string} type
    */
-  const handles = (element, type) => Boolean(listened.get(element)?.has(type) ?? Reflect.get(element, `on${type}`));
+  const handles = (element, type) =>
+    listened.get(element)?.has(type) === true || Boolean(Reflect.get(element, `on${type}`));
 
   /**
    * @param {HTMLElement} element
    * @returns {element is HTMLInputElement}
    */
-  const isTyped = (element) => element.matches("input, textarea") && TYPED.includes(String(Reflect.get(element, "type")));
+  const isTyped = (element) =>
+    element.matches("input, textarea") && TYPED.includes(String(Reflect.get(element, "type")));
 
   /** @param {HTMLElement} element */
   function reacts(element) {
-    if (element.matches("html, body, form, label, input[type=file], input[type=checkbox], input[type=password]")) return false;
+    if (
+      element.matches("html, body, form, label, input[type=file], input[type=checkbox], input[type=password]")
+    )
+      return false;
     if (element.matches(`${CLICKED}, ${ROLES}`)) return true;
     // A framework listens once, at its root, and its elements show only by the pointer.
-    const isPointed = (/** @type {Element | null} */ it) => it !== null && getComputedStyle(it).cursor === "pointer";
+    const isPointed = (/** @type {Element | null} */ it) =>
+      it !== null && getComputedStyle(it).cursor === "pointer";
     if (isTyped(element) || (isPointed(element) && !isPointed(element.parentElement))) return true;
     return WATCHED.some((type) => handles(element, type)) && element.querySelectorAll("*").length < 30;
   }
@@ -98,14 +116,29 @@
     // Enter in a field presses its form's button.
     const voice = (isField ? form?.querySelector("[type=submit], button:not([type])") : null) ?? element;
     const named = ["aria-label", "title", "alt", "value"].map((name) => voice.getAttribute(name) ?? "");
-    const caption = [isField && voice === element ? "" : voice.textContent, ...named].join(" ").replace(/\s+/g, " ").trim().slice(0, 100);
+    const caption = [isField && voice === element ? "" : voice.textContent, ...named]
+      .join(" ")
+      .replace(/\s+/g, " ")
+      .trim()
+      .slice(0, 100);
     const href = element.getAttribute("href") ?? "";
-    const icons = [...voice.querySelectorAll("i, svg, img")].slice(0, 3).flatMap((it) => ["class", "alt", "aria-label", "data-icon"].map((name) => it.getAttribute(name)));
-    const about = [element.id, element.getAttribute("name"), element.getAttribute("data-testid"), href, form?.getAttribute("action"), ...icons].join(" ");
+    const icons = [...voice.querySelectorAll("i, svg, img")]
+      .slice(0, 3)
+      .flatMap((it) => ["class", "alt", "aria-label", "data-icon"].map((name) => it.getAttribute(name)));
+    const about = [
+      element.id,
+      element.getAttribute("name"),
+      element.getAttribute("data-testid"),
+      href,
+      form?.getAttribute("action"),
+      ...icons,
+    ].join(" ");
     const isLink = href !== "" && href !== "#" && !href.startsWith("javascript:");
     const passwords = form?.querySelectorAll("input[type=password]").length ?? 0;
     return {
-      key: `${element.tagName} ${isLink ? href : `${caption} ${about} ${element.className}`}`.replace(/\d+/g, "0").slice(0, 300),
+      key: `${element.tagName} ${isLink ? href : `${caption} ${about} ${element.className}`}`
+        .replace(/\d+/g, "0")
+        .slice(0, 300),
       caption,
       about: about.slice(0, 300),
       isShared: isLink || element.closest(SHARED) !== null,
@@ -121,20 +154,30 @@
    */
   function type(field, value) {
     if (!field) return;
-    Reflect.set(field.tagName === "TEXTAREA" ? HTMLTextAreaElement.prototype : HTMLInputElement.prototype, "value", value, field);
-    for (const name of ["input", "change"]) field.dispatchEvent(new Event(name, { bubbles: true, composed: true }));
+    Reflect.set(
+      field.tagName === "TEXTAREA" ? HTMLTextAreaElement.prototype : HTMLInputElement.prototype,
+      "value",
+      value,
+      field,
+    );
+    for (const name of ["input", "change"])
+      field.dispatchEvent(new Event(name, { bubbles: true, composed: true }));
   }
 
   /** @param {HTMLInputElement} field */
   function pressEnter(field) {
     const key = { key: "Enter", code: "Enter", keyCode: 13, bubbles: true, cancelable: true, composed: true };
-    const goesOn = ["keydown", "keypress", "keyup"].map((name) => field.dispatchEvent(new KeyboardEvent(name, key)));
+    const goesOn = ["keydown", "keypress", "keyup"].map((name) =>
+      field.dispatchEvent(new KeyboardEvent(name, key)),
+    );
     if (goesOn[0] && field.form) HTMLFormElement.prototype.requestSubmit.call(field.form);
   }
 
   /** @param {RegExp} caption */
   const pressable = (caption) =>
-    elements().find((it) => it.matches(`${CLICKED}, ${ROLES}`) && isUsable(it) && caption.test(describe(it).caption));
+    elements().find(
+      (it) => it.matches(`${CLICKED}, ${ROLES}`) && isUsable(it) && caption.test(describe(it).caption),
+    );
   const pause = () => new Promise((resolve) => later(resolve, 20));
 
   const calls = {
@@ -147,14 +190,24 @@
       const html = [document.documentElement.outerHTML, ...trees].join("").slice(0, MOST_CHARACTERS);
       // Half a surrogate pair is not JSON.
       const whole = new TextDecoder().decode(new TextEncoder().encode(html));
-      return { address: location.href, html: whole, asked: [...asked].slice(0, 20), opened: opened.splice(0, 50) };
+      return {
+        address: location.href,
+        html: whole,
+        asked: [...asked].slice(0, 20),
+        opened: opened.splice(0, 50),
+      };
     },
     actions: () => {
-      actions = elements().filter((it) => reacts(it) && isUsable(it)).slice(0, MOST_ACTIONS);
+      actions = elements()
+        .filter((it) => reacts(it) && isUsable(it))
+        .slice(0, MOST_ACTIONS);
       return actions.map(describe);
     },
     fields: () => {
-      fields = elements().filter(isTyped).filter((it) => isUsable(it) && !it.readOnly).slice(0, MOST_ACTIONS);
+      fields = elements()
+        .filter(isTyped)
+        .filter((it) => isUsable(it) && !it.readOnly)
+        .slice(0, MOST_ACTIONS);
       return fields.map(({ type: kind, name, id, autocomplete, placeholder, value }) => ({
         kind,
         name: name || id || placeholder,
@@ -170,7 +223,9 @@
       const element = actions[index];
       if (!element) return;
       // Only the fields that belong to it: others may save themselves as they change.
-      const around = element.closest("form") ?? (element.matches("a[href]") ? element : element.parentElement?.parentElement);
+      const around =
+        element.closest("form") ??
+        (element.matches("a[href]") ? element : element.parentElement?.parentElement);
       values.forEach((value, at) => {
         if (value !== null && around?.contains(fields[at] ?? null)) type(fields[at], value);
       });
@@ -180,11 +235,15 @@
         element.dispatchEvent(new MouseEvent(name, { bubbles: true, composed: true }));
       }
       if (element instanceof HTMLSelectElement) element.dispatchEvent(new Event("change", { bubbles: true }));
-      else if (isTyped(element) && !element.closest("form")?.querySelector("[type=submit], button:not([type])")) pressEnter(element);
+      else if (
+        isTyped(element) &&
+        !element.closest("form")?.querySelector("[type=submit], button:not([type])")
+      )
+        pressEnter(element);
       else element.click();
     },
     nudge: () => {
-      const listens = Boolean(listened.get(window)?.has("hashchange") ?? false) || window.onhashchange !== null;
+      const listens = listened.get(window)?.has("hashchange") === true || window.onhashchange !== null;
       if (listens) window.dispatchEvent(new HashChangeEvent("hashchange", { newURL: location.href }));
       changedAt = performance.now();
       return listens;
@@ -205,7 +264,10 @@
       changedAt = performance.now();
       const last = fields[values.at(-1)?.[0] ?? 0];
       const own = last?.form?.querySelector("[type=submit], button:not([type])");
-      const button = own instanceof HTMLElement ? own : pressable(/\b((log|sign) ?(in|on)|next|continue|verify|submit)\b/i);
+      const button =
+        own instanceof HTMLElement
+          ? own
+          : pressable(/\b((log|sign) ?(in|on)|next|continue|verify|submit)\b/i);
       if (button) button.click();
       else if (last) pressEnter(last);
     },

@@ -127,7 +127,12 @@ impl Tour<'_> {
             opened += 1;
             let outcome = self.visit(browser, &page).await;
             self.take_sightings(browser, &page);
-            self.results.insert(label, outcome.clone().map_err(Untested::from));
+            let result = match browser.document().map(|reply| reply.status) {
+                // A route that the server does not know was explored where a click led to it.
+                Some(status) if status.is_client_error() => Err(Untested::Skipped(format!("Opened by itself, it answers {status}."))),
+                _ => outcome.clone().map_err(Untested::from),
+            };
+            self.results.insert(label, result);
             match outcome {
                 Err(BrowserError::Hung(_)) if hangs + 1 < MOST_HANGS => {
                     hangs += 1;

@@ -32,7 +32,7 @@ pub(crate) use ordinary::{baseline, submit};
 pub(crate) use request::IN_URL;
 
 use crate::{
-    Check, Depth, Phase,
+    Auth, Check, Depth, Phase,
     api::{self, Sweep},
     browser::Browser,
     checks::{CROSS_SITE_SCRIPTING, Method, SQL_INJECTION, STORED_XSS, Verdict},
@@ -79,6 +79,7 @@ pub(crate) async fn probe_inputs(session: &Session, site: &Site) -> String {
     locked(&session.avoided).clone_from(&site.avoided);
     let mut site = site.clone();
     site.endpoints.retain(|endpoint| session.plan.paths.allows(&endpoint.url));
+    site.endpoints.iter_mut().for_each(|endpoint| spare_login_names(session, endpoint));
     if session.plan.retest.is_none() && session.checks().any(|check| check.id == STORED_XSS) {
         storage::trace(session, &mut site).await;
     }
@@ -105,6 +106,24 @@ pub(crate) async fn probe_inputs(session: &Session, site: &Site) -> String {
     inputs.judge(&session.recorder, "inputs could not be tested");
     locked(&run.endpoints).judge(&session.recorder, "endpoint checks got no verdict");
     format!("Tested {} inputs", inputs.tried - inputs.failed)
+}
+
+/// A probe in the field that holds a user's own login name would rename the account, and lock its owner out.
+fn spare_login_names(session: &Session, endpoint: &mut Endpoint) {
+    let is_name = |value: &str| {
+        session.plan.users().any(|it| matches!(it, Auth::Form(login) if login.username == value))
+    };
+    let holds_name = |input: &Input| {
+        let is_saved = matches!(input.place, Place::Form | Place::Json | Place::Xml) && !endpoint.is_login;
+        is_saved && endpoint.value(input).is_some_and(|value| is_name(&value))
+    };
+    let (spared, probed): (Vec<_>, _) = endpoint.inputs.iter().cloned().partition(holds_name);
+    let reason =
+        Untested::Skipped("It holds the name that a user signs in with, so it was left as it is.".into());
+    for input in spared {
+        session.recorder.cover(&endpoint.label(), Some(&input.label()), Phase::Probe.as_str(), Err(&reason));
+    }
+    endpoint.inputs = probed;
 }
 
 /// Runs the checks that need a browser on the parts of a page's address.

@@ -35,6 +35,10 @@ impl Visit {
         self.values.iter().find(|(other, _)| other == name).map_or("", |(_, value)| value)
     }
 
+    pub fn json(&self) -> serde_json::Value {
+        serde_json::from_str(&self.body).unwrap_or_default()
+    }
+
     pub fn header(&self, name: &str) -> &str {
         self.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
     }
@@ -120,7 +124,7 @@ pub async fn bind() -> TcpListener {
     TcpListener::bind("127.0.0.1:0").await.unwrap()
 }
 
-struct TlsListener(TcpListener, TlsAcceptor);
+pub struct TlsListener(pub TcpListener, pub TlsAcceptor);
 
 impl Listener for TlsListener {
     type Io = TlsStream<TcpStream>;
@@ -146,6 +150,10 @@ pub fn html(body: impl Into<String>) -> Response {
 
 pub fn status(code: u16, body: impl Into<String>) -> Response {
     (StatusCode::from_u16(code).unwrap(), html(body)).into_response()
+}
+
+pub fn json(code: u16, body: serde_json::Value) -> Response {
+    with(status(code, body.to_string()), &[("content-type", "application/json")])
 }
 
 pub fn redirect(to: &str) -> Response {

@@ -1,8 +1,11 @@
 //! The engine from outside: every test scans a server that it started on loopback.
 #![cfg(test)]
 
+mod access;
+mod api;
 mod app;
 mod bounds;
+mod browser;
 mod checks;
 mod crawling;
 mod credentials;
@@ -11,10 +14,13 @@ mod fixes;
 mod guard;
 mod logins;
 mod lost_logins;
+mod narrowing;
 mod network;
 mod origins;
+mod passage;
 mod reach;
 mod redirects;
 mod report;
 mod shop;
+mod token_logins;
 mod wording;

@@ -5,7 +5,7 @@ use std::{collections::HashSet, time::Duration};
 use axum::response::Response;
 use futures::StreamExt;
 use parapet_scanner::{
-    Auth, Checkpoint, CoverageEntry, CoverageStatus, Depth, Egress, EgressSettings, Ending, Event, Finding,
+    Checkpoint, CoverageEntry, CoverageStatus, Depth, Egress, EgressSettings, Ending, Event, Finding,
     Outcome, Plan,
 };
 use tokio_util::sync::CancellationToken;
@@ -30,7 +30,13 @@ pub fn quick(url: &str) -> Plan {
 }
 
 pub fn signed_in(plan: Plan, fields: serde_json::Value) -> Plan {
-    Plan { auth: Auth::from_fields(serde_json::from_value(fields).unwrap(), &plan.target).unwrap(), ..plan }
+    as_users(plan, [fields])
+}
+
+pub fn as_users(mut plan: Plan, users: impl IntoIterator<Item = serde_json::Value>) -> Plan {
+    let mut users = users.into_iter().map(|fields| serde_json::from_value(fields).unwrap());
+    plan.act_as(users.next().unwrap(), users.collect()).unwrap();
+    plan
 }
 
 /// Every name resolves to loopback, so no test can reach anything else.

@@ -1,0 +1,5 @@
+//! Who can do what, and how a session is kept.
+
+mod operations;
+mod pages;
+mod sessions;

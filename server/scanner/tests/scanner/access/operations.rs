@@ -1,0 +1,77 @@
+//! Access control in an API.
+
+use parapet_scanner::{AccessOutcome::*, AccessVerdict, CHECKS, Confidence, Ending, Family};
+use serde_json::json;
+
+use crate::{
+    api::service::Service,
+    report::{Report, as_users, scan},
+};
+
+fn access_findings(report: &Report) -> Vec<&str> {
+    let is_access = |id: &str| CHECKS.iter().any(|check| check.id == id && check.family == Family::Access);
+    let mut titles: Vec<_> =
+        report.findings.iter().filter(|it| is_access(&it.check)).map(|it| it.title.as_str()).collect();
+    titles.sort_unstable();
+    titles
+}
+
+#[tokio::test]
+async fn each_flaw_is_found_and_told_from_what_is_public_or_shared() {
+    let report = scan(Service::start(true).await.plan()).await;
+
+    report.assert_completed();
+    assert_eq!(
+        access_findings(&report),
+        [
+            "A client can set `verified` at POST /api/notes",
+            "A client can set `verified` at PUT /api/notes/{noteId}",
+            "A lower role can use GET /api/admin/stats",
+            "GET /api/reports works without signing in",
+            "One user can change another's object at PUT /api/notes/{noteId}",
+            "One user can delete another's object at DELETE /api/notes/{noteId}",
+            "One user can read another's object at GET /api/notes/{noteId}",
+        ]
+    );
+    assert!(report.found("object-access").iter().all(|it| it.confidence == Confidence::Confirmed));
+    let proofs = serde_json::to_string(&report.found("object-access")).unwrap();
+    assert!(!proofs.contains("westerns") && !report.json().contains("token-of"));
+}
+
+#[tokio::test]
+async fn the_sound_edition_is_clean_and_its_matrix_says_why() {
+    let report = scan(Service::start(false).await.plan()).await;
+
+    report.assert_completed();
+    assert_eq!(access_findings(&report), [""; 0]);
+    for check in ["object-access", "function-access", "missing-authentication", "mass-assignment"] { report.assert_clean(check); }
+    let matrix = report.outcome.access.unwrap();
+    assert_eq!(matrix.identities, ["user 1 (admin)", "user 2 (member)", "nobody"]);
+    for (path, verdict, outcomes) in [
+        ("/articles/{id}", AccessVerdict::Public, [Owner, Allowed, Allowed]),
+        ("/teams/{teamId}", AccessVerdict::Shared, [Owner, Allowed, Denied]),
+        ("/me", AccessVerdict::Protected, [Owner, Different, Denied]),
+        ("/notes/{noteId}", AccessVerdict::Protected, [Owner, Denied, Denied]),
+        ("/admin/stats", AccessVerdict::Protected, [Owner, Denied, Denied]),
+    ] {
+        let row = matrix
+            .rows
+            .iter()
+            .find(|row| row.endpoint.starts_with("GET") && row.endpoint.ends_with(path))
+            .unwrap();
+        assert_eq!(
+            (row.verdict, row.cells.iter().map(|it| it.outcome).collect()),
+            (verdict, outcomes.to_vec()),
+            "{path}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_second_user_whose_token_is_stale_proves_nothing() {
+    let service = Service::start(true).await;
+    let report =
+        scan(as_users(service.plan(), [json!({"token": "token-of-ann"}), json!({"token": "stale"})])).await;
+    report.assert_ended(Ending::Incomplete, "The credentials of user 2 opened nothing");
+    assert!(report.outcome.access.unwrap().rows.iter().all(|row| row.cells[1].outcome != Denied));
+}

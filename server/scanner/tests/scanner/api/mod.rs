@@ -1,0 +1,13 @@
+//! Scans from descriptions.
+
+mod descriptions;
+mod operations;
+mod seeds;
+pub mod service;
+mod values;
+
+use parapet_scanner::{Description, Plan};
+
+pub fn described(plan: Plan, text: &str) -> Plan {
+    Plan { description: Some(Description::read(text).unwrap().into()), ..plan }
+}
