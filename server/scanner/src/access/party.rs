@@ -2,15 +2,19 @@
 
 use std::collections::HashSet;
 
+use url::Url;
+
 use crate::{
     Auth, Description, Phase,
     api::{self, Provenance},
     crawl::{Survey, is_about_admins, shape, words},
-    probe::Endpoint,
+    http::Request,
+    probe::{Endpoint, wording::{self, Words}},
     session::Session,
 };
 
 const MOST_WITNESSES: usize = 30;
+const LAYOUT_PAGES: usize = 5;
 
 pub(crate) struct Party<'a> {
     pub session: &'a Session,
@@ -21,6 +25,8 @@ pub(crate) struct Party<'a> {
     pub is_admin: Option<bool>,
     pub survey: Survey,
     pub held: Vec<Held>,
+    /// The words that most of the first few pages have.
+    pub(super) layout: Words,
     /// Whether something was seen to open because of the credentials.
     pub is_signed_in: bool,
 }
@@ -72,6 +78,7 @@ impl<'a> Party<'a> {
             held.iter().filter(is_read).take(MOST_WITNESSES).map(|it| it.endpoint.url.clone()).collect();
         let is_signed_in = session.find_witness(&reads).await
             || api::is_signed_in(session, held.iter().map(|it| &it.endpoint).collect()).await;
+        let layout = layout(session, &survey.opened).await;
         let username = match &session.plan.auth {
             Some(Auth::Form(login)) => Some(login.username.as_str()),
             _ => None,
@@ -83,8 +90,18 @@ impl<'a> Party<'a> {
         };
         let name = username.map_or_else(|| format!("user {number}"), String::from);
         let name = role.map_or(name.clone(), |role| format!("{name} ({role})"));
-        Self { session, name, username, is_admin: role.map(ranks_high), survey, held, is_signed_in }
+        Self { session, name, username, is_admin: role.map(ranks_high), survey, held, layout, is_signed_in }
     }
+}
+
+async fn layout(session: &Session, pages: &[Url]) -> Words {
+    let mut seen = Vec::new();
+    for url in pages.iter().take(LAYOUT_PAGES) {
+        let reply = session.fetch(&Request::read(url.clone())).await.ok();
+        seen.extend(reply.filter(|reply| reply.is_html()).map(|reply| wording::words(&reply)));
+    }
+    let is_common = |word: &&String| seen.iter().filter(|page| page.contains(*word)).count() * 2 > seen.len().max(2);
+    seen.iter().flatten().filter(is_common).cloned().collect()
 }
 
 /// The id in a request's path, or in a parameter that is named like one.
@@ -92,7 +109,7 @@ fn named_in(endpoint: &Endpoint) -> Option<Provenance> {
     let by_slot = endpoint
         .inputs
         .iter()
-        .rfind(|it| it.slot.is_some())
+        .rfind(|it| it.slot_name().is_some())
         .and_then(|it| Some((it.full_name(), endpoint.value(it)?)));
     let segments = endpoint.url.path().split('/').skip(1).zip(shape::segments(&endpoint.url));
     let in_path =

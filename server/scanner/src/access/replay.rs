@@ -218,6 +218,8 @@ impl<'a> Trial<'_, 'a> {
         let endpoint = &self.held.endpoint;
         let mut telling = words(self.baseline);
         if reply.text != self.baseline.text {
+            // A refusal within the site's layout would otherwise be most of the page.
+            telling.retain(|word| !(reply.is_html() && self.owner.layout.contains(word)));
             let again = words(&*self.owner.session.fetch(&endpoint.request(&[])).await?);
             telling.retain(|word| again.contains(word));
         }

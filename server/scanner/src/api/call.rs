@@ -134,8 +134,11 @@ impl<'a> Call<'a> {
                 let (lead, value) =
                     given.map_or((String::new(), "1".into()), |(it, value)| style::in_path(it, value));
                 written.extend([before, &lead]);
-                slot =
-                    Some(Box::new(Slot { name: name.into(), before: written.clone(), after: after.into() }));
+                slot = Some(Box::new(Slot {
+                    name: Some(name.into()),
+                    before: written.clone(),
+                    after: after.into(),
+                }));
                 written.push_str(&value);
                 rest = after;
             }

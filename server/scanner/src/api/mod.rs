@@ -58,7 +58,9 @@ pub(crate) async fn run(session: &Session, description: &Description, phase: Pha
     }
     // A description that was only come upon may be stale, or another deployment's.
     if session.plan.description.is_some() {
-        let has_login = closed > 0 && session.plan.auth.is_some() && is_signed_in(session, site.endpoints.iter().collect()).await;
+        let has_login = closed > 0
+            && session.plan.auth.is_some()
+            && is_signed_in(session, site.endpoints.iter().collect()).await;
         match () {
             _ if closed > 0 && session.plan.auth.is_some() && !has_login => recorder.gap(&format!(
                 "The login seems to have failed: {closed} operations refused the credentials, and none opened because of them."
@@ -80,9 +82,13 @@ pub(crate) async fn run(session: &Session, description: &Description, phase: Pha
 
 /// Whether one of these requests, which all worked, did so because of the credentials.
 pub(crate) async fn is_signed_in(session: &Session, accepted: Vec<&Endpoint>) -> bool {
-    let is_guarded_write = |it: &&Endpoint| it.is_posted() && it.operation.as_ref().is_some_and(|it| it.guard.needs_credentials);
-    let reads: Vec<_> = accepted.iter().filter(|it| it.method() == "GET").map(|it| it.url.clone()).take(MOST_READS).collect();
-    session.witness().await.is_some() || accepted.iter().any(is_guarded_write) || session.needs_credentials(&reads).await
+    let is_guarded_write =
+        |it: &&Endpoint| it.is_posted() && it.operation.as_ref().is_some_and(|it| it.guard.needs_credentials);
+    let reads: Vec<_> =
+        accepted.iter().filter(|it| it.method() == "GET").map(|it| it.url.clone()).take(MOST_READS).collect();
+    session.witness().await.is_some()
+        || accepted.iter().any(is_guarded_write)
+        || session.needs_credentials(&reads).await
 }
 
 /// The addresses of operations that need credentials and nothing else, any of which can show a login to work.

@@ -22,6 +22,7 @@ use crate::{
 
 /// How many optional parameters and members of one operation are probed.
 const MOST_OPTIONAL: usize = 40;
+const MOST_ALTERNATIVES: usize = 8;
 
 /// What came of one operation.
 pub(crate) struct Step {
@@ -87,8 +88,7 @@ impl<'a> Walk<'a> {
             Treatment::OwnObjects => Untested::Skipped(format!("{ONLY_OWN} It could create none.")),
             _ => Untested::Skipped(reason.unwrap_or_default()),
         });
-        let mut step =
-            Step { label: call.label(), status: None, result, notes: Vec::new() };
+        let mut step = Step { label: call.label(), status: None, result, notes: Vec::new() };
         let own = self.known.address(&call, true);
         let addresses: Vec<_> = match treatment {
             Treatment::Call => {
@@ -164,6 +164,13 @@ impl<'a> Walk<'a> {
             .into_iter()
             .chain(bodies.map(|it| Call { body: Some(it.clone()), ..call.clone() }))
             .collect();
+        // Some operations want exactly one of their optional members.
+        if let Some([Json::Object(whole), Json::Object(least), ..]) = call.operation.body.as_ref().map(|it| it.variants.as_slice()) {
+            for (name, value) in whole.iter().filter(|(name, _)| !least.contains_key(*name)).take(MOST_ALTERNATIVES) {
+                let body = least.clone().into_iter().chain([(name.clone(), value.clone())]).collect();
+                calls.push(Call { body: Some(body), ..call.clone() });
+            }
+        }
         // An update keeps the name by which its object is addressed.
         for call in calls.iter_mut().filter(|it| treatment::changes_existing(it.operation)) {
             for (parameter, value) in call.operation.parameters.iter().zip(&call.values) {

@@ -3,7 +3,7 @@
 //! The marker shows where the input lands. Only the ways out of those contexts are tried, and the answer is
 //! parsed again: a finding needs the probe's call to stand where a browser would run it.
 
-use std::sync::Arc;
+use std::{collections::VecDeque, sync::Arc};
 
 use super::{Check, Family, Method, STORED_XSS, Verdict};
 use crate::{
@@ -60,7 +60,8 @@ async fn break_out(experiment: &Experiment<'_>, marked: &Arc<Reply>, start: &str
     let (mut tried, mut failure) = (Vec::new(), None);
     // An echo in capitals is still markup.
     for landing in landings(&marked.text.to_ascii_lowercase(), &experiment.marker) {
-        for template in payloads(&landing) {
+        let mut templates = VecDeque::from(payloads(&landing));
+        while let Some(template) = templates.pop_front() {
             // A cookie cannot hold a space, and a tag does as well with a slash.
             let template =
                 if input.place == Place::Cookie { template.replace("<svg ", "<svg/") } else { template };
@@ -68,10 +69,16 @@ async fn break_out(experiment: &Experiment<'_>, marked: &Arc<Reply>, start: &str
                 continue;
             }
             let (first, second) = (Attempt::new(&template, start), Attempt::new(&template, start));
+            let without_space = template.replace("<svg ", "<svg/");
             tried.push(template);
             let probe = match experiment.send(&first.value).await {
                 Ok(probe) if first.ran_in(&probe) => probe,
-                Ok(_) => continue,
+                Ok(probe) => {
+                    // The tag came back, so only its space may have been the trouble.
+                    let cut = first.value.split_once("<svg ").map(|(before, _)| format!("{before}<svg"));
+                    templates.extend(cut.filter(|cut| probe.text.contains(cut)).map(|_| without_space));
+                    continue;
+                }
                 Err(untested) => {
                     failure = Some(untested);
                     break;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{advisories::Advisory, version::Version};
+use super::{advisories::Advisory, cvss, version::Version};
 use crate::Severity;
 
 /// Why a feed cannot be used.
@@ -50,6 +50,8 @@ struct Osv {
     affected: Option<Vec<Affected>>,
     #[serde(default)]
     database_specific: Value,
+    #[serde(default)]
+    severity: Value,
 }
 
 #[derive(Deserialize)]
@@ -130,7 +132,10 @@ fn retired(
 fn osv(record: Osv) -> Vec<(String, Advisory)> {
     let id =
         record.aliases.into_iter().flatten().find(|alias| alias.starts_with("CVE-")).unwrap_or(record.id);
-    let severity = severity(record.database_specific["severity"].as_str());
+    let word = record.database_specific["severity"].as_str();
+    let mut vectors = record.severity.as_array().into_iter().flatten().filter_map(|it| it["score"].as_str());
+    let severity =
+        vectors.find_map(cvss::severity).filter(|_| word.is_none()).unwrap_or_else(|| severity(word));
     let from = |from: Version| Advisory { id: id.clone(), severity, from, fixed: None, last: None };
     let mut found = Vec::new();
     for Affected { package, ranges, versions } in
@@ -143,12 +148,12 @@ fn osv(record: Osv) -> Vec<(String, Advisory)> {
             continue;
         };
         let mut own: Vec<Advisory> = Vec::new();
-        let events = ranges
-            .into_iter()
-            .flatten()
-            .filter(|range| range.r#type != "GIT")
-            .flat_map(|range| range.events)
-            .flatten();
+        let events = ranges.into_iter().flatten().filter(|range| range.r#type != "GIT").flat_map(|range| {
+            // A range's events may stand in any order. On one version, a repair precedes a new start.
+            let mut events: Vec<_> = range.events.into_iter().flatten().collect();
+            events.sort_by_key(|(event, version)| (version.clone(), event.clone()));
+            events
+        });
         for (event, version) in events {
             match (event.as_str(), own.last_mut()) {
                 ("introduced", _) => own.push(from(version)),

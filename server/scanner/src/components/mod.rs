@@ -1,6 +1,7 @@
 //! What an application is built with, and the advisories that are known for it.
 
 mod advisories;
+mod cvss;
 mod formats;
 mod recognise;
 mod version;

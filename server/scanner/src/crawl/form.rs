@@ -56,6 +56,19 @@ impl Field {
         self.kind == FieldKind::Hidden && (is_named || self.name.starts_with("__") || self.value.len() > 500)
     }
 
+    /// A hidden value that looks random may be good for one visit too. It is fetched afresh, and still probed.
+    pub fn may_expire(&self) -> bool {
+        let has = |is_kind: fn(&u8) -> bool| self.value.bytes().any(|b| is_kind(&b));
+        let is_word = self.value.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_+/=:.".contains(&b));
+        let is_random =
+            self.value.len() >= 16 && is_word && has(u8::is_ascii_digit) && has(u8::is_ascii_alphabetic);
+        self.is_token()
+            || (self.kind == FieldKind::Hidden
+                && is_random
+                && !self.value.starts_with('/')
+                && !self.value.contains("//"))
+    }
+
     pub fn is_destructive(&self) -> bool {
         let Self { name, value, label, .. } = self;
         if self.kind == FieldKind::Submit {

@@ -9,6 +9,7 @@ use super::{
     FieldKind, Form,
     calls::{Body, Call},
     destructive::{address, is_destructive_call, is_destructive_form, is_destructive_link},
+    form::Field,
     frontier::{Declined, Frontier, Lead, Visit, is_asset, is_code},
     is_logout,
     mentions::Mentions,
@@ -207,6 +208,15 @@ impl<'a> Leads<'a> {
                     "It was left unticked, as it was found.",
                 );
             }
+        }
+        let is_pressed = |button: &Field| filled.iter().any(|(field, _)| std::ptr::eq(*field, button));
+        for button in form
+            .fields
+            .iter()
+            .filter(|it| it.kind == FieldKind::Submit && !it.name.is_empty() && !is_pressed(it))
+        {
+            let input = format!("form:{}={}", button.name, button.value);
+            self.note(label.clone(), Some(input), "The form was sent with its first harmless button only.");
         }
         if filled.is_empty() {
             self.follow(form.action.clone(), &Link::default(), 0, &Lead::Mention);

@@ -33,6 +33,8 @@ pub(crate) struct Page {
     pub parts: Vec<Part>,
     /// What a `meta` element says made it.
     pub generators: Vec<String>,
+    /// The anti-forgery token that a `meta` element keeps for scripts.
+    pub token: Option<String>,
     outline: Outline,
 }
 
@@ -125,6 +127,10 @@ impl Page {
             "link" if tag.keyword("rel") == "stylesheet" => tag.get("href"),
             "meta" if tag.keyword("name") == "generator" && self.generators.len() < MOST_PARTS => {
                 self.generators.extend(tag.get("content").map(String::from));
+                None
+            }
+            "meta" if ["csrf-token", "csrf_token", "_csrf"].contains(&tag.keyword("name").as_str()) => {
+                self.token = tag.get("content").map(String::from);
                 None
             }
             _ => None,

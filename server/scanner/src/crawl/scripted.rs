@@ -129,7 +129,9 @@ impl Tour<'_> {
             self.take_sightings(browser, &page);
             let result = match browser.document().map(|reply| reply.status) {
                 // A route that the server does not know was explored where a click led to it.
-                Some(status) if status.is_client_error() => Err(Untested::Skipped(format!("Opened by itself, it answers {status}."))),
+                Some(status) if status.is_client_error() => {
+                    Err(Untested::Skipped(format!("Opened by itself, it answers {status}.")))
+                }
                 _ => outcome.clone().map_err(Untested::from),
             };
             self.results.insert(label, result);
@@ -170,9 +172,12 @@ impl Tour<'_> {
         browser.open(page).await?;
         let is_drawn = browser.document().is_some_and(|reply| reply.page().needs_browser());
         let first = self.look(browser).await?;
-        let (home, mut here) = (routes::label(&first.address), routes::label(&first.address));
+        let (home, mut address) = (routes::label(&first.address), first.address.clone());
         for _ in 0..MOST_ACTIONS_A_PAGE {
-            let actions = browser.actions().await?;
+            let here = routes::label(&address);
+            // A page may have moved on to a load-only origin, where nothing is pressed.
+            let is_own = locked(&self.session.client.scope).has_origin(&address);
+            let actions = if is_own { browser.actions().await? } else { Vec::new() };
             // The crawl follows a page's plain links, but only a click shows where a router takes one.
             let mut fresh = actions.iter().enumerate().filter(|(_, it)| is_drawn || !it.is_plain_link);
             match fresh.find(|(_, action)| self.may_use(action, &here)) {
@@ -180,7 +185,7 @@ impl Tour<'_> {
                 None if here != home => browser.open(page).await?,
                 None => break,
             }
-            here = routes::label(&self.look(browser).await?.address);
+            address = self.look(browser).await?.address;
         }
         in_page(self.session, browser, page, routes::inputs(page, &first.asked)).await;
         Ok(())

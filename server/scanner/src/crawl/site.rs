@@ -7,7 +7,7 @@ use url::Url;
 
 use super::{FieldKind, Form, calls::Body, shape};
 use crate::probe::{
-    Endpoint, Extras, Input, Place,
+    Endpoint, Extras, Input, Place, Slot,
     document::{self, Format},
 };
 use crate::{
@@ -159,7 +159,7 @@ impl SiteBuilder {
     pub fn add_form(&mut self, form: &Form, page: &Url) {
         let (filled, is_post) = (form.filled(), form.method == "post");
         let tokens: Vec<_> =
-            filled.iter().filter(|(field, _)| field.is_token()).map(|(f, _)| f.name.clone()).collect();
+            filled.iter().filter(|(field, _)| field.may_expire()).map(|(f, _)| f.name.clone()).collect();
         let pairs = filled.iter().map(|(field, value)| {
             (field.name.clone(), if field.is_token() { String::new() } else { value.clone() })
         });
@@ -232,7 +232,12 @@ impl SiteBuilder {
         let input = |index: usize, shape: String| Input::new(Place::Path, (index + 1).to_string(), shape);
         let variable =
             segments.iter().enumerate().skip(self.scope.fixed_segments(url)).filter(|(_, s)| s.contains('{'));
-        let mut inputs: Vec<_> = variable.map(|(index, _)| input(index, shape::of_path(url))).collect();
+        let mut inputs: Vec<_> = variable
+            .map(|(index, shaped)| Input {
+                slot: slot(url, index, shaped),
+                ..input(index, shape::of_path(url))
+            })
+            .collect();
         if let Some((last, parents)) = segments.split_last()
             && parents.len() > self.scope.fixed_segments(url)
             && !last.is_empty()
@@ -261,6 +266,14 @@ impl SiteBuilder {
     pub fn finish(self) -> Site {
         self.site
     }
+}
+
+/// In a page's name such as `item-2.html`, only the number reaches the application.
+fn slot(url: &Url, index: usize, shaped: &str) -> Option<Box<Slot>> {
+    let (segment, (before, after)) = (url.path().split('/').nth(index + 1)?, shaped.split_once("{id}")?);
+    let is_page = ["", ".html", ".htm"].contains(&after) && shaped != "{id}";
+    let fits = segment.strip_prefix(before).and_then(|rest| rest.strip_suffix(after)).is_some();
+    (is_page && fits).then(|| Slot { name: None, before: before.into(), after: after.into() }.into())
 }
 
 pub(crate) fn body_inputs(body: &Body, url: &Url) -> Vec<Input> {

@@ -61,10 +61,11 @@ pub async fn fetch_description(
     address: &Target,
 ) -> Result<Description, DescriptionError> {
     let mut lent = Plan { ownership: plan.ownership.clone(), ..Plan::new(address.clone(), plan.now) };
-    if Scope::of(plan).may_hold_credentials(address.url()) {
+    if Scope::of(plan).is_own(address.url()) {
         lent = Plan { description: None, ..plan.clone() };
     }
     let client = Client::new(egress, &lent);
+    locked(&client.scope).follow_hop(address.url());
     let recorder = Recorder::mute(client.secrets.clone());
     let session = Session::new(lent, client, recorder);
     let fetched = tokio::time::timeout(LONGEST_FETCH, fetch_with(&session, address.url(), true)).await;

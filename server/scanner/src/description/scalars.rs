@@ -53,6 +53,8 @@ pub(super) fn unique(schema: &Flat<'_>, name: &str, has_example: bool) -> Option
             ));
         }
         _ if format.ends_with("email") || ends_in(&["email", "mail"]) => format!("{FRESH}@example.com"),
+        // An example's address may be someone's, and the application may go there.
+        _ if ["uri", "url"].contains(&format) || ends_in(&["url"]) => format!("https://{FRESH}.invalid/"),
         "" if is_id || ends_in(NAMING) || words == ["sku"] => FRESH.into(),
         _ => return None,
     };

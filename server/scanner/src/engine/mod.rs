@@ -167,7 +167,7 @@ impl Scan<'_> {
             }
             Phase::Probe => {
                 self.begin(phase, "Probing inputs");
-                let message = probe::probe_inputs(session, &self.from.site).await;
+                let message = probe::probe_inputs(session, &mut self.from.site).await;
                 // A target that broke halfway answers every later probe with a clean-looking error.
                 session.client.confirm_alive().await;
                 session.confirm_open(self.from.site.first_page().as_slice()).await;

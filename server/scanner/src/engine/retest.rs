@@ -62,7 +62,7 @@ pub(super) async fn run(session: &Session, others: &[Session], spot: &Spot) -> S
         }
         Subject::Endpoint(endpoint) => {
             let endpoints = renewed(session, endpoint).await.into_iter().collect();
-            probe::probe_inputs(session, &Site { endpoints, ..Site::default() }).await;
+            probe::probe_inputs(session, &mut Site { endpoints, ..Site::default() }).await;
         }
     }
     session.client.confirm_alive().await;

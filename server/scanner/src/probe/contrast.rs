@@ -20,6 +20,8 @@ use crate::{
 /// A word that comes and goes at random survives this many trials once in sixteen million times.
 pub(crate) const TRIALS: u32 = 24;
 
+const ERROR_WORDS: &[&str] = &["error", "invalid", "exception", "unsupported", "unknown"];
+
 /// What the two kinds of value differ in.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Difference {
@@ -149,6 +151,14 @@ impl Experiment<'_> {
             if number > 0 && !can_still_differ {
                 return Ok(None);
             }
+        }
+        // Another language's parser may only object to the two kinds in different words.
+        let objects = |word: &String| {
+            ERROR_WORDS.contains(&word.to_lowercase().as_str())
+                && ordinary.iter().all(|it| !it.contains(word))
+        };
+        if good.always.iter().any(objects) {
+            return Ok(None);
         }
         // A filter that answers every tautology with its own page also tells the kinds apart, but that page is not
         // the ordinary one.

@@ -11,6 +11,7 @@ const BLOCK_PAGE_PHRASES: &[&str] = &[
     "request rejected",
     "url was rejected",
     "application firewall",
+    "too many requests",
 ];
 
 impl Experiment<'_> {
@@ -27,7 +28,11 @@ impl Experiment<'_> {
         let is_stopped = |reply: &Arc<Reply>| self.is_blocked(reply) || self.is_turned_away(reply);
         if is_stopped(&reply) {
             let first = self.send_decoy(value).await?;
-            if first.status == reply.first().status && is_stopped(&self.session.arrive(first).await?) {
+            // A strict API refuses every parameter that it does not know, whatever is in it.
+            if first.status == reply.first().status
+                && is_stopped(&self.session.arrive(first).await?)
+                && !(matches!(reply.status.as_u16(), 400 | 422) && self.send_decoy(&self.marker).await?.status == reply.status)
+            {
                 return Err(blocked(reply.first()));
             }
         }

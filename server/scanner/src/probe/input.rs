@@ -47,15 +47,16 @@ pub(crate) struct Input {
     /// A page that was seen to show the value later.
     #[serde(default)]
     pub shown_at: Option<Url>,
-    /// For a path segment, what a description says about it.
+    /// For a path segment, the part of it that varies.
     #[serde(default)]
     pub slot: Option<Box<Slot>>,
 }
 
-/// A named parameter within a path segment.
+/// A value within a path segment.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Slot {
-    pub name: String,
+    /// What a description calls it.
+    pub name: Option<String>,
     /// What stands around it in the segment, as written in the URL.
     pub before: String,
     pub after: String,
@@ -66,8 +67,12 @@ impl Input {
         Self { place, name: name.into(), shape, inner: None, shown_at: None, slot: None }
     }
 
+    pub fn slot_name(&self) -> Option<&str> {
+        self.slot.as_ref()?.name.as_deref()
+    }
+
     pub fn full_name(&self) -> String {
-        let name = self.slot.as_ref().map_or(&self.name, |slot| &slot.name);
+        let name = self.slot_name().unwrap_or(&self.name);
         format!("{name}{}", self.inner.as_deref().unwrap_or_default())
     }
 
@@ -85,7 +90,7 @@ impl Input {
 
     /// How a finding names it.
     pub fn parameter(&self) -> String {
-        match (self.place, &self.slot) {
+        match (self.place, self.slot_name()) {
             (Place::Path, None) => format!("path segment {}", self.name),
             _ => self.full_name(),
         }
@@ -94,7 +99,7 @@ impl Input {
     /// How a sentence names it.
     pub fn phrase(&self) -> String {
         let kind = match self.place {
-            Place::Path if self.slot.is_none() => return self.parameter(),
+            Place::Path if self.slot_name().is_none() => return self.parameter(),
             Place::Path => "path parameter",
             Place::Fragment if self.name.is_empty() => return "the address's fragment".into(),
             Place::Fragment => "parameter of the fragment",

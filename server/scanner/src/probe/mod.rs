@@ -75,13 +75,13 @@ pub(crate) async fn look_for_files(session: &Session, site: &Site) -> String {
 }
 
 /// The probe phase.
-pub(crate) async fn probe_inputs(session: &Session, site: &Site) -> String {
+pub(crate) async fn probe_inputs(session: &Session, site: &mut Site) -> String {
     locked(&session.avoided).clone_from(&site.avoided);
-    let mut site = site.clone();
     site.endpoints.retain(|endpoint| session.plan.paths.allows(&endpoint.url));
     site.endpoints.iter_mut().for_each(|endpoint| spare_login_names(session, endpoint));
+    ordinary::add_page_tokens(session, &mut site.endpoints).await;
     if session.plan.retest.is_none() && session.checks().any(|check| check.id == STORED_XSS) {
-        storage::trace(session, &mut site).await;
+        storage::trace(session, site).await;
     }
     if session.plan.retest.is_none() && !session.plan.is_full() {
         let reason = "Headers, cookies, delays and callbacks are probed only in a full scan.";
@@ -104,6 +104,9 @@ pub(crate) async fn probe_inputs(session: &Session, site: &Site) -> String {
     }
     let inputs = locked(&run.inputs);
     inputs.judge(&session.recorder, "inputs could not be tested");
+    if session.plan.retest.is_none() {
+        inputs.judge_skipped(&session.recorder, "No input could be tested");
+    }
     locked(&run.endpoints).judge(&session.recorder, "endpoint checks got no verdict");
     format!("Tested {} inputs", inputs.tried - inputs.failed)
 }
@@ -256,8 +259,8 @@ impl Run<'_> {
                 worst = result;
             }
         }
-        // A made-up address is no part of the application, whatever becomes of it.
-        if endpoint.is_made_up {
+        // A made-up address is no part of the application, and a page that does not open was weighed in the crawl.
+        if endpoint.is_made_up || (endpoint.status.is_some() && matches!(worst, Err(Untested::Skipped(_)))) {
             return;
         }
         locked(&self.inputs).add(worst.as_ref().copied());

@@ -1,13 +1,25 @@
 //! An endpoint's ordinary request, and what its answer says about whether probes reach the application.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
-use super::{Endpoint, Input, Place, Value};
+use super::{Endpoint, Extras, Input, Place, Value};
 use crate::{
     http::{Cut, Reply, Request, SendError},
     record::Untested,
     session::{Session, Sign},
 };
+
+/// What a short page says where the status should have said it.
+const REFUSALS: &[&str] = &[
+    "too many requests",
+    "rate limit exceeded",
+    "invalid csrf",
+    "csrf token mismatch",
+    "csrf check failed",
+    "form expired",
+    "form has expired",
+];
+const LONGEST_REFUSAL: usize = 2000;
 
 /// Sends an endpoint's request, with fresh tokens if it is a form that has some.
 pub(crate) async fn submit(
@@ -39,7 +51,9 @@ pub(super) async fn submit_alone(
         let logins = session.logins().await;
         let mut forms: Vec<_> = page.page().forms.iter().collect();
         forms.sort_by_key(|form| form.action.path() != endpoint.url.path());
-        let fresh = endpoint.tokens.iter().filter_map(|name| forms.iter().find_map(|form| form.field(name)));
+        let unprobed =
+            endpoint.tokens.iter().filter(|name| changes.iter().all(|(input, _)| input.name != **name));
+        let fresh = unprobed.filter_map(|name| forms.iter().find_map(|form| form.field(name)));
         let fresh: Vec<_> =
             fresh.map(|field| (Input::new(place, &field.name, String::new()), &field.value)).collect();
         let tokens = fresh.iter().map(|(input, value)| (input, Value::Text(value)));
@@ -105,12 +119,40 @@ pub(super) fn unless_accepted(endpoint: &Endpoint, answers: [&Reply; 2]) -> Resu
         400 | 401 | 403 | 422 => endpoint.is_login,
         status => status < 400,
     };
+    if let Some(phrase) = answers.iter().find_map(|reply| refusal_in(reply)) {
+        return Err(Untested::Failed(format!("A harmless request was answered with \"{phrase}\".")));
+    }
     if answers.iter().any(is_accepted) {
         return Ok(());
     }
     let status = answers[0].handled().status;
-    let reason = format!("It never accepted a request ({status}), so probes may not have reached its code.");
+    let is_optional = endpoint.operation.is_some() && !endpoint.is_first_of_shape;
+    let with = if is_optional { " with this input" } else { "" };
+    let reason = format!("It never accepted a request{with} ({status}), so probes may not have reached its code.");
     // Pages that were already broken in the crawl have been weighed there.
     let is_new_fault = status.is_server_error() && endpoint.status.is_none();
     Err(if is_new_fault { Untested::Failed(reason) } else { Untested::Skipped(reason) })
+}
+
+fn refusal_in(reply: &Reply) -> Option<&'static str> {
+    let text = (reply.text.len() <= LONGEST_REFUSAL).then(|| reply.text.to_ascii_lowercase())?;
+    REFUSALS.iter().copied().find(|phrase| text.contains(phrase))
+}
+
+/// Gives the calls that were read in scripts the anti-forgery token that their page keeps in a `meta` element.
+pub(super) async fn add_page_tokens(session: &Session, endpoints: &mut [Endpoint]) {
+    let mut tokens = HashMap::new();
+    for endpoint in
+        endpoints.iter_mut().filter(|it| it.is_posted() && !it.is_html && !it.is_login && it.extras.is_none())
+    {
+        let Some(page) = endpoint.page.clone() else { continue };
+        if !tokens.contains_key(&page) {
+            let reply = session.fetch(&Request::read(page.clone())).await;
+            tokens.insert(page.clone(), reply.ok().and_then(|reply| reply.page().token.clone()));
+        }
+        if let Some(token) = &tokens[&page] {
+            let headers = ["X-CSRF-Token", "X-CSRFToken"].map(|name| (name.to_owned(), token.clone())).into();
+            endpoint.extras = Some(Box::new(Extras { method: "POST".into(), headers, ..Extras::default() }));
+        }
+    }
 }

@@ -18,7 +18,11 @@ pub(crate) fn syntax_at(script: &str, needle: &str) -> Vec<Syntax> {
     let mut position = 0;
     while let Some(&next) = wanted.peek() {
         if position >= next {
-            found.push(lexer.syntax);
+            // In code, no word follows a quote directly, so there a slash was misread earlier.
+            let before = script[..next].trim_end_matches(|c: char| c.is_ascii_alphanumeric());
+            let quote =
+                before.chars().next_back().filter(|c| "'\"".contains(*c) && lexer.syntax == Syntax::Code);
+            found.push(quote.map_or(lexer.syntax, Syntax::Quoted));
             wanted.next();
         } else {
             position += lexer.step(script.as_bytes(), position);
@@ -94,8 +98,28 @@ impl Lexer {
 /// Whether a slash here starts a regular expression instead of dividing.
 fn expects_value(before: &[u8]) -> bool {
     let before = before.trim_ascii_end();
-    before.last().is_none_or(|last| b"(,=:[!&|?{};+-*%>~^".contains(last))
-        || [&b"return"[..], b"typeof", b"case"].iter().any(|keyword| before.ends_with(keyword))
+    let ends_with = |text: &[u8], words: &[&str]| {
+        words.iter().any(|word| text.trim_ascii_end().ends_with(word.as_bytes()))
+    };
+    match before.last() {
+        _ if ends_with(before, &["++", "--"]) => false,
+        Some(b')') => {
+            opening_bracket(before).is_some_and(|at| ends_with(&before[..at], &["if", "while", "for"]))
+        }
+        Some(last) => {
+            b"(,=:[!&|?{};+-*%>~^".contains(last) || ends_with(before, &["return", "typeof", "case", "else"])
+        }
+        None => true,
+    }
+}
+
+/// Where the bracket opens that the text ends with, if that is near.
+fn opening_bracket(text: &[u8]) -> Option<usize> {
+    let mut depth = 0;
+    (text.len().saturating_sub(300)..text.len()).rfind(|at| {
+        depth += i32::from(text[*at] == b')') - i32::from(text[*at] == b'(');
+        depth == 0
+    })
 }
 
 #[cfg(test)]
@@ -129,6 +153,10 @@ mod tests {
             (r#"s.replace(/["/]/g, "HERE")"#, Quoted('"')),
             ("a = b / 2; c = 'HERE'", Quoted('\'')),
             ("x = /HERE/", Pattern),
+            (r#"n = i++ / 2, u = "a/b"; a = " HERE""#, Quoted('"')),
+            (r#"if (f(a)) /"/.test(b); a = " HERE""#, Quoted('"')),
+            (r#"n = f(a) / 2; u = "/"; HERE"#, Code),
+            (r#"void /"/; a = "oakHERE""#, Quoted('"')),
         ] {
             assert_eq!(syntax_at(script, "HERE"), [syntax], "{script}");
         }

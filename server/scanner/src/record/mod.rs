@@ -4,6 +4,7 @@
 mod curl;
 mod draft;
 mod exchange;
+mod tally;
 mod text;
 
 use std::{
@@ -15,6 +16,7 @@ use std::{
 pub(crate) use draft::Draft;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+pub(crate) use tally::Tally;
 use tokio::{sync::mpsc::UnboundedSender, time::Instant};
 
 use crate::{
@@ -222,32 +224,4 @@ fn sight(check: &Check, seen: &str, is_deep: bool) -> String {
 
 fn digest(parts: &[&str]) -> String {
     hex::encode(&Sha256::digest(parts.join("\0"))[..16])
-}
-
-/// Counts how much of some work failed, to decide whether the scan can still be called complete.
-#[derive(Default)]
-pub(crate) struct Tally {
-    pub tried: usize,
-    pub failed: usize,
-    first_reason: Option<String>,
-}
-
-impl Tally {
-    pub fn add(&mut self, result: Result<(), &Untested>) {
-        match result {
-            Ok(()) => self.tried += 1,
-            Err(Untested::Skipped(_)) => {}
-            Err(Untested::Failed(reason)) => {
-                (self.tried, self.failed) = (self.tried + 1, self.failed + 1);
-                self.first_reason.get_or_insert_with(|| reason.clone());
-            }
-        }
-    }
-
-    /// Makes the scan incomplete if more than a fifth failed.
-    pub fn judge(&self, recorder: &Recorder, what: &str) {
-        if let Some(reason) = self.first_reason.as_ref().filter(|_| self.failed * 5 > self.tried) {
-            recorder.gap(&format!("{} of {} {what}. {reason}", self.failed, self.tried));
-        }
-    }
 }

@@ -79,7 +79,10 @@ impl Reached {
             // A check that only reads has one line for a whole origin, so the page must have been read too.
             Subject::Answer { url, is_read } => {
                 self.checks_by_origin.contains(&(url.origin().ascii_serialization(), check.clone()))
-                    && (!is_read || [Phase::Crawl, Phase::Api].iter().any(|by| has(shape::label("GET", url), None, by.as_str())))
+                    && (!is_read
+                        || [Phase::Crawl, Phase::Api]
+                            .iter()
+                            .any(|by| has(shape::label("GET", url), None, by.as_str())))
             }
             Subject::Directory(url) => has(shape::label("GET", url), None, check),
             Subject::Endpoint(endpoint) => {

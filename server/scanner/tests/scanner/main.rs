@@ -11,6 +11,7 @@ mod crawling;
 mod credentials;
 mod endings;
 mod fixes;
+mod forms;
 mod guard;
 mod logins;
 mod lost_logins;

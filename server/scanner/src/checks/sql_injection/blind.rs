@@ -15,6 +15,8 @@ const QUOTED_CONDITIONS: [&str; 4] =
 const ARITHMETIC: [&str; 2] = ["-0*nullif({A}, {B})", "-0*nullif({A} {B},)"];
 /// Never after a number, which may stand in a list of ids.
 const FURTHER_ORDER: [&str; 2] = [",nullif({A}, {B})", ",nullif({A} {B},)"];
+/// For a column that the statement goes on to sort downwards.
+const DESCENDING: [&str; 2] = [" DESC,nullif({A}, {B})", " DESC,nullif({A} {B},)"];
 const QUOTED_SYNTAX: [[&str; 2]; 4] = [
     ["' AND nullif('{A}', '{B}')='{A}", "' AND nullif('{A}' '{B}',)='{A}"],
     ["\" AND nullif({A}, {B})=\"{A}", "\" AND nullif({A} {B},)=\"{A}"],
@@ -69,6 +71,7 @@ async fn by_syntax(experiment: &Experiment<'_>) -> Verdict {
     if experiment.reacts() {
         let is_numeric = experiment.original.starts_with(|c: char| c.is_ascii_digit() || c == '-');
         pairs.push((Difference::Syntax, if is_numeric { ARITHMETIC } else { FURTHER_ORDER }));
+        pairs.extend((!is_numeric).then_some((Difference::Syntax, DESCENDING)));
     }
     if experiment.minds_quotes().await? {
         pairs.extend(QUOTED_SYNTAX.map(|pair| (Difference::QuotedSyntax, pair)));

@@ -44,7 +44,9 @@ async fn the_sound_edition_is_clean_and_its_matrix_says_why() {
 
     report.assert_completed();
     assert_eq!(access_findings(&report), [""; 0]);
-    for check in ["object-access", "function-access", "missing-authentication", "mass-assignment"] { report.assert_clean(check); }
+    for check in ["object-access", "function-access", "missing-authentication", "mass-assignment"] {
+        report.assert_clean(check);
+    }
     let matrix = report.outcome.access.unwrap();
     assert_eq!(matrix.identities, ["user 1 (admin)", "user 2 (member)", "nobody"]);
     for (path, verdict, outcomes) in [

@@ -19,7 +19,8 @@ async fn office(is_weak: bool) -> App {
     App::start(move |visit| {
         let name = ["admin", "bob"].into_iter().find(|name| visit.header("cookie").contains(&format!("session=0123456789-{name}")));
         let (own, board) = (if name == Some("bob") { "2" } else { "1" }, &mut *board.lock().unwrap());
-        let page = |body: &str| html(format!("<nav>Hello {} <a href=/logout>Sign out</a></nav>{body}", name.unwrap_or_default()));
+        let menu: String = (b'a'..=b'z').flat_map(|a| (b'a'..=b'e').flat_map(move |b| [a, b, b' '])).map(char::from).collect();
+        let page = |body: &str| html(format!("<nav>Hello {} <a href=/logout>Sign out</a> {menu}</nav>{body}", name.unwrap_or_default()));
         let token = if is_weak { "" } else { "<input type=hidden name=csrf value=t0ken>" };
         match (visit.path.rsplit_once('/').unwrap(), name) {
             ((_, "login"), _) if visit.get("password") == "open sesame" && visit.get("user") != "eve" => {
@@ -37,7 +38,7 @@ async fn office(is_weak: bool) -> App {
             (("/handbook", "1"), _) => page("<h1>Handbook</h1> Wash your cup"),
             (("/admin", "users"), Some(name)) if is_weak || name == "admin" => page("<h1>All accounts</h1> Promote or demote"),
             (("/admin", "log"), Some("admin")) => html("<h1>Audit trail</h1> Salaries were raised"),
-            (("/admin", _), _) => status(403, "Not for you"),
+            (("/admin", _), _) => page("Not for you"),
             ((_, "profile"), Some(name)) if visit.method == "GET" => {
                 page(&format!("<form method=post><input type=hidden name=csrf value=t0ken><input name=login value={name}><input name=city></form>"))
             }
@@ -81,7 +82,9 @@ async fn the_sound_edition_is_clean_and_no_account_is_renamed() {
     let report = scan_as(&app, ["admin", "bob"]).await;
 
     report.assert_completed();
-    for check in ["object-access", "function-access", "missing-authentication", "csrf", "session-fixation"] { report.assert_clean(check); }
+    for check in ["object-access", "function-access", "missing-authentication", "csrf", "session-fixation"] {
+        report.assert_clean(check);
+    }
     let saves: Vec<_> =
         app.visits().into_iter().filter(|it| it.path == "/profile" && it.method == "POST").collect();
     assert!(saves.len() > 3 && saves.iter().all(|visit| visit.get("login") == "admin"));

@@ -1,7 +1,7 @@
 //! Calling an API's operations: past its validation, without damage, and with a ledger line for each.
 
 use futures::StreamExt;
-use parapet_scanner::{CoverageStatus, Depth, Ending, Event, Plan, Reached};
+use parapet_scanner::{CoverageStatus, Depth, Ending, Event, Finding, Plan, Reached};
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
@@ -92,14 +92,17 @@ async fn an_ordinary_scan_uses_the_description_that_it_comes_upon_and_a_retest_f
 }
 
 #[tokio::test]
-async fn a_later_scan_with_other_ids_reaches_the_same_spots() {
+async fn a_scan_after_the_repair_reaches_the_same_spots_with_other_ids() {
     let service = Service::start(true).await;
-    let (first, second) = (scan(service.plan()).await, scan(service.plan()).await);
+    let first = scan(service.plan()).await;
+    service.is_weak.store(false, std::sync::atomic::Ordering::Relaxed);
+    let second = scan(service.plan()).await;
+
     let reached = Reached::new(second.ledger.clone(), second.outcome.sights.clone());
-    assert!(first.findings.len() > 5);
-    // That one was seen on the first answer, a 404, which vouches for nothing.
-    for finding in first.findings.iter().filter(|it| it.check != "plain-http") {
-        assert!(second.findings.iter().any(|it| it.fingerprint == finding.fingerprint), "{}", finding.title);
+    let is_gone = |it: &&Finding| second.findings.iter().all(|other| other.fingerprint != it.fingerprint);
+    let gone: Vec<_> = first.findings.iter().filter(is_gone).collect();
+    assert_eq!(gone.len(), 8);
+    for finding in gone {
         assert!(reached.covers(finding.spot.as_ref().unwrap()), "{}", finding.title);
     }
 }

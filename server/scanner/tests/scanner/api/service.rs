@@ -1,6 +1,6 @@
 //! A small API for notes, on SQLite, that validates strictly. Its weak edition has one flaw of each kind.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, atomic::{AtomicBool, Ordering::Relaxed}};
 
 use axum::response::Response;
 use parapet_scanner::Plan;
@@ -18,6 +18,7 @@ pub const DESCRIPTION: &str = include_str!("service.yaml");
 pub struct Service {
     pub app: App,
     store: Arc<Mutex<Connection>>,
+    pub is_weak: Arc<AtomicBool>,
 }
 
 impl Service {
@@ -27,8 +28,10 @@ impl Service {
             INSERT INTO notes VALUES (500, 'ann', 'Groceries', 'AAA-0000', 'milk', 0), (501, 'bob', 'Films', 'BBB-0000', 'westerns', 0)";
         store.execute_batch(schema).unwrap();
         let store = Arc::new(Mutex::new(store));
-        let shared = store.clone();
-        Self { app: App::start(move |visit| answer(visit, &shared.lock().unwrap(), is_weak)).await, store }
+        let is_weak = Arc::new(AtomicBool::new(is_weak));
+        let (shared, edition) = (store.clone(), is_weak.clone());
+        let app = App::start(move |visit| answer(visit, &shared.lock().unwrap(), edition.load(Relaxed))).await;
+        Self { app, store, is_weak }
     }
 
     /// A scan from the description, as an administrator and a member.

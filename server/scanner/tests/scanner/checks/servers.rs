@@ -240,7 +240,7 @@ async fn a_feed_of_either_format_adds_to_the_advisories() {
         "id": "GHSA-test", "aliases": ["CVE-2030-1"], "database_specific": {"severity": "HIGH"},
         "affected": [{
             "package": {"name": "glaze", "ecosystem": "npm"},
-            "ranges": [{"type": "SEMVER", "events": [{"introduced": "1.0.0"}, {"fixed": "1.10.0"}]}]
+            "ranges": [{"type": "SEMVER", "events": [{"fixed": "1.10.0"}, {"introduced": "1.0.0"}]}]
         }]
     });
     for feed in [retire.to_string(), osv.to_string()] {
