@@ -116,7 +116,10 @@ fn judge(session: &Session, replay: &Replay<'_>, parties: &[Party<'_>], tally: &
         outcome: attempt.outcome,
         status: attempt.reply.as_ref().map(|it| it.status.as_u16()),
     };
-    let own = AccessCell { outcome: AccessOutcome::Owner, status: (replay.endpoint.method() != "DELETE").then(|| replay.baseline.status.as_u16()) };
+    let own = AccessCell {
+        outcome: AccessOutcome::Owner,
+        status: (replay.endpoint.method() != "DELETE").then(|| replay.baseline.status.as_u16()),
+    };
     let of = |party| replay.others.iter().find(|it| it.party.is_some_and(|it| std::ptr::eq(it, party)));
     let cells: Vec<_> =
         parties.iter().map(|party| of(party).map_or(own, cell)).chain([cell(&replay.anonymous)]).collect();

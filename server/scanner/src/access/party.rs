@@ -9,7 +9,10 @@ use crate::{
     api::{self, Provenance},
     crawl::{Survey, is_about_admins, shape, words},
     http::Request,
-    probe::{Endpoint, wording::{self, Words}},
+    probe::{
+        Endpoint,
+        wording::{self, Words},
+    },
     session::Session,
 };
 
@@ -100,7 +103,8 @@ async fn layout(session: &Session, pages: &[Url]) -> Words {
         let reply = session.fetch(&Request::read(url.clone())).await.ok();
         seen.extend(reply.filter(|reply| reply.is_html()).map(|reply| wording::words(&reply)));
     }
-    let is_common = |word: &&String| seen.iter().filter(|page| page.contains(*word)).count() * 2 > seen.len().max(2);
+    let is_common =
+        |word: &&String| seen.iter().filter(|page| page.contains(*word)).count() * 2 > seen.len().max(2);
     seen.iter().flatten().filter(is_common).cloned().collect()
 }
 

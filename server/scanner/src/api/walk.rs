@@ -165,8 +165,12 @@ impl<'a> Walk<'a> {
             .chain(bodies.map(|it| Call { body: Some(it.clone()), ..call.clone() }))
             .collect();
         // Some operations want exactly one of their optional members.
-        if let Some([Json::Object(whole), Json::Object(least), ..]) = call.operation.body.as_ref().map(|it| it.variants.as_slice()) {
-            for (name, value) in whole.iter().filter(|(name, _)| !least.contains_key(*name)).take(MOST_ALTERNATIVES) {
+        if let Some([Json::Object(whole), Json::Object(least), ..]) =
+            call.operation.body.as_ref().map(|it| it.variants.as_slice())
+        {
+            for (name, value) in
+                whole.iter().filter(|(name, _)| !least.contains_key(*name)).take(MOST_ALTERNATIVES)
+            {
                 let body = least.clone().into_iter().chain([(name.clone(), value.clone())]).collect();
                 calls.push(Call { body: Some(body), ..call.clone() });
             }

@@ -31,7 +31,8 @@ impl Experiment<'_> {
             // A strict API refuses every parameter that it does not know, whatever is in it.
             if first.status == reply.first().status
                 && is_stopped(&self.session.arrive(first).await?)
-                && !(matches!(reply.status.as_u16(), 400 | 422) && self.send_decoy(&self.marker).await?.status == reply.status)
+                && !(matches!(reply.status.as_u16(), 400 | 422)
+                    && self.send_decoy(&self.marker).await?.status == reply.status)
             {
                 return Err(blocked(reply.first()));
             }

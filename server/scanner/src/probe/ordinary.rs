@@ -128,7 +128,8 @@ pub(super) fn unless_accepted(endpoint: &Endpoint, answers: [&Reply; 2]) -> Resu
     let status = answers[0].handled().status;
     let is_optional = endpoint.operation.is_some() && !endpoint.is_first_of_shape;
     let with = if is_optional { " with this input" } else { "" };
-    let reason = format!("It never accepted a request{with} ({status}), so probes may not have reached its code.");
+    let reason =
+        format!("It never accepted a request{with} ({status}), so probes may not have reached its code.");
     // Pages that were already broken in the crawl have been weighed there.
     let is_new_fault = status.is_server_error() && endpoint.status.is_none();
     Err(if is_new_fault { Untested::Failed(reason) } else { Untested::Skipped(reason) })

@@ -1,6 +1,9 @@
 //! A small API for notes, on SQLite, that validates strictly. Its weak edition has one flaw of each kind.
 
-use std::sync::{Arc, Mutex, atomic::{AtomicBool, Ordering::Relaxed}};
+use std::sync::{
+    Arc, Mutex,
+    atomic::{AtomicBool, Ordering::Relaxed},
+};
 
 use axum::response::Response;
 use parapet_scanner::Plan;
@@ -30,7 +33,8 @@ impl Service {
         let store = Arc::new(Mutex::new(store));
         let is_weak = Arc::new(AtomicBool::new(is_weak));
         let (shared, edition) = (store.clone(), is_weak.clone());
-        let app = App::start(move |visit| answer(visit, &shared.lock().unwrap(), edition.load(Relaxed))).await;
+        let app =
+            App::start(move |visit| answer(visit, &shared.lock().unwrap(), edition.load(Relaxed))).await;
         Self { app, store, is_weak }
     }
 

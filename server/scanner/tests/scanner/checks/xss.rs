@@ -3,7 +3,7 @@
 use parapet_scanner::{Depth, Plan, Severity};
 
 use crate::{
-    app::{App, escape, html, links, redirect, with},
+    app::{App, Visit, escape, html, links, redirect, with},
     report::{plan, scan, scan_app},
 };
 
