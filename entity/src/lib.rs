@@ -1,5 +1,6 @@
 //! The rows of Parapet's database. They carry no rules, and no client ever sees one.
 
+pub mod access_matrix;
 pub mod api_key;
 pub mod audit_entry;
 pub mod callback;
@@ -15,9 +16,13 @@ pub mod organisation;
 pub mod origin_tally;
 pub mod ownership_token;
 pub mod password_reset;
+pub mod playbook;
 pub mod quota_day;
 pub mod scan;
+pub mod scan_description;
 pub mod scan_event;
+pub mod schedule;
+pub mod schedule_firing;
 pub mod session;
 pub mod sso_attempt;
 pub mod sso_domain;

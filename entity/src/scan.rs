@@ -42,6 +42,12 @@ pub struct Model {
     pub spot: Option<String>,
     /// What the scanner examined soundly, as JSON, once it has ended.
     pub sights: Option<String>,
+    /// The credentials of the users that are compared with the first, encrypted.
+    pub sealed_other_users: Option<String>,
+    /// What narrows or widens it, as JSON.
+    pub settings: Option<String>,
+    /// The playbook, schedule and description that it came from, as JSON.
+    pub provenance: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]

@@ -15,6 +15,12 @@ pub struct Model {
     pub origins: String,
     pub load_only_origins: String,
     pub sealed_auth: Option<String>,
+    /// The extra headers with their values, encrypted.
+    pub sealed_headers: Option<String>,
+    /// A JSON list.
+    pub header_names: String,
+    /// The client certificate with its key, encrypted.
+    pub sealed_certificate: Option<String>,
     pub created_at: DateTimeUtc,
     /// When a scan of its URL last completed. It outlives that scan.
     pub last_scanned_at: Option<DateTimeUtc>,

@@ -14,6 +14,8 @@ mod m0007_sso;
 mod m0008_tallies;
 mod m0009_target_use;
 mod m0010_callbacks_and_feeds;
+mod m0011_descriptions_and_access;
+mod m0012_playbooks;
 
 pub use sea_orm_migration::MigratorTrait;
 
@@ -32,6 +34,8 @@ impl MigratorTrait for Migrator {
             Box::new(m0008_tallies::Migration),
             Box::new(m0009_target_use::Migration),
             Box::new(m0010_callbacks_and_feeds::Migration),
+            Box::new(m0011_descriptions_and_access::Migration),
+            Box::new(m0012_playbooks::Migration),
         ]
     }
 }

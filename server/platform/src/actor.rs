@@ -51,15 +51,25 @@ word_enum! {
 pub struct Actor {
     pub(crate) org: OrgId,
     pub(crate) plan: Plan,
-    /// The user's or the key's.
+    /// The user's, the key's or the schedule's.
     pub(crate) id: Uuid,
     pub(crate) principal: Principal,
 }
 
 #[derive(Debug, Clone)]
 pub(crate) enum Principal {
-    User { email: String, role: Role, access_jti: Uuid, login_id: Uuid },
-    Key { name: String, scopes: Vec<Scope> },
+    User {
+        email: String,
+        role: Role,
+        access_jti: Uuid,
+        login_id: Uuid,
+    },
+    Key {
+        name: String,
+        scopes: Vec<Scope>,
+    },
+    /// It may start scans, and nothing else.
+    Schedule,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -67,6 +77,9 @@ pub(crate) enum Action {
     ReadOrganisation,
     ReadTargets,
     ManageTargets,
+    /// Schedules too, here and below.
+    ReadPlaybooks,
+    ManagePlaybooks,
     ReadScans,
     RunScans,
     DeleteScans,
@@ -83,8 +96,8 @@ impl Action {
     fn needs(self) -> (Role, Option<Scope>) {
         match self {
             Self::ReadOrganisation => (Role::Viewer, None),
-            Self::ReadTargets => (Role::Viewer, None),
-            Self::ManageTargets => (Role::Analyst, None),
+            Self::ReadTargets | Self::ReadPlaybooks => (Role::Viewer, None),
+            Self::ManageTargets | Self::ManagePlaybooks => (Role::Analyst, None),
             Self::ReadScans => (Role::Viewer, Some(Scope::ScanRead)),
             Self::RunScans => (Role::Analyst, Some(Scope::ScanRun)),
             Self::DeleteScans => (Role::Analyst, None),
@@ -106,6 +119,7 @@ impl Actor {
         match &self.principal {
             Principal::User { email, .. } => email.clone(),
             Principal::Key { name, .. } => format!("API key {name}"),
+            Principal::Schedule => "Schedule".to_owned(),
         }
     }
 
@@ -115,7 +129,8 @@ impl Actor {
             (Principal::User { .. }, (least, _)) => Err(Error::RoleNeeded(least)),
             (Principal::Key { scopes, .. }, (_, Some(scope))) if scopes.contains(&scope) => Ok(()),
             (Principal::Key { .. }, (_, Some(scope))) => Err(Error::ScopeNeeded(scope)),
-            (Principal::Key { .. }, (_, None)) => Err(Error::UserNeeded),
+            (Principal::Schedule, _) if matches!(action, Action::RunScans) => Ok(()),
+            (Principal::Key { .. }, (_, None)) | (Principal::Schedule, _) => Err(Error::UserNeeded),
         }
     }
 

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use chrono::TimeDelta;
-use parapet_scanner::Refusal;
+use parapet_scanner::{Refusal, UserError};
 use sea_orm::DbErr;
 
 use crate::{Role, Scope, orgs::Plan, sso::SsoError, store};
@@ -29,6 +29,8 @@ pub enum Error {
     WrongPassword,
     #[error("Too many failed sign-ins. Try again in {} seconds.", whole_seconds(*wait))]
     TooManyLogins { wait: TimeDelta },
+    #[error("Your organisation has tested too many logins. Try again in {} seconds.", whole_seconds(*wait))]
+    TooManyLoginTests { wait: TimeDelta },
     #[error("This needs the {0} role. Ask an admin of your organisation.")]
     RoleNeeded(Role),
     #[error("This API key lacks the {0} scope.")]
@@ -49,6 +51,12 @@ pub enum Error {
     TargetUnproven(String),
     #[error("{0} is already a target of your organisation.")]
     TargetExists(String),
+    #[error("There is already a playbook named {0}. Choose another name.")]
+    PlaybookExists(String),
+    #[error("A built-in playbook cannot be changed or deleted. Export it, and import it under another name.")]
+    PlaybookBuiltIn,
+    #[error("{field}: The description is larger than 20 MiB.")]
+    DescriptionTooLarge { field: &'static str },
     #[error("The {plan} plan's quota of {limit} scans a day is used up. It resets at midnight UTC.")]
     QuotaExceeded { plan: Plan, limit: u32, wait: TimeDelta },
     #[error("There is no such {0}.")]
@@ -84,6 +92,7 @@ pub enum ErrorKind {
     NotFound,
     Conflict,
     Invalid,
+    TooLarge,
     Limited,
     Unavailable,
     Internal,
@@ -115,6 +124,7 @@ impl Error {
     pub fn field(&self) -> Option<&str> {
         match self {
             Self::InvalidField { field, .. } => Some(field),
+            Self::DescriptionTooLarge { field } => Some(field),
             _ => None,
         }
     }
@@ -122,7 +132,9 @@ impl Error {
     /// The seconds after which the same call may succeed.
     pub fn retry_after(&self) -> Option<u64> {
         match self {
-            Self::TooManyLogins { wait } | Self::QuotaExceeded { wait, .. } => Some(whole_seconds(*wait)),
+            Self::TooManyLogins { wait }
+            | Self::TooManyLoginTests { wait }
+            | Self::QuotaExceeded { wait, .. } => Some(whole_seconds(*wait)),
             _ => (self.kind() == ErrorKind::Unavailable).then_some(OUTAGE_RETRY_SECONDS),
         }
     }
@@ -137,6 +149,7 @@ impl Error {
             Self::InvalidKey => (Kind::Unauthenticated, "invalid_api_key"),
             Self::WrongPassword => (Kind::Unauthenticated, "invalid_credentials"),
             Self::TooManyLogins { .. } => (Kind::Limited, "too_many_logins"),
+            Self::TooManyLoginTests { .. } => (Kind::Limited, "too_many_login_tests"),
             Self::RoleNeeded(_) | Self::ScopeNeeded(_) | Self::UserNeeded => (Kind::Forbidden, "forbidden"),
             Self::PlanNeeded(_) => (Kind::Forbidden, "plan_required"),
             Self::LastAdmin => (Kind::Conflict, "last_admin"),
@@ -145,6 +158,9 @@ impl Error {
             Self::TargetForbidden(_) => (Kind::Forbidden, "target_forbidden"),
             Self::TargetUnproven(_) => (Kind::Forbidden, "target_unproven"),
             Self::TargetExists(_) => (Kind::Conflict, "target_exists"),
+            Self::PlaybookExists(_) => (Kind::Conflict, "playbook_exists"),
+            Self::PlaybookBuiltIn => (Kind::Conflict, "playbook_built_in"),
+            Self::DescriptionTooLarge { .. } => (Kind::TooLarge, "description_too_large"),
             Self::QuotaExceeded { .. } => (Kind::Limited, "quota_exceeded"),
             Self::NotFound(_) => (Kind::NotFound, "not_found"),
             Self::InvalidField { .. } => (Kind::Invalid, "invalid_field"),
@@ -183,5 +199,11 @@ impl From<Refusal> for Error {
             Refusal::Forbidden { .. } => Self::TargetForbidden(refusal.to_string()),
             Refusal::Unproven { .. } => Self::TargetUnproven(refusal.to_string()),
         }
+    }
+}
+
+impl From<UserError> for Error {
+    fn from(error: UserError) -> Self {
+        Self::invalid(error.field, error.message)
     }
 }

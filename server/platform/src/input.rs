@@ -3,6 +3,8 @@
 use std::{fmt, str::FromStr};
 
 use chrono::{DateTime, NaiveDate, NaiveTime, TimeDelta, Utc};
+use parapet_scanner::Target;
+use serde::{Deserialize, Deserializer};
 use unicode_normalization::UnicodeNormalization;
 use uuid::Uuid;
 
@@ -49,6 +51,22 @@ impl fmt::Display for Email {
 /// Without the space, byte-order mark or zero-width space that pasting leaves around a value.
 pub(crate) fn trim(typed: &str) -> &str {
     typed.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}'))
+}
+
+/// An optional text that was left blank, as a form or an unset variable leaves it, is not given.
+pub(crate) fn given(typed: Option<String>) -> Option<String> {
+    typed.filter(|typed| !trim(typed).is_empty())
+}
+
+/// For a field of a change, where null removes and leaving it out keeps.
+pub(crate) fn null_as_empty<'de, D: Deserializer<'de>, T: Default + Deserialize<'de>>(
+    reader: D,
+) -> Result<Option<T>, D::Error> {
+    Ok(Some(Option::deserialize(reader)?.unwrap_or_default()))
+}
+
+pub(crate) fn address(field: &str, typed: &str) -> Result<Target> {
+    Target::parse(trim(typed)).map_err(|error| Error::invalid(field, error))
 }
 
 /// A one-line label, such as the name of an organisation or a key.

@@ -4,6 +4,7 @@
 //! decided in this crate and never in a transport. A tenant's operation takes an [`Actor`], and each of
 //! its queries is bound to that actor's organisation.
 
+pub mod api_scans;
 pub mod auth;
 pub mod callbacks;
 pub mod checks;
@@ -12,8 +13,11 @@ pub mod feeds;
 pub mod findings;
 pub mod gate;
 pub mod jobs;
+pub mod login_tests;
 pub mod orgs;
+pub mod playbooks;
 pub mod scans;
+pub mod schedules;
 pub mod sso;
 pub mod targets;
 

@@ -1,10 +1,11 @@
 //! The handle that every use case takes: the stores, the keys and the clock.
 
-use std::{error::Error as StdError, ops::Deref, sync::Arc};
+use std::{error::Error as StdError, ops::Deref, path::PathBuf, sync::Arc};
 
 use chrono::{DateTime, Utc};
 use parapet_scanner::Egress;
 use secrecy::SecretString;
+use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
@@ -18,6 +19,9 @@ use crate::{
     vault::Vault,
 };
 
+/// Reading a description takes many times its size in memory.
+const DESCRIPTIONS_AT_ONCE: usize = 2;
+
 pub struct Config {
     pub database: DatabaseLocation,
     pub redis_url: Option<SecretString>,
@@ -29,6 +33,8 @@ pub struct Config {
     pub hears_callbacks: bool,
     pub plans: Plans,
     pub egress: Egress,
+    /// Chromium's program, where there is one.
+    pub browser: Option<PathBuf>,
     pub clock: Arc<dyn Clock>,
 }
 
@@ -56,6 +62,8 @@ pub struct Parts {
     pub(crate) vault: Vault,
     pub(crate) callback_signer: Signer,
     pub(crate) egress: Egress,
+    pub(crate) browser: Option<PathBuf>,
+    pub(crate) description_readers: Arc<Semaphore>,
     pub(crate) public_url: Url,
     pub(crate) hears_callbacks: bool,
     pub(crate) plans: Plans,
@@ -89,6 +97,8 @@ impl Platform {
             vault: Vault::new(&config.secret_key, &config.previous_secret_keys),
             callback_signer: Signer::new(&config.secret_key),
             egress: config.egress,
+            browser: config.browser,
+            description_readers: Arc::new(Semaphore::new(DESCRIPTIONS_AT_ONCE)),
             public_url: config.public_url,
             hears_callbacks: config.hears_callbacks,
             plans: config.plans,

@@ -10,9 +10,10 @@ use chacha20poly1305::{
 };
 use hkdf::Hkdf;
 use secrecy::{ExposeSecret, SecretString};
+use serde::{Serialize, de::DeserializeOwned};
 use sha2::Sha256;
 
-use crate::{Error, Result};
+use crate::{Error, Result, store};
 
 const VERSION: &str = "v1";
 const NONCE_BYTES: usize = 24;
@@ -62,6 +63,15 @@ impl Vault {
             self.current.id,
             URL_SAFE_NO_PAD.encode([&nonce[..], &secret].concat())
         ))
+    }
+
+    pub fn seal_json(&self, owner: &[u8], value: &impl Serialize) -> Result<String> {
+        self.seal(owner, store::to_json(value)?.as_bytes())
+    }
+
+    /// The error is not in serde's own words, which may repeat a secret.
+    pub fn open_json<T: DeserializeOwned>(&self, owner: &[u8], sealed: &str) -> Result<T, UnsealError> {
+        serde_json::from_slice(&self.open(owner, sealed)?).map_err(|_| UnsealError::Damaged)
     }
 
     pub fn open(&self, owner: &[u8], sealed: &str) -> Result<Vec<u8>, UnsealError> {

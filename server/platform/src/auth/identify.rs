@@ -61,7 +61,15 @@ pub(crate) async fn confirm(platform: &Platform, actor: &Actor) -> Result<Actor>
         Principal::Key { .. } => {
             consulting_revocations(key_of(platform, api_key::Column::Id.eq(actor.id))).await
         }
+        Principal::Schedule => for_schedule(platform, actor.org, actor.id).await,
     }
+}
+
+/// A schedule belongs to its organisation, and outlives the member who made it.
+pub(crate) async fn for_schedule(platform: &Platform, org: OrgId, id: Uuid) -> Result<Actor> {
+    let row = organisation::Entity::find_by_id(org.0).one(platform.db.read()).await?;
+    let plan = store::parse(&row.ok_or(Error::NotFound("organisation"))?.plan)?;
+    Ok(Actor { org, plan, id, principal: Principal::Schedule })
 }
 
 pub fn me(actor: &Actor) -> Result<Me> {

@@ -13,7 +13,7 @@ use chrono::{DateTime, TimeDelta, Utc};
 use sha2::{Digest, Sha256};
 
 use super::redis_unavailable;
-use crate::{Error, Platform, Result, store::Redis};
+use crate::{Error, OrgId, Platform, Result, store::Redis};
 
 /// Expired windows are cleared out when there are this many, or a multiple.
 const SWEEP_AT: usize = 1024;
@@ -81,6 +81,16 @@ pub(crate) async fn count_departure(platform: &Platform, from: IpAddr) -> Result
 /// Gives back a departure that the provider vouched for, so that a whole office can share an address.
 pub(crate) async fn count_return(platform: &Platform, from: IpAddr) -> Result<()> {
     platform.authority.limits.give_back(&Counter::for_departures(from)).await
+}
+
+/// Counts a test of a target's login. It uses no quota, and must not serve to guess passwords.
+pub(crate) async fn count_login_test(platform: &Platform, org: OrgId) -> Result<()> {
+    let key = format!("parapet:{{logins}}:tests:{org}");
+    let counter = Counter { key, limit: 10, window: TimeDelta::minutes(1) };
+    platform.authority.limits.take(&[counter], platform.now()).await.map_err(|error| match error {
+        Error::TooManyLogins { wait } => Error::TooManyLoginTests { wait },
+        error => error,
+    })
 }
 
 /// An IPv4 address, or the /64 of an IPv6 one, since a single client commands a whole /64.

@@ -15,14 +15,6 @@ use std::time::Duration;
 use secrecy::SecretString;
 
 pub(crate) use self::recovery::end_sessions;
-pub(crate) use self::{
-    identify::confirm,
-    limits::{count_departure, count_return},
-    login::{check_password, sign_in, sign_in_by_sso},
-    passwords::Passwords,
-    recovery::open_reset,
-    sessions::{forget_expired, lock_user},
-};
 pub use self::{
     identify::{Credential, Me, authenticate, me},
     links::Link,
@@ -30,6 +22,14 @@ pub use self::{
     recovery::{change_password, issue_reset, reset_password, set_password},
     sessions::{Session, logout, refresh},
     tokens::{ACCESS_LIFETIME, REFRESH_LIFETIME},
+};
+pub(crate) use self::{
+    identify::{confirm, for_schedule},
+    limits::{count_departure, count_login_test, count_return},
+    login::{check_password, sign_in, sign_in_by_sso},
+    passwords::Passwords,
+    recovery::open_reset,
+    sessions::{forget_expired, lock_user},
 };
 use crate::{Error, Result, store::Redis};
 

@@ -1,7 +1,7 @@
 //! Repeats one finding's experiment, as a scan of a few requests that uses no quota.
 
 use parapet_entity::{coverage_entry, occurrence, scan};
-use parapet_scanner::{AuthFields, word_enum};
+use parapet_scanner::{AuthFields, Depth, word_enum};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -11,7 +11,7 @@ use super::{Finding, TriagePolicy, Witness, row, spot_of, view};
 use crate::{
     Actor, Error, Platform, Result,
     actor::Action,
-    scans::{self, Purpose, ScanRequest},
+    scans::{self, Order, Purpose},
 };
 
 word_enum! {
@@ -54,14 +54,16 @@ pub async fn retest(platform: &Platform, actor: &Actor, id: &str, request: Retes
     let db = platform.db.read();
     let finding = row(db, actor, id).await?;
     let spot = spot_of(&finding).ok_or(Error::NotRetestable)?;
-    let auth = match (request.auth, scan::Entity::find_by_id(finding.last_scan_id).one(db).await?) {
-        (None, Some(last)) => scans::repeated_request(platform, &last).await?.auth,
-        (None, None) if !finding.signed_in => Some(AuthFields::default()),
-        (given, _) => given,
+    let earlier = match scan::Entity::find_by_id(finding.last_scan_id).one(db).await? {
+        Some(last) => scans::repeated_order(platform, &last, request.auth).await?,
+        None => Order {
+            auth: request.auth.or((!finding.signed_in).then(AuthFields::default)),
+            ..Order::default()
+        },
     };
-    let request = ScanRequest { target: finding.target.clone(), depth: None, auth };
+    let order = Order { target: Some(finding.target.clone()), depth: Depth::default(), ..earlier };
     let purpose = Purpose::Retest { finding: finding.id, spot: spot.clone(), signed_in: finding.signed_in };
-    let started = scans::submit(platform, actor, request, purpose).await?;
+    let started = scans::submit(platform, actor, order, purpose).await?;
     scans::until_ended(scans::follow(platform, actor, Action::Triage, started.id, started.last_seq)).await?;
 
     let scan = scans::row(platform, actor, started.id).await?;

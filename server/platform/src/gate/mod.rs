@@ -13,7 +13,8 @@ use crate::{
     Actor, Error, Platform, Result,
     actor::Action,
     findings, input,
-    scans::{self, Purpose, ScanRequest, ScanStatus},
+    playbooks::{self, RunRequest},
+    scans::{self, Order, Purpose, ScanStatus},
     store,
 };
 
@@ -21,15 +22,21 @@ use crate::{
 #[derive(Debug, Clone, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct GateRequest {
-    /// The URL to scan.
+    /// The URL to scan. Needed unless the playbook or the description names one.
     #[schema(example = "https://staging.example.com/")]
-    pub target: String,
+    pub target: Option<String>,
     /// `high` unless given.
     pub fail_on: Option<FailOn>,
     /// `standard` unless given.
     pub depth: Option<Depth>,
     /// Credentials for the target.
     pub auth: Option<AuthFields>,
+    /// Up to four further users, whose access is compared with that of `auth`.
+    pub other_users: Option<Vec<AuthFields>>,
+    /// A playbook's id or name, from which omitted fields come.
+    pub playbook: Option<String>,
+    /// The address of a description whose operations are scanned.
+    pub spec_url: Option<String>,
     /// `false` answers at once, and the verdict is fetched later.
     pub wait: Option<bool>,
 }
@@ -50,9 +57,24 @@ pub struct GateResult {
 }
 
 pub async fn run(platform: &Platform, actor: &Actor, request: GateRequest) -> Result<GateResult> {
-    let GateRequest { target, fail_on, depth, auth, wait } = request;
-    let scan = ScanRequest { target, depth, auth };
-    let mut row = scans::submit(platform, actor, scan, Purpose::Gate(fail_on.unwrap_or_default())).await?;
+    actor.require(Action::RunScans)?;
+    let GateRequest { target, fail_on, depth, auth, other_users, playbook, spec_url, wait } = request;
+    // A blank target is an unset variable, and must not become another by default.
+    target.as_deref().map(|target| input::address("target", target)).transpose()?;
+    let mut order = match input::given(playbook) {
+        Some(playbook) => {
+            playbooks::order(platform, actor, &playbook, RunRequest { target, spec_url, auth, other_users })
+                .await?
+        }
+        None => {
+            let order =
+                Order { target, auth, other_users: other_users.unwrap_or_default(), ..Order::default() };
+            order.described_at(platform, actor, spec_url).await?
+        }
+    };
+    order.depth = depth.unwrap_or(order.depth);
+    order.fail_on = Some(fail_on.or(order.fail_on).unwrap_or_default());
+    let mut row = scans::submit(platform, actor, order, Purpose::Scan).await?;
     if wait.unwrap_or(true) {
         scans::until_ended(scans::follow(platform, actor, Action::RunScans, row.id, row.last_seq)).await?;
         row = scans::row(platform, actor, row.id).await?;

@@ -12,7 +12,7 @@ use sea_orm::{
 use super::lease::Lease;
 use crate::{
     Platform, Result, findings,
-    scans::{ScanEvent, Summary, log::Entry},
+    scans::{self, ScanEvent, Summary, log::Entry},
     store, targets,
 };
 
@@ -75,6 +75,9 @@ impl<'a> Recorder<'a> {
                 }
                 Event::Finished(outcome) => {
                     self.store_ledger(&entry).await?;
+                    if let Some(matrix) = &outcome.access {
+                        scans::store_access(&entry, matrix).await?;
+                    }
                     self.summary.phases_completed = outcome.phases_completed;
                     self.summary.coverage = outcome.coverage;
                     entry.row.sights = Some(store::to_json(&outcome.sights)?);

@@ -11,8 +11,9 @@ use super::{
     recorder::Recorder,
 };
 use crate::{
-    Error, Platform, Result, callbacks, feeds, scans,
+    Error, ErrorKind, OrgId, Platform, Result, callbacks, feeds, scans,
     store::{self, Topic},
+    targets,
 };
 
 /// Events that pile up during one commit go into the next together.
@@ -23,9 +24,11 @@ pub(super) async fn run(platform: &Platform, scan_id: Uuid) -> Result<()> {
         return Ok(());
     }
     let Some((lease, row)) = Lease::claim(platform, scan_id).await? else { return Ok(()) };
-    let mut plan = match plan_of(platform, &row) {
-        Ok(plan) => crate::targets::extend(platform, crate::OrgId(row.org_id), plan).await?,
-        Err(reason) => {
+    let mut plan = match plan_of(platform, &row).await {
+        Ok(plan) => plan,
+        Err(error) if error.kind() == ErrorKind::Unavailable => return Err(error),
+        Err(error) => {
+            let reason = format!("The stored scan cannot be read. {error}");
             if let Some(entry) = lease.write().await? {
                 entry.abandon(Ending::Failed, reason).await?;
             }
@@ -53,15 +56,11 @@ pub(super) async fn run(platform: &Platform, scan_id: Uuid) -> Result<()> {
     lease.release().await
 }
 
-/// The error is the sentence that the failed scan shows.
-fn plan_of(platform: &Platform, row: &scan::Model) -> Result<Plan, String> {
-    let request = scans::stored_request(platform, row)?;
-    let plan = || {
-        let mut plan = scans::plan_for(row.id, &request, platform.now())?;
-        plan.retest = row.spot.as_deref().map(store::from_json).transpose()?;
-        Ok(plan)
-    };
-    plan().map_err(|why: Error| format!("The stored scan cannot be read. {why}"))
+async fn plan_of(platform: &Platform, row: &scan::Model) -> Result<Plan> {
+    let mut plan = scans::stored_order(platform, row).await?.plan(platform)?;
+    plan.label = row.id.to_string();
+    plan.retest = row.spot.as_deref().map(store::from_json).transpose()?;
+    targets::extend(platform, OrgId(row.org_id), plan).await
 }
 
 async fn record(mut recorder: Recorder<'_>, events: impl Stream<Item = Event>) -> Result<()> {

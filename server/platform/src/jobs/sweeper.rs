@@ -1,5 +1,5 @@
 //! Finds scans whose worker died or whose id the queue lost, and enqueues them again. It also ends
-//! acceptances that have run out, and has proofs of ownership checked when they are due.
+//! acceptances that have run out, and has proofs of ownership checked and schedules fired when they are due.
 
 use std::time::Duration;
 
@@ -7,7 +7,7 @@ use parapet_entity::scan::{Column, Entity};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, sea_query::Expr};
 
 use super::{QUEUE_PATIENCE, enqueue};
-use crate::{Error, Platform, Result, auth, callbacks, findings, scans::ScanStatus, sso, targets};
+use crate::{Error, Platform, Result, auth, callbacks, findings, scans::ScanStatus, schedules, sso, targets};
 
 const EVERY: Duration = Duration::from_secs(3);
 const TIDY_EVERY_NTH: u32 = 100;
@@ -30,7 +30,18 @@ pub async fn sweep(platform: &Platform) -> Result<usize> {
 
 pub(super) async fn keep_sweeping(platform: &Platform) {
     // Side by side, because a proof on a slow host must not hold up a lost scan.
-    tokio::join!(keep_recovering(platform), platform.shutdown.run_until_cancelled(keep_rechecking(platform)));
+    tokio::join!(
+        keep_recovering(platform),
+        platform.shutdown.run_until_cancelled(keep_rechecking(platform)),
+        platform.shutdown.run_until_cancelled(keep_firing(platform))
+    );
+}
+
+async fn keep_firing(platform: &Platform) {
+    loop {
+        tokio::time::sleep(EVERY).await;
+        schedules::fire_due(platform).await.ok();
+    }
 }
 
 async fn keep_rechecking(platform: &Platform) {

@@ -22,6 +22,10 @@ word_enum! {
 word_enum! {
     /// Something that only some plans include.
     pub enum Feature {
+        /// Previewing and scanning a description.
+        ApiScans = "api_scans",
+        /// Playbooks and their schedules.
+        Playbooks = "playbooks",
         /// Reading the audit log.
         AuditLog = "audit_log",
         /// Signing in through the organisation's identity provider.
@@ -32,6 +36,8 @@ word_enum! {
 impl Feature {
     fn label(self) -> &'static str {
         match self {
+            Self::ApiScans => "Scanning from a description",
+            Self::Playbooks => "Using playbooks and schedules",
             Self::AuditLog => "The audit log",
             Self::Sso => "Single sign-on",
         }
@@ -43,8 +49,8 @@ impl Plan {
     fn defaults(self) -> (u32, &'static [Feature]) {
         match self {
             Self::Free => (5, &[]),
-            Self::Pro => (100, &[]),
-            Self::Enterprise => (1_000, &[Feature::AuditLog, Feature::Sso]),
+            Self::Pro => (100, &[Feature::ApiScans, Feature::Playbooks]),
+            Self::Enterprise => (1_000, Feature::ALL),
         }
     }
 }

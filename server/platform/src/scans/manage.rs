@@ -3,18 +3,24 @@
 use parapet_entity::scan;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 
-use super::{Purpose, Scan, repeated_request, row, submit, view};
-use crate::{Actor, Error, Platform, Result, actor::Action, audit, input};
+use super::{Purpose, Scan, repeated_order, row, submit, view};
+use crate::{Actor, Error, Platform, Result, actor::Action, audit, input, orgs::Feature};
 
-/// Starts a new scan with the same target, depth and credentials.
+/// Starts a new scan with the same target, depth, credentials, description and settings.
 pub async fn rerun(platform: &Platform, actor: &Actor, id: &str) -> Result<Scan> {
     actor.require(Action::RunScans)?;
     let earlier = row(platform, actor, input::id("scan", id)?).await?;
     if earlier.started_by != actor.id {
         actor.require(Action::ReadScans)?;
     }
-    let request = repeated_request(platform, &earlier).await?;
-    view(submit(platform, actor, request, Purpose::Scan).await?)
+    let order = repeated_order(platform, &earlier, None).await?;
+    if order.description.is_some() {
+        platform.plans.require(actor, Feature::ApiScans)?;
+    }
+    if order.playbook.is_some() {
+        platform.plans.require(actor, Feature::Playbooks)?;
+    }
+    view(submit(platform, actor, order, Purpose::Scan).await?)
 }
 
 /// Deletes a scan that has ended, with its events, ledger and credentials. Findings and their history stay.

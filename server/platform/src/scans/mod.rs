@@ -1,14 +1,20 @@
 //! Scans: starting one, reading it, following its event log and cancelling it.
 
+mod access;
 mod cancel;
 mod diff;
 mod events;
 mod ledger;
 mod manage;
+mod order;
+mod provenance;
 mod read;
+mod settings;
 mod start;
+mod stored;
 mod watch;
 
+pub(crate) mod description;
 pub(crate) mod log;
 
 use chrono::{DateTime, Utc};
@@ -19,20 +25,26 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+pub(crate) use self::{
+    access::store_access,
+    ledger::ledger_entry,
+    order::Order,
+    start::{Purpose, submit},
+    stored::{repeated_order, stored_order},
+    watch::{follow, until_ended},
+};
 pub use self::{
+    access::{access, access_of_scans},
     cancel::cancel,
     diff::{ScanDiff, diff},
     events::{Completion, LoggedEvent, ScanEvent},
     ledger::{ledger, ledgers},
     manage::{delete, rerun},
+    provenance::{DescriptionSummary, PlaybookRef, Provenance},
     read::{ScanFilter, get, list},
+    settings::ScanSettings,
     start::{ScanRequest, start, start_and_watch},
     watch::{Events, watch},
-};
-pub(crate) use self::{
-    ledger::ledger_entry,
-    start::{Purpose, plan_for, repeated_request, stored_request, submit},
-    watch::{follow, until_ended},
 };
 use crate::{Actor, Error, Platform, Result, store};
 
@@ -88,6 +100,8 @@ pub struct Scan {
     pub started_at: Option<DateTime<Utc>>,
     pub finished_at: Option<DateTime<Utc>>,
     #[serde(flatten)]
+    pub provenance: Provenance,
+    #[serde(flatten)]
     pub summary: Summary,
 }
 
@@ -139,6 +153,7 @@ pub(crate) fn view(row: scan::Model) -> Result<Scan> {
         created_at: row.created_at,
         started_at: row.started_at,
         finished_at: row.finished_at,
+        provenance: store::from_json_or_default(row.provenance.as_deref())?,
         summary: store::from_json(&row.summary)?,
     })
 }

@@ -1,17 +1,18 @@
 //! Admits a scan, takes its quota and hands it to the queue.
 
-use chrono::{DateTime, Utc};
-use parapet_entity::{finding, scan};
-use parapet_scanner::{Auth, AuthFields, Depth, Plan, Spot, Target};
+use parapet_entity::{finding, scan, scan_description};
+use parapet_scanner::{AuthFields, Depth, Spot};
 use sea_orm::{ColumnTrait, DatabaseTransaction, EntityTrait, IntoActiveModel, QueryFilter, QuerySelect};
 use serde::Deserialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::{Events, Scan, ScanEvent, ScanStatus, Summary, follow, log::Entry, view};
+use super::{
+    Events, Order, Provenance, Scan, ScanEvent, ScanStatus, Summary, follow, log::Entry,
+    stored::sealed_description, view,
+};
 use crate::{
-    Actor, Error, OrgId, Platform, Result, actor::Action, audit, gate::FailOn, jobs, orgs::quota, store,
-    targets,
+    Actor, Error, Platform, Result, actor::Action, audit, jobs, orgs::quota, schedules::Due, store, targets,
 };
 
 /// A scan to run.
@@ -25,12 +26,14 @@ pub struct ScanRequest {
     pub depth: Option<Depth>,
     /// Credentials for the target. Unless given, those saved with the target are used; `{}` scans signed out.
     pub auth: Option<AuthFields>,
+    /// Up to four further users, whose access is compared with that of `auth`.
+    pub other_users: Option<Vec<AuthFields>>,
 }
 
 /// Why a scan is run.
 pub(crate) enum Purpose {
     Scan,
-    Gate(FailOn),
+    Schedule(Due),
     /// `signed_in` says that the finding was seen with credentials.
     Retest {
         finding: Uuid,
@@ -41,20 +44,20 @@ pub(crate) enum Purpose {
 
 /// Returns as soon as the scan is stored. A request that is refused uses no quota.
 pub async fn start(platform: &Platform, actor: &Actor, request: ScanRequest) -> Result<Scan> {
-    view(submit(platform, actor, request, Purpose::Scan).await?)
+    view(submit(platform, actor, request.into(), Purpose::Scan).await?)
 }
 
 /// Starts a scan and follows it from its first event. Dropping the stream does not stop the scan.
 pub async fn start_and_watch(platform: &Platform, actor: &Actor, request: ScanRequest) -> Result<Events> {
     actor.require(Action::ReadScans)?;
-    let scan = submit(platform, actor, request, Purpose::Scan).await?;
+    let scan = submit(platform, actor, request.into(), Purpose::Scan).await?;
     Ok(follow(platform, actor, Action::ReadScans, scan.id, 0))
 }
 
 pub(crate) async fn submit(
     platform: &Platform,
     actor: &Actor,
-    request: ScanRequest,
+    order: Order,
     purpose: Purpose,
 ) -> Result<scan::Model> {
     actor.require(if matches!(purpose, Purpose::Retest { .. }) {
@@ -63,12 +66,12 @@ pub(crate) async fn submit(
         Action::RunScans
     })?;
     let id = Uuid::now_v7();
-    let takes_saved_auth = request.auth.is_none();
-    let request = targets::with_saved_credentials(platform, actor.org, request).await?;
-    let mut plan = plan_for(id, &request, platform.now())?;
-    let (fail_on, retest_of) = match purpose {
+    let takes_saved_auth = order.auth.is_none();
+    let order = order.with_saved_credentials(platform, actor.org).await?;
+    let mut plan = order.plan(platform)?;
+    let (due, retest_of) = match purpose {
         Purpose::Scan => (None, None),
-        Purpose::Gate(fail_on) => (Some(fail_on), None),
+        Purpose::Schedule(due) => (Some(due), None),
         Purpose::Retest { signed_in: true, .. } if plan.auth.is_none() => {
             return Err(Error::invalid(
                 "auth",
@@ -81,8 +84,17 @@ pub(crate) async fn submit(
         }
     };
     let plan = targets::admit(platform, actor.org, plan).await?;
-    let sealed_auth = match plan.auth {
-        Some(_) => Some(platform.vault.seal(id.as_bytes(), store::to_json(&request.auth)?.as_bytes())?),
+    let sealed_auth =
+        plan.auth.as_ref().map(|_| platform.vault.seal_json(id.as_bytes(), &order.auth)).transpose()?;
+    let sealed_other_users =
+        (!order.other_users.is_empty()).then(|| platform.vault.seal_json(id.as_bytes(), &order.other_users));
+    let provenance = Provenance {
+        playbook: order.playbook,
+        schedule_id: due.as_ref().map(Due::schedule_id),
+        description: order.description.as_deref().map(Into::into),
+    };
+    let description = match order.description {
+        Some(description) => Some(sealed_description(platform, id, description).await?),
         None => None,
     };
 
@@ -98,7 +110,7 @@ pub(crate) async fn submit(
         reason: None,
         summary: store::to_json(&Summary::default())?,
         started_by: actor.id,
-        fail_on: fail_on.map(|fail_on| fail_on.to_string()),
+        fail_on: order.fail_on.map(|fail_on| fail_on.to_string()),
         created_at: now,
         started_at: None,
         finished_at: None,
@@ -111,13 +123,24 @@ pub(crate) async fn submit(
         retest_of,
         sights: None,
         spot: plan.retest.as_ref().map(store::to_json).transpose()?,
+        sealed_other_users: sealed_other_users.transpose()?,
+        settings: Some(store::to_json(&order.settings)?),
+        provenance: Some(store::to_json(&provenance)?),
     };
     let txn = platform.db.begin().await?;
+    if let Some(due) = due {
+        due.settle(platform, &txn, Ok(id)).await?;
+    }
     match retest_of {
         None => quota::take(platform, &txn, actor).await?,
         Some(finding) => refuse_second_retest(&txn, finding).await?,
     }
     scan::Entity::insert(row.clone().into_active_model()).exec_without_returning(&txn).await?;
+    if let Some(description) = description {
+        scan_description::Entity::insert(description.into_active_model())
+            .exec_without_returning(&txn)
+            .await?;
+    }
     let action = if retest_of.is_some() { "retest.started" } else { "scan.started" };
     audit::record(platform, &txn, actor, action, id, &row.target).await?;
     let mut entry = Entry::of(platform, txn, row);
@@ -134,49 +157,4 @@ async fn refuse_second_retest(txn: &DatabaseTransaction, finding: Uuid) -> Resul
     let unfinished = scan::Entity::find().filter(scan::Column::LeaseUntil.is_not_null());
     let under_way = unfinished.filter(scan::Column::RetestOf.eq(finding)).one(txn).await?;
     under_way.map_or(Ok(()), |_| Err(Error::RetestUnderWay))
-}
-
-/// The request that repeats a scan. One that used the target's credentials uses those that are saved now.
-pub(crate) async fn repeated_request(platform: &Platform, row: &scan::Model) -> Result<ScanRequest> {
-    if !row.has_saved_auth {
-        return stored_request(platform, row).map_err(|why| Error::invalid("auth", why));
-    }
-    let request =
-        ScanRequest { target: row.target.clone(), depth: Some(store::parse(&row.depth)?), auth: None };
-    match targets::with_saved_credentials(platform, OrgId(row.org_id), request.clone()).await?.auth {
-        Some(_) => Ok(request),
-        None => Err(Error::invalid(
-            "auth",
-            "is needed: the target's saved credentials, which the scan used, are gone.",
-        )),
-    }
-}
-
-/// The request that a scan was started with. The error is a sentence for the user.
-pub(crate) fn stored_request(platform: &Platform, row: &scan::Model) -> Result<ScanRequest, String> {
-    let opened = row.sealed_auth.as_ref().map(|sealed| platform.vault.open(row.id.as_bytes(), sealed));
-    let auth =
-        opened.transpose().map_err(|why| format!("The credentials for the target cannot be read: {why}."))?;
-    let auth = auth.map(|json| serde_json::from_slice(&json)).transpose();
-    match (auth, row.depth.parse()) {
-        // Never `None`, which would give a scan that was signed out the target's saved credentials.
-        (Ok(auth), Ok(depth)) => Ok(ScanRequest {
-            target: row.target.clone(),
-            depth: Some(depth),
-            auth: Some(auth.unwrap_or_default()),
-        }),
-        _ => Err("The stored scan cannot be read.".to_owned()),
-    }
-}
-
-/// The one reading of a request: checked when it arrives, and built again by the worker that runs it.
-pub(crate) fn plan_for(id: Uuid, request: &ScanRequest, now: DateTime<Utc>) -> Result<Plan> {
-    let target = Target::parse(&request.target).map_err(|error| Error::invalid("target", error))?;
-    let auth = Auth::from_fields(request.auth.clone().unwrap_or_default(), &target)
-        .map_err(|error| Error::invalid(format!("auth.{}", error.field), error.message))?;
-    let mut plan = Plan::new(target, now);
-    plan.depth = request.depth.unwrap_or_default();
-    plan.auth = auth;
-    plan.label = id.to_string();
-    Ok(plan)
 }

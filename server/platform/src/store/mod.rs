@@ -26,6 +26,10 @@ pub(crate) fn from_json<T: DeserializeOwned>(stored: &str) -> Result<T> {
     serde_json::from_str(stored).map_err(Error::internal)
 }
 
+pub(crate) fn from_json_or_default<T: Default + DeserializeOwned>(stored: Option<&str>) -> Result<T> {
+    stored.map_or_else(|| Ok(T::default()), from_json)
+}
+
 /// JSON is kept as text: PostgreSQL's own JSON types refuse an escaped NUL.
 pub(crate) fn to_json(value: &impl Serialize) -> Result<String> {
     serde_json::to_string(value).map_err(Error::internal)

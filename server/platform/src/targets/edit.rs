@@ -28,6 +28,9 @@ pub async fn create(platform: &Platform, actor: &Actor, new: NewTarget) -> Resul
         origins: "[]".into(),
         load_only_origins: "[]".into(),
         sealed_auth: None,
+        sealed_headers: None,
+        header_names: "[]".into(),
+        sealed_certificate: None,
         created_at: platform.now(),
         last_scanned_at: None,
     };
@@ -109,6 +112,8 @@ fn difference(before: &Model, after: &Model) -> String {
         ("origins", before.origins != after.origins),
         ("load-only origins", before.load_only_origins != after.load_only_origins),
         ("credentials", before.sealed_auth != after.sealed_auth),
+        ("extra headers", before.sealed_headers != after.sealed_headers),
+        ("client certificate", before.sealed_certificate != after.sealed_certificate),
     ];
     let changed: Vec<_> = changes.into_iter().filter_map(|(name, differs)| differs.then_some(name)).collect();
     format!("{}: {}", after.url, changed.join(", "))

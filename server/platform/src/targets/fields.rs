@@ -1,18 +1,20 @@
 //! What a caller can say about a target, and how it is read into the row.
 
+use std::collections::BTreeMap;
+
 use parapet_entity::target::Model;
 use parapet_scanner::{Auth, AuthFields, Target as Address};
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 use utoipa::ToSchema;
 
-use super::{Importance, credentials_owner, origin_of};
+use super::{Importance, credentials_owner, origin_of, passage};
 use crate::{Error, Platform, Result, input, store};
 
 const MOST_TAGS: usize = 20;
 const MOST_ORIGINS: usize = 10;
 
 /// A target to add.
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewTarget {
     /// A scan of this URL uses the target's origins and credentials.
@@ -28,30 +30,49 @@ pub struct NewTarget {
     pub load_only_origins: Option<Vec<String>>,
     /// Credentials for scans that give none. They are stored encrypted and never shown.
     pub auth: Option<AuthFields>,
+    /// Headers for an access proxy in front of the target. Their values are stored encrypted and never shown.
+    pub extra_headers: Option<BTreeMap<String, String>>,
+    /// A client certificate, as PEM.
+    pub client_certificate: Option<String>,
+    /// Its private key, as PEM, unless the certificate's text holds it too.
+    pub client_key: Option<String>,
 }
 
 /// Changes to a target. What is left out stays as it is.
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TargetChanges {
-    /// A different URL drops the saved credentials.
+    /// A different URL drops the saved credentials, extra headers and client certificate.
     pub url: Option<String>,
     pub tags: Option<Vec<String>>,
     pub importance: Option<Importance>,
     pub origins: Option<Vec<String>>,
     pub load_only_origins: Option<Vec<String>>,
     /// Replaces the saved credentials; `null` or `{}` removes them.
-    #[serde(default, deserialize_with = "null_as_empty")]
+    #[serde(default, deserialize_with = "input::null_as_empty")]
     pub auth: Option<AuthFields>,
-}
-
-fn null_as_empty<'de, D: Deserializer<'de>>(reader: D) -> Result<Option<AuthFields>, D::Error> {
-    Ok(Some(Option::deserialize(reader)?.unwrap_or_default()))
+    /// Replaces the extra headers; `null` or `{}` removes them.
+    #[serde(default, deserialize_with = "input::null_as_empty")]
+    pub extra_headers: Option<BTreeMap<String, String>>,
+    /// Replaces the client certificate and its key; `null` or an empty text removes both.
+    #[serde(default, deserialize_with = "input::null_as_empty")]
+    pub client_certificate: Option<String>,
+    pub client_key: Option<String>,
 }
 
 impl From<NewTarget> for TargetChanges {
-    fn from(NewTarget { url, tags, importance, origins, load_only_origins, auth }: NewTarget) -> Self {
-        Self { url: Some(url), tags, importance, origins, load_only_origins, auth }
+    fn from(new: NewTarget) -> Self {
+        Self {
+            url: Some(new.url),
+            tags: new.tags,
+            importance: new.importance,
+            origins: new.origins,
+            load_only_origins: new.load_only_origins,
+            auth: new.auth,
+            extra_headers: new.extra_headers,
+            client_certificate: new.client_certificate,
+            client_key: new.client_key,
+        }
     }
 }
 
@@ -61,6 +82,7 @@ impl TargetChanges {
         let address = Address::parse(input::trim(typed)).map_err(|error| Error::invalid("url", error))?;
         if address.as_str() != row.url {
             (row.url, row.sealed_auth) = (address.to_string(), None);
+            passage::forget(&mut row);
         }
         if let Some(typed) = self.tags {
             let tags = distinct("tags", MOST_TAGS, &typed, |typed| tag("tags", typed))?;
@@ -78,6 +100,14 @@ impl TargetChanges {
             let problem = format!("{both} is probed as part of this target, so it cannot be load-only.");
             return Err(Error::invalid("load_only_origins", problem));
         }
+        let earlier: Vec<String> = store::from_json(&row.origins)?;
+        let is_wider = probed.iter().any(|origin| !earlier.contains(origin));
+        let passage = passage::Changes {
+            headers: self.extra_headers,
+            certificate: self.client_certificate,
+            key: self.client_key,
+        };
+        passage.apply(platform, &mut row, is_wider)?;
         (row.origins, row.load_only_origins) = (store::to_json(&probed)?, store::to_json(&load_only)?);
 
         if let Some(fields) = self.auth {

@@ -4,6 +4,7 @@ pub(crate) mod challenge;
 mod edit;
 mod fields;
 mod inspect;
+mod passage;
 pub(crate) mod proof;
 mod read;
 mod scanned;
@@ -19,7 +20,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 pub(crate) use self::scanned::note_scan;
-pub(crate) use self::scope::{admit, extend, with_saved_credentials};
+pub(crate) use self::scope::{admit, extend, saved_credentials};
 pub use self::{
     challenge::Challenge,
     edit::{create, delete, update},
@@ -56,6 +57,9 @@ pub struct Target {
     pub load_only_origins: Vec<String>,
     /// Whether credentials are saved. They are never shown.
     pub has_credentials: bool,
+    /// The extra headers. Their values are never shown.
+    pub extra_header_names: Vec<String>,
+    pub has_client_certificate: bool,
     pub created_at: DateTime<Utc>,
     /// Whether every one of `proofs` holds.
     pub verified: bool,

@@ -65,6 +65,8 @@ fn assemble(row: Model, stored: &[target_proof::Model], token: &str) -> Result<T
         origins: store::from_json(&row.origins)?,
         load_only_origins: store::from_json(&row.load_only_origins)?,
         has_credentials: row.sealed_auth.is_some(),
+        extra_header_names: store::from_json(&row.header_names)?,
+        has_client_certificate: row.sealed_certificate.is_some(),
         created_at: row.created_at,
         verified: proofs.iter().all(|proof| proof.method.is_some()),
         token: token.to_owned(),

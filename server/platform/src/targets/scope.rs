@@ -1,43 +1,36 @@
-//! What targets give a scan: the hosts that are proven, further origins and saved credentials.
+//! What targets give a scan: the hosts that are proven, further origins, saved credentials and the passage.
 
 use parapet_entity::{target, target_proof};
-use parapet_scanner::{Auth, Claim, Ownership, Plan, Refusal, Target as Address};
+use parapet_scanner::{Auth, AuthFields, Claim, Ownership, Plan, Refusal, Target as Address};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QuerySelect};
 use url::Url;
 
-use super::{Challenge, challenge, credentials_owner};
-use crate::{Error, OrgId, Platform, Result, scans::ScanRequest, store};
+use super::{Challenge, challenge, credentials_owner, passage};
+use crate::{Error, OrgId, Platform, Result, store};
 
-/// Gives a request without `auth` the credentials that were saved for exactly its URL.
-pub(crate) async fn with_saved_credentials(
+/// The credentials that were saved for exactly this URL.
+pub(crate) async fn saved_credentials(
     platform: &Platform,
     org: OrgId,
-    mut request: ScanRequest,
-) -> Result<ScanRequest> {
-    if request.auth.is_none()
-        && let Ok(address) = Address::parse(&request.target)
-        && let Some(row) = saved(platform, org, &address).await?
-        && let Some(sealed) = &row.sealed_auth
-    {
-        let json = platform.vault.open(&credentials_owner(&row), sealed).map_err(|why| {
-            Error::invalid(
-                "auth",
-                format!("the target's saved credentials cannot be read: {why}. Save them again."),
-            )
-        })?;
-        // Not serde's own words, which may repeat a secret.
-        request.auth =
-            serde_json::from_slice(&json).map_err(|_| Error::internal("unreadable credentials"))?;
-    }
-    Ok(request)
+    address: &Address,
+) -> Result<Option<AuthFields>> {
+    let Some(row) = saved(platform, org, address).await? else { return Ok(None) };
+    let Some(sealed) = &row.sealed_auth else { return Ok(None) };
+    platform.vault.open_json(&credentials_owner(&row), sealed).map_err(|why| {
+        Error::invalid(
+            "auth",
+            format!("the target's saved credentials cannot be read: {why}. Save them again."),
+        )
+    })
 }
 
-/// Adds what the organisation has proven, and the target's origins, as they stand now.
+/// Adds what the organisation has proven, and the target's origins and passage, as they stand now.
 pub(crate) async fn extend(platform: &Platform, org: OrgId, mut plan: Plan) -> Result<Plan> {
     plan.ownership = Ownership::Proven(claims(platform, org).await?);
     if let Some(row) = saved(platform, org, &plan.target).await? {
         plan.origins = store::from_json(&row.origins)?;
         plan.load_only_origins = store::from_json(&row.load_only_origins)?;
+        plan.passage = passage::saved(platform, &row)?;
     }
     Ok(plan)
 }
@@ -57,11 +50,8 @@ pub(crate) async fn admit(platform: &Platform, org: OrgId, plan: Plan) -> Result
 
 fn lacking_proof<'a>(plan: &'a Plan, refusal: &Refusal) -> Option<&'a Url> {
     let Refusal::Unproven { host } = refusal else { return None };
-    let login = match &plan.auth {
-        Some(Auth::Form(login)) => Some(&login.url),
-        _ => None,
-    };
-    let mut urls = [plan.target.url()].into_iter().chain(&plan.origins).chain(login);
+    let logins = plan.users().filter_map(Auth::login_url);
+    let mut urls = [plan.target.url()].into_iter().chain(&plan.origins).chain(logins);
     urls.find(|url| url.host_str() == Some(host) && !plan.ownership.covers(url))
 }
 

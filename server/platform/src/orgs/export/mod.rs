@@ -24,6 +24,13 @@ fn tables() -> Vec<Table> {
         Table::of::<entity::scan::Entity>(OWN),
         Table::of::<entity::scan_event::Entity>(OF_SCAN),
         Table::of::<entity::coverage_entry::Entity>(OF_SCAN),
+        Table::of::<entity::access_matrix::Entity>(OF_SCAN),
+        Table::of::<entity::playbook::Entity>(OWN),
+        Table::of::<entity::schedule::Entity>(OWN),
+        Table::of::<entity::schedule_firing::Entity>(Owner::Parent {
+            column: "schedule_id",
+            table: "schedules",
+        }),
         Table::of::<entity::finding::Entity>(OWN),
         Table::of::<entity::occurrence::Entity>(OWN),
         Table::of::<entity::finding_event::Entity>(OWN),
@@ -79,11 +86,12 @@ mod tests {
     use parapet_migration::{Migrator, MigratorTrait};
     use sea_orm::{ConnectionTrait, Database, DbBackend, Statement};
 
-    /// Credentials, and what belongs to the deployment.
+    /// Credentials, what is wholly encrypted, and what belongs to the deployment.
     const LEFT_OUT: &[&str] = &[
         "sessions",
         "password_resets",
         "sso_attempts",
+        "scan_descriptions",
         "milestones",
         "callbacks",
         "feeds",

@@ -1,0 +1,24 @@
+//! An organisation's own playbook.
+
+use sea_orm::entity::prelude::*;
+
+#[derive(Clone, Debug, PartialEq, Eq, DeriveEntityModel)]
+#[sea_orm(table_name = "playbooks")]
+pub struct Model {
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub id: Uuid,
+    pub org_id: i64,
+    /// Its name in lower case, which is unique in the organisation.
+    pub name_key: String,
+    /// Its settings, as JSON.
+    pub definition: String,
+    pub sealed_credentials: Option<String>,
+    pub other_user_count: i32,
+    pub created_at: DateTimeUtc,
+    pub updated_at: DateTimeUtc,
+}
+
+#[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
+pub enum Relation {}
+
+impl ActiveModelBehavior for ActiveModel {}

@@ -1,0 +1,28 @@
+//! A playbook that runs at set times.
+
+use sea_orm::entity::prelude::*;
+
+#[derive(Clone, Debug, PartialEq, Eq, DeriveEntityModel)]
+#[sea_orm(table_name = "schedules")]
+pub struct Model {
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub id: Uuid,
+    pub org_id: i64,
+    /// Either this or `built_in` names the playbook.
+    pub playbook_id: Option<Uuid>,
+    pub built_in: Option<String>,
+    pub target: Option<String>,
+    pub cron: String,
+    pub time_zone: String,
+    /// Empty while it is paused.
+    pub next_run_at: Option<DateTimeUtc>,
+    /// Until when other servers leave the due run to the one that is preparing it.
+    pub claimed_until: Option<DateTimeUtc>,
+    pub last_firing_id: Option<Uuid>,
+    pub created_at: DateTimeUtc,
+}
+
+#[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
+pub enum Relation {}
+
+impl ActiveModelBehavior for ActiveModel {}

@@ -1,0 +1,39 @@
+//! Trying a target's login by itself, before a scan is spent on it.
+
+use parapet_scanner::{AuthFields, LoginTest, test_login};
+use serde::Deserialize;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use crate::{Actor, Error, Platform, Result, actor::Action, audit, auth, scans::Order, targets};
+
+/// A login to try.
+#[derive(Debug, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LoginTestRequest {
+    #[schema(example = "https://staging.example.com/")]
+    pub target: String,
+    /// Unless given, the credentials that are saved with the target.
+    pub auth: Option<AuthFields>,
+    /// A description, which says how the API takes credentials and which operations need them.
+    pub spec_url: Option<String>,
+}
+
+/// It is admitted as a standard scan would be, and uses no quota.
+pub async fn run(platform: &Platform, actor: &Actor, request: LoginTestRequest) -> Result<LoginTest> {
+    actor.require(Action::RunScans)?;
+    let order = Order { target: Some(request.target), auth: request.auth, ..Order::default() };
+    let order = order.with_saved_credentials(platform, actor.org).await?;
+    let plan = order.plan(platform)?;
+    if plan.auth.is_none() {
+        return Err(Error::invalid("auth", "is required, unless credentials are saved with the target."));
+    }
+    let mut plan = targets::admit(platform, actor.org, plan).await?;
+    auth::count_login_test(platform, actor.org).await?;
+    let id = Uuid::now_v7();
+    audit::record(platform, platform.db.write(), actor, "login.tested", id, plan.target.as_str()).await?;
+    plan.label = id.to_string();
+    plan.description = order.described_at(platform, actor, request.spec_url).await?.description;
+    let test = Box::pin(test_login(platform.egress.clone(), plan));
+    platform.shutdown.run_until_cancelled(test).await.ok_or(Error::ShuttingDown)
+}

@@ -1,0 +1,79 @@
+//! A playbook's credentials, which go to the origin of its own target and to no other.
+
+use parapet_entity::playbook::Model;
+use parapet_scanner::{AuthFields, Plan};
+use serde::{Deserialize, Serialize};
+
+use super::Definition;
+use crate::{Error, Platform, Result, input, store};
+
+/// The users that a playbook signs in as.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Credentials {
+    pub auth: AuthFields,
+    pub other_users: Vec<AuthFields>,
+}
+
+impl Definition {
+    /// Refuses to take the playbook's credentials to `target`, unless that is on the origin of its own.
+    pub fn admit_credentials_to(&self, target: &str) -> Result<()> {
+        let (own, other) = (self.origin()?, origin_of(target)?);
+        if own.as_ref().is_none_or(|own| *own == other) {
+            return Ok(());
+        }
+        Err(Error::invalid(
+            "target",
+            format!(
+                "the playbook's credentials are only for {}. Give others to scan {other}.",
+                own.unwrap_or_default()
+            ),
+        ))
+    }
+
+    pub(super) fn origin(&self) -> Result<Option<String>> {
+        self.target.as_deref().map(origin_of).transpose()
+    }
+}
+
+impl Credentials {
+    /// Checks them, and puts them in place of the row's. Empty ones remove those.
+    pub(super) fn seal_into(self, platform: &Platform, row: &mut Model) -> Result<()> {
+        (row.sealed_credentials, row.other_user_count) = (None, 0);
+        if self.auth == AuthFields::default() && self.other_users.is_empty() {
+            return Ok(());
+        }
+        let Some(target) = store::from_json::<Definition>(&row.definition)?.target else {
+            return Err(Error::invalid(
+                "target",
+                "is required with credentials, which are sent nowhere else.",
+            ));
+        };
+        let mut plan = Plan::new(store::parse(&target)?, platform.now());
+        plan.act_as(self.auth.clone(), self.other_users.clone())?;
+        if plan.auth.is_some() {
+            row.sealed_credentials = Some(platform.vault.seal_json(&owner(row)?, &self)?);
+            row.other_user_count = self.other_users.len().try_into().map_err(Error::internal)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn of(platform: &Platform, row: &Model) -> Result<Option<Self>> {
+        let Some(sealed) = &row.sealed_credentials else { return Ok(None) };
+        platform.vault.open_json(&owner(row)?, sealed).map_err(|why| {
+            Error::invalid(
+                "auth",
+                format!("the playbook's credentials cannot be read: {why}. Save them again."),
+            )
+        })
+    }
+}
+
+/// They are sealed to the origin too, so that they cannot open for another.
+fn owner(row: &Model) -> Result<Vec<u8>> {
+    let origin = store::from_json::<Definition>(&row.definition)?.origin()?.unwrap_or_default();
+    Ok([row.id.as_bytes(), origin.as_bytes()].concat())
+}
+
+fn origin_of(target: &str) -> Result<String> {
+    Ok(input::address("target", target)?.url().origin().ascii_serialization())
+}

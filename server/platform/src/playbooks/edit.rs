@@ -1,0 +1,120 @@
+//! Adding, replacing and deleting playbooks.
+
+use parapet_entity::playbook::{Entity, Model};
+use parapet_scanner::AuthFields;
+use sea_orm::{
+    ActiveModelTrait, DatabaseTransaction, DbErr, EntityTrait, IntoActiveModel, QuerySelect, SqlErr,
+};
+use uuid::Uuid;
+
+use super::{Credentials, Playbook, PlaybookFields, built_in, file, read::own, require, view};
+use crate::{Actor, Error, Platform, Result, actor::Action, audit, store};
+
+pub async fn create(platform: &Platform, actor: &Actor, fields: PlaybookFields) -> Result<Playbook> {
+    require(platform, actor, Action::ManagePlaybooks)?;
+    let blank = Model {
+        id: Uuid::now_v7(),
+        org_id: actor.org.0,
+        name_key: String::new(),
+        definition: String::new(),
+        sealed_credentials: None,
+        other_user_count: 0,
+        created_at: platform.now(),
+        updated_at: platform.now(),
+    };
+    let row = apply(platform, fields, blank)?;
+    let (playbook, txn) = (view(&row)?, platform.db.begin().await?);
+    Entity::insert(row.into_active_model()).exec_without_returning(&txn).await.map_err(taken(&playbook))?;
+    audit::record(platform, &txn, actor, "playbook.created", &playbook.id, &playbook.definition.name).await?;
+    txn.commit().await?;
+    Ok(playbook)
+}
+
+/// Replaces its settings. Credentials that are left out stay, unless the target's origin changes.
+pub async fn update(
+    platform: &Platform,
+    actor: &Actor,
+    id: &str,
+    fields: PlaybookFields,
+) -> Result<Playbook> {
+    require(platform, actor, Action::ManagePlaybooks)?;
+    let txn = platform.db.begin().await?;
+    let row = apply(platform, fields, locked(&txn, actor, id).await?)?;
+    let playbook = view(&row)?;
+    row.into_active_model().reset_all().update(&txn).await.map_err(taken(&playbook))?;
+    audit::record(platform, &txn, actor, "playbook.updated", &playbook.id, &playbook.definition.name).await?;
+    txn.commit().await?;
+    Ok(playbook)
+}
+
+/// Adds a playbook from a file, or replaces the settings of the playbook `replace`.
+pub async fn import(
+    platform: &Platform,
+    actor: &Actor,
+    yaml: &str,
+    replace: Option<&str>,
+) -> Result<Playbook> {
+    require(platform, actor, Action::ManagePlaybooks)?;
+    let fields = file::read_file(yaml)?;
+    let saved = match replace {
+        Some(id) => update(platform, actor, id, fields).await,
+        None => create(platform, actor, fields).await,
+    };
+    saved.map_err(|error| file::located(yaml, error))
+}
+
+/// Its credentials and schedules go with it, and its scans stay. It needs no plan.
+pub async fn delete(platform: &Platform, actor: &Actor, id: &str) -> Result<Uuid> {
+    actor.require(Action::ManagePlaybooks)?;
+    let txn = platform.db.begin().await?;
+    let row = locked(&txn, actor, id).await?;
+    Entity::delete_by_id(row.id).exec(&txn).await?;
+    audit::record(platform, &txn, actor, "playbook.deleted", row.id, view(&row)?.definition.name).await?;
+    txn.commit().await?;
+    Ok(row.id)
+}
+
+fn apply(platform: &Platform, fields: PlaybookFields, before: Model) -> Result<Model> {
+    let definition = fields.definition()?;
+    if built_in(&definition.name).is_some() {
+        return Err(Error::PlaybookExists(definition.name));
+    }
+    if definition.name.parse::<Uuid>().is_ok() {
+        return Err(Error::invalid("name", "must not look like an id."));
+    }
+    let keeps =
+        before.sealed_credentials.is_some() && view(&before)?.definition.origin()? == definition.origin()?;
+    let mut row = Model {
+        name_key: definition.name.to_lowercase(),
+        definition: store::to_json(&definition)?,
+        sealed_credentials: before.sealed_credentials.clone().filter(|_| keeps),
+        other_user_count: if keeps { before.other_user_count } else { 0 },
+        updated_at: platform.now(),
+        ..before
+    };
+    let saved = || Credentials::of(platform, &row).map(Option::unwrap_or_default);
+    let credentials = match (fields.auth, fields.other_users) {
+        (None, None) => return Ok(row),
+        (None, Some(other_users)) => Credentials { other_users, ..saved()? },
+        (Some(auth), None) if auth != AuthFields::default() && row.other_user_count > 0 => {
+            Credentials { auth, ..saved()? }
+        }
+        (Some(auth), other_users) => Credentials { auth, other_users: other_users.unwrap_or_default() },
+    };
+    credentials.seal_into(platform, &mut row)?;
+    Ok(row)
+}
+
+async fn locked(txn: &DatabaseTransaction, actor: &Actor, id: &str) -> Result<Model> {
+    if built_in(id).is_some() {
+        return Err(Error::PlaybookBuiltIn);
+    }
+    own(actor, id)?.lock_exclusive().one(txn).await?.ok_or(Error::NotFound("playbook"))
+}
+
+fn taken(playbook: &Playbook) -> impl FnOnce(DbErr) -> Error {
+    |error| match error.sql_err() {
+        Some(SqlErr::UniqueConstraintViolation(_)) => Error::PlaybookExists(playbook.definition.name.clone()),
+        _ => error.into(),
+    }
+}

@@ -1,0 +1,86 @@
+//! A playbook as a YAML file.
+
+use parapet_scanner::{read_yaml, write_yaml};
+
+use super::{Definition, PlaybookFields};
+use crate::{Error, Result};
+
+/// Reads and checks a file. A refusal is of the field `yaml`, and gives the line.
+pub fn read_file(text: &str) -> Result<PlaybookFields> {
+    let fields: PlaybookFields =
+        read_yaml(text).map_err(|error| Error::invalid("yaml", format!("{error}.")))?;
+    fields.definition().map_err(|error| located(text, error))?;
+    Ok(fields)
+}
+
+impl Definition {
+    /// The file that gives these settings. It has no credentials.
+    pub fn to_yaml(&self) -> Result<String> {
+        fn any<T>(items: Vec<T>) -> Option<Vec<T>> {
+            Some(items).filter(|items| !items.is_empty())
+        }
+        let Self { name, description, target, spec_url, depth, fail_on, settings } = self.clone();
+        let fields = PlaybookFields {
+            name,
+            description,
+            target,
+            spec_url,
+            depth: Some(depth),
+            fail_on: Some(fail_on),
+            checks: settings.checks,
+            include: any(settings.include),
+            exclude: any(settings.exclude),
+            max_rps: settings.max_rps,
+            time_budget_minutes: settings.time_budget_minutes,
+            allow_destructive: settings.allow_destructive.then_some(true),
+            custom_checks: any(settings.custom_checks),
+            auth: None,
+            other_users: None,
+        };
+        write_yaml(&fields).map_err(Error::internal)
+    }
+}
+
+/// Restates the refusal of a field as that of the file in which it stands.
+pub(super) fn located(text: &str, error: Error) -> Error {
+    let Some(field) = error.field() else { return error };
+    match line_of(text, field) {
+        Some(line) => Error::invalid("yaml", format!("at line {line}, {error}")),
+        None => Error::invalid("yaml", error),
+    }
+}
+
+/// The line of a field such as `custom_checks[1].path`, or of as much of that as has a line of its own.
+fn line_of(text: &str, field: &str) -> Option<usize> {
+    let lines = (1..).zip(text.trim_start_matches('\u{feff}').lines());
+    let mut block: Vec<_> =
+        lines.filter(|(_, line)| !line.trim().is_empty() && !line.trim().starts_with('#')).collect();
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    let is_item = |line: &str| line.trim_start().starts_with('-');
+    let mut found = None;
+    for step in field.split(['.', '[']) {
+        let places = (0..block.len()).filter(|place| match step.ends_with(']') {
+            true => {
+                is_item(block[*place].1)
+                    && block.get(1).is_some_and(|first| indent(first.1) == indent(block[*place].1))
+            }
+            false => {
+                let key = block[*place].1.trim_start_matches([' ', '-', '"', '\'']);
+                key.strip_prefix(step).is_some_and(|rest| rest.starts_with([':', '"', '\'']))
+            }
+        });
+        let place = match step.strip_suffix(']') {
+            Some(index) => { places }.nth(index.parse().ok()?),
+            None => places.min_by_key(|place| indent(block[*place].1)),
+        };
+        let Some(place) = place else { break };
+        let (number, head) = block[place];
+        // The items of a list may stand right under its key.
+        let is_within = |line: &str| {
+            indent(line) > indent(head) || (is_item(line) && !is_item(head) && indent(line) == indent(head))
+        };
+        let length = block[place + 1..].iter().take_while(|(_, line)| is_within(line)).count();
+        (found, block) = (Some(number), block[place..=place + length].to_vec());
+    }
+    found
+}

@@ -1,0 +1,79 @@
+//! Playbooks: named, reusable scans.
+
+mod built_in;
+mod credentials;
+mod edit;
+mod fields;
+mod file;
+mod read;
+mod run;
+
+use chrono::{DateTime, Utc};
+use parapet_entity::playbook;
+use parapet_scanner::Depth;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+pub use self::{
+    built_in::{built_in, built_in_ids},
+    credentials::Credentials,
+    edit::{create, delete, import, update},
+    fields::PlaybookFields,
+    file::read_file,
+    read::{get, list},
+    run::{RunRequest, run},
+};
+pub(crate) use self::{
+    read::{Found, find},
+    run::order,
+};
+use crate::{
+    Actor, Platform, Result, actor::Action, gate::FailOn, orgs::Feature, scans::ScanSettings, store,
+};
+
+/// A named, reusable scan.
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct Playbook {
+    /// The built-in ones are `pull-request`, `production`, `api` and `deep`.
+    pub id: String,
+    /// Built-in playbooks cannot be changed or deleted.
+    pub built_in: bool,
+    #[serde(flatten)]
+    pub definition: Definition,
+    /// Whether credentials are saved. They are never shown.
+    pub has_credentials: bool,
+    pub other_user_count: u32,
+    pub created_at: Option<DateTime<Utc>>,
+    pub updated_at: Option<DateTime<Utc>>,
+}
+
+/// A playbook's settings, checked, and without its credentials.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[schema(as = PlaybookDefinition)]
+pub struct Definition {
+    pub name: String,
+    pub description: Option<String>,
+    pub target: Option<String>,
+    pub spec_url: Option<String>,
+    pub depth: Depth,
+    pub fail_on: FailOn,
+    #[serde(flatten)]
+    pub settings: ScanSettings,
+}
+
+pub(crate) fn require(platform: &Platform, actor: &Actor, action: Action) -> Result<()> {
+    actor.require(action)?;
+    platform.plans.require(actor, Feature::Playbooks)
+}
+
+fn view(row: &playbook::Model) -> Result<Playbook> {
+    Ok(Playbook {
+        id: row.id.to_string(),
+        built_in: false,
+        definition: store::from_json(&row.definition)?,
+        has_credentials: row.sealed_credentials.is_some(),
+        other_user_count: row.other_user_count.unsigned_abs(),
+        created_at: Some(row.created_at),
+        updated_at: Some(row.updated_at),
+    })
+}

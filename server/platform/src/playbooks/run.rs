@@ -1,0 +1,62 @@
+//! Running a playbook: by hand, through the gate or on a schedule.
+
+use parapet_scanner::AuthFields;
+use serde::Deserialize;
+use utoipa::ToSchema;
+
+use super::{Credentials, Found, find, require};
+use crate::{
+    Actor, Platform, Result,
+    actor::Action,
+    input,
+    scans::{self, Order, PlaybookRef, Purpose, Scan},
+};
+
+/// What one run has in place of the playbook's own.
+#[derive(Debug, Default, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(as = PlaybookRun)]
+pub struct RunRequest {
+    /// Needed where the playbook names neither a target nor a description.
+    pub target: Option<String>,
+    pub spec_url: Option<String>,
+    /// In place of all the playbook's users; `{}` scans signed out.
+    pub auth: Option<AuthFields>,
+    pub other_users: Option<Vec<AuthFields>>,
+}
+
+/// Returns as soon as the scan is stored. The gate gives its verdict, at the playbook's `fail_on`.
+pub async fn run(platform: &Platform, actor: &Actor, id: &str, request: RunRequest) -> Result<Scan> {
+    let order = order(platform, actor, id, request).await?;
+    scans::view(scans::submit(platform, actor, order, Purpose::Scan).await?)
+}
+
+pub(crate) async fn order(
+    platform: &Platform,
+    actor: &Actor,
+    id: &str,
+    request: RunRequest,
+) -> Result<Order> {
+    require(platform, actor, Action::RunScans)?;
+    let Found { playbook, row } = find(platform, actor, id).await?;
+    let definition = playbook.definition;
+    let saved = match row {
+        Some(row) if request.auth.is_none() => Credentials::of(platform, &row)?,
+        _ => None,
+    };
+    if let (Some(_), Some(target)) = (&saved, &request.target) {
+        definition.admit_credentials_to(target)?;
+    }
+    let (auth, other_users) = saved.map(|saved| (saved.auth, saved.other_users)).unzip();
+    let order = Order {
+        target: request.target.or(definition.target),
+        depth: definition.depth,
+        auth: request.auth.or(auth),
+        other_users: request.other_users.or(other_users).unwrap_or_default(),
+        settings: definition.settings,
+        description: None,
+        playbook: Some(PlaybookRef { id: playbook.id, name: definition.name }),
+        fail_on: Some(definition.fail_on),
+    };
+    order.described_at(platform, actor, input::given(request.spec_url).or(definition.spec_url)).await
+}

@@ -1,0 +1,36 @@
+//! A scan's access matrix: each operation, as it went for each identity.
+
+use std::collections::HashMap;
+
+use parapet_entity::access_matrix::{Column, Entity, Model};
+use parapet_scanner::AccessMatrix;
+use sea_orm::{ColumnTrait, EntityTrait, IntoActiveModel, QueryFilter};
+use uuid::Uuid;
+
+use super::{log::Entry, own_among, row};
+use crate::{Actor, Platform, Result, actor::Action, input, store};
+
+/// Empty until the scan has ended, and where it compared no identities.
+pub async fn access(platform: &Platform, actor: &Actor, id: &str) -> Result<AccessMatrix> {
+    actor.require(Action::ReadScans)?;
+    let id = row(platform, actor, input::id("scan", id)?).await?.id;
+    Ok(access_of_scans(platform, actor, &[id]).await?.remove(&id).unwrap_or_default())
+}
+
+/// The matrices of those of the scans that have one.
+pub async fn access_of_scans(
+    platform: &Platform,
+    actor: &Actor,
+    ids: &[Uuid],
+) -> Result<HashMap<Uuid, AccessMatrix>> {
+    actor.require(Action::ReadScans)?;
+    let own = own_among(platform, actor, ids).await?;
+    let rows = Entity::find().filter(Column::ScanId.is_in(own)).all(platform.db.read()).await?;
+    rows.into_iter().map(|row| Ok((row.scan_id, store::from_json(&row.matrix)?))).collect()
+}
+
+pub(crate) async fn store_access(entry: &Entry<'_>, matrix: &AccessMatrix) -> Result<()> {
+    let row = Model { scan_id: entry.row.id, matrix: store::to_json(matrix)? };
+    Entity::insert(row.into_active_model()).exec_without_returning(&entry.txn).await?;
+    Ok(())
+}

@@ -1,0 +1,74 @@
+//! Gives an order its description, which is read once: when the request arrives.
+
+use std::sync::Arc;
+
+use parapet_scanner::{Description, DescriptionError, MOST_DESCRIPTION_BYTES, fetch_description};
+
+use super::Order;
+use crate::{Actor, Error, Platform, Result, actor::Action, input, orgs::Feature, targets};
+
+impl Order {
+    pub async fn described_by(self, platform: &Platform, actor: &Actor, spec: String) -> Result<Self> {
+        require(platform, actor)?;
+        if spec.len() > MOST_DESCRIPTION_BYTES {
+            return Err(refusal("spec", DescriptionError::TooLarge));
+        }
+        let turn = platform.description_readers.clone().acquire_owned().await.map_err(Error::internal)?;
+        let read = off_thread(move || {
+            let _turn = turn;
+            Description::read(&spec)
+        });
+        Ok(self.with(read.await?.map_err(|error| refusal("spec", error))?))
+    }
+
+    /// Without an address, the order stays as it is.
+    pub async fn described_at(
+        self,
+        platform: &Platform,
+        actor: &Actor,
+        spec_url: Option<String>,
+    ) -> Result<Self> {
+        let Some(spec_url) = input::given(spec_url) else { return Ok(self) };
+        require(platform, actor)?;
+        let address = input::address("spec_url", &spec_url)?;
+        // The host of a description may be anyone's, so it is not sent credentials that are meant for an API.
+        let withholds = self.target.is_none() && self.auth.is_some();
+        let lender = match self.target {
+            Some(_) => self.clone(),
+            None => Self { target: Some(address.to_string()), ..Self::default() },
+        };
+        let plan = lender.with_saved_credentials(platform, actor.org).await?.plan(platform)?;
+        let plan = targets::extend(platform, actor.org, plan).await?;
+        match Box::pin(fetch_description(platform.egress.clone(), &plan, &address)).await {
+            Ok(description) => Ok(self.with(description)),
+            Err(error @ DescriptionError::Unreachable(_)) if withholds => Err(Error::invalid(
+                "spec_url",
+                format!("{error} If it needs the credentials, give a target on its origin."),
+            )),
+            Err(error) => Err(refusal("spec_url", error)),
+        }
+    }
+
+    fn with(self, description: Description) -> Self {
+        let target = self.target.or_else(|| description.target().map(|target| target.to_string()));
+        Self { target, description: Some(Arc::new(description)), ..self }
+    }
+}
+
+pub(crate) fn require(platform: &Platform, actor: &Actor) -> Result<()> {
+    actor.require(Action::RunScans)?;
+    platform.plans.require(actor, Feature::ApiScans)
+}
+
+/// Work on a whole description can take seconds, which no other request should wait for.
+pub(crate) async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(Error::internal)
+}
+
+fn refusal(field: &'static str, error: DescriptionError) -> Error {
+    match error {
+        DescriptionError::TooLarge => Error::DescriptionTooLarge { field },
+        DescriptionError::Refused(refusal) => refusal.into(),
+        error => Error::invalid(field, error),
+    }
+}

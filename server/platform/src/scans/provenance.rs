@@ -1,0 +1,42 @@
+//! Where a scan came from.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+/// Where a scan came from.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+pub struct Provenance {
+    /// The playbook that it ran, which may since have been changed or deleted.
+    pub playbook: Option<PlaybookRef>,
+    /// The schedule that started it.
+    pub schedule_id: Option<Uuid>,
+    /// The description that it was given.
+    pub description: Option<DescriptionSummary>,
+}
+
+/// Names a playbook.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct PlaybookRef {
+    pub id: String,
+    pub name: String,
+}
+
+/// What a description is of.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct DescriptionSummary {
+    pub title: String,
+    /// Such as `OpenAPI 3.1.0`, `Swagger 2.0`, `HAR` or `GraphQL`.
+    pub format: String,
+    pub operation_count: usize,
+}
+
+impl From<&parapet_scanner::Description> for DescriptionSummary {
+    fn from(description: &parapet_scanner::Description) -> Self {
+        Self {
+            title: description.title.clone(),
+            format: description.format.clone(),
+            operation_count: description.operation_count(),
+        }
+    }
+}

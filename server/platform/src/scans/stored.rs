@@ -1,0 +1,87 @@
+//! A scan's order as it is stored: for the worker that runs it, and to run it again.
+
+use std::sync::Arc;
+
+use parapet_entity::{scan, scan_description};
+use parapet_scanner::{AuthFields, Description};
+use sea_orm::EntityTrait;
+use serde::de::DeserializeOwned;
+use uuid::Uuid;
+
+use super::{Order, Provenance, description::off_thread};
+use crate::{Error, OrgId, Platform, Result, store};
+
+/// The order that a scan was started with. What cannot be decrypted is an invalid field.
+pub(crate) async fn stored_order(platform: &Platform, row: &scan::Model) -> Result<Order> {
+    // Never `None`, which would give a scan that was signed out the target's saved credentials.
+    let auth = opened(platform, row, "auth", row.sealed_auth.as_deref())?;
+    with_auth(platform, row, Some(auth)).await
+}
+
+/// The order that repeats a scan, with `auth` in place of its first user's credentials if that is given.
+/// A scan that used the target's credentials uses those that are saved now.
+pub(crate) async fn repeated_order(
+    platform: &Platform,
+    row: &scan::Model,
+    auth: Option<AuthFields>,
+) -> Result<Order> {
+    if auth.is_none() && !row.has_saved_auth {
+        return stored_order(platform, row).await;
+    }
+    let order = with_auth(platform, row, auth).await?;
+    match order.clone().with_saved_credentials(platform, OrgId(row.org_id)).await?.auth {
+        Some(_) => Ok(order),
+        None => Err(Error::invalid(
+            "auth",
+            "is needed: the target's saved credentials, which the scan used, are gone.",
+        )),
+    }
+}
+
+async fn with_auth(platform: &Platform, row: &scan::Model, auth: Option<AuthFields>) -> Result<Order> {
+    let provenance: Provenance = store::from_json_or_default(row.provenance.as_deref())?;
+    let other_users = row.sealed_other_users.as_deref().filter(|_| auth != Some(AuthFields::default()));
+    Ok(Order {
+        target: Some(row.target.clone()),
+        depth: store::parse(&row.depth)?,
+        other_users: opened(platform, row, "other_users", other_users)?,
+        auth,
+        settings: store::from_json_or_default(row.settings.as_deref())?,
+        description: match provenance.description {
+            Some(_) => Some(stored_description(platform, row.id).await?),
+            None => None,
+        },
+        playbook: provenance.playbook,
+        fail_on: None,
+    })
+}
+
+fn opened<T: Default + DeserializeOwned>(
+    platform: &Platform,
+    row: &scan::Model,
+    field: &str,
+    sealed: Option<&str>,
+) -> Result<T> {
+    let Some(sealed) = sealed else { return Ok(T::default()) };
+    platform.vault.open_json(row.id.as_bytes(), sealed).map_err(|why| {
+        Error::invalid(field, format!("The credentials for the target cannot be read: {why}."))
+    })
+}
+
+pub(super) async fn sealed_description(
+    platform: &Platform,
+    scan_id: Uuid,
+    description: Arc<Description>,
+) -> Result<scan_description::Model> {
+    let platform = platform.clone();
+    let sealed = off_thread(move || platform.vault.seal_json(scan_id.as_bytes(), &*description));
+    Ok(scan_description::Model { scan_id, sealed_description: sealed.await?? })
+}
+
+async fn stored_description(platform: &Platform, scan_id: Uuid) -> Result<Arc<Description>> {
+    let row = scan_description::Entity::find_by_id(scan_id).one(platform.db.read()).await?;
+    let (platform, row) = (platform.clone(), row.ok_or(Error::NotFound("scan"))?);
+    let opened = off_thread(move || platform.vault.open_json(scan_id.as_bytes(), &row.sealed_description));
+    let unreadable = |why| Error::invalid("spec", format!("The scan's operations cannot be read: {why}."));
+    opened.await?.map(Arc::new).map_err(unreadable)
+}

@@ -1,0 +1,152 @@
+//! Adding, changing and deleting schedules.
+
+use parapet_entity::schedule::{Entity, Model};
+use sea_orm::{ActiveModelTrait, EntityTrait, IntoActiveModel, QuerySelect};
+use serde::Deserialize;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::{Schedule, get, own, playbook_id, read::view, timing::Timing};
+use crate::{
+    Actor, Error, Platform, Result,
+    actor::Action,
+    audit, input,
+    playbooks::{self, Found, Playbook},
+};
+
+/// A schedule to add.
+#[derive(Debug, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewSchedule {
+    /// A playbook's id or name.
+    #[schema(example = "production")]
+    pub playbook_id: String,
+    /// In place of the playbook's own.
+    #[schema(example = "https://staging.example.com/")]
+    pub target: Option<String>,
+    /// Five fields. Runs must be at least 15 minutes apart.
+    #[schema(example = "0 3 * * 1-5")]
+    pub cron: String,
+    /// An IANA name. `UTC` unless given.
+    #[schema(example = "Europe/Berlin")]
+    pub time_zone: Option<String>,
+    pub paused: Option<bool>,
+}
+
+/// Changes to a schedule. What is left out stays as it is.
+#[derive(Debug, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ScheduleChanges {
+    /// An empty text gives the playbook's own back.
+    pub target: Option<String>,
+    #[schema(example = "0 3 * * 1-5")]
+    pub cron: Option<String>,
+    #[schema(example = "Europe/Berlin")]
+    pub time_zone: Option<String>,
+    pub paused: Option<bool>,
+}
+
+/// The guard is asked at each firing, and not now.
+pub async fn create(platform: &Platform, actor: &Actor, new: NewSchedule) -> Result<Schedule> {
+    playbooks::require(platform, actor, Action::ManagePlaybooks)?;
+    let Found { playbook, row } = playbooks::find(platform, actor, &new.playbook_id).await?;
+    let blank = Model {
+        id: Uuid::now_v7(),
+        org_id: actor.org.0,
+        playbook_id: row.map(|row| row.id),
+        built_in: playbook.built_in.then(|| playbook.id.clone()),
+        target: None,
+        cron: String::new(),
+        time_zone: "UTC".into(),
+        next_run_at: None,
+        claimed_until: None,
+        last_firing_id: None,
+        created_at: platform.now(),
+    };
+    let changes = ScheduleChanges {
+        target: Some(new.target.unwrap_or_default()),
+        cron: Some(new.cron),
+        time_zone: new.time_zone,
+        paused: Some(new.paused.unwrap_or_default()),
+    };
+    let row = changes.apply(platform, &playbook, blank)?;
+    let txn = platform.db.begin().await?;
+    Entity::insert(row.clone().into_active_model()).exec_without_returning(&txn).await?;
+    audit::record(platform, &txn, actor, "schedule.created", row.id, detail(&playbook, &row)).await?;
+    txn.commit().await?;
+    view(platform, row).await
+}
+
+pub async fn update(
+    platform: &Platform,
+    actor: &Actor,
+    id: &str,
+    changes: ScheduleChanges,
+) -> Result<Schedule> {
+    match changes.paused {
+        Some(true) => actor.require(Action::ManagePlaybooks)?,
+        _ => playbooks::require(platform, actor, Action::ManagePlaybooks)?,
+    }
+    let playbook =
+        playbooks::find(platform, actor, &get(platform, actor, id).await?.playbook.id).await?.playbook;
+    let txn = platform.db.begin().await?;
+    let before = own(actor, id)?.lock_exclusive().one(&txn).await?.ok_or(Error::NotFound("schedule"))?;
+    let row = changes.apply(platform, &playbook, before.clone())?;
+    if row != before {
+        row.clone().into_active_model().reset_all().update(&txn).await?;
+        audit::record(platform, &txn, actor, "schedule.updated", row.id, detail(&playbook, &row)).await?;
+    }
+    txn.commit().await?;
+    view(platform, row).await
+}
+
+/// Its firings go with it, and its scans stay.
+pub async fn delete(platform: &Platform, actor: &Actor, id: &str) -> Result<Uuid> {
+    actor.require(Action::ManagePlaybooks)?;
+    let row = own(actor, id)?.one(platform.db.read()).await?.ok_or(Error::NotFound("schedule"))?;
+    let playbook = playbooks::find(platform, actor, &playbook_id(&row)).await?.playbook;
+    let txn = platform.db.begin().await?;
+    if Entity::delete_by_id(row.id).exec(&txn).await?.rows_affected == 0 {
+        return Err(Error::NotFound("schedule"));
+    }
+    audit::record(platform, &txn, actor, "schedule.deleted", row.id, detail(&playbook, &row)).await?;
+    txn.commit().await?;
+    Ok(row.id)
+}
+
+impl ScheduleChanges {
+    fn apply(self, platform: &Platform, playbook: &Playbook, mut row: Model) -> Result<Model> {
+        if self.target.is_some() {
+            row.target = target(playbook, input::given(self.target))?;
+        }
+        let zone = input::given(self.time_zone);
+        let timing =
+            Timing::parse(self.cron.as_ref().unwrap_or(&row.cron), zone.as_ref().unwrap_or(&row.time_zone))?;
+        let first = timing.first_after(platform.now())?;
+        // A run that is due is not lost to a change that leaves the times alone.
+        let is_same = timing.expression == row.cron && timing.zone.name() == row.time_zone;
+        let paused = self.paused.unwrap_or(row.next_run_at.is_none());
+        row.next_run_at = (!paused).then(|| row.next_run_at.filter(|_| is_same).unwrap_or(first));
+        (row.cron, row.time_zone) = (timing.expression, timing.zone.name().to_owned());
+        Ok(row)
+    }
+}
+
+fn target(playbook: &Playbook, typed: Option<String>) -> Result<Option<String>> {
+    let definition = &playbook.definition;
+    let Some(typed) = typed else {
+        let names_one = definition.target.is_some() || definition.spec_url.is_some();
+        return names_one
+            .then_some(None)
+            .ok_or_else(|| Error::invalid("target", "is required, since the playbook names none."));
+    };
+    if playbook.has_credentials {
+        definition.admit_credentials_to(&typed)?;
+    }
+    Ok(Some(input::address("target", &typed)?.to_string()))
+}
+
+fn detail(playbook: &Playbook, row: &Model) -> String {
+    let state = if row.next_run_at.is_none() { ", paused" } else { "" };
+    format!("{}: {} ({}){state}", playbook.definition.name, row.cron, row.time_zone)
+}

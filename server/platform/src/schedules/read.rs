@@ -1,0 +1,113 @@
+//! Reading and listing schedules and their firings.
+
+use parapet_entity::{
+    playbook,
+    schedule::{Column, Entity, Model},
+    schedule_firing,
+};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
+use uuid::Uuid;
+
+use super::{Firing, Schedule, own, playbook_id};
+use crate::{
+    Actor, Error, Page, PageRequest, Platform, Result,
+    actor::Action,
+    playbooks::{self, Definition},
+    scans::PlaybookRef,
+    store,
+};
+
+pub async fn get(platform: &Platform, actor: &Actor, id: &str) -> Result<Schedule> {
+    view(platform, row(platform, actor, id).await?).await
+}
+
+/// Newest first.
+pub async fn list(
+    platform: &Platform,
+    actor: &Actor,
+    playbook: Option<&str>,
+    page: &PageRequest,
+) -> Result<Page<Schedule>> {
+    actor.require(Action::ReadPlaybooks)?;
+    let window = page.window::<Uuid>()?;
+    let mut query = Entity::find().filter(Column::OrgId.eq(actor.org.0));
+    if let Some(playbook) = playbook {
+        let found = playbooks::find(platform, actor, playbook).await?;
+        query = query.filter(match found.row {
+            Some(row) => Column::PlaybookId.eq(row.id),
+            None => Column::BuiltIn.eq(found.playbook.id),
+        });
+    }
+    let rows = window.newest_first(query, Column::Id).all(platform.db.read()).await?;
+    let related = Related::to(platform, &rows).await?;
+    window.page(rows, |row| Ok((row.id, related.assemble(row)?)))
+}
+
+/// Newest first.
+pub async fn firings(
+    platform: &Platform,
+    actor: &Actor,
+    id: &str,
+    page: &PageRequest,
+) -> Result<Page<Firing>> {
+    use schedule_firing::{Column, Entity};
+    let schedule = row(platform, actor, id).await?;
+    let window = page.window::<Uuid>()?;
+    let query = Entity::find().filter(Column::ScheduleId.eq(schedule.id));
+    let rows = window.newest_first(query, Column::Id).all(platform.db.read()).await?;
+    window.page(rows, |row| Ok((row.id, firing(row))))
+}
+
+async fn row(platform: &Platform, actor: &Actor, id: &str) -> Result<Model> {
+    actor.require(Action::ReadPlaybooks)?;
+    own(actor, id)?.one(platform.db.read()).await?.ok_or(Error::NotFound("schedule"))
+}
+
+pub(super) async fn view(platform: &Platform, row: Model) -> Result<Schedule> {
+    Related::to(platform, std::slice::from_ref(&row)).await?.assemble(row)
+}
+
+fn firing(row: schedule_firing::Model) -> Firing {
+    Firing { id: row.id, due_at: row.due_at, scan_id: row.scan_id, code: row.code, reason: row.reason }
+}
+
+/// The playbooks and the last firings of some schedules.
+struct Related {
+    playbooks: Vec<playbook::Model>,
+    firings: Vec<schedule_firing::Model>,
+}
+
+impl Related {
+    async fn to(platform: &Platform, rows: &[Model]) -> Result<Self> {
+        let playbooks = playbook::Column::Id.is_in(rows.iter().filter_map(|row| row.playbook_id));
+        let firings = schedule_firing::Column::Id.is_in(rows.iter().filter_map(|row| row.last_firing_id));
+        Ok(Self {
+            playbooks: playbook::Entity::find().filter(playbooks).all(platform.db.read()).await?,
+            firings: schedule_firing::Entity::find().filter(firings).all(platform.db.read()).await?,
+        })
+    }
+
+    fn assemble(&self, row: Model) -> Result<Schedule> {
+        let id = playbook_id(&row);
+        let definition: Definition = match self.playbooks.iter().find(|it| Some(it.id) == row.playbook_id) {
+            Some(own) => store::from_json(&own.definition)?,
+            None => playbooks::built_in(&id).map(|it| it.definition).unwrap_or_default(),
+        };
+        Ok(Schedule {
+            id: row.id,
+            playbook: PlaybookRef { id, name: definition.name },
+            target: row.target,
+            cron: row.cron,
+            time_zone: row.time_zone,
+            paused: row.next_run_at.is_none(),
+            next_run_at: row.next_run_at,
+            last_firing: self
+                .firings
+                .iter()
+                .find(|it| Some(it.id) == row.last_firing_id)
+                .cloned()
+                .map(firing),
+            created_at: row.created_at,
+        })
+    }
+}

@@ -1,0 +1,97 @@
+//! When a schedule is due: a cron expression, read in a time zone.
+
+use chrono::{DateTime, SubsecRound, TimeDelta, Utc};
+use chrono_tz::{TZ_VARIANTS, Tz};
+use croner::{
+    Cron,
+    parser::{CronParser, FixedTimeRule, Seconds, Year},
+};
+
+use crate::{Error, Result, input};
+
+const SHORTEST_INTERVAL: TimeDelta = TimeDelta::minutes(15);
+/// More than the runs of one day at the shortest interval.
+const RUNS_TO_CHECK: usize = 100;
+const LONGEST: usize = 200;
+
+pub(super) struct Timing {
+    pub expression: String,
+    pub zone: Tz,
+    cron: Cron,
+}
+
+impl Timing {
+    pub fn parse(cron: &str, time_zone: &str) -> Result<Self> {
+        let expression = input::trim(cron).split_whitespace().collect::<Vec<_>>().join(" ");
+        let expected = "expected five fields (minute, hour, day, month, weekday), such as 0 3 * * 1-5.";
+        if expression.len() > LONGEST
+            || !expression.bytes().all(|byte| byte == b' ' || byte.is_ascii_graphic())
+        {
+            return Err(Error::invalid("cron", expected));
+        }
+        // A time of day that the clocks skip or repeat is run once, as by Vixie cron.
+        let parser = CronParser::builder()
+            .seconds(Seconds::Disallowed)
+            .year(Year::Disallowed)
+            .fixed_time_rule(FixedTimeRule::NoWildcard);
+        let cron = parser
+            .build()
+            .parse(&expression)
+            .map_err(|why| Error::invalid("cron", format!("{expected} {why}")))?;
+        let zone = TZ_VARIANTS.iter().find(|zone| zone.name().eq_ignore_ascii_case(input::trim(time_zone)));
+        let zone = *zone.ok_or_else(|| {
+            Error::invalid("time_zone", "expected an IANA name, such as Europe/Berlin or UTC.")
+        })?;
+        Ok(Self { expression, zone, cron })
+    }
+
+    pub fn next_after(&self, time: DateTime<Utc>) -> Option<DateTime<Utc>> {
+        self.next_in(self.zone, time)
+    }
+
+    /// The first run of a schedule that is being saved.
+    pub fn first_after(&self, time: DateTime<Utc>) -> Result<DateTime<Utc>> {
+        // In UTC, where no change of the clocks brings two runs together.
+        let runs = std::iter::successors(self.next_in(Tz::UTC, time), |last| self.next_in(Tz::UTC, *last));
+        let runs: Vec<_> = runs.take(RUNS_TO_CHECK).collect();
+        if runs.windows(2).any(|pair| pair[1] - pair[0] < SHORTEST_INTERVAL) {
+            let minutes = SHORTEST_INTERVAL.num_minutes();
+            return Err(Error::invalid("cron", format!("runs must be at least {minutes} minutes apart.")));
+        }
+        self.next_after(time).ok_or_else(|| Error::invalid("cron", "no date ever matches it."))
+    }
+
+    fn next_in(&self, zone: Tz, time: DateTime<Utc>) -> Option<DateTime<Utc>> {
+        let next = self.cron.find_next_occurrence(&time.trunc_subsecs(0).with_timezone(&zone), false);
+        next.ok().map(|next| next.to_utc())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn runs(cron: &str, after: &str) -> Vec<String> {
+        let timing = Timing::parse(cron, " europe/berlin").unwrap();
+        let first = timing.first_after(after.parse().unwrap()).ok();
+        let runs = std::iter::successors(first, |last| timing.next_after(*last));
+        runs.take(3).map(|run| run.format("%d %H:%M").to_string()).collect()
+    }
+
+    #[test]
+    fn a_time_that_the_clocks_skip_or_repeat_is_run_once() {
+        assert_eq!(runs("30 2 * * *", "2030-03-30T00:00:00.5Z"), ["30 01:30", "31 01:00", "01 00:30"]);
+        assert_eq!(runs("30 2 * * *", "2030-10-26T00:00:00Z"), ["26 00:30", "27 00:30", "28 01:30"]);
+        assert_eq!(runs("@daily", "2030-06-01T00:00:00Z"), ["01 22:00", "02 22:00", "03 22:00"]);
+    }
+
+    #[test]
+    fn what_is_too_frequent_never_due_or_no_cron_is_refused() {
+        for cron in ["* * * * *", "0,50 * * * *", "0 0 30 2 *", "0 0 3 * * *", "61 * * * *", "", "0 3 * * \0"]
+        {
+            let first =
+                Timing::parse(cron, "UTC").and_then(|timing| timing.first_after(DateTime::UNIX_EPOCH));
+            assert_eq!(first.unwrap_err().field(), Some("cron"), "{cron}");
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! A target's extra headers and client certificate, which get its scans through an access proxy.
+
+use std::collections::BTreeMap;
+
+use parapet_entity::target::Model;
+use parapet_scanner::Passage;
+use serde::de::DeserializeOwned;
+
+use super::credentials_owner;
+use crate::{Error, Platform, Result, input, store};
+
+type Headers = Vec<(String, String)>;
+/// A certificate and its key.
+type Identity = (Option<String>, Option<String>);
+
+/// What is `None` stays as it is.
+pub(super) struct Changes {
+    pub headers: Option<BTreeMap<String, String>>,
+    pub certificate: Option<String>,
+    pub key: Option<String>,
+}
+
+impl Changes {
+    /// `is_wider` says that the target gains an origin.
+    pub fn apply(self, platform: &Platform, row: &mut Model, is_wider: bool) -> Result<()> {
+        let owner = credentials_owner(row);
+        match self.headers {
+            Some(headers) => {
+                let headers: Headers = headers.into_iter().collect();
+                checked(&headers, &Identity::default())?;
+                let names = headers.iter().map(|(name, _)| name.trim().trim_end_matches(':'));
+                row.header_names = store::to_json(&names.collect::<Vec<_>>())?;
+                let sealed = (!headers.is_empty()).then(|| platform.vault.seal_json(&owner, &headers));
+                row.sealed_headers = sealed.transpose()?;
+            }
+            // Otherwise whoever may edit the target could read them at an origin of their own.
+            None if is_wider && row.sealed_headers.is_some() => {
+                return Err(Error::invalid(
+                    "extra_headers",
+                    "give them again, or remove them: a new origin would be sent the saved ones.",
+                ));
+            }
+            None => {}
+        }
+        let key = input::given(self.key);
+        if self.certificate.is_some() || key.is_some() {
+            let identity = (input::given(self.certificate), key);
+            checked(&[], &identity)?;
+            let sealed = identity.0.is_some().then(|| platform.vault.seal_json(&owner, &identity));
+            row.sealed_certificate = sealed.transpose()?;
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn forget(row: &mut Model) {
+    (row.sealed_headers, row.header_names, row.sealed_certificate) = (None, "[]".into(), None);
+}
+
+pub(super) fn saved(platform: &Platform, row: &Model) -> Result<Passage> {
+    let headers: Headers = opened(platform, row, "extra_headers", row.sealed_headers.as_deref())?;
+    checked(&headers, &opened(platform, row, "client_certificate", row.sealed_certificate.as_deref())?)
+}
+
+fn checked(headers: &[(String, String)], (certificate, key): &Identity) -> Result<Passage> {
+    Passage::new(headers, certificate.as_deref(), key.as_deref())
+        .map_err(|error| Error::invalid(error.field, error.message))
+}
+
+fn opened<T: Default + DeserializeOwned>(
+    platform: &Platform,
+    row: &Model,
+    field: &str,
+    sealed: Option<&str>,
+) -> Result<T> {
+    let Some(sealed) = sealed else { return Ok(T::default()) };
+    platform.vault.open_json(&credentials_owner(row), sealed).map_err(|why| {
+        Error::invalid(field, format!("the target's saved values cannot be read: {why}. Save them again."))
+    })
+}
