@@ -7,7 +7,10 @@ use async_graphql::{Request, parser::types::Selection};
 use axum::http::StatusCode;
 use parapet_platform::{DEFAULT_LIMIT, MAX_LIMIT};
 
-use crate::failure::Failure;
+use crate::{
+    failure::Failure,
+    rest::{MAX_BODY_BYTES, too_large},
+};
 
 /// Room for the standard introspection query, which is the deepest that clients send.
 pub const MAX_DEPTH: usize = 15;
@@ -59,6 +62,18 @@ pub fn check(request: &mut Request) -> Result<(), Failure> {
         }));
     }
     Ok(())
+}
+
+/// A request over the usual size may do one thing: hand over a description.
+pub fn check_large(request: &mut Request) -> Result<(), Failure> {
+    check(request)?;
+    let takes_a_description = |selection: &Selection| matches!(selection, Selection::Field(field) if ["previewApi", "startApiScan"].contains(&field.node.name.node.as_str()));
+    let fits = request.parsed_query().is_ok_and(|document| {
+        let mut roots =
+            document.operations.iter().map(|(_, operation)| &operation.node.selection_set.node.items);
+        roots.all(|fields| matches!(&fields[..], [only] if takes_a_description(&only.node)))
+    });
+    fits.then_some(()).ok_or_else(|| too_large(format!("The body is larger than {MAX_BODY_BYTES} bytes.")))
 }
 
 /// The deepest nesting of brackets outside strings and comments.

@@ -1,11 +1,14 @@
 //! The GraphQL API, over POST and over WebSocket. Each resolver calls one use case of the platform.
 
+mod api_scans;
 mod checks;
 mod connection;
 mod limits;
 mod members;
 mod mutation;
+mod playbooks;
 mod query;
+mod schedules;
 mod socket;
 mod sso;
 mod subscription;
@@ -14,10 +17,20 @@ mod triage;
 mod types;
 
 use async_graphql::{Context, MergedObject, Request, Response};
-use axum::{Router, extract::State, response::IntoResponse, routing::get};
+use axum::{
+    Router,
+    extract::{FromRequest, State},
+    response::IntoResponse,
+    routing::get,
+};
 use parapet_platform::{Actor, Platform};
 
-use crate::{credentials::Caller, failure::Failure, rest::Body, state::AppState};
+use crate::{
+    credentials::Caller,
+    failure::Failure,
+    rest::{Body, LargeBody},
+    state::AppState,
+};
 
 pub type Schema = async_graphql::Schema<Query, Mutation, subscription::Subscription>;
 
@@ -30,6 +43,8 @@ pub struct Query(
     triage::TriageReads,
     sso::SsoReads,
     checks::CheckReads,
+    playbooks::PlaybookReads,
+    schedules::ScheduleReads,
 );
 
 /// Writes, within the caller's organisation.
@@ -40,6 +55,9 @@ pub struct Mutation(
     targets::TargetWrites,
     triage::TriageWrites,
     sso::SsoWrites,
+    api_scans::ApiScanWrites,
+    playbooks::PlaybookWrites,
+    schedules::ScheduleWrites,
 );
 
 type Result<T> = std::result::Result<T, Failure>;
@@ -67,14 +85,28 @@ pub(crate) async fn execute(state: &AppState, actor: Actor, request: Request) ->
 async fn post(
     State(state): State<AppState>,
     caller: Result<Caller>,
-    body: Result<Body<Request>>,
+    http: axum::extract::Request,
 ) -> axum::response::Response {
-    match caller.and_then(|caller| Ok((caller, body?))) {
-        Ok((Caller(actor), Body(request))) => {
-            axum::Json(execute(&state, actor, request).await).into_response()
-        }
+    match read(caller, http).await {
+        Ok((actor, request)) => axum::Json(execute(&state, actor, request).await).into_response(),
         Err(refusal) => refusal.respond_with(Response::from(refusal.clone())),
     }
+}
+
+async fn read(caller: Result<Caller>, http: axum::extract::Request) -> Result<(Actor, Request)> {
+    let actor = match caller {
+        Ok(Caller(actor)) => actor,
+        Err(refusal) => {
+            // Read within the usual limit, so that the client is not cut off before it hears why.
+            Body::<Request>::from_request(http, &()).await.ok();
+            return Err(refusal);
+        }
+    };
+    let LargeBody { mut body, is_large } = LargeBody::<Request>::from_request(http, &()).await?;
+    if is_large {
+        limits::check_large(&mut body)?;
+    }
+    Ok((actor, body))
 }
 
 /// Who is asking, and of which server.

@@ -1,13 +1,16 @@
 //! The root fields for targets.
 
 use async_graphql::{Context, ID, Object};
-use parapet_platform::targets;
+use parapet_platform::{login_tests, targets};
 
 use super::{
     Result, caller,
     connection::{Connection, connect},
     limits::list_cost,
-    types::targets::{CreateTargetInput, Target, UpdateTargetInput},
+    types::{
+        logins::{LoginTest, TestLoginInput},
+        targets::{CreateTargetInput, Target, UpdateTargetInput},
+    },
 };
 
 #[derive(Default)]
@@ -67,5 +70,11 @@ impl TargetWrites {
     async fn verify_target(&self, context: &Context<'_>, id: ID) -> Result<Target> {
         let (platform, actor) = caller(context);
         Ok(targets::verify(platform, actor, &id).await?.into())
+    }
+
+    /// Signs in as a scan would, and tells what happened. It uses no quota.
+    async fn test_login(&self, context: &Context<'_>, input: TestLoginInput) -> Result<LoginTest> {
+        let (platform, actor) = caller(context);
+        Ok(login_tests::run(platform, actor, input.into()).await?.into())
     }
 }

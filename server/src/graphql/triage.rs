@@ -92,7 +92,7 @@ impl TriageWrites {
         Ok(findings::set_policy(platform, actor, actor.org(), input.into()).await?.into())
     }
 
-    /// Starts a new scan with the same target, depth and credentials.
+    /// Starts a new scan with the same target, depth, credentials, description and settings.
     async fn rerun_scan(&self, context: &Context<'_>, id: ID) -> Result<Scan> {
         let (platform, actor) = caller(context);
         Ok(scans::rerun(platform, actor, &id).await?.into())

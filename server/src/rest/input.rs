@@ -2,10 +2,11 @@
 
 use axum::{
     body::Bytes,
-    extract::{FromRequest, FromRequestParts, Request},
+    extract::{DefaultBodyLimit, FromRequest, FromRequestParts, Request},
     http::{StatusCode, request::Parts},
 };
 use parapet_platform::Error;
+use parapet_scanner::decode_text;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -21,6 +22,9 @@ pub struct Body<T>(pub T);
 /// As [`Body`], where sending none is allowed.
 pub struct OptionalBody<T>(pub Option<T>);
 
+/// A file that is sent as the body.
+pub struct Text(pub String);
+
 pub struct Query<T>(pub T);
 
 /// A path whose parameters cannot be read names nothing that exists.
@@ -31,37 +35,50 @@ impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
 
     async fn from_request(request: Request, state: &S) -> Result<Self, Failure> {
         let OptionalBody(body) = OptionalBody::from_request(request, state).await?;
-        body.map(Self).ok_or_else(|| malformed("The request has no body. Send a JSON object."))
+        body.map(Self).ok_or_else(no_body)
     }
 }
 
 impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for OptionalBody<T> {
     type Rejection = Failure;
 
-    async fn from_request(request: Request, state: &S) -> Result<Self, Failure> {
-        let bytes = Bytes::from_request(request, state).await.map_err(|refusal| match refusal.status() {
-            status @ StatusCode::PAYLOAD_TOO_LARGE => Failure::new(
-                status,
-                "body_too_large",
-                format!("The body is larger than {MAX_BODY_BYTES} bytes."),
-            ),
-            _ => malformed("The body did not arrive whole."),
-        })?;
-        // Windows tools put a byte-order mark before a file, and some save it as UTF-16.
-        let json = match encoding_rs::Encoding::for_bom(&bytes) {
-            Some((encoding, _)) => Bytes::from(encoding.decode(&bytes).0.into_owned()),
-            None => bytes,
-        };
-        if json.trim_ascii().is_empty() {
-            return Ok(Self(None));
-        }
-        let value: Value = serde_json::from_slice(&json)
-            .map_err(|error| malformed(format!("The body is not valid JSON: {error}.")))?;
-        if !value.is_object() {
-            return Err(Error::invalid("body", "expected a JSON object.").into());
-        }
-        serde_path_to_error::deserialize(value).map(|body| Self(Some(body))).map_err(invalid_field)
+    async fn from_request(request: Request, _: &S) -> Result<Self, Failure> {
+        parse(&read(request, MAX_BODY_BYTES).await?).map(Self)
     }
+}
+
+impl<S: Send + Sync> FromRequest<S> for Text {
+    type Rejection = Failure;
+
+    async fn from_request(request: Request, _: &S) -> Result<Self, Failure> {
+        Ok(Self(decode_text(&read(request, MAX_BODY_BYTES).await?)))
+    }
+}
+
+pub(super) async fn read(mut request: Request, limit: usize) -> Result<Bytes, Failure> {
+    DefaultBodyLimit::max(limit).apply(&mut request);
+    let bytes = Bytes::from_request(request, &()).await.map_err(|refusal| match refusal.status() {
+        StatusCode::PAYLOAD_TOO_LARGE => too_large(format!("The body is larger than {limit} bytes.")),
+        _ => malformed("The body did not arrive whole."),
+    })?;
+    // Windows tools put a byte-order mark before a file, and some save it as UTF-16.
+    Ok(match encoding_rs::Encoding::for_bom(&bytes) {
+        Some((encoding, _)) => Bytes::from(encoding.decode(&bytes).0.into_owned()),
+        None => bytes,
+    })
+}
+
+/// `None` for a body that is blank.
+pub(super) fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<Option<T>, Failure> {
+    if json.trim_ascii().is_empty() {
+        return Ok(None);
+    }
+    let value: Value = serde_json::from_slice(json)
+        .map_err(|error| malformed(format!("The body is not valid JSON: {error}.")))?;
+    if !value.is_object() {
+        return Err(Error::invalid("body", "expected a JSON object.").into());
+    }
+    serde_path_to_error::deserialize(value).map(Some).map_err(invalid_field)
 }
 
 impl<S: Send + Sync, T: DeserializeOwned> FromRequestParts<S> for Query<T> {
@@ -86,6 +103,14 @@ impl<S: Send + Sync, T: DeserializeOwned + Send> FromRequestParts<S> for Path<T>
         let path = axum::extract::Path::from_request_parts(request, state).await;
         Ok(Self(path.map_err(|_| Error::NotFound("resource"))?.0))
     }
+}
+
+pub fn too_large(detail: impl Into<String>) -> Failure {
+    Failure::new(StatusCode::PAYLOAD_TOO_LARGE, "body_too_large", detail)
+}
+
+pub(super) fn no_body() -> Failure {
+    malformed("The request has no body. Send a JSON object.")
 }
 
 fn malformed(detail: impl Into<String>) -> Failure {

@@ -1,5 +1,6 @@
 //! The REST API. One declaration gives each route and its entry in the OpenAPI document.
 
+mod api_scans;
 mod auth;
 mod callback;
 mod checks;
@@ -8,13 +9,17 @@ mod findings;
 mod gate;
 mod health;
 mod input;
+mod large_body;
 mod list;
+mod login_tests;
 mod members;
 mod orgs;
 mod oversight;
 mod passwords;
+mod playbooks;
 mod reference;
 mod scans;
+mod schedules;
 mod sso;
 mod sso_flow;
 mod stream;
@@ -24,8 +29,11 @@ mod triage;
 use axum::{Router, http::StatusCode, routing::any};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-pub(crate) use self::input::{Body, MAX_BODY_BYTES};
 pub use self::reference::openapi;
+pub(crate) use self::{
+    input::{Body, MAX_BODY_BYTES, too_large},
+    large_body::LargeBody,
+};
 use crate::{failure::Failure, state::AppState};
 
 type Result<T> = std::result::Result<T, Failure>;
@@ -61,6 +69,18 @@ fn declarations() -> OpenApiRouter<AppState> {
         .routes(routes!(scans::diff_scans))
         .routes(routes!(scans::cancel_scan))
         .routes(routes!(scans::list_coverage))
+        .routes(routes!(scans::get_access_matrix))
+        .routes(routes!(api_scans::preview_api))
+        .routes(routes!(api_scans::start_api_scan))
+        .routes(routes!(login_tests::test_login))
+        .routes(routes!(playbooks::list_playbooks, playbooks::create_playbook))
+        .routes(routes!(playbooks::get_playbook, playbooks::update_playbook, playbooks::delete_playbook))
+        .routes(routes!(playbooks::import_playbook))
+        .routes(routes!(playbooks::export_playbook))
+        .routes(routes!(playbooks::run_playbook))
+        .routes(routes!(schedules::list_schedules, schedules::create_schedule))
+        .routes(routes!(schedules::get_schedule, schedules::update_schedule, schedules::delete_schedule))
+        .routes(routes!(schedules::list_firings))
         .routes(routes!(findings::list_scan_findings))
         .routes(routes!(findings::list_findings))
         .routes(routes!(findings::get_finding, triage::change_finding))

@@ -2,7 +2,7 @@
 
 use axum::{Json, extract::State, http::StatusCode};
 use parapet_platform::scans::{self, Scan, ScanDiff, ScanFilter, ScanRequest, ScanStatus};
-use parapet_scanner::{CoverageEntry, CoverageStatus, Depth};
+use parapet_scanner::{AccessMatrix, CoverageEntry, CoverageStatus, Depth};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
@@ -143,7 +143,7 @@ pub async fn diff_scans(
 
 /// Run a scan again
 ///
-/// With the same target, depth and credentials. A key with only `scan:run` can repeat the scans that it started.
+/// With the same target, depth, credentials, description and settings. A key with only `scan:run` can repeat the scans that it started.
 #[utoipa::path(post, path = "/security/scans/{id}/rerun", tag = "scans",
     params(("id" = String, Path, description = "The scan.")),
     security(("bearer" = []), ("cookie" = []), ("api_key" = ["scan:run"])),
@@ -176,4 +176,20 @@ pub async fn delete_scan(
 ) -> Result<StatusCode> {
     scans::delete(&state.platform, &actor, &id).await?;
     Ok(StatusCode::NO_CONTENT)
+}
+
+/// Read a scan's access matrix
+///
+/// Each operation, as it went for each identity. It is empty until the scan has ended, and without credentials.
+#[utoipa::path(get, path = "/security/scans/{id}/access", tag = "scans",
+    params(("id" = String, Path, description = "The scan.")),
+    security(("bearer" = []), ("cookie" = []), ("api_key" = ["scan:read"])),
+    responses((status = 200, description = "The matrix.", body = AccessMatrix)),
+)]
+pub async fn get_access_matrix(
+    State(state): State<AppState>,
+    Caller(actor): Caller,
+    Path(id): Path<String>,
+) -> Result<Json<AccessMatrix>> {
+    Ok(Json(scans::access(&state.platform, &actor, &id).await?))
 }

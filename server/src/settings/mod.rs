@@ -12,7 +12,7 @@ use std::{
 use anyhow::{Context, bail, ensure};
 use ipnet::IpNet;
 use parapet_platform::{Clock, Config, DatabaseLocation, Email, Platform, orgs::Plans};
-use parapet_scanner::{Egress, EgressSettings, word_enum};
+use parapet_scanner::{Egress, EgressSettings, find_browser, word_enum};
 use secrecy::{ExposeSecret, SecretString};
 use url::{Host, Url};
 
@@ -49,6 +49,7 @@ pub struct Settings {
     pub admin_password: Option<SecretString>,
     pub concurrent_scans: usize,
     pub egress: EgressSettings,
+    browser: Option<PathBuf>,
     public_url: Option<Url>,
     plans: Plans,
     data_dir: Option<PathBuf>,
@@ -72,6 +73,7 @@ impl Settings {
                 .count("PARAPET_CONCURRENT_SCANS")?
                 .unwrap_or(DEFAULT_CONCURRENT_SCANS),
             egress: egress(variables)?,
+            browser: browser(variables)?,
             is_listening: false,
             public_url: variables.with("PARAPET_PUBLIC_URL", public_url)?,
             plans: variables.with("PARAPET_PLANS_FILE", plans_file)?.unwrap_or_default(),
@@ -119,6 +121,7 @@ impl Settings {
             hears_callbacks: self.is_listening || self.public_url.is_some(),
             plans: self.plans.clone(),
             egress: Egress::new(self.egress.clone())?,
+            browser: self.browser.clone(),
             clock,
         };
         Ok(Platform::open(config).await?)
@@ -166,6 +169,12 @@ pub fn egress(variables: &Variables) -> anyhow::Result<EgressSettings> {
             .transpose()
             .context("PARAPET_MAX_RPS")?,
     })
+}
+
+/// The browser that full scans and browser logins use, which `parapet scan` shares with the server.
+pub fn browser(variables: &Variables) -> anyhow::Result<Option<PathBuf>> {
+    let setting: Option<String> = variables.parsed("PARAPET_BROWSER")?;
+    find_browser(setting.as_deref()).context("PARAPET_BROWSER")
 }
 
 pub(crate) fn names_this_machine(url: &Url) -> bool {

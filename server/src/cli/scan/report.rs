@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use parapet_platform::scans::{Completion, Summary};
-use parapet_scanner::{CoverageEntry, CoverageStatus, Depth, Finding, Outcome, assess};
+use parapet_scanner::{AccessMatrix, CoverageEntry, CoverageStatus, Depth, Finding, Outcome, assess};
 use serde::Serialize;
 use uuid::Uuid;
 
@@ -17,6 +17,8 @@ pub struct Report {
     pub findings: Vec<Reported>,
     /// The lines of the ledger that were skipped or failed.
     pub not_tested: Vec<CoverageEntry>,
+    /// Who could do what, where the scan compared identities.
+    pub access: Option<AccessMatrix>,
 }
 
 #[derive(Serialize)]
@@ -40,7 +42,7 @@ impl Report {
             (Reverse(finding.severity), finding.check.clone(), finding.url.clone())
         });
         ledger.retain(|entry| entry.status != CoverageStatus::Tested);
-        let Outcome { status, reason, phases_completed, coverage, .. } = outcome;
+        let Outcome { status, reason, phases_completed, coverage, access, .. } = outcome;
         let mut summary = Summary { phases_completed, coverage, ..Summary::default() };
         summary
             .set_assessment(assess(findings.iter().map(|finding| (finding.fingerprint.as_str(), finding))));
@@ -51,6 +53,7 @@ impl Report {
             completion: Completion { scan_id, status, reason, summary },
             findings: findings.into_iter().map(reported).collect(),
             not_tested: ledger,
+            access,
         }
     }
 

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use comfy_table::{Attribute, Cell, Color, ContentArrangement, Table, presets};
 use parapet_platform::gate::Judgement;
-use parapet_scanner::{Finding, Severity};
+use parapet_scanner::{AccessMatrix, AccessVerdict, Finding, Severity};
 
 use super::report::Report;
 
 /// For a log or a file, which has no width of its own.
 const PLAIN_WIDTH: u16 = 120;
 const MOST_REASONS: usize = 10;
+const MOST_EXPOSED: usize = 20;
 
 pub fn render(report: &Report, judgement: &Judgement, terminal: bool) -> String {
     let sections = [
@@ -21,6 +22,7 @@ pub fn render(report: &Report, judgement: &Judgement, terminal: bool) -> String 
             report.weaknesses().filter(|finding| finding.severity >= Severity::Medium).map(proof),
         ),
         section("Attack chains (inferred, not carried out)", chains(report)),
+        section("Access", report.access.iter().flat_map(access)),
         section("Not tested", not_tested(report)),
         Some(format!("{}\n{}", totals(report), verdict_line(judgement))),
     ];
@@ -88,6 +90,24 @@ fn proof(finding: &Finding) -> String {
 fn chains(report: &Report) -> impl Iterator<Item = String> {
     let chains = report.completion.summary.attack_chains.iter();
     chains.map(|chain| format!("{} ({})\n    {}", chain.title, chain.severity, chain.narrative))
+}
+
+/// The count of each verdict, then the rows that are exposed.
+fn access(matrix: &AccessMatrix) -> impl Iterator<Item = String> {
+    let with = |verdict: AccessVerdict| matrix.rows.iter().filter(move |row| row.verdict == verdict);
+    let counts: Vec<_> =
+        AccessVerdict::ALL.iter().map(|verdict| format!("{} {verdict}", with(*verdict).count())).collect();
+    let totals = format!(
+        "Compared {}: {}. --format json has the matrix.",
+        matrix.identities.join(", "),
+        counts.join(", ").replace('_', " ")
+    );
+    let exposed = with(AccessVerdict::Exposed).take(MOST_EXPOSED).map(|row| {
+        let cells =
+            matrix.identities.iter().zip(&row.cells).map(|(who, cell)| format!("{who}: {}", cell.outcome));
+        format!("{}\n    {}", row.endpoint, cells.collect::<Vec<_>>().join("; "))
+    });
+    std::iter::once(totals).chain(exposed)
 }
 
 /// One line for each reason, with how often it applied and where it first did.

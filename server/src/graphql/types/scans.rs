@@ -1,13 +1,16 @@
 //! A scan and its results.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use async_graphql::{ComplexObject, Context, ID, SimpleObject};
 use chrono::{DateTime, Utc};
 use parapet_platform::{findings, scans};
+use tokio::sync::OnceCell;
 use uuid::Uuid;
 
-use super::{CoverageStatus, Depth, Finding, ScanStatus, Severity, each};
+use super::{
+    CoverageStatus, Depth, Finding, ScanStatus, Severity, access::AccessMatrix, each, provenance::Provenance,
+};
 use crate::graphql::{
     Result, caller,
     connection::{Connection, Nested, request},
@@ -33,6 +36,8 @@ pub struct Scan {
     finished_at: Option<DateTime<Utc>>,
     #[graphql(flatten)]
     summary: Summary,
+    #[graphql(flatten)]
+    provenance: Provenance,
     #[graphql(skip)]
     key: Uuid,
     #[graphql(skip)]
@@ -45,6 +50,7 @@ struct Siblings {
     ids: Vec<Uuid>,
     findings: Nested<Option<parapet_scanner::Severity>, findings::Finding>,
     ledgers: Nested<Option<parapet_scanner::CoverageStatus>, parapet_scanner::CoverageEntry>,
+    matrices: OnceCell<HashMap<Uuid, parapet_scanner::AccessMatrix>>,
 }
 
 #[ComplexObject]
@@ -78,6 +84,14 @@ impl Scan {
         let fetch = scans::ledgers(platform, actor, &self.siblings.ids, status, &page);
         self.siblings.ledgers.connect(self.key, (status, &page), fetch).await
     }
+
+    /// Who could do what. Null unless it compared identities.
+    #[graphql(complexity = "list_cost(None, child_complexity)")]
+    async fn access(&self, context: &Context<'_>) -> Result<Option<AccessMatrix>> {
+        let (platform, actor) = caller(context);
+        let fetch = || scans::access_of_scans(platform, actor, &self.siblings.ids);
+        Ok(self.siblings.matrices.get_or_try_init(fetch).await?.get(&self.key).cloned().map(Into::into))
+    }
 }
 
 impl From<scans::Scan> for Scan {
@@ -107,6 +121,7 @@ impl Scan {
             started_at: scan.started_at,
             finished_at: scan.finished_at,
             summary: scan.summary.into(),
+            provenance: scan.provenance.into(),
             key: scan.id,
             siblings,
         }

@@ -4,7 +4,10 @@ use async_graphql::{Enum, ID, InputObject, MaybeUndefined, SimpleObject};
 use chrono::{DateTime, Utc};
 use parapet_platform::targets;
 
-use super::{TargetAuthInput, each};
+use super::{
+    TargetAuthInput, each,
+    headers::{HeaderInput, by_name},
+};
 
 /// How much a target matters to the business.
 #[derive(Enum, Clone, Copy, PartialEq, Eq)]
@@ -72,6 +75,9 @@ pub struct Target {
     token: String,
     /// One for the target's own origin, then one for each of `origins`.
     proofs: Vec<Proof>,
+    /// The extra headers. Their values are never shown.
+    extra_header_names: Vec<String>,
+    has_client_certificate: bool,
 }
 
 impl From<targets::Target> for Target {
@@ -88,6 +94,8 @@ impl From<targets::Target> for Target {
             verified: target.verified,
             token: target.token,
             proofs: each(target.proofs),
+            extra_header_names: target.extra_header_names,
+            has_client_certificate: target.has_client_certificate,
         }
     }
 }
@@ -163,20 +171,35 @@ pub struct CreateTargetInput {
     load_only_origins: Option<Vec<String>>,
     /// Credentials for scans that give none.
     auth: Option<TargetAuthInput>,
+    /// For an access proxy in front of the target.
+    extra_headers: Option<Vec<HeaderInput>>,
+    /// As PEM.
+    #[graphql(secret)]
+    client_certificate: Option<String>,
+    #[graphql(secret)]
+    client_key: Option<String>,
 }
 
 impl From<CreateTargetInput> for targets::NewTarget {
     fn from(input: CreateTargetInput) -> Self {
-        let CreateTargetInput { url, tags, importance, origins, load_only_origins, auth } = input;
-        let (importance, auth) = (importance.map(Into::into), auth.map(Into::into));
-        Self { url, tags, importance, origins, load_only_origins, auth }
+        Self {
+            url: input.url,
+            tags: input.tags,
+            importance: input.importance.map(Into::into),
+            origins: input.origins,
+            load_only_origins: input.load_only_origins,
+            auth: input.auth.map(Into::into),
+            extra_headers: input.extra_headers.map(by_name),
+            client_certificate: input.client_certificate,
+            client_key: input.client_key,
+        }
     }
 }
 
 /// Changes to a target. What is left out stays as it is.
 #[derive(InputObject)]
 pub struct UpdateTargetInput {
-    /// A different URL drops the saved credentials.
+    /// A different URL drops the saved credentials, extra headers and client certificate.
     url: Option<String>,
     tags: Option<Vec<String>>,
     importance: Option<Importance>,
@@ -184,12 +207,31 @@ pub struct UpdateTargetInput {
     load_only_origins: Option<Vec<String>>,
     /// Replaces the saved credentials; `null` or `{}` removes them.
     auth: MaybeUndefined<TargetAuthInput>,
+    /// Replaces the extra headers; `null` or `[]` removes them.
+    extra_headers: MaybeUndefined<Vec<HeaderInput>>,
+    /// Replaces the client certificate and its key; `null` or an empty text removes both.
+    #[graphql(secret)]
+    client_certificate: MaybeUndefined<String>,
+    #[graphql(secret)]
+    client_key: Option<String>,
 }
 
 impl From<UpdateTargetInput> for targets::TargetChanges {
     fn from(input: UpdateTargetInput) -> Self {
-        let UpdateTargetInput { url, tags, importance, origins, load_only_origins, auth } = input;
-        let auth = (!auth.is_undefined()).then(|| auth.take().map(Into::into).unwrap_or_default());
-        Self { url, tags, importance: importance.map(Into::into), origins, load_only_origins, auth }
+        Self {
+            url: input.url,
+            tags: input.tags,
+            importance: input.importance.map(Into::into),
+            origins: input.origins,
+            load_only_origins: input.load_only_origins,
+            auth: null_as_empty(input.auth, Into::into),
+            extra_headers: null_as_empty(input.extra_headers, by_name),
+            client_certificate: null_as_empty(input.client_certificate, Into::into),
+            client_key: input.client_key,
+        }
     }
+}
+
+fn null_as_empty<T, U: Default>(given: MaybeUndefined<T>, read: impl FnOnce(T) -> U) -> Option<U> {
+    (!given.is_undefined()).then(|| given.take().map(read).unwrap_or_default())
 }

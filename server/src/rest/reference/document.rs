@@ -27,6 +27,7 @@ use crate::{
         (name = "auth", description = "Signing in and out."),
         (name = "targets", description = "What the organisation scans, and its proof of ownership."),
         (name = "scans", description = "Running and reading scans."),
+        (name = "playbooks", description = "Named, reusable scans, and their schedules."),
         (name = "findings", description = "What scans found, with proof."),
         (name = "checks", description = "What scans look for."),
         (name = "dashboard", description = "The organisation's posture."),

@@ -1,0 +1,163 @@
+//! What to scan and how: the flags, over the playbook, over the defaults.
+
+use std::{
+    num::NonZeroU32,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use anyhow::{Context, anyhow};
+use parapet_platform::{
+    Clock, SystemClock,
+    gate::FailOn,
+    playbooks::{Credentials, Definition},
+};
+use parapet_scanner::{
+    AuthFields, Depth, Description, DescriptionError, Egress, Plan, Target, fetch_description, find_browser,
+};
+
+use super::{
+    credentials::{self, CredentialFlags},
+    playbook,
+    reach::Reach,
+    refusal,
+};
+use crate::settings::{self, Variables};
+
+#[derive(clap::Args)]
+pub struct OrderFlags {
+    /// The URL to scan. Its origin and path are the scope [default: the playbook's, or else the description's]
+    #[arg(value_name = "URL", required_unless_present_any = ["openapi", "playbook"])]
+    target: Option<String>,
+    /// An OpenAPI description, a HAR file or a GraphQL endpoint, whose operations are scanned
+    #[arg(long, value_name = "FILE_OR_URL")]
+    openapi: Option<String>,
+    /// A playbook's YAML file, or one of pull-request, production, api and deep. Other flags override it
+    #[arg(long, value_name = "FILE_OR_BUILT_IN")]
+    playbook: Option<String>,
+    /// quick (reads only), standard (also probes inputs and submits forms) or full [default: standard]
+    #[arg(long)]
+    depth: Option<Depth>,
+    /// The least severity that fails: critical, high, medium or never [default: high]
+    #[arg(long)]
+    fail_on: Option<FailOn>,
+    /// The most requests a second
+    #[arg(long, value_name = "N")]
+    max_rps: Option<NonZeroU32>,
+    /// Also use links, forms and operations that delete things or change a password
+    #[arg(long)]
+    allow_destructive: bool,
+    /// The path of Chromium, or off [default: PARAPET_BROWSER, or else Chromium on PATH]
+    #[arg(long, value_name = "PATH")]
+    browser: Option<String>,
+    #[command(flatten, next_help_heading = "Reaching the target")]
+    reach: Reach,
+    #[command(flatten, next_help_heading = "Signing in to the target")]
+    credentials: CredentialFlags,
+}
+
+pub struct Order {
+    /// `None` where nothing names a target.
+    pub plan: Option<Plan>,
+    pub description: Option<Arc<Description>>,
+    pub fail_on: FailOn,
+}
+
+/// All of a plan but its target and description.
+struct Draft {
+    definition: Definition,
+    credentials: Credentials,
+    are_the_playbooks: bool,
+    browser: Option<PathBuf>,
+    reach: Reach,
+}
+
+impl OrderFlags {
+    pub async fn read(self, variables: &Variables, egress: &Egress) -> anyhow::Result<Order> {
+        let playbook = self.playbook.as_deref().map(playbook::read).transpose().context("--playbook")?;
+        let (mut definition, saved) = playbook.unwrap_or_default();
+        definition.depth = self.depth.unwrap_or(definition.depth);
+        definition.settings.max_rps = self.max_rps.map(NonZeroU32::get).or(definition.settings.max_rps);
+        definition.settings.allow_destructive |= self.allow_destructive;
+        let mut credentials = self.credentials.read()?;
+        let are_the_playbooks =
+            credentials.auth == AuthFields::default() && saved.auth != AuthFields::default();
+        if are_the_playbooks {
+            credentials.auth = saved.auth;
+            if credentials.other_users.is_empty() {
+                credentials.other_users = saved.other_users;
+            }
+        }
+        let browser = match &self.browser {
+            Some(chosen) => find_browser(Some(chosen)).context("--browser")?,
+            None => settings::browser(variables)?,
+        };
+        let draft = Draft { definition, credentials, are_the_playbooks, browser, reach: self.reach };
+
+        let target = self.target.as_ref().or(draft.definition.target.as_ref());
+        let mut plan = target.map(|target| draft.plan(Target::parse(target)?)).transpose()?;
+        let description = match (self.openapi, &draft.definition.spec_url) {
+            (Some(typed), _) if is_path(&typed) => {
+                let read = tokio::task::spawn_blocking(move || Description::read_file(Path::new(&typed)));
+                Some(read.await?.context("--openapi")?)
+            }
+            (Some(typed), _) => Some(draft.fetch(egress, plan.as_ref(), &typed).await.context("--openapi")?),
+            (None, Some(url)) => {
+                Some(draft.fetch(egress, plan.as_ref(), url).await.context("--playbook: spec_url")?)
+            }
+            (None, None) => None,
+        };
+        let description = description.map(Arc::new);
+        if plan.is_none() {
+            plan = description
+                .as_ref()
+                .and_then(|it| it.target())
+                .map(|target| draft.plan(target))
+                .transpose()?;
+        }
+        let plan = plan.map(|plan| Plan { description: description.clone(), ..plan });
+        Ok(Order { plan, description, fail_on: self.fail_on.unwrap_or(draft.definition.fail_on) })
+    }
+}
+
+impl Draft {
+    fn plan(&self, target: Target) -> anyhow::Result<Plan> {
+        let mut plan = Plan::new(target, SystemClock.now());
+        let users = plan.act_as(self.credentials.auth.clone(), self.credentials.other_users.clone());
+        if self.are_the_playbooks {
+            self.definition.admit_credentials_to(plan.target.as_str())?;
+            users.map_err(|error| anyhow!("--playbook: {}: {error}", error.field))?;
+        } else {
+            users.map_err(credentials::refusal)?;
+        }
+        self.definition.settings.apply(&mut plan)?;
+        self.reach.apply(&mut plan)?;
+        plan.depth = self.definition.depth;
+        plan.browser.clone_from(&self.browser);
+        Ok(plan)
+    }
+
+    /// Without a target, no secret is lent: the host of a description may be anyone's.
+    async fn fetch(&self, egress: &Egress, plan: Option<&Plan>, typed: &str) -> anyhow::Result<Description> {
+        let address = Target::parse(typed)?;
+        let bare =
+            Plan { ownership: self.reach.ownership(), ..Plan::new(address.clone(), SystemClock.now()) };
+        let fetched = Box::pin(fetch_description(egress.clone(), plan.unwrap_or(&bare), &address)).await;
+        fetched.map_err(|error| match error {
+            DescriptionError::Refused(refused) => refusal(refused),
+            DescriptionError::Unreachable(_) if plan.is_none() => {
+                anyhow!(
+                    "{error} If it needs credentials or extra headers, also give a URL to scan on its origin."
+                )
+            }
+            error => error.into(),
+        })
+    }
+}
+
+/// An address needs its scheme or a port, so that a mistyped file name is never looked up as a host.
+fn is_path(typed: &str) -> bool {
+    let host = typed.split('/').next().unwrap_or_default();
+    let has_port = host.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
+    Path::new(typed).exists() || !(typed.contains("://") || has_port)
+}

@@ -1,0 +1,77 @@
+//! The flags that say where the scan may go, and how it gets through an access proxy.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, anyhow, ensure};
+use parapet_scanner::{Ownership, Passage, Plan, Target, decode_text};
+use url::Url;
+
+#[derive(clap::Args)]
+pub struct Reach {
+    /// State that you are authorised to probe this public host
+    #[arg(long)]
+    authorized: bool,
+    /// A further origin to crawl and probe, such as the API's host
+    #[arg(long, value_name = "URL")]
+    origin: Vec<String>,
+    /// An origin that pages and logins may use, such as a CDN, and that is never probed
+    #[arg(long, value_name = "URL")]
+    load_only_origin: Vec<String>,
+    /// A header for every request, whoever is signed in. The variable has one a line
+    #[arg(long, value_name = "NAME: VALUE", env = "PARAPET_TARGET_EXTRA_HEADERS", hide_env_values = true)]
+    extra_header: Vec<String>,
+    /// A client certificate, as PEM
+    #[arg(long, value_name = "FILE")]
+    client_cert: Option<PathBuf>,
+    /// Its private key, as PEM, unless the certificate's file holds it too
+    #[arg(long, value_name = "FILE")]
+    client_key: Option<PathBuf>,
+}
+
+impl Reach {
+    pub fn ownership(&self) -> Ownership {
+        if self.authorized { Ownership::Asserted } else { Ownership::Unproven }
+    }
+
+    pub fn apply(&self, plan: &mut Plan) -> anyhow::Result<()> {
+        plan.ownership = self.ownership();
+        plan.origins = super::each_line("--origin", &self.origin, origin)?;
+        plan.origins.retain(|root| root.origin() != plan.target.url().origin());
+        plan.load_only_origins = super::each_line("--load-only-origin", &self.load_only_origin, origin)?;
+        for root in &plan.load_only_origins {
+            let is_probed = plan.origins.contains(root) || root.origin() == plan.target.url().origin();
+            ensure!(
+                !is_probed,
+                "--load-only-origin: {root} is probed by this scan, so it cannot be load-only"
+            );
+        }
+        let headers = super::each_line("--extra-header", &self.extra_header, |header| {
+            let (name, value) = header.split_once(':').context("expected \"Name: value\"")?;
+            Ok((name.to_owned(), value.to_owned()))
+        })?;
+        let certificate = self.client_cert.as_deref().map(pem).transpose().context("--client-cert")?;
+        let key = self.client_key.as_deref().map(pem).transpose().context("--client-key")?;
+        plan.passage = Passage::new(&headers, certificate.as_deref(), key.as_deref()).map_err(|error| {
+            let flag = match error.field {
+                "extra_headers" => "extra-header",
+                "client_certificate" => "client-cert",
+                _ => "client-key",
+            };
+            anyhow!("--{flag}: {error}")
+        })?;
+        Ok(())
+    }
+}
+
+fn origin(typed: &str) -> anyhow::Result<Url> {
+    let url = Target::parse(typed)?.url().clone();
+    let origin = url.origin().ascii_serialization();
+    ensure!(url.path() == "/" && url.query().is_none(), "an origin has no path or query: give {origin}");
+    Ok(url)
+}
+
+fn pem(path: &Path) -> anyhow::Result<String> {
+    let text = decode_text(&std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?);
+    ensure!(!text.trim().is_empty(), "{} is empty", path.display());
+    Ok(text)
+}

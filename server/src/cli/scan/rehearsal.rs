@@ -1,0 +1,29 @@
+//! For people: what `--preview` and `--test-login` learn without scanning.
+
+use parapet_scanner::{LoginTest, Preview, Treatment};
+
+pub fn preview(preview: &Preview) -> String {
+    let target = preview.target.as_deref().unwrap_or("a URL that has yet to be given");
+    let mut lines = vec![format!("{} ({}), at {target}\n", preview.title, preview.format)];
+    for operation in &preview.operations {
+        lines.push(format!("{:<12} {:<7} {}", operation.treatment, operation.method, operation.path));
+        lines.extend(operation.reason.iter().map(|reason| format!("{:21}{reason}", "")));
+    }
+    let counts = Treatment::ALL.iter().map(|treatment| {
+        let count = preview.operations.iter().filter(|operation| operation.treatment == *treatment).count();
+        format!("{count} {treatment}")
+    });
+    lines.push(format!(
+        "\n{} operations: {}. --format json shows the requests.",
+        preview.operations.len(),
+        counts.collect::<Vec<_>>().join(", ")
+    ));
+    // A description is someone else's text, and must not command the terminal.
+    lines.join("\n").replace(|c: char| c.is_control() && c != '\n', " ")
+}
+
+pub fn login(test: &LoginTest) -> String {
+    let steps = test.steps.iter().enumerate().map(|(index, step)| format!("{:>2}. {step}\n", index + 1));
+    let verdict = if test.succeeded { "PASS" } else { "FAIL" };
+    format!("{}{verdict}: {}", steps.collect::<String>(), test.summary)
+}

@@ -1,0 +1,84 @@
+//! The root fields for playbooks.
+
+use async_graphql::{Context, ID, Object};
+use parapet_platform::playbooks;
+
+use super::{
+    Result, caller,
+    connection::{Connection, connect},
+    limits::list_cost,
+    types::{
+        Scan,
+        playbooks::{Playbook, PlaybookInput, RunPlaybookInput},
+    },
+};
+
+#[derive(Default)]
+pub struct PlaybookReads;
+
+#[Object]
+impl PlaybookReads {
+    /// One playbook, by its id or its name. Needs the pro plan.
+    async fn playbook(&self, context: &Context<'_>, id: ID) -> Result<Playbook> {
+        let (platform, actor) = caller(context);
+        Ok(playbooks::get(platform, actor, &id).await?.into())
+    }
+
+    /// The built-in playbooks, then the organisation's own, oldest first. Needs the pro plan.
+    #[graphql(complexity = "list_cost(first, child_complexity)")]
+    async fn playbooks(
+        &self,
+        context: &Context<'_>,
+        first: Option<i32>,
+        after: Option<String>,
+    ) -> Result<Connection<Playbook>> {
+        let (platform, actor) = caller(context);
+        connect(first, after, |page| async move { playbooks::list(platform, actor, &page).await }).await
+    }
+}
+
+#[derive(Default)]
+pub struct PlaybookWrites;
+
+#[Object]
+impl PlaybookWrites {
+    /// Adds a playbook. Needs the analyst role and the pro plan.
+    async fn create_playbook(&self, context: &Context<'_>, input: PlaybookInput) -> Result<Playbook> {
+        let (platform, actor) = caller(context);
+        Ok(playbooks::create(platform, actor, input.into()).await?.into())
+    }
+
+    /// Replaces a playbook's settings. Credentials that are left out stay, unless the target's origin changes.
+    async fn update_playbook(&self, context: &Context<'_>, id: ID, input: PlaybookInput) -> Result<Playbook> {
+        let (platform, actor) = caller(context);
+        Ok(playbooks::update(platform, actor, &id, input.into()).await?.into())
+    }
+
+    /// Adds a playbook from YAML, or replaces the settings of the playbook `replace`.
+    async fn import_playbook(
+        &self,
+        context: &Context<'_>,
+        #[graphql(secret)] yaml: String,
+        replace: Option<ID>,
+    ) -> Result<Playbook> {
+        let (platform, actor) = caller(context);
+        Ok(playbooks::import(platform, actor, &yaml, replace.as_ref().map(|id| id.as_str())).await?.into())
+    }
+
+    /// Deletes a playbook with its credentials and schedules, and gives its id.
+    async fn delete_playbook(&self, context: &Context<'_>, id: ID) -> Result<ID> {
+        let (platform, actor) = caller(context);
+        Ok(playbooks::delete(platform, actor, &id).await?.into())
+    }
+
+    /// Queues a scan by a playbook.
+    async fn run_playbook(
+        &self,
+        context: &Context<'_>,
+        id: ID,
+        input: Option<RunPlaybookInput>,
+    ) -> Result<Scan> {
+        let (platform, actor) = caller(context);
+        Ok(playbooks::run(platform, actor, &id, input.map(Into::into).unwrap_or_default()).await?.into())
+    }
+}

@@ -1,0 +1,81 @@
+//! The root fields for schedules.
+
+use async_graphql::{Context, ID, Object};
+use parapet_platform::schedules;
+
+use super::{
+    Result, caller,
+    connection::{Connection, connect},
+    limits::list_cost,
+    types::schedules::{CreateScheduleInput, Firing, Schedule, UpdateScheduleInput},
+};
+
+#[derive(Default)]
+pub struct ScheduleReads;
+
+#[Object]
+impl ScheduleReads {
+    /// One schedule.
+    async fn schedule(&self, context: &Context<'_>, id: ID) -> Result<Schedule> {
+        let (platform, actor) = caller(context);
+        Ok(schedules::get(platform, actor, &id).await?.into())
+    }
+
+    /// Schedules, newest first.
+    #[graphql(complexity = "list_cost(first, child_complexity)")]
+    async fn schedules(
+        &self,
+        context: &Context<'_>,
+        first: Option<i32>,
+        after: Option<String>,
+        playbook_id: Option<ID>,
+    ) -> Result<Connection<Schedule>> {
+        let (platform, actor) = caller(context);
+        let playbook = playbook_id.as_ref().map(|id| id.as_str());
+        connect(first, after, |page| async move { schedules::list(platform, actor, playbook, &page).await })
+            .await
+    }
+
+    /// What came of each time that a schedule was due, newest first.
+    #[graphql(complexity = "list_cost(first, child_complexity)")]
+    async fn schedule_firings(
+        &self,
+        context: &Context<'_>,
+        id: ID,
+        first: Option<i32>,
+        after: Option<String>,
+    ) -> Result<Connection<Firing>> {
+        let (platform, actor) = caller(context);
+        connect(first, after, |page| async move { schedules::firings(platform, actor, &id, &page).await })
+            .await
+    }
+}
+
+#[derive(Default)]
+pub struct ScheduleWrites;
+
+#[Object]
+impl ScheduleWrites {
+    /// Runs a playbook at set times. Needs the analyst role and the pro plan.
+    async fn create_schedule(&self, context: &Context<'_>, input: CreateScheduleInput) -> Result<Schedule> {
+        let (platform, actor) = caller(context);
+        Ok(schedules::create(platform, actor, input.into()).await?.into())
+    }
+
+    /// Changes, pauses or resumes a schedule.
+    async fn update_schedule(
+        &self,
+        context: &Context<'_>,
+        id: ID,
+        input: UpdateScheduleInput,
+    ) -> Result<Schedule> {
+        let (platform, actor) = caller(context);
+        Ok(schedules::update(platform, actor, &id, input.into()).await?.into())
+    }
+
+    /// Deletes a schedule, and gives its id.
+    async fn delete_schedule(&self, context: &Context<'_>, id: ID) -> Result<ID> {
+        let (platform, actor) = caller(context);
+        Ok(schedules::delete(platform, actor, &id).await?.into())
+    }
+}

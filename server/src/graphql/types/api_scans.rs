@@ -1,0 +1,100 @@
+//! Descriptions, and what a scan would make of one.
+
+use async_graphql::{Enum, InputObject, SimpleObject};
+use parapet_platform::api_scans::ApiScanRequest;
+
+use super::{Depth, TargetAuthInput, each};
+
+/// What a scan does with an operation.
+#[derive(Enum, Clone, Copy, PartialEq, Eq)]
+#[graphql(remote = "parapet_scanner::Treatment")]
+pub enum Treatment {
+    /// It is called, and its inputs are probed unless the scan is quick.
+    Call,
+    /// It is called only on objects that the scan creates.
+    OwnObjects,
+    /// It is not called.
+    LeaveAlone,
+    /// Its description is broken.
+    Broken,
+}
+
+/// A description to preview or scan. Give `spec` or `specUrl`.
+#[derive(InputObject)]
+pub struct ApiScanInput {
+    /// Its text, of up to 20 MiB. Pass it as a variable.
+    #[graphql(secret)]
+    spec: Option<String>,
+    spec_url: Option<String>,
+    /// In place of the description's servers.
+    target: Option<String>,
+    depth: Option<Depth>,
+    auth: Option<TargetAuthInput>,
+    /// Up to four further users, whose access is compared with that of `auth`.
+    other_users: Option<Vec<TargetAuthInput>>,
+    allow_destructive: Option<bool>,
+}
+
+impl From<ApiScanInput> for ApiScanRequest {
+    fn from(input: ApiScanInput) -> Self {
+        Self {
+            spec: input.spec,
+            spec_url: input.spec_url,
+            target: input.target,
+            depth: input.depth.map(Into::into),
+            auth: input.auth.map(Into::into),
+            other_users: input.other_users.map(each),
+            allow_destructive: input.allow_destructive,
+        }
+    }
+}
+
+/// The operations of a description, and what a scan would do with each.
+#[derive(SimpleObject)]
+pub struct ApiPreview {
+    title: String,
+    format: String,
+    /// Null if the description names no host: a scan then needs a target.
+    target: Option<String>,
+    operations: Vec<OperationPreview>,
+}
+
+impl From<parapet_scanner::Preview> for ApiPreview {
+    fn from(it: parapet_scanner::Preview) -> Self {
+        Self { title: it.title, format: it.format, target: it.target, operations: each(it.operations) }
+    }
+}
+
+/// One operation.
+#[derive(SimpleObject)]
+pub struct OperationPreview {
+    method: String,
+    path: String,
+    url: String,
+    operation_id: Option<String>,
+    summary: Option<String>,
+    needs_credentials: bool,
+    treatment: Treatment,
+    /// Why it is not simply called.
+    reason: Option<String>,
+    inputs: Vec<String>,
+    /// The first request that would be sent, as HTTP text without credentials.
+    request: String,
+}
+
+impl From<parapet_scanner::OperationPreview> for OperationPreview {
+    fn from(it: parapet_scanner::OperationPreview) -> Self {
+        Self {
+            method: it.method,
+            path: it.path,
+            url: it.url,
+            operation_id: it.operation_id,
+            summary: it.summary,
+            needs_credentials: it.needs_credentials,
+            treatment: it.treatment.into(),
+            reason: it.reason,
+            inputs: it.inputs,
+            request: it.request,
+        }
+    }
+}

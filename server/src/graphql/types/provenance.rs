@@ -1,0 +1,52 @@
+//! Where a scan came from.
+
+use async_graphql::{ID, SimpleObject};
+use parapet_platform::scans;
+
+/// Where a scan came from.
+#[derive(SimpleObject)]
+pub struct Provenance {
+    /// The playbook that it ran, which may since have been changed or deleted.
+    playbook: Option<PlaybookRef>,
+    /// The schedule that started it.
+    schedule_id: Option<ID>,
+    /// The description that it was given.
+    description: Option<DescriptionSummary>,
+}
+
+impl From<scans::Provenance> for Provenance {
+    fn from(it: scans::Provenance) -> Self {
+        Self {
+            playbook: it.playbook.map(Into::into),
+            schedule_id: it.schedule_id.map(Into::into),
+            description: it.description.map(Into::into),
+        }
+    }
+}
+
+/// Names a playbook.
+#[derive(SimpleObject)]
+pub struct PlaybookRef {
+    id: ID,
+    name: String,
+}
+
+impl From<scans::PlaybookRef> for PlaybookRef {
+    fn from(it: scans::PlaybookRef) -> Self {
+        Self { id: it.id.into(), name: it.name }
+    }
+}
+
+/// What a description is of.
+#[derive(SimpleObject)]
+pub struct DescriptionSummary {
+    title: String,
+    format: String,
+    operation_count: usize,
+}
+
+impl From<scans::DescriptionSummary> for DescriptionSummary {
+    fn from(it: scans::DescriptionSummary) -> Self {
+        Self { title: it.title, format: it.format, operation_count: it.operation_count }
+    }
+}

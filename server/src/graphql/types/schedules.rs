@@ -1,0 +1,104 @@
+//! Schedules and their firings.
+
+use async_graphql::{ID, InputObject, SimpleObject};
+use chrono::{DateTime, Utc};
+use parapet_platform::schedules;
+
+use super::provenance::PlaybookRef;
+
+/// A playbook that runs at set times.
+#[derive(SimpleObject)]
+pub struct Schedule {
+    id: ID,
+    playbook: PlaybookRef,
+    /// In place of the playbook's own.
+    target: Option<String>,
+    cron: String,
+    time_zone: String,
+    paused: bool,
+    /// Null while it is paused.
+    next_run_at: Option<DateTime<Utc>>,
+    last_firing: Option<Firing>,
+    created_at: DateTime<Utc>,
+}
+
+impl From<schedules::Schedule> for Schedule {
+    fn from(it: schedules::Schedule) -> Self {
+        Self {
+            id: it.id.into(),
+            playbook: it.playbook.into(),
+            target: it.target,
+            cron: it.cron,
+            time_zone: it.time_zone,
+            paused: it.paused,
+            next_run_at: it.next_run_at,
+            last_firing: it.last_firing.map(Into::into),
+            created_at: it.created_at,
+        }
+    }
+}
+
+/// One time that a schedule was due: a scan, or a refusal.
+#[derive(SimpleObject)]
+pub struct Firing {
+    id: ID,
+    due_at: DateTime<Utc>,
+    /// Null if it was refused.
+    scan_id: Option<ID>,
+    /// The refusal's stable name, such as `quota_exceeded`.
+    code: Option<String>,
+    /// Why it was refused.
+    reason: Option<String>,
+}
+
+impl From<schedules::Firing> for Firing {
+    fn from(it: schedules::Firing) -> Self {
+        Self {
+            id: it.id.into(),
+            due_at: it.due_at,
+            scan_id: it.scan_id.map(Into::into),
+            code: it.code,
+            reason: it.reason,
+        }
+    }
+}
+
+/// A schedule to add.
+#[derive(InputObject)]
+pub struct CreateScheduleInput {
+    playbook_id: ID,
+    target: Option<String>,
+    /// Five fields, such as `0 3 * * 1-5`. Runs must be at least 15 minutes apart.
+    cron: String,
+    /// An IANA name, such as `Europe/Berlin`. `UTC` unless given.
+    time_zone: Option<String>,
+    paused: Option<bool>,
+}
+
+impl From<CreateScheduleInput> for schedules::NewSchedule {
+    fn from(input: CreateScheduleInput) -> Self {
+        Self {
+            playbook_id: input.playbook_id.0,
+            target: input.target,
+            cron: input.cron,
+            time_zone: input.time_zone,
+            paused: input.paused,
+        }
+    }
+}
+
+/// Changes to a schedule. What is left out stays as it is.
+#[derive(InputObject)]
+pub struct UpdateScheduleInput {
+    /// An empty text gives the playbook's own back.
+    target: Option<String>,
+    cron: Option<String>,
+    time_zone: Option<String>,
+    paused: Option<bool>,
+}
+
+impl From<UpdateScheduleInput> for schedules::ScheduleChanges {
+    fn from(input: UpdateScheduleInput) -> Self {
+        Self { target: input.target, cron: input.cron, time_zone: input.time_zone, paused: input.paused }
+    }
+}

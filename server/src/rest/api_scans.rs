@@ -1,0 +1,50 @@
+//! `/api-scanner`: previewing and scanning the operations of a description.
+
+use axum::{Json, extract::State, http::StatusCode};
+use parapet_platform::{
+    api_scans::{self, ApiScanRequest},
+    scans::Scan,
+};
+use parapet_scanner::Preview;
+
+use super::{LargeBody, Result};
+use crate::{credentials::Caller, state::AppState};
+
+/// Preview a description
+///
+/// Lists its operations and what a scan would do with each. It calls none, uses no quota and needs the `pro` plan.
+#[utoipa::path(post, path = "/api-scanner/preview", tag = "scans", request_body = ApiScanRequest,
+    security(("bearer" = []), ("cookie" = []), ("api_key" = ["scan:run"])),
+    responses(
+        (status = 200, description = "The operations.", body = Preview),
+        (status = 403, description = "The role, scope or plan does not allow it, or an address may not be reached or is not proven."),
+        (status = 413, description = "The description is larger than 20 MiB."),
+    ),
+)]
+pub async fn preview_api(
+    State(state): State<AppState>,
+    Caller(actor): Caller,
+    LargeBody { body, .. }: LargeBody<ApiScanRequest>,
+) -> Result<Json<Preview>> {
+    Ok(Json(api_scans::preview(&state.platform, &actor, body).await?))
+}
+
+/// Scan a description's operations
+///
+/// Needs the `pro` plan.
+#[utoipa::path(post, path = "/api-scanner/scans", tag = "scans", request_body = ApiScanRequest,
+    security(("bearer" = []), ("cookie" = []), ("api_key" = ["scan:run"])),
+    responses(
+        (status = 201, description = "The queued scan.", body = Scan),
+        (status = 403, description = "The role, scope or plan does not allow it, or an address may not be reached or is not proven."),
+        (status = 413, description = "The description is larger than 20 MiB."),
+        (status = 429, description = "The daily scan quota is used up."),
+    ),
+)]
+pub async fn start_api_scan(
+    State(state): State<AppState>,
+    Caller(actor): Caller,
+    LargeBody { body, .. }: LargeBody<ApiScanRequest>,
+) -> Result<(StatusCode, Json<Scan>)> {
+    Ok((StatusCode::CREATED, Json(api_scans::start(&state.platform, &actor, body).await?)))
+}

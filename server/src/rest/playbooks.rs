@@ -1,0 +1,189 @@
+//! `/security/playbooks`: named, reusable scans.
+
+use axum::{
+    Json,
+    extract::State,
+    http::{StatusCode, header},
+    response::IntoResponse,
+};
+use parapet_platform::{
+    playbooks::{self, Playbook, PlaybookFields, RunRequest},
+    scans::Scan,
+};
+use serde::Deserialize;
+use utoipa::IntoParams;
+
+use super::{
+    Result,
+    input::{Body, OptionalBody, Path, Query, Text},
+    list::{List, list, list_query},
+};
+use crate::{
+    credentials::{Caller, User},
+    state::AppState,
+};
+
+list_query! {
+    struct PlaybooksQuery {}
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct ImportQuery {
+    /// The playbook whose settings the file replaces. Without it, a playbook is added.
+    replace: Option<String>,
+}
+
+/// Add a playbook
+///
+/// Needs the `analyst` role and the `pro` plan.
+#[utoipa::path(post, path = "/security/playbooks", tag = "playbooks", request_body = PlaybookFields,
+    security(("bearer" = []), ("cookie" = [])),
+    responses(
+        (status = 201, description = "The playbook.", body = Playbook),
+        (status = 409, description = "The name is taken."),
+    ),
+)]
+pub async fn create_playbook(
+    State(state): State<AppState>,
+    User(actor): User,
+    Body(fields): Body<PlaybookFields>,
+) -> Result<(StatusCode, Json<Playbook>)> {
+    Ok((StatusCode::CREATED, Json(playbooks::create(&state.platform, &actor, fields).await?)))
+}
+
+/// List playbooks
+///
+/// The built-in ones, then the organisation's own, oldest first.
+#[utoipa::path(get, path = "/security/playbooks", tag = "playbooks",
+    params(PlaybooksQuery),
+    security(("bearer" = []), ("cookie" = [])),
+    responses((status = 200, description = "A page of playbooks.", body = List<Playbook>)),
+)]
+pub async fn list_playbooks(
+    State(state): State<AppState>,
+    User(actor): User,
+    Query(query): Query<PlaybooksQuery>,
+) -> Result<Json<List<Playbook>>> {
+    Ok(list(playbooks::list(&state.platform, &actor, &query.page()).await?))
+}
+
+/// Read a playbook
+#[utoipa::path(get, path = "/security/playbooks/{id}", tag = "playbooks",
+    params(("id" = String, Path, description = "The playbook's id or name.")),
+    security(("bearer" = []), ("cookie" = [])),
+    responses((status = 200, description = "The playbook.", body = Playbook)),
+)]
+pub async fn get_playbook(
+    State(state): State<AppState>,
+    User(actor): User,
+    Path(id): Path<String>,
+) -> Result<Json<Playbook>> {
+    Ok(Json(playbooks::get(&state.platform, &actor, &id).await?))
+}
+
+/// Replace a playbook's settings
+///
+/// Credentials that are left out stay, unless the target's origin changes.
+#[utoipa::path(put, path = "/security/playbooks/{id}", tag = "playbooks", request_body = PlaybookFields,
+    params(("id" = String, Path, description = "The playbook's id or name.")),
+    security(("bearer" = []), ("cookie" = [])),
+    responses(
+        (status = 200, description = "The playbook.", body = Playbook),
+        (status = 409, description = "The name is taken, or the playbook is built in."),
+    ),
+)]
+pub async fn update_playbook(
+    State(state): State<AppState>,
+    User(actor): User,
+    Path(id): Path<String>,
+    Body(fields): Body<PlaybookFields>,
+) -> Result<Json<Playbook>> {
+    Ok(Json(playbooks::update(&state.platform, &actor, &id, fields).await?))
+}
+
+/// Delete a playbook
+///
+/// Its credentials and schedules go with it; its scans stay.
+#[utoipa::path(delete, path = "/security/playbooks/{id}", tag = "playbooks",
+    params(("id" = String, Path, description = "The playbook's id or name.")),
+    security(("bearer" = []), ("cookie" = [])),
+    responses(
+        (status = 204, description = "The playbook is deleted."),
+        (status = 409, description = "It is built in."),
+    ),
+)]
+pub async fn delete_playbook(
+    State(state): State<AppState>,
+    User(actor): User,
+    Path(id): Path<String>,
+) -> Result<StatusCode> {
+    playbooks::delete(&state.platform, &actor, &id).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Import a playbook from YAML
+///
+/// The body is the file. A refusal gives the line.
+#[utoipa::path(post, path = "/security/playbooks/import", tag = "playbooks", request_body(content = String, content_type = "application/yaml", example = "name: Nightly"),
+    params(ImportQuery),
+    security(("bearer" = []), ("cookie" = [])),
+    responses(
+        (status = 200, description = "The playbook that was replaced.", body = Playbook),
+        (status = 201, description = "The new playbook.", body = Playbook),
+        (status = 409, description = "The name is taken, or the playbook is built in."),
+    ),
+)]
+pub async fn import_playbook(
+    State(state): State<AppState>,
+    User(actor): User,
+    Query(ImportQuery { replace }): Query<ImportQuery>,
+    Text(yaml): Text,
+) -> Result<(StatusCode, Json<Playbook>)> {
+    let playbook = playbooks::import(&state.platform, &actor, &yaml, replace.as_deref()).await?;
+    Ok((if replace.is_some() { StatusCode::OK } else { StatusCode::CREATED }, Json(playbook)))
+}
+
+/// Export a playbook as YAML
+///
+/// Credentials are never exported.
+#[utoipa::path(get, path = "/security/playbooks/{id}/export", tag = "playbooks",
+    params(("id" = String, Path, description = "The playbook's id or name.")),
+    security(("bearer" = []), ("cookie" = [])),
+    responses((status = 200, description = "The file.", body = String, content_type = "application/yaml")),
+)]
+pub async fn export_playbook(
+    State(state): State<AppState>,
+    User(actor): User,
+    Path(id): Path<String>,
+) -> Result<impl IntoResponse> {
+    let playbook = playbooks::get(&state.platform, &actor, &id).await?;
+    let headers = [
+        (header::CONTENT_TYPE, "application/yaml".to_owned()),
+        (header::CONTENT_DISPOSITION, format!("attachment; filename=\"playbook-{}.yaml\"", playbook.id)),
+    ];
+    Ok((headers, playbook.definition.to_yaml()?))
+}
+
+/// Run a playbook
+///
+/// `GET /webhook/scan/{scan_id}` gives the scan's verdict, at the playbook's `fail_on`.
+#[utoipa::path(post, path = "/security/playbooks/{id}/run", tag = "playbooks", request_body = Option<RunRequest>,
+    params(("id" = String, Path, description = "The playbook's id or name.")),
+    security(("bearer" = []), ("cookie" = []), ("api_key" = ["scan:run"])),
+    responses(
+        (status = 201, description = "The queued scan.", body = Scan),
+        (status = 403, description = "The role, scope or plan does not allow it, or an address may not be reached or is not proven."),
+        (status = 429, description = "The daily scan quota is used up."),
+    ),
+)]
+pub async fn run_playbook(
+    State(state): State<AppState>,
+    Caller(actor): Caller,
+    Path(id): Path<String>,
+    OptionalBody(request): OptionalBody<RunRequest>,
+) -> Result<(StatusCode, Json<Scan>)> {
+    let scan = playbooks::run(&state.platform, &actor, &id, request.unwrap_or_default()).await?;
+    Ok((StatusCode::CREATED, Json(scan)))
+}
