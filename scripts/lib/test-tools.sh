@@ -19,6 +19,13 @@ need_stores() {
     have mariadb-install-db || install_packages "the MariaDB server" mariadb-server mariadb-server mariadb
 }
 
+# For scripts/self-scan. Only Linux has network namespaces, and only there does its test run.
+need_namespaces() {
+    [[ $(uname) == Linux ]] || return 0
+    have unshare || install_packages unshare util-linux util-linux util-linux
+    PATH=$PATH:/usr/sbin:/sbin have ip || install_packages "the ip command" iproute2 iproute iproute2
+}
+
 # The same names as end2end/harness/chromium.ts looks for.
 need_chromium() {
     local name

@@ -78,6 +78,11 @@ impl World {
                 let target = self.owner.post("/security/targets", json!({"url": self.new_url()})).await;
                 text(&target.expect(201)["id"])
             }
+            "playbook" => self.playbook().await,
+            "schedule" => {
+                let new = json!({"playbook_id": self.playbook().await, "cron": "0 3 * * *"});
+                text(&self.owner.post("/security/schedules", new).await.expect(201)["id"])
+            }
             "finding" => self.finding.clone(),
             "member" => self.member().await,
             "invitation" => text(&self.invitation().await["id"]),
@@ -92,6 +97,8 @@ impl World {
             "check" => "server-side-request".to_owned(),
             "down_url" => self.down.url(),
             "new_url" => self.new_url(),
+            "new_name" => new_email(),
+            "spec" => "{openapi: 3.1.0, paths: {/pets: {get: {}}}}".to_owned(),
             "new_email" => new_email(),
             "email" => self.owner.me("email").await,
             "refresh_token" => {
@@ -131,6 +138,11 @@ impl World {
 
     fn new_url(&self) -> String {
         format!("{}{}", self.down.url(), uuid::Uuid::new_v4().simple())
+    }
+
+    async fn playbook(&self) -> String {
+        let new = json!({"name": new_email(), "target": self.down.url()});
+        text(&self.owner.post("/security/playbooks", new).await.expect(201)["id"])
     }
 
     async fn member(&self) -> String {

@@ -12,7 +12,12 @@ use super::{Client, in_time};
 /// With none of the developer's own settings.
 pub fn parapet(arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_parapet"));
-    command.args(arguments).env_clear().env("PARAPET_LISTEN", "127.0.0.1:0").kill_on_drop(true);
+    command
+        .args(arguments)
+        .env_clear()
+        .env("PARAPET_LISTEN", "127.0.0.1:0")
+        .env("PARAPET_BROWSER", "off")
+        .kill_on_drop(true);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command
 }

@@ -82,6 +82,17 @@ impl Client {
         Reply::to(self.request(Method::PATCH, path).json(&body)).await
     }
 
+    pub async fn put(&self, path: &str, body: Value) -> Reply {
+        Reply::to(self.request(Method::PUT, path).json(&body)).await
+    }
+
+    /// Waits for the end of the scan that a reply has started, and returns it as it then stands.
+    pub async fn ended(&self, started: Reply) -> Value {
+        let id = started.expect(201)["id"].as_str().unwrap();
+        self.events(id).await.rest().await;
+        self.get(&format!("/security/scans/{id}")).await.body
+    }
+
     /// A field of the signed-in user.
     pub async fn me(&self, field: &str) -> String {
         self.get("/auth/me").await.str(field).to_owned()

@@ -6,6 +6,7 @@ mod client;
 mod deployment;
 pub mod dns;
 pub mod idp;
+pub mod notes;
 mod relay;
 pub mod site;
 mod socket;
