@@ -84,6 +84,18 @@ pub fn write_yaml(value: &impl Serialize) -> Result<String, YamlError> {
     serde_saphyr::to_string(value).map_err(|error| YamlError(error.to_string()))
 }
 
+/// A text without what pasting it from a chat or a web page adds. Each line stays where it was.
+fn as_meant(text: &str) -> String {
+    let text = text.trim_start_matches('\u{feff}');
+    let line = |line: &str| match line.trim_start_matches([' ', '\u{a0}']) {
+        _ if line.starts_with("```") && text.trim_start().starts_with("```") => "\n".into(),
+        rest => {
+            " ".repeat(line[..line.len() - rest.len()].chars().count()) + &rest.replacen(":\u{a0}", ": ", 1)
+        }
+    };
+    text.split_inclusive('\n').map(line).collect()
+}
+
 fn read_with<T: DeserializeOwned>(text: &str, duplicate_keys: DuplicateKeyPolicy) -> Result<T, YamlError> {
     let options: Options = serde_saphyr::options! {
         duplicate_keys: duplicate_keys,
@@ -97,7 +109,7 @@ fn read_with<T: DeserializeOwned>(text: &str, duplicate_keys: DuplicateKeyPolicy
             enforce_alias_anchor_ratio: false,
         },
     };
-    serde_saphyr::from_str_with_options(text.trim_start_matches('\u{feff}'), options).map_err(|error| {
+    serde_saphyr::from_str_with_options(&as_meant(text), options).map_err(|error| {
         let message = error.without_snippet().to_string();
         let line = error.location().map(|at| format!(" at line {}", at.line())).unwrap_or_default();
         YamlError(match error.budget_breach().is_some() || message.contains("limit exceeded") {

@@ -40,6 +40,7 @@ fn every_way_of_saving_gives_the_same_description() {
     for text in [
         format!("\u{feff}{}", DESCRIPTION.replace('\n', "\r\n")),
         decode_text(&utf16),
+        format!("```yaml\n{}```\n", DESCRIPTION.replacen(": ", ":\u{a0}", 1).replace("\n  ", "\n\u{a0} ")),
         anchored.replace("get: { security: [] }", "get: { <<: *open }"),
         format!("\u{feff}{},}}", as_json.strip_suffix('}').unwrap()),
         as_json,
