@@ -57,6 +57,18 @@ export class Api {
     return data.startScan.id;
   }
 
+  /** Returns its id. */
+  async createPlaybook(input: object): Promise<string> {
+    const mutation = "mutation($input: PlaybookInput!) { createPlaybook(input: $input) { id } }";
+    return (await this.graphql<{ createPlaybook: { id: string } }>(mutation, { input })).createPlaybook.id;
+  }
+
+  /** Returns its id. */
+  async createSchedule(input: object): Promise<string> {
+    const mutation = "mutation($input: CreateScheduleInput!) { createSchedule(input: $input) { id } }";
+    return (await this.graphql<{ createSchedule: { id: string } }>(mutation, { input })).createSchedule.id;
+  }
+
   /** The scan, once it has ended. */
   async outcome(id: string): Promise<Scan> {
     const query = `query($id: ID!) { scan(id: $id) {

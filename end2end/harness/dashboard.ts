@@ -36,3 +36,22 @@ export const connection = (page: Page): Locator => page.getByRole("status", { na
 export const findingRows = (page: Page): Locator => page.locator(".findings tbody tr");
 export const navigation = (page: Page, name: string): Locator =>
   page.getByRole("navigation", { name: "Main" }).getByRole("link", { name });
+
+/** A page, or a part of one. */
+type Scope = Page | Locator;
+
+export const field = (scope: Scope, label: string): Locator =>
+  scope.getByRole("textbox", { name: label, exact: true });
+export const group = (scope: Scope, name: string): Locator => scope.getByRole("group", { name, exact: true });
+export const choose = (scope: Scope, name: string): Promise<void> =>
+  scope.getByRole("radio", { name: new RegExp(`^${name}`) }).check();
+export const press = (scope: Scope, name: string): Promise<void> =>
+  scope.getByRole("button", { name, exact: true }).click();
+export const follow = (scope: Scope, name: string): Promise<void> =>
+  scope.getByRole("link", { name, exact: true }).click();
+export const start = (page: Page): Promise<void> => press(page, "Start scan");
+
+/** Types into several fields, by their labels. */
+export async function fill(scope: Scope, values: Record<string, string>): Promise<void> {
+  for (const [label, value] of Object.entries(values)) await field(scope, label).fill(value);
+}

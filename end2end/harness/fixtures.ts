@@ -4,6 +4,7 @@ import { test as base, expect, type BrowserContext } from "@playwright/test";
 
 import { Api } from "./api";
 import { INSECURE_HOST } from "./chromium";
+import { startNotes, type Notes } from "./notes";
 import { ADMIN, startParapet, type Parapet } from "./parapet";
 import { valveBefore, type Valve } from "./targets";
 
@@ -15,6 +16,8 @@ interface Fixtures {
   api: Api;
   /** The practice shop, behind a valve. */
   valve: Valve;
+  /** A small API with a description. */
+  notes: Notes;
   /** The console messages that a test provokes on purpose. Any other fails it. */
   expectedComplaints: RegExp[];
 }
@@ -42,6 +45,13 @@ export const test = base.extend<Fixtures>({
     const valve = await valveBefore(parapet.shop);
     await use(valve);
     await valve.close();
+  },
+
+  // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern
+  notes: async ({}, use) => {
+    const notes = await startNotes();
+    await use(notes);
+    await notes.close();
   },
 
   // The browser logs every 401, and a 401 is how a page learns that it has to refresh or sign in.

@@ -1,16 +1,19 @@
 // The form that starts a scan.
 
-import type { Page } from "@playwright/test";
-
 import { Api } from "../harness/api";
-import { card, interactive, scanStatus, submitSignIn, title, visit } from "../harness/dashboard";
+import {
+  card,
+  choose,
+  field,
+  interactive,
+  scanStatus,
+  start,
+  submitSignIn,
+  title,
+  visit,
+} from "../harness/dashboard";
 import { expect, signedIn, test } from "../harness/fixtures";
 import { serve } from "../harness/targets";
-
-const field = (page: Page, label: string) => page.getByRole("textbox", { name: label, exact: true });
-const choose = (page: Page, name: string) =>
-  page.getByRole("radio", { name: new RegExp(`^${name}`) }).check();
-const start = (page: Page) => page.getByRole("button", { name: "Start scan" }).click();
 
 signedIn(
   "a practice target is one click away, and the depth is the one chosen",

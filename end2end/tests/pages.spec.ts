@@ -1,12 +1,10 @@
 // What holds for every page: readable without scripts, accessible, fitting a phone, and strictly served.
 
-import type { Page } from "@playwright/test";
-import axe from "axe-core";
-
 import { findingOf, type Api } from "../harness/api";
 import { navigation, submitSignIn, title, visit } from "../harness/dashboard";
 import { expect, signedIn, test } from "../harness/fixtures";
 import { startProvider } from "../harness/provider";
+import { expectUsable, looks } from "../harness/usable";
 
 /** The address of each page, and something that it can only show once it has its data. */
 async function everyPage(api: Api, shop: string): Promise<[string, string][]> {
@@ -21,6 +19,20 @@ async function everyPage(api: Api, shop: string): Promise<[string, string][]> {
   await api.graphql(`mutation { setSso(input: {issuer: "${provider.issuer}", clientId: "parapet", clientSecret: "s",
     allowedDomains: ["example.com"], groupRoles: [{group: "security", role: ANALYST}]}) { issuer } }`);
   await provider.stop();
+  const playbook = await api.createPlaybook({
+    name: "Nightly",
+    target: shop,
+    checks: [finding.check],
+    exclude: ["/logout"],
+    auth: { token: "t" },
+    otherUsers: [{ token: "u" }],
+    customChecks: [{ name: "Admin is open", path: "/admin", status: [403], remediation: "Close it." }],
+  });
+  const schedule = await api.createSchedule({
+    playbookId: playbook,
+    cron: "0 3 29 2 *",
+    timeZone: "Asia/Tokyo",
+  });
   return [
     ["/", "https://shop.test/"],
     ["/targets", "payments"],
@@ -31,6 +43,14 @@ async function everyPage(api: Api, shop: string): Promise<[string, string][]> {
     ["/scans/new", "1 of 1000 scans"],
     [`/scans/${scan.id}`, finding.title],
     [`/scans/${scan.id}/changes?base=${scan.id}`, finding.title],
+    ["/api-scanner", "1 of 1000 scans"],
+    ["/playbooks", "Asia/Tokyo"],
+    ["/playbooks/new", "Custom checks"],
+    ["/playbooks/import", "Credentials are added afterwards"],
+    [`/playbooks/${playbook}`, "Admin is open"],
+    [`/playbooks/${playbook}/edit`, "This playbook has 1 other user."],
+    [`/playbooks/${playbook}/run`, "Run “Nightly”"],
+    [`/schedules/${schedule}`, "28 Feb"],
     ["/findings", finding.title],
     ["/settings/triage", "Days to fix"],
     [`/findings/${finding.id}`, "curl "],
@@ -43,20 +63,6 @@ async function everyPage(api: Api, shop: string): Promise<[string, string][]> {
     ["/settings/password", "Current password"],
   ];
 }
-
-async function expectUsable(page: Page): Promise<void> {
-  await page.evaluate(axe.source);
-  const { violations } = await page.evaluate<axe.AxeResults>("axe.run({ preload: false })");
-  const found = violations.map(({ id, nodes }) => `${id}: ${nodes.map(({ html }) => html).join(" ")}`);
-  expect.soft(found, page.url()).toEqual([]);
-  const overflow = await page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
-  expect.soft(overflow, `${page.url()} scrolls sideways`).toBeLessThanOrEqual(0);
-}
-
-const looks = [
-  { colorScheme: "light", viewport: { width: 1360, height: 860 } },
-  { colorScheme: "dark", viewport: { width: 360, height: 740 } },
-] as const;
 
 for (const look of looks) {
   test.describe(`${look.colorScheme}, ${String(look.viewport.width)} pixels wide`, () => {

@@ -1,6 +1,20 @@
 // Targets, from adding one to proving it and scanning with what it has saved.
 
-import { card, navigation, scanStatus, title, visit } from "../harness/dashboard";
+import { execFileSync } from "node:child_process";
+
+import {
+  card,
+  choose,
+  field,
+  fill,
+  follow,
+  navigation,
+  press,
+  scanStatus,
+  start,
+  title,
+  visit,
+} from "../harness/dashboard";
 import { expect, signedIn as test } from "../harness/fixtures";
 import { serve } from "../harness/targets";
 
@@ -71,4 +85,50 @@ test("saved credentials are never shown, survive an edit and sign a scan in", as
   await page.getByRole("button", { name: "Delete", exact: true }).click();
   await page.getByRole("button", { name: "Delete target" }).click();
   await expect(page.getByRole("heading", { name: "No targets yet" })).toBeVisible();
+});
+
+/** A new key and its certificate, as one PEM text. */
+function selfSigned(): string {
+  const command = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=scanner -keyout -";
+  return execFileSync("openssl", command.split(" "), { encoding: "utf8", stdio: "pipe" });
+}
+
+test("extra headers and a certificate are write-only, and stay until they are removed", async ({
+  page,
+  valve,
+}) => {
+  valve.open();
+  const facts = page.locator(".facts");
+  await visit(page, "/targets/new");
+  await page.getByText("Behind an access proxy").click();
+  await fill(page, {
+    Address: valve.url,
+    "Extra headers": "X-Proxy-Pass: a:secret",
+    "Client certificate": "nonsense",
+  });
+  await press(page, "Save target");
+  await expect(field(page, "Client certificate")).toHaveAccessibleDescription(/^It must be PEM/);
+  await field(page, "Client certificate").fill(selfSigned());
+  await press(page, "Save target");
+  await expect(facts).toContainText(/Extra headers\s*X-Proxy-Pass\s*Client certificate\s*Saved/);
+
+  await follow(page, "Edit");
+  await expect(page.getByText("Saved: X-Proxy-Pass.")).toBeVisible();
+  await expect(field(page, "Extra headers")).toBeEmpty();
+  await expect(field(page, "Client certificate")).toBeEmpty();
+  await press(page, "Save target");
+  await expect(facts).toContainText(/Client certificate\s*Saved/);
+  await follow(page, "Scan");
+  await choose(page, "Quick");
+  await start(page);
+  await expect(scanStatus(page)).toHaveText("Completed");
+  expect(valve.seen.map(({ headers }) => headers["x-proxy-pass"])).toContain("a:secret");
+
+  await navigation(page, "Targets").click();
+  await follow(page, valve.url);
+  await follow(page, "Edit");
+  await page.getByLabel("Remove the saved headers").check();
+  await page.getByLabel("Remove the saved certificate").check();
+  await press(page, "Save target");
+  await expect(facts).toContainText(/Extra headers\s*None\s*Client certificate\s*None/);
 });

@@ -26,3 +26,39 @@ export async function copy(source) {
     return false;
   }
 }
+
+/**
+ * Reads the file that was chosen. `FileReader` goes by a byte-order mark, so UTF-16 works, where
+ * `File.text()` would assume UTF-8.
+ * @param {HTMLInputElement} input
+ * @param {number} mostBytes
+ * @returns {Promise<string | undefined>} Nothing if no file is chosen.
+ */
+export function readFile(input, mostBytes) {
+  const file = input.files?.[0];
+  if (!file) return Promise.resolve(undefined);
+  if (file.size > mostBytes) return Promise.reject(new RangeError("The file is too large."));
+  return new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => {
+      resolve(/** @type {string} */ (reader.result));
+    };
+    reader.onerror = () => {
+      reject(new Error("The file could not be read."));
+    };
+    reader.readAsText(file);
+  });
+}
+
+/**
+ * Hands a text to the user as a file.
+ * @param {string} name
+ * @param {string} text
+ */
+export function download(name, text) {
+  const link = document.createElement("a");
+  link.href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
+  link.download = name;
+  link.click();
+  URL.revokeObjectURL(link.href);
+}

@@ -7,9 +7,10 @@ use leptos_router::path;
 
 use crate::frame::Frame;
 use crate::pages::{
-    ApiKeys, AuditLog, CheckList, DiffPage, EditTarget, FindingList, FindingPage, Home, Members, NewScan,
-    NewTarget, NotFound, OwnPassword, PlanAndData, ScanList, ScanPage, SingleSignOn, TargetList, TargetPage,
-    TriagePolicyPage,
+    ApiKeys, ApiScan, AuditLog, CheckList, DiffPage, EditPlaybook, EditTarget, FindingList, FindingPage,
+    Home, ImportPlaybook, Members, NewPlaybook, NewScan, NewTarget, NotFound, OwnPassword, PlanAndData,
+    PlaybookList, PlaybookPage, RunPlaybook, ScanList, ScanPage, SchedulePage, SingleSignOn, TargetList,
+    TargetPage, TriagePolicyPage,
 };
 
 #[component]
@@ -25,6 +26,14 @@ pub fn App() -> AnyView {
                     <Route path=path!("/scans/new") view=NewScan />
                     <Route path=path!("/scans/:id") view=ScanPage />
                     <Route path=path!("/scans/:id/changes") view=DiffPage />
+                    <Route path=path!("/api-scanner") view=ApiScan />
+                    <Route path=path!("/playbooks") view=PlaybookList />
+                    <Route path=path!("/playbooks/new") view=NewPlaybook />
+                    <Route path=path!("/playbooks/import") view=ImportPlaybook />
+                    <Route path=path!("/playbooks/:id") view=PlaybookPage />
+                    <Route path=path!("/playbooks/:id/edit") view=EditPlaybook />
+                    <Route path=path!("/playbooks/:id/run") view=RunPlaybook />
+                    <Route path=path!("/schedules/:id") view=SchedulePage />
                     <Route path=path!("/settings/triage") view=TriagePolicyPage />
                     <Route path=path!("/targets") view=TargetList />
                     <Route path=path!("/targets/new") view=NewTarget />

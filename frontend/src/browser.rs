@@ -25,6 +25,12 @@ extern "C" {
 extern "C" {
     /// Resolves to whether the element's text reached the clipboard.
     pub async fn copy(source: &web_sys::Element) -> JsValue;
+
+    /// Resolves to the text of the chosen file, if there is one. Too large a file is a `RangeError`.
+    #[wasm_bindgen(catch, js_name = readFile)]
+    pub async fn read_file(input: &web_sys::Element, most_bytes: u32) -> Result<JsValue, JsValue>;
+
+    pub fn download(name: &str, text: &str);
 }
 
 /// Runs `task` in the browser, for as long as the calling component is on the page.

@@ -21,6 +21,8 @@ const SECTIONS: &[Section] = &[
             ("Overview", paths::HOME, Icon::Chart),
             ("Targets", paths::TARGETS, Icon::Target),
             ("Scans", paths::SCANS, Icon::Radar),
+            ("API scan", paths::API_SCAN, Icon::Braces),
+            ("Playbooks", paths::PLAYBOOKS, Icon::List),
             ("Findings", paths::FINDINGS, Icon::Flag),
             ("Checks", paths::CHECKS, Icon::Search),
         ],

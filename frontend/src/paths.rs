@@ -2,6 +2,10 @@
 
 pub const SCANS: &str = "/scans";
 pub const NEW_SCAN: &str = "/scans/new";
+pub const API_SCAN: &str = "/api-scanner";
+pub const PLAYBOOKS: &str = "/playbooks";
+pub const NEW_PLAYBOOK: &str = "/playbooks/new";
+pub const IMPORT_PLAYBOOK: &str = "/playbooks/import";
 pub const TARGETS: &str = "/targets";
 pub const NEW_TARGET: &str = "/targets/new";
 pub const FINDINGS: &str = "/findings";
@@ -38,10 +42,35 @@ pub fn edit_target(id: &str) -> String {
     format!("{TARGETS}/{id}/edit")
 }
 
+pub fn playbook(id: &str) -> String {
+    format!("{PLAYBOOKS}/{id}")
+}
+
+pub fn edit_playbook(id: &str) -> String {
+    format!("{PLAYBOOKS}/{id}/edit")
+}
+
+pub fn run_playbook(id: &str, target: Option<&str>) -> String {
+    with_query(&format!("{PLAYBOOKS}/{id}/run"), &[("target", target)])
+}
+
+pub fn schedule(id: &str) -> String {
+    format!("/schedules/{id}")
+}
+
 /// The form for a new scan, filled in. With `signed_in` it does not start without a choice of credentials.
 pub fn new_scan(target: &str, depth: Option<&str>, signed_in: bool) -> String {
+    filled_in(NEW_SCAN, target, depth, signed_in)
+}
+
+/// As [`new_scan`], for a scan of a description.
+pub fn new_api_scan(target: &str, depth: Option<&str>, signed_in: bool) -> String {
+    filled_in(API_SCAN, target, depth, signed_in)
+}
+
+fn filled_in(form: &str, target: &str, depth: Option<&str>, signed_in: bool) -> String {
     let signed_in = signed_in.then_some("yes");
-    with_query(NEW_SCAN, &[("target", Some(target)), ("depth", depth), ("signed-in", signed_in)])
+    with_query(form, &[("target", Some(target)), ("depth", depth), ("signed-in", signed_in)])
 }
 
 /// A finding with the proof that `scan` gathered, or else its latest.

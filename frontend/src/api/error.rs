@@ -24,6 +24,13 @@ impl ApiError {
         Self { field: Some(field.to_owned()), ..Self::local(message) }
     }
 
+    /// The same complaint, about an input that has another name on the page than in the API.
+    pub fn moved_to(self, field: String) -> Self {
+        let rest = self.field.and_then(|old| self.message.strip_prefix(&format!("{old}: ")));
+        let message = rest.map_or(self.message.clone(), |rest| format!("{field}: {rest}"));
+        Self { message, code: self.code, field: Some(field) }
+    }
+
     pub fn is(&self, code: &str) -> bool {
         self.code.as_deref() == Some(code)
     }

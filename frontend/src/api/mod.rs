@@ -1,7 +1,10 @@
 //! The GraphQL client. Each operation is a Rust type that cynic checks against `server/schema.graphql`.
 
+pub mod access;
 pub mod account;
+pub mod api_scans;
 pub mod checks;
+pub mod credentials;
 pub mod dashboard;
 pub mod diff;
 mod error;
@@ -12,8 +15,10 @@ pub mod keys;
 mod load;
 pub mod members;
 pub mod organisation;
+pub mod playbooks;
 pub mod report;
 pub mod scans;
+pub mod schedules;
 mod socket;
 pub mod sso;
 pub mod targets;

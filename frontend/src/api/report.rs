@@ -2,8 +2,10 @@
 
 use cynic::Id;
 
+use super::access::AccessMatrix;
 use super::account::Permissions;
 use super::findings::{FindingConnection, Severity, SeverityCounts};
+use super::playbooks::PlaybookRef;
 use super::scans::{Depth, ScanStatus};
 use super::{DateTime, IdVariablesFields, PageInfo, schema};
 
@@ -32,6 +34,10 @@ pub struct Scan {
     pub phases_completed: Vec<String>,
     pub attack_chains: Vec<AttackChain>,
     pub coverage: CoverageSummary,
+    pub playbook: Option<PlaybookRef>,
+    pub schedule_id: Option<Id>,
+    pub description: Option<DescriptionSummary>,
+    pub access: Option<AccessMatrix>,
     #[arguments(first: 50)]
     pub findings: FindingConnection,
     #[cynic(rename = "ledger", alias)]
@@ -40,6 +46,13 @@ pub struct Scan {
     #[cynic(rename = "ledger", alias)]
     #[arguments(first: 50, status: SKIPPED)]
     pub skipped: Ledger,
+}
+
+#[derive(cynic::QueryFragment, Clone, PartialEq)]
+pub struct DescriptionSummary {
+    pub title: String,
+    pub format: String,
+    pub operation_count: i32,
 }
 
 #[derive(cynic::QueryFragment, Clone, PartialEq)]

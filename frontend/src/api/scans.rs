@@ -3,6 +3,7 @@
 use cynic::Id;
 
 use super::account::{Allowance, Deployment, Permissions};
+use super::credentials::TargetAuthInput;
 use super::findings::SeverityCounts;
 use super::report::Scan;
 use super::{DateTime, IdVariablesFields, PageInfo, schema};
@@ -58,18 +59,7 @@ pub struct StartScanInput {
     pub target: String,
     pub depth: Option<Depth>,
     pub auth: Option<TargetAuthInput>,
-}
-
-#[derive(cynic::InputObject, Default)]
-pub struct TargetAuthInput {
-    pub token: Option<String>,
-    pub header_name: Option<String>,
-    pub header_value: Option<String>,
-    pub login_url: Option<String>,
-    pub username: Option<String>,
-    pub password: Option<String>,
-    pub username_field: Option<String>,
-    pub password_field: Option<String>,
+    pub other_users: Option<Vec<TargetAuthInput>>,
 }
 
 #[derive(cynic::QueryFragment)]

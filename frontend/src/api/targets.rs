@@ -3,7 +3,7 @@
 use cynic::Id;
 
 use super::account::Permissions;
-use super::scans::TargetAuthInput;
+use super::credentials::{HeaderInput, TargetAuthInput};
 use super::{DateTime, IdVariablesFields, PageInfo, schema};
 
 #[derive(cynic::QueryVariables)]
@@ -49,6 +49,8 @@ pub struct Target {
     pub origins: Vec<String>,
     pub load_only_origins: Vec<String>,
     pub has_credentials: bool,
+    pub extra_header_names: Vec<String>,
+    pub has_client_certificate: bool,
     pub created_at: DateTime,
     pub proofs: Vec<Proof>,
 }
@@ -91,6 +93,9 @@ pub struct CreateTargetInput {
     pub origins: Option<Vec<String>>,
     pub load_only_origins: Option<Vec<String>>,
     pub auth: Option<TargetAuthInput>,
+    pub extra_headers: Option<Vec<HeaderInput>>,
+    pub client_certificate: Option<String>,
+    pub client_key: Option<String>,
 }
 
 #[derive(cynic::QueryFragment)]
@@ -113,9 +118,15 @@ pub struct UpdateTargetInput {
     pub importance: Option<Importance>,
     pub origins: Option<Vec<String>>,
     pub load_only_origins: Option<Vec<String>>,
-    /// A null would remove the saved credentials.
+    /// For this and the rest, a null would remove what is saved.
     #[cynic(skip_serializing_if = "Option::is_none")]
     pub auth: Option<TargetAuthInput>,
+    #[cynic(skip_serializing_if = "Option::is_none")]
+    pub extra_headers: Option<Vec<HeaderInput>>,
+    #[cynic(skip_serializing_if = "Option::is_none")]
+    pub client_certificate: Option<String>,
+    #[cynic(skip_serializing_if = "Option::is_none")]
+    pub client_key: Option<String>,
 }
 
 #[derive(cynic::QueryFragment)]

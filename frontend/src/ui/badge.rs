@@ -38,5 +38,10 @@ pub fn StatusBadge(status: ScanStatus) -> AnyView {
         ScanStatus::Failed => (Icon::Cross, Tone::Danger),
         ScanStatus::Cancelled => (Icon::Slash, Tone::Neutral),
     };
-    view! { <span class="badge" data-tone=tone.name()>{icon.view()}{status.label()}</span> }.into_any()
+    view! { <Badge label=status.label() icon tone /> }.into_any()
+}
+
+#[component]
+pub fn Badge(label: &'static str, icon: Icon, tone: Tone) -> AnyView {
+    view! { <span class="badge" data-tone=tone.name()>{icon.view()}{label}</span> }.into_any()
 }

@@ -7,7 +7,8 @@ use super::Submission;
 #[component]
 pub fn Field(
     /// The input's name in the REST API, which is how errors find it.
-    name: &'static str,
+    #[prop(into)]
+    name: String,
     label: &'static str,
     submission: Submission,
     #[prop(optional)] hint: Option<&'static str>,
@@ -16,14 +17,12 @@ pub fn Field(
     #[prop(optional)] secret: bool,
     #[prop(optional)] node_ref: NodeRef<leptos::html::Input>,
 ) -> AnyView {
-    let error = Memo::new(move |_| submission.error_at(Some(name)));
-    view! {
-        <div class="field">
-            <label for=name>{label}</label>
+    labelled(&name, label, hint, submission, |notes, invalid| {
+        view! {
             <input
                 node_ref=node_ref
-                id=name
-                name=name
+                id=name.clone()
+                name=name.clone()
                 type=if secret { "password" } else { "text" }
                 value=initial
                 placeholder=placeholder
@@ -31,10 +30,63 @@ pub fn Field(
                 autocomplete=if secret { "new-password" } else { "off" }
                 autocapitalize="none"
                 spellcheck="false"
-                aria-invalid=move || error.get().map(|_| "true")
-                aria-describedby=format!("{name}-notes")
+                aria-invalid=move || invalid.get()
+                aria-describedby=notes
             />
-            <div id=format!("{name}-notes")>
+        }
+        .into_any()
+    })
+}
+
+/// As [`Field`], for several lines.
+#[component]
+pub fn TextArea(
+    #[prop(into)] name: String,
+    label: &'static str,
+    submission: Submission,
+    #[prop(default = 3)] rows: u8,
+    #[prop(optional)] hint: Option<&'static str>,
+    #[prop(optional)] placeholder: Option<&'static str>,
+    #[prop(optional)] initial: String,
+) -> AnyView {
+    // On the server Leptos does not escape the children of a text area, so the text could close it.
+    let escaped = initial.replace('&', "&amp;").replace('<', "&lt;");
+    labelled(&name, label, hint, submission, |notes, invalid| {
+        view! {
+            <textarea
+                id=name.clone()
+                name=name.clone()
+                rows=rows
+                placeholder=placeholder
+                autocomplete="off"
+                autocapitalize="none"
+                spellcheck="false"
+                aria-invalid=move || invalid.get()
+                aria-describedby=notes
+                inner_html=escaped
+            ></textarea>
+        }
+        .into_any()
+    })
+}
+
+/// Puts a label above an input, and its error and hint below. `input` is given the values of its
+/// `aria-describedby` and `aria-invalid`.
+pub(super) fn labelled(
+    name: &str,
+    label: &'static str,
+    hint: Option<&'static str>,
+    submission: Submission,
+    input: impl FnOnce(String, Memo<Option<&'static str>>) -> AnyView,
+) -> AnyView {
+    let (id, name, notes) = (name.to_owned(), name.to_owned(), format!("{name}-notes"));
+    let error = Memo::new(move |_| submission.error_at(Some(&name)));
+    let input = input(notes.clone(), Memo::new(move |_| error.get().map(|_| "true")));
+    view! {
+        <div class="field">
+            <label for=id>{label}</label>
+            {input}
+            <div id=notes>
                 <p class="field-error" role="alert">{move || error.get()}</p>
                 {hint.map(|hint| view! { <p class="hint">{hint}</p> })}
             </div>
@@ -43,15 +95,33 @@ pub fn Field(
     .into_any()
 }
 
+/// A part of a form, which shows an error that is about it as a whole.
+#[component]
+pub fn Section(
+    name: &'static str,
+    legend: &'static str,
+    submission: Submission,
+    children: Children,
+) -> AnyView {
+    view! {
+        <fieldset id=name class="form-section" tabindex="-1">
+            <legend>{legend}</legend>
+            {children()}
+            <p class="field-error" role="alert">{move || submission.error_at(Some(name))}</p>
+        </fieldset>
+    }
+    .into_any()
+}
+
 /// A radio button or a tick box, as a card with a line of explanation.
 #[component]
 pub fn Choice(
     #[prop(default = "radio")] kind: &'static str,
-    name: &'static str,
+    #[prop(into)] name: String,
     value: &'static str,
     label: &'static str,
     checked: bool,
-    explanation: &'static str,
+    #[prop(into)] explanation: String,
 ) -> AnyView {
     view! {
         <label class="choice">
@@ -61,4 +131,15 @@ pub fn Choice(
         </label>
     }
     .into_any()
+}
+
+/// A tick box that stands by itself.
+#[component]
+pub fn Tick(
+    #[prop(into)] name: String,
+    label: &'static str,
+    #[prop(into)] explanation: String,
+    #[prop(optional)] checked: bool,
+) -> AnyView {
+    view! { <Choice kind="checkbox" name value="on" label checked explanation /> }.into_any()
 }

@@ -7,6 +7,7 @@ pub enum Icon {
     Alert,
     Back,
     Book,
+    Braces,
     Chart,
     Check,
     Circle,
@@ -18,7 +19,9 @@ pub enum Icon {
     Info,
     Key,
     Leave,
+    List,
     Lock,
+    Pause,
     People,
     Plus,
     Radar,
@@ -41,6 +44,7 @@ impl Icon {
             Self::Alert => "M12 4 2.5 20h19zM12 10v4.5M12 17.3v.2",
             Self::Back => "m14 6-6 6 6 6",
             Self::Book => "M5 19V6a2 2 0 0 1 2-2h12v13H7a2 2 0 0 0 0 4h12M9 8.5h6",
+            Self::Braces => "M9 4C4 4 9 12 4 12c5 0 0 8 5 8M15 4c5 0 0 8 5 8-5 0 0 8-5 8",
             Self::Chart => "M4 4v16h16M8 15l4-5 3 3 5-6",
             Self::Check => "m5 12.5 4.5 4.5L19 7.5",
             Self::Circle => "M12 5a7 7 0 1 0 0 14 7 7 0 0 0 0-14",
@@ -52,7 +56,9 @@ impl Icon {
             Self::Info => "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18M12 11v5.5M12 7.7v.2",
             Self::Key => "M8 11.5a4.5 4.5 0 1 0 0 9 4.5 4.5 0 0 0 0-9M11.3 12.7 20 4M16.5 7.5l3 3",
             Self::Leave => "M10 4H5v16h5M10 12h10M16 8l4 4-4 4",
+            Self::List => "m4 6 1.5 1.5L8 5M12 6.5h8M4 12l1.5 1.5L8 11M12 12.5h8M5 18.5h2M12 18.5h8",
             Self::Lock => "M5 11h14v9H5zM8 11V8a4 4 0 0 1 8 0v3",
+            Self::Pause => "M9 6v12M15 6v12",
             Self::People => {
                 "M9 4a4 4 0 1 0 0 8 4 4 0 0 0 0-8M3 21a6 6 0 0 1 12 0M17 5a4 4 0 0 1 0 6M18 16l3 5"
             }

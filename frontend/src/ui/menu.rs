@@ -4,7 +4,7 @@ use leptos::prelude::*;
 
 #[component]
 pub fn Menu(
-    name: &'static str,
+    #[prop(into)] name: String,
     label: &'static str,
     /// Each option's value and label.
     options: Vec<(&'static str, &'static str)>,

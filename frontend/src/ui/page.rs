@@ -55,6 +55,12 @@ pub fn table_head(columns: &[&'static str]) -> AnyView {
     view! { <thead><tr>{cells}</tr></thead> }.into_any()
 }
 
+/// A card of terms and their values.
+pub fn facts(facts: Vec<(&'static str, AnyView)>) -> AnyView {
+    let facts = facts.into_iter().map(|(term, value)| view! { <div><dt>{term}</dt><dd>{value}</dd></div> });
+    view! { <dl class="card facts">{facts.collect_view()}</dl> }.into_any()
+}
+
 /// Links to the first and the next page of a list, where the reader is not already there.
 #[component]
 pub fn Pager(first: Option<String>, next: Option<String>) -> AnyView {

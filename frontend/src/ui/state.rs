@@ -67,8 +67,14 @@ pub fn Empty(
 
 /// Stands in for something that the user's role does not allow, and says how to get it.
 #[component]
-pub fn Locked(heading: &'static str, explanation: &'static str) -> AnyView {
+pub fn Locked(heading: &'static str, #[prop(into)] explanation: String) -> AnyView {
     view! { <div class="card"><Empty icon=Icon::Lock heading explanation /></div> }.into_any()
+}
+
+/// Stands in for what the organisation's plan does not include, if that is the error.
+pub fn plan_limit(error: &ApiError, heading: &'static str) -> Option<AnyView> {
+    let explanation = error.message.clone();
+    error.is("plan_required").then(|| view! { <Locked heading explanation /> }.into_any())
 }
 
 #[component]

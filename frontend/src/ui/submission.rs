@@ -3,13 +3,12 @@
 //! Inputs are left to the browser and read only on submit. So whatever was typed survives both
 //! hydration and an error.
 
-use leptos::ev::SubmitEvent;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use wasm_bindgen::JsCast;
-use web_sys::{FormData, HtmlElement, HtmlFormElement};
+use web_sys::{Element, HtmlElement};
 
-use super::{Notice, Tone, text};
+use super::{Notice, Tone, repeated, text};
 use crate::api::ApiError;
 use crate::browser;
 
@@ -18,18 +17,30 @@ enum State {
     Idle,
     Pending,
     Succeeded,
-    Failed(ApiError),
+    /// With the message, unless that stands beside an input.
+    Failed(Option<String>),
 }
 
 #[derive(Clone, Copy)]
 pub struct Submission {
     state: RwSignal<State>,
+    /// The id of the input at fault, and what is wrong with it.
+    flaw: RwSignal<Option<(String, String)>>,
     interactive: ReadSignal<bool>,
 }
 
 impl Submission {
     pub fn new() -> Self {
-        Self { state: RwSignal::new(State::Idle), interactive: browser::interactive() }
+        Self {
+            state: RwSignal::new(State::Idle),
+            flaw: RwSignal::new(None),
+            interactive: browser::interactive(),
+        }
+    }
+
+    /// For another action on the same inputs. It waits and fails by itself, and its errors show beside them.
+    pub fn sibling(self) -> Self {
+        Self { flaw: self.flaw, ..Self::new() }
     }
 
     /// Runs `work` unless some is under way, and then `done` unless the page has gone.
@@ -42,6 +53,7 @@ impl Submission {
             return;
         }
         self.state.set(State::Pending);
+        self.flaw.set(None);
         spawn_local(async move {
             match work.await {
                 _ if self.state.is_disposed() => {}
@@ -55,13 +67,16 @@ impl Submission {
     }
 
     /// An input's id is its name in the API. An error about no input on the page goes to `problem`.
-    fn fail(self, mut error: ApiError) {
-        let input = error.field.as_deref().and_then(|field| document().get_element_by_id(field));
-        match input.and_then(|input| input.dyn_into::<HtmlElement>().ok()) {
-            Some(input) => _ = input.focus(),
-            None => error.field = None,
-        }
-        self.state.set(State::Failed(error));
+    fn fail(self, ApiError { field, message, .. }: ApiError) {
+        let Some(input) = field.as_deref().and_then(reveal) else {
+            return self.state.set(State::Failed(Some(message)));
+        };
+        self.flaw.set(Some((input.id(), beside(field.as_deref(), message))));
+        self.state.set(State::Failed(None));
+    }
+
+    pub fn is_pending(self) -> bool {
+        self.state.get() == State::Pending
     }
 
     pub fn succeeded(self) -> bool {
@@ -69,9 +84,10 @@ impl Submission {
     }
 
     pub fn error_at(self, field: Option<&str>) -> Option<String> {
-        match self.state.get() {
-            State::Failed(error) if error.field.as_deref() == field => Some(beside(field, error.message)),
-            _ => None,
+        match (field, self.state.get()) {
+            (Some(field), _) => self.flaw.get().filter(|(id, _)| id == field).map(|(_, message)| message),
+            (None, State::Failed(message)) => message,
+            (None, _) => None,
         }
     }
 
@@ -88,7 +104,7 @@ impl Submission {
                 class="button"
                 type="button"
                 disabled=move || !self.interactive.get()
-                aria-busy=move || (self.state.get() == State::Pending).then_some("true")
+                aria-busy=move || self.is_pending().then_some("true")
                 on:click=move |_| act()
             >
                 {label}
@@ -104,7 +120,7 @@ impl Submission {
                 class="button primary"
                 type="submit"
                 disabled=move || !self.interactive.get()
-                aria-busy=move || (self.state.get() == State::Pending).then_some("true")
+                aria-busy=move || self.is_pending().then_some("true")
             >
                 {label}
             </button>
@@ -113,28 +129,24 @@ impl Submission {
     }
 }
 
+/// Unfolds and focuses the input that a field names, or else the nearest that holds it, as
+/// `headers` holds `headers[1].name`. One that stays hidden will not do.
+fn reveal(field: &str) -> Option<HtmlElement> {
+    let id = repeated::id_of(field);
+    let holders = id.rmatch_indices(['.', '[']).map(|(end, _)| &id[..end]);
+    std::iter::once(id.as_str()).chain(holders).find_map(|id| {
+        let input = document().get_element_by_id(id)?.dyn_into::<HtmlElement>().ok()?;
+        let folds = std::iter::successors(input.parent_element(), |parent| parent.parent_element());
+        for fold in folds.filter(|parent: &Element| parent.tag_name() == "DETAILS") {
+            _ = fold.set_attribute("open", "");
+        }
+        _ = input.focus();
+        document().active_element().is_some_and(|active| active.id() == id).then_some(input)
+    })
+}
+
 /// The API starts a message with the field's name, which the field's label has said better.
 fn beside(field: Option<&str>, message: String) -> String {
     let rest = field.and_then(|field| message.strip_prefix(field)?.strip_prefix(": "));
     rest.map(text::capitalise).unwrap_or(message)
-}
-
-/// What a form held when it was submitted.
-pub struct Entries(Option<FormData>);
-
-impl Entries {
-    /// Takes the submission over from the browser.
-    pub fn take(event: &SubmitEvent) -> Self {
-        event.prevent_default();
-        Self(FormData::new_with_form(&event_target::<HtmlFormElement>(event)).ok())
-    }
-
-    /// The value as typed, unless it is blank. A box that is not ticked has none.
-    pub fn get(&self, name: &str) -> Option<String> {
-        self.0.as_ref()?.get(name).as_string().filter(|value| !value.trim().is_empty())
-    }
-
-    pub fn require(&self, name: &str, complaint: &str) -> Result<String, ApiError> {
-        self.get(name).ok_or_else(|| ApiError::at(name, complaint))
-    }
 }

@@ -5,7 +5,7 @@ use leptos::prelude::*;
 
 use crate::api::keys::{CreateApiKeyInput, CreateKey, CreateKeyVariables, IssuedApiKey, Scope};
 use crate::api::{ApiError, send};
-use crate::ui::{Choice, Entries, Field, Submission};
+use crate::ui::{Entries, Field, Section, Submission, Tick};
 
 pub fn form(on_created: Callback<IssuedApiKey>) -> AnyView {
     let submission = Submission::new();
@@ -28,11 +28,9 @@ pub fn form(on_created: Callback<IssuedApiKey>) -> AnyView {
                     submission
                 />
             </div>
-            <fieldset id="scopes" class="form-section" tabindex="-1">
-                <legend>"Scopes"</legend>
+            <Section name="scopes" legend="Scopes" submission>
                 <div class="choices">{Scope::ALL.map(scope_choice)}</div>
-                <p class="field-error" role="alert">{move || submission.error_at(Some("scopes"))}</p>
-            </fieldset>
+            </Section>
             <div class="form-footer">
                 {submission.problem()}
                 <span class="hint">
@@ -53,7 +51,7 @@ fn scope_choice(scope: Scope) -> AnyView {
         Scope::ReportsRead => "Download reports",
     };
     let (name, checked) = (scope.name(), scope == Scope::ScanRun);
-    view! { <Choice kind="checkbox" name value="on" label=name checked explanation /> }.into_any()
+    view! { <Tick name label=name checked explanation /> }.into_any()
 }
 
 async fn create(entries: Entries) -> Result<IssuedApiKey, ApiError> {

@@ -5,7 +5,7 @@ use leptos::prelude::*;
 
 use crate::api::keys::{ApiKey, RevokeKey};
 use crate::api::{IdVariables, send};
-use crate::ui::{Confirm, Empty, Icon, Submission, Time, Tone, table_head};
+use crate::ui::{Badge, Confirm, Empty, Icon, Submission, Time, Tone, table_head};
 
 pub fn table(keys: RwSignal<Vec<ApiKey>>) -> AnyView {
     let none = Memo::new(move |_| keys.read().is_empty());
@@ -34,9 +34,7 @@ fn row(key: ApiKey) -> AnyView {
     let (name, prefix, created) = (key.name.clone(), format!("{}…", key.prefix), key.created_at);
     let access = move || {
         if revoked.get() {
-            let tone = Tone::Neutral.name();
-            return view! { <span class="badge" data-tone=tone>{Icon::Slash.view()}"Revoked"</span> }
-                .into_any();
+            return view! { <Badge label="Revoked" icon=Icon::Slash tone=Tone::Neutral /> }.into_any();
         }
         revoke(&key, revoked)
     };

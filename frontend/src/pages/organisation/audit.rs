@@ -7,7 +7,9 @@ use leptos_meta::Title;
 use crate::api::organisation::{AuditEntry, AuditEntryConnection, AuditQuery, AuditVariables};
 use crate::api::{ApiError, load_or};
 use crate::paths;
-use crate::ui::{Card, Empty, Icon, Locked, PageHeader, Pager, Time, query_value, table_head, text};
+use crate::ui::{
+    Card, Empty, Icon, Locked, PageHeader, Pager, Time, plan_limit, query_value, table_head, text,
+};
 
 #[component]
 pub fn AuditLog() -> AnyView {
@@ -23,11 +25,8 @@ pub fn AuditLog() -> AnyView {
 }
 
 fn limit(error: &ApiError) -> Option<AnyView> {
-    if error.is("plan_required") {
-        let (heading, explanation) = ("Your plan does not include the audit log", error.message.clone());
-        return Some(
-            view! { <div class="card"><Empty icon=Icon::Lock heading explanation /></div> }.into_any(),
-        );
+    if let Some(limit) = plan_limit(error, "Your plan does not include the audit log") {
+        return Some(limit);
     }
     let heading = "Reading the audit log needs the admin role";
     let explanation = "Ask one of your organisation's admins.";

@@ -14,7 +14,7 @@ pub fn coverage(live: LiveScan) -> AnyView {
     let card = move || {
         let (summary, phases, (failed, skipped)) = ended.get()?;
         let aside = (!phases.is_empty()).then(|| {
-            let names: Vec<_> = phases.iter().map(|name| text::humanise(name)).collect();
+            let names: Vec<_> = phases.iter().map(|name| super::phases::label(name)).collect();
             view! { <span class="hint">"Phases completed: " {names.join(", ")}</span> }
         });
         Some(view! {

@@ -5,6 +5,7 @@ use leptos::prelude::*;
 use leptos_router::hooks::use_navigate;
 
 use super::live::LiveScan;
+use super::origin;
 use crate::api::scans::{CancelScan, DeleteScan, RerunScan};
 use crate::api::{IdVariables, send};
 use crate::paths;
@@ -24,7 +25,7 @@ pub fn header(live: LiveScan, can_scan: bool) -> AnyView {
     .into_any();
 
     let active = Memo::new(move |_| live.status.get().is_active());
-    let again = paths::new_scan(&scan.target, Some(scan.depth.label()), scan.authenticated);
+    let again = origin::form(&scan);
     let (rerun, changes) = (Submission::new(), format!("{}/changes", paths::scan(scan.id.inner())));
     let actions = move || {
         let compare = view! { <a class="button" href=changes.clone()>"Changes"</a> };

@@ -1,10 +1,12 @@
 //! The page of one scan, live while it runs.
 
+mod access;
 mod chains;
 mod coverage;
 mod diff;
 mod header;
 mod live;
+mod origin;
 mod phases;
 mod score;
 
@@ -33,9 +35,11 @@ fn page(ReportQuery { me, scan }: ReportQuery) -> AnyView {
     view! {
         {header::header(live, me.role.can_scan())}
         {ending(live)}
+        {origin::origin(live)}
         {score::score(live)}
         {phases::phases(live)}
         {findings(live)}
+        {access::access(live)}
         {chains::chains(live)}
         {coverage::coverage(live)}
     }

@@ -27,6 +27,15 @@ impl Phase {
     }
 }
 
+pub fn label(name: &str) -> String {
+    match name {
+        "api" => "API operations".to_owned(),
+        "access" => "Access control".to_owned(),
+        "custom" => "Custom checks".to_owned(),
+        name => text::humanise(name),
+    }
+}
+
 pub fn advance(phases: &mut Vec<Phase>, ToolStatus { tool, status, progress, message, .. }: ToolStatus) {
     let phase = Phase { name: tool, state: Some(status), progress, message };
     match phases.iter_mut().find(|known| known.name == phase.name) {
@@ -75,7 +84,7 @@ fn row(phase: Memo<Phase>) -> AnyView {
         Some(ToolState::Skipped) => ("Skipped", Icon::Slash, Tone::Neutral),
         Some(ToolState::Failed) => ("Failed", Icon::Cross, Tone::Danger),
     };
-    let name = move || text::humanise(&phase.read().name);
+    let name = move || label(&phase.read().name);
     view! {
         <li data-tone=move || look().2.name()>
             <div class="phase-name">

@@ -1,6 +1,6 @@
 //! The list of scans, and the form that starts one.
 
-pub mod credentials;
+pub mod launch;
 mod list;
 mod new;
 

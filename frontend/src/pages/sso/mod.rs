@@ -11,7 +11,7 @@ use leptos_meta::Title;
 
 use crate::api::sso::{ConnectionQuery, DeleteSso, Sso, SsoQuery};
 use crate::api::{ApiError, load, load_or, reloader, send};
-use crate::ui::{Card, Confirm, Empty, Icon, Notice, PageHeader, Snippet, Submission, Tone};
+use crate::ui::{Card, Confirm, Notice, PageHeader, Snippet, Submission, Tone, plan_limit};
 
 #[component]
 pub fn SingleSignOn() -> AnyView {
@@ -27,11 +27,8 @@ pub fn SingleSignOn() -> AnyView {
 }
 
 fn limit(error: &ApiError) -> Option<AnyView> {
-    if error.is("plan_required") {
-        let (heading, explanation) = ("Your plan does not include single sign-on", error.message.clone());
-        return Some(
-            view! { <div class="card"><Empty icon=Icon::Lock heading explanation /></div> }.into_any(),
-        );
+    if let Some(limit) = plan_limit(error, "Your plan does not include single sign-on") {
+        return Some(limit);
     }
     error.is("forbidden").then(|| {
         let own = load(|| ConnectionQuery::build(()), |data| connection::card(data.sso_connection));

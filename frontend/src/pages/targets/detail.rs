@@ -9,7 +9,7 @@ use super::{list, ownership};
 use crate::api::targets::{DeleteTarget, Target, TargetQuery};
 use crate::api::{IdVariables, load, send};
 use crate::paths;
-use crate::ui::{Confirm, Icon, PageHeader, Submission, Time, route_id};
+use crate::ui::{Confirm, Icon, PageHeader, Submission, Time, facts, route_id};
 
 #[component]
 pub fn TargetPage() -> AnyView {
@@ -20,7 +20,7 @@ pub fn TargetPage() -> AnyView {
 
 fn page(TargetQuery { me, target }: TargetQuery) -> AnyView {
     let can_change = me.role.can_scan();
-    let (actions, facts) = (can_change.then(|| actions(&target)), facts(&target));
+    let (actions, facts) = (can_change.then(|| actions(&target)), settings(&target));
     view! {
         <PageHeader heading=target.url parent=("Targets", paths::TARGETS.to_owned())>{actions}</PageHeader>
         {facts}
@@ -58,17 +58,17 @@ fn delete(id: Id) -> AnyView {
     .into_any()
 }
 
-fn facts(target: &Target) -> AnyView {
-    let listed = |origins: &[String]| if origins.is_empty() { "None".to_owned() } else { origins.join(", ") };
+fn settings(target: &Target) -> AnyView {
+    let listed = |items: &[String]| if items.is_empty() { "None".to_owned() } else { items.join(", ") };
     let added = target.created_at;
-    let facts = [
+    facts(vec![
         ("Importance", target.importance.label().into_any()),
         ("Tags", list::tags(&target.tags).unwrap_or_else(|| "None".into_any())),
         ("Credentials", if target.has_credentials { "Saved" } else { "None" }.into_any()),
+        ("Extra headers", listed(&target.extra_header_names).into_any()),
+        ("Client certificate", if target.has_client_certificate { "Saved" } else { "None" }.into_any()),
         ("Further origins", listed(&target.origins).into_any()),
         ("Load-only origins", listed(&target.load_only_origins).into_any()),
         ("Added", view! { <Time at=added /> }.into_any()),
-    ]
-    .map(|(term, value)| view! { <div><dt>{term}</dt><dd>{value}</dd></div> }.into_any());
-    view! { <dl class="card facts target-facts">{facts}</dl> }.into_any()
+    ])
 }

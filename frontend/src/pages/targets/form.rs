@@ -5,13 +5,14 @@ use leptos::prelude::*;
 use leptos_meta::Title;
 use leptos_router::hooks::use_navigate;
 
+use super::passage::{self, Passage};
 use crate::api::account::Permissions;
 use crate::api::targets::{
     CreateTarget, CreateTargetInput, CreateTargetVariables, Importance, NewTargetQuery, Target, TargetQuery,
     UpdateTarget, UpdateTargetInput, UpdateTargetVariables,
 };
 use crate::api::{ApiError, IdVariables, load, send};
-use crate::pages::scans::credentials::{self, Credentials};
+use crate::pages::credentials::{self, Aim, Credentials, Saved};
 use crate::paths;
 use crate::ui::{Choice, Entries, Field, Locked, PageHeader, Submission, route_id};
 
@@ -53,8 +54,8 @@ fn form(me: Permissions, target: Option<Target>) -> AnyView {
     let origins = target.as_ref().map(|target| target.origins.join(", "));
     let load_only = target.as_ref().map(|target| target.load_only_origins.join(", "));
     let importance = target.as_ref().map_or(Importance::Medium, |target| target.importance);
-    let saved =
-        target.filter(|target| target.has_credentials).map(|_| ("Keep", "Unless the address changes"));
+    let passage = passage::section(target.as_ref(), submission);
+    let saved = target.filter(|target| target.has_credentials).map(|_| Saved::WithThisTarget);
     view! {
         <form class="card form" method="post" novalidate on:submit=submit>
             <div class="form-section">
@@ -92,10 +93,11 @@ fn form(me: Permissions, target: Option<Target>) -> AnyView {
                     />
                 </div>
             </div>
-            <Credentials submission expected=false saved />
+            {passage}
+            <Credentials submission saved aim=Aim::at("url") />
             <div class="form-footer">
                 {submission.problem()}
-                <span class="hint">"Nothing is sent to the target until you verify or scan it."</span>
+                <span class="hint">"Nothing is sent to the target until you test a login, verify or scan it."</span>
                 {submission.button("Save target")}
             </div>
         </form>
@@ -115,25 +117,42 @@ fn choice(importance: Importance, checked: bool) -> AnyView {
 }
 
 async fn save(id: Option<Id>, entries: Entries) -> Result<Target, ApiError> {
-    let list = |name| {
-        let typed = entries.get(name).unwrap_or_default();
-        Some(typed.split(',').map(str::trim).filter(|item| !item.is_empty()).map(str::to_owned).collect())
-    };
+    let list = |name| Some(entries.list(name, ','));
     let url = entries.require("url", "Enter the target's address.")?;
     let (tags, origins, load_only_origins) = (list("tags"), list("origins"), list("load_only_origins"));
     let chosen = entries.get("importance");
     let importance = Importance::ALL.into_iter().find(|option| chosen.as_deref() == Some(option.label()));
+    let Passage { extra_headers, client_certificate, client_key } = passage::read(&entries)?;
     let auth = credentials::read(&entries)?;
     let saved = match id {
         Some(id) => {
-            let input =
-                UpdateTargetInput { url: Some(url), tags, importance, origins, load_only_origins, auth };
+            let input = UpdateTargetInput {
+                url: Some(url),
+                tags,
+                importance,
+                origins,
+                load_only_origins,
+                auth,
+                extra_headers,
+                client_certificate,
+                client_key,
+            };
             send(UpdateTarget::build(UpdateTargetVariables { id, input }))
                 .await
                 .map(|done| done.update_target)
         }
         None => {
-            let input = CreateTargetInput { url, tags, importance, origins, load_only_origins, auth };
+            let input = CreateTargetInput {
+                url,
+                tags,
+                importance,
+                origins,
+                load_only_origins,
+                auth,
+                extra_headers,
+                client_certificate,
+                client_key,
+            };
             send(CreateTarget::build(CreateTargetVariables { input })).await.map(|done| done.create_target)
         }
     };

@@ -4,6 +4,7 @@ mod detail;
 mod form;
 mod list;
 mod ownership;
+mod passage;
 
 pub use detail::TargetPage;
 pub use form::{EditTarget, NewTarget};

@@ -6,7 +6,7 @@ use leptos::prelude::*;
 
 use crate::api::targets::{Challenge, Observation, Proof, ProofStatus, VerifyTarget};
 use crate::api::{IdVariables, send};
-use crate::ui::{Card, Icon, Notice, Snippet, Submission, Time, Tone, text};
+use crate::ui::{Badge, Card, Icon, Notice, Snippet, Submission, Time, Tone, text};
 
 pub fn card(id: Id, proofs: Vec<Proof>, can_verify: bool) -> AnyView {
     let (proofs, submission) = (RwSignal::new(proofs), Submission::new());
@@ -37,7 +37,7 @@ pub fn badge(status: ProofStatus) -> AnyView {
         ProofStatus::Unproven => ("Not proven", Icon::Circle, Tone::Neutral),
         ProofStatus::Lapsed => ("Lapsed", Icon::Cross, Tone::Danger),
     };
-    view! { <span class="badge" data-tone=tone.name()>{icon.view()}{label}</span> }.into_any()
+    view! { <Badge label icon tone /> }.into_any()
 }
 
 fn origin(proof: Proof) -> AnyView {

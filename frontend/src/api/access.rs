@@ -1,0 +1,67 @@
+//! Who could do what: each user's requests, as they went for every other identity.
+
+use super::schema;
+
+#[derive(cynic::QueryFragment, Clone, PartialEq)]
+pub struct AccessMatrix {
+    pub identities: Vec<String>,
+    pub rows: Vec<AccessRow>,
+}
+
+#[derive(cynic::QueryFragment, Clone, PartialEq)]
+pub struct AccessRow {
+    pub endpoint: String,
+    pub verdict: AccessVerdict,
+    pub cells: Vec<AccessCell>,
+}
+
+#[derive(cynic::QueryFragment, Clone, Copy, PartialEq)]
+pub struct AccessCell {
+    pub outcome: AccessOutcome,
+    pub status: Option<i32>,
+}
+
+#[derive(cynic::Enum, Clone, Copy, PartialEq)]
+pub enum AccessOutcome {
+    Owner,
+    Allowed,
+    Different,
+    Denied,
+    NotTested,
+}
+
+impl AccessOutcome {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Owner => "Owner",
+            Self::Allowed => "Allowed",
+            Self::Different => "Different",
+            Self::Denied => "Denied",
+            Self::NotTested => "Not tested",
+        }
+    }
+}
+
+/// Those that most need a look come first.
+#[derive(cynic::Enum, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum AccessVerdict {
+    Exposed,
+    NotTested,
+    Protected,
+    Shared,
+    Public,
+}
+
+impl AccessVerdict {
+    pub const ALL: [Self; 5] = [Self::Exposed, Self::NotTested, Self::Protected, Self::Shared, Self::Public];
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Exposed => "Exposed",
+            Self::NotTested => "Not tested",
+            Self::Protected => "Protected",
+            Self::Shared => "Shared",
+            Self::Public => "Public",
+        }
+    }
+}

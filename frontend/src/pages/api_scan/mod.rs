@@ -1,0 +1,121 @@
+//! A scan of a description's operations: give the description, see what would be sent, and start.
+//!
+//! The page has two forms, so that Enter in the first previews and never starts a scan.
+
+mod preview;
+mod source;
+
+use cynic::{MutationBuilder, QueryBuilder};
+use leptos::ev::SubmitEvent;
+use leptos::prelude::*;
+use leptos_meta::Title;
+
+use super::credentials::{self, Credentials, OtherUsers, Saved};
+use super::scans::launch;
+use crate::api::account::{Plan, Quota};
+use crate::api::api_scans::{ApiPreview, ApiScanInput, ApiScanVariables, PreviewApi, StartApiScan};
+use crate::api::scans::{Depth, NewScanQuery, ScanId};
+use crate::api::{ApiError, load, send};
+use crate::ui::{Entries, Notice, PageHeader, Section, Submission, Tone, query_value};
+
+#[component]
+pub fn ApiScan() -> AnyView {
+    let (target, depth, signed_in) = (query_value("target"), query_value("depth"), query_value("signed-in"));
+    let show = move |NewScanQuery { me, .. }| {
+        if !me.role.can_scan() {
+            return launch::role_limit();
+        }
+        let depth = depth.get().as_deref().and_then(Depth::named).unwrap_or(Depth::Standard);
+        forms(me.organisation, target.get(), depth, signed_in.get().is_some())
+    };
+    view! {
+        <Title text="API scan" />
+        <PageHeader heading="API scan" summary=launch::AUTHORISED_ONLY.into_any() />
+        {load(|| NewScanQuery::build(()), show)}
+    }
+    .into_any()
+}
+
+fn forms(quota: Quota, target: Option<String>, depth: Depth, signed_in: bool) -> AnyView {
+    let previewing = Submission::new();
+    let (submission, open) = (previewing.sibling(), launch::opener());
+    let previewed = RwSignal::new(None::<(ApiPreview, Depth)>);
+    let show_preview = move || previewing.run(preview(), move |fresh| previewed.set(Some(fresh)));
+    // What is left alone depends on the depth.
+    let keep_current = move |_| {
+        if previewed.read_untracked().is_some() {
+            show_preview();
+        }
+    };
+    let on_preview = move |event: SubmitEvent| {
+        event.prevent_default();
+        show_preview();
+    };
+    let on_start = move |event| submission.run(start(Entries::take(&event)), open.clone());
+    let aim = Callback::new(move |()| {
+        source::aim(previewed.read_untracked().as_ref().and_then(|(preview, _)| preview.target.clone()))
+    });
+    // The operator decides what each plan includes, so the server has the last word.
+    let upgrade = matches!(quota.plan, Plan::Free).then(|| {
+        view! { <Notice tone=Tone::Info>"API scans are part of the Pro plan. Whoever runs this server changes your plan."</Notice> }
+    });
+    view! {
+        {upgrade}
+        <form
+            class="card form"
+            method="post"
+            aria-label="Description"
+            novalidate
+            on:submit=on_preview
+            on:input=move |_| previewed.set(None)
+        >
+            {source::section(target, previewing)}
+            <div class="form-footer">
+                {previewing.problem()}
+                <span class="hint">"A preview uses no quota, and calls none of the operations."</span>
+                {previewing.button("Preview")}
+            </div>
+        </form>
+        {move || previewed.get().map(|(preview, depth)| preview::card(preview, depth))}
+        <form class="card form" method="post" aria-label="Scan" novalidate on:submit=on_start>
+            <div on:change=keep_current>
+                <Section name="depth" legend="Depth" submission>
+                    {launch::depths(depth)}
+                    {launch::destructive(false)}
+                </Section>
+            </div>
+            <Credentials submission expected=signed_in saved=Some(Saved::WithAnyTarget) aim />
+            <OtherUsers submission aim />
+            {launch::footer(quota, submission)}
+        </form>
+    }
+    .into_any()
+}
+
+async fn described(settings: &Entries) -> Result<ApiScanInput, ApiError> {
+    Ok(ApiScanInput {
+        depth: launch::chosen_depth(settings),
+        allow_destructive: Some(settings.get("allow_destructive").is_some()),
+        ..source::read().await?
+    })
+}
+
+async fn preview() -> Result<(ApiPreview, Depth), ApiError> {
+    let settings = Entries::around("depth");
+    // The description may lie behind the login, but credentials that are half typed hold nothing up.
+    let input =
+        ApiScanInput { auth: credentials::read(&settings).ok().flatten(), ..described(&settings).await? };
+    let depth = input.depth.unwrap_or(Depth::Standard);
+    let answer = send(PreviewApi::build(ApiScanVariables { input })).await;
+    Ok((answer.map_err(source::locate)?.preview_api, depth))
+}
+
+async fn start(settings: Entries) -> Result<ScanId, ApiError> {
+    let described = described(&settings).await?;
+    let input = ApiScanInput {
+        auth: credentials::read(&settings)?,
+        other_users: credentials::read_others(&settings)?,
+        ..described
+    };
+    Ok(send(StartApiScan::build(ApiScanVariables { input })).await.map_err(source::locate)?.start_api_scan)
+}

@@ -1,0 +1,85 @@
+//! Where a description comes from: an address, a file or pasted text.
+
+use leptos::prelude::*;
+
+use crate::api::ApiError;
+use crate::api::api_scans::ApiScanInput;
+use crate::pages::credentials::Aim;
+use crate::pages::scans::launch;
+use crate::ui::{Choice, Entries, Field, FileField, Section, Submission, TextArea, read_file};
+
+const SOURCE: &str = "source";
+const FILE: &str = "spec-file";
+const MOST_MEGABYTES: u32 = 20;
+
+/// The style sheet shows the input of the chosen source.
+pub fn section(target: Option<String>, submission: Submission) -> AnyView {
+    let sources = [
+        ("url", "Address", "Of a description or a GraphQL endpoint"),
+        ("file", "File", "From this computer"),
+        ("text", "Paste", "JSON or YAML"),
+    ]
+    .map(|(value, label, explanation)| {
+        view! { <Choice name=SOURCE value label explanation checked={value == "url"} /> }.into_any()
+    });
+    view! {
+        <Section name=SOURCE legend="Description" submission>
+            <p class="hint">"Swagger 2.0, OpenAPI 3.0 or 3.1, a HAR file, or a GraphQL endpoint that allows introspection."</p>
+            <div class="choices">{sources}</div>
+            <div data-source="url">
+                <Field
+                    name="spec_url"
+                    label="Description's address"
+                    placeholder="https://staging.example.com/openapi.json"
+                    submission
+                />
+            </div>
+            <div data-source="file">
+                <FileField name=FILE label="Description's file" hint="Up to 20 MB, in UTF-8 or UTF-16." submission />
+            </div>
+            <div data-source="text"><TextArea name="spec" label="Description's text" rows=10 submission /></div>
+            <Field
+                name="target"
+                label="Target"
+                placeholder="https://staging.example.com"
+                hint="Optional. Requests go here, in place of the servers that the description names."
+                initial=target
+                submission
+            />
+        </Section>
+    }
+    .into_any()
+}
+
+/// The description from the chosen source, and the target.
+pub async fn read() -> Result<ApiScanInput, ApiError> {
+    let entries = Entries::around(SOURCE);
+    let (spec, spec_url) = match entries.get(SOURCE).as_deref() {
+        Some("file") => {
+            let text = read_file(FILE, MOST_MEGABYTES).await?;
+            (Some(text.ok_or_else(|| ApiError::at(FILE, "Choose a file."))?), None)
+        }
+        Some("text") => (Some(entries.require("spec", "Paste the description.")?), None),
+        _ => (None, Some(entries.require("spec_url", "Enter the description's address.")?)),
+    };
+    Ok(ApiScanInput { spec, spec_url, target: entries.get("target"), ..Default::default() })
+}
+
+/// A login is tried at the target, or else where the preview says that requests would go.
+pub fn aim(previewed: Option<String>) -> Result<Aim, ApiError> {
+    let entries = Entries::around(SOURCE);
+    let missing =
+        || ApiError::at("target", "Enter the address to sign in to, or preview the description first.");
+    let target = entries.get("target").or(previewed).ok_or_else(missing)?;
+    let spec_url = entries.get("spec_url").filter(|_| entries.get(SOURCE).as_deref() == Some("url"));
+    Ok(Aim { field: "target", target, spec_url })
+}
+
+/// Puts an error at the input that the description came from.
+pub fn locate(error: ApiError) -> ApiError {
+    let uploaded = Entries::around(SOURCE).get(SOURCE).as_deref() == Some("file");
+    match error.field.as_deref() {
+        Some("spec") if uploaded => error.moved_to(FILE.to_owned()),
+        _ => launch::at_target(error),
+    }
+}

@@ -1,0 +1,91 @@
+//! The part of a form that says how the scanner signs in to the target, and as whom else.
+
+mod others;
+mod trial;
+mod user;
+
+use leptos::prelude::*;
+
+pub use self::others::{OtherUsers, read_others};
+pub use self::trial::Aim;
+use crate::api::ApiError;
+use crate::api::credentials::TargetAuthInput;
+use crate::ui::{Choice, Entries, Submission};
+
+const FIRST: &str = "auth";
+const METHOD: &str = "auth-method";
+const KEEP: &str = "keep";
+const NONE: &str = "none";
+
+/// Where there may be saved credentials, which the first choice then leaves in force.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Saved {
+    WithAnyTarget,
+    WithThisTarget,
+    WithThisPlaybook,
+    /// As for one run of a playbook, which cannot change them.
+    WithThePlaybook,
+}
+
+#[component]
+pub fn Credentials(
+    submission: Submission,
+    /// The scan that is being repeated had credentials, so no method is chosen for the user.
+    #[prop(optional)]
+    expected: bool,
+    saved: Option<Saved>,
+    /// What choosing none means.
+    #[prop(default = "As a visitor")]
+    without: &'static str,
+    /// Where a test of the login goes.
+    aim: Callback<(), Result<Aim, ApiError>>,
+) -> AnyView {
+    let keep = saved.map(|saved| match saved {
+        Saved::WithAnyTarget => (KEEP, "Saved", "The target's, if it has any"),
+        Saved::WithThisTarget => (KEEP, "Keep", "Unless the address changes"),
+        Saved::WithThisPlaybook => (KEEP, "Keep", "Unless the target's origin changes"),
+        Saved::WithThePlaybook => (KEEP, "Saved", "The playbook's, for its own target"),
+    });
+    let usual = if keep.is_some() { KEEP } else { NONE };
+    let methods = keep.into_iter().chain([(NONE, "None", without)]).chain(user::METHODS);
+    let choices = methods.map(|(value, label, explanation)| {
+        view! { <Choice name=METHOD value label explanation checked={value == usual && !expected} /> }
+    });
+    let credentials = move || {
+        let entries = Entries::around(METHOD);
+        // Left to itself the server would try the target's, which may be another user's.
+        if matches!(saved, Some(Saved::WithThisPlaybook | Saved::WithThePlaybook)) && !are_given(&entries) {
+            return Err(ApiError::at(
+                METHOD,
+                "A playbook's saved credentials cannot be tested. Enter them again.",
+            ));
+        }
+        read(&entries)
+    };
+    view! {
+        <fieldset id=METHOD class="form-section credentials user" tabindex="-1">
+            <legend>"Signing in to the target"</legend>
+            <div class="choices">{choices.collect_view()}</div>
+            <p class="field-error" role="alert">{move || submission.error_at(Some(METHOD))}</p>
+            {user::panels(FIRST, submission)}
+            <p class="hint">
+                "Credentials are stored encrypted, sent only to the target, and never shown again."
+            </p>
+            {trial::trial(FIRST, submission, aim, credentials)}
+        </fieldset>
+    }
+    .into_any()
+}
+
+pub fn are_given(entries: &Entries) -> bool {
+    entries.get(METHOD).is_some_and(|method| method != KEEP && method != NONE)
+}
+
+/// `None` leaves the saved credentials in force.
+pub fn read(entries: &Entries) -> Result<Option<TargetAuthInput>, ApiError> {
+    match entries.get(METHOD).as_deref() {
+        Some(KEEP) => Ok(None),
+        Some(_) => user::read(entries, FIRST).map(Some),
+        None => Err(ApiError::at(METHOD, "The last scan signed in. Choose how this one does, or None.")),
+    }
+}

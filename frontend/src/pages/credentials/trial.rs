@@ -1,0 +1,87 @@
+//! The button that tests a login, and what happened, step by step.
+
+use cynic::MutationBuilder;
+use leptos::prelude::*;
+
+use crate::api::credentials::{LoginTest, TargetAuthInput, TestLogin, TestLoginInput, TestLoginVariables};
+use crate::api::{ApiError, send};
+use crate::pages::scans::launch;
+use crate::ui::{Entries, Notice, Submission, Tone, prose};
+
+/// Where a login is tried.
+pub struct Aim {
+    /// The input that holds the target.
+    pub field: &'static str,
+    pub target: String,
+    pub spec_url: Option<String>,
+}
+
+impl Aim {
+    /// At what is typed in an input when the button is pressed.
+    pub fn at(field: &'static str) -> Callback<(), Result<Self, ApiError>> {
+        Callback::new(move |()| {
+            let entries = Entries::around(field);
+            let target = entries.require(field, "Enter the address to sign in to.")?;
+            Ok(Self { field, target, spec_url: entries.get("spec_url") })
+        })
+    }
+}
+
+/// The credentials to try, or `None` for those that are saved with the target.
+type Tried = Result<Option<TargetAuthInput>, ApiError>;
+
+/// `user` starts the names of the inputs that `credentials` reads.
+pub fn trial(
+    user: &str,
+    form: Submission,
+    aim: Callback<(), Result<Aim, ApiError>>,
+    credentials: impl Fn() -> Tried + Send + 'static,
+) -> AnyView {
+    let (submission, result) = (form.sibling(), RwSignal::new(None));
+    let user = user.to_owned();
+    let test = move || {
+        result.set(None);
+        submission
+            .run(test(user.clone(), aim.run(()), credentials()), move |tested| result.set(Some(tested)));
+    };
+    let note = move || {
+        if submission.is_pending() { "Signing in…" } else { "It uses no quota, and probes nothing." }
+    };
+    view! {
+        <div class="trial">
+            <div class="suggestions">{submission.action("Test login", test)}<span class="hint">{note}</span></div>
+            {submission.problem()}
+            <div role="status" aria-label="Login test">{move || result.get().map(outcome)}</div>
+        </div>
+    }
+    .into_any()
+}
+
+async fn test(user: String, aim: Result<Aim, ApiError>, auth: Tried) -> Result<LoginTest, ApiError> {
+    let Aim { field: target_field, target, spec_url } = aim?;
+    let input = TestLoginInput { target, auth: auth?, spec_url };
+    let answer = send(TestLogin::build(TestLoginVariables { input })).await.map_err(launch::at_target);
+    // The server knows every user as `auth`, and every address as `target`.
+    answer.map(|done| done.test_login).map_err(|error| {
+        let Some(field) = error.field.as_deref() else { return error };
+        let own = match field.strip_prefix("auth.") {
+            Some(part) => format!("{user}.{part}"),
+            None if field == "target" => target_field.to_owned(),
+            None => return error,
+        };
+        error.moved_to(own)
+    })
+}
+
+fn outcome(LoginTest { succeeded, confirmed, summary, steps }: LoginTest) -> AnyView {
+    let (tone, heading) = match (succeeded, confirmed) {
+        (true, true) => (Tone::Good, "Signed in"),
+        (true, false) => (Tone::Warning, "Not confirmed"),
+        (false, _) => (Tone::Danger, "Not signed in"),
+    };
+    let steps = (!steps.is_empty()).then(|| {
+        let steps = steps.iter().map(|step| view! { <li>{prose(step)}</li> }).collect_view();
+        view! { <ol class="steps" aria-label="Steps">{steps}</ol> }
+    });
+    view! { <Notice tone heading>{prose(&summary)}</Notice> {steps} }.into_any()
+}

@@ -1,0 +1,93 @@
+//! The part of a playbook's form with checks of its own: a request, and what the answer must or must not hold.
+
+use leptos::prelude::*;
+
+use crate::api::ApiError;
+use crate::api::findings::Severity;
+use crate::api::playbooks::{CustomCheck, CustomCheckInput};
+use crate::ui::{Entries, Field, Menu, Section, Submission, TextArea, Tick, repeated};
+
+const LIST: &str = "custom_checks";
+const METHODS: [&str; 4] = ["GET", "HEAD", "OPTIONS", "POST"];
+const TEXTS: &str = "One text to a line. Headers and body are searched, in any letter case.";
+
+pub fn section(saved: Vec<CustomCheck>, submission: Submission) -> AnyView {
+    let initial = saved.len();
+    let row =
+        move |name: &str, index: usize| row(name, saved.get(index).cloned().unwrap_or_default(), submission);
+    view! {
+        <Section name=LIST legend="Custom checks" submission>
+            <p class="hint">"Each sends one request. An answer that breaks one of its rules twice is a finding."</p>
+            {repeated(LIST, "Custom check", "Add a check", initial, row)}
+        </Section>
+    }
+    .into_any()
+}
+
+fn row(row: &str, check: CustomCheck, submission: Submission) -> AnyView {
+    let name = |field: &str| format!("{row}.{field}");
+    let severities = Severity::ALL.map(|severity| (severity.name(), severity.label())).to_vec();
+    let severity = Some(check.severity.unwrap_or(Severity::Medium).name().to_owned());
+    let statuses = check.status.iter().map(i32::to_string).collect::<Vec<_>>().join(", ");
+    let headers =
+        check.headers.iter().map(|it| format!("{}: {}", it.name, it.value)).collect::<Vec<_>>().join("\n");
+    let open = !headers.is_empty() || check.body.is_some() || check.remediation.is_some();
+    view! {
+        <div class="fields">
+            <Field name=name("name") label="Title of its finding" initial=Some(check.name) submission />
+            <Menu name=name("severity") label="Severity" options=severities chosen=severity />
+            <Field name=name("path") label="Path" placeholder="/admin" initial=Some(check.path) submission />
+            <Menu name=name("method") label="Method" options=METHODS.map(|it| (it, it)).to_vec() chosen=check.method />
+            <TextArea name=name("must_contain") label="Must contain" rows=2 hint=TEXTS initial=check.must_contain.join("\n") submission />
+            <TextArea name=name("must_not_contain") label="Must not contain" rows=2 hint=TEXTS initial=check.must_not_contain.join("\n") submission />
+            <Field
+                name=name("status")
+                label="Allowed statuses"
+                placeholder="401, 403"
+                hint="Separated by commas. Leave it empty for any."
+                initial=Some(statuses)
+                submission
+            />
+            <Tick name=name("signed_out") label="Signed out" explanation="Sends it without the credentials" checked=check.signed_out />
+        </div>
+        <details class="fold" open=open>
+            <summary>"Headers, body and fix"</summary>
+            <div class="fields">
+                <TextArea
+                    name=name("headers")
+                    label="Headers"
+                    hint="One to a line, as Name: value. Findings show them, so they are no place for secrets."
+                    initial=headers
+                    submission
+                />
+                <TextArea name=name("body") label="Body" hint="Only for a POST." initial=check.body.unwrap_or_default() submission />
+                <div class="wide">
+                    <TextArea name=name("remediation") label="How to fix it" rows=2 initial=check.remediation.unwrap_or_default() submission />
+                </div>
+            </div>
+        </details>
+    }
+    .into_any()
+}
+
+pub fn read(entries: &Entries) -> Result<Vec<CustomCheckInput>, ApiError> {
+    entries.all(LIST).iter().map(|row| read_row(entries, row)).collect()
+}
+
+fn read_row(entries: &Entries, row: &str) -> Result<CustomCheckInput, ApiError> {
+    let name = |field: &str| format!("{row}.{field}");
+    let status: Result<_, _> = entries.list(&name("status"), ',').iter().map(|code| code.parse()).collect();
+    Ok(CustomCheckInput {
+        name: entries.require(&name("name"), "Give the check a title.")?,
+        severity: entries.get(&name("severity")).as_deref().and_then(Severity::named),
+        path: entries.require(&name("path"), "Enter the path to ask for.")?,
+        method: entries.get(&name("method")),
+        must_contain: Some(entries.list(&name("must_contain"), '\n')),
+        must_not_contain: Some(entries.list(&name("must_not_contain"), '\n')),
+        status: Some(status.map_err(|_| ApiError::at(&name("status"), "Enter numbers, such as 401, 403."))?),
+        signed_out: Some(entries.get(&name("signed_out")).is_some()),
+        headers: Some(entries.headers(&name("headers"))?),
+        body: entries.get(&name("body")),
+        remediation: entries.get(&name("remediation")),
+    })
+}

@@ -1,0 +1,210 @@
+//! The form that adds, copies or changes a playbook. `?copy=` names the one to start from.
+
+use cynic::{Id, MutationBuilder, QueryBuilder};
+use leptos::prelude::*;
+use leptos_meta::Title;
+use leptos_router::hooks::use_navigate;
+
+use super::{checks, custom};
+use crate::api::playbooks::{
+    CheckName, CreatePlaybook, CreatePlaybookVariables, FailOn, Playbook, PlaybookFormQuery, PlaybookInput,
+    UpdatePlaybook, UpdatePlaybookVariables,
+};
+use crate::api::scans::Depth;
+use crate::api::{ApiError, IdVariables, load_or, send};
+use crate::pages::credentials::{self, Aim, Credentials, OtherUsers, Saved};
+use crate::pages::scans::launch;
+use crate::paths;
+use crate::ui::{Choice, Entries, Field, PageHeader, Section, Submission, TextArea, query_value, route_id};
+
+#[component]
+pub fn NewPlaybook() -> AnyView {
+    let copy = query_value("copy");
+    let query = move || {
+        PlaybookFormQuery::build(IdVariables {
+            id: Id::new(copy.get().as_deref().unwrap_or(super::BUILT_IN)),
+        })
+    };
+    let show = move |PlaybookFormQuery { me, playbook, checks }| {
+        if !me.role.can_scan() {
+            return super::role_limit();
+        }
+        let name = format!("Copy of {}", playbook.name);
+        let from =
+            copy.get().map(|_| Playbook { name, has_credentials: false, other_user_count: 0, ..playbook });
+        form(None, from, &checks.nodes)
+    };
+    view! {
+        <Title text="New playbook" />
+        <PageHeader heading="New playbook" parent=("Playbooks", paths::PLAYBOOKS.to_owned()) />
+        {load_or(query, show, super::limit)}
+    }
+    .into_any()
+}
+
+#[component]
+pub fn EditPlaybook() -> AnyView {
+    let id = route_id();
+    let show = |PlaybookFormQuery { me, playbook, checks }| {
+        let parent = ("Playbook", paths::playbook(playbook.id.inner()));
+        let content = match () {
+            _ if !me.role.can_scan() => super::role_limit(),
+            _ if playbook.built_in => super::built_in_limit(),
+            _ => form(Some(playbook.id.clone()), Some(playbook), &checks.nodes),
+        };
+        view! { <PageHeader heading="Edit playbook" parent /> {content} }.into_any()
+    };
+    let query = move || PlaybookFormQuery::build(IdVariables { id: id.get() });
+    view! { <Title text="Edit playbook" /> {load_or(query, show, super::limit)} }.into_any()
+}
+
+fn form(id: Option<Id>, from: Option<Playbook>, catalogue: &[CheckName]) -> AnyView {
+    let (submission, navigate) = (Submission::new(), use_navigate());
+    let submit = move |event| {
+        let navigate = navigate.clone();
+        let done = move |saved: Id| navigate(&paths::playbook(saved.inner()), Default::default());
+        submission.run(save(id.clone(), Entries::take(&event)), done);
+    };
+    let from = from.as_ref();
+    let (depth, destructive) = from.map_or((Depth::Standard, false), |it| (it.depth, it.allow_destructive));
+    let saved = from.filter(|it| it.has_credentials).map(|_| Saved::WithThisPlaybook);
+    let others = from.map_or(0, |it| it.other_user_count);
+    view! {
+        <form class="card form" method="post" novalidate on:submit=submit>
+            {subject(from, submission)}
+            <Section name="depth" legend="Depth" submission>
+                {launch::depths(depth)}
+                {launch::destructive(destructive)}
+            </Section>
+            {checks::section(catalogue, from.and_then(|it| it.checks.as_deref()), submission)}
+            {bounds(from, submission)}
+            <Credentials submission saved without="Runs use the target's, if it has any" aim=Aim::at("target") />
+            <OtherUsers submission saved=others aim=Aim::at("target") />
+            {custom::section(from.map(|it| it.custom_checks.clone()).unwrap_or_default(), submission)}
+            {gate(from.map_or(FailOn::High, |it| it.fail_on), submission)}
+            <div class="form-footer">
+                {submission.problem()}
+                <span class="hint">"Saving starts no scan."</span>
+                {submission.button("Save playbook")}
+            </div>
+        </form>
+    }
+    .into_any()
+}
+
+fn subject(from: Option<&Playbook>, submission: Submission) -> AnyView {
+    let (name, description) = (from.map(|it| it.name.clone()), from.and_then(|it| it.description.clone()));
+    let (target, spec_url) = (from.and_then(|it| it.target.clone()), from.and_then(|it| it.spec_url.clone()));
+    view! {
+        <div class="form-section">
+            <div class="fields">
+                <Field name="name" label="Name" placeholder="Staging, nightly" initial=name submission />
+                <Field name="description" label="Purpose" hint="Optional." initial=description submission />
+                <Field
+                    name="target"
+                    label="Target"
+                    placeholder="https://staging.example.com"
+                    hint="Leave it empty to give one with each run. Credentials need it."
+                    initial=target
+                    submission
+                />
+                <Field
+                    name="spec_url"
+                    label="API description"
+                    placeholder="https://staging.example.com/openapi.json"
+                    hint="Optional. It is read again for each run."
+                    initial=spec_url
+                    submission
+                />
+            </div>
+        </div>
+    }
+    .into_any()
+}
+
+fn bounds(from: Option<&Playbook>, submission: Submission) -> AnyView {
+    let (include, exclude) =
+        from.map(|it| (it.include.join("\n"), it.exclude.join("\n"))).unwrap_or_default();
+    let [rate, minutes] = [from.and_then(|it| it.max_rps), from.and_then(|it| it.time_budget_minutes)]
+        .map(|number| number.map(|number| number.to_string()));
+    view! {
+        <fieldset class="form-section">
+            <legend>"Bounds"</legend>
+            <div class="fields">
+                <TextArea
+                    name="include"
+                    label="Only these paths"
+                    placeholder="/shop"
+                    hint="One to a line. Each covers all below it, and * stands for any text."
+                    initial=include
+                    submission
+                />
+                <TextArea
+                    name="exclude"
+                    label="Never these paths"
+                    placeholder="/admin/*/delete"
+                    hint="One to a line. They win over the others."
+                    initial=exclude
+                    submission
+                />
+                <Field name="max_rps" label="Requests a second" hint="At most. Leave it empty for the usual rate." initial=rate submission />
+                <Field
+                    name="time_budget_minutes"
+                    label="Time budget in minutes"
+                    hint="Leave it empty for the depth's own."
+                    initial=minutes
+                    submission
+                />
+            </div>
+        </fieldset>
+    }
+    .into_any()
+}
+
+fn gate(chosen: FailOn, submission: Submission) -> AnyView {
+    let choices = FailOn::ALL.map(|level| {
+        let explanation = match level {
+            FailOn::Critical => "Only critical findings",
+            FailOn::High => "High and critical findings",
+            FailOn::Medium => "Medium findings and worse",
+            FailOn::Never => "It only reports",
+        };
+        let (label, checked) = (level.label(), level == chosen);
+        view! { <Choice name="fail_on" value=label label checked explanation /> }.into_any()
+    });
+    view! { <Section name="fail_on" legend="The CI gate fails on" submission><div class="choices">{choices}</div></Section> }
+        .into_any()
+}
+
+async fn save(id: Option<Id>, entries: Entries) -> Result<Id, ApiError> {
+    let level = entries.get("fail_on");
+    let input = PlaybookInput {
+        name: entries.require("name", "Give the playbook a name.")?,
+        description: entries.get("description"),
+        target: entries.get("target"),
+        spec_url: entries.get("spec_url"),
+        depth: launch::chosen_depth(&entries),
+        allow_destructive: Some(entries.get("allow_destructive").is_some()),
+        checks: checks::read(&entries),
+        include: Some(entries.list("include", '\n')),
+        exclude: Some(entries.list("exclude", '\n')),
+        max_rps: entries.number("max_rps")?,
+        time_budget_minutes: entries.number("time_budget_minutes")?,
+        auth: credentials::read(&entries)?,
+        other_users: credentials::read_others(&entries)?,
+        custom_checks: Some(custom::read(&entries)?),
+        fail_on: FailOn::ALL.into_iter().find(|option| level.as_deref() == Some(option.label())),
+    };
+    let saved = match id {
+        Some(id) => send(UpdatePlaybook::build(UpdatePlaybookVariables { id, input }))
+            .await
+            .map(|it| it.update_playbook),
+        None => {
+            send(CreatePlaybook::build(CreatePlaybookVariables { input })).await.map(|it| it.create_playbook)
+        }
+    };
+    saved.map(|saved| saved.id).map_err(|error| match error.is("playbook_exists") {
+        true => error.moved_to("name".to_owned()),
+        false => launch::at_target(error),
+    })
+}

@@ -1,0 +1,36 @@
+//! Playbooks: their list, the page of one, and the forms that write, import and run them.
+
+mod checks;
+mod custom;
+mod detail;
+mod form;
+mod import;
+mod list;
+mod run;
+
+use leptos::prelude::*;
+
+pub use self::detail::PlaybookPage;
+pub use self::form::{EditPlaybook, NewPlaybook};
+pub use self::import::ImportPlaybook;
+pub use self::list::PlaybookList;
+pub use self::run::RunPlaybook;
+use crate::api::ApiError;
+use crate::ui::{Locked, plan_limit};
+
+/// A playbook that every organisation has. A page that needs none reads it to learn whether the plan has playbooks.
+const BUILT_IN: &str = "production";
+
+pub fn limit(error: &ApiError) -> Option<AnyView> {
+    plan_limit(error, "Your plan does not include playbooks")
+}
+
+fn role_limit() -> AnyView {
+    let explanation = "As a viewer you can read every playbook. Ask an analyst or an admin to change them.";
+    view! { <Locked heading="Changing playbooks needs the analyst role" explanation /> }.into_any()
+}
+
+fn built_in_limit() -> AnyView {
+    view! { <Locked heading="A built-in playbook cannot be changed" explanation="Copy it, and change the copy." /> }
+        .into_any()
+}

@@ -1,0 +1,73 @@
+//! The form that runs a playbook once, as it is or on another target. `?target=` fills that in.
+
+use cynic::{MutationBuilder, QueryBuilder};
+use leptos::prelude::*;
+use leptos_meta::Title;
+
+use crate::api::account::Quota;
+use crate::api::playbooks::{Playbook, PlaybookQuery, Run, RunPlaybookInput, RunVariables};
+use crate::api::scans::ScanId;
+use crate::api::{ApiError, IdVariables, load_or, send};
+use crate::pages::credentials::{self, Aim, Credentials, OtherUsers, Saved};
+use crate::pages::scans::launch;
+use crate::paths;
+use crate::ui::{Entries, Field, PageHeader, Submission, query_value, route_id, text};
+
+#[component]
+pub fn RunPlaybook() -> AnyView {
+    let (id, target) = (route_id(), query_value("target"));
+    let show = move |PlaybookQuery { me, playbook }| {
+        let heading = format!("Run “{}”", text::visible(&playbook.name));
+        let parent = ("Playbook", paths::playbook(playbook.id.inner()));
+        let content = match me.role.can_scan() {
+            true => form(playbook, target.get(), me.organisation),
+            false => launch::role_limit(),
+        };
+        view! { <PageHeader heading parent summary=launch::AUTHORISED_ONLY.into_any() /> {content} }
+            .into_any()
+    };
+    let query = move || PlaybookQuery::build(IdVariables { id: id.get() });
+    view! { <Title text="Run playbook" /> {load_or(query, show, super::limit)} }.into_any()
+}
+
+fn form(playbook: Playbook, target: Option<String>, quota: Quota) -> AnyView {
+    let (submission, open) = (Submission::new(), launch::opener());
+    let (target, spec_url) = (target.or(playbook.target.clone()), playbook.spec_url.clone());
+    let saved = if playbook.has_credentials { Saved::WithThePlaybook } else { Saved::WithAnyTarget };
+    let submit = move |event| submission.run(run(playbook.clone(), Entries::take(&event)), open.clone());
+    view! {
+        <form class="card form" method="post" novalidate on:submit=submit>
+            <div class="form-section">
+                <div class="fields">
+                    <Field
+                        name="target"
+                        label="Target"
+                        placeholder="https://staging.example.com"
+                        hint="What you change here holds for this run only."
+                        initial=target
+                        submission
+                    />
+                    <Field name="spec_url" label="API description" hint="Optional. Its address." initial=spec_url submission />
+                </div>
+            </div>
+            <Credentials submission saved=Some(saved) aim=Aim::at("target") />
+            <OtherUsers submission aim=Aim::at("target") />
+            {launch::footer(quota, submission)}
+        </form>
+    }
+    .into_any()
+}
+
+async fn run(playbook: Playbook, entries: Entries) -> Result<ScanId, ApiError> {
+    let changed = |name, own: Option<String>| entries.get(name).filter(|typed| Some(typed) != own.as_ref());
+    let input = Some(RunPlaybookInput {
+        target: changed("target", playbook.target),
+        spec_url: changed("spec_url", playbook.spec_url),
+        auth: credentials::read(&entries)?,
+        other_users: credentials::read_others(&entries)?,
+    });
+    Ok(send(Run::build(RunVariables { id: playbook.id, input }))
+        .await
+        .map_err(launch::at_target)?
+        .run_playbook)
+}

@@ -1,0 +1,77 @@
+//! The matrix of who could do what, with the exposed operations first.
+
+use leptos::prelude::*;
+
+use super::live::LiveScan;
+use crate::api::access::{AccessCell, AccessMatrix, AccessOutcome, AccessRow, AccessVerdict};
+use crate::ui::{Badge, Card, Icon, Sieve, Tone, sieve, text};
+
+pub fn access(live: LiveScan) -> AnyView {
+    let matrix = live.select(|scan| scan.access.clone());
+    (move || matrix.get().filter(|matrix| !matrix.rows.is_empty()).map(card)).into_any()
+}
+
+fn card(AccessMatrix { identities, mut rows }: AccessMatrix) -> AnyView {
+    rows.sort_by_key(|row| row.verdict);
+    let exposed = rows.iter().filter(|row| row.verdict == AccessVerdict::Exposed).count();
+    let extent = format!("{exposed} of {} exposed", text::count(rows.len() as i32, "operation"));
+    let aside = view! { <span class="hint">{extent}</span> }.into_any();
+    let identities: Vec<_> = identities.iter().map(|name| text::capitalise(&text::visible(name))).collect();
+    let by = Sieve {
+        search_label: "Operation",
+        words: |row: &AccessRow| row.endpoint.clone(),
+        group_label: "Verdict",
+        groups: AccessVerdict::ALL.map(AccessVerdict::label).to_vec(),
+        group: |row| row.verdict.label(),
+    };
+    let matrix = sieve(rows, by, move |rows| table(&identities, rows));
+    view! {
+        <Card heading="Access" aside flush=true>
+            {matrix}
+            <p class="hint footnote">
+                "Each request is its owner's, repeated as the others. Allowed got the owner's answer or made the "
+                "owner's change, and Different got another answer. Exposed has a finding; Shared and Public are "
+                "offered to others by the application."
+            </p>
+        </Card>
+    }
+    .into_any()
+}
+
+fn table(identities: &[String], rows: Vec<AccessRow>) -> AnyView {
+    let columns = identities.iter().map(|name| view! { <th scope="col">{name.clone()}</th> }).collect_view();
+    let rows = rows.into_iter().map(|each| row(identities, each)).collect_view();
+    view! {
+        <table class="rows matrix">
+            <thead><tr><th scope="col">"Operation"</th><th scope="col">"Verdict"</th>{columns}</tr></thead>
+            <tbody>{rows}</tbody>
+        </table>
+    }
+    .into_any()
+}
+
+fn row(identities: &[String], AccessRow { endpoint, verdict, cells }: AccessRow) -> AnyView {
+    let (icon, tone) = match verdict {
+        AccessVerdict::Exposed => (Icon::Alert, Tone::Danger),
+        AccessVerdict::NotTested => (Icon::Slash, Tone::Warning),
+        AccessVerdict::Protected => (Icon::Lock, Tone::Good),
+        AccessVerdict::Shared => (Icon::People, Tone::Neutral),
+        AccessVerdict::Public => (Icon::Circle, Tone::Neutral),
+    };
+    let exposed = verdict == AccessVerdict::Exposed;
+    let cells = identities.iter().zip(cells).map(|(identity, AccessCell { outcome, status })| {
+        view! {
+            <td data-label=format!("{identity}:") class:breach={exposed && outcome == AccessOutcome::Allowed}>
+                {outcome.label()} " " <span class="muted">{status}</span>
+            </td>
+        }
+    });
+    view! {
+        <tr data-tone=exposed.then(|| tone.name())>
+            <td class="lead"><code>{text::visible(&endpoint)}</code></td>
+            <td><Badge label=verdict.label() icon tone /></td>
+            {cells.collect_view()}
+        </tr>
+    }
+    .into_any()
+}

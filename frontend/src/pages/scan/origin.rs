@@ -1,0 +1,40 @@
+//! The playbook, schedule or description that a scan came from.
+
+use leptos::prelude::*;
+
+use super::live::LiveScan;
+use crate::api::report::{DescriptionSummary, Scan};
+use crate::paths;
+use crate::ui::{facts, text};
+
+pub fn origin(live: LiveScan) -> AnyView {
+    let origin =
+        live.select(|scan| (scan.playbook.clone(), scan.schedule_id.clone(), scan.description.clone()));
+    let card = move || {
+        let (playbook, schedule, description) = origin.get();
+        let link = |href: String, label: String| view! { <a href=href>{label}</a> }.into_any();
+        let sources = [
+            playbook.map(|it| ("Playbook", link(paths::playbook(it.id.inner()), text::visible(&it.name)))),
+            schedule.map(|id| ("Started by", link(paths::schedule(id.inner()), "A schedule".to_owned()))),
+            description.map(|it| ("Description", described(it).into_any())),
+        ];
+        let sources: Vec<_> = sources.into_iter().flatten().collect();
+        (!sources.is_empty()).then(|| facts(sources))
+    };
+    card.into_any()
+}
+
+fn described(DescriptionSummary { title, format, operation_count }: DescriptionSummary) -> String {
+    let parts = [title, format, text::count(operation_count, "operation")];
+    text::visible(&parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · "))
+}
+
+/// The address of the form from which a scan like this one starts.
+pub fn form(scan: &Scan) -> String {
+    let depth = Some(scan.depth.label());
+    match (&scan.playbook, &scan.description) {
+        (Some(playbook), _) => paths::run_playbook(playbook.id.inner(), Some(&scan.target)),
+        (None, Some(_)) => paths::new_api_scan(&scan.target, depth, scan.authenticated),
+        (None, None) => paths::new_scan(&scan.target, depth, scan.authenticated),
+    }
+}

@@ -1,0 +1,80 @@
+//! The form that adds a schedule or changes one.
+
+use cynic::{Id, MutationBuilder};
+use leptos::prelude::*;
+
+use crate::api::schedules::{
+    CreateSchedule, CreateScheduleInput, CreateScheduleVariables, Schedule, UpdateSchedule,
+    UpdateScheduleInput, UpdateScheduleVariables,
+};
+use crate::api::{ApiError, reloader, send};
+use crate::pages::scans::launch;
+use crate::ui::{Entries, Field, Submission};
+
+pub fn add_form(playbook: Id) -> AnyView {
+    form(playbook, None, ["Add a schedule", "Add schedule"])
+}
+
+pub fn edit_form(schedule: Schedule) -> AnyView {
+    form(schedule.playbook.id.clone(), Some(schedule), ["Change the schedule", "Save schedule"])
+}
+
+fn form(playbook: Id, schedule: Option<Schedule>, [legend, button]: [&'static str; 2]) -> AnyView {
+    let (submission, reload) = (Submission::new(), reloader());
+    let (id, cron, zone, target) =
+        schedule.map(|it| (Some(it.id), Some(it.cron), Some(it.time_zone), it.target)).unwrap_or_default();
+    let submit = move |event| {
+        submission.run(save(playbook.clone(), id.clone(), Entries::take(&event)), move |()| reload())
+    };
+    view! {
+        <form class="card form" method="post" aria-label=legend novalidate on:submit=submit>
+            <fieldset class="form-section">
+                <legend>{legend}</legend>
+                <div class="fields">
+                    <Field
+                        name="cron"
+                        label="Cron expression"
+                        placeholder="0 3 * * 1-5"
+                        hint="Minute, hour, day, month and weekday. 0 3 * * 1-5 is 03:00 from Monday to Friday."
+                        initial=cron
+                        submission
+                    />
+                    <Field
+                        name="time_zone"
+                        label="Time zone"
+                        placeholder="UTC"
+                        hint="A name such as Europe/Berlin. Leave it empty for UTC."
+                        initial=zone
+                        submission
+                    />
+                    <div class="wide">
+                        <Field name="target" label="Target" hint="Leave it empty for the playbook's own." initial=target submission />
+                    </div>
+                </div>
+            </fieldset>
+            <div class="form-footer">
+                {submission.problem()}
+                <span class="hint">"Runs must be at least 15 minutes apart."</span>
+                {submission.button(button)}
+            </div>
+        </form>
+    }
+    .into_any()
+}
+
+async fn save(playbook_id: Id, id: Option<Id>, entries: Entries) -> Result<(), ApiError> {
+    let cron = entries.require("cron", "Say when it runs.")?;
+    let (time_zone, target) = (entries.get("time_zone").or(Some("UTC".to_owned())), entries.get("target"));
+    let saved = match id {
+        Some(id) => {
+            let target = Some(target.unwrap_or_default());
+            let input = UpdateScheduleInput { target, cron: Some(cron), time_zone, paused: None };
+            send(UpdateSchedule::build(UpdateScheduleVariables { id, input })).await.map(drop)
+        }
+        None => {
+            let input = CreateScheduleInput { playbook_id, target, cron, time_zone };
+            send(CreateSchedule::build(CreateScheduleVariables { input })).await.map(drop)
+        }
+    };
+    saved.map_err(launch::at_target)
+}

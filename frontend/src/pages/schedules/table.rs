@@ -1,0 +1,88 @@
+//! Schedules, each with its next run and what came of its last.
+
+use cynic::MutationBuilder;
+use leptos::prelude::*;
+
+use crate::api::schedules::{
+    Firing, Schedule, ScheduleConnection, UpdateSchedule, UpdateScheduleInput, UpdateScheduleVariables,
+};
+use crate::api::{reloader, send};
+use crate::paths;
+use crate::ui::{Badge, Card, Icon, Pager, Submission, Time, Tone, table_head, text};
+
+/// The page at `address` takes `?schedules-after=`.
+pub fn card(schedules: ScheduleConnection, address: &str, paged: bool, can_change: bool) -> AnyView {
+    let first = paged.then(|| address.to_owned());
+    let next = schedules
+        .page_info
+        .next()
+        .map(|after| paths::with_query(address, &[("schedules-after", Some(&after))]));
+    let content = if schedules.nodes.is_empty() {
+        view! { <p class="hint footnote">"None yet. A schedule runs a playbook at set times, and each run counts against the quota."</p> }.into_any()
+    } else {
+        let columns = ["Schedule", "Last run", "Next run", "Change"];
+        let rows = schedules.nodes.into_iter().map(|schedule| row(schedule, can_change)).collect_view();
+        view! { <table class="rows schedules">{table_head(&columns[..3 + usize::from(can_change)])}<tbody>{rows}</tbody></table> }
+            .into_any()
+    };
+    view! { <Card heading="Schedules" flush=true>{content}<Pager first next /></Card> }.into_any()
+}
+
+fn row(schedule: Schedule, can_change: bool) -> AnyView {
+    let change = can_change.then(|| {
+        let submission = Submission::new();
+        view! { <td>{pause(&schedule, submission)}{submission.problem()}</td> }
+    });
+    let last = schedule.last_firing.as_ref().map_or("Not yet".into_any(), |firing| {
+        let at = firing.due_at;
+        view! { {outcome(firing)} <span class="detail"><Time at /></span> }.into_any()
+    });
+    let (next, target) =
+        (next_run(&schedule), schedule.target.map(|target| format!(" · {}", text::visible(&target))));
+    view! {
+        <tr>
+            <td class="lead">
+                <a href=paths::schedule(schedule.id.inner())><strong>{text::visible(&schedule.playbook.name)}</strong></a>
+                <span class="detail"><code>{text::visible(&schedule.cron)}</code> " " {schedule.time_zone} {target}</span>
+            </td>
+            <td class="prose" data-label="Last run">{last}</td>
+            <td data-label="Next run">{next}</td>
+            {change}
+        </tr>
+    }
+    .into_any()
+}
+
+pub fn next_run(schedule: &Schedule) -> AnyView {
+    match schedule.next_run_at {
+        _ if schedule.paused => {
+            view! { <Badge label="Paused" icon=Icon::Pause tone=Tone::Neutral /> }.into_any()
+        }
+        Some(at) => view! { <Time at /> }.into_any(),
+        None => "Never".into_any(),
+    }
+}
+
+/// A link to the scan that a firing started, or why it started none.
+pub fn outcome(Firing { scan_id, reason, .. }: &Firing) -> AnyView {
+    match (scan_id, reason) {
+        (Some(scan), _) => view! { <a href=paths::scan(scan.inner())>"Started a scan"</a> }.into_any(),
+        (None, Some(reason)) => {
+            let reason = text::visible(reason);
+            view! { <Badge label="Refused" icon=Icon::Alert tone=Tone::Warning /> " " {reason} }.into_any()
+        }
+        (None, None) => "Started a scan that has been deleted".into_any(),
+    }
+}
+
+/// The button that pauses a schedule or resumes it.
+pub fn pause(schedule: &Schedule, submission: Submission) -> AnyView {
+    let (id, paused, reload) = (schedule.id.clone(), schedule.paused, reloader());
+    submission.action(if paused { "Resume" } else { "Pause" }, move || {
+        let input = UpdateScheduleInput { paused: Some(!paused), ..Default::default() };
+        submission
+            .run(send(UpdateSchedule::build(UpdateScheduleVariables { id: id.clone(), input })), move |_| {
+                reload()
+            });
+    })
+}

@@ -1,0 +1,66 @@
+//! A list of like parts in a form, to which the user adds and from which they remove.
+//!
+//! A row keeps its name when one above it goes, so its inputs keep what was typed. `Entries::all`
+//! gives the names of a list's rows, in order. The list stands in a `Section` of its own name.
+
+use leptos::prelude::*;
+
+use super::Entries;
+use crate::browser;
+
+/// `row` is given the start of its inputs' names, and a number that is below `initial` for the rows
+/// that were there at first.
+pub fn repeated(
+    list: &'static str,
+    noun: &'static str,
+    add_label: &'static str,
+    initial: usize,
+    row: impl Fn(&str, usize) -> AnyView + Clone + Send + 'static,
+) -> AnyView {
+    let (keys, next) = (RwSignal::new((0..initial).collect::<Vec<_>>()), StoredValue::new(initial));
+    let interactive = browser::interactive();
+    let add_button = NodeRef::<leptos::html::Button>::new();
+    let add = move |_| {
+        keys.update(|keys| keys.push(next.get_value()));
+        next.update_value(|next| *next += 1);
+    };
+    let framed = move |key: usize| {
+        let name = format!("{list}-{key}");
+        let title = move || format!("{noun} {}", keys.read().iter().take_while(|&&it| it != key).count() + 1);
+        let remove = move |_| {
+            _ = add_button.get_untracked().map(|button| button.focus());
+            keys.update(|keys| keys.retain(|&it| it != key));
+        };
+        let content = row(&name, key);
+        view! {
+            <fieldset class="repeated">
+                <legend>{title}</legend>
+                <button class="button quiet small" type="button" disabled=move || !interactive.get() on:click=remove>
+                    "Remove"
+                </button>
+                <input type="hidden" name=list value=name />
+                {content}
+            </fieldset>
+        }
+    };
+    view! {
+        <For each=move || keys.get() key=|key| *key children=framed />
+        <div>
+            <button node_ref=add_button class="button" type="button" disabled=move || !interactive.get() on:click=add>
+                {add_label}
+            </button>
+        </div>
+    }
+    .into_any()
+}
+
+/// The id of the input that the API calls `field`, as in `other_users[1].password`.
+pub(super) fn id_of(field: &str) -> String {
+    let renamed = || {
+        let (list, rest) = field.split_once('[')?;
+        let (position, rest) = rest.split_once(']')?;
+        let row = Entries::around(list).all(list).into_iter().nth(position.parse().ok()?)?;
+        row.starts_with(&format!("{list}-")).then(|| row + rest)
+    };
+    renamed().unwrap_or_else(|| field.to_owned())
+}
