@@ -108,5 +108,5 @@ test("an error finds its user after one above has been removed", async ({ page, 
 
   await field(remaining, "Header value").fill(`Bearer ${tokenOf("alice")}`);
   await start(page);
-  await expect(group(page, "Other users")).toContainText("It is the same user as an earlier one.");
+  await expect(remaining).toContainText("It is the same user as an earlier one.");
 });

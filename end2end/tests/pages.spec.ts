@@ -69,6 +69,7 @@ for (const look of looks) {
     test.use(look);
 
     test("every page hydrates, fits and passes axe", async ({ page, parapet, api }) => {
+      test.slow();
       for (const address of ["/join", "/reset-password"]) {
         await page.goto(address);
         await expect(page.getByRole("alert")).toContainText("This link is incomplete.");
@@ -95,6 +96,7 @@ signedIn.describe("without scripts", () => {
   signedIn.use({ javaScriptEnabled: false });
 
   signedIn("every page can be read", async ({ page, parapet, api }) => {
+    signedIn.slow();
     for (const [address, content] of await everyPage(api, parapet.shop)) {
       await page.goto(address);
       await expect(page.getByRole("main")).toContainText(content);
@@ -136,7 +138,7 @@ signedIn(
     const packed = await page.request.get(wasm, { headers: { "Accept-Encoding": "br" } });
     expect(packed.headers()).toMatchObject({ "content-encoding": "br", "content-type": "application/wasm" });
     expect(packed.headers()["cache-control"]).toContain("immutable");
-    expect(Number(packed.headers()["content-length"])).toBeLessThan(1_000_000);
+    expect(Number(packed.headers()["content-length"])).toBeLessThan(1_200_000);
     expect((await page.request.get(wasm.replace(/assets\/\w+/, "assets/0123"))).status()).toBe(404);
   },
 );

@@ -5,7 +5,7 @@
 
 use leptos::prelude::*;
 
-use super::Entries;
+use super::{Entries, Submission};
 use crate::browser;
 
 /// `row` is given the start of its inputs' names, and a number that is below `initial` for the rows
@@ -15,6 +15,7 @@ pub fn repeated(
     noun: &'static str,
     add_label: &'static str,
     initial: usize,
+    submission: Submission,
     row: impl Fn(&str, usize) -> AnyView + Clone + Send + 'static,
 ) -> AnyView {
     let (keys, next) = (RwSignal::new((0..initial).collect::<Vec<_>>()), StoredValue::new(initial));
@@ -31,14 +32,15 @@ pub fn repeated(
             _ = add_button.get_untracked().map(|button| button.focus());
             keys.update(|keys| keys.retain(|&it| it != key));
         };
-        let content = row(&name, key);
+        let (content, id, own) = (row(&name, key), name.clone(), name.clone());
         view! {
-            <fieldset class="repeated">
+            <fieldset id=id class="repeated" tabindex="-1">
                 <legend>{title}</legend>
                 <button class="button quiet small" type="button" disabled=move || !interactive.get() on:click=remove>
                     "Remove"
                 </button>
                 <input type="hidden" name=list value=name />
+                <p class="field-error" role="alert">{move || submission.error_at(Some(&own))}</p>
                 {content}
             </fieldset>
         }

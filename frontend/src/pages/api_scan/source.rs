@@ -77,9 +77,12 @@ pub fn aim(previewed: Option<String>) -> Result<Aim, ApiError> {
 
 /// Puts an error at the input that the description came from.
 pub fn locate(error: ApiError) -> ApiError {
-    let uploaded = Entries::around(SOURCE).get(SOURCE).as_deref() == Some("file");
+    let entries = Entries::around(SOURCE);
+    let uploaded = entries.get(SOURCE).as_deref() == Some("file");
     match error.field.as_deref() {
         Some("spec") if uploaded => error.moved_to(FILE.to_owned()),
+        // With no target typed, a refused address is the description's, or one that it names.
+        _ if entries.get("target").is_none() => error,
         _ => launch::at_target(error),
     }
 }

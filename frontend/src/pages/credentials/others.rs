@@ -40,7 +40,7 @@ pub fn OtherUsers(
                 "Add up to four to test access control: each user's requests are repeated as the others, and as nobody."
             </p>
             {remove}
-            {repeated(LIST, "Other user", "Add a user", 0, row)}
+            {repeated(LIST, "Other user", "Add a user", 0, submission, row)}
         </Section>
     }
     .into_any()

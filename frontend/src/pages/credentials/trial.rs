@@ -66,6 +66,7 @@ async fn test(user: String, aim: Result<Aim, ApiError>, auth: Tried) -> Result<L
         let Some(field) = error.field.as_deref() else { return error };
         let own = match field.strip_prefix("auth.") {
             Some(part) => format!("{user}.{part}"),
+            None if field == "auth" => format!("{user}-method"),
             None if field == "target" => target_field.to_owned(),
             None => return error,
         };

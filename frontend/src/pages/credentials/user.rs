@@ -13,7 +13,7 @@ pub const METHODS: [(&str, &str, &str); 7] = [
     ("form", "Login form", "As a test user"),
     ("json", "JSON login", "Posted to an API"),
     ("browser", "Browser login", "Typed into a page with scripts"),
-    ("basic", "Basic", "HTTP Basic authentication"),
+    ("basic", "Basic", "HTTP's own login"),
     ("oauth", "OAuth client", "Client credentials"),
 ];
 const DETECTED: &str = "Leave it empty to have it detected.";

@@ -18,7 +18,7 @@ pub fn section(saved: Vec<CustomCheck>, submission: Submission) -> AnyView {
     view! {
         <Section name=LIST legend="Custom checks" submission>
             <p class="hint">"Each sends one request. An answer that breaks one of its rules twice is a finding."</p>
-            {repeated(LIST, "Custom check", "Add a check", initial, row)}
+            {repeated(LIST, "Custom check", "Add a check", initial, submission, row)}
         </Section>
     }
     .into_any()

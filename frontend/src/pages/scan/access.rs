@@ -14,7 +14,7 @@ pub fn access(live: LiveScan) -> AnyView {
 fn card(AccessMatrix { identities, mut rows }: AccessMatrix) -> AnyView {
     rows.sort_by_key(|row| row.verdict);
     let exposed = rows.iter().filter(|row| row.verdict == AccessVerdict::Exposed).count();
-    let extent = format!("{exposed} of {} exposed", text::count(rows.len() as i32, "operation"));
+    let extent = format!("{exposed} of {} exposed", text::count(rows.len() as i32, "request"));
     let aside = view! { <span class="hint">{extent}</span> }.into_any();
     let identities: Vec<_> = identities.iter().map(|name| text::capitalise(&text::visible(name))).collect();
     let by = Sieve {
