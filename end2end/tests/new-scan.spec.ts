@@ -123,5 +123,5 @@ test("a quota that is used up is explained", async ({ page, parapet }) => {
   await interactive(page);
   await expect(page.getByText("5 of 5 scans used today on the Free plan")).toBeVisible();
   await start(page);
-  await expect(page.locator(".problem")).toContainText(/quota|scans/i);
+  await expect(page.locator(".form-footer .problem")).toContainText(/quota|scans/i);
 });
