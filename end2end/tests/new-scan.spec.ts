@@ -1,16 +1,19 @@
 // The form that starts a scan.
 
-import type { Page } from "@playwright/test";
-
 import { Api } from "../harness/api";
-import { card, interactive, scanStatus, submitSignIn, title, visit } from "../harness/dashboard";
+import {
+  card,
+  choose,
+  field,
+  interactive,
+  scanStatus,
+  start,
+  submitSignIn,
+  title,
+  visit,
+} from "../harness/dashboard";
 import { expect, signedIn, test } from "../harness/fixtures";
 import { serve } from "../harness/targets";
-
-const field = (page: Page, label: string) => page.getByRole("textbox", { name: label, exact: true });
-const choose = (page: Page, name: string) =>
-  page.getByRole("radio", { name: new RegExp(`^${name}`) }).check();
-const start = (page: Page) => page.getByRole("button", { name: "Start scan" }).click();
 
 signedIn(
   "a practice target is one click away, and the depth is the one chosen",
@@ -120,5 +123,5 @@ test("a quota that is used up is explained", async ({ page, parapet }) => {
   await interactive(page);
   await expect(page.getByText("5 of 5 scans used today on the Free plan")).toBeVisible();
   await start(page);
-  await expect(page.locator(".problem")).toContainText(/quota|scans/i);
+  await expect(page.locator(".form-footer .problem")).toContainText(/quota|scans/i);
 });

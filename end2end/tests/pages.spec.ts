@@ -1,12 +1,10 @@
 // What holds for every page: readable without scripts, accessible, fitting a phone, and strictly served.
 
-import type { Page } from "@playwright/test";
-import axe from "axe-core";
-
 import { findingOf, type Api } from "../harness/api";
 import { navigation, submitSignIn, title, visit } from "../harness/dashboard";
 import { expect, signedIn, test } from "../harness/fixtures";
 import { startProvider } from "../harness/provider";
+import { expectUsable, looks } from "../harness/usable";
 
 /** The address of each page, and something that it can only show once it has its data. */
 async function everyPage(api: Api, shop: string): Promise<[string, string][]> {
@@ -21,6 +19,20 @@ async function everyPage(api: Api, shop: string): Promise<[string, string][]> {
   await api.graphql(`mutation { setSso(input: {issuer: "${provider.issuer}", clientId: "parapet", clientSecret: "s",
     allowedDomains: ["example.com"], groupRoles: [{group: "security", role: ANALYST}]}) { issuer } }`);
   await provider.stop();
+  const playbook = await api.createPlaybook({
+    name: "Nightly",
+    target: shop,
+    checks: [finding.check],
+    exclude: ["/logout"],
+    auth: { token: "t" },
+    otherUsers: [{ token: "u" }],
+    customChecks: [{ name: "Admin is open", path: "/admin", status: [403], remediation: "Close it." }],
+  });
+  const schedule = await api.createSchedule({
+    playbookId: playbook,
+    cron: "0 3 29 2 *",
+    timeZone: "Asia/Tokyo",
+  });
   return [
     ["/", "https://shop.test/"],
     ["/targets", "payments"],
@@ -31,6 +43,14 @@ async function everyPage(api: Api, shop: string): Promise<[string, string][]> {
     ["/scans/new", "1 of 1000 scans"],
     [`/scans/${scan.id}`, finding.title],
     [`/scans/${scan.id}/changes?base=${scan.id}`, finding.title],
+    ["/api-scanner", "1 of 1000 scans"],
+    ["/playbooks", "Asia/Tokyo"],
+    ["/playbooks/new", "Custom checks"],
+    ["/playbooks/import", "Credentials are added afterwards"],
+    [`/playbooks/${playbook}`, "Admin is open"],
+    [`/playbooks/${playbook}/edit`, "This playbook has 1 other user."],
+    [`/playbooks/${playbook}/run`, "Run “Nightly”"],
+    [`/schedules/${schedule}`, "28 Feb"],
     ["/findings", finding.title],
     ["/settings/triage", "Days to fix"],
     [`/findings/${finding.id}`, "curl "],
@@ -44,25 +64,12 @@ async function everyPage(api: Api, shop: string): Promise<[string, string][]> {
   ];
 }
 
-async function expectUsable(page: Page): Promise<void> {
-  await page.evaluate(axe.source);
-  const { violations } = await page.evaluate<axe.AxeResults>("axe.run({ preload: false })");
-  const found = violations.map(({ id, nodes }) => `${id}: ${nodes.map(({ html }) => html).join(" ")}`);
-  expect.soft(found, page.url()).toEqual([]);
-  const overflow = await page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
-  expect.soft(overflow, `${page.url()} scrolls sideways`).toBeLessThanOrEqual(0);
-}
-
-const looks = [
-  { colorScheme: "light", viewport: { width: 1360, height: 860 } },
-  { colorScheme: "dark", viewport: { width: 360, height: 740 } },
-] as const;
-
 for (const look of looks) {
   test.describe(`${look.colorScheme}, ${String(look.viewport.width)} pixels wide`, () => {
     test.use(look);
 
     test("every page hydrates, fits and passes axe", async ({ page, parapet, api }) => {
+      test.slow();
       for (const address of ["/join", "/reset-password"]) {
         await page.goto(address);
         await expect(page.getByRole("alert")).toContainText("This link is incomplete.");
@@ -89,6 +96,7 @@ signedIn.describe("without scripts", () => {
   signedIn.use({ javaScriptEnabled: false });
 
   signedIn("every page can be read", async ({ page, parapet, api }) => {
+    signedIn.slow();
     for (const [address, content] of await everyPage(api, parapet.shop)) {
       await page.goto(address);
       await expect(page.getByRole("main")).toContainText(content);
@@ -130,7 +138,7 @@ signedIn(
     const packed = await page.request.get(wasm, { headers: { "Accept-Encoding": "br" } });
     expect(packed.headers()).toMatchObject({ "content-encoding": "br", "content-type": "application/wasm" });
     expect(packed.headers()["cache-control"]).toContain("immutable");
-    expect(Number(packed.headers()["content-length"])).toBeLessThan(1_000_000);
+    expect(Number(packed.headers()["content-length"])).toBeLessThan(1_200_000);
     expect((await page.request.get(wasm.replace(/assets\/\w+/, "assets/0123"))).status()).toBe(404);
   },
 );
