@@ -3,6 +3,7 @@
 //   BENCH_URL      the page to start from, on loopback; without it this benchmark is skipped
 //   BENCH_ANSWERS  a JSON file with a list of paths
 //   BENCH_DEPTH    the depth of the scan (default: standard)
+//   BENCH_FLAGS    further flags for `parapet scan`
 
 import { test } from "@playwright/test";
 

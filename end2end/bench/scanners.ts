@@ -53,7 +53,7 @@ const WAPITI_KINDS: Record<string, string> = {
 /** The requests are the scan's own count: it takes no proxy, and one in front would change the Host. */
 export async function parapet(start: URL, depth = process.env.BENCH_DEPTH ?? "standard"): Promise<Scan> {
   const { report, ...cost } = await run(PARAPET, (file) => [
-    ...["scan", start.href, "--depth", depth],
+    ...["scan", start.href, "--depth", depth, ...(process.env.BENCH_FLAGS?.split(" ") ?? [])],
     ...["--format", "json", "--output", file],
   ]);
   const { status, reason, coverage, findings } = report as ParapetReport;

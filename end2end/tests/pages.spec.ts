@@ -138,7 +138,7 @@ signedIn(
     const packed = await page.request.get(wasm, { headers: { "Accept-Encoding": "br" } });
     expect(packed.headers()).toMatchObject({ "content-encoding": "br", "content-type": "application/wasm" });
     expect(packed.headers()["cache-control"]).toContain("immutable");
-    expect(Number(packed.headers()["content-length"])).toBeLessThan(1_200_000);
+    expect(Number(packed.headers()["content-length"])).toBeLessThan(1_000_000);
     expect((await page.request.get(wasm.replace(/assets\/\w+/, "assets/0123"))).status()).toBe(404);
   },
 );

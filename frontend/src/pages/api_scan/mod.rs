@@ -84,7 +84,7 @@ fn forms(quota: Quota, target: Option<String>, depth: Depth, signed_in: bool) ->
                     {launch::destructive(false)}
                 </Section>
             </div>
-            <Credentials submission expected=signed_in saved=Some(Saved::WithAnyTarget) aim />
+            <Credentials submission expected=signed_in saved=Some(Saved::AnyTarget) aim />
             <OtherUsers submission aim />
             {launch::footer(quota, submission)}
         </form>

@@ -17,14 +17,14 @@ const METHOD: &str = "auth-method";
 const KEEP: &str = "keep";
 const NONE: &str = "none";
 
-/// Where there may be saved credentials, which the first choice then leaves in force.
+/// What there may be saved credentials with, which the first choice then leaves in force.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Saved {
-    WithAnyTarget,
-    WithThisTarget,
-    WithThisPlaybook,
+    AnyTarget,
+    ThisTarget,
+    ThisPlaybook,
     /// As for one run of a playbook, which cannot change them.
-    WithThePlaybook,
+    ThePlaybook,
 }
 
 #[component]
@@ -41,10 +41,10 @@ pub fn Credentials(
     aim: Callback<(), Result<Aim, ApiError>>,
 ) -> AnyView {
     let keep = saved.map(|saved| match saved {
-        Saved::WithAnyTarget => (KEEP, "Saved", "The target's, if it has any"),
-        Saved::WithThisTarget => (KEEP, "Keep", "Unless the address changes"),
-        Saved::WithThisPlaybook => (KEEP, "Keep", "Unless the target's origin changes"),
-        Saved::WithThePlaybook => (KEEP, "Saved", "The playbook's, for its own target"),
+        Saved::AnyTarget => (KEEP, "Saved", "The target's, if it has any"),
+        Saved::ThisTarget => (KEEP, "Keep", "Unless the address changes"),
+        Saved::ThisPlaybook => (KEEP, "Keep", "Unless the target's origin changes"),
+        Saved::ThePlaybook => (KEEP, "Saved", "The playbook's, for its own target"),
     });
     let usual = if keep.is_some() { KEEP } else { NONE };
     let methods = keep.into_iter().chain([(NONE, "None", without)]).chain(user::METHODS);
@@ -54,7 +54,7 @@ pub fn Credentials(
     let credentials = move || {
         let entries = Entries::around(METHOD);
         // Left to itself the server would try the target's, which may be another user's.
-        if matches!(saved, Some(Saved::WithThisPlaybook | Saved::WithThePlaybook)) && !are_given(&entries) {
+        if matches!(saved, Some(Saved::ThisPlaybook | Saved::ThePlaybook)) && !are_given(&entries) {
             return Err(ApiError::at(
                 METHOD,
                 "A playbook's saved credentials cannot be tested. Enter them again.",

@@ -67,7 +67,7 @@ fn form(id: Option<Id>, from: Option<Playbook>, catalogue: &[CheckName]) -> AnyV
     };
     let from = from.as_ref();
     let (depth, destructive) = from.map_or((Depth::Standard, false), |it| (it.depth, it.allow_destructive));
-    let saved = from.filter(|it| it.has_credentials).map(|_| Saved::WithThisPlaybook);
+    let saved = from.filter(|it| it.has_credentials).map(|_| Saved::ThisPlaybook);
     let others = from.map_or(0, |it| it.other_user_count);
     view! {
         <form class="card form" method="post" novalidate on:submit=submit>

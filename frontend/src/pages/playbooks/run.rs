@@ -33,7 +33,7 @@ pub fn RunPlaybook() -> AnyView {
 fn form(playbook: Playbook, target: Option<String>, quota: Quota) -> AnyView {
     let (submission, open) = (Submission::new(), launch::opener());
     let (target, spec_url) = (target.or(playbook.target.clone()), playbook.spec_url.clone());
-    let saved = if playbook.has_credentials { Saved::WithThePlaybook } else { Saved::WithAnyTarget };
+    let saved = if playbook.has_credentials { Saved::ThePlaybook } else { Saved::AnyTarget };
     let submit = move |event| submission.run(run(playbook.clone(), Entries::take(&event)), open.clone());
     view! {
         <form class="card form" method="post" novalidate on:submit=submit>

@@ -64,7 +64,7 @@ fn form(
                 <legend>"Depth"</legend>
                 {launch::depths(depth)}
             </fieldset>
-            <Credentials submission expected=signed_in saved=Some(Saved::WithAnyTarget) aim=Aim::at("target") />
+            <Credentials submission expected=signed_in saved=Some(Saved::AnyTarget) aim=Aim::at("target") />
             <OtherUsers submission aim=Aim::at("target") />
             {launch::footer(me.organisation, submission)}
         </form>

@@ -55,7 +55,7 @@ fn form(me: Permissions, target: Option<Target>) -> AnyView {
     let load_only = target.as_ref().map(|target| target.load_only_origins.join(", "));
     let importance = target.as_ref().map_or(Importance::Medium, |target| target.importance);
     let passage = passage::section(target.as_ref(), submission);
-    let saved = target.filter(|target| target.has_credentials).map(|_| Saved::WithThisTarget);
+    let saved = target.filter(|target| target.has_credentials).map(|_| Saved::ThisTarget);
     view! {
         <form class="card form" method="post" novalidate on:submit=submit>
             <div class="form-section">

@@ -250,7 +250,7 @@ impl Tour<'_> {
                         .entry(label)
                         .or_insert(Err(Untested::Failed(format!("A request failed: {why}."))))
                 }
-                Fate::Answered(status, _) if matches!(status, 401 | 403) => {
+                Fate::Answered(401 | 403, _) => {
                     self.calls.1 += 1;
                     self.leads.note(label, None, "A page asks for it, and is not allowed in.");
                 }
@@ -261,7 +261,7 @@ impl Tour<'_> {
                         .then(|| self.session.recorder.cover(&label, None, Phase::Crawl.as_str(), Ok(())));
                     self.site.add_read(url, status, extras(&request));
                 }
-                Fate::Answered(..400, true) if is_read => {
+                Fate::Answered(..=399, true) if is_read => {
                     self.leads.follow(request.url, &Link::default(), 0, &Lead::Link)
                 }
                 Fate::Put | Fate::Answered(..)

@@ -13,9 +13,10 @@ const PREFERRED: [&str; 3] = ["abcdefghijklmnopqrstuvwxyz", "ABCDEFGHIJKLMNOPQRS
 ///
 /// `None` for what this dialect lacks, such as looking ahead.
 pub(crate) fn sample(pattern: &str, least: usize, pick: &mut dyn FnMut(usize) -> usize) -> Option<String> {
-    let parse =
-        |unicode| ParserBuilder::new().unicode(unicode).utf8(false).nest_limit(50).build().parse(pattern);
-    let tree = (pattern.len() <= LONGEST).then(|| parse(false).or_else(|_| parse(true)).ok())??;
+    let parse = |unicode| {
+        ParserBuilder::new().unicode(unicode).utf8(false).nest_limit(50).build().parse(pattern).ok()
+    };
+    let tree = (pattern.len() <= LONGEST).then(|| parse(false).or_else(|| parse(true)))??;
     let spare = least.saturating_sub(tree.properties().minimum_len()?);
     let mut writer = Writer { text: Vec::new(), spare, steps: 0, pick };
     writer.write(&tree)?;

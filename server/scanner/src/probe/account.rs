@@ -80,7 +80,7 @@ mod tests {
         );
         let (session, check) = (Session::new(plan, client, recorder), &CHECKS[0]);
 
-        let verdict: Verdict =
+        let verdict: crate::checks::Verdict =
             contained(&session, check, Box::pin(async { panic!("a bug in the check") })).await;
 
         assert_eq!(verdict.err(), Some(Untested::Failed(check.crash_notice())));

@@ -21,11 +21,11 @@ pub fn good_codes() -> Vec<String> {
     (0..4).map(|step| login.totp.as_ref().unwrap().code(now + chrono::Duration::seconds(30 * step))).collect()
 }
 
-/// Each token lasts twelve requests. `log_in` says whether a request is a good login.
-async fn api(
-    log_in: fn(&Visit) -> Result<(), u16>,
-    wrap: fn(String) -> Value,
-) -> (App, Arc<Mutex<(u32, u32)>>) {
+/// Says whether a request is a good login, or with which status it is refused.
+type Login = fn(&Visit) -> Result<(), u16>;
+
+/// Each token lasts twelve requests.
+async fn api(log_in: Login, wrap: fn(String) -> Value) -> (App, Arc<Mutex<(u32, u32)>>) {
     let state = Arc::new(Mutex::new((0, 0)));
     let shared = state.clone();
     let app = App::start(move |visit| {
@@ -78,7 +78,7 @@ async fn a_json_login_is_detected_and_repeated_whenever_its_token_runs_out() {
 
 #[tokio::test]
 async fn an_oauth_client_shows_its_secret_in_the_header_or_else_in_the_body() {
-    let ways: [fn(&Visit) -> Result<(), u16>; 2] = [
+    let ways: [Login; 2] = [
         |visit| {
             (visit.header("authorization") == "Basic Y2k6czNjcmV0JTJCMQ=="
                 && visit.get("scope") == "read all")

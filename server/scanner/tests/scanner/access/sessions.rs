@@ -17,7 +17,8 @@ async fn a_token_is_tried_with_a_wrong_signature_with_none_and_when_it_has_expir
             .map(|it| BASE64.encode(it.to_string()));
         format!("{head}.{claims}.signature-of-the-server")
     };
-    let cases: [(i64, fn(&str) -> bool, &[&str]); 4] = [
+    type Accepts = fn(&str) -> bool;
+    let cases: [(i64, Accepts, &[&str]); 4] = [
         (4_000_000_000, |token| token.ends_with(".signature-of-the-server"), &[]),
         (
             4_000_000_000,
