@@ -1,8 +1,8 @@
 //! Compresses the dashboard's files, hashes them, and writes the Rust table that embeds them.
 
 use std::fmt::Write;
+use std::fs;
 use std::path::Path;
-use std::{env, fs};
 
 use anyhow::{Context, Result, bail};
 use brotli::enc::BrotliEncoderParams;
@@ -52,8 +52,9 @@ impl Bundle {
 }
 
 fn compress(mut bytes: &[u8]) -> Result<Vec<u8>> {
-    // Build scripts are not optimised, so the higher qualities are slow.
-    let quality = if env::var("PROFILE")? == "release" { 9 } else { 2 };
+    // The same in every profile, so that tests see the size that ships. Build scripts are not optimised, which
+    // makes the two higher qualities slow.
+    let quality = 9;
     let mut packed = Vec::new();
     brotli::BrotliCompress(&mut bytes, &mut packed, &BrotliEncoderParams { quality, ..Default::default() })?;
     Ok(packed)
