@@ -35,26 +35,27 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use api::{OperationPreview, Preview, Treatment};
 pub use browser::{BrowserMissing, find_browser};
 pub use checks::{CHECKS, Check, Family};
-pub use components::{Advisories, Affliction, FeedError, Technology};
-pub use description::{Description, DescriptionError, MOST_DESCRIPTION_BYTES, fetch_description};
+pub use components::{Advisories, AdvisoryMatch, FeedError, Technology};
+pub use description::{Description, DescriptionError, MAX_DESCRIPTION_BYTES, fetch_description};
 pub use egress::{
     AllowList, AllowListError, Bounds, Egress, EgressSettings, EgressSetupError, Refusal, Resolver,
 };
-pub use engine::{Checkpoint, scan, until_ready};
+pub use engine::{Checkpoint, clean_up, scan, until_ready};
 pub use http::{Document, ReadError, retry_after};
 pub use notation::{YamlError, decode_text, read_yaml, write_yaml};
 pub use plan::{
-    Auth, AuthError, AuthFields, Callbacks, Claim, ClientLogin, CustomCheck, CustomCheckError, Depth,
-    FormLogin, Limits, LoginType, MOST_CUSTOM_CHECKS, MOST_OTHER_USERS, OtherUser, Ownership, Passage,
-    PathRules, PatternError, Phase, Plan, Target, TargetError, Totp, UserError, host_of, parent_domains,
-    registrable_domain,
+    AccessProxyAuth, Auth, AuthError, AuthFields, Callbacks, CertificateFingerprint, Claim, ClientLogin,
+    CustomCheck, CustomCheckError, Depth, FingerprintError, FormLogin, Limits, LoginType, MAX_CUSTOM_CHECKS,
+    MAX_OTHER_USERS, OtherUser, Ownership, PathRules, PatternError, Phase, Plan, Target, TargetError, Totp,
+    UserError, Writes, host_of, parent_domains, registrable_domain,
 };
 pub use record::{Discoveries, digest, fingerprint, text};
 pub use report::{
     AccessCell, AccessMatrix, AccessOutcome, AccessRow, AccessVerdict, Assessment, AttackChain, CHAIN_RULES,
     Chain, ChainRule, ChainStep, Confidence, CoverageEntry, CoverageStatus, CoverageSummary, Effort, Ending,
-    Event, Evidence, Exchange, ExchangeRole, Finding, Link, Outcome, PhaseUpdate, Reached, Risk, Severity,
-    SeverityCounts, Spot, ToolState, assess, chains_among, ledger_endpoint,
+    Event, Evidence, Exchange, ExchangeRole, Finding, JournalEntry, JournalRecord, JournalStore,
+    JournalSummary, LeftAlone, Link, Outcome, PhaseUpdate, Reached, Risk, Severity, SeverityCounts, Spot,
+    ToolState, WriteKind, WriteState, assess, chains_among, ledger_endpoint,
 };
 pub use session::{LoginTest, test_login};
 pub use words::UnknownWord;

@@ -3,14 +3,14 @@
 use axum::extract::{FromRequest, Request};
 use parapet_platform::Error;
 use parapet_reports::import;
-use parapet_scanner::{MOST_DESCRIPTION_BYTES, decode_text};
+use parapet_scanner::{MAX_DESCRIPTION_BYTES, decode_text};
 use serde::de::DeserializeOwned;
 
 use super::input::{MAX_BODY_BYTES, no_body, parse, read, too_large};
 use crate::failure::Failure;
 
 /// JSON's escapes can make a text three times as long.
-const MAX_LARGE_BODY_BYTES: usize = 3 * MOST_DESCRIPTION_BYTES + MAX_BODY_BYTES;
+const MAX_LARGE_BODY_BYTES: usize = 3 * MAX_DESCRIPTION_BYTES + MAX_BODY_BYTES;
 
 /// A JSON object of which one string does not count towards the usual limit. Only for a known caller.
 pub struct LargeBody<T> {

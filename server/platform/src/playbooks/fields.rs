@@ -1,6 +1,6 @@
 //! What a caller or a file can say about a playbook, and how it is checked.
 
-use parapet_scanner::{AuthFields, CHECKS, CustomCheck, Depth, MOST_CUSTOM_CHECKS};
+use parapet_scanner::{AuthFields, CHECKS, CustomCheck, Depth, MAX_CUSTOM_CHECKS};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -129,8 +129,8 @@ fn within(field: &str, number: Option<u32>, most: u32) -> Result<Option<u32>> {
 }
 
 fn custom_checks(checks: &[CustomCheck]) -> Result<Vec<CustomCheck>> {
-    if checks.len() > MOST_CUSTOM_CHECKS {
-        return Err(Error::invalid("custom_checks", format!("give at most {MOST_CUSTOM_CHECKS}.")));
+    if checks.len() > MAX_CUSTOM_CHECKS {
+        return Err(Error::invalid("custom_checks", format!("give at most {MAX_CUSTOM_CHECKS}.")));
     }
     for (index, check) in checks.iter().enumerate() {
         let refuse = |field, problem| Error::invalid(format!("custom_checks[{index}].{field}"), problem);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use parapet_scanner::{Description, DescriptionError, MOST_DESCRIPTION_BYTES, fetch_description};
+use parapet_scanner::{Description, DescriptionError, MAX_DESCRIPTION_BYTES, fetch_description};
 
 use super::Order;
 use crate::{
@@ -12,7 +12,7 @@ use crate::{
 impl Order {
     pub async fn described_by(self, platform: &Platform, actor: &Actor, spec: String) -> Result<Self> {
         require(platform, actor)?;
-        if spec.len() > MOST_DESCRIPTION_BYTES {
+        if spec.len() > MAX_DESCRIPTION_BYTES {
             return Err(refusal("spec", DescriptionError::TooLarge));
         }
         let turn = platform.description_readers.clone().acquire_owned().await.map_err(Error::internal)?;

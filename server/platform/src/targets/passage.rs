@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use parapet_entity::target::Model;
-use parapet_scanner::Passage;
+use parapet_scanner::AccessProxyAuth;
 use serde::de::DeserializeOwned;
 
 use super::credentials_owner;
@@ -57,13 +57,13 @@ pub(super) fn forget(row: &mut Model) {
     (row.sealed_headers, row.header_names, row.sealed_certificate) = (None, "[]".into(), None);
 }
 
-pub(super) fn saved(platform: &Platform, row: &Model) -> Result<Passage> {
+pub(super) fn saved(platform: &Platform, row: &Model) -> Result<AccessProxyAuth> {
     let headers: Headers = opened(platform, row, "extra_headers", row.sealed_headers.as_deref())?;
     checked(&headers, &opened(platform, row, "client_certificate", row.sealed_certificate.as_deref())?)
 }
 
-fn checked(headers: &[(String, String)], (certificate, key): &Identity) -> Result<Passage> {
-    Passage::new(headers, certificate.as_deref(), key.as_deref())
+fn checked(headers: &[(String, String)], (certificate, key): &Identity) -> Result<AccessProxyAuth> {
+    AccessProxyAuth::new(headers, certificate.as_deref(), key.as_deref())
         .map_err(|error| Error::invalid(error.field, error.message))
 }
 

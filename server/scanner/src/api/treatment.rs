@@ -113,7 +113,7 @@ fn beyond(plan: &Plan, url: &Url) -> Option<&'static str> {
     let mut scope = Scope::of(plan);
     scope.follow_hop(url);
     match () {
-        _ if !plan.paths.allows(url) => Some(LEFT_OUT),
+        _ if !plan.paths.allows("GET", url) => Some(LEFT_OUT),
         _ if !scope.contains(url) => {
             Some("It lies outside the scope, which is the target's origin and path.")
         }

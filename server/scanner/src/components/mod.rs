@@ -10,4 +10,4 @@ mod version;
 pub use advisories::Advisories;
 pub use formats::FeedError;
 pub(crate) use recognise::recognise;
-pub use technology::{Affliction, Technology};
+pub use technology::{AdvisoryMatch, Technology};

@@ -21,7 +21,7 @@ pub struct Technology {
 
 /// An advisory that names a version.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Affliction {
+pub struct AdvisoryMatch {
     pub id: String,
     pub severity: Severity,
     pub fixed_in: Option<String>,
@@ -47,10 +47,10 @@ impl Technology {
     }
 
     /// The most severe first.
-    pub fn advisories(&self, feed: &Advisories) -> Vec<Affliction> {
+    pub fn advisories(&self, feed: &Advisories) -> Vec<AdvisoryMatch> {
         let found = self.version.iter().flat_map(|it| feed.affecting(&self.name, &Version(it.clone())));
         found
-            .map(|it| Affliction {
+            .map(|it| AdvisoryMatch {
                 id: it.id.clone(),
                 severity: it.severity,
                 fixed_in: it.fixed.as_ref().map(Version::to_string),

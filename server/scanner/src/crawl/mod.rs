@@ -252,7 +252,7 @@ impl Crawl<'_> {
                 .iter()
                 .for_each(|it| recorder.gap(it));
         }
-        if !site.endpoints.iter().any(|it| session.plan.paths.allows(&it.url)) && !site.needs_browser {
+        if !site.endpoints.iter().any(|it| session.plan.paths.allows("GET", &it.url)) && !site.needs_browser {
             recorder.gap("No page that the include and exclude patterns allow was reached.");
         }
         let (endpoints, inputs) = site.count(recorder);

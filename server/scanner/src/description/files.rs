@@ -6,7 +6,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::Value as Json;
 use url::Url;
 
-use super::{DescriptionError, MOST_DESCRIPTION_BYTES, lines};
+use super::{DescriptionError, MAX_DESCRIPTION_BYTES, lines};
 use crate::notation::read_generated_yaml;
 
 const MOST_FILES: usize = 2000;
@@ -56,8 +56,7 @@ impl Files {
                 return Ok(());
             }
         };
-        if self.files.iter().map(|file| file.text.len()).sum::<usize>() + text.len() > MOST_DESCRIPTION_BYTES
-        {
+        if self.files.iter().map(|file| file.text.len()).sum::<usize>() + text.len() > MAX_DESCRIPTION_BYTES {
             return Err(DescriptionError::TooLarge);
         }
         let what = if index == 0 { "The description".into() } else { self.name(index) };

@@ -4,7 +4,7 @@ use std::{fs::File, io::Read, path::Path, sync::Arc, time::Duration};
 
 use url::Url;
 
-use super::{Description, DescriptionError, MOST_DESCRIPTION_BYTES, files::Files, graphql};
+use super::{Description, DescriptionError, MAX_DESCRIPTION_BYTES, files::Files, graphql};
 use crate::{
     Egress, Plan, Target, decode_text,
     egress::TransportError,
@@ -20,7 +20,7 @@ const ACCEPT: &str = "application/json, application/yaml, */*;q=0.8";
 impl Description {
     /// Reads a description that is whole in one text. A large one takes a while, so call this off the async threads.
     pub fn read(text: &str) -> Result<Self, DescriptionError> {
-        match text.len() > MOST_DESCRIPTION_BYTES {
+        match text.len() > MAX_DESCRIPTION_BYTES {
             true => Err(DescriptionError::TooLarge),
             false => Self::of(&Files::new(text.into(), None)?),
         }
@@ -44,7 +44,7 @@ impl Description {
 /// What is beyond the limit is not read, only noticed.
 fn from_disk(path: &Path) -> Result<String, String> {
     let mut bytes = Vec::new();
-    let most = 2 * MOST_DESCRIPTION_BYTES as u64 + 4;
+    let most = 2 * MAX_DESCRIPTION_BYTES as u64 + 4;
     File::open(path)
         .and_then(|file| file.take(most).read_to_end(&mut bytes))
         .map_err(|why| why.to_string())?;

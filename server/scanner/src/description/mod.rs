@@ -25,7 +25,7 @@ use url::Url;
 use crate::Refusal;
 
 /// The most text of one description, over all of its files.
-pub const MOST_DESCRIPTION_BYTES: usize = 20 * 1024 * 1024;
+pub const MAX_DESCRIPTION_BYTES: usize = 20 * 1024 * 1024;
 const MOST_OPERATIONS: usize = 10_000;
 
 /// The operations of an API. It is whole in itself, so it can be stored with a scan.

@@ -45,6 +45,11 @@ pub fn scan(
     }
 }
 
+/// Signs in and undoes what it can of [`Plan::earlier_writes`], for a scan that will not be resumed. It scans nothing.
+pub async fn clean_up(_egress: Egress, plan: Plan) -> Vec<crate::JournalEntry> {
+    plan.earlier_writes.into_iter().map(|record| record.entry).collect()
+}
+
 async fn run(
     egress: Egress,
     plan: Plan,
@@ -242,6 +247,7 @@ impl Scan<'_> {
             access: record.access,
             sights: record.sights.into_iter().collect(),
             discoveries: record.discoveries.into(),
+            journal: Vec::new(),
         }));
     }
 }

@@ -19,7 +19,7 @@ use super::{
     watch::Watch,
 };
 use crate::{
-    Auth, Egress, Limits, MOST_DESCRIPTION_BYTES, Plan,
+    Auth, Egress, Limits, MAX_DESCRIPTION_BYTES, Plan,
     crawl::shape,
     egress::{Access, Door, Route, TransportError},
     locked,
@@ -196,7 +196,7 @@ impl Client {
         let took = started.elapsed();
         let response = response.map_err(|_| TransportError::TimedOut(allowed))??;
         let (status, headers) = (response.status(), response.headers().clone());
-        let limit = if request.is_download { MOST_DESCRIPTION_BYTES } else { self.limits.response_bytes };
+        let limit = if request.is_download { MAX_DESCRIPTION_BYTES } else { self.limits.response_bytes };
         let body = body::read(response, limit, started + allowed).await?;
         let bytes = if request.is_download { body.bytes } else { Vec::new() };
         let reply = Reply {

@@ -7,11 +7,11 @@ use reqwest::header::{AUTHORIZATION, COOKIE, HeaderName, HeaderValue};
 use url::{Origin, Url};
 
 use super::{Client, Identity, Reply, Request, Sent, cookies, cookies::Jar};
-use crate::{Auth, Passage, Plan, description::Carrier, locked};
+use crate::{AccessProxyAuth, Auth, Plan, description::Carrier, locked};
 
 pub(super) struct Credentials {
     pub auth: Option<Auth>,
-    passage: Passage,
+    passage: AccessProxyAuth,
     /// Where the API's description wants a token.
     carriers: Mutex<Vec<Carrier>>,
     issued: Mutex<Vec<Issued>>,

@@ -44,7 +44,7 @@ impl Scope {
 
     /// The target itself is read whatever the patterns say: it is where the scan starts, and its landmark.
     pub fn contains(&self, url: &Url) -> bool {
-        self.spans(url) && (self.paths.allows(url) || self.is_start(url))
+        self.spans(url) && (self.paths.allows("GET", url) || self.is_start(url))
     }
 
     /// Whether only the plan's patterns keep the scan from this URL.
@@ -58,7 +58,7 @@ impl Scope {
 
     /// Whether a browser may load this for a page, though it is never probed.
     pub fn may_load(&self, url: &Url) -> bool {
-        self.is_load_only(url) || (self.spans(url) && !self.paths.excludes(url))
+        self.is_load_only(url) || (self.spans(url) && !self.paths.excludes("GET", url))
     }
 
     /// Whether this is the target's host or one of its further origins.

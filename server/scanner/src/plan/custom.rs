@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 use super::auth::FRAMING_HEADERS;
 use crate::Severity;
 
-pub const MOST_CUSTOM_CHECKS: usize = 50;
+pub const MAX_CUSTOM_CHECKS: usize = 50;
 const METHODS: [&str; 4] = ["GET", "HEAD", "OPTIONS", "POST"];
 const LONGEST: usize = 16 * 1024;
 

@@ -5,12 +5,14 @@ mod auth_fields;
 mod callbacks;
 mod custom;
 mod domain;
+mod fingerprint;
 mod ownership;
 mod passage;
 mod paths;
 mod target;
 mod totp;
 mod users;
+mod writes;
 
 use std::{path::PathBuf, sync::Arc, time::Duration};
 
@@ -18,16 +20,18 @@ pub use auth::{Auth, AuthError, ClientLogin, FormLogin};
 pub use auth_fields::{AuthFields, LoginType};
 pub use callbacks::Callbacks;
 use chrono::{DateTime, Utc};
-pub use custom::{CustomCheck, CustomCheckError, MOST_CUSTOM_CHECKS};
+pub use custom::{CustomCheck, CustomCheckError, MAX_CUSTOM_CHECKS};
 pub use domain::{host_of, parent_domains, registrable_domain};
+pub use fingerprint::{CertificateFingerprint, FingerprintError};
 pub use ownership::{Claim, Ownership};
-pub use passage::Passage;
+pub use passage::AccessProxyAuth;
 pub use paths::{PathRules, PatternError};
 pub use target::{Target, TargetError};
 pub(crate) use totp::SpentCodes;
 pub use totp::Totp;
 use url::Url;
-pub use users::{MOST_OTHER_USERS, OtherUser, UserError};
+pub use users::{MAX_OTHER_USERS, OtherUser, UserError};
+pub use writes::Writes;
 
 crate::word_enum! {
     /// How much a scan does.
@@ -114,7 +118,7 @@ pub struct Plan {
     /// The role of the user that `auth` stands for.
     pub role: Option<String>,
     pub other_users: Vec<OtherUser>,
-    pub passage: Passage,
+    pub passage: AccessProxyAuth,
     /// The operations to call, besides what the crawl finds.
     pub description: Option<Arc<crate::Description>>,
     pub paths: PathRules,
@@ -125,7 +129,15 @@ pub struct Plan {
     pub label: String,
     /// Requests a second. It can only lower the operator's ceiling.
     pub max_rps: Option<u32>,
-    /// Also follow links and submit forms that delete or change things.
+    /// What the scan may write. A quick scan writes nothing, whatever this says.
+    pub writes: Writes,
+    /// Where the journal is kept, beside the scan's memory.
+    pub journal_store: Option<Arc<dyn crate::JournalStore>>,
+    /// The journal of this scan's earlier runs. What they left is cleaned up, and new entries follow theirs.
+    pub earlier_writes: Vec<crate::JournalRecord>,
+    /// Certificates that may be sent credentials although they are not valid.
+    pub pinned_certificates: Vec<CertificateFingerprint>,
+    /// Also send edits and actions, such as deleting or paying, unless `writes` is `None`.
     pub allow_destructive: bool,
     pub ownership: Ownership,
     /// The roots of further origins that are scanned whole, such as the target's API host.
@@ -152,13 +164,17 @@ impl Plan {
             auth: None,
             role: None,
             other_users: Vec::new(),
-            passage: Passage::default(),
+            passage: AccessProxyAuth::default(),
             description: None,
             paths: PathRules::default(),
             custom_checks: Vec::new(),
             browser: None,
             label: String::new(),
             max_rps: None,
+            writes: Writes::default(),
+            journal_store: None,
+            earlier_writes: Vec::new(),
+            pinned_certificates: Vec::new(),
             allow_destructive: false,
             ownership: Ownership::default(),
             origins: Vec::new(),

@@ -18,12 +18,12 @@ const LONGEST: usize = 64 * 1024;
 
 /// Extra headers and a client certificate. They go with every request to the target's own origins.
 #[derive(Clone, Default)]
-pub struct Passage {
+pub struct AccessProxyAuth {
     pub(crate) headers: Vec<(HeaderName, HeaderValue)>,
     pub(crate) certificate: Option<Arc<CertifiedKey>>,
 }
 
-impl Passage {
+impl AccessProxyAuth {
     /// `certificate` and `key` are PEM. The key may be left out where the certificate's text holds it too.
     ///
     /// An error's field is `extra_headers`, `client_certificate` or `client_key`.
@@ -93,8 +93,8 @@ fn unindented(pem: &str) -> Vec<u8> {
     pem.lines().flat_map(|line| line.trim().bytes().chain([b'\n'])).collect()
 }
 
-impl fmt::Debug for Passage {
+impl fmt::Debug for AccessProxyAuth {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("Passage").finish_non_exhaustive()
+        formatter.debug_struct("AccessProxyAuth").finish_non_exhaustive()
     }
 }

@@ -1,17 +1,22 @@
-//! Patterns that narrow a scan to some paths, or keep it from others.
+//! Patterns that narrow a scan to some paths, methods and parameters, or keep it from others.
 
 use percent_encoding::percent_decode_str;
-use regex::{RegexSet, RegexSetBuilder};
+use regex::{Regex, RegexBuilder};
 use url::Url;
 
-const MOST_PATTERNS: usize = 100;
-const LONGEST: usize = 500;
+const MAX_PATTERNS: usize = 100;
+const MAX_PATTERN_LENGTH: usize = 500;
+const METHODS: [&str; 8] = ["GET", "HEAD", "OPTIONS", "TRACE", "POST", "PUT", "PATCH", "DELETE"];
+const PARAMETER_PREFIX: &str = "param:";
 
-/// Which paths a scan may ask for. A pattern covers its path and all below it, and `*` stands for any text.
+/// What a scan may request and probe.
+///
+/// A pattern is `[METHOD[,METHOD]] [PATH] [param:NAME]`, with at least one of the three. A path covers all below it,
+/// and `*` stands for any text. A pattern with a parameter is about probing that parameter, not about the request.
 #[derive(Debug, Clone, Default)]
 pub struct PathRules {
-    include: RegexSet,
-    exclude: RegexSet,
+    include: Vec<Pattern>,
+    exclude: Vec<Pattern>,
 }
 
 /// What is wrong with a pattern.
@@ -23,85 +28,235 @@ pub struct PatternError {
     pub message: String,
 }
 
+#[derive(Debug, Clone)]
+struct Pattern {
+    /// Empty for any.
+    methods: Vec<String>,
+    path: Regex,
+    parameter: Option<Regex>,
+}
+
 impl PathRules {
     pub fn new(include: &[String], exclude: &[String]) -> Result<Self, PatternError> {
         Ok(Self { include: compile("include", include)?, exclude: compile("exclude", exclude)? })
     }
 
-    pub(crate) fn narrows(&self) -> bool {
-        !self.include.is_empty()
+    /// These rules within a target's: the exclusions of both hold, and the target's inclusions where there are no others.
+    pub fn within(mut self, target: &Self) -> Self {
+        self.exclude.extend(target.exclude.iter().cloned());
+        if self.include.is_empty() {
+            self.include.clone_from(&target.include);
+        }
+        self
     }
 
-    pub(crate) fn excludes(&self, url: &Url) -> bool {
-        !self.exclude.is_empty() && self.exclude.is_match(&address(url))
+    pub(crate) fn excludes(&self, method: &str, url: &Url) -> bool {
+        let mut whole_requests = self.exclude.iter().filter(|pattern| pattern.parameter.is_none()).peekable();
+        whole_requests.peek().is_some() && {
+            let address = normalised(url);
+            whole_requests.any(|pattern| pattern.covers(method, &address))
+        }
     }
 
-    pub(crate) fn allows(&self, url: &Url) -> bool {
-        !self.excludes(url) && (!self.narrows() || self.include.is_match(&address(url)))
+    /// Whether the request may be sent. A page under an included path is read whatever methods the pattern names,
+    /// since its forms could not be found otherwise.
+    pub(crate) fn allows(&self, method: &str, url: &Url) -> bool {
+        let is_included = self.include.is_empty() || {
+            let address = normalised(url);
+            let is_for = |pattern: &Pattern| method == "GET" || pattern.has_method(method);
+            self.include.iter().any(|pattern| is_for(pattern) && pattern.path.is_match(&address))
+        };
+        is_included && !self.excludes(method, url)
+    }
+
+    /// Whether a parameter of this request may be probed. In a document, a pattern can name any step of its path.
+    pub(crate) fn allows_probing(&self, method: &str, url: &Url, name: &str) -> bool {
+        let address = normalised(url);
+        let covers = |pattern: &Pattern| {
+            let is_named = |wanted: &Regex| name.split('/').chain([name]).any(|step| wanted.is_match(step));
+            pattern.covers(method, &address) && pattern.parameter.as_ref().is_none_or(is_named)
+        };
+        (self.include.is_empty() || self.include.iter().any(covers)) && !self.exclude.iter().any(covers)
     }
 }
 
 /// The path and the query as a server reads them, so that another spelling does not slip past a pattern.
-fn address(url: &Url) -> String {
+fn normalised(url: &Url) -> String {
     let path = percent_decode_str(url.path()).decode_utf8_lossy();
     let path: String = path.split('/').filter(|part| !part.is_empty()).flat_map(|part| ["/", part]).collect();
     let query = url.query().map(|query| format!("?{}", percent_decode_str(query).decode_utf8_lossy()));
     format!("{path}{}{}", if url.path().ends_with('/') { "/" } else { "" }, query.unwrap_or_default())
 }
 
-fn compile(field: &'static str, patterns: &[String]) -> Result<RegexSet, PatternError> {
+fn compile(field: &'static str, patterns: &[String]) -> Result<Vec<Pattern>, PatternError> {
     let refuse = |message: String| PatternError { field, message };
-    if patterns.len() > MOST_PATTERNS {
-        return Err(refuse(format!("There can be at most {MOST_PATTERNS} patterns.")));
+    if patterns.len() > MAX_PATTERNS {
+        return Err(refuse(format!("There can be at most {MAX_PATTERNS} patterns.")));
     }
-    let expressions: Result<Vec<_>, _> = patterns.iter().map(|text| expression(text.trim())).collect();
-    let mut set = RegexSetBuilder::new(expressions.map_err(refuse)?);
-    set.case_insensitive(true).dot_matches_new_line(true);
-    set.build().map_err(|_| refuse("The patterns are too long in all.".into()))
+    patterns.iter().map(|text| Pattern::parse(text.trim()).map_err(refuse)).collect()
 }
 
-fn expression(pattern: &str) -> Result<String, String> {
-    if pattern.is_empty() || pattern.len() > LONGEST {
-        return Err(format!("A pattern must have 1 to {LONGEST} characters."));
+impl Pattern {
+    fn parse(text: &str) -> Result<Self, String> {
+        if text.is_empty() || text.len() > MAX_PATTERN_LENGTH {
+            return Err(format!("A pattern must have 1 to {MAX_PATTERN_LENGTH} characters."));
+        }
+        // Read as plain text, an expression would exclude nothing, and nobody would notice.
+        if text.contains(['^', '\\', '|'])
+            || text.contains("/.*")
+            || text.starts_with(".*")
+            || text.ends_with('$')
+        {
+            return Err(format!(
+                "{text:?} looks like a regular expression. Write a path, with * for any text."
+            ));
+        }
+        let (rest, parameter) = split_parameter(text)?;
+        let (methods, path) = split_methods(rest)?;
+        let path = match path.split_once("://") {
+            Some((_, rest)) => rest.find('/').map_or("/", |start| &rest[start..]),
+            None => path,
+        };
+        let path = percent_decode_str(path).decode_utf8_lossy();
+        let path = path.trim_end_matches("/**").trim_end_matches("/*").trim_end_matches('/');
+        let start = if path.is_empty() || path.starts_with(['/', '*']) { "" } else { "/" };
+        Ok(Self {
+            methods,
+            path: wildcard(&format!("{start}{path}"), "(?:$|[/?;&])")?,
+            parameter: parameter.map(|name| wildcard(name, r"(?:$|\[)")).transpose()?,
+        })
     }
-    // Read as plain text, an expression would exclude nothing, and nobody would notice.
-    if pattern.contains(['^', '\\', '|'])
-        || pattern.contains("/.*")
-        || pattern.starts_with(".*")
-        || pattern.ends_with('$')
-    {
+
+    fn has_method(&self, method: &str) -> bool {
+        self.methods.is_empty() || self.methods.iter().any(|own| own == method)
+    }
+
+    fn covers(&self, method: &str, address: &str) -> bool {
+        self.has_method(method) && self.path.is_match(address)
+    }
+}
+
+fn split_parameter(text: &str) -> Result<(&str, Option<&str>), String> {
+    let lower = text.to_ascii_lowercase();
+    let starts_word = |at: &usize| *at == 0 || lower[..*at].ends_with(char::is_whitespace);
+    let Some(at) = lower.match_indices(PARAMETER_PREFIX).map(|(at, _)| at).find(starts_word) else {
+        return Ok((text, None));
+    };
+    match text[at + PARAMETER_PREFIX.len()..].trim() {
+        name if name.is_empty() || name.contains([' ', ',']) => {
+            Err(format!("{text:?} must end with one parameter's name, as in \"POST /search param:q\"."))
+        }
+        name => Ok((text[..at].trim_end(), Some(name))),
+    }
+}
+
+/// Before a path, methods may be in any case. Alone they are in capitals, since `delete` is also a path.
+fn split_methods(text: &str) -> Result<(Vec<String>, &str), String> {
+    let words = |list: &str| -> Vec<String> {
+        list.split([',', ' ', '\t']).filter(|word| !word.is_empty()).map(str::to_ascii_uppercase).collect()
+    };
+    let are_methods = |list: &str| words(list).iter().all(|word| METHODS.contains(&word.as_str()));
+    if are_methods(text) && text == text.to_ascii_uppercase() {
+        return Ok((words(text), ""));
+    }
+    let is_methods_end = |at: &usize| are_methods(&text[..*at]);
+    let mut spaces = text.match_indices([' ', '\t']).map(|(at, _)| at);
+    if let Some(at) = spaces.rfind(is_methods_end).filter(|at| !are_methods(&text[*at..])) {
+        return check_path(text[at..].trim_start(), text).map(|path| (words(&text[..at]), path));
+    }
+    check_path(text, text).map(|path| (Vec::new(), path))
+}
+
+/// A space before a slash shows a mistyped method or two paths in one pattern, either of which would match nothing.
+fn check_path<'a>(path: &'a str, pattern: &str) -> Result<&'a str, String> {
+    if path.contains(" /") || path.contains(",/") {
         return Err(format!(
-            "{pattern:?} looks like a regular expression. Write a path, with * for any text."
+            "{pattern:?} is not one pattern. Write one path, after any methods ({}), as in \"POST /checkout\".",
+            METHODS.join(", ")
         ));
     }
-    let path = match pattern.split_once("://") {
-        Some((_, rest)) => rest.find('/').map_or("/", |start| &rest[start..]),
-        None => pattern,
-    };
-    let path = percent_decode_str(path).decode_utf8_lossy();
-    let path = path.trim_end_matches("/**").trim_end_matches("/*").trim_end_matches('/');
-    let start = if path.is_empty() || path.starts_with(['/', '*']) { "" } else { "/" };
-    let parts: Vec<_> = path.split('*').map(regex::escape).collect();
-    Ok(format!("^{start}{}(?:$|[/?;&])", parts.join(".*")))
+    Ok(path)
+}
+
+fn wildcard(text: &str, ending: &str) -> Result<Regex, String> {
+    let parts: Vec<_> = text.split('*').map(regex::escape).collect();
+    RegexBuilder::new(&format!("^{}{ending}", parts.join(".*")))
+        .case_insensitive(true)
+        .dot_matches_new_line(true)
+        .build()
+        .map_err(|_| "A pattern has too many wildcards.".into())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn url(path: &str) -> Url {
+        Url::parse(&format!("http://localhost{path}")).unwrap()
+    }
+
+    fn excluding(pattern: &str) -> PathRules {
+        PathRules::new(&[], &[pattern.into()]).unwrap()
+    }
+
     #[test]
     fn a_pattern_covers_its_path_in_every_spelling_and_no_neighbour() {
-        let url = |path: &str| Url::parse(&format!("http://localhost{path}")).unwrap();
         for pattern in ["/admin", "admin/", " /admin/* ", "/admin/**", "https://shop.example/admin"] {
-            let rules = PathRules::new(&[], &[pattern.into()]).unwrap();
+            let rules = excluding(pattern);
             for path in ["/admin", "/admin/users/7", "/Admin?tab=1", "/%61dmin/", "//admin", "/admin;id=1"] {
-                assert!(!rules.allows(&url(path)), "{pattern} {path}");
+                assert!(!rules.allows("GET", &url(path)), "{pattern} {path}");
             }
-            assert!(["/", "/administer", "/shop/admin"].iter().all(|path| rules.allows(&url(path))));
+            assert!(["/", "/administer", "/shop/admin"].iter().all(|path| rules.allows("GET", &url(path))));
         }
         let rules = PathRules::new(&["/api".into()], &["*.pdf".into(), "/api/*/export".into()]).unwrap();
-        let allowed = ["/api/a", "/shop", "/api/a.pdf", "/api/7/export"].map(|path| rules.allows(&url(path)));
+        let allowed =
+            ["/api/a", "/shop", "/api/a.pdf", "/api/7/export"].map(|path| rules.allows("GET", &url(path)));
         assert_eq!(allowed, [true, false, false, false]);
-        assert_eq!(PathRules::new(&[], &["^/admin/.*".into()]).unwrap_err().field, "exclude");
+    }
+
+    #[test]
+    fn a_method_narrows_a_pattern_to_those_requests() {
+        for pattern in ["POST,PUT /cart", "post, put  /cart/", "POST PUT cart", "POST,PUT"] {
+            let allowed =
+                ["GET", "POST", "PUT"].map(|method| excluding(pattern).allows(method, &url("/cart/1")));
+            assert_eq!(allowed, [true, false, false], "{pattern}");
+        }
+        assert!(!excluding("delete").allows("GET", &url("/delete")));
+        assert!(!excluding("/my files").allows("GET", &url("/my%20files/a")));
+
+        let only_posts = PathRules::new(&["POST /cart".into()], &[]).unwrap();
+        assert!(only_posts.allows("GET", &url("/cart")) && !only_posts.allows("PUT", &url("/cart")));
+        assert!(only_posts.allows_probing("POST", &url("/cart"), "q"));
+        assert!(!only_posts.allows_probing("GET", &url("/cart"), "q"));
+    }
+
+    #[test]
+    fn a_parameter_is_kept_from_probes_while_its_request_is_sent() {
+        let rules = excluding("POST /mail param:to*");
+        assert!(rules.allows("POST", &url("/mail")));
+        let probed = ["to", "To[0]", "/message/to_address", "photo"];
+        assert_eq!(
+            probed.map(|name| rules.allows_probing("POST", &url("/mail"), name)),
+            [false, false, false, true]
+        );
+        assert!(rules.allows_probing("GET", &url("/mail"), "to"));
+        assert!(!excluding("param: to").allows_probing("GET", &url("/any"), "to"));
+    }
+
+    #[test]
+    fn a_pattern_that_would_match_nothing_is_refused() {
+        for pattern in ["^/admin/.*", "PSOT /cart", "/a /b", "/a,/b", "/cart param:", "param:a,b", " "] {
+            assert_eq!(PathRules::new(&[], &[pattern.into()]).unwrap_err().field, "exclude", "{pattern}");
+        }
+    }
+
+    #[test]
+    fn a_targets_exclusions_hold_whatever_the_scan_includes() {
+        let target = PathRules::new(&["/shop".into()], &["/admin/mail".into()]).unwrap();
+        let rules = PathRules::new(&["/admin".into()], &[]).unwrap().within(&target);
+        assert_eq!(
+            ["/admin", "/admin/mail", "/shop"].map(|path| rules.allows("GET", &url(path))),
+            [true, false, false]
+        );
     }
 }

@@ -3,7 +3,7 @@
 use super::{Auth, AuthError, AuthFields, Plan, auth::refuse};
 
 /// Each one's requests are repeated as every other, so the cost grows with the square.
-pub const MOST_OTHER_USERS: usize = 4;
+pub const MAX_OTHER_USERS: usize = 4;
 
 /// A further user, against whom the first one's access is compared.
 #[derive(Debug, Clone)]
@@ -30,8 +30,8 @@ impl Plan {
         let refuse_all = |message: String| Err(UserError { field: "other_users".into(), message });
         self.role = role(&auth).map_err(within("auth".into()))?;
         self.auth = Auth::from_fields(auth, &self.target).map_err(within("auth".into()))?;
-        if other_users.len() > MOST_OTHER_USERS {
-            return refuse_all(format!("There can be at most {MOST_OTHER_USERS}."));
+        if other_users.len() > MAX_OTHER_USERS {
+            return refuse_all(format!("There can be at most {MAX_OTHER_USERS}."));
         }
         if self.auth.is_none() && !other_users.is_empty() {
             return refuse_all(

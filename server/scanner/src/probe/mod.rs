@@ -77,7 +77,7 @@ pub(crate) async fn look_for_files(session: &Session, site: &Site) -> String {
 /// The probe phase.
 pub(crate) async fn probe_inputs(session: &Session, site: &mut Site) -> String {
     locked(&session.avoided).clone_from(&site.avoided);
-    site.endpoints.retain(|endpoint| session.plan.paths.allows(&endpoint.url));
+    site.endpoints.retain(|endpoint| session.plan.paths.allows("GET", &endpoint.url));
     site.endpoints.iter_mut().for_each(|endpoint| spare_login_names(session, endpoint));
     ordinary::add_page_tokens(session, &mut site.endpoints).await;
     if session.plan.retest.is_none() && session.checks().any(|check| check.id == STORED_XSS) {
@@ -132,7 +132,7 @@ fn spare_login_names(session: &Session, endpoint: &mut Endpoint) {
 /// Runs the checks that need a browser on the parts of a page's address.
 pub(crate) async fn in_page(session: &Session, browser: &Browser<'_>, page: &Url, inputs: Vec<Input>) {
     let endpoint = Endpoint::new(page.clone());
-    for check in session.checks().filter(|_| session.plan.paths.allows(page)).collect::<Vec<_>>() {
+    for check in session.checks().filter(|_| session.plan.paths.allows("GET", page)).collect::<Vec<_>>() {
         let Method::Browser(examine) = check.method else { continue };
         for input in &inputs {
             let verdict = contained(session, check, examine(browser, page, input)).await;

@@ -102,6 +102,38 @@ pub struct CoverageSummary {
     pub failed: u32,
     /// Requests sent to the target.
     pub requests: u32,
+    /// Links, forms and operations that the write policy kept the scan from using.
+    #[serde(default)]
+    pub left_alone: LeftAlone,
+}
+
+/// How many links, forms and operations were not used, by the setting that would test them.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct LeftAlone {
+    /// They create records: `writes: create` tests them.
+    pub create: u32,
+    /// They change existing records or settings: `writes: edit` tests them.
+    pub edit: u32,
+    /// They are actions, such as deleting or paying: `allow_destructive` tests them.
+    pub destructive: u32,
+}
+
+impl LeftAlone {
+    /// The counts as a sentence, unless nothing was left alone.
+    pub fn sentence(&self) -> Option<String> {
+        let clauses = [
+            (self.create, "that create (writes: create tests them)"),
+            (self.edit, "that edit (writes: edit tests them)"),
+            (self.destructive, "that act, as by deleting or paying (allow_destructive tests them)"),
+        ];
+        let clauses: Vec<_> = clauses
+            .iter()
+            .filter(|(number, _)| *number > 0)
+            .map(|(number, what)| format!("{number} {what}"))
+            .collect();
+        (!clauses.is_empty())
+            .then(|| format!("Links, forms and operations left alone: {}.", clauses.join(", ")))
+    }
 }
 
 /// How a scan ended, and how much it covered.
@@ -126,4 +158,7 @@ pub struct Outcome {
     pub sights: Vec<String>,
     #[serde(skip)]
     pub discoveries: Box<crate::Discoveries>,
+    /// Every write, as the [`crate::JournalStore`] last had it.
+    #[serde(skip)]
+    pub journal: Vec<crate::JournalEntry>,
 }

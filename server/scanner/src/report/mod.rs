@@ -4,15 +4,17 @@ mod access;
 mod chains;
 mod event;
 mod finding;
+mod journal;
 mod risk;
 mod spot;
 
 pub use access::{AccessCell, AccessMatrix, AccessOutcome, AccessRow, AccessVerdict};
 pub use chains::{AttackChain, CHAIN_RULES, Chain, ChainRule, ChainStep, Effort, Link, chains_among};
 pub use event::{
-    CoverageEntry, CoverageStatus, CoverageSummary, Ending, Event, Outcome, PhaseUpdate, ToolState,
+    CoverageEntry, CoverageStatus, CoverageSummary, Ending, Event, LeftAlone, Outcome, PhaseUpdate, ToolState,
 };
 pub use finding::{Confidence, Evidence, Exchange, ExchangeRole, Finding, Severity};
+pub use journal::{JournalEntry, JournalRecord, JournalStore, JournalSummary, WriteKind, WriteState};
 pub use risk::{Assessment, Risk, SeverityCounts, assess};
 pub(crate) use spot::Subject;
 pub use spot::{Reached, Spot, ledger_endpoint};

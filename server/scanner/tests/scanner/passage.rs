@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use parapet_scanner::{Ending, Passage, Plan};
+use parapet_scanner::{AccessProxyAuth, Ending, Plan};
 use rcgen::generate_simple_self_signed;
 use rustls::{RootCertStore, ServerConfig, pki_types::PrivateKeyDer, server::WebPkiClientVerifier};
 use tokio_util::sync::CancellationToken;
@@ -34,7 +34,7 @@ async fn every_request_carries_them_and_no_proof_shows_them() {
     let (headers, certificate) =
         ([("X-Proxy-Key: ".to_owned(), " let-me-through".to_owned())], client.cert.pem());
     let pasted = format!("  {}", client.signing_key.serialize_pem().replace('\n', "\r\n  "));
-    let passage = Passage::new(&headers, Some(&certificate), Some(&pasted)).unwrap();
+    let passage = AccessProxyAuth::new(&headers, Some(&certificate), Some(&pasted)).unwrap();
 
     let report = scan(Plan { passage, ..plan(&app.url("/")) }).await;
     report.assert_completed();
@@ -44,10 +44,10 @@ async fn every_request_carries_them_and_no_proof_shows_them() {
     );
     assert!(app.visits().iter().all(|visit| visit.header("x-proxy-key") == "let-me-through"));
 
-    let passage = Passage::new(&headers, None, None).unwrap();
+    let passage = AccessProxyAuth::new(&headers, None, None).unwrap();
     scan(Plan { passage, ..plan(&app.url("/")) }).await.assert_ended(Ending::Incomplete, "unreachable");
-    let mismatch =
-        Passage::new(&[], Some(&certificate), Some(&stranger.signing_key.serialize_pem())).unwrap_err();
+    let mismatch = AccessProxyAuth::new(&[], Some(&certificate), Some(&stranger.signing_key.serialize_pem()))
+        .unwrap_err();
     assert_eq!(
         (mismatch.field, mismatch.message.as_str()),
         ("client_key", "It is not the key of this certificate.")

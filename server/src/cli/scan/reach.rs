@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, ensure};
-use parapet_scanner::{Ownership, Passage, Plan, Target, decode_text};
+use parapet_scanner::{AccessProxyAuth, Ownership, Plan, Target, decode_text};
 use url::Url;
 
 #[derive(clap::Args)]
@@ -61,14 +61,15 @@ impl Reach {
         })?;
         let certificate = self.client_cert.as_deref().map(pem).transpose().context("--client-cert")?;
         let key = self.client_key.as_deref().map(pem).transpose().context("--client-key")?;
-        plan.passage = Passage::new(&headers, certificate.as_deref(), key.as_deref()).map_err(|error| {
-            let flag = match error.field {
-                "extra_headers" => "extra-header",
-                "client_certificate" => "client-cert",
-                _ => "client-key",
-            };
-            anyhow!("--{flag}: {error}")
-        })?;
+        plan.passage =
+            AccessProxyAuth::new(&headers, certificate.as_deref(), key.as_deref()).map_err(|error| {
+                let flag = match error.field {
+                    "extra_headers" => "extra-header",
+                    "client_certificate" => "client-cert",
+                    _ => "client-key",
+                };
+                anyhow!("--{flag}: {error}")
+            })?;
         Ok(())
     }
 }

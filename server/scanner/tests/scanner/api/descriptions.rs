@@ -1,8 +1,6 @@
 //! Reading descriptions as people really write and save them, and refusing those that must be.
 
-use parapet_scanner::{
-    Description, DescriptionError, MOST_DESCRIPTION_BYTES, decode_text, fetch_description,
-};
+use parapet_scanner::{Description, DescriptionError, MAX_DESCRIPTION_BYTES, decode_text, fetch_description};
 use serde_json::{Value, json};
 
 use super::service::DESCRIPTION;
@@ -118,7 +116,7 @@ fn a_refusal_names_the_cause_and_the_line() {
     ] {
         assert!(refusal(&text).contains(cause), "{cause}: {}", refusal(&text));
     }
-    assert_eq!(Description::read(&" ".repeat(MOST_DESCRIPTION_BYTES + 1)), Err(DescriptionError::TooLarge));
+    assert_eq!(Description::read(&" ".repeat(MAX_DESCRIPTION_BYTES + 1)), Err(DescriptionError::TooLarge));
 }
 
 const FILES: [(&str, &str); 3] = [
