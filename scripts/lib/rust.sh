@@ -40,6 +40,17 @@ wasm_cargo() {
     PATH=${PARAPET_WASM_TOOLCHAIN:+$PARAPET_WASM_TOOLCHAIN/bin:}$PATH cargo "$@"
 }
 
+# build_parapet PROFILE: builds the binary, and prints its path. Call need_rust first.
+build_parapet() {
+    local binary
+    binary=$(target_directory)/$1/parapet
+    find_wasm_toolchain ||
+        say "The dashboard will be read-only. For the live one, run: rustup target add $wasm_target"
+    [[ -x $binary ]] || say "Building Parapet. On two cores, the first build takes a quarter of an hour or more."
+    cargo build --manifest-path "$root/Cargo.toml" --profile "$1" --locked --package parapet >&2 || return
+    printf '%s\n' "$binary"
+}
+
 # Asks cargo, because its configuration can move the directory as well as CARGO_TARGET_DIR can.
 target_directory() {
     cargo metadata --manifest-path "$root/Cargo.toml" --format-version 1 --no-deps |

@@ -1,13 +1,19 @@
 //! Compiles the `frontend` crate for the browser and generates its JavaScript bindings.
 
-use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
+use sha2::{Digest, Sha256};
 use wasm_bindgen_cli_support::Bindgen;
 
+use crate::sorted_files;
+
 const TARGET: &str = "wasm32-unknown-unknown";
+
+/// All that the module is made from, relative to the workspace.
+const INPUTS: [&str; 4] = ["Cargo.lock", "Cargo.toml", "frontend", "server/schema.graphql"];
 
 /// What the outer cargo says about the host build, and clippy about its lints. Passed on, it would
 /// misconfigure the inner build or make it start again whenever the outer command changes.
@@ -34,6 +40,9 @@ impl Toolchain {
     pub fn find() -> Result<Option<Self>> {
         println!("cargo::rerun-if-env-changed=PARAPET_WASM_TOOLCHAIN");
         if let Some(prefix) = env::var_os("PARAPET_WASM_TOOLCHAIN").filter(|prefix| !prefix.is_empty()) {
+            if prefix == "off" {
+                return Ok(None);
+            }
             let prefix = PathBuf::from(prefix);
             ensure!(
                 prefix.join("lib/rustlib").join(TARGET).is_dir(),
@@ -55,21 +64,19 @@ impl Toolchain {
     /// Returns the module and the script that loads it.
     pub fn build(&self, root: &Path, out: &Path) -> Result<[PathBuf; 2]> {
         let target_dir = target_dir(out);
-        let status = self
-            .cargo()?
-            .current_dir(root)
-            .args(["rustc", "--locked", "--package", "parapet-frontend", "--lib", "--crate-type", "cdylib"])
-            .args(["--features", "hydrate", "--profile", "wasm", "--target", TARGET, "--target-dir"])
-            .arg(&target_dir)
-            // Cargo would read anything on stdout as a directive.
-            .stdout(std::io::stderr())
-            .status()
-            .context("starting cargo for the WebAssembly build")?;
-        ensure!(status.success(), "the dashboard did not compile for {TARGET}");
+        let module = target_dir.join(TARGET).join("wasm/parapet_frontend.wasm");
+        // Cargo goes by the times of files, so it would spend minutes on the same sources in every new checkout.
+        let stamp = module.with_extension("inputs");
+        let inputs = self.digest_of_inputs(root)?;
+        if !module.exists() || fs::read_to_string(&stamp).ok().as_ref() != Some(&inputs) {
+            fs::remove_file(&stamp).ok();
+            self.compile(root, &target_dir)?;
+            fs::write(&stamp, inputs)?;
+        }
 
         let bound = out.join("wasm");
         Bindgen::new()
-            .input_path(target_dir.join(TARGET).join("wasm/parapet_frontend.wasm"))
+            .input_path(module)
             .out_name("dashboard")
             .web(true)?
             .omit_default_module_path(false)
@@ -78,6 +85,41 @@ impl Toolchain {
             .remove_producers_section(true)
             .generate(&bound)?;
         Ok([bound.join("dashboard_bg.wasm"), bound.join("dashboard.js")])
+    }
+
+    fn compile(&self, root: &Path, target_dir: &Path) -> Result<()> {
+        let status = self
+            .cargo()?
+            .current_dir(root)
+            .args(["rustc", "--locked", "--package", "parapet-frontend", "--lib", "--crate-type", "cdylib"])
+            .args(["--features", "hydrate", "--profile", "wasm", "--target", TARGET, "--target-dir"])
+            .arg(target_dir)
+            // Cargo would read anything on stdout as a directive.
+            .stdout(std::io::stderr())
+            .status()
+            .context("starting cargo for the WebAssembly build")?;
+        ensure!(status.success(), "the dashboard did not compile for {TARGET}");
+        Ok(())
+    }
+
+    fn digest_of_inputs(&self, root: &Path) -> Result<String> {
+        let mut hash = Sha256::new();
+        hash.update(self.cargo()?.arg("--version").output()?.stdout);
+        let mut open = INPUTS.map(PathBuf::from).to_vec();
+        while let Some(input) = open.pop() {
+            let path = root.join(&input);
+            if path.is_dir() {
+                open.extend(
+                    sorted_files(&path)?.iter().filter_map(|file| Some(input.join(file.file_name()?))),
+                );
+            } else {
+                hash.update(input.as_os_str().as_encoded_bytes());
+                hash.update(Sha256::digest(
+                    fs::read(&path).with_context(|| format!("reading {}", path.display()))?,
+                ));
+            }
+        }
+        Ok(hex::encode(hash.finalize()))
     }
 
     fn cargo(&self) -> Result<Command> {

@@ -3,7 +3,8 @@
 use std::{error::Error as StdError, ops::Deref, path::PathBuf, sync::Arc};
 
 use chrono::{DateTime, Utc};
-use parapet_scanner::{Egress, surface::CertificateLog};
+use parapet_scanner::Egress;
+use parapet_surface::CertificateLog;
 use secrecy::SecretString;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;

@@ -4,9 +4,9 @@ use chrono::DateTime;
 use url::Url;
 
 use crate::{
-    Advisories,
-    crawl::{Page, read_script},
-    probe::{document, landing, script},
+    checks::experiment::{landing, script},
+    discovery::crawl::read_script,
+    model::{Advisories, Page, document},
 };
 
 const MARKER: &str = "go()";

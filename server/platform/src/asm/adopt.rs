@@ -1,7 +1,8 @@
 //! Makes an asset a target, and scans it.
 
 use parapet_entity::target;
-use parapet_scanner::{Depth, surface::is_under};
+use parapet_scanner::Depth;
+use parapet_surface::is_under;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;

@@ -2,7 +2,7 @@
 
 use chrono::{DateTime, Utc};
 use parapet_entity::asset::{Column, Entity, Model};
-use parapet_scanner::surface::Host;
+use parapet_surface::Host;
 use sea_orm::{ColumnTrait, Condition, EntityTrait, ExprTrait, QueryFilter, QueryOrder, QuerySelect};
 use serde::Serialize;
 use utoipa::ToSchema;

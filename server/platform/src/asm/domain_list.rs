@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use csv::StringRecord;
-use parapet_scanner::surface::read_domain;
+use parapet_surface::read_domain;
 
 use crate::input;
 

@@ -7,7 +7,8 @@ use parapet_entity::{
     asset, asset_change,
     domain::{Column, Entity, Model},
 };
-use parapet_scanner::{parent_domains, surface::read_domain};
+use parapet_scanner::parent_domains;
+use parapet_surface::read_domain;
 use sea_orm::{
     ActiveModelTrait, ColumnTrait, DatabaseTransaction, EntityTrait, ExprTrait, IntoActiveModel, QueryFilter,
     QuerySelect,

@@ -7,10 +7,8 @@ use parapet_entity::{
     asset::{Column, Entity, Model},
     asset_change, domain_run, finding,
 };
-use parapet_scanner::{
-    Finding, digest,
-    surface::{self, Change, Host, HostStatus, SURFACE_CHECKS, Verdicts},
-};
+use parapet_scanner::{Finding, digest};
+use parapet_surface::{self as surface, Change, Host, HostStatus, SURFACE_CHECKS, Verdicts};
 use sea_orm::{
     ColumnTrait, EntityTrait, ExprTrait, IntoActiveModel, QueryFilter, QuerySelect, sea_query::OnConflict,
 };

@@ -7,10 +7,8 @@ use parapet_entity::{
     host_lead::{Column, Entity, Model},
     scan,
 };
-use parapet_scanner::{
-    registrable_domain,
-    surface::{host_name, is_under},
-};
+use parapet_scanner::registrable_domain;
+use parapet_surface::{host_name, is_under};
 use sea_orm::{
     ColumnTrait, ConnectionTrait, DatabaseTransaction, EntityTrait, ExprTrait, IntoActiveModel, QueryFilter,
     QuerySelect, sea_query::OnConflict,

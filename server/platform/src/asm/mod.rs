@@ -17,7 +17,7 @@ mod refresh;
 mod runs;
 mod sources;
 
-pub use parapet_scanner::surface::{Certificate, ChangeKind, HostStatus, Service};
+pub use parapet_surface::{Certificate, ChangeKind, HostStatus, Service};
 
 pub(crate) use self::{
     adopt::adopt, dispatch::keep_running, leads::note_leads, proof::proven_domains, runs::forget_old_runs,

@@ -3,11 +3,8 @@
 use std::{collections::BTreeSet, sync::Arc};
 
 use futures::{StreamExt, stream};
-use parapet_scanner::{
-    Ownership,
-    surface::{Host, HostStatus, Look, Lookout, NoVerdict, Standing, Zone, mail_weaknesses},
-    text::count,
-};
+use parapet_scanner::{Ownership, text::count};
+use parapet_surface::{Host, HostStatus, Look, Lookout, NoVerdict, Standing, Zone, mail_weaknesses};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{

@@ -2,11 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use parapet_scanner::{
-    surface::{COMMON_NAMES, host_name, is_under},
-    text::count,
-    word_enum,
-};
+use parapet_scanner::{text::count, word_enum};
+use parapet_surface::{COMMON_NAMES, host_name, is_under};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 

@@ -3,10 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use parapet_entity::{asset, target};
-use parapet_scanner::{
-    host_of,
-    surface::{HostStatus, is_staging_name, is_staging_word},
-};
+use parapet_scanner::host_of;
+use parapet_surface::{HostStatus, is_staging_name, is_staging_word};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 
 use crate::{

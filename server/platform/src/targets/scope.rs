@@ -30,7 +30,7 @@ pub(crate) async fn extend(platform: &Platform, org: OrgId, mut plan: Plan) -> R
     if let Some(row) = saved(platform, org, &plan.target).await? {
         plan.origins = store::from_json(&row.origins)?;
         plan.load_only_origins = store::from_json(&row.load_only_origins)?;
-        plan.passage = passage::saved(platform, &row)?;
+        plan.access_proxy = passage::saved(platform, &row)?;
     }
     Ok(plan)
 }

@@ -2,9 +2,9 @@
 
 use super::{
     Check, Family, Method,
-    files::{Sought, seek_all, with_all},
+    files::{WantedFile, seek_all, with_all},
 };
-use crate::{Depth, Severity};
+use crate::model::{Depth, Severity};
 
 pub(super) const CHECK: Check = Check {
     id: "admin-interface",
@@ -22,26 +22,26 @@ pub(super) const CHECK: Check = Check {
     method: Method::Root(|session, root| Box::pin(seek_all(session, root, SOUGHT))),
 };
 
-const SOUGHT: &[Sought<'_>] = &[
-    Sought {
+const SOUGHT: &[WantedFile<'_>] = &[
+    WantedFile {
         path: "phpmyadmin/",
         what: "phpMyAdmin",
         severity: Severity::Low,
         sign: |text| with_all(text, &["pma_username", "phpMyAdmin"]),
     },
-    Sought {
+    WantedFile {
         path: "adminer.php",
         what: "Adminer",
         severity: Severity::Low,
         sign: |text| with_all(text, &["auth[username]", "Adminer"]),
     },
-    Sought {
+    WantedFile {
         path: "h2-console/",
         what: "H2's console",
         severity: Severity::Medium,
         sign: |text| with_all(text, &["H2 Console", "login.jsp?jsessionid"]),
     },
-    Sought {
+    WantedFile {
         path: "manager/html",
         what: "Tomcat's manager",
         severity: Severity::High,

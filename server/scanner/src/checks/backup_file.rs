@@ -2,9 +2,9 @@
 
 use super::{
     Check, Family, Method,
-    files::{Sought, seek_all, with_all},
+    files::{WantedFile, seek_all, with_all},
 };
-use crate::{Depth, Severity};
+use crate::model::{Depth, Severity};
 
 pub(super) const CHECK: Check = Check {
     id: "backup-file",
@@ -22,34 +22,44 @@ pub(super) const CHECK: Check = Check {
     method: Method::Root(|session, root| Box::pin(seek_all(session, root, SOUGHT))),
 };
 
-const SOUGHT: &[Sought<'_>] = &[
-    Sought { path: "backup.sql", what: "A database dump", severity: Severity::High, sign: |text| dump(text) },
-    Sought { path: "dump.sql", what: "A database dump", severity: Severity::High, sign: |text| dump(text) },
-    Sought {
+const SOUGHT: &[WantedFile<'_>] = &[
+    WantedFile {
+        path: "backup.sql",
+        what: "A database dump",
+        severity: Severity::High,
+        sign: |text| dump(text),
+    },
+    WantedFile {
+        path: "dump.sql",
+        what: "A database dump",
+        severity: Severity::High,
+        sign: |text| dump(text),
+    },
+    WantedFile {
         path: "database.sql",
         what: "A database dump",
         severity: Severity::High,
         sign: |text| dump(text),
     },
-    Sought {
+    WantedFile {
         path: "backup.zip",
         what: "An archive of the site",
         severity: Severity::Medium,
         sign: |text| text.get(..2).filter(|_| text.starts_with("PK\x03\x04")),
     },
-    Sought {
+    WantedFile {
         path: "www.zip",
         what: "An archive of the site",
         severity: Severity::Medium,
         sign: |text| text.get(..2).filter(|_| text.starts_with("PK\x03\x04")),
     },
-    Sought {
+    WantedFile {
         path: "config.php.bak",
         what: "A copy of the settings",
         severity: Severity::High,
         sign: |text| with_all(text, &["<?php"]).filter(|first| text.trim_start().starts_with(first)),
     },
-    Sought {
+    WantedFile {
         path: "wp-config.php.bak",
         what: "A copy of the settings",
         severity: Severity::High,

@@ -1,7 +1,11 @@
 //! Certificates that a browser would warn about.
 
-use super::{Check, Family, Method, Seen};
-use crate::{Depth, Severity, egress::CertificateFault, record::Draft};
+use super::{Check, Family, Method, PassiveInput};
+use crate::{
+    client::Draft,
+    model::CertificateFault,
+    model::{Depth, Severity},
+};
 
 pub(super) const CHECK: Check = Check {
     id: "certificate",
@@ -23,10 +27,10 @@ pub(super) const CHECK: Check = Check {
     method: Method::Passive(examine),
 };
 
-fn examine(seen: &Seen<'_>) -> Option<Vec<Draft>> {
-    let reply = seen.reply;
-    let host = reply.url().host_str().filter(|_| reply.url().scheme() == "https")?;
-    let drafts = reply.certificate_faults.iter().map(|fault| {
+fn examine(seen: &PassiveInput<'_>) -> Option<Vec<Draft>> {
+    let response = seen.response;
+    let host = response.url().host_str().filter(|_| response.url().scheme() == "https")?;
+    let drafts = response.certificate_faults.iter().map(|fault| {
         let (variant, title, detail) = match fault {
             CertificateFault::Expired(date) => {
                 ("expired", "TLS certificate has expired", format!("expired on {}", date.date_naive()))
@@ -47,7 +51,7 @@ fn examine(seen: &Seen<'_>) -> Option<Vec<Draft>> {
             ),
         };
         let summary = format!("The certificate chain that {host} presented {detail}.");
-        Draft::new(Severity::Medium, title, summary).variant(variant).observed(reply)
+        Draft::new(Severity::Medium, title, summary).variant(variant).observed(response)
     });
     Some(drafts.collect())
 }

@@ -1,12 +1,12 @@
 //! Input that the application runs as code of its own language.
 
 use super::{
-    Check, Family, Method, Verdict,
+    Check, Family, Method, Trait, Verdict,
     sums::{evaluates, multiply},
 };
 use crate::{
-    Depth,
-    probe::{Experiment, Place},
+    checks::experiment::Experiment,
+    model::{Depth, Place},
 };
 
 pub(super) const CHECK: Check = Check {
@@ -26,6 +26,7 @@ pub(super) const CHECK: Check = Check {
     depth: Depth::Standard,
     budget: 10,
     method: Method::Input(
+        &[Trait::Screened],
         |_, input| Place::DATA.contains(&input.place),
         |experiment| Box::pin(examine(experiment)),
     ),
@@ -52,7 +53,7 @@ async fn examine(experiment: &Experiment<'_>) -> Verdict {
     if experiment.reacts() && multiply(experiment, "{A}*{B}").await?.1.is_some() {
         templates.extend(EXPRESSIONS.map(|(language, template)| (language, template.to_owned())));
     }
-    if experiment.minds_quotes().await? {
+    if experiment.reacts_to_quotes().await? {
         for quote in ["'", "\""] {
             templates.extend(IN_STRINGS.map(|(language, template)| (language, template.replace('Q', quote))));
         }

@@ -1,7 +1,11 @@
 //! Input that becomes part of a shell's command line. The only commands sent are a sum and a wait.
 
-use super::{Check, Family, Method, Verdict, sums::evaluates};
-use crate::{Depth, Severity, probe::Experiment, record::Draft};
+use super::{Check, Family, Method, Trait, Verdict, sums::evaluates};
+use crate::{
+    checks::experiment::Experiment,
+    client::Draft,
+    model::{Depth, Severity},
+};
 
 pub(super) const CHECK: Check = Check {
     id: "command-injection",
@@ -16,7 +20,7 @@ pub(super) const CHECK: Check = Check {
     example: &[r#"subprocess.run(["convert", "--", name, "out.png"], check=True)"#],
     depth: Depth::Standard,
     budget: 14,
-    method: Method::Input(|_, _| true, |experiment| Box::pin(examine(experiment))),
+    method: Method::Input(&[Trait::Screened], |_, _| true, |experiment| Box::pin(examine(experiment))),
 };
 
 /// Writes to the shell's own output, where Linux allows that, and leaves the command line exactly as it was.
@@ -28,13 +32,13 @@ const WINDOWS_WAIT: &str = "&for /l %i in (1,1,{N}) do ping -n 2 ::1&rem ";
 
 async fn examine(experiment: &Experiment<'_>) -> Verdict {
     let (is_full, only_reads) = (experiment.is_full(), !experiment.endpoint.is_posted());
-    let minds_quotes = experiment.minds_quotes().await?;
+    let reacts_to_quotes = experiment.reacts_to_quotes().await?;
     // Each with whether only a full scan sends it.
     let mut templates = vec![
         (format!("{{V}}{ASIDE}"), false),
         ("{V}$(({A}*{B}))".to_owned(), !experiment.is_echoed()),
-        (format!("{{V}}'{ASIDE}'"), !minds_quotes),
-        ("{V}'$(({A}*{B}))'".to_owned(), !(minds_quotes && experiment.is_echoed())),
+        (format!("{{V}}'{ASIDE}'"), !reacts_to_quotes),
+        ("{V}'$(({A}*{B}))'".to_owned(), !(reacts_to_quotes && experiment.is_echoed())),
     ];
     templates.extend(CUTTING.iter().filter(|_| only_reads).map(|template| (template.to_string(), true)));
     for (template, is_deep) in templates {

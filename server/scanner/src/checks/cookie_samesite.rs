@@ -1,7 +1,10 @@
 //! Session cookies that go along with requests which other sites cause.
 
-use super::{Check, Family, Method, Seen};
-use crate::{Confidence, Depth, Severity, record::Draft};
+use super::{Check, Family, Method, PassiveInput};
+use crate::{
+    client::Draft,
+    model::{Confidence, Depth, Severity},
+};
 
 pub(super) const CHECK: Check = Check {
     id: "cookie-samesite",
@@ -19,7 +22,7 @@ pub(super) const CHECK: Check = Check {
     method: Method::Passive(examine),
 };
 
-fn examine(seen: &Seen<'_>) -> Option<Vec<Draft>> {
+fn examine(seen: &PassiveInput<'_>) -> Option<Vec<Draft>> {
     seen.each_cookie(|cookie, is_session| {
         let name = cookie.name();
         let how = match cookie.same_site() {

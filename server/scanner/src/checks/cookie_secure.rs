@@ -1,7 +1,10 @@
 //! Cookies of an HTTPS site that browsers would also send over plain HTTP.
 
-use super::{Check, Family, Method, Seen};
-use crate::{Confidence, Depth, Severity, record::Draft};
+use super::{Check, Family, Method, PassiveInput};
+use crate::{
+    client::Draft,
+    model::{Confidence, Depth, Severity},
+};
 
 pub(super) const CHECK: Check = Check {
     id: "cookie-secure",
@@ -19,8 +22,8 @@ pub(super) const CHECK: Check = Check {
     method: Method::Passive(examine),
 };
 
-fn examine(seen: &Seen<'_>) -> Option<Vec<Draft>> {
-    if seen.reply.url().scheme() != "https" {
+fn examine(seen: &PassiveInput<'_>) -> Option<Vec<Draft>> {
+    if seen.response.url().scheme() != "https" {
         return None;
     }
     seen.each_cookie(|cookie, is_session| {

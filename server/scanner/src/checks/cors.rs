@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use super::{Check, Family, Method, Verdict};
 use crate::{
-    Confidence, Depth,
-    ExchangeRole::{Control, Probe, Repeat},
-    Severity,
-    http::{Reply, cookies::is_forgery_token},
-    probe::{Endpoint, marker},
-    record::{Draft, Untested},
-    registrable_domain,
-    session::Session,
+    client::{Draft, Session, Untested},
+    model::{
+        Confidence, Depth, Endpoint,
+        ExchangeRole::{Control, Probe, Repeat},
+        Response, Severity,
+        cookies::is_forgery_token,
+        marker, registrable_domain,
+    },
 };
 
 pub(super) const CHECK: Check = Check {
@@ -63,22 +63,26 @@ fn domain(endpoint: &Endpoint) -> Option<&str> {
     endpoint.url.domain().and_then(registrable_domain)
 }
 
-async fn ask(session: &Session, endpoint: &Endpoint, origin: Option<&str>) -> Result<Arc<Reply>, Untested> {
+async fn ask(
+    session: &Session,
+    endpoint: &Endpoint,
+    origin: Option<&str>,
+) -> Result<Arc<Response>, Untested> {
     let request =
         origin.into_iter().fold(endpoint.request(&[]), |request, it| request.with_header("Origin", it));
-    let reply = session.fetch(&request).await?;
-    Untested::unless_working(&reply)?;
+    let response = session.fetch(&request).await?;
+    Untested::unless_working(&response)?;
     // The proof is in the headers, and the body may be the user's data.
-    Ok(Arc::new(reply.showing(String::new())))
+    Ok(Arc::new(response.showing(String::new())))
 }
 
-fn allowed(reply: &Reply) -> Option<String> {
-    reply.header("access-control-allow-origin")
+fn allowed(response: &Response) -> Option<String> {
+    response.header("access-control-allow-origin")
 }
 
-fn trusts(reply: &Reply, origin: &str) -> bool {
-    allowed(reply).as_deref() == Some(origin)
-        && reply.header("access-control-allow-credentials").as_deref() == Some("true")
+fn trusts(response: &Response, origin: &str) -> bool {
+    allowed(response).as_deref() == Some(origin)
+        && response.header("access-control-allow-credentials").as_deref() == Some("true")
 }
 
 async fn examine(session: &Session, endpoint: &Endpoint) -> Verdict {
@@ -111,9 +115,9 @@ async fn examine(session: &Session, endpoint: &Endpoint) -> Verdict {
     Ok(public)
 }
 
-/// No weakness by itself. Attack chains go by its `parameter`.
-fn named_origin(endpoint: &Endpoint, reply: &Arc<Reply>) -> Option<Draft> {
-    let named = allowed(reply).filter(|origin| trusts(reply, origin))?;
+/// No vulnerability by itself. Attack chains go by its `parameter`.
+fn named_origin(endpoint: &Endpoint, response: &Arc<Response>) -> Option<Draft> {
+    let named = allowed(response).filter(|origin| trusts(response, origin))?;
     url::Url::parse(&named).ok().filter(|url| url.has_host() && url.origin() != endpoint.url.origin())?;
     let summary = format!(
         "Pages of {named} may read this answer with a visitor's cookies, so a weakness there is one here."
@@ -123,7 +127,7 @@ fn named_origin(endpoint: &Endpoint, reply: &Arc<Reply>) -> Option<Draft> {
         draft
             .variant("named")
             .parameter(&named)
-            .observed(reply)
+            .observed(response)
             .highlight(format!("access-control-allow-origin: {named}")),
     )
 }
@@ -133,7 +137,7 @@ async fn prove(
     endpoint: &Endpoint,
     stranger: Stranger,
     origin: &str,
-    probe: &Arc<Reply>,
+    probe: &Arc<Response>,
 ) -> Verdict {
     let control = ask(session, endpoint, None).await?;
     let again = stranger.origin(endpoint);

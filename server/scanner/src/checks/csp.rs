@@ -1,7 +1,10 @@
 //! Pages whose content security policy is missing, or would not stop an injected script.
 
-use super::{Check, Family, Method, Seen};
-use crate::{Depth, Severity, http::Reply, record::Draft};
+use super::{Check, Family, Method, PassiveInput};
+use crate::{
+    client::Draft,
+    model::{Depth, Response, Severity},
+};
 
 pub(super) const CHECK: Check = Check {
     id: "csp",
@@ -20,9 +23,9 @@ pub(super) const CHECK: Check = Check {
     method: Method::Passive(examine),
 };
 
-/// The enforced policies in an answer's headers. Commas separate several in one line.
-pub(super) fn header_policies(reply: &Reply) -> Vec<String> {
-    let lines = reply.header_values("content-security-policy");
+/// The enforced policies in a response's headers. Commas separate several in one line.
+pub(super) fn header_policies(response: &Response) -> Vec<String> {
+    let lines = response.header_values("content-security-policy");
     lines
         .flat_map(|line| line.split(',').map(|policy| policy.trim().to_owned()).collect::<Vec<_>>())
         .collect()
@@ -36,14 +39,16 @@ pub(super) fn directive(policy: &str, name: &str) -> Option<Vec<String>> {
     })
 }
 
-fn examine(seen: &Seen<'_>) -> Option<Vec<Draft>> {
-    let reply = seen.page()?;
-    let mut policies = header_policies(reply);
-    policies.extend(reply.page().policies.iter().cloned());
+fn examine(seen: &PassiveInput<'_>) -> Option<Vec<Draft>> {
+    let response = seen.page()?;
+    let mut policies = header_policies(response);
+    policies.extend(response.page().policies.iter().cloned());
     policies.retain(|policy| !policy.trim().is_empty());
     let Some(first) = policies.first() else {
         let summary = "This page has no content security policy, in a header or in a meta element.";
-        return Some(vec![Draft::new(Severity::Low, "No Content-Security-Policy", summary).observed(reply)]);
+        return Some(vec![
+            Draft::new(Severity::Low, "No Content-Security-Policy", summary).observed(response),
+        ]);
     };
     // Every policy is enforced, so one strict policy is enough.
     let gaps: Option<Vec<_>> = policies.iter().map(|policy| gap(policy)).collect();
@@ -52,7 +57,7 @@ fn examine(seen: &Seen<'_>) -> Option<Vec<Draft>> {
         let draft = Draft::new(severity, "Content-Security-Policy does not stop injected scripts", summary);
         draft
             .variant(if severity == Severity::Info { "silent" } else { "weak" })
-            .observed(reply)
+            .observed(response)
             .highlight(first)
     });
     Some(draft.into_iter().collect())

@@ -4,16 +4,18 @@ use std::sync::Arc;
 
 use super::{Check, Family, Method, Verdict};
 use crate::{
-    Confidence, Depth,
-    ExchangeRole::{Baseline, Control, Probe, Repeat},
-    Severity,
-    http::{Identity, Reply, Request, cookies::is_forgery_token},
-    probe::{
-        Endpoint, Value, baseline, marker,
-        wording::{differ, words},
+    checks::experiment::{
+        baseline,
+        compare::{differ, words},
     },
-    record::{Draft, Untested},
-    session::Session,
+    client::{Draft, Session, Untested},
+    model::{
+        Confidence, Depth, Endpoint,
+        ExchangeRole::{Baseline, Control, Probe, Repeat},
+        Identity, Request, Response, Severity, Value,
+        cookies::is_forgery_token,
+        marker,
+    },
 };
 
 pub(super) const CHECK: Check = Check {
@@ -34,7 +36,7 @@ pub(super) const CHECK: Check = Check {
     budget: 10,
     method: Method::Write(
         |session, it| {
-            session.plan.auth.is_some() && it.method() == "POST" && it.form.is_some() && !it.is_login
+            session.plan.auth.is_some() && it.method() == "POST" && it.body.fields().is_some() && !it.is_login
         },
         |session, endpoint| Box::pin(examine(session, endpoint)),
     ),
@@ -43,12 +45,14 @@ pub(super) const CHECK: Check = Check {
 /// The form as a foreign page can send it: with no token and no header of its own. `word` goes where it is shown later.
 fn forged(endpoint: &Endpoint, word: &str) -> Request {
     let mut bare = Endpoint { extras: None, ..endpoint.clone() };
-    bare.form.iter_mut().for_each(|fields| {
-        fields.retain(|(name, _)| !endpoint.tokens.contains(name) && !is_forgery_token(name))
-    });
+    if let Some(fields) = bare.body.fields_mut() {
+        fields.retain(|(name, _)| !endpoint.tokens.contains(name) && !is_forgery_token(name));
+    }
     let stored = endpoint.inputs.iter().filter(|input| input.shown_at.is_some());
     let site = format!("https://{}.invalid", marker());
     let request = bare.request(&stored.map(|input| (input, Value::Text(word))).collect::<Vec<_>>());
+    // It counts as the form's own submission, although it has fewer fields.
+    let request = Request { intent: endpoint.intent(), ..request };
     request
         .with_header("Origin", &site)
         .with_header("Referer", &format!("{site}/"))
@@ -56,6 +60,11 @@ fn forged(endpoint: &Endpoint, word: &str) -> Request {
 }
 
 async fn examine(session: &Session, endpoint: &Endpoint) -> Verdict {
+    // Asked first, since every submission may leave a record.
+    if session.client.cookies(&endpoint.url).is_empty() || session.client.session_stays_on_site(&endpoint.url)
+    {
+        return Ok(None);
+    }
     let ordinary = baseline(session, endpoint).await?;
     let ordinary = ordinary.first();
     let rests_on_cookies =
@@ -63,27 +72,28 @@ async fn examine(session: &Session, endpoint: &Endpoint) -> Verdict {
     if ordinary.status.as_u16() >= 400 {
         return Err(Untested::Skipped(format!("It answered {}.", ordinary.status)));
     }
-    if !rests_on_cookies || session.client.session_stays_on_site(&endpoint.url) {
+    if !rests_on_cookies {
         return Ok(None);
     }
     let shown_at = endpoint.inputs.iter().find_map(|input| input.shown_at.as_ref());
-    let route = |reply: &Reply| reply.redirect().map(|to| crate::crawl::shape::of_path(&to));
+    let route = |response: &Response| response.redirect().map(|to| crate::model::shape::of_path(&to));
     // Whether it went as the ordinary request did, and the page that shows what it stored.
     let forge = async |identity| {
         let word = marker();
-        let reply = session.client.send(&forged(endpoint, &word).by(identity)).await?;
-        Untested::unless_available(&reply)?;
+        let response = session.client.send(&forged(endpoint, &word).by(identity)).await?;
+        Untested::unless_available(&response)?;
         let is_taken = match shown_at {
             Some(page) => session.fetch(&Request::probe(page.clone())).await?.text.contains(&word),
             None => {
-                (reply.status, route(&reply)) == (ordinary.status, route(ordinary))
-                    && (reply.redirect().is_some() || !differ(&words(&reply), &words(ordinary), ""))
+                (response.status, route(&response)) == (ordinary.status, route(ordinary))
+                    && (response.redirect().is_some() || !differ(&words(&response), &words(ordinary), ""))
             }
         };
-        Ok::<_, Untested>((Arc::new(reply.showing(String::new())), is_taken))
+        Ok::<_, Untested>((Arc::new(response.showing(String::new())), is_taken))
     };
     let (probe, true) = forge(Identity::User).await? else { return Ok(None) };
-    let ((control, false), (repeat, true)) = (forge(Identity::Nobody).await?, forge(Identity::User).await?)
+    let ((control, false), (repeat, true)) =
+        (forge(Identity::Anonymous).await?, forge(Identity::User).await?)
     else {
         return Ok(None);
     };

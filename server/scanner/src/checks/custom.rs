@@ -1,18 +1,26 @@
 //! The checks that a playbook adds.
 
+use crate::{
+    client::{
+        SendError,
+        policy::{Address, Caller, classify_call},
+    },
+    locked,
+    model::{Intent, shape},
+};
 use std::sync::Arc;
 
 use url::Url;
 
 use super::{Check, Family, Method, Verdict};
 use crate::{
-    CustomCheck, Depth,
-    ExchangeRole::{Probe, Repeat},
-    Phase, Severity,
-    http::{Cut, Identity, Reply, Request},
-    probe::{Endpoint, Extras, Look, account, only},
-    record::{Draft, Tally, Untested},
-    session::Session,
+    checks::{Examined, only, record_verdict},
+    client::{Draft, Session, Tally, Untested},
+    model::{
+        CustomCheck, Depth, Endpoint,
+        ExchangeRole::{Probe, Repeat},
+        Extras, Identity, Phase, Request, Response, Severity, Truncation,
+    },
 };
 
 pub(super) const CHECK: Check = Check {
@@ -32,25 +40,29 @@ pub(super) const CHECK: Check = Check {
     ],
     depth: Depth::Quick,
     budget: 2,
-    method: Method::Custom,
+    method: Method::Custom(|session, check| Box::pin(run(session, check))),
 };
 
-/// The phase that runs them. They run whichever other checks are chosen.
-pub(crate) async fn run(session: &Session) -> String {
+async fn run(session: &Session, check: &Check) -> String {
     let mut tally = Tally::default();
     for custom in &session.plan.custom_checks {
         let Ok(url) = session.plan.target.url().join(custom.path.trim()) else { continue };
         let verdict = examine(session, custom, &url).await;
         let extras = Some(Box::new(Extras { method: custom.verb(), ..Extras::default() }));
         // Only the same rule can show its finding to be gone.
-        let look = Look::of(&format!("{url} {}", serde_json::to_string(custom).unwrap_or_default()));
-        let result =
-            account(session, &CHECK, &only(&Endpoint { extras, ..Endpoint::new(url) }, None), &look, verdict);
+        let look = Examined::of(&format!("{url} {}", serde_json::to_string(custom).unwrap_or_default()));
+        let result = record_verdict(
+            session,
+            check,
+            &only(&Endpoint { extras, ..Endpoint::new(url) }, None),
+            &look,
+            verdict,
+        );
         tally.add(result.as_ref().copied());
     }
     tally.judge(&session.recorder, "custom checks got no verdict");
     session.recorder.progress(Phase::Custom, tally.tried, tally.tried, "checks");
-    format!("Ran {} of the playbook's own", crate::text::count(tally.tried, "check"))
+    format!("Ran {} of the playbook's own", crate::model::text::count(tally.tried, "check"))
 }
 
 async fn examine(session: &Session, custom: &CustomCheck, url: &Url) -> Verdict {
@@ -59,7 +71,7 @@ async fn examine(session: &Session, custom: &CustomCheck, url: &Url) -> Verdict 
             .then_some(())
             .ok_or(Untested::Skipped("A quick scan sends only reads.".into()))?;
     }
-    if !session.client.in_scope(url) {
+    if !locked(&session.client.scope).allows(&custom.verb(), url) {
         return Err(Untested::Failed(format!(
             "The path of \"{}\" lies outside the scan's scope.",
             custom.name
@@ -67,24 +79,35 @@ async fn examine(session: &Session, custom: &CustomCheck, url: &Url) -> Verdict 
     }
     let plain = Request {
         method: custom.verb().parse().unwrap_or_default(),
-        body: custom.body.clone(),
+        body: custom.body.clone().map(String::into_bytes),
         ..Request::probe(url.clone())
     };
-    let plain = plain.by(if custom.signed_out { Identity::Nobody } else { Identity::User });
-    let request = custom
+    let plain = plain.by(if custom.signed_out { Identity::Anonymous } else { Identity::User });
+    let mut request = custom
         .headers
         .iter()
         .fold(plain, |request, (name, value)| request.with_header(name.trim(), value.trim()));
+    if !request.method.is_safe() {
+        let address = Address::of(url, session.client.fixed_segments(url));
+        let class = classify_call("POST", &address, &request.parsed_body(), Caller::User).class;
+        request.intent = Some(Intent { class, kind: shape::label("POST", url), undo: None });
+    }
     let ask = async || {
-        let reply = session.fetch(&request).await?;
-        if !custom.status.contains(&reply.status.as_u16()) {
-            Untested::unless_available(&reply)?;
+        let response = session.fetch(&request).await.map_err(|error| match error {
+            // Its author expects it to run, so it must not pass for one that was left out on purpose.
+            SendError::Withheld(withheld) => {
+                Untested::Failed(format!("\"{}\" was not sent. {withheld}", custom.name))
+            }
+            error => error.into(),
+        })?;
+        if !custom.status.contains(&response.status.as_u16()) {
+            Untested::unless_available(&response)?;
         }
-        match (breach(custom, &reply), reply.cut) {
-            (None, Some(Cut::Size | Cut::Time)) if !custom.must_not_contain.is_empty() => {
+        match (breach(custom, &response), response.cut) {
+            (None, Some(Truncation::Size | Truncation::Time)) if !custom.must_not_contain.is_empty() => {
                 Err(Untested::Failed("Its answer was cut off, so the rest could not be searched.".into()))
             }
-            (breach, _) => Ok(breach.map(|breach| (reply, breach))),
+            (breach, _) => Ok(breach.map(|breach| (response, breach))),
         }
     };
     let Some((probe, (how, text))) = ask().await? else { return Ok(None) };
@@ -98,19 +121,19 @@ async fn examine(session: &Session, custom: &CustomCheck, url: &Url) -> Verdict 
     Ok(Some(draft.step(Probe, &probe).highlight(&text).step(Repeat, &repeat).highlight(text)))
 }
 
-/// A clause on the first rule that the answer breaks, and the text that shows it.
-fn breach(custom: &CustomCheck, reply: &Arc<Reply>) -> Option<(String, String)> {
-    let headers = reply
+/// A clause on the first rule that the response breaks, and the text that shows it.
+fn breach(custom: &CustomCheck, response: &Arc<Response>) -> Option<(String, String)> {
+    let headers = response
         .headers
         .iter()
         .map(|(name, value)| format!("{name}: {}\n", String::from_utf8_lossy(value.as_bytes())));
-    let whole = headers.chain([reply.text.clone()]).collect::<String>().to_lowercase();
+    let whole = headers.chain([response.text.clone()]).collect::<String>().to_lowercase();
     let holds = |text: &&String| whole.contains(&text.to_lowercase());
-    if !custom.status.is_empty() && !custom.status.contains(&reply.status.as_u16()) {
+    if !custom.status.is_empty() && !custom.status.contains(&response.status.as_u16()) {
         let wanted: Vec<_> = custom.status.iter().map(u16::to_string).collect();
         return Some((
-            format!("had the status {}, not {}", reply.status, wanted.join(" or ")),
-            reply.status.to_string(),
+            format!("had the status {}, not {}", response.status, wanted.join(" or ")),
+            response.status.to_string(),
         ));
     }
     let forbidden =

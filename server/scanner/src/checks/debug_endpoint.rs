@@ -2,9 +2,9 @@
 
 use super::{
     Check, Family, Method,
-    files::{Sought, seek_all, with_all},
+    files::{WantedFile, seek_all, with_all},
 };
-use crate::{Depth, Severity};
+use crate::model::{Depth, Severity};
 
 pub(super) const CHECK: Check = Check {
     id: "debug-endpoint",
@@ -22,68 +22,68 @@ pub(super) const CHECK: Check = Check {
     method: Method::Root(|session, root| Box::pin(seek_all(session, root, SOUGHT))),
 };
 
-const SOUGHT: &[Sought<'_>] = &[
-    Sought {
+const SOUGHT: &[WantedFile<'_>] = &[
+    WantedFile {
         path: "phpinfo.php",
         what: "PHP's information page",
         severity: Severity::Medium,
         sign: |text| with_all(text, &["PHP Version", "php.ini", "Server API"]),
     },
-    Sought {
+    WantedFile {
         path: "info.php",
         what: "PHP's information page",
         severity: Severity::Medium,
         sign: |text| with_all(text, &["PHP Version", "php.ini", "Server API"]),
     },
-    Sought {
+    WantedFile {
         path: "server-status",
         what: "Apache's status page",
         severity: Severity::Medium,
         sign: |text| with_all(text, &["Apache Server Status for", "Server uptime"]),
     },
-    Sought {
+    WantedFile {
         path: "actuator/env",
         what: "Spring's environment",
         severity: Severity::High,
         sign: |text| with_all(text, &[r#""propertySources""#, r#""activeProfiles""#]),
     },
-    Sought {
+    WantedFile {
         path: "debug/pprof/",
         what: "Go's profiler",
         severity: Severity::Medium,
         sign: |text| with_all(text, &["Types of profiles available", "goroutine"]),
     },
-    Sought {
+    WantedFile {
         path: "debug/vars",
         what: "Go's runtime state",
         severity: Severity::Low,
         sign: |text| with_all(text, &[r#""memstats""#, r#""cmdline""#]),
     },
-    Sought {
+    WantedFile {
         path: "_profiler/",
         what: "Symfony's profiler",
         severity: Severity::High,
         sign: |text| with_all(text, &["Symfony Profiler", "/_profiler/search"]),
     },
-    Sought {
+    WantedFile {
         path: "console",
         what: "Werkzeug's debugger",
         severity: Severity::High,
         sign: |text| with_all(text, &["Interactive Console", "__debugger__"]),
     },
-    Sought {
+    WantedFile {
         path: "elmah.axd",
         what: "ELMAH's error log",
         severity: Severity::High,
         sign: |text| with_all(text, &["Error Log for", "ELMAH"]),
     },
-    Sought {
+    WantedFile {
         path: "trace.axd",
         what: "ASP.NET's request trace",
         severity: Severity::High,
         sign: |text| with_all(text, &["Application Trace", "Physical Directory"]),
     },
-    Sought {
+    WantedFile {
         path: "metrics",
         what: "The list of Prometheus metrics",
         severity: Severity::Low,

@@ -4,8 +4,11 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Check, Family, Method, Seen};
-use crate::{Depth, Severity, record::Draft};
+use super::{Check, Family, Method, PassiveInput};
+use crate::{
+    client::Draft,
+    model::{Depth, Severity},
+};
 
 pub(super) const CHECK: Check = Check {
     id: "directory-listing",
@@ -21,19 +24,20 @@ pub(super) const CHECK: Check = Check {
     method: Method::Passive(examine),
 };
 
-fn examine(seen: &Seen<'_>) -> Option<Vec<Draft>> {
+fn examine(seen: &PassiveInput<'_>) -> Option<Vec<Draft>> {
     static HEADING: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#"(?i-u)<title>\s*(?:index of|directory listing for|listing directory) \[?/|>\[To Parent Directory\]</a>"#).expect("a valid pattern")
     });
-    let reply = seen.reply;
-    if !reply.url().path().ends_with('/') {
+    let response = seen.response;
+    if !response.url().path().ends_with('/') {
         return None;
     }
-    let heading = HEADING.find(&reply.text).filter(|_| reply.is_page() && !reply.page().links.is_empty());
+    let heading =
+        HEADING.find(&response.text).filter(|_| response.is_page() && !response.page().links.is_empty());
     let summary = "This page is the web server's own list of the files in a folder.";
     let draft = heading.map(|heading| {
         Draft::new(Severity::Low, "The files of a folder are listed", summary)
-            .observed(reply)
+            .observed(response)
             .highlight(heading.as_str())
     });
     Some(draft.into_iter().collect())

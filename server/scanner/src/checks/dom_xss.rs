@@ -7,13 +7,13 @@ use url::Url;
 
 use super::{Check, Family, Method, Verdict};
 use crate::{
-    Depth,
-    ExchangeRole::{Control, Probe, Repeat},
-    Severity,
-    browser::{Browser, Loaded, SIGNAL},
-    http::Reply,
-    probe::{IN_URL, Input, Place, marker},
-    record::Draft,
+    client::Draft,
+    discovery::browser::{Browser, Loaded, SIGNAL},
+    model::{
+        Depth,
+        ExchangeRole::{Control, Probe, Repeat},
+        IN_URL, Input, Place, Response, Severity, marker,
+    },
 };
 
 pub(super) const CHECK: Check = Check {
@@ -102,8 +102,9 @@ async fn examine(browser: &Browser<'_>, page: &Url, input: &Input) -> Verdict {
 }
 
 /// The page's answer under the whole address, with what the browser did in place of the body.
-fn shown(loaded: &Loaded, what: &str) -> Arc<Reply> {
-    let mut reply = loaded.document.showing(format!("(The browser opened {} and {what}.)", loaded.address));
-    reply.request.url = loaded.address.clone();
-    Arc::new(reply)
+fn shown(loaded: &Loaded, what: &str) -> Arc<Response> {
+    let mut response =
+        loaded.document.showing(format!("(The browser opened {} and {what}.)", loaded.address));
+    response.request.url = loaded.address.clone();
+    Arc::new(response)
 }

@@ -6,14 +6,13 @@ use url::Url;
 
 use super::{Check, Family, Findings, Method, files::ask};
 use crate::{
-    Depth,
-    ExchangeRole::{Control, Probe, Repeat},
-    Severity,
-    http::{MASK, Reply},
+    client::{Draft, Session},
     locked,
-    probe::marker,
-    record::Draft,
-    session::Session,
+    model::{
+        Depth,
+        ExchangeRole::{Control, Probe, Repeat},
+        MASK, Response, Severity, marker,
+    },
 };
 
 pub(super) const CHECK: Check = Check {
@@ -32,9 +31,10 @@ pub(super) const CHECK: Check = Check {
     method: Method::Directory(|session, directory| Box::pin(examine(session, directory))),
 };
 
-/// The file's settings, if nearly every line of the answer is one.
-fn settings(reply: &Reply) -> Option<Vec<(&str, &str)>> {
-    let lines = reply.text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
+/// The file's settings, if nearly every line of the response is one.
+fn settings(response: &Response) -> Option<Vec<(&str, &str)>> {
+    let lines =
+        response.text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
     let (mut settings, mut others, mut open_quote) = (Vec::new(), 0, None);
     for line in lines {
         // A quoted value, such as a private key, may run over several lines.
@@ -51,8 +51,8 @@ fn settings(reply: &Reply) -> Option<Vec<(&str, &str)>> {
     let has_usual_name = settings
         .iter()
         .any(|(name, _)| name.len() > 2 && (name.contains('_') || *name == name.to_uppercase()));
-    let is_markup = reply.text.trim_start().starts_with('<');
-    (reply.status.is_success() && !is_markup && has_usual_name && others * 4 <= settings.len())
+    let is_markup = response.text.trim_start().starts_with('<');
+    (response.status.is_success() && !is_markup && has_usual_name && others * 4 <= settings.len())
         .then_some(settings)
 }
 
@@ -86,7 +86,7 @@ async fn examine(session: &Session, directory: &Url) -> Findings {
     }
     // No value is kept, since any of them may be a secret under an innocent name.
     let names: Vec<_> = found.iter().map(|(name, _)| format!("{name}={MASK}")).collect();
-    let redacted = |reply: &Reply| Arc::new(reply.showing(names.join("\n")));
+    let redacted = |response: &Response| Arc::new(response.showing(names.join("\n")));
     let decisive =
         secrets.first().copied().or(found.first()).map(|(name, _)| format!("{name}=")).unwrap_or_default();
     let summary = format!(

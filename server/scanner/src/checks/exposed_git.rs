@@ -6,9 +6,9 @@ use regex::Regex;
 
 use super::{
     Check, Family, Method,
-    files::{Sought, seek_all},
+    files::{WantedFile, seek_all},
 };
-use crate::{Depth, Severity};
+use crate::model::{Depth, Severity};
 
 pub(super) const CHECK: Check = Check {
     id: "exposed-git",
@@ -26,8 +26,8 @@ pub(super) const CHECK: Check = Check {
     method: Method::Directory(|session, directory| Box::pin(seek_all(session, directory, HEAD))),
 };
 
-const HEAD: &[Sought<'_>] =
-    &[Sought { path: ".git/HEAD", what: "Git repository", severity: Severity::High, sign: head }];
+const HEAD: &[WantedFile<'_>] =
+    &[WantedFile { path: ".git/HEAD", what: "Git repository", severity: Severity::High, sign: head }];
 
 /// The whole of what a HEAD file holds: a branch or a commit.
 fn head(text: &str) -> Option<&str> {

@@ -4,14 +4,11 @@ use std::sync::Arc;
 
 use serde_json::Value as Json;
 
-use super::{Check, Family, Method, Seen};
+use super::{Check, Family, Method, PassiveInput};
 use crate::{
-    Confidence, Depth, Severity,
-    api::{is_description, objects_in},
-    crawl::{shape, words},
-    description::is_password_name,
-    http::{MASK, Purpose},
-    record::Draft,
+    client::Draft,
+    discovery::api::is_description,
+    model::{Confidence, Depth, MASK, Purpose, Severity, is_password_name, objects_in, shape, words},
 };
 
 pub(super) const CHECK: Check = Check {
@@ -51,16 +48,17 @@ fn password_in(record: &serde_json::Map<String, Json>) -> Option<(&String, &str)
     found.filter(|_| record.keys().any(is_about_user))
 }
 
-fn examine(seen: &Seen<'_>) -> Option<Vec<Draft>> {
-    let reply = seen.reply;
-    (reply.status.is_success()
-        && reply.request.purpose == Purpose::Read
-        && reply.media_type().ends_with("json"))
+fn examine(seen: &PassiveInput<'_>) -> Option<Vec<Draft>> {
+    let response = seen.response;
+    (response.status.is_success()
+        && response.request.purpose == Purpose::Read
+        && response.media_type().ends_with("json"))
     .then_some(())?;
-    if !["passw", "Passw", "pwd"].iter().any(|part| reply.text.contains(part)) || is_description(reply) {
+    if !["passw", "Passw", "pwd"].iter().any(|part| response.text.contains(part)) || is_description(response)
+    {
         return Some(Vec::new());
     }
-    let answer = reply.json();
+    let answer = response.json();
     let found: Vec<_> = objects_in(&answer).into_iter().filter_map(password_in).collect();
     let draft = found.first().map(|(name, _)| {
         let shown = format!("\"{name}\": \"{MASK}\"");
@@ -69,11 +67,11 @@ fn examine(seen: &Seen<'_>) -> Option<Vec<Draft>> {
             found.len()
         );
         let severity = if found.len() > 1 { Severity::Critical } else { Severity::High };
-        let path = shape::of_path(reply.url());
+        let path = shape::of_path(response.url());
         let draft = Draft::new(severity, format!("Passwords are exposed at {path}"), summary)
             .confidence(Confidence::Firm)
             .variant(&path);
-        draft.observed(&Arc::new(reply.showing(format!("…{shown}…")))).highlight(shown)
+        draft.observed(&Arc::new(response.showing(format!("…{shown}…")))).highlight(shown)
     });
     Some(draft.into_iter().collect())
 }

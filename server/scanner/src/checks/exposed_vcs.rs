@@ -2,9 +2,9 @@
 
 use super::{
     Check, Family, Method,
-    files::{Sought, seek_all, with_all},
+    files::{WantedFile, seek_all, with_all},
 };
-use crate::{Depth, Severity};
+use crate::model::{Depth, Severity};
 
 pub(super) const CHECK: Check = Check {
     id: "exposed-vcs",
@@ -21,8 +21,8 @@ pub(super) const CHECK: Check = Check {
     method: Method::Root(|session, root| Box::pin(seek_all(session, root, SOUGHT))),
 };
 
-const SOUGHT: &[Sought<'_>] = &[
-    Sought {
+const SOUGHT: &[WantedFile<'_>] = &[
+    WantedFile {
         path: ".svn/wc.db",
         what: "A Subversion working copy",
         severity: Severity::High,
@@ -30,7 +30,7 @@ const SOUGHT: &[Sought<'_>] = &[
             with_all(text, &["SQLite format 3"]).filter(|first| text.trim_start().starts_with(first))
         },
     },
-    Sought {
+    WantedFile {
         path: ".hg/requires",
         what: "A Mercurial repository",
         severity: Severity::High,

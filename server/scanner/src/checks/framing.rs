@@ -1,7 +1,10 @@
 //! Pages that any other site may put in a frame.
 
-use super::{Check, Family, Method, Seen, csp};
-use crate::{Depth, Severity, record::Draft};
+use super::{Check, Family, Method, PassiveInput, csp};
+use crate::{
+    client::Draft,
+    model::{Depth, Severity},
+};
 
 pub(super) const CHECK: Check = Check {
     id: "framing",
@@ -18,15 +21,15 @@ pub(super) const CHECK: Check = Check {
     method: Method::Passive(examine),
 };
 
-fn examine(seen: &Seen<'_>) -> Option<Vec<Draft>> {
-    let reply = seen.page()?;
-    let ancestors: Vec<_> = csp::header_policies(reply)
+fn examine(seen: &PassiveInput<'_>) -> Option<Vec<Draft>> {
+    let response = seen.page()?;
+    let ancestors: Vec<_> = csp::header_policies(response)
         .iter()
         .filter_map(|policy| csp::directive(policy, "frame-ancestors"))
         .collect();
     // Where frame-ancestors is present, browsers ignore X-Frame-Options.
     let is_protected = if ancestors.is_empty() {
-        reply.header_values("x-frame-options").any(|line| {
+        response.header_values("x-frame-options").any(|line| {
             line.split(',')
                 .any(|value| ["deny", "sameorigin"].contains(&value.trim().to_ascii_lowercase().as_str()))
         })
@@ -36,6 +39,7 @@ fn examine(seen: &Seen<'_>) -> Option<Vec<Draft>> {
             .any(|sources| !sources.iter().any(|source| ["*", "http:", "https:"].contains(&source.as_str())))
     };
     let summary = "Neither frame-ancestors nor X-Frame-Options limits which sites may frame this page.";
-    let draft = || Draft::new(Severity::Low, "Pages can be framed by other sites", summary).observed(reply);
+    let draft =
+        || Draft::new(Severity::Low, "Pages can be framed by other sites", summary).observed(response);
     Some((!is_protected).then(draft).into_iter().collect())
 }

@@ -2,10 +2,9 @@
 
 use super::{Check, Family, Method, Verdict};
 use crate::{
-    Confidence, Depth, Severity,
-    access::{Attempt, Claim, Replay},
-    crawl::is_about_admins,
-    record::Draft,
+    checks::access::{Attempt, Entitlement, Replay},
+    client::Draft,
+    model::{Confidence, Depth, Severity, is_about_admins},
 };
 
 pub(super) const CHECK: Check = Check {
@@ -34,7 +33,7 @@ fn examine(replay: &Replay<'_>) -> Verdict {
     let Some((attempt, (why, confidence))) =
         allowed.filter_map(|it| Some((it, rank(replay, it)?))).max_by_key(|(_, it)| it.1)
     else {
-        return replay.others.iter().try_fold(None, |_, attempt| attempt.cleared());
+        return replay.others.iter().try_fold(None, |_, attempt| attempt.without_finding());
     };
     let summary = format!(
         "The request of {} gave {} the same result, while a visitor without credentials is refused. {why}",
@@ -47,8 +46,8 @@ fn examine(replay: &Replay<'_>) -> Verdict {
 
 /// Why one of the two users should not have this function, and how surely.
 fn rank(replay: &Replay<'_>, attempt: &Attempt<'_>) -> Option<(&'static str, Confidence)> {
-    let (owner, other) = (replay.owner, attempt.party?);
-    let is_hidden = matches!(attempt.claim, Claim::Withheld(_));
+    let (owner, other) = (replay.owner, attempt.principal?);
+    let is_hidden = matches!(attempt.entitlement, Entitlement::Withheld(_));
     let is_offered = other.survey.offered.contains_key(&replay.endpoint.url);
     let seems_lower = [owner, other]
         .iter()

@@ -1,16 +1,16 @@
 //! A GraphQL endpoint that describes its whole schema.
 
+use crate::model::Body;
 use url::Url;
 
 use super::{Check, Family, Findings, Method};
 use crate::{
-    Depth,
-    ExchangeRole::{Control, Probe, Repeat},
-    Severity,
-    http::{Request, SendError},
-    probe::marker,
-    record::{Draft, Untested},
-    session::Session,
+    client::{Draft, SendError, Session, Untested},
+    model::{
+        Depth,
+        ExchangeRole::{Control, Probe, Repeat},
+        Request, Severity, marker,
+    },
 };
 
 pub(super) const CHECK: Check = Check {
@@ -32,18 +32,18 @@ pub(super) const CHECK: Check = Check {
 async fn examine(session: &Session, root: &Url) -> Findings {
     for path in ["graphql", "api/graphql"] {
         let url = root.join(path).map_err(|_| SendError::OutOfScope)?;
-        // The answer repeats the alias only if the query was run.
+        // The response repeats the alias only if the query was run.
         let ask = async |field: &str| {
             let alias = marker();
             let body =
                 serde_json::json!({ "query": format!("{{ {alias}: {field} {{ queryType {{ name }} }} }}") });
-            let reply = session
-                .fetch(&Request::probe(url.clone()).carrying("application/json", body.to_string(), root))
+            let response = session
+                .fetch(&Request::probe(url.clone()).posting(&Body::Document(body.to_string()), root))
                 .await?;
-            Untested::unless_available(&reply)?;
-            let answer: serde_json::Value = serde_json::from_str(&reply.text).unwrap_or_default();
+            Untested::unless_available(&response)?;
+            let answer: serde_json::Value = serde_json::from_str(&response.text).unwrap_or_default();
             Ok::<_, Untested>((
-                reply,
+                response,
                 answer["data"][&alias]["queryType"]["name"].is_string().then_some(alias),
             ))
         };

@@ -1,12 +1,14 @@
-//! Input that can end one header of the answer and begin another.
+//! Input that can end one header of the response and begin another.
 
-use super::{Check, Family, Method, Verdict};
+use super::{Check, Family, Method, Trait, Verdict};
 use crate::{
-    Depth,
-    ExchangeRole::{Baseline, Control, Probe, Repeat},
-    Severity,
-    probe::{Experiment, Place, marker},
-    record::{Draft, Untested},
+    checks::experiment::Experiment,
+    client::{Draft, Untested},
+    model::{
+        Depth,
+        ExchangeRole::{Baseline, Control, Probe, Repeat},
+        Place, Severity, marker,
+    },
 };
 
 pub(super) const CHECK: Check = Check {
@@ -23,6 +25,7 @@ pub(super) const CHECK: Check = Check {
     depth: Depth::Standard,
     budget: 2,
     method: Method::Input(
+        &[Trait::Screened],
         |_, input| Place::DATA.contains(&input.place),
         |experiment| Box::pin(examine(experiment)),
     ),
@@ -36,9 +39,9 @@ async fn examine(experiment: &Experiment<'_>) -> Verdict {
     }
     let send = async |line_break: &str| {
         let name = format!("x-{}", marker());
-        let reply =
+        let response =
             experiment.send_forbiddable(&format!("{original}{line_break}{name}:1")).await?.first().clone();
-        Ok::<_, Untested>(reply.header(&name).map(|_| (reply, name)))
+        Ok::<_, Untested>(response.header(&name).map(|_| (response, name)))
     };
     for line_break in ["\r\n", "\n"] {
         let Some((probe, name)) = send(line_break).await? else { continue };

@@ -4,13 +4,12 @@ use url::Url;
 
 use super::{Check, Family, Findings, Method};
 use crate::{
-    Depth,
-    ExchangeRole::{Control, Probe, Repeat},
-    Severity,
-    http::{Identity, Reply, Request},
-    probe::marker,
-    record::Draft,
-    session::Session,
+    client::{Draft, Session},
+    model::{
+        Depth,
+        ExchangeRole::{Control, Probe, Repeat},
+        Identity, Request, Response, Severity, marker,
+    },
 };
 
 pub(super) const CHECK: Check = Check {
@@ -29,10 +28,10 @@ pub(super) const CHECK: Check = Check {
     method: Method::Root(|session, root| Box::pin(examine(session, root))),
 };
 
-fn points_to(reply: &Reply, host: &str) -> bool {
-    let page = reply.page();
+fn points_to(response: &Response, host: &str) -> bool {
+    let page = response.page();
     let parts = page.parts.iter().filter_map(|part| page.resolve(&part.written));
-    let mut addresses = reply
+    let mut addresses = response
         .redirect()
         .into_iter()
         .chain(page.links().map(|(url, _)| url))
@@ -42,14 +41,14 @@ fn points_to(reply: &Reply, host: &str) -> bool {
 }
 
 async fn examine(session: &Session, root: &Url) -> Findings {
-    // As nobody: the name may choose another application on the same server.
-    let plain = Request::probe(root.clone()).by(Identity::Nobody);
+    // Anonymously: the name may choose another application on the same server.
+    let plain = Request::probe(root.clone()).by(Identity::Anonymous);
     for header in ["X-Forwarded-Host", "Host"] {
         // A server may well hang up on a name that it does not know.
         let send = async || {
             let host = format!("{}.invalid", marker());
-            let reply = session.client.send(&plain.clone().with_header(header, &host)).await.ok()?;
-            points_to(&reply, &host).then_some((reply, host))
+            let response = session.client.send(&plain.clone().with_header(header, &host)).await.ok()?;
+            points_to(&response, &host).then_some((response, host))
         };
         let Some((probe, host)) = send().await else { continue };
         let control = session.client.send(&plain).await?;

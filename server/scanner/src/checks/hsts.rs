@@ -1,7 +1,10 @@
 //! HTTPS pages that do not tell browsers to insist on HTTPS.
 
-use super::{Check, Family, Method, Seen};
-use crate::{Depth, Severity, record::Draft};
+use super::{Check, Family, Method, PassiveInput};
+use crate::{
+    client::Draft,
+    model::{Depth, Severity},
+};
 
 pub(super) const CHECK: Check = Check {
     id: "hsts",
@@ -18,11 +21,11 @@ pub(super) const CHECK: Check = Check {
     method: Method::Passive(examine),
 };
 
-fn examine(seen: &Seen<'_>) -> Option<Vec<Draft>> {
-    let reply = seen.page().filter(|reply| reply.url().scheme() == "https")?;
+fn examine(seen: &PassiveInput<'_>) -> Option<Vec<Draft>> {
+    let response = seen.page().filter(|response| response.url().scheme() == "https")?;
     let draft =
-        |summary| Draft::new(Severity::Low, "HTTPS is not enforced with HSTS", summary).observed(reply);
-    Some(match reply.header("strict-transport-security") {
+        |summary| Draft::new(Severity::Low, "HTTPS is not enforced with HSTS", summary).observed(response);
+    Some(match response.header("strict-transport-security") {
         None => vec![draft("This HTTPS page has no Strict-Transport-Security header.")],
         Some(value) if max_age(&value).is_none_or(|seconds| seconds == 0) => {
             vec![

@@ -10,13 +10,12 @@ use url::Url;
 
 use super::{Check, Family, Findings, Method};
 use crate::{
-    Depth,
-    ExchangeRole::{Control, Probe, Repeat},
-    Severity,
-    http::{Identity, Reply, Request, cookies},
-    probe::marker,
-    record::{Draft, Untested},
-    session::Session,
+    client::{Draft, Session, Untested},
+    model::{
+        Depth,
+        ExchangeRole::{Control, Probe, Repeat},
+        Identity, Request, Response, Severity, cookies, marker,
+    },
 };
 
 pub(super) const CHECK: Check = Check {
@@ -61,12 +60,13 @@ async fn examine(session: &Session, page: &Url) -> Findings {
     let token = token_in(&line).unwrap_or_default();
     let [head, claims, signature] = [0, 1, 2].map(|index| token.split('.').nth(index).unwrap_or_default());
     let present = async |other: &str| {
-        let request =
-            Request::probe(page.clone()).by(Identity::Nobody).with_header(&name, &line.replace(token, other));
-        let reply = session.client.send(&request).await?;
-        Untested::unless_available(&reply)?;
-        let is_let_in = reply.status.is_success() && session.lets_in(&reply);
-        Ok::<_, Untested>((Arc::new(reply.showing(String::new())), is_let_in))
+        let request = Request::probe(page.clone())
+            .by(Identity::Anonymous)
+            .with_header(&name, &line.replace(token, other));
+        let response = session.client.send(&request).await?;
+        Untested::unless_available(&response)?;
+        let is_let_in = response.status.is_success() && session.admits(&response);
+        Ok::<_, Untested>((Arc::new(response.showing(String::new())), is_let_in))
     };
     let (control, false) = present(&marker()).await? else {
         return Err(Untested::Skipped("The page opens whatever stands in the token's place.".into()));
@@ -104,7 +104,7 @@ async fn examine(session: &Session, page: &Url) -> Findings {
 }
 
 /// The server's own time, where it tells it.
-fn clock(session: &Session, reply: &Reply) -> i64 {
-    let told = reply.header("date").and_then(|date| chrono::DateTime::parse_from_rfc2822(&date).ok());
+fn clock(session: &Session, response: &Response) -> i64 {
+    let told = response.header("date").and_then(|date| chrono::DateTime::parse_from_rfc2822(&date).ok());
     told.map_or(session.now().timestamp(), |date| date.timestamp())
 }

@@ -2,12 +2,14 @@
 //!
 //! A filter reads `\61` as `a`. The probe spells the value's own first letter so, which matches nothing more.
 
-use super::{Check, Family, Method, Verdict};
+use super::{Check, Family, Method, Trait, Verdict};
 use crate::{
-    Confidence, Depth, Severity,
-    probe::contrast::{Difference, TRIALS, Trial},
-    probe::{Experiment, Place},
-    record::Draft,
+    checks::experiment::{
+        Experiment,
+        contrast::{Difference, TRIALS, Trial},
+    },
+    client::Draft,
+    model::{Confidence, Depth, Place, Severity},
 };
 
 pub(super) const CHECK: Check = Check {
@@ -24,6 +26,7 @@ pub(super) const CHECK: Check = Check {
     depth: Depth::Standard,
     budget: 2,
     method: Method::Input(
+        &[Trait::Screened],
         |_, input| Place::DATA.contains(&input.place),
         |experiment| Box::pin(examine(experiment)),
     ),

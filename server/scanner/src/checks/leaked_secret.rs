@@ -4,8 +4,11 @@ use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
-use super::{Check, Family, Method, Seen};
-use crate::{Confidence, Depth, Severity, http::MASK, record::Draft};
+use super::{Check, Family, Method, PassiveInput};
+use crate::{
+    client::Draft,
+    model::{Confidence, Depth, MASK, Severity},
+};
 
 pub(super) const CHECK: Check = Check {
     id: "leaked-secret",
@@ -44,13 +47,13 @@ fn is_sample(secret: &str) -> bool {
             .any(|word| secret.to_ascii_lowercase().contains(word))
 }
 
-fn examine(seen: &Seen<'_>) -> Option<Vec<Draft>> {
+fn examine(seen: &PassiveInput<'_>) -> Option<Vec<Draft>> {
     static PATTERNS: LazyLock<[Regex; 6]> =
         LazyLock::new(|| KINDS.map(|(_, pattern)| Regex::new(pattern).expect("a valid pattern")));
-    let reply = Some(seen.reply).filter(|reply| reply.status.is_success())?;
+    let response = Some(seen.response).filter(|response| response.status.is_success())?;
     let drafts = KINDS.iter().zip(&*PATTERNS).filter_map(|((kind, _), pattern)| {
         let all: Vec<_> =
-            pattern.captures_iter(&reply.text).take(20).filter(|found| !is_sample(&found[1])).collect();
+            pattern.captures_iter(&response.text).take(20).filter(|found| !is_sample(&found[1])).collect();
         let found = all.first()?;
         let shown = found[0].replace(&found[1], MASK);
         let summary = format!("{kind} stands in this answer. It is masked here, and was not tried.");
@@ -60,7 +63,7 @@ fn examine(seen: &Seen<'_>) -> Option<Vec<Draft>> {
             draft
                 .variant(kind)
                 .secrets(all.iter().map(|found| found[1].into()).collect())
-                .observed(&Arc::new(reply.showing(shown.clone())))
+                .observed(&Arc::new(response.showing(shown.clone())))
                 .highlight(shown),
         )
     });

@@ -3,20 +3,24 @@
 //! It is tried only where the request creates an object or changes one of the scan's own. A role is set to a
 //! made-up word, never to a real one.
 
+use crate::{
+    client::journal::locate,
+    model::{Body, Class},
+};
 use std::sync::Arc;
+use url::Url;
 
 use serde_json::{Map, Value as Json};
 
 use super::{Check, Family, Method, Verdict};
 use crate::{
-    Depth,
-    ExchangeRole::{Baseline, Control, Probe, Repeat},
-    Severity,
-    crawl::words,
-    http::{Reply, Request},
-    probe::{Endpoint, marker, submit},
-    record::{Draft, Untested},
-    session::Session,
+    checks::experiment::submit,
+    client::{Draft, Session, Untested},
+    model::{
+        Depth, Endpoint,
+        ExchangeRole::{Baseline, Control, Probe, Repeat},
+        Request, Response, Severity, marker, words,
+    },
 };
 
 pub(super) const CHECK: Check = Check {
@@ -32,7 +36,11 @@ pub(super) const CHECK: Check = Check {
     depth: Depth::Standard,
     budget: 8,
     method: Method::Write(
-        |_, endpoint| endpoint.operation.as_ref().is_some_and(|it| it.writes) && sent(endpoint).is_some(),
+        |session, endpoint| {
+            let is_own = matches!(endpoint.class, Some(Class::Create | Class::OwnObject))
+                || session.client.policy.permissions.allow_destructive();
+            is_own && endpoint.operation.as_ref().is_some_and(|it| it.writes) && sent(endpoint).is_some()
+        },
         |session, endpoint| Box::pin(examine(session, endpoint)),
     ),
 };
@@ -50,15 +58,15 @@ const PRIVILEGED: &[&str] = &[
     "premium",
     "paid",
 ];
-const MOST_MEMBERS: usize = 3;
+const MAX_MEMBERS: usize = 3;
 
 fn sent(endpoint: &Endpoint) -> Option<Map<String, Json>> {
-    serde_json::from_str(endpoint.document.as_ref()?).ok()
+    serde_json::from_str(endpoint.body.document()?).ok()
 }
 
-/// The members of the object in an answer, within one envelope at most.
-fn members(reply: &Reply) -> Map<String, Json> {
-    let Json::Object(outer) = reply.json() else { return Map::new() };
+/// The members of the object in a response, within one envelope at most.
+fn members(response: &Response) -> Map<String, Json> {
+    let Json::Object(outer) = response.json() else { return Map::new() };
     let inner = outer.values().filter_map(Json::as_object).flatten();
     inner.chain(&outer).map(|(name, value)| (name.clone(), value.clone())).collect()
 }
@@ -68,21 +76,41 @@ async fn store(
     session: &Session,
     endpoint: &Endpoint,
     member: Option<(&str, &Json)>,
-) -> Result<[Arc<Reply>; 2], Untested> {
+) -> Result<[Arc<Response>; 2], Untested> {
     let mut body = sent(endpoint).unwrap_or_default();
     body.extend(member.map(|(name, value)| (name.to_owned(), value.clone())));
-    let reply =
-        submit(session, &Endpoint { document: Some(Json::from(body).to_string()), ..endpoint.clone() }, &[])
-            .await?;
-    Untested::unless_available(&reply)?;
+    let response = submit(
+        session,
+        &Endpoint { body: Body::Document(Json::from(body).to_string()), ..endpoint.clone() },
+        &[],
+    )
+    .await?;
+    Untested::unless_available(&response)?;
     let address = match endpoint.method() {
-        _ if !reply.status.is_success() => None,
-        "POST" => session.litter.address_of(&reply),
+        _ if !response.status.is_success() => None,
+        "POST" => address_of(session, &response).await,
         _ => Some(endpoint.url.clone()),
     };
-    let Some(address) = address else { return Ok([reply.clone(), reply]) };
+    let Some(address) = address else { return Ok([response.clone(), response]) };
     let stored = session.fetch(&Request::probe(address).with_header("Accept", "application/json")).await?;
-    Ok([reply.clone(), if stored.status.is_success() { stored } else { reply }])
+    Ok([response.clone(), if stored.status.is_success() { stored } else { response }])
+}
+
+/// Where the object that a request created is read: where the cleanup will find it, or else under its new id.
+async fn address_of(session: &Session, response: &Response) -> Option<Url> {
+    let id = response.journal_id?;
+    if let Some(located) = locate(session, id).await {
+        return Some(located.url);
+    }
+    let new_id = session.client.journal.get(id)?.task?.new_id?;
+    let mut url = response.url().clone();
+    url.set_query(None);
+    url.path_segments_mut()
+        .ok()?
+        .pop_if_empty()
+        .push(&new_id)
+        .extend(response.url().path().ends_with('/').then_some(""));
+    Some(url)
 }
 
 async fn examine(session: &Session, endpoint: &Endpoint) -> Verdict {
@@ -95,24 +123,24 @@ async fn examine(session: &Session, endpoint: &Endpoint) -> Verdict {
         words(name).iter().any(|word| PRIVILEGED.contains(&word.as_str())) && !offered.contains(name)
     };
     for (name, usual) in
-        members(&ordinary).into_iter().filter(|(name, _)| is_privileged(name)).take(MOST_MEMBERS)
+        members(&ordinary).into_iter().filter(|(name, _)| is_privileged(name)).take(MAX_MEMBERS)
     {
         let unusual = || match &usual {
             Json::Bool(is_set) => Json::from(!is_set),
             Json::Number(_) => rand::random_range(1000..9000).into(),
             _ => marker().into(),
         };
-        let holds = |reply: &Reply, value: &Json| {
+        let holds = |response: &Response, value: &Json| {
             let is_same =
                 |found: &Json| found == value || (found.is_number() && found.as_f64() == value.as_f64());
-            reply.status.is_success() && members(reply).get(&name).is_some_and(is_same)
+            response.status.is_success() && members(response).get(&name).is_some_and(is_same)
         };
         let (first, second, made_up) = (unusual(), unusual(), marker());
         let [probe, stored] = store(session, endpoint, Some((&name, &first))).await?;
         if !holds(&stored, &first) {
             continue;
         }
-        // An answer that repeats any member at all shows nothing about what was stored.
+        // A response that repeats any member at all shows nothing about what was stored.
         let [control, echo] = store(session, endpoint, Some((&made_up, &first))).await?;
         let [repeat, again] = store(session, endpoint, Some((&name, &second))).await?;
         if endpoint.method() != "POST" {
@@ -129,7 +157,8 @@ async fn examine(session: &Session, endpoint: &Endpoint) -> Verdict {
         let draft =
             Draft::new(Severity::High, format!("A client can set `{name}` at {}", endpoint.title()), summary)
                 .parameter(&name);
-        let shown = |reply: &Reply, value: &Json| Arc::new(reply.showing(format!("…\"{name}\": {value}…")));
+        let shown =
+            |response: &Response, value: &Json| Arc::new(response.showing(format!("…\"{name}\": {value}…")));
         let draft = draft
             .step(Baseline, &shown(&baseline, &usual))
             .step(Probe, &shown(&probe, &first))

@@ -2,10 +2,9 @@
 
 use super::{Check, Family, Method, Verdict};
 use crate::{
-    Confidence, Depth, Severity,
-    access::{Claim, Replay, content},
-    crawl::{Form, words},
-    record::Draft,
+    checks::access::{Entitlement, Replay, content},
+    client::Draft,
+    model::{Confidence, Depth, Form, Severity, words},
 };
 
 pub(super) const CHECK: Check = Check {
@@ -33,7 +32,7 @@ const OPEN_BY_NATURE: &[&str] = &[
 fn examine(replay: &Replay<'_>) -> Verdict {
     let (attempt, shown) = (&replay.anonymous, &replay.baseline);
     if !attempt.is_allowed() {
-        return attempt.cleared();
+        return attempt.without_finding();
     }
     let last = words(shown.url().path().trim_end_matches('/').rsplit('/').next().unwrap_or_default());
     let is_open =
@@ -44,13 +43,15 @@ fn examine(replay: &Replay<'_>) -> Verdict {
         || content::is_personal(shown)
         || content::is_of_private_kind(shown);
     let is_for_admins = replay.is_for_admins()
-        && attempt.claim != Claim::Offered
+        && attempt.entitlement != Entitlement::Offered
         && !shown.page().forms.iter().any(Form::is_login);
-    let (why, confidence) = match &attempt.claim {
+    let (why, confidence) = match &attempt.entitlement {
         _ if is_open => return Ok(None),
         _ if is_declared => ("the description says that it needs credentials", Confidence::Confirmed),
         _ if is_for_admins => ("it is named as a function for administrators", Confidence::Firm),
-        Claim::Withheld(why) if is_sensitive && replay.object.is_some() => (why.as_str(), Confidence::Firm),
+        Entitlement::Withheld(why) if is_sensitive && replay.object.is_some() => {
+            (why.as_str(), Confidence::Firm)
+        }
         _ => return Ok(None),
     };
     let severity =

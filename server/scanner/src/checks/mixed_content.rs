@@ -1,7 +1,11 @@
 //! HTTPS pages that load scripts, style sheets or frames, or send forms, over plain HTTP.
 
-use super::{Check, Family, Method, Seen};
-use crate::{Depth, Severity, egress::names_this_machine, record::Draft};
+use super::{Check, Family, Method, PassiveInput};
+use crate::{
+    client::Draft,
+    egress::names_this_machine,
+    model::{Depth, Severity},
+};
 
 pub(super) const CHECK: Check = Check {
     id: "mixed-content",
@@ -21,10 +25,10 @@ pub(super) const CHECK: Check = Check {
     method: Method::Passive(examine),
 };
 
-fn examine(seen: &Seen<'_>) -> Option<Vec<Draft>> {
-    let reply = seen.page().filter(|reply| reply.url().scheme() == "https")?;
-    let page = reply.page();
-    let mut policies = reply.header_values("content-security-policy").chain(page.policies.iter().cloned());
+fn examine(seen: &PassiveInput<'_>) -> Option<Vec<Draft>> {
+    let response = seen.page().filter(|response| response.url().scheme() == "https")?;
+    let page = response.page();
+    let mut policies = response.header_values("content-security-policy").chain(page.policies.iter().cloned());
     let is_upgraded =
         policies.any(|policy| policy.to_ascii_lowercase().contains("upgrade-insecure-requests"));
     let parts = page.parts.iter().filter_map(|part| page.resolve(&part.written));
@@ -33,7 +37,9 @@ fn examine(seen: &Seen<'_>) -> Option<Vec<Draft>> {
     let draft = plain.map(|url| {
         let origin = url.origin().ascii_serialization();
         let summary = format!("This HTTPS page loads from, or sends a form to, {origin}.");
-        Draft::new(Severity::Low, "An HTTPS page uses plain HTTP", summary).observed(reply).highlight(origin)
+        Draft::new(Severity::Low, "An HTTPS page uses plain HTTP", summary)
+            .observed(response)
+            .highlight(origin)
     });
     Some(draft.into_iter().collect())
 }

@@ -3,6 +3,10 @@
 //! A check only decides whether a weakness is there. Scope, rate, deduplication, masking and the ledger are
 //! handled around it.
 
+pub(crate) mod access;
+pub(crate) mod experiment;
+mod verdict;
+
 mod admin_interface;
 mod backup_file;
 mod certificate;
@@ -14,7 +18,7 @@ mod cookie_secure;
 mod cors;
 mod csp;
 mod csrf;
-pub(crate) mod custom;
+mod custom;
 mod debug_endpoint;
 mod directory_listing;
 mod dom_xss;
@@ -65,15 +69,13 @@ use std::sync::Arc;
 use cookie_store::RawCookie;
 use futures::future::BoxFuture;
 use url::Url;
+pub(crate) use verdict::{Examined, catching_panics, only, record_verdict};
 
+use self::{access::Replay, experiment::Experiment};
 use crate::{
-    Depth, Plan,
-    access::Replay,
-    browser::Browser,
-    http::{Reply, cookies},
-    probe::{Endpoint, Experiment, Input},
-    record::{Draft, Untested},
-    session::Session,
+    client::{Draft, Rule, Session, Untested},
+    discovery::browser::Browser,
+    model::{Depth, Endpoint, Input, Plan, Response, cookies},
 };
 
 /// Every check, in the order in which they run.
@@ -134,9 +136,16 @@ pub static CHECKS: &[Check] = &[
     custom::CHECK,
 ];
 
-pub(crate) const CROSS_SITE_SCRIPTING: u32 = 79;
-pub(crate) const SQL_INJECTION: &str = sql_injection::CHECK.id;
-pub(crate) const STORED_XSS: &str = stored_xss::CHECK.id;
+/// The checks that a plan asks for, whatever their depth: all of them, some, or in a retest the one.
+pub(crate) fn selected(plan: &Plan) -> Vec<&'static Check> {
+    let is_selected = |check: &&Check| match (&plan.retest, &plan.checks) {
+        (Some(spot), _) => spot.check == check.id,
+        // A playbook's own checks run whichever others are chosen.
+        _ if matches!(check.method, Method::Custom(_)) => true,
+        (None, chosen) => chosen.as_ref().is_none_or(|ids| ids.iter().any(|id| id == check.id)),
+    };
+    CHECKS.iter().filter(is_selected).collect()
+}
 
 crate::word_enum! {
     /// The group that a check belongs to.
@@ -175,6 +184,14 @@ pub struct Check {
 }
 
 impl Check {
+    pub(crate) fn rule(&self) -> Rule {
+        Rule { id: self.id, cwe: self.cwe, remediation: self.remediation }
+    }
+
+    pub(crate) fn has(&self, wanted: Trait) -> bool {
+        matches!(self.method, Method::Input(traits, ..) if traits.contains(&wanted))
+    }
+
     pub(crate) fn crash_notice(&self) -> String {
         format!("The {} check stopped on an internal error.", self.id)
     }
@@ -189,9 +206,9 @@ pub(crate) type Findings = Result<Vec<Draft>, Untested>;
 #[derive(Clone, Copy)]
 pub(crate) enum Method {
     /// Reads every ordinary answer; `None` where it does not apply. Its findings are one per origin.
-    Passive(fn(&Seen<'_>) -> Option<Vec<Draft>>),
+    Passive(fn(&PassiveInput<'_>) -> Option<Vec<Draft>>),
     /// As `Passive`, and it reads the answers to probes too.
-    AnyAnswer(fn(&Seen<'_>) -> Option<Vec<Draft>>),
+    AnyAnswer(fn(&PassiveInput<'_>) -> Option<Vec<Draft>>),
     /// Asks for files in each directory, until it finds one. Its findings are one per origin.
     Directory(for<'a> fn(&'a Session, &'a Url) -> BoxFuture<'a, Findings>),
     /// As `Directory`, for the top of the scope on each origin.
@@ -199,7 +216,11 @@ pub(crate) enum Method {
     /// Varies a whole request. Its findings are one per origin.
     Endpoint(for<'a> fn(&'a Session, &'a Endpoint) -> BoxFuture<'a, Verdict>),
     /// Varies each input that the first function accepts. Its findings are one per URL shape and input.
-    Input(fn(&Endpoint, &Input) -> bool, for<'a> fn(&'a Experiment<'a>) -> BoxFuture<'a, Verdict>),
+    Input(
+        &'static [Trait],
+        fn(&Endpoint, &Input) -> bool,
+        for<'a> fn(&'a Experiment<'a>) -> BoxFuture<'a, Verdict>,
+    ),
     /// Varies each request that writes and that the first function accepts. Its findings are one per URL shape.
     Write(fn(&Session, &Endpoint) -> bool, for<'a> fn(&'a Session, &'a Endpoint) -> BoxFuture<'a, Verdict>),
     /// Judges a user's request as other identities repeated it; `None` where it does not apply. One per URL shape.
@@ -208,20 +229,33 @@ pub(crate) enum Method {
     Login(for<'a> fn(&'a Session, &'a Url) -> BoxFuture<'a, Findings>),
     /// Varies each part of a page's address in the browser. Its findings are one per route and input.
     Browser(for<'a> fn(&'a Browser<'a>, &'a Url, &'a Input) -> BoxFuture<'a, Verdict>),
-    /// Stands for the checks that a playbook adds.
-    Custom,
+    /// Runs the checks that a playbook adds, and says in a sentence what it did.
+    Custom(for<'a> fn(&'a Session, &'a Check) -> BoxFuture<'a, String>),
+}
+
+/// What a check of inputs needs from the engine, or can promise it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Trait {
+    /// It needs to know on which page a stored value shows.
+    ReadsStoredValues,
+    /// It needs only a page that repeats the value, so the page for missing things is worth its probes too.
+    FollowsEcho,
+    /// Its probes pick the same record as the original value does, or none. Only these go into the id of an edit.
+    KeepsRecord,
+    /// The combined probe covers it: where that has no effect, its own probes would have none.
+    Screened,
 }
 
 /// What a passive check looks at.
-pub(crate) struct Seen<'a> {
-    pub reply: &'a Arc<Reply>,
+pub(crate) struct PassiveInput<'a> {
+    pub response: &'a Arc<Response>,
     pub plan: &'a Plan,
 }
 
-impl Seen<'_> {
+impl PassiveInput<'_> {
     /// The answer, if it is an ordinary page.
-    fn page(&self) -> Option<&Arc<Reply>> {
-        self.reply.is_page().then_some(self.reply)
+    fn page(&self) -> Option<&Arc<Response>> {
+        self.response.is_page().then_some(self.response)
     }
 
     /// Judges each cookie that the answer sets, given whether it holds a session. Deletions do not count.
@@ -231,15 +265,15 @@ impl Seen<'_> {
             (Some(age), _) => age.is_positive(),
             (None, expiry) => expiry.is_none_or(|time| time.unix_timestamp() > self.plan.now.timestamp()),
         };
-        let live: Vec<_> = cookies::set_by(self.reply).filter(is_live).collect();
+        let live: Vec<_> = cookies::set_by(self.response).filter(is_live).collect();
         let drafts = live.iter().filter_map(|cookie| {
-            let draft = judge(cookie, cookies::is_session(cookie, self.reply))?;
-            let (name, shape) = (cookie.name(), crate::crawl::shape::of_segment(cookie.name()));
+            let draft = judge(cookie, cookies::is_session(cookie, self.response))?;
+            let (name, shape) = (cookie.name(), crate::model::shape::of_segment(cookie.name()));
             Some(
                 draft
                     .variant(&shape)
                     .parameter(name)
-                    .observed(self.reply)
+                    .observed(self.response)
                     .highlight(format!("set-cookie: {name}=")),
             )
         });

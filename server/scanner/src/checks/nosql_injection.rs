@@ -4,11 +4,12 @@
 
 use super::{Check, Family, Method, Verdict};
 use crate::{
-    Depth, Severity,
-    probe::contrast::{Difference, TRIALS, Trial},
-    probe::document::Format,
-    probe::{Experiment, Place, marker},
-    record::Draft,
+    checks::experiment::{
+        Experiment,
+        contrast::{Difference, TRIALS, Trial},
+    },
+    client::Draft,
+    model::{Depth, Place, Severity, document::Format, marker},
 };
 
 pub(super) const CHECK: Check = Check {
@@ -28,6 +29,7 @@ pub(super) const CHECK: Check = Check {
     depth: Depth::Standard,
     budget: 8,
     method: Method::Input(
+        &[],
         |_, input| Place::DATA.contains(&input.place),
         |experiment| Box::pin(examine(experiment)),
     ),
@@ -53,7 +55,7 @@ async fn examine(experiment: &Experiment<'_>) -> Verdict {
         };
         proof = experiment.contrast(Difference::Syntax, named).await?;
     }
-    if proof.is_none() && experiment.reacts() && experiment.minds_quotes().await? {
+    if proof.is_none() && experiment.reacts() && experiment.reacts_to_quotes().await? {
         proof = experiment.by_condition("' && '{A}'==='{B}").await?;
     }
     let summary = format!(

@@ -2,9 +2,9 @@
 
 use super::{Check, Family, Method, Verdict};
 use crate::{
-    Confidence, Depth, Severity,
-    access::{Attempt, Claim, Replay, content},
-    record::Draft,
+    checks::access::{Attempt, Entitlement, Replay, content},
+    client::Draft,
+    model::{Confidence, Depth, Severity},
 };
 
 pub(super) const CHECK: Check = Check {
@@ -32,12 +32,12 @@ fn examine(replay: &Replay<'_>) -> Verdict {
     }
     let allowed = replay.others.iter().filter(|it| {
         it.is_allowed()
-            && it.party.is_some_and(|it| it.is_admin != Some(true) || replay.owner.is_admin == Some(true))
+            && it.principal.is_some_and(|it| it.is_admin != Some(true) || replay.owner.is_admin == Some(true))
     });
     let Some((attempt, (why, confidence))) =
         allowed.filter_map(|it| Some((it, privacy(replay, it)?))).max_by_key(|(_, it)| it.1)
     else {
-        return replay.others.iter().try_fold(None, |_, attempt| attempt.cleared());
+        return replay.others.iter().try_fold(None, |_, attempt| attempt.without_finding());
     };
     let (verb, result) = match replay.endpoint.method() {
         _ if !replay.writes() => {
@@ -58,15 +58,15 @@ fn examine(replay: &Replay<'_>) -> Verdict {
 
 /// Why the object is not this user's to use, and how surely.
 fn privacy(replay: &Replay<'_>, attempt: &Attempt<'_>) -> Option<(String, Confidence)> {
-    let (shown, other) = (&replay.baseline, attempt.party?);
+    let (shown, other) = (&replay.baseline, attempt.principal?);
     let is_created = replay.object?.is_created;
     let names_owner = content::names(shown, replay.owner.username);
     let is_owned = names_owner || content::has_owner(shown);
     let is_sensitive = content::secret_member(shown).is_some() || content::is_of_private_kind(shown);
-    let has_own = other.held.iter().any(|it| it.endpoint.label() == replay.endpoint.label());
-    let (why, confidence) = match &attempt.claim {
+    let has_own = other.owned.iter().any(|it| it.endpoint.label() == replay.endpoint.label());
+    let (why, confidence) = match &attempt.entitlement {
         // A page may link to a few of many shared things, and to others next time.
-        Claim::Withheld(why) if shown.is_html() && !is_sensitive => {
+        Entitlement::Withheld(why) if shown.is_html() && !is_sensitive => {
             let is_apart = has_own
                 && other.survey.opened.iter().all(|url| {
                     url.path() == shown.url().path()
@@ -75,8 +75,8 @@ fn privacy(replay: &Replay<'_>, attempt: &Attempt<'_>) -> Option<(String, Confid
                 });
             (why.as_str(), if is_apart { Confidence::Firm } else { Confidence::Tentative })
         }
-        Claim::Withheld(why) => (why.as_str(), Confidence::Confirmed),
-        Claim::Offered
+        Entitlement::Withheld(why) => (why.as_str(), Confidence::Confirmed),
+        Entitlement::Offered
             if is_created
                 && is_owned
                 && replay.endpoint.method() != "POST"
@@ -85,19 +85,19 @@ fn privacy(replay: &Replay<'_>, attempt: &Attempt<'_>) -> Option<(String, Confid
         {
             ("others are offered to read it, but it has an owner", Confidence::Firm)
         }
-        Claim::Offered => return None,
-        Claim::Unknown if is_created && (is_owned || is_sensitive) => {
+        Entitlement::Offered => return None,
+        Entitlement::Unknown if is_created && (is_owned || is_sensitive) => {
             ("its owner had just created it, and shared it with nobody", Confidence::Firm)
         }
-        Claim::Unknown if is_created => ("its owner had just created it", Confidence::Tentative),
-        Claim::Unknown if replay.writes() => return None,
-        Claim::Unknown if names_owner && (is_sensitive || content::is_personal(shown)) => {
+        Entitlement::Unknown if is_created => ("its owner had just created it", Confidence::Tentative),
+        Entitlement::Unknown if replay.writes() => return None,
+        Entitlement::Unknown if names_owner && (is_sensitive || content::is_personal(shown)) => {
             ("it holds its owner's name and personal data", Confidence::Firm)
         }
-        Claim::Unknown if is_owned && is_sensitive => {
+        Entitlement::Unknown if is_owned && is_sensitive => {
             ("it has an owner and is of a private kind", Confidence::Tentative)
         }
-        Claim::Unknown => return None,
+        Entitlement::Unknown => return None,
     };
     Some((why.into(), confidence))
 }

@@ -3,7 +3,10 @@
 use url::Url;
 
 use super::{Check, Family, Findings, Method, files::ask};
-use crate::{Depth, Severity, record::Draft, session::Session};
+use crate::{
+    client::{Draft, Session},
+    model::{Depth, Severity},
+};
 
 pub(super) const CHECK: Check = Check {
     id: "old-tls",
@@ -51,7 +54,7 @@ async fn examine(session: &Session, root: &Url) -> Findings {
     }
     let mut agreed = Vec::new();
     for version in [0, 1] {
-        let answer = session.client.greet(root, &hello(version, root.domain())).await?;
+        let answer = session.client.exchange_raw(root, &hello(version, root.domain())).await?;
         if matches!(answer[..], [HANDSHAKE, _, _, _, _, SERVER_HELLO, _, _, _, 3, chosen] if chosen == version + 1)
         {
             agreed.push((format!("1.{version}"), hex::encode(answer)));

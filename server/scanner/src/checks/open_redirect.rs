@@ -7,20 +7,19 @@ use std::sync::LazyLock;
 use regex::Regex;
 use url::Url;
 
-use super::{Check, Family, Method, Verdict};
+use super::{Check, Family, Method, Trait, Verdict};
 use crate::{
-    Depth,
-    ExchangeRole::{Baseline, Control, Probe, Repeat},
-    Severity,
-    crawl::refresh_target,
-    http::Reply,
-    probe::{
-        Experiment, Place,
+    checks::experiment::{
+        Experiment,
         landing::contents,
-        marker,
         script::{Syntax, runs},
     },
-    record::Draft,
+    client::Draft,
+    model::{
+        Depth,
+        ExchangeRole::{Baseline, Control, Probe, Repeat},
+        Place, Response, Severity, marker, refresh_target,
+    },
 };
 
 pub(super) const CHECK: Check = Check {
@@ -42,6 +41,7 @@ pub(super) const CHECK: Check = Check {
     depth: Depth::Standard,
     budget: 12,
     method: Method::Input(
+        &[Trait::Screened],
         |_, input| Place::DATA.contains(&input.place),
         |experiment| Box::pin(examine(experiment)),
     ),
@@ -53,23 +53,23 @@ const NAMES: &[&str] =
 /// `HOST` is the made-up host and `OWN` the application's. The first is tried on every input.
 const DESTINATIONS: &[&str] = &["https://HOST/", "//HOST/", "/\\HOST/", "OWN@HOST/", "OWN.HOST/", "HOST"];
 
-/// Where an answer sends the browser, by status, by refresh or by a script.
-fn destination(reply: &Reply) -> Option<Url> {
-    reply
+/// Where a response sends the browser, by status, by refresh or by a script.
+fn destination(response: &Response) -> Option<Url> {
+    response
         .redirect()
-        .or_else(|| reply.url().join(refresh_target(&reply.header("refresh")?)?).ok())
-        .or_else(|| reply.page().refresh.clone())
-        .or_else(|| scripted_destination(reply))
+        .or_else(|| response.url().join(refresh_target(&response.header("refresh")?)?).ok())
+        .or_else(|| response.page().refresh.clone())
+        .or_else(|| scripted_destination(response))
 }
 
-fn scripted_destination(reply: &Reply) -> Option<Url> {
+fn scripted_destination(response: &Response) -> Option<Url> {
     static LEAVES: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"location(?:(?:\.href)?\s*=|\.(?:replace|assign)\()\s*$").expect("a valid pattern")
     });
-    if !reply.is_rendered() || !reply.text.contains("location") {
+    if !response.is_rendered() || !response.text.contains("location") {
         return None;
     }
-    contents(&reply.text, "script").iter().find_map(|script| {
+    contents(&response.text, "script").iter().find_map(|script| {
         let pieces: Vec<_> = runs(script).collect();
         let mut depth = 0_isize;
         pieces.windows(2).find_map(|pair| {
@@ -77,7 +77,7 @@ fn scripted_destination(reply: &Reply) -> Option<Url> {
             // Within braces it may wait for a click or a condition.
             depth += code.matches('{').count() as isize - code.matches('}').count() as isize;
             let leaves = depth == 0 && matches!(next, Syntax::Quoted(_)) && LEAVES.is_match(code);
-            reply
+            response
                 .page()
                 .resolve(&address.trim_matches(['\'', '"', '`']).replace("\\/", "/"))
                 .filter(|_| leaves)
@@ -85,25 +85,36 @@ fn scripted_destination(reply: &Reply) -> Option<Url> {
     })
 }
 
-fn leads_to(reply: &Reply, host: &str) -> bool {
-    destination(reply).is_some_and(|url| url.domain().is_some_and(|domain| domain.ends_with(host)))
+fn leads_to(response: &Response, host: &str) -> bool {
+    destination(response).is_some_and(|url| url.domain().is_some_and(|domain| domain.ends_with(host)))
 }
 
 async fn examine(experiment: &Experiment<'_>) -> Verdict {
     let Experiment { original, baseline, marked, input, endpoint, .. } = experiment;
     let (baseline, marked) = (baseline.first(), marked.first());
     let steers = destination(marked).is_some_and(|url| url.as_str().contains(&experiment.marker));
+    // A value that is itself the destination is no file's name.
+    if destination(marked)
+        .is_some_and(|to| marked.url().join(&format!("{original}{}", experiment.marker)) == Ok(to))
+    {
+        experiment.allow_paths();
+    }
     let is_named = experiment.is_named_like(NAMES) || original.contains('/');
     let is_likely = steers || (is_named && (destination(baseline).is_some() || !experiment.is_echoed()));
     let own = Url::parse(original).ok().filter(Url::has_host).unwrap_or_else(|| endpoint.url.clone());
     let own = own.origin().ascii_serialization();
     let send = async |template: &str| {
         let host = format!("{}.invalid", marker());
-        let reply = experiment.send_forbiddable(&template.replace("HOST", &host).replace("OWN", &own)).await;
-        reply.map(|reply| leads_to(&reply, &host).then_some((reply, host)))
+        let response =
+            experiment.send_forbiddable(&template.replace("HOST", &host).replace("OWN", &own)).await;
+        response.map(|response| leads_to(&response, &host).then_some((response, host)))
     };
     for template in &DESTINATIONS[..if is_likely { DESTINATIONS.len() } else { 1 }] {
+        if !experiment.may_send(template) {
+            continue;
+        }
         let Some((probe, host)) = send(template).await? else { continue };
+        experiment.allow_paths();
         let control = experiment.send_forbiddable(&format!("/{}", marker())).await?;
         let Some((repeat, again)) = send(template).await?.filter(|_| !leads_to(&control, &host)) else {
             continue;

@@ -4,15 +4,17 @@ use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
-use super::{Check, Family, Method, Verdict};
+use super::{
+    Check, Family, Method, Verdict,
+    experiment::{Experiment, PathSafety, is_not_found},
+};
 use crate::{
-    Depth,
-    ExchangeRole::{Baseline, Control, Probe, Repeat},
-    Severity,
-    crawl::words,
-    http::Reply,
-    probe::{Experiment, Place, marker},
-    record::{Draft, Untested},
+    client::{Draft, Untested},
+    model::{
+        Depth,
+        ExchangeRole::{Baseline, Control, Probe, Repeat},
+        Place, Response, Severity, marker,
+    },
 };
 
 pub(super) const CHECK: Check = Check {
@@ -30,6 +32,7 @@ pub(super) const CHECK: Check = Check {
     depth: Depth::Standard,
     budget: 40,
     method: Method::Input(
+        &[],
         |_, input| input.place != Place::Header,
         |experiment| Box::pin(examine(experiment)),
     ),
@@ -40,26 +43,20 @@ const FILE_NAMES: &[&str] = &[
     "lang",
 ];
 
-/// What a form that writes files tends to call itself.
-const WRITING: &[&str] = &[
-    "save", "write", "create", "new", "export", "upload", "rename", "move", "copy", "backup", "log", "out",
-    "output", "dest", "store", "edit", "update",
-];
-
 /// A line of a file that every system, every Java application or every PHP program has, and that holds no secret.
-pub(super) fn system_file<'a>(reply: &'a Reply, known: &[&Reply]) -> Option<&'a str> {
+pub(super) fn system_file<'a>(response: &'a Response, known: &[&Response]) -> Option<&'a str> {
     static LINE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"root:[^:\s]{0,2}:0:0:|; for 16-bit app support|(?:<|&lt;)web-app[\s>&]|PD9waH[A-D]")
             .expect("a valid pattern")
     });
-    LINE.find_iter(&reply.text)
+    LINE.find_iter(&response.text)
         .map(|found| found.as_str())
         .take(20)
         .find(|line| known.iter().all(|it| !it.text.contains(line)))
 }
 
-pub(super) fn redacted(reply: &Reply, line: &str) -> Arc<Reply> {
-    Arc::new(reply.showing(format!("{line}…")))
+pub(super) fn redacted(response: &Response, line: &str) -> Arc<Response> {
+    Arc::new(response.showing(format!("{line}…")))
 }
 
 /// Ways up, each with the file to ask for there, the likeliest first.
@@ -98,34 +95,20 @@ fn candidates(experiment: &Experiment<'_>) -> Vec<(String, String)> {
     candidates
 }
 
-/// A form that saves under the given name would overwrite the file that the probe only means to read. One that has
-/// nothing else to save, and no word for saving, does not.
-fn may_write(experiment: &Experiment<'_>) -> bool {
-    let Experiment { endpoint, marked, input, .. } = experiment;
-    let Some(fields) = &endpoint.form else {
-        return endpoint.is_posted() && !missed_a_file(marked.handled());
-    };
-    let mut wording = fields
-        .iter()
-        .flat_map(|(name, value)| [words(name), if *name == input.name { Vec::new() } else { words(value) }])
-        .flatten()
-        .chain(words(endpoint.url.path()));
-    let is_bare = fields.len() <= 1 + endpoint.tokens.len()
-        && endpoint.uploads.is_none()
-        && !wording.any(|word| WRITING.contains(&word.as_str()));
-    !(missed_a_file(marked.handled()) || (is_bare && experiment.is_full()))
-}
-
-/// Whether the unknown name in the marked request made the application miss a file.
-fn missed_a_file(marked: &Reply) -> bool {
-    let text = marked.text.to_ascii_lowercase();
-    marked.status == 404
-        || ["no such file", "not found", "notfound", "does not exist", "failed to open"]
-            .iter()
-            .any(|it| text.contains(it))
-}
-
 async fn examine(experiment: &Experiment<'_>) -> Verdict {
+    match experiment.path_safety().await? {
+        PathSafety::Safe => try_paths(experiment).await,
+        PathSafety::ByGet(link) => {
+            let found = try_paths(&experiment.through(&link.0, &link.1)).await?;
+            Ok(found.map(|draft| draft.deep(true)))
+        }
+        PathSafety::MaySave => Err(Untested::Skipped(
+            "The request shows no sign of reading a file, and might write to one.".into(),
+        )),
+    }
+}
+
+async fn try_paths(experiment: &Experiment<'_>) -> Verdict {
     let Experiment { original, baseline, marked, input, .. } = experiment;
     let has_extension = original
         .rsplit_once('.')
@@ -134,14 +117,9 @@ async fn examine(experiment: &Experiment<'_>) -> Verdict {
         || original.is_empty()
         || original.contains(['/', '\\'])
         || experiment.is_named_like(FILE_NAMES);
-    if may_write(experiment) {
-        return Err(Untested::Skipped(
-            "The request shows no sign of reading a file, and might write to one.".into(),
-        ));
-    }
     let worth_trying = if is_likely {
         usize::MAX
-    } else if missed_a_file(marked) {
+    } else if is_not_found(marked, baseline) {
         3
     } else {
         1
@@ -163,8 +141,7 @@ async fn examine(experiment: &Experiment<'_>) -> Verdict {
             input.phrase()
         );
         let draft = Draft::new(Severity::High, format!("Path traversal in {}", input.phrase()), summary);
-        let is_deep =
-            index >= worth_trying || (experiment.endpoint.is_posted() && !missed_a_file(marked.handled()));
+        let is_deep = index >= worth_trying;
         let draft =
             draft.deep(is_deep).step(Baseline, baseline).step(Probe, &redacted(&probe, line)).highlight(line);
         return Ok(Some(

@@ -1,7 +1,10 @@
 //! Content served without TLS.
 
-use super::{Check, Family, Method, Seen};
-use crate::{Depth, Severity, record::Draft};
+use super::{Check, Family, Method, PassiveInput};
+use crate::{
+    client::Draft,
+    model::{Depth, Severity},
+};
 
 pub(super) const CHECK: Check = Check {
     id: "plain-http",
@@ -19,15 +22,16 @@ pub(super) const CHECK: Check = Check {
     method: Method::Passive(examine),
 };
 
-fn examine(seen: &Seen<'_>) -> Option<Vec<Draft>> {
-    let reply = seen.reply;
-    if reply.url().scheme() == "https" || reply.redirect().is_some_and(|next| next.scheme() == "https") {
+fn examine(seen: &PassiveInput<'_>) -> Option<Vec<Draft>> {
+    let response = seen.response;
+    if response.url().scheme() == "https" || response.redirect().is_some_and(|next| next.scheme() == "https")
+    {
         return Some(Vec::new());
     }
-    if !reply.status.is_success() && reply.status != 401 {
+    if !response.status.is_success() && response.status != 401 {
         return None;
     }
-    let (severity, consequence) = match reply.from_loopback {
+    let (severity, consequence) = match response.from_loopback {
         true => {
             (Severity::Info, "On loopback that traffic never leaves the machine; a deployment needs TLS.")
         }
@@ -35,5 +39,5 @@ fn examine(seen: &Seen<'_>) -> Option<Vec<Draft>> {
     };
     let summary =
         format!("The application answered over plain HTTP instead of redirecting to HTTPS. {consequence}");
-    Some(vec![Draft::new(severity, "Served over plain HTTP", summary).observed(reply)])
+    Some(vec![Draft::new(severity, "Served over plain HTTP", summary).observed(response)])
 }

@@ -1,7 +1,10 @@
 //! A signed-in user's pages that shared caches are told to keep.
 
-use super::{Check, Family, Method, Seen};
-use crate::{Confidence, Depth, Severity, http::Identity, record::Draft, session::offers_logout};
+use super::{Check, Family, Method, PassiveInput};
+use crate::{
+    client::{Draft, offers_logout},
+    model::{Confidence, Depth, Identity, Severity},
+};
 
 pub(super) const CHECK: Check = Check {
     id: "private-caching",
@@ -17,11 +20,11 @@ pub(super) const CHECK: Check = Check {
     method: Method::Passive(examine),
 };
 
-fn examine(seen: &Seen<'_>) -> Option<Vec<Draft>> {
-    let reply = seen.page().filter(|reply| {
-        seen.plan.auth.is_some() && reply.request.identity == Identity::User && offers_logout(reply)
+fn examine(seen: &PassiveInput<'_>) -> Option<Vec<Draft>> {
+    let response = seen.page().filter(|response| {
+        seen.plan.auth.is_some() && response.request.identity == Identity::User && offers_logout(response)
     })?;
-    let all = |name| reply.header_values(name).collect::<Vec<_>>().join(",").to_ascii_lowercase();
+    let all = |name| response.header_values(name).collect::<Vec<_>>().join(",").to_ascii_lowercase();
     let (control, vary) = (all("cache-control"), all("vary"));
     let has = |wanted: &[&str]| {
         control.split(',').any(|directive| wanted.iter().any(|start| directive.trim().starts_with(start)))
@@ -33,7 +36,7 @@ fn examine(seen: &Seen<'_>) -> Option<Vec<Draft>> {
     let draft = || {
         Draft::new(Severity::Medium, "A signed-in page may be kept by shared caches", summary)
             .confidence(Confidence::Firm)
-            .observed(reply)
+            .observed(response)
             .highlight("cache-control:")
     };
     Some((is_kept && !is_kept_apart).then(draft).into_iter().collect())

@@ -1,22 +1,23 @@
 //! Input that comes back in a page as code.
 //!
-//! The marker shows where the input lands. Only the ways out of those contexts are tried, and the answer is
+//! The marker shows where the input lands. Only the ways out of those contexts are tried, and the response is
 //! parsed again: a finding needs the probe's call to stand where a browser would run it.
 
 use std::{collections::VecDeque, sync::Arc};
 
-use super::{Check, Family, Method, STORED_XSS, Verdict};
+use super::{Check, Family, Method, Trait, Verdict, stored_xss};
 use crate::{
-    Depth,
-    ExchangeRole::{Baseline, Control, Probe, Repeat},
-    Severity,
-    http::Reply,
-    probe::{
-        Experiment, Place,
+    checks::experiment::{
+        Experiment,
         breakout::{Attempt, context, payloads},
         landing::landings,
     },
-    record::{Draft, Untested},
+    client::{Draft, Untested},
+    model::{
+        Depth,
+        ExchangeRole::{Baseline, Control, Probe, Repeat},
+        Place, Response, Severity,
+    },
 };
 
 pub(super) const CHECK: Check = Check {
@@ -33,26 +34,30 @@ pub(super) const CHECK: Check = Check {
     example: &["<p>Results for {{ query }}</p>", "<script>const query = {{ query | tojson }};</script>"],
     depth: Depth::Standard,
     budget: 16,
-    method: Method::Input(|_, _| true, |experiment| Box::pin(examine(experiment))),
+    method: Method::Input(
+        &[Trait::FollowsEcho, Trait::Screened],
+        |_, _| true,
+        |experiment| Box::pin(examine(experiment)),
+    ),
 };
 
 async fn examine(experiment: &Experiment<'_>) -> Verdict {
     let Experiment { marked, original, .. } = experiment;
-    if experiment.has_finding(STORED_XSS) {
+    if experiment.has_finding(stored_xss::CHECK.id) {
         return Err(Untested::Skipped("What it stores already runs as a script.".into()));
     }
     if experiment.is_echoed() {
         return break_out(experiment, marked, original).await;
     }
     // A message about a value that was refused may be the only place that repeats it.
-    match experiment.glance_at_quoted().await {
+    match experiment.quoted_ignoring_errors().await {
         Ok(refusal) => break_out(experiment, &refusal, &format!("{original}'")).await,
         Err(_) => Ok(None),
     }
 }
 
 /// `marked` shows the marker, which was sent after `start`.
-async fn break_out(experiment: &Experiment<'_>, marked: &Arc<Reply>, start: &str) -> Verdict {
+async fn break_out(experiment: &Experiment<'_>, marked: &Arc<Response>, start: &str) -> Verdict {
     let input = experiment.input;
     if !marked.is_rendered() {
         return Ok(None);
@@ -75,7 +80,10 @@ async fn break_out(experiment: &Experiment<'_>, marked: &Arc<Reply>, start: &str
                 Ok(probe) if first.ran_in(&probe) => probe,
                 Ok(probe) => {
                     // The tag came back, so only its space may have been the trouble.
-                    let cut = first.value.split_once("<svg ").map(|(before, _)| format!("{before}<svg"));
+                    let cut = first
+                        .value
+                        .split_once("<svg ")
+                        .map(|(before, _)| format!("{}<svg", before.strip_prefix(start).unwrap_or(before)));
                     templates.extend(cut.filter(|cut| probe.text.contains(cut)).map(|_| without_space));
                     continue;
                 }

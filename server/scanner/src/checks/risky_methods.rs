@@ -4,13 +4,12 @@ use url::Url;
 
 use super::{Check, Family, Findings, Method};
 use crate::{
-    Confidence, Depth,
-    ExchangeRole::{Control, Probe, Repeat},
-    Severity,
-    http::{Identity, Request},
-    probe::marker,
-    record::{Draft, Untested},
-    session::Session,
+    client::{Draft, Session, Untested},
+    model::{
+        Confidence, Depth,
+        ExchangeRole::{Control, Probe, Repeat},
+        Identity, Request, Severity, marker,
+    },
 };
 
 pub(super) const CHECK: Check = Check {
@@ -29,16 +28,16 @@ pub(super) const CHECK: Check = Check {
 };
 
 async fn examine(session: &Session, root: &Url) -> Findings {
-    // As nobody, or the echo would hold the credentials.
+    // Anonymously, or the echo would hold the credentials.
     let send = async |method| {
         let word = marker();
         let request = Request { method, ..Request::probe(root.clone()) }
-            .by(Identity::Nobody)
+            .by(Identity::Anonymous)
             .with_header("X-Parapet", &word);
-        let reply = session.client.send(&request).await?;
+        let response = session.client.send(&request).await?;
         Ok::<_, Untested>((
-            reply.clone(),
-            (reply.text.starts_with("TRACE ") && reply.text.contains(&word)).then_some(word),
+            response.clone(),
+            (response.text.starts_with("TRACE ") && response.text.contains(&word)).then_some(word),
         ))
     };
     let (options, _) = send(reqwest::Method::OPTIONS).await?;

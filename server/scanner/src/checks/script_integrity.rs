@@ -2,8 +2,11 @@
 
 use url::Url;
 
-use super::{Check, Family, Method, Seen};
-use crate::{Depth, Severity, record::Draft};
+use super::{Check, Family, Method, PassiveInput};
+use crate::{
+    client::Draft,
+    model::{Depth, Severity},
+};
 
 pub(super) const CHECK: Check = Check {
     id: "script-integrity",
@@ -28,15 +31,15 @@ fn site(url: &Url) -> Option<&str> {
     url.domain().and_then(psl::domain_str).or(url.host_str())
 }
 
-fn examine(seen: &Seen<'_>) -> Option<Vec<Draft>> {
-    let reply = seen.page()?;
-    let page = reply.page();
-    let is_foreign = |url: Url| url.has_host() && site(&url) != site(reply.url());
+fn examine(seen: &PassiveInput<'_>) -> Option<Vec<Draft>> {
+    let response = seen.page()?;
+    let page = response.page();
+    let is_foreign = |url: Url| url.has_host() && site(&url) != site(response.url());
     let mut scripts = page.parts.iter().filter(|part| part.element == "script" && !part.has_integrity);
     let draft = scripts.find(|part| page.resolve(&part.written).is_some_and(is_foreign)).map(|part| {
         let summary = "This page loads a script from another site, with no hash to check it against.";
         Draft::new(Severity::Low, "A script from another site is not pinned", summary)
-            .observed(reply)
+            .observed(response)
             .highlight(&part.written)
     });
     Some(draft.into_iter().collect())

@@ -2,9 +2,9 @@
 
 use super::{Check, Family, Method, Verdict};
 use crate::{
-    Confidence, Depth, Severity,
-    probe::{Experiment, Place, Value},
-    record::Draft,
+    checks::experiment::Experiment,
+    client::Draft,
+    model::{Confidence, Depth, Place, Severity, Value},
 };
 
 pub(super) const CHECK: Check = Check {
@@ -26,6 +26,7 @@ pub(super) const CHECK: Check = Check {
     depth: Depth::Full,
     budget: 1,
     method: Method::Input(
+        &[],
         |_, input| Place::DATA.contains(&input.place),
         |experiment| Box::pin(examine(experiment)),
     ),

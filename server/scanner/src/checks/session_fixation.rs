@@ -6,14 +6,13 @@ use url::Url;
 
 use super::{Check, Family, Findings, Method};
 use crate::{
-    Depth,
-    ExchangeRole::{Control, Probe, Repeat},
-    Severity,
-    http::{Identity, Request, cookies},
+    client::{Draft, Session, Untested},
     locked,
-    probe::marker,
-    record::{Draft, Untested},
-    session::Session,
+    model::{
+        Depth,
+        ExchangeRole::{Control, Probe, Repeat},
+        Identity, Request, Severity, cookies, marker,
+    },
 };
 
 pub(super) const CHECK: Check = Check {
@@ -32,18 +31,19 @@ pub(super) const CHECK: Check = Check {
 };
 
 async fn examine(session: &Session, page: &Url) -> Findings {
-    let before = locked(&session.cookies_before_login).clone();
+    let before = locked(&session.login.cookies_before).clone();
     let Some(before) = before else {
         return Err(Untested::Skipped("The scan did not sign in through a form.".into()));
     };
     let present = async |pairs: &[(String, String)]| {
-        let request =
-            Request::probe(page.clone()).by(Identity::Nobody).with_header("Cookie", &cookies::line_of(pairs));
-        let reply = session.client.send(&request).await?;
-        Untested::unless_available(&reply)?;
+        let request = Request::probe(page.clone())
+            .by(Identity::Anonymous)
+            .with_header("Cookie", &cookies::line_of(pairs));
+        let response = session.client.send(&request).await?;
+        Untested::unless_available(&response)?;
         Ok::<_, Untested>((
-            Arc::new(reply.showing(String::new())),
-            reply.status.is_success() && session.lets_in(&reply),
+            Arc::new(response.showing(String::new())),
+            response.status.is_success() && session.admits(&response),
         ))
     };
     if before.is_empty() {

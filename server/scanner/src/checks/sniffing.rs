@@ -1,7 +1,10 @@
 //! Applications that let browsers guess content types.
 
-use super::{Check, Family, Method, Seen};
-use crate::{Depth, Severity, record::Draft};
+use super::{Check, Family, Method, PassiveInput};
+use crate::{
+    client::Draft,
+    model::{Depth, Severity},
+};
 
 pub(super) const CHECK: Check = Check {
     id: "sniffing",
@@ -18,12 +21,12 @@ pub(super) const CHECK: Check = Check {
     method: Method::Passive(examine),
 };
 
-fn examine(seen: &Seen<'_>) -> Option<Vec<Draft>> {
-    let reply = seen.page()?;
-    let value = reply.header("x-content-type-options").unwrap_or_default();
+fn examine(seen: &PassiveInput<'_>) -> Option<Vec<Draft>> {
+    let response = seen.page()?;
+    let value = response.header("x-content-type-options").unwrap_or_default();
     let is_set = value.split(',').next().is_some_and(|first| first.trim().eq_ignore_ascii_case("nosniff"));
     let summary = "This page is served without `X-Content-Type-Options: nosniff`.";
     let draft =
-        || Draft::new(Severity::Low, "Content type sniffing is not turned off", summary).observed(reply);
+        || Draft::new(Severity::Low, "Content type sniffing is not turned off", summary).observed(response);
     Some((!is_set).then(draft).into_iter().collect())
 }

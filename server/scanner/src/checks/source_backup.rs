@@ -2,9 +2,12 @@
 
 use super::{
     Check, Family, Method, Verdict,
-    files::{Sought, seek_all, with_all},
+    files::{WantedFile, seek_all, with_all},
 };
-use crate::{Depth, Severity, probe::Endpoint, record::Untested, session::Session};
+use crate::{
+    client::{Session, Untested},
+    model::{Depth, Endpoint, Severity},
+};
 
 pub(super) const CHECK: Check = Check {
     id: "source-backup",
@@ -38,7 +41,7 @@ async fn examine(session: &Session, endpoint: &Endpoint) -> Verdict {
         return Err(Untested::Skipped("Sampled: copies were looked for beside other pages.".into()));
     }
     let paths = [".bak", "~", ".old"].map(|ending| format!("{name}{ending}"));
-    let copies = paths.each_ref().map(|path| Sought {
+    let copies = paths.each_ref().map(|path| WantedFile {
         path,
         what: "A page's source code",
         severity: Severity::High,

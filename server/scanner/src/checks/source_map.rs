@@ -2,8 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{Check, Family, Method, Seen};
-use crate::{Depth, Severity, record::Draft};
+use super::{Check, Family, Method, PassiveInput};
+use crate::{
+    client::Draft,
+    model::{Depth, Severity},
+};
 
 pub(super) const CHECK: Check = Check {
     id: "source-map",
@@ -20,17 +23,17 @@ pub(super) const CHECK: Check = Check {
     method: Method::Passive(examine),
 };
 
-fn examine(seen: &Seen<'_>) -> Option<Vec<Draft>> {
-    let reply = seen.reply;
-    if !reply.url().path().ends_with(".map") {
+fn examine(seen: &PassiveInput<'_>) -> Option<Vec<Draft>> {
+    let response = seen.response;
+    if !response.url().path().ends_with(".map") {
         return None;
     }
-    let holds_sources = reply.status.is_success()
-        && reply.text.trim_start().starts_with('{')
-        && reply.text.contains("\"sourcesContent\"");
+    let holds_sources = response.status.is_success()
+        && response.text.trim_start().starts_with('{')
+        && response.text.contains("\"sourcesContent\"");
     let summary = "A script names this source map, which is served and holds the original source files.";
     let draft = || {
-        let redacted = Arc::new(reply.showing("…\"sourcesContent\"…".into()));
+        let redacted = Arc::new(response.showing("…\"sourcesContent\"…".into()));
         Draft::new(Severity::Low, "Source code is served in a source map", summary)
             .observed(&redacted)
             .highlight("sourcesContent")

@@ -4,8 +4,11 @@ use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
-use super::{Check, Family, Method, Seen};
-use crate::{Depth, Severity, record::Draft};
+use super::{Check, Family, Method, PassiveInput};
+use crate::{
+    client::Draft,
+    model::{Depth, Severity},
+};
 
 pub(super) const CHECK: Check = Check {
     id: "stack-trace",
@@ -30,17 +33,17 @@ const TRACES: &str = concat!(
     r"|\.rb:[0-9]+:in |goroutine [0-9]+ \[running\]",
 );
 
-fn examine(seen: &Seen<'_>) -> Option<Vec<Draft>> {
+fn examine(seen: &PassiveInput<'_>) -> Option<Vec<Draft>> {
     static TRACE: LazyLock<Regex> = LazyLock::new(|| Regex::new(TRACES).expect("a valid pattern"));
     static PHP: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r" in <b>[^<\n]{1,200}\.php</b> on line <b>[0-9]+</b>").expect("a valid pattern")
     });
-    let reply = seen.reply;
+    let response = seen.response;
     // A page that opens may be about errors, as documentation is. PHP's own markup is not copied there.
-    let trace = if reply.status.is_server_error() { TRACE.find(&reply.text) } else { None };
+    let trace = if response.status.is_server_error() { TRACE.find(&response.text) } else { None };
     let summary = "This answer shows where in the application's code an error arose.";
-    let draft = trace.or_else(|| PHP.find(&reply.text)).map(|trace| {
-        let redacted = Arc::new(reply.showing(format!("…{}…", trace.as_str())));
+    let draft = trace.or_else(|| PHP.find(&response.text)).map(|trace| {
+        let redacted = Arc::new(response.showing(format!("…{}…", trace.as_str())));
         Draft::new(Severity::Low, "Error pages show the application's code", summary)
             .observed(&redacted)
             .highlight(trace.as_str())

@@ -2,15 +2,19 @@
 //!
 //! What stays on the target is a call to a function that does not exist.
 
-use super::{Check, Family, Method, Verdict};
+use super::{Check, Family, Method, Trait, Verdict};
 use crate::{
-    Depth,
-    ExchangeRole::{Control, Probe, Repeat},
-    Severity,
-    probe::breakout::{Attempt, context, payloads},
-    probe::landing::landings,
-    probe::{Experiment, Place},
-    record::{Draft, Untested},
+    checks::experiment::{
+        Experiment,
+        breakout::{Attempt, context, payloads},
+        landing::landings,
+    },
+    client::{Draft, Untested},
+    model::{
+        Depth,
+        ExchangeRole::{Control, Probe, Repeat},
+        Place, Severity,
+    },
 };
 
 pub(super) const CHECK: Check = Check {
@@ -28,6 +32,7 @@ pub(super) const CHECK: Check = Check {
     depth: Depth::Standard,
     budget: 24,
     method: Method::Input(
+        &[Trait::ReadsStoredValues, Trait::FollowsEcho, Trait::Screened],
         |_, input| matches!(input.place, Place::Form | Place::Json | Place::Xml),
         |experiment| Box::pin(examine(experiment)),
     ),

@@ -1,4 +1,4 @@
-//! The experiment that the checks for evaluated input share: the answer holds the product of two fresh numbers.
+//! The experiment that the checks for evaluated input share: the response holds the product of two fresh numbers.
 
 use std::sync::Arc;
 
@@ -6,29 +6,30 @@ use rand::RngExt;
 
 use super::Verdict;
 use crate::{
-    ExchangeRole::{Baseline, Control, Probe, Repeat},
-    Severity,
-    http::Reply,
-    probe::Experiment,
-    record::{Draft, Untested},
+    checks::experiment::Experiment,
+    client::{Draft, Untested},
+    model::{
+        ExchangeRole::{Baseline, Control, Probe, Repeat},
+        Response, Severity,
+    },
 };
 
-/// Sends `template` with `{V}` as the original value and fresh numbers for `{A}` and `{B}`. Gives the answer, and the
+/// Sends `template` with `{V}` as the original value and fresh numbers for `{A}` and `{B}`. Gives the response, and the
 /// product as it is written there, if it is.
 pub(super) async fn multiply(
     experiment: &Experiment<'_>,
     template: &str,
-) -> Result<(Arc<Reply>, Option<String>), Untested> {
+) -> Result<(Arc<Response>, Option<String>), Untested> {
     let [a, b]: [u32; 2] = [(); 2].map(|()| rand::rng().random_range(10_007..31_607));
     let value = template
         .replace("{A}", &a.to_string())
         .replace("{B}", &b.to_string())
         .replace("{V}", &experiment.original);
-    let reply = experiment.send_forbiddable(&value).await?;
+    let response = experiment.send_forbiddable(&value).await?;
     let product = (a * b).to_string();
     let grouped = [&product[..3], &product[3..6], &product[6..]].join(",");
-    let written = [product, grouped].into_iter().find(|written| reply.text.contains(written));
-    Ok((reply, written))
+    let written = [product, grouped].into_iter().find(|written| response.text.contains(written));
+    Ok((response, written))
 }
 
 /// A finding if the target works `template` out twice, and not the same numbers by themselves. `who` does the working.

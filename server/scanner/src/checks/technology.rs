@@ -1,7 +1,10 @@
 //! The servers, frameworks and libraries that give their version away.
 
-use super::{Check, Family, Method, Seen};
-use crate::{Confidence, Depth, Severity, Technology, components::recognise, record::Draft};
+use super::{Check, Family, Method, PassiveInput};
+use crate::{
+    client::Draft,
+    model::{Confidence, Depth, Severity, Technology, components::recognise},
+};
 
 pub(super) const CHECK: Check = Check {
     id: Technology::CHECK,
@@ -18,12 +21,12 @@ pub(super) const CHECK: Check = Check {
     method: Method::Passive(examine),
 };
 
-fn examine(seen: &Seen<'_>) -> Option<Vec<Draft>> {
-    let drafts = recognise(seen.reply, &seen.plan.advisories).into_iter().map(|component| {
+fn examine(seen: &PassiveInput<'_>) -> Option<Vec<Draft>> {
+    let drafts = recognise(seen.response, &seen.plan.advisories).into_iter().map(|component| {
         let summary = format!("The name and version stand in {}.", component.place);
         let used = Technology { name: component.name.clone(), version: Some(component.version.to_string()) };
         let draft = Draft::new(Severity::Info, used.title(), summary).confidence(Confidence::Firm);
-        draft.variant(&component.name).observed(seen.reply).highlight(component.sign)
+        draft.variant(&component.name).observed(seen.response).highlight(component.sign)
     });
     Some(drafts.collect())
 }

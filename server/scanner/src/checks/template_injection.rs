@@ -1,7 +1,7 @@
 //! Input that a template engine reads as part of the template.
 
-use super::{Check, Family, Method, Verdict, sums::evaluates};
-use crate::{Depth, probe::Experiment};
+use super::{Check, Family, Method, Trait, Verdict, sums::evaluates};
+use crate::{checks::experiment::Experiment, model::Depth};
 
 pub(super) const CHECK: Check = Check {
     id: "template-injection",
@@ -16,7 +16,7 @@ pub(super) const CHECK: Check = Check {
     example: &[r#"render_template_string("Hello {{ name }}", name=name)"#],
     depth: Depth::Standard,
     budget: 5,
-    method: Method::Input(|_, _| true, |experiment| Box::pin(examine(experiment))),
+    method: Method::Input(&[Trait::Screened], |_, _| true, |experiment| Box::pin(examine(experiment))),
 };
 
 /// Each engine passes over the notations of the others, so one request tries most of them.

@@ -1,7 +1,10 @@
 //! Components whose version an advisory names.
 
-use super::{Check, Family, Method, Seen};
-use crate::{Confidence, Depth, Severity, components::recognise, record::Draft};
+use super::{Check, Family, Method, PassiveInput};
+use crate::{
+    client::Draft,
+    model::{Confidence, Depth, Severity, components::recognise},
+};
 
 pub(super) const CHECK: Check = Check {
     id: "vulnerable-component",
@@ -20,17 +23,17 @@ pub(super) const CHECK: Check = Check {
     method: Method::Passive(examine),
 };
 
-const MOST_NAMED: usize = 6;
+const MAX_NAMED: usize = 6;
 
-fn examine(seen: &Seen<'_>) -> Option<Vec<Draft>> {
+fn examine(seen: &PassiveInput<'_>) -> Option<Vec<Draft>> {
     let feed = &seen.plan.advisories;
-    let drafts = recognise(seen.reply, feed).into_iter().filter_map(|component| {
+    let drafts = recognise(seen.response, feed).into_iter().filter_map(|component| {
         let (name, version) = (&component.name, &component.version);
         let advisories = feed.affecting(name, version);
         // That the weak part is in use is not shown, so this is never critical.
         let severity = advisories.first()?.severity.min(Severity::High);
-        let ids: Vec<_> = advisories.iter().take(MOST_NAMED).map(|advisory| advisory.id.as_str()).collect();
-        let more = if advisories.len() > MOST_NAMED { " and others" } else { "" };
+        let ids: Vec<_> = advisories.iter().take(MAX_NAMED).map(|advisory| advisory.id.as_str()).collect();
+        let more = if advisories.len() > MAX_NAMED { " and others" } else { "" };
         let repair = advisories.iter().filter_map(|advisory| advisory.fixed.as_ref()).max();
         let repair = repair
             .map_or("No repaired version is known.".into(), |fixed| format!("Upgrade to {fixed} or later."));
@@ -42,7 +45,7 @@ fn examine(seen: &Seen<'_>) -> Option<Vec<Draft>> {
         );
         let draft = Draft::new(severity, format!("{name} {version} has known weaknesses"), summary)
             .confidence(Confidence::Firm);
-        Some(draft.variant(name).observed(seen.reply).highlight(component.sign))
+        Some(draft.variant(name).observed(seen.response).highlight(component.sign))
     });
     Some(drafts.collect())
 }

@@ -5,12 +5,15 @@ use super::{
     path_traversal::{redacted, system_file},
 };
 use crate::{
-    Depth,
-    ExchangeRole::{Baseline, Control, Probe, Repeat},
-    Severity,
-    probe::document::Format,
-    probe::{Experiment, Value, marker},
-    record::Draft,
+    checks::experiment::Experiment,
+    client::Draft,
+    model::{
+        Depth,
+        ExchangeRole::{Baseline, Control, Probe, Repeat},
+        Severity, Value,
+        document::Format,
+        marker,
+    },
 };
 
 pub(super) const CHECK: Check = Check {
@@ -26,6 +29,7 @@ pub(super) const CHECK: Check = Check {
     depth: Depth::Standard,
     budget: 3,
     method: Method::Input(
+        &[],
         |endpoint, input| endpoint.format_around(input) == Some(Format::Xml),
         |experiment| Box::pin(examine(experiment)),
     ),

@@ -1,11 +1,13 @@
 //! Input that becomes part of an XPath expression.
 
-use super::{Check, Family, Method, Verdict};
+use super::{Check, Family, Method, Trait, Verdict};
 use crate::{
-    Depth, Severity,
-    probe::contrast::{Difference, TRIALS},
-    probe::{Experiment, Place},
-    record::Draft,
+    checks::experiment::{
+        Experiment,
+        contrast::{Difference, TRIALS},
+    },
+    client::Draft,
+    model::{Depth, Place, Severity},
 };
 
 pub(super) const CHECK: Check = Check {
@@ -21,6 +23,7 @@ pub(super) const CHECK: Check = Check {
     depth: Depth::Standard,
     budget: 8,
     method: Method::Input(
+        &[Trait::Screened],
         |_, input| Place::DATA.contains(&input.place),
         |experiment| Box::pin(examine(experiment)),
     ),
@@ -34,17 +37,17 @@ const SYNTAX: [&str; 2] =
     ["' and starts-with({A}, {A}) and 'a'='a", "' and starts-with({A} {A},) and 'a'='a"];
 
 async fn examine(experiment: &Experiment<'_>) -> Verdict {
-    let (reacts, minds_quotes) = (experiment.reacts(), experiment.minds_quotes().await?);
+    let (reacts, reacts_to_quotes) = (experiment.reacts(), experiment.reacts_to_quotes().await?);
     let mut conditions = Vec::new();
     conditions.extend((reacts && experiment.original.parse::<u64>().is_ok()).then_some(NUMERIC));
-    conditions.extend(&QUOTED[..usize::from(reacts) + usize::from(reacts && minds_quotes)]);
+    conditions.extend(&QUOTED[..usize::from(reacts) + usize::from(reacts && reacts_to_quotes)]);
     let mut proof = None;
     for condition in conditions {
         if proof.is_none() {
             proof = experiment.by_condition(condition).await?;
         }
     }
-    if proof.is_none() && minds_quotes {
+    if proof.is_none() && reacts_to_quotes {
         proof = experiment.by_syntax(Difference::QuotedSyntax, SYNTAX).await?;
     }
     let input = experiment.input.phrase();

@@ -7,22 +7,29 @@ use std::{sync::Arc, time::Duration};
 use chrono::{DateTime, Utc};
 use hyper::header::{HeaderValue, LOCATION, USER_AGENT};
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
-use rustls::{
-    CertificateError, ClientConfig, DigitallySignedStruct, SignatureScheme,
-    client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier},
-    pki_types::{CertificateDer, ServerName, UnixTime},
-};
+use rustls::ClientConfig;
 use url::Url;
 
 use super::{
-    Access, AddressClass, Egress, TransportError, classify,
+    Access, AddressClass, Egress, Refusal, TransportError, classify,
     guard::{Destination, Guard},
     proxied::Proxied,
-    tls::Inspector,
+    tls::{Inspector, Strictness},
 };
-use crate::{Ownership, ReadError};
+use crate::model::Ownership;
 
-/// How large an answer may be, and how long it may take.
+/// Why a single call has no response.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum ReadError {
+    #[error(transparent)]
+    Refused(Refusal),
+    #[error("It could not be read: {0}.")]
+    Unreachable(String),
+    #[error("Its TLS certificate is expired, untrusted or for another name.")]
+    Certificate,
+}
+
+/// How large a response may be, and how long it may take.
 pub struct Bounds {
     pub bytes: usize,
     /// `bytes`, as a refusal states it.
@@ -33,7 +40,7 @@ pub struct Bounds {
 const CALL: Bounds = Bounds { bytes: 512 * 1024, in_words: "512 KiB", time: Duration::from_secs(10) };
 const DOWNLOAD: Bounds =
     Bounds { bytes: 128 * 1024 * 1024, in_words: "128 MiB", time: Duration::from_secs(300) };
-const MOST_REDIRECTS: usize = 5;
+const MAX_REDIRECTS: usize = 5;
 
 /// A pool of connections to one destination.
 ///
@@ -82,7 +89,7 @@ impl Egress {
     /// Sends one request that may hold a secret, such as a POST to an identity provider.
     ///
     /// Nothing is sent to a host whose certificate is invalid at `now`, or to a public one without TLS. No
-    /// redirect is followed. An answer must be whole within ten seconds and 512 KiB.
+    /// redirect is followed. A response must be whole within ten seconds and 512 KiB.
     pub async fn call(
         &self,
         request: hyper::Request<Vec<u8>>,
@@ -93,7 +100,7 @@ impl Egress {
 
     /// Fetches a file of up to 128 MiB. It follows a few redirects, each under the rules of [`Self::call`].
     pub async fn download(&self, mut address: Url, now: DateTime<Utc>) -> Result<Vec<u8>, ReadError> {
-        for _ in 0..=MOST_REDIRECTS {
+        for _ in 0..=MAX_REDIRECTS {
             let request = hyper::Request::get(address.as_str())
                 .body(Vec::new())
                 .map_err(|error| ReadError::Unreachable(error.to_string()))?;
@@ -117,7 +124,8 @@ impl Egress {
         request: hyper::Request<Vec<u8>>,
         now: DateTime<Utc>,
     ) -> Result<hyper::Response<Vec<u8>>, ReadError> {
-        let inspector = Inspector::new(self.shared.roots.clone(), now);
+        let inspector =
+            Inspector::new(self.shared.roots.clone(), now, Strictness::Strict { pinned: Vec::new() });
         let outcome = tokio::time::timeout(bounds.time, self.call_under(&inspector, bounds, request)).await;
         outcome.unwrap_or(Err(TransportError::TimedOut(bounds.time))).map_err(|error| match error {
             TransportError::Refused(refusal) => ReadError::Refused(refusal),
@@ -141,9 +149,7 @@ impl Egress {
         let is_public = addresses.iter().any(|address| classify(address.ip()) == AddressClass::Public);
         let secure = is_secure(request.url().scheme(), is_public)?;
 
-        let mut tls =
-            inspector.client_config(None).map_err(|error| TransportError::Tls(error.to_string()))?;
-        tls.dangerous().set_certificate_verifier(Arc::new(Strict(inspector.clone())));
+        let tls = inspector.client_config(None).map_err(|error| TransportError::Tls(error.to_string()))?;
         let bypasses =
             addresses.iter().any(|address| self.shared.no_proxy.covers(destination.name(), *address));
         let guard = self.guard.clone();
@@ -174,49 +180,6 @@ fn is_secure(scheme: &str, is_public: bool) -> Result<bool, TransportError> {
         "https" => Ok(true),
         "http" if !is_public => Ok(false),
         _ => Err(TransportError::Connect("it must use HTTPS".into())),
-    }
-}
-
-/// Ends the handshake on a fault that a scan would only note.
-#[derive(Debug)]
-struct Strict(Arc<Inspector>);
-
-impl ServerCertVerifier for Strict {
-    fn verify_server_cert(
-        &self,
-        leaf: &CertificateDer<'_>,
-        chain: &[CertificateDer<'_>],
-        name: &ServerName<'_>,
-        ocsp: &[u8],
-        time: UnixTime,
-    ) -> Result<ServerCertVerified, rustls::Error> {
-        let verified = self.0.verify_server_cert(leaf, chain, name, ocsp, time)?;
-        match self.0.faults().is_empty() {
-            true => Ok(verified),
-            false => Err(CertificateError::ApplicationVerificationFailure.into()),
-        }
-    }
-
-    fn verify_tls12_signature(
-        &self,
-        message: &[u8],
-        leaf: &CertificateDer<'_>,
-        signed: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        self.0.verify_tls12_signature(message, leaf, signed)
-    }
-
-    fn verify_tls13_signature(
-        &self,
-        message: &[u8],
-        leaf: &CertificateDer<'_>,
-        signed: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        self.0.verify_tls13_signature(message, leaf, signed)
-    }
-
-    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.0.supported_verify_schemes()
     }
 }
 

@@ -9,7 +9,7 @@ use std::{
 use url::{Host, Url};
 
 use super::{AddressClass, AllowList, Resolver, TransportError, classify};
-use crate::Ownership;
+use crate::model::Ownership;
 
 pub(super) const RESOLVE_TIME: Duration = Duration::from_secs(10);
 const METADATA_NAMES: &[&str] = &["metadata.google.internal", "metadata.goog", "instance-data.ec2.internal"];

@@ -3,12 +3,12 @@
 mod address;
 mod allow;
 mod direct;
-mod door;
-mod greeting;
 mod guard;
-mod knock;
 mod pace;
+mod pools;
+mod port;
 mod proxied;
+mod raw;
 mod records;
 mod resolve;
 mod tls;
@@ -17,15 +17,14 @@ use std::{fmt, io, net::SocketAddr, path::PathBuf, sync::Arc};
 
 pub use address::{AddressClass, classify};
 pub use allow::{AllowList, AllowListError};
-pub use direct::Bounds;
-pub(crate) use door::{Door, Route, TransportError};
+pub use direct::{Bounds, ReadError};
 pub(crate) use guard::{Access, is_localhost};
 pub use guard::{Refusal, names_this_machine};
-pub(crate) use knock::Knock;
 pub use pace::SharedPace;
+pub(crate) use pools::{ConnectionPools, PoolSettings, Route, TransportError};
+pub use port::PortState;
 pub use records::{RecordKind, Records};
 pub use resolve::Resolver;
-pub(crate) use tls::{CertificateFault, provider};
 use url::Url;
 
 use self::{
@@ -35,7 +34,7 @@ use self::{
     resolve::{DnsServers, SystemResolver},
     tls::Roots,
 };
-use crate::{Auth, Depth, Plan, plan::SpentCodes};
+use crate::model::{Ownership, SpentCodes};
 
 /// The operator's rules for outbound traffic.
 #[derive(Debug, Clone, Default)]
@@ -131,25 +130,18 @@ impl Egress {
         self.guard.resolver.records(name, kind).await
     }
 
-    /// Says whether a plan may run, without sending its target anything.
-    ///
-    /// This is for refusing early. The same rules are applied again to each connection of the scan, so a name
-    /// that does not resolve now is admitted.
-    pub async fn admit(&self, plan: &Plan) -> Result<(), Refusal> {
-        let only_reads = plan.depth == Depth::Quick && plan.custom_checks.is_empty();
-        let access = if only_reads { Access::Read } else { Access::Active };
-        let mut visits = vec![(plan.target.url(), access)];
-        visits.extend(plan.origins.iter().map(|root| (root, access)));
-        visits.extend(plan.load_only_origins.iter().map(|root| (root, Access::Read)));
-        visits.extend(plan.users().filter_map(Auth::login_url).map(|url| (url, Access::Active)));
-        for (url, access) in visits {
-            if let Ok(destination) = Destination::new(url, access, &plan.ownership)
-                && let Err(TransportError::Refused(refusal)) = self.guard.clear(&destination).await
-            {
-                return Err(refusal);
-            }
+    /// Asks the guard without connecting. A name that does not resolve now is not refused.
+    pub(crate) async fn check(
+        &self,
+        url: &Url,
+        access: Access,
+        ownership: &Ownership,
+    ) -> Result<(), Refusal> {
+        let Ok(destination) = Destination::new(url, access, ownership) else { return Ok(()) };
+        match self.guard.clear(&destination).await {
+            Err(TransportError::Refused(refusal)) => Err(refusal),
+            _ => Ok(()),
         }
-        Ok(())
     }
 }
 

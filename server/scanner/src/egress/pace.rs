@@ -13,7 +13,7 @@ use crate::locked;
 
 const SLOWEST_GAP: Duration = Duration::from_secs(1);
 const FIRST_PENALTY: Duration = Duration::from_millis(10);
-/// An answer is a sign of strain when it takes this long and four times the host's usual time.
+/// A response is a sign of strain when it takes this long and four times the host's usual time.
 const STRAINED: Duration = Duration::from_millis(500);
 
 /// Turn-taking with other processes that may scan the same hosts.
@@ -90,7 +90,7 @@ impl Pacer {
         state.penalty = raised(state.penalty).min(pause);
     }
 
-    /// Learns from how long an ordinary answer took.
+    /// Learns from how long an ordinary response took.
     pub fn answered(&self, took: Duration) {
         let mut state = locked(&self.state);
         let usual = state.usual_time.unwrap_or(took);

@@ -12,9 +12,9 @@ use hickory_resolver::{
     },
 };
 
-const PATIENCE: Duration = Duration::from_secs(3);
+const TIMEOUT: Duration = Duration::from_secs(3);
 const TRIES: usize = 2;
-const MOST_ALIASES: usize = 10;
+const MAX_ALIASES: usize = 10;
 
 /// What to ask for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -42,7 +42,7 @@ pub(super) struct Pool(NameServerPool<TokioRuntimeProvider>);
 impl Pool {
     pub fn new(servers: Vec<NameServerConfig>) -> io::Result<Self> {
         let mut options = ResolverOpts::default();
-        options.timeout = PATIENCE;
+        options.timeout = TIMEOUT;
         let context = PoolContext::new(options, TlsConfig::new().map_err(io::Error::other)?);
         Ok(Self(NameServerPool::from_config(servers, Arc::new(context), TokioRuntimeProvider::default())))
     }
@@ -54,7 +54,7 @@ impl Pool {
             let (exists, answers) = self.ask(&asked, kind).await?;
             let mut end = asked.clone();
             while let Some(next) = answers.iter().find_map(|record| alias_of(record, &end)) {
-                if found.aliases.len() == MOST_ALIASES {
+                if found.aliases.len() == MAX_ALIASES {
                     return Err(io::Error::other("its CNAME records loop, or are more than ten"));
                 }
                 found.aliases.push(next.clone());

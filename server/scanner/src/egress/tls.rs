@@ -1,4 +1,4 @@
-//! TLS that records what is wrong with a certificate instead of refusing it, so that a scan can go on.
+//! TLS that records what is wrong with a certificate. A scan goes on regardless, unless it would send a secret.
 
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use std::{
@@ -15,24 +15,16 @@ use rustls::{
         danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier},
         verify_server_cert_signed_by_trust_anchor, verify_server_name,
     },
-    crypto::{
-        CryptoProvider, WebPkiSupportedAlgorithms, ring, verify_tls12_signature, verify_tls13_signature,
-    },
+    crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature},
     pki_types::{CertificateDer, ServerName, UnixTime, pem::PemObject},
     server::ParsedCertificate,
 };
 
 use super::EgressSetupError;
-use crate::locked;
-
-/// A reason for which a browser would warn about a certificate.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum CertificateFault {
-    Expired(DateTime<Utc>),
-    NotYetValid(DateTime<Utc>),
-    WrongName,
-    Untrusted,
-}
+use crate::{
+    locked,
+    model::{CertificateFault, CertificateFingerprint, tls_provider},
+};
 
 /// The roots that are trusted: Mozilla's, the system's and the operator's.
 #[derive(Debug, Default)]
@@ -65,12 +57,14 @@ impl Roots {
     }
 }
 
-#[allow(
-    deprecated,
-    reason = "ring lacks post-quantum key exchange, but is the one provider that Parapet links"
-)]
-pub(crate) fn provider() -> CryptoProvider {
-    ring::default_provider()
+/// What a fault in a certificate does to the handshake.
+#[derive(Debug)]
+pub(super) enum Strictness {
+    Lenient,
+    /// It ends the handshake, before anything is sent, unless the certificate is one of those pinned.
+    Strict {
+        pinned: Vec<CertificateFingerprint>,
+    },
 }
 
 /// Examines the certificates of one host and port.
@@ -81,21 +75,26 @@ pub(super) struct Inspector {
     algorithms: WebPkiSupportedAlgorithms,
     faults: Mutex<HashMap<std::mem::Discriminant<CertificateFault>, CertificateFault>>,
     first_leaf: OnceLock<Vec<u8>>,
+    strictness: Strictness,
+    /// The latest certificate for which a handshake was ended.
+    refused: Mutex<Option<CertificateFingerprint>>,
 }
 
 impl Inspector {
-    pub fn new(roots: Arc<Roots>, now: DateTime<Utc>) -> Arc<Self> {
+    pub fn new(roots: Arc<Roots>, now: DateTime<Utc>, strictness: Strictness) -> Arc<Self> {
         Arc::new(Self {
             roots,
             now: UnixTime::since_unix_epoch(Duration::from_secs(now.timestamp().max(0) as u64)),
-            algorithms: provider().signature_verification_algorithms,
+            algorithms: tls_provider().signature_verification_algorithms,
             faults: Mutex::default(),
             first_leaf: OnceLock::new(),
+            strictness,
+            refused: Mutex::default(),
         })
     }
 
     pub fn client_config(self: &Arc<Self>, own: Option<Arc<CertifiedKey>>) -> Result<ClientConfig, Error> {
-        let builder = ClientConfig::builder_with_provider(provider().into())
+        let builder = ClientConfig::builder_with_provider(tls_provider().into())
             .with_safe_default_protocol_versions()?
             .dangerous()
             .with_custom_certificate_verifier(self.clone());
@@ -113,6 +112,10 @@ impl Inspector {
     /// The certificate of the first handshake, as DER.
     pub fn certificate(&self) -> Option<&[u8]> {
         self.first_leaf.get().map(Vec::as_slice)
+    }
+
+    pub fn refused(&self) -> Option<CertificateFingerprint> {
+        *locked(&self.refused)
     }
 
     fn examine(
@@ -179,7 +182,17 @@ impl ServerCertVerifier for Inspector {
     ) -> Result<ServerCertVerified, Error> {
         self.first_leaf.get_or_init(|| leaf.to_vec());
         let faults = self.examine(leaf, chain, name);
+        let is_valid = faults.is_empty();
         locked(&self.faults).extend(faults.into_iter().map(|fault| (std::mem::discriminant(&fault), fault)));
+        if let Strictness::Strict { pinned } = &self.strictness {
+            let fingerprint = CertificateFingerprint::of(leaf);
+            // Anyone can present a copy of an old-format certificate, since its signature cannot be checked.
+            let is_pinned = pinned.contains(&fingerprint) && ParsedCertificate::try_from(leaf).is_ok();
+            if !is_valid && !is_pinned {
+                *locked(&self.refused) = Some(fingerprint);
+                return Err(CertificateError::ApplicationVerificationFailure.into());
+            }
+        }
         Ok(ServerCertVerified::assertion())
     }
 

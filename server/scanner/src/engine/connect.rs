@@ -3,37 +3,37 @@
 use std::sync::Arc;
 
 use crate::{
-    http::{Halt, Reply, Request},
+    client::{Halt, Session},
     locked,
-    session::Session,
+    model::{Request, Response},
 };
 
-/// Returns the last answer that lies within the scope.
-pub(crate) async fn run(session: &Session) -> Result<Arc<Reply>, Halt> {
+/// Returns the last response that lies within the scope.
+pub(crate) async fn run(session: &Session) -> Result<Arc<Response>, Halt> {
     let client = &session.client;
     let (mut url, mut redirects) = (session.plan.target.url().clone(), 0);
     loop {
-        let reply = client.send(&Request::read(url)).await;
-        let reply =
-            reply.map_err(|error| Halt::incomplete(format!("The target is unreachable: {error}.")))?;
-        match reply.status.as_u16() {
+        let response = client.send(&Request::read(url)).await;
+        let response =
+            response.map_err(|error| Halt::incomplete(format!("The target is unreachable: {error}.")))?;
+        match response.status.as_u16() {
             429 => {
                 return Err(Halt::incomplete(format!(
                     "A rate limit answers {} from the start.",
-                    reply.status
+                    response.status
                 )));
             }
             502..=504 => {
-                return Err(Halt::incomplete(format!("The target is down: it answers {}.", reply.status)));
+                return Err(Halt::incomplete(format!("The target is down: it answers {}.", response.status)));
             }
-            _ => session.observe(&reply),
+            _ => session.observe(&response),
         }
-        let next = reply.redirect().inspect(|next| locked(&client.scope).follow_hop(next));
+        let next = response.redirect().inspect(|next| locked(&client.scope).follow_hop(next));
         match next.filter(|next| client.in_scope(next) && redirects < client.limits.redirects) {
             Some(next) => (url, redirects) = (next, redirects + 1),
             None => {
-                client.set_landmark(&reply);
-                return Ok(reply);
+                client.set_first_page(&response);
+                return Ok(response);
             }
         }
     }

@@ -1,30 +1,33 @@
 //! Runs a plan's phases in order, and decides how the scan ended.
 
-mod checkpoint;
-pub(crate) mod connect;
+mod access;
+mod cleanup;
+mod connect;
+mod exposure;
+mod in_browser;
+mod login_test;
+mod passive;
+mod probe;
 mod ready;
 mod retest;
 
-use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
+use std::{panic::AssertUnwindSafe, sync::Arc};
 
-pub use checkpoint::Checkpoint;
+pub use cleanup::clean_up;
 use futures::{FutureExt, Stream};
+pub use login_test::{LoginTest, test_login};
 pub use ready::until_ready;
 use tokio::{sync::mpsc, time::Instant};
 use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 
 use crate::{
-    Depth, Egress, Ending, Event, Outcome, Phase, Plan, ToolState, access,
-    api::{self, Sweep},
-    checks, crawl,
-    http::{Client, Halt, Reply},
-    locked, probe,
-    record::Recorder,
-    session::Session,
+    checks::{self, Method},
+    client::{Client, Halt, Hooks, Recorder, Session},
+    discovery::{api, crawl, login},
+    egress::Egress,
+    locked,
+    model::{Checkpoint, Depth, Ending, Event, Outcome, Phase, Plan, Response, ToolState},
 };
-
-/// How long a scan that has ended may still spend on deleting what it created.
-const LONGEST_CLEANUP: Duration = Duration::from_secs(30);
 
 /// Scans a target, from the start or from a checkpoint of the same plan.
 ///
@@ -45,11 +48,6 @@ pub fn scan(
     }
 }
 
-/// Signs in and undoes what it can of [`Plan::earlier_writes`], for a scan that will not be resumed. It scans nothing.
-pub async fn clean_up(_egress: Egress, plan: Plan) -> Vec<crate::JournalEntry> {
-    plan.earlier_writes.into_iter().map(|record| record.entry).collect()
-}
-
 async fn run(
     egress: Egress,
     plan: Plan,
@@ -59,11 +57,12 @@ async fn run(
 ) {
     let client = Client::new(egress.clone(), &plan);
     let recorder = Recorder::new(events, client.secrets.clone(), from.record.clone());
-    let session = Session::new(plan, client, recorder);
+    let session =
+        Session::new(plan, client, recorder, Hooks { log_in: login::hook, observe: passive::observe });
     let budget = session.plan.limits.duration;
     let time_left = budget.saturating_sub(from.spent);
-    session.litter.restore(from.litter.clone());
-    let others: Vec<_> = session.plan.other_users.iter().map(|user| session.beside(user)).collect();
+    let others: Vec<_> =
+        (0..session.plan.other_users.len()).map(|index| session.of_other_user(index)).collect();
     let mut scan = Scan { session: &session, others: &others, started: Instant::now(), from, current: None };
 
     let mut out_of_time = false;
@@ -82,12 +81,21 @@ async fn run(
     // The client's reason comes first: it is the cause of whatever the phases saw afterwards.
     let out_of_time = out_of_time && session.client.halt_reason().is_none();
     let halt = session.client.halt_reason().or(halt);
-    let everyone = || others.iter().chain([&session]);
-    let cleanup = futures::future::join_all(everyone().map(|user| api::sweep(user, Sweep::All)));
-    let _ = tokio::time::timeout(LONGEST_CLEANUP, cleanup).await;
-    others.iter().for_each(|other| session.litter.absorb(&other.litter));
-    session.litter.account(&session.recorder);
+    if let Some(reason) = session.client.policy.why_writing_stopped() {
+        session.recorder.gap(reason);
+    }
+    cleanup::run(&session, &others).boxed().await;
     scan.finish(halt, out_of_time);
+}
+
+async fn run_custom_checks(session: &Session) -> String {
+    let mut message = String::new();
+    for check in checks::selected(&session.plan) {
+        if let Method::Custom(run) = check.method {
+            message = run(session, check).await;
+        }
+    }
+    message
 }
 
 struct Scan<'a> {
@@ -122,6 +130,8 @@ impl Scan<'_> {
             }
             self.end(ToolState::Completed, &message)?;
         }
+        // An earlier run's records and edited values would be crawled as if they were the application's own.
+        cleanup::resume(session, self.others).await;
         for phase in session.plan.stages() {
             if !self.from.done.contains(&phase) {
                 self.work(phase, &first).await?;
@@ -130,7 +140,7 @@ impl Scan<'_> {
         Ok(())
     }
 
-    async fn work(&mut self, phase: Phase, first: &Arc<Reply>) -> Result<(), Halt> {
+    async fn work(&mut self, phase: Phase, first: &Arc<Response>) -> Result<(), Halt> {
         let session = self.session;
         let message = match phase {
             Phase::Connect | Phase::Login => return Ok(()),
@@ -146,7 +156,8 @@ impl Scan<'_> {
                     Some(_) => self.begin(phase, "Running the pages' scripts"),
                     None => self.current = Some(phase),
                 }
-                let (state, message) = crawl::in_browser(session, &mut self.from.site).await;
+                let (state, message) =
+                    crawl::in_browser(session, &mut self.from.site, in_browser::inspect).await;
                 return self.end(state, &message);
             }
             Phase::Access => {
@@ -155,7 +166,7 @@ impl Scan<'_> {
             }
             Phase::Custom => {
                 self.begin(phase, "Running the playbook's own checks");
-                checks::custom::run(session).await
+                run_custom_checks(session).await
             }
             Phase::Crawl => {
                 self.begin(phase, "Following links");
@@ -173,17 +184,19 @@ impl Scan<'_> {
             }
             Phase::Exposure => {
                 self.begin(phase, "Looking for exposed files");
-                probe::look_for_files(session, &self.from.site).await
+                exposure::run(session, &self.from.site).await
             }
             Phase::Probe => {
                 self.begin(phase, "Probing inputs");
-                let message = probe::probe_inputs(session, &mut self.from.site).await;
+                let message = probe::run(session, &mut self.from.site).await;
                 // A target that broke halfway answers every later probe with a clean-looking error.
                 session.client.confirm_alive().await;
                 session.confirm_open(self.from.site.first_page().as_slice()).await;
                 message
             }
         };
+        // The checkpoint's requests may name objects that only the stored journal keeps from being cleaned up.
+        let _ = session.client.journal.save().await;
         self.end(ToolState::Completed, &message)
     }
 
@@ -204,11 +217,13 @@ impl Scan<'_> {
 
         let mut record = recorder.settle();
         record.summary.requests = self.requests();
-        let (site, litter) =
-            (self.from.site.without_secrets(&locked(&client.secrets)), self.session.litter.heap());
-        let (done, completed) = (self.from.done.clone(), self.from.completed.clone());
-        let spent = self.from.spent + self.started.elapsed();
-        recorder.emit(Event::Checkpoint(Checkpoint { done, completed, site, record, spent, litter }));
+        recorder.emit(Event::Checkpoint(Checkpoint {
+            done: self.from.done.clone(),
+            completed: self.from.completed.clone(),
+            site: self.from.site.without_secrets(&locked(&client.secrets)),
+            record,
+            spent: self.from.spent + self.started.elapsed(),
+        }));
         Ok(())
     }
 
@@ -247,7 +262,7 @@ impl Scan<'_> {
             access: record.access,
             sights: record.sights.into_iter().collect(),
             discoveries: record.discoveries.into(),
-            journal: Vec::new(),
+            journal: self.session.client.journal.entries(),
         }));
     }
 }

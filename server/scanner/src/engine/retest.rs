@@ -1,31 +1,29 @@
 //! The phase that repeats one finding's experiment in place of a crawl and its probes.
 
+use super::{access, exposure, in_browser, probe, run_custom_checks};
 use crate::{
-    Phase, Spot,
-    crawl::{Site, shape},
-    http::Request,
-    probe,
-    record::Untested,
-    report::Subject,
-    session::Session,
-};
-use crate::{
-    access, api,
-    browser::Browser,
     checks::{self, Method},
-    crawl,
-    probe::{Endpoint, Input},
-    session::LoginError,
+    client::{
+        Session, Untested,
+        policy::{Address, Caller, Classed, classify_call},
+    },
+    discovery::{
+        api,
+        browser::Browser,
+        crawl::{self, PublicPages},
+        login::LoginError,
+    },
+    model::{Class, Endpoint, Input, Phase, Request, Site, Spot, Subject, shape},
 };
 
 pub(super) async fn run(session: &Session, others: &[Session], spot: &Spot) -> String {
-    let method = session.checks().next().map(|check| check.method);
+    let method = checks::selected(&session.plan).first().map(|check| check.method);
     match &spot.subject {
-        _ if matches!(method, Some(Method::Custom)) => _ = checks::custom::run(session).await,
+        _ if matches!(method, Some(Method::Custom(_))) => _ = run_custom_checks(session).await,
         _ if matches!(method, Some(Method::Login(_))) => {
             let mut pages = api::protected_reads(&session.plan);
             pages.extend(crawl::Survey::of(session).await.opened);
-            session.find_witness(&pages).await;
+            session.find_protected_page(&pages).await;
             access::run(session, others, &Site::default(), None).await;
         }
         Subject::Endpoint(endpoint) if matches!(method, Some(Method::Replay(_))) => {
@@ -34,7 +32,7 @@ pub(super) async fn run(session: &Session, others: &[Session], spot: &Spot) -> S
             access::run(session, others, &site, Some(&endpoint.place())).await;
         }
         Subject::Endpoint(endpoint) if matches!(method, Some(Method::Browser(_))) => {
-            if let Err(error) = in_browser(session, endpoint).await {
+            if let Err(error) = probe_in_browser(session, endpoint).await {
                 let reason = Untested::Failed(format!("It was not tested, because {error}."));
                 session.recorder.cover(&endpoint.label(), None, &spot.check, Err(&reason));
             }
@@ -43,11 +41,11 @@ pub(super) async fn run(session: &Session, others: &[Session], spot: &Spot) -> S
         Subject::Answer { is_read: false, .. } => {}
         Subject::Answer { url, .. } => {
             let answer = session.fetch(&Request::read(url.clone())).await.map_err(Untested::from);
-            let opened = answer.and_then(|reply| {
-                let is_closed = reply.redirect().is_some() && session.sign(&reply).is_some();
-                match reply.status.as_u16() {
+            let opened = answer.and_then(|response| {
+                let is_closed = response.redirect().is_some() && session.sign(&response).is_some();
+                match response.status.as_u16() {
                     ..400 if !is_closed => Ok(()),
-                    _ => Err(Untested::Failed(format!("The page answered {}.", reply.status))),
+                    _ => Err(Untested::Failed(format!("The page answered {}.", response.status))),
                 }
             });
             session.recorder.cover(
@@ -58,11 +56,11 @@ pub(super) async fn run(session: &Session, others: &[Session], spot: &Spot) -> S
             );
         }
         Subject::Directory(url) => {
-            probe::look_for_files(session, &Site { directories: vec![url.clone()], ..Site::default() }).await;
+            exposure::run(session, &Site { directories: vec![url.clone()], ..Site::default() }).await;
         }
         Subject::Endpoint(endpoint) => {
             let endpoints = renewed(session, endpoint).await.into_iter().collect();
-            probe::probe_inputs(session, &mut Site { endpoints, ..Site::default() }).await;
+            probe::run(session, &mut Site { endpoints, ..Site::default() }).await;
         }
     }
     session.client.confirm_alive().await;
@@ -71,7 +69,7 @@ pub(super) async fn run(session: &Session, others: &[Session], spot: &Spot) -> S
 
 /// An operation's objects were deleted after the scan that found it, so it is called anew.
 async fn renewed(session: &Session, endpoint: &Endpoint) -> Option<Endpoint> {
-    let Some(operation) = &endpoint.operation else { return Some(endpoint.clone()) };
+    let Some(operation) = &endpoint.operation else { return reclassified(session, endpoint).await };
     let description = api::description_of(session, operation.source.as_ref()).await?;
     let step = api::walk(session, &description, Phase::Retest)
         .await
@@ -84,15 +82,42 @@ async fn renewed(session: &Session, endpoint: &Endpoint) -> Option<Endpoint> {
     })
 }
 
-async fn in_browser(session: &Session, endpoint: &Endpoint) -> Result<(), LoginError> {
-    let (browser, notices) = Browser::start(session).await?;
-    let work = async {
-        match session.browser_login() {
-            Some(login) => _ = browser.sign_in(login).await?,
-            None => browser.lend_cookies().await?,
+/// A form is classed as it is now, since that decides whether it may be sent. `None` if it may not.
+async fn reclassified(session: &Session, endpoint: &Endpoint) -> Option<Endpoint> {
+    let page = match endpoint.page.as_ref().filter(|_| endpoint.is_form()) {
+        Some(url) => session.fetch(&Request::read(url.clone())).await.ok(),
+        None => None,
+    };
+    let form = page
+        .as_ref()
+        .and_then(|page| Some((page.page().form_like(&endpoint.url, &endpoint.fields())?, page.url())));
+    let classed = match (form, endpoint.class) {
+        (Some((form, page)), _) => PublicPages::default().classify(session, form, page).await,
+        (None, Some(class)) => Classed::of(class),
+        (None, None) if !endpoint.is_posted() => return Some(endpoint.clone()),
+        (None, None) => {
+            let address = Address::of(&endpoint.url, session.client.fixed_segments(&endpoint.url));
+            classify_call(endpoint.method(), &address, &endpoint.body, Caller::Script)
         }
-        probe::in_page(session, &browser, &endpoint.url, endpoint.inputs.clone()).await;
+    };
+    if let Err(withheld) = session.client.policy.permissions.check(classed, false) {
+        let input = endpoint.inputs.first().map(Input::label);
+        session.recorder.leave_alone(&endpoint.label(), input.as_deref(), Phase::Retest, &withheld);
+        return None;
+    }
+    let mut renewed = Endpoint { class: Some(classed.class), ..endpoint.clone() };
+    if classed.class == Class::Create {
+        renewed.give_markers();
+    }
+    Some(renewed)
+}
+
+async fn probe_in_browser(session: &Session, endpoint: &Endpoint) -> Result<(), LoginError> {
+    let (browser, notifications) = Browser::start(session).await?;
+    let work = async {
+        browser.join_session().await?;
+        in_browser::inspect(session, &browser, &endpoint.url, endpoint.inputs.clone()).await;
         Ok(())
     };
-    browser.serving(notices, work).await
+    browser.serving(notifications, work).await
 }

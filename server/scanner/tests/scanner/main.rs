@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod access;
+mod access_proxy;
 mod api;
 mod app;
 mod bounds;
@@ -18,7 +19,6 @@ mod lost_logins;
 mod narrowing;
 mod network;
 mod origins;
-mod passage;
 mod reach;
 mod redirects;
 mod report;

@@ -61,7 +61,7 @@ impl Reach {
         })?;
         let certificate = self.client_cert.as_deref().map(pem).transpose().context("--client-cert")?;
         let key = self.client_key.as_deref().map(pem).transpose().context("--client-key")?;
-        plan.passage =
+        plan.access_proxy =
             AccessProxyAuth::new(&headers, certificate.as_deref(), key.as_deref()).map_err(|error| {
                 let flag = match error.field {
                     "extra_headers" => "extra-header",

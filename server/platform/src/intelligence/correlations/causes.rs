@@ -3,7 +3,8 @@
 use std::{cmp::Reverse, collections::HashMap};
 
 use parapet_entity::finding::Column;
-use parapet_scanner::{Severity, host_of, registrable_domain, surface::application_of};
+use parapet_scanner::{Severity, host_of, registrable_domain};
+use parapet_surface::application_of;
 use sea_orm::{ColumnTrait, QueryFilter};
 
 use super::{Correlation, CorrelationItem, CorrelationKind, MOST_LISTED};
@@ -97,8 +98,8 @@ impl<'a> Deployment<'a> {
     fn of(origin: &'a str, estate: &Estate) -> Self {
         let (host, is_staging) = (host_of(origin), estate.is_staging(origin));
         // Where the name says that it is staging, the name also says of what.
-        let is_tagged = estate.is_tagged_production(origin)
-            || (is_staging && !parapet_scanner::surface::is_staging_name(host));
+        let is_tagged =
+            estate.is_tagged_production(origin) || (is_staging && !parapet_surface::is_staging_name(host));
         Self {
             is_staging,
             application: application_of(host),

@@ -5,10 +5,8 @@ use cel::{
     IdedExpr,
     common::ast::{CallExpr, ComprehensionExpr, Expr, LiteralValue, operators as op},
 };
-use parapet_scanner::{
-    Confidence, Depth, Ending, Severity,
-    surface::{ChangeKind, HostStatus},
-};
+use parapet_scanner::{Confidence, Depth, Ending, Severity};
+use parapet_surface::{ChangeKind, HostStatus};
 use serde_json::{Map, Value as Json};
 
 use crate::{

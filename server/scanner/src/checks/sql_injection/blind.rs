@@ -1,7 +1,7 @@
 //! Shows SQL injection where no error message does: by the page's following a condition or the syntax, or by a delay.
 
 use super::{Verdict, draft, is_number};
-use crate::probe::{
+use crate::checks::experiment::{
     Experiment,
     contrast::{Difference, TRIALS},
 };
@@ -73,7 +73,7 @@ async fn by_syntax(experiment: &Experiment<'_>) -> Verdict {
         pairs.push((Difference::Syntax, if is_numeric { ARITHMETIC } else { FURTHER_ORDER }));
         pairs.extend((!is_numeric).then_some((Difference::Syntax, DESCENDING)));
     }
-    if experiment.minds_quotes().await? {
+    if experiment.reacts_to_quotes().await? {
         pairs.extend(QUOTED_SYNTAX.map(|pair| (Difference::QuotedSyntax, pair)));
     }
     for (difference, pair) in pairs {

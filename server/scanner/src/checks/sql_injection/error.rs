@@ -6,10 +6,12 @@ use regex::Regex;
 
 use super::{Verdict, draft, is_number};
 use crate::{
-    Confidence,
-    ExchangeRole::{Baseline, Control, Probe, Repeat},
-    http::Reply,
-    probe::{Experiment, marker},
+    checks::experiment::Experiment,
+    model::{
+        Confidence,
+        ExchangeRole::{Baseline, Control, Probe, Repeat},
+        Response, marker,
+    },
 };
 
 /// What each database says about a statement that it cannot parse. Errors about types are left out, because a
@@ -37,12 +39,12 @@ static PATTERNS: LazyLock<Vec<(&str, Regex)>> = LazyLock::new(|| {
 });
 
 /// A database's syntax error that the baseline does not have.
-fn new_error<'a>(reply: &'a Reply, baseline: &Reply) -> Option<(&'static str, &'a str)> {
+fn new_error<'a>(response: &'a Response, baseline: &Response) -> Option<(&'static str, &'a str)> {
     PATTERNS.iter().find_map(|(database, pattern)| {
-        let found = pattern.find_iter(&reply.text).take(50).map(|found| found.as_str());
+        let found = pattern.find_iter(&response.text).take(50).map(|found| found.as_str());
         // SQLite's full-text search parses a properly bound value, and complains in similar words.
         let mut found =
-            found.filter(|text| !baseline.text.contains(text) && !reply.text.contains("fts5: syntax"));
+            found.filter(|text| !baseline.text.contains(text) && !response.text.contains("fts5: syntax"));
         Some((*database, found.next()?))
     })
 }

@@ -1,13 +1,17 @@
 //! Input that becomes part of a SQL statement.
 //!
-//! Four experiments can show it: a syntax error in the answer, a condition that is true or false, syntax that is valid
+//! Four experiments can show it: a syntax error in the response, a condition that is true or false, syntax that is valid
 //! or not, and a delay. None stacks statements, comments the rest out or uses OR, so none can widen what a statement touches.
 
 mod blind;
 mod error;
 
-use super::{Check, Family, Method, Verdict};
-use crate::{Confidence, Depth, Severity, probe::Experiment, record::Draft};
+use super::{Check, Family, Method, Trait, Verdict};
+use crate::{
+    checks::experiment::Experiment,
+    client::Draft,
+    model::{Confidence, Depth, Severity},
+};
 
 pub(super) const CHECK: Check = Check {
     id: "sql-injection",
@@ -26,7 +30,11 @@ pub(super) const CHECK: Check = Check {
     ],
     depth: Depth::Standard,
     budget: 30,
-    method: Method::Input(|_, _| true, |experiment| Box::pin(examine(experiment))),
+    method: Method::Input(
+        &[Trait::KeepsRecord, Trait::Screened],
+        |_, _| true,
+        |experiment| Box::pin(examine(experiment)),
+    ),
 };
 
 async fn examine(experiment: &Experiment<'_>) -> Verdict {
@@ -40,7 +48,7 @@ fn is_statement(value: &str) -> bool {
 }
 
 /// Where the application itself puts a whole statement in the input, running it is a feature. Whether that is a
-/// weakness depends on what the database account may do, which a scan cannot see.
+/// vulnerability depends on what the database account may do, which a scan cannot see.
 fn as_console(mut draft: Draft, experiment: &Experiment<'_>) -> Draft {
     draft.title = format!("The application runs the SQL in {}", experiment.input.phrase());
     draft.summary.push_str(

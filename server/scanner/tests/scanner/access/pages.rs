@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use parapet_scanner::{Confidence, Ending};
+use parapet_scanner::{Confidence, Ending, Plan, Writes};
 use serde_json::{Value, json};
 
 use crate::{
@@ -57,7 +57,7 @@ async fn office(is_weak: bool) -> App {
 }
 
 async fn scan_as(app: &App, names: [&str; 2]) -> Report {
-    scan(as_users(plan(&app.url("/")), names.map(user))).await
+    scan(as_users(Plan { writes: Writes::Edit, ..plan(&app.url("/")) }, names.map(user))).await
 }
 
 #[tokio::test]

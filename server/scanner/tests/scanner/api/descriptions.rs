@@ -54,7 +54,7 @@ fn circles_empty_content_unknown_keywords_and_huge_integers_are_read() {
         frobnicate: yes\n      required: [size, parent]\n      properties:\n        size: {type: integer, maximum: 99999999999999999999999}\n        \
         parent: {$ref: '#/components/schemas/Tree'}\n        kids: {items: {$ref: '#/components/schemas/Tree'}}";
     let operations = Description::read(text).unwrap().preview(None).operations;
-    assert_eq!(operations[0].reason, None);
+    assert_ne!(operations[0].treatment, parapet_scanner::Treatment::Broken);
     assert!(operations[1].request.ends_with(r#"{"kids":[],"size":1}"#), "{}", operations[1].request);
 }
 

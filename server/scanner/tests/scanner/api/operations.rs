@@ -1,7 +1,7 @@
 //! Calling an API's operations: past its validation, without damage, and with a ledger line for each.
 
 use futures::StreamExt;
-use parapet_scanner::{CoverageStatus, Depth, Ending, Event, Finding, Plan, Reached};
+use parapet_scanner::{CoverageStatus, Depth, Ending, Event, Finding, JournalSummary, Plan, Reached};
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
@@ -42,7 +42,8 @@ async fn probes_get_past_validation_and_all_that_was_created_is_deleted() {
         is_tested("GET /api/teams/{teamId}", "path:teamId") && !is_tested("GET /api/notes", "query:cursor")
     );
     assert_eq!(service.titles(), ["Groceries", "Films"]);
-    assert!(report.explains("/api/notes", "were deleted again."));
+    let journal = JournalSummary::of(&report.outcome.journal);
+    assert!(journal.removed > 10 && journal.remaining + journal.changed == 0, "{journal:?}");
 }
 
 #[tokio::test]
@@ -55,7 +56,7 @@ async fn what_the_scan_did_not_create_is_not_changed() {
     }
     assert_eq!(service.titles(), ["Groceries", "Films"]);
     assert!(!service.app.saw("/api/reindex") && report.explains("/api/reindex", "left alone"));
-    assert!(report.explains("/api/teams/{teamId}", "It could create none"));
+    assert!(report.explains("/api/teams/{teamId}", "it could create none"));
 }
 
 #[tokio::test]
@@ -129,7 +130,7 @@ async fn a_broken_operation_is_named_and_a_quota_on_one_does_not_stop_the_others
     let others: String = (0..9).map(|number| format!("  /fine{number}: {{get: {{}}}}\n")).collect();
     let text = format!(
         "swagger: '2.0'\nsecurityDefinitions: {{key: {{type: apiKey, in: header, name: X-Key}}}}\npaths:\n  /bad:\n    \
-         get: {{parameters: [$ref: '#/nowhere']}}\n  /jobs: {{post: {{}}}}\n{others}"
+         get: {{parameters: [$ref: '#/nowhere']}}\n  /jobs: {{post: {{parameters: [{{name: title, in: formData, type: string, required: true}}]}}}}\n{others}"
     );
     let report = scan(signed_in(described(plan(&app.url("/")), &text), json!({"token": "the-key"}))).await;
 

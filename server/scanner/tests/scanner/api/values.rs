@@ -50,6 +50,8 @@ fn a_body_is_written_in_its_media_type_and_never_with_an_examples_password() {
 
 #[test]
 fn operations_that_destroy_or_change_are_told_from_their_neighbours() {
+    let body =
+        json!({"content": {"application/json": {"schema": {"properties": {"text": {"type": "string"}}}}}});
     for (method, path, summary, treatment) in [
         ("post", "/orders", "Place an order", Treatment::Call),
         ("get", "/orders/deleted", "List deleted orders", Treatment::Call),
@@ -63,10 +65,15 @@ fn operations_that_destroy_or_change_are_told_from_their_neighbours() {
         ("get", "/database", "Creates the database anew", Treatment::LeaveAlone),
         ("post", "/auth/logout", "", Treatment::LeaveAlone),
         ("post", "/auth/password", "", Treatment::LeaveAlone),
+        ("post", "/users", "", Treatment::LeaveAlone),
+        ("post", "/boards/{id}/hooks", "", Treatment::LeaveAlone),
+        ("post", "/invoices/{id}/pay", "", Treatment::LeaveAlone),
+        ("post", "/reindex", "", Treatment::LeaveAlone),
+        ("get", "/agents/registration-token", "", Treatment::LeaveAlone),
         ("post", "/keys/rotate", "", Treatment::LeaveAlone),
     ] {
         assert_eq!(
-            preview(method, path, json!({"summary": summary})).treatment,
+            preview(method, path, json!({"summary": summary, "requestBody": body})).treatment,
             treatment,
             "{method} {path}"
         );

@@ -172,7 +172,9 @@ async fn a_parser_that_reads_files_for_entities_is_found_and_the_file_is_not_kep
         LazyLock::new(|| Regex::new(r#"<!ENTITY (\w+) SYSTEM ["']([^"']*)"#).unwrap());
     let report = tells_apart("xml-entities", "/", |visit, is_weak| {
         if visit.method != "POST" {
-            return html("<script>x.open('POST', '/stock'); x.send('<a><b>' + id + '</b></a>');</script>");
+            return html(
+                "<script>x.open('POST', '/stock/check'); x.send('<a><b>' + id + '</b></a>');</script>",
+            );
         }
         let mut text = visit.body.split("<b>").nth(1).unwrap_or_default().replace("</b></a>", "");
         for entity in ENTITY.captures_iter(&visit.body).filter(|_| is_weak) {

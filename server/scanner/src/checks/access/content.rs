@@ -1,0 +1,87 @@
+//! What a response says about whose its data is, and how private.
+
+use serde_json::Value as Json;
+
+use crate::model::{Response, words};
+
+const MAX_MEMBERS: usize = 2000;
+const SECRET: &[&str] =
+    &["secret", "password", "ssn", "iban", "cvv", "salary", "passport", "token", "apikey", "diagnosis"];
+const PERSONAL: &[&str] = &["email", "phone", "address", "birthday", "dob", "balance", "card"];
+const OWNERS: &[&str] = &["owner", "user", "author", "customer", "account", "tenant", "creator", "org"];
+/// Kinds of object that are seldom anyone's business but their owner's.
+const PRIVATE_KINDS: &[&str] = &[
+    "invoice",
+    "order",
+    "account",
+    "message",
+    "statement",
+    "receipt",
+    "payment",
+    "payslip",
+    "basket",
+    "cart",
+];
+
+/// The words of each member's name, with its value, at any depth. Empty members are left out.
+fn members(answer: &Json) -> Vec<(Vec<String>, &Json)> {
+    let (mut found, mut open) = (Vec::new(), vec![answer]);
+    while let Some(node) = open.pop().filter(|_| found.len() < MAX_MEMBERS) {
+        open.extend(node.as_array().into_iter().flatten().take(20));
+        for (name, member) in
+            node.as_object().into_iter().flatten().filter(|(_, it)| !it.is_null() && *it != "")
+        {
+            found.push((words(name), member));
+            open.push(member);
+        }
+    }
+    found
+}
+
+fn named(response: &Response, among: &[&str]) -> Option<String> {
+    let is_wanted =
+        |name: &[String]| name.iter().chain([&name.concat()]).any(|word| among.contains(&word.as_str()));
+    // A cursor is often called a token.
+    let is_paging = |name: &[String]| {
+        name.iter().any(|word| ["page", "next", "csrf", "continuation"].contains(&word.as_str()))
+    };
+    let answer = response.json();
+    let found = members(&answer)
+        .into_iter()
+        .find(|(name, value)| is_wanted(name) && !is_paging(name) && !value.is_boolean());
+    found.map(|(name, _)| name.join("_"))
+}
+
+/// The name of a member that holds a secret.
+pub(crate) fn secret_member(response: &Response) -> Option<String> {
+    named(response, SECRET)
+}
+
+pub(crate) fn is_personal(response: &Response) -> bool {
+    named(response, PERSONAL).is_some()
+}
+
+pub(crate) fn has_owner(response: &Response) -> bool {
+    named(response, OWNERS).is_some()
+}
+
+pub(crate) fn is_of_private_kind(response: &Response) -> bool {
+    words(response.url().path()).iter().any(|word| PRIVATE_KINDS.contains(&word.trim_end_matches('s')))
+}
+
+pub(super) fn says_it_is_shared(response: &Response) -> bool {
+    let is_open = |word: &str| ["public", "shared", "published"].contains(&word);
+    members(&response.json()).into_iter().any(|(name, value)| match value {
+        Json::Bool(true) => name.last().is_some_and(|word| is_open(word)),
+        Json::String(text) => {
+            name.iter().any(|it| ["visibility", "access", "scope"].contains(&it.as_str()))
+                && is_open(&text.to_lowercase())
+        }
+        _ => false,
+    })
+}
+
+/// Whether a JSON answer has this user's name as a value. A page has its visitor's name anyway.
+pub(crate) fn names(response: &Response, username: Option<&str>) -> bool {
+    username.is_some_and(|name| !response.is_html() && response.text.contains(&Json::from(name).to_string()))
+}

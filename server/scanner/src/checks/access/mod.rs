@@ -1,0 +1,10 @@
+//! The experiment that the checks of access share: one user's request, repeated as each other identity.
+
+pub(crate) mod content;
+mod entitlement;
+mod principal;
+mod replay;
+
+pub(crate) use entitlement::Entitlement;
+pub(crate) use principal::Principal;
+pub(crate) use replay::{Attempt, Replay};

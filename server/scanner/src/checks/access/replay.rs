@@ -1,0 +1,297 @@
+//! One user's request, repeated as each other identity, with the controls that say what the responses mean.
+
+use std::sync::Arc;
+
+use super::{Entitlement, Principal, entitlement, principal::OwnedRequest};
+use crate::{
+    checks::experiment::compare::{Words, differ, words},
+    client::{Draft, SendError, Session, Sign, Untested},
+    discovery::api::Provenance,
+    locked,
+    model::{
+        AccessOutcome, Endpoint, ExchangeRole, Identity, Request, Response, is_about_admins, marker,
+        own_word, reports_failure, words as words_of,
+    },
+};
+
+pub(crate) struct Replay<'a> {
+    pub owner: &'a Principal<'a>,
+    pub endpoint: &'a Endpoint,
+    pub object: Option<&'a Provenance>,
+    /// The owner's response. For a DELETE, the object as the owner reads it.
+    pub baseline: Arc<Response>,
+    pub anonymous: Attempt<'a>,
+    pub others: Vec<Attempt<'a>>,
+}
+
+pub(crate) struct Attempt<'a> {
+    /// `None` for an anonymous client.
+    pub principal: Option<&'a Principal<'a>>,
+    pub outcome: AccessOutcome,
+    pub response: Option<Arc<Response>>,
+    pub entitlement: Entitlement,
+    /// What shows an allowed request to be no accident: a response without the object, and a repeat or the effect.
+    control: Option<Arc<Response>>,
+    repeat: Option<Arc<Response>>,
+}
+
+/// Who repeats a request.
+#[derive(Clone, Copy)]
+pub(super) struct Requester<'a> {
+    pub principal: Option<&'a Principal<'a>>,
+    /// An anonymous client borrows the owner's, which then cleans up after it.
+    session: &'a Session,
+}
+
+impl Requester<'_> {
+    pub async fn send(self, request: Request) -> Result<Arc<Response>, SendError> {
+        self.session
+            .fetch(&request.by(if self.principal.is_some() { Identity::User } else { Identity::Anonymous }))
+            .await
+    }
+
+    async fn call(self, endpoint: &Endpoint) -> Result<Arc<Response>, SendError> {
+        self.send(endpoint.request(&[])).await
+    }
+}
+
+impl<'a> Replay<'a> {
+    /// `None` if the request no longer works for its owner.
+    pub async fn of(
+        owner: &'a Principal<'a>,
+        owned: &'a OwnedRequest,
+        principals: &'a [Principal<'a>],
+    ) -> Option<Self> {
+        let (endpoint, own) = (&owned.endpoint, Requester { principal: Some(owner), session: owner.session });
+        let baseline = match endpoint.method() {
+            "DELETE" => own.send(reading(endpoint)).await,
+            _ => own.call(endpoint).await,
+        };
+        let baseline =
+            baseline.ok().filter(|response| response.status.is_success() && !response.is_script())?;
+        let trial = Trial { owner, owned, baseline: &baseline };
+        let anonymous = trial.attempt(Requester { principal: None, ..own }).await;
+        let mut others = Vec::<Attempt<'_>>::new();
+        for principal in principals.iter().filter(|principal| !std::ptr::eq(*principal, owner)) {
+            let is_gone =
+                endpoint.method() == "DELETE" && others.iter().chain([&anonymous]).any(Attempt::is_allowed);
+            others.push(match principal.is_signed_in || anonymous.is_allowed() {
+                true if !is_gone => {
+                    trial.attempt(Requester { principal: Some(principal), session: principal.session }).await
+                }
+                _ => Attempt::untested(Some(principal)),
+            });
+        }
+        Some(Self { owner, endpoint, object: owned.object.as_ref(), baseline, anonymous, others })
+    }
+
+    pub fn writes(&self) -> bool {
+        writes(self.endpoint)
+    }
+
+    /// Whether an address is that of another object of the same kind.
+    pub fn is_sibling(&self, url: &url::Url) -> bool {
+        crate::model::shape::label("GET", url) == self.endpoint.label()
+    }
+
+    /// By its description, or by a path that starts as `/admin` or `/api/v1/admin` do.
+    pub fn is_for_admins(&self) -> bool {
+        let fixed = locked(&self.owner.session.client.scope).fixed_segments(&self.endpoint.url);
+        let is_prefix = |part: &&str| matches!(words_of(part).concat().as_str(), "api" | "rest" | "v");
+        let first = self.endpoint.url.path().split('/').skip(1 + fixed).find(|part| !is_prefix(part));
+        let by_path = first.is_some_and(|part| words_of(part).len() <= 2 && is_about_admins(part));
+        self.endpoint.operation.as_ref().map_or(by_path, |operation| operation.guard.is_for_admins)
+    }
+
+    /// Adds the exchanges, without the data that they carried.
+    pub fn prove(&self, attempt: &Attempt<'_>, mut draft: Draft) -> Draft {
+        let steps = [
+            (ExchangeRole::Baseline, Some(&self.baseline).filter(|_| self.endpoint.method() != "DELETE")),
+            (ExchangeRole::Probe, attempt.response.as_ref()),
+            (
+                ExchangeRole::Control,
+                attempt.control.as_ref().or(self
+                    .anonymous
+                    .response
+                    .as_ref()
+                    .filter(|_| attempt.principal.is_some())),
+            ),
+            (ExchangeRole::Repeat, attempt.repeat.as_ref()),
+        ];
+        for (role, response) in steps.into_iter().filter_map(|(role, response)| Some((role, response?))) {
+            let word = own_word(&response.text).unwrap_or_default();
+            let shown = if word.is_empty() { String::new() } else { format!("…{word}…") };
+            draft = draft.step(role, &Arc::new(response.showing(shown))).highlight(word);
+        }
+        draft
+    }
+}
+
+impl<'a> Attempt<'a> {
+    fn untested(principal: Option<&'a Principal<'a>>) -> Self {
+        Self {
+            principal,
+            outcome: AccessOutcome::NotTested,
+            response: None,
+            entitlement: Entitlement::Unknown,
+            control: None,
+            repeat: None,
+        }
+    }
+
+    pub fn is_allowed(&self) -> bool {
+        self.outcome == AccessOutcome::Allowed
+    }
+
+    pub fn name(&self) -> &str {
+        self.principal.map_or("nobody", |principal| &principal.name)
+    }
+
+    /// No finding, or why that cannot be said.
+    pub fn without_finding<T>(&self) -> Result<Option<T>, Untested> {
+        match (self.outcome, &self.response) {
+            (AccessOutcome::NotTested, Some(response)) if response.status == 500 => {
+                Err(Untested::Skipped(format!("It answered {} with {}.", self.name(), response.status)))
+            }
+            (AccessOutcome::NotTested, _) => {
+                Err(Untested::Failed(format!("It could not be tried as {}.", self.name())))
+            }
+            _ => Ok(None),
+        }
+    }
+}
+
+fn writes(endpoint: &Endpoint) -> bool {
+    endpoint.operation.as_ref().is_some_and(|operation| operation.writes)
+}
+
+/// The GET of the object that a request changes.
+fn reading(endpoint: &Endpoint) -> Request {
+    endpoint.request(&[]).into_get()
+}
+
+struct Trial<'t, 'a> {
+    owner: &'a Principal<'a>,
+    owned: &'a OwnedRequest,
+    baseline: &'t Arc<Response>,
+}
+
+impl<'a> Trial<'_, 'a> {
+    async fn attempt(&self, requester: Requester<'a>) -> Attempt<'a> {
+        let mut attempt = Attempt::untested(requester.principal);
+        attempt.outcome = self.outcome(requester, &mut attempt).await.unwrap_or(AccessOutcome::NotTested);
+        attempt
+    }
+
+    async fn outcome(
+        &self,
+        requester: Requester<'a>,
+        attempt: &mut Attempt<'a>,
+    ) -> Result<AccessOutcome, SendError> {
+        let (endpoint, baseline) = (&self.owned.endpoint, self.baseline);
+        // Once the object is deleted, no list has it.
+        if endpoint.method() == "DELETE" {
+            attempt.entitlement = entitlement::of(self.owner, self.owned, baseline, requester).await;
+        }
+        let response = attempt.response.insert(requester.call(endpoint).await?).clone();
+        let is_refused = !response.status.is_success()
+            || (requester.session.sign(&response) == Some(Sign::Challenge)
+                && requester.session.sign(baseline).is_none())
+            || (reports_failure(&response.json()) && !reports_failure(&baseline.json()));
+        let is_same = match response.status.as_u16() {
+            429 | 500.. => return Ok(AccessOutcome::NotTested),
+            _ if is_refused => return Ok(AccessOutcome::Denied),
+            _ if !writes(endpoint) => self.reads_the_same(requester, &response, attempt).await?,
+            _ if endpoint.method() == "POST" => true,
+            _ => self.took_effect(&response, attempt).await?,
+        };
+        if is_same && endpoint.method() != "DELETE" {
+            let shown = attempt.repeat.as_ref().filter(|_| writes(endpoint)).unwrap_or(baseline);
+            attempt.entitlement = entitlement::of(self.owner, self.owned, shown, requester).await;
+        }
+        Ok(if is_same { AccessOutcome::Allowed } else { AccessOutcome::Different })
+    }
+
+    /// Whether the response twice holds what sets the owner's apart from one that is not about this object.
+    async fn reads_the_same(
+        &self,
+        requester: Requester<'a>,
+        response: &Arc<Response>,
+        attempt: &mut Attempt<'a>,
+    ) -> Result<bool, SendError> {
+        let endpoint = &self.owned.endpoint;
+        let mut telling = words(self.baseline);
+        if response.text != self.baseline.text {
+            // A refusal within the site's layout would otherwise be most of the page.
+            telling.retain(|word| !(response.is_html() && self.owner.layout.contains(word)));
+            let again = words(&*self.owner.session.fetch(&endpoint.request(&[])).await?);
+            telling.retain(|word| again.contains(word));
+        }
+        let control = attempt.control.insert(requester.send(self.control(requester)).await?);
+        let (usual, id) = (words(control), self.owned.object.as_ref().map(|object| object.id.as_str()));
+        // A page greets its visitor, and a refusal repeats the id.
+        let owner: Vec<_> = crate::checks::experiment::compare::split(
+            self.owner.username.filter(|_| response.is_html()).unwrap_or_default(),
+        )
+        .collect();
+        telling.retain(|word| {
+            !usual.contains(word)
+                && !word.contains([' ', '×'])
+                && Some(word.as_str()) != id
+                && !owner.contains(&word.as_str())
+        });
+        let holds = |found: Words| {
+            !telling.is_empty() && telling.intersection(&found).count() * 10 >= telling.len() * 9
+        };
+        if self.owned.object.is_none() && response.text == self.baseline.text && telling.is_empty() {
+            attempt.control = None;
+            return Ok(false);
+        }
+        Ok(holds(words(response)) && holds(words(attempt.repeat.insert(requester.call(endpoint).await?))))
+    }
+
+    /// The asker's own object of this kind, or else one that does not exist.
+    fn control(&self, requester: Requester<'a>) -> Request {
+        let OwnedRequest { endpoint, object } = self.owned;
+        let is_own = |it: &&OwnedRequest| {
+            it.endpoint.label() == endpoint.label()
+                && it.object.as_ref().map(|it| &it.id) != object.as_ref().map(|it| &it.id)
+        };
+        if let Some(own) = requester.principal.and_then(|principal| principal.owned.iter().find(is_own)) {
+            return own.endpoint.request(&[]);
+        }
+        let mut request = endpoint.request(&[]);
+        let written = object.as_ref().and_then(|it| request.url.as_str().rsplit_once(it.id.as_str()));
+        let made_up = match written
+            .filter(|(before, _)| before.len() > request.url.origin().ascii_serialization().len())
+        {
+            Some((before, after)) => format!("{before}987654321{after}").parse(),
+            None => locked(&requester.session.client.scope).root(&request.url).join(&marker()),
+        };
+        request.url = made_up.unwrap_or(request.url);
+        request
+    }
+
+    /// Whether the owner finds the object changed or gone.
+    async fn took_effect(&self, response: &Response, attempt: &mut Attempt<'a>) -> Result<bool, SendError> {
+        let after = self.owner.session.fetch(&reading(&self.owned.endpoint)).await?;
+        let body = response.request.body_text();
+        let sent = own_word(&body);
+        let took_effect = match (response.request.method.as_str(), sent) {
+            ("DELETE", _) => after.is_missing() || differ(&words(self.baseline), &words(&after), ""),
+            (_, Some(word)) if after.status.is_success() => {
+                after.text.contains(word) || !self.shows_changes()
+            }
+            _ => true,
+        };
+        attempt.repeat = Some(after);
+        Ok(took_effect)
+    }
+
+    /// Whether the owner's own change could be seen in its response, so that another's would be too.
+    fn shows_changes(&self) -> bool {
+        let body = self.baseline.request.body_text();
+        let sent = own_word(&body);
+        self.baseline.text.is_empty() || sent.is_some_and(|word| self.baseline.text.contains(word))
+    }
+}

@@ -1,0 +1,165 @@
+//! An endpoint's ordinary request, and what its response says about whether probes reach the application.
+
+use std::{collections::HashMap, sync::Arc};
+
+use crate::{
+    client::{SendError, Session, Sign, Untested},
+    model::{Endpoint, Extras, Input, Place, Request, Response, Truncation, Value},
+};
+
+/// What a short page says where the status should have said it.
+const REFUSALS: &[&str] = &[
+    "too many requests",
+    "rate limit exceeded",
+    "invalid csrf",
+    "csrf token mismatch",
+    "csrf check failed",
+    "form expired",
+    "form has expired",
+];
+const MAX_REFUSAL_LENGTH: usize = 2000;
+
+/// Sends an endpoint's request, with fresh tokens if it is a form that has some.
+pub(crate) async fn submit(
+    session: &Session,
+    endpoint: &Endpoint,
+    changes: &[(&Input, Value<'_>)],
+) -> Result<Arc<Response>, SendError> {
+    let _among_others = session.client.exclusive.read().await;
+    submit_alone(session, endpoint, changes, false).await
+}
+
+/// As [`submit`], for a caller who holds the client's exclusive lock.
+pub(super) async fn submit_alone(
+    session: &Session,
+    endpoint: &Endpoint,
+    changes: &[(&Input, Value<'_>)],
+    asks_for_delay: bool,
+) -> Result<Arc<Response>, SendError> {
+    let Some(page) = endpoint.page.as_ref().filter(|_| !endpoint.tokens.is_empty()) else {
+        return session.fetch(&Request { asks_for_delay, ..endpoint.request(changes) }).await;
+    };
+
+    let place = if endpoint.body.fields().is_some() { Place::Form } else { Place::Query };
+    let mut is_second_try = false;
+    loop {
+        let page = session.fetch(&Request::read(page.clone()).by(endpoint.identity())).await?;
+        let logins = session.logins().await;
+        let own = page.page().form_like(&endpoint.url, &endpoint.fields());
+        let forms: Vec<_> = own.into_iter().chain(&page.page().forms).collect();
+        let unprobed =
+            endpoint.tokens.iter().filter(|name| changes.iter().all(|(input, _)| input.name != **name));
+        let fresh = unprobed.filter_map(|name| forms.iter().find_map(|form| form.field(name)));
+        let fresh: Vec<_> =
+            fresh.map(|field| (Input::new(place, &field.name, String::new()), &field.value)).collect();
+        let tokens = fresh.iter().map(|(input, value)| (input, Value::Text(value)));
+        let request = endpoint.request(&changes.iter().copied().chain(tokens).collect::<Vec<_>>());
+        let response = session.fetch(&Request { asks_for_delay, ..request }).await?;
+        // A new login in between has made the token stale.
+        if session.logins().await == logins || std::mem::replace(&mut is_second_try, true) {
+            return Ok(response);
+        }
+    }
+}
+
+/// The endpoint's ordinary response, or why its inputs cannot be tested.
+pub(crate) async fn baseline(session: &Session, endpoint: &Endpoint) -> Result<Arc<Response>, Untested> {
+    judge_baseline(session, endpoint, submit(session, endpoint, &[]).await?).await
+}
+
+/// As [`baseline`], for a harmless request that has been sent already.
+pub(crate) async fn judge_baseline(
+    session: &Session,
+    endpoint: &Endpoint,
+    first: Arc<Response>,
+) -> Result<Arc<Response>, Untested> {
+    Untested::unless_available(&first)?;
+    endpoint.status.map_or(Ok(()), |crawled| unless_changed(crawled, &first))?;
+    let response = session.follow_redirects(first).await?;
+    let handled = response.handled();
+    Untested::unless_available(handled)?;
+    let (status, is_form) = (handled.status, endpoint.page.is_some());
+    let is_sent_to_login = handled.redirect().is_some() && session.sign(handled) == Some(Sign::Challenge);
+    match status.as_u16() {
+        _ if response.cut == Some(Truncation::Time) => {
+            Err(Untested::Skipped("Its answer does not end.".into()))
+        }
+        // A login form is supposed to refuse a made-up user.
+        401 | 403 if endpoint.is_login => Ok(response),
+        403 | 419 => Err(Untested::Failed(format!("The ordinary request was refused with {status}."))),
+        401 if !is_form => Err(Untested::Failed(format!("The ordinary request was refused with {status}."))),
+        401 | 405 | 501 => {
+            Err(Untested::Skipped(format!("The ordinary request was answered with {status}.")))
+        }
+        _ if is_sent_to_login && !endpoint.is_login && session.plan.auth.is_none() => {
+            Err(Untested::Skipped("It leads to a login page, and the scan has no credentials.".into()))
+        }
+        _ => Ok(response),
+    }
+}
+
+/// Fails if a request that used to be answered with the status `before` is now turned away.
+pub(super) fn unless_changed(before: u16, now: &Response) -> Result<(), Untested> {
+    let is_turned_away = match now.status.as_u16() {
+        // A form may well redirect, or object to, what it is sent for the second time.
+        300..=400 | 409 | 422 if now.request.body.is_some() => false,
+        300..=399 => before < 300,
+        status => status >= 400 && before < 400,
+    };
+    if !is_turned_away {
+        return Ok(());
+    }
+    Err(Untested::Failed(format!(
+        "The ordinary request was answered with {before} at first and with {} later: the target went down, or \
+         the scan lost its access.",
+        now.status
+    )))
+}
+
+/// Fails unless one of the responses to harmless values shows that the application took the request.
+pub(super) fn unless_accepted(endpoint: &Endpoint, answers: [&Response; 2]) -> Result<(), Untested> {
+    let is_accepted = |response: &&Response| match response.handled().status.as_u16() {
+        307 | 308 => !endpoint.is_posted(),
+        404 => endpoint.is_made_up,
+        // A login form is supposed to refuse a made-up user.
+        400 | 401 | 403 | 422 => endpoint.is_login,
+        status => status < 400,
+    };
+    if let Some(phrase) = answers.iter().find_map(|response| refusal_in(response)) {
+        return Err(Untested::Failed(format!("A harmless request was answered with \"{phrase}\".")));
+    }
+    if answers.iter().any(is_accepted) {
+        return Ok(());
+    }
+    let status = answers[0].handled().status;
+    let is_optional = endpoint.operation.is_some() && !endpoint.is_first_of_shape;
+    let with = if is_optional { " with this input" } else { "" };
+    let reason =
+        format!("It never accepted a request{with} ({status}), so probes may not have reached its code.");
+    // Pages that were already broken in the crawl have been weighed there.
+    let is_new_fault = status.is_server_error() && endpoint.status.is_none();
+    Err(if is_new_fault { Untested::Failed(reason) } else { Untested::Skipped(reason) })
+}
+
+fn refusal_in(response: &Response) -> Option<&'static str> {
+    let text = (response.text.len() <= MAX_REFUSAL_LENGTH).then(|| response.text.to_ascii_lowercase())?;
+    REFUSALS.iter().copied().find(|phrase| text.contains(phrase))
+}
+
+/// Gives the calls that were read in scripts the anti-forgery token that their page keeps in a `meta` element.
+pub(crate) async fn add_page_tokens(session: &Session, endpoints: &mut [Endpoint]) {
+    let mut tokens = HashMap::new();
+    for endpoint in
+        endpoints.iter_mut().filter(|it| it.is_posted() && !it.is_html && !it.is_login && it.extras.is_none())
+    {
+        let Some(page) = endpoint.page.clone() else { continue };
+        if !tokens.contains_key(&page) {
+            let response = session.fetch(&Request::read(page.clone())).await;
+            tokens.insert(page.clone(), response.ok().and_then(|response| response.page().token.clone()));
+        }
+        if let Some(token) = &tokens[&page] {
+            let headers = ["X-CSRF-Token", "X-CSRFToken"].map(|name| (name.to_owned(), token.clone())).into();
+            endpoint.extras = Some(Box::new(Extras { method: "POST".into(), headers, ..Extras::default() }));
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! Compares answers by their words, because pages change by themselves and so can never be compared whole.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::model::Response;
+
+/// Joins a word to how often it occurs. A row that matched may hold only words that the page has anyway.
+pub(super) const TIMES: char = '×';
+/// What is left of punctuation once it has been escaped.
+const ESCAPES: &[&str] = &[
+    "22", "27", "34", "39", "034", "039", "x22", "x27", "amp", "apos", "gt", "lt", "quot", "u0022", "u0027",
+];
+
+pub(crate) type Words = HashSet<String>;
+
+pub(crate) fn split(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
+}
+
+/// The words of a response, with its status and the place that it redirects to.
+pub(crate) fn words(response: &Response) -> Words {
+    let mut counts = HashMap::<&str, usize>::new();
+    split(&response.text).for_each(|word| *counts.entry(word).or_default() += 1);
+    let repeated =
+        counts.iter().filter(|(_, count)| **count > 1).map(|(word, count)| format!("{word}{TIMES}{count}"));
+    let mut words: Words = counts.keys().map(|word| word.to_string()).chain(repeated).collect();
+    words.insert(format!("HTTP/1.1 {}", response.status));
+    words.extend(response.redirect().map(|next| format!("location {}", next.path())));
+    words
+}
+
+pub(super) fn bare(word: &str) -> &str {
+    word.split(TIMES).next().unwrap_or(word)
+}
+
+/// The words of one response that another lacks, less tokens and echoes of what was `sent`.
+///
+/// This only decides which probes are worth sending. No finding rests on it.
+pub(super) fn news<'a>(
+    these: &'a Words,
+    those: &'a Words,
+    sent: &'a str,
+) -> impl Iterator<Item = &'a String> {
+    let is_echo = move |word: &str| {
+        // In a link, a word follows the two digits of an escaped character.
+        let after_escape = word.trim_start_matches(|c: char| c.is_ascii_digit());
+        split(sent).any(|own| {
+            own == word || (own.len() > 2 && [word.get(2..), Some(after_escape)].contains(&Some(own)))
+        })
+    };
+    let is_token =
+        |word: &str| word.len() >= 8 && word.bytes().any(|b| b.is_ascii_digit()) && !word.contains(' ');
+    these
+        .difference(those)
+        .filter(move |word| !(is_echo(bare(word)) || ESCAPES.contains(&bare(word)) || is_token(bare(word))))
+}
+
+pub(crate) fn differ(these: &Words, those: &Words, sent: &str) -> bool {
+    news(these, those, sent).chain(news(those, these, sent)).next().is_some()
+}
+
+fn is_figure(word: &str) -> bool {
+    word.starts_with(|c: char| c.is_ascii_digit())
+}
+
+pub(super) fn without_figures(words: &Words) -> Words {
+    words.iter().filter(|word| !is_figure(word)).cloned().collect()
+}
+
+pub(super) fn differ_only_in_figures(these: &Words, those: &Words, sent: &str) -> bool {
+    let mut changed = news(these, those, sent).chain(news(those, these, sent)).peekable();
+    changed.peek().is_some() && changed.all(|word| is_figure(word))
+}

@@ -1,0 +1,200 @@
+//! Shows that an interpreter reads an input, by sending two kinds of value that only it could tell apart.
+//!
+//! It looks for words that every response to one kind has and none to the other, over enough trials that chance cannot
+//! keep that up. Both kinds are made of the same words and signs, so a filter or an echo treats them alike.
+
+use std::sync::Arc;
+
+use rand::RngExt;
+
+use super::{
+    Experiment,
+    compare::{TIMES, Words, bare, news, split, words},
+};
+use crate::{
+    client::{Draft, Untested},
+    model::{
+        ExchangeRole::{Baseline, Control, Probe, Repeat},
+        Response, Value,
+    },
+};
+
+/// A word that comes and goes at random survives this many trials once in sixteen million times.
+pub(crate) const TRIALS: u32 = 24;
+
+const ERROR_WORDS: &[&str] = &["error", "invalid", "exception", "unsupported", "unknown"];
+
+/// What the two kinds of value differ in.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Difference {
+    /// A condition is true, which leaves the response as it was, or false.
+    Truth,
+    /// The syntax is valid or not, in a place where the marker alone broke it.
+    Syntax,
+    /// The syntax is valid or not, in a place where it took a quote to break it.
+    QuotedSyntax,
+}
+
+/// One value of either kind.
+pub(crate) struct Trial {
+    pub operator: Option<&'static str>,
+    pub text: String,
+}
+
+pub(crate) struct Contrast {
+    baseline: Arc<Response>,
+    probes: [Arc<Response>; 2],
+    control: Arc<Response>,
+    shown: String,
+    hidden: String,
+}
+
+impl Contrast {
+    pub fn prove(&self, draft: Draft) -> Draft {
+        let [probe, repeat] = &self.probes;
+        let draft =
+            draft.comparison().step(Baseline, &self.baseline).step(Probe, probe).highlight(&self.shown);
+        draft.step(Control, &self.control).highlight(&self.hidden).step(Repeat, repeat).highlight(&self.shown)
+    }
+}
+
+/// The responses to one kind of value.
+#[derive(Default)]
+struct Side {
+    /// The first and the latest, as evidence.
+    responses: Vec<Arc<Response>>,
+    always: Words,
+    ever: Words,
+}
+
+impl Side {
+    fn add(&mut self, response: Arc<Response>, words: Words) {
+        if self.responses.is_empty() {
+            self.always.clone_from(&words);
+        }
+        self.always.retain(|word| words.contains(word));
+        self.ever.extend(words);
+        self.responses.truncate(1);
+        self.responses.push(response);
+    }
+
+    /// The words that this side always has and the other never.
+    fn only<'a>(&'a self, other: &'a Self) -> Vec<&'a String> {
+        self.always.difference(&other.ever).collect()
+    }
+}
+
+/// Fills `{A}` and `{B}` in with fresh numbers, which are equal or not.
+fn filled(template: &str, are_equal: bool) -> String {
+    let a: u32 = rand::rng().random_range(1000..9000);
+    let b = if are_equal { a } else { a + rand::rng().random_range(1..1000) };
+    template.replace("{A}", &a.to_string()).replace("{B}", &b.to_string())
+}
+
+impl Experiment<'_> {
+    /// Adds a condition to the value, which is true where `{A}` equals `{B}`.
+    pub async fn by_condition(&self, condition: &str) -> Result<Option<Contrast>, Untested> {
+        self.contrast(Difference::Truth, |is_true| self.extended(&filled(condition, is_true))).await
+    }
+
+    /// Adds one of two pieces of syntax to the value, in which `{A}` and `{B}` become different numbers.
+    pub async fn by_syntax(
+        &self,
+        difference: Difference,
+        [valid, invalid]: [&str; 2],
+    ) -> Result<Option<Contrast>, Untested> {
+        self.contrast(difference, |is_valid| {
+            self.extended(&filled(if is_valid { valid } else { invalid }, false))
+        })
+        .await
+    }
+
+    fn extended(&self, added: &str) -> Trial {
+        Trial { operator: None, text: format!("{}{added}", self.original) }
+    }
+
+    /// `make` gives a fresh value of the good kind, or of the other.
+    pub async fn contrast(
+        &self,
+        difference: Difference,
+        make: impl Fn(bool) -> Trial,
+    ) -> Result<Option<Contrast>, Untested> {
+        let (baseline, marked) = self.ordinary_words();
+        let ordinary: &[&Words] =
+            if difference == Difference::QuotedSyntax { &[baseline, marked] } else { &[baseline] };
+        let is_usual = |word: &&&String| ordinary.iter().any(|words| words.contains(**word));
+        let is_unusual = |word: &&&String| ordinary.iter().any(|words| !words.contains(**word));
+        let (mut good, mut bad) = (Side::default(), Side::default());
+        let mut sent = Words::new();
+        for number in 0..TRIALS {
+            // The Thue–Morse order has no period, so servers that take turns cannot imitate it.
+            let is_good = number.count_ones() % 2 == 0;
+            let Trial { operator, text } = make(is_good);
+            let response = self
+                .send_value(operator.map_or(Value::Text(&text), |operator| Value::Operator(operator, &text)))
+                .await?;
+            let seen = words(&response);
+            let has_usual_status =
+                ordinary.iter().any(|words| words.contains(&format!("HTTP/1.1 {}", response.status)));
+            if is_good
+                && (!has_usual_status
+                    || (number == 0 && !self.is_promising(difference, &seen, &text).await?))
+            {
+                return Ok(None);
+            }
+            let added = split(&text).filter(|word| split(&self.original).all(|own| own != *word));
+            sent.extend(added.chain(operator.into_iter().flat_map(split)).map(String::from));
+            if is_good { &mut good } else { &mut bad }.add(response, seen);
+            for side in [&mut good, &mut bad] {
+                side.always.retain(|word| !sent.contains(bare(word)));
+            }
+            let can_still_differ = good.only(&bad).iter().any(|it| is_usual(&it))
+                || bad.only(&good).iter().any(|it| is_unusual(&it));
+            if number > 0 && !can_still_differ {
+                return Ok(None);
+            }
+        }
+        // Another language's parser may only object to the two kinds in different words.
+        let objects = |word: &String| {
+            ERROR_WORDS.contains(&word.to_lowercase().as_str())
+                && ordinary.iter().all(|it| !it.contains(word))
+        };
+        if good.always.iter().any(objects) {
+            return Ok(None);
+        }
+        // A filter that answers every tautology with its own page also tells the kinds apart, but that page is not
+        // the ordinary one.
+        let (shown, hidden) = (good.only(&bad), bad.only(&good));
+        let agreeing = shown.iter().filter(is_usual).count() + hidden.iter().filter(is_unusual).count();
+        let longest = |words: &[&String]| {
+            let word = words.iter().max_by_key(|word| (!word.contains(TIMES), word.len(), **word));
+            word.map(|word| bare(word).to_owned()).unwrap_or_default()
+        };
+        Ok(match (good.responses.as_slice(), bad.responses.as_slice()) {
+            ([probe, repeat], [control, _]) if agreeing * 10 >= (shown.len() + hidden.len()) * 9 => {
+                Some(Contrast {
+                    baseline: self.baseline.clone(),
+                    probes: [probe.clone(), repeat.clone()],
+                    control: control.clone(),
+                    shown: longest(&shown),
+                    hidden: longest(&hidden),
+                })
+            }
+            _ => None,
+        })
+    }
+
+    /// Whether the first good value brought back anything that the marker or the quote had taken away.
+    async fn is_promising(&self, difference: Difference, seen: &Words, text: &str) -> Result<bool, Untested> {
+        let (baseline, marked) = self.ordinary_words();
+        let sent = format!("{} {}", if self.is_echoed() { text } else { "" }, self.own_words());
+        Ok(match difference {
+            Difference::QuotedSyntax => self.tells_apart(seen, &words(&*self.quoted().await?), &sent),
+            _ if !self.reacts() => true,
+            _ => {
+                news(baseline, marked, &sent).any(|lost| seen.contains(lost))
+                    || news(marked, baseline, &sent).any(|new| !seen.contains(new))
+            }
+        })
+    }
+}

@@ -1,0 +1,317 @@
+//! The bench on which a check tests one input: a baseline, a look with a marker, and a way to send values.
+
+mod baseline;
+pub(crate) mod breakout;
+mod callback;
+pub(crate) mod compare;
+pub(crate) mod contrast;
+mod firewall;
+pub(crate) mod landing;
+mod only_reads;
+mod screen;
+pub(crate) mod script;
+mod timing;
+
+use std::sync::{
+    Arc, Mutex, OnceLock,
+    atomic::{AtomicBool, Ordering::Relaxed},
+};
+
+pub(crate) use baseline::{add_page_tokens, baseline, judge_baseline, submit};
+pub(crate) use only_reads::{PathSafety, is_not_found};
+pub(crate) use screen::{Screened, screen};
+use tokio::sync::OnceCell;
+use url::Url;
+
+use self::{
+    baseline::{unless_accepted, unless_changed},
+    compare::{Words, differ, differ_only_in_figures, without_figures, words},
+    only_reads::leaves_folder,
+};
+use super::{Check, Examined, Trait};
+use crate::{
+    client::{Session, Untested},
+    locked,
+    model::{Endpoint, Input, Place, Request, Response, Truncation, Value, marker},
+};
+
+pub(crate) struct Experiment<'a> {
+    pub(super) session: &'a Session,
+    pub endpoint: &'a Endpoint,
+    pub input: &'a Input,
+    /// The value that the application expects.
+    pub original: String,
+    pub baseline: Arc<Response>,
+    pub marker: String,
+    /// The response to the original value followed by the marker: harmless, but unknown to the application.
+    pub marked: Arc<Response>,
+    /// The response to the original value with both kinds of quote, which several checks go by.
+    quoted: OnceCell<Result<Arc<Response>, Untested>>,
+    ordinary_words: OnceLock<(Words, Words)>,
+    /// The page prints a figure that changes on every load, such as the time that it took.
+    has_changing_figures: bool,
+    /// The ids of the checks that have had a finding here.
+    findings: Mutex<Vec<&'static str>>,
+    /// Redirects are not followed where the input is their destination: that page is another endpoint.
+    follows: bool,
+    /// Whether the latest response was one that a dead target might give.
+    ended_badly: AtomicBool,
+    /// Whether a probe of the current check broke a page that takes harmless values.
+    broke_it: AtomicBool,
+    /// Whether the input has shown that it does not name a file that is written.
+    takes_paths: AtomicBool,
+}
+
+impl<'a> Experiment<'a> {
+    pub async fn prepare(
+        session: &'a Session,
+        endpoint: &'a Endpoint,
+        input: &'a Input,
+        baseline: Arc<Response>,
+    ) -> Result<Self, Untested> {
+        let original = match (input.place, input.name.as_str()) {
+            _ if endpoint.value(input).is_some() => endpoint.value(input),
+            (Place::Header, "User-Agent") => Some(session.client.user_agent.clone()),
+            (Place::Header, "Referer") => Some(endpoint.url.to_string()),
+            (Place::Header, _) => Some("192.0.2.1".into()),
+            (Place::Cookie, name) => session
+                .client
+                .cookies(&endpoint.url)
+                .into_iter()
+                .find(|(at, _)| at == name)
+                .map(|(_, value)| value),
+            _ => None,
+        };
+        let (original, marker) = (original.unwrap_or_else(|| "1".into()), marker());
+        let value = format!("{original}{marker}");
+        let first = submit(session, endpoint, &[(input, Value::Text(&value))]).await?;
+        let follows = !first.header("location").is_some_and(|to| to.starts_with(&value));
+        let ended_badly = unless_changed(baseline.first().status.as_u16(), &first).is_err().into();
+        let (baseline, marked) = if follows {
+            (baseline, session.follow_redirects(first).await?)
+        } else {
+            (baseline.first().clone(), first)
+        };
+        Untested::unless_available(&marked)?;
+        let mut experiment = Self {
+            original,
+            follows,
+            ended_badly,
+            ..Self::of(session, endpoint, input, baseline, marker, marked)
+        };
+        experiment.has_changing_figures = experiment.figures_change().await?;
+        Ok(experiment)
+    }
+
+    /// An experiment whose marker has been sent already.
+    pub fn of(
+        session: &'a Session,
+        endpoint: &'a Endpoint,
+        input: &'a Input,
+        baseline: Arc<Response>,
+        marker: String,
+        marked: Arc<Response>,
+    ) -> Self {
+        Self {
+            session,
+            endpoint,
+            input,
+            original: endpoint.value(input).unwrap_or_default(),
+            baseline,
+            marker,
+            marked,
+            quoted: OnceCell::new(),
+            ordinary_words: OnceLock::new(),
+            has_changing_figures: false,
+            findings: Mutex::default(),
+            follows: true,
+            ended_badly: false.into(),
+            broke_it: false.into(),
+            takes_paths: (!endpoint.writes()).into(),
+        }
+    }
+
+    /// The same experiment, with its probes sent through another request that the application takes alike.
+    pub fn through<'b>(&'b self, endpoint: &'b Endpoint, input: &'b Input) -> Experiment<'b> {
+        let same = Experiment::of(
+            self.session,
+            endpoint,
+            input,
+            self.baseline.clone(),
+            self.marker.clone(),
+            self.marked.clone(),
+        );
+        Experiment { follows: self.follows, ..same }
+    }
+
+    /// One more request settles it, where a figure alone would draw all the probes for an input that matters.
+    async fn figures_change(&self) -> Result<bool, Untested> {
+        let (baseline, marked) = self.ordinary_words();
+        if self.is_full()
+            || self.endpoint.is_posted()
+            || !differ_only_in_figures(baseline, marked, &self.own_words())
+        {
+            return Ok(false);
+        }
+        let again = self.session.follow_redirects(submit(self.session, self.endpoint, &[]).await?).await?;
+        Ok(differ_only_in_figures(baseline, &words(&again), ""))
+    }
+
+    /// Whether two responses differ in more than what was `sent`, and than what changes by itself.
+    pub(super) fn tells_apart(&self, these: &Words, those: &Words, sent: &str) -> bool {
+        match self.has_changing_figures {
+            true => differ(&without_figures(these), &without_figures(those), sent),
+            false => differ(these, those, sent),
+        }
+    }
+
+    /// The look of the check that has just run. An error in answer to a probe may be the vulnerability, better hidden.
+    pub fn examined(&self, check: &Check) -> Examined {
+        let page = self.endpoint.page_seen();
+        let answer = (self.baseline.first().status, self.session.sign(&self.baseline).is_some());
+        // Without the echo, a repaired page cannot be told from a notice that stands in its place.
+        let echoes = check.has(Trait::FollowsEcho) && (self.is_echoed() || self.input.shown_at.is_some());
+        let seen = format!("{} {page} {} {answer:?} {echoes}", self.endpoint.method(), self.input.label());
+        let is_sound = !self.broke_it.swap(false, Relaxed);
+        // Nor can a page that no longer depends on the input.
+        let (baseline, marked) = (&self.baseline, &self.marked);
+        match (baseline.status, baseline.first().redirect(), &baseline.text)
+            == (marked.status, marked.first().redirect(), &marked.text)
+        {
+            true => Examined { seen, implied: None, is_sound },
+            false => Examined { seen: format!("{seen} reacts"), implied: Some(seen), is_sound },
+        }
+    }
+
+    /// Fails if probes that found nothing prove nothing, because the application did not take them.
+    pub async fn confirm_reached(&self) -> Result<(), Untested> {
+        unless_accepted(self.endpoint, [&self.baseline, &self.marked])?;
+        if !self.ended_badly.load(Relaxed) {
+            return Ok(());
+        }
+        let again = submit(self.session, self.endpoint, &[]).await?;
+        unless_changed(self.baseline.first().status.as_u16(), &again)
+    }
+
+    /// Whether this scan runs the experiments that cost most.
+    pub fn is_full(&self) -> bool {
+        self.session.plan.is_full()
+    }
+
+    pub fn note_finding(&self, check: &Check) {
+        locked(&self.findings).push(check.id);
+    }
+
+    pub fn has_finding(&self, check: &str) -> bool {
+        locked(&self.findings).contains(&check)
+    }
+
+    pub(super) fn ordinary_words(&self) -> &(Words, Words) {
+        self.ordinary_words.get_or_init(|| (words(&self.baseline), words(&self.marked)))
+    }
+
+    /// What the marked and the quoted value can leave in a page that merely repeats them.
+    pub(super) fn own_words(&self) -> String {
+        let Self { original, marker, .. } = self;
+        format!("{} {original}{marker} {marker}", if self.is_echoed() { original } else { "" })
+    }
+
+    /// Whether the response depends on the value, other than by repeating it.
+    pub fn reacts(&self) -> bool {
+        let (baseline, marked) = self.ordinary_words();
+        self.tells_apart(baseline, marked, &self.own_words())
+    }
+
+    pub fn is_echoed(&self) -> bool {
+        self.marked.text.to_ascii_lowercase().contains(&self.marker)
+    }
+
+    /// The response to the quotes, for a check to which an error in it means nothing.
+    pub async fn quoted_ignoring_errors(&self) -> Result<Arc<Response>, Untested> {
+        let was_broken = self.broke_it.load(Relaxed);
+        let value = format!("{}'\"{}", self.original, self.marker);
+        let response = self.quoted.get_or_init(|| self.send(&value)).await.clone();
+        self.broke_it.store(was_broken, Relaxed);
+        response
+    }
+
+    pub async fn quoted(&self) -> Result<Arc<Response>, Untested> {
+        self.quoted_ignoring_errors().await.inspect(|response| self.note_breakage(response))
+    }
+
+    /// Whether a quote draws a response that neither harmless value does.
+    pub async fn reacts_to_quotes(&self) -> Result<bool, Untested> {
+        let ((baseline, marked), quoted) = (self.ordinary_words(), words(&*self.quoted().await?));
+        Ok([baseline, marked].iter().all(|harmless| self.tells_apart(harmless, &quoted, &self.own_words())))
+    }
+
+    /// Reads a page that may show what was sent.
+    pub async fn read(&self, page: &Url) -> Result<Arc<Response>, Untested> {
+        let response = self.session.fetch(&Request::probe(page.clone())).await?;
+        Untested::unless_working(&response).map(|()| response)
+    }
+
+    /// Sends a value. A response that came from a firewall is a failure, never a result.
+    pub async fn send(&self, value: &str) -> Result<Arc<Response>, Untested> {
+        self.send_value(Value::Text(value)).await
+    }
+
+    pub async fn send_value(&self, value: Value<'_>) -> Result<Arc<Response>, Untested> {
+        let response = self.unless_blocked(self.send_unjudged(value).await?)?;
+        match value {
+            Value::Text(text) => self.unless_intercepted(text, response).await,
+            Value::Operator(..) | Value::Entity(_) => Ok(response),
+        }
+    }
+
+    /// Sends the ordinary request, with the value in a parameter that nothing reads.
+    pub(super) async fn send_decoy(&self, value: &str) -> Result<Arc<Response>, Untested> {
+        let mut decoy = self.endpoint.clone();
+        decoy.url.query_pairs_mut().append_pair(&self.marker, value);
+        Ok(submit(self.session, &decoy, &[]).await?)
+    }
+
+    fn note_breakage(&self, response: &Response) {
+        self.broke_it
+            .fetch_or(response.status.is_server_error() && !self.marked.status.is_server_error(), Relaxed);
+    }
+
+    /// Sends a value that a sound application may itself forbid, such as a path outside its folder.
+    pub async fn send_forbiddable(&self, value: &str) -> Result<Arc<Response>, Untested> {
+        self.unless_intercepted(value, self.send_unjudged(Value::Text(value)).await?).await
+    }
+
+    pub(super) async fn send_unjudged(&self, value: Value<'_>) -> Result<Arc<Response>, Untested> {
+        if matches!(value, Value::Text(text) if !self.may_send(text)) {
+            return Err(Untested::Skipped(
+                "It may save under the name that it is given, so it was sent no path.".into(),
+            ));
+        }
+        let response = submit(self.session, self.endpoint, &[(self.input, value)]).await?;
+        let is_changed = unless_changed(self.baseline.first().status.as_u16(), &response).is_err();
+        self.ended_badly.store(is_changed, Relaxed);
+        let response = if self.follows { self.session.follow_redirects(response).await? } else { response };
+        Untested::unless_available(&response)?;
+        self.note_breakage(&response);
+        match response.cut {
+            Some(Truncation::Time) => Err(Untested::Failed("An answer did not end in time.".into())),
+            _ => Ok(response),
+        }
+    }
+
+    /// No value that could name a file outside the application's folder goes to a request that may save.
+    pub fn may_send(&self, value: &str) -> bool {
+        self.takes_paths.load(Relaxed) || !leaves_folder(value, &self.original)
+    }
+
+    /// For a check that has seen what the input is used for, and that it is not a file to write.
+    pub fn allow_paths(&self) {
+        self.takes_paths.store(true, Relaxed);
+    }
+
+    /// Whether one of the words in the input's name starts or ends with one of `parts`.
+    pub fn is_named_like(&self, parts: &[&str]) -> bool {
+        let words = crate::model::words(&self.input.full_name());
+        words.iter().any(|word| parts.iter().any(|part| word.starts_with(part) || word.ends_with(part)))
+    }
+}

@@ -1,0 +1,101 @@
+//! One probe that combines those of several checks, for a form each of whose submissions leaves a record.
+//!
+//! It has both kinds of quote, a tag, and a product for a shell and for template engines. If the application takes it
+//! as it took a harmless value, and shows it only as text, the checks' own probes would find nothing either.
+
+use std::sync::Arc;
+
+use rand::RngExt;
+
+use super::{
+    baseline::submit,
+    compare::{TIMES, Words, differ, without_figures, words},
+    landing::{Landing, landings},
+};
+use crate::{
+    client::{Session, Untested},
+    model::{Endpoint, Input, Request, Response, Value, marker, own_word, shape},
+};
+
+/// An input on which the combined probe had no effect.
+#[derive(Clone)]
+pub(crate) struct Screened {
+    pub marker: String,
+    pub response: Arc<Response>,
+}
+
+/// Sends the probe in all of these inputs at once. `None` if anything came of it.
+pub(crate) async fn screen(
+    session: &Session,
+    endpoint: &Endpoint,
+    inputs: &[&Input],
+    baseline: &Arc<Response>,
+) -> Result<Option<Vec<Screened>>, Untested> {
+    let [a, b]: [u32; 2] = [(); 2].map(|()| rand::rng().random_range(10_007..31_607));
+    let markers: Vec<_> = inputs.iter().map(|_| marker()).collect();
+    let probe = |input: &Input, marker: &str| {
+        let original = endpoint.value(input).unwrap_or_default();
+        format!(
+            "{original}{marker}'{marker}\"{marker} {marker}<svg onload={marker}><details ontoggle={marker}>$(({a}*{b})){{{{{a}*{b}}}}}${{{a}*{b}}}<%={a}*{b}%>"
+        )
+    };
+    let values: Vec<_> = inputs.iter().zip(&markers).map(|(input, marker)| probe(input, marker)).collect();
+    let changes: Vec<_> =
+        inputs.iter().zip(&values).map(|(input, value)| (*input, Value::Text(value))).collect();
+    let response = session.follow_redirects(submit(session, endpoint, &changes).await?).await?;
+    Untested::unless_available(&response)?;
+
+    let destination = |response: &Arc<Response>| {
+        response.first().redirect().map(|to| shape::of_path(&to).split('/').count())
+    };
+    let in_header = |marker: &String| {
+        response
+            .first()
+            .headers
+            .values()
+            .any(|value| String::from_utf8_lossy(value.as_bytes()).contains(marker))
+    };
+    let is_taken_alike = (response.first().status, response.status, destination(&response))
+        == (baseline.first().status, baseline.status, destination(baseline))
+        && !differ(&stable_words(&response), &stable_words(baseline), &values.join(" "));
+    if !is_taken_alike || markers.iter().any(in_header) {
+        return Ok(None);
+    }
+    let mut pages = vec![response.clone()];
+    for (input, marker) in inputs.iter().zip(&markers) {
+        let Some(url) = &input.shown_at else { continue };
+        let known = pages[1..].iter().find(|page| page.url() == url).cloned();
+        let page = match known {
+            Some(page) => page,
+            None => session.fetch(&Request::probe(url.clone())).await?,
+        };
+        // A value that is missing was lost to an error that the application hides.
+        if !page.text.contains(marker) {
+            return Ok(None);
+        }
+        pages.push(page);
+    }
+    let product = (a * b).to_string();
+    let is_inert = pages
+        .iter()
+        .all(|page| !page.text.contains(&product) && markers.iter().all(|marker| is_only_text(page, marker)));
+    Ok(is_inert
+        .then(|| markers.into_iter().map(|marker| Screened { marker, response: response.clone() }).collect()))
+}
+
+/// A page's words without those that each new record changes: markers, counts and figures.
+fn stable_words(response: &Response) -> Words {
+    let mut words = without_figures(&words(response));
+    words.retain(|word| !word.contains(TIMES) && own_word(word).is_none() && !word.starts_with("location "));
+    words
+}
+
+fn is_only_text(page: &Response, marker: &str) -> bool {
+    let text = page.text.to_ascii_lowercase();
+    let is_harmless = |landing: &Landing| match landing {
+        Landing::RawText(element) => element != "style",
+        other => matches!(other, Landing::Text | Landing::Comment | Landing::Attribute),
+    };
+    let has_raw_tag = text.contains(&format!("{marker}<svg"));
+    !page.is_rendered() || (!has_raw_tag && landings(&text, marker).iter().all(is_harmless))
+}

@@ -1,0 +1,88 @@
+//! Undoes a user's open writes, kind by kind, and enters what came of each.
+
+use super::{Write, objects, records, restore};
+use crate::{
+    client::Session,
+    model::{Undo, WriteKind, WriteState},
+};
+
+/// Which writes a cleanup takes on.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Sweep<'a> {
+    /// Those of one kind, apart from objects that later requests name and what could not be removed before.
+    Kind(&'a str),
+    /// Those of every kind, with the same exceptions.
+    Spare,
+    All,
+}
+
+pub(crate) async fn clean_up(session: &Session, sweep: Sweep<'_>) {
+    let journal = &session.client.journal;
+    let mut due = journal.open(|write, task| {
+        task.user == session.client.user
+            && match sweep {
+                Sweep::Kind(kind) => write.kind == kind && !task.is_needed && !task.was_tried,
+                Sweep::Spare => !task.is_needed && !task.was_tried,
+                Sweep::All => true,
+            }
+    });
+    // Changed values matter more than added records, should time run out. Otherwise the newest go first, as an
+    // object may not go while it holds others.
+    due.sort_by_key(|write| write.entry.kind != WriteKind::Edit);
+    while !due.is_empty() {
+        let first = due.remove(0);
+        let Some(task) = journal.get(first.entry.id).and_then(|write| write.task) else { continue };
+        let mut batch = vec![first];
+        if !matches!(*task.undo, Undo::Delete(_)) {
+            let is_same = |other: &mut Write| other.task.as_ref().is_some_and(|it| it.undo == task.undo);
+            batch.extend(due.extract_if(.., is_same));
+        }
+        let restored = |result: Result<(), String>| vec![result.map(|()| WriteState::Restored); batch.len()];
+        let results = match &*task.undo {
+            Undo::Delete(_) => vec![objects::remove(session, &batch[0], &task).await],
+            Undo::Form(form) if !task.undo.restores() => records::remove(session, form, &batch).await,
+            Undo::Form(form) => restored(restore::restore_form(session, form).await),
+            Undo::Document { method, url, stored } => {
+                restored(restore::restore_document(session, method, url, stored).await)
+            }
+        };
+        for (write, result) in batch.iter().zip(results) {
+            enter(session, write, result);
+        }
+        // The next write saves again, and is not sent if that fails too.
+        let _ = journal.save().await;
+    }
+}
+
+fn enter(session: &Session, write: &Write, result: Result<WriteState, String>) {
+    let journal = &session.client.journal;
+    let why = match result {
+        Ok(state) => return journal.update(write.entry.id, |write| write.settle(state, None)),
+        Err(why) => journal.safe(&why),
+    };
+    let is_edit = write.entry.kind == WriteKind::Edit;
+    if is_edit {
+        let reason = format!("The scan stopped writing, because it could not undo {}. {why}", write.phrase());
+        session.client.policy.stop_writing(reason);
+    }
+    journal.update(write.entry.id, |write| {
+        write.entry.state = if is_edit { WriteState::Changed } else { WriteState::Remains };
+        write.entry.note = Some(why);
+        write.task.iter_mut().for_each(|task| task.was_tried = true);
+    });
+}
+
+impl super::Journal {
+    /// Gives up on what the last cleanup tried in vain. What it never reached stays open, for a later one.
+    pub fn close(&self) {
+        for write in self.open(|_, task| task.was_tried) {
+            self.update(write.entry.id, |write| write.task = None);
+        }
+    }
+
+    /// Has the last cleanup try everything again.
+    pub fn reopen(&self) {
+        let state = &mut crate::locked(&self.state);
+        state.writes.iter_mut().flat_map(|write| &mut write.task).for_each(|task| task.was_tried = false);
+    }
+}

@@ -1,0 +1,283 @@
+//! The journal of writes. Each is stored before it is sent, with what it takes to undo it after a crash.
+
+mod cleanup;
+mod identify;
+mod objects;
+mod outcome;
+mod records;
+mod restore;
+
+use std::{
+    collections::{BTreeSet, HashMap, HashSet},
+    sync::{Arc, Mutex},
+};
+
+pub(crate) use cleanup::{Sweep, clean_up};
+pub(crate) use identify::{Located, listed_ids};
+pub(crate) use objects::locate;
+pub(crate) use restore::read_stored_document;
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use super::policy::Withheld;
+use crate::{
+    locked,
+    model::{
+        Class, Intent, JournalEntry, JournalRecord, JournalStore, Plan, Request, Secrets, Undo, WriteKind,
+        WriteState, json::Members, own_word, text,
+    },
+};
+
+/// A form whose records cannot be removed may also send mail for each.
+const MAX_UNDELETED: usize = 100;
+
+/// One for each scan, shared by all of its users.
+pub(crate) struct Journal {
+    store: Option<Arc<dyn JournalStore>>,
+    secrets: Arc<Mutex<Secrets>>,
+    state: Mutex<State>,
+    /// Saves are made one at a time, so that an older version of an entry cannot overtake a newer one.
+    saving: tokio::sync::Mutex<()>,
+}
+
+#[derive(Default)]
+struct State {
+    /// In the order of their ids.
+    writes: Vec<Write>,
+    unsaved: BTreeSet<u32>,
+    /// By kind, how many writes may have been accepted and are not undone.
+    undeleted: HashMap<String, usize>,
+    /// By a collection's path, the ids that it had before the scan wrote to it.
+    existing_ids: HashMap<String, HashSet<String>>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Write {
+    pub entry: JournalEntry,
+    pub kind: String,
+    /// `None` once there is nothing more to try.
+    pub task: Option<Task>,
+}
+
+/// What the cleanup needs to undo one write. It is stored with the entry.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Task {
+    /// Who wrote it: 0 for the scan's first user.
+    pub user: usize,
+    /// The request's URL, which the entry has only masked and shortened.
+    pub url: Url,
+    pub undo: Arc<Undo>,
+    /// What the response said about the new object.
+    pub members: Members,
+    /// The id that is known to be new, for an object that cannot be recognised by its marker.
+    pub new_id: Option<String>,
+    /// Where the response led, or said that the object is.
+    pub location: Option<Url>,
+    /// Where the object was read and recognised.
+    pub object: Option<Located>,
+    /// The response was an error or never came, so the write may have had no effect.
+    pub is_doubtful: bool,
+    /// Later requests name the object, so it stays until the scan ends.
+    pub is_needed: bool,
+    /// A cleanup during the scan has already failed on it. The last one tries again.
+    #[serde(skip)]
+    pub was_tried: bool,
+}
+
+impl Write {
+    fn counts_against_limit(&self) -> bool {
+        self.entry.kind == WriteKind::Create
+            && matches!(self.entry.state, WriteState::Pending | WriteState::Remains)
+    }
+
+    /// Ends its cleanup.
+    pub fn settle(&mut self, state: WriteState, note: Option<&str>) {
+        self.entry.state = state;
+        self.entry.note = note.map(String::from);
+        self.task = None;
+    }
+
+    /// How a sentence names it.
+    pub fn phrase(&self) -> String {
+        format!("{} {} (write {} in the journal)", self.entry.method, self.entry.url, self.entry.id)
+    }
+}
+
+impl Journal {
+    pub fn new(plan: &Plan, secrets: Arc<Mutex<Secrets>>) -> Self {
+        let mut state = State::default();
+        for JournalRecord { entry, undo } in &plan.earlier_writes {
+            let stored: Option<(String, Task)> =
+                undo.as_deref().and_then(|json| serde_json::from_str(json).ok());
+            let (kind, task) = stored.unzip();
+            let write = Write { entry: entry.clone(), kind: kind.unwrap_or_default(), task };
+            *state.undeleted.entry(write.kind.clone()).or_default() +=
+                usize::from(write.counts_against_limit());
+            state.writes.push(write);
+        }
+        state.writes.sort_by_key(|write| write.entry.id);
+        Self {
+            store: plan.journal_store.clone(),
+            secrets,
+            state: Mutex::new(state),
+            saving: Default::default(),
+        }
+    }
+
+    /// Enters a write that is about to be sent. Call [`Self::save`] before sending it.
+    pub fn begin(&self, request: &Request, intent: Intent, user: usize) -> Result<u32, Withheld> {
+        let kind = match (intent.class, &intent.undo) {
+            (Class::Action | Class::SignOut, _) => WriteKind::Action,
+            (_, Some(undo)) if undo.restores() => WriteKind::Edit,
+            (Class::Edit, Some(undo)) if matches!(**undo, Undo::Form(_)) => WriteKind::Create,
+            (Class::Edit | Class::OwnObject, _) => WriteKind::Edit,
+            (Class::Create | Class::Read, _) => WriteKind::Create,
+        };
+        let sent = format!("{} {}", request.body_text(), request.url.query().unwrap_or_default());
+        let entry = JournalEntry {
+            id: 0,
+            method: request.method.to_string(),
+            url: self.shown(&request.url),
+            kind,
+            state: if intent.class == Class::OwnObject { WriteState::OwnObject } else { WriteState::Pending },
+            status: None,
+            marker: own_word(&sent).map(String::from),
+            object_url: None,
+            note: None,
+        };
+        let can_be_undone = |undo: &Arc<Undo>| match kind {
+            WriteKind::Create => true,
+            WriteKind::Edit => undo.restores(),
+            WriteKind::Action => false,
+        };
+        let task = intent.undo.filter(can_be_undone).map(|undo| Task {
+            user,
+            url: request.url.clone(),
+            undo,
+            members: Vec::new(),
+            new_id: None,
+            location: None,
+            object: None,
+            is_doubtful: true,
+            is_needed: false,
+            was_tried: false,
+        });
+        let mut state = locked(&self.state);
+        if state.undeleted.get(&intent.kind).is_some_and(|count| *count >= MAX_UNDELETED) {
+            return Err(Withheld::because(format!(
+                "It has taken {MAX_UNDELETED} submissions that the scan cannot remove, so it was sent no more."
+            )));
+        }
+        Ok(state.push(Write { entry, kind: intent.kind, task }))
+    }
+
+    /// Enters a link that was taken for a read, and turned out to change something.
+    pub fn note_unexpected(&self, url: &Url, status: u16, state: WriteState, note: &str) {
+        let entry = JournalEntry {
+            id: 0,
+            method: "GET".into(),
+            url: self.shown(url),
+            kind: WriteKind::Action,
+            state,
+            status: Some(status),
+            marker: None,
+            object_url: None,
+            note: Some(self.safe(note)),
+        };
+        locked(&self.state).push(Write { entry, kind: String::new(), task: None });
+    }
+
+    pub fn update(&self, id: u32, change: impl FnOnce(&mut Write)) {
+        let state = &mut *locked(&self.state);
+        let Ok(index) = state.writes.binary_search_by_key(&id, |write| write.entry.id) else { return };
+        let write = &mut state.writes[index];
+        let undeleted = state.undeleted.entry(write.kind.clone()).or_default();
+        *undeleted -= usize::from(write.counts_against_limit());
+        change(write);
+        *undeleted += usize::from(write.counts_against_limit());
+        state.unsaved.insert(id);
+    }
+
+    /// Replaces the way to undo the open writes of a kind, once more is known about it.
+    pub fn set_undo(&self, kind: &str, undo: &Arc<Undo>) {
+        for open in self.open(|write, _| write.kind == kind) {
+            self.update(open.entry.id, |write| {
+                write.entry.kind = if undo.restores() { WriteKind::Edit } else { WriteKind::Create };
+                write.task.iter_mut().for_each(|task| task.undo = undo.clone());
+            });
+        }
+    }
+
+    /// Spares the objects that operations have created so far until the end of the scan.
+    pub fn keep_objects(&self) {
+        for open in self.open(|_, task| !task.is_needed && matches!(*task.undo, Undo::Delete(_))) {
+            self.update(open.entry.id, |write| write.task.iter_mut().for_each(|task| task.is_needed = true));
+        }
+    }
+
+    pub fn get(&self, id: u32) -> Option<Write> {
+        let writes = &locked(&self.state).writes;
+        writes.binary_search_by_key(&id, |write| write.entry.id).ok().map(|index| writes[index].clone())
+    }
+
+    /// The writes that are still to be undone, the newest first.
+    pub fn open(&self, is_wanted: impl Fn(&Write, &Task) -> bool) -> Vec<Write> {
+        let writes = &locked(&self.state).writes;
+        writes
+            .iter()
+            .rev()
+            .filter(|write| write.task.as_ref().is_some_and(|task| is_wanted(write, task)))
+            .cloned()
+            .collect()
+    }
+
+    /// The latest write that the application did not refuse.
+    pub fn last_accepted(&self) -> Option<Write> {
+        locked(&self.state).writes.iter().rfind(|write| write.entry.state != WriteState::Refused).cloned()
+    }
+
+    pub fn entries(&self) -> Vec<JournalEntry> {
+        locked(&self.state).writes.iter().map(|write| write.entry.clone()).collect()
+    }
+
+    /// Stores what has changed. The error is a clause.
+    pub async fn save(&self) -> Result<(), String> {
+        let Some(store) = &self.store else { return Ok(()) };
+        let _one_at_a_time = self.saving.lock().await;
+        let ids = locked(&self.state).unsaved.clone();
+        let record = |write: Write| JournalRecord {
+            undo: write.task.as_ref().and_then(|task| serde_json::to_string(&(&write.kind, task)).ok()),
+            entry: write.entry,
+        };
+        let records: Vec<_> = ids.iter().filter_map(|id| self.get(*id)).map(record).collect();
+        if records.is_empty() {
+            return Ok(());
+        }
+        store.save(&records).await?;
+        // Only now, and only if unchanged: this may be cancelled, and an entry may be updated meanwhile.
+        let saved =
+            records.into_iter().filter(|saved| self.get(saved.entry.id).map(record).as_ref() == Some(saved));
+        let saved: Vec<_> = saved.map(|saved| saved.entry.id).collect();
+        locked(&self.state).unsaved.retain(|id| !saved.contains(id));
+        Ok(())
+    }
+
+    fn shown(&self, url: &Url) -> String {
+        self.safe(url.as_str())
+    }
+
+    fn safe(&self, text: &str) -> String {
+        text::line(&locked(&self.secrets).mask_unless_word(text), 600)
+    }
+}
+
+impl State {
+    fn push(&mut self, mut write: Write) -> u32 {
+        let id = self.writes.last().map_or(1, |last| last.entry.id + 1);
+        write.entry.id = id;
+        *self.undeleted.entry(write.kind.clone()).or_default() += usize::from(write.counts_against_limit());
+        self.writes.push(write);
+        self.unsaved.insert(id);
+        id
+    }
+}

@@ -1,0 +1,102 @@
+//! Reads from a write's response whether the application took it.
+
+use std::collections::HashSet;
+
+use url::Url;
+
+use super::{Journal, Write, identify};
+use crate::{
+    client::{SendError, is_login_page},
+    egress::TransportError,
+    locked,
+    model::{FieldKind, Response, Undo, WriteKind, WriteState, reports_failure},
+};
+
+const NO_WAY: &str = "The scan knows no way to delete it.";
+const NOT_YET: &str = "The scan ended before it was undone.";
+
+impl Journal {
+    /// Notes the ids that a collection has before the scan writes to it.
+    pub fn note_existing(&self, listing: &Url, ids: HashSet<String>) {
+        locked(&self.state).existing_ids.entry(identify::collection(listing)).or_insert(ids);
+    }
+
+    pub fn complete(&self, id: u32, outcome: Result<&Response, &SendError>) {
+        let response = match outcome {
+            Ok(response) => response,
+            Err(SendError::Transport(TransportError::Broken(_) | TransportError::TimedOut(_))) => return,
+            Err(_) => {
+                return self
+                    .update(id, |write| write.settle(WriteState::Refused, Some("It could not be sent.")));
+            }
+        };
+        let members = identify::created_members(response);
+        let new_id = {
+            let existing = &locked(&self.state).existing_ids;
+            identify::new_id(response, &members, existing.get(&identify::collection(response.url())))
+        };
+        self.update(id, |write| {
+            write.entry.status = Some(response.status.as_u16());
+            if is_refusal(write, response) {
+                return write.settle(WriteState::Refused, None);
+            }
+            let (state, note) = match (write.entry.kind, write.task.is_some()) {
+                _ if write.entry.state == WriteState::OwnObject => return note_upsert(write, response),
+                (WriteKind::Create, false) => (WriteState::Remains, NO_WAY),
+                (WriteKind::Create, true) => (WriteState::Remains, NOT_YET),
+                (_, true) => (WriteState::Changed, NOT_YET),
+                (_, false) => {
+                    (WriteState::Changed, "It was sent under allow_destructive, and cannot be undone.")
+                }
+            };
+            write.entry.state = state;
+            write.entry.note = Some(note.into());
+            if let Some(task) = &mut write.task {
+                task.is_doubtful = response.status.is_server_error();
+                task.location = response.header("location").and_then(|to| response.url().join(&to).ok());
+                task.members = members;
+                task.new_id = new_id;
+            }
+        });
+    }
+}
+
+/// A PUT to an id that a probe changed can make a new object.
+fn note_upsert(write: &mut Write, response: &Response) {
+    if response.status == 201 && response.request.method == "PUT" {
+        write.entry.kind = WriteKind::Create;
+        write.entry.object_url = Some(write.entry.url.clone());
+        write.settle(WriteState::Remains, Some("It created an object where it was meant to change one."));
+    }
+}
+
+fn is_refusal(write: &Write, response: &Response) -> bool {
+    // These redirects only correct the address, and the request is sent anew or not at all.
+    let was_not_handled = matches!(response.status.as_u16(), 301 | 307 | 308)
+        || response
+            .redirect()
+            .is_some_and(|to| is_login_page(&to, None) && !is_login_page(response.url(), None));
+    let answer = response.json();
+    response.status.is_client_error()
+        || matches!(response.status.as_u16(), 501 | 503)
+        || was_not_handled
+        || (response.status != 201
+            && answer.get("id").is_none()
+            && answer["data"].is_null()
+            && reports_failure(&answer))
+        || shows_form_with_errors(write, response)
+}
+
+/// Forms refuse with 200: they show themselves again, with what was typed and with an error marked.
+fn shows_form_with_errors(write: &Write, response: &Response) -> bool {
+    // An edit is put back whatever it was answered.
+    let Some((task, marker)) = write.task.as_ref().zip(write.entry.marker.as_ref()) else { return false };
+    let Undo::Form(form) = &*task.undo else { return false };
+    let page = response.page();
+    let holds_marker = page
+        .forms
+        .iter()
+        .flat_map(|form| &form.fields)
+        .any(|field| field.kind == FieldKind::Text && field.value.contains(marker));
+    !task.undo.restores() && response.status == 200 && holds_marker && page.error_marks > form.error_marks
+}

@@ -1,0 +1,25 @@
+//! A scan's dealings with its target. Every request passes [`Client::send`]: the scope, the write policy, the journal
+//! and the pace. A [`Session`] keeps the client signed in, and a [`Recorder`] takes what comes of it.
+
+mod admission;
+mod body;
+mod credentials;
+mod document;
+mod front_page;
+mod health;
+mod jar;
+pub(crate) mod journal;
+pub(crate) mod policy;
+mod recorder;
+mod session;
+mod transport;
+mod untested;
+mod writes;
+
+pub use document::Document;
+pub use front_page::{FrontPage, PortVisit};
+pub(crate) use health::Halt;
+pub(crate) use recorder::{Draft, Recorder, Rule, Tally};
+pub(crate) use session::{Hooks, Landing, Session, Sign, is_login_page, offers_logout};
+pub(crate) use transport::{Client, SendError};
+pub(crate) use untested::Untested;

@@ -1,0 +1,150 @@
+//! What the words in a URL say about its request.
+
+use percent_encoding::percent_decode_str;
+use url::Url;
+
+use super::Classed;
+use crate::model::{
+    Concept, Meaning, is_about_admins, is_destructive_name, shape,
+    wording::{ends_in, is_command_name, is_destructive_key, may_be_command},
+    words,
+};
+
+/// Parameters that choose among records by their state, as `status=deleted`.
+const FILTER_NAMES: &[&str] = &["status", "state", "filter", "folder", "view", "tab"];
+/// Segments that say what is done, not to what.
+const VERBS: &[Concept] = &[Concept::Create, Concept::Send, Concept::Save];
+
+pub(crate) struct Address<'a> {
+    pub url: &'a Url,
+    /// Decoded, and without those that the whole application shares, which cannot name an action.
+    segments: Vec<String>,
+}
+
+impl<'a> Address<'a> {
+    pub fn of(url: &'a Url, fixed_segments: usize) -> Self {
+        let own = url.path().split('/').skip(1 + fixed_segments).filter(|segment| !segment.is_empty());
+        Self {
+            url,
+            segments: own.map(|segment| percent_decode_str(segment).decode_utf8_lossy().into()).collect(),
+        }
+    }
+
+    /// The class, if its words ask for harm.
+    pub fn harm(&self) -> Option<Classed> {
+        let mut parts = self.segments.clone();
+        // With an id, `status=deleted` sets a state instead of choosing by it.
+        let names_record = !shape::ids(self.url).is_empty();
+        for (name, value) in self.url.query_pairs() {
+            let is_filter = !names_record && ends_in(&name, FILTER_NAMES);
+            let is_command = !is_filter && may_be_command(&name, &value);
+            let is_named = is_destructive_key(&name, &value);
+            parts.extend((is_command || is_named).then(|| name.into_owned()));
+            parts.extend(is_command.then(|| value.into_owned()));
+        }
+        let text = parts.join("/");
+        is_destructive_name(&text).then(|| harm_in(&text))
+    }
+
+    /// What chooses the code that runs: the last named segment, and the parameters that route.
+    pub fn leaf(&self) -> Meaning {
+        Meaning::of_all(self.named_segments().next_back()).and(self.commands())
+    }
+
+    /// What the whole path and the routing parameters mean.
+    pub fn whole(&self) -> Meaning {
+        Meaning::of_all(self.named_segments()).and(self.commands())
+    }
+
+    /// The last segment that is more than a verb: in `/users/new`, what is created.
+    pub fn noun(&self) -> &str {
+        let is_verb = |segment: &&str| words(segment).len() == 1 && Meaning::of(segment).has_any(VERBS);
+        self.named_segments().rfind(|segment| !is_verb(segment)).unwrap_or_default()
+    }
+
+    /// Whether what it creates would give access, run code or reroute traffic.
+    pub fn grants_access(&self) -> bool {
+        self.whole().has(Concept::Grant)
+            || self.leaf().has(Concept::Register)
+            || Meaning::of(self.noun()).and(self.commands()).has(Concept::Account)
+    }
+
+    /// Whether merely reading it may make a token or a second factor's secret.
+    pub fn issues_secret(&self) -> bool {
+        let is_administration =
+            self.whole().has(Concept::Settings) || self.named_segments().any(is_about_admins);
+        is_administration && self.whole().has(Concept::Enrolment)
+    }
+
+    pub fn ends_in_id(&self) -> bool {
+        self.segments.last().is_some_and(|last| shape::is_id_value(last))
+    }
+
+    /// Whether it is named like a collection, as `/notes` is.
+    pub fn is_plural(&self) -> bool {
+        let is_plural = |word: &String| {
+            word.len() > 3 && word.ends_with('s') && !word.ends_with("ss") && !word.ends_with("us")
+        };
+        !self.ends_in_id() && words(self.noun()).last().is_some_and(is_plural)
+    }
+
+    fn named_segments(&self) -> impl DoubleEndedIterator<Item = &str> {
+        self.segments.iter().map(String::as_str).filter(|segment| !shape::is_id_value(segment))
+    }
+
+    fn commands(&self) -> Meaning {
+        let routing = self.url.query_pairs().filter(|(name, _)| is_command_name(name));
+        routing.map(|(_, value)| Meaning::of(&value)).fold(Meaning::default(), Meaning::and)
+    }
+}
+
+/// The class of a text that is known to ask for harm.
+pub(super) fn harm_in(text: &str) -> Classed {
+    let meaning = Meaning::of(text);
+    if meaning.has(Concept::SignOut) {
+        Classed::SIGN_OUT
+    } else if meaning.has(Concept::ChangePassword) {
+        Classed::SETS_PASSWORD
+    } else {
+        Classed::DESTRUCTIVE
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn is_harmful(path: &str) -> bool {
+        Address::of(&format!("http://a.test{path}").parse().unwrap(), 0).harm().is_some()
+    }
+
+    #[test]
+    fn harmful_addresses_are_told_from_their_lookalikes() {
+        for path in [
+            "/logout",
+            "/users/sign_out",
+            "/LogOff.aspx",
+            "/a?do=deleteUser",
+            "/cart/clear",
+            "/del/3",
+            "/eintrag/3/l%C3%B6schen",
+            "/c?id=4&status=spam",
+            "/index.php?aktion=abmelden",
+        ] {
+            assert!(is_harmful(path), "{path}");
+        }
+        for path in [
+            "/catalog/outdoor",
+            "/blog/outlook",
+            "/model/3",
+            "/presets",
+            "/clearance",
+            "/banner",
+            "/c?status=spam",
+            "/checkout",
+            "/s?q=delete",
+        ] {
+            assert!(!is_harmful(path), "{path}");
+        }
+    }
+}

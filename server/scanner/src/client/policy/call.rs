@@ -1,0 +1,232 @@
+//! Classes a request that a program sends: a script's call, an operation of a description or a custom check.
+
+use super::{Address, Classed, address::harm_in};
+use crate::model::{
+    Body, Concept, Meaning, Request, is_destructive_name, is_password_name,
+    wording::{ends_in, is_command_name, is_destructive_key, is_destructive_label, may_be_command},
+    words,
+};
+
+/// Members that hold what a person wrote.
+const CONTENT_NAMES: &[&str] =
+    &["text", "title", "name", "body", "comment", "message", "content", "note", "description", "subject"];
+const SEARCH_NAMES: &[&str] = &["q", "query", "search", "keyword", "keywords", "term", "filter"];
+
+/// Where a call is known from, which decides how much it takes to show that it only creates.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Caller<'a> {
+    /// Nothing but the request says what it does.
+    Script,
+    Description {
+        /// Its `operationId`, or a GraphQL mutation's field.
+        name: &'a str,
+        summary: &'a str,
+        /// The description can list or address the things at its path.
+        is_collection: bool,
+    },
+    /// A playbook's author wrote it.
+    User,
+}
+
+/// For a method that is not safe.
+pub(crate) fn classify_call(method: &str, address: &Address<'_>, body: &Body, caller: Caller<'_>) -> Classed {
+    let values = body.values();
+    let graphql = values.iter().find(|(name, text)| name == "/query" && text.trim_end().ends_with('}'));
+    if let Some((_, query)) = graphql {
+        return classify_graphql(query, &values);
+    }
+    let (name, verb) = match caller {
+        Caller::Description { name, summary, .. } => {
+            (name, summary.split_whitespace().next().unwrap_or_default())
+        }
+        Caller::Script | Caller::User => ("", ""),
+    };
+    let overriding = values.iter().find(|(name, _)| name.ends_with("_method"));
+    let method = overriding.map_or(method.to_owned(), |(_, method)| method.to_ascii_uppercase());
+    let by_name = [name, verb].into_iter().find(|text| is_destructive_name(text)).map(harm_in);
+    // A description's sample values ask for nothing, and its optional switches are not set.
+    let by_value = harm_in_values(&values).filter(|_| !matches!(caller, Caller::Description { .. }));
+    if let Some(harm) =
+        [address.harm(), by_name, by_value].into_iter().flatten().max_by_key(|harm| harm.class)
+    {
+        return harm;
+    }
+    if method == "DELETE" {
+        return Classed::DESTRUCTIVE;
+    }
+    let commands = values.iter().filter(|(name, _)| is_command_name(name)).map(|(_, value)| value.as_str());
+    let said = address.leaf().and(Meaning::of_all(commands.chain([name, verb])));
+    let passwords = values.iter().filter(|(name, _)| is_password_name(name)).count();
+    if passwords > 0 || words(address.url.path()).iter().any(|word| is_password_name(word)) {
+        let is_login = method == "POST"
+            && passwords == 1
+            && !said.has(Concept::Register)
+            && (said.has(Concept::SignIn) || ends_in(address.noun(), &["token"]));
+        return if is_login { Classed::READ } else { Classed::SETS_PASSWORD };
+    }
+    let writes = said.has_any(&[Concept::Create, Concept::Edit, Concept::Save]);
+    let has_only_search_members =
+        !values.is_empty() && values.iter().all(|(name, _)| ends_in(name, SEARCH_NAMES));
+    if method == "POST" && !writes && (said.has(Concept::Search) || has_only_search_members) {
+        return Classed::READ;
+    }
+    let is_order = matches!(caller, Caller::Script) && ends_in(address.noun(), &["order", "orders"]);
+    if said.has(Concept::Pay) || is_order {
+        return Classed::PAYS;
+    }
+    let creates = method == "POST" && creates(address, &values, said, caller);
+    let grants = match creates {
+        true => address.grants_access() || said.has(Concept::Register),
+        false => address.whole().has(Concept::Grant),
+    };
+    if grants {
+        Classed::GRANTS
+    } else if creates {
+        Classed::CREATE
+    } else if method != "POST" || address.ends_in_id() || said.has_any(&[Concept::Edit, Concept::Settings]) {
+        Classed::EDIT
+    } else {
+        Classed::UNKNOWN
+    }
+}
+
+fn creates(address: &Address<'_>, values: &[(String, String)], said: Meaning, caller: Caller<'_>) -> bool {
+    if said.has_any(&[Concept::Edit, Concept::Settings]) {
+        return false;
+    }
+    let says_so = said.has_any(&[Concept::Create, Concept::Send, Concept::Register]);
+    match caller {
+        Caller::User => true,
+        Caller::Description { is_collection, .. } => {
+            !values.is_empty() && !address.ends_in_id() && (says_so || is_collection || address.is_plural())
+        }
+        Caller::Script => {
+            let names_record = values.iter().any(|(name, _)| words(name) == ["id"]);
+            // A list in the body replaces the collection more often than it adds to it.
+            let has_content =
+                values.iter().any(|(name, _)| ends_in(name, CONTENT_NAMES) && !name.contains("/0/"));
+            let is_addressed = !address.ends_in_id() && !names_record;
+            !values.is_empty()
+                && (said.has(Concept::Create)
+                    || (is_addressed && (says_so || (has_content && address.is_plural()))))
+        }
+    }
+}
+
+fn harm_in_values(values: &[(String, String)]) -> Option<Classed> {
+    let is_harmful = |(name, value): &&(String, String)| {
+        is_destructive_key(name, value) || (may_be_command(name, value) && is_destructive_label(value))
+    };
+    values.iter().find(is_harmful).map(|(name, value)| harm_in(&format!("{name}/{value}")))
+}
+
+/// A mutation is classed as a POST to its fields' names would be.
+fn classify_graphql(query: &str, values: &[(String, String)]) -> Classed {
+    let outside = at_depth(query, 0);
+    if !outside.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == "mutation") {
+        return Classed::READ;
+    }
+    let passwords = values.iter().filter(|(name, _)| is_password_name(name)).count();
+    let classify = |field: String| {
+        let said = Meaning::of(&field);
+        match () {
+            _ if is_destructive_name(&field) => harm_in(&field),
+            _ if passwords == 1 && said.has(Concept::SignIn) && !said.has(Concept::Register) => Classed::READ,
+            _ if passwords > 0 => Classed::SETS_PASSWORD,
+            _ if said.has(Concept::Pay) => Classed::PAYS,
+            _ if said.has(Concept::Edit) => Classed::EDIT,
+            _ if said.has_any(&[Concept::Grant, Concept::Account, Concept::Register]) => Classed::GRANTS,
+            _ if said.has_any(&[Concept::Create, Concept::Send]) => Classed::CREATE,
+            _ => Classed::UNKNOWN,
+        }
+    };
+    top_fields(query)
+        .into_iter()
+        .map(classify)
+        .max_by_key(|classed| classed.class)
+        .unwrap_or(Classed::UNKNOWN)
+}
+
+/// The text of a GraphQL document that stands within this many braces, and in no brackets.
+fn at_depth(document: &str, depth: i32) -> String {
+    let mut braces = 0;
+    let mut brackets = 0;
+    let keep = |c| {
+        match c {
+            '(' => brackets += 1,
+            ')' => brackets -= 1,
+            '{' if brackets == 0 => braces += 1,
+            '}' if brackets == 0 => braces -= 1,
+            _ if braces == depth && brackets == 0 => return c,
+            _ => {}
+        }
+        ' '
+    };
+    document.chars().map(keep).collect()
+}
+
+/// The fields that an operation asks for, without their aliases. A fragment's fields are not among them.
+fn top_fields(document: &str) -> Vec<String> {
+    let operation = document.split("\nfragment ").next().unwrap_or(document);
+    let names = at_depth(operation, 1).replace(':', ": ");
+    let names = names.split([' ', ',', '\n', '\r', '\t']);
+    names
+        .filter(|name| !name.is_empty() && !name.ends_with(':') && !name.starts_with(['_', '@']))
+        .map(String::from)
+        .collect()
+}
+
+/// For what a page sends while a browser signs in. Once it is in, the application may go on to write by itself.
+pub(crate) fn is_step_of_login(request: &Request) -> bool {
+    let address = Address::of(&request.url, 0);
+    if request.method.is_safe() {
+        return address.harm() != Some(Classed::SIGN_OUT);
+    }
+    let classed = classify_call(request.method.as_str(), &address, &request.parsed_body(), Caller::Script);
+    let is_about_login = address.whole().has(Concept::SignIn) || ends_in(address.noun(), &["token"]);
+    let is_plain_write =
+        [Classed::CREATE, Classed::EDIT, Classed::PAYS, Classed::GRANTS, Classed::DESTRUCTIVE]
+            .contains(&classed);
+    let has_password = request.parsed_body().values().iter().any(|(name, _)| is_password_name(name));
+    request.method == "POST"
+        && classed != Classed::SIGN_OUT
+        && (is_about_login || has_password || !is_plain_write)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Class;
+
+    #[test]
+    fn a_scripts_post_is_an_action_unless_it_plainly_searches_or_creates() {
+        for (class, path, body) in [
+            (Class::Read, "/api/items/search", r#"{"colour":"red"}"#),
+            (Class::Read, "/api/x", r#"{"q":"lamp"}"#),
+            (Class::Read, "/api/login", r#"{"user":"a","password":"b"}"#),
+            (Class::Read, "/graphql", r#"{"query":"query { mutations { id } }"}"#),
+            (Class::Create, "/api/notes", r#"{"text":"a"}"#),
+            (Class::Create, "/api/posts/7/comment", r#"{"x":"a"}"#),
+            (
+                Class::Create,
+                "/graphql",
+                r#"{"query":"mutation M($t: T = {a: 1}) { made: addNote(t: $t) { deleted } }"}"#,
+            ),
+            (Class::Edit, "/api/notes/7", r#"{"text":"a"}"#),
+            (Class::Edit, "/api/settings", r#"{"name":"a"}"#),
+            (Class::Action, "/api/cart/finish", r#"{"note":"a"}"#),
+            (Class::Action, "/api/checkout", r#"{"name":"a"}"#),
+            (Class::Action, "/api/orders", r#"{"name":"a"}"#),
+            (Class::Action, "/api/layouts", r#"{"layouts":[{"name":"a"}]}"#),
+            (Class::Action, "/api/notes", r#"{"id":7,"text":"a"}"#),
+            (Class::Action, "/api/users", r#"{"name":"a"}"#),
+            (Class::Action, "/api/webhooks", r#"{"name":"a"}"#),
+            (Class::Action, "/graphql", r#"{"query":"mutation { addNote { id } archiveAll }"}"#),
+        ] {
+            let url = format!("http://a.test{path}").parse().unwrap();
+            let classed =
+                classify_call("POST", &Address::of(&url, 0), &Body::Document(body.into()), Caller::Script);
+            assert_eq!(classed.class, class, "{path} {body}: {}", classed.sign);
+        }
+    }
+}

@@ -1,0 +1,293 @@
+//! Classes an HTML form.
+
+use super::{Address, Classed, address::harm_in};
+use crate::model::{
+    Class, Concept, Field, FieldKind, Form, Meaning, is_destructive_name, shape,
+    wording::{ends_in, is_command_name},
+    words,
+};
+
+const NOTHING_TO_FILL_IN: Classed =
+    Classed::new(Class::Action, "It has nothing to fill in, as a button for an action has");
+const ASKS_TO_CONFIRM: Classed = Classed::new(Class::Action, "It asks for confirmation");
+const SHOWS_VALUES: Classed = Classed::new(Class::Edit, "It shows stored values, which it would overwrite");
+const NAMES_RECORD: Classed = Classed::new(Class::Edit, "It names an existing record, which it would change");
+/// A form with more fields to type into is not short.
+const MAX_SHORT_FIELDS: usize = 4;
+const SEARCH_NAMES: &[&str] = &["q", "s", "query", "search", "keyword", "keywords", "term"];
+/// What a button says when it writes.
+const WRITING: &[Concept] = &[Concept::Create, Concept::Edit, Concept::Save];
+
+/// `is_public` says that an anonymous visitor is offered the same form, so that its values are likely defaults.
+pub(crate) fn classify_form(form: &Form, address: &Address<'_>, is_public: bool) -> Classed {
+    if let Some(harm) = harm(form, address) {
+        return harm;
+    }
+    let button =
+        form.button().map(|button| Meaning::of_all([button.caption(), &button.name])).unwrap_or_default();
+    let hidden_commands = of_kind(form, FieldKind::Hidden).filter(|field| is_command_name(&field.name));
+    let hidden = Meaning::of_all(hidden_commands.map(|field| field.value.as_str()));
+    let said = button.and(hidden).and(address.leaf());
+
+    if form.count(FieldKind::Password) > 0 {
+        let is_new = form.fields.iter().any(|field| field.is_new_password);
+        let creates_user = button.has(Concept::Register)
+            || (!button.has(Concept::SignIn) && (said.has(Concept::Register) || said.has_any(WRITING)));
+        return if form.is_login() && !is_new && !creates_user {
+            Classed::READ
+        } else {
+            Classed::SETS_PASSWORD
+        };
+    }
+    if searches(form, button, said) {
+        return Classed::READ;
+    }
+    let has_token = form.fields.iter().any(Field::is_token);
+    let is_typed_into = form.typed_fields().next().is_some();
+    if form.method != "post"
+        && !has_token
+        && !(is_typed_into && (button.has_any(WRITING) || button.has(Concept::Pay)))
+    {
+        return Classed::READ;
+    }
+    let typed_names = Meaning::of_all(form.typed_fields().map(|field| field.name.as_str()));
+    if said.and(typed_names).has(Concept::Pay) {
+        return Classed::PAYS;
+    }
+    let has_choice = form
+        .fields
+        .iter()
+        .any(|field| matches!(field.kind, FieldKind::Choice { .. } | FieldKind::Toggle { .. }));
+    if !is_typed_into && !has_choice {
+        return NOTHING_TO_FILL_IN;
+    }
+    let classed = create_or_edit(form, address, button, said, is_public && is_short(form));
+    let grants = address.grants_access()
+        || button.and(hidden).has_any(&[Concept::Grant, Concept::Account, Concept::Register])
+        || typed_names.has(Concept::Grant);
+    // Editing a profile grants nothing, while an empty form in the same place adds a key or a member.
+    let is_plain_edit =
+        classed == SHOWS_VALUES && !address.whole().has(Concept::Grant) && !said.has(Concept::Create);
+    if grants && !is_plain_edit { Classed::GRANTS } else { classed }
+}
+
+pub(crate) fn is_short(form: &Form) -> bool {
+    form.typed_fields().count() <= MAX_SHORT_FIELDS
+}
+
+/// A search by GET as it is sent: without its token, which only the form's other buttons need.
+pub(crate) fn without_token(form: &Form) -> Form {
+    let mut fields = form.fields.clone();
+    fields.retain(|field| !field.is_token() && !form.leaves_off(field));
+    Form { fields, ..form.clone() }
+}
+
+fn of_kind(form: &Form, kind: FieldKind) -> impl Iterator<Item = &Field> {
+    form.fields.iter().filter(move |field| field.kind == kind)
+}
+
+/// The method that it has, or that a hidden field stands for.
+fn method(form: &Form) -> String {
+    let overriding =
+        of_kind(form, FieldKind::Hidden).find(|field| field.name.to_ascii_lowercase().ends_with("method"));
+    overriding.map_or(form.method.clone(), |field| field.value.to_ascii_lowercase())
+}
+
+fn harm(form: &Form, address: &Address<'_>) -> Option<Classed> {
+    let only_harmful_button = of_kind(form, FieldKind::Submit).next().filter(|_| form.button().is_none());
+    let hidden_command =
+        of_kind(form, FieldKind::Hidden).find(|field| !field.is_token() && field.is_destructive());
+    let new_password = of_kind(form, FieldKind::Password).find(|field| is_destructive_name(&field.name));
+    let by_field = [only_harmful_button, hidden_command, new_password].into_iter().flatten();
+    let by_field = by_field.map(|field| harm_in(&format!("{}/{}", field.name, field.caption())));
+    let by_structure =
+        [(method(form) == "delete", Classed::DESTRUCTIVE), (form.asks_to_confirm, ASKS_TO_CONFIRM)];
+    let by_structure = by_structure.into_iter().filter_map(|(holds, classed)| holds.then_some(classed));
+    by_structure.chain(by_field).chain(address.harm()).max_by_key(|harm| harm.class)
+}
+
+fn searches(form: &Form, button: Meaning, said: Meaning) -> bool {
+    let is_search_field =
+        |field: &Field| field.label == "search" || SEARCH_NAMES.contains(&field.name.as_str());
+    let is_built_so = form.has_search_role || form.typed_fields().any(is_search_field);
+    // By POST, a search field may only be the filter of a list within a form that saves.
+    let is_all = form.method != "post" || form.typed_fields().count() == 1;
+    let says_so = button.has(Concept::Search) || (said.has(Concept::Search) && !said.has_any(WRITING));
+    let button_writes = button.has_any(WRITING) || button.has(Concept::Pay);
+    form.count(FieldKind::File) == 0
+        && !["put", "patch"].contains(&method(form).as_str())
+        && ((is_built_so && form.method != "post" && !button.has_any(&[Concept::Create, Concept::Save]))
+            || (!button_writes && (says_so || (is_built_so && is_all))))
+}
+
+fn create_or_edit(
+    form: &Form,
+    address: &Address<'_>,
+    button: Meaning,
+    said: Meaning,
+    has_defaults: bool,
+) -> Classed {
+    // A counter, a date or a colour starts with a value in most forms that create.
+    let is_stored = |field: &Field| {
+        let has_usual_default = ["color", "range", "date", "datetime-local"].contains(&field.label.as_str());
+        !has_usual_default && !["", "0", "1"].contains(&field.value.trim())
+    };
+    let shows_values = form.typed_fields().any(is_stored);
+    let edit = if shows_values { SHOWS_VALUES } else { Classed::EDIT };
+    let creates = button.has(Concept::Create) || (said.has(Concept::Create) && !button.has(Concept::Edit));
+    if ["put", "patch"].contains(&method(form).as_str())
+        || address.whole().has(Concept::Settings)
+        || button.has(Concept::Settings)
+        || (said.has(Concept::Edit) && !creates)
+    {
+        return edit;
+    }
+    let is_empty = |field: &Field| field.value.trim().is_empty();
+    let sends_text = button.has(Concept::Send)
+        && form.typed_fields().any(|field| field.label == "textarea" && is_empty(field));
+    if (creates && form.typed_fields().any(is_empty)) || sends_text {
+        return Classed::CREATE;
+    }
+    let is_typed_into = form.typed_fields().next().is_some();
+    if has_defaults && !said.has(Concept::Save) && (is_typed_into || !names_record(form, address)) {
+        Classed::CREATE
+    } else if shows_values || !is_typed_into {
+        edit
+    } else if names_record(form, address) {
+        NAMES_RECORD
+    } else {
+        Classed::CREATE
+    }
+}
+
+/// Whether it has the id of the thing that its address is about, as opposed to that of a parent.
+fn names_record(form: &Form, address: &Address<'_>) -> bool {
+    let nouns = words(address.noun());
+    let is_own_id = |name: &str| match words(name).as_slice() {
+        [only] => ["id", "pk", "uuid"].contains(&only.as_str()),
+        [.., owner, _] => {
+            ends_in(name, &["id"]) && nouns.iter().any(|noun| noun.trim_end_matches('s') == owner)
+        }
+        [] => false,
+    };
+    let mut hidden =
+        of_kind(form, FieldKind::Hidden).filter(|field| !["", "0"].contains(&field.value.as_str()));
+    address.ends_in_id()
+        || hidden.any(|field| is_own_id(&field.name))
+        || address.url.query_pairs().any(|(name, value)| is_own_id(&name) && shape::is_id_value(&value))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Page;
+
+    fn form(attributes: &str, inner: &str) -> Form {
+        let html = format!("<form {attributes}>{inner}</form>");
+        Page::parse(&html, &"http://a.test/".parse().unwrap(), encoding_rs::UTF_8).forms.remove(0)
+    }
+
+    #[track_caller]
+    fn assert_class(expected: Class, is_public: bool, cases: &[(&str, &str)]) {
+        for (action, inner) in cases {
+            let attributes = action
+                .strip_prefix("GET ")
+                .map_or(format!("method=post action={action}"), |to| format!("action={to}"));
+            let form = form(&attributes, inner);
+            let classed = classify_form(&form, &Address::of(&form.action, 0), is_public);
+            assert_eq!(classed.class, expected, "{action} {inner}: {}", classed.sign);
+        }
+    }
+
+    #[test]
+    fn a_search_a_filter_and_a_login_read() {
+        assert_class(
+            Class::Read,
+            false,
+            &[
+                ("GET /list", "<input name=city value=Oslo><button>Go</button>"),
+                (
+                    "GET /users",
+                    "<input type=search name=x><input type=hidden name=_nonce value=1f><button>Apply</button>",
+                ),
+                ("/users", "<input name=name value=Ann><button>Suchen</button>"),
+                ("/x", "<input name=q value=lamp><input type=hidden name=csrf value=1f>"),
+                ("/in", "<input name=user><input type=password name=pw><input type=reset>"),
+            ],
+        );
+    }
+
+    #[test]
+    fn a_form_whose_fields_start_empty_creates() {
+        assert_class(
+            Class::Create,
+            false,
+            &[
+                ("/x", "<input name=title><input type=hidden name=project_id value=7><button>OK</button>"),
+                ("/users/7/notes", "<textarea name=text>\n</textarea><button>Save</button>"),
+                ("/boards/new", "<input name=title><input name=prefix value=main><button>Speichern</button>"),
+                ("/edit-tags", "<input name=tag><input type=hidden name=id value=3><button>Add tag</button>"),
+                ("GET /book", "<input name=entry><button>Ajouter</button>"),
+            ],
+        );
+    }
+
+    #[test]
+    fn a_form_with_stored_values_or_its_records_id_edits() {
+        assert_class(
+            Class::Edit,
+            false,
+            &[
+                ("/x", "<input name=title value=Library><input name=motto><button>OK</button>"),
+                (
+                    "/x",
+                    "<textarea name=text></textarea><input type=hidden name=id value=start><button>Speichern</button>",
+                ),
+                ("/notes/7", "<input name=title>"),
+                ("/note.php", "<input name=title><input type=hidden name=note_id value=7>"),
+                ("/x", "<input name=title><input type=hidden name=_method value=PATCH>"),
+                ("/user/settings", "<input name=full_name value=Ann><button>Update profile</button>"),
+                ("/x", "<select name=state><option>open<option selected>done</select><button>OK</button>"),
+            ],
+        );
+    }
+
+    #[test]
+    fn a_short_public_forms_values_are_defaults_unless_it_saves() {
+        assert_class(Class::Create, true, &[("/x", "<input name=word value=example><input type=submit>")]);
+        assert_class(Class::Edit, true, &[("/x", "<input name=word value=example><button>保存</button>")]);
+    }
+
+    #[test]
+    fn a_sign_of_an_action_wins() {
+        assert_class(
+            Class::Action,
+            true,
+            &[
+                ("/x", "<input type=hidden name=n value=3><button>OK</button>"),
+                ("/x", "<input type=hidden name=op value=remove><input name=q>"),
+                ("/x", "<input name=why><button><i></i> Konto löschen</button>"),
+                ("/x", "<input type=password name=a><input type=password name=b>"),
+                ("/x", "<input name=mail><input type=password name=pw><button>Sign up</button>"),
+                ("/x", "<input name=note><button>Jetzt kaufen</button>"),
+                ("/r/hooks/chat/new", "<input name=address><button>OK</button>"),
+                ("/admin/users/new", "<input name=mail><button>OK</button>"),
+                ("/x", "<input name=name><button>Generate token</button>"),
+                ("/admin/redirects/4", "<input name=from value=/a><button>Save</button>"),
+            ],
+        );
+    }
+
+    #[test]
+    fn harmful_buttons_and_options_of_a_harmless_form_are_passed_over() {
+        let inner = "<select name=op><option selected>delete_selected<option>export</select>\
+            <input type=checkbox name=remove_photo><button name=x>Delete</button><input type=submit name=go value=Save>";
+        let form = form("method=post", inner);
+        let sent: Vec<_> =
+            form.filled().into_iter().map(|(field, value)| format!("{}={value}", field.name)).collect();
+        assert_eq!(
+            (harm(&form, &Address::of(&form.action, 0)), sent),
+            (None, vec!["op=export".into(), "go=Save".into()])
+        );
+    }
+}

@@ -1,0 +1,133 @@
+//! Classes a link. One that carries an anti-forgery token is an action, whatever it is called.
+
+use std::collections::{HashMap, HashSet};
+
+use url::Url;
+
+use super::{Address, Classed, address::harm_in};
+use crate::model::{
+    Class, Field, Page, PageLink,
+    cookies::is_token_name,
+    is_asset, shape,
+    wording::{ends_in, is_destructive_label},
+};
+
+const HAS_TOKEN: Classed =
+    Classed::new(Class::Action, "It carries an anti-forgery token, as a link to an action does");
+const WARNS: Classed =
+    Classed::new(Class::Action, "It asks for confirmation, or a script sends it as a write");
+/// Shorter values are not random enough to be a token.
+const MIN_TOKEN_LENGTH: usize = 8;
+
+/// The values in a page's links that are anti-forgery tokens by their use, whatever their parameters are named.
+#[derive(Default)]
+pub(crate) struct LinkTokens(HashSet<String>);
+
+impl LinkTokens {
+    /// They also stand in a form's token field, or accompany the links of several records.
+    pub fn of(page: &Page, page_url: &Url) -> Self {
+        let fields = page.forms.iter().flat_map(|form| &form.fields).filter(|field| field.is_token());
+        let mut tokens: HashSet<_> =
+            fields.map(|Field { value, .. }| value.clone()).chain(page.token.clone()).collect();
+        let mut records_by_value = HashMap::<String, HashSet<Vec<String>>>::new();
+        for (url, _) in page.links().filter(|(url, _)| url.query().is_some() && !is_asset(url)) {
+            let candidates = url
+                .query_pairs()
+                .filter(|(name, value)| looks_random(value) && !ends_in(name, &["id", "uuid"]));
+            for (_, value) in candidates {
+                let others = shape::ids(&url).into_iter().filter(|id| *id != value).collect();
+                records_by_value.entry(value.into_owned()).or_default().insert(others);
+            }
+        }
+        let shared = records_by_value
+            .into_iter()
+            .filter(|(_, records)| records.iter().filter(|ids| !ids.is_empty()).count() > 1);
+        tokens.extend(shared.map(|(value, _)| value));
+        // What the page's own URL has is a parent's id or a session's.
+        tokens.retain(|token| token.len() >= MIN_TOKEN_LENGTH && !page_url.as_str().contains(token.as_str()));
+        Self(tokens)
+    }
+}
+
+fn looks_random(value: &str) -> bool {
+    let digits = value.bytes().filter(u8::is_ascii_digit).count();
+    let is_word = value.bytes().all(|b| b.is_ascii_alphanumeric());
+    is_word
+        && value.len() >= MIN_TOKEN_LENGTH
+        && digits >= 2
+        && digits < value.len()
+        && shape::is_id_value(value)
+}
+
+pub(super) fn classify(
+    address: &Address<'_>,
+    link: &PageLink,
+    tokens: Option<&LinkTokens>,
+    carried: &HashSet<String>,
+) -> Classed {
+    if is_asset(address.url) {
+        return Classed::READ;
+    }
+    let by_caption = is_destructive_label(&link.text).then(|| harm_in(&link.text));
+    if let Some(harm) = [address.harm(), by_caption].into_iter().flatten().max_by_key(|harm| harm.class) {
+        return harm;
+    }
+    let has_token = address.url.query_pairs().any(|(name, value)| {
+        let is_known = tokens.is_some_and(|tokens| tokens.0.contains(&*value));
+        !value.is_empty() && !carried.contains(&*value) && (is_known || is_token_name(&name))
+    });
+    match (has_token, link.writes) {
+        (true, _) => HAS_TOKEN,
+        (false, true) => WARNS,
+        (false, false) if address.issues_secret() => Classed::ISSUES_SECRET,
+        (false, false) => Classed::READ,
+    }
+}
+
+/// The kinds that a link can be of: by its route, and, as a switch that any page may offer, by its parameters alone.
+pub(crate) fn link_kinds(url: &Url) -> [String; 2] {
+    let key = shape::sampling_key(url);
+    let names = key.rsplit(' ').next().unwrap_or_default();
+    if shape::ids(url).is_empty() {
+        let switch = format!("switch {names}");
+        return [key, switch];
+    }
+    // Beside an id, a word may choose what is done to the record.
+    let is_word = |value: &str| {
+        (1..=20).contains(&value.len()) && value.bytes().all(|b| b.is_ascii_alphabetic() || b == b'_')
+    };
+    let words: Vec<_> = url.query_pairs().map(|(_, value)| value).filter(|value| is_word(value)).collect();
+    let by_route = format!("{key} {}", words.join("&"));
+    [by_route.clone(), by_route]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn classes(page_url: &str, html: &str) -> Vec<Class> {
+        let page_url = page_url.parse().unwrap();
+        let page = Page::parse(html, &page_url, encoding_rs::UTF_8);
+        let tokens = LinkTokens::of(&page, &page_url);
+        let class = |(url, link)| classify(&Address::of(&url, 0), link, Some(&tokens), &HashSet::new()).class;
+        page.links().map(class).collect()
+    }
+
+    #[test]
+    fn a_token_is_known_by_its_name_or_by_its_use() {
+        for html in [
+            "<a href='/x?n=1&sesskey=abc'>Go</a>",
+            "<a href='/x?k=Zm9vYmFy'>Go</a><form><input type=hidden name=csrf value=Zm9vYmFy></form>",
+            "<a href='/x?n=1&k=7f3a9c41d0'>Go</a><a href='/x?n=2&k=7f3a9c41d0'>Go</a>",
+        ] {
+            assert_eq!(classes("http://a.test/", html)[0], Class::Action, "{html}");
+        }
+    }
+
+    #[test]
+    fn a_cursor_an_id_and_a_parents_id_are_no_tokens() {
+        let html = "<a href='/x?page_token=7f3a9c41d0'>More</a><a href='/view?h=0badc0de12'>A</a><a href='/raw?h=0badc0de12'>B</a>
+            <a href='/i?project=feed1234ab&n=1'>C</a><a href='/i?project=feed1234ab&n=2'>D</a>";
+        assert_eq!(classes("http://a.test/p?project=feed1234ab", html), [Class::Read; 5]);
+    }
+}

@@ -1,0 +1,257 @@
+//! The write policy: every request is classed before it leaves, and is sent only if the plan allows that class.
+//!
+//! A class rests on structure first and on words second, and a sign of an action wins over all others. Where nothing
+//! decides, the more careful class is taken.
+
+mod address;
+mod call;
+mod form;
+mod link;
+
+use std::{
+    collections::{BTreeSet, HashMap, HashSet},
+    sync::{Arc, Mutex, OnceLock},
+};
+
+pub(crate) use address::Address;
+pub(crate) use call::{Caller, classify_call, is_step_of_login};
+pub(crate) use form::{classify_form, is_short, without_token};
+pub(crate) use link::{LinkTokens, link_kinds};
+use url::Url;
+
+use crate::{
+    locked,
+    model::{
+        Class, Depth, Intent, PageLink, Plan, Purpose, Request, Undo, Writes, cookies::is_token_name, shape,
+    },
+};
+
+/// A target can offer any number of links and tokens.
+const MAX_REMEMBERED: usize = 2000;
+
+/// A class, with what shows it.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Classed {
+    pub class: Class,
+    /// The start of a sentence for the ledger.
+    pub sign: &'static str,
+}
+
+impl Classed {
+    pub const READ: Self = Self::new(Class::Read, "It only reads");
+    pub const CREATE: Self = Self::new(Class::Create, "It seems to create a record");
+    pub const DESTRUCTIVE: Self = Self::new(Class::Action, "It seems to delete, reset or switch something");
+    pub const SIGN_OUT: Self = Self::new(Class::SignOut, "It seems to sign out");
+    const SETS_PASSWORD: Self = Self::new(Class::Action, "It seems to set a password");
+    const PAYS: Self = Self::new(Class::Action, "It seems to pay or to order");
+    const GRANTS: Self =
+        Self::new(Class::Action, "It seems to create a user, key, token, webhook, redirect or the like");
+    pub const ISSUES_SECRET: Self = Self::new(Class::Action, "Opening it may make a token or a key");
+    pub const EDIT: Self = Self::new(Class::Edit, "It seems to change a record or a setting that exists");
+    const UNKNOWN: Self = Self::new(Class::Action, "Nothing shows that it only searches or creates");
+
+    pub const fn new(class: Class, sign: &'static str) -> Self {
+        Self { class, sign }
+    }
+
+    /// For a request whose class was settled earlier.
+    pub fn of(class: Class) -> Self {
+        match class {
+            Class::Read => Self::READ,
+            Class::OwnObject => Self::new(class, "It changes an object"),
+            Class::Create => Self::CREATE,
+            Class::Edit => Self::EDIT,
+            Class::Action => Self::new(class, "It seems to be an action"),
+            Class::SignOut => Self::SIGN_OUT,
+        }
+    }
+}
+
+/// Why a request is not sent.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[error("{reason}")]
+pub(crate) struct Withheld {
+    /// Sentences for the ledger.
+    pub reason: String,
+    /// Its class, where a setting would have it sent.
+    pub needs: Option<Class>,
+}
+
+impl Withheld {
+    pub fn because(reason: impl Into<String>) -> Self {
+        Self { reason: reason.into(), needs: None }
+    }
+}
+
+/// The plan's part of the policy, which needs no scan under way.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Permissions {
+    writes: Writes,
+    is_quick: bool,
+    allow_destructive: bool,
+    is_signed_in: bool,
+}
+
+impl Permissions {
+    pub fn of(plan: &Plan) -> Self {
+        Self {
+            writes: plan.effective_writes(),
+            is_quick: plan.depth == Depth::Quick && plan.retest.is_none(),
+            allow_destructive: plan.allow_destructive && plan.writes != Writes::None,
+            is_signed_in: plan.auth.is_some(),
+        }
+    }
+
+    pub fn allow_destructive(self) -> bool {
+        self.allow_destructive
+    }
+
+    /// `is_link` is for a plain GET, which is all that a quick scan sends even where it may do damage.
+    pub fn check(self, Classed { class, sign }: Classed, is_link: bool) -> Result<(), Withheld> {
+        let may_destroy = self.allow_destructive && (is_link || !self.is_quick);
+        let setting = match class {
+            Class::Read => return Ok(()),
+            Class::SignOut if self.is_signed_in => {
+                return Err(Withheld::because(format!("{sign}, so it was left alone.")));
+            }
+            _ if may_destroy => return Ok(()),
+            Class::OwnObject | Class::Create if self.writes >= Writes::Create => return Ok(()),
+            Class::Edit if self.writes == Writes::Edit => return Ok(()),
+            Class::OwnObject | Class::Create => "writes: create",
+            Class::Edit => "writes: edit",
+            Class::Action | Class::SignOut => "allow_destructive",
+        };
+        let depth =
+            if self.is_quick && (class < Class::Action || !is_link) { "A standard scan with " } else { "" };
+        Err(Withheld {
+            reason: format!("{sign}, so it was left alone. {depth}`{setting}` would test it."),
+            needs: Some(class),
+        })
+    }
+}
+
+/// One for each scan, shared by all of its users.
+#[derive(Default)]
+pub(crate) struct Policy {
+    pub permissions: Permissions,
+    /// Why nothing more is written.
+    writing_stopped: OnceLock<String>,
+    memory: Mutex<Memory>,
+}
+
+#[derive(Default)]
+struct Memory {
+    /// By kind, why no further request is sent.
+    stopped: HashMap<String, Withheld>,
+    /// The endpoints of links that only their captions showed to be actions. No redirect or mention is followed there.
+    avoided: BTreeSet<String>,
+    /// Tokens that the application carries from page to page, as it would a session cookie.
+    carried_tokens: HashSet<String>,
+    /// By kind of link, whether its first request has been observed.
+    first_requests: HashMap<String, Arc<tokio::sync::Mutex<bool>>>,
+}
+
+impl Policy {
+    pub fn of(plan: &Plan) -> Self {
+        let policy = Self { permissions: Permissions::of(plan), ..Self::default() };
+        policy.note_start_page(plan.target.url());
+        policy
+    }
+
+    /// Decides on a request. `Some` for a write, which is to be journaled.
+    pub fn admit(&self, request: &Request, fixed_segments: usize) -> Result<Option<Intent>, Withheld> {
+        if matches!(request.purpose, Purpose::SignIn | Purpose::Cleanup) {
+            return Ok(None);
+        }
+        let is_link = request.intent.is_none() && request.method.is_safe();
+        let address = Address::of(&request.url, fixed_segments);
+        let classed = match &request.intent {
+            Some(intent) => Classed::of(intent.class),
+            None if request.method == "OPTIONS" => Classed::READ,
+            None if is_link => self.classify_link(&address, &PageLink::default(), None),
+            None => classify_call(request.method.as_str(), &address, &request.parsed_body(), Caller::Script),
+        };
+        self.permissions.check(classed, is_link)?;
+        let label = || shape::label(request.method.as_str(), &request.url);
+        let intent = request.intent.clone().unwrap_or_else(|| Intent {
+            class: classed.class,
+            kind: label(),
+            undo: None,
+        });
+        {
+            let stopped = &locked(&self.memory).stopped;
+            if !stopped.is_empty() {
+                let as_link =
+                    if request.method == "GET" { link_kinds(&request.url).to_vec() } else { Vec::new() };
+                if let Some(withheld) =
+                    as_link.iter().chain([&intent.kind]).find_map(|kind| stopped.get(kind))
+                {
+                    return Err(withheld.clone());
+                }
+            }
+        }
+        if intent.class == Class::Read {
+            return Ok(None);
+        }
+        if let Some(reason) = self.writing_stopped.get() {
+            return Err(Withheld::because(reason));
+        }
+        let can_be_undone =
+            intent.undo.as_ref().is_some_and(|undo| undo.restores() || matches!(**undo, Undo::Form(_)));
+        if intent.class == Class::Edit && !can_be_undone {
+            let sign = "It changes something whose values the scan cannot read and put back";
+            self.permissions.check(Classed::new(Class::Action, sign), false)?;
+        }
+        Ok(Some(intent))
+    }
+
+    /// `tokens` are those of the page that the link stands on.
+    pub fn classify_link(
+        &self,
+        address: &Address<'_>,
+        link: &PageLink,
+        tokens: Option<&LinkTokens>,
+    ) -> Classed {
+        link::classify(address, link, tokens, &locked(&self.memory).carried_tokens)
+    }
+
+    /// For the target and the page on which the login lands: a token in their URLs is no sign of an action.
+    pub fn note_start_page(&self, url: &Url) {
+        let tokens = url.query_pairs().filter(|(name, _)| is_token_name(name));
+        locked(&self.memory).carried_tokens.extend(tokens.map(|(_, value)| value.into_owned()));
+    }
+
+    /// Sends no further request of this kind.
+    pub fn stop(&self, kind: String, why: Withheld) {
+        locked(&self.memory).stopped.entry(kind).or_insert(why);
+    }
+
+    pub fn stop_writing(&self, reason: String) {
+        let _ = self.writing_stopped.set(reason);
+    }
+
+    pub fn why_writing_stopped(&self) -> Option<&str> {
+        self.writing_stopped.get().map(String::as_str)
+    }
+
+    /// Takes endpoints, as the ledger names them.
+    pub fn avoid(&self, labels: impl IntoIterator<Item = String>) {
+        let avoided = &mut locked(&self.memory).avoided;
+        let room = MAX_REMEMBERED.saturating_sub(avoided.len());
+        avoided.extend(labels.into_iter().take(room));
+    }
+
+    pub fn avoids(&self, url: &Url) -> bool {
+        let avoided = &locked(&self.memory).avoided;
+        !avoided.is_empty() && avoided.contains(&shape::label("GET", url))
+    }
+
+    pub fn avoided(&self) -> BTreeSet<String> {
+        locked(&self.memory).avoided.clone()
+    }
+
+    /// A lock that the first request of a kind holds until its effect is known. It then holds `true`.
+    pub fn first_request(&self, kind: &str) -> Arc<tokio::sync::Mutex<bool>> {
+        locked(&self.memory).first_requests.entry(kind.into()).or_default().clone()
+    }
+}

@@ -1,0 +1,258 @@
+//! The one collector. It identifies and deduplicates findings, keeps the ledger, and makes every string that
+//! leaves the engine safe: bounded, printable and free of secrets.
+
+mod curl;
+mod discoveries;
+mod draft;
+mod exchange;
+mod tally;
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+pub(crate) use draft::Draft;
+pub(crate) use tally::Tally;
+use tokio::{sync::mpsc::UnboundedSender, time::Instant};
+
+use super::{Untested, policy::Withheld};
+use crate::{
+    locked,
+    model::{
+        AccessMatrix, Class, CoverageEntry, CoverageStatus, CoverageSummary, Event, Evidence, ExchangeRole,
+        Finding, Phase, PhaseUpdate, Record, Secrets, Site, Spot, Subject, ToolState, digest, fingerprint,
+        text,
+    },
+};
+
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
+const LEDGER_BATCH: usize = 500;
+const MAX_FINDINGS: usize = 2000;
+
+/// What a finding takes from the check that made it.
+#[derive(Clone, Copy)]
+pub(crate) struct Rule {
+    pub id: &'static str,
+    pub cwe: u32,
+    pub remediation: &'static str,
+}
+
+pub(crate) struct Recorder {
+    /// How often each thing that is sampled has been asked for.
+    samples: Mutex<HashMap<&'static str, usize>>,
+    events: UnboundedSender<Event>,
+    secrets: Arc<Mutex<Secrets>>,
+    record: Mutex<Record>,
+    ledger: Mutex<Vec<CoverageEntry>>,
+    /// When progress was last told, and how far it was.
+    progress: Mutex<(Instant, f32)>,
+}
+
+impl Recorder {
+    pub fn new(events: UnboundedSender<Event>, secrets: Arc<Mutex<Secrets>>, record: Record) -> Self {
+        let progress = Mutex::new((Instant::now(), 0.0));
+        Self {
+            events,
+            secrets,
+            record: Mutex::new(record),
+            ledger: Mutex::default(),
+            samples: Mutex::default(),
+            progress,
+        }
+    }
+
+    /// For work whose findings and ledger nobody is to see.
+    pub fn mute(secrets: Arc<Mutex<Secrets>>) -> Self {
+        Self::new(tokio::sync::mpsc::unbounded_channel().0, secrets, Record::default())
+    }
+
+    pub fn emit(&self, event: Event) {
+        // Without a listener the scan is about to be aborted.
+        let _ = self.events.send(event);
+    }
+
+    /// Reports a finding unless it is known. `place` is its endpoint and input, or empty for a whole origin.
+    pub fn report(&self, check: Rule, place: &str, subject: &Subject, seen: &str, draft: Draft) {
+        let Some(first) = draft.steps.first().map(|step| &step.response) else { return };
+        draft.secrets.iter().for_each(|secret| locked(&self.secrets).learn(secret));
+        let signature = digest(&[check.id, &draft.variant, place]);
+        let fingerprint = fingerprint(&signature, &first.url().origin().ascii_serialization());
+        if locked(&self.record).fingerprints.len() >= MAX_FINDINGS {
+            return self.gap(&format!("Only the first {MAX_FINDINGS} findings are reported."));
+        }
+        if !locked(&self.record).fingerprints.insert(fingerprint.clone()) {
+            return;
+        }
+        let secrets = locked(&self.secrets);
+        let safe = |text: &str, limit| text::line(&secrets.mask_unless_word(text), limit);
+        let decisive = draft.response(ExchangeRole::Probe).unwrap_or(first);
+        let compared = draft.response(ExchangeRole::Control).filter(|_| draft.is_comparison);
+        let commands: Vec<_> =
+            [decisive].into_iter().chain(compared).map(|r| curl::command(r, &secrets)).collect();
+        self.emit(Event::Finding(Finding {
+            fingerprint,
+            signature,
+            check: check.id.into(),
+            title: safe(&draft.title, 200),
+            severity: draft.severity,
+            confidence: draft.confidence,
+            cwe: check.cwe,
+            method: first.request.method.to_string(),
+            url: safe(first.url().as_str(), 2100),
+            parameter: draft.parameter.as_deref().map(|name| safe(name, 200)),
+            evidence: Evidence {
+                summary: safe(&draft.summary, 1000),
+                exchanges: draft.steps.iter().map(|step| exchange::render(step, &secrets)).collect(),
+                curl: commands.join("; "),
+            },
+            remediation: draft.remediation.as_deref().map_or(check.remediation.into(), |own| safe(own, 2000)),
+            spot: Some(Spot {
+                check: check.id.into(),
+                subject: subject.without_secrets(&secrets),
+                sight: sight(check, seen, draft.is_deep),
+                is_deep: draft.is_deep,
+            }),
+        }));
+    }
+
+    /// Notes that a check examined `seen` soundly, and so would have found a vulnerability that was in it.
+    pub fn note_examined(&self, check: Rule, seen: &str, is_deep: bool) {
+        locked(&self.record).sights.extend([false, is_deep].map(|is_deep| sight(check, seen, is_deep)));
+    }
+
+    /// Adds a line to the ledger.
+    pub fn cover(&self, endpoint: &str, input: Option<&str>, check: &str, result: Result<(), &Untested>) {
+        let (status, reason) = match result {
+            Ok(()) => (CoverageStatus::Tested, None),
+            Err(Untested::Skipped(reason)) => (CoverageStatus::Skipped, Some(reason)),
+            Err(Untested::Failed(reason)) => (CoverageStatus::Failed, Some(reason)),
+        };
+        self.enter(endpoint, input, check, status, reason.map(String::as_str));
+    }
+
+    /// Adds a line for something that was tested, with what limits the worth of that.
+    pub fn cover_with_note(&self, endpoint: &str, check: &str, note: &str) {
+        self.enter(endpoint, None, check, CoverageStatus::Tested, Some(note));
+    }
+
+    fn enter(
+        &self,
+        endpoint: &str,
+        input: Option<&str>,
+        check: &str,
+        status: CoverageStatus,
+        reason: Option<&str>,
+    ) {
+        self.count(|summary| match status {
+            CoverageStatus::Tested => summary.tested += 1,
+            CoverageStatus::Skipped => summary.skipped += 1,
+            CoverageStatus::Failed => summary.failed += 1,
+        });
+        let entry = CoverageEntry {
+            endpoint: self.safe(endpoint, 600),
+            input: input.map(|input| self.safe(input, 200)),
+            check: check.into(),
+            status,
+            reason: reason.map(|reason| self.safe(reason, 400)),
+        };
+        locked(&self.ledger).push(entry);
+    }
+
+    /// Adds a line for a request that the write policy withholds, and counts it once.
+    pub fn leave_alone(&self, endpoint: &str, input: Option<&str>, phase: Phase, withheld: &Withheld) {
+        self.enter(endpoint, input, phase.as_str(), CoverageStatus::Skipped, Some(&withheld.reason));
+        let record = &mut *locked(&self.record);
+        let counts = &mut record.summary.left_alone;
+        let count = match withheld.needs {
+            Some(Class::OwnObject | Class::Create) => &mut counts.create,
+            Some(Class::Edit) => &mut counts.edit,
+            Some(Class::Action | Class::SignOut) => &mut counts.destructive,
+            Some(Class::Read) | None => return,
+        };
+        *count += u32::from(record.left_alone.insert(digest(&[endpoint, input.unwrap_or_default()])));
+    }
+
+    /// Enters the site's size in the summary, and returns its numbers of endpoints and inputs.
+    pub fn count_site(&self, site: &Site) -> (usize, usize) {
+        let (endpoints, inputs) = site.size();
+        self.count(|summary| {
+            summary.endpoints = endpoints as u32;
+            summary.inputs = inputs as u32;
+        });
+        (endpoints, inputs)
+    }
+
+    /// Counts one more of something, and returns how many there have been.
+    pub fn sample(&self, what: &'static str) -> usize {
+        let mut samples = locked(&self.samples);
+        let taken = samples.entry(what).or_default();
+        *taken += 1;
+        *taken
+    }
+
+    pub fn has_sampled(&self, what: &'static str) -> bool {
+        locked(&self.samples).contains_key(what)
+    }
+
+    /// True the first time that a passive check applies to an origin.
+    pub fn is_first_observation(&self, check: &str, origin: &str) -> bool {
+        locked(&self.record).observed.insert(format!("{check} {origin}"))
+    }
+
+    pub fn keep_matrix(&self, mut matrix: AccessMatrix) {
+        matrix.identities.iter_mut().for_each(|name| *name = self.safe(name, 120));
+        matrix.rows.iter_mut().for_each(|row| row.endpoint = self.safe(&row.endpoint, 600));
+        locked(&self.record).access = Some(matrix);
+    }
+
+    pub fn count(&self, change: impl FnOnce(&mut CoverageSummary)) {
+        change(&mut locked(&self.record).summary);
+    }
+
+    /// Notes a reason for which the scan is incomplete, though it goes on.
+    pub fn gap(&self, reason: &str) {
+        let reason = self.safe(reason, 600);
+        let gaps = &mut locked(&self.record).gaps;
+        if !gaps.contains(&reason) {
+            gaps.push(reason);
+        }
+    }
+
+    /// Sends the ledger's new lines, and returns the record that they belong to.
+    pub fn settle(&self) -> Record {
+        let entries = std::mem::take(&mut *locked(&self.ledger));
+        entries.chunks(LEDGER_BATCH).for_each(|batch| self.emit(Event::Coverage(batch.to_vec())));
+        locked(&self.record).clone()
+    }
+
+    /// Tells of a phase's start or end.
+    pub fn phase(&self, phase: Phase, status: ToolState, message: &str) {
+        let progress = if status == ToolState::Running { 0.0 } else { 1.0 };
+        *locked(&self.progress) = (Instant::now(), progress);
+        self.log_step(phase, status, progress, message);
+    }
+
+    /// Tells how far a phase is, a few times a second at most. The figure never goes back.
+    pub fn progress(&self, phase: Phase, done: usize, total: usize, what: &str) {
+        let mut last = locked(&self.progress);
+        if last.0.elapsed() >= PROGRESS_INTERVAL {
+            *last = (Instant::now(), (done as f32 / total.max(1) as f32).clamp(last.1, 1.0));
+            self.log_step(phase, ToolState::Running, last.1, &format!("{done} of {total} {what}"));
+        }
+    }
+
+    fn log_step(&self, phase: Phase, status: ToolState, progress: f32, message: &str) {
+        let message = self.safe(message, 600);
+        self.emit(Event::Phase(PhaseUpdate { tool: phase.to_string(), status, progress, message }));
+    }
+
+    pub fn safe(&self, text: &str, limit: usize) -> String {
+        text::line(&locked(&self.secrets).mask_unless_word(text), limit)
+    }
+}
+
+fn sight(check: Rule, seen: &str, is_deep: bool) -> String {
+    digest(&[check.id, seen, if is_deep { "deep" } else { "" }])[..12].into()
+}

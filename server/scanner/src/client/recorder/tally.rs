@@ -1,0 +1,40 @@
+//! Weighs the verdicts on one kind of work.
+
+use super::Recorder;
+use crate::client::Untested;
+
+/// Counts how much of some work failed, to decide whether the scan can still be called complete.
+#[derive(Default)]
+pub(crate) struct Tally {
+    pub tried: usize,
+    pub failed: usize,
+    first_reason: Option<String>,
+    first_skip: Option<String>,
+}
+
+impl Tally {
+    pub fn add(&mut self, result: Result<(), &Untested>) {
+        match result {
+            Ok(()) => self.tried += 1,
+            Err(Untested::Skipped(reason)) => _ = self.first_skip.get_or_insert_with(|| reason.clone()),
+            Err(Untested::Failed(reason)) => {
+                (self.tried, self.failed) = (self.tried + 1, self.failed + 1);
+                self.first_reason.get_or_insert_with(|| reason.clone());
+            }
+        }
+    }
+
+    /// Makes the scan incomplete if more than a fifth failed.
+    pub fn judge(&self, recorder: &Recorder, what: &str) {
+        if let Some(reason) = self.first_reason.as_ref().filter(|_| self.failed * 5 > self.tried) {
+            recorder.gap(&format!("{} of {} {what}. {reason}", self.failed, self.tried));
+        }
+    }
+
+    /// Makes the scan incomplete if there was such work, and all of it was skipped.
+    pub fn judge_skipped(&self, recorder: &Recorder, what: &str) {
+        if let Some(reason) = self.first_skip.as_ref().filter(|_| self.tried == 0) {
+            recorder.gap(&format!("{what}. {reason}"));
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! Requests as the signed-in user. When the login is lost, the session signs in again and repeats the request.
+
+mod recheck;
+mod redirects;
+mod signs;
+mod upkeep;
+
+use std::sync::{
+    Arc, Mutex,
+    atomic::{AtomicBool, Ordering::Relaxed},
+};
+
+use chrono::{DateTime, Utc};
+use futures::future::BoxFuture;
+pub(crate) use signs::{Sign, is_login_page, offers_logout};
+use tokio::{sync::RwLock, time::Instant};
+use url::Url;
+
+use super::{Client, Recorder, SendError};
+use crate::{
+    locked,
+    model::{Auth, Plan, Purpose, Request, Response, cookies},
+};
+
+const MAX_LOGGED_STEPS: usize = 40;
+
+pub(crate) struct Session {
+    pub plan: Plan,
+    pub client: Client,
+    pub recorder: Recorder,
+    pub login: LoginNotes,
+    hooks: Hooks,
+    started: Instant,
+    /// Requests share this lock and a new login takes it alone, so that nothing in flight disturbs its cookies.
+    login_state: RwLock<upkeep::LoginState>,
+}
+
+/// What the layers above do for a session.
+#[derive(Clone, Copy)]
+pub(crate) struct Hooks {
+    /// Signs in. The error is a clause.
+    pub log_in: fn(&Session) -> BoxFuture<'_, Result<Landing, String>>,
+    /// Is shown each response.
+    pub observe: fn(&Session, &Arc<Response>),
+}
+
+/// Where a login ended.
+#[derive(Default)]
+pub(crate) struct Landing {
+    pub page: Option<Url>,
+    /// What that page went on to read, which may show whether the login holds.
+    pub reads: Vec<Url>,
+}
+
+/// What is known about how the login went.
+#[derive(Default)]
+pub(crate) struct LoginNotes {
+    pub landing: Mutex<Option<Url>>,
+    /// The cookies that the visitor had when the login form was sent.
+    pub cookies_before: Mutex<Option<Vec<(String, String)>>>,
+    pub has_used_browser: AtomicBool,
+    has_succeeded: AtomicBool,
+    /// What happened, in order.
+    pub steps: Mutex<Vec<String>>,
+}
+
+impl Session {
+    pub fn new(plan: Plan, client: Client, recorder: Recorder, hooks: Hooks) -> Self {
+        let login = LoginNotes::default();
+        Self { plan, client, recorder, login, hooks, started: Instant::now(), login_state: RwLock::default() }
+    }
+
+    /// The session of the plan's other user with this index. It runs no check and reports nothing.
+    pub fn of_other_user(&self, index: usize) -> Self {
+        let user = &self.plan.other_users[index];
+        let plan = Plan {
+            auth: Some(user.auth.clone()),
+            role: user.role.clone(),
+            other_users: Vec::new(),
+            earlier_writes: Vec::new(),
+            retest: None,
+            now: self.now(),
+            ..self.plan.clone()
+        };
+        let client = self.client.for_user(&plan, index + 1);
+        let recorder = Recorder::mute(client.secrets.clone());
+        Self::new(plan, client, recorder, Hooks { observe: |_, _| {}, ..self.hooks })
+    }
+
+    /// The plan's time, moved on by as long as the scan has run.
+    pub fn now(&self) -> DateTime<Utc> {
+        self.plan.now + self.started.elapsed()
+    }
+
+    /// Sends a request. If the session turns out to have ended, it signs in again and repeats it.
+    pub async fn fetch(&self, request: &Request) -> Result<Arc<Response>, SendError> {
+        let login_state = self.login_state.read().await;
+        let mut response = self.client.send(request).await?;
+        let is_suspect = self.is_suspect(&login_state, &response);
+        let logins = login_state.logins;
+        drop(login_state);
+        if is_suspect {
+            response = self.recover(request, response, logins).await?;
+        }
+        if request.purpose != Purpose::Cleanup {
+            self.observe(&response);
+        }
+        Ok(response)
+    }
+
+    pub fn observe(&self, response: &Arc<Response>) {
+        (self.hooks.observe)(self, response);
+    }
+
+    /// True the first `max` times that it is asked for a thing. A full scan takes five times as many samples.
+    pub fn may_sample(&self, what: &'static str, max: usize) -> bool {
+        self.recorder.sample(what) <= if self.plan.is_full() { 5 * max } else { max }
+    }
+
+    pub fn has_signed_in(&self) -> bool {
+        self.login.has_succeeded.load(Relaxed)
+    }
+
+    /// How often the scan has signed in again.
+    pub async fn logins(&self) -> u32 {
+        self.login_state.read().await.logins
+    }
+
+    /// What in a response suggests that its receiver is signed out.
+    pub fn sign(&self, response: &Response) -> Option<Sign> {
+        signs::signed_out(response, self.plan.auth.as_ref().and_then(Auth::login_url))
+    }
+
+    /// Notes a step of the login.
+    pub fn log_step(&self, step: String) {
+        let mut steps = locked(&self.login.steps);
+        if steps.len() < MAX_LOGGED_STEPS {
+            steps.push(step);
+        }
+    }
+
+    /// Queries are left out: on the way through a login they hold tickets and codes.
+    pub fn log_exchange(&self, response: &Response) {
+        let place = |url: &Url| url[..url::Position::AfterPath].to_owned();
+        let mut step =
+            format!("{} {} answered {}", response.request.method, place(response.url()), response.status);
+        step.extend(response.redirect().map(|next| format!(", leading to {}", place(&next))));
+        let names: Vec<_> =
+            cookies::set_by(response).take(10).map(|cookie| cookie.name().to_owned()).collect();
+        step.extend((!names.is_empty()).then(|| format!(", and set the cookie {}", names.join(", "))));
+        self.log_step(step + ".");
+    }
+}

@@ -1,0 +1,38 @@
+//! Follows a probe's redirects as a browser would, as far as that is safe.
+
+use std::sync::Arc;
+
+use super::{Session, Sign};
+use crate::{
+    client::{SendError, policy::Address},
+    model::{Request, Response},
+};
+
+impl Session {
+    /// Goes on from `first` to the page that a browser would show.
+    pub async fn follow_redirects(&self, first: Arc<Response>) -> Result<Arc<Response>, SendError> {
+        let (mut hops, mut last) = (vec![first.clone()], first);
+        while hops.len() <= self.plan.limits.redirects
+            && let Some(next) = last.redirect().filter(|next| !self.client.policy.avoids(next))
+            && self.sign(&last) != Some(Sign::Challenge)
+        {
+            let mut request = Request { url: Request::read(next).url, ..last.request.clone() };
+            // Whatever the first request was, a GET of another URL is judged by itself.
+            if request.method == "GET" || !matches!(last.status.as_u16(), 307 | 308) {
+                request = request.into_get();
+            } else if Address::of(&request.url, self.client.fixed_segments(&request.url)).harm().is_some() {
+                // The request was classed for the address that it was first sent to.
+                break;
+            }
+            if hops.iter().any(|hop| *hop.url() == request.url && hop.request.method == request.method) {
+                break;
+            }
+            last = match self.fetch(&request).await {
+                Err(SendError::OutOfScope | SendError::Withheld(_)) => break,
+                outcome => outcome?,
+            };
+            hops.push(last.clone());
+        }
+        Ok(Response::after(hops).unwrap_or(last))
+    }
+}

@@ -1,0 +1,177 @@
+//! Confirms that the credentials work, notices when they stop working, and signs in again.
+
+use std::{
+    collections::HashSet,
+    sync::{Arc, atomic::Ordering::Relaxed},
+};
+
+use url::Url;
+
+use super::{Landing, Session, Sign};
+use crate::{
+    client::{Halt, SendError},
+    locked,
+    model::{Auth, Identity, Purpose, Request, Response, shape},
+};
+
+/// Without a witness, each challenge costs a login to find out what it means. This many may be in vain.
+const MAX_NEEDLESS_LOGINS: u32 = 3;
+
+#[derive(Default)]
+pub(super) struct LoginState {
+    /// Counts the logins, so that a request can tell that one happened while it was under way.
+    pub logins: u32,
+    /// A page that is known to look different when signed out.
+    protected_page: Option<Url>,
+    /// Where a signed-out visitor of the witness is sent.
+    exit_path: Option<String>,
+    /// URL shapes that look signed out even to the signed-in user.
+    closed: HashSet<String>,
+    needless_logins: u32,
+}
+
+impl Session {
+    /// The login phase. `first` is the target's first response, which was asked for with any token or header.
+    pub async fn sign_in(&self, first: &Response) -> Result<String, Halt> {
+        let mut candidates = vec![first.url().clone()];
+        let message = match &self.plan.auth {
+            Some(Auth::Form(_) | Auth::Client(_)) => {
+                let landing = (self.hooks.log_in)(self).await;
+                let Landing { page, reads } =
+                    landing.map_err(|error| Halt::incomplete(format!("The login failed: {error}.")))?;
+                candidates =
+                    page.iter().cloned().chain([self.plan.target.url().clone()]).chain(reads).collect();
+                page.iter().for_each(|page| self.client.policy.note_start_page(page));
+                *locked(&self.login.landing) = page;
+                "Signed in"
+            }
+            _ if !locked(&self.client.scope).may_hold_credentials(first.url()) => {
+                return Err(Halt::incomplete(format!(
+                    "The target moved to {}, for which the credentials were not given. Scan that address.",
+                    first.url().origin().ascii_serialization()
+                )));
+            }
+            // The top of an API is often closed to everyone, so its operations decide.
+            _ if matches!(first.status.as_u16(), 401 | 403) && self.plan.description.is_none() => {
+                let status = first.status;
+                return Err(Halt::incomplete(format!(
+                    "The login failed: the target answers {status} to the credentials."
+                )));
+            }
+            _ => "The credentials are sent with every request",
+        };
+        self.login.has_succeeded.store(true, Relaxed);
+        candidates.dedup();
+        self.find_protected_page(&candidates).await;
+        Ok(message.into())
+    }
+
+    /// Looks for a page that proves the credentials to work, by asking for it with and without them.
+    pub async fn find_protected_page(&self, pages: &[Url]) -> bool {
+        for url in pages {
+            if self.login_state.read().await.protected_page.is_some() {
+                return true;
+            }
+            let request = Request::read(url.clone());
+            let Ok(outside) = self.client.send(&request.clone().by(Identity::Anonymous)).await else {
+                continue;
+            };
+            if self.admits(&outside) {
+                continue;
+            }
+            let Ok(inside) = self.fetch(&request).await else { continue };
+            if inside.status.is_success() && self.sign(&inside).is_none() {
+                self.log_step(format!(
+                    "{} opens with the credentials, and answers {} without.",
+                    url.path(),
+                    outside.status
+                ));
+                let mut login_state = self.login_state.write().await;
+                login_state.protected_page = Some(url.clone());
+                login_state.exit_path = outside.redirect().map(|exit| exit.path().into());
+            }
+        }
+        self.login_state.read().await.protected_page.is_some()
+    }
+
+    /// A page that opens only for the signed-in user.
+    pub async fn protected_page(&self) -> Option<Url> {
+        self.login_state.read().await.protected_page.clone()
+    }
+
+    pub fn admits(&self, response: &Response) -> bool {
+        self.sign(response).is_none() && response.redirect().is_none() && !response.is_missing()
+    }
+
+    /// Some applications tell a signed-out visitor that a private page does not exist, or send them home.
+    fn may_hide_page(&self, response: &Response) -> bool {
+        let is_home = |to: &Url| ["/", self.plan.target.url().path()].contains(&to.path());
+        response.is_missing()
+            || response.redirect().is_some_and(|to| response.request.body.is_none() || is_home(&to))
+    }
+
+    /// Whether a response to the user gives reason to think that the session has ended.
+    pub(super) fn is_suspect(&self, login_state: &LoginState, response: &Response) -> bool {
+        if self.plan.auth.is_none() || response.request.identity != Identity::User {
+            return false;
+        }
+        let is_open = || !login_state.closed.contains(&shape::of_path(response.url()));
+        let is_exit =
+            || response.redirect().is_some_and(|to| login_state.exit_path.as_deref() == Some(to.path()));
+        match (self.sign(response), &login_state.protected_page) {
+            (Some(Sign::Challenge), Some(_)) => true,
+            (Some(Sign::Challenge), None) => is_open() && login_state.needless_logins < MAX_NEEDLESS_LOGINS,
+            (Some(Sign::Hint), Some(_)) => is_open(),
+            (None, Some(_)) => is_exit() || self.may_hide_page(response),
+            (_, None) => false,
+        }
+    }
+
+    /// Finds out whether the session has ended; if so, signs in again and repeats the request.
+    pub(super) async fn recover(
+        &self,
+        request: &Request,
+        mut response: Arc<Response>,
+        logins_then: u32,
+    ) -> Result<Arc<Response>, SendError> {
+        let mut login_state = self.login_state.write().await;
+        if login_state.logins != logins_then {
+            response = self.client.send(request).await?;
+        }
+        if !self.is_suspect(&login_state, &response) {
+            return Ok(response);
+        }
+        if let Some(protected_page) = &login_state.protected_page {
+            let confirmation = self.client.send(&Request::read(protected_page.clone())).await?;
+            if self.admits(&confirmation) {
+                login_state.closed.extend(self.sign(&response).map(|_| shape::of_path(&request.url)));
+                return Ok(response);
+            }
+        }
+        let failure = match &self.plan.auth {
+            Some(Auth::Form(_) | Auth::Client(_)) => match (self.hooks.log_in)(self).await {
+                Ok(_) => None,
+                Err(error) => Some(format!("The login was lost, and signing in again failed: {error}.")),
+            },
+            _ if login_state.protected_page.is_none() => return Ok(response),
+            _ => Some("The login was lost: the target stopped accepting the credentials.".into()),
+        };
+        if let Some(reason) = failure {
+            self.client.halt(Halt::incomplete(reason));
+            return Err(SendError::Halted);
+        }
+        login_state.logins += 1;
+
+        let repeated = self.client.send(request).await?;
+        if self.sign(&repeated).is_some() {
+            login_state.closed.insert(shape::of_path(&request.url));
+            login_state.needless_logins += 1;
+            if login_state.protected_page.as_ref() == Some(&request.url) {
+                self.client.halt(Halt::incomplete("The login was lost, and signing in again had no effect."));
+            }
+        } else if request.purpose == Purpose::Read && repeated.status.is_success() {
+            login_state.protected_page.get_or_insert_with(|| request.url.clone());
+        }
+        Ok(repeated)
+    }
+}

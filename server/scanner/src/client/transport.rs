@@ -1,0 +1,344 @@
+//! Sends a scan's requests: within scope, with the right credentials, patiently, and counted.
+
+use std::{
+    collections::HashMap,
+    sync::{
+        Arc, Mutex, OnceLock,
+        atomic::{AtomicU32, Ordering::Relaxed},
+    },
+    time::Duration,
+};
+
+use chrono::{DateTime, Utc};
+use reqwest::header::{self, HeaderName, HeaderValue};
+use tokio::time::{Instant, timeout_at};
+use url::Url;
+
+use super::{
+    Halt, body,
+    credentials::Credentials,
+    health::Health,
+    journal::Journal,
+    policy::{Policy, Withheld},
+};
+use crate::{
+    egress::{Access, ConnectionPools, Egress, PoolSettings, Route, TransportError},
+    locked,
+    model::{
+        Auth, Identity, Limits, MASK, MAX_DESCRIPTION_BYTES, Plan, Purpose, Request, Response, Scope,
+        Secrets, Sent, SpentCodes, http_date, retry_after, shape,
+    },
+};
+
+const RETRIES: u32 = 2;
+/// Some servers hang up after a response without saying so, and the next pooled connection may be as dead.
+const STALE_RETRIES: u32 = 4;
+/// A target that asks for a longer pause ends the scan instead.
+const MAX_PAUSE: Duration = Duration::from_secs(120);
+/// A longer pause in answer to a write is taken to be that endpoint's own limit, as logins and quotas have.
+const MAX_SHARED_PAUSE: Duration = Duration::from_secs(10);
+
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+pub(crate) enum SendError {
+    #[error("the URL is outside the scan's scope")]
+    OutOfScope,
+    #[error("the scan has stopped")]
+    Halted,
+    #[error("a rate limit or quota has closed this endpoint for {0} s")]
+    RateLimited(u64),
+    #[error("the write policy withheld it")]
+    Withheld(#[from] Withheld),
+    #[error(transparent)]
+    Transport(#[from] TransportError),
+}
+
+pub(crate) struct Client {
+    pools: Arc<ConnectionPools>,
+    pub(super) credentials: Credentials,
+    requests: Arc<AtomicU32>,
+    /// Endpoints that write, and until when they have asked to be left alone.
+    rate_limited: Arc<Mutex<HashMap<String, Instant>>>,
+    now: DateTime<Utc>,
+    pub(super) health: Health,
+    pub policy: Arc<Policy>,
+    pub journal: Arc<Journal>,
+    /// Whose client it is: 0 for the scan's first user.
+    pub user: usize,
+    /// Probes share this lock, and an experiment that measures time takes it alone.
+    pub exclusive: tokio::sync::RwLock<()>,
+    has_credentials: bool,
+    pub scope: Mutex<Scope>,
+    pub secrets: Arc<Mutex<Secrets>>,
+    pub user_agent: String,
+    pub limits: Limits,
+}
+
+impl Client {
+    pub fn new(egress: Egress, plan: &Plan) -> Self {
+        let label: String =
+            plan.label.chars().filter(|c| c.is_ascii_alphanumeric() || "-_.".contains(*c)).take(64).collect();
+        let scan = format!("security scan {label}");
+        let secrets = Arc::new(Mutex::new(Secrets::of(plan)));
+        let settings = PoolSettings {
+            ownership: plan.ownership.clone(),
+            now: plan.now,
+            max_rps: plan.max_rps,
+            certificate: plan.access_proxy.certificate.clone().map(|own| (own, Scope::of(plan))),
+            pinned: plan.pinned_certificates.clone(),
+        };
+        Self {
+            pools: ConnectionPools::new(egress, settings).into(),
+            policy: Policy::of(plan).into(),
+            journal: Journal::new(plan, secrets.clone()).into(),
+            user: 0,
+            exclusive: Default::default(),
+            has_credentials: plan.has_credentials(),
+            credentials: Credentials::of(plan),
+            requests: Arc::default(),
+            rate_limited: Arc::default(),
+            now: plan.now,
+            health: Health::default(),
+            scope: Mutex::new(Scope::of(plan)),
+            secrets,
+            user_agent: format!("Parapet/{} ({})", env!("CARGO_PKG_VERSION"), scan.trim_end()),
+            limits: plan.limits.clone(),
+        }
+    }
+
+    pub fn spent_codes(&self) -> &SpentCodes {
+        self.pools.spent_codes()
+    }
+
+    /// A client for another user of the same scan. It shares the pace, the count, the policy, the journal and the secrets.
+    pub fn for_user(&self, plan: &Plan, user: usize) -> Self {
+        Self {
+            policy: self.policy.clone(),
+            journal: self.journal.clone(),
+            user,
+            exclusive: Default::default(),
+            has_credentials: true,
+            pools: self.pools.clone(),
+            credentials: Credentials::of(plan),
+            requests: self.requests.clone(),
+            rate_limited: self.rate_limited.clone(),
+            now: self.now,
+            health: Health::default(),
+            scope: Mutex::new(Scope::of(plan)),
+            secrets: self.secrets.clone(),
+            user_agent: self.user_agent.clone(),
+            limits: self.limits.clone(),
+        }
+    }
+
+    pub fn requests(&self) -> u32 {
+        self.requests.load(Relaxed)
+    }
+
+    pub fn in_scope(&self, url: &Url) -> bool {
+        locked(&self.scope).contains(url)
+    }
+
+    /// How many leading segments of this URL's path the scope fixes.
+    pub fn fixed_segments(&self, url: &Url) -> usize {
+        locked(&self.scope).fixed_segments(url)
+    }
+
+    /// Sends one request, if the scope and the write policy allow it. No redirect is followed.
+    pub async fn send(&self, request: &Request) -> Result<Arc<Response>, SendError> {
+        if !locked(&self.scope).allows(request.method.as_str(), &request.url) {
+            return Err(SendError::OutOfScope);
+        }
+        // The scan was asked to start there, whatever the page is called.
+        let is_start =
+            request.method == "GET" && request.intent.is_none() && locked(&self.scope).is_start(&request.url);
+        let write =
+            if is_start { None } else { self.policy.admit(request, self.fixed_segments(&request.url))? };
+        let outcome = match write {
+            Some(intent) => Box::pin(self.send_write(request, intent)).await,
+            None => self.send_with_retries(request).await,
+        };
+        self.note(&outcome).await;
+        outcome.map(Arc::new)
+    }
+
+    /// Sends bytes that are not HTTP to the host of a URL, and returns the first few that come back.
+    pub async fn exchange_raw(&self, url: &Url, raw: &[u8]) -> Result<Vec<u8>, SendError> {
+        if !self.in_scope(url) {
+            return Err(SendError::OutOfScope);
+        }
+        self.pools.route(url, Access::Active, false).await?.turn().await;
+        self.requests.fetch_add(1, Relaxed);
+        let allowed = self.limits.request_time;
+        let answer = tokio::time::timeout(allowed, self.pools.exchange_raw(url, raw)).await;
+        Ok(answer.map_err(|_| TransportError::TimedOut(allowed))??)
+    }
+
+    /// Sends a step of the login, which may lie anywhere on the target's origins, load-only ones included,
+    /// or on the login page's.
+    pub async fn send_for_login(&self, request: &Request) -> Result<Arc<Response>, SendError> {
+        let login_url = self.credentials.auth.as_ref().and_then(Auth::login_url);
+        let at_login = login_url.is_some_and(|login| login.origin() == request.url.origin());
+        let is_load_only = locked(&self.scope).is_load_only(&request.url);
+        if !at_login && !is_load_only && !locked(&self.scope).has_origin(&request.url) {
+            return Err(SendError::OutOfScope);
+        }
+        // A login's reads go wherever its redirects lead, with whatever tokens they carry.
+        if !request.method.is_safe() && self.policy.admit(request, 0)?.is_some() {
+            return Err(Withheld::because("It writes, and is no step of the login.").into());
+        }
+        self.send_with_retries(request).await.map(Arc::new)
+    }
+
+    async fn route(&self, request: &Request) -> Result<Arc<Route>, TransportError> {
+        let access = if request.purpose == Purpose::Read { Access::Read } else { Access::Active };
+        self.pools.route(&request.url, access, self.carries_secrets(request)).await
+    }
+
+    /// Before a form login, a read has nothing to lose, so the certificate can still be examined and reported.
+    fn carries_secrets(&self, request: &Request) -> bool {
+        let as_user = request.identity == Identity::User
+            && (self.credential(&request.url).is_some() || !self.cookies(&request.url).is_empty());
+        // Checks of the session send copies of its cookie or token in a header of their own.
+        let is_copy = request.purpose != Purpose::Read || !request.headers.is_empty();
+        self.has_credentials && (as_user || is_copy || self.sends_proxy_headers(&request.url))
+    }
+
+    /// Sends a request, and again when the target asks for patience or a pooled connection had gone stale.
+    pub(super) async fn send_with_retries(&self, request: &Request) -> Result<Response, SendError> {
+        let mut retries = 0;
+        loop {
+            if let Some(left) = self.rate_limit_left(request) {
+                return Err(SendError::RateLimited(left.as_secs()));
+            }
+            let outcome = match self.route(request).await {
+                Ok(route) => self.attempt(&route, request, retries).await,
+                Err(error) => Err(error.into()),
+            };
+            let is_worth_retrying = match &outcome {
+                Ok(response) => asks_to_wait(response) && retries < RETRIES,
+                Err(SendError::Transport(TransportError::Broken(_))) => {
+                    // A form that is probed is submitted many times anyway.
+                    retries < STALE_RETRIES && (request.body.is_none() || request.purpose == Purpose::Probe)
+                }
+                Err(SendError::Transport(TransportError::Refused(refusal))) => {
+                    self.halt(Halt::failed(refusal.to_string()));
+                    false
+                }
+                Err(SendError::Transport(error @ TransportError::InvalidCertificate { .. }))
+                    if locked(&self.scope).is_own(&request.url) =>
+                {
+                    self.halt(Halt::incomplete(format!("The scan stopped: {error}.")));
+                    false
+                }
+                Err(_) => false,
+            };
+            if !is_worth_retrying {
+                return outcome;
+            }
+            retries += 1;
+        }
+    }
+
+    /// Sends a request once, whatever it is answered. The route has seen the certificate even where HTTP failed.
+    pub async fn send_once(&self, request: &Request) -> Option<(Arc<Route>, Option<Response>)> {
+        let route = self.route(request).await.ok()?;
+        let response = self.attempt(&route, request, 0).await.ok();
+        Some((route, response))
+    }
+
+    fn rate_limit_left(&self, request: &Request) -> Option<Duration> {
+        let rate_limited = locked(&self.rate_limited);
+        let until = (!rate_limited.is_empty()).then(|| rate_limited.get(&label(request)))??;
+        until.checked_duration_since(Instant::now())
+    }
+
+    async fn attempt(&self, route: &Route, request: &Request, retries: u32) -> Result<Response, SendError> {
+        if self.is_halted() {
+            return Err(SendError::Halted);
+        }
+        route.turn().await;
+        let (outgoing, request, sent) = self.prepare(request);
+        self.requests.fetch_add(1, Relaxed);
+        let (started, allowed) = (Instant::now(), self.limits.request_time);
+        let head = timeout_at(started + allowed, route.send(outgoing)).await;
+        let took = started.elapsed();
+        let head = head.map_err(|_| TransportError::TimedOut(allowed))??;
+        let (status, headers) = (head.status(), head.headers().clone());
+        let limit = if request.is_download { MAX_DESCRIPTION_BYTES } else { self.limits.response_bytes };
+        let body = body::read(head, limit, started + allowed).await?;
+        let bytes = if request.is_download { body.bytes } else { Vec::new() };
+        let response = Response {
+            request,
+            sent,
+            status,
+            headers,
+            text: body.text,
+            bytes,
+            encoding: body.encoding,
+            cut: body.cut,
+            took: started.elapsed(),
+            from_loopback: route.is_loopback,
+            certificate_faults: route.certificate_faults(),
+            hops: Vec::new(),
+            journal_id: None,
+            page: OnceLock::new(),
+        };
+        self.store_cookies(&response);
+        if asks_to_wait(&response) {
+            let pause = self.retry_after(&response).unwrap_or(self.limits.back_off * 2u32.pow(retries));
+            if status == 429 && pause > MAX_SHARED_PAUSE && !response.request.method.is_safe() {
+                let until = Instant::now() + pause.min(self.limits.duration);
+                locked(&self.rate_limited).insert(label(&response.request), until);
+                return Ok(response);
+            }
+            route.back_off(pause.min(MAX_PAUSE));
+            if pause > MAX_PAUSE {
+                let seconds = pause.as_secs();
+                self.halt(Halt::incomplete(format!(
+                    "The target answered {status} and asked for a pause of {seconds} s."
+                )));
+            }
+        } else if !response.request.asks_for_delay {
+            route.answered(took);
+        }
+        Ok(response)
+    }
+
+    /// The request for the wire, and the record of it, which holds no credential.
+    fn prepare(&self, request: &Request) -> (reqwest::Request, Request, Sent) {
+        let mut record = request.clone();
+        if !request.headers.iter().any(|(name, _)| name == "User-Agent") {
+            record.headers.insert(0, ("User-Agent".into(), self.user_agent.clone()));
+        }
+        let mut outgoing = reqwest::Request::new(request.method.clone(), request.url.clone());
+        let headers = outgoing.headers_mut();
+        headers.insert(header::ACCEPT, HeaderValue::from_static("text/html,*/*;q=0.8"));
+        headers.insert(header::ACCEPT_ENCODING, HeaderValue::from_static("gzip, deflate, br"));
+        for (name, value) in &record.headers {
+            if let (Ok(name), Ok(value)) = (HeaderName::try_from(name), HeaderValue::try_from(value)) {
+                headers.insert(name, value);
+            }
+        }
+        *outgoing.body_mut() = request.body.clone().map(Into::into);
+        let sent = self.present(request, &mut outgoing);
+        if request.purpose == Purpose::SignIn {
+            record.body = record.body.map(|_| MASK.into());
+            record.headers.retain(|(name, _)| !name.eq_ignore_ascii_case("authorization"));
+        }
+        (outgoing, record, sent)
+    }
+
+    /// A date is measured against the server's own clock.
+    fn retry_after(&self, response: &Response) -> Option<Duration> {
+        let now = response.header("date").and_then(|text| http_date(&text)).unwrap_or(self.now);
+        retry_after(&response.header("retry-after")?, now)
+    }
+}
+
+fn asks_to_wait(response: &Response) -> bool {
+    matches!(response.status.as_u16(), 429 | 503)
+}
+
+fn label(request: &Request) -> String {
+    shape::label(request.method.as_str(), &request.url)
+}

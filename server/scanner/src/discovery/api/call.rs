@@ -1,0 +1,175 @@
+//! Makes an endpoint of an operation and a choice of values.
+
+use serde_json::Value as Json;
+use url::Url;
+
+use super::style;
+use crate::{
+    discovery::crawl::{body_inputs, query_inputs},
+    model::{
+        ACCEPT_JSON, Body, Class, Described, Description, Endpoint, Extras, Input, Location, Operation,
+        OperationBody, Parameter, Place, Plan, Slot, is_password_name, words,
+    },
+};
+
+/// Stands in for the host in a preview of a description that names none.
+pub(super) const NO_HOST: &str = "http://target.invalid";
+
+/// An operation with the values to send.
+#[derive(Clone)]
+pub(super) struct Call<'a> {
+    pub operation: &'a Operation,
+    pub source: Option<&'a Url>,
+    pub base: String,
+    /// One for each parameter; `None` leaves it out.
+    pub values: Vec<Option<Json>>,
+    pub body: Option<Json>,
+    pub class: Class,
+    /// The member by which the object in its path is addressed.
+    pub key: Option<String>,
+}
+
+impl<'a> Call<'a> {
+    /// With the required parameters and the fullest body, as the description has them.
+    pub fn new(description: &'a Description, operation: &'a Operation, plan: Option<&Plan>) -> Self {
+        let base = description.base(operation, plan.map(|plan| plan.target.url()));
+        Self {
+            operation,
+            class: Class::Read,
+            key: None,
+            source: description.source.as_ref(),
+            base: if base.contains("://") { base } else { format!("{NO_HOST}{base}") },
+            values: operation.parameters.iter().map(|it| it.is_required.then(|| it.value.clone())).collect(),
+            body: operation.body.as_ref().and_then(|body| body.variants.first().cloned()),
+        }
+    }
+
+    pub fn changes_existing(&self) -> bool {
+        matches!(self.class, Class::OwnObject | Class::Edit)
+    }
+
+    pub fn address(&self) -> String {
+        let field = self.operation.field.as_ref().map(|field| format!("#{field}"));
+        format!("{}{}{}", self.base, self.operation.path, field.unwrap_or_default())
+    }
+
+    pub fn label(&self) -> String {
+        format!("{} {}", self.operation.method, self.address())
+    }
+
+    fn given(&self, location: Location) -> impl Iterator<Item = (&Parameter, &Json)> {
+        let all = self.operation.parameters.iter().zip(&self.values);
+        all.filter_map(move |(it, value)| Some((it, value.as_ref().filter(|_| it.location == location)?)))
+    }
+
+    /// `None` if its address is no URL.
+    pub fn endpoint(&self) -> Option<Endpoint> {
+        let (operation, mut url) = (self.operation, Url::parse(&self.base).ok()?);
+        let prefix =
+            if operation.path.is_empty() { url.path() } else { url.path().trim_end_matches('/') }.to_owned();
+        let (path, fixed_query) = operation.path.split_once('?').unwrap_or((&operation.path, ""));
+        let (path, slots) = self.filled(&format!("{prefix}{path}"));
+        url.set_path(&path);
+        url.set_query(Some(fixed_query).filter(|query| !query.is_empty()));
+        for (name, value) in self.given(Location::Query).flat_map(|(it, value)| style::as_pairs(it, value)) {
+            url.query_pairs_mut().append_pair(&name, &value);
+        }
+
+        let route = format!("{prefix}{}", operation.route().replace("{}", "{id}"));
+        let ending = if operation.path.ends_with('/') { "/" } else { "" };
+        let shape = route + &operation.field.as_ref().map_or(ending.into(), |field| format!("#{field}"));
+        let mut inputs: Vec<_> = query_inputs(&url).collect();
+        let mut named = |place, name: &str| inputs.push(Input::new(place, name, String::new()));
+        let mut headers = vec![("Accept".to_owned(), ACCEPT_JSON.to_owned())];
+        for (parameter, value) in self.given(Location::Header) {
+            headers.push((parameter.name.clone(), style::in_header(parameter, value)));
+            named(Place::Header, &parameter.name);
+        }
+        let cookies: Vec<_> =
+            self.given(Location::Cookie).flat_map(|(it, value)| style::as_pairs(it, value)).collect();
+        cookies.iter().for_each(|(name, _)| named(Place::Cookie, name));
+        inputs.extend(slots);
+
+        let mut endpoint = Endpoint { is_first_of_shape: true, ..Endpoint::new(url) };
+        if let Some((body, value)) = operation.body.as_ref().zip(self.body.as_ref()) {
+            endpoint.body = encoded(body, value);
+            inputs.extend(body_inputs(&endpoint.body, &endpoint.url));
+            let has_boundary = matches!(endpoint.body, Body::Multipart { .. });
+            headers.extend((!has_boundary).then(|| ("Content-Type".into(), body.media_type.clone())));
+        }
+        for mut input in inputs {
+            input.shape.clone_from(&shape);
+            endpoint.inputs.extend((!endpoint.inputs.contains(&input)).then_some(input));
+        }
+        let (method, renewals) = (operation.method.clone(), operation.renewals.clone());
+        endpoint.extras = Some(Box::new(Extras { method, headers, cookies, renewals }));
+        endpoint.page = endpoint.is_posted().then(|| endpoint.url.clone());
+        // As a visitor, so that a session which it starts does not replace the user's.
+        endpoint.is_login = takes_password(operation) && !operation.guard.needs_credentials;
+        let (address, guard, source) = (self.address(), operation.guard, self.source.cloned());
+        let (writes, members) =
+            (operation.writes(), operation.field_names().into_iter().map(String::from).collect());
+        endpoint.operation = Some(Box::new(Described {
+            address,
+            shape,
+            guard,
+            writes,
+            members,
+            source,
+            delete_routes: Vec::new(),
+        }));
+        Some(endpoint)
+    }
+
+    /// The path with its values, and an input for the last parameter of each segment.
+    fn filled(&self, template: &str) -> (String, Vec<Input>) {
+        let (mut segments, mut inputs) = (Vec::new(), Vec::new());
+        for (position, segment) in template.split('/').enumerate() {
+            let (mut written, mut rest, mut slot) = (String::new(), segment, None);
+            while let Some((before, after)) = rest.split_once('{')
+                && let Some((name, after)) = after.split_once('}')
+            {
+                let given = self.given(Location::Path).find(|(parameter, _)| parameter.name == name);
+                let (lead, value) =
+                    given.map_or((String::new(), "1".into()), |(it, value)| style::in_path(it, value));
+                written.extend([before, &lead]);
+                slot = Some(Box::new(Slot {
+                    name: Some(name.into()),
+                    before: written.clone(),
+                    after: after.into(),
+                }));
+                written.push_str(&value);
+                rest = after;
+            }
+            segments.push(written + rest);
+            let input = || Input::new(Place::Path, position.to_string(), String::new());
+            inputs.extend(slot.map(|slot| Input { slot: Some(slot), ..input() }));
+        }
+        (segments.join("/"), inputs)
+    }
+}
+
+fn encoded(body: &OperationBody, value: &Json) -> Body {
+    let media_type = &body.media_type;
+    match value {
+        _ if media_type.contains("json") => Body::Document(value.to_string()),
+        _ if media_type.starts_with("multipart/form") => {
+            Body::Multipart { fields: style::as_fields(value), uploads: body.uploads.clone() }
+        }
+        _ if media_type.contains("form") => Body::Form(style::as_fields(value)),
+        Json::String(text) => Body::Document(text.clone()),
+        _ if media_type.contains("xml") => Body::Document(style::as_xml(&body.root, value)),
+        _ => Body::Document(value.to_string()),
+    }
+}
+
+fn takes_password(operation: &Operation) -> bool {
+    operation.field_names().into_iter().any(is_password_name)
+}
+
+/// Whether it exchanges a password for a session, and so will refuse made-up values.
+pub(super) fn is_login(operation: &Operation) -> bool {
+    let name = [words(&operation.path), words(&operation.id)].concat().concat();
+    takes_password(operation)
+        && ["login", "signin", "logon", "token", "session", "authenticate"].iter().any(|it| name.contains(it))
+}

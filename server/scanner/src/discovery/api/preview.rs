@@ -1,0 +1,96 @@
+//! What a scan would make of a description, without sending anything.
+
+use serde::{Deserialize, Serialize};
+use url::Position;
+use utoipa::ToSchema;
+
+use super::{
+    Treatment,
+    call::{Call, NO_HOST},
+    treatment,
+};
+use crate::model::{Description, Endpoint, Operation, Plan};
+
+const MAX_REQUEST_LENGTH: usize = 4000;
+
+/// The operations of a description, and what a scan would do with each.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Preview {
+    /// The name that the description gives the API.
+    pub title: String,
+    /// Such as `OpenAPI 3.1.0`, `Swagger 2.0`, `HAR` or `GraphQL`.
+    pub format: String,
+    /// Where the requests would go. Absent if the description names no host: a scan then needs a target.
+    pub target: Option<String>,
+    /// Each operation, with what a scan would do with it.
+    pub operations: Vec<OperationPreview>,
+}
+
+/// One operation.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct OperationPreview {
+    /// Its HTTP method.
+    pub method: String,
+    /// As the description has it; for GraphQL, the field.
+    pub path: String,
+    /// With sample values. A scan replaces ids with those of real objects.
+    pub url: String,
+    /// The `operationId` that the description gives it, if any.
+    pub operation_id: Option<String>,
+    /// What the description says that it does, if anything.
+    pub summary: Option<String>,
+    /// Whether the description says that it needs credentials.
+    pub needs_credentials: bool,
+    /// What a scan would do with it.
+    pub treatment: Treatment,
+    /// Why it is not simply called.
+    pub reason: Option<String>,
+    /// The inputs, as the ledger names them.
+    pub inputs: Vec<String>,
+    /// The first request that would be sent, as HTTP text without credentials.
+    pub request: String,
+}
+
+impl Description {
+    /// Without a plan, for a standard scan of a target that is not known yet.
+    pub fn preview(&self, plan: Option<&Plan>) -> Preview {
+        Preview {
+            title: self.title.clone(),
+            format: self.format.clone(),
+            target: plan.map(|plan| plan.target.to_string()),
+            operations: self.operations.iter().map(|operation| self.preview_of(operation, plan)).collect(),
+        }
+    }
+
+    fn preview_of(&self, operation: &Operation, plan: Option<&Plan>) -> OperationPreview {
+        let treatment::Decision { treatment, reason, .. } = treatment::of(self, operation, plan);
+        let mut call = Call::new(self, operation, plan);
+        let first = call.endpoint().filter(|_| treatment != Treatment::Broken);
+        call.values = operation.parameters.iter().map(|parameter| Some(parameter.value.clone())).collect();
+        let inputs = call.endpoint().into_iter().flat_map(|endpoint| endpoint.inputs);
+        let given = |text: &String| Some(text.clone()).filter(|text| !text.is_empty());
+        OperationPreview {
+            method: operation.method.clone(),
+            path: operation.field.clone().unwrap_or_else(|| operation.path.clone()),
+            url: first.as_ref().map_or_else(|| call.address(), |it| it.url.to_string()).replace(NO_HOST, ""),
+            operation_id: given(&operation.id),
+            summary: given(&operation.summary),
+            needs_credentials: operation.guard.needs_credentials,
+            treatment,
+            reason: reason.map(|withheld| withheld.reason),
+            inputs: inputs.map(|input| input.label()).collect(),
+            request: first.map(written).unwrap_or_default(),
+        }
+    }
+}
+
+fn written(mut endpoint: Endpoint) -> String {
+    endpoint.extras.iter_mut().for_each(|extras| extras.renewals.clear());
+    let request = endpoint.request(&[]);
+    let mut text = format!("{} {} HTTP/1.1", request.method, &request.url[Position::BeforePath..]);
+    let headers = request.headers.iter().filter(|(name, _)| !["Origin", "Referer"].contains(&name.as_str()));
+    text.extend(headers.map(|(name, value)| format!("\n{name}: {value}")));
+    text.extend(request.body.is_some().then(|| format!("\n\n{}", request.body_text())));
+    let kept = text.chars().filter(|c| *c == '\n' || !c.is_control());
+    kept.take(MAX_REQUEST_LENGTH).collect()
+}

@@ -1,0 +1,141 @@
+//! Decides from its description whether an operation may be called.
+
+use url::Url;
+
+use super::{call::Call, deletion};
+use crate::{
+    client::policy::{Address, Caller, Classed, Permissions, Withheld, classify_call},
+    discovery::crawl::LEFT_OUT,
+    model::{
+        Class, Depth, Description, Endpoint, Operation, Plan, Scope, is_destructive_name, is_logout,
+        wording::ends_in, words,
+    },
+};
+
+/// How the summary of a GET begins that does more than read.
+const WRITING: &[&str] = &[
+    "create",
+    "delete",
+    "remove",
+    "reset",
+    "populate",
+    "initialise",
+    "initialize",
+    "seed",
+    "wipe",
+    "purge",
+    "clear",
+    "generate",
+];
+const ONLY_OWN: &str = "It changes an object, so it is called only on one that the scan has created.";
+
+crate::word_enum! {
+    /// What a scan does with an operation.
+    pub enum Treatment {
+        /// It is called, and its inputs are probed unless the scan is quick.
+        Call = "call",
+        /// It is called only on objects that the scan creates.
+        OwnObjects = "own_objects",
+        /// It is not called.
+        LeaveAlone = "leave_alone",
+        /// Its description is broken.
+        Broken = "broken",
+    }
+}
+
+pub(super) struct Decision {
+    pub treatment: Treatment,
+    /// Why it is not simply called.
+    pub reason: Option<Withheld>,
+    pub class: Class,
+}
+
+/// Without a plan, the decision of a standard scan.
+pub(super) fn of(description: &Description, operation: &Operation, plan: Option<&Plan>) -> Decision {
+    let not_called = |treatment, reason: &str| Decision {
+        treatment,
+        reason: Some(Withheld::because(reason)),
+        class: Class::Action,
+    };
+    if let Some(fault) = &operation.fault {
+        return not_called(Treatment::Broken, fault);
+    }
+    let Some(endpoint) = Call::new(description, operation, plan).endpoint() else {
+        return not_called(Treatment::Broken, "Its server's address is not a URL.");
+    };
+    if let Some(reason) = plan.and_then(|plan| beyond(plan, &operation.method, &endpoint.url)) {
+        return not_called(Treatment::LeaveAlone, reason);
+    }
+    if operation.method == "TRACE" {
+        return not_called(Treatment::LeaveAlone, "Its answer would repeat the credentials.");
+    }
+    let classed = classify(description, operation, &endpoint);
+    if classed.class == Class::SignOut {
+        return not_called(Treatment::LeaveAlone, "It seems to sign out, so it was left alone.");
+    }
+    if classed.class == Class::Read
+        && endpoint.is_posted()
+        && plan.is_some_and(|plan| plan.depth == Depth::Quick)
+    {
+        return not_called(Treatment::LeaveAlone, "A quick scan sends only plain reads.");
+    }
+    let permissions = plan.map(Permissions::of).unwrap_or_default();
+    let decision = |treatment, reason| Decision { treatment, reason, class: classed.class };
+    let Err(withheld) = permissions.check(classed, !endpoint.is_posted()) else {
+        return decision(Treatment::Call, None);
+    };
+    let changes_one_object = !operation.path_parameters().is_empty()
+        && (classed.class == Class::Edit
+            || (operation.method == "DELETE" && operation.path.trim_end_matches('/').ends_with('}')));
+    match changes_one_object && permissions.check(Classed::of(Class::OwnObject), false).is_ok() {
+        true => decision(Treatment::OwnObjects, Some(Withheld { reason: ONLY_OWN.into(), ..withheld })),
+        false => decision(Treatment::LeaveAlone, Some(withheld)),
+    }
+}
+
+fn classify(description: &Description, operation: &Operation, endpoint: &Endpoint) -> Classed {
+    let id = operation.id.rsplit('.').next().unwrap_or_default();
+    let route = operation.route();
+    let last = route.trim_end_matches("/{}").rsplit('/').next().unwrap_or_default();
+    let ends_session = operation.method == "DELETE"
+        && ends_in(route.rsplit('/').next().unwrap_or_default(), &["session", "sessions", "token", "me"]);
+    if is_logout(&format!("{route}/{id}")) || ends_session {
+        return Classed::SIGN_OUT;
+    }
+    if !operation.writes() {
+        // A read of `/users/deleted` is harmless, so only a last segment that is a bare command counts.
+        let is_command =
+            words(last).first().is_some_and(|word| is_destructive_name(word) && !word.ends_with("ed"));
+        let verb = words(&operation.summary).into_iter().next().unwrap_or_default();
+        let says_it_writes = operation.field.is_none() && WRITING.contains(&verb.trim_end_matches('s'));
+        return match () {
+            _ if is_command || says_it_writes => Classed::DESTRUCTIVE,
+            _ if ends_in(&route, &["token"]) && !route.ends_with('}') => Classed::ISSUES_SECRET,
+            _ => Classed::READ,
+        };
+    }
+    // Sample values say nothing, so each parameter stands as an id. A recording's query is the real one.
+    let mut template = endpoint.url.clone();
+    template.set_path(&route.split('?').next().unwrap_or_default().replace("{}", "1"));
+    let caller = match operation.is_recorded {
+        true => Caller::Script,
+        false => {
+            template.set_query(None);
+            let is_collection = deletion::has_items(description, operation);
+            Caller::Description { name: id, summary: &operation.summary, is_collection }
+        }
+    };
+    classify_call(&operation.method, &Address::of(&template, 0), &endpoint.body, caller)
+}
+
+fn beyond(plan: &Plan, method: &str, url: &Url) -> Option<&'static str> {
+    let mut scope = Scope::of(plan);
+    scope.follow_hop(url);
+    match () {
+        _ if !plan.paths.allows(method, url) => Some(LEFT_OUT),
+        _ if !scope.allows(method, url) => {
+            Some("It lies outside the scope, which is the target's origin and path.")
+        }
+        _ => None,
+    }
+}

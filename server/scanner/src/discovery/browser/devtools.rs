@@ -1,0 +1,111 @@
+//! The DevTools protocol on a pipe: JSON messages, each ended by a zero byte.
+
+use std::{
+    collections::HashMap,
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+    time::Duration,
+};
+
+use serde_json::{Value as Json, json};
+use tokio::{
+    io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
+    process::{ChildStdin, ChildStdout},
+    sync::{mpsc, oneshot},
+};
+use tokio_util::task::AbortOnDropHandle;
+
+use super::BrowserError;
+use crate::locked;
+
+/// A page chooses what is in a message, so a longer one ends the browser's use.
+const MAX_MESSAGE_LENGTH: u64 = 16 * 1024 * 1024;
+/// And it chooses how many there are. So many may wait before further ones are dropped.
+const MAX_WAITING: usize = 5000;
+const HEEDED: &[&str] = &[
+    "Fetch.requestPaused",
+    "Page.javascriptDialogOpening",
+    "Runtime.bindingCalled",
+    "Runtime.exceptionThrown",
+];
+
+pub(super) struct Notification {
+    pub method: String,
+    pub params: Json,
+    pub channel: Option<String>,
+}
+
+/// The calls that await their answers. `None` once the browser is gone.
+type Waiting = Arc<Mutex<Option<HashMap<u64, oneshot::Sender<Json>>>>>;
+
+pub(super) struct DevTools {
+    outgoing: mpsc::UnboundedSender<String>,
+    waiting: Waiting,
+    next_id: AtomicU64,
+    timeout: Duration,
+    _tasks: [AbortOnDropHandle<()>; 2],
+}
+
+impl DevTools {
+    pub fn open(
+        mut input: ChildStdin,
+        output: ChildStdout,
+        timeout: Duration,
+    ) -> (Self, mpsc::Receiver<Notification>) {
+        let (outgoing, mut to_write) = mpsc::unbounded_channel::<String>();
+        let (notify, notifications) = mpsc::channel(MAX_WAITING);
+        let waiting = Waiting::new(Some(HashMap::new()).into());
+        let write = async move {
+            while let Some(message) = to_write.recv().await
+                && input.write_all(message.as_bytes()).await.is_ok()
+            {}
+        };
+        let tasks = [tokio::spawn(write), tokio::spawn(read(output, waiting.clone(), notify))];
+        (
+            Self { outgoing, waiting, next_id: 1.into(), timeout, _tasks: tasks.map(AbortOnDropHandle::new) },
+            notifications,
+        )
+    }
+
+    /// `channel` is a tab's, or `None` for the browser itself.
+    pub async fn call(
+        &self,
+        channel: Option<&str>,
+        method: &str,
+        params: Json,
+    ) -> Result<Json, BrowserError> {
+        let (id, (sender, answer)) = (self.next_id.fetch_add(1, Relaxed), oneshot::channel());
+        let mut message = json!({ "id": id, "method": method, "params": params });
+        channel.into_iter().for_each(|channel| message["sessionId"] = channel.into());
+        locked(&self.waiting).as_mut().ok_or(BrowserError::Gone)?.insert(id, sender);
+        self.outgoing.send(format!("{message}\0")).map_err(|_| BrowserError::Gone)?;
+        let answer =
+            tokio::time::timeout(self.timeout, answer).await.map_err(|_| BrowserError::Hung(self.timeout))?;
+        let mut answer = answer.map_err(|_| BrowserError::Gone)?;
+        match answer["error"]["message"].as_str() {
+            Some(message) => Err(BrowserError::Page(message.chars().take(100).collect())),
+            None => Ok(answer["result"].take()),
+        }
+    }
+}
+
+async fn read(output: ChildStdout, waiting: Waiting, notify: mpsc::Sender<Notification>) {
+    let (mut output, mut bytes) = (BufReader::new(output), Vec::new());
+    while (&mut output).take(MAX_MESSAGE_LENGTH).read_until(0, &mut bytes).await.is_ok()
+        && bytes.pop() == Some(0)
+    {
+        let mut message: Json = serde_json::from_slice(&std::mem::take(&mut bytes)).unwrap_or_default();
+        if let Some(id) = message["id"].as_u64() {
+            let caller = locked(&waiting).as_mut().and_then(|waiting| waiting.remove(&id));
+            let _ = caller.map(|caller| caller.send(message));
+        } else if let Some(method) =
+            message["method"].as_str().filter(|it| HEEDED.contains(it)).map(String::from)
+        {
+            let channel = message["sessionId"].as_str().map(String::from);
+            let _ = notify.try_send(Notification { method, params: message["params"].take(), channel });
+        }
+    }
+    *locked(&waiting) = None;
+}

@@ -1,0 +1,171 @@
+//! Signs in by typing into the login page, over as many steps as it has.
+
+use crate::discovery::login::Login;
+use std::{sync::atomic::Ordering::Relaxed, time::Duration};
+
+use futures::{FutureExt, future::BoxFuture};
+use secrecy::ExposeSecret;
+use serde_json::{Value as Json, json};
+
+use super::{Browser, Handling, Mode, tab::Field};
+use crate::{
+    client::{Landing, Session},
+    discovery::login::{LoginError, is_for_code},
+    locked,
+    model::FormLogin,
+};
+
+/// A name, a password and a code may each have a page, and one may come before them.
+const MAX_STEPS: usize = 6;
+/// A page may still show its last step for a moment after it has been answered.
+const LOOKS: u32 = 12;
+const BETWEEN_LOOKS: Duration = Duration::from_millis(250);
+
+/// Signs in with a browser of its own, whose cookies and token the session keeps.
+pub(crate) fn log_in<'a>(
+    session: &'a Session,
+    login: &'a FormLogin,
+) -> BoxFuture<'a, Result<Landing, LoginError>> {
+    async move {
+        session.plan.browser.as_ref().ok_or(LoginError::NoBrowser)?;
+        session.login.has_used_browser.store(true, Relaxed);
+        let (browser, notifications) = Browser::start(session).await?;
+        browser.serving(notifications, browser.sign_in(login)).await
+    }
+    .boxed()
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Asked {
+    Name,
+    Password,
+    Code,
+}
+
+/// What each field asks for. A field for the name counts only before the password has been given.
+fn asked(fields: &[Field], login: &FormLogin, given: &[Asked]) -> Vec<(usize, Asked)> {
+    let is_named =
+        |field: &Field, name: &Option<String>| name.as_ref().map(|name| field.names.contains(name));
+    let password =
+        fields.iter().position(|it| is_named(it, &login.password_field).unwrap_or(it.kind == "password"));
+    let is_code = |it: &Field| {
+        is_named(it, &login.totp_field).unwrap_or_else(|| it.names.iter().any(|name| is_for_code(name)))
+    };
+    let code = fields.iter().position(|it| is_code(it) && it.kind != "password");
+    let is_for_name = |it: &Field| {
+        let about = format!("{} {}", it.kind, it.names.join(" ")).to_lowercase();
+        is_named(it, &login.username_field)
+            .unwrap_or(["user", "login", "mail", "account", "ident"].iter().any(|part| about.contains(part)))
+    };
+    let before = &fields[..password.unwrap_or(fields.len())];
+    let name = before.iter().rposition(is_for_name).or(password.and_then(|at| at.checked_sub(1)));
+    let name = name.filter(|_| !given.contains(&Asked::Password));
+    [(name, Asked::Name), (password, Asked::Password), (code, Asked::Code)]
+        .into_iter()
+        .filter_map(|(at, what)| Some((at?, what)))
+        .collect()
+}
+
+impl Browser<'_> {
+    pub async fn sign_in(&self, login: &FormLogin) -> Result<Landing, LoginError> {
+        self.take_steps(login).await.map_err(|error| {
+            match (error, locked(&self.state).withheld_from.take()) {
+                // The application cannot have rejected what it was never sent.
+                (LoginError::Rejected(_), Some(origin)) => LoginError::OutOfScope(origin),
+                (error, _) => error,
+            }
+        })
+    }
+
+    async fn take_steps(&self, login: &FormLogin) -> Result<Landing, LoginError> {
+        let session = self.session;
+        locked(&self.state).mode = Mode::SigningIn;
+        session.log_step(format!("Opened {} in the browser.", login.url.path()));
+        self.open(&login.url).await?;
+        locked(&self.state).is_loading = true;
+        let mut given = Vec::new();
+        for step in 0..MAX_STEPS {
+            let wanted = self.next_step(login, &given).await?;
+            let is_asked = |what| wanted.iter().any(|(_, it)| *it == what);
+            let is_again = |what| is_asked(what) && given.contains(&what);
+            match () {
+                _ if is_again(Asked::Password) => {
+                    return Err(LoginError::Rejected("it still asks for the password".into()));
+                }
+                _ if is_again(Asked::Code) => return Err(LoginError::CodeRejected),
+                _ if is_again(Asked::Name) && wanted.len() == 1 => {
+                    return Err(LoginError::Rejected("it still asks for the name".into()));
+                }
+                _ if !wanted.is_empty() => self.type_in(login, &wanted).await?,
+                _ if given.contains(&Asked::Password) => break,
+                _ if step == 0 && self.ask("enter", json!([])).await? => {
+                    session.log_step("Pressed the button to sign in.".into())
+                }
+                _ => return Err(LoginError::NoPasswordField),
+            }
+            given.extend(wanted.iter().map(|(_, what)| *what));
+            self.settle().await?;
+        }
+        let landed = self.snapshot().await?.address;
+        let has_session =
+            || session.client.has_token() || !session.client.cookies(session.plan.target.url()).is_empty();
+        // A token shows only once the application uses it.
+        if !has_session() {
+            self.open(session.plan.target.url()).await?;
+        }
+        let has_cookies = session.plan.origins.iter().any(|root| !session.client.cookies(root).is_empty());
+        if !has_session() && !has_cookies {
+            return Err(LoginError::Rejected("the page has neither a cookie nor a token afterwards".into()));
+        }
+        session.log_step(format!("The browser landed on {}.", landed.path()));
+        let opened = self
+            .page_requests()
+            .into_iter()
+            .filter(|it| matches!(it.handling, Handling::Answered(200..300, _)));
+        let reads =
+            opened.map(|it| it.request.url).filter(|url| session.client.in_scope(url)).take(10).collect();
+        let mut state = locked(&self.state);
+        (state.mode, state.is_loading) = (Mode::Exploring, false);
+        Ok(Landing { page: Some(landed).filter(|url| session.client.in_scope(url)), reads })
+    }
+
+    /// What the page asks for, once that is no longer what it was just given.
+    async fn next_step(&self, login: &FormLogin, given: &[Asked]) -> Result<Vec<(usize, Asked)>, LoginError> {
+        let mut wanted = Vec::new();
+        for look in 0..LOOKS {
+            tokio::time::sleep(BETWEEN_LOOKS * look.min(1)).await;
+            let Ok(fields) = self.ask::<Vec<Field>>("fields", json!([])).await else { continue };
+            wanted = asked(&fields, login, given);
+            let is_new = wanted.iter().any(|(_, what)| !given.contains(what));
+            if is_new || (wanted.is_empty() && given.contains(&Asked::Password) && look > 0) {
+                break;
+            }
+        }
+        Ok(wanted)
+    }
+
+    async fn type_in(&self, login: &FormLogin, wanted: &[(usize, Asked)]) -> Result<(), LoginError> {
+        let (session, address) = (self.session, self.snapshot().await?.address);
+        if !Login(session).may_receive_password(&address, login)
+            && !locked(&session.client.scope).is_load_only(&address)
+        {
+            return Err(LoginError::ForeignForm(address.origin().ascii_serialization()));
+        }
+        let mut values = Vec::new();
+        for (index, what) in wanted {
+            let (value, words) = match what {
+                Asked::Name => (login.username.clone(), "the name"),
+                Asked::Password => (login.password.expose_secret().into(), "the password"),
+                Asked::Code => (
+                    Login(session).fresh_code(login.totp.as_ref().ok_or(LoginError::NeedsCode)?).await,
+                    "a one-time code",
+                ),
+            };
+            locked(&self.state).has_typed |= *what == Asked::Password;
+            session.log_step(format!("Typed {words} at {}.", address.path()));
+            values.push(json!([index, value]));
+        }
+        self.ask::<Json>("signIn", json!([values, address.origin().ascii_serialization()])).await?;
+        Ok(())
+    }
+}

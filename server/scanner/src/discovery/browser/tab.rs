@@ -1,0 +1,198 @@
+//! Drives the one tab: opens a page, waits until it is quiet, and calls the script that was put into it.
+
+use std::{sync::Arc, time::Duration};
+
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::{Value as Json, json};
+use tokio::time::{Instant, sleep};
+use url::Url;
+
+use super::{Browser, BrowserError, Mode, SIGNAL};
+use crate::{
+    locked,
+    model::{Response, plausible},
+};
+
+const PAGE_SCRIPT: &str = include_str!("page.js");
+/// A page is taken to be done when it has made no request for this long, or at the latest after that.
+const QUIET: Duration = Duration::from_millis(60);
+const MAX_WAIT: Duration = Duration::from_secs(6);
+
+/// A page as its scripts have left it.
+#[derive(Deserialize)]
+pub(crate) struct Snapshot {
+    pub address: Url,
+    pub html: String,
+    /// The parameters that scripts looked for in the address.
+    pub asked: Vec<String>,
+    /// What scripts wanted to open in another window.
+    pub opened: Vec<String>,
+}
+
+/// Something on the page that reacts to the user.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Action {
+    /// Tells it from others, apart from figures.
+    pub key: String,
+    pub caption: String,
+    /// Its id, its classes and where it leads, which may say what it does.
+    pub about: String,
+    /// It lies in the frame that all pages share, or is a link.
+    pub is_shared: bool,
+    pub is_plain_link: bool,
+    pub sets_password: bool,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Field {
+    pub kind: String,
+    pub name: String,
+    /// Its name, its id and its `autocomplete`.
+    pub names: Vec<String>,
+    pub is_empty: bool,
+}
+
+/// What came of opening an address with a probe in it.
+pub(crate) struct Loaded {
+    pub address: Url,
+    pub document: Arc<Response>,
+    pub signals: Vec<String>,
+    traces: String,
+}
+
+impl Loaded {
+    /// Whether scripts did anything visible with a word that has quotes after it.
+    pub fn shows(&self, word: &str) -> bool {
+        self.traces.contains(word) || self.traces.contains("SyntaxError")
+    }
+}
+
+impl Browser<'_> {
+    /// Replaces the tab, which also ends a page that hangs.
+    pub async fn new_tab(&self) -> Result<(), BrowserError> {
+        let text = |answer: Json, key: &str| answer[key].as_str().unwrap_or_default().to_owned();
+        let (old, _) = std::mem::take(&mut locked(&self.state).tab);
+        let blank = json!({ "url": "about:blank", "browserContextId": self.context });
+        let tab = text(self.devtools.call(None, "Target.createTarget", blank).await?, "targetId");
+        if !old.is_empty() {
+            let _ = self.devtools.call(None, "Target.closeTarget", json!({ "targetId": old })).await;
+        }
+        let attached = self
+            .devtools
+            .call(None, "Target.attachToTarget", json!({ "targetId": tab, "flatten": true }))
+            .await?;
+        locked(&self.state).tab = (tab, text(attached, "sessionId"));
+        let size = json!({ "width": 1400, "height": 1000, "deviceScaleFactor": 1, "mobile": false });
+        self.command("Emulation.setDeviceMetricsOverride", size).await?;
+        self.command("Page.enable", json!({})).await?;
+        self.command("Runtime.enable", json!({})).await?;
+        self.command("Runtime.addBinding", json!({ "name": SIGNAL })).await?;
+        self.command("Page.addScriptToEvaluateOnNewDocument", json!({ "source": PAGE_SCRIPT }))
+            .await
+            .map(|_| ())
+    }
+
+    async fn command(&self, method: &str, params: Json) -> Result<Json, BrowserError> {
+        let channel = locked(&self.state).tab.1.clone();
+        self.devtools.call(Some(&channel), method, params).await
+    }
+
+    /// Calls a function of the script in the page. The page can replace what it answers, so that is only data.
+    pub(super) async fn ask<T: DeserializeOwned>(
+        &self,
+        function: &str,
+        arguments: Json,
+    ) -> Result<T, BrowserError> {
+        let expression = format!("parapetPage.{function}(...{arguments})");
+        let params = json!({ "expression": expression, "returnByValue": true, "awaitPromise": true, "userGesture": true });
+        let mut answer = self.command("Runtime.evaluate", params).await?;
+        serde_json::from_value(answer["result"]["value"].take())
+            .map_err(|_| BrowserError::Page("its content could not be read".into()))
+    }
+
+    /// Loads a page anew, even where only the fragment differs from the last one's.
+    pub async fn open(&self, address: &Url) -> Result<(), BrowserError> {
+        if address.fragment().is_some() {
+            self.command("Page.navigate", json!({ "url": "about:blank" })).await?;
+        }
+        {
+            let mut state = locked(&self.state);
+            (state.is_loading, state.document) = (true, None);
+        }
+        let moved = self.command("Page.navigate", json!({ "url": address })).await;
+        let settled = match moved {
+            Ok(moved) if moved["errorText"].is_string() => Err(BrowserError::Page("it did not load".into())),
+            Ok(_) => self.settle().await,
+            Err(error) => Err(error),
+        };
+        locked(&self.state).is_loading = false;
+        settled
+    }
+
+    pub(super) async fn settle(&self) -> Result<(), BrowserError> {
+        let started = Instant::now();
+        while started.elapsed() < MAX_WAIT {
+            let is_still = match self.ask::<bool>("still", json!([])).await {
+                // It is on its way to another page.
+                Err(BrowserError::Page(_)) => false,
+                other => other?,
+            };
+            let (in_flight, last) = {
+                let state = locked(&self.state);
+                (state.in_flight, state.last_activity)
+            };
+            if is_still && in_flight == 0 && last.is_none_or(|last| last.elapsed() >= QUIET) {
+                break;
+            }
+            sleep(QUIET / 4).await;
+        }
+        Ok(())
+    }
+
+    pub fn document(&self) -> Option<Arc<Response>> {
+        locked(&self.state).document.clone()
+    }
+
+    pub async fn snapshot(&self) -> Result<Snapshot, BrowserError> {
+        self.ask("snapshot", json!([])).await
+    }
+
+    pub async fn actions(&self) -> Result<Vec<Action>, BrowserError> {
+        self.ask("actions", json!([])).await
+    }
+
+    /// Fills the empty fields in, and uses the one of the latest [`Self::actions`] that has this index.
+    pub async fn act(&self, index: usize) -> Result<(), BrowserError> {
+        let fields: Vec<Field> = self.ask("fields", json!([])).await?;
+        let value = |field: &Field| {
+            (field.is_empty && field.kind != "password").then(|| plausible(&field.kind, &field.name))
+        };
+        self.ask::<Json>("act", json!([index, fields.iter().map(value).collect::<Vec<_>>()])).await?;
+        self.settle().await
+    }
+
+    pub async fn probe(&self, address: &Url) -> Result<Loaded, BrowserError> {
+        let kept = {
+            let mut state = locked(&self.state);
+            (state.mode, state.signals, state.errors) = (Mode::Probing, Vec::new(), Vec::new());
+            std::mem::take(&mut state.page_requests)
+        };
+        let html = async {
+            self.open(address).await?;
+            // Some scripts read the fragment only when it changes.
+            if address.fragment().is_some() && self.ask("nudge", json!([])).await.unwrap_or(false) {
+                self.settle().await?;
+            }
+            self.snapshot().await.map(|snapshot| snapshot.html)
+        };
+        let html = html.await;
+        let mut state = locked(&self.state);
+        state.mode = Mode::Exploring;
+        let asked = std::mem::replace(&mut state.page_requests, kept).into_iter().map(|it| it.request.url);
+        let asked = asked.filter(|url| url.query() != address.query()).map(String::from);
+        let traces = asked.chain(state.errors.drain(..)).chain([html?]).collect();
+        let document = state.document.clone().ok_or_else(|| BrowserError::Page("it did not load".into()))?;
+        Ok(Loaded { address: address.clone(), document, signals: std::mem::take(&mut state.signals), traces })
+    }
+}

@@ -1,0 +1,312 @@
+//! Decides what becomes of each link and form that the crawl comes upon, and notes why one is left alone.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashSet},
+    sync::Arc,
+};
+
+use url::Url;
+
+use super::{
+    calls::Call,
+    frontier::{Declined, Frontier, Source, Visit, is_code},
+    mentions::Mentions,
+};
+use crate::{
+    client::{
+        Session,
+        policy::{Address, Caller, Classed, LinkTokens, Withheld, classify_call, classify_form},
+    },
+    locked,
+    model::{
+        Body, Class, Field, FieldKind, Form, PageLink, Phase, Response, Tree, Writes, is_asset,
+        refresh_target, shape, wording::is_command_name,
+    },
+};
+
+const MAX_NOTES: usize = 2000;
+const MAX_ASSET_FOLDERS: usize = 10;
+const LINKS_AT_A_TIME: usize = 200;
+pub(crate) const LEFT_OUT: &str = "The include and exclude patterns leave it out.";
+const MAX_DELETE_CONTROLS: usize = 100_000;
+
+pub(super) struct Collector<'a> {
+    pub session: &'a Session,
+    pub frontier: Frontier,
+    /// Each distinct form, with the page that it stands on.
+    pub forms: Vec<(Form, Url)>,
+    /// Each distinct write that a script makes and that may be sent.
+    pub calls: Vec<ScriptCall>,
+    /// The keys of the controls for deleting that pages have.
+    pub delete_controls: BTreeSet<String>,
+    /// The page whose links are being taken, and the tokens in them.
+    page: Option<(Arc<Url>, LinkTokens)>,
+    asset_folders: HashSet<Url>,
+    form_keys: HashSet<String>,
+    /// By endpoint and input, why something is left out.
+    notes: BTreeMap<(String, Option<String>), Withheld>,
+    pub was_sampled: bool,
+}
+
+pub(super) struct ScriptCall {
+    pub url: Url,
+    pub body: Body,
+    pub page: Url,
+    pub class: Class,
+}
+
+impl<'a> Collector<'a> {
+    pub fn new(session: &'a Session) -> Self {
+        Self {
+            session,
+            frontier: Frontier::new(session.plan.limits.clone()),
+            forms: Vec::new(),
+            calls: Vec::new(),
+            delete_controls: BTreeSet::new(),
+            page: None,
+            asset_folders: HashSet::new(),
+            form_keys: HashSet::new(),
+            notes: BTreeMap::new(),
+            was_sampled: false,
+        }
+    }
+
+    /// Takes everything that a response points to.
+    pub async fn take(&mut self, response: &Response, Visit { redirects, source, .. }: &Visit) {
+        let by_header =
+            response.header("refresh").and_then(|value| response.url().join(refresh_target(&value)?).ok());
+        let page = response.page();
+        for next in [response.redirect(), by_header, page.refresh.clone()].into_iter().flatten() {
+            if !self.is_in_scope(&next) {
+                self.note(shape::label("GET", &next), None, "A redirect leads here, outside the scope.");
+            } else if *redirects >= self.session.plan.limits.redirects {
+                self.note(shape::label("GET", &next), None, "Too many redirects in a row lead here.");
+            } else {
+                self.follow(next, &PageLink::default(), redirects + 1, source);
+            }
+        }
+        self.page = Some((Arc::new(response.url().clone()), LinkTokens::of(page, response.url())));
+        for (index, (url, link)) in page.links().enumerate() {
+            self.mention_folder(&url);
+            let source = if is_code(&url) { Source::PartOf(response.url().clone()) } else { Source::Link };
+            self.follow(url, link, 0, &source);
+            if index % LINKS_AT_A_TIME == LINKS_AT_A_TIME - 1 {
+                tokio::task::yield_now().await;
+            }
+        }
+        self.page = None;
+        page.forms.iter().for_each(|form| self.form(form, response.url()));
+        if response.is_page()
+            && self.session.plan.effective_writes() != Writes::None
+            && self.delete_controls.len() < MAX_DELETE_CONTROLS
+        {
+            let controls = Tree::parse(&response.text).delete_controls(page);
+            self.delete_controls.extend(controls.iter().map(|(_, control)| control.key()));
+        }
+        self.take_mentions(response, source);
+    }
+
+    fn take_mentions(&mut self, response: &Response, source: &Source) {
+        // A script's addresses start from the page that runs it, and a style sheet's from the sheet.
+        let page = if let Source::PartOf(page) = source { page } else { response.url() };
+        let resolve = |written: &str| match response.is_html() {
+            true => response.page().resolve(written),
+            false if response.media_type() == "text/css" || written.ends_with(".js") => {
+                response.url().join(written).ok()
+            }
+            false => page.join(written).ok(),
+        };
+        let Mentions { links, calls, maps } = Mentions::of(response);
+        let part = Source::PartOf(page.clone());
+        for map in maps.iter().filter_map(|map| response.url().join(map).ok()) {
+            self.follow(map, &PageLink::default(), 0, &part);
+        }
+        for link in &links {
+            let Some(url) = resolve(&link.href).filter(|url| self.is_in_scope(url)) else {
+                continue;
+            };
+            self.mention_folder(&url);
+            let source = if is_code(&url) { &part } else { &Source::Mention };
+            // The same address is often read with GET and deleted with DELETE, so links to it are still followed.
+            if *source != Source::Mention || !link.writes {
+                self.follow(url, link, 0, source);
+            } else if self.permits(
+                shape::label("GET", &url),
+                None,
+                Classed::new(Class::Action, "A script writes to it"),
+                true,
+            ) {
+                self.follow(url, &PageLink::default(), 0, source);
+            }
+        }
+        for Call { address, body } in calls {
+            resolve(&address).into_iter().for_each(|url| self.script_post(body.clone(), url, page));
+        }
+    }
+
+    /// Records out-of-scope hosts for attack-surface discovery.
+    fn is_in_scope(&self, url: &Url) -> bool {
+        let is_in_scope = self.session.client.in_scope(url);
+        if !is_in_scope {
+            self.session.recorder.note_host(url, self.session.plan.target.url());
+        }
+        is_in_scope
+    }
+
+    /// A folder of static files may list them all.
+    fn mention_folder(&mut self, url: &Url) {
+        if let Ok(folder) = url.join(".")
+            && is_asset(url)
+            && self.asset_folders.len() < MAX_ASSET_FOLDERS
+            && self.session.client.in_scope(&folder)
+            && self.asset_folders.insert(folder.clone())
+        {
+            self.follow(folder, &PageLink::default(), 0, &Source::Mention);
+        }
+    }
+
+    fn script_post(&mut self, body: Body, url: Url, page: &Url) {
+        let Some(class) = self.classify_call("POST", &url, &body) else { return };
+        let names: Vec<_> = body.values().into_iter().map(|(name, _)| name).collect();
+        let is_new = self.form_keys.insert(format!("{} {names:?}", shape::label("POST", &url)));
+        if is_new && self.calls.len() < self.session.plan.limits.pages {
+            self.calls.push(ScriptCall { url, body, page: page.clone(), class });
+        }
+    }
+
+    /// The class of a script's call, unless it is left out.
+    pub fn classify_call(&mut self, method: &str, url: &Url, body: &Body) -> Option<Class> {
+        let label = shape::label(method, url);
+        if !self.is_in_scope(url) || !locked(&self.session.client.scope).allows(method, url) {
+            self.note(label, None, "A script posts here, outside the scope.");
+            return None;
+        }
+        self.session.recorder.note_call(method, url);
+        let address = Address::of(url, self.session.client.fixed_segments(url));
+        let classed = classify_call(method, &address, body, Caller::Script);
+        self.permits(label, None, classed, false).then_some(classed.class)
+    }
+
+    pub fn link(&mut self, url: Url) {
+        self.follow(url, &PageLink::default(), 0, &Source::Link);
+    }
+
+    pub fn follow(&mut self, mut url: Url, link: &PageLink, redirects: usize, source: &Source) {
+        url.set_fragment(None);
+        if !self.is_in_scope(&url) {
+            if locked(&self.session.client.scope).has_origin(&url) && !is_asset(&url) {
+                let reason = "It lies outside the scope, which is the target's path. Scan a shorter path to include it.";
+                self.note(shape::label("GET", &url), None, reason);
+            }
+            return;
+        }
+        let client = &self.session.client;
+        let address = Address::of(&url, client.fixed_segments(&url));
+        let classed =
+            client.policy.classify_link(&address, link, self.page.as_ref().map(|(_, tokens)| tokens));
+        if !self.permits(shape::label("GET", &url), None, classed, true) {
+            // The policy would not know it by its URL, should a redirect or a script lead there.
+            if client.policy.classify_link(&address, &PageLink::default(), None) == Classed::READ {
+                client.policy.avoid([shape::label("GET", &url)]);
+            }
+            return;
+        }
+        let offered_on = self
+            .page
+            .as_ref()
+            .map(|(page, _)| page)
+            .filter(|_| classed == Classed::READ && *source == Source::Link);
+        let Err(declined) = self.frontier.offer(&url, redirects, source, offered_on) else { return };
+        let under = |depth: usize| {
+            let parents: Vec<_> = shape::segments(&url).into_iter().take(depth).collect();
+            format!("GET {}/{}/…", url.origin().ascii_serialization(), parents.join("/"))
+        };
+        let (endpoint, reason) = match declined {
+            Declined::Sampled => {
+                (shape::label("GET", &url), "Sampled: further pages of this shape were not fetched.")
+            }
+            Declined::Crowded(depth) => {
+                (under(depth), "Sampled: further pages in this directory were not fetched.")
+            }
+            Declined::Growing => (under(1), "Sampled: paths that keep growing were not followed."),
+            Declined::Mentions => {
+                (under(0), "Sampled: further addresses in scripts, attributes and text were not fetched.")
+            }
+            Declined::Budget => {
+                let limit = self.session.plan.limits.pages;
+                self.session
+                    .recorder
+                    .gap(&format!("The budget of {limit} pages ran out with links left to follow."));
+                (shape::label("GET", &url), "The budget of pages ran out.")
+            }
+        };
+        self.was_sampled |= declined != Declined::Budget;
+        self.note(endpoint, None, reason);
+    }
+
+    pub fn form(&mut self, form: &Form, page: &Url) {
+        let method = if form.method == "post" { "POST" } else { "GET" };
+        let label = shape::label(method, &form.action);
+        if !self.is_in_scope(&form.action) || !locked(&self.session.client.scope).allows(method, &form.action)
+        {
+            return self.note(label, None, "A form is sent here, outside the scope.");
+        }
+        // Forms that differ only in a hidden command or a button are different forms, and may be of different classes.
+        let filled = form.filled();
+        let names: Vec<_> = filled.iter().map(|(field, _)| shape::of_segment(&field.name)).collect();
+        let commands: Vec<_> =
+            filled.iter().filter(|(field, _)| is_command(field)).map(|(_, value)| value).collect();
+        let harmful_button = form.button().is_none() && form.count(FieldKind::Submit) > 0;
+        let key =
+            format!("{label} {} {names:?} {commands:?} {harmful_button}", shape::variant(&form.action, None));
+        if self.forms.len() < self.session.plan.limits.pages && self.form_keys.insert(key) {
+            self.forms.push((form.clone(), page.clone()));
+            // An address that takes an action by POST may take it by GET too.
+            let address = Address::of(&form.action, self.session.client.fixed_segments(&form.action));
+            if filled.is_empty() && classify_form(form, &address, false) == Classed::READ {
+                self.follow(form.action.clone(), &PageLink::default(), 0, &Source::Mention);
+            }
+        }
+    }
+
+    /// Whether the plan allows the class. If not, the ledger will say so.
+    pub fn permits(
+        &mut self,
+        endpoint: String,
+        input: Option<String>,
+        classed: Classed,
+        is_link: bool,
+    ) -> bool {
+        let verdict = self.session.client.policy.permissions.check(classed, is_link);
+        verdict.map_err(|withheld| self.withhold(endpoint, input, withheld)).is_ok()
+    }
+
+    pub fn note(&mut self, endpoint: String, input: Option<String>, reason: &str) {
+        let request =
+            endpoint.split_once(' ').and_then(|(method, url)| Some((method, Url::parse(url).ok()?)));
+        let is_left_out =
+            request.is_some_and(|(method, url)| locked(&self.session.client.scope).is_left_out(method, &url));
+        self.withhold(endpoint, input, Withheld::because(if is_left_out { LEFT_OUT } else { reason }));
+    }
+
+    pub fn withhold(&mut self, endpoint: String, input: Option<String>, withheld: Withheld) {
+        // What the policy leaves alone has room of its own, so that notes on sampling cannot crowd it out.
+        if self.notes.len() < if withheld.needs.is_some() { 2 * MAX_NOTES } else { MAX_NOTES } {
+            let known = self.notes.entry((endpoint, input)).or_insert_with(|| withheld.clone());
+            if known.needs < withheld.needs {
+                *known = withheld;
+            }
+        }
+    }
+
+    /// Writes what was left out into the ledger.
+    pub fn record_notes(&mut self, phase: Phase) {
+        for ((endpoint, input), withheld) in std::mem::take(&mut self.notes) {
+            self.session.recorder.leave_alone(&endpoint, input.as_deref(), phase, &withheld);
+        }
+    }
+}
+
+fn is_command(field: &Field) -> bool {
+    field.kind == FieldKind::Hidden && is_command_name(&field.name) && !shape::is_id_value(&field.value)
+}

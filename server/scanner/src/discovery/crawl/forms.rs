@@ -1,0 +1,101 @@
+//! Classes the forms that a crawl has collected, and adds those that may be sent to the site.
+
+use std::{collections::HashMap, sync::Arc};
+
+use url::Url;
+
+use super::{collector::Collector, site::SiteBuilder};
+use crate::{
+    client::{
+        Session,
+        policy::{Address, Classed, classify_form, is_short, without_token},
+    },
+    model::{Class, Depth, Field, FieldKind, Form, Identity, Request, Response, shape},
+};
+
+/// How many of its fields name a form in the ledger.
+const MAX_NAMED_FIELDS: usize = 3;
+
+/// Pages as an anonymous visitor gets them.
+#[derive(Default)]
+pub(crate) struct PublicPages(HashMap<Url, Option<Arc<Response>>>);
+
+impl PublicPages {
+    /// Classes a form, and asks for its page anonymously only where the answer matters.
+    pub async fn classify(&mut self, session: &Session, form: &Form, page: &Url) -> Classed {
+        let address = Address::of(&form.action, session.client.fixed_segments(&form.action));
+        let if_private = classify_form(form, &address, false);
+        let if_public = classify_form(form, &address, true);
+        if if_private == if_public || !is_short(form) || session.plan.auth.is_none() {
+            return if_public;
+        }
+        if !self.0.contains_key(page) {
+            let response = session.client.send(&Request::read(page.clone()).by(Identity::Anonymous)).await;
+            self.0.insert(page.clone(), response.ok());
+        }
+        let anonymous =
+            self.0[page].as_ref().and_then(|page| page.page().form_like(&form.action, &form.as_served()));
+        match anonymous.is_some_and(|other| other.visible_values() == form.visible_values()) {
+            true => if_public,
+            false => if_private,
+        }
+    }
+}
+
+impl Collector<'_> {
+    pub async fn add_forms(&mut self, site: &mut SiteBuilder) {
+        let mut public_pages = PublicPages::default();
+        for (form, page) in std::mem::take(&mut self.forms) {
+            let classed = public_pages.classify(self.session, &form, &page).await;
+            let label = shape::label(if form.method == "post" { "POST" } else { "GET" }, &form.action);
+            let is_permitted = self.permits(label.clone(), Some(name_of(&form)), classed, false);
+            // A quick scan probes nothing, and lists the inputs that a standard one would.
+            let is_listed = self.session.plan.depth == Depth::Quick && classed.class == Class::Create;
+            if !is_permitted && !is_listed {
+                continue;
+            }
+            self.note_unused_fields(&form, &label);
+            match classed.class == Class::Read
+                && form.method != "post"
+                && form.fields.iter().any(Field::is_token)
+                && !form.is_login()
+            {
+                true => site.add_form(&without_token(&form), &page, classed.class),
+                false => site.add_form(&form, &page, classed.class),
+            }
+        }
+    }
+
+    fn note_unused_fields(&mut self, form: &Form, label: &str) {
+        let filled = form.filled();
+        for field in form.fields.iter().filter(|field| !field.name.is_empty()) {
+            let is_sent = filled.iter().any(|(sent, _)| sent.name == field.name);
+            let is_pressed = filled.iter().any(|(sent, _)| std::ptr::eq(*sent, field));
+            let (input, reason) = match field.kind {
+                FieldKind::File => (field.name.clone(), "File uploads are not tested."),
+                FieldKind::Submit if !is_pressed => (
+                    format!("{}={}", field.name, field.value),
+                    "The form was sent with its first harmless button only.",
+                ),
+                _ if form.leaves_off(field) && !is_sent => {
+                    (field.name.clone(), "It was left unticked, as it was found.")
+                }
+                _ => continue,
+            };
+            self.note(label.into(), Some(format!("form:{input}")), reason);
+        }
+    }
+}
+
+/// Tells it in the ledger from other forms with the same address: by its first fields, or else by its button.
+fn name_of(form: &Form) -> String {
+    let names: Vec<_> =
+        form.typed_fields().take(MAX_NAMED_FIELDS).map(|field| shape::of_segment(&field.name)).collect();
+    let button = form.fields.iter().find(|field| field.kind == FieldKind::Submit);
+    match button.filter(|_| names.is_empty()) {
+        Some(button) => {
+            format!("button:{}", button.caption().split_whitespace().collect::<Vec<_>>().join(" "))
+        }
+        None => format!("form:{}", names.join(",")),
+    }
+}

@@ -1,0 +1,314 @@
+//! The crawl: it reads pages, follows links and maps the site's inputs. It submits no form.
+
+mod calls;
+mod collector;
+mod first_request;
+mod forms;
+mod frontier;
+mod lexemes;
+mod mentions;
+mod reach;
+mod routes;
+mod scripted;
+mod site;
+mod sitemap;
+mod survey;
+
+use std::{
+    collections::{BTreeMap, VecDeque},
+    sync::Arc,
+};
+
+pub(crate) use calls::read as read_script;
+pub(crate) use collector::LEFT_OUT;
+pub(crate) use first_request::lasting_form;
+pub(crate) use forms::PublicPages;
+use futures::{StreamExt, stream::FuturesUnordered};
+pub(crate) use reach::NEEDS_BROWSER;
+pub(crate) use scripted::in_browser;
+pub(crate) use site::{body_inputs, form_endpoint, query_inputs};
+pub(crate) use survey::{Survey, harmless_links};
+use url::Url;
+
+use self::{
+    collector::Collector,
+    first_request::LinkFollower,
+    frontier::{Source, Visit},
+    reach::{Reach, is_refusal},
+    site::SiteBuilder,
+};
+use super::api;
+use crate::{
+    client::{Halt, SendError, Session, Tally, Untested},
+    locked,
+    model::{Depth, Phase, Response, Site, Truncation, shape, text::count},
+};
+
+/// What the ledger calls the fetching of an endpoint.
+const CRAWL: &str = "crawl";
+
+struct Crawl<'a> {
+    session: &'a Session,
+    collector: Collector<'a>,
+    site: SiteBuilder,
+    /// The best result for each endpoint.
+    results: BTreeMap<String, Result<(), Untested>>,
+    reach: Reach,
+    /// Whether some page wanted credentials.
+    was_refused: bool,
+    /// Addresses that answered with an API's description.
+    descriptions: Vec<Url>,
+    /// What the operations of a description gave.
+    described: Site,
+}
+
+/// Crawls from the target, whose first answer within the scope was `first`, and adds to what is `described`.
+pub(crate) async fn run(
+    session: &Session,
+    first: &Response,
+    described: Site,
+) -> Result<(Site, String), Halt> {
+    let scope = locked(&session.client.scope).clone();
+    let root = scope.root(first.url());
+    let mut crawl = Crawl {
+        session,
+        collector: Collector::new(session),
+        site: SiteBuilder::new(root.clone(), scope, session.plan.depth == Depth::Full),
+        results: BTreeMap::new(),
+        reach: Reach::default(),
+        was_refused: false,
+        descriptions: Vec::new(),
+        described,
+    };
+    crawl.collector.frontier.seed(session.plan.target.url().clone());
+    let landing = locked(&session.login.landing).clone();
+    let starts = landing.into_iter().chain(session.plan.origins.iter().cloned());
+    starts.for_each(|url| crawl.collector.link(url));
+    sitemap::read(session, &root, |url| crawl.collector.link(url)).await;
+
+    let follower = LinkFollower::default();
+    let (mut in_flight, mut answered, mut fetched) = (FuturesUnordered::new(), VecDeque::new(), 0);
+    let mut links_awaited = 0;
+    loop {
+        while in_flight.len() + answered.len() < session.plan.limits.concurrency.max(1)
+            && let Some(visit) = crawl.collector.frontier.next(links_awaited == 0)
+        {
+            // A link to it may have been left alone since it was mentioned.
+            if visit.source == Source::Mention && session.client.policy.avoids(&visit.url) {
+                continue;
+            }
+            links_awaited += usize::from(visit.source != Source::Mention);
+            in_flight.push(fetch(session, &follower, visit));
+        }
+        if answered.is_empty() {
+            answered.extend(in_flight.next().await);
+        }
+        let Some((visit, outcome)) = answered.pop_front() else { break };
+        // A page may hold very many links, and the requests in flight would time out while it is read.
+        let keep_receiving = async {
+            while let Some(next) = in_flight.next().await {
+                answered.push_back(next);
+            }
+            std::future::pending().await
+        };
+        tokio::select! {
+            () = crawl.take(&visit, outcome) => {}
+            () = keep_receiving => {}
+        }
+        fetched += 1;
+        links_awaited -= usize::from(visit.source != Source::Mention);
+        session.recorder.progress(Phase::Crawl, fetched, crawl.collector.frontier.total(), "pages read");
+    }
+    crawl.finish(first, fetched).await
+}
+
+async fn fetch(
+    session: &Session,
+    follower: &LinkFollower,
+    visit: Visit,
+) -> (Visit, Result<Arc<Response>, SendError>) {
+    let outcome = follower.follow(session, &visit).await;
+    (visit, outcome)
+}
+
+impl Crawl<'_> {
+    async fn take(&mut self, visit: &Visit, outcome: Result<Arc<Response>, SendError>) {
+        let label = shape::label("GET", &visit.url);
+        if let Ok(response) = &outcome {
+            match api::is_description(response) {
+                // Its examples and paths are no links.
+                true => self.descriptions.push(visit.url.clone()),
+                false => self.collector.take(response, visit).await,
+            }
+        }
+        let result = match (outcome, &visit.source) {
+            (Err(SendError::Withheld(withheld)), _) => return self.collector.withhold(label, None, withheld),
+            (outcome, Source::Link) => {
+                outcome.map_err(Untested::from).and_then(|response| self.read(&response, &label))
+            }
+            (Ok(response), Source::PartOf(_)) if response.status.is_success() => Ok(()),
+            (Ok(response), Source::Mention) if response.is_page() => self.read(&response, &label),
+            (Ok(response), Source::Mention)
+                if response.status.is_success() || response.redirect().is_some() =>
+            {
+                self.add_page(&response, &label)
+            }
+            // It may never have been an address.
+            (Ok(response), _) if response.is_missing() => return,
+            (Ok(response), _) => Err(Untested::Skipped(format!("It answered {}.", response.status))),
+            (Err(error), _) => Err(Untested::Skipped(format!("A request failed: {error}."))),
+        };
+        if self.results.get(&label).is_none_or(Result::is_err) {
+            self.results.insert(label, result);
+        }
+    }
+
+    fn read(&mut self, response: &Response, label: &str) -> Result<(), Untested> {
+        let status = response.status;
+        self.reach.take(self.session, response, label);
+        if is_refusal(self.session, response) {
+            self.was_refused = true;
+            return Err(Untested::Skipped(format!("It answered {status}: the scan is not allowed in.")));
+        }
+        Untested::unless_available(response)?;
+        self.add_page(response, label)
+    }
+
+    fn add_page(&mut self, response: &Response, label: &str) -> Result<(), Untested> {
+        let (url, status) = (response.url(), response.status);
+        if response.cut == Some(Truncation::Time) {
+            return Err(Untested::Skipped(
+                "Its answer did not end, so it was cut off and not probed.".into(),
+            ));
+        }
+        if matches!(status.as_u16(), 404 | 405 | 410) && url.query().is_none() {
+            return Err(Untested::Skipped(format!("It answered {status}.")));
+        }
+        if response.cut == Some(Truncation::Size) {
+            self.collector.note(
+                label.into(),
+                None,
+                "Its answer was too large, and only the beginning was read.",
+            );
+        } else if response.page().needs_browser() && !self.session.plan.will_run_scripts() {
+            self.collector.note(
+                label.into(),
+                None,
+                "Scripts draw this page, and what they add needs a browser.",
+            );
+        }
+        if is_api_answer(response) {
+            self.session.recorder.note_call("GET", url);
+        }
+        let cookies = self.session.client.preference_cookies(url).into_iter().map(|(name, _)| name);
+        self.site.add_page(response, cookies.collect());
+        Ok(())
+    }
+
+    async fn finish(mut self, first: &Response, fetched: usize) -> Result<(Site, String), Halt> {
+        let (session, recorder) = (self.session, &self.session.recorder);
+        let mut tally = Tally::default();
+        for (endpoint, result) in &self.results {
+            let result = result.as_ref().copied();
+            tally.add(result);
+            recorder.cover(endpoint, None, CRAWL, result);
+        }
+        // Forms come last, because a link's own values make a better baseline than made-up ones.
+        self.collector.add_forms(&mut self.site).await;
+        self.collector.calls.iter().for_each(|call| self.site.add_call(call, None));
+        for (endpoint, input) in std::mem::take(&mut self.site.unprobed) {
+            self.collector.note(
+                endpoint,
+                Some(input),
+                "Sampled: it is not probed on further pages of this shape.",
+            );
+        }
+        self.collector.record_notes(Phase::Crawl);
+        session.client.confirm_alive().await;
+        self.reach.confirm_open(session).await;
+        if session.plan.description.is_none() {
+            self.described = api::discover(session, first, &self.descriptions).await;
+        }
+        // An API need have no pages, and its operations have been weighed by themselves.
+        let is_api = !self.described.endpoints.is_empty();
+        let is_all = session.plan.description.is_some() || (is_api && !first.is_html());
+        if self.reach.opened.is_empty() && !is_api && !is_all {
+            return Err(Halt::incomplete(why_nothing_opened(first, session)));
+        }
+        // One dead page is a flaw of the site, not of the scan.
+        if tally.failed > 1 {
+            tally.judge(recorder, "endpoints could not be read");
+        }
+        let mut site = self.site.finish();
+        site.take_in(self.described);
+        let further = session.plan.origins.iter().filter(|root| site.directories.first() != Some(root));
+        site.directories.extend(further.cloned().collect::<Vec<_>>());
+        site.avoided = session.client.policy.avoided();
+        site.delete_controls = self.collector.delete_controls;
+        if !is_all {
+            // Whether a page that scripts draw is signed in shows only in the browser.
+            site.needs_browser = self.reach.needs_browser(first, &site);
+            if !site.needs_browser
+                && let Some(reason) = self.reach.login_gap(session, self.was_refused).await
+            {
+                recorder.gap(reason);
+            }
+            if site.needs_browser && !session.plan.stages().any(|phase| phase == Phase::Browser) {
+                recorder.gap(NEEDS_BROWSER);
+            }
+            self.reach
+                .gap(session, first, &site)
+                .filter(|_| !site.needs_browser)
+                .iter()
+                .for_each(|it| recorder.gap(it));
+        }
+        if !site.endpoints.iter().any(|it| session.plan.paths.allows(it.method(), &it.url))
+            && !site.needs_browser
+        {
+            recorder.gap("No page that the include and exclude patterns allow was reached.");
+        }
+        let (endpoints, inputs) = recorder.count_site(&site);
+        site.add_made_up_page();
+        let sampled = if self.collector.was_sampled { "; similar pages were sampled" } else { "" };
+        Ok((
+            site,
+            format!(
+                "Read {} and found {} with {}{sampled}",
+                count(fetched, "page"),
+                count(endpoints, "endpoint"),
+                count(inputs, "input")
+            ),
+        ))
+    }
+}
+
+/// JSON that is neither a file nor the API's own description.
+pub(crate) fn is_api_answer(response: &Response) -> bool {
+    let is_file =
+        [".json", ".map", ".webmanifest"].iter().any(|ending| response.url().path().ends_with(ending));
+    response.status.is_success()
+        && response.media_type().ends_with("json")
+        && !is_file
+        && !api::is_description(response)
+}
+
+fn why_nothing_opened(first: &Response, session: &Session) -> String {
+    match first.redirect() {
+        Some(next) if session.client.in_scope(&next) => {
+            "The target redirects in a loop, so no page could be read.".into()
+        }
+        Some(next) => {
+            format!("The target redirects to {next}, which is outside the scope, so no page could be read.")
+        }
+        None if matches!(first.status.as_u16(), 401 | 403) => {
+            format!(
+                "The target answers {} to everything; it needs credentials, or blocks the scan.",
+                first.status
+            )
+        }
+        None if first.status.is_success() => {
+            "The target stopped serving pages after its first answer.".into()
+        }
+        None => format!("The target answers {}, and no page could be read.", first.status),
+    }
+}

@@ -1,0 +1,157 @@
+//! Weighs what opened against what did not, to say whether the crawl got into the application.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use reqwest::StatusCode;
+use url::Url;
+
+use crate::{
+    client::{Session, Sign, Untested, is_login_page, offers_logout},
+    model::{Auth, Form, Response, Site, shape},
+};
+
+pub(crate) const NEEDS_BROWSER: &str = "The application is drawn by scripts and needs a browser, which a scan has only at full depth and with Chromium installed.";
+
+/// So few pages beside an empty first one are its legal notices, not the application.
+const MAX_SIDE_PAGES: usize = 3;
+
+/// An endpoint that refused the scan or is broken.
+struct Lost {
+    status: StatusCode,
+    has_query: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Reach {
+    /// One page of each shape that answered with success.
+    pub opened: Vec<Url>,
+    labels: BTreeSet<String>,
+    lost: BTreeMap<String, Lost>,
+    has_errors: bool,
+    /// How many redirects led to each path.
+    destinations: BTreeMap<String, usize>,
+    pages_with_content: usize,
+    starts_with_frame: bool,
+    pages_without_login_form: usize,
+    offers_login: bool,
+    offers_logout: bool,
+}
+
+impl Reach {
+    pub fn take(&mut self, session: &Session, response: &Response, label: &str) {
+        let (status, page, sign) = (response.status, response.page(), session.sign(response));
+        self.has_errors |= status.as_u16() >= 400;
+        if let Some(to) = response.redirect() {
+            *self.destinations.entry(to.path().into()).or_default() += 1;
+        }
+        if status.is_success() {
+            self.pages_with_content += usize::from(!page.needs_browser());
+            self.starts_with_frame |= page.needs_browser() && response.url() == session.plan.target.url();
+            self.pages_without_login_form += usize::from(!page.forms.iter().any(Form::is_login));
+            self.offers_login |= sign.is_some();
+            self.offers_logout |= offers_logout(response);
+            self.lost.remove(label);
+            if self.labels.insert(label.into()) {
+                self.opened.push(response.url().clone());
+            }
+        } else if (status.is_server_error() || is_refusal(session, response)) && !self.labels.contains(label)
+        {
+            let lost = self.lost.entry(label.into()).or_insert(Lost { status, has_query: false });
+            lost.has_query |= response.url().query().is_some();
+        }
+    }
+
+    /// A ban or a crash halfway would otherwise pass for a handful of closed, missing or broken pages.
+    pub async fn confirm_open(&self, session: &Session) {
+        let Some((first, others)) = self.opened.split_first() else { return };
+        if self.has_errors || !self.destinations.is_empty() {
+            session.confirm_open(std::slice::from_ref(first)).await;
+        }
+        // The first page may be static, and a page that many redirects lead to may be the notice of an outage.
+        if self.has_errors || self.destinations.values().any(|count| *count > 1) {
+            let is_plain = |url: &&Url| self.destinations.get(url.path()).is_none_or(|count| *count == 1);
+            session.confirm_open(&others.iter().filter(is_plain).take(3).cloned().collect::<Vec<_>>()).await;
+        }
+    }
+
+    /// Why the credentials seem not to work, if they do not.
+    pub async fn login_gap(&self, session: &Session, was_refused: bool) -> Option<&'static str> {
+        let auth = session.plan.auth.as_ref()?;
+        let some = &self.opened[..self.opened.len().min(10)];
+        if session.find_protected_page(if was_refused { &self.opened } else { some }).await {
+            return None;
+        }
+        if was_refused {
+            return Some(
+                "The login seems to have failed: some pages refused the credentials, and none opened because of them.",
+            );
+        }
+        // A token may be meant for an API alone, and leave the pages' link to the login where it is.
+        let asks_to_sign_in = self.pages_without_login_form == 0
+            || (self.offers_login && matches!(auth, Auth::Form(_)) && !session.client.has_token());
+        if self.offers_logout || session.needs_credentials(some).await {
+            return None;
+        }
+        let doubt = Untested::Skipped(
+            "No page was seen to open because of the credentials, so they may not have been accepted.".into(),
+        );
+        session.recorder.cover(&shape::label("GET", session.plan.target.url()), None, "login", Err(&doubt));
+        asks_to_sign_in.then_some(
+            "The login seems to have failed: pages still ask to sign in, and none opened because of the credentials.",
+        )
+    }
+
+    pub fn needs_browser(&self, first: &Response, site: &Site) -> bool {
+        let is_frame = self.starts_with_frame || first.page().needs_browser();
+        (self.pages_with_content == 0 && !self.opened.is_empty())
+            || (is_frame && (!has_inputs(site) || self.pages_with_content <= MAX_SIDE_PAGES))
+    }
+
+    /// Why the pages that opened do not amount to the application, if they do not.
+    pub fn gap(&self, session: &Session, first: &Response, site: &Site) -> Option<String> {
+        entry_gap(session, first).or_else(|| self.lost_gap(has_inputs(site)))
+    }
+
+    fn lost_gap(&self, has_inputs: bool) -> Option<String> {
+        let (opened, lost) = (self.opened.len(), self.lost.len());
+        let broken = self.lost.values().filter(|it| it.status.is_server_error()).count();
+        let with_input =
+            self.lost.values().find(|it| it.has_query && (it.status.is_server_error() || opened == 1));
+        if let Some(Lost { status, .. }) = with_input.filter(|_| !has_inputs) {
+            return Some(format!("No input could be tested: the pages that have one answer {status}."));
+        }
+        let status = self.lost.values().next()?.status;
+        (lost >= 3 * opened || broken > opened).then(|| {
+            format!(
+                "{lost} of {} endpoints refuse the scan or are broken, answering {status} for example.",
+                lost + opened
+            )
+        })
+    }
+}
+
+fn has_inputs(site: &Site) -> bool {
+    site.endpoints.iter().any(|it| !it.inputs.is_empty() && it.status.is_none_or(|status| status < 400))
+}
+
+pub(super) fn is_refusal(session: &Session, response: &Response) -> bool {
+    matches!(response.status.as_u16(), 401 | 403)
+        || (response.redirect().is_some() && session.sign(response) == Some(Sign::Challenge))
+}
+
+/// `first` was asked for before any form login, so it says nothing about a scan that has one.
+fn entry_gap(session: &Session, first: &Response) -> Option<String> {
+    let (status, plan) = (first.status, &session.plan);
+    let is_at_login = is_login_page(first.url(), None) && !is_login_page(plan.target.url(), None);
+    match plan.auth {
+        Some(Auth::Form(_) | Auth::Client(_)) => None,
+        _ if status.is_server_error() => Some(format!("The target's first page answers {status}.")),
+        None if is_at_login || (status.is_redirection() && is_refusal(session, first)) => {
+            Some("The target leads to a login page, and the scan has no credentials.".into())
+        }
+        None if is_refusal(session, first) => Some(format!(
+            "The target's first page answers {status}; it needs credentials, or blocks the scan."
+        )),
+        _ => None,
+    }
+}

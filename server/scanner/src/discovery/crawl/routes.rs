@@ -1,0 +1,80 @@
+//! The pages that the browser is to open. To a single-page application, an address's fragment can be a page too.
+
+use std::collections::{HashSet, VecDeque};
+
+use url::{Url, form_urlencoded};
+
+use crate::model::{Input, Place, shape};
+
+const MAX_INPUTS: usize = 8;
+
+/// One of each shape.
+pub(super) struct Routes {
+    queue: VecDeque<Url>,
+    known: HashSet<String>,
+}
+
+impl Routes {
+    pub fn new(pages: impl IntoIterator<Item = Url>) -> Self {
+        let mut routes = Self { queue: VecDeque::new(), known: HashSet::new() };
+        pages.into_iter().for_each(|page| routes.offer(page));
+        routes
+    }
+
+    pub fn offer(&mut self, page: Url) {
+        let names: Vec<_> = inputs(&page, &[]).iter().map(Input::label).collect();
+        if self.known.insert(format!("{} {names:?}", label(&page))) {
+            self.queue.push_back(page);
+        }
+    }
+
+    pub fn next(&mut self) -> Option<Url> {
+        self.queue.pop_front()
+    }
+
+    pub fn len(&self) -> usize {
+        self.queue.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.queue.is_empty()
+    }
+}
+
+/// The shape of a fragment that is a route, with its `#`. One that names a place on the page has none.
+fn route(page: &Url) -> String {
+    let path = page.fragment().unwrap_or_default().split('?').next().unwrap_or_default();
+    let shaped: Vec<_> = path.split('/').map(shape::of_segment).collect();
+    if path.trim_matches(['/', '!']).is_empty() || !path.contains('/') {
+        String::new()
+    } else {
+        format!("#{}", shaped.join("/"))
+    }
+}
+
+/// How the ledger names a page.
+pub(super) fn label(page: &Url) -> String {
+    shape::label("GET", page) + &route(page)
+}
+
+/// The parts of a page's address that its scripts may read, among them the parameters that they `asked` for.
+pub(super) fn inputs(page: &Url, asked: &[String]) -> Vec<Input> {
+    let (fragment, route) = (page.fragment().unwrap_or_default(), route(page));
+    let in_fragment = fragment
+        .split_once('?')
+        .map_or(if fragment.contains('=') { fragment } else { "" }, |(_, query)| query);
+    let names = |query: &str| {
+        form_urlencoded::parse(query.as_bytes()).map(|(name, _)| name.into_owned()).collect::<Vec<_>>()
+    };
+    let (of_query, of_fragment) = (names(page.query().unwrap_or_default()), names(in_fragment));
+    let unseen = asked.iter().filter(|name| !of_query.contains(name) && !of_fragment.contains(name));
+    let unseen = unseen.flat_map(|name| [(Place::Query, name.clone()), (Place::Fragment, name.clone())]);
+    let seen = of_query
+        .iter()
+        .map(|name| (Place::Query, name.clone()))
+        .chain(of_fragment.iter().map(|name| (Place::Fragment, name.clone())));
+    let all = [(Place::Fragment, String::new())].into_iter().chain(seen).chain(unseen);
+    all.take(MAX_INPUTS)
+        .map(|(place, name)| Input::new(place, name, shape::of_route(page, None) + &route))
+        .collect()
+}

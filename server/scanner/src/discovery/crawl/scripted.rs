@@ -1,0 +1,361 @@
+//! The crawl in a browser: it opens the pages that have scripts, uses what reacts on them, and maps their requests.
+
+use std::collections::{BTreeMap, HashSet, VecDeque};
+
+use encoding_rs::UTF_8;
+use futures::future::BoxFuture;
+use url::Url;
+
+use super::{
+    NEEDS_BROWSER,
+    collector::{Collector, ScriptCall},
+    first_request::LinkFollower,
+    frontier::Source,
+    routes::{self, Routes},
+    site::SiteBuilder,
+};
+use crate::{
+    client::{Session, Tally, Untested, policy::Classed},
+    discovery::{
+        browser::{Action, Browser, BrowserError, Handling, PageRequest, Snapshot},
+        login::LoginError,
+    },
+    locked,
+    model::{
+        Class, Extras, Input, Page, PageLink, Phase, Request, Site, ToolState, is_asset,
+        is_destructive_button, is_destructive_name, is_logout, shape, text::count,
+    },
+};
+
+const MAX_PAGES: usize = 200;
+const MAX_ACTIONS: usize = 1000;
+const MAX_ACTIONS_A_PAGE: usize = 60;
+/// After so many pages have hung, the browser is taken to be the cause.
+const MAX_HANGS: usize = 3;
+
+/// Is given each page that the browser has opened, with the parts of its address that scripts may read.
+pub(crate) type PageInspector =
+    for<'a> fn(&'a Session, &'a Browser<'a>, &'a Url, Vec<Input>) -> BoxFuture<'a, ()>;
+
+struct BrowserCrawl<'a> {
+    inspect: PageInspector,
+    follower: LinkFollower,
+    session: &'a Session,
+    collector: Collector<'a>,
+    site: SiteBuilder,
+    routes: Routes,
+    used: HashSet<String>,
+    /// The endpoints that forms on the pages are posted to.
+    form_actions: HashSet<String>,
+    /// What scripts posted, and from which page.
+    posts: Vec<(Request, Url)>,
+    results: BTreeMap<String, Result<(), Untested>>,
+    /// Whether some page showed more than an empty frame, and how many calls were answered and refused.
+    has_drawn: bool,
+    calls: (usize, usize),
+}
+
+/// Adds to the site, and says how the phase ended.
+pub(crate) async fn in_browser(
+    session: &Session,
+    site: &mut Site,
+    inspect: PageInspector,
+) -> (ToolState, String) {
+    let (recorder, target) = (&session.recorder, shape::label("GET", session.plan.target.url()));
+    let is_needed = site.needs_browser;
+    if session.plan.browser.is_none() {
+        let reason = Untested::Skipped("No browser is available, so scripts were not run.".into());
+        recorder.cover(&target, None, Phase::Browser.as_str(), Err(&reason));
+        is_needed.then(|| recorder.gap(NEEDS_BROWSER));
+        return (ToolState::Skipped, "No browser is available; scripts were not run".into());
+    }
+    session.client.policy.avoid(site.avoided.iter().cloned());
+    let pages = site.endpoints.iter().filter(|it| it.has_script).map(|it| it.url.clone());
+    let mut crawl = BrowserCrawl {
+        session,
+        inspect,
+        follower: LinkFollower::default(),
+        collector: Collector::new(session),
+        routes: Routes::new(pages.collect::<VecDeque<_>>()),
+        site: SiteBuilder::resume(site.clone(), locked(&session.client.scope).clone()),
+        used: HashSet::new(),
+        form_actions: HashSet::new(),
+        posts: Vec::new(),
+        results: BTreeMap::new(),
+        has_drawn: false,
+        calls: (0, 0),
+    };
+    let outcome = crawl.run().await;
+    if is_needed {
+        match (&outcome, crawl.calls) {
+            (Err(error), _) => recorder.gap(&format!("The application is drawn by scripts, and {error}.")),
+            _ if !crawl.has_drawn => recorder.gap(
+                "The application stayed empty in the browser. List the hosts that it needs as the target's origins or load-only origins.",
+            ),
+            (_, (answered, refused)) if refused > answered => {
+                recorder.gap(&format!("{refused} of the application's {} calls were refused or lie outside the scope.", answered + refused));
+            }
+            _ => {}
+        }
+    }
+    *site = crawl.finish(is_needed).await;
+    let (endpoints, inputs) = recorder.count_site(site);
+    match outcome {
+        Ok(pages) => (
+            ToolState::Completed,
+            format!(
+                "Ran {}; the site has {} with {}",
+                count(pages, "page"),
+                count(endpoints, "endpoint"),
+                count(inputs, "input")
+            ),
+        ),
+        Err(error) => {
+            let reason = format!("Not all scripts were run, because {error}.");
+            recorder.cover(&target, None, Phase::Browser.as_str(), Err(&Untested::Failed(reason.clone())));
+            (ToolState::Failed, reason)
+        }
+    }
+}
+
+impl BrowserCrawl<'_> {
+    /// Returns the number of pages that were opened.
+    async fn run(&mut self) -> Result<usize, LoginError> {
+        let session = self.session;
+        if self.routes.is_empty() {
+            return Ok(0);
+        }
+        let (browser, notifications) = Browser::start(session).await?;
+        let work = async {
+            if let Some(landing) = browser.join_session().await? {
+                self.routes.offer(landing);
+            }
+            Ok(self.open_all(&browser).await?)
+        };
+        browser.serving(notifications, work).await
+    }
+
+    async fn open_all(&mut self, browser: &Browser<'_>) -> Result<usize, BrowserError> {
+        let (mut opened, mut hangs) = (0, 0);
+        while let Some(page) = self.next_page().await {
+            let label = routes::label(&page);
+            if opened == MAX_PAGES {
+                self.collector.note(label, None, "Sampled: further pages were not opened in the browser.");
+                break;
+            }
+            opened += 1;
+            let outcome = self.visit(browser, &page).await;
+            self.take_page_requests(browser, &page);
+            let result = match browser.document().map(|response| response.status) {
+                // A route that the server does not know was explored where a click led to it.
+                Some(status) if status.is_client_error() => {
+                    Err(Untested::Skipped(format!("Opened by itself, it answers {status}.")))
+                }
+                _ => outcome.clone().map_err(Untested::from),
+            };
+            self.results.insert(label, result);
+            match outcome {
+                Err(BrowserError::Hung(_)) if hangs + 1 < MAX_HANGS => {
+                    hangs += 1;
+                    browser.new_tab().await?;
+                }
+                Err(BrowserError::Page(_)) => browser.new_tab().await?,
+                outcome => outcome?,
+            }
+            self.session.recorder.progress(Phase::Browser, opened, opened + self.routes.len(), "pages run");
+        }
+        Ok(opened)
+    }
+
+    /// An address that only scripts gave is first read without the browser, which it may not need.
+    async fn next_page(&mut self) -> Option<Url> {
+        while let Some(visit) = self.collector.frontier.next(true) {
+            if self.site.knows(&visit.url) && visit.url.query().is_none() {
+                continue;
+            }
+            let (is_new, label) = (!self.site.knows(&visit.url), shape::label("GET", &visit.url));
+            let Ok(response) = self.follower.follow(self.session, &visit).await else { continue };
+            if is_new {
+                self.collector.take(&response, &visit).await;
+            }
+            if response.status.as_u16() < 400 && !matches!(visit.source, Source::PartOf(_)) {
+                is_new.then(|| self.session.recorder.cover(&label, None, Phase::Crawl.as_str(), Ok(())));
+                self.site.add_page(&response, Vec::new());
+                (is_new && response.page().has_script()).then(|| self.routes.offer(visit.url));
+            }
+        }
+        self.routes.next()
+    }
+
+    async fn visit(&mut self, browser: &Browser<'_>, page: &Url) -> Result<(), BrowserError> {
+        browser.open(page).await?;
+        let is_drawn = browser.document().is_some_and(|response| response.page().needs_browser());
+        let first = self.look(browser).await?;
+        let (home, mut address) = (routes::label(&first.address), first.address.clone());
+        for _ in 0..MAX_ACTIONS_A_PAGE {
+            let here = routes::label(&address);
+            // A page may have moved on to a load-only origin, where nothing is pressed.
+            let is_own = locked(&self.session.client.scope).has_origin(&address);
+            let actions = if is_own { browser.actions().await? } else { Vec::new() };
+            // The crawl follows a page's plain links, but only a click shows where a router takes one.
+            let mut fresh = actions.iter().enumerate().filter(|(_, it)| is_drawn || !it.is_plain_link);
+            match fresh.find(|(_, action)| self.may_use(action, &here)) {
+                Some((index, _)) => browser.act(index).await?,
+                None if here != home => browser.open(page).await?,
+                None => break,
+            }
+            address = self.look(browser).await?.address;
+        }
+        (self.inspect)(self.session, browser, page, routes::inputs(page, &first.asked)).await;
+        Ok(())
+    }
+
+    /// True the first time that a harmless action is met.
+    fn may_use(&mut self, action: &Action, route: &str) -> bool {
+        let key = if action.is_shared { action.key.clone() } else { format!("{route} {}", action.key) };
+        if self.used.len() >= MAX_ACTIONS {
+            self.collector.note(
+                route.into(),
+                None,
+                "Sampled: further buttons and links were not used in the browser.",
+            );
+        }
+        if self.used.len() >= MAX_ACTIONS || !self.used.insert(key) {
+            return false;
+        }
+        let is_harmful = is_destructive_button(&action.caption) || is_destructive_name(&action.about);
+        let signs_out = is_logout(&action.caption) || is_logout(&action.about);
+        let class = match () {
+            _ if signs_out => Class::SignOut,
+            _ if is_harmful => Class::Action,
+            _ => Class::Read,
+        };
+        // The page's own login would end too, whoever the scan is.
+        let is_permitted = self.collector.permits(
+            route.into(),
+            Some(format!("button:{}", action.caption)),
+            Classed::of(class),
+            false,
+        );
+        is_permitted && !signs_out && !action.sets_password
+    }
+
+    async fn look(&mut self, browser: &Browser<'_>) -> Result<Snapshot, BrowserError> {
+        let snapshot = browser.snapshot().await?;
+        let address = &snapshot.address;
+        self.take_page_requests(browser, address);
+        if !self.session.client.in_scope(address) {
+            return Ok(snapshot);
+        }
+        let page = Page::parse(&snapshot.html, address, UTF_8);
+        self.has_drawn |= page.has_content();
+        let is_harmless = |url: &Url| !is_destructive_name(url.fragment().unwrap_or_default());
+        let opened =
+            snapshot.opened.iter().filter_map(|text| text.parse().ok()).map(|url| (url, PageLink::default()));
+        for (url, link) in page.links().map(|(url, link)| (url, link.clone())).chain(opened) {
+            self.collector.follow(url, &link, 0, &Source::Link);
+        }
+        // A form that names no address is sent by a script, if at all.
+        let forms = page.forms.iter().filter(|form| form.action != *address || !form.method.is_empty());
+        for form in forms {
+            self.form_actions.extend((form.method == "post").then(|| shape::label("POST", &form.action)));
+            self.collector.form(form, &Request::read(address.clone()).url);
+        }
+        is_harmless(address).then(|| self.routes.offer(address.clone()));
+        Ok(snapshot)
+    }
+
+    fn take_page_requests(&mut self, browser: &Browser<'_>, page: &Url) {
+        for PageRequest { request, handling } in browser.page_requests() {
+            let (url, is_read) = (&request.url, request.method == "GET");
+            let label = shape::label(request.method.as_str(), url);
+            match handling {
+                Handling::OutOfScope => {
+                    self.calls.1 += usize::from(!is_asset(url) && is_api_call(&request));
+                    self.collector.note(label, None, "A page asks for it, but it lies outside the scope.");
+                }
+                Handling::Withheld(withheld) => self.collector.withhold(label, None, withheld),
+                Handling::Failed(why) => {
+                    _ = self
+                        .results
+                        .entry(label)
+                        .or_insert(Err(Untested::Failed(format!("A request failed: {why}."))))
+                }
+                Handling::Answered(401 | 403, _) => {
+                    self.calls.1 += 1;
+                    self.collector.note(label, None, "A page asks for it, and is not allowed in.");
+                }
+                Handling::Deferred if is_read => {
+                    self.collector.follow(request.url, &PageLink::default(), 0, &Source::Link)
+                }
+                Handling::Answered(status, false) if is_read && status < 400 => {
+                    self.calls.0 += 1;
+                    (!self.site.knows(url))
+                        .then(|| self.session.recorder.cover(&label, None, Phase::Crawl.as_str(), Ok(())));
+                    self.site.add_read(url, status, extras(&request));
+                }
+                Handling::Answered(..=399, true) if is_read => {
+                    self.collector.follow(request.url, &PageLink::default(), 0, &Source::Link)
+                }
+                Handling::Deferred | Handling::Answered(..)
+                    if !request.method.is_safe() && self.posts.len() < MAX_ACTIONS =>
+                {
+                    self.calls.0 += 1;
+                    self.posts.push((request, page.clone()));
+                }
+                Handling::Deferred | Handling::Answered(..) => {}
+            }
+        }
+    }
+
+    async fn finish(mut self, is_needed: bool) -> Site {
+        let (recorder, mut tally) = (&self.session.recorder, Tally::default());
+        for (label, result) in &self.results {
+            tally.add(result.as_ref().copied());
+            recorder.cover(label, None, Phase::Browser.as_str(), result.as_ref().copied());
+        }
+        is_needed.then(|| tally.judge(recorder, "pages did not work in the browser"));
+        self.collector.add_forms(&mut self.site).await;
+        for (request, page) in &self.posts {
+            let body = request.parsed_body();
+            // A form has been classed by what it shows, which says more than its request does.
+            let is_form =
+                body.fields().is_some() && self.form_actions.contains(&shape::label("POST", &request.url));
+            if !is_form
+                && let Some(class) =
+                    self.collector.classify_call(request.method.as_str(), &request.url, &body)
+            {
+                let call = ScriptCall {
+                    url: request.url.clone(),
+                    body,
+                    page: Request::read(page.clone()).url,
+                    class,
+                };
+                self.site.add_call(&call, Some(extras(request)));
+            }
+        }
+        self.collector.calls.iter().for_each(|call| self.site.add_call(call, None));
+        self.collector.record_notes(Phase::Browser);
+        let mut site = self.site.finish();
+        site.avoided = self.session.client.policy.avoided();
+        site.delete_controls.append(&mut self.collector.delete_controls);
+        site
+    }
+}
+
+/// Trackers are outside the scope too, and the application does without them.
+fn is_api_call(request: &Request) -> bool {
+    let says_json =
+        |(name, value): &(String, String)| name.eq_ignore_ascii_case("accept") && value.contains("json");
+    request.url.as_str().contains("api") || request.headers.iter().any(says_json)
+}
+
+/// The headers by which a script's request differs from a link's.
+fn extras(request: &Request) -> Extras {
+    let is_kept = |(name, value): &&(String, String)| match name.to_ascii_lowercase().as_str() {
+        "content-type" => !value.starts_with("multipart/"),
+        name => name == "accept" || name.starts_with("x-"),
+    };
+    let headers = request.headers.iter().filter(is_kept).take(20).cloned().collect();
+    Extras { method: request.method.to_string(), headers, ..Extras::default() }
+}

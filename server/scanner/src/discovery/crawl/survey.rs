@@ -1,0 +1,68 @@
+//! A short crawl that keeps the pages, to learn what one user is shown and offered.
+
+use super::first_request::LinkFollower;
+use std::{collections::HashMap, sync::Arc};
+
+use url::Url;
+
+use super::{
+    collector::Collector,
+    frontier::{Source, Visit},
+};
+use crate::{
+    client::Session,
+    locked,
+    model::{Request, Response},
+};
+
+const MAX_PAGES: usize = 300;
+const MAX_LINKS: usize = 20_000;
+
+#[derive(Default)]
+pub(crate) struct Survey {
+    /// The addresses that opened.
+    pub opened: Vec<Url>,
+    /// Each address that the user was offered, with the first page that links to it.
+    pub offered: HashMap<Url, Url>,
+    /// Whether links were left to follow.
+    pub is_cut_short: bool,
+}
+
+impl Survey {
+    /// One page at a time, so that two users who are shown the same sample the same.
+    pub async fn of(session: &Session) -> Self {
+        let (mut survey, mut collector) = (Self::default(), Collector::new(session));
+        collector.frontier.seed(session.plan.target.url().clone());
+        let landing = locked(&session.login.landing).clone();
+        landing.into_iter().chain(session.plan.origins.iter().cloned()).for_each(|url| collector.link(url));
+        let follower = LinkFollower::default();
+        for _ in 0..MAX_PAGES {
+            let Some(visit) = collector.frontier.next(true) else { return survey };
+            if let Ok(response) = follower.follow(session, &visit).await {
+                collector.take(&response, &visit).await;
+                survey.take(&response, &visit);
+            }
+        }
+        Self { is_cut_short: true, ..survey }
+    }
+
+    fn take(&mut self, response: &Arc<Response>, visit: &Visit) {
+        if response.status.is_success()
+            && response.cut.is_none()
+            && !matches!(visit.source, Source::PartOf(_))
+        {
+            self.opened.push(visit.url.clone());
+        }
+        let links = response.page().links().map(|(url, _)| url).chain(response.redirect());
+        for url in links.take(MAX_LINKS.saturating_sub(self.offered.len())) {
+            self.offered.entry(Request::read(url).url).or_insert_with(|| visit.url.clone());
+        }
+    }
+}
+
+/// The links of a page that a crawl would follow.
+pub(crate) fn harmless_links(session: &Session, page: &Response) -> Vec<Url> {
+    let mut collector = Collector::new(session);
+    page.page().links().for_each(|(url, link)| collector.follow(url, link, 0, &Source::Link));
+    std::iter::from_fn(|| collector.frontier.next(true)).map(|visit| visit.url).collect()
+}

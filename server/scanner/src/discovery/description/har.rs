@@ -1,0 +1,147 @@
+//! Reads the requests that a browser recorded. Their credentials are dropped: a scan brings its own.
+
+use std::collections::{BTreeMap, HashSet};
+
+use percent_encoding::percent_decode_str;
+use serde_json::{Map, Value as Json};
+use url::{Url, form_urlencoded};
+
+use super::recorded_query;
+use crate::model::{
+    Description, Guard, Location, Operation, OperationBody, Parameter, is_about_admins, is_asset,
+    is_password_name, shape, words,
+};
+
+const LARGEST_BODY: usize = 256 * 1024;
+const SECRET_WORDS: &[&str] = &["token", "secret", "apikey", "jwt", "session", "signature", "otp", "auth"];
+
+pub(super) fn read(entries: &[Json]) -> Description {
+    let (mut operations, mut seen, mut origins) = (Vec::new(), HashSet::new(), BTreeMap::new());
+    for (index, request) in entries.iter().map(|entry| &entry["request"]).enumerate() {
+        let url =
+            request["url"].as_str().filter(|url| url.len() <= 8192).and_then(|url| Url::parse(url).ok());
+        let Some(url) = url.filter(|url| matches!(url.scheme(), "http" | "https") && !is_asset(url)) else {
+            continue;
+        };
+        let Some(operation) = operation(request, &url) else { continue };
+        for operation in by_query(operation) {
+            let mut names: Vec<_> = operation.field_names().into_iter().map(String::from).collect();
+            names.sort();
+            names.dedup();
+            let place = (operation.server.clone(), operation.method.clone(), operation.path.clone());
+            if seen.insert((place, operation.field.clone(), names)) {
+                origins
+                    .entry(url.origin().ascii_serialization())
+                    .or_insert((0, std::cmp::Reverse(index)))
+                    .0 += 1;
+                operations.push(operation);
+            }
+        }
+    }
+    let server =
+        origins.into_iter().max_by_key(|(_, rank)| *rank).map(|(origin, _)| origin).unwrap_or_default();
+    Description { format: "HAR".into(), server, operations, ..Description::default() }
+}
+
+/// A GraphQL request is an operation on what it asks for, and a batch is several.
+fn by_query(operation: Operation) -> Vec<Operation> {
+    let Some(body) = &operation.body else { return vec![operation] };
+    let documents = body.variants[0].as_array().map_or(&body.variants[..], |batch| &batch[..]);
+    let asking = documents.iter().filter_map(|document| {
+        let field = recorded_query::field_of(document)?;
+        let id = field.split_once('.')?.1.replace("...", "spread");
+        let guard =
+            Guard { is_for_admins: operation.guard.is_for_admins || is_about_admins(&id), ..operation.guard };
+        let body = Some(OperationBody { variants: vec![document.clone()], ..body.clone() });
+        Some(Operation { id, field: Some(field), body, guard, ..operation.clone() })
+    });
+    let asking: Vec<_> = asking.take(50).collect();
+    if asking.is_empty() { vec![operation] } else { asking }
+}
+
+fn is_secret(name: &str) -> bool {
+    let words = words(name);
+    words.iter().chain([&words.concat()]).any(|word| SECRET_WORDS.contains(&word.as_str()))
+}
+
+fn operation(request: &Json, url: &Url) -> Option<Operation> {
+    let method = request["method"].as_str()?.to_ascii_uppercase();
+    ["GET", "POST", "PUT", "PATCH", "DELETE"].contains(&method.as_str()).then_some(())?;
+    let (mut path, mut parameters) = (String::new(), Vec::new());
+    for (segment, shape) in url.path().split('/').skip(1).zip(shape::segments(url)) {
+        let segment = segment.split(';').next().unwrap_or_default();
+        if shape != "{id}" {
+            path.extend(["/", segment]);
+            continue;
+        }
+        let name = if parameters.is_empty() { "id".into() } else { format!("id{}", parameters.len() + 1) };
+        path.push_str(&format!("/{{{name}}}"));
+        parameters.push(Parameter::recorded(
+            Location::Path,
+            name,
+            percent_decode_str(segment).decode_utf8_lossy().into(),
+        ));
+    }
+    let query = url.query_pairs().filter(|(name, _)| !is_secret(name) && !is_password_name(name));
+    parameters
+        .extend(query.map(|(name, value)| Parameter::recorded(Location::Query, name.into(), value.into())));
+    let mut headers = request["headers"].as_array().into_iter().flatten();
+    let is_scripted =
+        |it: &Json| it["name"].as_str().is_some_and(|name| name.eq_ignore_ascii_case("x-requested-with"));
+    if headers.any(is_scripted) {
+        let header =
+            Parameter::recorded(Location::Header, "X-Requested-With".into(), "XMLHttpRequest".into());
+        parameters.push(Parameter { is_choice: true, ..header });
+    }
+    Some(Operation {
+        body: body(&request["postData"]).filter(|_| method != "GET"),
+        method,
+        guard: Guard { is_for_admins: is_about_admins(&path), ..Guard::default() },
+        path,
+        server: Some(url.origin().ascii_serialization()),
+        parameters,
+        is_recorded: true,
+        ..Operation::default()
+    })
+}
+
+fn body(posted: &Json) -> Option<OperationBody> {
+    let media_type = posted["mimeType"].as_str()?.split(';').next()?.trim().to_ascii_lowercase();
+    let text = Some(posted["text"].as_str().unwrap_or_default()).filter(|text| text.len() <= LARGEST_BODY)?;
+    let (files, fields): (Vec<_>, Vec<_>) =
+        posted["params"].as_array().into_iter().flatten().partition(|it| it.get("fileName").is_some());
+    let name = |field: &Json| field["name"].as_str().unwrap_or_default().to_owned();
+    let mut value = match () {
+        _ if media_type.ends_with("urlencoded") && !text.is_empty() => {
+            form_urlencoded::parse(text.as_bytes()).map(|(name, value)| (name, Json::from(value))).collect()
+        }
+        _ if media_type.contains("form") => fields
+            .into_iter()
+            .map(|field| (name(field), field["value"].clone()))
+            .collect::<Map<_, _>>()
+            .into(),
+        _ => serde_json::from_str(text).unwrap_or_else(|_| text.into()),
+    };
+    without_secrets(&mut value);
+    Some(OperationBody {
+        media_type,
+        variants: vec![value],
+        uploads: files.into_iter().map(name).collect(),
+        root: String::new(),
+    })
+}
+
+fn without_secrets(value: &mut Json) {
+    match value {
+        Json::Array(items) => items.iter_mut().for_each(without_secrets),
+        Json::Object(members) => {
+            for (name, member) in members {
+                match member.is_string() && (is_password_name(name) || is_secret(name)) {
+                    true => *member = crate::model::plausible("", name).into(),
+                    false => without_secrets(member),
+                }
+            }
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,64 @@
+//! Reads what describes an application's requests (OpenAPI, a HAR file, a GraphQL schema) into one list of
+//! operations, each with valid values to send. Nothing here calls an operation.
+
+mod files;
+mod graphql;
+mod har;
+mod lines;
+mod load;
+mod openapi;
+mod recorded_query;
+mod scalars;
+mod schema;
+mod security;
+mod servers;
+
+pub use load::fetch_description;
+pub(crate) use load::fetch_with;
+
+use crate::egress::Refusal;
+use crate::model::Description;
+
+const MAX_OPERATIONS: usize = 10_000;
+
+/// Why there is no description. Each message is a sentence that names the cause.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum DescriptionError {
+    #[error("The description is larger than 20 MiB.")]
+    TooLarge,
+    /// It is not well formed, is no description, or goes beyond a limit.
+    #[error("{0}")]
+    Invalid(String),
+    #[error("The description could not be fetched: {0}.")]
+    Unreachable(String),
+    #[error(transparent)]
+    Refused(Refusal),
+}
+
+impl Description {
+    fn of(files: &files::Files) -> Result<Self, DescriptionError> {
+        let root = files.root();
+        let mut description = if root.get("openapi").or(root.get("swagger")).is_some() {
+            openapi::read(files)?
+        } else if let Some(entries) = root["log"]["entries"].as_array() {
+            har::read(entries)
+        } else if let Some(schema) = root["data"].get("__schema").or(root.get("__schema")) {
+            graphql::read(schema)
+        } else {
+            return Err(DescriptionError::Invalid(
+                "It is not an OpenAPI description (which has an `openapi` or `swagger` field), a HAR file or \
+                 the result of a GraphQL introspection."
+                    .into(),
+            ));
+        };
+        too_many_unless(description.operations.len() <= MAX_OPERATIONS)?;
+        description.title = description.title.chars().filter(|c| !c.is_control()).take(200).collect();
+        description.source = files.source();
+        Ok(description)
+    }
+}
+
+fn too_many_unless(is_within: bool) -> Result<(), DescriptionError> {
+    let error = || DescriptionError::Invalid("The description has more than 10,000 operations.".into());
+    is_within.then_some(()).ok_or_else(error)
+}

@@ -1,0 +1,273 @@
+//! Makes a value that a schema accepts, from its examples where it has them.
+
+use serde_json::{Map, Value as Json};
+
+use super::{
+    files::{BrokenReference, Files},
+    scalars,
+};
+use crate::model::{Renewal, is_password_name};
+
+/// Optional members are left out of a value that has reached this size or depth.
+const MAX_OPTIONAL: usize = 120;
+const MAX_OPTIONAL_DEPTH: usize = 4;
+const MAX_DEPTH: usize = 32;
+/// What one value, and all of a description, may cost: a step is a schema looked at, or 64 bytes copied.
+const MAX_STEPS: usize = 50_000;
+const MAX_STEPS_IN_ALL: usize = 4_000_000;
+const LARGEST_EXAMPLE: usize = 500;
+
+pub(super) enum Fault {
+    /// This operation is broken.
+    Broken(String),
+    /// The description is refused.
+    Unbounded,
+}
+
+impl From<BrokenReference> for Fault {
+    fn from(reference: BrokenReference) -> Self {
+        Self::Broken(reference.0)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Manner {
+    /// Every member, as the examples have it.
+    AsShown,
+    /// Every member, with new values in those that name the object.
+    Whole,
+    /// As `Whole`, with only the required members.
+    Least,
+}
+
+/// A schema with its references, its `allOf` and the first of its alternatives taken in.
+pub(super) struct Flat<'a>(Vec<&'a Json>);
+
+impl<'a> Flat<'a> {
+    pub fn get(&self, key: &str) -> Option<&'a Json> {
+        self.0.iter().find_map(|part| part.get(key)).filter(|value| !value.is_null())
+    }
+
+    pub fn text(&self, key: &str) -> &'a str {
+        self.get(key).and_then(Json::as_str).unwrap_or_default()
+    }
+
+    pub fn number(&self, key: &str) -> Option<f64> {
+        self.get(key)?.as_f64()
+    }
+
+    pub fn is_set(&self, key: &str) -> bool {
+        self.get(key).is_some_and(|value| value == true)
+    }
+
+    pub fn kind(&self) -> &'a str {
+        let among = |kinds: &'a Vec<Json>| kinds.iter().filter_map(Json::as_str).find(|kind| *kind != "null");
+        let stated = self.get("type").and_then(|kind| kind.as_str().or_else(|| among(kind.as_array()?)));
+        stated.unwrap_or(match () {
+            _ if self.get("properties").or(self.get("additionalProperties")).is_some() => "object",
+            _ if self.get("items").is_some() => "array",
+            _ => "string",
+        })
+    }
+
+    pub fn is_file(&self) -> bool {
+        self.kind() == "file" || self.text("format") == "binary" || self.get("contentMediaType").is_some()
+    }
+
+    pub fn properties(&self) -> impl Iterator<Item = (&'a String, &'a Json)> {
+        self.0.iter().filter_map(|part| part["properties"].as_object()).flatten()
+    }
+
+    fn required(&self) -> Vec<&'a str> {
+        self.0
+            .iter()
+            .filter_map(|part| part["required"].as_array())
+            .flatten()
+            .filter_map(Json::as_str)
+            .collect()
+    }
+
+    fn example(&self) -> Option<&'a Json> {
+        self.get("example").or_else(|| self.get("examples")?.get(0)).or(self.get("x-example"))
+    }
+}
+
+pub(super) struct Sampler<'a> {
+    files: &'a Files,
+    manner: Manner,
+    /// The schemas that the current one lies within.
+    within: Vec<&'a Json>,
+    members: usize,
+    steps: usize,
+    steps_before: usize,
+    pub renewals: Vec<Renewal>,
+}
+
+impl<'a> Sampler<'a> {
+    pub fn new(files: &'a Files) -> Self {
+        let (within, members, steps, steps_before, renewals) = Default::default();
+        Self { files, manner: Manner::AsShown, within, members, steps, steps_before, renewals }
+    }
+
+    /// A value for the input called `name`. `shown` is an example of it.
+    pub fn sample(
+        &mut self,
+        schema: &'a Json,
+        name: &str,
+        shown: Option<&'a Json>,
+        manner: Manner,
+    ) -> Result<Json, Fault> {
+        (self.manner, self.members, self.steps_before) = (manner, 0, self.steps);
+        self.within.clear();
+        Ok(self.value(schema, name, shown)?.unwrap_or_default())
+    }
+
+    pub fn flatten(&mut self, schema: &'a Json) -> Result<Flat<'a>, Fault> {
+        let (mut parts, mut next) = (vec![schema], 0);
+        while let Some(&part) = parts.get(next) {
+            next += 1;
+            self.spend(1 + parts.len() / 16)?;
+            let is_real = |choice: &&Json| choice["type"] != "null";
+            let choices =
+                ["oneOf", "anyOf"].map(|key| part[key].as_array().and_then(|all| all.iter().find(is_real)));
+            let all = part["allOf"].as_array().into_iter().flatten();
+            for inner in
+                self.files.referent(part)?.into_iter().chain(choices.into_iter().flatten()).chain(all)
+            {
+                self.spend(1)?;
+                if !parts.iter().any(|known| std::ptr::eq(*known, inner)) {
+                    parts.push(inner);
+                }
+            }
+        }
+        Ok(Flat(parts))
+    }
+
+    fn spend(&mut self, steps: usize) -> Result<(), Fault> {
+        self.steps += steps;
+        let is_within = self.steps - self.steps_before <= MAX_STEPS && self.steps <= MAX_STEPS_IN_ALL;
+        is_within.then_some(()).ok_or(Fault::Unbounded)
+    }
+
+    /// `None` where the schema holds itself.
+    fn value(
+        &mut self,
+        schema: &'a Json,
+        name: &str,
+        shown: Option<&'a Json>,
+    ) -> Result<Option<Json>, Fault> {
+        let own = self.files.resolve(schema)?;
+        if self.within.len() >= MAX_DEPTH || self.within.iter().any(|outer| std::ptr::eq(*outer, own)) {
+            return Ok(None);
+        }
+        let flat = self.flatten(schema)?;
+        let shown = shown.filter(|it| !it.is_null()).or(flat.example()).filter(|it| size(it).is_some());
+        self.within.push(own);
+        let value = match (flat.kind(), shown) {
+            _ if flat.get("const").or(flat.get("enum")).is_some() => self.scalar(&flat, name, shown),
+            ("object", _) | (_, Some(Json::Object(_))) => self.object(&flat, shown),
+            ("array", _) => self.list(&flat, name, shown),
+            _ => self.scalar(&flat, name, shown),
+        };
+        self.within.pop();
+        value.map(Some)
+    }
+
+    fn scalar(&mut self, flat: &Flat<'a>, name: &str, shown: Option<&Json>) -> Result<Json, Fault> {
+        let choices = flat.get("enum").and_then(Json::as_array);
+        let is_allowed = |value: &&Json| !value.is_null() && choices.is_none_or(|all| all.contains(value));
+        let chosen = [shown, flat.get("default")].into_iter().flatten().chain(choices.into_iter().flatten());
+        let given = flat.get("const").or(chosen.into_iter().find(is_allowed)).filter(|it| size(it).is_some());
+        let made = match () {
+            _ if flat.get("const").is_some() || choices.is_some() => None,
+            _ if flat.kind() == "string" && is_password_name(name) => Some(scalars::password(flat)),
+            _ if self.manner == Manner::AsShown || self.within.len() > 3 => None,
+            _ => scalars::unique(flat, name, given.is_some()),
+        };
+        let value = match (made, given, flat.kind()) {
+            (Some((value, renewal)), ..) => {
+                if !self.renewals.contains(&renewal) {
+                    self.renewals.push(renewal);
+                }
+                value
+            }
+            // YAML reads an unquoted example such as 12345 as a number.
+            (None, Some(Json::Number(number)), _) if flat.text("type") == "string" => {
+                number.to_string().into()
+            }
+            (None, Some(given), _) if given != "" => given.clone(),
+            (None, _, "integer" | "number") => scalars::number(flat),
+            // True may publish, force or grant something.
+            (None, _, "boolean") => false.into(),
+            (None, ..) => scalars::string(flat, name),
+        };
+        self.spend(size(&value).unwrap_or(LARGEST_EXAMPLE))?;
+        Ok(value)
+    }
+
+    fn list(&mut self, flat: &Flat<'a>, name: &str, shown: Option<&'a Json>) -> Result<Json, Fault> {
+        let (mut items, tuple) = (Vec::new(), flat.get("prefixItems").and_then(Json::as_array));
+        let count = flat.number("minItems").unwrap_or(1.0).max(1.0) as usize;
+        let shown = shown.or(flat.get("default"));
+        for index in 0..tuple.map_or(count, Vec::len) {
+            let schema = tuple.and_then(|all| all.get(index)).or(flat.get("items")).unwrap_or(&Json::Null);
+            let Some(item) = self.value(schema, name, shown.and_then(|all| all.get(index)))? else { break };
+            items.push(item);
+        }
+        Ok(items.into())
+    }
+
+    fn object(&mut self, flat: &Flat<'a>, shown: Option<&'a Json>) -> Result<Json, Fault> {
+        let (mut members, required) = (Map::new(), flat.required());
+        for (name, schema) in flat.properties() {
+            let has_room = self.members < MAX_OPTIONAL && self.within.len() <= MAX_OPTIONAL_DEPTH;
+            // The server chooses the id of a new object, and one that is given may overwrite another.
+            let is_wanted =
+                self.manner != Manner::Least && has_room && (name != "id" || self.within.len() > 1);
+            if members.contains_key(name) || !(is_wanted || required.contains(&name.as_str())) {
+                continue;
+            }
+            let inner = self.flatten(schema)?;
+            if inner.is_set("readOnly") || inner.is_file() {
+                continue;
+            }
+            self.members += 1;
+            let value = self.value(schema, name, shown.and_then(|it| it.get(name)))?;
+            members.extend(value.map(|value| (name.clone(), value)));
+        }
+        if flat.properties().next().is_none() {
+            for (name, value) in shown.and_then(Json::as_object).into_iter().flatten() {
+                let value = match value {
+                    Json::Array(_) => {
+                        self.list(&Flat(Vec::new()), name, Some(value)).map(|_| Some(value.clone()))
+                    }
+                    _ => self.value(&Json::Null, name, Some(value)),
+                };
+                members.extend(value?.map(|value| (name.clone(), value)));
+            }
+        }
+        members.extend(discriminator(flat));
+        Ok(members.into())
+    }
+}
+
+/// The member that names the alternative that was chosen.
+fn discriminator(flat: &Flat<'_>) -> Option<(String, Json)> {
+    let rule = flat.get("discriminator")?;
+    let chosen = flat.get("oneOf").or(flat.get("anyOf"))?.get(0)?["$ref"].as_str()?.rsplit('/').next()?;
+    let mut mapping = rule["mapping"].as_object().into_iter().flatten();
+    let named = mapping.find(|(_, to)| to.as_str().is_some_and(|to| to.rsplit('/').next() == Some(chosen)));
+    let value = named.map(|(value, _)| value.as_str()).or((!chosen.contains('#')).then_some(chosen))?;
+    Some((rule["propertyName"].as_str()?.into(), value.into()))
+}
+
+/// The steps that a value costs to copy; `None` for one that is too large to use.
+fn size(value: &Json) -> Option<usize> {
+    let add = |sum: usize, part: Option<usize>| Some(sum + part?).filter(|sum| *sum <= LARGEST_EXAMPLE);
+    match value {
+        Json::String(text) => add(1, Some(text.len() / 64)),
+        Json::Array(items) => items.iter().try_fold(1, |sum, item| add(sum, size(item))),
+        Json::Object(all) => all.iter().try_fold(1, |sum, (name, it)| add(sum + name.len() / 64, size(it))),
+        _ => Some(1),
+    }
+}

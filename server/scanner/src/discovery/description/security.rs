@@ -1,0 +1,68 @@
+//! What an OpenAPI description says about who may call an operation, and where a token goes.
+
+use serde_json::Value as Json;
+
+use super::files::Files;
+use crate::model::{Carrier, Guard, is_about_admins, words};
+
+const MAX_CARRIERS: usize = 3;
+const OWNER_PHRASES: &[&str] =
+    &["only the owner", "owner only", "only its owner", "only by the owner", "only by its owner"];
+const ADMIN_PHRASES: &[&str] =
+    &["admin only", "admins only", "only admin", "administrators only", "only by admin"];
+
+fn requirements<'a>(root: &'a Json, operation: &'a Json) -> &'a [Json] {
+    operation.get("security").unwrap_or(&root["security"]).as_array().map_or(&[], Vec::as_slice)
+}
+
+pub(super) fn guard(root: &Json, path: &str, operation: &Json) -> Guard {
+    let choices = || requirements(root, operation).iter().filter_map(Json::as_object);
+    let prose =
+        ["summary", "description"].map(|key| words(operation[key].as_str().unwrap_or_default())).concat();
+    let says = |phrases: &[&str]| phrases.iter().any(|phrase| prose.join(" ").contains(phrase));
+    let names_admins =
+        |names: &Json| names.as_array().into_iter().flatten().filter_map(Json::as_str).any(is_about_admins);
+    let has_choices = choices().next().is_some();
+    Guard {
+        // An empty requirement is the choice of no credentials.
+        needs_credentials: has_choices && choices().all(|schemes| !schemes.is_empty()),
+        is_for_admins: is_about_admins(path)
+            || names_admins(&operation["tags"])
+            || (has_choices && choices().all(|schemes| schemes.values().any(names_admins)))
+            || says(ADMIN_PHRASES),
+        is_for_owner: says(OWNER_PHRASES),
+    }
+}
+
+/// The places of the schemes that can hold a token. Empty where that is only the usual header.
+pub(super) fn carriers(files: &Files) -> Vec<Carrier> {
+    let root = files.root();
+    let schemes =
+        root["components"]["securitySchemes"].as_object().or(root["securityDefinitions"].as_object());
+    let mut carriers = Vec::new();
+    for scheme in schemes.into_iter().flat_map(|all| all.values()).filter_map(|it| files.resolve(it).ok()) {
+        let [kind, place, name, http] =
+            ["type", "in", "name", "scheme"].map(|key| scheme[key].as_str().unwrap_or_default());
+        let carrier = match (kind, place) {
+            ("apiKey", "header") if name.eq_ignore_ascii_case("authorization") => Carrier::Bearer,
+            ("apiKey", "header") => Carrier::Header(name.into()),
+            ("apiKey", "cookie") => Carrier::Cookie(name.into()),
+            ("apiKey", "query") => Carrier::Query(name.into()),
+            ("oauth2" | "openIdConnect", _) => Carrier::Bearer,
+            _ if http.eq_ignore_ascii_case("bearer") => Carrier::Bearer,
+            _ => continue,
+        };
+        if !carriers.contains(&carrier) {
+            carriers.push(carrier);
+        }
+    }
+    // A scheme for bearer tokens is what a token is for. One in a URL ends up in logs, so it is the last resort.
+    if carriers.contains(&Carrier::Bearer) {
+        return Vec::new();
+    }
+    if carriers.iter().any(|carrier| !matches!(carrier, Carrier::Query(_))) {
+        carriers.retain(|carrier| !matches!(carrier, Carrier::Query(_)));
+    }
+    carriers.truncate(MAX_CARRIERS);
+    carriers
+}

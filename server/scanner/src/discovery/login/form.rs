@@ -1,0 +1,155 @@
+//! Signs in through a form, as a browser would, and checks that it worked.
+
+use std::sync::Arc;
+
+use secrecy::ExposeSecret;
+use url::Url;
+
+use super::{Login, LoginError};
+use crate::{
+    client::offers_logout,
+    locked,
+    model::{Body, FieldKind, Form, FormLogin, Purpose, Request, Response, words},
+};
+
+impl Login<'_> {
+    /// Sends the form on `page`, and returns the page on which the login landed.
+    pub(super) async fn submit_form(
+        &self,
+        login: &FormLogin,
+        page: &Response,
+    ) -> Result<Arc<Response>, LoginError> {
+        let found = choose_form(&page.page().forms, login);
+        // Without a form, `login_url` is taken to be the address that the form would be sent to.
+        let action = found.map_or(&login.url, |form| &form.action);
+        let (username_field, password_field) = field_names(found, login)?;
+        let what = if found.is_some() { "Found the login form" } else { "The page has no form" };
+        self.log_step(format!(
+            "{what}: {username_field} and {password_field} are posted to {}.",
+            action.path()
+        ));
+
+        let mut fields = found.map(Form::as_served).unwrap_or_default();
+        fields.retain(|(name, _)| *name != username_field && *name != password_field);
+        fields.push((username_field, login.username.clone()));
+        fields.push((password_field.clone(), login.password.expose_secret().into()));
+        let cookies_before = self.client.cookies(action);
+        *locked(&self.login.cookies_before) = Some(self.client.cookies(self.plan.target.url()));
+        let mut landing = self.post(login, action, found, fields, page.url()).await?;
+
+        let asks_for_code =
+            |form: &&Form| form.count(FieldKind::Password) == 0 && code_field(form, login).is_some();
+        // A page of the application may have a field for some other code.
+        let is_in = offers_logout(&landing) && login.totp.is_none();
+        if let Some(form) = landing.clone().page().forms.iter().find(asks_for_code).filter(|_| !is_in) {
+            self.log_step("The application asks for a one-time code.".into());
+            login.totp.as_ref().ok_or(LoginError::NeedsCode)?;
+            landing = self.post(login, &form.action, Some(form), form.as_served(), landing.url()).await?;
+            let is_again = |other: &Form| asks_for_code(&other) && other.action == form.action;
+            if landing.status.is_client_error() || landing.page().forms.iter().any(is_again) {
+                return Err(LoginError::CodeRejected);
+            }
+        }
+
+        let was_redirected = landing.request.purpose != Purpose::SignIn || landing.redirect().is_some();
+        let cookies = [self.client.cookies(action), self.client.cookies(self.plan.target.url())];
+        let asks_again = |form: &Form| form.is_login() && form.field(&password_field).is_some();
+        let failure = if matches!(landing.status.as_u16(), 401 | 403)
+            || (!was_redirected && landing.status.as_u16() >= 400)
+        {
+            format!("it answered {}", landing.status)
+        } else if offers_logout(&landing) || self.take_token(&landing, login.token_field.as_deref()) {
+            return Ok(landing);
+        } else if landing.page().forms.iter().any(asks_again) {
+            "it showed the login form again".into()
+        } else if cookies.iter().all(Vec::is_empty) || (!was_redirected && cookies[0] == cookies_before) {
+            "it set no session cookie".into()
+        } else {
+            return Ok(landing);
+        };
+        Err(match found {
+            Some(_) => LoginError::Rejected(failure),
+            None => LoginError::NoForm { failure, status: landing.status.as_u16() },
+        })
+    }
+
+    /// Posts the fields, with a one-time code if the form has a place for one.
+    async fn post(
+        &self,
+        login: &FormLogin,
+        action: &Url,
+        form: Option<&Form>,
+        mut fields: Vec<(String, String)>,
+        page: &Url,
+    ) -> Result<Arc<Response>, LoginError> {
+        if !self.may_receive_password(action, login) {
+            return Err(LoginError::ForeignForm(action.origin().ascii_serialization()));
+        }
+        if let Some((totp, name)) = login.totp.as_ref().zip(form.and_then(|form| code_field(form, login))) {
+            fields.retain(|(other, _)| other != name);
+            fields.push((name.into(), self.fresh_code(totp).await));
+        }
+        // Always a POST, whatever the form says: a password must not end up in a URL.
+        let submission = Request { purpose: Purpose::SignIn, ..Request::read(action.clone()) };
+        Ok(self.follow(submission.posting(&Body::Form(fields), page)).await?)
+    }
+}
+
+/// Whether a field's name, id or `autocomplete` says that it takes a one-time code.
+pub(crate) fn is_for_code(about: &str) -> bool {
+    let (words, lower) = (words(about), about.to_ascii_lowercase());
+    let has = |among: &[&str]| words.iter().any(|word| among.contains(&word.as_str()));
+    has(&["otp", "totp", "mfa", "passcode", "authenticator"])
+        || ["2fa", "one-time", "one_time", "onetime"].iter().any(|part| lower.contains(part))
+        || (has(&["code", "token"])
+            && (words.len() == 1 || has(&["verification", "auth", "security", "factor"])))
+}
+
+fn code_field<'a>(form: &'a Form, login: &FormLogin) -> Option<&'a str> {
+    let is_wanted =
+        |name: &str| login.totp_field.as_ref().map_or_else(|| is_for_code(name), |given| given == name);
+    let field = form.fields.iter().find(|field| field.kind == FieldKind::Text && is_wanted(&field.name));
+    field.filter(|_| form.method == "post").map(|field| field.name.as_str())
+}
+
+/// A page may also hold forms to search or to register.
+pub(super) fn choose_form<'a>(forms: &'a [Form], login: &FormLogin) -> Option<&'a Form> {
+    let has_named =
+        |form: &Form| login.password_field.as_ref().is_some_and(|name| form.field(name).is_some());
+    forms
+        .iter()
+        .filter(|form| has_named(form) || form.count(FieldKind::Password) > 0)
+        .min_by_key(|form| (!has_named(form), !form.is_login(), form.count(FieldKind::Text)))
+}
+
+fn field_names(form: Option<&Form>, login: &FormLogin) -> Result<(String, String), LoginError> {
+    let Some(form) = form else {
+        let given = |field: &Option<String>, usual: &str| field.clone().unwrap_or(usual.into());
+        return Ok((given(&login.username_field, "username"), given(&login.password_field, "password")));
+    };
+    if let Some(name) = [&login.username_field, &login.password_field]
+        .into_iter()
+        .flatten()
+        .find(|name| form.field(name).is_none())
+    {
+        return Err(LoginError::NoSuchField(name.clone()));
+    }
+    let password_at = form.fields.iter().position(|field| match &login.password_field {
+        Some(name) => field.name == *name,
+        None => field.kind == FieldKind::Password,
+    });
+    let password_at = password_at.ok_or_else(|| LoginError::NoSuchField("password".into()))?;
+    // Best is a field that is named like a user name; among equals, the one nearest to the password.
+    let detected = form
+        .fields
+        .iter()
+        .enumerate()
+        .filter(|(index, field)| field.kind == FieldKind::Text && *index != password_at)
+        .min_by_key(|(index, field)| {
+            let name = field.name.to_ascii_lowercase();
+            let is_likely = ["user", "login", "mail", "account"].iter().any(|part| name.contains(part));
+            (*index > password_at, !is_likely, index.abs_diff(password_at))
+        });
+    let username = login.username_field.clone().or(detected.map(|(_, field)| field.name.clone()));
+    Ok((username.ok_or(LoginError::NoUsernameField)?, form.fields[password_at].name.clone()))
+}

@@ -1,0 +1,250 @@
+//! One scan's way out: for each destination, a guarded connection pool and the pace to keep.
+
+use rustls::sign::CertifiedKey;
+use std::{
+    collections::HashMap,
+    error::Error,
+    io,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use chrono::{DateTime, Utc};
+use url::Url;
+
+use super::{
+    Access, AddressClass, Egress, Refusal, classify,
+    direct::Direct,
+    guard::Destination,
+    pace::Pacer,
+    proxied::Proxied,
+    tls::{Inspector, Strictness},
+};
+use crate::{
+    locked,
+    model::{CertificateFault, CertificateFingerprint, Ownership, Scope, SpentCodes},
+};
+
+const DEFAULT_MAX_RPS: u32 = 50;
+
+/// Why a request got no response. The messages are clauses, to be set in a sentence.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum TransportError {
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    #[error("the name {0} does not resolve")]
+    Unresolved(String),
+    #[error("{0}")]
+    Connect(String),
+    #[error("the TLS handshake failed ({0})")]
+    Tls(String),
+    #[error(
+        "the certificate of {host} {fault}, so no credentials were sent to it. Add its authority to PARAPET_CA_FILE, or, \
+         if you know this certificate to be the server's own, pin it with the target's certificate_fingerprints or \
+         --pin-certificate. Its fingerprint is {fingerprint}"
+    )]
+    InvalidCertificate { host: String, fault: &'static str, fingerprint: CertificateFingerprint },
+    #[error("the proxy {0}")]
+    Proxy(String),
+    #[error("the connection broke ({0})")]
+    Broken(String),
+    #[error("no answer came within {0:?}")]
+    TimedOut(Duration),
+}
+
+impl TransportError {
+    /// Finds the telling cause among a client's layers of errors. The outer ones would repeat the URL.
+    pub fn from_cause(error: &(dyn Error + 'static)) -> Self {
+        if let Some(ours) = error.downcast_ref::<Self>() {
+            return ours.clone();
+        }
+        if let Some(tls) = error.downcast_ref::<rustls::Error>() {
+            return Self::Tls(tls.to_string());
+        }
+        if let Some(io) = error.downcast_ref::<io::Error>() {
+            match (io.kind(), io.get_ref()) {
+                (_, Some(inner)) => return Self::from_cause(inner),
+                (io::ErrorKind::ConnectionRefused, _) => {
+                    return Self::Connect("the connection was refused".into());
+                }
+                (io::ErrorKind::HostUnreachable | io::ErrorKind::NetworkUnreachable, _) => {
+                    return Self::Connect("there is no route to it".into());
+                }
+                _ => {}
+            }
+        }
+        error.source().map_or_else(|| Self::Broken(error.to_string()), Self::from_cause)
+    }
+}
+
+/// What one scan's connections depend on.
+#[derive(Default)]
+pub(crate) struct PoolSettings {
+    pub ownership: Ownership,
+    pub now: DateTime<Utc>,
+    pub max_rps: Option<u32>,
+    /// The client certificate, and the hosts that it is shown to.
+    pub certificate: Option<(Arc<CertifiedKey>, Scope)>,
+    pub pinned: Vec<CertificateFingerprint>,
+}
+
+pub(crate) struct ConnectionPools {
+    egress: Egress,
+    settings: PoolSettings,
+    own_pace: Arc<Pacer>,
+    routes: Mutex<HashMap<RouteKey, Arc<Route>>>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct RouteKey {
+    destination: Destination,
+    is_secure: bool,
+    /// Secrets have connections of their own, so that none rides on one whose certificate was only noted.
+    carries_secrets: bool,
+}
+
+/// The way to one destination. Reads and active requests have separate routes where only reads are allowed,
+/// so that a probe never rides a connection that was cleared for reading.
+pub(crate) struct Route {
+    pool: Pool,
+    inspector: Arc<Inspector>,
+    own_pace: Arc<Pacer>,
+    host_pace: Arc<Pacer>,
+    pub is_loopback: bool,
+}
+
+enum Pool {
+    Direct(Direct),
+    Proxied(Proxied),
+}
+
+impl ConnectionPools {
+    pub fn new(egress: Egress, settings: PoolSettings) -> Self {
+        Self { egress, own_pace: Arc::new(Pacer::new(settings.max_rps)), settings, routes: Mutex::default() }
+    }
+
+    pub fn spent_codes(&self) -> &SpentCodes {
+        &self.egress.shared.spent_codes
+    }
+
+    pub async fn route(
+        &self,
+        url: &Url,
+        access: Access,
+        carries_secrets: bool,
+    ) -> Result<Arc<Route>, TransportError> {
+        let certificate = self.settings.certificate.as_ref().filter(|(_, scope)| scope.is_own(url));
+        let is_secure = url.scheme() == "https";
+        let key = RouteKey {
+            destination: Destination::new(url, access, &self.settings.ownership)?,
+            is_secure,
+            carries_secrets: is_secure && (carries_secrets || certificate.is_some()),
+        };
+        if let Some(route) = locked(&self.routes).get(&key) {
+            return Ok(route.clone());
+        }
+        let route = Arc::new(self.open(key.clone(), certificate.map(|(own, _)| own.clone())).await?);
+        Ok(locked(&self.routes).entry(key).or_insert(route).clone())
+    }
+
+    pub async fn exchange_raw(&self, url: &Url, raw: &[u8]) -> Result<Vec<u8>, TransportError> {
+        self.egress.exchange_raw(&Destination::new(url, Access::Active, &self.settings.ownership)?, raw).await
+    }
+
+    async fn open(
+        &self,
+        RouteKey { destination, is_secure, carries_secrets }: RouteKey,
+        own: Option<Arc<CertifiedKey>>,
+    ) -> Result<Route, TransportError> {
+        let Egress { guard, shared, others } = &self.egress;
+        let addresses = guard.clear(&destination).await?;
+        let is_loopback = addresses.iter().all(|address| classify(address.ip()) == AddressClass::Loopback);
+        // On loopback, each port is an application of its own.
+        let host = destination.host.to_string().trim_end_matches('.').to_owned();
+        let host_pace = match is_loopback {
+            true => shared.pacers.get(format!("{host}:{}", destination.port), shared.max_rps, others.clone()),
+            false => shared.pacers.get(host, shared.max_rps.or(Some(DEFAULT_MAX_RPS)), others.clone()),
+        };
+
+        // Nobody can stand between two programs on one machine.
+        let strictness = match carries_secrets && !is_loopback {
+            true => Strictness::Strict { pinned: self.settings.pinned.clone() },
+            false => Strictness::Lenient,
+        };
+        let inspector = Inspector::new(shared.roots.clone(), self.settings.now, strictness);
+        let tls = inspector.client_config(own).map_err(|error| TransportError::Tls(error.to_string()))?;
+        let bypasses = addresses.iter().any(|address| shared.no_proxy.covers(destination.name(), *address));
+        let pool = match shared.proxy.clone().filter(|_| !bypasses) {
+            Some(proxy) => {
+                Pool::Proxied(Proxied::new(proxy, guard.clone(), destination, is_secure.then_some(tls)))
+            }
+            None => Pool::Direct(Direct::new(guard.clone(), destination, tls)?),
+        };
+        Ok(Route { pool, inspector, own_pace: self.own_pace.clone(), host_pace, is_loopback })
+    }
+}
+
+impl Route {
+    /// Waits until both the scan's and the host's rate allow a request.
+    pub async fn turn(&self) {
+        self.own_pace.turn().await;
+        self.host_pace.turn().await;
+    }
+
+    /// Sends a request for the URL that this route was opened for.
+    pub async fn send(&self, request: reqwest::Request) -> Result<reqwest::Response, TransportError> {
+        let host = request.url().host_str().unwrap_or_default().to_owned();
+        let outcome = match &self.pool {
+            Pool::Direct(pool) => pool.send(request).await,
+            Pool::Proxied(pool) => pool.send(request).await,
+        };
+        outcome.map_err(|error| match (error, self.inspector.refused()) {
+            (TransportError::Tls(_), Some(fingerprint)) => {
+                let faults = self.certificate_faults();
+                let fault = match () {
+                    _ if faults.contains(&CertificateFault::Untrusted) => "is not from a trusted authority",
+                    _ if faults.contains(&CertificateFault::WrongName) => "is for another name",
+                    _ => "has expired or is not valid yet",
+                };
+                TransportError::InvalidCertificate { host, fault, fingerprint }
+            }
+            (error, _) => error,
+        })
+    }
+
+    /// Holds back every scan of this host.
+    pub fn back_off(&self, pause: Duration) {
+        self.host_pace.back_off(pause);
+    }
+
+    pub fn answered(&self, took: Duration) {
+        self.host_pace.answered(took);
+    }
+
+    pub fn certificate(&self) -> Option<&[u8]> {
+        self.inspector.certificate()
+    }
+
+    pub fn certificate_faults(&self) -> Vec<CertificateFault> {
+        self.inspector.faults()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::EgressSettings;
+
+    /// Opening a route connects to nothing, and nothing is sent along it here.
+    #[tokio::test]
+    async fn a_route_that_was_cleared_for_reading_carries_no_probe() {
+        let egress = Egress::new(EgressSettings::default())
+            .unwrap()
+            .with_resolver(|_: &str| Ok(vec![[11, 0, 0, 1].into()]));
+        let url = "https://shop.test".parse().unwrap();
+        let pools = ConnectionPools::new(egress, PoolSettings::default());
+        assert!(pools.route(&url, Access::Read, false).await.is_ok());
+        let refusal = pools.route(&url, Access::Active, false).await.err();
+        assert_eq!(refusal, Some(Refusal::Unproven { host: "shop.test".into() }.into()));
+    }
+}

@@ -1,0 +1,164 @@
+//! The access phase: each user's requests are repeated as the others and anonymously, and the session is examined.
+
+use std::collections::HashSet;
+
+use crate::{
+    checks::{
+        self, Examined, Method,
+        access::{Attempt, Principal, Replay},
+        catching_panics, only, record_verdict,
+    },
+    client::{Session, Tally, Untested},
+    discovery::api,
+    model::{AccessCell, AccessMatrix, AccessOutcome, AccessRow, AccessVerdict, Phase, Site, Subject, shape},
+};
+
+/// Of one user's requests, how many are repeated.
+const MAX_REQUESTS: usize = 1000;
+
+/// `others` are signed in already. With `only_place`, just the requests to that method and route are repeated.
+pub(crate) async fn run(
+    session: &Session,
+    others: &[Session],
+    site: &Site,
+    only_place: Option<&str>,
+) -> String {
+    let (recorder, mut tally) = (&session.recorder, Tally::default());
+    let target = shape::label("GET", session.plan.target.url());
+    let skip = |reason: &str| {
+        recorder.cover(&target, None, Phase::Access.as_str(), Err(&Untested::Skipped(reason.into())))
+    };
+    let mut rows = Vec::new();
+    if checks::selected(&session.plan).iter().any(|check| matches!(check.method, Method::Replay(_))) {
+        let principals = gather(session, others, site).await;
+        if others.is_empty() {
+            skip("Access between users is tested only with other users' credentials.");
+        }
+        let mut compared = HashSet::new();
+        let total = principals.iter().map(|principal| principal.owned.len().min(MAX_REQUESTS)).sum();
+        for owner in &principals {
+            if owner.owned.len() > MAX_REQUESTS || owner.survey.is_cut_short {
+                skip("Sampled: further pages and operations were not compared between users.");
+            }
+            for owned in owner.owned.iter().take(MAX_REQUESTS) {
+                // Where a request names no object of one user's, the first user who can make it stands for all.
+                let key = (owned.endpoint.label(), owned.object.as_ref().map(|object| object.id.clone()));
+                if only_place.is_some_and(|place| place != owned.endpoint.place()) || compared.contains(&key)
+                {
+                    continue;
+                }
+                let Some(replay) = Replay::of(owner, owned, &principals).await else { continue };
+                compared.insert(key);
+                rows.push(judge(session, &replay, &principals, &mut tally));
+                recorder.progress(Phase::Access, rows.len(), total, "requests compared");
+            }
+        }
+        let identities =
+            principals.iter().map(|principal| principal.name.clone()).chain(["nobody".into()]).collect();
+        recorder.keep_matrix(AccessMatrix { identities, rows: merged(&rows) });
+    }
+    for other in others {
+        other
+            .client
+            .halt_reason()
+            .iter()
+            .for_each(|halt| recorder.gap(&format!("For another user: {}", halt.reason)));
+    }
+    for check in checks::selected(&session.plan) {
+        let Method::Login(examine) = check.method else { continue };
+        let findings = match session.protected_page().await {
+            Some(page) => catching_panics(session, check, examine(session, &page)).await,
+            None => Err(Untested::Skipped("No page is known that opens only when signed in.".into())),
+        };
+        let url = session.plan.target.url();
+        let _ =
+            record_verdict(session, check, &Subject::Directory(url.clone()), &Examined::at(url), findings);
+    }
+    tally.judge(recorder, "comparisons between users got no verdict");
+    format!("Compared {} requests between {} identities", rows.len(), others.len() + 2)
+}
+
+async fn gather<'a>(session: &'a Session, others: &'a [Session], site: &Site) -> Vec<Principal<'a>> {
+    let description = api::description_of(session, site.described_at.as_ref()).await;
+    let mut principals = vec![Principal::gather(session, 1, description.as_deref(), &site.endpoints).await];
+    for other in others {
+        principals.push(Principal::gather(other, principals.len() + 1, description.as_deref(), &[]).await);
+    }
+    // Someone whose credentials do not work is refused everything, which would pass for sound access control.
+    for principal in
+        principals.iter().filter(|it| !it.is_signed_in && principals.iter().any(|it| it.is_signed_in))
+    {
+        let name = &principal.name;
+        session.recorder.gap(&format!(
+            "The credentials of {name} opened nothing, so access between users was not tested."
+        ));
+    }
+    principals
+}
+
+fn judge(
+    session: &Session,
+    replay: &Replay<'_>,
+    principals: &[Principal<'_>],
+    tally: &mut Tally,
+) -> AccessRow {
+    let mut is_exposed = false;
+    for check in checks::selected(&session.plan) {
+        let Method::Replay(examine) = check.method else { continue };
+        let Some(verdict) = examine(replay) else { continue };
+        is_exposed |= matches!(verdict, Ok(Some(_)));
+        // Only the same kind of comparison can show a vulnerability to be gone.
+        let roles: Vec<_> = principals.iter().map(|principal| principal.is_admin).collect();
+        let look = Examined::of(&format!("{} {roles:?}", replay.endpoint.label()));
+        tally.add(
+            record_verdict(session, check, &only(replay.endpoint, None), &look, verdict).as_ref().copied(),
+        );
+    }
+    // A response with nothing of its owner's in it, such as an application's shell, proves no flaw. It is open all the same.
+    let outcome = |attempt: &Attempt<'_>| match (attempt.outcome, &attempt.response) {
+        (AccessOutcome::Different, Some(response))
+            if response.is_html()
+                && response.text == replay.baseline.text
+                && replay.endpoint.method() == "GET" =>
+        {
+            AccessOutcome::Allowed
+        }
+        (outcome, _) => outcome,
+    };
+    let cell = |attempt: &Attempt<'_>| AccessCell {
+        outcome: outcome(attempt),
+        status: attempt.response.as_ref().map(|it| it.status.as_u16()),
+    };
+    let own = AccessCell {
+        outcome: AccessOutcome::Owner,
+        status: (replay.endpoint.method() != "DELETE").then(|| replay.baseline.status.as_u16()),
+    };
+    let of = |principal| {
+        replay.others.iter().find(|it| it.principal.is_some_and(|it| std::ptr::eq(it, principal)))
+    };
+    let cells: Vec<_> = principals
+        .iter()
+        .map(|principal| of(principal).map_or(own, cell))
+        .chain([cell(&replay.anonymous)])
+        .collect();
+    let any = |outcome| cells.iter().any(|cell| cell.outcome == outcome);
+    let verdict = match outcome(&replay.anonymous) {
+        _ if is_exposed => AccessVerdict::Exposed,
+        AccessOutcome::Allowed => AccessVerdict::Public,
+        _ if any(AccessOutcome::Allowed) => AccessVerdict::Shared,
+        _ if any(AccessOutcome::NotTested) => AccessVerdict::NotTested,
+        _ => AccessVerdict::Protected,
+    };
+    AccessRow { endpoint: replay.endpoint.label(), verdict, cells }
+}
+
+/// Several objects of one kind that fared alike are one row.
+fn merged(rows: &[AccessRow]) -> Vec<AccessRow> {
+    let mut rows = rows.to_vec();
+    rows.sort_by_cached_key(|row| {
+        let (method, address) = row.endpoint.split_once(' ').unwrap_or_default();
+        (address.to_owned(), method.to_owned(), row.cells.iter().map(|cell| cell.outcome).collect::<Vec<_>>())
+    });
+    rows.dedup();
+    rows
+}

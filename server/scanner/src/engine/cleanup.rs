@@ -1,0 +1,79 @@
+//! Undoes a scan's writes: when it ends, however it ends, and when it is taken up after a crash.
+
+use std::time::Duration;
+
+use crate::{
+    client::{
+        Session,
+        journal::{self, Sweep},
+    },
+    discovery::silent_session,
+    egress::Egress,
+    model::{Auth, JournalEntry, Plan, Request, WriteState},
+};
+
+/// How long a scan that has ended may still spend on undoing what it wrote.
+const TIMEOUT: Duration = Duration::from_secs(120);
+/// A write that was cut off may still be on its way into the application.
+const SETTLING_TIME: Duration = Duration::from_millis(500);
+
+/// Signs in and undoes what it can of [`Plan::earlier_writes`], for a scan that will not be resumed. It scans nothing.
+///
+/// Where the target cannot be reached or the login fails, the writes stay open for a later try.
+pub async fn clean_up(egress: Egress, plan: Plan) -> Vec<JournalEntry> {
+    let session = silent_session(egress, plan);
+    let others: Vec<_> =
+        (0..session.plan.other_users.len()).map(|index| session.of_other_user(index)).collect();
+    run(&session, &others).await;
+    session.client.journal.entries()
+}
+
+/// The last cleanup.
+pub(super) async fn run(session: &Session, others: &[Session]) {
+    let journal = &session.client.journal;
+    journal.reopen();
+    if !journal.open(|write, _| write.entry.state == WriteState::Pending).is_empty() {
+        tokio::time::sleep(SETTLING_TIME).await;
+    }
+    let everyone = async {
+        for user in others.iter().chain([session]).filter(|user| has_open_writes(user)) {
+            user.client.begin_cleanup();
+            if is_ready(user).await {
+                journal::clean_up(user, Sweep::All).await;
+            }
+        }
+    };
+    let _ = tokio::time::timeout(TIMEOUT, everyone).await;
+    journal.close();
+    // There is nobody left to tell. The outcome carries the journal too.
+    let _ = tokio::time::timeout(TIMEOUT, journal.save()).await;
+}
+
+/// For a scan that has signed in again after a crash. It keeps the objects that its checkpoint's requests name.
+pub(super) async fn resume(session: &Session, others: &[Session]) {
+    for user in others.iter().chain([session]) {
+        if let Some(description) = &user.plan.description {
+            user.client.carry_tokens(&description.carriers);
+        }
+        journal::clean_up(user, Sweep::Spare).await;
+    }
+}
+
+fn has_open_writes(user: &Session) -> bool {
+    !user.client.journal.open(|_, task| task.user == user.client.user).is_empty()
+}
+
+/// A scan that is cancelled as it resumes has not signed in yet. Signed out, it would find none of its records.
+async fn is_ready(user: &Session) -> bool {
+    let has_login = matches!(user.plan.auth, Some(Auth::Form(_) | Auth::Client(_)));
+    if let Some(description) = &user.plan.description {
+        user.client.carry_tokens(&description.carriers);
+    }
+    if user.has_signed_in() && has_login {
+        return user.client.send(&Request::read(user.plan.target.url().clone())).await.is_ok();
+    }
+    match super::connect::run(user).await {
+        Ok(first) => !has_login || user.sign_in(&first).await.is_ok(),
+        Err(_) => false,
+    }
+}

@@ -1,0 +1,65 @@
+//! Shows each response to the checks that only read.
+
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::Arc,
+};
+
+use url::Position;
+
+use crate::{
+    checks::{self, Check, Family, Method, PassiveInput},
+    client::{Draft, Session},
+    locked,
+    model::{Purpose, Response, Subject, cookies, shape},
+};
+
+/// Most checks leave responses to probes out: those may only mirror what the probe sent.
+pub(super) fn observe(session: &Session, response: &Arc<Response>) {
+    if !locked(&session.client.scope).has_origin(response.url()) {
+        return;
+    }
+    let input = PassiveInput { response, plan: &session.plan };
+    for check in checks::selected(&session.plan) {
+        let examine = match check.method {
+            Method::Passive(examine) if response.request.purpose != Purpose::Probe => examine,
+            Method::AnyAnswer(examine) => examine,
+            _ => continue,
+        };
+        match catch_unwind(AssertUnwindSafe(|| examine(&input))) {
+            Ok(None) => {}
+            Ok(Some(drafts)) => record(session, check, response, drafts),
+            Err(_) => session.recorder.gap(&check.crash_notice()),
+        }
+    }
+}
+
+fn record(session: &Session, check: &Check, response: &Response, drafts: Vec<Draft>) {
+    let Session { plan, recorder, .. } = session;
+    let origin = response.url().origin().ascii_serialization();
+    if recorder.is_first_observation(check.id, &origin) {
+        let endpoint = shape::label(response.request.method.as_str(), response.url());
+        match check.family {
+            Family::Components => {
+                recorder.cover_with_note(&endpoint, check.id, &plan.advisories.age(plan.now))
+            }
+            _ => recorder.cover(&endpoint, None, check.id, Ok(())),
+        }
+    }
+    let is_read = response.request.purpose != Purpose::SignIn && response.request.method == "GET";
+    let subject = Subject::Answer { url: response.url().clone(), is_read };
+    // A finding about a cookie is answered by that cookie, on whichever page it is set.
+    let cookie = |name: &str| format!("{origin} cookie {}", shape::of_segment(name));
+    let mut page = response.url()[..Position::AfterPath].to_owned();
+    if response.request.purpose == Purpose::Probe {
+        page.push_str(" probed");
+    }
+    recorder.note_examined(check.rule(), &page, false);
+    for set in cookies::set_by(response) {
+        recorder.note_examined(check.rule(), &cookie(set.name()), false);
+    }
+    for draft in drafts {
+        let seen = draft.parameter.as_deref().map_or_else(|| page.clone(), cookie);
+        recorder.report(check.rule(), "", &subject, &seen, draft);
+    }
+}

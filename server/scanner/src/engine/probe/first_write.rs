@@ -1,0 +1,338 @@
+//! Sends the first request of a form or an operation that writes, and looks at what it did.
+//!
+//! The form's page is read before and after. A form that was taken to create may turn out to overwrite something.
+
+use std::sync::Arc;
+
+use url::Url;
+
+use super::spared;
+use crate::{
+    checks::experiment::{judge_baseline, submit},
+    client::{
+        Session, Untested,
+        journal::{Sweep, clean_up},
+        policy::{Classed, Withheld},
+    },
+    discovery::{
+        api::with_stored_values,
+        crawl::{form_endpoint, lasting_form},
+    },
+    model::{
+        Class, Endpoint, FRESH, FieldKind, Form, FormEffect, FormUndo, Input, Phase, Place, Request,
+        Response, Tree, Undo, Value, WriteState, marker, own_word, shape,
+    },
+};
+
+/// An endpoint that has been sent one harmless request, with a marker in each of its texts.
+pub(super) struct FirstWrite {
+    pub endpoint: Endpoint,
+    /// The response, past any redirects.
+    pub baseline: Result<Arc<Response>, Untested>,
+    /// For the inputs that take any text, the word that each was sent.
+    pub markers: Vec<(Input, String)>,
+    /// Pages that may show what it stored, as they were just afterwards.
+    pub pages: Vec<Arc<Response>>,
+}
+
+pub(super) async fn send(session: &Session, endpoint: &Endpoint) -> FirstWrite {
+    let mut write = FirstWrite {
+        endpoint: endpoint.clone(),
+        baseline: Err(Untested::Skipped(String::new())),
+        markers: Vec::new(),
+        pages: Vec::new(),
+    };
+    write.baseline = write.run(session).await;
+    write
+}
+
+async fn read_page(session: &Session, url: &Url) -> Result<Arc<Response>, Untested> {
+    Ok(session.fetch(&Request::read(url.clone())).await?)
+}
+
+impl FirstWrite {
+    pub fn restores(&self) -> bool {
+        self.endpoint.undo.as_ref().is_some_and(|undo| undo.restores())
+    }
+
+    pub fn form_undo(&self) -> Option<&FormUndo> {
+        match self.endpoint.undo.as_deref() {
+            Some(Undo::Form(form)) => Some(form),
+            _ => None,
+        }
+    }
+
+    /// Changes how its writes are undone, those that have been sent included.
+    pub fn revise_undo(&mut self, session: &Session, change: impl FnOnce(&mut FormUndo)) {
+        let Some(mut form) = self.form_undo().cloned() else { return };
+        change(&mut form);
+        let undo = Arc::new(Undo::Form(form));
+        session.client.journal.set_undo(&self.endpoint.kind(), &undo);
+        self.endpoint.undo = Some(undo);
+    }
+
+    async fn run(&mut self, session: &Session) -> Result<Arc<Response>, Untested> {
+        let before = self.prepare(session).await?;
+        if self.endpoint.inputs.is_empty() {
+            return Err(Untested::Skipped("It has no input that may be probed.".into()));
+        }
+        let first = self.submit_markers(session, before.as_deref()).await?;
+        let baseline = judge_baseline(session, &self.endpoint, first.clone()).await;
+        // A redirect to a search for what was just sent shows nothing about what is stored.
+        let is_own_page = |page: &&Arc<Response>| {
+            page.hops.len() > 1 && page.final_url().query().is_none_or(|query| own_word(query).is_none())
+        };
+        self.pages.extend(baseline.iter().filter(is_own_page).filter_map(|page| page.hops.last().cloned()));
+        if let Some(before) = before {
+            let after = read_page(session, before.url()).await?;
+            self.pages.insert(0, after.clone());
+            self.inspect(session, &before, &after, &first).await?;
+        }
+        baseline
+    }
+
+    /// Takes the values that are to be put back. For a form, returns its page as it is now.
+    async fn prepare(&mut self, session: &Session) -> Result<Option<Arc<Response>>, Untested> {
+        let endpoint = &mut self.endpoint;
+        let is_edit = endpoint.class == Some(Class::Edit);
+        let may_destroy = session.client.policy.permissions.allow_destructive();
+        let Some(url) =
+            endpoint.page.clone().filter(|_| endpoint.is_form() && endpoint.class < Some(Class::Action))
+        else {
+            if is_edit {
+                match with_stored_values(session, endpoint).await {
+                    Ok(stored) => *endpoint = stored,
+                    Err(_) if may_destroy => {}
+                    Err(untested) => return Err(untested),
+                }
+                spared::in_edit(session, endpoint, None);
+            }
+            return Ok(None);
+        };
+        let page = read_page(session, &url).await?;
+        let form = page.page().form_like(&endpoint.url, &endpoint.fields());
+        let Some(form) = form.filter(|form| !(is_edit && form.is_partial)) else {
+            // Scripts may have drawn a form that creates, and its request is complete without its page.
+            return match is_edit && !may_destroy {
+                true => Err(Untested::Skipped("Not all of its values can be read, so they could not be put back. `allow_destructive` would test it.".into())),
+                false => Ok(None),
+            };
+        };
+        let shows_values = is_edit && form.typed_fields().any(|field| !field.value.trim().is_empty());
+        if is_edit {
+            // Its values may have changed since the crawl.
+            let fresh = form_endpoint(form, &url, Class::Edit);
+            *endpoint = Endpoint {
+                inputs: endpoint.inputs.clone(),
+                is_first_of_shape: endpoint.is_first_of_shape,
+                ..fresh
+            };
+            spared::in_edit(session, endpoint, Some(form));
+        }
+        let controls = Tree::parse(&page.text).delete_controls(page.page());
+        endpoint.undo = Some(Arc::new(Undo::Form(FormUndo {
+            page: url,
+            action: form.action.clone(),
+            fields: form.as_served(),
+            is_multipart: form.is_multipart,
+            is_post: form.method == "post",
+            hidden: form
+                .fields
+                .iter()
+                .filter(|field| field.kind == FieldKind::Hidden)
+                .map(|field| field.name.clone())
+                .collect(),
+            error_marks: page.page().error_marks,
+            effect: if shows_values { FormEffect::EditsFields } else { FormEffect::Creates },
+            listings: Vec::new(),
+            existing_controls: controls.iter().map(|(_, control)| control.key()).collect(),
+        })));
+        Ok(Some(page))
+    }
+
+    async fn submit_markers(
+        &mut self,
+        session: &Session,
+        page: Option<&Response>,
+    ) -> Result<Arc<Response>, Untested> {
+        let endpoint = &self.endpoint;
+        let form = page.and_then(|page| page.page().form_like(&endpoint.url, &endpoint.fields()));
+        let texts = endpoint.inputs.iter().filter(|input| takes_any_text(endpoint, input, form));
+        self.markers = texts.map(|input| (input.clone(), marker())).collect();
+        let marked = |(input, marker): &(Input, String)| {
+            format!("{}{marker}", endpoint.value(input).unwrap_or_default())
+        };
+        let values: Vec<_> = self.markers.iter().map(marked).collect();
+        let changes: Vec<_> =
+            self.markers.iter().zip(&values).map(|((input, _), value)| (input, Value::Text(value))).collect();
+        Ok(submit(session, endpoint, &changes).await?)
+    }
+
+    async fn inspect(
+        &mut self,
+        session: &Session,
+        before: &Response,
+        after: &Response,
+        response: &Response,
+    ) -> Result<(), Untested> {
+        let Some(undo) = self.form_undo().filter(|undo| undo.effect == FormEffect::Creates).cloned() else {
+            return Ok(());
+        };
+        let was_accepted = response
+            .journal_id
+            .and_then(|id| session.client.journal.get(id))
+            .is_some_and(|write| write.task.is_some());
+        if !was_accepted || !after.is_page() {
+            return Ok(());
+        }
+        if has_kept_values(&undo, before, after) {
+            // A form may show what was typed once more, after a refusal.
+            if has_kept_values(&undo, before, &*read_page(session, &undo.page).await?) {
+                return self.treat_as_edit(session, FormEffect::EditsFields, Vec::new(), before).await;
+            }
+        } else if let Some(replaced) = self.replaced_texts(session, before, after, response).await? {
+            return self.treat_as_edit(session, FormEffect::EditsText, replaced, before).await;
+        } else if has_lost_record(before, after)
+            && has_lost_record(before, &*read_page(session, &undo.page).await?)
+        {
+            let note = format!(
+                "It looked as if it creates, and something has since gone from {}.",
+                undo.page.path()
+            );
+            response.journal_id.into_iter().for_each(|id| {
+                session.client.journal.update(id, |write| write.settle(WriteState::Changed, Some(&note)));
+            });
+            return self.stop_unless_permitted(
+                session,
+                Classed::new(Class::Action, "Its first request removed something"),
+            );
+        }
+        Ok(())
+    }
+
+    /// For a form that has overwritten something. If the plan does not allow that, it is put back at once.
+    pub async fn treat_as_edit(
+        &mut self,
+        session: &Session,
+        effect: FormEffect,
+        earlier: Vec<(String, String)>,
+        before: &Response,
+    ) -> Result<(), Untested> {
+        self.revise_undo(session, |undo| {
+            undo.effect = effect;
+            for (name, value) in &mut undo.fields {
+                earlier.iter().filter(|(other, _)| other == name).for_each(|(_, old)| value.clone_from(old));
+            }
+        });
+        if let Err(untested) = self
+            .stop_unless_permitted(session, Classed::new(Class::Edit, "Its first request overwrote a value"))
+        {
+            clean_up(session, Sweep::Kind(&self.endpoint.kind())).await;
+            return Err(untested);
+        }
+        // From now on, its other fields keep the values that they had.
+        let stored = self.form_undo().map(|undo| undo.fields.clone()).unwrap_or_default();
+        for (name, value) in self.endpoint.body.fields_mut().into_iter().flatten() {
+            let is_token = self.endpoint.tokens.contains(name);
+            stored
+                .iter()
+                .filter(|(other, _)| other == name && !is_token)
+                .take(1)
+                .for_each(|(_, old)| value.clone_from(old));
+        }
+        let form = before.page().form_like(&self.endpoint.url, &self.endpoint.fields());
+        spared::in_edit(session, &mut self.endpoint, form);
+        Ok(())
+    }
+
+    fn stop_unless_permitted(&self, session: &Session, classed: Classed) -> Result<(), Untested> {
+        session.client.policy.permissions.check(classed, false).map_err(|withheld: Withheld| {
+            session.recorder.leave_alone(&self.endpoint.label(), None, Phase::Probe, &withheld);
+            session.client.policy.stop(self.endpoint.kind(), withheld.clone());
+            Untested::Skipped(withheld.reason)
+        })
+    }
+
+    /// By field, the texts whose places on the page its values have taken, if a second request takes them in turn.
+    /// A list that was empty loses its notice in the same way, but then grows.
+    async fn replaced_texts(
+        &mut self,
+        session: &Session,
+        before: &Response,
+        after: &Response,
+        response: &Response,
+    ) -> Result<Option<Vec<(String, String)>>, Untested> {
+        let (old, new) = (texts(before), texts(after));
+        let sent = match response.request.body {
+            Some(_) => response.request.parsed_body().values(),
+            None => response.url().query_pairs().into_owned().collect(),
+        };
+        let replaced =
+            sent.iter().filter(|(_, value)| own_word(value).is_some()).filter_map(|(name, value)| {
+                let (old, (start, end)) = old
+                    .iter()
+                    .zip(&new)
+                    .find_map(|(old, new)| Some((old, new.split_once(value.as_str())?)))?;
+                let earlier = old.strip_prefix(start)?.strip_suffix(end)?;
+                (!earlier.is_empty()).then(|| (name.clone(), earlier.to_owned()))
+            });
+        let replaced: Vec<_> = replaced.filter(|_| old.len() == new.len()).collect();
+        if replaced.is_empty() {
+            return Ok(None);
+        }
+        let first_markers = std::mem::take(&mut self.markers);
+        self.submit_markers(session, Some(before)).await?;
+        let again = read_page(session, before.url()).await?;
+        let shows_any =
+            |markers: &[(Input, String)]| markers.iter().any(|(_, marker)| again.text.contains(marker));
+        let is_overwritten = shows_any(&self.markers) && !shows_any(&first_markers);
+        self.pages[0] = again;
+        Ok(is_overwritten.then_some(replaced))
+    }
+}
+
+/// Numbers, addresses and choices keep their values, or the request would be refused or break something.
+fn takes_any_text(endpoint: &Endpoint, input: &Input, form: Option<&Form>) -> bool {
+    let value = endpoint.value(input).unwrap_or_default();
+    let is_sent = matches!(input.place, Place::Form | Place::Json | Place::Xml)
+        || (input.place == Place::Query && !endpoint.is_posted());
+    let field = form.and_then(|form| form.field(&input.name));
+    let is_free = match field {
+        Some(field) => field.is_typed() && ["", "text", "textarea", "search"].contains(&field.label.as_str()),
+        None => value.contains(' ') || endpoint.undo.is_some() || value == crate::model::ANY_TEXT,
+    };
+    let is_prose = value.is_empty() || (value.contains(char::is_alphabetic) && !shape::is_id_value(&value));
+    is_sent && (value == FRESH || (is_free && is_prose && !spared::is_vital(endpoint, input, &value)))
+}
+
+/// Whether the form now shows one of the scan's words, where it showed none.
+pub(super) fn has_kept_values(undo: &FormUndo, before: &Response, after: &Response) -> bool {
+    let has_own_word = |page: &Response| {
+        let form = page.page().form_like(&undo.action, &undo.fields);
+        form.is_some_and(|form| form.typed_fields().any(|field| own_word(&field.value).is_some()))
+    };
+    // A list may have a form of the same kind for each record.
+    let has_new_form = after.page().forms.len() > before.page().forms.len();
+    has_own_word(after) && !has_own_word(before) && !has_new_form
+}
+
+fn texts(page: &Response) -> Vec<String> {
+    let tree = Tree::parse(&page.text);
+    tree.texts(tree.all()).map(|(_, text)| text.to_owned()).collect()
+}
+
+/// Whether a link to a record has gone with nothing in its place. A list of the latest drops one for each that it gains.
+fn has_lost_record(before: &Response, after: &Response) -> bool {
+    let records = |page: &Response| -> std::collections::HashSet<_> {
+        page.page()
+            .links()
+            .filter(|(url, _)| !shape::ids(url).is_empty())
+            .map(|(url, _)| lasting_form(&url))
+            .collect()
+    };
+    let (old, new) = (records(before), records(after));
+    after.is_page()
+        && new.len() < old.len()
+        && new.is_subset(&old)
+        && own_word(&after.text) == own_word(&before.text)
+}

@@ -1,0 +1,132 @@
+//! The probe phase. Reads are probed side by side, then each form or operation that writes by itself.
+
+mod first_write;
+mod input;
+mod spared;
+mod stored_values;
+mod writes;
+
+use std::sync::{
+    Arc, Mutex,
+    atomic::{AtomicUsize, Ordering::Relaxed},
+};
+
+use futures::{FutureExt, StreamExt, stream};
+
+use self::input::checks_for;
+use crate::{
+    checks::{
+        self, Examined, Method, catching_panics,
+        experiment::{Experiment, add_page_tokens, baseline},
+        only, record_verdict,
+    },
+    client::{Session, Tally, Untested},
+    locked,
+    model::{Endpoint, Input, Phase, Response, Site, shape},
+};
+
+pub(super) async fn run(session: &Session, site: &mut Site) -> String {
+    session.client.policy.avoid(site.avoided.iter().cloned());
+    site.endpoints.retain(|endpoint| session.plan.paths.allows(endpoint.method(), &endpoint.url));
+    site.endpoints.iter_mut().for_each(|endpoint| spared::by_plan(session, endpoint));
+    add_page_tokens(session, &mut site.endpoints).await;
+    if session.plan.retest.is_none() && !session.plan.is_full() {
+        let reason = "Headers, cookies, delays and callbacks are probed only in a full scan.";
+        let target = shape::label("GET", session.plan.target.url());
+        session.recorder.cover(&target, None, Phase::Probe.as_str(), Err(&Untested::Skipped(reason.into())));
+    }
+    let total = site.endpoints.iter().map(|endpoint| 1 + endpoint.inputs.len()).sum();
+    let run = Run { session, inputs: Mutex::default(), endpoints: Mutex::default(), done: 0.into(), total };
+
+    // A session often has one token at a time, which any other request would replace.
+    let reads = site.endpoints.iter().filter(|endpoint| !endpoint.writes());
+    let (alone, together): (Vec<_>, Vec<_>) = reads.partition(|endpoint| !endpoint.tokens.is_empty());
+    let work: Vec<_> = together.into_iter().map(|endpoint| run.read(endpoint).boxed()).collect();
+    stream::iter(work).buffer_unordered(session.plan.limits.concurrency.max(1)).collect::<()>().await;
+    for endpoint in alone {
+        run.read(endpoint).await;
+    }
+    // Writes come last, as they would change what the reads are answered.
+    run.writes(site).boxed().await;
+
+    let inputs = locked(&run.inputs);
+    inputs.judge(&session.recorder, "inputs could not be tested");
+    if session.plan.retest.is_none() {
+        inputs.judge_skipped(&session.recorder, "No input could be tested");
+    }
+    locked(&run.endpoints).judge(&session.recorder, "endpoint checks got no verdict");
+    format!("Tested {} inputs", inputs.tried - inputs.failed)
+}
+
+/// Enters every input as skipped, for a depth that sends no probes.
+pub(super) fn leave_untested(session: &Session, site: &Site) {
+    let reason = Untested::Skipped("A quick scan sends no probes.".into());
+    for endpoint in &site.endpoints {
+        for input in &endpoint.inputs {
+            for (check, _) in checks_for(session, endpoint, input) {
+                session.recorder.cover(&endpoint.label(), Some(&input.label()), check.id, Err(&reason));
+            }
+        }
+    }
+}
+
+struct Run<'a> {
+    session: &'a Session,
+    inputs: Mutex<Tally>,
+    endpoints: Mutex<Tally>,
+    done: AtomicUsize,
+    total: usize,
+}
+
+impl Run<'_> {
+    async fn read(&self, endpoint: &Endpoint) {
+        if !endpoint.inputs.is_empty() {
+            let baseline = baseline(self.session, endpoint).await;
+            for input in &endpoint.inputs {
+                let experiment = self.prepare(endpoint, input, &baseline).await;
+                self.input(endpoint, input, experiment, false).await;
+            }
+        }
+        self.whole_endpoint(endpoint).await;
+    }
+
+    async fn prepare<'e>(
+        &'e self,
+        endpoint: &'e Endpoint,
+        input: &'e Input,
+        baseline: &Result<Arc<Response>, Untested>,
+    ) -> Result<Experiment<'e>, Untested> {
+        Experiment::prepare(self.session, endpoint, input, baseline.clone()?).await
+    }
+
+    /// Runs the checks that vary a request as a whole.
+    async fn whole_endpoint(&self, endpoint: &Endpoint) {
+        let session = self.session;
+        let is_probed = endpoint.is_first_of_shape
+            && session.plan.paths.allows_probing(endpoint.method(), &endpoint.url, "");
+        for check in checks::selected(&session.plan).into_iter().filter(|_| is_probed) {
+            let examine = match check.method {
+                Method::Endpoint(examine) if endpoint.page.is_none() && !endpoint.writes() => examine,
+                Method::Write(applies, examine) if endpoint.is_posted() && applies(session, endpoint) => {
+                    examine
+                }
+                _ => continue,
+            };
+            let verdict = catching_panics(session, check, examine(session, endpoint)).await;
+            let result = record_verdict(
+                session,
+                check,
+                &only(endpoint, None),
+                &Examined::of(endpoint.page_seen()),
+                verdict,
+            );
+            locked(&self.endpoints).add(result.as_ref().copied());
+        }
+        self.advance();
+    }
+
+    fn advance(&self) {
+        let done = self.done.fetch_add(1, Relaxed) + 1;
+        self.session.recorder.progress(Phase::Probe, done, self.total, "endpoints and inputs");
+    }
+}

@@ -1,0 +1,147 @@
+//! The inputs that keep their values: those that the plan excludes, and those on which the application depends.
+
+use crate::{
+    client::{Session, Untested},
+    discovery::crawl::LEFT_OUT,
+    model::{Auth, Class, Endpoint, FieldKind, Form, Input, Phase, Place, is_password_name, shape, words},
+};
+
+const LOGIN_NAME: &str = "It holds the name that a user signs in with, so it was left as it is.";
+const VITAL: &str = "It holds an address, a path, a login or a choice that the application may depend on, so it was left as it is. `allow_destructive` would test it.";
+const STEERS: &str =
+    "It decides which record is changed or how, so it was left as it is. `allow_destructive` would test it.";
+/// Words in the names of such values, for when they are empty or do not look it.
+const VITAL_NAMES: &[&str] = &[
+    "url",
+    "uri",
+    "home",
+    "host",
+    "hostname",
+    "domain",
+    "server",
+    "port",
+    "address",
+    "path",
+    "dir",
+    "directory",
+    "folder",
+    "file",
+    "filename",
+    "base",
+    "prefix",
+    "slug",
+    "permalink",
+    "login",
+    "username",
+    "user",
+    "mail",
+    "email",
+    "key",
+    "secret",
+    "token",
+    "ip",
+    "template",
+    "theme",
+    "lang",
+    "language",
+    "locale",
+    "timezone",
+    "branch",
+    "timeout",
+    "command",
+    "regex",
+    "pattern",
+];
+
+/// Takes the inputs for which `why` has a reason out of the endpoint, and says so in the ledger.
+fn spare(
+    session: &Session,
+    endpoint: &mut Endpoint,
+    why: impl Fn(&Endpoint, &Input) -> Option<&'static str>,
+) {
+    for input in std::mem::take(&mut endpoint.inputs) {
+        let Some(reason) = why(endpoint, &input) else {
+            endpoint.inputs.push(input);
+            continue;
+        };
+        let reason = Untested::Skipped(reason.into());
+        session.recorder.cover(&endpoint.label(), Some(&input.label()), Phase::Probe.as_str(), Err(&reason));
+    }
+}
+
+pub(super) fn by_plan(session: &Session, endpoint: &mut Endpoint) {
+    // A probe in the field that holds a user's own login name would rename the account, and lock its owner out.
+    let is_login_name = |value: &str| {
+        session.plan.users().any(|it| matches!(it, Auth::Form(login) if login.username == value))
+    };
+    spare(session, endpoint, |endpoint, input| {
+        let is_saved = matches!(input.place, Place::Form | Place::Json | Place::Xml) && endpoint.writes();
+        if !session.plan.paths.allows_probing(endpoint.method(), &endpoint.url, &input.full_name()) {
+            Some(LEFT_OUT)
+        } else {
+            (is_saved && endpoint.value(input).is_some_and(|value| is_login_name(&value)))
+                .then_some(LOGIN_NAME)
+        }
+    });
+}
+
+/// For an edit of something that exists. `form` is its form, if it is one.
+pub(super) fn in_edit(session: &Session, endpoint: &mut Endpoint, form: Option<&Form>) {
+    if session.client.policy.permissions.allow_destructive() {
+        return;
+    }
+    spare(session, endpoint, |endpoint, input| {
+        let value = endpoint.value(input).unwrap_or_default();
+        let field = form.and_then(|form| form.field(&input.name)).filter(|_| is_sent_field(endpoint, input));
+        match (field, input.place) {
+            (Some(field), _) if field.is_typed() => is_vital(endpoint, input, &value).then_some(VITAL),
+            (Some(field), _) if field.kind != FieldKind::Hidden => Some(VITAL),
+            (None, Place::Json | Place::Xml) if !is_id(input, &value) => {
+                is_vital(endpoint, input, &value).then_some(VITAL)
+            }
+            // With anything added to it, a number picks the same record or none. A name would pick a new one.
+            _ if is_id(input, &value) || (input.place == Place::Path && value.parse::<u64>().is_ok()) => None,
+            _ => Some(STEERS),
+        }
+    });
+}
+
+/// Whether the input is one of the form's fields, as opposed to a parameter in its action.
+fn is_sent_field(endpoint: &Endpoint, input: &Input) -> bool {
+    input.place == Place::Form || (input.place == Place::Query && !endpoint.is_posted())
+}
+
+fn is_id(input: &Input, value: &str) -> bool {
+    value.parse::<u64>().is_ok()
+        && words(&input.full_name()).last().is_some_and(|word| word == "id" || word == "pk")
+}
+
+/// Whether an input chooses the record that a request overwrites.
+pub(super) fn picks_record(endpoint: &Endpoint, input: &Input) -> bool {
+    let overwrites = matches!(endpoint.class, Some(Class::Edit | Class::OwnObject))
+        || matches!(endpoint.method(), "PUT" | "PATCH")
+        || endpoint.undo.as_ref().is_some_and(|undo| undo.restores());
+    overwrites
+        && (input.place == Place::Path || endpoint.value(input).is_some_and(|value| is_id(input, &value)))
+}
+
+/// Whether a stored value may be one that the application needs in order to work, or to let its users in.
+pub(super) fn is_vital(endpoint: &Endpoint, input: &Input, value: &str) -> bool {
+    let name = input.full_name();
+    let is_named = is_password_name(&name)
+        || words(&name).iter().any(|word| {
+            VITAL_NAMES.contains(&word.as_str()) || word.ends_with("url") || word.ends_with("path")
+        });
+    let is_one_word = !value.trim().contains(char::is_whitespace);
+    let is_address = is_one_word
+        && (value.contains(['/', '\\', '@']) || value.split('.').filter(|part| !part.is_empty()).count() > 1);
+    // A name that stands in the page's own URL is its address.
+    let in_url = |url: &url::Url| {
+        url.path()
+            .split('/')
+            .any(|segment| segment.eq_ignore_ascii_case(value) && !shape::is_id_value(segment))
+    };
+    let is_own_address = !value.is_empty() && endpoint.page.iter().chain([&endpoint.url]).any(in_url);
+    let is_code = ["<?", "#!", "{%", "/*"].iter().any(|sign| value.contains(sign)) || value.contains(";\r\n");
+    is_named || is_address || is_own_address || is_code
+}

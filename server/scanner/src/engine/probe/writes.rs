@@ -1,0 +1,135 @@
+//! Probes the forms and operations that write, one at a time, and undoes what each input's probes did.
+
+use std::{collections::HashMap, sync::Arc};
+
+use super::{
+    Run,
+    first_write::{self, FirstWrite, has_kept_values},
+    stored_values::trace,
+};
+use crate::{
+    checks::experiment::{Experiment, Screened, baseline, screen},
+    client::{
+        Untested,
+        journal::{Sweep, clean_up},
+    },
+    model::{Class, Endpoint, FormEffect, Input, Request, Response, Site, WriteState},
+};
+
+impl Run<'_> {
+    pub(super) async fn writes(&self, site: &Site) {
+        let session = self.session;
+        // All that create are sent once before any is probed, so that one reading of the site serves for all.
+        let mut creating = Vec::new();
+        for endpoint in site.endpoints.iter().filter(|endpoint| endpoint.writes()) {
+            let mut write = first_write::send(session, endpoint).await;
+            if write.restores() {
+                // A real value is overwritten, so this one does not wait.
+                trace(session, site, std::slice::from_mut(&mut write)).await;
+                self.write(write).await;
+            } else {
+                creating.push(write);
+            }
+        }
+        trace(session, site, &mut creating).await;
+        for write in creating {
+            self.write(write).await;
+        }
+    }
+
+    async fn write(&self, mut write: FirstWrite) {
+        let session = self.session;
+        let kind = write.endpoint.kind();
+        let sweep = Sweep::Kind(&kind);
+        clean_up(session, sweep).await;
+
+        let first = write
+            .baseline
+            .as_ref()
+            .ok()
+            .and_then(|response| session.client.journal.get(response.journal_id?));
+        let leaves_records = first.is_some_and(|first| first.entry.state == WriteState::Remains);
+        // A retest and a full scan are asked for every probe.
+        let is_frugal = leaves_records && !session.plan.is_full() && session.plan.retest.is_none();
+        let has_defaults = write.form_undo().is_some_and(|undo| {
+            undo.fields.iter().any(|(name, value)| !value.is_empty() && !undo.hidden.contains(name))
+        });
+        let has_marked_defaults = write
+            .markers
+            .iter()
+            .any(|(input, _)| write.endpoint.value(input).is_some_and(|value| value != crate::model::FRESH));
+        // The first request is the baseline, unless its markers changed the values that the application expects.
+        if write.baseline.is_ok() && has_marked_defaults {
+            write.baseline = baseline(session, &write.endpoint).await;
+        }
+        let mut screened = HashMap::new();
+        let texts: Vec<_> = write
+            .endpoint
+            .inputs
+            .iter()
+            .filter(|input| write.markers.iter().any(|(marked, _)| marked.label() == input.label()))
+            .collect();
+        if is_frugal && texts.len() > 1 {
+            screened.extend(self.screen(&write.endpoint, &texts, &write.baseline).await);
+        }
+        // Should the limit on submissions be reached, the texts have had their turn.
+        let mut inputs = write.endpoint.inputs.clone();
+        inputs.sort_by_key(|input| !texts.iter().any(|text| text.label() == input.label()));
+        for input in &inputs {
+            if has_defaults && write.markers.is_empty() && !write.restores() {
+                self.confirm_creates(&mut write, input).await;
+            }
+            let FirstWrite { endpoint, baseline, .. } = &write;
+            if !endpoint.inputs.contains(input) {
+                continue;
+            }
+            if is_frugal && !screened.contains_key(&input.label()) {
+                screened.extend(self.screen(endpoint, &[input], baseline).await);
+            }
+            match (screened.remove(&input.label()), baseline) {
+                (Some(Screened { marker, response }), Ok(baseline)) => {
+                    let experiment =
+                        Experiment::of(session, endpoint, input, baseline.clone(), marker, response);
+                    self.input(endpoint, input, Ok(experiment), true).await;
+                }
+                _ => self.input(endpoint, input, self.prepare(endpoint, input, baseline).await, false).await,
+            }
+            clean_up(session, sweep).await;
+        }
+        if write.baseline.is_ok()
+            || (write.endpoint.inputs.is_empty() && write.endpoint.class != Some(Class::Edit))
+        {
+            self.whole_endpoint(&write.endpoint).await;
+            clean_up(session, sweep).await;
+        }
+    }
+
+    async fn screen(
+        &self,
+        endpoint: &Endpoint,
+        inputs: &[&Input],
+        baseline: &Result<Arc<Response>, Untested>,
+    ) -> Vec<(String, Screened)> {
+        let Ok(baseline) = baseline else { return Vec::new() };
+        // Whatever made it fail will show again in the checks' own probes.
+        let screened =
+            screen(self.session, endpoint, inputs, baseline).await.ok().flatten().unwrap_or_default();
+        inputs.iter().map(|input| input.label()).zip(screened).collect()
+    }
+
+    /// A form that starts with values and has no free text was first sent unchanged, which shows nothing. So before an
+    /// input is probed, the form's page is read around one request that changes it.
+    async fn confirm_creates(&self, write: &mut FirstWrite, input: &Input) {
+        let session = self.session;
+        let Some(undo) = write.form_undo().filter(|_| write.baseline.is_ok()).cloned() else { return };
+        let read = async || session.fetch(&Request::read(undo.page.clone())).await;
+        let Ok(before) = read().await else { return };
+        let _ = self.prepare(&write.endpoint, input, &write.baseline).await;
+        if read().await.is_ok_and(|after| has_kept_values(&undo, &before, &after))
+            && let Err(untested) =
+                write.treat_as_edit(session, FormEffect::EditsFields, Vec::new(), &before).await
+        {
+            write.baseline = Err(untested);
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! An API's operations, as a plan carries them.
+
+mod operation;
+pub(crate) mod pattern;
+
+pub(crate) use operation::{Carrier, Guard, Location, Operation, OperationBody, Parameter, Renewal, Style};
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+/// The most text of one description, over all of its files.
+pub const MAX_DESCRIPTION_BYTES: usize = 20 * 1024 * 1024;
+
+/// The operations of an API. It is whole in itself, so it can be stored with a scan.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Description {
+    /// Such as `OpenAPI 3.1.0`, `Swagger 2.0`, `HAR` or `GraphQL`.
+    pub format: String,
+    pub title: String,
+    /// Where it was fetched from.
+    pub(crate) source: Option<Url>,
+    /// The address under which the paths lie, which may be relative or empty.
+    pub(crate) server: String,
+    pub(crate) carriers: Vec<Carrier>,
+    pub(crate) operations: Vec<Operation>,
+}
+
+impl Description {
+    pub fn operation_count(&self) -> usize {
+        self.operations.len()
+    }
+
+    pub(crate) fn is_recording(&self) -> bool {
+        self.format == "HAR"
+    }
+
+    pub(crate) fn is_openapi(&self) -> bool {
+        self.format.starts_with("OpenAPI") || self.format.starts_with("Swagger")
+    }
+}

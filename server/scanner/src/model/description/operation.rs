@@ -1,0 +1,157 @@
+//! One operation, with the values that make a valid request of it.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Operation {
+    /// In capitals.
+    pub method: String,
+    /// With its parameters in braces.
+    pub path: String,
+    /// Its own server, where that is not the description's.
+    pub server: Option<String>,
+    /// For GraphQL, the field that it asks for, such as `query.user`.
+    pub field: Option<String>,
+    /// For GraphQL, the type of what it returns.
+    pub resource: Option<String>,
+    pub id: String,
+    pub summary: String,
+    pub parameters: Vec<Parameter>,
+    pub body: Option<OperationBody>,
+    pub renewals: Vec<Renewal>,
+    pub guard: Guard,
+    /// Its values were once really sent, so they are tried first.
+    pub is_recorded: bool,
+    /// Why no request can be made of it.
+    pub fault: Option<String>,
+}
+
+/// Whom the description says that an operation is for.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Guard {
+    pub needs_credentials: bool,
+    pub is_for_admins: bool,
+    pub is_for_owner: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Parameter {
+    pub name: String,
+    pub location: Location,
+    pub style: Style,
+    pub explode: bool,
+    pub is_required: bool,
+    pub value: Json,
+    /// The value is one of a fixed list, so no id may take its place.
+    pub is_choice: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Location {
+    Path,
+    Query,
+    Header,
+    Cookie,
+}
+
+/// How a list or an object is written in a parameter.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Style {
+    Simple,
+    Label,
+    Matrix,
+    Form,
+    Delimited(char),
+    DeepObject,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct OperationBody {
+    pub media_type: String,
+    /// Tried in turn: with every field, with the required ones, and as the description's example has it.
+    pub variants: Vec<Json>,
+    /// The names of a multipart body's files.
+    pub uploads: Vec<String>,
+    /// The outermost element of an XML body.
+    pub root: String,
+}
+
+/// A value that must be new in each request, or the application would refuse it as taken.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Renewal {
+    /// What stands in its place in the body.
+    pub written: String,
+    /// A regular expression for its successors.
+    pub pattern: String,
+}
+
+/// Where a security scheme wants a token.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Carrier {
+    Bearer,
+    Header(String),
+    Cookie(String),
+    Query(String),
+}
+
+impl Parameter {
+    /// A parameter that was seen with this value.
+    pub fn recorded(location: Location, name: String, value: String) -> Self {
+        let style = if location == Location::Query { Style::Form } else { Style::Simple };
+        Self {
+            name,
+            location,
+            style,
+            explode: true,
+            is_required: true,
+            value: value.into(),
+            is_choice: false,
+        }
+    }
+}
+
+impl Operation {
+    pub fn writes(&self) -> bool {
+        match &self.field {
+            Some(field) => field.starts_with("mutation"),
+            None => !["GET", "HEAD", "OPTIONS", "TRACE"].contains(&self.method.as_str()),
+        }
+    }
+
+    /// The names of the parameters and of the members of the body, at any depth.
+    pub fn field_names(&self) -> Vec<&str> {
+        let mut names: Vec<_> = self.parameters.iter().map(|it| it.name.as_str()).collect();
+        let mut open: Vec<_> = self.body.iter().filter_map(|body| body.variants.first()).collect();
+        while let Some(node) = open.pop() {
+            for (name, member) in node.as_object().into_iter().flatten() {
+                names.push(name);
+                open.push(member);
+            }
+        }
+        names
+    }
+
+    /// Each path parameter's name, with the path before it in which all parameters are `{}`.
+    pub fn path_parameters(&self) -> Vec<(&str, String)> {
+        let (mut found, mut before, mut rest) = (Vec::new(), String::new(), self.path.as_str());
+        while let Some((text, after)) = rest.split_once('{')
+            && let Some((name, after)) = after.split_once('}')
+        {
+            before.push_str(text);
+            found.push((name, before.trim_end_matches('/').into()));
+            before.push_str("{}");
+            rest = after;
+        }
+        found
+    }
+
+    /// The path with all parameters as `{}`, which is the same for all operations on one kind of thing.
+    pub fn route(&self) -> String {
+        let parts = self.path.split('{').map(|part| part.split_once('}').map_or(part, |(_, after)| after));
+        parts.collect::<Vec<_>>().join("{}").trim_end_matches('/').into()
+    }
+}

@@ -1,0 +1,193 @@
+//! The body of an endpoint's request, in a form whose values can be changed one at a time.
+
+use serde::{Deserialize, Serialize};
+use url::form_urlencoded;
+
+use super::document::{self, Format};
+use crate::model::marker;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(from = "StoredBody", into = "StoredBody")]
+pub(crate) enum Body {
+    #[default]
+    Empty,
+    /// URL-encoded fields.
+    Form(Vec<(String, String)>),
+    Multipart {
+        fields: Vec<(String, String)>,
+        /// The names of its file fields, which are sent empty.
+        uploads: Vec<String>,
+    },
+    /// JSON or XML.
+    Document(String),
+    /// Anything else. It has no inputs, and is sent as it is.
+    Bytes(Vec<u8>),
+}
+
+impl Body {
+    /// Reads what a request carries.
+    pub fn parse(content_type: &str, bytes: &[u8]) -> Self {
+        let Ok(text) = str::from_utf8(bytes) else { return Self::Bytes(bytes.into()) };
+        if text.is_empty() {
+            Self::Empty
+        } else if content_type.contains("urlencoded") && !text.starts_with(['{', '[']) {
+            Self::Form(form_urlencoded::parse(bytes).into_owned().collect())
+        } else if content_type.starts_with("multipart/") {
+            let boundary = text.lines().next().unwrap_or_default();
+            Self::Multipart {
+                fields: text.split(boundary).filter_map(text_part).collect(),
+                uploads: Vec::new(),
+            }
+        } else if Format::of(text).is_some() {
+            Self::Document(text.into())
+        } else {
+            Self::Bytes(bytes.into())
+        }
+    }
+
+    /// Its Content-Type, where its form implies one, and its bytes.
+    pub fn encode(&self) -> Option<(Option<String>, Vec<u8>)> {
+        let (content_type, text) = match self {
+            Self::Empty => return None,
+            Self::Bytes(bytes) => return Some((None, bytes.clone())),
+            Self::Form(fields) => {
+                let text = form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();
+                ("application/x-www-form-urlencoded".into(), text)
+            }
+            Self::Multipart { fields, uploads } => {
+                // In capitals, so that it is not taken for one of the scan's markers.
+                let boundary = marker().to_ascii_uppercase();
+                (format!("multipart/form-data; boundary={boundary}"), multipart(fields, uploads, &boundary))
+            }
+            Self::Document(text) if Format::of(text) == Some(Format::Xml) => {
+                ("application/xml".into(), text.clone())
+            }
+            Self::Document(text) => ("application/json".into(), text.clone()),
+        };
+        Some((Some(content_type), text.into_bytes()))
+    }
+
+    pub fn fields(&self) -> Option<&Vec<(String, String)>> {
+        match self {
+            Self::Form(fields) | Self::Multipart { fields, .. } => Some(fields),
+            _ => None,
+        }
+    }
+
+    pub fn fields_mut(&mut self) -> Option<&mut Vec<(String, String)>> {
+        match self {
+            Self::Form(fields) | Self::Multipart { fields, .. } => Some(fields),
+            _ => None,
+        }
+    }
+
+    pub fn document(&self) -> Option<&str> {
+        if let Self::Document(text) = self { Some(text) } else { None }
+    }
+
+    /// Each field, or each value within the document, with its name.
+    pub fn values(&self) -> Vec<(String, String)> {
+        self.document().map_or_else(|| self.fields().cloned().unwrap_or_default(), document::leaves)
+    }
+
+    /// Rewrites each field's value, or the document as a whole.
+    pub fn rewrite(&mut self, change: impl Fn(&str) -> String) {
+        if let Self::Document(text) = self {
+            *text = change(text);
+        }
+        for (_, value) in self.fields_mut().into_iter().flatten() {
+            *value = change(value);
+        }
+    }
+}
+
+fn text_part(part: &str) -> Option<(String, String)> {
+    let (head, value) = part.split_once("\r\n\r\n").filter(|(head, _)| !head.contains("filename="))?;
+    let name = head.split_once("name=\"")?.1.split('"').next()?;
+    Some((name.to_owned(), value.strip_suffix("\r\n")?.to_owned()))
+}
+
+fn multipart(fields: &[(String, String)], uploads: &[String], boundary: &str) -> String {
+    let head = |name: &str| {
+        let name = name.replace('"', "%22").replace('\r', "%0D").replace('\n', "%0A");
+        format!("--{boundary}\r\nContent-Disposition: form-data; name=\"{name}\"")
+    };
+    let fields = fields.iter().map(|(name, value)| format!("{}\r\n\r\n{value}\r\n", head(name)));
+    let files = uploads.iter().map(|name| {
+        format!("{}; filename=\"\"\r\nContent-Type: application/octet-stream\r\n\r\n\r\n", head(name))
+    });
+    fields.chain(files).chain([format!("--{boundary}--\r\n")]).collect()
+}
+
+/// How a body stands in a stored finding: as members of its endpoint.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct StoredBody {
+    form: Option<Vec<(String, String)>>,
+    uploads: Option<Vec<String>>,
+    document: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    bytes: Option<Vec<u8>>,
+}
+
+impl From<StoredBody> for Body {
+    fn from(stored: StoredBody) -> Self {
+        match stored {
+            StoredBody { form: Some(fields), uploads: Some(uploads), .. } => {
+                Self::Multipart { fields, uploads }
+            }
+            StoredBody { form: Some(fields), .. } => Self::Form(fields),
+            StoredBody { document: Some(text), .. } => Self::Document(text),
+            StoredBody { bytes, .. } => bytes.map_or(Self::Empty, Self::Bytes),
+        }
+    }
+}
+
+impl From<Body> for StoredBody {
+    fn from(body: Body) -> Self {
+        let none = Self::default();
+        match body {
+            Body::Empty => none,
+            Body::Form(fields) => Self { form: Some(fields), ..none },
+            Body::Multipart { fields, uploads } => {
+                Self { form: Some(fields), uploads: Some(uploads), ..none }
+            }
+            Body::Document(text) => Self { document: Some(text), ..none },
+            Body::Bytes(bytes) => Self { bytes: Some(bytes), ..none },
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Endpoint;
+
+    #[test]
+    fn each_kind_of_body_is_read_back_from_its_bytes() {
+        let fields = vec![("a b".to_owned(), "é&\r\n=".to_owned()), ("c".into(), String::new())];
+        for body in [
+            Body::Form(fields.clone()),
+            Body::Multipart { fields, uploads: Vec::new() },
+            Body::Document("<a>é</a>".into()),
+            Body::Bytes(vec![0, 0xff, 0xfe, b'\r']),
+        ] {
+            let (content_type, bytes) = body.encode().unwrap();
+            assert_eq!(Body::parse(&content_type.unwrap_or_default(), &bytes), body);
+        }
+    }
+
+    #[test]
+    fn an_endpoint_in_the_first_stored_format_keeps_its_body() {
+        let stored = r#"{"url":"http://a.test/up","form":[["title","x"]],"uploads":["photo"],"document":null,"page":null,
+            "tokens":[],"is_login":false,"is_html":true,"is_first_of_shape":true,"inputs":[]}"#;
+        let endpoint: Endpoint = serde_json::from_str(stored).unwrap();
+        let body =
+            Body::Multipart { fields: vec![("title".into(), "x".into())], uploads: vec!["photo".into()] };
+        assert_eq!((endpoint.method(), &endpoint.body, endpoint.class), ("POST", &body, None));
+        assert_eq!(
+            serde_json::from_str::<Endpoint>(&serde_json::to_string(&endpoint).unwrap()).unwrap(),
+            endpoint
+        );
+    }
+}

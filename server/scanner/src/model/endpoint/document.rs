@@ -1,0 +1,169 @@
+//! The values inside a JSON or XML document, and the document with one of them changed.
+
+use std::ops::Range;
+
+use quick_xml::{Reader, escape, events::Event};
+use serde_json::{Value as Json, json};
+
+use super::Value;
+
+const MAX_LEAVES: usize = 40;
+const MAX_DEPTH: usize = 12;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Format {
+    Json,
+    Xml,
+}
+
+impl Format {
+    /// Goes by the first character alone.
+    pub fn of(text: &str) -> Option<Self> {
+        match text.trim_start().chars().next()? {
+            '{' | '[' => Some(Self::Json),
+            '<' => Some(Self::Xml),
+            _ => None,
+        }
+    }
+}
+
+/// The path and the text of each string, number and innermost element. Of a list, the first stands for all.
+pub(crate) fn leaves(document: &str) -> Vec<(String, String)> {
+    let mut found = Vec::new();
+    match Format::of(document) {
+        Some(Format::Json) => {
+            json_leaves(&serde_json::from_str(document).unwrap_or_default(), "", &mut found)
+        }
+        Some(Format::Xml) => found.extend(elements(document).into_iter().map(|(path, content)| {
+            let written = &document[content];
+            (path, escape::unescape(written).unwrap_or(written.into()).into_owned())
+        })),
+        None => {}
+    }
+    found.truncate(MAX_LEAVES);
+    found
+}
+
+/// `None` if the document has no such leaf, or its format cannot hold that kind of value.
+pub(crate) fn with(document: &str, path: &str, value: Value<'_>) -> Option<String> {
+    if Format::of(document)? == Format::Json {
+        let mut root: Json = serde_json::from_str(document).ok()?;
+        *root.pointer_mut(path)? = match value {
+            Value::Text(text) => text.into(),
+            Value::Operator(operator, text) => json!({ operator: text }),
+            Value::Entity(_) => return None,
+        };
+        return Some(root.to_string());
+    }
+    let (_, content) = elements(document).into_iter().find(|(other, _)| other == path)?;
+    let (before, after) = (&document[..content.start], &document[content.end..]);
+    match value {
+        Value::Text(text) => Some(format!("{before}{}{after}", escape::partial_escape(text))),
+        Value::Operator(..) => None,
+        Value::Entity(address) => {
+            let root = path.split('/').nth(1)?;
+            let (prolog, start) = before.split_at(before.find(&format!("<{root}"))?);
+            let declaration = prolog.find("?>").map_or("", |end| &prolog[..end + 2]);
+            Some(format!(
+                r#"{declaration}<!DOCTYPE {root} [<!ENTITY pq SYSTEM "{address}">]>{start}&pq;{after}"#
+            ))
+        }
+    }
+}
+
+fn json_leaves(value: &Json, path: &str, found: &mut Vec<(String, String)>) {
+    match value {
+        _ if found.len() >= MAX_LEAVES || path.matches('/').count() > MAX_DEPTH => {}
+        Json::String(text) => found.push((path.into(), text.clone())),
+        Json::Number(number) => found.push((path.into(), number.to_string())),
+        Json::Array(items) => {
+            items.iter().take(1).for_each(|item| json_leaves(item, &format!("{path}/0"), found))
+        }
+        Json::Object(members) => members.iter().for_each(|(name, member)| {
+            json_leaves(member, &format!("{path}/{}", name.replace('~', "~0").replace('/', "~1")), found);
+        }),
+        Json::Null | Json::Bool(_) => {}
+    }
+}
+
+/// The elements that hold no other, each with where its content lies. None at all if the XML is not well formed.
+fn elements(xml: &str) -> Vec<(String, Range<usize>)> {
+    let (mut reader, mut open, mut content_start) = (Reader::from_str(xml), Vec::new(), None);
+    let mut found: Vec<(String, Range<usize>)> = Vec::new();
+    loop {
+        let before = reader.buffer_position() as usize;
+        let Ok(event) = reader.read_event() else { return Vec::new() };
+        let after = reader.buffer_position() as usize;
+        let Some(written) = xml.get(before..after) else { return Vec::new() };
+        match event {
+            Event::Start(_) => {
+                open.push(written.trim_matches(['<', '>']).split_whitespace().next().unwrap_or_default());
+                content_start = Some(after);
+            }
+            Event::Empty(_) => content_start = None,
+            Event::End(_) => {
+                if let Some(start) =
+                    content_start.take().filter(|_| open.len() <= MAX_DEPTH && found.len() < MAX_LEAVES)
+                {
+                    let path = format!("/{}", open.join("/"));
+                    found.extend(
+                        found.iter().all(|(known, _)| *known != path).then_some((path, start..before)),
+                    );
+                }
+                open.pop();
+            }
+            Event::Eof if open.is_empty() => return found,
+            Event::Eof => return Vec::new(),
+            _ => {}
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::soup::soups;
+
+    #[test]
+    fn nested_values_are_found_and_only_the_chosen_one_changes() {
+        let json = r#"{"a/b":[{"id":7},{"id":8}],"ok":true,"q":"x"}"#;
+        assert_eq!(leaves(json), [("/a~1b/0/id".into(), "7".into()), ("/q".into(), "x".into())]);
+        assert_eq!(
+            with(json, "/q", Value::Operator("$ne", "y")).unwrap(),
+            json.replace(r#""x""#, r#"{"$ne":"y"}"#)
+        );
+        let xml = r#"<?xml version="1.0"?><o n="1"><i>a&amp;b</i><i>c</i><e/></o>"#;
+        assert_eq!(leaves(xml), [("/o/i".into(), "a&b".into())]);
+        assert_eq!(with(xml, "/o/i", Value::Text("<")).unwrap(), xml.replace("a&amp;b", "&lt;"));
+    }
+
+    #[test]
+    fn any_text_put_into_any_leaf_is_read_back() {
+        let parts = [
+            "<a>",
+            "</a>",
+            "<a>é</a>",
+            "<b/>",
+            "{\"k\":",
+            "}",
+            "[",
+            "]",
+            "\"v\"",
+            "1",
+            ",",
+            "&",
+            "'",
+            "<!--",
+            " ",
+        ];
+        let mut changed = 0;
+        for (document, text) in soups(&parts, 4).zip(soups(&parts, 6).skip(1)) {
+            for (path, _) in leaves(&document) {
+                let after = with(&document, &path, Value::Text(&text)).unwrap();
+                assert!(leaves(&after).contains(&(path, text.clone())), "{document:?} {text:?}");
+                changed += 1;
+            }
+        }
+        assert!(changed > 20, "{changed}");
+    }
+}

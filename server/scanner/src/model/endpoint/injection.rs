@@ -1,0 +1,96 @@
+//! Puts values into an endpoint's inputs, wherever they travel, and gives the request.
+
+use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode};
+use url::{Url, form_urlencoded};
+
+use super::{Body, Endpoint, Input, Place, Value, around, document, path_of};
+use crate::model::{Renewal, Request, cookies, pattern};
+
+pub(crate) const IN_URL: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+const IN_COOKIE: &AsciiSet = &CONTROLS.add(b';').add(b',').add(b' ').add(b'"').add(b'\\').add(b'%');
+
+impl Endpoint {
+    /// The request with some values replaced. All else stays byte for byte as it was found.
+    pub fn request(&self, changes: &[(&Input, Value<'_>)]) -> Request {
+        let url = &self.url;
+        let mut changed = Self { body: self.body.clone(), ..Self::new(url.clone()) };
+        let mut request =
+            Request { intent: self.intent(), ..Request::probe(url.clone()) }.by(self.identity());
+        for &(input, value) in changes {
+            let (name, text) = match (path_of(input), value) {
+                (Some(path), _) => {
+                    let whole = changed.whole_value(input).unwrap_or_default();
+                    (input.name.clone(), document::with(&whole, path, value).unwrap_or(whole))
+                }
+                (None, Value::Operator(operator, text)) => {
+                    (format!("{}[{operator}]", input.name), text.into())
+                }
+                (None, Value::Text(text) | Value::Entity(text)) => (input.name.clone(), text.into()),
+            };
+            match input.place {
+                Place::Query => replace_in_query(&mut changed.url, &input.name, (&name, &text)),
+                Place::Path => replace_in_path(&mut changed.url, input, &text),
+                Place::Fragment => {}
+                Place::Form => {
+                    if let Some(field) =
+                        changed.body.fields_mut().into_iter().flatten().find(|(at, _)| *at == input.name)
+                    {
+                        *field = (name, text);
+                    }
+                }
+                Place::Json | Place::Xml => changed.body = Body::Document(text),
+                Place::Header => {
+                    request = request.with_header(&name, &utf8_percent_encode(&text, CONTROLS).to_string())
+                }
+                Place::Cookie => {
+                    request.cookie = Some((name, utf8_percent_encode(&text, IN_COOKIE).to_string()))
+                }
+            }
+        }
+        let described = self.extras.iter().flat_map(|extras| &extras.renewals);
+        described.chain(&self.renewals).for_each(|renewal| changed.renew(renewal));
+        request.url = Request::read(changed.url).url;
+        let page = self.page.as_ref().unwrap_or(url);
+        let probed_headers = request.headers.clone();
+        let mut request = request.posting(&changed.body, page);
+        let Some(extras) = &self.extras else { return request };
+        request.method = extras.method.parse().unwrap_or_default();
+        let cookies =
+            (!extras.cookies.is_empty()).then(|| ("Cookie".into(), cookies::line_of(&extras.cookies)));
+        let headers = extras.headers.iter().chain(&cookies).chain(&probed_headers);
+        headers.fold(request, |request, (name, value)| request.with_header(name, value))
+    }
+
+    fn renew(&mut self, Renewal { written, pattern }: &Renewal) {
+        let fresh = pattern::sample(pattern, written.len(), &mut |among| rand::random_range(0..among));
+        // It is put into JSON and XML as it stands.
+        let Some(fresh) = fresh.filter(|text| !text.contains(['"', '\\', '<', '&'])) else { return };
+        let query = self.url.query().map(|query| query.replace(written, &fresh));
+        self.url.set_query(query.as_deref());
+        self.body.rewrite(|text| text.replace(written, &fresh));
+    }
+}
+
+fn replace_in_query(url: &mut Url, name: &str, (new_name, value): (&str, &str)) {
+    let pairs = url.query().unwrap_or_default().split('&').map(|pair| {
+        if form_urlencoded::parse(pair.as_bytes()).next().is_none_or(|(decoded, _)| decoded != name) {
+            return pair.into();
+        }
+        let (written, added) =
+            (pair.split('=').next().unwrap_or_default(), new_name.strip_prefix(name).unwrap_or_default());
+        format!("{written}{}={}", utf8_percent_encode(added, IN_URL), utf8_percent_encode(value, IN_URL))
+    });
+    let query = pairs.collect::<Vec<_>>().join("&");
+    url.set_query(Some(&query));
+}
+
+fn replace_in_path(url: &mut Url, input: &Input, value: &str) {
+    let (position, (before, after)) = (input.name.as_str(), around(input));
+    let segments =
+        url.path().split('/').enumerate().map(|(index, segment)| match index.to_string() == position {
+            true => format!("{before}{}{after}", utf8_percent_encode(value, IN_URL)),
+            false => segment.into(),
+        });
+    let path = segments.collect::<Vec<_>>().join("/");
+    url.set_path(&path);
+}

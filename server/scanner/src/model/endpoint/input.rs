@@ -1,0 +1,115 @@
+//! An input: a place in a request where the client chooses the value.
+
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use crate::model::shape;
+
+crate::word_enum! {
+    /// The part of a request in which an input travels.
+    pub(crate) enum Place {
+        Query = "query",
+        Path = "path",
+        Form = "form",
+        Json = "json",
+        Xml = "xml",
+        Header = "header",
+        Cookie = "cookie",
+        Fragment = "fragment",
+    }
+}
+
+impl Place {
+    /// Where an application takes its data from, as opposed to what comes with every request.
+    pub const DATA: &'static [Self] = &[Self::Query, Self::Path, Self::Form, Self::Json, Self::Xml];
+}
+
+/// What is sent in an input's place.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Value<'a> {
+    Text(&'a str),
+    /// An object of one member: `name[operator]=text` in a query or a form.
+    Operator(&'a str, &'a str),
+    /// A reference to an external XML entity at this address.
+    Entity(&'a str),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Input {
+    pub place: Place,
+    /// For a path segment, its position, counted from 1. In a JSON or XML body, the path to the value.
+    pub name: String,
+    /// The shape of the URLs on which this is the same input.
+    pub shape: String,
+    /// Where the parameter or field holds JSON or XML, the path to the value within that.
+    #[serde(default)]
+    pub inner: Option<String>,
+    /// A page that was seen to show the value later.
+    #[serde(default)]
+    pub shown_at: Option<Url>,
+    /// For a path segment, the part of it that varies.
+    #[serde(default)]
+    pub slot: Option<Box<Slot>>,
+}
+
+/// A value within a path segment.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Slot {
+    /// What a description calls it.
+    pub name: Option<String>,
+    /// What stands around it in the segment, as written in the URL.
+    pub before: String,
+    pub after: String,
+}
+
+impl Input {
+    pub fn new(place: Place, name: impl Into<String>, shape: String) -> Self {
+        Self { place, name: name.into(), shape, inner: None, shown_at: None, slot: None }
+    }
+
+    pub fn slot_name(&self) -> Option<&str> {
+        self.slot.as_ref()?.name.as_deref()
+    }
+
+    pub fn full_name(&self) -> String {
+        let name = self.slot_name().unwrap_or(&self.name);
+        format!("{name}{}", self.inner.as_deref().unwrap_or_default())
+    }
+
+    /// How the ledger names it.
+    pub fn label(&self) -> String {
+        format!("{}:{}", self.place, self.full_name())
+    }
+
+    /// What stays the same from scan to scan and from one deployment to another.
+    pub fn identity(&self, method: &str) -> String {
+        let name =
+            if self.place == Place::Path { self.name.clone() } else { shape::of_segment(&self.full_name()) };
+        format!("{method} {} {}:{name}", self.shape, self.place)
+    }
+
+    /// How a finding names it.
+    pub fn parameter(&self) -> String {
+        match (self.place, self.slot_name()) {
+            (Place::Path, None) => format!("path segment {}", self.name),
+            _ => self.full_name(),
+        }
+    }
+
+    /// How a sentence names it.
+    pub fn phrase(&self) -> String {
+        let kind = match self.place {
+            Place::Path if self.slot_name().is_none() => return self.parameter(),
+            Place::Path => "path parameter",
+            Place::Fragment if self.name.is_empty() => return "the address's fragment".into(),
+            Place::Fragment => "parameter of the fragment",
+            Place::Query => "parameter",
+            Place::Form => "field",
+            Place::Json => "JSON value",
+            Place::Xml => "XML element",
+            Place::Header => "header",
+            Place::Cookie => "cookie",
+        };
+        format!("the {} {kind}", self.full_name())
+    }
+}

@@ -1,0 +1,266 @@
+//! An endpoint with its inputs.
+
+mod body;
+pub(crate) mod document;
+mod injection;
+mod input;
+
+use std::sync::Arc;
+
+pub(crate) use body::Body;
+pub(crate) use injection::IN_URL;
+pub(crate) use input::{Input, Place, Slot, Value};
+use percent_encoding::percent_decode_str;
+use serde::{Deserialize, Serialize};
+use url::{Position, Url};
+
+use self::document::Format;
+use super::{
+    ANY_TEXT, Class, DeleteRoute, FRESH, FRESH_PATTERN, Guard, Identity, Intent, MASK, Renewal, Secrets,
+    Undo, digest, shape,
+};
+
+/// One request that the application expects.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Endpoint {
+    pub url: Url,
+    #[serde(flatten)]
+    pub body: Body,
+    /// `None` for a link, and for what a finding stored without one. The write policy then goes by the request alone.
+    #[serde(default)]
+    pub class: Option<Class>,
+    /// Set just before its first write, from what its page shows then.
+    #[serde(skip)]
+    pub undo: Option<Arc<Undo>>,
+    /// Values that are made anew for each request, beside those that its description asks for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub renewals: Vec<Renewal>,
+    /// The page that the form or the script stands on.
+    pub page: Option<Url>,
+    /// The fields that must be fetched afresh from that page.
+    pub tokens: Vec<String>,
+    /// How a page answered in the crawl.
+    #[serde(default)]
+    pub status: Option<u16>,
+    pub is_login: bool,
+    pub is_html: bool,
+    #[serde(default)]
+    pub has_script: bool,
+    /// A made-up address, to see what the page for missing things makes of it.
+    #[serde(default)]
+    pub is_made_up: bool,
+    /// Checks of a whole endpoint run on the first of each shape.
+    pub is_first_of_shape: bool,
+    /// The inputs that no earlier endpoint has.
+    pub inputs: Vec<Input>,
+    #[serde(default)]
+    pub extras: Option<Box<Extras>>,
+    /// What a description says about it.
+    #[serde(default)]
+    pub operation: Option<Box<Described>>,
+}
+
+/// What a program's request has beyond that of a link or a form.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Extras {
+    pub method: String,
+    /// They replace the usual ones, the Content-Type included.
+    pub headers: Vec<(String, String)>,
+    pub cookies: Vec<(String, String)>,
+    pub renewals: Vec<Renewal>,
+}
+
+/// What is known about an endpoint from its description.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Described {
+    /// Its URL, with the parameters' names in the path.
+    pub address: String,
+    /// Its path, as a crawl would shape it.
+    pub shape: String,
+    pub guard: Guard,
+    pub writes: bool,
+    /// The names of the members that its body may have.
+    pub members: Vec<String>,
+    /// Where the description was fetched from.
+    pub source: Option<Url>,
+    /// How to delete what it creates.
+    pub delete_routes: Vec<DeleteRoute>,
+}
+
+impl Endpoint {
+    pub fn new(url: Url) -> Self {
+        Self {
+            url,
+            body: Body::Empty,
+            class: None,
+            undo: None,
+            renewals: Vec::new(),
+            page: None,
+            tokens: Vec::new(),
+            status: None,
+            is_login: false,
+            is_html: false,
+            has_script: false,
+            is_made_up: false,
+            is_first_of_shape: false,
+            inputs: Vec::new(),
+            extras: None,
+            operation: None,
+        }
+    }
+
+    pub fn method(&self) -> &str {
+        let usual = if self.body == Body::Empty { "GET" } else { "POST" };
+        self.extras.as_ref().map_or(usual, |extras| &extras.method)
+    }
+
+    /// Whether its method is one that may write.
+    pub fn is_posted(&self) -> bool {
+        !["GET", "HEAD", "OPTIONS"].contains(&self.method())
+    }
+
+    /// Whether its requests may change the application.
+    pub fn writes(&self) -> bool {
+        self.class.map_or(self.is_posted(), |class| class != Class::Read)
+    }
+
+    /// Whether it is an HTML form, as opposed to a link, a script's call or an operation.
+    pub fn is_form(&self) -> bool {
+        self.is_html && self.page.is_some()
+    }
+
+    /// The fields that it sends, in its body or else in its query.
+    pub fn fields(&self) -> Vec<(String, String)> {
+        self.body.fields().cloned().unwrap_or_else(|| self.url.query_pairs().into_owned().collect())
+    }
+
+    /// Tells it from other forms that are sent to the same address.
+    pub fn kind(&self) -> String {
+        if self.operation.is_some() {
+            return self.label();
+        }
+        let values = if self.is_posted() { self.body.values() } else { self.fields() };
+        let mut names: Vec<_> = values.iter().map(|(name, _)| shape::of_segment(name)).collect();
+        names.sort();
+        names.dedup();
+        format!("{} {}", self.label(), digest(&[&names.join("&")]))
+    }
+
+    /// Makes its made-up texts new in each request, so that each record has a marker by which it is found again.
+    pub fn give_markers(&mut self) {
+        self.body.rewrite(|text| {
+            if text == ANY_TEXT {
+                FRESH.into()
+            } else {
+                text.replace(&format!("\"{ANY_TEXT}\""), &format!("\"{FRESH}\""))
+            }
+        });
+        self.renewals = vec![Renewal { written: FRESH.into(), pattern: FRESH_PATTERN.into() }];
+    }
+
+    pub fn intent(&self) -> Option<Intent> {
+        let routes = self.operation.as_ref().filter(|_| self.method() != "DELETE");
+        let by_route = || routes.map(|operation| Arc::new(Undo::Delete(operation.delete_routes.clone())));
+        Some(Intent { class: self.class?, kind: self.kind(), undo: self.undo.clone().or_else(by_route) })
+    }
+
+    pub fn label(&self) -> String {
+        match &self.operation {
+            Some(operation) => format!("{} {}", self.method(), operation.address),
+            None => shape::label(self.method(), &self.url),
+        }
+    }
+
+    /// Its method and route, which stay the same from one deployment to another.
+    pub fn place(&self) -> String {
+        let route =
+            self.operation.as_ref().map_or_else(|| shape::of_route(&self.url, None), |it| it.shape.clone());
+        format!("{} {route}", self.method())
+    }
+
+    /// Its method and path, for a title.
+    pub fn title(&self) -> String {
+        self.label().replacen(&self.url.origin().ascii_serialization(), "", 1)
+    }
+
+    /// The address without its query. An operation's has no ids, as its objects are made anew in each scan.
+    pub fn page_seen(&self) -> &str {
+        self.operation.as_ref().map_or(&self.url[..Position::AfterPath], |operation| &operation.address)
+    }
+
+    pub fn identity(&self) -> Identity {
+        if self.is_login { Identity::Visitor } else { Identity::User }
+    }
+
+    /// The value that the application itself put in the URL or the body.
+    pub fn value(&self, input: &Input) -> Option<String> {
+        let whole = self.whole_value(input)?;
+        let Some(path) = path_of(input) else { return Some(whole) };
+        document::leaves(&whole).into_iter().find(|(other, _)| other == path).map(|(_, value)| value)
+    }
+
+    /// The format of the document that the input lies in, if it does.
+    pub fn format_around(&self, input: &Input) -> Option<Format> {
+        path_of(input).and_then(|_| Format::of(&self.whole_value(input)?))
+    }
+
+    /// For an input within a document, the whole of that.
+    fn whole_value(&self, input: &Input) -> Option<String> {
+        match input.place {
+            Place::Json | Place::Xml => self.body.document().map(String::from),
+            Place::Query => {
+                self.url.query_pairs().find(|(name, _)| *name == input.name).map(|(_, v)| v.into())
+            }
+            Place::Form => {
+                self.body.fields()?.iter().find(|(name, _)| *name == input.name).map(|(_, v)| v.clone())
+            }
+            Place::Path => {
+                let segment = self.url.path().split('/').nth(input.name.parse().ok()?)?;
+                let (before, after) = around(input);
+                Some(
+                    percent_decode_str(segment.strip_prefix(before)?.strip_suffix(after)?)
+                        .decode_utf8_lossy()
+                        .into(),
+                )
+            }
+            Place::Header | Place::Cookie => {
+                let extras = self.extras.as_ref()?;
+                let pairs = if input.place == Place::Header { &extras.headers } else { &extras.cookies };
+                pairs.iter().find(|(name, _)| *name == input.name).map(|(_, value)| value.clone())
+            }
+            Place::Fragment => None,
+        }
+    }
+
+    /// A copy that can be stored, for applications that put a credential or session id in their links.
+    pub fn without_secrets(&self, secrets: &Secrets) -> Self {
+        let masked = |url: &Url| {
+            Url::parse(&secrets.mask_unless_word(url.as_str())).unwrap_or_else(|_| {
+                let mut bare = url.clone();
+                bare.set_path(MASK);
+                bare.set_query(None);
+                bare
+            })
+        };
+        let mut copy = Self { url: masked(&self.url), page: self.page.as_ref().map(masked), ..self.clone() };
+        copy.body.rewrite(|value| secrets.mask(value));
+        copy.undo = None;
+        let headers = copy.extras.iter_mut().flat_map(|extras| &mut extras.headers);
+        headers.for_each(|(_, value)| *value = secrets.mask_unless_word(value));
+        for input in &mut copy.inputs {
+            input.shape = secrets.mask_unless_word(&input.shape);
+            input.shown_at = input.shown_at.as_ref().map(masked);
+        }
+        copy
+    }
+}
+
+fn path_of(input: &Input) -> Option<&str> {
+    if matches!(input.place, Place::Json | Place::Xml) { Some(&input.name) } else { input.inner.as_deref() }
+}
+
+fn around(input: &Input) -> (&str, &str) {
+    input.slot.as_ref().map_or(("", ""), |slot| (&slot.before, &slot.after))
+}

@@ -1,0 +1,184 @@
+//! Finds the control by which a page offers to delete one record.
+
+use percent_encoding::percent_decode_str;
+use reqwest::Method;
+use url::Url;
+
+use super::{FieldKind, Form, Page, Tree, markup::Tag};
+use crate::model::{Concept, Meaning, cookies::is_token_name, digest};
+
+/// More text than this around a control is a part of the page, not one record.
+const MAX_RECORD_LENGTH: usize = 3000;
+/// Attributes by which scripts and their libraries are told where a button sends its request.
+const SCRIPTED: [(&str, Method); 5] = [
+    ("hx-delete", Method::DELETE),
+    ("hx-post", Method::POST),
+    ("data-url", Method::POST),
+    ("data-href", Method::POST),
+    ("data-action-url", Method::POST),
+];
+
+/// A request that a link, a button or a form stands for.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Control {
+    pub method: Method,
+    pub url: Url,
+    pub fields: Vec<(String, String)>,
+    /// A script sends it, with the page's anti-forgery token.
+    pub is_scripted: bool,
+}
+
+impl Control {
+    /// Names it across readings of its page, between which its tokens and its return address change.
+    pub fn key(&self) -> String {
+        let pairs = self.url.query_pairs().into_owned().chain(self.fields.iter().cloned());
+        let lasting = pairs.filter(|(name, value)| !is_token_name(name) && !value.contains('/'));
+        let lasting: Vec<_> = lasting.map(|(name, value)| format!("{name}={value}")).collect();
+        digest(&[self.url.path(), &lasting.join("&")])
+    }
+
+    /// The form as its button for deleting sends it, or else its first.
+    pub fn of_form(form: &Form) -> Self {
+        let buttons = || form.fields.iter().filter(|field| field.kind == FieldKind::Submit);
+        let deleting = buttons().find(|button| deletes(&format!("{}/{}", button.caption(), button.name)));
+        let mut fields = form.values_as_served();
+        let pressed = deleting.or_else(|| buttons().next()).filter(|button| !button.name.is_empty());
+        fields.extend(pressed.map(|button| (button.name.clone(), button.value.clone())));
+        let method = if form.method == "post" { Method::POST } else { Method::GET };
+        Self { method, url: form.action.clone(), fields, is_scripted: false }
+    }
+}
+
+fn deletes(text: &str) -> bool {
+    Meaning::of(text).has(Concept::Delete)
+}
+
+fn address_deletes(url: &Url) -> bool {
+    let last =
+        url.path_segments().into_iter().flatten().rfind(|segment| segment.contains(char::is_alphabetic));
+    deletes(&percent_decode_str(last.unwrap_or_default()).decode_utf8_lossy())
+}
+
+impl Tree {
+    /// Every control for deleting, with the index of its element.
+    pub fn delete_controls(&self, page: &Page) -> Vec<(usize, Control)> {
+        let mut found = Vec::new();
+        let mut forms_seen = 0;
+        for (index, tag) in self.elements(self.all()) {
+            let control = if tag.name == "form" {
+                forms_seen += 1;
+                page.forms.iter().find(|form| form.position == forms_seen).and_then(deleting_form)
+            } else {
+                self.deleting_link(index, tag, page)
+            };
+            found.extend(control.map(|control| (index, control)));
+        }
+        found
+    }
+
+    /// The control beside the record that shows this word.
+    pub fn delete_control_of(&self, word: &str, controls: &[(usize, Control)]) -> Option<Control> {
+        let is_caption = |text: &str| {
+            let concepts = [Concept::Delete, Concept::Edit, Concept::Search, Concept::Command];
+            !text.contains(word)
+                && text.split_whitespace().count() <= 2
+                && Meaning::of(text).has_any(&concepts)
+        };
+        let belongs = |(index, control): &&(usize, Control)| {
+            if control.url.path().contains(word) {
+                return true;
+            }
+            let record = match self.name(*index) {
+                "form" if self.text(*index).contains(word) => Some(*index),
+                _ => self.record_around(*index, is_caption),
+            };
+            record.is_some_and(|record| {
+                // With a further record's control in it, nothing says which of them the word belongs to.
+                let mut within = controls.iter().filter(|(other, _)| self.within(record).contains(other));
+                self.mentions(record, word)
+                    && self.text(record).len() <= MAX_RECORD_LENGTH
+                    && within.all(|(_, other)| other.key() == control.key())
+            })
+        };
+        controls.iter().find(belongs).map(|(_, control)| control.clone())
+    }
+
+    fn deleting_link(&self, index: usize, tag: &Tag, page: &Page) -> Option<Control> {
+        let scripted = SCRIPTED.iter().find_map(|(name, method)| Some((tag.get(name)?, method.clone())));
+        let named_method = ["data-method", "data-turbo-method"].iter().find_map(|name| tag.get(name));
+        let named_method = named_method.and_then(|method| method.to_ascii_uppercase().parse().ok());
+        let (written, method) = scripted.or_else(|| {
+            let href = tag.get("href").filter(|href| tag.name == "a" && !href.starts_with('#'))?;
+            Some((href, Method::GET))
+        })?;
+        let method = named_method.unwrap_or(method);
+        let url = page.resolve(written).filter(|url| matches!(url.scheme(), "http" | "https"))?;
+        let titles = self.elements(self.within(index)).flat_map(|(_, tag)| tag.captions());
+        let caption = titles.fold(self.text(index), |caption, title| format!("{caption}/{title}"));
+        let is_delete = method == Method::DELETE || address_deletes(&url) || deletes(&caption);
+        let id = tag.get("data-id").filter(|_| method == Method::POST);
+        let fields = id.map(|id| ("id".to_owned(), id.to_owned())).into_iter().collect();
+        is_delete.then(|| Control { is_scripted: method != Method::GET, method, url, fields })
+    }
+}
+
+/// A form with boxes to tick deletes whatever is ticked, so it is no one record's control.
+fn deleting_form(form: &Form) -> Option<Control> {
+    let says_so = |kind| {
+        let mut fields = form.fields.iter().filter(|field| field.kind == kind && !field.is_token());
+        fields.any(|field| {
+            !field.value.contains('/') && deletes(&format!("{}/{}", field.caption(), field.value))
+        })
+    };
+    let has_boxes = form.fields.iter().any(|field| matches!(field.kind, FieldKind::Toggle { .. }));
+    let is_delete = address_deletes(&form.action) || says_so(FieldKind::Submit) || says_so(FieldKind::Hidden);
+    (is_delete && !has_boxes).then(|| Control::of_form(form))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn control_in(html: &str) -> Option<String> {
+        let page = Page::parse(html, &"http://a.test/list".parse().unwrap(), encoding_rs::UTF_8);
+        let tree = Tree::parse(html);
+        let control = tree.delete_control_of("pqmine", &tree.delete_controls(&page))?;
+        Some(format!("{} {} {:?}", control.method, &control.url[url::Position::BeforePath..], control.fields))
+    }
+
+    #[test]
+    fn a_records_own_control_is_found_in_each_style() {
+        for (row, expected) in [
+            ("<li>NAME <a href=/e/ID>Edit</a> <a href='/x?n=ID'>Löschen</a>", "GET /x?n=2 []"),
+            (
+                "<tr><td><a href=/ID>NAME</a><td>today<td><a href=/n/ID data-method=delete>x</a>",
+                "DELETE /n/2 []",
+            ),
+            (
+                "<div><b>NAME</b><form method=post><input type=hidden name=id value=ID><button>削除</button></form></div>",
+                r#"POST /list [("id", "2")]"#,
+            ),
+            (
+                "<p>NAME <button data-url=/n/delete data-id=ID><svg></svg></button>",
+                r#"POST /n/delete [("id", "2")]"#,
+            ),
+        ] {
+            let rows = [("Ash", "1"), ("pqmine", "2"), ("Elm", "3")];
+            let html = rows.map(|(name, id)| row.replace("NAME", name).replace("ID", id)).concat();
+            assert_eq!(control_in(&html).as_deref(), Some(expected), "{row}");
+        }
+    }
+
+    #[test]
+    fn no_control_is_found_that_may_be_another_records() {
+        for html in [
+            "<div><p>Added pqmine</p><div><a href=/1>Ash</a> <a href=/delete/1>Delete</a></div></div>",
+            "<div>Ash <a href=/delete/1>Delete</a><br>pqmine <a href=/delete/2>Delete</a></div>",
+            "<article><header>Ash <a href=/delete/1>Delete</a></header><p>A comment: pqmine</p></article>",
+            "<body>pqmine <a href=/account/delete>Delete my account</a></body>",
+            "<form method=post><p>pqmine <input type=checkbox name=n value=2><button>Delete</button></form>",
+        ] {
+            assert_eq!(control_in(html), None, "{html}");
+        }
+    }
+}

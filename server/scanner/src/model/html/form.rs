@@ -1,0 +1,241 @@
+//! A form, and the plausible, harmless values with which it is filled in.
+
+use url::Url;
+
+use crate::model::{
+    cookies::is_token_name,
+    wording::{is_destructive_button, is_destructive_key, is_destructive_label, may_be_command, words},
+};
+
+/// What goes into a field that shows no sign of wanting anything else.
+pub(crate) const ANY_TEXT: &str = "parapet";
+const PASSWORD: &str = "Parapet-scan-1";
+
+#[derive(Debug, Clone)]
+pub(crate) struct Form {
+    pub action: Url,
+    /// In lower case; empty when the form does not say.
+    pub method: String,
+    pub is_multipart: bool,
+    pub fields: Vec<Field>,
+    pub asks_to_confirm: bool,
+    /// It says that it is a search.
+    pub has_search_role: bool,
+    /// Some of its fields were not read, so a submission could blank them.
+    pub is_partial: bool,
+    /// Its place among the page's `form` tags, counted from 1.
+    pub position: usize,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Field {
+    pub name: String,
+    pub kind: FieldKind,
+    pub value: String,
+    /// A button's caption, or else the field's `type`, such as `email`, `textarea` or `select`.
+    pub label: String,
+    /// A button that asks for confirmation, or whose icon has a harmful caption.
+    pub warns: bool,
+    pub is_required: bool,
+    pub is_readonly: bool,
+    /// A password field that says that it takes a new one.
+    pub is_new_password: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum FieldKind {
+    Text,
+    Password,
+    Hidden,
+    /// One option of a select or radio group, of which one is sent.
+    Choice {
+        chosen: bool,
+    },
+    /// A checkbox, or one option of a multiple select.
+    Toggle {
+        on: bool,
+    },
+    Submit,
+    File,
+}
+
+impl Field {
+    /// Whether this is a value that the server issued for one visit, to be fetched afresh and never probed.
+    pub fn is_token(&self) -> bool {
+        let is_named = is_token_name(&self.name) || self.name.to_ascii_lowercase().contains("token");
+        self.kind == FieldKind::Hidden && (is_named || self.name.starts_with("__") || self.value.len() > 500)
+    }
+
+    /// A hidden value that looks random may be good for one visit too. It is fetched afresh, and still probed.
+    pub fn may_expire(&self) -> bool {
+        let has = |is_kind: fn(&u8) -> bool| self.value.bytes().any(|b| is_kind(&b));
+        let is_word = self.value.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_+/=:.".contains(&b));
+        let is_random =
+            self.value.len() >= 16 && is_word && has(u8::is_ascii_digit) && has(u8::is_ascii_alphabetic);
+        self.is_token()
+            || (self.kind == FieldKind::Hidden
+                && is_random
+                && !self.value.starts_with('/')
+                && !self.value.contains("//"))
+    }
+
+    pub fn is_destructive(&self) -> bool {
+        let Self { name, value, label, .. } = self;
+        if self.kind == FieldKind::Submit {
+            let is_harmful_value = value.len() <= 200 && is_destructive_button(value);
+            return self.warns
+                || is_destructive_key(name, value)
+                || is_destructive_button(label)
+                || is_harmful_value;
+        }
+        // A long value is data, and a random one spells a short word now and then.
+        is_destructive_key(name, value)
+            || (value.len() <= 32 && may_be_command(name, value) && is_destructive_label(value))
+    }
+
+    /// What a button says.
+    pub fn caption(&self) -> &str {
+        if self.kind == FieldKind::Submit && !self.label.trim().is_empty() {
+            &self.label
+        } else {
+            &self.value
+        }
+    }
+
+    /// Whether a person can type into it.
+    pub fn is_typed(&self) -> bool {
+        self.kind == FieldKind::Text && !self.is_readonly
+    }
+
+    fn plausible_value(&self) -> &str {
+        match self.kind {
+            FieldKind::Password => PASSWORD,
+            FieldKind::Text if self.value.trim().is_empty() => plausible(&self.label, &self.name),
+            _ => &self.value,
+        }
+    }
+}
+
+/// A value for an input of this `type` and name.
+pub(crate) fn plausible(kind: &str, name: &str) -> &'static str {
+    let about = format!("{kind} {name}").to_ascii_lowercase();
+    let is = |parts: &[&str]| parts.iter().any(|part| about.contains(part));
+    let has_word = |wanted: &[&str]| words(name).iter().any(|word| wanted.contains(&word.as_str()));
+    match kind {
+        "time" => "12:00",
+        "datetime-local" => "2020-01-02T12:00",
+        "month" => "2020-01",
+        "week" => "2020-W01",
+        "color" => "#336699",
+        "number" | "range" => "1",
+        _ if kind == "date" || has_word(&["date", "dob", "birthday"]) => "2020-01-02",
+        _ if is(&["password"]) => PASSWORD,
+        _ if is(&["mail"]) => "scan@parapet.invalid",
+        _ if is(&["url", "website"]) => "https://parapet.invalid/",
+        _ if is(&["tel ", "phone"]) => "5550100",
+        _ if has_word(&["zip", "postcode", "postal"]) => "10001",
+        _ if has_word(&["year"]) => "2020",
+        _ if has_word(&["xml"]) => "<note>parapet</note>",
+        // One common letter matches most of what can be searched for.
+        _ if is(&["search", "query", "keyword"]) || matches!(name, "q" | "s") => "a",
+        _ if is(&["quantity", "qty", "amount", "number"]) || about.ends_with("id") => "1",
+        _ if has_word(&["age", "count", "price", "limit", "min", "max", "size", "page"]) => "1",
+        _ => ANY_TEXT,
+    }
+}
+
+impl Form {
+    pub fn field(&self, name: &str) -> Option<&Field> {
+        self.fields.iter().find(|field| field.name == name)
+    }
+
+    pub fn count(&self, kind: FieldKind) -> usize {
+        self.fields.iter().filter(|field| field.kind == kind).count()
+    }
+
+    pub fn is_login(&self) -> bool {
+        self.count(FieldKind::Password) == 1 && (1..=3).contains(&self.count(FieldKind::Text))
+    }
+
+    /// What a browser would send if nothing were typed or ticked, and the first harmless button were pressed.
+    pub fn as_served(&self) -> Vec<(String, String)> {
+        let mut fields = self.values_as_served();
+        let button = self.button().filter(|button| !button.name.is_empty());
+        fields.extend(button.map(|button| (button.name.clone(), button.value.clone())));
+        fields
+    }
+
+    /// The same without a button.
+    pub fn values_as_served(&self) -> Vec<(String, String)> {
+        self.served().map(|field| (field.name.clone(), field.value.clone())).collect()
+    }
+
+    /// The values that a person sees, which are those that the form stores.
+    pub fn visible_values(&self) -> Vec<(String, String)> {
+        let visible = self.served().filter(|field| field.kind != FieldKind::Hidden);
+        visible.map(|field| (field.name.clone(), field.value.clone())).collect()
+    }
+
+    fn served(&self) -> impl Iterator<Item = &Field> {
+        self.fields.iter().filter(|field| match field.kind {
+            FieldKind::Text | FieldKind::Password | FieldKind::Hidden => true,
+            FieldKind::Toggle { on } => on,
+            FieldKind::Choice { .. } => {
+                let mut group =
+                    self.fields.iter().filter(|other| other.name == field.name && other.label == field.label);
+                let chosen = group.clone().rfind(|other| other.kind == FieldKind::Choice { chosen: true });
+                // A list shows its first option, while radio buttons can all be off.
+                let shown = chosen.or_else(|| group.next().filter(|first| first.label == "select"));
+                shown.is_some_and(|shown| std::ptr::eq(shown, *field))
+            }
+            FieldKind::Submit | FieldKind::File => false,
+        })
+    }
+
+    /// The button that the scan presses.
+    pub fn button(&self) -> Option<&Field> {
+        self.fields.iter().find(|field| field.kind == FieldKind::Submit && !field.is_destructive())
+    }
+
+    pub fn typed_fields(&self) -> impl Iterator<Item = &Field> {
+        self.fields.iter().filter(|field| field.is_typed())
+    }
+
+    /// The fields with the values to send. Options and buttons that would delete are passed over.
+    pub fn filled(&self) -> Vec<(&Field, String)> {
+        let is_optional = |field: &Field| {
+            matches!(field.kind, FieldKind::Choice { .. } | FieldKind::Toggle { .. } | FieldKind::Submit)
+        };
+        let sent =
+            self.submitted(|field| !(self.leaves_off(field) || is_optional(field) && field.is_destructive()));
+        sent.map(|field| (field, field.plausible_value().to_owned())).collect()
+    }
+
+    /// Nothing optional is ticked in a form that may write: the box may grant a role, publish something or pick a
+    /// record for a bulk action.
+    pub fn leaves_off(&self, field: &Field) -> bool {
+        let may_write = self.method == "post" || self.fields.iter().any(Field::is_token);
+        may_write && field.kind == (FieldKind::Toggle { on: false }) && !field.is_required
+    }
+
+    fn submitted(&self, wanted: impl Fn(&Field) -> bool) -> impl Iterator<Item = &Field> {
+        let (mut sent, mut has_button) = (Vec::<&Field>::new(), false);
+        for field in self.fields.iter().filter(|field| field.kind != FieldKind::File && wanted(field)) {
+            if field.kind == FieldKind::Submit && std::mem::replace(&mut has_button, true) {
+                continue;
+            }
+            match sent.iter_mut().find(|other| other.name == field.name) {
+                Some(_) if field.kind == (FieldKind::Toggle { on: true }) => sent.push(field),
+                Some(other) if other.kind == (FieldKind::Choice { chosen: true }) => {}
+                Some(other)
+                    if other.value.is_empty() || field.kind == (FieldKind::Choice { chosen: true }) =>
+                {
+                    *other = field
+                }
+                Some(_) => {}
+                None => sent.push(field),
+            }
+        }
+        sent.into_iter().filter(|field| !field.name.is_empty())
+    }
+}

@@ -1,0 +1,188 @@
+//! Reads forms out of a page's tokens.
+
+use std::collections::HashSet;
+
+use url::Url;
+
+use super::{
+    form::{Field, FieldKind, Form},
+    markup::{Tag, Token},
+};
+
+const MAX_FIELDS: usize = 200;
+/// Of a list, beyond those that are selected.
+const MAX_OPTIONS: usize = 5;
+const MAX_FORMS_READ: usize = 1000;
+
+/// A form whose action is not resolved yet.
+struct Written {
+    action: String,
+    method: String,
+    is_multipart: bool,
+    fields: Vec<Field>,
+    asks_to_confirm: bool,
+    has_search_role: bool,
+    is_partial: bool,
+    position: usize,
+    id: String,
+}
+
+#[derive(Default)]
+pub(super) struct FormReader {
+    forms: Vec<Written>,
+    is_open: bool,
+    form_tags: usize,
+    /// The ids of forms to which fields outside them say that they belong.
+    extended: HashSet<String>,
+    select: String,
+    is_multiple: bool,
+    /// Text goes to the latest field: to its value, or to its label.
+    text_is_value: Option<bool>,
+}
+
+impl FormReader {
+    pub fn read(&mut self, token: &Token) {
+        self.form_tags += usize::from(matches!(token, Token::Open(tag) if tag.name == "form"));
+        match token {
+            Token::Open(tag) if tag.name == "form" && !self.is_open && self.forms.len() < MAX_FORMS_READ => {
+                let action = tag.get("action").unwrap_or_default().trim().into();
+                let (method, is_multipart) =
+                    (tag.keyword("method"), tag.keyword("enctype") == "multipart/form-data");
+                self.forms.push(Written {
+                    action,
+                    method,
+                    is_multipart,
+                    fields: Vec::new(),
+                    asks_to_confirm: tag.asks_to_confirm(),
+                    has_search_role: tag.keyword("role") == "search",
+                    is_partial: false,
+                    position: self.form_tags,
+                    id: tag.get("id").unwrap_or_default().into(),
+                });
+                self.is_open = true;
+            }
+            Token::Open(tag) if self.is_open => self.open(tag),
+            Token::Open(tag) if matches!(tag.name.as_str(), "input" | "select" | "textarea") => {
+                let is_button = tag.keyword("type") == "submit";
+                self.extended.extend(tag.get("form").filter(|_| !is_button).map(String::from));
+            }
+            Token::Close(name)
+                if matches!(name.as_str(), "form" | "textarea" | "option" | "select" | "button") =>
+            {
+                self.is_open &= name != "form";
+                self.text_is_value = None;
+            }
+            Token::Text(text) => {
+                let field = self.forms.last_mut().and_then(|form| form.fields.last_mut());
+                match (field, self.text_is_value) {
+                    (Some(field), Some(true)) if field.label == "textarea" => {
+                        // Browsers drop the line break after the start tag, and send the others as CRLF.
+                        let text = text.strip_prefix('\n').filter(|_| field.value.is_empty()).unwrap_or(text);
+                        field.value.push_str(&text.replace('\n', "\r\n"));
+                    }
+                    (Some(field), Some(true)) => field.value.push_str(text.trim()),
+                    (Some(field), Some(false)) => field.label.push_str(text),
+                    _ => {}
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn open(&mut self, tag: &Tag) {
+        let text = |name| tag.get(name).unwrap_or_default().to_owned();
+        let (mut name, mut value, kind_written) = (text("name"), text("value"), tag.keyword("type"));
+        let (kind, text_is_value) = match (tag.name.as_str(), kind_written.as_str()) {
+            ("select", _) => {
+                // The options of a disabled list have no name, and so are not sent.
+                self.select = if tag.get("disabled").is_some() {
+                    String::new()
+                } else {
+                    name.chars().take(200).collect()
+                };
+                self.is_multiple = tag.get("multiple").is_some();
+                return;
+            }
+            ("option", _) => {
+                name = self.select.clone();
+                let chosen = tag.get("selected").is_some();
+                let kind = if self.is_multiple {
+                    FieldKind::Toggle { on: chosen }
+                } else {
+                    FieldKind::Choice { chosen }
+                };
+                (kind, Some(tag.get("value").is_none()))
+            }
+            ("textarea", _) => (FieldKind::Text, Some(true)),
+            ("button" | "input", "button" | "reset") => return,
+            ("button", _) => (FieldKind::Submit, Some(false)),
+            ("input", "submit" | "image") => (FieldKind::Submit, None),
+            ("input", "hidden") => (FieldKind::Hidden, None),
+            ("input", "password") => (FieldKind::Password, None),
+            ("input", "file") => (FieldKind::File, None),
+            ("input", "checkbox" | "radio") => {
+                value = tag.get("value").unwrap_or("on").into();
+                let chosen = tag.get("checked").is_some();
+                match kind_written.as_str() {
+                    "radio" => (FieldKind::Choice { chosen }, None),
+                    _ => (FieldKind::Toggle { on: chosen }, None),
+                }
+            }
+            ("input", _) => (FieldKind::Text, None),
+            _ => {
+                let button = self.forms.last_mut().and_then(|form| form.fields.last_mut());
+                if let Some(button) = button.filter(|_| self.text_is_value == Some(false)) {
+                    button.warns |= tag.destructive_caption().is_some();
+                }
+                return;
+            }
+        };
+        self.text_is_value = None;
+        let Some(Written { fields, is_partial, .. }) = self.forms.last_mut() else { return };
+        let is_spare_option = tag.name == "option"
+            && tag.get("selected").is_none()
+            && fields.iter().rev().take_while(|field| field.name == name).count() >= MAX_OPTIONS;
+        let is_sent = tag.get("disabled").is_none() && (!name.is_empty() || kind == FieldKind::Submit);
+        if !is_sent || is_spare_option {
+            return;
+        }
+        if fields.len() >= MAX_FIELDS {
+            *is_partial = true;
+            return;
+        }
+        let label = match tag.name.as_str() {
+            _ if kind == FieldKind::Submit => String::new(),
+            "option" => "select".into(),
+            "textarea" => "textarea".into(),
+            _ => kind_written,
+        };
+        fields.push(Field {
+            name,
+            kind,
+            value,
+            label,
+            warns: tag.asks_to_confirm() || tag.destructive_caption().is_some(),
+            is_required: tag.get("required").is_some(),
+            is_readonly: tag.get("readonly").is_some(),
+            is_new_password: tag.keyword("autocomplete") == "new-password",
+        });
+        self.text_is_value = text_is_value;
+    }
+
+    pub fn finish(self, resolve: impl Fn(&str) -> Option<Url>) -> impl Iterator<Item = Form> {
+        self.forms.into_iter().filter(|form| form.method != "dialog").filter_map(move |form| {
+            let mut action = resolve(&form.action).filter(|url| matches!(url.scheme(), "http" | "https"))?;
+            action.set_fragment(None);
+            Some(Form {
+                action,
+                method: form.method,
+                is_multipart: form.is_multipart,
+                fields: form.fields,
+                asks_to_confirm: form.asks_to_confirm,
+                has_search_role: form.has_search_role,
+                is_partial: form.is_partial || self.extended.contains(&form.id),
+                position: form.position,
+            })
+        })
+    }
+}

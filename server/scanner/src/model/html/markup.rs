@@ -1,0 +1,63 @@
+//! Splits HTML into tags, text and comments the way a browser's tokenizer does.
+
+use html5gum::{DefaultEmitter, Tokenizer};
+
+use crate::model::wording::is_destructive_label;
+
+pub(crate) enum Token {
+    Open(Tag),
+    Close(String),
+    Text(String),
+    Comment(String),
+}
+
+pub(crate) struct Tag {
+    pub name: String,
+    /// With character references decoded.
+    pub attributes: Vec<(String, String)>,
+}
+
+impl Tag {
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.attributes.iter().find(|(other, _)| other == name).map(|(_, value)| value.as_str())
+    }
+
+    /// What stands in for the text of an icon.
+    pub fn captions(&self) -> impl Iterator<Item = &str> {
+        ["alt", "title", "aria-label", "data-tooltip-content"].into_iter().filter_map(|name| self.get(name))
+    }
+
+    /// The first of those that asks for harm.
+    pub fn destructive_caption(&self) -> Option<&str> {
+        self.captions().find(|text| is_destructive_label(text))
+    }
+
+    /// Whether a browser would ask "Are you sure?" first.
+    pub fn asks_to_confirm(&self) -> bool {
+        let names_confirmation =
+            |(name, _): &(String, String)| name.contains('-') && name.ends_with("confirm");
+        ["onclick", "onsubmit"].iter().any(|name| self.keyword(name).contains("confirm("))
+            || self.attributes.iter().any(names_confirmation)
+    }
+
+    /// An attribute whose value is a keyword: trimmed, in lower case, and empty when absent.
+    pub fn keyword(&self, name: &str) -> String {
+        self.get(name).unwrap_or_default().trim().to_ascii_lowercase()
+    }
+}
+
+pub(crate) fn tokens(html: &str) -> impl Iterator<Item = Token> {
+    let mut emitter = DefaultEmitter::default();
+    emitter.naively_switch_states(true);
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    Tokenizer::new_with_emitter(html, emitter).flatten().filter_map(move |token| match token {
+        html5gum::Token::StartTag(tag) => Some(Token::Open(Tag {
+            name: text(&tag.name),
+            attributes: tag.attributes.iter().map(|(name, value)| (text(name), text(&value.value))).collect(),
+        })),
+        html5gum::Token::EndTag(tag) => Some(Token::Close(text(&tag.name))),
+        html5gum::Token::String(string) => Some(Token::Text(text(&string.value))),
+        html5gum::Token::Comment(comment) => Some(Token::Comment(text(&comment.value))),
+        _ => None,
+    })
+}

@@ -1,0 +1,284 @@
+//! What one HTML page holds: links, forms and policies.
+
+use std::borrow::Cow;
+
+use encoding_rs::{Encoding, UTF_8};
+use url::Url;
+
+use super::{
+    FieldKind, Form,
+    form_reader::FormReader,
+    markup::{Tag, Token, tokens},
+};
+
+const MAX_FORMS: usize = 100;
+const MAX_PARTS: usize = 200;
+/// Links that may stand around an empty mount point, as in a static footer.
+const MAX_LINKS_IN_FRAME: usize = 5;
+const HANDLERS: &[&str] =
+    &["onclick", "onload", "onsubmit", "onchange", "onerror", "onmouseover", "onmousedown"];
+const MOUNT_POINTS: &[&str] = &["root", "app", "__next", "__nuxt", "main", "application"];
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Page {
+    base: Option<(Url, &'static Encoding)>,
+    pub links: Vec<PageLink>,
+    pub forms: Vec<Form>,
+    /// Content security policies in `meta` elements.
+    pub policies: Vec<String>,
+    /// Where a `meta` refresh leads.
+    pub refresh: Option<Url>,
+    /// The scripts, style sheets and frames that it loads.
+    pub parts: Vec<Part>,
+    /// What a `meta` element says made it.
+    pub generators: Vec<String>,
+    /// The anti-forgery token that a `meta` element keeps for scripts.
+    pub token: Option<String>,
+    /// How many elements are marked up as an error or an invalid field.
+    pub error_marks: usize,
+    outline: Outline,
+}
+
+/// Something that a page loads and that can act within it.
+#[derive(Debug, Clone)]
+pub(crate) struct Part {
+    pub element: String,
+    pub written: String,
+    pub has_integrity: bool,
+}
+
+/// A reference as written. It is resolved on use, since a long base times many links would be a lot to keep.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct PageLink {
+    pub href: String,
+    pub text: String,
+    /// A script will send this link with a method that writes, or it warns of harm.
+    pub writes: bool,
+}
+
+#[derive(Debug, Clone, Default)]
+struct Outline {
+    visible_characters: usize,
+    links: usize,
+    has_script: bool,
+    has_handler: bool,
+    loads_script: bool,
+    has_mount_point: bool,
+    has_empty_mount_point: bool,
+}
+
+impl Page {
+    pub fn parse(html: &str, url: &Url, encoding: &'static Encoding) -> Self {
+        let (mut page, mut forms) = (Self::default(), FormReader::default());
+        let (mut base, mut refresh, mut anchor, mut is_hidden) = (None, None, None, false);
+        let mut in_mount_point = false;
+        for token in tokens(html) {
+            forms.read(&token);
+            match token {
+                Token::Open(tag) => {
+                    in_mount_point = is_mount_point(&tag);
+                    is_hidden = matches!(tag.name.as_str(), "script" | "style" | "title" | "noscript");
+                    match (tag.name.as_str(), tag.keyword("http-equiv").as_str()) {
+                        ("base", _) if base.is_none() => {
+                            base = tag.get("href").and_then(|to| url.join(to).ok())
+                        }
+                        ("meta", "refresh") => {
+                            refresh = tag.get("content").and_then(refresh_target).map(String::from)
+                        }
+                        ("meta", "content-security-policy") => {
+                            page.policies.extend(tag.get("content").map(Into::into))
+                        }
+                        ("a", _) => anchor = page.note(&tag).then(|| page.links.len() - 1),
+                        _ => {
+                            let is_other_link = page.note(&tag) && tag.name != "img";
+                            anchor = anchor.filter(|_| !is_other_link);
+                        }
+                    }
+                    if let (Some(index), Some(caption)) = (anchor, tag.destructive_caption()) {
+                        page.links[index].writes = true;
+                        page.links[index].extend_text(&format!("{caption} "));
+                    }
+                }
+                Token::Close(name) => {
+                    page.outline.has_empty_mount_point |= std::mem::take(&mut in_mount_point);
+                    (anchor, is_hidden) = (anchor.filter(|_| name != "a"), false);
+                }
+                Token::Text(text) if !is_hidden => {
+                    page.outline.visible_characters += text.trim().chars().count();
+                    if let Some(index) = anchor {
+                        page.links[index].extend_text(&text);
+                    }
+                }
+                Token::Text(_) | Token::Comment(_) => {}
+            }
+        }
+        page.base = Some((base.unwrap_or_else(|| url.clone()), encoding));
+        page.refresh = refresh.and_then(|to| page.resolve(&to));
+        // A form without an action goes to the page itself, whatever the base says.
+        let action =
+            |written: &str| if written.is_empty() { Some(url.clone()) } else { page.resolve(written) };
+        page.forms = forms.finish(action).take(MAX_FORMS).collect();
+        page
+    }
+
+    /// Takes what a tag says about the page, and returns whether it added a link.
+    fn note(&mut self, tag: &Tag) -> bool {
+        let loaded = match tag.name.as_str() {
+            "script" | "iframe" => tag.get("src"),
+            "link" if tag.keyword("rel") == "stylesheet" => tag.get("href"),
+            "meta" if tag.keyword("name") == "generator" && self.generators.len() < MAX_PARTS => {
+                self.generators.extend(tag.get("content").map(String::from));
+                None
+            }
+            "meta" if ["csrf-token", "csrf_token", "_csrf"].contains(&tag.keyword("name").as_str()) => {
+                self.token = tag.get("content").map(String::from);
+                None
+            }
+            _ => None,
+        };
+        if let Some(written) = loaded.filter(|_| self.parts.len() < MAX_PARTS) {
+            let has_integrity = !tag.keyword("integrity").is_empty();
+            self.parts.push(Part {
+                element: tag.name.clone(),
+                written: written.trim().into(),
+                has_integrity,
+            });
+        }
+        self.error_marks += usize::from(marks_error(tag));
+        let outline = &mut self.outline;
+        outline.has_mount_point |= is_mount_point(tag);
+        outline.has_handler |= HANDLERS.iter().any(|name| tag.get(name).is_some())
+            || tag.keyword("href").starts_with("javascript:");
+        let attribute = match tag.name.as_str() {
+            "a" | "area" | "link" => "href",
+            "iframe" | "frame" | "embed" | "source" => "src",
+            // An image with a query is often drawn by a program.
+            "img" if tag.get("src").is_some_and(|source| source.contains('?')) => "src",
+            "object" => "data",
+            "script" => {
+                outline.has_script = true;
+                outline.loads_script |= tag.get("src").is_some();
+                return false;
+            }
+            _ => return false,
+        };
+        let href =
+            tag.get(attribute).map(str::trim).filter(|href| !href.is_empty() && !href.starts_with('#'));
+        let Some(href) = href else { return false };
+        outline.links += usize::from(
+            matches!(tag.name.as_str(), "a" | "area" | "iframe" | "frame") && !href.contains("//"),
+        );
+        let writes = ["data-method", "data-turbo-method"]
+            .iter()
+            .any(|name| !matches!(tag.keyword(name).as_str(), "" | "get"))
+            || ["hx-post", "hx-put", "hx-patch", "hx-delete"].iter().any(|name| tag.get(name).is_some());
+        self.links.push(PageLink {
+            href: href.into(),
+            text: String::new(),
+            writes: writes || tag.asks_to_confirm(),
+        });
+        true
+    }
+
+    pub fn links(&self) -> impl Iterator<Item = (Url, &PageLink)> {
+        self.links.iter().filter_map(|link| Some((self.resolve(&link.href)?, link)))
+    }
+
+    /// The form that is most like one that was sent to `action` with these fields. A page can have several with one
+    /// action, and one for each record.
+    pub fn form_like(&self, action: &Url, fields: &[(String, String)]) -> Option<&Form> {
+        let likeness = |form: &Form| {
+            let names = fields.iter().filter(|(name, _)| form.field(name).is_some()).count();
+            let hidden = form.fields.iter().filter(|field| field.kind == FieldKind::Hidden);
+            let values =
+                hidden.filter(|field| fields.contains(&(field.name.clone(), field.value.clone()))).count();
+            (names, values, form.action.query() == action.query())
+        };
+        let candidates = self.forms.iter().rev().filter(|form| form.action.path() == action.path());
+        candidates.max_by_key(|form| likeness(form)).filter(|form| 2 * likeness(form).0 >= fields.len())
+    }
+
+    pub fn resolve(&self, reference: &str) -> Option<Url> {
+        let (base, encoding) = self.base.as_ref()?;
+        // Browsers write a link's query in the page's own encoding.
+        let encode: &dyn Fn(&str) -> Cow<'_, [u8]> = &|text| encoding.encode(text).0;
+        let options = Url::options().base_url(Some(base));
+        options.encoding_override((*encoding != UTF_8).then_some(encode)).parse(reference).ok()
+    }
+
+    pub fn has_script(&self) -> bool {
+        self.outline.has_script || self.outline.has_handler
+    }
+
+    /// Whether there is anything to read or to use, beyond a word such as "Loading".
+    pub fn has_content(&self) -> bool {
+        !self.outline.has_empty_mount_point
+            && (self.outline.visible_characters >= 12 || self.outline.links > 0 || !self.forms.is_empty())
+    }
+
+    /// Whether the page is an empty frame that only its scripts would fill.
+    pub fn needs_browser(&self) -> bool {
+        let Outline { visible_characters: text, links, has_script, loads_script, has_mount_point, .. } =
+            self.outline;
+        let is_empty = (has_mount_point && text < 200) || (loads_script && text < 12);
+        let most_links =
+            if self.outline.has_empty_mount_point && loads_script { MAX_LINKS_IN_FRAME } else { 0 };
+        has_script && is_empty && links <= most_links && self.forms.is_empty()
+    }
+}
+
+impl PageLink {
+    pub fn extend_text(&mut self, text: &str) {
+        if self.text.len() < 100 {
+            self.text.extend(text.split_whitespace().flat_map(|word| word.chars().chain([' '])).take(100));
+        }
+    }
+}
+
+fn marks_error(tag: &Tag) -> bool {
+    let is_error_class =
+        |class: &str| ["error", "invalid", "alert-danger"].iter().any(|part| class.contains(part));
+    tag.get("aria-invalid") == Some("true") || tag.get("class").is_some_and(is_error_class)
+}
+
+fn is_mount_point(tag: &Tag) -> bool {
+    MOUNT_POINTS.contains(&tag.keyword("id").as_str()) || tag.name.ends_with("-root")
+}
+
+/// The URL in a refresh instruction such as `0; url='/next'`.
+pub(crate) fn refresh_target(content: &str) -> Option<&str> {
+    let rest = content.split_once([';', ','])?.1.trim();
+    let rest = match rest.split_at_checked(3) {
+        Some((word, after)) if word.eq_ignore_ascii_case("url") => after.trim_start().strip_prefix('=')?,
+        _ => rest,
+    };
+    Some(rest.trim().trim_matches(['\'', '"'])).filter(|target| !target.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(html: &str) -> Page {
+        Page::parse(html, &"http://a.test/shop/list".parse().unwrap(), UTF_8)
+    }
+
+    #[test]
+    fn links_are_resolved_against_a_relative_base_and_keep_their_text() {
+        let page = parse("<base href=../v2/><a href='x?a=1&amp;b=2'><b>Log</b> out</a><!-- <a href=no> -->");
+        let links: Vec<_> = page.links().map(|(url, link)| (String::from(url), link.text.trim())).collect();
+        assert_eq!(links, [("http://a.test/v2/x?a=1&b=2".into(), "Log out")]);
+    }
+
+    #[test]
+    fn only_an_empty_scripted_page_needs_a_browser() {
+        assert!(
+            parse("<title>My application</title><div id=root></div><script src=a.js></script>")
+                .needs_browser()
+        );
+        assert!(
+            !parse("<div id=root><a href=/about>About</a></div><script src=a.js></script>").needs_browser()
+        );
+        assert!(!parse("<p>We are closed for the winter.</p><script src=a.js></script>").needs_browser());
+    }
+}

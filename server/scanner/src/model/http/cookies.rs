@@ -1,0 +1,56 @@
+//! Reads cookies, and tells session cookies and anti-forgery tokens from the rest.
+
+use cookie_store::RawCookie;
+
+use crate::model::{Purpose, Response};
+
+pub(crate) const MAX_COOKIE_LENGTH: usize = 4096;
+
+/// The cookies that a response sets or deletes.
+pub(crate) fn set_by(response: &Response) -> impl Iterator<Item = RawCookie<'static>> {
+    let lines = response.header_values("set-cookie").filter(|line| line.len() <= MAX_COOKIE_LENGTH);
+    lines.filter_map(|line| RawCookie::parse(line).ok())
+}
+
+/// The names and values in a `Cookie` header.
+pub(crate) fn pairs_in(line: &str) -> impl Iterator<Item = (String, String)> {
+    line.split(';')
+        .filter_map(|pair| pair.trim().split_once('='))
+        .map(|(name, value)| (name.into(), value.into()))
+}
+
+/// The value of a `Cookie` header.
+pub(crate) fn line_of<'a>(pairs: impl IntoIterator<Item = &'a (String, String)>) -> String {
+    pairs.into_iter().map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join("; ")
+}
+
+/// Whether a cookie or form field is named like an anti-forgery token.
+pub(crate) fn is_forgery_token(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    ["csrf", "xsrf", "forgery", "nonce", "authenticity", "verificationtoken"]
+        .iter()
+        .any(|part| name.contains(part))
+}
+
+/// Whether a cookie is named like one that identifies a session.
+pub(crate) fn is_session_name(name: &str) -> bool {
+    let lower = name.to_ascii_lowercase();
+    let has_word = |word: &str| lower.split(|c: char| !c.is_ascii_alphanumeric()).any(|part| part == word);
+    let has_part = ["sess", "token", "jwt", "logged_in", "aspxauth"].iter().any(|part| lower.contains(part));
+    !is_forgery_token(name) && (has_part || ["sid", "auth", "identity", "remember"].into_iter().any(has_word))
+}
+
+/// Whether a cookie identifies a session, by its name or because signing in handed it out.
+pub(crate) fn is_session(cookie: &RawCookie<'_>, response: &Response) -> bool {
+    let from_login = response.request.purpose == Purpose::SignIn && cookie.value().len() >= 12;
+    is_session_name(cookie.name()) || (from_login && !is_forgery_token(cookie.name()))
+}
+
+/// Whether a parameter is named like a token that the server issued to allow a request, as opposed to a page's cursor.
+pub(crate) fn is_token_name(name: &str) -> bool {
+    let lower = name.to_ascii_lowercase();
+    let is_cursor = ["page", "next", "prev", "continu", "cursor"].iter().any(|part| lower.contains(part));
+    let is_token = lower.contains("token")
+        || ["tok", "sesskey", "form_key", "formkey"].iter().any(|end| lower.ends_with(end));
+    is_forgery_token(name) || (is_token && !is_cursor)
+}

@@ -1,0 +1,15 @@
+//! Requests and responses, and what can be said about them without sending anything.
+
+pub(crate) mod cookies;
+pub(crate) mod json;
+mod request;
+mod response;
+pub(crate) mod retry_after;
+mod scope;
+mod secrets;
+
+pub(crate) use request::{ACCEPT_JSON, Identity, Purpose, Request};
+pub use response::CertificateFault;
+pub(crate) use response::{Response, Sent, Truncation};
+pub(crate) use scope::Scope;
+pub(crate) use secrets::{MASK, Secrets};

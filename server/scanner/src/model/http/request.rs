@@ -1,0 +1,127 @@
+//! A request, as discovery and the checks hand it to the client.
+
+use std::borrow::Cow;
+
+use reqwest::Method;
+use url::Url;
+
+use crate::model::{Body, Intent};
+
+/// Who a request comes from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Identity {
+    /// The scan's user, with its credentials and cookies.
+    User,
+    /// A signed-out visitor with cookies of its own. Login forms are probed so, to spare the user's session.
+    Visitor,
+    /// No credentials and no cookies.
+    Anonymous,
+}
+
+/// Why a request is sent.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Read,
+    /// Submits the user's password, so its body is never shown.
+    SignIn,
+    Probe,
+    /// Undoes one of the scan's own writes.
+    Cleanup,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Request {
+    pub method: Method,
+    pub url: Url,
+    /// Headers beyond the usual ones, which they replace.
+    pub headers: Vec<(String, String)>,
+    /// A cookie that replaces the stored one of its name.
+    pub cookie: Option<(String, String)>,
+    pub body: Option<Vec<u8>>,
+    pub identity: Identity,
+    pub purpose: Purpose,
+    /// Without one, the write policy goes by the request alone.
+    pub intent: Option<Intent>,
+    /// It asks the target to wait, so a slow response is no sign of strain.
+    pub asks_for_delay: bool,
+    /// The response is needed whole and as bytes, so it may be as large as a description or a bundle of scripts.
+    pub is_download: bool,
+}
+
+impl Request {
+    pub fn read(mut url: Url) -> Self {
+        url.set_fragment(None);
+        // Credentials in a link would otherwise be sent as Basic authentication.
+        let _ = url.set_username("");
+        let _ = url.set_password(None);
+        Self {
+            method: Method::GET,
+            url,
+            headers: Vec::new(),
+            cookie: None,
+            body: None,
+            identity: Identity::User,
+            purpose: Purpose::Read,
+            intent: None,
+            asks_for_delay: false,
+            is_download: false,
+        }
+    }
+
+    pub fn probe(url: Url) -> Self {
+        Self { purpose: Purpose::Probe, ..Self::read(url) }
+    }
+
+    pub fn cleanup(method: Method, url: Url) -> Self {
+        Self { method, purpose: Purpose::Cleanup, ..Self::read(url) }
+    }
+
+    pub fn by(self, identity: Identity) -> Self {
+        Self { identity, ..self }
+    }
+
+    pub fn with_header(mut self, name: &str, value: &str) -> Self {
+        self.headers.retain(|(other, _)| !other.eq_ignore_ascii_case(name));
+        self.headers.push((name.into(), value.into()));
+        self
+    }
+
+    pub fn accepting_json(self) -> Self {
+        self.with_header("Accept", ACCEPT_JSON)
+    }
+
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers
+            .iter()
+            .find(|(other, _)| other.eq_ignore_ascii_case(name))
+            .map(|(_, value)| value.as_str())
+    }
+
+    /// Makes this a POST that `page` sends, unless the body is empty.
+    pub fn posting(self, body: &Body, page: &Url) -> Self {
+        let Some((content_type, bytes)) = body.encode() else { return self };
+        let mut request = Self { method: Method::POST, body: Some(bytes), ..self };
+        if let Some(content_type) = content_type {
+            request = request.with_header("Content-Type", &content_type);
+        }
+        request
+            .with_header("Origin", &page.origin().ascii_serialization())
+            .with_header("Referer", page.as_str())
+    }
+
+    /// The GET of the same URL, which is no longer what this request was declared to be.
+    pub fn into_get(mut self) -> Self {
+        self.headers.retain(|(name, _)| name != "Content-Type");
+        Self { method: Method::GET, body: None, intent: None, ..self }
+    }
+
+    pub fn body_text(&self) -> Cow<'_, str> {
+        String::from_utf8_lossy(self.body.as_deref().unwrap_or_default())
+    }
+
+    pub fn parsed_body(&self) -> Body {
+        Body::parse(self.header("content-type").unwrap_or_default(), self.body.as_deref().unwrap_or_default())
+    }
+}
+
+pub(crate) const ACCEPT_JSON: &str = "application/json, */*;q=0.8";

@@ -1,0 +1,163 @@
+//! A response, together with the request that drew it.
+
+use std::{
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
+
+use chrono::{DateTime, Utc};
+use encoding_rs::Encoding;
+use reqwest::{StatusCode, header::HeaderMap};
+use url::Url;
+
+use super::Request;
+use crate::model::Page;
+
+/// Why a body is not whole.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Truncation {
+    Size,
+    /// It was still arriving when its time ran out, or is a stream that never ends.
+    Time,
+}
+
+/// A reason for which a browser would warn about a certificate.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum CertificateFault {
+    Expired(DateTime<Utc>),
+    NotYetValid(DateTime<Utc>),
+    WrongName,
+    Untrusted,
+}
+
+/// What the client added to a request, without the secret values.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Sent {
+    pub credential_header: Option<String>,
+    pub cookie_names: Vec<String>,
+    /// The names of the headers for an access proxy.
+    pub extra_headers: Vec<String>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Response {
+    pub request: Request,
+    pub sent: Sent,
+    pub status: StatusCode,
+    pub headers: HeaderMap,
+    /// The body, decompressed and decoded.
+    pub text: String,
+    /// For a download, the body before it was decoded.
+    pub bytes: Vec<u8>,
+    pub encoding: &'static Encoding,
+    pub cut: Option<Truncation>,
+    /// From sending the request to the last byte.
+    pub took: Duration,
+    pub from_loopback: bool,
+    pub certificate_faults: Vec<CertificateFault>,
+    /// Where redirects were followed, every response on the way, the last included.
+    pub hops: Vec<Arc<Response>>,
+    /// The id of its journal entry, if the request was a write.
+    pub journal_id: Option<u32>,
+    pub page: OnceLock<Page>,
+}
+
+impl Response {
+    pub fn url(&self) -> &Url {
+        &self.request.url
+    }
+
+    /// The end of a chain of redirects, as the response to the request that began it.
+    pub fn after(hops: Vec<Arc<Self>>) -> Option<Arc<Self>> {
+        let [first, .., last] = hops.as_slice() else { return hops.into_iter().next() };
+        let (request, sent, last) = (first.request.clone(), first.sent.clone(), Self::clone(last));
+        Some(Arc::new(Self { request, sent, journal_id: first.journal_id, hops, ..last }))
+    }
+
+    /// The response before any redirect was followed.
+    pub fn first(self: &Arc<Self>) -> &Arc<Self> {
+        self.hops.first().unwrap_or(self)
+    }
+
+    /// The response of the code that took the request, past redirects that only correct its address.
+    pub fn handled(&self) -> &Self {
+        let taken = self.hops.iter().find(|hop| !matches!(hop.status.as_u16(), 301 | 307 | 308));
+        taken.map_or(self, |hop| hop)
+    }
+
+    pub fn is_missing(&self) -> bool {
+        matches!(self.status.as_u16(), 404 | 410)
+    }
+
+    pub fn header(&self, name: &str) -> Option<String> {
+        self.header_values(name).next()
+    }
+
+    pub fn header_values(&self, name: &str) -> impl Iterator<Item = String> {
+        self.headers.get_all(name).iter().map(|value| String::from_utf8_lossy(value.as_bytes()).trim().into())
+    }
+
+    /// In lower case and without parameters. Of several Content-Type headers, browsers take the last.
+    pub fn media_type(&self) -> String {
+        let declared = self.header_values("content-type").last().unwrap_or_default();
+        declared.split(';').next().unwrap_or_default().trim().to_ascii_lowercase()
+    }
+
+    /// The body as JSON; null if it is none.
+    pub fn json(&self) -> serde_json::Value {
+        serde_json::from_str(&self.text).unwrap_or_default()
+    }
+
+    pub fn is_script(&self) -> bool {
+        self.media_type().ends_with("script") || (!self.is_html() && self.url().path().ends_with(".js"))
+    }
+
+    /// Whether a browser would treat the body as HTML.
+    pub fn is_html(&self) -> bool {
+        match self.media_type().as_str() {
+            "text/html" | "application/xhtml+xml" => true,
+            "" if self.header("x-content-type-options").is_none() => {
+                let start: String = self.text.trim_start().chars().take(15).collect();
+                let tags =
+                    ["<!doctype html", "<html", "<head", "<body", "<script", "<div", "<h1", "<p>", "<a "];
+                tags.iter().any(|tag| start.to_ascii_lowercase().starts_with(tag))
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether a browser would show the body as a page, rather than save it or move on.
+    pub fn is_rendered(&self) -> bool {
+        let disposition = self.header("content-disposition").unwrap_or_default().to_ascii_lowercase();
+        self.is_html() && self.redirect().is_none() && !disposition.starts_with("attachment")
+    }
+
+    /// Whether this is an ordinary page, of which page headers are expected.
+    pub fn is_page(&self) -> bool {
+        self.status.is_success() && self.is_rendered() && !self.text.trim().is_empty()
+    }
+
+    pub fn redirect(&self) -> Option<Url> {
+        matches!(self.status.as_u16(), 301..=303 | 307 | 308)
+            .then(|| self.url().join(&self.header("location")?).ok())
+            .flatten()
+    }
+
+    /// The links, forms and policies in the body; empty unless it is HTML.
+    pub fn page(&self) -> &Page {
+        self.page.get_or_init(|| match self.is_html() {
+            true => Page::parse(&self.text, self.url(), self.encoding),
+            false => Page::default(),
+        })
+    }
+
+    /// Its own URL, or the one that redirects led to.
+    pub fn final_url(&self) -> &Url {
+        self.hops.last().map_or(self.url(), |last| last.url())
+    }
+
+    /// A copy with another body, for evidence that must not hold all that was served.
+    pub fn showing(&self, text: String) -> Self {
+        Self { text, ..self.clone() }
+    }
+}

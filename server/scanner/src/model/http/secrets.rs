@@ -1,0 +1,116 @@
+//! The secrets that a scan has been given or has seen, so that they can be masked in all that it reports.
+
+use std::{cmp::Reverse, collections::VecDeque};
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use reqwest::header::HeaderValue;
+use secrecy::ExposeSecret;
+use url::form_urlencoded::byte_serialize;
+
+use crate::model::{Auth, Plan};
+
+/// Stands for a secret. It needs no escaping in a URL, in HTML or in a quoted shell word.
+pub(crate) const MASK: &str = "*****";
+
+/// Shorter values occur in ordinary text too often to be told from it.
+const MIN_LENGTH: usize = 4;
+const MAX_LEARNED: usize = 512;
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+
+#[derive(Default)]
+pub(crate) struct Secrets {
+    given: Vec<String>,
+    /// Session cookies and values from exposed files. A target can send any number, so the oldest drop out.
+    learned: VecDeque<String>,
+}
+
+impl Secrets {
+    pub fn of(plan: &Plan) -> Self {
+        let of_users = plan.users().flat_map(|auth| match auth {
+            Auth::Form(login) => spellings(login.password.expose_secret()),
+            Auth::Client(client) => spellings(client.secret.expose_secret()),
+            Auth::Header { value, .. } => header_spellings(value),
+        });
+        // A short value is a switch, such as `true`, and masking it would spoil every proof.
+        let extra = plan.access_proxy.headers.iter().filter(|(_, value)| value.len() >= 8);
+        let given = of_users.chain(extra.flat_map(|(_, value)| header_spellings(value))).collect();
+        Self { given, learned: VecDeque::new() }
+    }
+
+    pub fn learn(&mut self, secret: &str) {
+        for spelling in spellings(secret) {
+            self.learned.retain(|known| *known != spelling);
+            self.learned.push_back(spelling);
+        }
+        self.learned.drain(..self.learned.len().saturating_sub(MAX_LEARNED));
+    }
+
+    pub fn mask(&self, text: &str) -> String {
+        self.mask_where(text, |_| true)
+    }
+
+    /// For URLs and names. A password such as `admin` is left alone there: masking `/admin` would break the
+    /// address and give the password away.
+    pub fn mask_unless_word(&self, text: &str) -> String {
+        self.mask_where(text, |secret| secret.len() >= 12 || !secret.bytes().all(|b| b.is_ascii_lowercase()))
+    }
+
+    fn mask_where(&self, text: &str, applies: impl Fn(&str) -> bool) -> String {
+        let all = self.given.iter().chain(&self.learned);
+        let mut present: Vec<_> = all.filter(|secret| applies(secret) && text.contains(*secret)).collect();
+        present.sort_by_key(|secret| Reverse(secret.len()));
+        present.into_iter().fold(text.into(), |text, secret| text.replace(secret, MASK))
+    }
+}
+
+/// An application may echo the part after `Bearer`, or one cookie of several.
+fn header_spellings(value: &HeaderValue) -> Vec<String> {
+    let value = String::from_utf8_lossy(value.as_bytes());
+    let after_scheme = value.split_once(' ').map(|(_, rest)| rest);
+    let cookies = value.split(';').filter_map(|pair| Some(pair.split_once('=')?.1));
+    let parts = after_scheme.into_iter().chain(cookies.filter(|cookie| cookie.len() >= 8));
+    parts.chain([&*value]).flat_map(spellings).collect()
+}
+
+/// A secret as it stands, and as URLs, HTML and JSON would hold it.
+fn spellings(secret: &str) -> Vec<String> {
+    if secret.len() < MIN_LENGTH {
+        return Vec::new();
+    }
+    let html = secret.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;");
+    let json = secret.replace('\\', "\\\\").replace('"', "\\\"");
+    let mut spellings = vec![
+        secret.into(),
+        byte_serialize(secret.as_bytes()).collect(),
+        utf8_percent_encode(secret, RESERVED).to_string(),
+        html.replace('\'', "&#39;"),
+        html.replace('\'', "&#x27;"),
+        html,
+        json.replace('/', "\\/"),
+        json,
+    ];
+    spellings.sort();
+    spellings.dedup();
+    spellings
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_secret_is_masked_in_each_spelling() {
+        let mut secrets = Secrets::default();
+        secrets.learn("a&b c/d");
+        let masked = secrets.mask(r"a&b c/d, a%26b+c%2Fd, a%26b%20c%2Fd, a&amp;b c/d, a&b c\/d");
+        assert_eq!(masked, [MASK; 5].join(", "));
+    }
+
+    #[test]
+    fn a_plain_word_is_left_alone_in_a_url() {
+        let mut secrets = Secrets::default();
+        secrets.learn("admin");
+        secrets.learn("k3y-9f8e");
+        assert_eq!(secrets.mask_unless_word("/admin?k=k3y-9f8e"), "/admin?k=*****");
+    }
+}

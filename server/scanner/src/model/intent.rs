@@ -1,0 +1,95 @@
+//! What a request is expected to do to the application, and how that is undone.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+/// The classes of the write policy, from the least to the most harmful.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Class {
+    Read,
+    /// Changes or deletes an object that the scan created.
+    OwnObject,
+    Create,
+    Edit,
+    Action,
+    /// An action that a signed-in scan never takes.
+    SignOut,
+}
+
+/// What was known about a request where it was discovered, which its bytes alone do not show.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Intent {
+    pub class: Class,
+    /// Names the form or operation. Requests of one kind are counted, stopped and cleaned up together.
+    pub kind: String,
+    pub undo: Option<Arc<Undo>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Undo {
+    Form(FormUndo),
+    /// Delete the new object through one of these.
+    Delete(Vec<DeleteRoute>),
+    /// Send this JSON, which was read from `url`, back there.
+    Document {
+        method: String,
+        url: Url,
+        stored: String,
+    },
+}
+
+/// A form as it was before the scan sent it anything.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct FormUndo {
+    /// The page that it stands on.
+    pub page: Url,
+    pub action: Url,
+    /// What a browser would have sent, hidden fields included.
+    pub fields: Vec<(String, String)>,
+    pub is_multipart: bool,
+    pub is_post: bool,
+    /// The names of those fields that are hidden, whose values are fetched afresh.
+    pub hidden: Vec<String>,
+    /// How many elements of its page were marked as errors.
+    pub error_marks: usize,
+    pub effect: FormEffect,
+    /// Further pages on which its records show.
+    pub listings: Vec<Url>,
+    /// The keys of the controls for deleting that those pages had before. They belong to other people's records.
+    pub existing_controls: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum FormEffect {
+    /// Each submission adds a record, as far as is known.
+    Creates,
+    /// It overwrites the values that its fields show.
+    EditsFields,
+    /// It overwrites values that its page shows as text, while its fields stay empty.
+    EditsText,
+}
+
+/// A DELETE operation that may remove what a creation made.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct DeleteRoute {
+    /// Its path, with the parameters' names in braces.
+    pub template: String,
+    /// Whether it lies directly under the address that creates, rather than elsewhere in the API.
+    pub is_child: bool,
+    /// Whether the same URL can be read.
+    pub is_readable: bool,
+}
+
+impl Undo {
+    /// Whether it puts values back, as opposed to removing a record.
+    pub fn restores(&self) -> bool {
+        match self {
+            Self::Form(form) => form.effect != FormEffect::Creates,
+            Self::Delete(_) => false,
+            Self::Document { .. } => true,
+        }
+    }
+}

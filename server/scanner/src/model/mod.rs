@@ -1,0 +1,49 @@
+//! The data that every layer shares: plans, requests, pages, endpoints, findings and the ledger. Nothing here sends.
+
+pub(crate) mod components;
+mod description;
+mod endpoint;
+mod html;
+mod http;
+mod intent;
+mod marker;
+mod notation;
+mod plan;
+mod report;
+pub(crate) mod shape;
+mod site;
+pub mod text;
+mod word_enum;
+pub(crate) mod wording;
+
+pub use self::{
+    components::{Advisories, AdvisoryMatch, FeedError, Technology},
+    description::{Description, MAX_DESCRIPTION_BYTES},
+    http::{CertificateFault, retry_after::retry_after},
+    marker::{digest, fingerprint, marker},
+    notation::{YamlError, decode_text, read_yaml, write_yaml},
+    plan::*,
+    report::*,
+    word_enum::UnknownWord,
+};
+pub(crate) use self::{
+    description::{Carrier, Guard, Location, Operation, OperationBody, Parameter, Renewal, Style, pattern},
+    endpoint::{Body, Described, Endpoint, Extras, IN_URL, Input, Place, Slot, Value, document},
+    html::{
+        ANY_TEXT, Control, Field, FieldKind, Form, Page, PageLink, Tree, markup, plausible, refresh_target,
+    },
+    http::{
+        ACCEPT_JSON, Identity, MASK, Purpose, Request, Response, Scope, Secrets, Sent, Truncation, cookies,
+        json::{self, objects_in, reports_failure},
+        retry_after::http_date,
+    },
+    intent::{Class, DeleteRoute, FormEffect, FormUndo, Intent, Undo},
+    marker::{FRESH, FRESH_PATTERN, own_word},
+    notation::read_generated_yaml,
+    shape::is_asset,
+    site::Site,
+    wording::{
+        Concept, Meaning, is_about_admins, is_destructive_button, is_destructive_name, is_logout,
+        is_password_name, words,
+    },
+};

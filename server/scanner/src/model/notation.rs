@@ -1,0 +1,121 @@
+//! Reads the files that users bring: bytes into text, and YAML within bounds.
+
+use std::fmt;
+
+use serde::{
+    Deserialize, Deserializer, Serialize,
+    de::{DeserializeOwned, MapAccess, SeqAccess, Visitor},
+};
+use serde_json::Value as Json;
+use serde_saphyr::{DuplicateKeyPolicy, NonFiniteFloatPolicy, Options};
+
+const MAX_NODES: usize = 4_000_000;
+const MAX_DEPTH: usize = 128;
+
+/// Why a text is not the YAML that was expected. The message names the line.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct YamlError(String);
+
+/// UTF-8, or UTF-16 where a byte-order mark says so. The mark is dropped.
+pub fn decode_text(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
+}
+
+/// Reads YAML, and so JSON too. A key that stands twice is refused.
+pub fn read_yaml<T: DeserializeOwned>(text: &str) -> Result<T, YamlError> {
+    read_with(text, DuplicateKeyPolicy::Error)
+}
+
+/// Of a key that stands twice the last counts, as in the tools that write descriptions.
+pub(crate) fn read_generated_yaml(text: &str) -> Result<Json, YamlError> {
+    read_with(text, DuplicateKeyPolicy::LastWins).map(|Lenient(value)| value)
+}
+
+/// A value in which an integer beyond 64 bits is rounded, as in JSON, rather than refused.
+struct Lenient(Json);
+
+impl<'de> Deserialize<'de> for Lenient {
+    fn deserialize<D: Deserializer<'de>>(reader: D) -> Result<Self, D::Error> {
+        reader.deserialize_any(Self(Json::Null)).map(Self)
+    }
+}
+
+macro_rules! visit_scalars {
+    ($($method:ident($value:ident: $kind:ty) => $json:expr),*) => {
+        $(fn $method<E>(self, $value: $kind) -> Result<Json, E> {
+            Ok($json.into())
+        })*
+    };
+}
+
+impl<'de> Visitor<'de> for Lenient {
+    type Value = Json;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("any value")
+    }
+
+    visit_scalars! {
+        visit_bool(it: bool) => it, visit_str(it: &str) => it, visit_bytes(it: &[u8]) => String::from_utf8_lossy(it),
+        visit_i64(it: i64) => it, visit_u64(it: u64) => it, visit_f64(it: f64) => it,
+        visit_i128(it: i128) => it as f64, visit_u128(it: u128) => it as f64
+    }
+
+    fn visit_unit<E>(self) -> Result<Json, E> {
+        Ok(Json::Null)
+    }
+
+    fn visit_none<E>(self) -> Result<Json, E> {
+        Ok(Json::Null)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Json, A::Error> {
+        std::iter::from_fn(|| items.next_element().transpose()).map(|item| item.map(|Self(it)| it)).collect()
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<Json, A::Error> {
+        let all = std::iter::from_fn(|| members.next_entry::<String, Self>().transpose());
+        all.map(|member| member.map(|(name, Self(it))| (name, it))).collect()
+    }
+}
+
+pub fn write_yaml(value: &impl Serialize) -> Result<String, YamlError> {
+    serde_saphyr::to_string(value).map_err(|error| YamlError(error.to_string()))
+}
+
+/// A text without what pasting it from a chat or a web page adds. Each line stays where it was.
+fn as_meant(text: &str) -> String {
+    let text = text.trim_start_matches('\u{feff}');
+    let line = |line: &str| match line.trim_start_matches([' ', '\u{a0}']) {
+        _ if line.starts_with("```") && text.trim_start().starts_with("```") => "\n".into(),
+        rest => {
+            " ".repeat(line[..line.len() - rest.len()].chars().count()) + &rest.replacen(":\u{a0}", ": ", 1)
+        }
+    };
+    text.split_inclusive('\n').map(line).collect()
+}
+
+fn read_with<T: DeserializeOwned>(text: &str, duplicate_keys: DuplicateKeyPolicy) -> Result<T, YamlError> {
+    let options: Options = serde_saphyr::options! {
+        duplicate_keys: duplicate_keys,
+        strict_booleans: true,
+        with_snippet: false,
+        non_finite_float_policy: NonFiniteFloatPolicy::AsString,
+        budget: serde_saphyr::budget! {
+            max_events: 2 * MAX_NODES,
+            max_nodes: MAX_NODES,
+            max_depth: MAX_DEPTH,
+            enforce_alias_anchor_ratio: false,
+        },
+    };
+    serde_saphyr::from_str_with_options(&as_meant(text), options).map_err(|error| {
+        let message = error.without_snippet().to_string();
+        let line = error.location().map(|at| format!(" at line {}", at.line())).unwrap_or_default();
+        YamlError(match error.budget_breach().is_some() || message.contains("limit exceeded") {
+            true => format!("it expands without bound or nests too deeply{line}"),
+            false if message.contains("line ") => message.chars().take(400).collect(),
+            false => format!("{}{line}", message.chars().take(400).collect::<String>()),
+        })
+    })
+}

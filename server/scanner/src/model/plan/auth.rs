@@ -1,0 +1,214 @@
+//! The credentials of a scan: a bearer token, a header, a login, or an OAuth client.
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use reqwest::header::{AUTHORIZATION, HeaderName, HeaderValue};
+use secrecy::SecretString;
+use url::Url;
+
+use super::{AuthFields, LoginType, Target, Totp};
+
+const MAX_LENGTH: usize = 16 * 1024;
+const EMPTY: &str = "It is empty. Give it a value, or leave it out to scan signed out.";
+
+/// Headers that frame a request. A credential in one of them would break or misroute it.
+pub(super) const FRAMING_HEADERS: &[&str] = &[
+    "host",
+    "content-length",
+    "transfer-encoding",
+    "connection",
+    "upgrade",
+    "te",
+    "expect",
+    "accept-encoding",
+];
+
+/// Credentials that are complete and can be sent.
+#[derive(Debug, Clone)]
+pub enum Auth {
+    /// A header for every request to the target's origin. The value is marked sensitive, so `Debug` hides it.
+    Header {
+        name: HeaderName,
+        value: HeaderValue,
+    },
+    Form(Box<FormLogin>),
+    Client(Box<ClientLogin>),
+}
+
+/// How to sign in with a name and a password.
+#[derive(Debug, Clone)]
+pub struct FormLogin {
+    pub url: Url,
+    pub username: String,
+    pub password: SecretString,
+    pub username_field: Option<String>,
+    pub password_field: Option<String>,
+    /// `None` to go by what is at `url`.
+    pub kind: Option<LoginType>,
+    pub token_field: Option<String>,
+    pub totp: Option<Totp>,
+    pub totp_field: Option<String>,
+}
+
+/// How to get a token with OAuth's client credentials grant.
+#[derive(Debug, Clone)]
+pub struct ClientLogin {
+    pub url: Url,
+    pub id: String,
+    pub secret: SecretString,
+    pub scope: Option<String>,
+    pub audience: Option<String>,
+}
+
+/// What is wrong with one field of credentials. The message never repeats a secret.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct AuthError {
+    pub field: &'static str,
+    pub message: String,
+}
+
+pub(super) fn refuse(field: &'static str, message: impl Into<String>) -> AuthError {
+    AuthError { field, message: message.into() }
+}
+
+impl Auth {
+    /// Works out which form of credentials was given; `None` when every field is absent.
+    ///
+    /// An empty field is what an unset secret looks like, so it is refused unless another form is whole.
+    pub fn from_fields(mut fields: AuthFields, target: &Target) -> Result<Option<Self>, AuthError> {
+        let (mut first_present, mut kinds) = (None, Vec::new());
+        for (name, text) in fields.texts() {
+            first_present = first_present.or(text.as_ref().map(|_| name));
+            // Space may be part of a password.
+            let typed = text.take().map(|text| if name == "password" { text } else { text.trim().into() });
+            *text = typed.filter(|text| !text.is_empty());
+            match text {
+                Some(text) if text.len() > MAX_LENGTH => {
+                    return Err(refuse(name, "It is longer than 16 KiB."));
+                }
+                Some(_) if !kinds.contains(&leading_field(name)) => kinds.push(leading_field(name)),
+                _ => {}
+            }
+        }
+        match kinds.as_slice() {
+            [] => first_present.map_or(Ok(None), |field| Err(refuse(field, EMPTY))),
+            ["token"] => bearer(&fields.token.unwrap_or_default()).map(Some),
+            ["header_name"] => {
+                let need = |field| refuse(field, "It is missing or empty, and a header credential needs it.");
+                let name = fields.header_name.ok_or_else(|| need("header_name"))?;
+                header(&name, &fields.header_value.ok_or_else(|| need("header_value"))?).map(Some)
+            }
+            ["token_url"] => client(fields, target).map(Some),
+            [_] => login(fields, target).map(Some),
+            [first, ..] => Err(refuse(
+                first,
+                "Give one kind of credentials: a token, a header, a login, or an OAuth client.",
+            )),
+        }
+    }
+
+    /// Where a password or a client's secret is presented.
+    pub fn login_url(&self) -> Option<&Url> {
+        match self {
+            Self::Header { .. } => None,
+            Self::Form(login) => Some(&login.url),
+            Self::Client(client) => Some(&client.url),
+        }
+    }
+}
+
+/// The field that stands for the kind of credentials to which this one belongs.
+fn leading_field(field: &'static str) -> &'static str {
+    match field {
+        "token" => field,
+        "header_name" | "header_value" => "header_name",
+        "token_url" | "client_id" | "client_secret" | "scope" | "audience" => "token_url",
+        _ => "login_url",
+    }
+}
+
+fn login(fields: AuthFields, target: &Target) -> Result<Auth, AuthError> {
+    let need = |field| refuse(field, "It is missing or empty, and a form login needs it.");
+    let url = match (fields.login_type, fields.login_url) {
+        (Some(LoginType::Basic), None) => None,
+        (Some(LoginType::Basic), Some(_)) => {
+            return Err(refuse("login_url", "Basic authentication has none."));
+        }
+        (_, url) => Some(resolve("login_url", &url.ok_or_else(|| need("login_url"))?, target)?),
+    };
+    let username = fields.username.ok_or_else(|| need("username"))?;
+    let password = fields.password.ok_or_else(|| need("password"))?;
+    let Some(url) = url else {
+        let value = format!("Basic {}", BASE64_STANDARD.encode(format!("{username}:{password}")));
+        return Ok(Auth::Header { name: AUTHORIZATION, value: secret_value("password", &value)? });
+    };
+    let totp = fields.totp_secret.as_deref().map(Totp::parse).transpose();
+    Ok(Auth::Form(Box::new(FormLogin {
+        url,
+        username,
+        password: password.into(),
+        username_field: fields.username_field,
+        password_field: fields.password_field,
+        kind: fields.login_type,
+        token_field: fields.token_field,
+        totp: totp.map_err(|why| refuse("totp_secret", why))?,
+        totp_field: fields.totp_field,
+    })))
+}
+
+fn client(fields: AuthFields, target: &Target) -> Result<Auth, AuthError> {
+    let need = |field| refuse(field, "It is missing or empty, and an OAuth client needs it.");
+    Ok(Auth::Client(Box::new(ClientLogin {
+        url: resolve("token_url", &fields.token_url.ok_or_else(|| need("token_url"))?, target)?,
+        id: fields.client_id.ok_or_else(|| need("client_id"))?,
+        secret: fields.client_secret.ok_or_else(|| need("client_secret"))?.into(),
+        scope: fields.scope,
+        audience: fields.audience,
+    })))
+}
+
+fn bearer(token: &str) -> Result<Auth, AuthError> {
+    if token.eq_ignore_ascii_case("bearer") {
+        return Err(refuse("token", EMPTY));
+    }
+    let token = match token.split_once(' ') {
+        Some((scheme, rest)) if scheme.eq_ignore_ascii_case("bearer") => rest.trim(),
+        _ => token,
+    };
+    Ok(Auth::Header { name: AUTHORIZATION, value: secret_value("token", &format!("Bearer {token}"))? })
+}
+
+fn header(name: &str, value: &str) -> Result<Auth, AuthError> {
+    let name = HeaderName::from_bytes(name.trim_end_matches(':').as_bytes())
+        .map_err(|_| refuse("header_name", "It is not a valid HTTP header name."))?;
+    if FRAMING_HEADERS.contains(&name.as_str()) {
+        return Err(refuse("header_name", format!("The {name} header cannot carry credentials.")));
+    }
+    Ok(Auth::Header { name, value: secret_value("header_value", value)? })
+}
+
+pub(super) fn secret_value(field: &'static str, text: &str) -> Result<HeaderValue, AuthError> {
+    let mut value = HeaderValue::from_str(text)
+        .map_err(|_| refuse(field, "It contains a character that an HTTP header cannot hold."))?;
+    value.set_sensitive(true);
+    Ok(value)
+}
+
+fn resolve(field: &'static str, login_url: &str, target: &Target) -> Result<Url, AuthError> {
+    let first_segment = login_url.split('/').next().unwrap_or_default();
+    let starts_with_host = target.url().host_str() == first_segment.split(':').next();
+    let absolute = if starts_with_host {
+        format!("{}://{login_url}", target.url().scheme())
+    } else {
+        let joined = target.url().join(login_url);
+        let joined = joined.map_err(|error| refuse(field, format!("It is not a valid URL: {error}.")))?;
+        // `localhost:3000` and `sso.example.com:8443` parse as schemes, too.
+        let scheme = joined.scheme();
+        if !matches!(scheme, "http" | "https" | "localhost") && !scheme.contains('.') {
+            return Err(refuse(field, "It must be a path, or an address that starts with http or https."));
+        }
+        joined.into()
+    };
+    let checked = Target::parse(&absolute).map_err(|error| refuse(field, error.to_string()))?;
+    Ok(checked.url().clone())
+}

@@ -1,0 +1,232 @@
+//! What a scan is asked to do.
+
+mod access_proxy;
+mod auth;
+mod auth_fields;
+mod callbacks;
+mod custom;
+mod domain;
+mod fingerprint;
+mod ownership;
+mod paths;
+mod target;
+mod totp;
+mod users;
+mod writes;
+
+use std::{path::PathBuf, sync::Arc, time::Duration};
+
+pub use access_proxy::AccessProxyAuth;
+pub(crate) use access_proxy::tls_provider;
+pub use auth::{Auth, AuthError, ClientLogin, FormLogin};
+pub use auth_fields::{AuthFields, LoginType};
+pub use callbacks::Callbacks;
+use chrono::{DateTime, Utc};
+pub use custom::{CustomCheck, CustomCheckError, MAX_CUSTOM_CHECKS};
+pub use domain::{host_of, parent_domains, registrable_domain};
+pub use fingerprint::{CertificateFingerprint, FingerprintError};
+pub use ownership::{Claim, Ownership};
+pub use paths::{PathRules, PatternError};
+pub use target::{Target, TargetError};
+pub(crate) use totp::SpentCodes;
+pub use totp::Totp;
+use url::Url;
+pub use users::{MAX_OTHER_USERS, OtherUser, UserError};
+pub use writes::Writes;
+
+crate::word_enum! {
+    /// How much a scan does.
+    #[derive(Default)]
+    pub enum Depth {
+        /// Crawls and reads; sends no probe and submits no form.
+        Quick = "quick",
+        /// Also probes query, path, form, JSON and XML inputs.
+        #[default]
+        Standard = "standard",
+        /// Also crawls in a browser, probes headers and cookies, and runs the experiments that wait for a delay or a callback.
+        Full = "full",
+    }
+}
+
+crate::word_enum! {
+    /// A stage of a scan. They run in this order.
+    pub enum Phase {
+        /// Reaches the target and reads its first answer.
+        Connect = "connect",
+        /// Signs in, or tries the token or header.
+        Login = "login",
+        /// Calls the operations of a description.
+        Api = "api",
+        /// Follows links, robots.txt and sitemaps.
+        Crawl = "crawl",
+        /// Crawls in a browser.
+        Browser = "browser",
+        /// Asks for files that should not be served.
+        Exposure = "exposure",
+        /// Experiments on the inputs that the crawl found.
+        Probe = "probe",
+        /// Repeats each user's requests as the others and as nobody, and examines the session.
+        Access = "access",
+        /// Runs a playbook's own checks.
+        Custom = "custom",
+        /// Repeats one finding's experiment, in place of all that follow the login.
+        Retest = "retest",
+    }
+}
+
+/// The bounds of one scan.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Limits {
+    /// Bytes kept of one response, after decompression.
+    pub response_bytes: usize,
+    /// Time for one request, from connecting to the last byte.
+    pub request_time: Duration,
+    /// Redirects followed in a row.
+    pub redirects: usize,
+    /// Pages fetched of one URL shape.
+    pub pages_per_shape: usize,
+    /// Pages fetched in all.
+    pub pages: usize,
+    /// Time for the whole scan.
+    pub duration: Duration,
+    /// Requests in flight at once.
+    pub concurrency: usize,
+    /// The first pause after a 429 or 503 without `Retry-After`; it doubles with each retry.
+    pub back_off: Duration,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            response_bytes: 2 * 1024 * 1024,
+            request_time: Duration::from_secs(15),
+            redirects: 8,
+            pages_per_shape: 5,
+            pages: 10_000,
+            duration: Duration::from_secs(30 * 60),
+            concurrency: 6,
+            back_off: Duration::from_millis(250),
+        }
+    }
+}
+
+/// Everything that one scan needs to know.
+#[derive(Debug, Clone)]
+pub struct Plan {
+    pub target: Target,
+    pub depth: Depth,
+    pub auth: Option<Auth>,
+    /// The role of the user that `auth` stands for.
+    pub role: Option<String>,
+    pub other_users: Vec<OtherUser>,
+    pub access_proxy: AccessProxyAuth,
+    /// The operations to call, besides what the crawl finds.
+    pub description: Option<Arc<crate::Description>>,
+    pub paths: PathRules,
+    pub custom_checks: Vec<CustomCheck>,
+    /// Chromium's program, from [`crate::find_browser`].
+    pub browser: Option<PathBuf>,
+    /// Names the scan in its User-Agent.
+    pub label: String,
+    /// Requests a second. It can only lower the operator's ceiling.
+    pub max_rps: Option<u32>,
+    /// What the scan may write. A quick scan writes nothing, whatever this says.
+    pub writes: Writes,
+    /// Where the journal is kept, beside the scan's memory.
+    pub journal_store: Option<Arc<dyn crate::JournalStore>>,
+    /// The journal of this scan's earlier runs. What they left is cleaned up, and new entries follow theirs.
+    pub earlier_writes: Vec<crate::JournalRecord>,
+    /// Certificates that may be sent credentials although they are not valid.
+    pub pinned_certificates: Vec<CertificateFingerprint>,
+    /// Also send edits and actions, such as deleting or paying, unless `writes` is `None`.
+    pub allow_destructive: bool,
+    pub ownership: Ownership,
+    /// The roots of further origins that are scanned whole, such as the target's API host.
+    pub origins: Vec<Url>,
+    /// The roots of origins that a login may pass through, and that are never probed.
+    pub load_only_origins: Vec<Url>,
+    pub limits: Limits,
+    /// The ids of the only checks to run. `None` for all that the depth has.
+    pub checks: Option<Vec<String>>,
+    pub callbacks: Option<Arc<dyn Callbacks>>,
+    pub advisories: Arc<crate::Advisories>,
+    /// Repeat only the experiment of the finding that has this spot.
+    pub retest: Option<crate::Spot>,
+    /// The time by which certificates and cookies are judged.
+    pub now: DateTime<Utc>,
+}
+
+impl Plan {
+    /// A standard, signed-out scan with the default limits.
+    pub fn new(target: Target, now: DateTime<Utc>) -> Self {
+        Self {
+            target,
+            depth: Depth::default(),
+            auth: None,
+            role: None,
+            other_users: Vec::new(),
+            access_proxy: AccessProxyAuth::default(),
+            description: None,
+            paths: PathRules::default(),
+            custom_checks: Vec::new(),
+            browser: None,
+            label: String::new(),
+            max_rps: None,
+            writes: Writes::default(),
+            journal_store: None,
+            earlier_writes: Vec::new(),
+            pinned_certificates: Vec::new(),
+            allow_destructive: false,
+            ownership: Ownership::default(),
+            origins: Vec::new(),
+            load_only_origins: Vec::new(),
+            limits: Limits::default(),
+            checks: None,
+            callbacks: None,
+            advisories: crate::Advisories::built_in(),
+            retest: None,
+            now,
+        }
+    }
+
+    /// The names of the phases that this scan will report on, in order.
+    pub fn phases(&self) -> Vec<String> {
+        self.stages().map(|phase| phase.to_string()).collect()
+    }
+
+    /// What the scan may write at its depth.
+    pub fn effective_writes(&self) -> Writes {
+        if self.depth == Depth::Quick && self.retest.is_none() { Writes::None } else { self.writes }
+    }
+
+    /// Whether any secret is sent to the target.
+    pub(crate) fn has_credentials(&self) -> bool {
+        self.auth.is_some()
+            || !self.access_proxy.headers.is_empty()
+            || self.access_proxy.certificate.is_some()
+    }
+
+    /// A retest goes as deep as the experiment that it repeats.
+    pub(crate) fn is_full(&self) -> bool {
+        self.retest.as_ref().map_or(self.depth == Depth::Full, |spot| spot.is_deep)
+    }
+
+    pub(crate) fn will_run_scripts(&self) -> bool {
+        self.browser.is_some() && self.stages().any(|phase| phase == Phase::Browser)
+    }
+
+    pub(crate) fn stages(&self) -> impl Iterator<Item = Phase> {
+        Phase::ALL.iter().copied().filter(|phase| match phase {
+            Phase::Connect => true,
+            Phase::Login => self.auth.is_some(),
+            Phase::Retest => self.retest.is_some(),
+            _ if self.retest.is_some() => false,
+            Phase::Api => self.description.is_some(),
+            Phase::Crawl => true,
+            Phase::Access => self.depth > Depth::Quick && self.auth.is_some(),
+            Phase::Custom => !self.custom_checks.is_empty(),
+            Phase::Browser => self.depth == Depth::Full,
+            Phase::Exposure | Phase::Probe => self.depth > Depth::Quick,
+        })
+    }
+}

@@ -1,0 +1,196 @@
+//! Applies the rules to any number of findings, in time that grows with that number.
+
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, HashMap},
+};
+
+use super::{
+    AttackChain, ChainStep,
+    rules::{CHAIN_RULES, CORS, ChainRule, Place, Step, TRUST, repair_of},
+};
+use crate::model::{Confidence, Severity, host_of, registrable_domain};
+
+/// What the rules need to know of a finding.
+#[derive(Debug, Clone, Copy)]
+pub struct Link<'a> {
+    pub origin: &'a str,
+    pub check: &'a str,
+    pub severity: Severity,
+    pub confidence: Confidence,
+    /// Only that of [`Link::CHECK_WITH_PARAMETER`] is read: the origin, or `*.domain`, that is trusted.
+    pub parameter: Option<&'a str>,
+}
+
+impl<'a> Link<'a> {
+    pub const CHECK_WITH_PARAMETER: &'static str = CORS;
+
+    /// What it stands for in a rule, if it is sure and serious enough to.
+    fn kind(&self) -> Option<&'a str> {
+        match self.parameter {
+            _ if self.confidence == Confidence::Tentative || self.origin.is_empty() => None,
+            Some(_) if self.check == CORS => Some(TRUST),
+            _ => (self.severity > Severity::Info && repair_of(self.check).is_some()).then_some(self.check),
+        }
+    }
+}
+
+/// A rule that holds for one origin.
+#[derive(Clone)]
+pub struct Chain {
+    pub rule: &'static ChainRule,
+    /// For each step, the place of its finding among the links.
+    pub links: Vec<usize>,
+    /// For each step, how many findings could stand there. It is broken only once all of them are fixed.
+    alike: Vec<usize>,
+}
+
+impl Chain {
+    /// `name` gives the id and the title of the finding at a place among the links.
+    pub fn told(&self, links: &[Link<'_>], name: impl Fn(usize) -> (String, String)) -> AttackChain {
+        let repair = |index: &usize| links[*index].kind().and_then(repair_of);
+        let work =
+            |step: &usize| repair(&self.links[*step]).map(|(effort, _)| effort.weight() * self.alike[*step]);
+        let cheapest = (0..self.links.len()).min_by_key(work);
+        let steps = self.rule.steps.iter().zip(&self.links).enumerate().map(|(number, (step, index))| {
+            let (finding_id, title) = name(*index);
+            let (effort, repair) = repair(index).unzip();
+            ChainStep {
+                finding_id,
+                title,
+                description: step.does.into(),
+                origin: links[*index].origin.into(),
+                repair: match (repair.unwrap_or_default(), self.alike[number]) {
+                    (repair, alike @ 2..) => format!(
+                        "{repair} {alike} findings can serve for this step, and each has to be fixed."
+                    ),
+                    (repair, _) => repair.into(),
+                },
+                effort,
+                cheapest: cheapest == Some(number),
+            }
+        });
+        let ChainRule { id, title, severity, narrative, .. } = *self.rule;
+        AttackChain {
+            rule: id.into(),
+            title: title.into(),
+            severity,
+            narrative: narrative.into(),
+            steps: steps.collect(),
+        }
+    }
+}
+
+/// At most one chain for each rule and origin, the worst first. Of like findings, the earliest of the most severe is used.
+pub fn chains_among(links: &[Link<'_>]) -> Vec<Chain> {
+    let index = Index::of(links);
+    let mut chains = Vec::new();
+    for (origin, own) in &index.by_origin {
+        for rule in CHAIN_RULES {
+            // Few origins get past this, and looking at other hosts costs more.
+            if rule
+                .steps
+                .iter()
+                .all(|step| !matches!(step.place, Place::Here) || index.best(own, step).is_some())
+            {
+                let found = rule.steps.iter().map(|step| index.find(origin, own, step));
+                let (Some(found), steps) = (found.collect::<Option<Vec<_>>>(), rule.steps.iter()) else {
+                    continue;
+                };
+                let alike =
+                    steps.zip(&found).map(|(step, place)| index.alike(origin, own, step, *place)).collect();
+                chains.push(Chain { rule, links: found, alike });
+            }
+        }
+    }
+    chains.sort_by_key(|chain| Reverse(chain.rule.severity));
+    chains
+}
+
+/// Kinds of findings, each with the place of one among the links.
+type Kinds<'a> = Vec<(&'a str, usize)>;
+
+struct Index<'a> {
+    links: &'a [Link<'a>],
+    /// One finding of each kind, and every trust.
+    by_origin: BTreeMap<&'a str, Kinds<'a>>,
+    /// By registrable domain, each kind on up to two hosts: one of them is always another than the victim.
+    by_site: HashMap<&'a str, Kinds<'a>>,
+    /// How many findings of a kind an origin has, and a registrable domain.
+    counts: HashMap<(&'a str, &'a str), usize>,
+}
+
+impl<'a> Index<'a> {
+    fn of(links: &'a [Link<'a>]) -> Self {
+        let (mut by_origin, mut counts) = (BTreeMap::<_, Kinds<'a>>::new(), HashMap::new());
+        for (place, link) in links.iter().enumerate() {
+            let Some(kind) = link.kind() else { continue };
+            *counts.entry((link.origin, kind)).or_default() += 1;
+            let own = by_origin.entry(link.origin).or_default();
+            match own.iter_mut().find(|(known, _)| *known == kind && kind != TRUST) {
+                Some((_, best)) if links[*best].severity < link.severity => *best = place,
+                Some(_) => {}
+                None => own.push((kind, place)),
+            }
+        }
+        let mut by_site = HashMap::<_, Kinds<'a>>::new();
+        for (origin, own) in &by_origin {
+            let Some(site) = registrable_domain(host_of(origin)) else { continue };
+            let known = by_site.entry(site).or_default();
+            for &(kind, place) in own {
+                *counts.entry((site, kind)).or_default() +=
+                    counts.get(&(*origin, kind)).copied().unwrap_or(0);
+                let mut hosts = known.iter().filter(|it| it.0 == kind).map(|it| host_of(links[it.1].origin));
+                if hosts.next() != Some(host_of(origin)) && hosts.next().is_none() {
+                    known.push((kind, place));
+                }
+            }
+        }
+        Self { links, by_origin, by_site, counts }
+    }
+
+    /// How many findings could take the step in place of the one `found`, that one included.
+    fn alike(&self, origin: &str, own: &Kinds<'a>, step: &Step, found: usize) -> usize {
+        let count =
+            |scope| step.kinds.iter().filter_map(|kind| self.counts.get(&(scope, *kind))).sum::<usize>();
+        let trusts_all = |(kind, place): &(&str, usize)| {
+            *kind == TRUST && self.links[*place].parameter.is_some_and(|it| it.starts_with("*."))
+        };
+        let next_door =
+            || registrable_domain(host_of(origin)).map_or(0, count).saturating_sub(count(origin)).max(1);
+        match step.place {
+            Place::Trusting(_) => 1,
+            Place::Neighbour => next_door(),
+            Place::Trusted if own.iter().any(trusts_all) => next_door(),
+            Place::Here | Place::Trusted => count(self.links[found].origin),
+        }
+    }
+
+    fn best(&self, among: &[(&str, usize)], step: &Step) -> Option<usize> {
+        let fitting = among.iter().filter(|(kind, _)| step.kinds.contains(kind)).map(|(_, place)| *place);
+        fitting.min_by_key(|place| (Reverse(self.links[*place].severity), *place))
+    }
+
+    fn find(&self, origin: &str, own: &Kinds<'a>, step: &Step) -> Option<usize> {
+        let trusts = || own.iter().filter(|(kind, _)| *kind == TRUST).map(|(_, place)| *place);
+        match step.place {
+            Place::Here => self.best(own, step),
+            Place::Neighbour => self.neighbour(origin, registrable_domain(host_of(origin))?, step),
+            Place::Trusted => trusts().find_map(|trust| self.trusted(origin, trust, step)),
+            Place::Trusting(other) => trusts().find(|trust| self.trusted(origin, *trust, other).is_some()),
+        }
+    }
+
+    fn neighbour(&self, origin: &str, site: &str, step: &Step) -> Option<usize> {
+        let fitting = self.by_site.get(site)?.iter().filter(|(kind, _)| step.kinds.contains(kind));
+        fitting.map(|(_, place)| *place).find(|place| host_of(self.links[*place].origin) != host_of(origin))
+    }
+
+    fn trusted(&self, origin: &str, trust: usize, step: &Step) -> Option<usize> {
+        let trusted = self.links[trust].parameter?.trim_end_matches('/');
+        match trusted.strip_prefix("*.") {
+            Some(site) => self.neighbour(origin, site, step),
+            None => self.best(self.by_origin.get(trusted).filter(|_| trusted != origin)?, step),
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! The state of a scan between two phases, from which another process can carry on.
+
+use std::{collections::BTreeSet, time::Duration};
+
+use serde::{Deserialize, Serialize};
+
+use super::{AccessMatrix, CoverageSummary, Discoveries};
+use crate::model::{Phase, Site};
+
+/// What a scan has done so far. It holds no credential and no session cookie: a resumed scan signs in again. Its journal is stored apart.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Checkpoint {
+    /// The phases that will not be repeated, whether they ran or were skipped.
+    pub(crate) done: Vec<Phase>,
+    pub(crate) completed: Vec<Phase>,
+    pub(crate) site: Site,
+    pub(crate) record: Record,
+    /// How much of the time budget is used.
+    pub(crate) spent: Duration,
+}
+
+/// What has been reported so far. It is part of a checkpoint.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Record {
+    pub fingerprints: BTreeSet<String>,
+    /// The checks that already have their one ledger entry for an origin.
+    pub observed: BTreeSet<String>,
+    /// What has been counted as left alone.
+    #[serde(default)]
+    pub left_alone: BTreeSet<String>,
+    pub summary: CoverageSummary,
+    pub sights: BTreeSet<String>,
+    /// The reasons for which the scan will be incomplete.
+    pub gaps: Vec<String>,
+    #[serde(default)]
+    pub access: Option<AccessMatrix>,
+    #[serde(default)]
+    pub discoveries: Discoveries,
+}

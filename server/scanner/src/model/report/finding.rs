@@ -1,0 +1,153 @@
+//! A weakness, with the evidence for it.
+
+use serde::{Deserialize, Serialize};
+use url::Url;
+use utoipa::ToSchema;
+
+use crate::model::text;
+
+crate::word_enum! {
+    /// How bad a weakness is.
+    pub enum Severity {
+        /// Worth knowing; nothing to fix.
+        Info = "info",
+        /// A missing safeguard that matters only beside another weakness.
+        Low = "low",
+        /// Exploitable with some help from the victim or the network.
+        Medium = "medium",
+        /// Gives an attacker accounts, files or source code.
+        High = "high",
+        /// Gives an attacker the application's data or its secrets.
+        Critical = "critical",
+    }
+}
+
+crate::word_enum! {
+    /// How sure the scanner is.
+    pub enum Confidence {
+        /// A sign that a person should look at.
+        Tentative = "tentative",
+        /// Strong evidence, short of a demonstration.
+        Firm = "firm",
+        /// Seen directly, or demonstrated by a controlled experiment.
+        Confirmed = "confirmed",
+    }
+}
+
+crate::word_enum! {
+    /// The part that an exchange plays in a proof.
+    pub enum ExchangeRole {
+        /// An ordinary request whose answer shows the weakness.
+        Observation = "observation",
+        /// The request as the application expects it.
+        Baseline = "baseline",
+        /// The request that provokes the weakness.
+        Probe = "probe",
+        /// A similar request that must not provoke it.
+        Control = "control",
+        /// The probe again, with a fresh marker.
+        Repeat = "repeat",
+    }
+}
+
+/// One weakness, however many URLs show it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[schema(as = Weakness)]
+pub struct Finding {
+    /// The signature plus the origin: the same weakness on the same deployment.
+    pub fingerprint: String,
+    /// The check, URL shape and input: the same weakness on any deployment.
+    pub signature: String,
+    /// The id of the check that found it.
+    pub check: String,
+    /// What is wrong, in a line.
+    pub title: String,
+    /// How bad the weakness is.
+    pub severity: Severity,
+    /// How sure it is that the weakness is real.
+    pub confidence: Confidence,
+    /// Its number in the Common Weakness Enumeration, or 0 where another tool gave none.
+    pub cwe: u32,
+    /// The HTTP method of the request that shows it.
+    pub method: String,
+    /// Where it was seen.
+    pub url: String,
+    /// The input or cookie concerned.
+    pub parameter: Option<String>,
+    /// The proof that it stands on.
+    pub evidence: Evidence,
+    /// How to fix it.
+    pub remediation: String,
+    /// For a retest. It is not part of a report.
+    #[serde(skip)]
+    pub spot: Option<crate::Spot>,
+}
+
+impl Finding {
+    /// A finding from outside a scan, made as safe to store and show as a scan's own: printable, and bounded.
+    pub fn cleaned(self) -> Self {
+        let prose = |prose: &str, limit| text::shortened(text::printable(prose).trim_end(), limit);
+        let exchanges = self.evidence.exchanges.into_iter().take(8).map(|exchange| {
+            let (response, highlight) = (text::printable(&exchange.response), exchange.highlight);
+            let highlight = highlight.map(|marked| text::printable(&marked));
+            let place = highlight.as_ref().and_then(|marked| response.find(marked)).unwrap_or_default();
+            let response = text::around(&response, place, 12_000, 12_000);
+            Exchange {
+                role: exchange.role,
+                request: prose(&exchange.request, 24_000),
+                highlight: highlight.filter(|marked| !marked.is_empty() && response.contains(marked)),
+                response,
+            }
+        });
+        // A command that is cut short could leave a quote open.
+        let curl = Some(text::printable(&self.evidence.curl)).filter(|curl| curl.len() <= 40_000);
+        Self {
+            fingerprint: text::line(&self.fingerprint, 100),
+            signature: text::line(&self.signature, 100),
+            check: text::line(&self.check, 200),
+            title: text::line(self.title.trim(), 300),
+            cwe: if self.cwe < 100_000 { self.cwe } else { 0 },
+            method: text::line(&self.method, 20),
+            url: text::line(self.url.trim(), 2100),
+            parameter: self.parameter.map(|name| text::line(&name, 200)).filter(|name| !name.is_empty()),
+            evidence: Evidence {
+                summary: prose(&self.evidence.summary, 10_000),
+                exchanges: exchanges.collect(),
+                curl: curl.unwrap_or_default(),
+            },
+            remediation: prose(&self.remediation, 10_000),
+            spot: None,
+            ..self
+        }
+    }
+
+    /// The scheme, host and port of `url`, if that is a web address.
+    pub fn origin(&self) -> Option<String> {
+        let url = Url::parse(&self.url).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
+        Some(url.origin().ascii_serialization())
+    }
+}
+
+/// Why a finding is believed.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Evidence {
+    /// Why the exchanges prove it.
+    pub summary: String,
+    /// The requests and answers, with secrets masked.
+    pub exchanges: Vec<Exchange>,
+    /// A shell command that shows it again.
+    pub curl: String,
+}
+
+/// A request and its answer, as shortened HTTP text.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Exchange {
+    /// The part that it plays in the proof.
+    pub role: ExchangeRole,
+    /// What was sent.
+    pub request: String,
+    /// What came back.
+    pub response: String,
+    /// The decisive part of `response`.
+    pub highlight: Option<String>,
+}

@@ -1,0 +1,74 @@
+//! The map that discovery draws, and that the later phases work from.
+
+use std::collections::{BTreeSet, HashSet};
+
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use super::{Endpoint, Input, Place, Secrets};
+
+/// What the later phases work from. It is part of a checkpoint.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Site {
+    pub endpoints: Vec<Endpoint>,
+    /// The top of the scope, then the first directories below it.
+    pub directories: Vec<Url>,
+    /// The endpoints of links that were left alone.
+    #[serde(default)]
+    pub avoided: BTreeSet<String>,
+    /// The keys of the controls for deleting that were there before the scan wrote anything.
+    #[serde(default)]
+    pub delete_controls: BTreeSet<String>,
+    /// The crawl saw only frames for scripts to fill.
+    #[serde(default)]
+    pub needs_browser: bool,
+    /// Where a description was come upon.
+    #[serde(default)]
+    pub described_at: Option<Url>,
+}
+
+impl Site {
+    /// The page for missing things often repeats the address, and no link leads to it.
+    pub fn add_made_up_page(&mut self) {
+        let Some(url) = self.directories.first().and_then(|root| root.join("parapet-missing-page").ok())
+        else {
+            return;
+        };
+        let position = url.path().matches('/').count().to_string();
+        let inputs = vec![Input::new(Place::Path, position, "/{missing}".into())];
+        self.endpoints.push(Endpoint { is_made_up: true, inputs, ..Endpoint::new(url) });
+    }
+
+    /// Adds the operations of a description. They replace the pages and calls that are the same thing.
+    pub fn take_in(&mut self, mut described: Self) {
+        let places: HashSet<_> = described.endpoints.iter().map(|it| (it.url.origin(), it.place())).collect();
+        self.endpoints.retain(|it| !places.contains(&(it.url.origin(), it.place())));
+        self.endpoints.append(&mut described.endpoints);
+        self.described_at = described.described_at;
+    }
+
+    /// How many endpoints and inputs there are.
+    pub fn size(&self) -> (usize, usize) {
+        let real = || self.endpoints.iter().filter(|it| !it.is_made_up);
+        (real().filter(|it| it.is_first_of_shape).count(), real().map(|it| it.inputs.len()).sum())
+    }
+
+    /// A copy that can be stored.
+    pub fn without_secrets(&self, secrets: &Secrets) -> Self {
+        let is_clean = |url: &&Url| secrets.mask_unless_word(url.as_str()) == url.as_str();
+        Self {
+            avoided: self.avoided.iter().map(|label| secrets.mask_unless_word(label)).collect(),
+            endpoints: self.endpoints.iter().map(|endpoint| endpoint.without_secrets(secrets)).collect(),
+            directories: self.directories.iter().filter(is_clean).cloned().collect(),
+            delete_controls: self.delete_controls.clone(),
+            needs_browser: self.needs_browser,
+            described_at: self.described_at.as_ref().filter(is_clean).cloned(),
+        }
+    }
+
+    /// The first page that opened in the crawl.
+    pub fn first_page(&self) -> Option<Url> {
+        let has_opened = |it: &&Endpoint| matches!(it.status, Some(200..300)) && it.extras.is_none();
+        self.endpoints.iter().find(has_opened).map(|it| it.url.clone())
+    }
+}

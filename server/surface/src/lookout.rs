@@ -1,0 +1,202 @@
+//! Looks at one name. Whatever contradicts what was known is asked again, so one missed answer changes nothing.
+
+use std::{net::IpAddr, sync::Arc, time::Duration};
+
+use chrono::{DateTime, Utc};
+use futures::future::join_all;
+use url::Url;
+
+use super::{Host, HostStatus, NoVerdict, Service, Zone, service::Caller, zone::Answer};
+use parapet_scanner::{Advisories, Egress, Ownership, Refusal, egress::PortState};
+
+const BEFORE_ASKING_AGAIN: Duration = Duration::from_millis(250);
+
+/// What one run looks with.
+pub struct Lookout {
+    pub egress: Egress,
+    pub zone: Zone,
+    pub domain: String,
+    pub ownership: Ownership,
+    pub ports: Vec<u16>,
+    pub advisories: Arc<Advisories>,
+    pub now: DateTime<Utc>,
+}
+
+/// Why a name is looked at.
+#[derive(Debug, Clone)]
+pub enum Standing {
+    /// Nothing suggests that it exists.
+    Guessed,
+    /// A certificate, a record, a page or a person names it.
+    Named,
+    Known(Host),
+}
+
+#[derive(Debug, Clone)]
+pub enum Look {
+    Seen(Host),
+    /// A guess that was wrong.
+    Nothing,
+    /// Whatever was known stands.
+    Unsure(NoVerdict),
+}
+
+/// What came of trying one port.
+enum Port {
+    Open(Box<Service>),
+    Closed,
+    Untried(Refusal),
+}
+
+impl Lookout {
+    pub async fn look(&self, name: &str, standing: Standing) -> Look {
+        let mut host = match self.resolve(name, &standing).await {
+            Ok(host) => host,
+            Err(failure) => return Look::Unsure(failure),
+        };
+        let is_wildcard = name.starts_with('*');
+        let before = match standing {
+            Standing::Known(before) => before,
+            _ if host.exists() => Host::default(),
+            // Certificates have wildcards that DNS never had.
+            Standing::Named if !is_wildcard => Host::default(),
+            _ => return Look::Nothing,
+        };
+        if host.status == HostStatus::Live && !is_wildcard {
+            self.connect(name, &mut host, &before).await;
+        }
+        Look::Seen(host)
+    }
+
+    async fn resolve(&self, name: &str, standing: &Standing) -> Result<Host, NoVerdict> {
+        let host = self.resolve_once(name, standing).await?;
+        let before = match standing {
+            Standing::Known(before) => before,
+            _ if host.status == HostStatus::Dangling => &Host::default(),
+            _ => return Ok(host),
+        };
+        if is_same_in_dns(&host, before) {
+            return Ok(host);
+        }
+        tokio::time::sleep(BEFORE_ASKING_AGAIN).await;
+        let again = self.resolve_once(name, standing).await?;
+        let Host { status, addresses, aliases, by_wildcard, .. } =
+            if is_same_in_dns(&again, &host) { again } else { before.clone() };
+        Ok(Host { status, addresses, aliases, by_wildcard, ..Host::default() })
+    }
+
+    async fn resolve_once(&self, name: &str, standing: &Standing) -> Result<Host, NoVerdict> {
+        let before = if let Standing::Known(before) = standing { Some(before) } else { None };
+        let answer = self.zone.answer(name, before.map_or(&[], |it| &it.addresses)).await?;
+        let is_top = name.trim_start_matches("*.") == self.domain;
+        let by_wildcard = !answer.is_empty() && !is_top && self.zone.is_by_wildcard(name, &answer).await?;
+        let counts = match standing {
+            _ if !by_wildcard => !answer.is_empty(),
+            // A wildcard that dangles is one vulnerability, however many names it answers for.
+            _ if name.starts_with('*') || answer.dangles() => false,
+            Standing::Guessed => false,
+            // Many real sites have no record but a wildcard's.
+            Standing::Named => true,
+            Standing::Known(before) => {
+                before.exists() && (before.by_wildcard || answer.leads_as(&before.aliases, &before.addresses))
+            }
+        };
+        if !counts {
+            let has_existed = before.is_some_and(|before| before.status != HostStatus::Unresolved);
+            let status = if has_existed { HostStatus::Gone } else { HostStatus::Unresolved };
+            return Ok(Host { status, by_wildcard, ..Host::default() });
+        }
+        let status = if answer.dangles() { HostStatus::Dangling } else { HostStatus::Live };
+        let Answer { aliases, addresses, .. } = answer;
+        Ok(Host { status, addresses, aliases, by_wildcard, ..Host::default() })
+    }
+
+    async fn connect(&self, name: &str, host: &mut Host, before: &Host) {
+        let ports =
+            join_all(self.ports.iter().map(|port| self.try_port(name, &host.addresses, *port, before))).await;
+        let mut refusal = None;
+        for (&port, outcome) in self.ports.iter().zip(ports) {
+            match outcome {
+                Port::Open(service) => host.services.push(*service),
+                Port::Closed => {}
+                Port::Untried(why) => {
+                    refusal = Some(why);
+                    host.services.extend(before.service(port).cloned());
+                    if !before.ports.contains(&port) {
+                        continue;
+                    }
+                }
+            }
+            host.ports.push(port);
+        }
+        if host.aliases.is_empty() {
+            host.services.iter_mut().for_each(|service| service.unclaimed_at = None);
+        }
+        host.not_reached = refusal.map(|refusal| match refusal {
+            Refusal::Unproven { .. } => {
+                format!("It is public, and the ownership of {} is not proven.", self.domain)
+            }
+            forbidden => forbidden.to_string(),
+        });
+    }
+
+    async fn try_port(&self, name: &str, addresses: &[IpAddr], port: u16, before: &Host) -> Port {
+        let known = before.service(port);
+        let mut seen = self.service(name, addresses, port).await;
+        let is_whole = |seen: &Result<Service, PortState>| {
+            seen.as_ref().is_ok_and(|it| known.is_none_or(|known| has_all_of(it, known)))
+        };
+        if known.is_some() && !is_whole(&seen) && !matches!(seen, Err(PortState::Refused(_))) {
+            tokio::time::sleep(BEFORE_ASKING_AGAIN).await;
+            seen = self.service(name, addresses, port).await;
+        }
+        match (is_whole(&seen), seen, known) {
+            (_, Err(PortState::Refused(refusal)), _) => Port::Untried(refusal),
+            // Silence, or an error page, may be a passing fault. It takes a second run to be believed.
+            (false, Ok(_) | Err(PortState::Silent), Some(known)) if !known.missed => {
+                Port::Open(Service { missed: true, ..known.clone() }.into())
+            }
+            (_, Ok(service), _) => {
+                let opened_at =
+                    known.map_or(before.ports.contains(&port).then_some(self.now), |it| it.opened_at);
+                Port::Open(Service { opened_at, ..service }.into())
+            }
+            (_, Err(_), _) => Port::Closed,
+        }
+    }
+
+    /// The guard is handed the addresses that were just resolved, so those are checked and those are connected to.
+    async fn service(&self, name: &str, addresses: &[IpAddr], port: u16) -> Result<Service, PortState> {
+        let pinned =
+            |addresses: Vec<IpAddr>| self.egress.clone().with_resolver(move |_: &str| Ok(addresses.clone()));
+        // A file or a tag proves one origin, whose scheme can be either.
+        let roots = ["http", "https"]
+            .into_iter()
+            .filter_map(|scheme| Url::parse(&format!("{scheme}://{name}:{port}/")).ok());
+        let root = roots.max_by_key(|root| self.ownership.covers(root)).ok_or(PortState::Silent)?;
+        match pinned(addresses.to_vec()).try_port(&root, &self.ownership).await {
+            PortState::Open(address) => {
+                let caller = Caller {
+                    egress: &pinned(vec![address.ip()]),
+                    advisories: &self.advisories,
+                    now: self.now,
+                };
+                Ok(Box::pin(caller.service(name, port)).await)
+            }
+            other => Err(other),
+        }
+    }
+}
+
+pub(crate) fn is_same_in_dns(one: &Host, other: &Host) -> bool {
+    let answer = Answer { aliases: one.aliases.clone(), addresses: one.addresses.clone(), is_void: false };
+    one.status == other.status && answer.leads_as(&other.aliases, &other.addresses)
+}
+
+/// Whether it answers in every way that it was known to.
+fn has_all_of(seen: &Service, known: &Service) -> bool {
+    let works = |it: &Service| it.http_status.is_some_and(|status| status < 500 && status != 429);
+    works(seen) >= works(known)
+        && seen.url.is_some() >= known.url.is_some()
+        && seen.certificate.is_some() >= known.certificate.is_some()
+}

@@ -1,0 +1,57 @@
+//! Asks an open port for its certificate and its front page.
+
+use std::time::Duration;
+
+use chrono::{DateTime, Utc};
+use url::Url;
+
+use super::{Certificate, Service};
+use parapet_scanner::{Advisories, Egress, FrontPage, PortVisit, Target, text};
+
+/// The host may also ask for a pause.
+const TIMEOUT: Duration = Duration::from_secs(15);
+/// Hosting services that answer 404 for a name that any of their customers could claim, and the words that show it.
+const UNCLAIMED: &[(&str, &str)] = &[
+    ("Amazon S3", "NoSuchBucket"),
+    ("GitHub Pages", "There isn't a GitHub Pages site here"),
+    ("Heroku", "no-such-app"),
+];
+
+pub(crate) struct Caller<'a> {
+    pub egress: &'a Egress,
+    pub advisories: &'a Advisories,
+    pub now: DateTime<Utc>,
+}
+
+impl Caller<'_> {
+    /// TLS comes first, because a port that wants it may still answer plain HTTP with an error page.
+    pub async fn service(&self, name: &str, port: u16) -> Service {
+        let mut service = Service { port, ..Service::default() };
+        for scheme in ["https", "http"].into_iter().skip(usize::from(port == 80)) {
+            if let Ok(root) = Target::parse(&format!("{scheme}://{name}:{port}/")) {
+                let mut visit = PortVisit::default();
+                tokio::time::timeout(TIMEOUT, visit.run(self.egress, &root, self.advisories, self.now))
+                    .await
+                    .ok();
+                service.certificate =
+                    visit.certificate.and_then(|(der, faults)| Certificate::read(&der, &faults, self.now));
+                visit.page.into_iter().for_each(|page| describe(root.url(), page, &mut service));
+            }
+            if service.url.is_some() || service.certificate.is_some() {
+                break;
+            }
+        }
+        service
+    }
+}
+
+fn describe(root: &Url, page: FrontPage, service: &mut Service) {
+    let elsewhere = page.redirect.map(|next| next.origin()).filter(|next| *next != root.origin());
+    let unclaimed = UNCLAIMED.iter().find(|(_, sign)| page.status == 404 && page.text.contains(sign));
+    service.url = Some(root.to_string());
+    service.http_status = Some(page.status);
+    service.title = page.title;
+    service.redirects_to = elsewhere.map(|origin| text::line(&origin.ascii_serialization(), 300));
+    service.technologies = page.technologies;
+    service.unclaimed_at = unclaimed.map(|(provider, _)| (*provider).to_owned());
+}

@@ -1,0 +1,144 @@
+//! Resolves names, and tells a name's own record from the response of a wildcard above it.
+
+use std::{
+    collections::HashMap,
+    net::IpAddr,
+    sync::{Arc, Mutex},
+};
+
+use tokio::sync::OnceCell;
+
+use super::host_name;
+use parapet_scanner::{
+    Egress,
+    egress::{RecordKind, Records},
+    locked, marker,
+};
+
+const MAX_ADDRESSES: usize = 16;
+
+/// The resolver failed, so nothing is known about the name.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("The resolver gave no answer for {name}: {why}.")]
+pub struct NoVerdict {
+    name: String,
+    why: String,
+}
+
+/// Where a name leads.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) struct Answer {
+    pub aliases: Vec<String>,
+    pub addresses: Vec<IpAddr>,
+    /// Whether the end of the chain does not exist.
+    pub is_void: bool,
+}
+
+impl Answer {
+    pub fn is_empty(&self) -> bool {
+        self.addresses.is_empty() && !self.dangles()
+    }
+
+    pub fn dangles(&self) -> bool {
+        self.is_void && !self.aliases.is_empty()
+    }
+
+    /// Addresses behind an alias are the provider's, and change as it pleases.
+    pub fn leads_as(&self, aliases: &[String], addresses: &[IpAddr]) -> bool {
+        self.aliases.first() == aliases.first() && (!aliases.is_empty() || self.addresses == addresses)
+    }
+}
+
+/// What two made-up names under one parent were answered.
+type Wildcard = Result<[Answer; 2], NoVerdict>;
+
+/// One run's view of DNS.
+pub struct Zone {
+    egress: Egress,
+    wildcards: Mutex<HashMap<String, Arc<OnceCell<Wildcard>>>>,
+}
+
+impl Zone {
+    pub fn new(egress: Egress) -> Self {
+        Self { egress, wildcards: Mutex::default() }
+    }
+
+    /// The hosts that the domain's own records name: its mail and name servers, and those in its SPF policy.
+    pub async fn names_in_records(&self, domain: &str) -> Result<Vec<String>, NoVerdict> {
+        let (mail, servers, texts) = futures::try_join!(
+            self.records(domain, RecordKind::Mx),
+            self.records(domain, RecordKind::Ns),
+            self.records(domain, RecordKind::Txt)
+        )?;
+        let policies = texts.values.iter().filter(|text| text.to_ascii_lowercase().starts_with("v=spf1"));
+        let senders = policies.flat_map(|policy| policy.split_whitespace()).filter_map(|term| {
+            let (mechanism, name) = term.trim_start_matches('+').split_once(':')?;
+            ["a", "mx"].contains(&mechanism).then(|| name.split('/').next())?
+        });
+        let named = mail.values.iter().chain(&servers.values).map(String::as_str).chain(senders);
+        Ok(named.filter_map(host_name).collect())
+    }
+
+    /// A resolver that denies the domain, its top-level domain and every host that was `known` is broken or filtered.
+    pub async fn confirm_sound(&self, domain: &str, known: &[&str]) -> Result<(), NoVerdict> {
+        let top = domain.rsplit('.').next().unwrap_or(domain);
+        for name in [domain, top].iter().chain(known) {
+            if known.is_empty() || self.records(name, RecordKind::A).await?.exists {
+                return Ok(());
+            }
+        }
+        Err(NoVerdict { name: domain.into(), why: format!("it says that nothing exists, not even .{top}") })
+    }
+
+    /// Whether the name has any record, or any name under it.
+    pub async fn has(&self, name: &str) -> Result<bool, NoVerdict> {
+        let records = self.records(name, RecordKind::A).await?;
+        Ok(records.exists || !records.aliases.is_empty())
+    }
+
+    pub(crate) async fn records(&self, name: &str, kind: RecordKind) -> Result<Records, NoVerdict> {
+        let outcome = self.egress.records(name, kind).await;
+        outcome.map_err(|error| NoVerdict { name: name.to_owned(), why: error.to_string() })
+    }
+
+    /// A wildcard is asked for by a made-up name. `earlier` stands in where only the question for IPv6 fails.
+    pub(crate) async fn answer(&self, name: &str, earlier: &[IpAddr]) -> Result<Answer, NoVerdict> {
+        let name = name.strip_prefix("*.").map_or_else(|| name.to_owned(), made_up);
+        let four = self.records(&name, RecordKind::A).await?;
+        let mut addresses: Vec<IpAddr> = four.values.iter().filter_map(|it| it.parse().ok()).collect();
+        if four.exists {
+            match self.records(&name, RecordKind::Aaaa).await {
+                Ok(six) => addresses.extend(six.values.iter().filter_map(|it| it.parse::<IpAddr>().ok())),
+                Err(failure) if addresses.is_empty() => return Err(failure),
+                Err(_) => addresses.extend(earlier.iter().filter(|address| address.is_ipv6())),
+            }
+        }
+        addresses.sort();
+        addresses.dedup();
+        addresses.truncate(MAX_ADDRESSES);
+        Ok(Answer { aliases: four.aliases, addresses, is_void: !four.exists })
+    }
+
+    /// Whether a name that has this answer may have it only from a wildcard.
+    pub(crate) async fn is_by_wildcard(&self, name: &str, answer: &Answer) -> Result<bool, NoVerdict> {
+        let own = name.strip_prefix("*.").unwrap_or(name);
+        let Some((_, parent)) = own.split_once('.').filter(|_| own.len() < 230) else { return Ok(false) };
+        let cell = locked(&self.wildcards).entry(parent.to_owned()).or_default().clone();
+        let ask = async || {
+            Ok([self.answer(&made_up(parent), &[]).await?, self.answer(&made_up(parent), &[]).await?])
+        };
+        let [first, second] = cell.get_or_init(ask).await.as_ref().map_err(NoVerdict::clone)?;
+        let rotates = !first.leads_as(&second.aliases, &second.addresses);
+        if (first.is_empty() && second.is_empty())
+            || !(rotates || answer.leads_as(&first.aliases, &first.addresses))
+        {
+            return Ok(false);
+        }
+        // A wildcard does not answer for what lies under a name that exists (RFC 4592).
+        Ok(own != name || !self.answer(&made_up(name), &[]).await?.is_empty())
+    }
+}
+
+fn made_up(parent: &str) -> String {
+    format!("{}.{parent}", marker().to_ascii_lowercase())
+}
