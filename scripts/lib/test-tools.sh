@@ -10,6 +10,22 @@ need_linters() {
     have shellcheck || install_packages ShellCheck shellcheck ShellCheck shellcheck
 }
 
+need_venv() { python3 -c 'import ensurepip' 2>/dev/null || install_packages Python "python3 python3-venv" python3 python; }
+
+need_python_linters() {
+    local prefix=$cache/python-linters wanted=$root/end2end/lab/linters.txt
+    if ! cmp -s "$wanted" "$prefix/linters.txt"; then
+        need_venv
+        say "Installing Ruff and mypy into $prefix"
+        python3 -m venv --clear "$prefix"
+        "$prefix/bin/pip" install --quiet --disable-pip-version-check --requirement "$wanted" >&2
+        cp "$wanted" "$prefix/linters.txt"
+    fi
+    # Not on PATH, where its python3 would hide the machine's.
+    # shellcheck disable=SC2034
+    python_linters=$prefix/bin
+}
+
 need_cargo_deny() {
     PATH=$cache/cargo-deny/bin:$PATH
     have cargo-deny || install_from_conda cargo-deny cargo-deny=0.19 ||
@@ -83,7 +99,7 @@ need_readers() {
 
     local prefix=$cache/readers wanted=$root/end2end/readers.txt
     if ! cmp -s "$wanted" "$prefix/readers.txt"; then
-        python3 -c 'import ensurepip' 2>/dev/null || install_packages Python "python3 python3-venv" python3 python
+        need_venv
         say "Installing Schemathesis and the readers of SARIF and JUnit into $prefix"
         python3 -m venv --clear "$prefix"
         "$prefix/bin/pip" install --quiet --disable-pip-version-check --requirement "$wanted" >&2

@@ -1,0 +1,1 @@
+"""Scans real applications, and measures what a scan finds and what it changes. See docs/lab.md."""

@@ -1,0 +1,5 @@
+# <?php exit()?>
+*	@ALL	1
+*	@user	8
+intern:*	@ALL	0
+intern:*	@user	2

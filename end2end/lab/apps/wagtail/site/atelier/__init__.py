@@ -1,0 +1,1 @@
+"""Pages, a snippet, and a stockroom in the admin."""
