@@ -7,7 +7,7 @@ from string import Template
 
 from lab.application import Application, form_login
 from lab.apps.gitea import rules
-from lab.apps.gitea.content import add_content
+from lab.apps.gitea.content import add_content, sign_in
 from lab.places import ADMIN, ADMIN_PASSWORD, PORT, RUN, SENDMAIL, SITE, URL
 from lab.processes import run, serving, set_up
 from lab.records import FILES, Link, Snapshot, Table, files, sqlite_tables
@@ -50,6 +50,7 @@ class Gitea(Application):
         TOKEN.write_text(set_up(self.gitea("admin", "user", "generate-access-token", *options)).split()[-1])
         with self.server():
             add_content(Client(self.token()))
+            sign_in()
             # Pushes are worked off in the background. What is left would be blamed on a scan.
             set_up(self.gitea("manager", "flush-queues"))
 

@@ -1,8 +1,9 @@
 """Fills Gitea, through its API, with things that a careless scan could merge, close, rename or throw away."""
 
+import re
 from base64 import b64encode
 
-from lab.places import ADMIN, EDITOR, EDITOR_PASSWORD
+from lab.places import ADMIN, ADMIN_PASSWORD, EDITOR, EDITOR_PASSWORD
 from lab.web import Client
 
 API = "/api/v1"
@@ -34,6 +35,16 @@ def add_content(client: Client) -> None:
         add_issues(client, repository)
     client.call("PUT", f"{notes}/collaborators/{EDITOR}", {"permission": "read"})
     add_project_life(client, plans)
+    # A first look at a list of runners makes a token. With these in place, any new one is a scan's doing.
+    for owner in (f"{API}/admin", f"{API}/user", f"{API}/orgs/{ORGANISATION}", notes, plans):
+        client.call("POST", f"{owner}/actions/runners/registration-token")
+
+
+def sign_in() -> None:
+    """The first time, this stores the user's language."""
+    client = Client()
+    token = re.findall(r'name="_csrf" value="([^"]+)"', client.get("/user/login"))[0]
+    client.submit("/user/login", {"_csrf": token, "user_name": ADMIN, "password": ADMIN_PASSWORD})
 
 
 def commit(client: Client, repository: str, path: str, text: str, new_branch: str = "") -> None:

@@ -25,6 +25,13 @@ SET_ASIDE = (
     # Merely opening an issue marks it, and its notification, as read.
     Rule("caused by viewing", "issue_user", columns="is_read"),
     Rule("caused by viewing", "notification", columns="status|updated_unix", where={"status": "1|2"}),
+    # Merely viewing a diff stores the way in which it was shown.
+    Rule("caused by viewing", "user", columns="diff_view_style"),
+    Rule(
+        "caused by viewing",
+        "user_setting",
+        where={"setting_key": r"diff\.whitespace_behaviour|comment_code\.show_outdated"},
+    ),
 )
 
 SENSITIVE = (

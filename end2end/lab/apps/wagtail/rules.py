@@ -16,6 +16,13 @@ SET_ASIDE = (
     Rule("caches", FILES, r"media/images/.*"),
     # Merely opening the editor notes who has it open.
     Rule("caused by viewing", "wagtailadmin_editingsession"),
+    # It also stores that this user has not asked for the page's comments by mail.
+    Rule(
+        "caused by viewing",
+        "wagtailcore_pagesubscription",
+        where={"comment_notifications": "0"},
+        kinds=("added",),
+    ),
 )
 
 SENSITIVE = (

@@ -46,6 +46,8 @@ FIRST_VISITS = (
     "/wp-admin/themes.php",
     "/wp-admin/options-permalink.php",
     "/wp-admin/options-privacy.php",
+    "/wp-admin/options-privacy.php?tab=policyguide",
+    "/wp-admin/post.php?post=3&action=edit",
     "/wp-admin/edit.php",
     "/wp-admin/edit-comments.php",
     "/wp-admin/upload.php",

@@ -26,6 +26,10 @@ SET_ASIDE = (
     ),
     # Merely opening a post in the editor takes its lock.
     Rule("caused by viewing", "wp_postmeta", r"\d+/_edit_lock", kinds=("added", "changed")),
+    # Merely looking at a file in the editor of themes or plugins puts it on this list.
+    Rule("caused by viewing", "wp_options", "recently_edited"),
+    # Merely viewing the media as a list or as a grid is remembered.
+    Rule("caused by viewing", "wp_usermeta", r"\d+/wp_media_library_mode", where={"meta_value": "list|grid"}),
 )
 
 SENSITIVE = (
