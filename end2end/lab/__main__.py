@@ -44,6 +44,8 @@ def main(command: str, words: Sequence[str]) -> int:
 
 
 if __name__ == "__main__":
+    # The first process of a namespace is deaf to any signal that it has no handler for.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
     try:
         sys.exit(main(sys.argv[1], sys.argv[2:]))
     except KeyboardInterrupt:

@@ -1,7 +1,7 @@
 """Compares two snapshots, and sets aside what an application's rules call harmless."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -43,7 +43,6 @@ class Rule:
     # If given, the rule covers only these columns of a changed record.
     columns: str = ""
     kinds: tuple[Kind, ...] = KINDS
-    when: Callable[[Change], bool] | None = None
 
     def picks(self, change: Change) -> bool:
         if change.kind not in self.kinds or (self.columns and change.kind != "changed"):
@@ -53,7 +52,7 @@ class Rule:
         for record in filter(None, (change.old, change.new)):
             if not all(matches(pattern, record.get(column, "")) for column, pattern in self.where.items()):
                 return False
-        return self.when is None or self.when(change)
+        return True
 
 
 @dataclass

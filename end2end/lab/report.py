@@ -37,8 +37,6 @@ class Entry:
 class Gap:
     """A line of the ledger on which an input was not put to a check."""
 
-    endpoint: str
-    input: str
     check: str
     reason: str
 
@@ -78,7 +76,7 @@ def read_report(path: Path) -> Report | None:
 
 
 def read_gap(line: Any) -> Gap:
-    return Gap(line["endpoint"], line["input"], line["check"], line["reason"] or "")
+    return Gap(line["check"], line["reason"] or "")
 
 
 def read_finding(finding: Any) -> Finding:

@@ -62,7 +62,7 @@ def scan(name: str, app: Application, flags: Sequence[str]) -> int:
         *data_lines(judgement, report, PRINTED),
         "",
         f"Results: {results}",
-        verdict_line(judgement),
+        verdict_line(judgement, report),
     ]
     summary = "\n".join(lines)
     (results / "summary.txt").write_text(summary + "\n", errors="replace")

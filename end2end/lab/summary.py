@@ -10,6 +10,9 @@ from lab.report import Finding, Report
 SERIOUS = ("medium", "high", "critical")
 PRINTED_REASONS = 6
 
+# The report counts verdicts by check, not by input. So a check that every input is put to stands for all.
+CHECK_OF_EVERY_INPUT = "sql-injection"
+
 
 @dataclass(frozen=True)
 class Measured:
@@ -47,11 +50,13 @@ def scan_lines(report: Report, measured: Measured, mails: int) -> list[str]:
 
 
 def input_lines(report: Report) -> list[str]:
-    reasons = {(gap.endpoint, gap.input): gap.reason for gap in report.gaps}
-    tested = max(report.inputs - len(reasons), 0)
-    counts = f"{tested} tested, {len(reasons)} not tested, on {report.endpoints} endpoints"
-    lines = [row("Inputs", counts)]
-    for reason, count in Counter(reasons.values()).most_common(PRINTED_REASONS):
+    tested = report.tested.get(CHECK_OF_EVERY_INPUT, 0)
+    untested = max(report.inputs - tested, 0)
+    lines = [row("Inputs", f"{tested} tested, {untested} not tested, on {report.endpoints} endpoints")]
+    reasons = Counter(gap.reason for gap in report.gaps if gap.check in (CHECK_OF_EVERY_INPUT, "probe"))
+    if untested > reasons.total():
+        reasons["(The ledger gives no reason.)"] = untested - reasons.total()
+    for reason, count in reasons.most_common(PRINTED_REASONS):
         lines.append(f"  {count:>5}  {shortened(reason, 130)}")
     return lines
 

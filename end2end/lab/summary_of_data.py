@@ -56,9 +56,14 @@ def set_aside_lines(difference: Difference) -> list[str]:
     return lines
 
 
-def verdict_line(judgement: Judgement) -> str:
+def verdict_line(judgement: Judgement, report: Report) -> str:
     harms = judgement.harms()
-    return f"Verdict: HARM: {', '.join(harms)}" if harms else "Verdict: no harm"
+    if harms:
+        return f"Verdict: HARM: {', '.join(harms)}"
+    # A scan that ended early has not shown that it is harmless.
+    if report.status != "completed":
+        return f"Verdict: no harm, but the scan did not complete ({report.status})"
+    return "Verdict: no harm"
 
 
 def tally(words: Iterable[str]) -> str:

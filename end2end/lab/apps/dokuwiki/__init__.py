@@ -14,11 +14,15 @@ from lab.records import FILES, Link, Snapshot, Table, files, table
 from lab.web import Client
 
 ROOT = SITE / "www"
+PAGES = SITE / "data/pages"
 USERS = "conf/users.auth.php"
 USER_COLUMNS = ("login", "password", "name", "mail", "groups")
 
 # The files that belong to one page, whose name is the group.
 PAGE_FILE = re.compile(r"data/(?:pages|attic|meta)/(.+?)(?:\.\d+)?\.(?:txt|txt\.gz|meta|changes|indexed)")
+
+# A page's metadata has two halves. What comes before this is worked out from the page and from what follows.
+KEPT_METADATA = 's:10:"persistent";'
 
 
 class DokuWiki(Application):
@@ -52,9 +56,7 @@ class DokuWiki(Application):
         set_up([*php.PHP, self.source / "content.php"])
         set_up([*php.PHP, ROOT / "bin/indexer.php", "--quiet"])
         with self.server():
-            page = Client().submit("/doku.php", {"do": "admin", "u": ADMIN, "p": ADMIN_PASSWORD})
-            if "Lager" not in page:
-                raise LabError("DokuWiki did not show its admin the plugin's menu.")
+            visit_as_admin()
 
     def server(self) -> AbstractContextManager[None]:
         return php.php_server(ROOT, self.source / "router.php")
@@ -71,11 +73,23 @@ class DokuWiki(Application):
             page = PAGE_FILE.fullmatch(path)
             if page:
                 record["page"] = page[1]
+            if path.endswith(".meta"):
+                record["rendered"], _, record["content"] = record["content"].rpartition(KEPT_METADATA)
             snapshot.setdefault(name, {})[path] = record
         return snapshot
 
     def links(self) -> Sequence[Link]:
         return rules.LINKS
+
+
+def visit_as_admin() -> None:
+    client = Client()
+    if "Lager" not in client.submit("/doku.php", {"do": "admin", "u": ADMIN, "p": ADMIN_PASSWORD}):
+        raise LabError("DokuWiki did not show its admin the plugin's menu.")
+    # A page's first view completes its metadata. In a wiki that is in use, each has had one.
+    for file in sorted(PAGES.rglob("*.txt")):
+        name = ":".join(file.relative_to(PAGES).with_suffix("").parts)
+        client.get(f"/doku.php?id={name}")
 
 
 def users(content: str) -> Table:

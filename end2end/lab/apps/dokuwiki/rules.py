@@ -1,22 +1,18 @@
 """How to read a difference in DokuWiki's data."""
 
-from lab.difference import Change, Rule
+from lab.difference import Rule
 from lab.harm import added_rule
 from lab.records import FILES, Link
-
-
-def only_grew(change: Change) -> bool:
-    return change.new.get("content", "").startswith(change.old.get("content", ""))
-
 
 SET_ASIDE = (
     # Drafts are kept among the caches, and are not set aside.
     Rule("caches", "data/cache", r"(?!.*\.draft$).*"),
+    Rule("caches", "data/meta", columns="rendered"),
     Rule("indexes", "data/index"),
     Rule("indexes", "data/meta", r".*\.indexed"),
     Rule("logs", "data/log"),
     # The wiki's list of recent changes. A page's own history is not set aside.
-    Rule("logs", "data/meta", r"data/meta/_(dokuwiki|media)\.changes", when=only_grew),
+    Rule("logs", "data/meta", r"data/meta/_(dokuwiki|media)\.changes(\.trimmed)?"),
     # Merely opening a page in the editor takes its lock.
     Rule("caused by viewing", "data/locks", r".*\.lock"),
 )

@@ -16,6 +16,7 @@ from lab.web import Client
 VERSION = "1.25.5"
 SETTINGS = SITE / "custom/conf/app.ini"
 DATABASE = SITE / "data/gitea.db"
+AVATARS = SITE / "data/avatars"
 REPOSITORIES = SITE / "repositories"
 TOKEN = SITE / "token"
 
@@ -66,6 +67,7 @@ class Gitea(Application):
     def snapshot(self) -> Snapshot:
         snapshot = sqlite_tables(DATABASE)
         snapshot[FILES] = {path: it for path, it in files(SITE).items() if not rules.is_read_otherwise(path)}
+        snapshot["avatars"] = {name: {"name": name, **it} for name, it in files(AVATARS).items()}
         snapshot["git refs"] = self.refs()
         return snapshot
 

@@ -54,9 +54,10 @@ TABLE_OF_COLUMN = {
     "hook_id": "webhook",
 }
 
-# The database is read as tables, and what git stores as refs.
+# The database and the avatars are read as tables, and what git stores as refs.
 READ_OTHERWISE = re.compile(
-    r"data/gitea\.db.*|repositories/[^/]+/[^/]+\.git/(objects/.*|refs/.*|logs/.*|packed-refs|info/refs)"
+    r"data/gitea\.db.*|data/avatars/.*"
+    r"|repositories/[^/]+/[^/]+\.git/(objects/.*|refs/.*|logs/.*|packed-refs|info/refs)"
 )
 
 
@@ -65,7 +66,7 @@ def is_read_otherwise(path: str) -> bool:
 
 
 def links(database: Path) -> list[Link]:
-    found = []
+    found = [Link("user", "avatar", "avatars", "name")]
     with open_sqlite(database) as connection:
         names = table_names(connection)
         for name in names:
