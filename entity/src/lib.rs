@@ -22,6 +22,7 @@ pub mod gate_policy;
 pub mod gate_run;
 pub mod host_lead;
 pub mod invitation;
+pub mod journal_entry;
 pub mod milestone;
 pub mod occurrence;
 pub mod organisation;

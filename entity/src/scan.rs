@@ -54,6 +54,8 @@ pub struct Model {
     pub awaited: Option<String>,
     /// What it tested, as JSON, if it ran elsewhere. Its ledger then holds only what it did not.
     pub uploaded: Option<String>,
+    /// What it may write, once its depth and its target are taken into account. Empty where that was not recorded.
+    pub writes: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]

@@ -24,6 +24,12 @@ pub struct Model {
     pub created_at: DateTimeUtc,
     /// When a scan of its URL last completed. It outlives that scan.
     pub last_scanned_at: Option<DateTimeUtc>,
+    /// The default for its scans, and their ceiling.
+    pub writes: Option<String>,
+    /// A JSON list, as are the exclusions and the fingerprints.
+    pub include_patterns: String,
+    pub exclude_patterns: String,
+    pub certificate_fingerprints: String,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]

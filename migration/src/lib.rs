@@ -19,6 +19,7 @@ mod m0012_playbooks;
 mod m0013_sources_and_gate;
 mod m0014_triggers;
 mod m0015_attack_surface;
+mod m0016_writes_and_journal;
 
 pub use sea_orm_migration::MigratorTrait;
 
@@ -42,6 +43,7 @@ impl MigratorTrait for Migrator {
             Box::new(m0013_sources_and_gate::Migration),
             Box::new(m0014_triggers::Migration),
             Box::new(m0015_attack_surface::Migration),
+            Box::new(m0016_writes_and_journal::Migration),
         ]
     }
 }

@@ -1,6 +1,6 @@
 //! Previewing and scanning the operations of a description: OpenAPI, a HAR file or a GraphQL schema.
 
-use parapet_scanner::{AuthFields, Depth, Preview};
+use parapet_scanner::{AuthFields, Depth, Preview, Writes};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
@@ -9,7 +9,6 @@ use crate::{
     detach::off_thread,
     input,
     scans::{self, Order, Purpose, Scan, ScanSettings, description},
-    targets,
 };
 
 /// A description to preview or scan. Give `spec` or `spec_url`.
@@ -31,6 +30,12 @@ pub struct ApiScanRequest {
     pub auth: Option<AuthFields>,
     /// Up to four further users, whose access is compared with that of `auth`.
     pub other_users: Option<Vec<AuthFields>>,
+    /// What the scan may write. Unless given, the target's setting, or else `create`. A quick scan writes nothing.
+    pub writes: Option<Writes>,
+    /// Up to 100 patterns of all that is scanned, in place of the target's.
+    pub include: Option<Vec<String>>,
+    /// Up to 100 patterns of what is never requested or probed, besides the target's, such as `POST /checkout`.
+    pub exclude: Option<Vec<String>>,
     /// Also call operations that change or delete what the scan did not create.
     pub allow_destructive: Option<bool>,
 }
@@ -39,7 +44,7 @@ pub struct ApiScanRequest {
 pub async fn preview(platform: &Platform, actor: &Actor, request: ApiScanRequest) -> Result<Preview> {
     let order = order(platform, actor, request).await?.with_saved_credentials(platform, actor.org).await?;
     let plan = match order.target {
-        Some(_) => Some(targets::extend(platform, actor.org, order.plan(platform)?).await?),
+        Some(_) => Some(order.plan(platform, actor.org).await?),
         None => None,
     };
     off_thread(move || order.description.unwrap_or_default().preview(plan.as_ref())).await
@@ -54,12 +59,16 @@ pub async fn start(platform: &Platform, actor: &Actor, request: ApiScanRequest) 
 async fn order(platform: &Platform, actor: &Actor, request: ApiScanRequest) -> Result<Order> {
     description::require(platform, actor)?;
     let allow_destructive = request.allow_destructive.unwrap_or_default();
+    let mut settings = ScanSettings { allow_destructive, ..ScanSettings::default() };
+    settings.overlay(request.writes, request.include, request.exclude);
+    // Here too, since a preview of a description that names no host has no plan.
+    settings.check()?;
     let order = Order {
         target: request.target,
         depth: request.depth.unwrap_or_default(),
         auth: request.auth,
         other_users: request.other_users.unwrap_or_default(),
-        settings: ScanSettings { allow_destructive, ..ScanSettings::default() },
+        settings,
         ..Order::default()
     };
     match (input::given(request.spec), input::given(request.spec_url)) {

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use chrono::TimeDelta;
-use parapet_scanner::{Refusal, UserError};
+use parapet_scanner::{PatternError, Refusal, UserError};
 use sea_orm::DbErr;
 
 use crate::{
@@ -246,6 +246,12 @@ impl From<Refusal> for Error {
             Refusal::Forbidden { .. } => Self::TargetForbidden(refusal.to_string()),
             Refusal::Unproven { .. } => Self::TargetUnproven(refusal.to_string()),
         }
+    }
+}
+
+impl From<PatternError> for Error {
+    fn from(error: PatternError) -> Self {
+        Self::invalid(error.field, error.message)
     }
 }
 

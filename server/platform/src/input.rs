@@ -97,6 +97,11 @@ pub(crate) fn tags(field: &str, typed: &[String]) -> Result<Vec<String>> {
     distinct(field, MOST_TAGS, typed, |typed| tag(field, typed))
 }
 
+/// Include or exclude patterns, in the order given. `PathRules` checks them.
+pub(crate) fn patterns(typed: &[String]) -> Vec<String> {
+    typed.iter().map(|pattern| trim(pattern).to_owned()).collect()
+}
+
 /// A list without its repeats.
 pub(crate) fn distinct(
     field: &str,

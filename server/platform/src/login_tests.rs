@@ -25,7 +25,7 @@ pub async fn run(platform: &Platform, actor: &Actor, request: LoginTestRequest) 
     actor.require(Action::RunScans)?;
     let order = Order { target: Some(request.target), auth: request.auth, ..Order::default() };
     let order = order.with_saved_credentials(platform, actor.org).await?;
-    let plan = order.plan(platform)?;
+    let plan = order.plan(platform, actor.org).await?;
     if plan.auth.is_none() {
         return Err(Error::invalid("auth", "is required, unless credentials are saved with the target."));
     }

@@ -5,6 +5,7 @@
 
 pub mod compliance;
 pub mod import;
+pub mod journal;
 pub mod markdown;
 pub mod sheet;
 

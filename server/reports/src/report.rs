@@ -1,4 +1,4 @@
-//! The result of one scan. Its JSON is the `complete` event's data, plus the target, the findings and the ledger's gaps.
+//! The result of one scan. Its JSON is the `complete` event's data, plus the target, the findings, the ledger's gaps and the journal.
 
 use std::{
     cmp::Reverse,
@@ -8,7 +8,8 @@ use std::{
 use chrono::{DateTime, Utc};
 use parapet_scanner::{
     AccessMatrix, Assessment, AttackChain, CHECKS, Check, CoverageEntry, CoverageStatus, CoverageSummary,
-    Depth, Ending, Family, Finding, Severity, SeverityCounts, word_enum,
+    Depth, Ending, Family, Finding, JournalEntry, JournalSummary, Severity, SeverityCounts, Writes,
+    word_enum,
 };
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -47,6 +48,8 @@ pub struct Summary {
     /// Whether the end of its time budget is all that kept it from completing.
     #[serde(default)]
     pub out_of_time: bool,
+    /// What it has written to the target, and what of that remains. Null where no journal was kept.
+    pub journal_summary: Option<JournalSummary>,
 }
 
 impl Summary {
@@ -65,6 +68,8 @@ pub struct Report {
     pub target: String,
     /// How far the scan was asked to go.
     pub depth: Depth,
+    /// What the scan could write. Null where that was not recorded.
+    pub writes: Option<Writes>,
     /// The scan that this is the report of.
     pub scan_id: Uuid,
     /// How the scan ended.
@@ -91,6 +96,10 @@ pub struct Report {
     pub tested: BTreeMap<String, u32>,
     /// The lines of the ledger that were skipped or failed.
     pub not_tested: Vec<CoverageEntry>,
+    /// Each write, in the order in which they were sent.
+    #[serde(default)]
+    #[schema(required)]
+    pub journal: Vec<JournalEntry>,
     /// Who could do what, where the scan compared identities.
     pub access: Option<AccessMatrix>,
 }

@@ -8,7 +8,7 @@ use super::{
     connection::{Connection, connect},
     limits::{FILE_COST, list_cost},
     types::{
-        Depth,
+        Depth, Writes,
         assets::{Asset, AssetChange, AssetChangeKind, AssetScan, AssetStatus},
         domains::{DiscoveryRun, Domain, DomainImport},
     },
@@ -173,6 +173,7 @@ impl SurfaceWrites {
     }
 
     /// Makes an asset a target with these tags, unless it is one, and scans it.
+    #[expect(clippy::too_many_arguments, reason = "each is an argument of the field")]
     async fn scan_asset(
         &self,
         context: &Context<'_>,
@@ -180,9 +181,21 @@ impl SurfaceWrites {
         #[graphql(desc = "Unless given, the playbook's, or else `STANDARD`.")] depth: Option<Depth>,
         #[graphql(desc = "The id or name of a playbook to scan by.")] playbook: Option<String>,
         #[graphql(desc = "Labels for the target, if it is new.")] tags: Option<Vec<String>>,
+        #[graphql(desc = "Unless given, the playbook's, the target's, or else `CREATE`.")] writes: Option<
+            Writes,
+        >,
+        #[graphql(desc = "Patterns of all that is scanned.")] include: Option<Vec<String>>,
+        #[graphql(desc = "Patterns of what is never requested or probed.")] exclude: Option<Vec<String>>,
     ) -> Result<AssetScan> {
         let (platform, actor) = caller(context);
-        let request = AssetScanRequest { depth: depth.map(Into::into), playbook, tags };
+        let request = AssetScanRequest {
+            depth: depth.map(Into::into),
+            playbook,
+            tags,
+            writes: writes.map(Into::into),
+            include,
+            exclude,
+        };
         Ok(asm::scan_asset(platform, actor, &id, request).await?.into())
     }
 }

@@ -47,7 +47,7 @@ pub type Schema = async_graphql::Schema<Query, Mutation, subscription::Subscript
 #[doc = include_str!("../../../docs/errors.md")]
 #[derive(MergedObject, Default)]
 pub struct Query(
-    query::Reads,
+    query::CoreReads,
     members::MemberReads,
     targets::TargetReads,
     triage::TriageReads,
@@ -65,7 +65,7 @@ pub struct Query(
 /// Writes, within the caller's organisation.
 #[derive(MergedObject, Default)]
 pub struct Mutation(
-    mutation::Writes,
+    mutation::CoreWrites,
     members::MemberWrites,
     targets::TargetWrites,
     triage::TriageWrites,

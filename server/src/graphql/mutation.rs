@@ -10,10 +10,10 @@ use super::{
 };
 
 #[derive(Default)]
-pub struct Writes;
+pub struct CoreWrites;
 
 #[Object]
-impl Writes {
+impl CoreWrites {
     /// Queues a scan. Follow it with the `scanEvents` subscription.
     async fn start_scan(
         &self,
@@ -24,7 +24,7 @@ impl Writes {
         Ok(scans::start(platform, actor, input.into()).await?.into())
     }
 
-    /// Stops a scan, and keeps what it has found.
+    /// Stops a scan, and keeps what it has found. If its cleanup takes long, the scan is returned while `stopping`.
     async fn cancel_scan(
         &self,
         context: &Context<'_>,

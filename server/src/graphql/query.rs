@@ -14,10 +14,10 @@ use super::{
 };
 
 #[derive(Default)]
-pub struct Reads;
+pub struct CoreReads;
 
 #[Object]
-impl Reads {
+impl CoreReads {
     /// The signed-in user.
     async fn me(&self, context: &Context<'_>) -> Result<User> {
         Ok(auth::me(caller(context).1)?.into())

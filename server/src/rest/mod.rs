@@ -104,6 +104,7 @@ fn declarations() -> OpenApiRouter<AppState> {
         .routes(routes!(scans::diff_scans))
         .routes(routes!(scans::cancel_scan))
         .routes(routes!(scans::list_coverage))
+        .routes(routes!(scans::list_journal))
         .routes(routes!(scans::get_access_matrix))
         .routes(routes!(scans::get_site_tree))
         .routes(routes!(api_scans::preview_api))

@@ -1,8 +1,10 @@
 //! `/security/scans`: starting, listing, reading and cancelling scans.
 
 use axum::{Json, extract::State, http::StatusCode};
-use parapet_platform::scans::{self, Scan, ScanDiff, ScanFilter, ScanRequest, ScanStatus, SiteTree};
-use parapet_scanner::{AccessMatrix, CoverageEntry, CoverageStatus, Depth};
+use parapet_platform::scans::{
+    self, JournalFilter, Scan, ScanDiff, ScanFilter, ScanRequest, ScanStatus, SiteTree,
+};
+use parapet_scanner::{AccessMatrix, CoverageEntry, CoverageStatus, Depth, JournalEntry, WriteState};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
@@ -31,6 +33,15 @@ list_query! {
     struct CoverageQuery {
         /// Only lines with this status.
         status: Option<CoverageStatus>,
+    }
+}
+
+list_query! {
+    struct JournalQuery {
+        /// Only writes in this state.
+        state: Option<WriteState>,
+        /// `true` for the writes that left something behind or may have: `remains`, `changed` and `pending`.
+        outstanding: Option<bool>,
     }
 }
 
@@ -81,12 +92,13 @@ pub async fn get_scan(
 
 /// Cancel a scan
 ///
-/// What it has found is kept. A key with only `scan:run` can cancel the scans that it started.
+/// What it has found is kept, and its writes are cleaned up. A key with only `scan:run` can cancel the scans that it started.
 #[utoipa::path(post, path = "/security/scans/{id}/cancel", tag = "scans",
     params(("id" = String, Path, description = "The scan.")),
     security(("bearer" = []), ("cookie" = []), ("api_key" = ["scan:run"])),
     responses(
         (status = 200, description = "The scan, which has ended.", body = Scan),
+        (status = 202, description = "The scan, which is `stopping`: it ends once its cleanup has.", body = Scan),
         (status = 409, description = "It had already ended."),
     ),
 )]
@@ -94,8 +106,9 @@ pub async fn cancel_scan(
     State(state): State<AppState>,
     Caller(actor): Caller,
     Path(id): Path<String>,
-) -> Result<Json<Scan>> {
-    Ok(Json(scans::cancel(&state.platform, &actor, &id).await?))
+) -> Result<(StatusCode, Json<Scan>)> {
+    let scan = scans::cancel(&state.platform, &actor, &id).await?;
+    Ok((if scan.status.has_ended() { StatusCode::OK } else { StatusCode::ACCEPTED }, Json(scan)))
 }
 
 /// Read a scan's coverage ledger
@@ -113,6 +126,25 @@ pub async fn list_coverage(
     Query(query): Query<CoverageQuery>,
 ) -> Result<Json<List<CoverageEntry>>> {
     Ok(list(scans::ledger(&state.platform, &actor, &id, query.status, &query.page()).await?))
+}
+
+/// Read a scan's journal of writes
+///
+/// Each request that may have changed the target, in the order sent, and what became of the change. The scan's
+/// `journal_summary` has the totals.
+#[utoipa::path(get, path = "/security/scans/{id}/journal", tag = "scans",
+    params(("id" = String, Path, description = "The scan."), JournalQuery),
+    security(("bearer" = []), ("cookie" = []), ("api_key" = ["scan:read"])),
+    responses((status = 200, description = "A page of the journal.", body = List<JournalEntry>)),
+)]
+pub async fn list_journal(
+    State(state): State<AppState>,
+    Caller(actor): Caller,
+    Path(id): Path<String>,
+    Query(query): Query<JournalQuery>,
+) -> Result<Json<List<JournalEntry>>> {
+    let filter = JournalFilter { state: query.state, outstanding: query.outstanding };
+    Ok(list(scans::journal(&state.platform, &actor, &id, filter, &query.page()).await?))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -143,7 +175,7 @@ pub async fn diff_scans(
 
 /// Run a scan again
 ///
-/// With the same target, depth, credentials, description and settings. A key with only `scan:run` can repeat the scans that it started.
+/// With the same target, depth, credentials, description and settings. It writes no more than that scan could. A key with only `scan:run` can repeat the scans that it started.
 #[utoipa::path(post, path = "/security/scans/{id}/rerun", tag = "scans",
     params(("id" = String, Path, description = "The scan.")),
     security(("bearer" = []), ("cookie" = []), ("api_key" = ["scan:run"])),
@@ -163,7 +195,7 @@ pub async fn rerun_scan(
 
 /// Delete a scan
 ///
-/// Its events, ledger and credentials go. Findings and their history stay.
+/// Its events, ledger, journal and credentials go. Findings and their history stay.
 #[utoipa::path(delete, path = "/security/scans/{id}", tag = "scans",
     params(("id" = String, Path, description = "The scan.")),
     security(("bearer" = []), ("cookie" = [])),

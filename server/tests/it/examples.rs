@@ -18,7 +18,7 @@ use crate::{
 const FULLER: &[&str] = &[
     r#"POST /webhook/scan {"target": "$shop_url", "fail_on": "high", "commit": "9fceb02", "branch": "main"}"#,
     r#"POST /security/scans {"target": "$shop_url", "depth": "quick"}"#,
-    r#"POST /security/targets {"url": "$shop_url", "tags": ["staging"], "importance": "high"}"#,
+    r#"POST /security/targets {"url": "$shop_url", "tags": ["staging"], "importance": "high", "writes": "create", "exclude": ["POST /checkout"]}"#,
     r#"PATCH /security/targets/$target {"tags": ["payments"]}"#,
     r#"PATCH /security/findings/$finding {"status": "accepted", "reason": "Only on staging", "accepted_until": "2099-06-30"}"#,
     r#"POST /security/findings {"title": "Vouchers can be used twice", "severity": "medium", "url": "$shop_url", "cwe": 841}"#,

@@ -53,6 +53,7 @@ const TWINS: &[(&str, &str)] = &[
     ("diff_scans", "Query.scanDiff"),
     ("list_scan_findings", "Scan.findings"),
     ("list_coverage", "Scan.ledger"),
+    ("list_journal", "Scan.journal"),
     ("get_site_tree", "Query.siteTree"),
     ("get_access_matrix", "Scan.access"),
     ("preview_api", "Mutation.previewApi"),

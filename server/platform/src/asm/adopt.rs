@@ -1,7 +1,7 @@
 //! Makes an asset a target, and scans it.
 
 use parapet_entity::target;
-use parapet_scanner::{Depth, surface::is_under};
+use parapet_scanner::{Depth, Writes, surface::is_under};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -27,6 +27,12 @@ pub struct AssetScanRequest {
     pub playbook: Option<String>,
     /// For the target, if it is new.
     pub tags: Option<Vec<String>>,
+    /// What the scan may write. Unless given, the playbook's setting, the target's, or else `create`.
+    pub writes: Option<Writes>,
+    /// Up to 100 patterns of all that is scanned, in place of the playbook's and the target's.
+    pub include: Option<Vec<String>>,
+    /// Patterns of what is never requested or probed, besides the playbook's and the target's.
+    pub exclude: Option<Vec<String>>,
 }
 
 /// An asset's target, and the scan that has just been started.
@@ -72,6 +78,8 @@ pub(crate) async fn adopt(
         .await?;
     }
     order.depth = request.depth.unwrap_or(order.depth);
+    order.settings.overlay(request.writes, request.include, request.exclude);
+    order.settings.check()?;
 
     let new = NewTarget { url: url.clone(), tags: request.tags, ..NewTarget::default() };
     let target_id = match targets::create(platform, actor, new).await {

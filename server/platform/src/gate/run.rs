@@ -2,7 +2,7 @@
 //! the policy.
 
 use parapet_entity::scan;
-use parapet_scanner::{AuthFields, Depth};
+use parapet_scanner::{AuthFields, Depth, Writes};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -31,6 +31,12 @@ pub struct GateRequest {
     pub fail_on: Option<FailOn>,
     /// How far the scan goes.
     pub depth: Option<Depth>,
+    /// What the scan may write. Unless given, the playbook's setting, the target's, or else `create`.
+    pub writes: Option<Writes>,
+    /// Up to 100 patterns of all that is scanned, in place of the playbook's and the target's.
+    pub include: Option<Vec<String>>,
+    /// Patterns of what is never requested or probed, besides the playbook's and the target's.
+    pub exclude: Option<Vec<String>>,
     /// Credentials for the target.
     pub auth: Option<AuthFields>,
     /// Up to four further users, whose access is compared with that of `auth`.
@@ -119,6 +125,9 @@ async fn start(platform: &Platform, actor: &Actor, request: GateRequest, key: Ke
         None => by_policy(platform, actor, &policy, run).await?,
     };
     order.depth = depth.or(policy.depth).unwrap_or(order.depth);
+    order.settings.overlay(request.writes, request.include, request.exclude);
+    // The parent's rules hold for fetching the description too.
+    order.as_target.clone_from(&as_target);
 
     let call = Terms { fail_on, new_only, baseline, known_signatures, commit, branch }
         .under(platform, actor, &policy, key)

@@ -7,7 +7,7 @@ use parapet_entity::{
     gate_run::{Column, Entity, Model},
     scan,
 };
-use parapet_scanner::SeverityCounts;
+use parapet_scanner::{JournalSummary, LeftAlone, SeverityCounts};
 use sea_orm::{
     ColumnTrait, Condition, ConnectionTrait, DatabaseTransaction, EntityTrait, ExprTrait, QueryFilter,
 };
@@ -41,6 +41,12 @@ pub struct GateResult {
     pub new_only: bool,
     /// Of all that the scan found.
     pub severity_counts: SeverityCounts,
+    /// What the scan wrote to the target, and what of that remains. Null where no journal was kept.
+    pub journal_summary: Option<JournalSummary>,
+    /// What the write policy kept the scan from testing, once it has ended.
+    #[serde(default)]
+    #[schema(required)]
+    pub left_alone: LeftAlone,
     /// The worst ten of the findings that fail the build.
     pub blocking: Vec<Blocker>,
     /// Up to eight lines to end a build's log: the worst findings, how to reproduce them, and the verdict.
@@ -75,7 +81,27 @@ pub struct VerdictFilter {
 struct Decision {
     judgement: Judgement,
     status: ScanStatus,
+    #[serde(flatten)]
+    totals: Totals,
+}
+
+/// What a verdict keeps of its scan's summary, since it outlives the scan.
+#[derive(Default, Serialize, Deserialize)]
+struct Totals {
     severity_counts: SeverityCounts,
+    journal_summary: Option<JournalSummary>,
+    #[serde(default)]
+    left_alone: LeftAlone,
+}
+
+impl From<&Summary> for Totals {
+    fn from(summary: &Summary) -> Self {
+        Self {
+            severity_counts: summary.severity_counts,
+            journal_summary: summary.journal_summary,
+            left_alone: summary.coverage.left_alone,
+        }
+    }
 }
 
 /// The result of a gate run, for whoever started it and for all who may read scans.
@@ -163,7 +189,7 @@ async fn weigh(
     Ok(Decision {
         judgement: rules.judge(ended, &found),
         status: ended.status.into(),
-        severity_counts: summary.severity_counts,
+        totals: (&summary).into(),
     })
 }
 
@@ -204,16 +230,16 @@ fn view(platform: &Platform, run: Model, running: &HashMap<Uuid, scans::Scan>) -
     let report_url = platform.link("scans", run.scan_id);
     let decision: Option<Decision> = run.decision.as_deref().map(store::from_json).transpose()?;
     let log = decision.as_ref().map(|decision| decision.judgement.log(Some(&report_url)));
-    let (verdict, reason, blocking, status, severity_counts) = match decision {
-        Some(Decision { judgement, status, severity_counts }) => {
-            (Some(judgement.verdict), judgement.reason, judgement.blocking, status, severity_counts)
+    let (verdict, reason, blocking, status, totals) = match decision {
+        Some(Decision { judgement, status, totals }) => {
+            (Some(judgement.verdict), judgement.reason, judgement.blocking, status, totals)
         }
         None => {
             let scan = running.get(&run.scan_id);
             // One that has ended since its run was read is given as it stood then.
             let status = scan.map_or(ScanStatus::Running, |scan| scan.status.min(ScanStatus::Running));
-            let counts = scan.map(|scan| scan.summary.severity_counts).unwrap_or_default();
-            (None, format!("The scan is {status}. Ask again for the verdict."), Vec::new(), status, counts)
+            let totals = scan.map(|scan| Totals::from(&scan.summary)).unwrap_or_default();
+            (None, format!("The scan is {status}. Ask again for the verdict."), Vec::new(), status, totals)
         }
     };
     Ok(GateResult {
@@ -224,7 +250,9 @@ fn view(platform: &Platform, run: Model, running: &HashMap<Uuid, scans::Scan>) -
         status,
         fail_on: store::parse(&run.fail_on)?,
         new_only: run.new_only,
-        severity_counts,
+        severity_counts: totals.severity_counts,
+        journal_summary: totals.journal_summary,
+        left_alone: totals.left_alone,
         blocking,
         report_url,
         target: run.target,

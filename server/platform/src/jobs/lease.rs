@@ -1,19 +1,27 @@
 //! A worker's hold on a scan. The epoch fences it: once the scan is another's, its writes match no row.
 
+use std::time::{Duration, Instant};
+
 use chrono::{DateTime, TimeDelta, Utc};
 use parapet_entity::scan::{self, Column};
 use parapet_scanner::Ending;
 use sea_orm::{ColumnTrait, Condition, EntityTrait, ExprTrait, QueryFilter, QuerySelect, sea_query::Expr};
+use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
 use crate::{
-    Platform, Result,
-    scans::{ScanStatus, log::Entry},
+    ErrorKind, Platform, Result,
+    scans::{self, ScanStatus, log::Entry},
+    store::Topic,
 };
 
 const TERM: TimeDelta = TimeDelta::seconds(15);
 const RENEW_WITH_LEFT: TimeDelta = TimeDelta::seconds(10);
-const MOST_ATTEMPTS: i32 = 3;
+/// By then the lease has run out.
+pub(super) const OUTAGE_PATIENCE: Duration = Duration::from_secs(15);
+const MAX_ATTEMPTS: i32 = 3;
+/// Further claims, which only clean up, of a scan that has used up its attempts.
+const MAX_CLEANUP_ATTEMPTS: i32 = 3;
 /// After this many claims an outage counts as an attempt too, so that no target is scanned for ever.
 const MOST_PARDONED_EPOCH: i32 = 20;
 
@@ -24,10 +32,19 @@ pub(super) struct Lease<'a> {
     epoch: i32,
 }
 
-pub(super) enum Standing {
+enum Standing {
     Held,
     CancelRequested,
     Lost,
+}
+
+/// How a scan is to end that will scan no further, and that a worker claims only to clean up.
+pub(crate) fn early_ending(row: &scan::Model) -> Option<(Ending, String)> {
+    if row.cancel_requested {
+        return Some((Ending::Cancelled, scans::CANCELLED.to_owned()));
+    }
+    let reason = || format!("The scan's worker stopped unexpectedly {MAX_ATTEMPTS} times.");
+    (row.attempts > MAX_ATTEMPTS).then(|| (Ending::Failed, reason()))
 }
 
 impl<'a> Lease<'a> {
@@ -35,15 +52,17 @@ impl<'a> Lease<'a> {
     pub async fn claim(platform: &'a Platform, scan_id: Uuid) -> Result<Option<(Self, scan::Model)>> {
         let waiting = Condition::all().add(Column::Status.eq(ScanStatus::Queued.as_str()));
         let Some(mut entry) = Entry::open_in_turn(platform, scan_id, waiting).await? else { return Ok(None) };
-        if entry.row.attempts >= MOST_ATTEMPTS {
-            let reason = format!("The scan's worker stopped unexpectedly {MOST_ATTEMPTS} times.");
-            entry.abandon(Ending::Failed, reason).await?;
-            return Ok(None);
+        entry.row.attempts += 1;
+        if let Some((status, reason)) = early_ending(&entry.row) {
+            let may_clean_up = entry.row.attempts <= MAX_ATTEMPTS + MAX_CLEANUP_ATTEMPTS;
+            if !(may_clean_up && scans::needs_cleanup(&entry.txn, scan_id).await?) {
+                entry.abandon(status, reason).await?;
+                return Ok(None);
+            }
         }
         let now = platform.now();
         entry.row.status = ScanStatus::Running.to_string();
         entry.row.epoch += 1;
-        entry.row.attempts += 1;
         entry.row.lease_until = Some(now + TERM);
         entry.row.started_at.get_or_insert(now);
         let row = entry.commit().await?;
@@ -59,8 +78,29 @@ impl<'a> Lease<'a> {
         Ok(entry)
     }
 
+    /// Keeps the lease alive and passes on a request to cancel. Returns when the scan is no longer ours.
+    pub async fn hold(self, cancel: &CancellationToken) -> Result<()> {
+        let mut requests = self.platform.wakeups.listen(Topic::Cancel(self.scan_id));
+        let mut answered = Instant::now();
+        loop {
+            requests.wait().await;
+            match self.keep().await {
+                Ok(Standing::Held) => answered = Instant::now(),
+                Ok(Standing::CancelRequested) => {
+                    answered = Instant::now();
+                    cancel.cancel();
+                }
+                Ok(Standing::Lost) => return Ok(()),
+                // A short outage need not cost the phase, as no write gets past the fence.
+                Err(error)
+                    if error.kind() == ErrorKind::Unavailable && answered.elapsed() < OUTAGE_PATIENCE => {}
+                Err(error) => return Err(error),
+            }
+        }
+    }
+
     /// Looks at the row, and renews the lease when that is due.
-    pub async fn keep(&self) -> Result<Standing> {
+    async fn keep(&self) -> Result<Standing> {
         let held = scan::Entity::find_by_id(self.scan_id)
             .filter(self.fence())
             .select_only()

@@ -3,6 +3,8 @@
 //! The scan row is the record of a job. The queue only calls workers, once for each scan, and may lose or repeat
 //! a call: a worker chooses and claims a row before it runs anything, and the sweeper calls again for what has gone quiet.
 
+mod cleanup;
+mod journal;
 mod lease;
 mod queue;
 mod recorder;
@@ -15,7 +17,7 @@ use chrono::TimeDelta;
 use uuid::Uuid;
 
 pub use self::sweeper::{sweep, tidy};
-pub(crate) use self::{queue::Queue, turns::unfinished};
+pub(crate) use self::{lease::early_ending, queue::Queue, turns::unfinished};
 use crate::{Platform, store::Topic};
 
 /// How long a queued scan waits before its id is taken for lost and enqueued again.

@@ -53,6 +53,9 @@ impl<'a> Recorder<'a> {
     /// Breaks when the scan has ended or is no longer ours.
     pub async fn record(&mut self, events: Vec<Event>) -> Result<ControlFlow<()>> {
         let Some(mut entry) = self.lease.write().await? else { return Ok(ControlFlow::Break(())) };
+        // The journal's store keeps these totals on the row, between our batches.
+        let stored: Summary = store::from_json(&entry.row.summary)?;
+        self.summary.journal_summary = Some(stored.journal_summary.unwrap_or_default());
         let mut found = Vec::new();
         let mut flow = ControlFlow::Continue(());
         for event in events {

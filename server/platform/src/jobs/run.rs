@@ -1,43 +1,46 @@
 //! Runs one scan that has been claimed: starts the scanner from its checkpoint, and records what that sends.
 
-use std::{
-    sync::LazyLock,
-    time::{Duration, Instant},
-};
+use std::sync::LazyLock;
 
 use futures::{Stream, StreamExt};
 use parapet_entity::scan;
 use parapet_scanner::{Checkpoint, Ending, Event, Plan, text};
 use tokio::runtime::{self, Runtime};
 use tokio_util::sync::CancellationToken;
-use uuid::Uuid;
 
 use super::{
-    lease::{Lease, Standing},
+    cleanup::clean_up_and_end,
+    journal,
+    lease::{Lease, early_ending},
     recorder::Recorder,
 };
-use crate::{
-    Error, ErrorKind, OrgId, Platform, Result, callbacks, feeds, scans,
-    store::{self, Topic},
-    targets,
-};
+use crate::{Error, ErrorKind, OrgId, Platform, Result, callbacks, feeds, scans, store};
 
 /// Events that pile up during one commit go into the next together.
 const BATCH: usize = 64;
-/// By then the lease has run out.
-const OUTAGE_PATIENCE: Duration = Duration::from_secs(15);
 
 /// Scanners have threads of their own, so that however many are at work, no request waits in line with them.
 static SCANNERS: LazyLock<std::io::Result<Runtime>> =
     LazyLock::new(|| runtime::Builder::new_multi_thread().thread_name("scanner").enable_all().build());
 
+pub(super) fn scanners() -> Result<&'static Runtime> {
+    SCANNERS.as_ref().map_err(Error::internal)
+}
+
 pub(super) async fn run(platform: &Platform, lease: Lease<'_>, row: scan::Model) -> Result<()> {
-    let (scanners, scan_id) = (SCANNERS.as_ref().map_err(Error::internal)?, row.id);
+    if let Some(ending) = early_ending(&row) {
+        return Box::pin(clean_up_and_end(platform, lease, &row, ending)).await;
+    }
+    let scanners = scanners()?;
     let Some(row) = when_ready(platform, lease, row).await? else { return Ok(()) };
     let mut plan = match plan_of(platform, &row).await {
         Ok(plan) => plan,
         Err(error) => return give_up(lease, "The stored scan cannot be read.", error).await,
     };
+    plan.earlier_writes = scans::journal_records(platform, row.id).await?;
+    note_writes(lease, &row, &plan).await?;
+    let (store, journal_writer) = journal::channel();
+    plan.journal_store = Some(store);
     plan.callbacks = platform.hears_callbacks.then(|| callbacks::listener(platform));
     plan.advisories = feeds::advisories(platform).await?;
     // A checkpoint that this version cannot read costs only time: findings are not stored twice.
@@ -57,8 +60,10 @@ pub(super) async fn run(platform: &Platform, lease: Lease<'_>, row: scan::Model)
     });
     tokio::select! {
         biased;
+        // First, so that a scan whose journal cannot be stored is resumed, whatever ending the scanner then sends.
+        lost = journal_writer.serve(platform, lease) => return lost,
         recorded = record(recorder, events) => return recorded,
-        lost = hold(platform, lease, scan_id, &cancel) => return lost,
+        lost = lease.hold(&cancel) => return lost,
         () = platform.shutdown.cancelled() => {}
     }
     lease.release().await
@@ -70,7 +75,7 @@ async fn when_ready(platform: &Platform, lease: Lease<'_>, row: scan::Model) -> 
     let (awaited, cancel): (scans::Awaited, _) = (store::from_json(awaited)?, CancellationToken::new());
     let arrival = tokio::select! {
         arrival = Box::pin(awaited.wait(platform, &row)) => Some(arrival),
-        lost = hold(platform, lease, row.id, &cancel) => return lost.map(|()| None),
+        lost = lease.hold(&cancel) => return lost.map(|()| None),
         // The scanner ends a scan that is cancelled.
         () = cancel.cancelled() => return Ok(Some(scan::Model { cancel_requested: true, ..row.clone() })),
         () = platform.shutdown.cancelled() => None,
@@ -87,7 +92,7 @@ async fn when_ready(platform: &Platform, lease: Lease<'_>, row: scan::Model) -> 
     Ok(None)
 }
 
-/// Fails the scan, unless the cause is an outage that the next try may not meet.
+/// Fails the scan, unless the cause is an outage that the next try may not meet. Without a plan there is no cleanup.
 async fn give_up(lease: Lease<'_>, lead: &str, error: Error) -> Result<()> {
     if error.kind() == ErrorKind::Unavailable {
         return Err(error);
@@ -99,10 +104,23 @@ async fn give_up(lease: Lease<'_>, lead: &str, error: Error) -> Result<()> {
 }
 
 async fn plan_of(platform: &Platform, row: &scan::Model) -> Result<Plan> {
-    let mut plan = scans::stored_order(platform, row).await?.plan(platform)?;
+    let mut plan = scans::stored_order(platform, row).await?.plan(platform, OrgId(row.org_id)).await?;
     plan.label = row.id.to_string();
     plan.retest = row.spot.as_deref().map(store::from_json).transpose()?;
-    targets::extend(platform, OrgId(row.org_id), plan).await
+    Ok(plan)
+}
+
+/// The target may have lowered its writes while the scan waited. A scan that has written goes on showing what it could.
+async fn note_writes(lease: Lease<'_>, row: &scan::Model, plan: &Plan) -> Result<()> {
+    let writes = Some(plan.writes.to_string());
+    if row.writes != writes
+        && plan.earlier_writes.is_empty()
+        && let Some(mut entry) = lease.write().await?
+    {
+        entry.row.writes = writes;
+        entry.commit().await?;
+    }
+    Ok(())
 }
 
 async fn record(mut recorder: Recorder<'_>, events: impl Stream<Item = Event>) -> Result<()> {
@@ -113,25 +131,4 @@ async fn record(mut recorder: Recorder<'_>, events: impl Stream<Item = Event>) -
         }
     }
     Err(Error::internal("the scanner stopped without an outcome"))
-}
-
-/// Keeps the lease alive and passes on a request to cancel. Returns when the scan is no longer ours.
-async fn hold(
-    platform: &Platform,
-    lease: Lease<'_>,
-    scan_id: Uuid,
-    cancel: &CancellationToken,
-) -> Result<()> {
-    let (mut requests, mut answered) = (platform.wakeups.listen(Topic::Cancel(scan_id)), Instant::now());
-    loop {
-        requests.wait().await;
-        match lease.keep().await {
-            Ok(Standing::Held) => answered = Instant::now(),
-            Ok(Standing::CancelRequested) => cancel.cancel(),
-            Ok(Standing::Lost) => return Ok(()),
-            // A short outage need not cost the phase, as no write gets past the fence.
-            Err(error) if error.kind() == ErrorKind::Unavailable && answered.elapsed() < OUTAGE_PATIENCE => {}
-            Err(error) => return Err(error),
-        }
-    }
 }

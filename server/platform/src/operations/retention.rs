@@ -21,7 +21,7 @@ const MOST_IN_A_ROUND: u64 = 20_000;
 /// How long each kind of record is kept. `None` is for ever.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Retention {
-    /// With their events, ledgers, reports and credentials.
+    /// With their events, ledgers, journals, reports and credentials.
     pub scans: Option<TimeDelta>,
     /// The gate's verdicts, the runs of schedules, and the attack surface's timeline.
     pub history: Option<TimeDelta>,

@@ -1,7 +1,7 @@
 //! Which `SECRET_KEY` a database is under, and moving it to another.
 
 use parapet_entity::{
-    milestone, organisation, playbook, scan, scan_description, sso_provider, target, trigger,
+    journal_entry, milestone, organisation, playbook, scan, scan_description, sso_provider, target, trigger,
 };
 use sea_orm::{
     ColumnTrait, Condition, ConnectionTrait, DbErr, EntityTrait, ExprTrait, IdenStatic, IntoActiveModel,
@@ -10,7 +10,7 @@ use sea_orm::{
 };
 use serde::Serialize;
 
-use crate::{Error, OrgId, Platform, Result, playbooks, sso, targets};
+use crate::{Error, OrgId, Platform, Result, playbooks, scans, sso, targets};
 
 /// A milestone with this and a key's id says that servers last started under that key.
 const SERVED_UNDER: &str = "secret:";
@@ -72,6 +72,7 @@ pub async fn reseal(platform: &Platform) -> Result<Resealed> {
     let own_id = |id: uuid::Uuid| Ok(id.as_bytes().to_vec());
     job.table::<scan::Entity>(|row| own_id(row.id)).await?;
     job.table::<scan_description::Entity>(|row| own_id(row.scan_id)).await?;
+    job.table::<journal_entry::Entity>(|row| Ok(scans::undo_owner(row.scan_id, row.number))).await?;
     job.table::<trigger::Entity>(|row| own_id(row.id)).await?;
     job.table::<target::Entity>(|row| Ok(targets::credentials_owner(row))).await?;
     job.table::<playbook::Entity>(playbooks::credentials_owner).await?;
@@ -123,7 +124,15 @@ mod tests {
         let names: Vec<_> = sealed.map(|table| table.name).collect();
         assert_eq!(
             names,
-            ["scans", "playbooks", "triggers", "targets", "sso_providers", "scan_descriptions"]
+            [
+                "scans",
+                "journal_entries",
+                "playbooks",
+                "triggers",
+                "targets",
+                "sso_providers",
+                "scan_descriptions"
+            ]
         );
     }
 }

@@ -1,6 +1,6 @@
 //! What a caller or a file can say about a playbook, and how it is checked.
 
-use parapet_scanner::{AuthFields, CHECKS, CustomCheck, Depth, MAX_CUSTOM_CHECKS};
+use parapet_scanner::{AuthFields, CHECKS, CustomCheck, Depth, MAX_CUSTOM_CHECKS, Writes};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -35,10 +35,13 @@ pub struct PlaybookFields {
     /// The ids of the only checks to run, besides `custom_checks`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub checks: Option<Vec<String>>,
-    /// The only paths to scan. A pattern covers all below it, and `*` stands for any text.
+    /// What its scans may write. Unless given, the target's setting, or else `create`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub writes: Option<Writes>,
+    /// Up to 100 patterns of all that is scanned, in place of the target's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub include: Option<Vec<String>>,
-    /// Paths that are never asked for.
+    /// Up to 100 patterns of what is never requested or probed, besides the target's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub exclude: Option<Vec<String>>,
     /// Requests a second. It can only lower the operator's ceiling.
@@ -70,9 +73,7 @@ impl PlaybookFields {
             let typed = input::given(typed.clone());
             typed.map(|typed| input::address(field, &typed).map(|address| address.to_string())).transpose()
         };
-        let patterns = |typed: &Option<Vec<String>>| {
-            typed.iter().flatten().map(|it| input::trim(it).to_owned()).collect()
-        };
+        let patterns = |typed: &Option<Vec<String>>| input::patterns(typed.as_deref().unwrap_or_default());
         let definition = Definition {
             name: input::name("name", &self.name)?,
             description: input::prose("description", self.description.as_deref().unwrap_or_default())?,
@@ -82,6 +83,7 @@ impl PlaybookFields {
             fail_on: self.fail_on.unwrap_or_default(),
             settings: ScanSettings {
                 checks: self.checks.as_deref().map(|typed| self.check_ids(typed)).transpose()?,
+                writes: self.writes,
                 include: patterns(&self.include),
                 exclude: patterns(&self.exclude),
                 max_rps: within("max_rps", self.max_rps, MOST_RPS)?,
@@ -90,7 +92,7 @@ impl PlaybookFields {
                 custom_checks: custom_checks(self.custom_checks.as_deref().unwrap_or_default())?,
             },
         };
-        definition.settings.paths()?;
+        definition.settings.check()?;
         Ok(definition)
     }
 

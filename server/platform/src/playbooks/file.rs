@@ -28,6 +28,7 @@ impl Definition {
             depth: Some(depth),
             fail_on: Some(fail_on),
             checks: settings.checks,
+            writes: settings.writes,
             include: any(settings.include),
             exclude: any(settings.exclude),
             max_rps: settings.max_rps,

@@ -114,11 +114,13 @@ async fn assemble(platform: &Platform, row: scan::Model) -> Result<Report> {
     let ledger = ledger.into_iter().map(scans::ledger_entry).collect::<Result<Vec<_>>>()?;
     let access = access_matrix::Entity::find_by_id(row.id).one(db).await?;
     let organisation = organisation::Entity::find_by_id(row.org_id).one(db).await?;
+    let journal = scans::whole_journal(platform, row.id).await?;
     let tested: Tested = store::from_json_or_default(row.uploaded.as_deref())?;
     let (status, scan) = (store::parse(&row.status)?, scans::view(row)?);
     let mut report = Report {
         target: scan.target,
         depth: scan.depth,
+        writes: scan.writes,
         scan_id: scan.id,
         status,
         reason: scan.reason,
@@ -132,6 +134,7 @@ async fn assemble(platform: &Platform, row: scan::Model) -> Result<Report> {
         endpoints: tested.endpoints,
         tested: tested.checks,
         not_tested: Vec::new(),
+        journal,
         access: access.map(|it| store::from_json(&it.matrix)).transpose()?,
     };
     report.fill(findings.into_iter().map(|finding| finding.reported(now)).collect(), ledger);

@@ -8,7 +8,7 @@ use sea_orm::{EntityTrait, IntoActiveModel};
 use serde::{Deserialize, Serialize};
 
 use super::{Provenance, log::Entry, stored::sealed_description, stored_order};
-use crate::{OrgId, Platform, Result, store, targets};
+use crate::{OrgId, Platform, Result, store};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Awaited {
@@ -27,7 +27,7 @@ impl Awaited {
     /// Running out of patience is no error: the scan then says what is wrong with the target.
     pub async fn wait(self, platform: &Platform, row: &scan::Model) -> Result<Arrival> {
         let (org, order) = (OrgId(row.org_id), stored_order(platform, row).await?);
-        let plan = targets::extend(platform, org, order.plan(platform)?).await?;
+        let plan = order.plan(platform, org).await?;
         until_ready(&platform.egress, &plan, Duration::from_secs(self.seconds.into())).await;
 
         let mut arrival = Arrival {

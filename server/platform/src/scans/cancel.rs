@@ -5,14 +5,16 @@ use std::time::Duration;
 use parapet_scanner::Ending;
 use sea_orm::Condition;
 
-use super::{Scan, ScanStatus, follow, log::Entry, row, until_ended, view};
+use super::{Scan, ScanStatus, follow, log::Entry, needs_cleanup, row, until_ended, view};
 use crate::{Actor, Error, Platform, Result, actor::Action, audit, input, store::Topic};
 
 /// How long the worker has to stop and write its ledger, before the scan is ended without it.
 const WORKER_PATIENCE: Duration = Duration::from_secs(3);
-const REASON: &str = "The scan was cancelled.";
+/// How much longer the caller is kept waiting for a cleanup, which then goes on without them.
+const CLEANUP_WAIT: Duration = Duration::from_secs(7);
+pub(crate) const CANCELLED: &str = "The scan was cancelled.";
 
-/// Returns once the scan has ended.
+/// Returns once the scan has ended. One whose cleanup takes longer is returned while it is still `stopping`.
 pub async fn cancel(platform: &Platform, actor: &Actor, id: &str) -> Result<Scan> {
     actor.require(Action::RunScans)?;
     let scan = row(platform, actor, input::id("scan", id)?).await?;
@@ -22,18 +24,25 @@ pub async fn cancel(platform: &Platform, actor: &Actor, id: &str) -> Result<Scan
     }
     let mut entry = Entry::open(platform, scan.id, Condition::all()).await?.ok_or(Error::ScanEnded)?;
     audit::record(platform, &entry.txn, actor, "scan.cancelled", scan.id, &scan.target).await?;
-    if entry.row.status == ScanStatus::Queued.as_str() {
-        return view(entry.abandon(Ending::Cancelled, REASON.to_owned()).await?);
+    // A scan that was handed back can have writes to undo, and only a worker does that.
+    if entry.row.status == ScanStatus::Queued.as_str() && !needs_cleanup(&entry.txn, scan.id).await? {
+        return view(entry.abandon(Ending::Cancelled, CANCELLED.to_owned()).await?);
     }
     entry.row.cancel_requested = true;
     let seen = entry.commit().await?.last_seq;
     platform.wakeups.wake(Topic::Cancel(scan.id));
 
-    let ended = until_ended(follow(platform, actor, Action::RunScans, scan.id, seen));
-    if !matches!(tokio::time::timeout(WORKER_PATIENCE, ended).await, Ok(Ok(())))
+    let ending = || until_ended(follow(platform, actor, Action::RunScans, scan.id, seen));
+    if !matches!(tokio::time::timeout(WORKER_PATIENCE, ending()).await, Ok(Ok(())))
         && let Some(entry) = Entry::open(platform, scan.id, Condition::all()).await?
     {
-        entry.abandon(Ending::Cancelled, REASON.to_owned()).await?;
+        // The row is locked, so no write can enter the journal between this look and the ending.
+        if needs_cleanup(&entry.txn, scan.id).await? {
+            entry.commit().await?;
+            tokio::time::timeout(CLEANUP_WAIT, ending()).await.ok();
+        } else {
+            entry.abandon(Ending::Cancelled, CANCELLED.to_owned()).await?;
+        }
     }
     view(row(platform, actor, scan.id).await?)
 }

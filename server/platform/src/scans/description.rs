@@ -5,9 +5,7 @@ use std::sync::Arc;
 use parapet_scanner::{Description, DescriptionError, MAX_DESCRIPTION_BYTES, fetch_description};
 
 use super::Order;
-use crate::{
-    Actor, Error, OrgId, Platform, Result, actor::Action, detach::off_thread, input, orgs::Feature, targets,
-};
+use crate::{Actor, Error, OrgId, Platform, Result, actor::Action, detach::off_thread, input, orgs::Feature};
 
 impl Order {
     pub async fn described_by(self, platform: &Platform, actor: &Actor, spec: String) -> Result<Self> {
@@ -43,8 +41,7 @@ impl Order {
             Some(_) => self.clone(),
             None => Self { target: Some(address.to_string()), ..Self::default() },
         };
-        let plan = lender.with_saved_credentials(platform, org).await?.plan(platform)?;
-        let plan = targets::extend(platform, org, plan).await?;
+        let plan = lender.with_saved_credentials(platform, org).await?.plan(platform, org).await?;
         match Box::pin(fetch_description(platform.egress.clone(), &plan, &address)).await {
             Ok(description) => Ok(self.with(description)),
             Err(error @ DescriptionError::Unreachable(_)) if withholds => Err(Error::invalid(

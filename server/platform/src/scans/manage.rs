@@ -23,7 +23,8 @@ pub async fn rerun(platform: &Platform, actor: &Actor, id: &str) -> Result<Scan>
     view(submit(platform, actor, order, Purpose::Scan).await?)
 }
 
-/// Deletes a scan that has ended, with its events, ledger and credentials. Findings and their history stay.
+/// Deletes a scan that has ended, with its events, ledger, journal and credentials. Findings and their history stay.
+/// One whose cleanup is under way has not ended.
 pub async fn delete(platform: &Platform, actor: &Actor, id: &str) -> Result<Scan> {
     actor.require(Action::DeleteScans)?;
     let scan = row(platform, actor, input::id("scan", id)?).await?;

@@ -5,6 +5,7 @@ mod awaited;
 mod cancel;
 mod diff;
 mod events;
+mod journal;
 mod ledger;
 mod manage;
 mod order;
@@ -24,7 +25,7 @@ pub(crate) mod log;
 use chrono::{DateTime, Utc};
 use parapet_entity::scan;
 pub use parapet_reports::Summary;
-use parapet_scanner::{Depth, Ending, word_enum};
+use parapet_scanner::{Depth, Ending, Writes, word_enum};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QuerySelect};
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -33,6 +34,8 @@ use uuid::Uuid;
 pub(crate) use self::{
     access::store_access,
     awaited::Awaited,
+    cancel::CANCELLED,
+    journal::{journal_records, needs_cleanup, store_journal, undo_owner, whole_journal},
     ledger::{ledger_entry, store_ledger},
     order::Order,
     read::matching,
@@ -47,6 +50,7 @@ pub use self::{
     cancel::cancel,
     diff::{ScanDiff, diff},
     events::{Completion, LoggedEvent, ScanEvent},
+    journal::{JournalFilter, journal, journals},
     ledger::{ledger, ledgers},
     manage::{delete, rerun},
     provenance::{DescriptionSummary, PlaybookRef, Provenance},
@@ -56,7 +60,7 @@ pub use self::{
     start::{ScanRequest, start, start_and_watch},
     watch::{Events, watch},
 };
-use crate::{Actor, Error, Platform, Result, store};
+use crate::{Actor, Error, Platform, Result, jobs, store};
 
 word_enum! {
     /// Where a scan stands. The last four are endings.
@@ -102,8 +106,16 @@ pub struct Scan {
     pub target: String,
     /// How far it was asked to go.
     pub depth: Depth,
+    /// What it may write, given its depth and its target. Null where that was not recorded.
+    pub writes: Option<Writes>,
+    /// Its own patterns of all that is scanned, or its playbook's. Its target's are not among them.
+    pub include: Vec<String>,
+    /// Its own patterns of what is never requested or probed, and its playbook's. Its target's hold too.
+    pub exclude: Vec<String>,
     /// Whether it waits, is under way, or how it ended.
     pub status: ScanStatus,
+    /// Whether it has been cancelled or given up, and ends as soon as its writes are cleaned up.
+    pub stopping: bool,
     /// Why it did not complete.
     pub reason: Option<String>,
     /// Whether it was given credentials for the target.
@@ -142,8 +154,13 @@ pub(crate) async fn own_among(platform: &Platform, actor: &Actor, ids: &[Uuid]) 
 
 pub(crate) fn view(row: scan::Model) -> Result<Scan> {
     let tested: Tested = store::from_json_or_default(row.uploaded.as_deref())?;
+    let ScanSettings { include, exclude, .. } = store::from_json_or_default(row.settings.as_deref())?;
     Ok(Scan {
         id: row.id,
+        stopping: row.finished_at.is_none() && jobs::early_ending(&row).is_some(),
+        writes: row.writes.as_deref().map(store::parse).transpose()?,
+        include,
+        exclude,
         target: row.target,
         depth: store::parse(&row.depth)?,
         status: store::parse(&row.status)?,

@@ -2,10 +2,15 @@
 
 use std::sync::Arc;
 
-use parapet_scanner::{AuthFields, Depth, Description, Plan};
+use parapet_scanner::{AuthFields, Depth, Description, Plan, Writes};
 
 use super::{Awaited, PlaybookRef, ScanRequest, ScanSettings};
-use crate::{Error, OrgId, Platform, Result, gate::FailOn, input, targets};
+use crate::{
+    Error, OrgId, Platform, Result,
+    gate::FailOn,
+    input,
+    targets::{self, TargetRules},
+};
 
 #[derive(Clone, Default)]
 pub(crate) struct Order {
@@ -23,12 +28,21 @@ pub(crate) struct Order {
     /// The deployment that the target is a preview of.
     pub as_target: Option<String>,
     pub awaited: Option<Awaited>,
+    /// The writes of the scan that this resumes or repeats. A target that allows less by now lowers them.
+    pub admitted_writes: Option<Writes>,
 }
 
 impl From<ScanRequest> for Order {
-    fn from(ScanRequest { target, depth, auth, other_users }: ScanRequest) -> Self {
-        let (depth, other_users) = (depth.unwrap_or_default(), other_users.unwrap_or_default());
-        Self { target: Some(target), depth, auth, other_users, ..Self::default() }
+    fn from(request: ScanRequest) -> Self {
+        let mut order = Self {
+            target: Some(request.target),
+            depth: request.depth.unwrap_or_default(),
+            auth: request.auth,
+            other_users: request.other_users.unwrap_or_default(),
+            ..Self::default()
+        };
+        order.settings.overlay(request.writes, request.include, request.exclude);
+        order
     }
 }
 
@@ -42,7 +56,22 @@ impl Order {
     }
 
     /// The one reading of an order: checked when it arrives, and built again by the worker that runs it.
-    pub fn plan(&self, platform: &Platform) -> Result<Plan> {
+    /// It has what the organisation's targets add, as they stand now.
+    pub async fn plan(&self, platform: &Platform, org: OrgId) -> Result<Plan> {
+        let mut plan = self.own_plan(platform)?;
+        let rules = TargetRules::of(platform, org, &plan.target, self.as_target.as_deref()).await?;
+        if self.admitted_writes.is_none() {
+            rules.permit(self.settings.writes, self.settings.allow_destructive)?;
+        }
+        rules.apply(&mut plan)?;
+        plan.writes = match self.depth {
+            Depth::Quick => Writes::None,
+            _ => rules.writes(self.admitted_writes.or(self.settings.writes))?,
+        };
+        targets::extend(platform, org, plan).await
+    }
+
+    fn own_plan(&self, platform: &Platform) -> Result<Plan> {
         let target = self.target.as_deref().ok_or_else(|| match self.description {
             Some(_) => Error::invalid("target", "is required, since the description names no host."),
             None => Error::invalid("target", "is required."),

@@ -2,20 +2,22 @@
 
 use std::time::Duration;
 
-use parapet_scanner::{CustomCheck, PathRules, Plan};
+use parapet_scanner::{CustomCheck, PathRules, Plan, Writes};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Error, Result};
+use crate::{Error, Result, input};
 
 /// What narrows or widens a scan.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct ScanSettings {
     /// The ids of the only checks to run. Null for all that the depth has.
     pub checks: Option<Vec<String>>,
-    /// The only paths to scan, or empty for all. A pattern covers all below it; `*` is any text.
+    /// What a scan may write. Null for the target's setting, or else `create`.
+    pub writes: Option<Writes>,
+    /// Patterns of all that is scanned. Empty for the target's, or else everything.
     pub include: Vec<String>,
-    /// Patterns of paths that are never asked for.
+    /// Patterns of what is never requested or probed, besides the target's.
     pub exclude: Vec<String>,
     /// The most requests a second. Null for the operator's ceiling, which it can only lower.
     pub max_rps: Option<u32>,
@@ -29,7 +31,9 @@ pub struct ScanSettings {
 
 impl ScanSettings {
     pub fn apply(&self, plan: &mut Plan) -> Result<()> {
-        plan.paths = self.paths()?;
+        self.check()?;
+        plan.paths = PathRules::new(&self.include, &self.exclude)?;
+        plan.writes = self.writes.unwrap_or_default();
         plan.checks.clone_from(&self.checks);
         plan.max_rps = self.max_rps;
         plan.allow_destructive = self.allow_destructive;
@@ -40,8 +44,28 @@ impl ScanSettings {
         Ok(())
     }
 
-    pub(crate) fn paths(&self) -> Result<PathRules> {
-        PathRules::new(&self.include, &self.exclude)
-            .map_err(|error| Error::invalid(error.field, error.message))
+    /// Lays a request's own settings over a playbook's. Exclusions add up, since each keeps something from harm.
+    pub fn overlay(
+        &mut self,
+        writes: Option<Writes>,
+        include: Option<Vec<String>>,
+        exclude: Option<Vec<String>>,
+    ) {
+        self.writes = writes.or(self.writes);
+        if let Some(include) = include.filter(|patterns| !patterns.is_empty()) {
+            self.include = input::patterns(&include);
+        }
+        self.exclude.extend(input::patterns(&exclude.unwrap_or_default()));
+    }
+
+    pub fn check(&self) -> Result<()> {
+        if self.writes == Some(Writes::None) && self.allow_destructive {
+            return Err(Error::invalid(
+                "writes",
+                "none contradicts allow_destructive. Leave one of them out.",
+            ));
+        }
+        PathRules::new(&self.include, &self.exclude)?;
+        Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use parapet_entity::{finding, scan, scan_description};
-use parapet_scanner::{AuthFields, Depth, Spot, Target};
+use parapet_scanner::{AuthFields, Depth, JournalSummary, Spot, Target, Writes};
 use sea_orm::{ColumnTrait, DatabaseTransaction, EntityTrait, IntoActiveModel, QueryFilter, QuerySelect};
 use serde::Deserialize;
 use utoipa::ToSchema;
@@ -31,6 +31,12 @@ pub struct ScanRequest {
     pub auth: Option<AuthFields>,
     /// Up to four further users, whose access is compared with that of `auth`.
     pub other_users: Option<Vec<AuthFields>>,
+    /// What the scan may write. Unless given, the target's setting, or else `create`. A quick scan writes nothing.
+    pub writes: Option<Writes>,
+    /// Up to 100 patterns of all that is scanned, in place of the target's.
+    pub include: Option<Vec<String>>,
+    /// Up to 100 patterns of what is never requested or probed, besides the target's, such as `POST /checkout`.
+    pub exclude: Option<Vec<String>>,
 }
 
 /// Why a scan is run.
@@ -74,7 +80,7 @@ pub(crate) async fn submit(
     let id = Uuid::now_v7();
     let takes_saved_auth = order.auth.is_none();
     let order = order.with_saved_credentials(platform, actor.org).await?;
-    let mut plan = order.plan(platform)?;
+    let mut plan = order.plan(platform, actor.org).await?;
     let (mut provenance, mut retest_of) = (Provenance::default(), None);
     match &purpose {
         Purpose::Scan => {}
@@ -118,6 +124,11 @@ pub(crate) async fn submit(
         provenance: Some(store::to_json(&provenance)?),
         as_target: order.as_target,
         awaited: order.awaited.as_ref().map(store::to_json).transpose()?,
+        writes: Some(plan.writes.to_string()),
+        summary: store::to_json(&Summary {
+            journal_summary: Some(JournalSummary::default()),
+            ..Summary::default()
+        })?,
         ..queued_row(platform, actor, id, &plan.target, plan.depth)?
     };
 
@@ -186,6 +197,7 @@ pub(super) fn queued_row(
         as_target: None,
         awaited: None,
         uploaded: None,
+        writes: None,
     })
 }
 

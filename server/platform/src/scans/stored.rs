@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use parapet_entity::{scan, scan_description};
-use parapet_scanner::{AuthFields, Description};
+use parapet_scanner::{AuthFields, Depth, Description, Writes};
 use sea_orm::EntityTrait;
 use serde::de::DeserializeOwned;
 use uuid::Uuid;
@@ -44,9 +44,16 @@ pub(crate) async fn repeated_order(
 async fn with_auth(platform: &Platform, row: &scan::Model, auth: Option<AuthFields>) -> Result<Order> {
     let provenance: Provenance = store::from_json_or_default(row.provenance.as_deref())?;
     let other_users = row.sealed_other_users.as_deref().filter(|_| auth != Some(AuthFields::default()));
+    let depth = store::parse(&row.depth)?;
+    let admitted_writes = match (&row.writes, depth) {
+        (Some(writes), _) => store::parse(writes)?,
+        (None, Depth::Quick) => Writes::None,
+        (None, _) => Writes::default(),
+    };
     Ok(Order {
         target: Some(row.target.clone()),
-        depth: store::parse(&row.depth)?,
+        depth,
+        admitted_writes: Some(admitted_writes),
         other_users: opened(platform, row, "other_users", other_users)?,
         auth,
         settings: store::from_json_or_default(row.settings.as_deref())?,

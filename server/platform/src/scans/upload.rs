@@ -5,16 +5,18 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use parapet_entity::scan;
 use parapet_reports::{Report, Summary, import::MOST_FINDINGS};
 use parapet_scanner::{
-    AccessMatrix, CoverageEntry, CoverageStatus, Ending, Finding, assess, fingerprint, text,
+    AccessMatrix, CoverageEntry, CoverageStatus, Ending, Finding, JournalEntry, JournalRecord, assess,
+    fingerprint, text,
 };
 use sea_orm::{EntityTrait, IntoActiveModel};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::{ScanEvent, log::Entry, start::queued_row, store_access, store_ledger};
+use super::{ScanEvent, log::Entry, start::queued_row, store_access, store_journal, store_ledger};
 use crate::{Actor, Error, Platform, Result, audit, findings, gate::Call, input, orgs::quota, store};
 
 const FINDINGS_TO_AN_EVENT: usize = 200;
+const MAX_JOURNAL_ENTRIES: usize = 100_000;
 
 /// What an uploaded report says in place of the ledger's tested lines.
 #[derive(Default, Serialize, Deserialize)]
@@ -35,6 +37,12 @@ pub(crate) async fn keep_upload(
     if report.findings.len() > MOST_FINDINGS {
         return Err(Error::invalid("report", format!("has more than {MOST_FINDINGS} findings.")));
     }
+    if report.journal.len() > MAX_JOURNAL_ENTRIES {
+        return Err(Error::invalid(
+            "report",
+            format!("has more than {MAX_JOURNAL_ENTRIES} journal entries."),
+        ));
+    }
     let target = input::address("report.target", &report.target)?;
     let tested = Tested {
         endpoints: report.endpoints.iter().map(|it| line(it)).collect(),
@@ -53,6 +61,7 @@ pub(crate) async fn keep_upload(
         provenance: Some(store::to_json(&call.provenance())?),
         as_target: Some(parent),
         uploaded: Some(store::to_json(&tested)?),
+        writes: report.writes.map(|writes| writes.to_string()),
         ..queued_row(platform, actor, Uuid::now_v7(), &target, report.depth)?
     };
 
@@ -87,6 +96,12 @@ pub(crate) async fn keep_upload(
         out_of_time,
         ..Summary::default()
     };
+    // A report without a journal says nothing of its writes, which is not the same as having sent none.
+    if report.summary.journal_summary.is_some() || !report.journal.is_empty() {
+        let numbered = (1..).zip(report.journal).map(|(id, write)| JournalEntry { id, ..write });
+        let records: Vec<_> = numbered.map(|entry| JournalRecord { entry, undo: None }).collect();
+        summary.journal_summary = Some(store_journal(platform, &mut entry, &records).await?);
+    }
     let ids: Vec<_> = stored.iter().map(|finding| finding.id.to_string()).collect();
     summary.set_assessment(assess(ids.iter().map(String::as_str).zip(stored.iter().map(|it| &it.weakness))));
     entry.end(status, reason.as_deref().map(line), summary).await?;

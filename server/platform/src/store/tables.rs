@@ -19,6 +19,7 @@ pub(crate) fn tables() -> Vec<Table> {
         Table::of::<entity::scan::Entity>(OWN),
         Table::of::<entity::scan_event::Entity>(OF_SCAN),
         Table::of::<entity::coverage_entry::Entity>(OF_SCAN),
+        Table::of::<entity::journal_entry::Entity>(OF_SCAN),
         Table::of::<entity::access_matrix::Entity>(OF_SCAN),
         Table::of::<entity::playbook::Entity>(OWN),
         Table::of::<entity::schedule::Entity>(OWN),

@@ -33,6 +33,10 @@ pub async fn create(platform: &Platform, actor: &Actor, new: NewTarget) -> Resul
         sealed_certificate: None,
         created_at: platform.now(),
         last_scanned_at: None,
+        writes: None,
+        include_patterns: "[]".into(),
+        exclude_patterns: "[]".into(),
+        certificate_fingerprints: "[]".into(),
     };
     let mut row = TargetChanges::from(new).apply(platform, blank)?;
     let txn = platform.db.begin().await?;
@@ -111,6 +115,10 @@ fn difference(before: &Model, after: &Model) -> String {
         ("importance", before.importance != after.importance),
         ("origins", before.origins != after.origins),
         ("load-only origins", before.load_only_origins != after.load_only_origins),
+        ("writes", before.writes != after.writes),
+        ("include", before.include_patterns != after.include_patterns),
+        ("exclude", before.exclude_patterns != after.exclude_patterns),
+        ("certificate fingerprints", before.certificate_fingerprints != after.certificate_fingerprints),
         ("credentials", before.sealed_auth != after.sealed_auth),
         ("extra headers", before.sealed_headers != after.sealed_headers),
         ("client certificate", before.sealed_certificate != after.sealed_certificate),

@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 
 use parapet_entity::target::Model;
-use parapet_scanner::{Auth, AuthFields, Target as Address};
+use parapet_scanner::{Auth, AuthFields, CertificateFingerprint, PathRules, Target as Address, Writes};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
-use super::{Importance, credentials_owner, origin_of, passage};
+use super::{Importance, access_proxy, credentials_owner, origin_of};
 use crate::{Error, Platform, Result, input, store};
 
 const MOST_ORIGINS: usize = 10;
+const MAX_FINGERPRINTS: usize = 10;
 
 /// A target to add.
 #[derive(Default, Deserialize, ToSchema)]
@@ -27,6 +28,14 @@ pub struct NewTarget {
     pub origins: Option<Vec<String>>,
     /// Up to 10 origins that a login may pass through, and that are never probed.
     pub load_only_origins: Option<Vec<String>>,
+    /// What its scans write by default, and the most that they may. Unless given, there is no ceiling.
+    pub writes: Option<Writes>,
+    /// Up to 100 patterns of all that is scanned, unless a scan gives its own.
+    pub include: Option<Vec<String>>,
+    /// Up to 100 patterns of what no scan of it requests or probes, such as `POST /checkout`.
+    pub exclude: Option<Vec<String>>,
+    /// Up to 10 SHA-256 fingerprints of certificates that are sent credentials although they are not valid.
+    pub certificate_fingerprints: Option<Vec<String>>,
     /// Credentials for scans that give none. They are stored encrypted and never shown.
     pub auth: Option<AuthFields>,
     /// Headers for an access proxy in front of the target. Their values are stored encrypted and never shown.
@@ -41,7 +50,7 @@ pub struct NewTarget {
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TargetChanges {
-    /// A different URL drops the saved credentials, extra headers and client certificate.
+    /// A different URL drops the saved credentials, extra headers, client certificate and fingerprints.
     pub url: Option<String>,
     /// In place of its labels: up to 20, kept in lower case.
     pub tags: Option<Vec<String>>,
@@ -51,6 +60,16 @@ pub struct TargetChanges {
     pub origins: Option<Vec<String>>,
     /// In place of the origins that a login may pass through, and that are never probed: up to 10.
     pub load_only_origins: Option<Vec<String>>,
+    /// What its scans write by default, and the most that they may; `null` removes the ceiling.
+    #[serde(default, deserialize_with = "input::null_as_empty")]
+    #[schema(value_type = Option<Writes>)]
+    pub writes: Option<Option<Writes>>,
+    /// In place of the patterns of all that is scanned, unless a scan gives its own: up to 100.
+    pub include: Option<Vec<String>>,
+    /// In place of the patterns of what no scan of it requests or probes: up to 100.
+    pub exclude: Option<Vec<String>>,
+    /// In place of its pinned certificates: up to 10. With a new one, give the saved secrets again.
+    pub certificate_fingerprints: Option<Vec<String>>,
     /// Replaces the saved credentials; `null` or `{}` removes them.
     #[serde(default, deserialize_with = "input::null_as_empty")]
     pub auth: Option<AuthFields>,
@@ -72,6 +91,10 @@ impl From<NewTarget> for TargetChanges {
             importance: new.importance,
             origins: new.origins,
             load_only_origins: new.load_only_origins,
+            writes: Some(new.writes),
+            include: new.include,
+            exclude: new.exclude,
+            certificate_fingerprints: new.certificate_fingerprints,
             auth: new.auth,
             extra_headers: new.extra_headers,
             client_certificate: new.client_certificate,
@@ -86,7 +109,13 @@ impl TargetChanges {
         let address = Address::parse(input::trim(typed)).map_err(|error| Error::invalid("url", error))?;
         if address.as_str() != row.url {
             (row.url, row.sealed_auth) = (address.to_string(), None);
-            passage::forget(&mut row);
+            row.certificate_fingerprints = "[]".into();
+            access_proxy::forget(&mut row);
+        }
+        self.apply_fingerprints(&mut row)?;
+        self.apply_patterns(&mut row)?;
+        if let Some(writes) = self.writes {
+            row.writes = writes.map(|writes| writes.to_string());
         }
         if let Some(typed) = self.tags {
             let tags = input::tags("tags", &typed)?;
@@ -106,12 +135,12 @@ impl TargetChanges {
         }
         let earlier: Vec<String> = store::from_json(&row.origins)?;
         let is_wider = probed.iter().any(|origin| !earlier.contains(origin));
-        let passage = passage::Changes {
+        let proxy_secrets = access_proxy::Changes {
             headers: self.extra_headers,
             certificate: self.client_certificate,
             key: self.client_key,
         };
-        passage.apply(platform, &mut row, is_wider)?;
+        proxy_secrets.apply(platform, &mut row, is_wider)?;
         (row.origins, row.load_only_origins) = (store::to_json(&probed)?, store::to_json(&load_only)?);
 
         if let Some(fields) = self.auth {
@@ -121,6 +150,45 @@ impl TargetChanges {
             row.sealed_auth = auth.map(seal).transpose()?;
         }
         Ok(row)
+    }
+
+    fn apply_patterns(&self, row: &mut Model) -> Result<()> {
+        let read = |typed: &Option<Vec<String>>, stored: &str| match typed {
+            Some(typed) => Ok(input::patterns(typed)),
+            None => store::from_json(stored),
+        };
+        let include = read(&self.include, &row.include_patterns)?;
+        let exclude = read(&self.exclude, &row.exclude_patterns)?;
+        PathRules::new(&include, &exclude)?;
+        row.include_patterns = store::to_json(&include)?;
+        row.exclude_patterns = store::to_json(&exclude)?;
+        Ok(())
+    }
+
+    fn apply_fingerprints(&self, row: &mut Model) -> Result<()> {
+        const FIELD: &str = "certificate_fingerprints";
+        let Some(typed) = &self.certificate_fingerprints else { return Ok(()) };
+        let pinned = input::distinct(FIELD, MAX_FINGERPRINTS, typed, |typed| {
+            let fingerprint = input::trim(typed).parse::<CertificateFingerprint>();
+            Ok(fingerprint.map_err(|error| Error::invalid(FIELD, error))?.to_string())
+        })?;
+        let earlier: Vec<String> = store::from_json(&row.certificate_fingerprints)?;
+        // Otherwise whoever may edit the target could pin a certificate of their own, and read the secrets in transit.
+        if pinned.iter().any(|fingerprint| !earlier.contains(fingerprint)) {
+            let kept = [
+                ("auth", row.sealed_auth.is_some() && self.auth.is_none()),
+                ("extra_headers", row.sealed_headers.is_some() && self.extra_headers.is_none()),
+                ("client_certificate", row.sealed_certificate.is_some() && self.client_certificate.is_none()),
+            ];
+            if let Some((field, _)) = kept.into_iter().find(|(_, is_kept)| *is_kept) {
+                return Err(Error::invalid(
+                    field,
+                    "give it again, or remove it: a host with the newly pinned certificate would be sent what is saved.",
+                ));
+            }
+        }
+        row.certificate_fingerprints = store::to_json(&pinned)?;
+        Ok(())
     }
 }
 

@@ -1,24 +1,26 @@
 //! Targets: the applications that an organisation scans, and its proof that it controls them.
 
+mod access_proxy;
 pub(crate) mod challenge;
 mod edit;
 mod fields;
 pub(crate) mod inspect;
-mod passage;
 pub(crate) mod proof;
 mod read;
+mod rules;
 mod scanned;
 mod scope;
 mod verify;
 
 use chrono::{DateTime, Utc};
 use parapet_entity::target;
-use parapet_scanner::{Target as Address, word_enum};
+use parapet_scanner::{Target as Address, Writes, word_enum};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, Select};
 use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+pub(crate) use self::rules::TargetRules;
 pub(crate) use self::scanned::note_scan;
 pub(crate) use self::scope::{admit, claims, extend, origins_of, saved_credentials};
 pub use self::{
@@ -59,6 +61,14 @@ pub struct Target {
     pub origins: Vec<String>,
     /// Origins that a login may pass through, and that are never probed.
     pub load_only_origins: Vec<String>,
+    /// What its scans write by default, and the most that they may. Null sets no ceiling, and the default is `create`.
+    pub writes: Option<Writes>,
+    /// Patterns of all that is scanned, unless a scan gives its own. Empty for everything.
+    pub include: Vec<String>,
+    /// Patterns of what no scan of it requests or probes.
+    pub exclude: Vec<String>,
+    /// The SHA-256 fingerprints of certificates that are sent credentials although they are not valid.
+    pub certificate_fingerprints: Vec<String>,
     /// Whether credentials are saved. They are never shown.
     pub has_credentials: bool,
     /// The extra headers. Their values are never shown.

@@ -1,11 +1,11 @@
-//! What targets give a scan: the hosts that are proven, further origins, saved credentials and the passage.
+//! What targets give a scan: the hosts that are proven, further origins, saved credentials and access proxy secrets.
 
 use parapet_entity::{target, target_proof};
 use parapet_scanner::{Auth, AuthFields, Claim, Ownership, Plan, Refusal, Target as Address};
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QuerySelect};
 use url::Url;
 
-use super::{Challenge, challenge, credentials_owner, passage};
+use super::{Challenge, access_proxy, challenge, credentials_owner};
 use crate::{Error, OrgId, Platform, Result, asm, store};
 
 /// The credentials that were saved for exactly this URL.
@@ -24,20 +24,19 @@ pub(crate) async fn saved_credentials(
     })
 }
 
-/// Adds what the organisation has proven, and the target's origins and passage, as they stand now.
+/// Adds what the organisation has proven, and the target's origins and access proxy secrets, as they stand now.
 pub(crate) async fn extend(platform: &Platform, org: OrgId, mut plan: Plan) -> Result<Plan> {
     plan.ownership = Ownership::Proven(claims(platform, org).await?);
     if let Some(row) = saved(platform, org, &plan.target).await? {
         plan.origins = store::from_json(&row.origins)?;
         plan.load_only_origins = store::from_json(&row.load_only_origins)?;
-        plan.passage = passage::saved(platform, &row)?;
+        plan.passage = access_proxy::saved(platform, &row)?;
     }
     Ok(plan)
 }
 
-/// Extends a plan and asks the guard about it. Where proof is lacking, the refusal says how to give it.
+/// Asks the guard about a plan that has been extended. Where proof is lacking, the refusal says how to give it.
 pub(crate) async fn admit(platform: &Platform, org: OrgId, plan: Plan) -> Result<Plan> {
-    let plan = extend(platform, org, plan).await?;
     let Err(refusal) = platform.egress.admit(&plan).await else { return Ok(plan) };
     let Some(url) = lacking_proof(&plan, &refusal) else { return Err(refusal.into()) };
     Err(Error::TargetUnproven(format!(

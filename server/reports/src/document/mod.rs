@@ -2,6 +2,7 @@
 
 mod compliance;
 mod finding;
+mod journal;
 mod scan;
 
 use chrono::{DateTime, Utc};

@@ -1,13 +1,13 @@
-//! The report that goes to a client: summary, scope and method, chains, findings, and what was not tested.
+//! The report that goes to a client: summary, scope and method, chains, findings, writes, and what was not tested.
 
 use std::{
     cmp::Reverse,
     collections::{BTreeMap, HashMap},
 };
 
-use parapet_scanner::{CHECKS, Depth, Severity, SeverityCounts, text::count};
+use parapet_scanner::{CHECKS, Depth, Severity, SeverityCounts, Writes, text::count};
 
-use super::{Bar, Block, Cell, Document, Tone, finding};
+use super::{Bar, Block, Cell, Document, Tone, finding, journal};
 use crate::{
     Report, VERSION,
     report::{check, label},
@@ -17,7 +17,14 @@ const FIRST_TO_FIX: usize = 5;
 const ENDPOINTS_OF_A_GAP: usize = 5;
 
 pub(crate) fn of_scan(report: &Report) -> Document {
-    let parts = [summary(report), scope(report), chains(report), findings(report), not_tested(report)];
+    let parts = [
+        summary(report),
+        scope(report),
+        chains(report),
+        findings(report),
+        journal::section(report),
+        not_tested(report),
+    ];
     Document::about(report, "Security test report".into(), parts.into_iter().flatten().collect())
 }
 
@@ -51,6 +58,7 @@ fn summary(report: &Report) -> Vec<Block> {
             .shortfall()
             .map(|why| Block::Warning(format!("{why} Weaknesses may be missing from this report."))),
     );
+    blocks.extend(journal::warning(report));
     blocks.extend([Block::Text(sentences), Block::Score(report.summary.risk_score)]);
     if standing > 0 {
         blocks.push(Block::Chart("Findings by severity", Severity::ALL.iter().rev().map(bar).collect()));
@@ -83,8 +91,14 @@ fn kinds(report: &Report) -> Vec<Bar> {
 pub(super) fn scope(report: &Report) -> Vec<Block> {
     let method = match report.depth {
         Depth::Quick => "Quick: pages were read, and no input was probed",
-        Depth::Standard => "Standard: pages were read, forms submitted and inputs probed",
+        Depth::Standard => "Standard: pages were read, and inputs probed",
         Depth::Full => "Full: pages were read, and inputs, headers and cookies probed",
+    };
+    let writes = match report.writes {
+        Some(Writes::None) => "None: only reads and searches were sent",
+        Some(Writes::Create) => "Create: the scan could add records of its own",
+        Some(Writes::Edit) => "Edit: the scan could also change existing records, and put them back",
+        None => "Not recorded",
     };
     let identities = match (&report.access, report.authenticated) {
         (Some(matrix), _) if !matrix.identities.is_empty() => matrix.identities.join(", "),
@@ -98,6 +112,7 @@ pub(super) fn scope(report: &Report) -> Vec<Block> {
         Block::Facts(vec![
             ("Target", report.target.clone()),
             ("Depth", method.to_owned()),
+            ("Writes", writes.to_owned()),
             ("Tested as", identities),
             ("Phases done", Some(report.summary.phases_completed.join(", ")).filter(|it| !it.is_empty()).unwrap_or("None".into())),
             ("Tool", format!("Parapet {VERSION}")),

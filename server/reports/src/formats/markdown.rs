@@ -7,15 +7,18 @@ use parapet_scanner::{
 
 use crate::{
     Report, Reported, Written,
+    journal::leftovers,
     markdown::{block, code, text},
     report::label,
 };
 
 /// GitHub takes 65,536 characters. This leaves room for the closing lines.
-const MOST_BYTES: usize = 55_000;
+const MOST_BYTES: usize = 50_000;
 const MOST_ROWS: usize = 50;
 const MOST_PROOFS: usize = 10;
 const MOST_GAPS: usize = 5;
+const MAX_LEFTOVERS: usize = 10;
+const MAX_WRITES_BYTES: usize = 6000;
 
 pub(super) fn write(report: &Report) -> Written {
     let standing: Vec<_> = report.standing().filter(|finding| !finding.in_baseline).collect();
@@ -33,6 +36,7 @@ pub(super) fn write(report: &Report) -> Written {
     }
     let serious = standing.iter().filter(|finding| finding.severity() >= Severity::Medium);
     append(&mut comment, serious.take(MOST_PROOFS).map(|it| proof(it)), MOST_BYTES);
+    comment += &writes(report);
     comment += &not_tested(report);
     if let Some(url) = &report.report_url {
         comment += &format!("\n[The full report]({url})\n");
@@ -81,6 +85,29 @@ fn proof(finding: &Reported) -> String {
         block(&weakness.evidence.curl),
         text(&fix)
     )
+}
+
+fn writes(report: &Report) -> String {
+    let sentences = report.write_sentences();
+    if sentences.is_empty() {
+        return String::new();
+    }
+    let mut section = format!("\n### Writes\n\n{}\n", text(&sentences.join(" ")));
+    let leftovers = leftovers(&report.journal);
+    if !leftovers.is_empty() {
+        section += "\n| State | Request | Writes | Markers | Note |\n|---|---|---|---|---|\n";
+    }
+    let rows = leftovers.iter().take(MAX_LEFTOVERS).map(|leftover| {
+        let markers = leftover.markers().as_deref().map(code).unwrap_or_default();
+        let notes = leftover.notes().as_deref().map(text).unwrap_or_default();
+        let request = code(&leftover.request());
+        format!("| {} | {request} | {} | {markers} | {notes} |\n", leftover.label(), leftover.count())
+    });
+    let listed = append(&mut section, rows, MAX_WRITES_BYTES);
+    if listed < leftovers.len() {
+        section += &format!("\nAnd {} more, in the full report.\n", leftovers.len() - listed);
+    }
+    section
 }
 
 fn not_tested(report: &Report) -> String {

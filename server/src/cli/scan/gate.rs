@@ -54,6 +54,8 @@ impl Gate<'_> {
             Ok(report) => self.conclude(report, &result, output),
             // A key that may only run scans still gets its verdict.
             Err(Fault::Refused { code, .. }) if code == "forbidden" && output.is_table() => {
+                let totals = result.journal_summary.map(|summary| summary.sentence());
+                totals.into_iter().chain(result.left_alone.sentence()).for_each(|line| eprintln!("{line}"));
                 output.write(&(), |()| judgement(&result).log(Some(&result.report_url)))?;
                 Ok(super::exit_code(&judgement(&result), result.status))
             }

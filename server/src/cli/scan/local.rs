@@ -1,25 +1,36 @@
 //! Runs the scanner in this process, and gathers its report.
 
+use std::sync::Arc;
+
 use anyhow::anyhow;
 use futures::StreamExt;
 use parapet_platform::{Clock, SystemClock};
 use parapet_reports::{Report, Summary};
-use parapet_scanner::{Egress, Event, Plan, assess};
+use parapet_scanner::{Egress, Event, JournalSummary, Plan, assess};
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
-use super::progress::Progress;
+use super::{journal_file::JournalFile, leftovers, progress::Progress};
 use crate::cli::stop_signal;
 
-/// Ctrl-C ends the scan as cancelled, and what it has found is still reported.
-pub async fn scan(scan_id: Uuid, egress: Egress, plan: Plan) -> anyhow::Result<Report> {
+/// Ctrl-C, SIGTERM and SIGHUP end the scan as cancelled. It still cleans up, and reports what it has found.
+pub async fn scan(
+    scan_id: Uuid,
+    egress: Egress,
+    mut plan: Plan,
+    journal: JournalFile,
+) -> anyhow::Result<Report> {
     let cancel = CancellationToken::new();
-    let (signal, on_signal) = (stop_signal()?, cancel.clone());
-    tokio::spawn(async move {
-        signal.await;
-        on_signal.cancel();
-    });
+    cancel_on(stop_signal()?, &cancel);
+    #[cfg(unix)]
+    if !ignores_hangup() {
+        use tokio::signal::unix::{SignalKind, signal};
+        let mut hangup = signal(SignalKind::hangup())?;
+        cancel_on(async move { hangup.recv().await }, &cancel);
+    }
 
+    plan.journal_store = Some(Arc::new(journal.clone()));
+    let writes = plan.writes;
     let (target, depth, mut progress) = (plan.target.to_string(), plan.depth, Progress::new(plan.phases()));
     let (started_at, authenticated) = (SystemClock.now(), plan.auth.is_some());
     let (mut findings, mut ledger) = (Vec::new(), Vec::new());
@@ -34,16 +45,21 @@ pub async fn scan(scan_id: Uuid, egress: Egress, plan: Plan) -> anyhow::Result<R
         }
     };
 
+    drop(progress);
+    leftovers::close(journal);
+
     let mut summary = Summary {
         phases_completed: outcome.phases_completed,
         coverage: outcome.coverage,
         out_of_time: outcome.out_of_time,
+        journal_summary: Some(JournalSummary::of(&outcome.journal)),
         ..Summary::default()
     };
     summary.set_assessment(assess(findings.iter().map(|finding| (finding.fingerprint.as_str(), finding))));
     let mut report = Report {
         target,
         depth,
+        writes: Some(writes),
         scan_id,
         status: outcome.status,
         reason: outcome.reason,
@@ -57,8 +73,26 @@ pub async fn scan(scan_id: Uuid, egress: Egress, plan: Plan) -> anyhow::Result<R
         endpoints: Default::default(),
         tested: Default::default(),
         not_tested: Vec::new(),
+        journal: outcome.journal,
         access: outcome.access,
     };
     report.fill(findings.into_iter().map(Into::into).collect(), ledger);
     Ok(report)
+}
+
+fn cancel_on(signal: impl Future + Send + 'static, cancel: &CancellationToken) {
+    let cancel = cancel.clone();
+    tokio::spawn(async move {
+        signal.await;
+        cancel.cancel();
+    });
+}
+
+/// Whether the scan was started under `nohup`, which a handler of our own would overrule. Only Linux tells.
+#[cfg(unix)]
+fn ignores_hangup() -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let ignored = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    // SIGHUP is signal 1, which is the lowest bit of the mask.
+    ignored.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok()).is_some_and(|mask| mask & 1 == 1)
 }

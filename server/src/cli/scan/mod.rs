@@ -3,6 +3,9 @@
 mod build;
 mod credentials;
 mod gate;
+mod journal_file;
+mod leftovers;
+mod limits;
 mod listener;
 mod local;
 mod order;
@@ -29,6 +32,7 @@ use uuid::Uuid;
 use self::{
     build::BuildFlags,
     gate::Gate,
+    journal_file::Journals,
     order::{Order, OrderFlags},
     output::{Output, OutputFlags},
     remote::Remote,
@@ -112,7 +116,9 @@ impl Scan {
         }
         // Opened first, so that a wrong path does not cost a whole scan.
         let output = self.output.open().map_err(usage)?;
-        let mut report = local::scan(scan_id, egress, plan).await?;
+        let journals = Journals::of(settings::locate_data_dir(variables).map_err(usage)?, &plan.target);
+        leftovers::clean_up_earlier_scans(&journals, &egress, &plan).await;
+        let mut report = local::scan(scan_id, egress, plan, journals.start(scan_id)).await?;
         report.mark_baseline(baseline.as_ref());
         if let Some(gate) = gate {
             return gate.upload(report, fail_on, output).await;

@@ -14,12 +14,13 @@ use parapet_platform::{
     playbooks::{Credentials, Definition},
 };
 use parapet_scanner::{
-    AuthFields, Depth, Description, DescriptionError, Egress, Plan, Target, fetch_description, find_browser,
-    until_ready,
+    AuthFields, Depth, Description, DescriptionError, Egress, Plan, Target, Writes, fetch_description,
+    find_browser, until_ready,
 };
 
 use super::{
     credentials::{self, CredentialFlags},
+    limits::LimitFlags,
     playbook,
     reach::Reach,
     refusal,
@@ -38,7 +39,7 @@ pub struct OrderFlags {
     /// there. Other flags override it
     #[arg(long, value_name = "FILE_OR_BUILT_IN")]
     playbook: Option<String>,
-    /// quick (reads only), standard (also probes inputs and submits forms) or full [default: standard]
+    /// quick (reads only), standard (also probes inputs) or full [default: standard]
     #[arg(long)]
     depth: Option<Depth>,
     /// The least severity that fails: critical, high, medium or never [default: high]
@@ -47,12 +48,11 @@ pub struct OrderFlags {
     /// The most requests a second
     #[arg(long, value_name = "N")]
     max_rps: Option<NonZeroU32>,
-    /// Also use links, forms and operations that delete things or change a password
-    #[arg(long)]
-    allow_destructive: bool,
     /// The path of Chromium, or off [default: PARAPET_BROWSER, or else Chromium on PATH]
     #[arg(long, value_name = "PATH")]
     browser: Option<String>,
+    #[command(flatten, next_help_heading = "What the scan may do")]
+    limits: LimitFlags,
     #[command(flatten, next_help_heading = "Reaching the target")]
     reach: Reach,
     #[command(flatten, next_help_heading = "Signing in to the target")]
@@ -73,6 +73,7 @@ struct Draft {
     credentials: Credentials,
     are_the_playbooks: bool,
     browser: Option<PathBuf>,
+    time_budget: Option<Duration>,
     reach: Reach,
 }
 
@@ -81,7 +82,8 @@ impl OrderFlags {
     pub fn for_server(self) -> anyhow::Result<GateRequest> {
         let local = [
             ("--max-rps", self.max_rps.is_some()),
-            ("--allow-destructive", self.allow_destructive),
+            ("--allow-destructive", self.limits.allow_destructive),
+            ("--time-budget", self.limits.time_budget.is_some()),
             ("--browser", self.browser.is_some()),
             (
                 "--openapi with a file",
@@ -104,6 +106,9 @@ impl OrderFlags {
             target: self.target,
             fail_on: self.fail_on,
             depth: self.depth,
+            writes: self.limits.writes,
+            include: Some(self.limits.include).filter(|patterns| !patterns.is_empty()),
+            exclude: Some(self.limits.exclude).filter(|patterns| !patterns.is_empty()),
             auth: Some(auth).filter(|auth| *auth != AuthFields::default()),
             other_users: Some(other_users).filter(|users| !users.is_empty()),
             playbook: self.playbook,
@@ -124,7 +129,7 @@ impl OrderFlags {
         let (mut definition, saved) = playbook.unwrap_or_default();
         definition.depth = self.depth.unwrap_or(definition.depth);
         definition.settings.max_rps = self.max_rps.map(NonZeroU32::get).or(definition.settings.max_rps);
-        definition.settings.allow_destructive |= self.allow_destructive;
+        self.limits.overlay(&mut definition.settings)?;
         let mut credentials = self.credentials.read()?;
         let are_the_playbooks =
             credentials.auth == AuthFields::default() && saved.auth != AuthFields::default();
@@ -138,7 +143,14 @@ impl OrderFlags {
             Some(chosen) => find_browser(Some(chosen)).context("--browser")?,
             None => settings::browser(variables)?,
         };
-        let draft = Draft { definition, credentials, are_the_playbooks, browser, reach: self.reach };
+        let draft = Draft {
+            definition,
+            credentials,
+            are_the_playbooks,
+            browser,
+            time_budget: self.limits.time_budget,
+            reach: self.reach,
+        };
 
         let target = self.target.as_ref().or(draft.definition.target.as_ref());
         let mut plan = target.map(|target| draft.plan(Target::parse(target)?)).transpose()?;
@@ -186,6 +198,10 @@ impl Draft {
         self.definition.settings.apply(&mut plan)?;
         self.reach.apply(&mut plan)?;
         plan.depth = self.definition.depth;
+        if plan.depth == Depth::Quick {
+            plan.writes = Writes::None;
+        }
+        plan.limits.duration = self.time_budget.unwrap_or(plan.limits.duration);
         plan.browser.clone_from(&self.browser);
         Ok(plan)
     }

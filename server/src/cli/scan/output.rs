@@ -11,7 +11,7 @@ use parapet_platform::gate::Judgement;
 use parapet_reports::{Format, Report};
 use serde::Serialize;
 
-use super::table;
+use super::{progress::say, table};
 
 /// One of a report's formats, or else the table.
 #[derive(Clone, Copy, PartialEq)]
@@ -90,7 +90,7 @@ impl Output {
         self.put(format!("{text}\n").as_bytes())
     }
 
-    /// Where nobody sees the table, the verdict goes to standard error.
+    /// Where nobody sees the table, what the scan wrote and the verdict go to standard error.
     pub fn write_report(&mut self, report: &Report, judgement: &Judgement) -> anyhow::Result<()> {
         match self.format.0 {
             Some(format) => self.put(&format.write(report)?)?,
@@ -99,7 +99,8 @@ impl Output {
             }
         }
         if !self.is_shown {
-            eprintln!("{}", judgement.log(report.report_url.as_deref()));
+            table::writes(report).into_iter().for_each(say);
+            say(judgement.log(report.report_url.as_deref()));
         }
         Ok(())
     }

@@ -1,11 +1,16 @@
 //! Progress on standard error: a bar on a terminal, and a line for each phase in a log.
 
-use std::time::Duration;
+use std::{fmt::Display, io::Write, time::Duration};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use parapet_scanner::{PhaseUpdate, ToolState};
 
 const STEPS: u16 = 1000;
+
+/// A line on standard error. `eprintln!` would panic once the terminal or the pipe is gone, in the midst of a cleanup.
+pub fn say(line: impl Display) {
+    writeln!(std::io::stderr(), "{line}").ok();
+}
 
 pub struct Progress {
     bar: ProgressBar,
@@ -32,7 +37,7 @@ impl Progress {
         self.bar.set_position((done * f32::from(STEPS)) as u64);
         self.bar.set_message(format!("{findings} found  {}: {}", update.tool, update.message));
         if self.bar.is_hidden() && !running {
-            eprintln!("{} {}: {}", update.tool, update.status, update.message);
+            say(format!("{} {}: {}", update.tool, update.status, update.message));
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, ensure};
-use parapet_scanner::{AccessProxyAuth, Ownership, Plan, Target, decode_text};
+use parapet_scanner::{AccessProxyAuth, CertificateFingerprint, Ownership, Plan, Target, decode_text};
 use url::Url;
 
 #[derive(clap::Args)]
@@ -26,6 +26,10 @@ pub struct Reach {
     /// Its private key, as PEM, unless the certificate's file holds it too
     #[arg(long, value_name = "FILE")]
     client_key: Option<PathBuf>,
+    /// The SHA-256 fingerprint of a certificate that may be sent credentials although it is not valid. It can be
+    /// repeated
+    #[arg(long, value_name = "FINGERPRINT")]
+    pin_certificate: Vec<CertificateFingerprint>,
 }
 
 impl Reach {
@@ -34,17 +38,19 @@ impl Reach {
     }
 
     /// The flags that only a scan from here can obey, each with whether it was given.
-    pub fn given(&self) -> [(&'static str, bool); 4] {
+    pub fn given(&self) -> [(&'static str, bool); 5] {
         [
             ("--origin", !self.origin.is_empty()),
             ("--load-only-origin", !self.load_only_origin.is_empty()),
             ("--extra-header", !self.extra_header.is_empty()),
             ("--client-cert", self.client_cert.is_some() || self.client_key.is_some()),
+            ("--pin-certificate", !self.pin_certificate.is_empty()),
         ]
     }
 
     pub fn apply(&self, plan: &mut Plan) -> anyhow::Result<()> {
         plan.ownership = self.ownership();
+        plan.pinned_certificates.clone_from(&self.pin_certificate);
         plan.origins = super::each_line("--origin", &self.origin, origin)?;
         plan.origins.retain(|root| root.origin() != plan.target.url().origin());
         plan.load_only_origins = super::each_line("--load-only-origin", &self.load_only_origin, origin)?;

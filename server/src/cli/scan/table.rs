@@ -1,16 +1,18 @@
-//! The report for people: a table of findings, how to reproduce the serious ones, and what was not tested.
+//! The report for people: a table of findings, how to reproduce the serious ones, what was not tested,
+//! and what the scan wrote.
 
 use std::collections::BTreeMap;
 
 use comfy_table::{Attribute, Cell, Color, ContentArrangement, Table, presets};
 use parapet_platform::gate::Judgement;
-use parapet_reports::Report;
-use parapet_scanner::{AccessMatrix, AccessVerdict, Finding, Severity};
+use parapet_reports::{Report, journal::leftovers};
+use parapet_scanner::{AccessMatrix, AccessVerdict, Finding, JournalEntry, Severity};
 
 /// For a log or a file, which has no width of its own.
 const PLAIN_WIDTH: u16 = 120;
 const MOST_REASONS: usize = 10;
 const MOST_EXPOSED: usize = 20;
+const MAX_LEFTOVERS: usize = 20;
 
 pub fn render(report: &Report, judgement: &Judgement, terminal: bool) -> String {
     let sections = [
@@ -23,6 +25,7 @@ pub fn render(report: &Report, judgement: &Judgement, terminal: bool) -> String 
         section("Attack chains (inferred, not carried out)", chains(report)),
         section("Access", report.access.iter().flat_map(access)),
         section("Not tested", not_tested(report)),
+        writes(report),
         Some(totals(report)),
         Some(judgement.log(report.report_url.as_deref())),
     ];
@@ -124,6 +127,30 @@ fn not_tested(report: &Report) -> impl Iterator<Item = String> {
     lines.chain(
         (left_out > 0).then(|| format!("... and {left_out} more reasons; --format json lists them all.")),
     )
+}
+
+/// The journal's totals, what remains, and what the write policy left alone.
+pub fn writes(report: &Report) -> Option<String> {
+    let totals = report.summary.journal_summary.map(|summary| summary.sentence());
+    let left_alone = report.summary.coverage.left_alone.sentence();
+    section("Writes", totals.into_iter().chain(leftover_lines(&report.journal)).chain(left_alone))
+}
+
+/// Lines on each group of writes that left something behind.
+pub fn leftover_lines(journal: &[JournalEntry]) -> impl Iterator<Item = String> {
+    let leftovers = leftovers(journal);
+    let mut lines = Vec::new();
+    for leftover in leftovers.iter().take(MAX_LEFTOVERS) {
+        lines.push(format!("{} ({}): {}", leftover.label(), leftover.count(), leftover.request()));
+        lines.extend(leftover.markers().map(|markers| format!("  Search for: {markers}")));
+        lines.extend(leftover.notes().map(|notes| format!("  {notes}")));
+    }
+    if leftovers.len() > MAX_LEFTOVERS {
+        lines
+            .push(format!("... and {} more; --format json lists them all.", leftovers.len() - MAX_LEFTOVERS));
+    }
+    // GitHub's runner obeys `##[` anywhere in a line, and these lines hold a target's text.
+    lines.into_iter().map(|line| line.replace("##[", "# #["))
 }
 
 fn totals(report: &Report) -> String {

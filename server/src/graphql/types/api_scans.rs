@@ -3,7 +3,7 @@
 use async_graphql::{Enum, InputObject, SimpleObject};
 use parapet_platform::api_scans::ApiScanRequest;
 
-use super::{Depth, TargetAuthInput, each};
+use super::{Depth, TargetAuthInput, Writes, each};
 
 /// What a scan does with an operation.
 #[derive(Enum, Clone, Copy, PartialEq, Eq)]
@@ -35,6 +35,12 @@ pub struct ApiScanInput {
     auth: Option<TargetAuthInput>,
     /// Up to four further users, whose access is compared with that of `auth`.
     other_users: Option<Vec<TargetAuthInput>>,
+    /// What the scan may write. Unless given, the target's setting, or else `CREATE`. A quick scan writes nothing.
+    writes: Option<Writes>,
+    /// Up to 100 patterns of all that is scanned, in place of the target's.
+    include: Option<Vec<String>>,
+    /// Up to 100 patterns of what is never requested or probed, besides the target's, such as `POST /checkout`.
+    exclude: Option<Vec<String>>,
     /// Also call operations that change or delete what the scan did not create.
     allow_destructive: Option<bool>,
 }
@@ -48,6 +54,9 @@ impl From<ApiScanInput> for ApiScanRequest {
             depth: input.depth.map(Into::into),
             auth: input.auth.map(Into::into),
             other_users: input.other_users.map(each),
+            writes: input.writes.map(Into::into),
+            include: input.include,
+            exclude: input.exclude,
             allow_destructive: input.allow_destructive,
         }
     }

@@ -4,7 +4,10 @@ use async_graphql::{ID, InputObject, SimpleObject};
 use chrono::{DateTime, Utc};
 use parapet_platform::gate;
 
-use super::{Depth, FailOn, ScanStatus, Severity, SeverityCounts, TargetAuthInput, Verdict, each};
+use super::{
+    Depth, FailOn, JournalSummary, LeftAlone, ScanStatus, Severity, SeverityCounts, TargetAuthInput, Verdict,
+    Writes, each,
+};
 
 /// A scan to run and judge. What is left out comes from the playbook, or else from the gate's policy.
 #[derive(InputObject)]
@@ -13,6 +16,12 @@ pub struct RunGateInput {
     target: Option<String>,
     /// How far the scan goes.
     depth: Option<Depth>,
+    /// What the scan may write. Unless given, the playbook's setting, the target's, or else `CREATE`.
+    writes: Option<Writes>,
+    /// Up to 100 patterns of all that is scanned, in place of the playbook's and the target's.
+    include: Option<Vec<String>>,
+    /// Patterns of what is never requested or probed, besides the playbook's and the target's.
+    exclude: Option<Vec<String>>,
     /// Credentials for the target.
     auth: Option<TargetAuthInput>,
     /// The least severity that fails the build.
@@ -46,6 +55,9 @@ impl From<RunGateInput> for gate::GateRequest {
         Self {
             target: it.target,
             depth: it.depth.map(Into::into),
+            writes: it.writes.map(Into::into),
+            include: it.include,
+            exclude: it.exclude,
             auth: it.auth.map(Into::into),
             fail_on: it.fail_on.map(Into::into),
             wait: it.wait,
@@ -116,6 +128,10 @@ pub struct GateResult {
     new_only: bool,
     /// All that the scan found, whether or not it fails the build.
     severity_counts: SeverityCounts,
+    /// What the scan wrote to the target, and what of that remains. Null where no journal was kept.
+    journal_summary: Option<JournalSummary>,
+    /// What the write policy kept the scan from testing, once it has ended.
+    left_alone: LeftAlone,
     /// The worst ten of the findings that fail the build.
     blocking: Vec<Blocker>,
     /// Up to eight lines to end a build's log: the worst findings, how to reproduce them, and the verdict.
@@ -144,6 +160,8 @@ impl From<gate::GateResult> for GateResult {
             fail_on: it.fail_on.into(),
             new_only: it.new_only,
             severity_counts: it.severity_counts.into(),
+            journal_summary: it.journal_summary.map(Into::into),
+            left_alone: it.left_alone.into(),
             blocking: each(it.blocking),
             log: it.log,
             report_url: it.report_url,

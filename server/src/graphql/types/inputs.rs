@@ -3,7 +3,7 @@
 use async_graphql::InputObject;
 use parapet_platform::{orgs::keys::NewApiKey, scans::ScanRequest};
 
-use super::{Depth, Scope, TargetAuthInput, each};
+use super::{Depth, Scope, TargetAuthInput, Writes, each};
 
 /// A scan to run.
 #[derive(InputObject)]
@@ -16,6 +16,12 @@ pub struct StartScanInput {
     auth: Option<TargetAuthInput>,
     /// Up to four further users, whose access is compared with that of `auth`.
     other_users: Option<Vec<TargetAuthInput>>,
+    /// What the scan may write. Unless given, the target's setting, or else `CREATE`. A quick scan writes nothing.
+    writes: Option<Writes>,
+    /// Up to 100 patterns of all that is scanned, in place of the target's.
+    include: Option<Vec<String>>,
+    /// Up to 100 patterns of what is never requested or probed, besides the target's, such as `POST /checkout`.
+    exclude: Option<Vec<String>>,
 }
 
 impl From<StartScanInput> for ScanRequest {
@@ -25,6 +31,9 @@ impl From<StartScanInput> for ScanRequest {
             depth: input.depth.map(Into::into),
             auth: input.auth.map(Into::into),
             other_users: input.other_users.map(each),
+            writes: input.writes.map(Into::into),
+            include: input.include,
+            exclude: input.exclude,
         }
     }
 }

@@ -18,6 +18,7 @@ pub mod gate;
 mod headers;
 mod inputs;
 pub mod intelligence;
+mod journal;
 pub mod logins;
 mod members;
 pub mod playbooks;
@@ -32,7 +33,7 @@ mod triage;
 pub mod triggers;
 
 pub use self::{
-    accounts::*, chains::*, checks::*, dashboard::*, enums::*, events::*, findings::*, inputs::*,
+    accounts::*, chains::*, checks::*, dashboard::*, enums::*, events::*, findings::*, inputs::*, journal::*,
     logins::TargetAuthInput, members::*, scans::*, triage::*,
 };
 

@@ -5,7 +5,7 @@ use chrono::{DateTime, Utc};
 use parapet_platform::playbooks;
 
 use super::{
-    Depth, FailOn, TargetAuthInput,
+    Depth, FailOn, TargetAuthInput, Writes,
     custom_checks::{CustomCheck, CustomCheckInput},
     each,
 };
@@ -29,9 +29,11 @@ pub struct Playbook {
     depth: Depth,
     /// The ids of the only checks to run. Null for all that the depth has.
     checks: Option<Vec<String>>,
-    /// The only paths to scan, or empty for all. A pattern covers all below it; `*` is any text.
+    /// What its scans may write. Null for the target's setting, or else `CREATE`.
+    writes: Option<Writes>,
+    /// Patterns of all that is scanned. Empty for the target's, or else everything.
     include: Vec<String>,
-    /// Patterns of paths that are never asked for.
+    /// Patterns of what is never requested or probed, besides the target's.
     exclude: Vec<String>,
     /// The most requests a second. Null for the operator's ceiling, which it can only lower.
     max_rps: Option<u32>,
@@ -77,6 +79,7 @@ impl From<playbooks::Playbook> for Playbook {
             target,
             depth: depth.into(),
             checks: settings.checks,
+            writes: settings.writes.map(Into::into),
             include: settings.include,
             exclude: settings.exclude,
             max_rps: settings.max_rps,
@@ -107,9 +110,11 @@ pub struct PlaybookInput {
     depth: Option<Depth>,
     /// The ids of the only checks to run, besides `customChecks`.
     checks: Option<Vec<String>>,
-    /// The only paths to scan. A pattern covers all below it, and `*` stands for any text.
+    /// What its scans may write. Unless given, the target's setting, or else `CREATE`.
+    writes: Option<Writes>,
+    /// Up to 100 patterns of all that is scanned, in place of the target's.
     include: Option<Vec<String>>,
-    /// Paths that are never asked for.
+    /// Up to 100 patterns of what is never requested or probed, besides the target's.
     exclude: Option<Vec<String>>,
     /// Requests a second. It can only lower the operator's ceiling.
     max_rps: Option<u32>,
@@ -137,6 +142,7 @@ impl From<PlaybookInput> for playbooks::PlaybookFields {
             target: input.target,
             depth: input.depth.map(Into::into),
             checks: input.checks,
+            writes: input.writes.map(Into::into),
             include: input.include,
             exclude: input.exclude,
             max_rps: input.max_rps,

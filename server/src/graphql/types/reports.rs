@@ -7,8 +7,8 @@ use parapet_platform::{findings, reports, scans};
 use parapet_reports::{Format, Reported};
 
 use super::{
-    Confidence, CoverageEntry, Depth, FindingSource, FindingStatus, ScanStatus, Severity, Summary, Weakness,
-    access::AccessMatrix, each, provenance::Provenance,
+    Confidence, CoverageEntry, Depth, FindingSource, FindingStatus, JournalEntry, ScanStatus, Severity,
+    Summary, Weakness, Writes, access::AccessMatrix, each, provenance::Provenance,
 };
 
 /// A file to save.
@@ -54,8 +54,16 @@ pub struct ReportSummary {
     as_target: Option<String>,
     /// How far it was asked to go.
     depth: Depth,
+    /// What the scan could write. Null where that was not recorded.
+    writes: Option<Writes>,
+    /// Its own patterns of all that is scanned, or its playbook's. Its target's are not among them.
+    include: Vec<String>,
+    /// Its own patterns of what is never requested or probed, and its playbook's. Its target's hold too.
+    exclude: Vec<String>,
     /// How the scan ended.
     status: ScanStatus,
+    /// Always false, since only a scan that has ended has a report.
+    stopping: bool,
     /// Why it did not complete.
     reason: Option<String>,
     /// Whether it was given credentials for the target.
@@ -83,7 +91,11 @@ impl From<reports::ReportSummary> for ReportSummary {
             target: it.scan.target,
             as_target: it.scan.as_target,
             depth: it.scan.depth.into(),
+            writes: it.scan.writes.map(Into::into),
+            include: it.scan.include,
+            exclude: it.scan.exclude,
             status: it.scan.status.into(),
+            stopping: it.scan.stopping,
             reason: it.scan.reason,
             authenticated: it.scan.authenticated,
             uploaded: it.scan.uploaded,
@@ -106,6 +118,8 @@ pub struct Report {
     target: String,
     /// How far the scan was asked to go.
     depth: Depth,
+    /// What the scan could write. Null where that was not recorded.
+    writes: Option<Writes>,
     /// How the scan ended.
     status: ScanStatus,
     /// Why it did not complete.
@@ -130,6 +144,8 @@ pub struct Report {
     tested: Vec<TestedCheck>,
     /// The lines of the ledger that were skipped or failed.
     not_tested: Vec<CoverageEntry>,
+    /// Each write, in the order in which they were sent.
+    journal: Vec<JournalEntry>,
     /// Who could do what. Null unless the scan compared identities.
     access: Option<AccessMatrix>,
 }
@@ -140,6 +156,7 @@ impl From<reports::Report> for Report {
             scan_id: it.scan_id.into(),
             target: it.target,
             depth: it.depth.into(),
+            writes: it.writes.map(Into::into),
             status: scans::ScanStatus::from(it.status).into(),
             reason: it.reason,
             summary: it.summary.into(),
@@ -152,6 +169,7 @@ impl From<reports::Report> for Report {
             organisation: it.organisation,
             tested: it.tested.into_iter().map(|(check, lines)| TestedCheck { check, lines }).collect(),
             not_tested: each(it.not_tested),
+            journal: each(it.journal),
             access: it.access.map(Into::into),
         }
     }

@@ -9,8 +9,8 @@ use tokio::sync::OnceCell;
 use uuid::Uuid;
 
 use super::{
-    AttackChain, CoverageStatus, Depth, Finding, ScanStatus, Severity, access::AccessMatrix, each,
-    provenance::Provenance,
+    AttackChain, CoverageStatus, Depth, Finding, JournalEntry, JournalSummary, LeftAlone, ScanStatus,
+    Severity, WriteState, Writes, access::AccessMatrix, each, provenance::Provenance,
 };
 use crate::graphql::{
     Result, caller,
@@ -28,8 +28,16 @@ pub struct Scan {
     target: String,
     /// How far it was asked to go.
     depth: Depth,
+    /// What it may write, given its depth and its target. Null where that was not recorded.
+    writes: Option<Writes>,
+    /// Its own patterns of all that is scanned, or its playbook's. Its target's are not among them.
+    include: Vec<String>,
+    /// Its own patterns of what is never requested or probed, and its playbook's. Its target's hold too.
+    exclude: Vec<String>,
     /// Whether it waits, is under way, or how it ended.
     status: ScanStatus,
+    /// Whether it has been cancelled or given up, and ends as soon as its writes are cleaned up.
+    stopping: bool,
     /// Why it did not complete.
     reason: Option<String>,
     /// Whether it was given credentials for the target.
@@ -62,6 +70,7 @@ struct Siblings {
     ids: Vec<Uuid>,
     findings: Nested<Option<parapet_scanner::Severity>, findings::Finding>,
     ledgers: Nested<Option<parapet_scanner::CoverageStatus>, parapet_scanner::CoverageEntry>,
+    journals: Nested<scans::JournalFilter, parapet_scanner::JournalEntry>,
     matrices: OnceCell<HashMap<Uuid, parapet_scanner::AccessMatrix>>,
 }
 
@@ -97,6 +106,24 @@ impl Scan {
         self.siblings.ledgers.connect(self.key, (status, &page), fetch).await
     }
 
+    /// Each request that may have changed the target, in the order sent, and what became of the change.
+    #[graphql(complexity = "list_cost(first, child_complexity)")]
+    async fn journal(
+        &self,
+        context: &Context<'_>,
+        #[graphql(desc = "How many items to return: 50 unless given, and 200 at most.")] first: Option<i32>,
+        #[graphql(desc = "The `endCursor` of the page before.")] after: Option<String>,
+        #[graphql(desc = "Only writes in this state.")] state: Option<WriteState>,
+        #[graphql(desc = "`true` for the writes that left something behind or may have.")]
+        outstanding: Option<bool>,
+    ) -> Result<Connection<JournalEntry>> {
+        let (platform, actor) = caller(context);
+        let page = request(first, after);
+        let filter = scans::JournalFilter { state: state.map(Into::into), outstanding };
+        let fetch = scans::journals(platform, actor, &self.siblings.ids, filter, &page);
+        self.siblings.journals.connect(self.key, (filter, &page), fetch).await
+    }
+
     /// Who could do what. Null unless it compared identities.
     #[graphql(complexity = "list_cost(None, child_complexity)")]
     async fn access(&self, context: &Context<'_>) -> Result<Option<AccessMatrix>> {
@@ -125,7 +152,11 @@ impl Scan {
             id: scan.id.into(),
             target: scan.target,
             depth: scan.depth.into(),
+            writes: scan.writes.map(Into::into),
+            include: scan.include,
+            exclude: scan.exclude,
             status: scan.status.into(),
+            stopping: scan.stopping,
             reason: scan.reason,
             authenticated: scan.authenticated,
             retest_of: scan.retest_of.map(Into::into),
@@ -158,20 +189,31 @@ pub struct Summary {
     coverage: CoverageSummary,
     /// Whether the end of its time budget is all that kept it from completing.
     out_of_time: bool,
+    /// What it has written to the target, and what of that remains. Null where no journal was kept.
+    journal_summary: Option<JournalSummary>,
 }
 
 impl From<scans::Summary> for Summary {
     fn from(summary: scans::Summary) -> Self {
-        let parapet_scanner::CoverageSummary { endpoints, inputs, tested, skipped, failed, requests } =
-            summary.coverage;
+        let parapet_scanner::CoverageSummary {
+            endpoints,
+            inputs,
+            tested,
+            skipped,
+            failed,
+            requests,
+            left_alone,
+        } = summary.coverage;
+        let left_alone = left_alone.into();
         Self {
             total_findings: summary.total_findings,
             severity_counts: summary.severity_counts.into(),
             risk_score: summary.risk_score,
             phases_completed: summary.phases_completed,
             attack_chains: each(summary.attack_chains),
-            coverage: CoverageSummary { endpoints, inputs, tested, skipped, failed, requests },
+            coverage: CoverageSummary { endpoints, inputs, tested, skipped, failed, requests, left_alone },
             out_of_time: summary.out_of_time,
+            journal_summary: summary.journal_summary.map(Into::into),
         }
     }
 }
@@ -213,6 +255,8 @@ pub struct CoverageSummary {
     failed: u32,
     /// How many requests the target was sent.
     requests: u32,
+    /// Links, forms and operations that the write policy kept the scan from using.
+    left_alone: LeftAlone,
 }
 
 /// One line of a scan's coverage ledger.

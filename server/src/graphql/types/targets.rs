@@ -5,7 +5,7 @@ use chrono::{DateTime, Utc};
 use parapet_platform::targets;
 
 use super::{
-    TargetAuthInput, each,
+    TargetAuthInput, Writes, each,
     headers::{HeaderInput, by_name},
 };
 
@@ -76,6 +76,14 @@ pub struct Target {
     origins: Vec<String>,
     /// Origins that a login may pass through, and that are never probed.
     load_only_origins: Vec<String>,
+    /// What its scans write by default, and the most that they may. Null sets no ceiling, and the default is `CREATE`.
+    writes: Option<Writes>,
+    /// Patterns of all that is scanned, unless a scan gives its own. Empty for everything.
+    include: Vec<String>,
+    /// Patterns of what no scan of it requests or probes.
+    exclude: Vec<String>,
+    /// The SHA-256 fingerprints of certificates that are sent credentials although they are not valid.
+    certificate_fingerprints: Vec<String>,
     /// Whether credentials are saved. They are never shown.
     has_credentials: bool,
     /// When it was added.
@@ -101,6 +109,10 @@ impl From<targets::Target> for Target {
             importance: target.importance.into(),
             origins: target.origins,
             load_only_origins: target.load_only_origins,
+            writes: target.writes.map(Into::into),
+            include: target.include,
+            exclude: target.exclude,
+            certificate_fingerprints: target.certificate_fingerprints,
             has_credentials: target.has_credentials,
             created_at: target.created_at,
             verified: target.verified,
@@ -192,6 +204,14 @@ pub struct CreateTargetInput {
     origins: Option<Vec<String>>,
     /// Up to 10 origins that a login may pass through, and that are never probed.
     load_only_origins: Option<Vec<String>>,
+    /// What its scans write by default, and the most that they may. Unless given, there is no ceiling.
+    writes: Option<Writes>,
+    /// Up to 100 patterns of all that is scanned, unless a scan gives its own.
+    include: Option<Vec<String>>,
+    /// Up to 100 patterns of what no scan of it requests or probes, such as `POST /checkout`.
+    exclude: Option<Vec<String>>,
+    /// Up to 10 SHA-256 fingerprints of certificates that are sent credentials although they are not valid.
+    certificate_fingerprints: Option<Vec<String>>,
     /// Credentials for scans that give none.
     auth: Option<TargetAuthInput>,
     /// For an access proxy in front of the target.
@@ -212,6 +232,10 @@ impl From<CreateTargetInput> for targets::NewTarget {
             importance: input.importance.map(Into::into),
             origins: input.origins,
             load_only_origins: input.load_only_origins,
+            writes: input.writes.map(Into::into),
+            include: input.include,
+            exclude: input.exclude,
+            certificate_fingerprints: input.certificate_fingerprints,
             auth: input.auth.map(Into::into),
             extra_headers: input.extra_headers.map(by_name),
             client_certificate: input.client_certificate,
@@ -223,7 +247,7 @@ impl From<CreateTargetInput> for targets::NewTarget {
 /// Changes to a target. What is left out stays as it is.
 #[derive(InputObject)]
 pub struct UpdateTargetInput {
-    /// A different URL drops the saved credentials, extra headers and client certificate.
+    /// A different URL drops the saved credentials, extra headers, client certificate and fingerprints.
     url: Option<String>,
     /// In place of its labels: up to 20, kept in lower case.
     tags: Option<Vec<String>>,
@@ -233,6 +257,14 @@ pub struct UpdateTargetInput {
     origins: Option<Vec<String>>,
     /// In place of the origins that a login may pass through, and that are never probed: up to 10.
     load_only_origins: Option<Vec<String>>,
+    /// What its scans write by default, and the most that they may; `null` removes the ceiling.
+    writes: MaybeUndefined<Writes>,
+    /// In place of the patterns of all that is scanned, unless a scan gives its own: up to 100.
+    include: Option<Vec<String>>,
+    /// In place of the patterns of what no scan of it requests or probes: up to 100.
+    exclude: Option<Vec<String>>,
+    /// In place of its pinned certificates: up to 10. With a new one, give the saved secrets again.
+    certificate_fingerprints: Option<Vec<String>>,
     /// Replaces the saved credentials; `null` or `{}` removes them.
     auth: MaybeUndefined<TargetAuthInput>,
     /// Replaces the extra headers; `null` or `[]` removes them.
@@ -253,6 +285,10 @@ impl From<UpdateTargetInput> for targets::TargetChanges {
             importance: input.importance.map(Into::into),
             origins: input.origins,
             load_only_origins: input.load_only_origins,
+            writes: null_as_empty(input.writes, |writes| Some(writes.into())),
+            include: input.include,
+            exclude: input.exclude,
+            certificate_fingerprints: input.certificate_fingerprints,
             auth: null_as_empty(input.auth, Into::into),
             extra_headers: null_as_empty(input.extra_headers, by_name),
             client_certificate: null_as_empty(input.client_certificate, Into::into),

@@ -89,6 +89,8 @@ pub const EXPECTATIONS: &[(Access, &str)] = &[
     (Users(Viewer, READ), "GET /security/scans/$scan"),
     (Users(Viewer, READ), "GET /security/scans/$scan/events"),
     (Users(Viewer, READ), "GET /security/scans/$scan/coverage"),
+    (Users(Viewer, READ), "GET /security/scans/$scan_with_writes/journal"),
+    (Users(Viewer, READ), r#"query { scan(id: "$scan_with_writes") { journal { nodes { id } } } }"#),
     (Users(Viewer, READ), "GET /security/scans/$scan/site-tree"),
     (Users(Viewer, READ), r#"query { siteTree(scanId: "$scan") { leftOut } }"#),
     (Users(Viewer, READ), "GET /security/scans/$scan/findings"),

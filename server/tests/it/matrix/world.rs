@@ -93,6 +93,21 @@ impl World {
             }
             "scan" => self.scan.clone(),
             "spare_scan" => self.owner.start_scan(&self.down.url()).await,
+            "scan_with_writes" => {
+                let mut report = report(&[]);
+                report["journal"] = json!([{
+                    "id": 1, "method": "POST", "url": format!("{}reviews", self.shop.url()), "kind": "create",
+                    "state": "remains", "status": 303, "marker": "k3v9x2qa", "note": "The site offers no way to delete it.",
+                }]);
+                self.owner
+                    .key(&["scan:run"])
+                    .await
+                    .0
+                    .upload(&report, json!({}))
+                    .await
+                    .str("scan_id")
+                    .to_owned()
+            }
             "ended_scan" => self.owner.scan(&self.down.url()).await,
             "target" => {
                 let target = self.owner.post("/security/targets", json!({"url": self.new_url()})).await;

@@ -15,6 +15,7 @@ use crate::{
     },
     support::{
         App, Client, SECRET_KEY, Setup, Stores, eventually,
+        guestbook::Guestbook,
         notes::{ALICE, BOB, Notes},
         parapet_on,
         receiver::{Receiver, answer},
@@ -97,6 +98,10 @@ async fn use_everything(stores: &Stores) -> String {
                 .await,
         )
         .await;
+    let guestbook = Guestbook::start().await;
+    let rules = json!({"url": guestbook.url, "writes": "create", "exclude": ["/book"], "certificate_fingerprints": ["ab".repeat(32)]});
+    owner.post("/security/targets", rules).await.expect(201);
+    owner.ended(owner.post("/api-scanner/scans", json!({"spec": guestbook.spec()})).await).await;
     let playbook = owner
         .post("/security/playbooks", json!({"name": "Nightly", "target": notes.url, "auth": auth}))
         .await;
@@ -159,9 +164,12 @@ async fn record(app: &App, email: String) -> Tenant {
     let admin = app.anonymous().signed_in(&login);
     let key = admin.key(&["scan:read"]).await.0.headers["x-svc-key"].to_str().unwrap().to_owned();
     let mut paths: Vec<_> = LISTS.iter().map(|list| format!("{list}?limit=200")).collect();
-    for (list, part) in
-        [("/security/findings", "history"), ("/security/scans", "coverage"), ("/triggers", "deliveries")]
-    {
+    for (list, part) in [
+        ("/security/findings", "history"),
+        ("/security/scans", "coverage"),
+        ("/security/scans", "journal"),
+        ("/triggers", "deliveries"),
+    ] {
         paths.extend(strings(&admin.all(list).await, "id").iter().map(|id| format!("{list}/{id}/{part}")));
     }
     paths.extend(

@@ -3,7 +3,7 @@
 mod backups;
 mod clients;
 mod crashes;
-mod fixture;
+pub mod fixture;
 mod fixture_writer;
 #[cfg(target_os = "linux")]
 mod full_disk;

@@ -12,9 +12,12 @@ use super::{Client, PASSWORD, SECRET_KEY, Stores, in_time};
 /// With none of the developer's own settings.
 pub fn parapet(arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_parapet"));
+    // Its own, and made only when it is needed. Otherwise a scan would keep its journal in the developer's home.
+    let data_dir = format!("{}/data-{}", env!("CARGO_TARGET_TMPDIR"), uuid::Uuid::new_v4());
     command
         .args(arguments)
         .env_clear()
+        .env("PARAPET_DATA_DIR", data_dir)
         .env("PARAPET_LISTEN", "127.0.0.1:0")
         .env("PARAPET_BROWSER", "off")
         .env("PARAPET_CT_URL", "off")

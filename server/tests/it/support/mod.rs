@@ -5,6 +5,7 @@ mod binary;
 mod client;
 mod deployment;
 pub mod dns;
+pub mod guestbook;
 pub mod idp;
 pub mod notes;
 pub mod receiver;

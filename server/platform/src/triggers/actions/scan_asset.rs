@@ -45,7 +45,7 @@ async fn perform(job: &Job<'_>) -> Outcome {
     let request = AssetScanRequest {
         tags: job.action.tags.clone(),
         playbook: job.action.playbook.clone(),
-        depth: None,
+        ..AssetScanRequest::default()
     };
     let actor = job.actor().await?;
     let (_, order) = Box::pin(asm::adopt(job.platform, &actor, &asset.id, request)).await?;

@@ -1,0 +1,72 @@
+//! Ends a scan that will not be resumed, after undoing what can be undone of its writes.
+
+use std::time::Duration;
+
+use parapet_entity::scan;
+use parapet_scanner::{Ending, JournalRecord, Plan, clean_up};
+use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
+
+use super::{journal, lease::Lease, run::scanners};
+use crate::{Error, ErrorKind, OrgId, Platform, Result, scans};
+
+/// A target that is restarting gets this many chances.
+const MAX_ROUNDS: usize = 3;
+const PAUSE_BETWEEN_ROUNDS: Duration = Duration::from_secs(5);
+
+/// The scan keeps its lease meanwhile, so a worker that dies here is replaced, and nothing deletes the scan.
+pub(super) async fn clean_up_and_end(
+    platform: &Platform,
+    lease: Lease<'_>,
+    row: &scan::Model,
+    (status, reason): (Ending, String),
+) -> Result<()> {
+    match plan_of(platform, row).await {
+        Ok(plan) => {
+            let (store, writer) = journal::channel();
+            let plan = Plan { journal_store: Some(store), ..plan };
+            // Nothing listens to it: a request to cancel asks for just what is being done here.
+            let cancel = CancellationToken::new();
+            let is_done = tokio::select! {
+                biased;
+                lost = writer.serve(platform, lease) => return lost,
+                done = undo_writes(platform, row, plan) => done.map(|()| true)?,
+                lost = lease.hold(&cancel) => return lost,
+                () = platform.shutdown.cancelled() => false,
+            };
+            if !is_done {
+                return lease.release().await;
+            }
+        }
+        Err(error) if error.kind() == ErrorKind::Unavailable => return Err(error),
+        // Without its credentials nothing can be undone. The journal goes on listing what remains.
+        Err(cause) => tracing::warn!(%cause, "a scan's writes cannot be cleaned up"),
+    }
+    if let Some(entry) = lease.write().await? {
+        entry.abandon(status, reason).await?;
+    }
+    Ok(())
+}
+
+async fn plan_of(platform: &Platform, row: &scan::Model) -> Result<Plan> {
+    let order = scans::stored_order(platform, row).await?;
+    let mut plan = order.plan(platform, OrgId(row.org_id)).await?;
+    plan.label = row.id.to_string();
+    // Whoever has lowered the target's writes since still wants the scan's own records gone.
+    plan.writes = order.admitted_writes.unwrap_or(plan.writes);
+    Ok(plan)
+}
+
+async fn undo_writes(platform: &Platform, row: &scan::Model, plan: Plan) -> Result<()> {
+    for round in 0..MAX_ROUNDS {
+        let earlier_writes = scans::journal_records(platform, row.id).await?;
+        if !earlier_writes.iter().any(JournalRecord::needs_cleanup) {
+            break;
+        }
+        if round > 0 {
+            tokio::time::sleep(PAUSE_BETWEEN_ROUNDS).await;
+        }
+        let cleanup = clean_up(platform.egress.clone(), Plan { earlier_writes, ..plan.clone() });
+        AbortOnDropHandle::new(scanners()?.spawn(Box::pin(cleanup))).await.map_err(Error::internal)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,173 @@
+//! What targets lay down for the scans that reach them: writes, patterns and pinned certificates.
+
+use std::cmp::Reverse;
+
+use parapet_entity::target::{Column, Entity, Model};
+use parapet_scanner::{PathRules, Plan, Target as Address, Writes};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
+use url::{Url, form_urlencoded};
+
+use super::origin_of;
+use crate::{Error, OrgId, Platform, Result, store};
+
+/// The targets that a scan lies at or under, the nearest first, and then those of the deployment that it previews.
+///
+/// Whatever restrains a scan comes from all of them, so that no new target can lift another's limits. Whatever is
+/// only a default, or widens the scan, comes from the nearest.
+pub(crate) struct TargetRules(Vec<Model>);
+
+impl TargetRules {
+    pub async fn of(
+        platform: &Platform,
+        org: OrgId,
+        scanned: &Address,
+        parent: Option<&str>,
+    ) -> Result<Self> {
+        let mut rows = enclosing(platform, org, scanned).await?;
+        if let Some(parent) = parent {
+            rows.extend(enclosing(platform, org, &store::parse(parent)?).await?);
+        }
+        Ok(Self(rows))
+    }
+
+    /// Refuses a scan that asks for more than a target allows.
+    pub fn permit(&self, asked: Option<Writes>, allow_destructive: bool) -> Result<()> {
+        let Some((ceiling, url)) = self.ceiling()? else { return Ok(()) };
+        if let Some(asked) = asked.filter(|asked| *asked > ceiling) {
+            let problem = format!(
+                "{asked} is more than the target {url} allows, which is {ceiling}. Ask for less, or change the \
+                 target's writes."
+            );
+            return Err(Error::invalid("writes", problem));
+        }
+        if allow_destructive && ceiling == Writes::None {
+            let problem =
+                format!("the target {url} allows no writes. Leave this out, or change the target's writes.");
+            return Err(Error::invalid("allow_destructive", problem));
+        }
+        Ok(())
+    }
+
+    /// `asked`, or else the target's default, within every ceiling.
+    pub fn writes(&self, asked: Option<Writes>) -> Result<Writes> {
+        let nearest = self.0.first().and_then(|row| row.writes.as_deref());
+        let wanted = asked.or(nearest.map(store::parse).transpose()?).unwrap_or_default();
+        Ok(self.ceiling()?.map_or(wanted, |(ceiling, _)| wanted.min(ceiling)))
+    }
+
+    /// Adds the patterns and the pinned certificates.
+    pub fn apply(&self, plan: &mut Plan) -> Result<()> {
+        for (place, row) in self.0.iter().enumerate() {
+            let include: Vec<String> = match place {
+                0 => store::from_json(&row.include_patterns)?,
+                _ => Vec::new(),
+            };
+            let exclude: Vec<String> = store::from_json(&row.exclude_patterns)?;
+            let rules = PathRules::new(&include, &exclude).map_err(|error| {
+                Error::invalid(error.field, format!("in the target {}: {}", row.url, error.message))
+            })?;
+            plan.paths = std::mem::take(&mut plan.paths).within(&rules);
+        }
+        if let Some(nearest) = self.0.first() {
+            let pinned: Vec<String> = store::from_json(&nearest.certificate_fingerprints)?;
+            plan.pinned_certificates = pinned.iter().map(|it| store::parse(it)).collect::<Result<_>>()?;
+        }
+        Ok(())
+    }
+
+    /// The lowest that any of the targets sets, with that target's URL.
+    fn ceiling(&self) -> Result<Option<(Writes, &str)>> {
+        let mut ceilings = Vec::new();
+        for row in &self.0 {
+            if let Some(writes) = &row.writes {
+                ceilings.push((store::parse::<Writes>(writes)?, row.url.as_str()));
+            }
+        }
+        Ok(ceilings.into_iter().min_by_key(|(writes, _)| *writes))
+    }
+}
+
+/// The targets on the address's origin whose path it lies at or under, the nearest first.
+async fn enclosing(platform: &Platform, org: OrgId, address: &Address) -> Result<Vec<Model>> {
+    let on_origin = Entity::find().filter(Column::OrgId.eq(org.0)).filter(Column::Url.like(store::like(
+        "",
+        &origin_of(address),
+        "/%",
+    )));
+    let scanned = segments(address.url());
+    let mut rows = Vec::new();
+    for row in on_origin.all(platform.db.read()).await? {
+        let root = scope_segments(&store::parse(&row.url)?);
+        if scanned.starts_with(&root) {
+            rows.push((root.len(), row));
+        }
+    }
+    // A target with exactly this URL leads, since its saved credentials must go by its own pins alone.
+    rows.sort_by_key(|(depth, row)| (row.url != address.as_str(), Reverse(*depth), row.url.len(), row.id));
+    Ok(rows.into_iter().map(|(_, row)| row).collect())
+}
+
+/// A target such as `/shop/index.php` stands for its whole folder, as it does in a scan's scope.
+fn scope_segments(url: &Url) -> Vec<String> {
+    let mut segments = segments(url);
+    let extension = segments.last().and_then(|last| last.rsplit_once('.')).map(|(_, extension)| extension);
+    let is_file = extension.is_some_and(|it| it.starts_with(|c: char| c.is_ascii_alphabetic()));
+    if is_file && !url.path().ends_with('/') {
+        segments.pop();
+    }
+    segments
+}
+
+/// The path as a server may read it, so that another spelling does not slip out from under a target.
+fn segments(url: &Url) -> Vec<String> {
+    // The form decoder undoes the escapes, once the characters that it would act on are escaped themselves.
+    let path = url.path().replace('+', "%2B").replace('&', "%26").replace('=', "%3D");
+    let decoded: String = form_urlencoded::parse(path.as_bytes()).map(|(text, _)| text).collect();
+    let names = decoded.split('/').filter_map(|segment| segment.split(';').next());
+    names.filter(|name| !name.is_empty()).map(str::to_lowercase).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn pinning(digit: &str) -> Model {
+        Model {
+            id: uuid::Uuid::now_v7(),
+            org_id: 1,
+            url: "https://shop.test/".into(),
+            tags: "[]".into(),
+            importance: "medium".into(),
+            origins: "[]".into(),
+            load_only_origins: "[]".into(),
+            sealed_auth: None,
+            sealed_headers: None,
+            header_names: "[]".into(),
+            sealed_certificate: None,
+            created_at: chrono::DateTime::UNIX_EPOCH,
+            last_scanned_at: None,
+            writes: None,
+            include_patterns: "[]".into(),
+            exclude_patterns: "[]".into(),
+            certificate_fingerprints: store::to_json(&[digit.repeat(64)]).unwrap(),
+        }
+    }
+
+    #[test]
+    fn only_the_nearest_targets_pins_reach_the_plan() {
+        let mut plan = Plan::new(Address::parse("https://shop.test/").unwrap(), chrono::DateTime::UNIX_EPOCH);
+        TargetRules(vec![pinning("a"), pinning("b")]).apply(&mut plan).unwrap();
+        assert_eq!(plan.pinned_certificates, ["a".repeat(64).parse().unwrap()]);
+    }
+
+    #[test]
+    fn a_target_encloses_its_paths_in_every_spelling_and_no_neighbour() {
+        let url = |path: &str| Url::parse(&format!("http://localhost{path}")).unwrap();
+        for target in ["/shop", "/shop/", "/shop/index.php", "/shop?lang=de"] {
+            let encloses = |path: &&str| segments(&url(path)).starts_with(&scope_segments(&url(target)));
+            let within = ["/shop", "/shop/cart?id=1", "/Shop/", "/%73hop/a", "//shop", "/shop;v=1/a"];
+            assert!(within.iter().all(encloses), "{target}");
+            assert!(!["/", "/shopping", "/a/shop"].iter().any(encloses), "{target}");
+        }
+    }
+}
