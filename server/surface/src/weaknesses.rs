@@ -233,3 +233,17 @@ fn front_page(url: &str, service: &Service, summary: String) -> Proof {
         decisive: status,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use parapet_scanner::{CHAIN_RULES, CHECKS};
+
+    use super::SURFACE_CHECKS;
+
+    #[test]
+    fn every_step_of_a_chain_names_a_check_of_scans_or_of_the_surface() {
+        for id in CHAIN_RULES.iter().flat_map(|rule| rule.checks()) {
+            assert!(CHECKS.iter().any(|check| check.id == id) || SURFACE_CHECKS.contains(&id), "{id}");
+        }
+    }
+}

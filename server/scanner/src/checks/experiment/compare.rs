@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::model::Response;
+use crate::model::{Response, own_word};
 
 /// Joins a word to how often it occurs. A row that matched may hold only words that the page has anyway.
 pub(super) const TIMES: char = '×';
@@ -70,4 +70,11 @@ pub(super) fn without_figures(words: &Words) -> Words {
 pub(super) fn differ_only_in_figures(these: &Words, those: &Words, sent: &str) -> bool {
     let mut changed = news(these, those, sent).chain(news(those, these, sent)).peekable();
     changed.peek().is_some() && changed.all(|word| is_figure(word))
+}
+
+/// A page's words without those that each new record changes: markers, counts and figures.
+pub(super) fn without_records(words: &Words) -> Words {
+    let mut words = without_figures(words);
+    words.retain(|word| !word.contains(TIMES) && own_word(word).is_none() && !word.starts_with("location "));
+    words
 }

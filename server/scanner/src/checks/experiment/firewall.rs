@@ -1,5 +1,6 @@
 //! Tells a firewall's answer to a probe from the application's own.
 
+use crate::locked;
 use std::sync::Arc;
 
 use super::Experiment;
@@ -27,7 +28,9 @@ impl Experiment<'_> {
     ) -> Result<Arc<Response>, Untested> {
         let is_stopped =
             |response: &Arc<Response>| self.is_blocked(response) || self.is_turned_away(response);
-        if is_stopped(&response) {
+        // The control is a valid request, so for a write it makes a record. One for each kind of refusal is enough.
+        let status = response.first().status.as_u16();
+        if is_stopped(&response) && !locked(&self.own_refusals).contains(&status) {
             let first = self.send_decoy(value).await?;
             // A strict API refuses every parameter that it does not know, whatever is in it.
             if first.status == response.first().status
@@ -37,6 +40,7 @@ impl Experiment<'_> {
             {
                 return Err(blocked(response.first()));
             }
+            locked(&self.own_refusals).extend(self.endpoint.writes().then_some(status));
         }
         Ok(response)
     }

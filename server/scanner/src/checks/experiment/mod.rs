@@ -25,14 +25,14 @@ use url::Url;
 
 use self::{
     baseline::{unless_accepted, unless_changed},
-    compare::{Words, differ, differ_only_in_figures, without_figures, words},
+    compare::{Words, differ, differ_only_in_figures, without_figures, without_records, words},
     only_reads::leaves_folder,
 };
 use super::{Check, Examined, Trait};
 use crate::{
     client::{Session, Untested},
     locked,
-    model::{Endpoint, Input, Place, Request, Response, Truncation, Value, marker},
+    model::{Class, Endpoint, FRESH, Input, Place, Request, Response, Truncation, Value, marker},
 };
 
 pub(crate) struct Experiment<'a> {
@@ -60,6 +60,8 @@ pub(crate) struct Experiment<'a> {
     broke_it: AtomicBool,
     /// Whether the input has shown that it does not name a file that is written.
     takes_paths: AtomicBool,
+    /// The statuses with which the application itself has been shown to refuse a write.
+    own_refusals: Mutex<Vec<u16>>,
 }
 
 impl<'a> Experiment<'a> {
@@ -104,7 +106,7 @@ impl<'a> Experiment<'a> {
     }
 
     /// An experiment whose marker has been sent already.
-    pub fn of(
+    fn of(
         session: &'a Session,
         endpoint: &'a Endpoint,
         input: &'a Input,
@@ -127,7 +129,25 @@ impl<'a> Experiment<'a> {
             follows: true,
             ended_badly: false.into(),
             broke_it: false.into(),
+            own_refusals: Mutex::default(),
             takes_paths: (!endpoint.writes()).into(),
+        }
+    }
+
+    /// For an input on which the combined probe had no effect: the response was the ordinary one, echoes aside.
+    pub fn screened(
+        session: &'a Session,
+        endpoint: &'a Endpoint,
+        input: &'a Input,
+        baseline: Arc<Response>,
+        screened: Screened,
+    ) -> Self {
+        let ordinary_words = OnceLock::from((words(&baseline), words(&baseline)));
+        let quoted = OnceCell::new_with(Some(Ok(baseline.clone())));
+        Self {
+            ordinary_words,
+            quoted,
+            ..Self::of(session, endpoint, input, baseline, screened.marker, screened.response)
         }
     }
 
@@ -159,6 +179,9 @@ impl<'a> Experiment<'a> {
 
     /// Whether two responses differ in more than what was `sent`, and than what changes by itself.
     pub(super) fn tells_apart(&self, these: &Words, those: &Words, sent: &str) -> bool {
+        if self.original.contains(FRESH) && self.endpoint.class == Some(Class::Create) {
+            return differ(&without_records(these), &without_records(those), sent);
+        }
         match self.has_changing_figures {
             true => differ(&without_figures(these), &without_figures(those), sent),
             false => differ(these, those, sent),

@@ -9,12 +9,12 @@ use rand::RngExt;
 
 use super::{
     baseline::submit,
-    compare::{TIMES, Words, differ, without_figures, words},
+    compare::{differ, without_records, words},
     landing::{Landing, landings},
 };
 use crate::{
     client::{Session, Untested},
-    model::{Endpoint, Input, Request, Response, Value, marker, own_word, shape},
+    model::{Endpoint, Input, Request, Response, Value, marker, shape},
 };
 
 /// An input on which the combined probe had no effect.
@@ -57,7 +57,11 @@ pub(crate) async fn screen(
     };
     let is_taken_alike = (response.first().status, response.status, destination(&response))
         == (baseline.first().status, baseline.status, destination(baseline))
-        && !differ(&stable_words(&response), &stable_words(baseline), &values.join(" "));
+        && !differ(
+            &without_records(&words(&response)),
+            &without_records(&words(baseline)),
+            &values.join(" "),
+        );
     if !is_taken_alike || markers.iter().any(in_header) {
         return Ok(None);
     }
@@ -81,13 +85,6 @@ pub(crate) async fn screen(
         .all(|page| !page.text.contains(&product) && markers.iter().all(|marker| is_only_text(page, marker)));
     Ok(is_inert
         .then(|| markers.into_iter().map(|marker| Screened { marker, response: response.clone() }).collect()))
-}
-
-/// A page's words without those that each new record changes: markers, counts and figures.
-fn stable_words(response: &Response) -> Words {
-    let mut words = without_figures(&words(response));
-    words.retain(|word| !word.contains(TIMES) && own_word(word).is_none() && !word.starts_with("location "));
-    words
 }
 
 fn is_only_text(page: &Response, marker: &str) -> bool {

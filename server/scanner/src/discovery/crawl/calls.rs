@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::lexemes::{self, Lexeme, Lexeme::*};
-use crate::model::{Body, PageLink, plausible, wording::is_plainly_harmful};
+use crate::model::{Body, Concept, Meaning, PageLink, plausible, wording::is_plainly_harmful};
 
 const PAGES: &[&str] = &[".php", ".html", ".htm", ".jsp", ".asp", ".aspx", ".do", ".action", ".cgi"];
 /// How many lexemes around an address are taken to belong to its call.
@@ -60,7 +60,9 @@ pub(crate) fn read(script: &str) -> Reading<'_> {
         let method = method(before, after);
         let warns = before.iter().any(|it| matches!(it, Word(name) if *name == "confirm" || (!name.starts_with("remove") && is_plainly_harmful(name))));
         let writes = warns || ["put", "patch", "delete"].contains(&method.as_str());
-        reading.links.push(PageLink { href: address.clone(), text: String::new(), writes });
+        // An application that ignores the method would take a GET of its checkout for an order.
+        let pays = method == "post" && Meaning::of(address).has(Concept::Pay);
+        reading.links.push(PageLink { href: address.clone(), text: String::new(), writes: writes || pays });
         if method == "post" && !writes && reading.calls.len() < MAX_CALLS {
             reading
                 .calls

@@ -87,9 +87,9 @@ impl Run<'_> {
                 screened.extend(self.screen(endpoint, &[input], baseline).await);
             }
             match (screened.remove(&input.label()), baseline) {
-                (Some(Screened { marker, response }), Ok(baseline)) => {
+                (Some(screened), Ok(baseline)) => {
                     let experiment =
-                        Experiment::of(session, endpoint, input, baseline.clone(), marker, response);
+                        Experiment::screened(session, endpoint, input, baseline.clone(), screened);
                     self.input(endpoint, input, Ok(experiment), true).await;
                 }
                 _ => self.input(endpoint, input, self.prepare(endpoint, input, baseline).await, false).await,

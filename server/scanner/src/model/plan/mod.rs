@@ -121,7 +121,7 @@ pub struct Plan {
     pub other_users: Vec<OtherUser>,
     pub access_proxy: AccessProxyAuth,
     /// The operations to call, besides what the crawl finds.
-    pub description: Option<Arc<crate::Description>>,
+    pub description: Option<Arc<crate::model::Description>>,
     pub paths: PathRules,
     pub custom_checks: Vec<CustomCheck>,
     /// Chromium's program, from [`crate::find_browser`].
@@ -133,9 +133,9 @@ pub struct Plan {
     /// What the scan may write. A quick scan writes nothing, whatever this says.
     pub writes: Writes,
     /// Where the journal is kept, beside the scan's memory.
-    pub journal_store: Option<Arc<dyn crate::JournalStore>>,
+    pub journal_store: Option<Arc<dyn crate::model::JournalStore>>,
     /// The journal of this scan's earlier runs. What they left is cleaned up, and new entries follow theirs.
-    pub earlier_writes: Vec<crate::JournalRecord>,
+    pub earlier_writes: Vec<crate::model::JournalRecord>,
     /// Certificates that may be sent credentials although they are not valid.
     pub pinned_certificates: Vec<CertificateFingerprint>,
     /// Also send edits and actions, such as deleting or paying, unless `writes` is `None`.
@@ -149,9 +149,9 @@ pub struct Plan {
     /// The ids of the only checks to run. `None` for all that the depth has.
     pub checks: Option<Vec<String>>,
     pub callbacks: Option<Arc<dyn Callbacks>>,
-    pub advisories: Arc<crate::Advisories>,
+    pub advisories: Arc<crate::model::Advisories>,
     /// Repeat only the experiment of the finding that has this spot.
-    pub retest: Option<crate::Spot>,
+    pub retest: Option<crate::model::Spot>,
     /// The time by which certificates and cookies are judged.
     pub now: DateTime<Utc>,
 }
@@ -183,7 +183,7 @@ impl Plan {
             limits: Limits::default(),
             checks: None,
             callbacks: None,
-            advisories: crate::Advisories::built_in(),
+            advisories: crate::model::Advisories::built_in(),
             retest: None,
             now,
         }

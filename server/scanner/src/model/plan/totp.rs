@@ -78,8 +78,9 @@ impl SpentCodes {
     pub fn claim(&self, site: &str, totp: &Totp, now: DateTime<Utc>) -> DateTime<Utc> {
         let mut spent = crate::locked(&self.0);
         spent.retain(|_, until| *until > now);
-        let until =
-            spent.entry(crate::digest(&[site, &data_encoding::HEXLOWER.encode(&totp.key)])).or_insert(now);
+        let until = spent
+            .entry(crate::model::digest(&[site, &data_encoding::HEXLOWER.encode(&totp.key)]))
+            .or_insert(now);
         let turn = *until;
         *until = totp.changes_after(turn);
         turn

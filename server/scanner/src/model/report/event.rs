@@ -152,13 +152,13 @@ pub struct Outcome {
     pub out_of_time: bool,
     /// Who could do what, where the scan had credentials and probed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub access: Option<crate::AccessMatrix>,
+    pub access: Option<crate::model::AccessMatrix>,
     /// Digests of what each check examined soundly, for [`crate::Reached`].
     #[serde(skip)]
     pub sights: Vec<String>,
     #[serde(skip)]
-    pub discoveries: Box<crate::Discoveries>,
+    pub discoveries: Box<crate::model::Discoveries>,
     /// Every write, as the [`crate::JournalStore`] last had it.
     #[serde(skip)]
-    pub journal: Vec<crate::JournalEntry>,
+    pub journal: Vec<crate::model::JournalEntry>,
 }

@@ -80,7 +80,7 @@ pub struct Finding {
     pub remediation: String,
     /// For a retest. It is not part of a report.
     #[serde(skip)]
-    pub spot: Option<crate::Spot>,
+    pub spot: Option<crate::model::Spot>,
 }
 
 impl Finding {

@@ -272,3 +272,10 @@ pub(super) fn repair_of(kind: &str) -> Option<(Effort, &'static str)> {
         _ => return None,
     })
 }
+
+impl ChainRule {
+    /// The ids of the checks whose findings can serve as its steps.
+    pub fn checks(&self) -> impl Iterator<Item = &'static str> {
+        self.steps.iter().flat_map(|step| step.kinds).map(|kind| if *kind == TRUST { CORS } else { kind })
+    }
+}

@@ -1,14 +1,7 @@
 //! For every rule, a case that fires and near misses that do not.
 
-use super::{
-    CHAIN_RULES, Effort, Link, chains_among,
-    rules::{TRUST, repair_of},
-};
-use crate::{
-    checks::CHECKS,
-    discovery::surface::SURFACE_CHECKS,
-    model::{Confidence, Severity},
-};
+use super::{CHAIN_RULES, Effort, Link, chains_among, rules::repair_of};
+use crate::model::{Confidence, Severity};
 
 const SHOP: &str = "https://shop.example.com";
 const BLOG: &str = "https://blog.example.com";
@@ -125,9 +118,8 @@ fn a_step_that_several_findings_can_take_is_not_the_cheapest() {
 }
 
 #[test]
-fn every_step_names_real_checks_that_have_a_repair() {
+fn every_step_has_a_repair() {
     for kind in CHAIN_RULES.iter().flat_map(|rule| rule.steps).flat_map(|step| step.kinds) {
-        let exists = CHECKS.iter().any(|check| check.id == *kind) || SURFACE_CHECKS.contains(kind);
-        assert!((exists || *kind == TRUST) && repair_of(kind).is_some(), "{kind}");
+        assert!(repair_of(kind).is_some(), "{kind}");
     }
 }

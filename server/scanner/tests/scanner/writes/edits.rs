@@ -1,0 +1,122 @@
+//! Forms that change what exists: left alone by default, and put back with `writes: edit`.
+
+use std::collections::BTreeMap;
+
+use axum::response::Response;
+use parapet_scanner::{Ending, Plan, WriteKind, Writes};
+
+use super::Private;
+use crate::{
+    app::{Visit, escape, html, redirect},
+    report::scan,
+};
+
+pub type Values = BTreeMap<&'static str, String>;
+
+pub fn stored() -> Values {
+    let values = [
+        ("title", "Seed & Stem"),
+        ("slogan", ""),
+        ("about", " Two\r\nlines "),
+        ("base", "https://seeds.test/"),
+        ("open", "1"),
+        ("unit", "kg"),
+    ];
+    values.into_iter().map(|(name, value)| (name, value.to_owned())).collect()
+}
+
+/// The slogan is shown unescaped. A field that is not sent is emptied.
+pub fn shop_details(visit: &Visit, values: &mut Values) -> Response {
+    if visit.method == "POST" && visit.path == "/" {
+        for (name, value) in values.iter_mut() {
+            *value = visit
+                .values
+                .iter()
+                .rfind(|(sent, _)| sent == name)
+                .map(|(_, sent)| sent.clone())
+                .unwrap_or_default();
+        }
+        return redirect("/");
+    }
+    let text = |name: &str| format!("<input name={name} value=\"{}\">", escape(&values[name]));
+    let option =
+        |unit: &str| format!("<option {}>{unit}", if values["unit"] == unit { "selected" } else { "" });
+    html(format!(
+        "<h1>{}</h1><form method=post action=/>{}<textarea name=about>\n{}</textarea><input type=hidden name=open value=0>\
+         <input type=checkbox name=open value=1 {}><select name=unit>{}</select><button>OK</button></form>",
+        values["slogan"],
+        ["title", "slogan", "base"].map(text).concat(),
+        escape(&values["about"]),
+        if values["open"] == "1" { "checked" } else { "" },
+        ["g", "kg"].map(option).concat(),
+    ))
+}
+
+#[tokio::test]
+async fn a_form_with_stored_values_is_not_sent_by_default() {
+    let site = Private::start(stored(), shop_details).await;
+    let report = scan(site.plan()).await;
+
+    assert!(site.posts().is_empty() && report.explains("/", "`writes: edit` would test it"));
+    assert_eq!(report.outcome.coverage.left_alone.edit, 1);
+}
+
+#[tokio::test]
+async fn with_writes_edit_it_is_probed_each_value_comes_back_and_an_address_is_never_altered() {
+    let site = Private::start(stored(), shop_details).await;
+    let report = scan(Plan { writes: Writes::Edit, ..site.plan() }).await;
+
+    report.assert_completed();
+    assert_eq!(report.one("stored-xss").parameter.as_deref(), Some("slogan"));
+    assert_eq!(site.data(), stored());
+    assert!(
+        site.posts()
+            .iter()
+            .all(|visit| (visit.get("base"), visit.get("unit")) == ("https://seeds.test/", "kg"))
+    );
+    assert!(report.journal().restored > 10 && report.journal().restored == report.journal().sent);
+}
+
+#[tokio::test]
+async fn a_value_that_does_not_come_back_stops_all_writing_and_is_named() {
+    let site = Private::start(stored(), |visit, values| {
+        let earlier = values["slogan"].clone();
+        let response = shop_details(visit, values);
+        values
+            .get_mut("slogan")
+            .filter(|slogan| slogan.is_empty())
+            .into_iter()
+            .for_each(|slogan| slogan.clone_from(&earlier));
+        response
+    })
+    .await;
+    let report = scan(Plan { writes: Writes::Edit, ..site.plan() }).await;
+
+    report.assert_ended(Ending::Incomplete, "did not come back in: slogan");
+    assert_eq!((report.journal().sent, report.journal().changed), (1, 1));
+}
+
+#[tokio::test]
+async fn a_form_that_only_looked_as_if_it_creates_is_put_back_and_stopped() {
+    // The first keeps the value in its field, and the second shows it only as text.
+    for (earlier, page) in [
+        ("", "<form method=post><input name=notice value=\"TEXT\"></form>"),
+        ("Closed on Mondays", "<p>Now: TEXT</p><form method=post><input name=notice></form>"),
+    ] {
+        let site = Private::start(earlier.to_owned(), move |visit, notice| {
+            if visit.method == "POST" && visit.path == "/" {
+                *notice = visit.get("notice").into();
+            }
+            html(page.replace("TEXT", &escape(notice)))
+        })
+        .await;
+        let report = scan(site.plan()).await;
+
+        assert_eq!(site.data(), earlier);
+        assert!(
+            site.posts().len() <= 3
+                && report.outcome.journal.iter().all(|entry| entry.kind == WriteKind::Edit)
+        );
+        assert!(report.journal().restored > 0 && report.explains("/", "Its first request overwrote a value"));
+    }
+}

@@ -1,0 +1,176 @@
+//! Forms that create: their records are deleted through the site's own controls, or else kept few.
+
+use axum::response::Response;
+use parapet_scanner::{Depth, Ending, Plan, WriteState, Writes};
+
+use super::Private;
+use crate::{
+    app::{Visit, escape, html, redirect, status},
+    report::scan,
+};
+
+/// Each with its number, and whether it is in the trash.
+pub type Cards = Vec<(usize, String, bool)>;
+
+const FORM: &str =
+    "<form method=post action=/cards><input name=front><input name=back><button>OK</button></form>";
+
+pub fn cards() -> Cards {
+    vec![(1, "Ash".into(), false), (2, "Elm".into(), false)]
+}
+
+/// `control` is the markup beside each card, with `N` for its number. The `front` is shown unescaped if `is_weak`.
+pub fn board(
+    control: &'static str,
+    is_weak: bool,
+) -> impl Fn(&Visit, &mut Cards) -> Response + Send + Sync + 'static {
+    move |visit, cards| {
+        let number = visit.path.split('/').find_map(|part| part.parse().ok()).or(visit.get("n").parse().ok());
+        let card = cards.iter().position(|(own, ..)| Some(*own) == number);
+        let list = |in_trash: bool, control: &str| -> String {
+            let shown = cards.iter().filter(|card| card.2 == in_trash);
+            shown
+                .map(|(n, text, _)| {
+                    format!("<tr><td>{}</tr>", control.replace('N', &n.to_string()).replace("TEXT", text))
+                })
+                .collect()
+        };
+        match (visit.method.as_str(), visit.path.rsplit('/').next().unwrap(), card) {
+            (_, "", _) if visit.get("status") == "trash" => html(format!(
+                "<table>{}</table>",
+                list(true, "TEXT <a href=/N/drop?_nonce=1f>Delete for good</a>")
+            )),
+            (_, "", _) => {
+                let trash =
+                    if cards.iter().any(|card| card.2) { "<a href=/?status=trash>Bin</a>" } else { "" };
+                html(format!("{FORM}{trash}<table>{}</table>", list(false, control)))
+            }
+            ("POST", "cards", _) => {
+                let front = if is_weak { visit.get("front").into() } else { escape(visit.get("front")) };
+                cards.push((
+                    cards.iter().map(|card| card.0).max().unwrap_or(0) + 1,
+                    format!("{front} {}", escape(visit.get("back"))),
+                    false,
+                ));
+                redirect("/")
+            }
+            ("GET", "show", Some(at)) => {
+                html(format!("<h1>{}</h1><a href=/{}/delete>Delete</a>", cards[at].1, cards[at].0))
+            }
+            ("GET", "delete", Some(at)) => {
+                html(format!("<p>Really, {}?<form method=post><button>Yes</button></form>", cards[at].1))
+            }
+            ("POST", "delete", Some(at)) | (_, "drop", Some(at)) => {
+                cards.remove(at);
+                redirect("/")
+            }
+            (_, "bin", Some(at)) => {
+                cards[at].2 = true;
+                redirect("/")
+            }
+            (_, "stuck", Some(_)) => redirect("/"),
+            _ => status(404, ""),
+        }
+    }
+}
+
+#[tokio::test]
+async fn each_record_is_deleted_through_whatever_control_the_site_has() {
+    for control in [
+        "TEXT <td><a href=/N/drop?_nonce=1f>Usuń</a>",
+        "TEXT <td><form method=post action=/delete><input type=hidden name=n value=N><button>OK</button></form>",
+        "TEXT <td><a href=/N/delete>✕</a>",
+        "<a href=/N/show>TEXT</a>",
+        "TEXT <td><a href=/N/bin?_nonce=1f>Trash</a>",
+    ] {
+        let site = Private::start(cards(), board(control, true)).await;
+        let report = scan(site.plan()).await;
+
+        report.assert_completed();
+        assert_eq!(report.one("stored-xss").parameter.as_deref(), Some("front"));
+        assert_eq!(site.data(), cards(), "{control}");
+        let created = site.posts().iter().filter(|visit| visit.path == "/cards").count() as u32;
+        assert_eq!((report.journal().sent, report.journal().removed), (created, created), "{control}");
+    }
+}
+
+#[tokio::test]
+async fn a_form_that_cannot_be_cleaned_up_after_gets_few_records_and_each_is_in_the_journal() {
+    for control in ["TEXT", "TEXT <td><a href=/N/stuck?_nonce=1f>Delete</a>"] {
+        let site = Private::start(cards(), board(control, false)).await;
+        let report = scan(site.plan()).await;
+
+        report.assert_clean("stored-xss");
+        let left = &site.data()[2..];
+        assert_eq!((left.len(), report.journal().remaining, report.journal().removed), (2, 2, 0), "{left:?}");
+        for (entry, (_, text, _)) in report.outcome.journal.iter().zip(left) {
+            assert!(entry.state == WriteState::Remains && text.contains(entry.marker.as_ref().unwrap()));
+        }
+    }
+    let weak = Private::start(cards(), board("TEXT", true)).await;
+    assert_eq!(scan(weak.plan()).await.one("stored-xss").parameter.as_deref(), Some("front"));
+}
+
+#[tokio::test]
+async fn a_form_that_may_send_mail_never_gets_more_than_a_hundred() {
+    let fields: String =
+        (b'a'..=b'l').map(|letter| format!("<input name=field_{}>", char::from(letter))).collect();
+    let site = Private::start((), move |visit, ()| match visit.method.as_str() {
+        "POST" => html("<p>Thank you for your message"),
+        _ => html(format!("<form method=post action=/mail>{fields}</form>")),
+    })
+    .await;
+    let report = scan(Plan { depth: Depth::Full, ..site.plan() }).await;
+
+    assert_eq!((site.posts().len(), report.journal().remaining), (100, 100));
+    assert!(report.explains("/mail", "100 submissions that the scan cannot remove"));
+}
+
+#[tokio::test]
+async fn the_control_of_a_record_that_only_holds_the_scans_comment_is_not_used() {
+    let site = Private::start((true, String::new()), |visit, (exists, comments)| match (visit.method.as_str(), visit.path.as_str()) {
+        (_, "/post/delete") => {
+            *exists = false;
+            redirect("/")
+        }
+        ("POST", _) => {
+            comments.push_str(&format!("<p>{}</p>", escape(visit.get("text"))));
+            redirect("/")
+        }
+        _ => html(format!("<article>On pruning <a href=/post/delete?n=1>Delete</a>{comments}</article><form method=post><input name=text></form>")),
+    })
+    .await;
+    let report = scan(site.plan()).await;
+
+    assert!(site.data().0 && report.journal().remaining > 0);
+}
+
+#[tokio::test]
+async fn nothing_is_created_at_quick_depth_or_with_writes_none() {
+    for (depth, writes) in [(Depth::Quick, Writes::Edit), (Depth::Standard, Writes::None)] {
+        let site = Private::start(cards(), board("TEXT", true)).await;
+        let report = scan(Plan { depth, writes, ..site.plan() }).await;
+
+        assert!(site.posts().is_empty() && report.explains("/cards", "`writes: create` would test it"));
+        assert_eq!(report.outcome.coverage.left_alone.create, 1);
+    }
+}
+
+#[tokio::test]
+async fn a_write_that_breaks_the_target_is_the_last_and_is_named() {
+    let site = Private::start(Vec::<String>::new(), |visit, names| match visit.method.as_str() {
+        _ if names.iter().any(|name| name.contains('\'')) => status(500, ""),
+        "POST" if !visit.path.ends_with("graphql") => {
+            names.push(visit.get("name").into());
+            redirect("/")
+        }
+        _ => html("<form method=post action=/guests><input name=name></form><form method=post action=/dishes><input name=name></form>"),
+    })
+    .await;
+    let report = scan(site.plan()).await;
+
+    let last = report.outcome.journal.last().unwrap();
+    assert!(site.data().last().unwrap().contains(last.marker.as_ref().unwrap()));
+    assert_eq!(site.posts().len(), site.data().len());
+    report.assert_ended(Ending::Incomplete, &format!("/guests (write {} in the journal)", last.id));
+}
