@@ -104,7 +104,8 @@ export function describeCost({ requests, seconds, megabytes }: Cost): string {
 async function run(program: string, options: (reportFile: string) => string[]) {
   const home = await mkdtemp(path.join(tmpdir(), "parapet-bench-"));
   const file = path.join(home, "report.json");
-  const child = spawn(program, options(file), { stdio: ["ignore", "pipe", "pipe"] });
+  const env = { ...process.env, PARAPET_DATA_DIR: home };
+  const child = spawn(program, options(file), { env, stdio: ["ignore", "pipe", "pipe"] });
   let [lastWords, megabytes] = ["", 0];
   for (const stream of [child.stdout, child.stderr]) {
     stream.on("data", (chunk) => (lastWords = (lastWords + String(chunk)).slice(-2000)));

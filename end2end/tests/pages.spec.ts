@@ -52,6 +52,7 @@ async function everyPage(api: Api, shop: string): Promise<[string, string][]> {
     ["/scans", shop],
     ["/scans/new", "2 of 1000 scans"],
     [`/scans/${scan.id}`, finding.title],
+    [`/scans/${scan.id}/journal?state=changed`, "No such writes"],
     [`/scans/${scan.id}/changes?base=${scan.id}`, finding.title],
     ["/api-scanner", "2 of 1000 scans"],
     ["/playbooks", "Asia/Tokyo"],

@@ -9,10 +9,10 @@ use crate::frame::Frame;
 use crate::pages::{
     ApiKeys, ApiScan, AssetList, AssetPage, AttackChains, AuditLog, ChangeList, CheckList, CompliancePage,
     Components, Correlations, DiffPage, DomainList, DomainPage, EditPlaybook, EditTarget, EditTrigger,
-    FindingList, FindingPage, FrameworkPage, GatePage, Home, ImportPage, ImportPlaybook, Members, NewFinding,
-    NewPlaybook, NewScan, NewTarget, NewTrigger, NotFound, OwnPassword, PlanAndData, PlaybookList,
-    PlaybookPage, Priorities, ReportList, RunPlaybook, ScanList, ScanPage, SchedulePage, SingleSignOn,
-    TargetList, TargetPage, TriagePolicyPage, TriggerList, TriggerPage,
+    FindingList, FindingPage, FrameworkPage, GatePage, Home, ImportPage, ImportPlaybook, JournalPage,
+    Members, NewFinding, NewPlaybook, NewScan, NewTarget, NewTrigger, NotFound, OwnPassword, PlanAndData,
+    PlaybookList, PlaybookPage, Priorities, ReportList, RunPlaybook, ScanList, ScanPage, SchedulePage,
+    SingleSignOn, TargetList, TargetPage, TriagePolicyPage, TriggerList, TriggerPage,
 };
 
 #[component]
@@ -28,6 +28,7 @@ pub fn App() -> AnyView {
                     <Route path=path!("/scans/new") view=NewScan />
                     <Route path=path!("/scans/:id") view=ScanPage />
                     <Route path=path!("/scans/:id/changes") view=DiffPage />
+                    <Route path=path!("/scans/:id/journal") view=JournalPage />
                     <Route path=path!("/api-scanner") view=ApiScan />
                     <Route path=path!("/playbooks") view=PlaybookList />
                     <Route path=path!("/playbooks/new") view=NewPlaybook />

@@ -45,6 +45,10 @@ pub fn scan(id: &str) -> String {
     format!("{SCANS}/{id}")
 }
 
+pub fn journal(id: &str) -> String {
+    format!("{SCANS}/{id}/journal")
+}
+
 pub fn check(id: &str) -> String {
     format!("{CHECKS}#{id}")
 }

@@ -32,6 +32,7 @@ async function job(script: string, addresses: { server: string; application: str
   const { output, status } = await shell(`exec 2>&1; cd '${directory}'\n${local}`, {
     PATH: `${path.dirname(binary)}:${process.env.PATH ?? ""}`,
     PARAPET_URL: addresses.server,
+    PARAPET_DATA_DIR: test.info().outputPath("runner-data"),
     ...env,
   });
   return { status, output, tail: output.trimEnd().split("\n").slice(-10).join("\n") };

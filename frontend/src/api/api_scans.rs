@@ -1,6 +1,7 @@
 //! Previewing and scanning the operations of a description.
 
 use super::credentials::TargetAuthInput;
+use super::journal::Writes;
 use super::scans::{Depth, ScanId};
 use super::schema;
 
@@ -15,6 +16,9 @@ pub struct ApiScanInput {
     pub spec_url: Option<String>,
     pub target: Option<String>,
     pub depth: Option<Depth>,
+    pub writes: Option<Writes>,
+    pub include: Option<Vec<String>>,
+    pub exclude: Option<Vec<String>>,
     pub auth: Option<TargetAuthInput>,
     pub other_users: Option<Vec<TargetAuthInput>>,
     pub allow_destructive: Option<bool>,

@@ -15,6 +15,7 @@ pub mod findings;
 pub mod gate;
 mod http;
 pub mod intelligence;
+pub mod journal;
 pub mod keys;
 mod live;
 mod load;

@@ -6,6 +6,7 @@ use super::account::{Allowance, Permissions};
 use super::checks::CheckFamily;
 use super::credentials::{HeaderInput, TargetAuthInput};
 use super::findings::Severity;
+use super::journal::Writes;
 use super::scans::{Depth, ScanId};
 use super::schedules::ScheduleConnection;
 use super::{IdVariablesFields, PageInfo, schema};
@@ -84,6 +85,7 @@ pub struct Playbook {
     pub target: Option<String>,
     pub depth: Depth,
     pub checks: Option<Vec<String>>,
+    pub writes: Option<Writes>,
     pub include: Vec<String>,
     pub exclude: Vec<String>,
     pub max_rps: Option<i32>,
@@ -137,6 +139,7 @@ pub struct PlaybookInput {
     pub target: Option<String>,
     pub depth: Option<Depth>,
     pub checks: Option<Vec<String>>,
+    pub writes: Option<Writes>,
     pub include: Option<Vec<String>>,
     pub exclude: Option<Vec<String>>,
     pub max_rps: Option<i32>,

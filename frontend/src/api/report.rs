@@ -5,6 +5,7 @@ use cynic::Id;
 use super::access::AccessMatrix;
 use super::account::Permissions;
 use super::findings::{FindingConnection, Severity, SeverityCounts};
+use super::journal::{Journal, JournalSummary, LeftAlone, Writes};
 use super::playbooks::PlaybookRef;
 use super::scans::{Depth, ScanStatus};
 use super::{DateTime, IdVariablesFields, PageInfo, schema};
@@ -22,7 +23,11 @@ pub struct Scan {
     pub id: Id,
     pub target: String,
     pub depth: Depth,
+    pub writes: Option<Writes>,
+    pub include: Vec<String>,
+    pub exclude: Vec<String>,
     pub status: ScanStatus,
+    pub stopping: bool,
     pub reason: Option<String>,
     pub authenticated: bool,
     pub created_at: DateTime,
@@ -51,6 +56,14 @@ pub struct Scan {
     #[cynic(rename = "ledger", alias)]
     #[arguments(first: 50, status: SKIPPED)]
     pub skipped: Ledger,
+    pub journal_summary: Option<JournalSummary>,
+    /// Asked for apart, so that no number of added records can push a change off the page.
+    #[cynic(rename = "journal", alias)]
+    #[arguments(first: 10, state: CHANGED)]
+    pub changed: Journal,
+    #[cynic(rename = "journal", alias)]
+    #[arguments(first: 10, outstanding: true)]
+    pub outstanding: Journal,
 }
 
 #[derive(cynic::QueryFragment, Clone, PartialEq)]
@@ -78,7 +91,7 @@ pub struct ChainStep {
     pub cheapest: bool,
 }
 
-#[derive(cynic::QueryFragment, Clone, Copy, PartialEq)]
+#[derive(cynic::QueryFragment, Clone, PartialEq)]
 pub struct CoverageSummary {
     pub endpoints: i32,
     pub inputs: i32,
@@ -86,6 +99,7 @@ pub struct CoverageSummary {
     pub skipped: i32,
     pub failed: i32,
     pub requests: i32,
+    pub left_alone: LeftAlone,
 }
 
 #[derive(cynic::QueryFragment, Clone, PartialEq)]

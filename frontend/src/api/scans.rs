@@ -5,6 +5,7 @@ use cynic::Id;
 use super::account::{Allowance, Deployment, Permissions};
 use super::credentials::TargetAuthInput;
 use super::findings::SeverityCounts;
+use super::journal::Writes;
 use super::report::Scan;
 use super::{DateTime, IdVariablesFields, PageInfo, schema};
 
@@ -72,6 +73,9 @@ pub struct StartScanVariables {
 pub struct StartScanInput {
     pub target: String,
     pub depth: Option<Depth>,
+    pub writes: Option<Writes>,
+    pub include: Option<Vec<String>>,
+    pub exclude: Option<Vec<String>>,
     pub auth: Option<TargetAuthInput>,
     pub other_users: Option<Vec<TargetAuthInput>>,
 }

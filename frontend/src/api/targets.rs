@@ -4,6 +4,7 @@ use cynic::Id;
 
 use super::account::Permissions;
 use super::credentials::{HeaderInput, TargetAuthInput};
+use super::journal::Writes;
 use super::{DateTime, IdVariablesFields, PageInfo, schema};
 
 #[derive(cynic::QueryVariables)]
@@ -48,6 +49,10 @@ pub struct Target {
     pub importance: Importance,
     pub origins: Vec<String>,
     pub load_only_origins: Vec<String>,
+    pub writes: Option<Writes>,
+    pub include: Vec<String>,
+    pub exclude: Vec<String>,
+    pub certificate_fingerprints: Vec<String>,
     pub has_credentials: bool,
     pub extra_header_names: Vec<String>,
     pub has_client_certificate: bool,
@@ -92,6 +97,10 @@ pub struct CreateTargetInput {
     pub importance: Option<Importance>,
     pub origins: Option<Vec<String>>,
     pub load_only_origins: Option<Vec<String>>,
+    pub writes: Option<Writes>,
+    pub include: Option<Vec<String>>,
+    pub exclude: Option<Vec<String>>,
+    pub certificate_fingerprints: Option<Vec<String>>,
     pub auth: Option<TargetAuthInput>,
     pub extra_headers: Option<Vec<HeaderInput>>,
     pub client_certificate: Option<String>,
@@ -118,6 +127,10 @@ pub struct UpdateTargetInput {
     pub importance: Option<Importance>,
     pub origins: Option<Vec<String>>,
     pub load_only_origins: Option<Vec<String>>,
+    pub writes: Option<Writes>,
+    pub include: Option<Vec<String>>,
+    pub exclude: Option<Vec<String>>,
+    pub certificate_fingerprints: Option<Vec<String>>,
     /// For this and the rest, a null would remove what is saved.
     #[cynic(skip_serializing_if = "Option::is_none")]
     pub auth: Option<TargetAuthInput>,

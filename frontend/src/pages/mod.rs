@@ -45,7 +45,7 @@ pub use members::Members;
 pub use organisation::{AuditLog, OwnPassword, PlanAndData};
 pub use playbooks::{EditPlaybook, ImportPlaybook, NewPlaybook, PlaybookList, PlaybookPage, RunPlaybook};
 pub use reports::ReportList;
-pub use scan::{DiffPage, ScanPage};
+pub use scan::{DiffPage, JournalPage, ScanPage};
 pub use scans::{NewScan, ScanList};
 pub use schedules::SchedulePage;
 pub use sso::SingleSignOn;

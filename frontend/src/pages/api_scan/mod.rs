@@ -12,6 +12,7 @@ use leptos_meta::Title;
 
 use super::credentials::{self, Credentials, OtherUsers, Saved};
 use super::scans::launch;
+use super::scans::limits::Limits;
 use crate::api::account::{Plan, Quota};
 use crate::api::api_scans::{ApiPreview, ApiScanInput, ApiScanVariables, PreviewApi, StartApiScan};
 use crate::api::scans::{Depth, NewScanQuery, ScanId};
@@ -21,12 +22,13 @@ use crate::ui::{Entries, Notice, PageHeader, Section, Submission, Tone, query_va
 #[component]
 pub fn ApiScan() -> AnyView {
     let (target, depth, signed_in) = (query_value("target"), query_value("depth"), query_value("signed-in"));
+    let limits = Limits::in_address();
     let show = move |NewScanQuery { me, .. }| {
         if !me.role.can_scan() {
             return launch::role_limit();
         }
         let depth = depth.get().as_deref().and_then(Depth::named).unwrap_or(Depth::Standard);
-        forms(me.organisation, target.get(), depth, signed_in.get().is_some())
+        forms(me.organisation, target.get(), depth, &limits(), signed_in.get().is_some())
     };
     view! {
         <Title text="API scan" />
@@ -36,12 +38,12 @@ pub fn ApiScan() -> AnyView {
     .into_any()
 }
 
-fn forms(quota: Quota, target: Option<String>, depth: Depth, signed_in: bool) -> AnyView {
+fn forms(quota: Quota, target: Option<String>, depth: Depth, limits: &Limits, signed_in: bool) -> AnyView {
     let previewing = Submission::new();
     let (submission, open) = (previewing.sibling(), launch::opener());
     let previewed = RwSignal::new(None::<(ApiPreview, Depth)>);
     let show_preview = move || previewing.run(preview(), move |fresh| previewed.set(Some(fresh)));
-    // What is left alone depends on the depth.
+    // What is left alone depends on the depth, the writes and the patterns.
     let keep_current = move |_| {
         if previewed.read_untracked().is_some() {
             show_preview();
@@ -83,6 +85,8 @@ fn forms(quota: Quota, target: Option<String>, depth: Depth, signed_in: bool) ->
                     {launch::depths(depth)}
                     {launch::destructive(false)}
                 </Section>
+                {limits.writes_of_scan(submission)}
+                {limits.folded_patterns(submission)}
             </div>
             <Credentials submission expected=signed_in saved=Some(Saved::AnyTarget) aim />
             <OtherUsers submission aim />
@@ -93,7 +97,11 @@ fn forms(quota: Quota, target: Option<String>, depth: Depth, signed_in: bool) ->
 }
 
 async fn described(settings: &Entries) -> Result<ApiScanInput, ApiError> {
+    let Limits { writes, include, exclude } = Limits::read(settings);
     Ok(ApiScanInput {
+        writes,
+        include: Some(include),
+        exclude: Some(exclude),
         depth: launch::chosen_depth(settings),
         allow_destructive: Some(settings.get("allow_destructive").is_some()),
         ..source::read().await?

@@ -84,6 +84,7 @@ fn settings(it: &Playbook) -> AnyView {
         ),
         ("API description", it.spec_url.clone()),
         ("Depth", Some(it.depth.label().to_owned())),
+        ("Writes", it.writes.map(|writes| writes.label().to_owned())),
         ("Checks", checks.or_else(|| Some("All that the depth has".to_owned()))),
         ("Custom checks", counted(it.custom_checks.len() as i32, "check")),
         ("Only these paths", listed(&it.include)),

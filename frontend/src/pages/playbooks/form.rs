@@ -14,8 +14,9 @@ use crate::api::scans::Depth;
 use crate::api::{ApiError, IdVariables, load_or, send};
 use crate::pages::credentials::{self, Aim, Credentials, OtherUsers, Saved};
 use crate::pages::scans::launch;
+use crate::pages::scans::limits::Limits;
 use crate::paths;
-use crate::ui::{Choice, Entries, Field, PageHeader, Section, Submission, TextArea, query_value, route_id};
+use crate::ui::{Choice, Entries, Field, PageHeader, Section, Submission, query_value, route_id};
 
 #[component]
 pub fn NewPlaybook() -> AnyView {
@@ -68,6 +69,9 @@ fn form(id: Option<Id>, from: Option<Playbook>, catalogue: &[CheckName]) -> AnyV
     let from = from.as_ref();
     let (depth, destructive) = from.map_or((Depth::Standard, false), |it| (it.depth, it.allow_destructive));
     let saved = from.filter(|it| it.has_credentials).map(|_| Saved::ThisPlaybook);
+    let limits =
+        from.map(|it| Limits { writes: it.writes, include: it.include.clone(), exclude: it.exclude.clone() });
+    let limits = limits.unwrap_or_default();
     let others = from.map_or(0, |it| it.other_user_count);
     view! {
         <form class="card form" method="post" novalidate on:submit=submit>
@@ -76,8 +80,9 @@ fn form(id: Option<Id>, from: Option<Playbook>, catalogue: &[CheckName]) -> AnyV
                 {launch::depths(depth)}
                 {launch::destructive(destructive)}
             </Section>
+            {limits.writes_of_scan(submission)}
             {checks::section(catalogue, from.and_then(|it| it.checks.as_deref()), submission)}
-            {bounds(from, submission)}
+            {bounds(from, &limits, submission)}
             <Credentials submission saved without="Runs use the target's, if it has any" aim=Aim::at("target") />
             <OtherUsers submission saved=others aim=Aim::at("target") />
             {custom::section(from.map(|it| it.custom_checks.clone()).unwrap_or_default(), submission)}
@@ -122,31 +127,14 @@ fn subject(from: Option<&Playbook>, submission: Submission) -> AnyView {
     .into_any()
 }
 
-fn bounds(from: Option<&Playbook>, submission: Submission) -> AnyView {
-    let (include, exclude) =
-        from.map(|it| (it.include.join("\n"), it.exclude.join("\n"))).unwrap_or_default();
+fn bounds(from: Option<&Playbook>, limits: &Limits, submission: Submission) -> AnyView {
     let [rate, minutes] = [from.and_then(|it| it.max_rps), from.and_then(|it| it.time_budget_minutes)]
         .map(|number| number.map(|number| number.to_string()));
     view! {
         <fieldset class="form-section">
             <legend>"Bounds"</legend>
             <div class="fields">
-                <TextArea
-                    name="include"
-                    label="Only these paths"
-                    placeholder="/shop"
-                    hint="One to a line. Each covers all below it, and * stands for any text."
-                    initial=include
-                    submission
-                />
-                <TextArea
-                    name="exclude"
-                    label="Never these paths"
-                    placeholder="/admin/*/delete"
-                    hint="One to a line. They win over the others."
-                    initial=exclude
-                    submission
-                />
+                {limits.patterns(submission)}
                 <Field name="max_rps" label="Requests a second" hint="At most. Leave it empty for the usual rate." initial=rate submission />
                 <Field
                     name="time_budget_minutes"
@@ -178,6 +166,7 @@ fn gate(chosen: FailOn, submission: Submission) -> AnyView {
 
 async fn save(id: Option<Id>, entries: Entries) -> Result<Id, ApiError> {
     let level = entries.get("fail_on");
+    let Limits { writes, include, exclude } = Limits::read(&entries);
     let input = PlaybookInput {
         name: entries.require("name", "Give the playbook a name.")?,
         description: entries.get("description"),
@@ -186,8 +175,9 @@ async fn save(id: Option<Id>, entries: Entries) -> Result<Id, ApiError> {
         depth: launch::chosen_depth(&entries),
         allow_destructive: Some(entries.get("allow_destructive").is_some()),
         checks: checks::read(&entries),
-        include: Some(entries.list("include", '\n')),
-        exclude: Some(entries.list("exclude", '\n')),
+        writes,
+        include: Some(include),
+        exclude: Some(exclude),
         max_rps: entries.number("max_rps")?,
         time_budget_minutes: entries.number("time_budget_minutes")?,
         auth: credentials::read(&entries)?,

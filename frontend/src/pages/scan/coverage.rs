@@ -9,7 +9,7 @@ use crate::ui::{Card, table_head, text};
 pub fn coverage(live: LiveScan) -> AnyView {
     let ended = live.select(|scan| {
         let ledgers = (scan.failed.clone(), scan.skipped.clone());
-        (!scan.status.is_active()).then(|| (scan.coverage, scan.phases_completed.clone(), ledgers))
+        (!scan.status.is_active()).then(|| (scan.coverage.clone(), scan.phases_completed.clone(), ledgers))
     });
     let card = move || {
         let (summary, phases, (failed, skipped)) = ended.get()?;
@@ -17,18 +17,21 @@ pub fn coverage(live: LiveScan) -> AnyView {
             let names: Vec<_> = phases.iter().map(|name| super::phases::label(name)).collect();
             view! { <span class="hint">"Phases completed: " {names.join(", ")}</span> }
         });
+        let figures = figures(&summary);
+        let failed = untested("failed", summary.failed, failed);
+        let skipped = untested("skipped", summary.skipped, skipped);
         Some(view! {
             <Card heading="Coverage" aside=aside.into_any() flush=true>
-                {figures(summary)}
-                {untested("failed", summary.failed, failed)}
-                {untested("skipped", summary.skipped, skipped)}
+                {figures}
+                {failed}
+                {skipped}
             </Card>
         })
     };
     card.into_any()
 }
 
-fn figures(summary: CoverageSummary) -> AnyView {
+fn figures(summary: &CoverageSummary) -> AnyView {
     let figures = [
         ("Endpoints", summary.endpoints),
         ("Inputs", summary.inputs),

@@ -15,11 +15,13 @@ use crate::ui::{Confirm, PageHeader, StatusBadge, Submission, Time, for_analysts
 pub fn header(live: LiveScan, can_scan: bool) -> AnyView {
     let scan = live.scan.get_untracked();
     let took = live.select(|scan| Some(text::duration(scan.finished_at? - scan.started_at?)));
+    let writes = live.select(|scan| scan.writes);
     let summary = view! {
         <span role="status" aria-label="Scan status">
             {move || view! { <StatusBadge status=live.status.get() /> }}
         </span>
         <span>{scan.depth.label()} " scan" {scan.authenticated.then_some(", with credentials")}</span>
+        {move || writes.get().map(|writes| view! { <span>"Writes: " {writes.name()}</span> })}
         <Time at=scan.created_at />
         {move || took.get().map(|took| view! { <span>"Took " {took}</span> })}
     }
@@ -65,7 +67,7 @@ fn manage(live: LiveScan, form: String, rerun: Submission) -> AnyView {
         <Confirm
             label="Delete"
             question="Delete this scan?"
-            consequence="Its log, its ledger and its credentials go for good. Findings and their history stay."
+            consequence="Its log, its ledger, its journal and its credentials go for good. Findings and their history stay."
             answers=["Delete scan", "Keep scan"]
             submission
             on_confirm
@@ -85,7 +87,7 @@ fn cancel(live: LiveScan) -> AnyView {
         <Confirm
             label="Cancel scan"
             question="Cancel this scan?"
-            consequence="It stops and keeps what it has found. It still counts towards today's quota."
+            consequence="It stops, cleans up and keeps what it has found. It still counts towards today's quota."
             answers=["Cancel scan", "Keep scanning"]
             submission
             on_confirm

@@ -5,17 +5,20 @@ mod chains;
 mod coverage;
 mod diff;
 mod header;
+mod journal;
 mod live;
 mod origin;
 mod phases;
 mod score;
 mod tree;
+mod writes;
 
 use cynic::QueryBuilder;
 use leptos::prelude::*;
 use leptos_meta::Title;
 
 pub use self::diff::DiffPage;
+pub use self::journal::JournalPage;
 use self::live::LiveScan;
 use super::findings::FindingTable;
 use crate::api::report::ReportQuery;
@@ -39,12 +42,14 @@ fn page(ReportQuery { me, scan }: ReportQuery) -> AnyView {
     view! {
         {header::header(live, me.role.can_scan())}
         {ending(live)}
+        {writes::notice(live)}
         {origin::origin(live)}
         {score::score(live)}
         {phases::phases(live)}
         {findings(live)}
         {access::access(live)}
         {chains::chains(live)}
+        {writes::card(live)}
         {coverage::coverage(live)}
         {tree}
         {downloads}

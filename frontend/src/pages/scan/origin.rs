@@ -1,20 +1,24 @@
-//! The playbook, schedule, rule, build or description that a scan came from.
+//! The playbook, schedule, rule, build or description that a scan came from, and its own patterns.
 
 use leptos::prelude::*;
 
 use super::live::LiveScan;
 use crate::api::report::{DescriptionSummary, Scan};
+use crate::api::scans::Depth;
+use crate::pages::scans::limits::Limits;
 use crate::paths;
 use crate::ui::{facts, text};
 
 pub fn origin(live: LiveScan) -> AnyView {
     let origin =
         live.select(|scan| (scan.playbook.clone(), scan.schedule_id.clone(), scan.description.clone()));
-    let Scan { trigger_id, as_target, uploaded, commit, branch, .. } = live.scan.get_untracked();
+    let Scan { trigger_id, as_target, uploaded, commit, branch, include, exclude, .. } =
+        live.scan.get_untracked();
     let card = move || {
         let plain = |term, value: &Option<String>| {
             value.as_ref().map(|value| (term, text::visible(value).into_any()))
         };
+        let listed = |patterns: &[String]| (!patterns.is_empty()).then(|| patterns.join(", "));
         let (playbook, schedule, description) = origin.get();
         let link = |href: String, label: String| view! { <a href=href>{label}</a> }.into_any();
         let sources = [
@@ -27,6 +31,8 @@ pub fn origin(live: LiveScan) -> AnyView {
             uploaded.then(|| ("Ran on", "A CI runner".into_any())),
             plain("Branch", &branch),
             plain("Commit", &commit),
+            plain("Only these paths", &listed(&include)),
+            plain("Never these paths", &listed(&exclude)),
             description.map(|it| ("Description", described(it).into_any())),
         ];
         let sources: Vec<_> = sources.into_iter().flatten().collect();
@@ -43,9 +49,12 @@ fn described(DescriptionSummary { title, format, operation_count }: DescriptionS
 /// The address of the form from which a scan like this one starts.
 pub fn form(scan: &Scan) -> String {
     let depth = Some(scan.depth.label());
+    // That a quick scan writes nothing was nobody's choice, so it is not carried over to another depth.
+    let writes = scan.writes.filter(|_| scan.depth != Depth::Quick);
+    let limits = Limits { writes, include: scan.include.clone(), exclude: scan.exclude.clone() };
     match (&scan.playbook, &scan.description) {
         (Some(playbook), _) => paths::run_playbook(playbook.id.inner(), Some(&scan.target)),
-        (None, Some(_)) => paths::new_api_scan(&scan.target, depth, scan.authenticated),
-        (None, None) => paths::new_scan(&scan.target, depth, scan.authenticated),
+        (None, Some(_)) => limits.added_to(paths::new_api_scan(&scan.target, depth, scan.authenticated)),
+        (None, None) => limits.added_to(paths::new_scan(&scan.target, depth, scan.authenticated)),
     }
 }

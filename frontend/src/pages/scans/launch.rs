@@ -21,7 +21,7 @@ pub fn depths(chosen: Depth) -> AnyView {
     let choices = Depth::ALL.map(|depth| {
         let explanation = match depth {
             Depth::Quick => "Crawls and reads. It sends no probes and submits no forms, so it suits production.",
-            Depth::Standard => "Also probes the inputs that it finds. It submits forms, so it suits staging.",
+            Depth::Standard => "Also probes the inputs that it finds. It can submit forms, so it suits staging.",
             Depth::Full => {
                 "Also crawls in a browser, probes headers and cookies, and waits for delays and callbacks. It takes longest and sends the most requests."
             }

@@ -1,6 +1,7 @@
 //! The list of scans, and the form that starts one.
 
 pub mod launch;
+pub mod limits;
 mod list;
 mod new;
 

@@ -6,6 +6,7 @@ use leptos::prelude::*;
 use leptos_meta::Title;
 
 use super::launch;
+use super::limits::Limits;
 use crate::api::scans::{Depth, NewScanQuery, ScanId, StartScan, StartScanInput, StartScanVariables};
 use crate::api::{ApiError, load, send};
 use crate::pages::credentials::{self, Aim, Credentials, OtherUsers, Saved};
@@ -16,12 +17,13 @@ use crate::{browser, paths};
 pub fn NewScan() -> AnyView {
     let (target, depth) = (query_value("target"), query_value("depth"));
     let signed_in = query_value("signed-in");
+    let limits = Limits::in_address();
     let show = move |data: NewScanQuery| {
         if !data.me.role.can_scan() {
             return launch::role_limit();
         }
         let depth = depth.get().as_deref().and_then(Depth::named).unwrap_or(Depth::Standard);
-        form(data, target.get(), depth, signed_in.get().is_some())
+        form(data, target.get(), depth, &limits(), signed_in.get().is_some())
     };
     view! {
         <Title text="New scan" />
@@ -39,6 +41,7 @@ fn form(
     NewScanQuery { me, deployment, targets }: NewScanQuery,
     target: Option<String>,
     depth: Depth,
+    limits: &Limits,
     signed_in: bool,
 ) -> AnyView {
     let submission = Submission::new();
@@ -64,6 +67,8 @@ fn form(
                 <legend>"Depth"</legend>
                 {launch::depths(depth)}
             </fieldset>
+            {limits.writes_of_scan(submission)}
+            {limits.folded_patterns(submission)}
             <Credentials submission expected=signed_in saved=Some(Saved::AnyTarget) aim=Aim::at("target") />
             <OtherUsers submission aim=Aim::at("target") />
             {launch::footer(me.organisation, submission)}
@@ -73,18 +78,20 @@ fn form(
 }
 
 async fn start(entries: Entries) -> Result<ScanId, ApiError> {
+    let limits = Limits::read(&entries);
     let input = StartScanInput {
         target: entries.require("target", "Enter the address to scan.")?,
         depth: launch::chosen_depth(&entries),
+        writes: limits.writes,
+        include: Some(limits.include.clone()),
+        exclude: Some(limits.exclude.clone()),
         auth: credentials::read(&entries)?,
         other_users: credentials::read_others(&entries)?,
     };
     // So that the back button returns to the form as it was, less its secrets.
-    browser::replace_address(&paths::new_scan(
-        &input.target,
-        input.depth.map(Depth::label),
-        credentials::are_given(&entries),
-    ));
+    let form =
+        paths::new_scan(&input.target, input.depth.map(Depth::label), credentials::are_given(&entries));
+    browser::replace_address(&limits.added_to(form));
     Ok(send(StartScan::build(StartScanVariables { input })).await.map_err(launch::at_target)?.start_scan)
 }
 

@@ -9,7 +9,7 @@ use super::{list, ownership};
 use crate::api::targets::{DeleteTarget, Target, TargetQuery};
 use crate::api::{IdVariables, load, send};
 use crate::paths;
-use crate::ui::{Confirm, Icon, PageHeader, Submission, Time, facts, for_analysts, route_id};
+use crate::ui::{Confirm, Icon, PageHeader, Submission, Time, facts, for_analysts, route_id, text};
 
 #[component]
 pub fn TargetPage() -> AnyView {
@@ -59,14 +59,21 @@ fn delete(id: Id) -> AnyView {
 }
 
 fn settings(target: &Target) -> AnyView {
-    let listed = |items: &[String]| if items.is_empty() { "None".to_owned() } else { items.join(", ") };
+    let listed = |items: &[String]| {
+        if items.is_empty() { "None".to_owned() } else { text::visible(&items.join(", ")) }
+    };
+    let include = if target.include.is_empty() { "All".to_owned() } else { listed(&target.include) };
     let added = target.created_at;
     facts(vec![
         ("Importance", target.importance.label().into_any()),
         ("Tags", list::tags(&target.tags).unwrap_or_else(|| "None".into_any())),
+        ("Writes", target.writes.map_or("Not limited", |writes| writes.label()).into_any()),
+        ("Only these paths", include.into_any()),
+        ("Never these paths", listed(&target.exclude).into_any()),
         ("Credentials", if target.has_credentials { "Saved" } else { "None" }.into_any()),
         ("Extra headers", listed(&target.extra_header_names).into_any()),
         ("Client certificate", if target.has_client_certificate { "Saved" } else { "None" }.into_any()),
+        ("Pinned certificates", listed(&target.certificate_fingerprints).into_any()),
         ("Further origins", listed(&target.origins).into_any()),
         ("Load-only origins", listed(&target.load_only_origins).into_any()),
         ("Added", view! { <Time at=added /> }.into_any()),

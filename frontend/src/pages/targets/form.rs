@@ -5,7 +5,7 @@ use leptos::prelude::*;
 use leptos_meta::Title;
 use leptos_router::hooks::use_navigate;
 
-use super::passage::{self, Passage};
+use super::access_proxy::{self, AccessProxyFields};
 use crate::api::account::Permissions;
 use crate::api::targets::{
     CreateTarget, CreateTargetInput, CreateTargetVariables, Importance, NewTargetQuery, Target, TargetQuery,
@@ -13,8 +13,9 @@ use crate::api::targets::{
 };
 use crate::api::{ApiError, IdVariables, load, send};
 use crate::pages::credentials::{self, Aim, Credentials, Saved};
+use crate::pages::scans::limits::Limits;
 use crate::paths;
-use crate::ui::{Choice, Entries, Field, Locked, PageHeader, Submission, route_id};
+use crate::ui::{Choice, Entries, Field, Locked, PageHeader, Section, Submission, TextArea, route_id};
 
 #[component]
 pub fn NewTarget() -> AnyView {
@@ -44,17 +45,26 @@ fn form(me: Permissions, target: Option<Target>) -> AnyView {
     }
     let (submission, navigate) = (Submission::new(), use_navigate());
     let id = target.as_ref().map(|target| target.id.clone());
+    let pinned = target.as_ref().map(|target| target.certificate_fingerprints.clone()).unwrap_or_default();
+    let pins = pins(&pinned, submission);
     let submit = move |event| {
         let navigate = navigate.clone();
         let done = move |saved: Target| navigate(&paths::target(saved.id.inner()), Default::default());
-        submission.run(save(id.clone(), Entries::take(&event)), done);
+        submission.run(save(id.clone(), pinned.clone(), Entries::take(&event)), done);
     };
     let url = target.as_ref().map(|target| target.url.clone());
     let tags = target.as_ref().map(|target| target.tags.join(", "));
     let origins = target.as_ref().map(|target| target.origins.join(", "));
     let load_only = target.as_ref().map(|target| target.load_only_origins.join(", "));
     let importance = target.as_ref().map_or(Importance::Medium, |target| target.importance);
-    let passage = passage::section(target.as_ref(), submission);
+    let access_proxy = access_proxy::section(target.as_ref(), submission);
+    let limits = target.as_ref().map(|it| Limits {
+        writes: it.writes,
+        include: it.include.clone(),
+        exclude: it.exclude.clone(),
+    });
+    let limits = limits.unwrap_or_default();
+    let patterns = limits.patterns(submission);
     let saved = target.filter(|target| target.has_credentials).map(|_| Saved::ThisTarget);
     view! {
         <form class="card form" method="post" novalidate on:submit=submit>
@@ -93,7 +103,13 @@ fn form(me: Permissions, target: Option<Target>) -> AnyView {
                     />
                 </div>
             </div>
-            {passage}
+            {limits.writes_of_target(submission)}
+            <Section name="patterns" legend="Paths" submission>
+                <div class="fields">{patterns}</div>
+                <p class="hint">"Every scan at or under this address obeys the exclusions, however it starts."</p>
+            </Section>
+            {access_proxy}
+            {pins}
             <Credentials submission saved aim=Aim::at("url") />
             <div class="form-footer">
                 {submission.problem()}
@@ -101,6 +117,31 @@ fn form(me: Permissions, target: Option<Target>) -> AnyView {
                 {submission.button("Save target")}
             </div>
         </form>
+    }
+    .into_any()
+}
+
+fn pins(pinned: &[String], submission: Submission) -> AnyView {
+    let open = !pinned.is_empty();
+    view! {
+        <div class="form-section">
+            <details class="fold" open=open>
+                <summary>"With a certificate that is not valid"</summary>
+                <div class="stack">
+                    <p class="hint">
+                        "Credentials go to such a host only if its certificate is pinned here. With a new pin, "
+                        "enter the saved secrets again. A new address drops the pins."
+                    </p>
+                    <TextArea
+                        name="certificate_fingerprints"
+                        label="Certificate fingerprints"
+                        hint="SHA-256, one to a line, as openssl x509 -noout -fingerprint -sha256 prints it."
+                        initial=pinned.join("\n")
+                        submission
+                    />
+                </div>
+            </details>
+        </div>
     }
     .into_any()
 }
@@ -116,13 +157,17 @@ fn choice(importance: Importance, checked: bool) -> AnyView {
     view! { <Choice name="importance" value=label label checked explanation /> }.into_any()
 }
 
-async fn save(id: Option<Id>, entries: Entries) -> Result<Target, ApiError> {
+async fn save(id: Option<Id>, pinned: Vec<String>, entries: Entries) -> Result<Target, ApiError> {
     let list = |name| Some(entries.list(name, ','));
     let url = entries.require("url", "Enter the target's address.")?;
     let (tags, origins, load_only_origins) = (list("tags"), list("origins"), list("load_only_origins"));
     let chosen = entries.get("importance");
     let importance = Importance::ALL.into_iter().find(|option| chosen.as_deref() == Some(option.label()));
-    let Passage { extra_headers, client_certificate, client_key } = passage::read(&entries)?;
+    let AccessProxyFields { extra_headers, client_certificate, client_key } = access_proxy::read(&entries)?;
+    let Limits { writes, include, exclude } = Limits::read(&entries);
+    // Pins that were not touched are not sent, so that they do not follow the target to a new address.
+    let certificate_fingerprints =
+        Some(entries.list("certificate_fingerprints", '\n')).filter(|it| *it != pinned);
     let auth = credentials::read(&entries)?;
     let saved = match id {
         Some(id) => {
@@ -132,6 +177,10 @@ async fn save(id: Option<Id>, entries: Entries) -> Result<Target, ApiError> {
                 importance,
                 origins,
                 load_only_origins,
+                writes,
+                include: Some(include),
+                exclude: Some(exclude),
+                certificate_fingerprints,
                 auth,
                 extra_headers,
                 client_certificate,
@@ -148,6 +197,10 @@ async fn save(id: Option<Id>, entries: Entries) -> Result<Target, ApiError> {
                 importance,
                 origins,
                 load_only_origins,
+                writes,
+                include: Some(include),
+                exclude: Some(exclude),
+                certificate_fingerprints,
                 auth,
                 extra_headers,
                 client_certificate,

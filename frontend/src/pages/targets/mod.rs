@@ -1,10 +1,10 @@
 //! Targets: their list, the form that adds or changes one, and the page on which one is proven.
 
+mod access_proxy;
 mod detail;
 mod form;
 mod list;
 mod ownership;
-mod passage;
 
 pub use detail::TargetPage;
 pub use form::{EditTarget, NewTarget};

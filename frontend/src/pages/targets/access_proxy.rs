@@ -11,7 +11,7 @@ const REMOVE_HEADERS: &str = "remove-headers";
 const REMOVE_CERTIFICATE: &str = "remove-certificate";
 
 /// What is `None` stays as it was saved.
-pub struct Passage {
+pub struct AccessProxyFields {
     pub extra_headers: Option<Vec<HeaderInput>>,
     pub client_certificate: Option<String>,
     pub client_key: Option<String>,
@@ -68,10 +68,10 @@ pub fn section(target: Option<&Target>, submission: Submission) -> AnyView {
     .into_any()
 }
 
-pub fn read(entries: &Entries) -> Result<Passage, ApiError> {
+pub fn read(entries: &Entries) -> Result<AccessProxyFields, ApiError> {
     let headers = entries.headers("extra_headers")?;
     let removal = entries.get(REMOVE_CERTIFICATE).map(|_| String::new());
-    Ok(Passage {
+    Ok(AccessProxyFields {
         extra_headers: (!headers.is_empty() || entries.get(REMOVE_HEADERS).is_some()).then_some(headers),
         client_certificate: entries.get("client_certificate").or(removal),
         client_key: entries.get("client_key"),
