@@ -51,7 +51,7 @@ impl Leftover<'_> {
         match self.state {
             WriteState::Changed => "Changed",
             WriteState::Remains => "Remains",
-            _ => "Unknown",
+            _ => "Pending",
         }
     }
 
