@@ -4,9 +4,9 @@ use chrono::DateTime;
 use url::Url;
 
 use crate::{
-    checks::experiment::{landing, script},
+    checks::experiment::landing,
     discovery::crawl::read_script,
-    model::{Advisories, Page, document},
+    model::{Advisories, Page, document, script},
 };
 
 const MARKER: &str = "go()";

@@ -69,12 +69,24 @@ class Gitea(Application):
         snapshot[FILES] = {path: it for path, it in files(SITE).items() if not rules.is_read_otherwise(path)}
         snapshot["avatars"] = {name: {"name": name, **it} for name, it in files(AVATARS).items()}
         snapshot["git refs"] = self.refs()
+        snapshot["wiki pages"] = self.wiki_pages()
         return snapshot
+
+    def wiki_pages(self) -> Table:
+        pages: Table = {}
+        for wiki in sorted(REPOSITORIES.glob("*/*.wiki.git")):
+            git: list[str | Path] = [self.program("git"), "--git-dir", wiki]
+            for branch in run([*git, "for-each-ref", "--format=%(refname)"]).split():
+                for line in run([*git, "ls-tree", "-r", branch]).splitlines():
+                    entry, name = line.split("\t", 1)
+                    content = run([*git, "cat-file", "blob", entry.split()[2]])
+                    pages[f"{wiki.relative_to(REPOSITORIES)} {name}"] = {"content": content}
+        return pages
 
     def refs(self) -> Table:
         """Branches and tags, which stay the same however git packs its files."""
         refs: Table = {}
-        for repository in sorted(REPOSITORIES.glob("*/*.git")):
+        for repository in sorted(set(REPOSITORIES.glob("*/*.git")) - set(REPOSITORIES.glob("*/*.wiki.git"))):
             git: list[str | Path] = [self.program("git"), "--git-dir", repository]
             for line in run([*git, "for-each-ref", "--format=%(refname) %(objectname) %(subject)"]).split(
                 "\n"

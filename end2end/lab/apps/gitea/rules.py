@@ -10,6 +10,9 @@ from lab.records import FILES, Link, open_sqlite, table_names
 SET_ASIDE = (
     Rule("sessions", "auth_token"),
     Rule("last use", "user", columns="last_login_unix|updated_unix"),
+    # Whether the repository that this user made last was private. It is no setting, and no page offers it.
+    Rule("last use", "user", columns="last_repo_visibility"),
+    Rule("last use", "webhook", columns="last_status|updated_unix"),
     Rule("last use", "access_token", columns="updated_unix"),
     Rule("counters", "sqlite_sequence|issue_index"),
     # Adding an issue or a comment moves these on what holds it. A real edit changes another column as well.
@@ -19,6 +22,9 @@ SET_ASIDE = (
     # The feed of activity, the admin's notices, and the record of deliveries to webhooks.
     Rule("logs", "action|notice|hook_task", kinds=("added",)),
     Rule("indexes", "repo_indexer_status|language_stat"),
+    # Gitea keeps these when their repository is deleted.
+    Rule("indexes", "topic", where={"repo_count": "0|NULL"}, kinds=("added",)),
+    Rule("logs", "renamed_branch", where={"from": "pq[0-9a-z]+"}, kinds=("added",)),
     # Downloading a branch as an archive keeps the archive.
     Rule("caches", "repo_archiver"),
     Rule("caches", FILES, r"data/repo-archive/.*"),
@@ -54,10 +60,11 @@ TABLE_OF_COLUMN = {
     "hook_id": "webhook",
 }
 
-# The database and the avatars are read as tables, and what git stores as refs.
+# The database and the avatars are read as tables, what git stores as refs, and a wiki as its pages.
 READ_OTHERWISE = re.compile(
     r"data/gitea\.db.*|data/avatars/.*"
     r"|repositories/[^/]+/[^/]+\.git/(objects/.*|refs/.*|logs/.*|packed-refs|info/refs)"
+    r"|repositories/[^/]+/[^/]+\.wiki\.git/.*"
 )
 
 

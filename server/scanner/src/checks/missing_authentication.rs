@@ -43,6 +43,7 @@ fn examine(replay: &Replay<'_>) -> Verdict {
         || content::is_personal(shown)
         || content::is_of_private_kind(shown);
     let is_for_admins = replay.is_for_admins()
+        && !content::is_static(shown)
         && attempt.entitlement != Entitlement::Offered
         && !shown.page().forms.iter().any(Form::is_login);
     let (why, confidence) = match &attempt.entitlement {

@@ -9,16 +9,13 @@ use url::Url;
 
 use super::{Check, Family, Method, Trait, Verdict};
 use crate::{
-    checks::experiment::{
-        Experiment,
-        landing::contents,
-        script::{Syntax, runs},
-    },
+    checks::experiment::{Experiment, landing::contents},
     client::Draft,
     model::{
         Depth,
         ExchangeRole::{Baseline, Control, Probe, Repeat},
         Place, Response, Severity, marker, refresh_target,
+        script::{Syntax, runs},
     },
 };
 

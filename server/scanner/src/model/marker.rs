@@ -23,6 +23,12 @@ pub(crate) fn own_word(text: &str) -> Option<&str> {
     OWN.find(text).map(|found| found.as_str())
 }
 
+/// The word by which the record of a write is found. A probe's own word may be in a field that is not stored.
+pub(crate) fn record_marker(sent: &str) -> Option<&str> {
+    static NEW: LazyLock<Regex> = LazyLock::new(|| Regex::new(FRESH_PATTERN).expect("a valid pattern"));
+    NEW.find(sent).map(|found| found.as_str()).or_else(|| own_word(sent))
+}
+
 /// Names a vulnerability on one deployment.
 pub fn fingerprint(signature: &str, origin: &str) -> String {
     digest(&[signature, origin])

@@ -10,6 +10,7 @@ mod marker;
 mod notation;
 mod plan;
 mod report;
+pub(crate) mod script;
 pub(crate) mod shape;
 mod site;
 pub mod text;
@@ -38,7 +39,7 @@ pub(crate) use self::{
         retry_after::http_date,
     },
     intent::{Class, DeleteRoute, FormEffect, FormUndo, Intent, Undo},
-    marker::{FRESH, FRESH_PATTERN, own_word},
+    marker::{FRESH, FRESH_PATTERN, own_word, record_marker},
     notation::read_generated_yaml,
     shape::is_asset,
     site::Site,

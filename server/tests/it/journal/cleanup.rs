@@ -95,9 +95,12 @@ on_both_stores! {
         let (app, guestbook) = (App::start(&stores).await, Guestbook::holding().await);
         let admin = app.admin().await;
         let scan = held_scan(&admin, &guestbook).await;
-        lose_workers(&stores, 3).await;
+        lose_workers(&stores, &guestbook, 3).await;
         eventually("the claim that cleans up", async || stores.number("SELECT epoch FROM scans") == 4).await;
         assert_eq!(admin.get(&format!("/security/scans/{scan}")).await.body["stopping"], true);
+        // Until they notice their loss, the earlier workers would clean up too.
+        guestbook.until_held(4).await;
+        guestbook.until_one_sender_is_left().await;
 
         guestbook.release();
         let complete = assert_ends_clean(&admin, &scan, &guestbook, "failed").await;
@@ -108,7 +111,7 @@ on_both_stores! {
         let (app, guestbook) = (App::start(&stores).await, Guestbook::holding().await);
         let admin = app.admin().await;
         let scan = held_scan(&admin, &guestbook).await;
-        lose_workers(&stores, 6).await;
+        lose_workers(&stores, &guestbook, 6).await;
         let complete = admin.events(&scan).await.rest().await.pop().unwrap();
         assert_eq!((&complete["status"], stores.number("SELECT epoch FROM scans")), (&json!("failed"), 6));
         assert!(complete["journal_summary"]["remaining"].as_u64().unwrap() >= guestbook.added() as u64, "{complete}");
@@ -130,12 +133,13 @@ on_both_stores! {
 }
 
 /// Takes the scan from each of its first `workers`, as if their leases had run out.
-async fn lose_workers(stores: &Stores, workers: i64) {
+async fn lose_workers(stores: &Stores, guestbook: &Guestbook, workers: i64) {
     let sweeper = App::without_worker(stores).await;
     sweeper.advance(TimeDelta::minutes(1));
     for epoch in 1..=workers {
         let claimed = format!("SELECT count(*) FROM scans WHERE status = 'running' AND epoch = {epoch}");
         eventually("a worker to claim the scan", async || stores.number(&claimed) == 1).await;
+        guestbook.until_held(epoch as usize).await;
         assert_eq!(sweep(sweeper.server.platform()).await.unwrap(), 1);
     }
 }

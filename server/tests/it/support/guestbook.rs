@@ -22,11 +22,13 @@ const FIRST_ENTRY: &str = "Lovely stay, thank you";
 struct Book {
     entries: BTreeMap<u32, String>,
     last_id: u32,
-    /// POSTs that have been let in.
+    /// POSTs of entries that have been let in.
     posts: usize,
     /// Whether requests wait while an added entry exists.
     holds: bool,
     held: usize,
+    /// Of those, the ones that have been let go or whose sender has hung up.
+    no_longer_held: usize,
 }
 
 type Shared = watch::Sender<Book>;
@@ -62,8 +64,19 @@ impl Guestbook {
     }
 
     pub async fn until_holding(&self) {
+        self.until_held(1).await;
+    }
+
+    pub async fn until_held(&self, requests: usize) {
         let mut book = self.book.subscribe();
-        in_time("a request to hold", book.wait_for(|book| book.held > 0)).await.unwrap();
+        in_time("a request to hold", book.wait_for(|book| book.held >= requests)).await.unwrap();
+    }
+
+    pub async fn until_one_sender_is_left(&self) {
+        let mut book = self.book.subscribe();
+        in_time("senders to hang up", book.wait_for(|book| book.held == book.no_longer_held + 1))
+            .await
+            .unwrap();
     }
 
     pub fn release(&self) {
@@ -123,10 +136,21 @@ async fn admit(State(book): State<Shared>, request: Request, next: Next) -> Resp
         is_held
     });
     if is_held {
+        let _hold = Hold(&book);
         book.subscribe().wait_for(|book| !book.holds).await.ok();
     }
-    book.send_modify(|book| book.posts += usize::from(request.method() == Method::POST));
+    // A scan also posts a query, which only reads, to where GraphQL might be.
+    let is_entry = request.method() == Method::POST && !request.uri().path().ends_with("/graphql");
+    book.send_modify(|book| book.posts += usize::from(is_entry));
     next.run(request).await
+}
+
+struct Hold<'a>(&'a Shared);
+
+impl Drop for Hold<'_> {
+    fn drop(&mut self) {
+        self.0.send_modify(|book| book.no_longer_held += 1);
+    }
 }
 
 fn add(book: &Shared, text: &str) -> u32 {

@@ -57,6 +57,12 @@ pub(crate) fn secret_member(response: &Response) -> Option<String> {
     named(response, SECRET)
 }
 
+/// Icons, styles, fonts and scripts, which a login page needs too.
+pub(crate) fn is_static(response: &Response) -> bool {
+    let media_type = response.media_type();
+    response.is_script() || ["image/", "font/", "text/css"].iter().any(|start| media_type.starts_with(start))
+}
+
 pub(crate) fn is_personal(response: &Response) -> bool {
     named(response, PERSONAL).is_some()
 }

@@ -1,9 +1,7 @@
 //! The ways out of each place in a page where text can land, and whether one of them worked.
 
-use super::{
-    landing::{Landing, contents, is_based_on, loads_script, runs, submits_to},
-    script::{Syntax, syntax_at},
-};
+use super::landing::{Landing, contents, is_based_on, loads_script, runs, submits_to};
+use crate::model::script::{Syntax, syntax_at};
 use crate::model::{Response, marker};
 
 /// In a payload, this stands for a call to a function that does not exist.

@@ -1,7 +1,7 @@
 //! Parses a page to find where a piece of text landed in it, and whether a browser would run it there.
 
-use super::script::{Syntax, syntax_at};
 use crate::model::markup::{Tag, Token, tokens};
+use crate::model::script::{Syntax, syntax_at};
 
 const RAW_TEXT: &[&str] = &["title", "textarea", "style", "xmp", "iframe", "noembed", "noscript"];
 

@@ -9,7 +9,6 @@ mod firewall;
 pub(crate) mod landing;
 mod only_reads;
 mod screen;
-pub(crate) mod script;
 mod timing;
 
 use std::sync::{
@@ -180,7 +179,8 @@ impl<'a> Experiment<'a> {
     /// Whether two responses differ in more than what was `sent`, and than what changes by itself.
     pub(super) fn tells_apart(&self, these: &Words, those: &Words, sent: &str) -> bool {
         if self.original.contains(FRESH) && self.endpoint.class == Some(Class::Create) {
-            return differ(&without_records(these), &without_records(those), sent);
+            let earlier = self.session.client.journal.sent_words(&self.endpoint.kind());
+            return differ(&without_records(these), &without_records(those), &format!("{sent} {earlier}"));
         }
         match self.has_changing_figures {
             true => differ(&without_figures(these), &without_figures(those), sent),

@@ -60,7 +60,7 @@ pub(crate) async fn screen(
         && !differ(
             &without_records(&words(&response)),
             &without_records(&words(baseline)),
-            &values.join(" "),
+            &format!("{} {}", values.join(" "), session.client.journal.sent_words(&endpoint.kind())),
         );
     if !is_taken_alike || markers.iter().any(in_header) {
         return Ok(None);

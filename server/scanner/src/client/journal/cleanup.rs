@@ -57,6 +57,10 @@ pub(crate) async fn clean_up(session: &Session, sweep: Sweep<'_>) {
 fn enter(session: &Session, write: &Write, result: Result<WriteState, String>) {
     let journal = &session.client.journal;
     let why = match result {
+        Ok(WriteState::Refused) if write.entry.status.is_none() => {
+            let note = "No response was recorded, and a read showed nothing of it.";
+            return journal.update(write.entry.id, |write| write.settle(WriteState::Refused, Some(note)));
+        }
         Ok(state) => return journal.update(write.entry.id, |write| write.settle(state, None)),
         Err(why) => journal.safe(&why),
     };

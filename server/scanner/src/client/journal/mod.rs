@@ -24,7 +24,7 @@ use crate::{
     locked,
     model::{
         Class, Intent, JournalEntry, JournalRecord, JournalStore, Plan, Request, Secrets, Undo, WriteKind,
-        WriteState, json::Members, own_word, text,
+        WriteState, json::Members, own_word, record_marker, text,
     },
 };
 
@@ -49,6 +49,8 @@ struct State {
     undeleted: HashMap<String, usize>,
     /// By a collection's path, the ids that it had before the scan wrote to it.
     existing_ids: HashMap<String, HashSet<String>>,
+    /// By kind, the plain words that its writes had, which pages go on showing in their records.
+    sent_words: HashMap<String, BTreeSet<String>>,
 }
 
 #[derive(Clone)]
@@ -141,7 +143,7 @@ impl Journal {
             kind,
             state: if intent.class == Class::OwnObject { WriteState::OwnObject } else { WriteState::Pending },
             status: None,
-            marker: own_word(&sent).map(String::from),
+            marker: record_marker(&sent).map(String::from),
             object_url: None,
             note: None,
         };
@@ -168,7 +170,17 @@ impl Journal {
                 "It has taken {MAX_UNDELETED} submissions that the scan cannot remove, so it was sent no more."
             )));
         }
+        let values = request.parsed_body().values();
+        let words = values.iter().flat_map(|(_, value)| value.split(|c: char| !c.is_alphanumeric()));
+        let plain = words.filter(|word| word.chars().all(char::is_alphabetic) && own_word(word).is_none());
+        state.sent_words.entry(intent.kind.clone()).or_default().extend(plain.map(String::from));
         Ok(state.push(Write { entry, kind: intent.kind, task }))
+    }
+
+    /// The plain words that the writes of a kind have had so far, separated by spaces.
+    pub fn sent_words(&self, kind: &str) -> String {
+        let state = locked(&self.state);
+        state.sent_words.get(kind).into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join(" ")
     }
 
     /// Enters a link that was taken for a read, and turned out to change something.

@@ -4,9 +4,10 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    sync::Arc,
+    sync::{Arc, LazyLock},
 };
 
+use regex::Regex;
 use reqwest::Method;
 use url::Url;
 
@@ -64,6 +65,15 @@ pub(super) async fn remove(
         remover.delete_at_location(write).await;
     }
     remover.verify(writes).await
+}
+
+/// The anti-forgery token that a page hands to its scripts.
+fn token_in_script(page: &str) -> Option<&str> {
+    static ASSIGNED: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?i-u)[cx]srf[_-]?token["']?\s*[:=]\s*["']([\w+/=.:-]{8,})["']"#)
+            .expect("a valid pattern")
+    });
+    Some(ASSIGNED.captures(page)?.get(1)?.as_str())
 }
 
 struct Remover<'a> {
@@ -227,7 +237,8 @@ impl Remover<'_> {
             let in_form =
                 page.page().forms.iter().flat_map(|form| &form.fields).find(|field| field.is_token());
             fields.extend(in_form.map(|field| (field.name.clone(), field.value.clone())));
-            if let Some(token) = page.page().token.as_ref().or(in_form.map(|field| &field.value)) {
+            let token = page.page().token.as_deref().or(in_form.map(|field| field.value.as_str()));
+            if let Some(token) = token.or_else(|| token_in_script(&page.text)) {
                 request = request.with_header("X-CSRF-Token", token).with_header("X-CSRFToken", token);
             }
         }

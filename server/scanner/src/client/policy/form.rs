@@ -12,6 +12,14 @@ const NOTHING_TO_FILL_IN: Classed =
 const ASKS_TO_CONFIRM: Classed = Classed::new(Class::Action, "It asks for confirmation");
 const SHOWS_VALUES: Classed = Classed::new(Class::Edit, "It shows stored values, which it would overwrite");
 const NAMES_RECORD: Classed = Classed::new(Class::Edit, "It names an existing record, which it would change");
+const UNTRACEABLE: Classed = Classed::new(
+    Class::Action,
+    "It adds to an existing record, and has no text by which the addition could be found again",
+);
+const UNKNOWN_COMMAND: Classed =
+    Classed::new(Class::Action, "It sends a hidden command, and nothing shows that it only creates");
+/// Hidden fields whose value says what is to be done, as opposed to which page is meant.
+const VERB_NAMES: &[&str] = &["action", "act", "op", "cmd", "command", "task", "intent", "operation"];
 /// A form with more fields to type into is not short.
 const MAX_SHORT_FIELDS: usize = 4;
 const SEARCH_NAMES: &[&str] = &["q", "s", "query", "search", "keyword", "keywords", "term"];
@@ -68,10 +76,25 @@ pub(crate) fn classify_form(form: &Form, address: &Address<'_>, is_public: bool)
     // Editing a profile grants nothing, while an empty form in the same place adds a key or a member.
     let is_plain_edit =
         classed == SHOWS_VALUES && !address.whole().has(Concept::Grant) && !said.has(Concept::Create);
-    if grants && !is_plain_edit { Classed::GRANTS } else { classed }
+    if grants && !is_plain_edit {
+        return Classed::GRANTS;
+    }
+    if classed != Classed::CREATE || is_public {
+        return classed;
+    }
+    // The address is left out: a dialogue that stands on every page is sent to whichever page that is.
+    let is_explained = button.and(hidden).has_any(&[Concept::Create, Concept::Send, Concept::Save]);
+    let has_command = of_kind(form, FieldKind::Hidden).any(|field| ends_in(&field.name, VERB_NAMES));
+    let is_attribute = !shape::ids(address.url).is_empty() && !form.typed_fields().any(Field::takes_text);
+    match () {
+        _ if is_attribute && said.has(Concept::Create) => UNTRACEABLE,
+        _ if is_attribute => NAMES_RECORD,
+        _ if has_command && !is_explained => UNKNOWN_COMMAND,
+        _ => classed,
+    }
 }
 
-pub(crate) fn is_short(form: &Form) -> bool {
+fn is_short(form: &Form) -> bool {
     form.typed_fields().count() <= MAX_SHORT_FIELDS
 }
 
@@ -246,6 +269,7 @@ mod tests {
                 ("/notes/7", "<input name=title>"),
                 ("/note.php", "<input name=title><input type=hidden name=note_id value=7>"),
                 ("/x", "<input name=title><input type=hidden name=_method value=PATCH>"),
+                ("/tasks/7/due", "<input type=date name=day><button>OK</button>"),
                 ("/user/settings", "<input name=full_name value=Ann><button>Update profile</button>"),
                 ("/x", "<select name=state><option>open<option selected>done</select><button>OK</button>"),
             ],
@@ -276,6 +300,23 @@ mod tests {
                 ("/admin/redirects/4", "<input name=from value=/a><button>Save</button>"),
             ],
         );
+    }
+
+    #[test]
+    fn an_empty_form_behind_the_login_acts_if_its_command_is_unknown_or_its_record_has_no_text() {
+        assert_class(
+            Class::Action,
+            false,
+            &[
+                (
+                    "/boards/new",
+                    "<input type=hidden name=action value=shun><input name=why><button>OK</button>",
+                ),
+                ("/tasks/7/hours", "<input type=number name=hours><button>Add time</button>"),
+            ],
+        );
+        let explained = "<input type=hidden name=action value=shun><input name=why><button>Add</button>";
+        assert_class(Class::Create, false, &[("/x", explained)]);
     }
 
     #[test]

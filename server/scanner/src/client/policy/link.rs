@@ -84,21 +84,37 @@ pub(super) fn classify(
     }
 }
 
-/// The kinds that a link can be of: by its route, and, as a switch that any page may offer, by its parameters alone.
-pub(crate) fn link_kinds(url: &Url) -> [String; 2] {
+/// Links of one kind do the same, each to another record.
+pub(crate) fn link_kind(url: &Url) -> String {
     let key = shape::sampling_key(url);
-    let names = key.rsplit(' ').next().unwrap_or_default();
     if shape::ids(url).is_empty() {
-        let switch = format!("switch {names}");
-        return [key, switch];
+        return key;
     }
     // Beside an id, a word may choose what is done to the record.
-    let is_word = |value: &str| {
-        (1..=20).contains(&value.len()) && value.bytes().all(|b| b.is_ascii_alphabetic() || b == b'_')
-    };
     let words: Vec<_> = url.query_pairs().map(|(_, value)| value).filter(|value| is_word(value)).collect();
-    let by_route = format!("{key} {}", words.join("&"));
-    [by_route.clone(), by_route]
+    format!("{key} {}", words.join("&"))
+}
+
+fn is_word(value: &str) -> bool {
+    (1..=20).contains(&value.len()) && value.bytes().all(|b| b.is_ascii_alphabetic() || b"_-".contains(&b))
+}
+
+/// For a link to the page that offers it, the parameters that it sets. Each is a kind, as the application may remember it.
+pub(crate) fn switches(link: &Url, page: &Url) -> Vec<Switch> {
+    let added = link.query_pairs().filter(|pair| page.query_pairs().all(|own| own != *pair));
+    let added: Vec<_> =
+        added.map(|(name, value)| Switch { name: name.into(), value: value.into() }).collect();
+    let is_switch = |switch: &Switch| {
+        !ends_in(&switch.name, &["id"])
+            && (is_word(&switch.value) || ["", "0", "1"].contains(&switch.value.as_str()))
+    };
+    if link.path() == page.path() && added.iter().all(is_switch) { added } else { Vec::new() }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Switch {
+    pub name: String,
+    pub value: String,
 }
 
 #[cfg(test)]

@@ -10,13 +10,13 @@ mod link;
 
 use std::{
     collections::{BTreeSet, HashMap, HashSet},
-    sync::{Arc, Mutex, OnceLock},
+    sync::{Mutex, OnceLock},
 };
 
 pub(crate) use address::Address;
 pub(crate) use call::{Caller, classify_call, is_step_of_login};
-pub(crate) use form::{classify_form, is_short, without_token};
-pub(crate) use link::{LinkTokens, link_kinds};
+pub(crate) use form::{classify_form, without_token};
+pub(crate) use link::{LinkTokens, Switch, link_kind, switches};
 use url::Url;
 
 use crate::{
@@ -147,8 +147,27 @@ struct Memory {
     avoided: BTreeSet<String>,
     /// Tokens that the application carries from page to page, as it would a session cookie.
     carried_tokens: HashSet<String>,
-    /// By kind of link, whether its first request has been observed.
-    first_requests: HashMap<String, Arc<tokio::sync::Mutex<bool>>>,
+    stored_switches: Vec<StoredSwitch>,
+}
+
+/// A parameter that the application remembers.
+struct StoredSwitch {
+    /// The value that changed what is stored. It is sent to no page again.
+    changed: Switch,
+    /// The path's shape, on which it is sent only with the value that it had.
+    path: String,
+    original: Option<String>,
+    why: Withheld,
+}
+
+impl StoredSwitch {
+    fn is_set_by(&self, url: &Url) -> bool {
+        let mut values = url.query_pairs().filter(|(name, _)| *name == self.changed.name);
+        values.any(|(_, value)| {
+            value == self.changed.value
+                || (self.original.as_deref() != Some(&value) && shape::of_path(url) == self.path)
+        })
+    }
 }
 
 impl Policy {
@@ -178,18 +197,7 @@ impl Policy {
             kind: label(),
             undo: None,
         });
-        {
-            let stopped = &locked(&self.memory).stopped;
-            if !stopped.is_empty() {
-                let as_link =
-                    if request.method == "GET" { link_kinds(&request.url).to_vec() } else { Vec::new() };
-                if let Some(withheld) =
-                    as_link.iter().chain([&intent.kind]).find_map(|kind| stopped.get(kind))
-                {
-                    return Err(withheld.clone());
-                }
-            }
-        }
+        self.unless_stopped(request, &intent.kind)?;
         if intent.class == Class::Read {
             return Ok(None);
         }
@@ -203,6 +211,14 @@ impl Policy {
             self.permissions.check(Classed::new(Class::Action, sign), false)?;
         }
         Ok(Some(intent))
+    }
+
+    fn unless_stopped(&self, request: &Request, kind: &str) -> Result<(), Withheld> {
+        let Memory { stopped, stored_switches, .. } = &*locked(&self.memory);
+        let as_link = (request.method == "GET" && !stopped.is_empty()).then(|| link_kind(&request.url));
+        let by_kind = as_link.as_deref().into_iter().chain([kind]).find_map(|kind| stopped.get(kind));
+        let by_switch = || stored_switches.iter().find(|it| it.is_set_by(&request.url)).map(|it| &it.why);
+        by_kind.or_else(by_switch).cloned().map_or(Ok(()), Err)
     }
 
     /// `tokens` are those of the page that the link stands on.
@@ -224,6 +240,12 @@ impl Policy {
     /// Sends no further request of this kind.
     pub fn stop(&self, kind: String, why: Withheld) {
         locked(&self.memory).stopped.entry(kind).or_insert(why);
+    }
+
+    /// Sends nothing more that would set a parameter which the application has been seen to remember.
+    pub fn stop_switch(&self, link: &Url, changed: Switch, original: Option<String>, why: Withheld) {
+        let path = shape::of_path(link);
+        locked(&self.memory).stored_switches.push(StoredSwitch { changed, path, original, why });
     }
 
     pub fn stop_writing(&self, reason: String) {
@@ -248,10 +270,5 @@ impl Policy {
 
     pub fn avoided(&self) -> BTreeSet<String> {
         locked(&self.memory).avoided.clone()
-    }
-
-    /// A lock that the first request of a kind holds until its effect is known. It then holds `true`.
-    pub fn first_request(&self, kind: &str) -> Arc<tokio::sync::Mutex<bool>> {
-        locked(&self.memory).first_requests.entry(kind.into()).or_default().clone()
     }
 }

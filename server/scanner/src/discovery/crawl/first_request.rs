@@ -3,7 +3,7 @@
 //! A link can change a record although neither a token nor a known word shows it. Then no second one is followed.
 
 use std::{
-    collections::{BTreeSet, HashMap},
+    collections::{BTreeSet, HashMap, HashSet},
     sync::{Arc, Mutex},
     time::Duration,
 };
@@ -15,7 +15,7 @@ use super::frontier::Visit;
 use crate::{
     client::{
         SendError, Session,
-        policy::{Withheld, link_kinds},
+        policy::{Switch, Withheld, link_kind, switches},
     },
     locked,
     model::{Class, Request, Response, Tree, WriteState, cookies, shape, wording::ends_in},
@@ -23,16 +23,31 @@ use crate::{
 
 /// A reading of a page serves as the "before" of the next link for this long.
 const MAX_AGE: Duration = Duration::from_secs(1);
-/// Pages whose last reading is kept.
-const MAX_PAGES_KEPT: usize = 16;
+/// A parameter with more values than this chooses among records, as a tag does.
+const MAX_SWITCH_VALUES: usize = 4;
+/// How many links are tried for the way back.
+const MAX_WAYS_BACK: usize = 3;
 const SWITCH_VALUES: &[&str] = &["0", "1", "on", "off", "true", "false", "yes", "no"];
-
-type LastReading = Arc<tokio::sync::Mutex<Option<Reading>>>;
 
 #[derive(Default)]
 pub(super) struct LinkFollower {
-    /// One link of a page is observed at a time, so that a change has one cause.
-    pages: Mutex<HashMap<Url, LastReading>>,
+    known: Mutex<Known>,
+    /// One link is observed at a time, so that a change has one cause.
+    last_reading: tokio::sync::Mutex<Option<Reading>>,
+}
+
+/// What has been observed.
+#[derive(Default)]
+struct Known {
+    kinds: HashSet<String>,
+    /// By a switch's name, its values.
+    switches: HashMap<String, HashSet<String>>,
+}
+
+impl Known {
+    fn has(&self, Switch { name, value }: &Switch) -> bool {
+        self.switches.get(name).is_some_and(|seen| seen.len() >= MAX_SWITCH_VALUES || seen.contains(value))
+    }
 }
 
 struct Reading {
@@ -43,59 +58,93 @@ struct Reading {
 
 impl LinkFollower {
     pub async fn follow(&self, session: &Session, visit: &Visit) -> Result<Arc<Response>, SendError> {
-        let request = Request::read(visit.url.clone());
-        let has_id = !shape::ids(&visit.url).is_empty();
-        let Some(page) = visit.offered_on.as_deref().filter(|_| has_id || visit.url.query().is_some()) else {
+        let link = &visit.url;
+        let request = Request::read(link.clone());
+        let may_act = !shape::ids(link).is_empty() || link.query().is_some();
+        let Some(page) = visit.offered_on.as_deref().filter(|_| may_act && self.is_new(link, visit)) else {
             return session.fetch(&request).await;
         };
-        let [by_route, as_switch] = link_kinds(&visit.url);
-        let kind = if page.path() == visit.url.path() { as_switch } else { by_route };
-        let first = session.client.policy.first_request(&kind);
-        let mut is_known = first.lock().await;
-        if *is_known {
-            drop(is_known);
+        let mut last_reading = self.last_reading.lock().await;
+        if !self.is_new(link, visit) {
+            drop(last_reading);
             return session.fetch(&request).await;
         }
-        let last_reading = self.last_reading(page);
-        let mut last_reading = last_reading.lock().await;
-        let before = match last_reading.take().filter(|reading| reading.at.elapsed() < MAX_AGE) {
+        let is_fresh = |reading: &Reading| reading.at.elapsed() < MAX_AGE && reading.response.url() == page;
+        let before = match last_reading.take().filter(is_fresh) {
             Some(reading) => Some(reading),
             None => read(session, page).await,
         };
         let response = session.fetch(&request).await?;
-        *is_known = true;
-        let Some((before, after)) = before.zip(read(session, page).await) else { return Ok(response) };
-        // What only a cookie remembers changes nothing on the server.
-        let sets_preference = cookies::set_by(&response)
-            .any(|cookie| visit.url.query_pairs().any(|(_, value)| value == cookie.value()));
-        if sets_preference || !has_changed(session, &visit.url, &response, &before, &after).await {
-            *last_reading = Some(after);
-            return Ok(response);
+        let mut outcome = Ok(response.clone());
+        if let Some((before, after)) = before.zip(read(session, page).await) {
+            // What only a cookie remembers changes nothing on the server.
+            let sets_preference = cookies::set_by(&response)
+                .any(|cookie| link.query_pairs().any(|(_, value)| value == cookie.value()));
+            if sets_preference || !has_changed(session, link, &response, &before, &after).await {
+                *last_reading = Some(after);
+            } else {
+                outcome = self.undo(session, response, &before, &after).await;
+            }
         }
-        let is_back = put_back(session, &visit.url, &before, &after).await;
-        let (state, result) = match is_back {
-            true => (WriteState::Restored, "The change was put back"),
-            false => (WriteState::Changed, "The change could not be put back"),
+        // Only now may others of its kind go without waiting.
+        let mut known = locked(&self.known);
+        known.kinds.insert(link_kind(link));
+        for Switch { name, value } in switches(link, page) {
+            known.switches.entry(name).or_default().insert(value);
+        }
+        outcome
+    }
+
+    fn is_new(&self, link: &Url, visit: &Visit) -> bool {
+        let known = locked(&self.known);
+        let switches = visit.offered_on.as_deref().map(|page| switches(link, page)).unwrap_or_default();
+        match switches.is_empty() {
+            true => !known.kinds.contains(&link_kind(link)),
+            false => !switches.iter().all(|switch| known.has(switch)),
+        }
+    }
+
+    /// Puts a link's change back if it can, enters it in the journal, and stops the link's kind.
+    async fn undo(
+        &self,
+        session: &Session,
+        response: Arc<Response>,
+        before: &Reading,
+        after: &Reading,
+    ) -> Result<Arc<Response>, SendError> {
+        let (link, page, client) = (response.url(), before.response.url(), &session.client);
+        let way_back = put_back(session, link, before, after).await;
+        let (state, result) = match way_back {
+            Some(_) => (WriteState::Restored, "The change was put back"),
+            None => (WriteState::Changed, "The change could not be put back"),
         };
         let note = format!("It looked like a plain link, and changed what {} shows. {result}.", page.path());
-        session.client.journal.note_unexpected(&visit.url, response.status.as_u16(), state, &note);
-        let _ = session.client.journal.save().await;
-        if session.client.policy.permissions.allow_destructive() {
+        client.journal.note_unexpected(link, response.status.as_u16(), state, &note);
+        let _ = client.journal.save().await;
+        if client.policy.permissions.allow_destructive() {
             return Ok(response);
         }
         let reason =
             format!("{note} Further links like it were left alone. `allow_destructive` would test them.");
         let withheld = Withheld { reason, needs: Some(Class::Action) };
-        session.client.policy.stop(kind, withheld.clone());
-        Err(withheld.into())
-    }
-
-    fn last_reading(&self, page: &Url) -> LastReading {
-        let mut pages = locked(&self.pages);
-        if pages.len() >= MAX_PAGES_KEPT {
-            pages.retain(|_, reading| Arc::strong_count(reading) > 1);
+        let switches = switches(link, page);
+        if switches.is_empty() {
+            client.policy.stop(link_kind(link), withheld.clone());
         }
-        pages.entry(page.clone()).or_default().clone()
+        for switch in switches {
+            let mut earlier = way_back.iter().flat_map(Url::query_pairs);
+            let original =
+                earlier.find(|(name, _)| *name == switch.name).map(|(_, value)| value.into_owned());
+            // Where the way back has the same value, the cause was another parameter.
+            let is_cause = match way_back.as_ref().filter(|back| *back != link) {
+                Some(_) => original.as_ref() != Some(&switch.value),
+                None => !locked(&self.known).has(&switch),
+            };
+            if is_cause {
+                client.policy.stop_switch(link, switch, original, withheld.clone());
+            }
+        }
+        Err(withheld.into())
     }
 }
 
@@ -153,35 +202,35 @@ fn record_words(reading: &Reading, link: &Url) -> Option<String> {
     Some(tree.text(record).chars().filter(|c| c.is_alphabetic()).collect())
 }
 
-/// Follows the link that switches back, where one is plainly that: any other might do further harm.
-async fn put_back(session: &Session, link: &Url, before: &Reading, after: &Reading) -> bool {
+/// Follows the link that switches back, where one is plainly that: any other might do further harm. Returns it.
+async fn put_back(session: &Session, link: &Url, before: &Reading, after: &Reading) -> Option<Url> {
+    let is_view = !switches(link, before.response.url()).is_empty();
     let is_opposite = |other: &Url| {
         let (ours, theirs): (Vec<_>, Vec<_>) = (link.query_pairs().collect(), other.query_pairs().collect());
         let differing: Vec<_> = ours.iter().zip(&theirs).filter(|(a, b)| a != b).collect();
+        // A lone 0 or 1 is more likely the record's own number.
         let is_switch = |a: &str, b: &str| {
-            let is_view = shape::ids(link).is_empty() && link.path() == before.response.url().path();
-            // A lone 0 or 1 is more likely the record's own number.
             is_view || (ours.len() > 1 && [a, b].iter().all(|value| SWITCH_VALUES.contains(value)))
         };
         other.path() == link.path()
             && ours.len() == theirs.len()
             && matches!(differing.as_slice(), [(a, b)] if a.0 == b.0 && !ends_in(&a.0, &["id"]) && is_switch(&a.1, &b.1))
     };
-    let mut new_links = after
-        .response
-        .page()
-        .links()
-        .map(|(url, _)| url)
-        .filter(|url| !before.links.contains(&lasting_form(url)));
-    let is_toggle = after.links == before.links;
-    let Some(way_back) = new_links.find(is_opposite).or_else(|| is_toggle.then(|| link.clone())) else {
-        return false;
-    };
-    if session.fetch(&Request::read(way_back)).await.is_err() {
-        return false;
+    let opposites = after.response.page().links().map(|(url, _)| url).filter(is_opposite);
+    let (old, mut ways_back): (Vec<_>, Vec<_>) =
+        opposites.partition(|url| before.links.contains(&lasting_form(url)));
+    // A page may offer all of its views, the present one included.
+    ways_back.extend(old.into_iter().filter(|_| is_view));
+    ways_back.extend((ways_back.is_empty() && after.links == before.links).then(|| link.clone()));
+    ways_back.dedup();
+    for way_back in ways_back.into_iter().take(if is_view { MAX_WAYS_BACK } else { 1 }) {
+        if session.fetch(&Request::read(way_back.clone())).await.is_err() {
+            continue;
+        }
+        let again = read(session, before.response.url()).await?;
+        if again.links == before.links && record_words(&again, link) == record_words(before, link) {
+            return Some(way_back);
+        }
     }
-    let again = read(session, before.response.url()).await;
-    again.is_some_and(|again| {
-        again.links == before.links && record_words(&again, link) == record_words(before, link)
-    })
+    None
 }

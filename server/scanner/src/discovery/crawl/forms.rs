@@ -8,7 +8,7 @@ use super::{collector::Collector, site::SiteBuilder};
 use crate::{
     client::{
         Session,
-        policy::{Address, Classed, classify_form, is_short, without_token},
+        policy::{Address, Classed, classify_form, without_token},
     },
     model::{Class, Depth, Field, FieldKind, Form, Identity, Request, Response, shape},
 };
@@ -26,7 +26,7 @@ impl PublicPages {
         let address = Address::of(&form.action, session.client.fixed_segments(&form.action));
         let if_private = classify_form(form, &address, false);
         let if_public = classify_form(form, &address, true);
-        if if_private == if_public || !is_short(form) || session.plan.auth.is_none() {
+        if if_private == if_public || session.plan.auth.is_none() {
             return if_public;
         }
         if !self.0.contains_key(page) {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::checks::experiment::script::{Syntax, runs};
+use crate::model::script::{Syntax, runs};
 
 /// Stands for whatever a script works out and puts into a string.
 const UNKNOWN: &str = "1";

@@ -185,9 +185,10 @@ impl FirstWrite {
         if !was_accepted || !after.is_page() {
             return Ok(());
         }
-        if has_kept_values(&undo, before, after) {
+        let sent = self.endpoint.fields();
+        if has_kept_values(&undo, &sent, before, after) {
             // A form may show what was typed once more, after a refusal.
-            if has_kept_values(&undo, before, &*read_page(session, &undo.page).await?) {
+            if has_kept_values(&undo, &sent, before, &*read_page(session, &undo.page).await?) {
                 return self.treat_as_edit(session, FormEffect::EditsFields, Vec::new(), before).await;
             }
         } else if let Some(replaced) = self.replaced_texts(session, before, after, response).await? {
@@ -298,22 +299,34 @@ fn takes_any_text(endpoint: &Endpoint, input: &Input, form: Option<&Form>) -> bo
         || (input.place == Place::Query && !endpoint.is_posted());
     let field = form.and_then(|form| form.field(&input.name));
     let is_free = match field {
-        Some(field) => field.is_typed() && ["", "text", "textarea", "search"].contains(&field.label.as_str()),
+        Some(field) => field.takes_text(),
         None => value.contains(' ') || endpoint.undo.is_some() || value == crate::model::ANY_TEXT,
     };
     let is_prose = value.is_empty() || (value.contains(char::is_alphabetic) && !shape::is_id_value(&value));
     is_sent && (value == FRESH || (is_free && is_prose && !spared::is_vital(endpoint, input, &value)))
 }
 
-/// Whether the form now shows one of the scan's words, where it showed none.
-pub(super) fn has_kept_values(undo: &FormUndo, before: &Response, after: &Response) -> bool {
-    let has_own_word = |page: &Response| {
+/// Whether a field of the form now shows one of the scan's words, or the value that it was `sent`, and did not before.
+pub(super) fn has_kept_values(
+    undo: &FormUndo,
+    sent: &[(String, String)],
+    before: &Response,
+    after: &Response,
+) -> bool {
+    let values = |page: &Response| -> Vec<_> {
         let form = page.page().form_like(&undo.action, &undo.fields);
-        form.is_some_and(|form| form.typed_fields().any(|field| own_word(&field.value).is_some()))
+        form.into_iter()
+            .flat_map(Form::typed_fields)
+            .map(|field| (field.name.clone(), field.value.clone()))
+            .collect()
+    };
+    let earlier = values(before);
+    let is_kept = |field: &(String, String)| {
+        !earlier.contains(field) && (own_word(&field.1).is_some() || sent.contains(field))
     };
     // A list may have a form of the same kind for each record.
     let has_new_form = after.page().forms.len() > before.page().forms.len();
-    has_own_word(after) && !has_own_word(before) && !has_new_form
+    values(after).iter().any(is_kept) && !has_new_form
 }
 
 fn texts(page: &Response) -> Vec<String> {

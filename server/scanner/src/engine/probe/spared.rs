@@ -3,13 +3,18 @@
 use crate::{
     client::{Session, Untested},
     discovery::crawl::LEFT_OUT,
-    model::{Auth, Class, Endpoint, FieldKind, Form, Input, Phase, Place, is_password_name, shape, words},
+    model::{
+        Auth, Class, Endpoint, FieldKind, Form, Input, Phase, Place, Undo, is_password_name, shape,
+        wording::is_command_name, words,
+    },
 };
 
 const LOGIN_NAME: &str = "It holds the name that a user signs in with, so it was left as it is.";
 const VITAL: &str = "It holds an address, a path, a login or a choice that the application may depend on, so it was left as it is. `allow_destructive` would test it.";
 const STEERS: &str =
     "It decides which record is changed or how, so it was left as it is. `allow_destructive` would test it.";
+const ROUTES: &str =
+    "It only chooses what the form does, and each probe could leave a record. A full scan would test it.";
 /// Words in the names of such values, for when they are empty or do not look it.
 const VITAL_NAMES: &[&str] = &[
     "url",
@@ -103,6 +108,17 @@ pub(super) fn in_edit(session: &Session, endpoint: &mut Endpoint, form: Option<&
             _ if is_id(input, &value) || (input.place == Place::Path && value.parse::<u64>().is_ok()) => None,
             _ => Some(STEERS),
         }
+    });
+}
+
+/// For a form whose records cannot be deleted.
+pub(super) fn in_lasting_record(session: &Session, endpoint: &mut Endpoint) {
+    spare(session, endpoint, |endpoint, input| {
+        let is_hidden = match endpoint.undo.as_deref() {
+            Some(Undo::Form(form)) => !is_sent_field(endpoint, input) || form.hidden.contains(&input.name),
+            _ => false,
+        };
+        (is_hidden && is_command_name(&input.name)).then_some(ROUTES)
     });
 }
 

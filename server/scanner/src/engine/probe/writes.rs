@@ -5,6 +5,7 @@ use std::{collections::HashMap, sync::Arc};
 use super::{
     Run,
     first_write::{self, FirstWrite, has_kept_values},
+    spared,
     stored_values::trace,
 };
 use crate::{
@@ -51,6 +52,9 @@ impl Run<'_> {
         let leaves_records = first.is_some_and(|first| first.entry.state == WriteState::Remains);
         // A retest and a full scan are asked for every probe.
         let is_frugal = leaves_records && !session.plan.is_full() && session.plan.retest.is_none();
+        if is_frugal {
+            spared::in_lasting_record(session, &mut write.endpoint);
+        }
         let has_defaults = write.form_undo().is_some_and(|undo| {
             undo.fields.iter().any(|(name, value)| !value.is_empty() && !undo.hidden.contains(name))
         });
@@ -125,7 +129,7 @@ impl Run<'_> {
         let read = async || session.fetch(&Request::read(undo.page.clone())).await;
         let Ok(before) = read().await else { return };
         let _ = self.prepare(&write.endpoint, input, &write.baseline).await;
-        if read().await.is_ok_and(|after| has_kept_values(&undo, &before, &after))
+        if read().await.is_ok_and(|after| has_kept_values(&undo, &[], &before, &after))
             && let Err(untested) =
                 write.treat_as_edit(session, FormEffect::EditsFields, Vec::new(), &before).await
         {

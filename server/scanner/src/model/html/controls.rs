@@ -159,6 +159,10 @@ mod tests {
                 r#"POST /list [("id", "2")]"#,
             ),
             (
+                "<li><h3>NAME</h3><div><span>3 open tasks</span><div><a href=/n/ID/delete>x</a></div></div></li>",
+                "GET /n/2/delete []",
+            ),
+            (
                 "<p>NAME <button data-url=/n/delete data-id=ID><svg></svg></button>",
                 r#"POST /n/delete [("id", "2")]"#,
             ),

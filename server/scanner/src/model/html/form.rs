@@ -107,6 +107,11 @@ impl Field {
         self.kind == FieldKind::Text && !self.is_readonly
     }
 
+    /// Whether it is for any text, and so can hold a marker.
+    pub fn takes_text(&self) -> bool {
+        self.is_typed() && ["", "text", "textarea", "search"].contains(&self.label.as_str())
+    }
+
     fn plausible_value(&self) -> &str {
         match self.kind {
             FieldKind::Password => PASSWORD,

@@ -133,7 +133,14 @@ impl Tree {
             || self.elements(self.within(index)).any(in_attribute)
     }
 
-    /// The record that a link or a button stands beside: its table row, or else the smallest element around it that
+    /// Whether every item within this one is part of the control's own menu, and so none is a further record.
+    fn is_innermost_list(&self, item: usize, control: usize) -> bool {
+        let inner = self.elements(self.within(item)).skip(1).filter(|(_, tag)| tag.name == "li");
+        let mut lists = inner.filter_map(|(index, _)| self.ancestors(index).next());
+        lists.all(|list| list != item && self.within(list).contains(&control))
+    }
+
+    /// The record that a link or a button stands beside: its table row or list item, or else the smallest element around it that
     /// has text beyond the captions of controls.
     pub fn record_around(&self, control: usize, is_caption: impl Fn(&str) -> bool) -> Option<usize> {
         let own = self.within(control);
@@ -149,7 +156,16 @@ impl Tree {
         };
         let is_too_large = |element: &usize| matches!(self.name(*element), "body" | "html" | "main");
         let row = self.ancestors(control).find(is_row);
-        row.or_else(|| self.ancestors(control).find(has_content)).filter(|element| !is_too_large(element))
+        let item = || {
+            self.ancestors(control).find(|element| {
+                self.name(*element) == "li"
+                    && has_content(element)
+                    && self.is_innermost_list(*element, control)
+            })
+        };
+        row.or_else(item)
+            .or_else(|| self.ancestors(control).find(has_content))
+            .filter(|element| !is_too_large(element))
     }
 }
 

@@ -112,3 +112,18 @@ async fn a_page_that_offers_other_records_on_each_visit_is_not_taken_for_harm() 
 
     assert!(report.outcome.journal.is_empty() && report.one("reflected-xss").url.contains("/pick"));
 }
+
+#[tokio::test]
+async fn a_stored_view_stays_as_it_was_although_other_links_and_probes_would_set_it() {
+    let site = Private::start("rows".to_owned(), |visit, layout| {
+        if !visit.get("layout").is_empty() {
+            *layout = if visit.get("layout") == "rows" { "rows" } else { "grid" }.into();
+        }
+        let rows = "<a href=/?layout=grid>As a grid</a> <a href='/?layout=grid&sort=age'>By age</a>";
+        html(format!("<p><a href=/?layout=rows>As rows</a><p>{}", if layout == "rows" { rows } else { "" }))
+    })
+    .await;
+    let report = scan(site.plan()).await;
+
+    assert_eq!((site.data().as_str(), report.journal().restored, report.journal().changed), ("rows", 1, 0));
+}

@@ -108,7 +108,45 @@ async fn a_form_that_cannot_be_cleaned_up_after_gets_few_records_and_each_is_in_
         }
     }
     let weak = Private::start(cards(), board("TEXT", true)).await;
-    assert_eq!(scan(weak.plan()).await.one("stored-xss").parameter.as_deref(), Some("front"));
+    let report = scan(weak.plan()).await;
+    assert_eq!(report.one("stored-xss").parameter.as_deref(), Some("front"));
+    // What earlier probes left on the page must not draw the probes for an input that reacts.
+    assert!(weak.data().len() <= 2 + 15, "{:?}", weak.data());
+}
+
+#[tokio::test]
+async fn a_record_is_found_by_its_own_marker_while_a_field_that_is_not_stored_is_probed() {
+    let board = board("TEXT <td><a href=/N/drop?_nonce=1f>Delete</a>", false);
+    let site = Private::start(cards(), move |visit, cards| match visit.path.as_str() {
+        "/new" => html(FORM.replacen("<input", "<input type=hidden name=lang value=en><input", 1)),
+        "/sitemap.xml" => {
+            html(format!("<urlset><url><loc>http://{}/new</loc></url></urlset>", visit.header("host")))
+        }
+        _ => board(visit, cards),
+    })
+    .await;
+    scan(site.plan()).await;
+
+    assert!(site.posts().iter().any(|visit| visit.get("lang").starts_with("enpq")));
+    assert_eq!(site.data(), cards());
+}
+
+#[tokio::test]
+async fn a_date_that_an_empty_form_turns_out_to_keep_is_taken_back() {
+    let site =
+        Private::start(String::new(), |visit, due| match (visit.method.as_str(), visit.path.as_str()) {
+            ("POST", "/due") => {
+                *due = visit.get("day").into();
+                redirect("/")
+            }
+            _ => {
+                html(format!("<form method=post action=/due><input type=date name=day value='{due}'></form>"))
+            }
+        })
+        .await;
+    let report = scan(site.plan()).await;
+
+    assert_eq!((site.data().as_str(), report.journal().restored, report.journal().remaining), ("", 1, 0));
 }
 
 #[tokio::test]
