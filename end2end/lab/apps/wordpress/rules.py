@@ -15,6 +15,8 @@ SET_ASIDE = (
     Rule("sessions", "wp_usermeta", r"\d+/session_tokens"),
     # WordPress may drop a transient at any time.
     Rule("caches", "wp_options", r"_(site_)?transient_.*"),
+    Rule("indexes", "wp_options", "category_children"),
+    Rule("last use", "wp_usermeta", r"\d+/nav_menu_recently_edited"),
     Rule("counters", "wp_posts", columns="comment_count"),
     Rule("counters", "wp_term_taxonomy", columns="count"),
     # Merely opening the dashboard or "Add New" makes an empty draft, which no list shows.

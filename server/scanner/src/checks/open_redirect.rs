@@ -14,7 +14,7 @@ use crate::{
     model::{
         Depth,
         ExchangeRole::{Baseline, Control, Probe, Repeat},
-        Place, Response, Severity, marker, refresh_target,
+        FRESH, Place, Response, Severity, marker, refresh_target,
         script::{Syntax, runs},
     },
 };
@@ -89,7 +89,11 @@ fn leads_to(response: &Response, host: &str) -> bool {
 async fn examine(experiment: &Experiment<'_>) -> Verdict {
     let Experiment { original, baseline, marked, input, endpoint, .. } = experiment;
     let (baseline, marked) = (baseline.first(), marked.first());
-    let steers = destination(marked).is_some_and(|url| url.as_str().contains(&experiment.marker));
+    // A new record's address may be made of its name.
+    let steers = destination(marked).is_some_and(|url| {
+        url.as_str().contains(&experiment.marker)
+            && !(original.contains(FRESH) && url.path().rfind('/') > Some(0))
+    });
     // A value that is itself the destination is no file's name.
     if destination(marked)
         .is_some_and(|to| marked.url().join(&format!("{original}{}", experiment.marker)) == Ok(to))

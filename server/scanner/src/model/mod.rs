@@ -32,6 +32,7 @@ pub(crate) use self::{
     endpoint::{Body, Described, Endpoint, Extras, IN_URL, Input, Place, Slot, Value, document},
     html::{
         ANY_TEXT, Control, Field, FieldKind, Form, Page, PageLink, Tree, markup, plausible, refresh_target,
+        trash_views,
     },
     http::{
         ACCEPT_JSON, Identity, MASK, Purpose, Request, Response, Scope, Secrets, Sent, Truncation, cookies,

@@ -1,8 +1,11 @@
 //! Compares answers by their words, because pages change by themselves and so can never be compared whole.
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
-use crate::model::{Response, own_word};
+use crate::model::{Response, own_word, record_marker};
 
 /// Joins a word to how often it occurs. A row that matched may hold only words that the page has anyway.
 pub(super) const TIMES: char = '×';
@@ -77,4 +80,26 @@ pub(super) fn without_records(words: &Words) -> Words {
     let mut words = without_figures(words);
     words.retain(|word| !word.contains(TIMES) && own_word(word).is_none() && !word.starts_with("location "));
     words
+}
+
+/// What came of a write that stores a record. The page that follows differs with each new record, so its words say nothing.
+#[derive(PartialEq)]
+pub(super) struct WriteOutcome {
+    statuses: [u16; 2],
+    destination_depth: Option<usize>,
+    error_marks: usize,
+    shows_record: bool,
+}
+
+impl WriteOutcome {
+    pub fn of(response: &Arc<Response>) -> Self {
+        let first = response.first();
+        Self {
+            statuses: [first.status.as_u16(), response.status.as_u16()],
+            destination_depth: first.redirect().map(|to| to.path().split('/').count()),
+            error_marks: response.page().error_marks,
+            shows_record: record_marker(&first.request.body_text())
+                .is_some_and(|it| response.text.contains(it)),
+        }
+    }
 }

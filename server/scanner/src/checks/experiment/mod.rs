@@ -24,14 +24,16 @@ use url::Url;
 
 use self::{
     baseline::{unless_accepted, unless_changed},
-    compare::{Words, differ, differ_only_in_figures, without_figures, without_records, words},
+    compare::{Words, WriteOutcome, differ, differ_only_in_figures, without_figures, without_records, words},
     only_reads::leaves_folder,
 };
 use super::{Check, Examined, Trait};
 use crate::{
     client::{Session, Untested},
     locked,
-    model::{Class, Endpoint, FRESH, Input, Place, Request, Response, Truncation, Value, marker},
+    model::{
+        Class, Endpoint, FRESH, Input, Place, Request, Response, Truncation, Value, marker, record_marker,
+    },
 };
 
 pub(crate) struct Experiment<'a> {
@@ -241,6 +243,9 @@ impl<'a> Experiment<'a> {
 
     /// Whether the response depends on the value, other than by repeating it.
     pub fn reacts(&self) -> bool {
+        if goes_by_outcome(self.session, self.endpoint, &self.baseline) {
+            return WriteOutcome::of(&self.baseline) != WriteOutcome::of(&self.marked);
+        }
         let (baseline, marked) = self.ordinary_words();
         self.tells_apart(baseline, marked, &self.own_words())
     }
@@ -264,6 +269,12 @@ impl<'a> Experiment<'a> {
 
     /// Whether a quote draws a response that neither harmless value does.
     pub async fn reacts_to_quotes(&self) -> Result<bool, Untested> {
+        if goes_by_outcome(self.session, self.endpoint, &self.baseline) {
+            let quoted = WriteOutcome::of(&self.quoted().await?);
+            return Ok([&self.baseline, &self.marked]
+                .iter()
+                .all(|harmless| WriteOutcome::of(harmless) != quoted));
+        }
         let ((baseline, marked), quoted) = (self.ordinary_words(), words(&*self.quoted().await?));
         Ok([baseline, marked].iter().all(|harmless| self.tells_apart(harmless, &quoted, &self.own_words())))
     }
@@ -337,4 +348,14 @@ impl<'a> Experiment<'a> {
         let words = crate::model::words(&self.input.full_name());
         words.iter().any(|word| parts.iter().any(|part| word.starts_with(part) || word.ends_with(part)))
     }
+}
+
+/// Whether responses are compared by their [`WriteOutcome`]: below full depth, for a form that stores a marked record.
+fn goes_by_outcome(session: &Session, endpoint: &Endpoint, baseline: &Arc<Response>) -> bool {
+    let is_stored =
+        baseline.first().redirect().is_some() || endpoint.inputs.iter().any(|input| input.shown_at.is_some());
+    endpoint.class == Some(Class::Create)
+        && !session.plan.is_full()
+        && is_stored
+        && record_marker(&baseline.first().request.body_text()).is_some_and(|it| baseline.text.contains(it))
 }

@@ -9,12 +9,13 @@ use rand::RngExt;
 
 use super::{
     baseline::submit,
-    compare::{differ, without_records, words},
+    compare::{WriteOutcome, differ, without_records, words},
+    goes_by_outcome,
     landing::{Landing, landings},
 };
 use crate::{
     client::{Session, Untested},
-    model::{Endpoint, Input, Request, Response, Value, marker, shape},
+    model::{Endpoint, Input, Request, Response, Value, marker},
 };
 
 /// An input on which the combined probe had no effect.
@@ -45,9 +46,6 @@ pub(crate) async fn screen(
     let response = session.follow_redirects(submit(session, endpoint, &changes).await?).await?;
     Untested::unless_available(&response)?;
 
-    let destination = |response: &Arc<Response>| {
-        response.first().redirect().map(|to| shape::of_path(&to).split('/').count())
-    };
     let in_header = |marker: &String| {
         response
             .first()
@@ -55,13 +53,12 @@ pub(crate) async fn screen(
             .values()
             .any(|value| String::from_utf8_lossy(value.as_bytes()).contains(marker))
     };
-    let is_taken_alike = (response.first().status, response.status, destination(&response))
-        == (baseline.first().status, baseline.status, destination(baseline))
-        && !differ(
-            &without_records(&words(&response)),
-            &without_records(&words(baseline)),
-            &format!("{} {}", values.join(" "), session.client.journal.sent_words(&endpoint.kind())),
-        );
+    let has_same_words = || {
+        let sent = format!("{} {}", values.join(" "), session.client.journal.sent_words(&endpoint.kind()));
+        !differ(&without_records(&words(&response)), &without_records(&words(baseline)), &sent)
+    };
+    let is_taken_alike = WriteOutcome::of(&response) == WriteOutcome::of(baseline)
+        && (goes_by_outcome(session, endpoint, baseline) || has_same_words());
     if !is_taken_alike || markers.iter().any(in_header) {
         return Ok(None);
     }

@@ -11,15 +11,15 @@ use regex::Regex;
 use reqwest::Method;
 use url::Url;
 
-use super::Write;
+use super::{Write, outcome::NOT_YET};
 use crate::{
     client::{
         SendError, Session,
         policy::{Address, Classed},
     },
     model::{
-        Body, Concept, Control, Field, FieldKind, FormUndo, Meaning, PageLink, Request, Response, Tree,
-        WriteState, shape,
+        Body, Control, Field, FieldKind, FormUndo, PageLink, Request, Response, Tree, WriteState, shape,
+        trash_views,
     },
 };
 
@@ -35,6 +35,8 @@ struct Progress {
     seen_at: Option<Url>,
     /// The pages on which its absence shows it to be gone.
     deleted_at: HashSet<Url>,
+    /// Whether the last control that was used only moves it to a trash.
+    is_in_trash: bool,
 }
 
 /// Gives each write's new state, or why its record remains.
@@ -93,7 +95,7 @@ impl Remover<'_> {
 
     /// The page is read anew for each record, since tokens and positions change with each deletion.
     async fn clear_listing(&mut self, url: &Url, writes: &[Write]) {
-        let mut given_up = HashSet::new();
+        let mut followed = HashSet::new();
         let mut has_deleted = false;
         while let Some(page) = self.read(url).await.filter(|page| page.is_page()) {
             self.has_read_listing |= self.form.listings.contains(url);
@@ -104,7 +106,7 @@ impl Remover<'_> {
             let controls = tree.delete_controls(page.page());
             let mut was_used = false;
             for marker in writes.iter().filter_map(|write| write.entry.marker.as_deref()) {
-                if !page.text.contains(marker) || given_up.contains(marker) {
+                if !page.text.contains(marker) {
                     continue;
                 }
                 let progress = self.progress.entry(marker.into()).or_default();
@@ -112,6 +114,8 @@ impl Remover<'_> {
                 if progress.tries < MAX_TRIES {
                     was_used = match tree.delete_control_of(marker, &controls) {
                         Some(control) => self.press(&control, &page, marker).await,
+                        // Its row may yet move up from a later page, while what it links to stays the same.
+                        None if !followed.insert(marker) => false,
                         None => self.delete_behind_link(&page, marker).await,
                     };
                 }
@@ -119,7 +123,6 @@ impl Remover<'_> {
                     self.progress.entry(marker.into()).or_default().deleted_at.insert(url.clone());
                     break;
                 }
-                given_up.insert(marker);
             }
             if !was_used {
                 return;
@@ -130,11 +133,10 @@ impl Remover<'_> {
 
     /// Deleting may only have moved the record to a view of the same list.
     fn note_trash_views(&mut self, page: &Response) {
-        for (url, _) in page.page().links().filter(|(url, _)| url.path() == page.url().path()) {
-            let is_trash = url.query_pairs().any(|(_, value)| Meaning::of(&value).has(Concept::Delete));
+        for url in trash_views(page.page(), page.url()) {
             let classed =
                 self.session.client.policy.classify_link(&Address::of(&url, 0), &PageLink::default(), None);
-            if is_trash && classed == Classed::READ && !self.pages.contains(&url) {
+            if classed == Classed::READ && !self.pages.contains(&url) {
                 self.pages.push(url);
             }
         }
@@ -198,7 +200,8 @@ impl Remover<'_> {
         if self.form.existing_controls.contains(&control.key()) {
             return false;
         }
-        self.progress.entry(marker.into()).or_default().tries += 1;
+        let progress = self.progress.entry(marker.into()).or_default();
+        (progress.tries, progress.is_in_trash) = (progress.tries + 1, control.only_trashes);
         let Ok(response) = self.send(control, page).await else { return true };
         // A link often leads to a page that asks "Are you sure?".
         let asks = |form: &&crate::model::Form| {
@@ -248,11 +251,11 @@ impl Remover<'_> {
     }
 
     async fn verify(&self, writes: &[Write]) -> Vec<Result<WriteState, String>> {
-        let trash_views = &self.pages[self.form.listings.len().max(1).min(self.pages.len())..];
+        let trashes = &self.pages[self.form.listings.len().max(1).min(self.pages.len())..];
         let deleted_at: HashSet<_> =
             self.progress.values().flat_map(|progress| &progress.deleted_at).collect();
         let mut pages = HashMap::new();
-        for url in deleted_at.iter().copied().chain(trash_views.iter().filter(|_| !deleted_at.is_empty())) {
+        for url in deleted_at.iter().copied().chain(trashes.iter().filter(|_| !deleted_at.is_empty())) {
             if !pages.contains_key(url) {
                 pages.insert(url, self.read(url).await);
             }
@@ -272,13 +275,25 @@ impl Remover<'_> {
                 let is_clear = self.progress.values().all(|other| !other.deleted_at.is_empty());
                 return match is_doubtful && is_clear && self.has_read_listing {
                     true => Ok(WriteState::Refused),
-                    false => Err("No page showed it. It may have been stored or mailed.".into()),
+                    // An earlier try may have learnt more.
+                    false => Err(write
+                        .entry
+                        .note
+                        .clone()
+                        .filter(|note| note != NOT_YET)
+                        .unwrap_or("No page showed it. It may have been stored or mailed.".into())),
                 };
             };
             let lacks_it = |url: &Url| {
                 let page = pages.get(url).and_then(Option::as_ref);
                 page.is_some_and(|page| {
-                    page.is_missing() || (page.is_page() && page.cut.is_none() && !page.text.contains(marker))
+                    // A record's own page may now lead to the list, or offer to create it.
+                    let leads_away = !self.pages.contains(url)
+                        && page.redirect().is_some()
+                        && self.session.sign(page).is_none();
+                    page.is_missing()
+                        || leads_away
+                        || (page.is_page() && page.cut.is_none() && !page.text.contains(marker))
                 })
             };
             if progress.deleted_at.is_empty() {
@@ -288,7 +303,9 @@ impl Remover<'_> {
                     .journal
                     .update(write.entry.id, |write| write.entry.object_url = Some(shown));
                 Err("No control for deleting it was found.".into())
-            } else if progress.deleted_at.iter().chain(trash_views).all(lacks_it) {
+            } else if progress.is_in_trash {
+                Err("It was moved to the site's trash, and could not be deleted there.".into())
+            } else if progress.deleted_at.iter().chain(trashes).all(lacks_it) {
                 Ok(WriteState::Removed)
             } else {
                 Err("Its control for deleting was used, and a page still shows it.".into())

@@ -18,6 +18,8 @@ const UNTRACEABLE: Classed = Classed::new(
 );
 const UNKNOWN_COMMAND: Classed =
     Classed::new(Class::Action, "It sends a hidden command, and nothing shows that it only creates");
+const MIXED: Classed =
+    Classed::new(Class::Action, "Its button searches, but a hidden command says that it writes");
 /// Hidden fields whose value says what is to be done, as opposed to which page is meant.
 const VERB_NAMES: &[&str] = &["action", "act", "op", "cmd", "command", "task", "intent", "operation"];
 /// A form with more fields to type into is not short.
@@ -48,7 +50,12 @@ pub(crate) fn classify_form(form: &Form, address: &Address<'_>, is_public: bool)
         };
     }
     if searches(form, button, said) {
-        return Classed::READ;
+        // The search may be one part of a form whose hidden command is carried out whichever button is pressed.
+        return if hidden.has_any(&[Concept::Create, Concept::Save]) && form.method == "post" {
+            MIXED
+        } else {
+            Classed::READ
+        };
     }
     let has_token = form.fields.iter().any(Field::is_token);
     let is_typed_into = form.typed_fields().next().is_some();
@@ -296,6 +303,7 @@ mod tests {
                 ("/x", "<input name=note><button>Jetzt kaufen</button>"),
                 ("/r/hooks/chat/new", "<input name=address><button>OK</button>"),
                 ("/admin/users/new", "<input name=mail><button>OK</button>"),
+                ("/x", "<input type=hidden name=op value=add-item><input name=q><button>Search</button>"),
                 ("/x", "<input name=name><button>Generate token</button>"),
                 ("/admin/redirects/4", "<input name=from value=/a><button>Save</button>"),
             ],

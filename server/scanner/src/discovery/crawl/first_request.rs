@@ -177,9 +177,13 @@ async fn has_changed(
     if !before.links.contains(&own) {
         return false;
     }
-    let has_shrunk = after.links.len() < before.links.len() && after.links.is_subset(&before.links);
     // A page of its own may mark the record as read or count the visit. A link without one is there for its effect.
     let has_no_page = response.redirect().is_some() || response.text.trim().is_empty();
+    let ids = shape::ids(link);
+    let is_of_record = |url: &Url| has_no_page || shape::ids(url).iter().any(|id| ids.contains(id));
+    let mut earlier = before.response.page().links().map(|(url, _)| url);
+    let has_shrunk = after.links.is_subset(&before.links)
+        && earlier.any(|url| !after.links.contains(&lasting_form(&url)) && is_of_record(&url));
     let is_reworded = has_no_page && record_words(before, link) != record_words(after, link);
     if after.links.contains(&own) && !has_shrunk && !is_reworded {
         return false;

@@ -1,6 +1,9 @@
 //! Classes the forms that a crawl has collected, and adds those that may be sent to the site.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::{BTreeSet, HashMap},
+    sync::Arc,
+};
 
 use url::Url;
 
@@ -15,6 +18,11 @@ use crate::{
 
 /// How many of its fields name a form in the ledger.
 const MAX_NAMED_FIELDS: usize = 3;
+
+const PRESET: Classed = Classed::new(
+    Class::Action,
+    "It is offered elsewhere with fewer presets, so here it may do more than create",
+);
 
 /// Pages as an anonymous visitor gets them.
 #[derive(Default)]
@@ -45,8 +53,18 @@ impl PublicPages {
 impl Collector<'_> {
     pub async fn add_forms(&mut self, site: &mut SiteBuilder) {
         let mut public_pages = PublicPages::default();
-        for (form, page) in std::mem::take(&mut self.forms) {
-            let classed = public_pages.classify(self.session, &form, &page).await;
+        let forms = std::mem::take(&mut self.forms);
+        let mut presets_by_form = HashMap::<_, Vec<_>>::new();
+        for (form, _) in &forms {
+            presets_by_form.entry(likeness(form)).or_default().push(presets(form));
+        }
+        for (form, page) in forms {
+            let mut classed = public_pages.classify(self.session, &form, &page).await;
+            let own = presets(&form);
+            let is_plainer = |other: &BTreeSet<String>| other.len() < own.len() && other.is_subset(&own);
+            if classed.class == Class::Create && presets_by_form[&likeness(&form)].iter().any(is_plainer) {
+                classed = PRESET;
+            }
             let label = shape::label(if form.method == "post" { "POST" } else { "GET" }, &form.action);
             let is_permitted = self.permits(label.clone(), Some(name_of(&form)), classed, false);
             // A quick scan probes nothing, and lists the inputs that a standard one would.
@@ -85,6 +103,24 @@ impl Collector<'_> {
             self.note(label.into(), Some(format!("form:{input}")), reason);
         }
     }
+}
+
+/// What the same form has wherever it is offered: its route, its texts and its button.
+fn likeness(form: &Form) -> (String, Vec<String>) {
+    let typed = form.typed_fields().map(|field| field.name.clone());
+    (
+        shape::label(&form.method, &form.action),
+        typed.chain(form.button().map(|button| button.caption().into())).collect(),
+    )
+}
+
+/// What it comes with: the names in its action's query, and those of its ticked boxes.
+fn presets(form: &Form) -> BTreeSet<String> {
+    let ticked = form.fields.iter().filter(|field| field.kind == FieldKind::Toggle { on: true });
+    ticked
+        .map(|field| field.name.clone())
+        .chain(form.action.query_pairs().map(|(name, _)| name.into()))
+        .collect()
 }
 
 /// Tells it in the ledger from other forms with the same address: by its first fields, or else by its button.

@@ -33,6 +33,8 @@ pub(super) struct FirstWrite {
     pub markers: Vec<(Input, String)>,
     /// Pages that may show what it stored, as they were just afterwards.
     pub pages: Vec<Arc<Response>>,
+    /// Whether one of them, or another page, shows it.
+    pub is_shown: bool,
 }
 
 pub(super) async fn send(session: &Session, endpoint: &Endpoint) -> FirstWrite {
@@ -41,6 +43,7 @@ pub(super) async fn send(session: &Session, endpoint: &Endpoint) -> FirstWrite {
         baseline: Err(Untested::Skipped(String::new())),
         markers: Vec::new(),
         pages: Vec::new(),
+        is_shown: false,
     };
     write.baseline = write.run(session).await;
     write
@@ -69,6 +72,19 @@ impl FirstWrite {
         let undo = Arc::new(Undo::Form(form));
         session.client.journal.set_undo(&self.endpoint.kind(), &undo);
         self.endpoint.undo = Some(undo);
+    }
+
+    /// For a form that stores its defaults: each later record gets its marker in those fields too.
+    pub fn mark_defaults(&mut self) {
+        let marked = self.markers.iter().filter(|(input, _)| input.inner.is_none());
+        let values: Vec<_> = marked
+            .filter_map(|(input, _)| {
+                Some((&input.name, with_record_marker(&self.endpoint, self.endpoint.value(input)?)))
+            })
+            .collect();
+        for (name, value) in self.endpoint.body.fields_mut().into_iter().flatten() {
+            values.iter().filter(|(other, _)| *other == name).for_each(|(_, new)| value.clone_from(new));
+        }
     }
 
     async fn run(&mut self, session: &Session) -> Result<Arc<Response>, Untested> {
@@ -160,7 +176,7 @@ impl FirstWrite {
         let texts = endpoint.inputs.iter().filter(|input| takes_any_text(endpoint, input, form));
         self.markers = texts.map(|input| (input.clone(), marker())).collect();
         let marked = |(input, marker): &(Input, String)| {
-            format!("{}{marker}", endpoint.value(input).unwrap_or_default())
+            format!("{}{marker}", with_record_marker(endpoint, endpoint.value(input).unwrap_or_default()))
         };
         let values: Vec<_> = self.markers.iter().map(marked).collect();
         let changes: Vec<_> =
@@ -290,6 +306,11 @@ impl FirstWrite {
         self.pages[0] = again;
         Ok(is_overwritten.then_some(replaced))
     }
+}
+
+fn with_record_marker(endpoint: &Endpoint, value: String) -> String {
+    let lacks_it = endpoint.class == Some(Class::Create) && endpoint.is_form() && !value.contains(FRESH);
+    if lacks_it { value + FRESH } else { value }
 }
 
 /// Numbers, addresses and choices keep their values, or the request would be refused or break something.

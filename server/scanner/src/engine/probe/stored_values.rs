@@ -8,7 +8,7 @@ use url::Url;
 use super::first_write::FirstWrite;
 use crate::{
     client::Session,
-    model::{Request, Response, Site, Tree, shape},
+    model::{Request, Response, Site, Tree, shape, trash_views},
 };
 
 const MAX_PAGES: usize = 100;
@@ -45,7 +45,7 @@ pub(super) async fn trace(session: &Session, site: &Site, writes: &mut [FirstWri
     }
     for (write, mut listings) in writes.iter_mut().zip(listings) {
         // Where one page has the control, the others only show the record.
-        listings.sort_by_key(|listing| !listing.has_control);
+        listings.sort_by_key(|listing| (!listing.has_control, !listing.has_trash));
         listings.truncate(if listings.first().is_some_and(|first| first.has_control) {
             1
         } else {
@@ -64,6 +64,7 @@ pub(super) async fn trace(session: &Session, site: &Site, writes: &mut [FirstWri
 struct Listing {
     url: Url,
     has_control: bool,
+    has_trash: bool,
     existing_controls: Vec<String>,
 }
 
@@ -82,6 +83,7 @@ fn note(
         .as_ref()
         .ok()
         .and_then(|response| session.client.journal.get(response.journal_id?)?.entry.marker);
+    write.is_shown |= write.markers.iter().any(|(_, marker)| page.text.contains(marker));
     // The new record's own page will not show the next record.
     let is_known = write.endpoint.page.as_ref() == Some(page.url())
         || site.endpoints.iter().any(|it| it.url.path() == page.url().path());
@@ -106,6 +108,7 @@ fn note(
         listings.push(Listing {
             url: page.url().clone(),
             has_control: own.is_some_and(|control| !site.delete_controls.contains(&control.key())),
+            has_trash: trash_views(page.page(), page.url()).next().is_some(),
             existing_controls: keys.filter(|key| site.delete_controls.contains(key)).collect(),
         });
     }

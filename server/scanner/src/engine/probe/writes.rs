@@ -63,7 +63,14 @@ impl Run<'_> {
             .iter()
             .any(|(input, _)| write.endpoint.value(input).is_some_and(|value| value != crate::model::FRESH));
         // The first request is the baseline, unless its markers changed the values that the application expects.
-        if write.baseline.is_ok() && has_marked_defaults {
+        if write.is_shown
+            && write.endpoint.body.fields().is_some()
+            && write.endpoint.is_form()
+            && write.endpoint.class == Some(Class::Create)
+            && !write.restores()
+        {
+            write.mark_defaults();
+        } else if write.baseline.is_ok() && has_marked_defaults {
             write.baseline = baseline(session, &write.endpoint).await;
         }
         let mut screened = HashMap::new();

@@ -1,11 +1,13 @@
 //! Finds the control by which a page offers to delete one record.
 
+use std::borrow::Cow;
+
 use percent_encoding::percent_decode_str;
 use reqwest::Method;
 use url::Url;
 
 use super::{FieldKind, Form, Page, Tree, markup::Tag};
-use crate::model::{Concept, Meaning, cookies::is_token_name, digest};
+use crate::model::{Concept, Meaning, cookies::is_token_name, digest, wording::is_command_name};
 
 /// More text than this around a control is a part of the page, not one record.
 const MAX_RECORD_LENGTH: usize = 3000;
@@ -26,6 +28,8 @@ pub(crate) struct Control {
     pub fields: Vec<(String, String)>,
     /// A script sends it, with the page's anti-forgery token.
     pub is_scripted: bool,
+    /// It says that it moves the record to a trash.
+    pub only_trashes: bool,
 }
 
 impl Control {
@@ -45,7 +49,8 @@ impl Control {
         let pressed = deleting.or_else(|| buttons().next()).filter(|button| !button.name.is_empty());
         fields.extend(pressed.map(|button| (button.name.clone(), button.value.clone())));
         let method = if form.method == "post" { Method::POST } else { Method::GET };
-        Self { method, url: form.action.clone(), fields, is_scripted: false }
+        let only_trashes = deleting.is_some_and(|button| Meaning::of(button.caption()).has(Concept::Trash));
+        Self { method, url: form.action.clone(), fields, is_scripted: false, only_trashes }
     }
 }
 
@@ -57,6 +62,15 @@ fn address_deletes(url: &Url) -> bool {
     let last =
         url.path_segments().into_iter().flatten().rfind(|segment| segment.contains(char::is_alphabetic));
     deletes(&percent_decode_str(last.unwrap_or_default()).decode_utf8_lossy())
+}
+
+/// A page's links to its own list's view of what has been deleted.
+pub(crate) fn trash_views<'a>(page: &'a Page, url: &'a Url) -> impl Iterator<Item = Url> + 'a {
+    let is_view = |link: &Url| {
+        let is_filter = |(name, value): (Cow<str>, Cow<str>)| !is_command_name(&name) && deletes(&value);
+        link.path() == url.path() && link.query_pairs().any(is_filter)
+    };
+    page.links().map(|(link, _)| link).filter(is_view)
 }
 
 impl Tree {
@@ -115,10 +129,14 @@ impl Tree {
         let url = page.resolve(written).filter(|url| matches!(url.scheme(), "http" | "https"))?;
         let titles = self.elements(self.within(index)).flat_map(|(_, tag)| tag.captions());
         let caption = titles.fold(self.text(index), |caption, title| format!("{caption}/{title}"));
-        let is_delete = method == Method::DELETE || address_deletes(&url) || deletes(&caption);
+        let said = Meaning::of(&caption);
+        // "Restore from the trash" has a word for deleting too.
+        let says_so = said.has(Concept::Delete) && !(said.has(Concept::Trash) && said.has(Concept::Command));
+        let is_delete = method == Method::DELETE || address_deletes(&url) || says_so;
+        let only_trashes = said.has(Concept::Trash);
         let id = tag.get("data-id").filter(|_| method == Method::POST);
         let fields = id.map(|id| ("id".to_owned(), id.to_owned())).into_iter().collect();
-        is_delete.then(|| Control { is_scripted: method != Method::GET, method, url, fields })
+        is_delete.then(|| Control { is_scripted: method != Method::GET, method, url, fields, only_trashes })
     }
 }
 

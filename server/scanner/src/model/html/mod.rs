@@ -7,7 +7,7 @@ pub(crate) mod markup;
 mod page;
 mod tree;
 
-pub(crate) use controls::Control;
+pub(crate) use controls::{Control, trash_views};
 pub(crate) use form::{ANY_TEXT, Field, FieldKind, Form, plausible};
 pub(crate) use page::{Page, PageLink, refresh_target};
 pub(crate) use tree::Tree;

@@ -15,6 +15,7 @@ const FILE_EXTENSIONS: &[&str] = &["php", "html", "htm", "jsp", "asp", "aspx", "
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Concept {
     Delete,
+    Trash,
     SignOut,
     Command,
     ChangePassword,
@@ -32,8 +33,9 @@ pub(crate) enum Concept {
     Save,
 }
 
-const SECTIONS: [(&str, Concept); 16] = [
+const SECTIONS: [(&str, Concept); 17] = [
     ("[delete]", Concept::Delete),
+    ("[trash]", Concept::Trash),
     ("[sign-out]", Concept::SignOut),
     ("[command]", Concept::Command),
     ("[change-password]", Concept::ChangePassword),
@@ -53,7 +55,7 @@ const SECTIONS: [(&str, Concept); 16] = [
 
 /// The concepts that a text names.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Meaning(u16);
+pub(crate) struct Meaning(u32);
 
 impl Meaning {
     /// For a caption, a name or an address, in which slashes separate texts.
@@ -80,7 +82,7 @@ impl Meaning {
 
 impl From<Concept> for Meaning {
     fn from(concept: Concept) -> Self {
-        Self(1 << concept as u16)
+        Self(1 << concept as u32)
     }
 }
 
@@ -102,7 +104,8 @@ static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| {
     let mut meaning = Meaning::default();
     for line in include_str!("vocabulary.txt").lines().filter(|line| !line.starts_with('#')) {
         if let Some((_, concept)) = SECTIONS.iter().find(|(heading, _)| *heading == line) {
-            meaning = Meaning::from(*concept);
+            let broader = if *concept == Concept::Trash { Concept::Delete } else { *concept };
+            meaning = Meaning::from(*concept).and(broader.into());
         } else if let Some((_language, terms)) = line.split_once(':') {
             terms.split(',').for_each(|term| vocabulary.add(term.trim(), meaning));
         }

@@ -38,7 +38,10 @@ pub fn board(
         match (visit.method.as_str(), visit.path.rsplit('/').next().unwrap(), card) {
             (_, "", _) if visit.get("status") == "trash" => html(format!(
                 "<table>{}</table>",
-                list(true, "TEXT <a href=/N/drop?_nonce=1f>Delete for good</a>")
+                list(
+                    true,
+                    "TEXT <a href=/N/back?_nonce=1f title='Take it out of the trash'>Restore</a> <a href=/N/drop?_nonce=1f>Delete for good</a>"
+                )
             )),
             (_, "", _) => {
                 let trash =
@@ -211,4 +214,56 @@ async fn a_write_that_breaks_the_target_is_the_last_and_is_named() {
     assert!(site.data().last().unwrap().contains(last.marker.as_ref().unwrap()));
     assert_eq!(site.posts().len(), site.data().len());
     report.assert_ended(Ending::Incomplete, &format!("/guests (write {} in the journal)", last.id));
+}
+
+#[tokio::test]
+async fn a_record_in_a_trash_that_cannot_be_found_remains() {
+    let board = board("TEXT <td><a href=/N/bin?_nonce=1f>Trash</a>", false);
+    let site = Private::start(cards(), move |visit, cards| match visit.get("status") {
+        "trash" => status(404, ""),
+        _ => board(visit, cards),
+    })
+    .await;
+    let report = scan(site.plan()).await;
+
+    assert_eq!((report.journal().removed, report.journal().remaining as usize), (0, site.data().len() - 2));
+    assert!(report.outcome.journal[0].note.as_ref().unwrap().contains("moved to the site's trash"));
+}
+
+#[tokio::test]
+async fn a_form_that_leads_to_each_new_records_own_page_gets_few_records_each_with_a_marker() {
+    let site = Private::start(Vec::<String>::new(), |visit, notes| match (visit.method.as_str(), visit.path.as_str()) {
+        ("POST", "/notes") => {
+            notes.push(visit.get("title").into());
+            redirect(&format!("/note?n={}", notes.len()))
+        }
+        (_, "/note") => {
+            let quips = ["Well put", "Noted with thanks", "Filed away"];
+            html(format!("<h1>{}</h1>{}", escape(notes.last().unwrap()), quips[notes.len() % 3]))
+        }
+        _ => html("<form method=post action=/notes><input name=title value=Untitled><input name=why><button>Add</button></form>"),
+    })
+    .await;
+    let report = scan(site.plan()).await;
+
+    assert_eq!(site.data().len(), 2, "{:?}", site.data());
+    for (entry, title) in report.outcome.journal.iter().zip(site.data()) {
+        assert!(title.contains(entry.marker.as_ref().unwrap()), "{title}");
+    }
+}
+
+#[tokio::test]
+async fn of_a_form_that_is_also_offered_with_a_box_ticked_only_the_plain_one_is_sent() {
+    let site = Private::start((), |visit, ()| {
+        let ticked = if visit.path == "/featured" { "checked" } else { "" };
+        html(format!(
+            "<a href=/featured>Featured</a><form method=post action=/banners><input name=text>
+            <input type=checkbox name=front_page {ticked}><button>Add</button></form>"
+        ))
+    })
+    .await;
+    let report = scan(site.plan()).await;
+
+    assert!(!site.posts().is_empty() && site.posts().iter().all(|visit| visit.get("front_page").is_empty()));
+    assert!(report.explains("/banners", "fewer presets"));
 }
