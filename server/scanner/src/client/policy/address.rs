@@ -12,6 +12,8 @@ use crate::model::{
 
 /// Parameters that choose among records by their state, as `status=deleted`.
 const FILTER_NAMES: &[&str] = &["status", "state", "filter", "folder", "view", "tab"];
+/// A longer segment is a title, whose nouns say what a page is about and not what its form creates.
+const MAX_NAME_WORDS: usize = 6;
 /// Segments that say what is done, not to what.
 const VERBS: &[Concept] = &[Concept::Create, Concept::Send, Concept::Save];
 
@@ -64,7 +66,8 @@ impl<'a> Address<'a> {
 
     /// Whether what it creates would give access, run code or reroute traffic.
     pub fn grants_access(&self) -> bool {
-        self.whole().has(Concept::Grant)
+        let names = self.named_segments().filter(|segment| words(segment).len() <= MAX_NAME_WORDS);
+        Meaning::of_all(names).and(self.commands()).has(Concept::Grant)
             || self.leaf().has(Concept::Register)
             || Meaning::of(self.noun()).and(self.commands()).has(Concept::Account)
     }

@@ -257,6 +257,7 @@ mod tests {
                 ("/users/7/notes", "<textarea name=text>\n</textarea><button>Save</button>"),
                 ("/boards/new", "<input name=title><input name=prefix value=main><button>Speichern</button>"),
                 ("/edit-tags", "<input name=tag><input type=hidden name=id value=3><button>Add tag</button>"),
+                ("/blog/why-we-keep-our-house-keys-in-a-bowl", "<textarea name=text></textarea>"),
                 ("GET /book", "<input name=entry><button>Ajouter</button>"),
             ],
         );
