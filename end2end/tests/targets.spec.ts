@@ -68,7 +68,7 @@ test("saved credentials are never shown, survive an edit and sign a scan in", as
   await page.getByRole("button", { name: "Save target" }).click();
 
   await page.getByRole("link", { name: "Scan", exact: true }).click();
-  await page.getByRole("radio", { name: "Quick" }).check();
+  await page.getByRole("radio", { name: /^Quick/ }).check();
   await page.getByRole("button", { name: "Start scan" }).click();
   await expect(scanStatus(page)).toContainText(/Completed|Incomplete/);
   expect(valve.seen.map(({ headers }) => headers.authorization)).toContain("Bearer a-saved-token");

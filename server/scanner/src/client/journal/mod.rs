@@ -79,6 +79,9 @@ pub(crate) struct Task {
     pub object: Option<Located>,
     /// The response was an error or never came, so the write may have had no effect.
     pub is_doubtful: bool,
+    /// The response refused it. Some forms save first and object afterwards, so the cleanup still looks.
+    #[serde(default)]
+    pub was_refused: bool,
     /// Later requests name the object, so it stays until the scan ends.
     pub is_needed: bool,
     /// A cleanup during the scan has already failed on it. The last one tries again.
@@ -161,6 +164,7 @@ impl Journal {
             location: None,
             object: None,
             is_doubtful: true,
+            was_refused: false,
             is_needed: false,
             was_tried: false,
         });

@@ -273,7 +273,8 @@ impl Remover<'_> {
                 // Had it been stored, it would show where the form's other records do, unless those crowd it out.
                 let is_doubtful = write.task.as_ref().is_some_and(|task| task.is_doubtful);
                 let is_clear = self.progress.values().all(|other| !other.deleted_at.is_empty());
-                return match is_doubtful && is_clear && self.has_read_listing {
+                let was_refused = write.task.as_ref().is_some_and(|task| task.was_refused);
+                return match was_refused || (is_doubtful && is_clear && self.has_read_listing) {
                     true => Ok(WriteState::Refused),
                     // An earlier try may have learnt more.
                     false => Err(write
@@ -303,6 +304,11 @@ impl Remover<'_> {
                     .journal
                     .update(write.entry.id, |write| write.entry.object_url = Some(shown));
                 Err("No control for deleting it was found.".into())
+            } else if self.session.client.policy.has_seen_trash()
+                && !progress.is_in_trash
+                && trashes.is_empty()
+            {
+                Err("It was deleted from its list, and may be in the site's trash.".into())
             } else if progress.is_in_trash {
                 Err("It was moved to the site's trash, and could not be deleted there.".into())
             } else if progress.deleted_at.iter().chain(trashes).all(lacks_it) {

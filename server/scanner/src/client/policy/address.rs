@@ -13,7 +13,7 @@ use crate::model::{
 /// Parameters that choose among records by their state, as `status=deleted`.
 const FILTER_NAMES: &[&str] = &["status", "state", "filter", "folder", "view", "tab"];
 /// A longer segment is a title, whose nouns say what a page is about and not what its form creates.
-const MAX_NAME_WORDS: usize = 6;
+pub(super) const MAX_NAME_WORDS: usize = 6;
 /// Segments that say what is done, not to what.
 const VERBS: &[Concept] = &[Concept::Create, Concept::Send, Concept::Save];
 

@@ -1,6 +1,9 @@
 //! Classes an HTML form.
 
-use super::{Address, Classed, address::harm_in};
+use super::{
+    Address, Classed,
+    address::{MAX_NAME_WORDS, harm_in},
+};
 use crate::model::{
     Class, Concept, Field, FieldKind, Form, Meaning, is_destructive_name, shape,
     wording::{ends_in, is_command_name},
@@ -18,6 +21,7 @@ const UNTRACEABLE: Classed = Classed::new(
 );
 const UNKNOWN_COMMAND: Classed =
     Classed::new(Class::Action, "It sends a hidden command, and nothing shows that it only creates");
+const ONLY_SAVES: Classed = Classed::new(Class::Edit, "It saves, and nothing shows that it adds a record");
 const MIXED: Classed =
     Classed::new(Class::Action, "Its button searches, but a hidden command says that it writes");
 /// Hidden fields whose value says what is to be done, as opposed to which page is meant.
@@ -93,7 +97,13 @@ pub(crate) fn classify_form(form: &Form, address: &Address<'_>, is_public: bool)
     let is_explained = button.and(hidden).has_any(&[Concept::Create, Concept::Send, Concept::Save]);
     let has_command = of_kind(form, FieldKind::Hidden).any(|field| ends_in(&field.name, VERB_NAMES));
     let is_attribute = !shape::ids(address.url).is_empty() && !form.typed_fields().any(Field::takes_text);
+    let is_titled_grant =
+        words(&form.heading).len() <= MAX_NAME_WORDS && Meaning::of(&form.heading).has(Concept::Grant);
+    let only_saves =
+        button.has(Concept::Save) && !said.has_any(&[Concept::Create, Concept::Send]) && !address.is_plural();
     match () {
+        _ if is_titled_grant => Classed::GRANTS,
+        _ if only_saves => ONLY_SAVES,
         _ if is_attribute && said.has(Concept::Create) => UNTRACEABLE,
         _ if is_attribute => NAMES_RECORD,
         _ if has_command && !is_explained => UNKNOWN_COMMAND,
@@ -277,6 +287,7 @@ mod tests {
                 ("/notes/7", "<input name=title>"),
                 ("/note.php", "<input name=title><input type=hidden name=note_id value=7>"),
                 ("/x", "<input name=title><input type=hidden name=_method value=PATCH>"),
+                ("/general", "<input name=title><button>Save</button>"),
                 ("/tasks/7/due", "<input type=date name=day><button>OK</button>"),
                 ("/user/settings", "<input name=full_name value=Ann><button>Update profile</button>"),
                 ("/x", "<select name=state><option>open<option selected>done</select><button>OK</button>"),
@@ -312,7 +323,7 @@ mod tests {
     }
 
     #[test]
-    fn an_empty_form_behind_the_login_acts_if_its_command_is_unknown_or_its_record_has_no_text() {
+    fn an_empty_form_behind_the_login_acts_by_its_heading_its_unknown_command_or_its_lack_of_text() {
         assert_class(
             Class::Action,
             false,
@@ -321,11 +332,23 @@ mod tests {
                     "/boards/new",
                     "<input type=hidden name=action value=shun><input name=why><button>OK</button>",
                 ),
+                ("/pat", "<legend>Jetons d’accès</legend><input name=description><button>OK</button>"),
                 ("/tasks/7/hours", "<input type=number name=hours><button>Add time</button>"),
             ],
         );
         let explained = "<input type=hidden name=action value=shun><input name=why><button>Add</button>";
         assert_class(Class::Create, false, &[("/x", explained)]);
+    }
+
+    #[test]
+    fn a_new_record_neither_changes_its_parent_nor_becomes_the_default() {
+        let inner = "<select name=state><option value=''>-<option>closed</select>\
+            <select name=kind required><option value=''>-<option>note</select>\
+            <input type=checkbox name=is_default checked><input type=checkbox name=private checked>";
+        let form = form("method=post action=/tickets/7/replies", inner);
+        let sent: Vec<_> =
+            form.filled().into_iter().map(|(field, value)| format!("{}={value}", field.name)).collect();
+        assert_eq!(sent, ["state=", "kind=note", "private=on"]);
     }
 
     #[test]

@@ -141,6 +141,16 @@ mod tests {
     }
 
     #[test]
+    fn an_icon_for_deleting_makes_an_action() {
+        let html = "<a href=/x?n=1>🗑</a><a href=/x?n=2><i class='fa fa-trash'></i></a><a href=/x?n=3><svg><use href=#icon-delete></svg></a>
+            <a href=/x?n=4><i class='fa fa-eye'></i></a>";
+        assert_eq!(
+            classes("http://a.test/", html),
+            [Class::Action, Class::Action, Class::Action, Class::Read]
+        );
+    }
+
+    #[test]
     fn a_cursor_an_id_and_a_parents_id_are_no_tokens() {
         let html = "<a href='/x?page_token=7f3a9c41d0'>More</a><a href='/view?h=0badc0de12'>A</a><a href='/raw?h=0badc0de12'>B</a>
             <a href='/i?project=feed1234ab&n=1'>C</a><a href='/i?project=feed1234ab&n=2'>D</a>";

@@ -159,8 +159,9 @@ async fn read(session: &Session, page: &Url) -> Option<Reading> {
 pub(crate) fn lasting_form(url: &Url) -> String {
     let is_timestamp =
         |value: &str| value.len() >= 10 && value.bytes().all(|b| b.is_ascii_digit() || b == b'.');
-    let pairs =
-        url.query_pairs().filter(|(name, value)| !cookies::is_token_name(name) && !is_timestamp(value));
+    let pairs = url
+        .query_pairs()
+        .filter(|(name, value)| !cookies::is_token_name(name) && !is_timestamp(name) && !is_timestamp(value));
     pairs.fold(url[..url::Position::AfterPath].to_owned(), |text, (name, value)| {
         format!("{text}&{name}={value}")
     })

@@ -95,9 +95,7 @@ impl Collector<'_> {
                     format!("{}={}", field.name, field.value),
                     "The form was sent with its first harmless button only.",
                 ),
-                _ if form.leaves_off(field) && !is_sent => {
-                    (field.name.clone(), "It was left unticked, as it was found.")
-                }
+                _ if form.leaves_off(field) && !is_sent => (field.name.clone(), "It was left unticked."),
                 _ => continue,
             };
             self.note(label.into(), Some(format!("form:{input}")), reason);

@@ -127,7 +127,13 @@ impl FirstWrite {
         };
         let page = read_page(session, &url).await?;
         let form = page.page().form_like(&endpoint.url, &endpoint.fields());
-        let Some(form) = form.filter(|form| !(is_edit && form.is_partial)) else {
+        // Fields that are all empty may stand for values that a script fills in, or that show only as hints.
+        let is_readable = |form: &&Form| {
+            !form.is_partial && form.typed_fields().any(|field| !field.value.trim().is_empty())
+        };
+        let Some(form) =
+            form.filter(|form| !is_edit || is_readable(form) || (may_destroy && !form.is_partial))
+        else {
             // Scripts may have drawn a form that creates, and its request is complete without its page.
             return match is_edit && !may_destroy {
                 true => Err(Untested::Skipped("Not all of its values can be read, so they could not be put back. `allow_destructive` would test it.".into())),

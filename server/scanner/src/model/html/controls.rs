@@ -6,11 +6,12 @@ use percent_encoding::percent_decode_str;
 use reqwest::Method;
 use url::Url;
 
-use super::{FieldKind, Form, Page, Tree, markup::Tag};
+use super::{Field, FieldKind, Form, Page, Tree, markup::Tag};
 use crate::model::{Concept, Meaning, cookies::is_token_name, digest, wording::is_command_name};
 
 /// More text than this around a control is a part of the page, not one record.
 const MAX_RECORD_LENGTH: usize = 3000;
+const MAX_BOXES: usize = 200;
 /// Attributes by which scripts and their libraries are told where a button sends its request.
 const SCRIPTED: [(&str, Method); 5] = [
     ("hx-delete", Method::DELETE),
@@ -77,7 +78,7 @@ impl Tree {
     /// Every control for deleting, with the index of its element.
     pub fn delete_controls(&self, page: &Page) -> Vec<(usize, Control)> {
         let mut found = Vec::new();
-        let mut forms_seen = 0;
+        let (mut forms_seen, mut forms) = (0, Vec::new());
         for (index, tag) in self.elements(self.all()) {
             let control = if tag.name == "form" {
                 forms_seen += 1;
@@ -86,8 +87,46 @@ impl Tree {
                 self.deleting_link(index, tag, page)
             };
             found.extend(control.map(|control| (index, control)));
+            forms.extend((tag.name == "form").then_some((index, forms_seen)));
+        }
+        for (index, position) in forms {
+            // Where a record has a control of its own, that is the surer way.
+            if found.iter().all(|(other, _)| !self.within(index).contains(other))
+                && let Some(form) = page.forms.iter().find(|form| form.position == position)
+            {
+                found.extend(self.boxes_to_delete_by(index, form));
+            }
         }
         found
+    }
+
+    /// For a table with a box in each row and a button that deletes what is ticked: the form with one box ticked.
+    fn boxes_to_delete_by(&self, element: usize, form: &Form) -> Vec<(usize, Control)> {
+        let is_button = |field: &&Field| {
+            field.kind == FieldKind::Submit && !field.name.is_empty() && deletes(field.caption())
+        };
+        let mut buttons = form.fields.iter().filter(is_button);
+        let (Some(button), None, "post") = (buttons.next(), buttons.next(), form.method.as_str()) else {
+            return Vec::new();
+        };
+        // Another button may delete everything, or the record that the table belongs to.
+        if !Meaning::of(button.caption()).has(Concept::Selection) {
+            return Vec::new();
+        }
+        let hidden = form.fields.iter().filter(|field| field.kind == FieldKind::Hidden);
+        let sent: Vec<_> =
+            hidden.chain([button]).map(|field| (field.name.clone(), field.value.clone())).collect();
+        let boxes = self.elements(self.within(element)).filter(|(index, tag)| {
+            tag.keyword("type") == "checkbox"
+                && tag.get("checked").is_none()
+                && self.ancestors(*index).any(|up| self.name(up) == "tr")
+        });
+        let control = |(index, tag): (usize, &Tag)| {
+            let ticked = (tag.get("name")?.to_owned(), tag.get("value")?.to_owned());
+            let fields = sent.iter().cloned().chain([ticked]).collect();
+            Some((index, Control { fields, ..Control::of_form(form) }))
+        };
+        boxes.take(MAX_BOXES).filter_map(control).collect()
     }
 
     /// The control beside the record that shows this word.
@@ -189,6 +228,19 @@ mod tests {
             let html = rows.map(|(name, id)| row.replace("NAME", name).replace("ID", id)).concat();
             assert_eq!(control_in(&html).as_deref(), Some(expected), "{row}");
         }
+    }
+
+    #[test]
+    fn a_table_with_boxes_is_sent_with_only_the_records_own_and_only_if_its_button_goes_by_them() {
+        let table = |caption: &str| {
+            format!(
+                "<form method=post><table><tr><td><input type=checkbox name=n value=1 checked>Ash<tr><td>
+                <input type=checkbox name=n value=2>pqmine</table><input type=submit name=go value='{caption}'></form>"
+            )
+        };
+        let expected = r#"POST /list [("go", "Remove selected items"), ("n", "2")]"#;
+        assert_eq!(control_in(&table("Remove selected items")).as_deref(), Some(expected));
+        assert_eq!(control_in(&table("Remove all")), None);
     }
 
     #[test]

@@ -4,11 +4,16 @@ use url::Url;
 
 use crate::model::{
     cookies::is_token_name,
-    wording::{is_destructive_button, is_destructive_key, is_destructive_label, may_be_command, words},
+    shape,
+    wording::{
+        ends_in, is_destructive_button, is_destructive_key, is_destructive_label, may_be_command, words,
+    },
 };
 
 /// What goes into a field that shows no sign of wanting anything else.
 pub(crate) const ANY_TEXT: &str = "parapet";
+/// Words in the name of a box that gives a new record a place which another one has.
+const DISPLACING: &[&str] = &["default", "primary", "preferred"];
 const PASSWORD: &str = "Parapet-scan-1";
 
 #[derive(Debug, Clone)]
@@ -25,6 +30,8 @@ pub(crate) struct Form {
     pub is_partial: bool,
     /// Its place among the page's `form` tags, counted from 1.
     pub position: usize,
+    /// The heading or legend above its first visible field.
+    pub heading: String,
 }
 
 #[derive(Debug, Clone)]
@@ -217,10 +224,27 @@ impl Form {
     }
 
     /// Nothing optional is ticked in a form that may write: the box may grant a role, publish something or pick a
-    /// record for a bulk action.
+    /// record for a bulk action. Nor does a new record become the default one.
     pub fn leaves_off(&self, field: &Field) -> bool {
         let may_write = self.method == "post" || self.fields.iter().any(Field::is_token);
-        may_write && field.kind == (FieldKind::Toggle { on: false }) && !field.is_required
+        let is_left_off = match field.kind {
+            FieldKind::Toggle { on } => {
+                !on || words(&field.name).iter().any(|word| DISPLACING.contains(&word.as_str()))
+            }
+            _ => false,
+        };
+        may_write && is_left_off && !field.is_required
+    }
+
+    /// In a form about an existing record, such as a reply, a list's blank option leaves that record as it is.
+    fn keeps_blank(&self, option: &Field) -> bool {
+        let is_id = |field: &Field| {
+            field.kind == FieldKind::Hidden && ends_in(&field.name, &["id"]) && !field.value.is_empty()
+        };
+        self.method == "post"
+            && option.label == "select"
+            && !option.is_required
+            && (!shape::ids(&self.action).is_empty() || self.fields.iter().any(is_id))
     }
 
     fn submitted(&self, wanted: impl Fn(&Field) -> bool) -> impl Iterator<Item = &Field> {
@@ -232,6 +256,8 @@ impl Form {
             match sent.iter_mut().find(|other| other.name == field.name) {
                 Some(_) if field.kind == (FieldKind::Toggle { on: true }) => sent.push(field),
                 Some(other) if other.kind == (FieldKind::Choice { chosen: true }) => {}
+                Some(other)
+                    if field.kind == (FieldKind::Choice { chosen: false }) && self.keeps_blank(other) => {}
                 Some(other)
                     if other.value.is_empty() || field.kind == (FieldKind::Choice { chosen: true }) =>
                 {

@@ -12,6 +12,8 @@ use super::{
 const MAX_FIELDS: usize = 200;
 /// Of a list, beyond those that are selected.
 const MAX_OPTIONS: usize = 5;
+const HEADINGS: &[&str] = &["h1", "h2", "h3", "h4", "legend"];
+const MAX_HEADING_LENGTH: usize = 200;
 const MAX_FORMS_READ: usize = 1000;
 
 /// A form whose action is not resolved yet.
@@ -24,6 +26,7 @@ struct Written {
     has_search_role: bool,
     is_partial: bool,
     position: usize,
+    heading: String,
     id: String,
 }
 
@@ -36,6 +39,10 @@ pub(super) struct FormReader {
     extended: HashSet<String>,
     select: String,
     is_multiple: bool,
+    is_select_required: bool,
+    /// The text of the latest heading or legend, and whether it is still being read.
+    heading: String,
+    is_in_heading: bool,
     /// Text goes to the latest field: to its value, or to its label.
     text_is_value: Option<bool>,
 }
@@ -43,6 +50,7 @@ pub(super) struct FormReader {
 impl FormReader {
     pub fn read(&mut self, token: &Token) {
         self.form_tags += usize::from(matches!(token, Token::Open(tag) if tag.name == "form"));
+        self.read_heading(token);
         match token {
             Token::Open(tag) if tag.name == "form" && !self.is_open && self.forms.len() < MAX_FORMS_READ => {
                 let action = tag.get("action").unwrap_or_default().trim().into();
@@ -57,6 +65,7 @@ impl FormReader {
                     has_search_role: tag.keyword("role") == "search",
                     is_partial: false,
                     position: self.form_tags,
+                    heading: String::new(),
                     id: tag.get("id").unwrap_or_default().into(),
                 });
                 self.is_open = true;
@@ -89,6 +98,21 @@ impl FormReader {
         }
     }
 
+    fn read_heading(&mut self, token: &Token) {
+        match token {
+            Token::Open(tag) if HEADINGS.contains(&tag.name.as_str()) => {
+                (self.heading, self.is_in_heading) = (String::new(), true);
+            }
+            Token::Close(name) if HEADINGS.contains(&name.as_str()) => self.is_in_heading = false,
+            // The next form is not under the same heading, unless it has one of its own.
+            Token::Close(name) if name == "form" => self.heading.clear(),
+            Token::Text(text) if self.is_in_heading && self.heading.len() < MAX_HEADING_LENGTH => {
+                self.heading.extend(text.chars().take(MAX_HEADING_LENGTH));
+            }
+            _ => {}
+        }
+    }
+
     fn open(&mut self, tag: &Tag) {
         let text = |name| tag.get(name).unwrap_or_default().to_owned();
         let (mut name, mut value, kind_written) = (text("name"), text("value"), tag.keyword("type"));
@@ -100,6 +124,7 @@ impl FormReader {
                 } else {
                     name.chars().take(200).collect()
                 };
+                self.is_select_required = tag.get("required").is_some();
                 self.is_multiple = tag.get("multiple").is_some();
                 return;
             }
@@ -111,7 +136,7 @@ impl FormReader {
                 } else {
                     FieldKind::Choice { chosen }
                 };
-                (kind, Some(tag.get("value").is_none()))
+                (kind, tag.get("value").is_none().then_some(true))
             }
             ("textarea", _) => (FieldKind::Text, Some(true)),
             ("button" | "input", "button" | "reset") => return,
@@ -138,7 +163,10 @@ impl FormReader {
             }
         };
         self.text_is_value = None;
-        let Some(Written { fields, is_partial, .. }) = self.forms.last_mut() else { return };
+        let Some(Written { fields, is_partial, heading, .. }) = self.forms.last_mut() else { return };
+        if kind != FieldKind::Hidden && fields.iter().all(|field| field.kind == FieldKind::Hidden) {
+            heading.clone_from(&self.heading);
+        }
         let is_spare_option = tag.name == "option"
             && tag.get("selected").is_none()
             && fields.iter().rev().take_while(|field| field.name == name).count() >= MAX_OPTIONS;
@@ -162,7 +190,8 @@ impl FormReader {
             value,
             label,
             warns: tag.asks_to_confirm() || tag.destructive_caption().is_some(),
-            is_required: tag.get("required").is_some(),
+            is_required: tag.get("required").is_some()
+                || (tag.name == "option" && self.is_select_required && !self.is_multiple),
             is_readonly: tag.get("readonly").is_some(),
             is_new_password: tag.keyword("autocomplete") == "new-password",
         });
@@ -182,6 +211,7 @@ impl FormReader {
                 has_search_role: form.has_search_role,
                 is_partial: form.is_partial || self.extended.contains(&form.id),
                 position: form.position,
+                heading: form.heading,
             })
         })
     }

@@ -2,7 +2,7 @@
 
 use html5gum::{DefaultEmitter, Tokenizer};
 
-use crate::model::wording::is_destructive_label;
+use crate::model::wording::{Concept, Meaning, is_destructive_label};
 
 pub(crate) enum Token {
     Open(Tag),
@@ -29,7 +29,17 @@ impl Tag {
 
     /// The first of those that asks for harm.
     pub fn destructive_caption(&self) -> Option<&str> {
-        self.captions().find(|text| is_destructive_label(text))
+        self.captions().find(|text| is_destructive_label(text)).or_else(|| self.deleting_icon())
+    }
+
+    /// The name of an icon for deleting, as `fa-trash` or `#icon-delete`.
+    fn deleting_icon(&self) -> Option<&str> {
+        let names = match self.name.as_str() {
+            "i" | "svg" => self.get("class"),
+            "use" => self.get("href").or_else(|| self.get("xlink:href")),
+            _ => None,
+        };
+        names?.split_whitespace().find(|name| Meaning::of(name).has(Concept::Delete))
     }
 
     /// Whether a browser would ask "Are you sure?" first.

@@ -69,11 +69,12 @@ impl PathRules {
         is_included && !self.excludes(method, url)
     }
 
-    /// Whether a parameter of this request may be probed. In a document, a pattern can name any step of its path.
+    /// Whether a parameter of this request may be probed. In a document, or a name such as `note[title]`, a pattern can name any step of its path.
     pub(crate) fn allows_probing(&self, method: &str, url: &Url, name: &str) -> bool {
         let address = normalised(url);
         let covers = |pattern: &Pattern| {
-            let is_named = |wanted: &Regex| name.split('/').chain([name]).any(|step| wanted.is_match(step));
+            let is_named =
+                |wanted: &Regex| name.split(['/', '[', ']']).chain([name]).any(|step| wanted.is_match(step));
             pattern.covers(method, &address) && pattern.parameter.as_ref().is_none_or(is_named)
         };
         (self.include.is_empty() || self.include.iter().any(covers)) && !self.exclude.iter().any(covers)
@@ -239,6 +240,7 @@ mod tests {
             probed.map(|name| rules.allows_probing("POST", &url("/mail"), name)),
             [false, false, false, true]
         );
+        assert!(!rules.allows_probing("POST", &url("/mail"), "letter[to]"));
         assert!(rules.allows_probing("GET", &url("/mail"), "to"));
         assert!(!excluding("param: to").allows_probing("GET", &url("/any"), "to"));
     }

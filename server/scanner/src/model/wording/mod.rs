@@ -85,6 +85,9 @@ pub(crate) fn is_destructive_name(text: &str) -> bool {
 
 /// For a caption. A long one is a command only if it reads as one: "How to remove a stain from wool" is a title.
 pub(crate) fn is_destructive_label(text: &str) -> bool {
+    if text.trim().starts_with(['🗑', '❌']) {
+        return true;
+    }
     if text.chars().filter(|c| vocabulary::is_unspaced(*c)).count() > MAX_COMMAND_CHARACTERS {
         return false;
     }

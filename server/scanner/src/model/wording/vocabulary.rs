@@ -16,6 +16,7 @@ const FILE_EXTENSIONS: &[&str] = &["php", "html", "htm", "jsp", "asp", "aspx", "
 pub(crate) enum Concept {
     Delete,
     Trash,
+    Selection,
     SignOut,
     Command,
     ChangePassword,
@@ -33,9 +34,10 @@ pub(crate) enum Concept {
     Save,
 }
 
-const SECTIONS: [(&str, Concept); 17] = [
+const SECTIONS: [(&str, Concept); 18] = [
     ("[delete]", Concept::Delete),
     ("[trash]", Concept::Trash),
+    ("[selection]", Concept::Selection),
     ("[sign-out]", Concept::SignOut),
     ("[command]", Concept::Command),
     ("[change-password]", Concept::ChangePassword),

@@ -120,3 +120,12 @@ async fn a_form_that_only_looked_as_if_it_creates_is_put_back_and_stopped() {
         assert!(report.journal().restored > 0 && report.explains("/", "Its first request overwrote a value"));
     }
 }
+
+#[tokio::test]
+async fn a_form_that_shows_none_of_its_values_is_not_edited() {
+    let form = "<form method=post action=/settings><input name=motto placeholder=Welcome><button>Update</button></form>";
+    let site = Private::start((), move |_, ()| html(form)).await;
+    let report = scan(Plan { writes: Writes::Edit, ..site.plan() }).await;
+
+    assert!(site.posts().is_empty() && report.explains("/settings", "could not be put back"));
+}

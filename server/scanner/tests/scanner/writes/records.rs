@@ -267,3 +267,31 @@ async fn of_a_form_that_is_also_offered_with_a_box_ticked_only_the_plain_one_is_
     assert!(!site.posts().is_empty() && site.posts().iter().all(|visit| visit.get("front_page").is_empty()));
     assert!(report.explains("/banners", "fewer presets"));
 }
+
+#[tokio::test]
+async fn a_record_that_is_saved_before_the_form_objects_is_deleted() {
+    let board = board("TEXT <td><a href=/N/drop?_nonce=1f>Delete</a>", false);
+    let site =
+        Private::start(cards(), move |visit, cards| match (board(visit, cards), visit.path.as_str()) {
+            (_, "/cards") => status(422, ""),
+            (response, _) => response,
+        })
+        .await;
+    let report = scan(site.plan()).await;
+
+    assert!(report.journal().removed > 0 && report.journal().refused == 0);
+    assert_eq!(site.data(), cards());
+}
+
+#[tokio::test]
+async fn a_deleted_record_is_not_called_removed_beside_a_trash_that_was_not_read() {
+    let site = Private::start(
+        cards(),
+        board("TEXT <td><a href=/N/drop?_nonce=1f>Delete</a></tr><tr><td><a href=/trash>Trash</a>", false),
+    )
+    .await;
+    let report = scan(site.plan()).await;
+
+    assert!(!site.app.saw("/trash") && report.journal().removed == 0);
+    assert!(report.outcome.journal[0].note.as_ref().unwrap().contains("may be in the site's trash"));
+}
