@@ -46,7 +46,7 @@ build_parapet() {
     binary=$(target_directory)/$1/parapet
     find_wasm_toolchain ||
         say "The dashboard will be read-only. For the live one, run: rustup target add $wasm_target"
-    [[ -x $binary ]] || say "Building Parapet. On two cores, the first build takes a quarter of an hour or more."
+    [[ -x $binary ]] || say "Building Parapet. On two cores, the first build takes 12 minutes or more."
     cargo build --manifest-path "$root/Cargo.toml" --profile "$1" --locked --package parapet >&2 || return
     printf '%s\n' "$binary"
 }
