@@ -145,7 +145,7 @@ impl Client {
 
     /// Sends one request, if the scope and the write policy allow it. No redirect is followed.
     pub async fn send(&self, request: &Request) -> Result<Arc<Response>, SendError> {
-        if !locked(&self.scope).allows(request.method.as_str(), &request.url) {
+        if !locked(&self.scope).admits(request) {
             return Err(SendError::OutOfScope);
         }
         // The scan was asked to start there, whatever the page is called.

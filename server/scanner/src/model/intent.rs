@@ -60,6 +60,9 @@ pub(crate) struct FormUndo {
     pub listings: Vec<Url>,
     /// The keys of the controls for deleting that those pages had before. They belong to other people's records.
     pub existing_controls: Vec<String>,
+    /// The site has a trash that the scan does not read, where a deleted record may have gone.
+    #[serde(default)]
+    pub site_has_trash: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -68,7 +71,7 @@ pub(crate) enum FormEffect {
     Creates,
     /// It overwrites the values that its fields show.
     EditsFields,
-    /// It overwrites values that its page shows as text, while its fields stay empty.
+    /// It overwrites values that a page shows as text, while its fields stay empty.
     EditsText,
 }
 

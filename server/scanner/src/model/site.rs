@@ -19,6 +19,9 @@ pub(crate) struct Site {
     /// The keys of the controls for deleting that were there before the scan wrote anything.
     #[serde(default)]
     pub delete_controls: BTreeSet<String>,
+    /// It links to a trash that has an address of its own. Such a link is left alone, as it may be a command.
+    #[serde(default)]
+    pub has_trash: bool,
     /// The crawl saw only frames for scripts to fill.
     #[serde(default)]
     pub needs_browser: bool,
@@ -61,6 +64,7 @@ impl Site {
             endpoints: self.endpoints.iter().map(|endpoint| endpoint.without_secrets(secrets)).collect(),
             directories: self.directories.iter().filter(is_clean).cloned().collect(),
             delete_controls: self.delete_controls.clone(),
+            has_trash: self.has_trash,
             needs_browser: self.needs_browser,
             described_at: self.described_at.as_ref().filter(is_clean).cloned(),
         }

@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 
-use crate::model::{Response, words};
+use crate::model::{Response, is_asset, words};
 
 const MAX_MEMBERS: usize = 2000;
 const SECRET: &[&str] =
@@ -60,7 +60,10 @@ pub(crate) fn secret_member(response: &Response) -> Option<String> {
 /// Icons, styles, fonts and scripts, which a login page needs too.
 pub(crate) fn is_static(response: &Response) -> bool {
     let media_type = response.media_type();
-    response.is_script() || ["image/", "font/", "text/css"].iter().any(|start| media_type.starts_with(start))
+    // A picture that a program serves may be a chart or a scanned document.
+    let is_icon =
+        media_type == "image/svg+xml" || (media_type.starts_with("image/") && is_asset(response.url()));
+    is_icon || response.is_script() || media_type.starts_with("font/") || media_type == "text/css"
 }
 
 pub(crate) fn is_personal(response: &Response) -> bool {

@@ -146,7 +146,7 @@ fn refusal_in(response: &Response) -> Option<&'static str> {
     REFUSALS.iter().copied().find(|phrase| text.contains(phrase))
 }
 
-/// Gives the calls that were read in scripts the anti-forgery token that their page keeps in a `meta` element.
+/// Gives the calls that were read in scripts the anti-forgery token that their page keeps for them.
 pub(crate) async fn add_page_tokens(session: &Session, endpoints: &mut [Endpoint]) {
     let mut tokens = HashMap::new();
     for endpoint in

@@ -76,10 +76,20 @@ pub(super) fn differ_only_in_figures(these: &Words, those: &Words, sent: &str) -
 }
 
 /// A page's words without those that each new record changes: markers, counts and figures.
-pub(super) fn without_records(words: &Words) -> Words {
+fn without_records(words: &Words) -> Words {
     let mut words = without_figures(words);
     words.retain(|word| !word.contains(TIMES) && own_word(word).is_none() && !word.starts_with("location "));
     words
+}
+
+/// As [`differ`], for pages on which each request leaves a record.
+pub(crate) fn differ_beyond_records(these: &Words, those: &Words, sent: &str) -> bool {
+    differ(&without_records(these), &without_records(those), sent)
+}
+
+/// Whether the page that a write led to shows its record.
+pub(super) fn shows_record(response: &Arc<Response>) -> bool {
+    record_marker(&response.first().request.body_text()).is_some_and(|marker| response.text.contains(marker))
 }
 
 /// What came of a write that stores a record. The page that follows differs with each new record, so its words say nothing.
@@ -98,8 +108,7 @@ impl WriteOutcome {
             statuses: [first.status.as_u16(), response.status.as_u16()],
             destination_depth: first.redirect().map(|to| to.path().split('/').count()),
             error_marks: response.page().error_marks,
-            shows_record: record_marker(&first.request.body_text())
-                .is_some_and(|it| response.text.contains(it)),
+            shows_record: shows_record(response),
         }
     }
 }

@@ -24,16 +24,17 @@ use url::Url;
 
 use self::{
     baseline::{unless_accepted, unless_changed},
-    compare::{Words, WriteOutcome, differ, differ_only_in_figures, without_figures, without_records, words},
+    compare::{
+        Words, WriteOutcome, differ, differ_beyond_records, differ_only_in_figures, shows_record,
+        without_figures, words,
+    },
     only_reads::leaves_folder,
 };
 use super::{Check, Examined, Trait};
 use crate::{
     client::{Session, Untested},
     locked,
-    model::{
-        Class, Endpoint, FRESH, Input, Place, Request, Response, Truncation, Value, marker, record_marker,
-    },
+    model::{Class, Endpoint, FRESH, Input, Place, Request, Response, Truncation, Value, marker},
 };
 
 pub(crate) struct Experiment<'a> {
@@ -143,7 +144,8 @@ impl<'a> Experiment<'a> {
         baseline: Arc<Response>,
         screened: Screened,
     ) -> Self {
-        let ordinary_words = OnceLock::from((words(&baseline), words(&baseline)));
+        let words = words(&baseline);
+        let ordinary_words = OnceLock::from((words.clone(), words));
         let quoted = OnceCell::new_with(Some(Ok(baseline.clone())));
         Self {
             ordinary_words,
@@ -182,7 +184,7 @@ impl<'a> Experiment<'a> {
     pub(super) fn tells_apart(&self, these: &Words, those: &Words, sent: &str) -> bool {
         if self.original.contains(FRESH) && self.endpoint.class == Some(Class::Create) {
             let earlier = self.session.client.journal.sent_words(&self.endpoint.kind());
-            return differ(&without_records(these), &without_records(those), &format!("{sent} {earlier}"));
+            return differ_beyond_records(these, those, &format!("{sent} {earlier}"));
         }
         match self.has_changing_figures {
             true => differ(&without_figures(these), &without_figures(those), sent),
@@ -354,8 +356,5 @@ impl<'a> Experiment<'a> {
 fn goes_by_outcome(session: &Session, endpoint: &Endpoint, baseline: &Arc<Response>) -> bool {
     let is_stored =
         baseline.first().redirect().is_some() || endpoint.inputs.iter().any(|input| input.shown_at.is_some());
-    endpoint.class == Some(Class::Create)
-        && !session.plan.is_full()
-        && is_stored
-        && record_marker(&baseline.first().request.body_text()).is_some_and(|it| baseline.text.contains(it))
+    endpoint.class == Some(Class::Create) && !session.plan.is_full() && is_stored && shows_record(baseline)
 }

@@ -9,7 +9,7 @@ use rand::RngExt;
 
 use super::{
     baseline::submit,
-    compare::{WriteOutcome, differ, without_records, words},
+    compare::{WriteOutcome, differ_beyond_records, words},
     goes_by_outcome,
     landing::{Landing, landings},
 };
@@ -55,7 +55,7 @@ pub(crate) async fn screen(
     };
     let has_same_words = || {
         let sent = format!("{} {}", values.join(" "), session.client.journal.sent_words(&endpoint.kind()));
-        !differ(&without_records(&words(&response)), &without_records(&words(baseline)), &sent)
+        !differ_beyond_records(&words(&response), &words(baseline), &sent)
     };
     let is_taken_alike = WriteOutcome::of(&response) == WriteOutcome::of(baseline)
         && (goes_by_outcome(session, endpoint, baseline) || has_same_words());

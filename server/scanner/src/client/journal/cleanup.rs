@@ -72,7 +72,10 @@ fn enter(session: &Session, write: &Write, result: Result<WriteState, String>) {
     journal.update(write.entry.id, |write| {
         write.entry.state = if is_edit { WriteState::Changed } else { WriteState::Remains };
         write.entry.note = Some(why);
-        write.task.iter_mut().for_each(|task| task.was_tried = true);
+        if let Some(task) = &mut write.task {
+            task.was_tried = true;
+            task.has_cleanup_note = true;
+        }
     });
 }
 

@@ -87,6 +87,9 @@ pub(crate) struct Task {
     /// A cleanup during the scan has already failed on it. The last one tries again.
     #[serde(skip)]
     pub was_tried: bool,
+    /// The entry's note says what a cleanup found.
+    #[serde(default)]
+    pub has_cleanup_note: bool,
 }
 
 impl Write {
@@ -167,17 +170,16 @@ impl Journal {
             was_refused: false,
             is_needed: false,
             was_tried: false,
+            has_cleanup_note: false,
         });
+        let sent_words = if kind == WriteKind::Create { plain_words(request) } else { Vec::new() };
         let mut state = locked(&self.state);
         if state.undeleted.get(&intent.kind).is_some_and(|count| *count >= MAX_UNDELETED) {
             return Err(Withheld::because(format!(
                 "It has taken {MAX_UNDELETED} submissions that the scan cannot remove, so it was sent no more."
             )));
         }
-        let values = request.parsed_body().values();
-        let words = values.iter().flat_map(|(_, value)| value.split(|c: char| !c.is_alphanumeric()));
-        let plain = words.filter(|word| word.chars().all(char::is_alphabetic) && own_word(word).is_none());
-        state.sent_words.entry(intent.kind.clone()).or_default().extend(plain.map(String::from));
+        state.sent_words.entry(intent.kind.clone()).or_default().extend(sent_words);
         Ok(state.push(Write { entry, kind: intent.kind, task }))
     }
 
@@ -282,9 +284,20 @@ impl Journal {
         self.safe(url.as_str())
     }
 
-    fn safe(&self, text: &str) -> String {
+    /// A text as an entry may hold it: short, on one line and without secrets.
+    pub fn safe(&self, text: &str) -> String {
         text::line(&locked(&self.secrets).mask_unless_word(text), 600)
     }
+}
+
+/// The words in a request's values, without numbers and markers.
+fn plain_words(request: &Request) -> Vec<String> {
+    let values = request.parsed_body().values();
+    let words = values.iter().flat_map(|(_, value)| value.split(|c: char| !c.is_alphanumeric()));
+    words
+        .filter(|word| word.chars().all(char::is_alphabetic) && own_word(word).is_none())
+        .map(String::from)
+        .collect()
 }
 
 impl State {

@@ -13,7 +13,7 @@ use crate::{
 };
 
 const NO_WAY: &str = "The scan knows no way to delete it.";
-pub(super) const NOT_YET: &str = "The scan ended before it was undone.";
+const NOT_YET: &str = "The scan ended before it was undone.";
 
 impl Journal {
     /// Notes the ids that a collection has before the scan writes to it.

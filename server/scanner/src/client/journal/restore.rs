@@ -8,7 +8,7 @@ use url::Url;
 
 use crate::{
     client::{SendError, Session},
-    model::{Body, FieldKind, Form, FormEffect, FormUndo, Request, Response, own_word},
+    model::{Body, FieldKind, Form, FormEffect, FormUndo, Request, Response, Tree, own_word},
 };
 
 fn failed(error: SendError) -> String {
@@ -57,7 +57,10 @@ pub(super) async fn restore_form(session: &Session, undo: &FormUndo) -> Result<(
         ));
     };
     let differing = match undo.effect {
-        FormEffect::EditsText => missing_from_text(undo, &page),
+        FormEffect::EditsText => {
+            let shown_on = undo.listings.first().unwrap_or(&undo.page);
+            missing_from_text(undo, form, &*read(session, shown_on).await?)
+        }
         _ => differing_fields(undo, form),
     };
     match differing.as_slice() {
@@ -79,16 +82,13 @@ fn differing_fields(undo: &FormUndo, form: &Form) -> Vec<String> {
     names
 }
 
-fn missing_from_text(undo: &FormUndo, page: &Response) -> Vec<String> {
-    let tree = crate::model::Tree::parse(&page.text);
-    let texts: Vec<_> = tree.texts(tree.all()).map(|(_, text)| text).collect();
-    let has_probe = texts.iter().any(|text| own_word(text).is_some());
-    let typed =
-        |name: &str| page.page().forms.iter().flat_map(Form::typed_fields).any(|field| field.name == name);
-    let missing = undo
-        .fields
-        .iter()
-        .filter(|(name, value)| typed(name) && (has_probe || !texts.iter().any(|text| text.contains(value))));
+fn missing_from_text(undo: &FormUndo, form: &Form, page: &Response) -> Vec<String> {
+    let tree = Tree::parse(&page.text);
+    let is_shown = |value: &str| {
+        tree.texts(tree.all()).any(|(_, text)| text.contains(value) && own_word(text).is_none())
+    };
+    let is_typed = |name: &str| form.typed_fields().any(|field| field.name == name);
+    let missing = undo.fields.iter().filter(|(name, value)| is_typed(name) && !is_shown(value));
     missing.map(|(name, _)| name.clone()).collect()
 }
 

@@ -93,22 +93,30 @@ pub(crate) fn classify_form(form: &Form, address: &Address<'_>, is_public: bool)
     if classed != Classed::CREATE || is_public {
         return classed;
     }
+    doubt_of_creation(form, address, button, hidden).unwrap_or(classed)
+}
+
+/// Behind a login, empty fields are not sign enough of a new record. Says why a form that has them may do more.
+fn doubt_of_creation(
+    form: &Form,
+    address: &Address<'_>,
+    button: Meaning,
+    hidden: Meaning,
+) -> Option<Classed> {
+    let said = button.and(hidden).and(address.leaf());
+    if words(&form.heading).len() <= MAX_NAME_WORDS && Meaning::of(&form.heading).has(Concept::Grant) {
+        return Some(Classed::GRANTS);
+    }
+    if button.has(Concept::Save) && !said.has_any(&[Concept::Create, Concept::Send]) && !address.is_plural() {
+        return Some(ONLY_SAVES);
+    }
+    if !shape::ids(address.url).is_empty() && !form.typed_fields().any(Field::takes_text) {
+        return Some(if said.has(Concept::Create) { UNTRACEABLE } else { NAMES_RECORD });
+    }
     // The address is left out: a dialogue that stands on every page is sent to whichever page that is.
     let is_explained = button.and(hidden).has_any(&[Concept::Create, Concept::Send, Concept::Save]);
     let has_command = of_kind(form, FieldKind::Hidden).any(|field| ends_in(&field.name, VERB_NAMES));
-    let is_attribute = !shape::ids(address.url).is_empty() && !form.typed_fields().any(Field::takes_text);
-    let is_titled_grant =
-        words(&form.heading).len() <= MAX_NAME_WORDS && Meaning::of(&form.heading).has(Concept::Grant);
-    let only_saves =
-        button.has(Concept::Save) && !said.has_any(&[Concept::Create, Concept::Send]) && !address.is_plural();
-    match () {
-        _ if is_titled_grant => Classed::GRANTS,
-        _ if only_saves => ONLY_SAVES,
-        _ if is_attribute && said.has(Concept::Create) => UNTRACEABLE,
-        _ if is_attribute => NAMES_RECORD,
-        _ if has_command && !is_explained => UNKNOWN_COMMAND,
-        _ => classed,
-    }
+    (has_command && !is_explained).then_some(UNKNOWN_COMMAND)
 }
 
 fn is_short(form: &Form) -> bool {
@@ -126,11 +134,9 @@ fn of_kind(form: &Form, kind: FieldKind) -> impl Iterator<Item = &Field> {
     form.fields.iter().filter(move |field| field.kind == kind)
 }
 
-/// The method that it has, or that a hidden field stands for.
-fn method(form: &Form) -> String {
-    let overriding =
-        of_kind(form, FieldKind::Hidden).find(|field| field.name.to_ascii_lowercase().ends_with("method"));
-    overriding.map_or(form.method.clone(), |field| field.value.to_ascii_lowercase())
+fn replaces(form: &Form) -> bool {
+    matches!(form.overriding_method(), Some("PUT" | "PATCH"))
+        || ["put", "patch"].contains(&form.method.as_str())
 }
 
 fn harm(form: &Form, address: &Address<'_>) -> Option<Classed> {
@@ -140,8 +146,8 @@ fn harm(form: &Form, address: &Address<'_>) -> Option<Classed> {
     let new_password = of_kind(form, FieldKind::Password).find(|field| is_destructive_name(&field.name));
     let by_field = [only_harmful_button, hidden_command, new_password].into_iter().flatten();
     let by_field = by_field.map(|field| harm_in(&format!("{}/{}", field.name, field.caption())));
-    let by_structure =
-        [(method(form) == "delete", Classed::DESTRUCTIVE), (form.asks_to_confirm, ASKS_TO_CONFIRM)];
+    let deletes = form.method == "delete" || form.overriding_method() == Some("DELETE");
+    let by_structure = [(deletes, Classed::DESTRUCTIVE), (form.asks_to_confirm, ASKS_TO_CONFIRM)];
     let by_structure = by_structure.into_iter().filter_map(|(holds, classed)| holds.then_some(classed));
     by_structure.chain(by_field).chain(address.harm()).max_by_key(|harm| harm.class)
 }
@@ -155,7 +161,7 @@ fn searches(form: &Form, button: Meaning, said: Meaning) -> bool {
     let says_so = button.has(Concept::Search) || (said.has(Concept::Search) && !said.has_any(WRITING));
     let button_writes = button.has_any(WRITING) || button.has(Concept::Pay);
     form.count(FieldKind::File) == 0
-        && !["put", "patch"].contains(&method(form).as_str())
+        && !replaces(form)
         && ((is_built_so && form.method != "post" && !button.has_any(&[Concept::Create, Concept::Save]))
             || (!button_writes && (says_so || (is_built_so && is_all))))
 }
@@ -175,7 +181,7 @@ fn create_or_edit(
     let shows_values = form.typed_fields().any(is_stored);
     let edit = if shows_values { SHOWS_VALUES } else { Classed::EDIT };
     let creates = button.has(Concept::Create) || (said.has(Concept::Create) && !button.has(Concept::Edit));
-    if ["put", "patch"].contains(&method(form).as_str())
+    if replaces(form)
         || address.whole().has(Concept::Settings)
         || button.has(Concept::Settings)
         || (said.has(Concept::Edit) && !creates)

@@ -22,8 +22,7 @@ use url::Url;
 use crate::{
     locked,
     model::{
-        Class, Concept, Depth, Intent, Meaning, PageLink, Plan, Purpose, Request, Undo, Writes,
-        cookies::is_token_name, shape,
+        Class, Depth, Intent, PageLink, Plan, Purpose, Request, Undo, Writes, cookies::is_token_name, shape,
     },
 };
 
@@ -149,7 +148,6 @@ struct Memory {
     /// Tokens that the application carries from page to page, as it would a session cookie.
     carried_tokens: HashSet<String>,
     stored_switches: Vec<StoredSwitch>,
-    has_seen_trash: bool,
 }
 
 /// A parameter that the application remembers.
@@ -230,16 +228,7 @@ impl Policy {
         link: &PageLink,
         tokens: Option<&LinkTokens>,
     ) -> Classed {
-        let memory = &mut *locked(&self.memory);
-        let is_plain = address.url.query().is_none() && link.text.split_whitespace().count() <= 2;
-        memory.has_seen_trash |=
-            is_plain && Meaning::of(&link.text).has(Concept::Trash) && shape::ids(address.url).is_empty();
-        link::classify(address, link, tokens, &memory.carried_tokens)
-    }
-
-    /// Whether the site links to a trash that has an address of its own. Such a link is left alone, as it may be a command.
-    pub fn has_seen_trash(&self) -> bool {
-        locked(&self.memory).has_seen_trash
+        link::classify(address, link, tokens, &locked(&self.memory).carried_tokens)
     }
 
     /// For the target and the page on which the login lands: a token in their URLs is no sign of an action.

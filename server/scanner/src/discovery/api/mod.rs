@@ -6,6 +6,7 @@ mod discovery;
 mod edit;
 mod known;
 mod preview;
+mod requests;
 mod style;
 mod treatment;
 mod walk;

@@ -19,14 +19,10 @@ use crate::{
         policy::Withheld,
     },
     model::{
-        Class, Description, Endpoint, Input, Location, Operation, Phase, Purpose, Request, Response,
-        document, json::plain, reports_failure, shape,
+        Class, Description, Endpoint, Operation, Phase, Purpose, Request, Response, document,
+        reports_failure, shape,
     },
 };
-
-/// How many optional parameters and members of one operation are probed.
-const MAX_OPTIONAL: usize = 40;
-const MAX_ALTERNATIVES: usize = 8;
 
 /// What came of one operation.
 pub(crate) struct Step {
@@ -48,10 +44,10 @@ pub(crate) struct Called {
     pub requests: Vec<(Endpoint, Option<Provenance>)>,
 }
 
-struct Walk<'a> {
+pub(super) struct Walk<'a> {
     session: &'a Session,
-    description: &'a Description,
-    known: Known,
+    pub description: &'a Description,
+    pub known: Known,
 }
 
 /// Its progress is told as that of `phase`.
@@ -203,71 +199,6 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn variants(&self, call: &Call<'a>) -> Vec<Call<'a>> {
-        let bodies = call.operation.body.iter().flat_map(|body| &body.variants).skip(1);
-        let mut calls: Vec<_> = [call.clone()]
-            .into_iter()
-            .chain(bodies.map(|it| Call { body: Some(it.clone()), ..call.clone() }))
-            .collect();
-        // Some operations want exactly one of their optional members.
-        if let Some([Json::Object(whole), Json::Object(least), ..]) =
-            call.operation.body.as_ref().map(|it| it.variants.as_slice())
-        {
-            for (name, value) in
-                whole.iter().filter(|(name, _)| !least.contains_key(*name)).take(MAX_ALTERNATIVES)
-            {
-                let body = least.clone().into_iter().chain([(name.clone(), value.clone())]).collect();
-                calls.push(Call { body: Some(body), ..call.clone() });
-            }
-        }
-        // An update keeps the name by which its object is addressed.
-        for call in calls.iter_mut().filter(|call| call.changes_existing()) {
-            let in_path = call
-                .operation
-                .parameters
-                .iter()
-                .zip(&call.values)
-                .filter(|(it, _)| it.location == Location::Path);
-            let in_path: Vec<_> =
-                in_path.filter_map(|(it, value)| Some((plain(&it.name), value.clone()?))).collect();
-            let own_key = call.key.clone().zip(in_path.last().map(|(_, value)| value.clone()));
-            for (name, member) in call.body.iter_mut().filter_map(Json::as_object_mut).flatten() {
-                if let Some((_, value)) = in_path.iter().chain(&own_key).find(|(key, _)| *key == plain(name))
-                {
-                    // An id is known as text, and the body may want a number.
-                    *member = value
-                        .as_str()
-                        .filter(|_| member.is_number())
-                        .and_then(|id| id.parse().ok())
-                        .unwrap_or(value.clone());
-                }
-            }
-        }
-        let everything = call
-            .operation
-            .parameters
-            .iter()
-            .zip(&call.values)
-            .map(|(it, value)| value.clone().or(Some(it.value.clone())));
-        calls.push(Call { values: everything.collect(), ..call.clone() });
-        let mut referring: Vec<_> = calls.iter().map(|call| self.known.refer(call.clone())).collect();
-        referring.insert(if call.operation.is_recorded { 0 } else { referring.len() }, calls.swap_remove(0));
-        referring
-    }
-
-    fn endpoint(&self, call: &Call<'_>) -> Option<Endpoint> {
-        let mut endpoint = Endpoint { class: Some(call.class), ..call.endpoint()? };
-        let described = endpoint.operation.as_mut()?;
-        described.writes = call.class != Class::Read && call.operation.writes();
-        if call.class == Class::Create {
-            described.delete_routes =
-                deletion::routes(self.description, call).into_iter().map(|(route, _)| route).collect();
-            // Every record gets a marker of its own, also where no member has to be unique.
-            endpoint.give_markers();
-        }
-        Some(endpoint)
-    }
-
     async fn send(&self, endpoint: &Endpoint) -> Result<Arc<Response>, Untested> {
         let purpose = if endpoint.is_posted() { Purpose::Probe } else { Purpose::Read };
         let response = self.session.fetch(&Request { purpose, ..endpoint.request(&[]) }).await?;
@@ -311,69 +242,6 @@ impl<'a> Walk<'a> {
         {
             session.find_protected_page(std::slice::from_ref(&endpoint.url)).await;
         }
-    }
-
-    /// Each optional input is probed beside the required ones alone, as one bad sample would spoil all the others.
-    fn to_probe(
-        &self,
-        call: &Call<'a>,
-        mut first: Endpoint,
-        notes: &mut Vec<(Option<String>, String)>,
-    ) -> Vec<Endpoint> {
-        let operation = call.operation;
-        let uploads = operation.body.iter().flat_map(|body| &body.uploads);
-        notes.extend(
-            uploads.map(|name| (Some(format!("form:{name}")), "File uploads are not tested.".into())),
-        );
-        let mut further = Vec::new();
-        for (index, parameter) in
-            operation.parameters.iter().enumerate().filter(|(at, _)| call.values[*at].is_none())
-        {
-            further.push(call.clone());
-            further
-                .last_mut()
-                .into_iter()
-                .for_each(|call| call.values[index] = Some(parameter.value.clone()));
-        }
-        let whole = operation.body.as_ref().and_then(|body| body.variants.first());
-        for (name, value) in whole.and_then(Json::as_object).into_iter().flatten() {
-            let mut call = call.clone();
-            let renames = call.changes_existing() && call.key.as_ref().is_some_and(|key| *key == plain(name));
-            if !renames
-                && let Some(members) =
-                    call.body.as_mut().and_then(Json::as_object_mut).filter(|it| !it.contains_key(name))
-            {
-                members.insert(name.clone(), value.clone());
-                further.push(call);
-            }
-        }
-        // A new name for an object that is addressed by it would lose the object.
-        let in_path = |name: &str| {
-            call.key.as_ref().is_some_and(|key| *key == plain(name))
-                || operation.parameters.iter().any(|it| it.location == Location::Path && it.name == name)
-        };
-        let keeps_address = |input: &Input| {
-            !call.changes_existing() || input.slot.is_some() || !in_path(input.name.trim_start_matches('/'))
-        };
-        first.inputs.retain(keeps_address);
-        if operation.method == "DELETE" {
-            return Vec::new();
-        }
-        let mut endpoints = vec![first];
-        let known_inputs = call.endpoint().map(|it| it.inputs).unwrap_or_default();
-        for mut endpoint in further.into_iter().filter_map(|call| self.endpoint(&self.known.refer(call))) {
-            endpoint.inputs.retain(|input| !known_inputs.contains(input) && keeps_address(input));
-            endpoint.is_first_of_shape = false;
-            match endpoints.len() <= MAX_OPTIONAL {
-                true => endpoints.extend((!endpoint.inputs.is_empty()).then_some(endpoint)),
-                false => {
-                    notes.extend(endpoint.inputs.iter().map(|it| {
-                        (Some(it.label()), "Sampled: the operation has many optional inputs.".into())
-                    }))
-                }
-            }
-        }
-        endpoints
     }
 }
 

@@ -19,8 +19,8 @@ use crate::{
     },
     locked,
     model::{
-        Body, Class, Field, FieldKind, Form, PageLink, Phase, Response, Tree, Writes, is_asset,
-        refresh_target, shape, wording::is_command_name,
+        Body, Class, Concept, Field, FieldKind, Form, Meaning, PageLink, Phase, Response, Tree, Writes,
+        is_asset, refresh_target, shape, wording::is_command_name,
     },
 };
 
@@ -39,6 +39,8 @@ pub(super) struct Collector<'a> {
     pub calls: Vec<ScriptCall>,
     /// The keys of the controls for deleting that pages have.
     pub delete_controls: BTreeSet<String>,
+    /// Whether a link leads to a trash that has an address of its own.
+    pub has_trash: bool,
     /// The page whose links are being taken, and the tokens in them.
     page: Option<(Arc<Url>, LinkTokens)>,
     asset_folders: HashSet<Url>,
@@ -63,6 +65,7 @@ impl<'a> Collector<'a> {
             forms: Vec::new(),
             calls: Vec::new(),
             delete_controls: BTreeSet::new(),
+            has_trash: false,
             page: None,
             asset_folders: HashSet::new(),
             form_keys: HashSet::new(),
@@ -204,6 +207,7 @@ impl<'a> Collector<'a> {
         let address = Address::of(&url, client.fixed_segments(&url));
         let classed =
             client.policy.classify_link(&address, link, self.page.as_ref().map(|(_, tokens)| tokens));
+        self.has_trash |= classed != Classed::READ && is_trash(&url, link);
         if !self.permits(shape::label("GET", &url), None, classed, true) {
             // The policy would not know it by its URL, should a redirect or a script lead there.
             if client.policy.classify_link(&address, &PageLink::default(), None) == Classed::READ {
@@ -250,6 +254,12 @@ impl<'a> Collector<'a> {
         if !self.is_in_scope(&form.action) || !locked(&self.session.client.scope).allows(method, &form.action)
         {
             return self.note(label, None, "A form is sent here, outside the scope.");
+        }
+        if form
+            .overriding_method()
+            .is_some_and(|method| self.session.plan.paths.excludes(method, &form.action))
+        {
+            return self.note(label, None, LEFT_OUT);
         }
         // Forms that differ only in a hidden command or a button are different forms, and may be of different classes.
         let filled = form.filled();
@@ -309,4 +319,12 @@ impl<'a> Collector<'a> {
 
 fn is_command(field: &Field) -> bool {
     field.kind == FieldKind::Hidden && is_command_name(&field.name) && !shape::is_id_value(&field.value)
+}
+
+/// With an id or a query, a link that says "Trash" puts a record there.
+fn is_trash(url: &Url, link: &PageLink) -> bool {
+    url.query().is_none()
+        && shape::ids(url).is_empty()
+        && link.text.split_whitespace().count() <= 2
+        && Meaning::of(&link.text).has(Concept::Trash)
 }

@@ -245,6 +245,7 @@ impl Crawl<'_> {
         site.directories.extend(further.cloned().collect::<Vec<_>>());
         site.avoided = session.client.policy.avoided();
         site.delete_controls = self.collector.delete_controls;
+        site.has_trash = self.collector.has_trash;
         if !is_all {
             // Whether a page that scripts draw is signed in shows only in the browser.
             site.needs_browser = self.reach.needs_browser(first, &site);

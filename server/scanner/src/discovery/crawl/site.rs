@@ -195,11 +195,10 @@ pub(crate) fn form_endpoint(form: &Form, page: &Url, class: Class) -> Endpoint {
             .filter(|(field, _)| field.kind == FieldKind::Text && field.value.trim().is_empty());
         made_up.for_each(|(_, value)| *value = value.replace(ANY_TEXT, FRESH));
     }
-    let mut pairs =
-        match class == Class::Edit && form.typed_fields().any(|field| !field.value.trim().is_empty()) {
-            true => form.as_served(),
-            false => filled.iter().map(|(field, value)| (field.name.clone(), value.clone())).collect(),
-        };
+    let mut pairs = match class == Class::Edit && form.has_typed_values() {
+        true => form.as_served(),
+        false => filled.iter().map(|(field, value)| (field.name.clone(), value.clone())).collect(),
+    };
     // Tokens are fetched afresh for each request, and are not stored.
     let is_token = |name: &str| {
         form.field(name)

@@ -6,7 +6,10 @@ use std::sync::Arc;
 
 use url::Url;
 
-use super::spared;
+use super::{
+    overwrite::{Replaced, Texts},
+    spared,
+};
 use crate::{
     checks::experiment::{judge_baseline, submit},
     client::{
@@ -20,7 +23,7 @@ use crate::{
     },
     model::{
         Class, Endpoint, FRESH, FieldKind, Form, FormEffect, FormUndo, Input, Phase, Place, Request,
-        Response, Tree, Undo, Value, WriteState, marker, own_word, shape,
+        Response, Site, Tree, Undo, Value, WriteState, marker, own_word, shape,
     },
 };
 
@@ -31,21 +34,32 @@ pub(super) struct FirstWrite {
     pub baseline: Result<Arc<Response>, Untested>,
     /// For the inputs that take any text, the word that each was sent.
     pub markers: Vec<(Input, String)>,
+    /// The fields that held those words, with their whole values.
+    pub sent_texts: Vec<(String, String)>,
+    /// Its form, and the texts of the form's page, as they were just before.
+    pub form: Option<Form>,
+    pub texts_before: Option<Texts>,
     /// Pages that may show what it stored, as they were just afterwards.
     pub pages: Vec<Arc<Response>>,
-    /// Whether one of them, or another page, shows it.
-    pub is_shown: bool,
+    /// Those that do, and the others that do.
+    pub shown_on: Vec<Url>,
+    /// Where its values have taken the places of others.
+    pub replaced: Option<Replaced>,
 }
 
-pub(super) async fn send(session: &Session, endpoint: &Endpoint) -> FirstWrite {
+pub(super) async fn send(session: &Session, site: &Site, endpoint: &Endpoint) -> FirstWrite {
     let mut write = FirstWrite {
         endpoint: endpoint.clone(),
         baseline: Err(Untested::Skipped(String::new())),
         markers: Vec::new(),
+        sent_texts: Vec::new(),
+        form: None,
+        texts_before: None,
         pages: Vec::new(),
-        is_shown: false,
+        shown_on: Vec::new(),
+        replaced: None,
     };
-    write.baseline = write.run(session).await;
+    write.baseline = write.run(session, site).await;
     write
 }
 
@@ -56,6 +70,11 @@ async fn read_page(session: &Session, url: &Url) -> Result<Arc<Response>, Untest
 impl FirstWrite {
     pub fn restores(&self) -> bool {
         self.endpoint.undo.as_ref().is_some_and(|undo| undo.restores())
+    }
+
+    /// Whether a page could be seen to show what it stored.
+    pub fn is_traceable(&self) -> bool {
+        self.baseline.is_ok() && !self.markers.is_empty()
     }
 
     pub fn form_undo(&self) -> Option<&FormUndo> {
@@ -87,12 +106,12 @@ impl FirstWrite {
         }
     }
 
-    async fn run(&mut self, session: &Session) -> Result<Arc<Response>, Untested> {
-        let before = self.prepare(session).await?;
+    async fn run(&mut self, session: &Session, site: &Site) -> Result<Arc<Response>, Untested> {
+        let before = self.prepare(session, site).await?;
         if self.endpoint.inputs.is_empty() {
             return Err(Untested::Skipped("It has no input that may be probed.".into()));
         }
-        let first = self.submit_markers(session, before.as_deref()).await?;
+        let first = self.submit_markers(session).await?;
         let baseline = judge_baseline(session, &self.endpoint, first.clone()).await;
         // A redirect to a search for what was just sent shows nothing about what is stored.
         let is_own_page = |page: &&Arc<Response>| {
@@ -108,7 +127,7 @@ impl FirstWrite {
     }
 
     /// Takes the values that are to be put back. For a form, returns its page as it is now.
-    async fn prepare(&mut self, session: &Session) -> Result<Option<Arc<Response>>, Untested> {
+    async fn prepare(&mut self, session: &Session, site: &Site) -> Result<Option<Arc<Response>>, Untested> {
         let endpoint = &mut self.endpoint;
         let is_edit = endpoint.class == Some(Class::Edit);
         let may_destroy = session.client.policy.permissions.allow_destructive();
@@ -128,19 +147,16 @@ impl FirstWrite {
         let page = read_page(session, &url).await?;
         let form = page.page().form_like(&endpoint.url, &endpoint.fields());
         // Fields that are all empty may stand for values that a script fills in, or that show only as hints.
-        let is_readable = |form: &&Form| {
-            !form.is_partial && form.typed_fields().any(|field| !field.value.trim().is_empty())
-        };
-        let Some(form) =
-            form.filter(|form| !is_edit || is_readable(form) || (may_destroy && !form.is_partial))
-        else {
+        let is_usable =
+            |form: &&Form| !is_edit || (!form.is_partial && (may_destroy || form.has_typed_values()));
+        let Some(form) = form.filter(is_usable) else {
             // Scripts may have drawn a form that creates, and its request is complete without its page.
             return match is_edit && !may_destroy {
                 true => Err(Untested::Skipped("Not all of its values can be read, so they could not be put back. `allow_destructive` would test it.".into())),
                 false => Ok(None),
             };
         };
-        let shows_values = is_edit && form.typed_fields().any(|field| !field.value.trim().is_empty());
+        let shows_values = is_edit && form.has_typed_values();
         if is_edit {
             // Its values may have changed since the crawl.
             let fresh = form_endpoint(form, &url, Class::Edit);
@@ -168,18 +184,17 @@ impl FirstWrite {
             effect: if shows_values { FormEffect::EditsFields } else { FormEffect::Creates },
             listings: Vec::new(),
             existing_controls: controls.iter().map(|(_, control)| control.key()).collect(),
+            site_has_trash: site.has_trash,
         })));
+        self.form = Some(form.clone());
         Ok(Some(page))
     }
 
-    async fn submit_markers(
-        &mut self,
-        session: &Session,
-        page: Option<&Response>,
-    ) -> Result<Arc<Response>, Untested> {
+    /// Sends the request with a new marker in each of its texts.
+    pub async fn submit_markers(&mut self, session: &Session) -> Result<Arc<Response>, Untested> {
         let endpoint = &self.endpoint;
-        let form = page.and_then(|page| page.page().form_like(&endpoint.url, &endpoint.fields()));
-        let texts = endpoint.inputs.iter().filter(|input| takes_any_text(endpoint, input, form));
+        let texts =
+            endpoint.inputs.iter().filter(|input| takes_any_text(endpoint, input, self.form.as_ref()));
         self.markers = texts.map(|input| (input.clone(), marker())).collect();
         let marked = |(input, marker): &(Input, String)| {
             format!("{}{marker}", with_record_marker(endpoint, endpoint.value(input).unwrap_or_default()))
@@ -204,17 +219,24 @@ impl FirstWrite {
             .journal_id
             .and_then(|id| session.client.journal.get(id))
             .is_some_and(|write| write.task.is_some());
-        if !was_accepted || !after.is_page() {
+        if !was_accepted {
+            return Ok(());
+        }
+        self.sent_texts = match response.request.body {
+            Some(_) => response.request.parsed_body().values(),
+            None => response.url().query_pairs().into_owned().collect(),
+        };
+        self.sent_texts.retain(|(_, value)| own_word(value).is_some());
+        self.texts_before = Some(Texts::of(before));
+        if !after.is_page() {
             return Ok(());
         }
         let sent = self.endpoint.fields();
         if has_kept_values(&undo, &sent, before, after) {
             // A form may show what was typed once more, after a refusal.
             if has_kept_values(&undo, &sent, before, &*read_page(session, &undo.page).await?) {
-                return self.treat_as_edit(session, FormEffect::EditsFields, Vec::new(), before).await;
+                return self.treat_as_edit(session, FormEffect::EditsFields).await;
             }
-        } else if let Some(replaced) = self.replaced_texts(session, before, after, response).await? {
-            return self.treat_as_edit(session, FormEffect::EditsText, replaced, before).await;
         } else if has_lost_record(before, after)
             && has_lost_record(before, &*read_page(session, &undo.page).await?)
         {
@@ -234,19 +256,8 @@ impl FirstWrite {
     }
 
     /// For a form that has overwritten something. If the plan does not allow that, it is put back at once.
-    pub async fn treat_as_edit(
-        &mut self,
-        session: &Session,
-        effect: FormEffect,
-        earlier: Vec<(String, String)>,
-        before: &Response,
-    ) -> Result<(), Untested> {
-        self.revise_undo(session, |undo| {
-            undo.effect = effect;
-            for (name, value) in &mut undo.fields {
-                earlier.iter().filter(|(other, _)| other == name).for_each(|(_, old)| value.clone_from(old));
-            }
-        });
+    pub async fn treat_as_edit(&mut self, session: &Session, effect: FormEffect) -> Result<(), Untested> {
+        self.revise_undo(session, |undo| undo.effect = effect);
         if let Err(untested) = self
             .stop_unless_permitted(session, Classed::new(Class::Edit, "Its first request overwrote a value"))
         {
@@ -263,54 +274,16 @@ impl FirstWrite {
                 .take(1)
                 .for_each(|(_, old)| value.clone_from(old));
         }
-        let form = before.page().form_like(&self.endpoint.url, &self.endpoint.fields());
-        spared::in_edit(session, &mut self.endpoint, form);
+        spared::in_edit(session, &mut self.endpoint, self.form.as_ref());
         Ok(())
     }
 
-    fn stop_unless_permitted(&self, session: &Session, classed: Classed) -> Result<(), Untested> {
+    pub fn stop_unless_permitted(&self, session: &Session, classed: Classed) -> Result<(), Untested> {
         session.client.policy.permissions.check(classed, false).map_err(|withheld: Withheld| {
             session.recorder.leave_alone(&self.endpoint.label(), None, Phase::Probe, &withheld);
             session.client.policy.stop(self.endpoint.kind(), withheld.clone());
             Untested::Skipped(withheld.reason)
         })
-    }
-
-    /// By field, the texts whose places on the page its values have taken, if a second request takes them in turn.
-    /// A list that was empty loses its notice in the same way, but then grows.
-    async fn replaced_texts(
-        &mut self,
-        session: &Session,
-        before: &Response,
-        after: &Response,
-        response: &Response,
-    ) -> Result<Option<Vec<(String, String)>>, Untested> {
-        let (old, new) = (texts(before), texts(after));
-        let sent = match response.request.body {
-            Some(_) => response.request.parsed_body().values(),
-            None => response.url().query_pairs().into_owned().collect(),
-        };
-        let replaced =
-            sent.iter().filter(|(_, value)| own_word(value).is_some()).filter_map(|(name, value)| {
-                let (old, (start, end)) = old
-                    .iter()
-                    .zip(&new)
-                    .find_map(|(old, new)| Some((old, new.split_once(value.as_str())?)))?;
-                let earlier = old.strip_prefix(start)?.strip_suffix(end)?;
-                (!earlier.is_empty()).then(|| (name.clone(), earlier.to_owned()))
-            });
-        let replaced: Vec<_> = replaced.filter(|_| old.len() == new.len()).collect();
-        if replaced.is_empty() {
-            return Ok(None);
-        }
-        let first_markers = std::mem::take(&mut self.markers);
-        self.submit_markers(session, Some(before)).await?;
-        let again = read_page(session, before.url()).await?;
-        let shows_any =
-            |markers: &[(Input, String)]| markers.iter().any(|(_, marker)| again.text.contains(marker));
-        let is_overwritten = shows_any(&self.markers) && !shows_any(&first_markers);
-        self.pages[0] = again;
-        Ok(is_overwritten.then_some(replaced))
     }
 }
 
@@ -354,11 +327,6 @@ pub(super) fn has_kept_values(
     // A list may have a form of the same kind for each record.
     let has_new_form = after.page().forms.len() > before.page().forms.len();
     values(after).iter().any(is_kept) && !has_new_form
-}
-
-fn texts(page: &Response) -> Vec<String> {
-    let tree = Tree::parse(&page.text);
-    tree.texts(tree.all()).map(|(_, text)| text.to_owned()).collect()
 }
 
 /// Whether a link to a record has gone with nothing in its place. A list of the latest drops one for each that it gains.

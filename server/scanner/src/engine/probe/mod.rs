@@ -2,6 +2,9 @@
 
 mod first_write;
 mod input;
+mod navigation;
+mod near_pages;
+mod overwrite;
 mod spared;
 mod stored_values;
 mod writes;
@@ -13,7 +16,7 @@ use std::sync::{
 
 use futures::{FutureExt, StreamExt, stream};
 
-use self::input::checks_for;
+use self::{input::checks_for, near_pages::NearPages};
 use crate::{
     checks::{
         self, Examined, Method, catching_panics,
@@ -36,7 +39,9 @@ pub(super) async fn run(session: &Session, site: &mut Site) -> String {
         session.recorder.cover(&target, None, Phase::Probe.as_str(), Err(&Untested::Skipped(reason.into())));
     }
     let total = site.endpoints.iter().map(|endpoint| 1 + endpoint.inputs.len()).sum();
-    let run = Run { session, inputs: Mutex::default(), endpoints: Mutex::default(), done: 0.into(), total };
+    let near = NearPages::of_creations(site);
+    let run =
+        Run { session, near, inputs: Mutex::default(), endpoints: Mutex::default(), done: 0.into(), total };
 
     // A session often has one token at a time, which any other request would replace.
     let reads = site.endpoints.iter().filter(|endpoint| !endpoint.writes());
@@ -72,6 +77,7 @@ pub(super) fn leave_untested(session: &Session, site: &Site) {
 
 struct Run<'a> {
     session: &'a Session,
+    near: NearPages,
     inputs: Mutex<Tally>,
     endpoints: Mutex<Tally>,
     done: AtomicUsize,
@@ -82,6 +88,7 @@ impl Run<'_> {
     async fn read(&self, endpoint: &Endpoint) {
         if !endpoint.inputs.is_empty() {
             let baseline = baseline(self.session, endpoint).await;
+            baseline.iter().for_each(|page| self.near.note(page));
             for input in &endpoint.inputs {
                 let experiment = self.prepare(endpoint, input, &baseline).await;
                 self.input(endpoint, input, experiment, false).await;

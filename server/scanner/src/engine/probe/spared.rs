@@ -15,6 +15,7 @@ const STEERS: &str =
     "It decides which record is changed or how, so it was left as it is. `allow_destructive` would test it.";
 const ROUTES: &str =
     "It only chooses what the form does, and each probe could leave a record. A full scan would test it.";
+const NAVIGATES: &str = "The form only leads to a page that takes its value, so that page was probed instead. A full scan would test it.";
 /// Words in the names of such values, for when they are empty or do not look it.
 const VITAL_NAMES: &[&str] = &[
     "url",
@@ -109,6 +110,11 @@ pub(super) fn in_edit(session: &Session, endpoint: &mut Endpoint, form: Option<&
             _ => Some(STEERS),
         }
     });
+}
+
+/// For a form that only leads to another page.
+pub(super) fn in_navigation(session: &Session, endpoint: &mut Endpoint) {
+    spare(session, endpoint, |_, _| Some(NAVIGATES));
 }
 
 /// For a form whose records cannot be deleted.

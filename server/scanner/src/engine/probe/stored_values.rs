@@ -1,47 +1,36 @@
 //! Finds the pages that show what was written, with one reading of each page for all of the first writes.
 
-use std::{collections::HashSet, sync::Arc};
+use std::sync::Arc;
 
-use futures::{StreamExt, stream};
+use futures::StreamExt;
 use url::Url;
 
-use super::first_write::FirstWrite;
+use super::{first_write::FirstWrite, near_pages::NearPages, overwrite::Replaced};
 use crate::{
     client::Session,
-    model::{Request, Response, Site, Tree, shape, trash_views},
+    model::{Response, Site, Tree, shape, trash_views},
 };
 
-const MAX_PAGES: usize = 100;
-/// An edit's marker stands in place of a real value while they are read.
-const MAX_PAGES_FOR_EDIT: usize = 15;
 /// Of the pages that show a form's record, on how many a control for deleting it is looked for.
 const MAX_LISTINGS: usize = 3;
 
 /// Sets `shown_at` on each input whose marker comes back on a page, and notes where each form's records are listed.
-pub(super) async fn trace(session: &Session, site: &Site, writes: &mut [FirstWrite]) {
+pub(super) async fn trace(session: &Session, site: &Site, near: &NearPages, writes: &mut [FirstWrite]) {
     let mut listings = vec![Vec::new(); writes.len()];
-    let own_pages: Vec<_> = writes.iter_mut().map(|write| std::mem::take(&mut write.pages)).collect();
-    for (index, pages) in own_pages.iter().enumerate() {
-        pages.iter().for_each(|page| note(session, site, &mut writes[index], page, &mut listings[index]));
+    for (write, listings) in writes.iter_mut().zip(&mut listings) {
+        for page in std::mem::take(&mut write.pages) {
+            note_sighting(write, &page, near);
+            note(session, site, write, &page, listings);
+        }
     }
-    drop(own_pages);
-    let is_open = |write: &FirstWrite| write.baseline.is_ok() && !write.markers.is_empty();
-    let max = if writes.iter().any(FirstWrite::restores) { MAX_PAGES_FOR_EDIT } else { MAX_PAGES };
-    let near: Vec<_> = writes
-        .iter()
-        .filter(|write| is_open(write))
-        .flat_map(|write| write.endpoint.page.iter().chain([&write.endpoint.url]))
-        .cloned()
-        .collect();
-    let read = |url: Url| async move { session.fetch(&Request::probe(url)).await };
-    let mut responses =
-        stream::iter(pages_near(site, &near, max)).map(read).buffered(session.plan.limits.concurrency.max(1));
-    while let Some(response) = responses.next().await {
-        let Ok(page) = response else { continue };
-        writes
-            .iter_mut()
-            .zip(&mut listings)
-            .for_each(|(write, listings)| note(session, site, write, &page, listings));
+    if writes.iter().any(FirstWrite::is_traceable) {
+        let mut pages = near.read(session);
+        while let Some(page) = pages.next().await {
+            for (write, listings) in writes.iter_mut().zip(&mut listings) {
+                note_sighting(write, &page, near);
+                note(session, site, write, &page, listings);
+            }
+        }
     }
     for (write, mut listings) in writes.iter_mut().zip(listings) {
         // Where one page has the control, the others only show the record.
@@ -57,6 +46,19 @@ pub(super) async fn trace(session: &Session, site: &Site, writes: &mut [FirstWri
                 undo.existing_controls.extend(listing.existing_controls);
             }
         });
+    }
+}
+
+fn note_sighting(write: &mut FirstWrite, page: &Response, near: &NearPages) {
+    let is_shown = page.is_rendered() && write.markers.iter().any(|(_, marker)| page.text.contains(marker));
+    if !is_shown || write.shown_on.contains(page.url()) {
+        return;
+    }
+    write.shown_on.push(page.url().clone());
+    let of_own_page = write.texts_before.clone().filter(|_| write.endpoint.page.as_ref() == Some(page.url()));
+    let before = of_own_page.or_else(|| near.texts_before(page.url()));
+    if let Some(before) = before.filter(|_| write.replaced.is_none() && !write.restores()) {
+        write.replaced = Replaced::on(page, &before, &write.sent_texts);
     }
 }
 
@@ -83,7 +85,6 @@ fn note(
         .as_ref()
         .ok()
         .and_then(|response| session.client.journal.get(response.journal_id?)?.entry.marker);
-    write.is_shown |= write.markers.iter().any(|(_, marker)| page.text.contains(marker));
     // The new record's own page will not show the next record.
     let is_known = write.endpoint.page.as_ref() == Some(page.url())
         || site.endpoints.iter().any(|it| it.url.path() == page.url().path());
@@ -112,33 +113,4 @@ fn note(
             existing_controls: keys.filter(|key| site.delete_controls.contains(key)).collect(),
         });
     }
-}
-
-/// Crawled pages, one of each path before a second of any, and among those the ones that are named most like a form.
-fn pages_near(site: &Site, forms: &[Url], max: usize) -> Vec<Url> {
-    if forms.is_empty() {
-        return Vec::new();
-    }
-    let words = |url: &Url| -> HashSet<_> {
-        crate::model::words(&shape::of_route(url, None))
-            .into_iter()
-            .map(|word| word.trim_end_matches('s').to_owned())
-            .collect()
-    };
-    let of_forms: Vec<_> = forms.iter().map(words).collect();
-    let likeness = |url: &Url| {
-        let own = words(url);
-        of_forms
-            .iter()
-            .map(|form| 100 * own.intersection(form).count() / own.union(form).count().max(1))
-            .max()
-    };
-    let opened = site.endpoints.iter().filter(|it| it.is_html && it.status == Some(200) && !it.writes());
-    let mut pages: Vec<_> = opened.map(|it| (it.is_first_of_shape, &it.url)).collect();
-    // The first page is read whatever it is called, since sites show their latest records there.
-    let first = (!pages.is_empty()).then(|| pages.remove(0).1.clone());
-    pages.sort_by_cached_key(|(is_first_of_shape, url)| {
-        (!is_first_of_shape, std::cmp::Reverse(likeness(url)))
-    });
-    first.into_iter().chain(pages.into_iter().map(|(_, url)| url.clone())).take(max).collect()
 }

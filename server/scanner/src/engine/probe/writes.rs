@@ -5,7 +5,9 @@ use std::{collections::HashMap, sync::Arc};
 use super::{
     Run,
     first_write::{self, FirstWrite, has_kept_values},
-    spared,
+    navigation,
+    near_pages::NearPages,
+    overwrite, spared,
     stored_values::trace,
 };
 use crate::{
@@ -21,18 +23,25 @@ impl Run<'_> {
     pub(super) async fn writes(&self, site: &Site) {
         let session = self.session;
         // All that create are sent once before any is probed, so that one reading of the site serves for all.
+        self.near.refresh(session).await;
         let mut creating = Vec::new();
         for endpoint in site.endpoints.iter().filter(|endpoint| endpoint.writes()) {
-            let mut write = first_write::send(session, endpoint).await;
+            let mut write = first_write::send(session, site, endpoint).await;
             if write.restores() {
                 // A real value is overwritten, so this one does not wait.
-                trace(session, site, std::slice::from_mut(&mut write)).await;
+                let near = NearPages::of_edit(site, &write);
+                trace(session, site, &near, std::slice::from_mut(&mut write)).await;
                 self.write(write).await;
             } else {
                 creating.push(write);
             }
         }
-        trace(session, site, &mut creating).await;
+        trace(session, site, &self.near, &mut creating).await;
+        for write in &mut creating {
+            if let Err(untested) = overwrite::check(session, write).await {
+                write.baseline = Err(untested);
+            }
+        }
         for write in creating {
             self.write(write).await;
         }
@@ -53,6 +62,12 @@ impl Run<'_> {
         // A retest and a full scan are asked for every probe.
         let is_frugal = leaves_records && !session.plan.is_full() && session.plan.retest.is_none();
         if is_frugal {
+            if let Some(mut page) = navigation::destination(session, &write).await {
+                spared::in_navigation(session, &mut write.endpoint);
+                spared::by_plan(session, &mut page);
+                clean_up(session, sweep).await;
+                return self.read(&page).await;
+            }
             spared::in_lasting_record(session, &mut write.endpoint);
         }
         let has_defaults = write.form_undo().is_some_and(|undo| {
@@ -63,7 +78,7 @@ impl Run<'_> {
             .iter()
             .any(|(input, _)| write.endpoint.value(input).is_some_and(|value| value != crate::model::FRESH));
         // The first request is the baseline, unless its markers changed the values that the application expects.
-        if write.is_shown
+        if !write.shown_on.is_empty()
             && write.endpoint.body.fields().is_some()
             && write.endpoint.is_form()
             && write.endpoint.class == Some(Class::Create)
@@ -137,8 +152,7 @@ impl Run<'_> {
         let Ok(before) = read().await else { return };
         let _ = self.prepare(&write.endpoint, input, &write.baseline).await;
         if read().await.is_ok_and(|after| has_kept_values(&undo, &[], &before, &after))
-            && let Err(untested) =
-                write.treat_as_edit(session, FormEffect::EditsFields, Vec::new(), &before).await
+            && let Err(untested) = write.treat_as_edit(session, FormEffect::EditsFields).await
         {
             write.baseline = Err(untested);
         }

@@ -1,13 +1,11 @@
 //! Finds the control by which a page offers to delete one record.
 
-use std::borrow::Cow;
-
 use percent_encoding::percent_decode_str;
 use reqwest::Method;
 use url::Url;
 
 use super::{Field, FieldKind, Form, Page, Tree, markup::Tag};
-use crate::model::{Concept, Meaning, cookies::is_token_name, digest, wording::is_command_name};
+use crate::model::{Concept, Meaning, cookies::is_token_name, digest, words};
 
 /// More text than this around a control is a part of the page, not one record.
 const MAX_RECORD_LENGTH: usize = 3000;
@@ -31,28 +29,66 @@ pub(crate) struct Control {
     pub is_scripted: bool,
     /// It says that it moves the record to a trash.
     pub only_trashes: bool,
+    /// Its one empty field, into which the record's name is to be typed.
+    pub name_field: Option<String>,
 }
 
 impl Control {
-    /// Names it across readings of its page, between which its tokens and its return address change.
-    pub fn key(&self) -> String {
+    /// Its parameters and fields, without those that change between readings of its page: tokens and the return address.
+    fn lasting_values(&self) -> impl Iterator<Item = (String, String)> {
         let pairs = self.url.query_pairs().into_owned().chain(self.fields.iter().cloned());
-        let lasting = pairs.filter(|(name, value)| !is_token_name(name) && !value.contains('/'));
-        let lasting: Vec<_> = lasting.map(|(name, value)| format!("{name}={value}")).collect();
+        pairs.filter(|(name, value)| !is_token_name(name) && !value.contains('/'))
+    }
+
+    /// Names it across readings of its page.
+    pub fn key(&self) -> String {
+        let lasting: Vec<_> = self.lasting_values().map(|(name, value)| format!("{name}={value}")).collect();
         digest(&[self.url.path(), &lasting.join("&")])
+    }
+
+    /// How many words its path and its values have.
+    pub fn word_count(&self) -> usize {
+        words(self.url.path()).len()
+            + self.lasting_values().map(|(_, value)| words(&value).len()).sum::<usize>()
     }
 
     /// The form as its button for deleting sends it, or else its first.
     pub fn of_form(form: &Form) -> Self {
-        let buttons = || form.fields.iter().filter(|field| field.kind == FieldKind::Submit);
-        let deleting = buttons().find(|button| deletes(&format!("{}/{}", button.caption(), button.name)));
-        let mut fields = form.values_as_served();
-        let pressed = deleting.or_else(|| buttons().next()).filter(|button| !button.name.is_empty());
-        fields.extend(pressed.map(|button| (button.name.clone(), button.value.clone())));
-        let method = if form.method == "post" { Method::POST } else { Method::GET };
-        let only_trashes = deleting.is_some_and(|button| Meaning::of(button.caption()).has(Concept::Trash));
-        Self { method, url: form.action.clone(), fields, is_scripted: false, only_trashes }
+        let deleting = buttons(form).find(|button| is_delete_button(button));
+        Self::of_button(form, deleting.or_else(|| buttons(form).next()))
     }
+
+    fn of_button(form: &Form, button: Option<&Field>) -> Self {
+        let mut fields = form.values_as_served();
+        let named = button.filter(|button| !button.name.is_empty());
+        fields.extend(named.map(|button| (button.name.clone(), button.value.clone())));
+        let mut typed = form.typed_fields();
+        let only_field = typed.next().filter(|field| field.value.is_empty() && typed.next().is_none());
+        Self {
+            method: if form.method == "post" { Method::POST } else { Method::GET },
+            url: form.action.clone(),
+            fields,
+            is_scripted: false,
+            only_trashes: button.is_some_and(|button| Meaning::of(button.caption()).has(Concept::Trash)),
+            name_field: only_field.map(|field| field.name.clone()),
+        }
+    }
+
+    /// With the record's name typed in, where it asks for that.
+    pub fn confirmed_with(&self, name: &str) -> Self {
+        let mut control = self.clone();
+        let asking = control.fields.iter_mut().filter(|(field, _)| Some(field) == self.name_field.as_ref());
+        asking.for_each(|(_, value)| *value = name.into());
+        control
+    }
+}
+
+fn buttons(form: &Form) -> impl Iterator<Item = &Field> {
+    form.fields.iter().filter(|field| field.kind == FieldKind::Submit)
+}
+
+fn is_delete_button(button: &Field) -> bool {
+    deletes(&format!("{}/{}", button.caption(), button.name))
 }
 
 fn deletes(text: &str) -> bool {
@@ -65,39 +101,55 @@ fn address_deletes(url: &Url) -> bool {
     deletes(&percent_decode_str(last.unwrap_or_default()).decode_utf8_lossy())
 }
 
-/// A page's links to its own list's view of what has been deleted.
-pub(crate) fn trash_views<'a>(page: &'a Page, url: &'a Url) -> impl Iterator<Item = Url> + 'a {
-    let is_view = |link: &Url| {
-        let is_filter = |(name, value): (Cow<str>, Cow<str>)| !is_command_name(&name) && deletes(&value);
-        link.path() == url.path() && link.query_pairs().any(is_filter)
-    };
-    page.links().map(|(link, _)| link).filter(is_view)
-}
-
 impl Tree {
     /// Every control for deleting, with the index of its element.
     pub fn delete_controls(&self, page: &Page) -> Vec<(usize, Control)> {
-        let mut found = Vec::new();
-        let (mut forms_seen, mut forms) = (0, Vec::new());
-        for (index, tag) in self.elements(self.all()) {
-            let control = if tag.name == "form" {
-                forms_seen += 1;
-                page.forms.iter().find(|form| form.position == forms_seen).and_then(deleting_form)
-            } else {
-                self.deleting_link(index, tag, page)
-            };
-            found.extend(control.map(|control| (index, control)));
-            forms.extend((tag.name == "form").then_some((index, forms_seen)));
-        }
-        for (index, position) in forms {
-            // Where a record has a control of its own, that is the surer way.
-            if found.iter().all(|(other, _)| !self.within(index).contains(other))
-                && let Some(form) = page.forms.iter().find(|form| form.position == position)
-            {
+        let links = self.elements(self.all()).filter(|(_, tag)| tag.name != "form");
+        let mut found: Vec<_> =
+            links.filter_map(|(index, tag)| Some((index, self.deleting_link(index, tag, page)?))).collect();
+        for (position, (index, _)) in
+            (1..).zip(self.elements(self.all()).filter(|(_, tag)| tag.name == "form"))
+        {
+            let Some(form) = page.forms.iter().find(|form| form.position == position) else { continue };
+            let in_rows = self.row_buttons(index, form);
+            if !in_rows.is_empty() {
+                found.extend(in_rows);
+            } else if let Some(control) = deleting_form(form) {
+                found.push((index, control));
+            } else if found.iter().all(|(other, _)| !self.within(index).contains(other)) {
+                // Where a record has a control of its own, that is the surer way.
                 found.extend(self.boxes_to_delete_by(index, form));
             }
         }
+        found.sort_by_key(|(index, _)| *index);
         found
+    }
+
+    /// For one form around a whole list, with a button in each row: the form as each of those sends it.
+    fn row_buttons(&self, element: usize, form: &Form) -> Vec<(usize, Control)> {
+        let is_in_row = |index: usize| {
+            let mut within = self.ancestors(index).take_while(|up| *up != element);
+            // A row that holds nothing else only lays out the form.
+            within
+                .find(|up| matches!(self.name(*up), "tr" | "li"))
+                .is_some_and(|row| self.text(row) != self.text(index))
+        };
+        let deleting: Vec<_> =
+            buttons(form).filter(|it| !it.name.is_empty() && is_delete_button(it)).collect();
+        // With a box ticked, the button may go by that instead of by its row.
+        if deleting.is_empty() || form.fields.iter().any(|field| field.kind == FieldKind::Toggle { on: true })
+        {
+            return Vec::new();
+        }
+        let control = |(index, tag): (usize, &Tag)| {
+            let sent = (tag.get("name")?, tag.get("value").unwrap_or_default());
+            let mut alike =
+                deleting.iter().filter(|button| (button.name.as_str(), button.value.as_str()) == sent);
+            // Buttons that send the same cannot stand for different records.
+            let button = alike.next().filter(|_| alike.next().is_none() && is_in_row(index))?;
+            Some((index, Control::of_button(form, Some(button))))
+        };
+        self.elements(self.within(element)).filter_map(control).collect()
     }
 
     /// For a table with a box in each row and a button that deletes what is ticked: the form with one box ticked.
@@ -175,11 +227,18 @@ impl Tree {
         let only_trashes = said.has(Concept::Trash);
         let id = tag.get("data-id").filter(|_| method == Method::POST);
         let fields = id.map(|id| ("id".to_owned(), id.to_owned())).into_iter().collect();
-        is_delete.then(|| Control { is_scripted: method != Method::GET, method, url, fields, only_trashes })
+        is_delete.then(|| Control {
+            is_scripted: method != Method::GET,
+            method,
+            url,
+            fields,
+            only_trashes,
+            name_field: None,
+        })
     }
 }
 
-/// A form with boxes to tick deletes whatever is ticked, so it is no one record's control.
+/// A form with boxes to tick, or with several buttons for deleting, is no one record's control.
 fn deleting_form(form: &Form) -> Option<Control> {
     let says_so = |kind| {
         let mut fields = form.fields.iter().filter(|field| field.kind == kind && !field.is_token());
@@ -189,7 +248,8 @@ fn deleting_form(form: &Form) -> Option<Control> {
     };
     let has_boxes = form.fields.iter().any(|field| matches!(field.kind, FieldKind::Toggle { .. }));
     let is_delete = address_deletes(&form.action) || says_so(FieldKind::Submit) || says_so(FieldKind::Hidden);
-    (is_delete && !has_boxes).then(|| Control::of_form(form))
+    let is_for_several = buttons(form).filter(|button| is_delete_button(button)).count() > 1;
+    (is_delete && !has_boxes && !is_for_several).then(|| Control::of_form(form))
 }
 
 #[cfg(test)]
@@ -241,6 +301,25 @@ mod tests {
         let expected = r#"POST /list [("go", "Remove selected items"), ("n", "2")]"#;
         assert_eq!(control_in(&table("Remove selected items")).as_deref(), Some(expected));
         assert_eq!(control_in(&table("Remove all")), None);
+    }
+
+    #[test]
+    fn a_form_around_the_whole_list_is_sent_with_the_button_of_the_records_own_row() {
+        let list = |button: &str| {
+            let row = |(name, id): (&str, &str)| format!("<tr><td>{name}<td>{}", button.replace("ID", id));
+            let rows = [("Ash", "1"), ("pqmine", "2"), ("Elm", "3")].map(row).concat();
+            format!("<form method=post><input type=hidden name=__STATE value=x><table>{rows}</table></form>")
+        };
+        for (button, pressed) in [
+            ("<input type=submit name=grid$rowID$drop value=Delete>", r#"("grid$row2$drop", "Delete")"#),
+            ("<button name=remove value=ID>✕</button>", r#"("remove", "2")"#),
+        ] {
+            assert_eq!(
+                control_in(&list(button)),
+                Some(format!(r#"POST /list [("__STATE", "x"), {pressed}]"#))
+            );
+        }
+        assert_eq!(control_in(&list("<input type=submit name=go value=Delete>")), None);
     }
 
     #[test]

@@ -4,6 +4,7 @@ use url::Url;
 
 use crate::model::{
     cookies::is_token_name,
+    http::overriding_method,
     shape,
     wording::{
         ends_in, is_destructive_button, is_destructive_key, is_destructive_label, may_be_command, words,
@@ -163,6 +164,17 @@ impl Form {
 
     pub fn count(&self, kind: FieldKind) -> usize {
         self.fields.iter().filter(|field| field.kind == kind).count()
+    }
+
+    /// The method that a hidden field says it stands for.
+    pub fn overriding_method(&self) -> Option<&'static str> {
+        let mut hidden = self.fields.iter().filter(|field| field.kind == FieldKind::Hidden);
+        hidden.find_map(|field| overriding_method(&field.name, &field.value))
+    }
+
+    /// Whether a field that is typed into has a value.
+    pub fn has_typed_values(&self) -> bool {
+        self.typed_fields().any(|field| !field.value.trim().is_empty())
     }
 
     pub fn is_login(&self) -> bool {

@@ -3,11 +3,13 @@
 mod controls;
 mod form;
 mod form_reader;
+mod list_links;
 pub(crate) mod markup;
 mod page;
 mod tree;
 
-pub(crate) use controls::{Control, trash_views};
+pub(crate) use controls::Control;
 pub(crate) use form::{ANY_TEXT, Field, FieldKind, Form, plausible};
+pub(crate) use list_links::{last_pages, trash_views};
 pub(crate) use page::{Page, PageLink, refresh_target};
 pub(crate) use tree::Tree;

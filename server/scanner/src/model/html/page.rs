@@ -1,8 +1,9 @@
 //! What one HTML page holds: links, forms and policies.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, sync::LazyLock};
 
 use encoding_rs::{Encoding, UTF_8};
+use regex::Regex;
 use url::Url;
 
 use super::{
@@ -32,7 +33,7 @@ pub(crate) struct Page {
     pub parts: Vec<Part>,
     /// What a `meta` element says made it.
     pub generators: Vec<String>,
-    /// The anti-forgery token that a `meta` element keeps for scripts.
+    /// The anti-forgery token that it keeps for scripts, in a `meta` element or a variable.
     pub token: Option<String>,
     /// How many elements are marked up as an error or an invalid field.
     pub error_marks: usize,
@@ -109,6 +110,7 @@ impl Page {
                         page.links[index].extend_text(&text);
                     }
                 }
+                Token::Text(script) if page.token.is_none() => page.token = assigned_token(&script),
                 Token::Text(_) | Token::Comment(_) => {}
             }
         }
@@ -233,6 +235,14 @@ impl PageLink {
             self.text.extend(text.split_whitespace().flat_map(|word| word.chars().chain([' '])).take(100));
         }
     }
+}
+
+fn assigned_token(script: &str) -> Option<String> {
+    static ASSIGNED: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?i-u)[cx]srf[_-]?token["']?\s*[:=]\s*["']([\w+/=.:-]{8,})["']"#)
+            .expect("a valid pattern")
+    });
+    Some(ASSIGNED.captures(script)?.get(1)?.as_str().into())
 }
 
 fn marks_error(tag: &Tag) -> bool {

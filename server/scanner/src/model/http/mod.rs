@@ -8,7 +8,7 @@ pub(crate) mod retry_after;
 mod scope;
 mod secrets;
 
-pub(crate) use request::{ACCEPT_JSON, Identity, Purpose, Request};
+pub(crate) use request::{ACCEPT_JSON, Identity, Purpose, Request, overriding_method};
 pub use response::CertificateFault;
 pub(crate) use response::{Response, Sent, Truncation};
 pub(crate) use scope::Scope;

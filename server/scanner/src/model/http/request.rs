@@ -115,6 +115,13 @@ impl Request {
         Self { method: Method::GET, body: None, intent: None, ..self }
     }
 
+    /// The method that a POST says it stands for.
+    pub fn overriding_method(&self) -> Option<&'static str> {
+        let in_body = if self.method == Method::POST { self.parsed_body().fields().cloned() } else { None };
+        let mut pairs = self.url.query_pairs().into_owned().chain(in_body.into_iter().flatten());
+        pairs.find_map(|(name, value)| overriding_method(&name, &value))
+    }
+
     pub fn body_text(&self) -> Cow<'_, str> {
         String::from_utf8_lossy(self.body.as_deref().unwrap_or_default())
     }
@@ -122,6 +129,12 @@ impl Request {
     pub fn parsed_body(&self) -> Body {
         Body::parse(self.header("content-type").unwrap_or_default(), self.body.as_deref().unwrap_or_default())
     }
+}
+
+/// The method that a field such as `_method=delete` asks for, as a form can only be sent by GET or POST.
+pub(crate) fn overriding_method(name: &str, value: &str) -> Option<&'static str> {
+    let method = ["PUT", "PATCH", "DELETE"].into_iter().find(|method| method.eq_ignore_ascii_case(value))?;
+    name.to_ascii_lowercase().ends_with("method").then_some(method)
 }
 
 pub(crate) const ACCEPT_JSON: &str = "application/json, */*;q=0.8";

@@ -3,7 +3,7 @@
 
 use url::{Origin, Url};
 
-use crate::model::{PathRules, Plan};
+use crate::model::{PathRules, Plan, Request};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Scope {
@@ -50,6 +50,12 @@ impl Scope {
     /// The target itself is read whatever the patterns say: it is where the scan starts.
     pub fn allows(&self, method: &str, url: &Url) -> bool {
         self.spans(url) && (self.paths.allows(method, url) || (method == "GET" && self.is_start(url)))
+    }
+
+    /// Whether a request may be sent, by its own method and by any that it stands for.
+    pub fn admits(&self, request: &Request) -> bool {
+        self.allows(request.method.as_str(), &request.url)
+            && !request.overriding_method().is_some_and(|method| self.paths.excludes(method, &request.url))
     }
 
     /// Whether only the plan's patterns keep the scan from this URL.

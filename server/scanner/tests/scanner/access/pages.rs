@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::{
     app::{App, escape, html, redirect, status, with},
-    report::{Report, as_users, plan, scan},
+    report::{Report, as_users, plan, scan, signed_in},
 };
 
 fn user(name: &str) -> Value {
@@ -89,4 +89,19 @@ async fn the_sound_edition_is_clean_and_no_account_is_renamed() {
         app.visits().into_iter().filter(|it| it.path == "/profile" && it.method == "POST").collect();
     assert!(saves.len() > 3 && saves.iter().all(|visit| visit.get("login") == "admin"));
     scan_as(&app, ["admin", "eve"]).await.assert_ended(Ending::Incomplete, "For user 2: The login failed");
+}
+
+#[tokio::test]
+async fn an_admins_chart_that_opens_for_anyone_is_found_and_its_icons_are_not() {
+    let app = App::start(|visit| match (visit.path.as_str(), visit.header("authorization")) {
+        ("/admin/chart", _) => with(html("takings by month"), &[("content-type", "image/png")]),
+        ("/admin/sprite", _) => with(html("<svg></svg>"), &[("content-type", "image/svg+xml")]),
+        (_, "") => status(401, ""),
+        ("/", _) => html("<h1>Takings</h1><img src=/admin/chart?of=sales><img src=/admin/sprite?of=menu>"),
+        _ => status(404, ""),
+    })
+    .await;
+    let report = scan(signed_in(plan(&app.url("/")), json!({"token": "key-to-the-office"}))).await;
+
+    assert!(report.one("missing-authentication").url.contains("/admin/chart"));
 }

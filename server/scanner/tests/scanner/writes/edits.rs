@@ -129,3 +129,48 @@ async fn a_form_that_shows_none_of_its_values_is_not_edited() {
 
     assert!(site.posts().is_empty() && report.explains("/settings", "could not be put back"));
 }
+
+/// A form that says "Add", and a second page that shows what `show` makes of everything that was sent.
+async fn sign_board(show: fn(&[String]) -> String) -> Private<Vec<String>> {
+    Private::start(vec!["Closed on Mondays".to_owned()], move |visit, sent| match visit.path.as_str() {
+        "/signs" => {
+            sent.push(escape(visit.get("text")));
+            redirect("/")
+        }
+        "/door" => html(format!("<h1>At the door</h1>{}<p>Ring twice", show(sent))),
+        "/all" if show(sent).contains("Latest") => html(sent.join("<p>")),
+        _ => html("<a href=/door>Door</a><a href=/all>All</a><form method=post action=/signs><input name=text><button>Add</button></form>"),
+    })
+    .await
+}
+
+#[tokio::test]
+async fn an_empty_form_that_overwrites_what_only_another_page_shows_is_put_back_and_stopped() {
+    let site = sign_board(|sent| format!("<p>Note: {}", sent.last().unwrap())).await;
+    let report = scan(site.plan()).await;
+
+    assert_eq!((site.data().len(), site.data()[3].as_str()), (4, "Closed on Mondays"));
+    assert_eq!((report.journal().sent, report.journal().restored), (2, 2));
+    assert!(report.explains("/signs", "Its first request overwrote a value"));
+}
+
+#[tokio::test]
+async fn an_overwritten_record_that_does_not_come_back_whole_is_quoted_in_the_journal() {
+    let site = sign_board(|sent| {
+        format!("<p>{}<p>Signed: {}", sent.last().unwrap(), if sent.len() == 1 { "Ann" } else { "you" })
+    })
+    .await;
+    let report = scan(site.plan()).await;
+
+    assert_eq!((report.journal().sent, report.journal().changed), (2, 2));
+    assert!(report.outcome.journal[0].note.as_ref().unwrap().ends_with("It read: Closed on Mondays"));
+}
+
+#[tokio::test]
+async fn a_box_that_shows_the_latest_record_is_not_taken_for_an_overwritten_value() {
+    let site = sign_board(|sent| format!("<p>Latest: {}", sent.last().unwrap())).await;
+    let report = scan(site.plan()).await;
+
+    assert!(report.outcome.journal.iter().all(|entry| entry.kind == WriteKind::Create));
+    assert_eq!(report.journal().remaining as usize, site.data().len() - 1);
+}

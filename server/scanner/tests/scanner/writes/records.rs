@@ -60,6 +60,10 @@ pub fn board(
             ("GET", "show", Some(at)) => {
                 html(format!("<h1>{}</h1><a href=/{}/delete>Delete</a>", cards[at].1, cards[at].0))
             }
+            ("GET", last, Some(at)) if last.parse() == Ok(cards[at].0) => html(format!(
+                "<h1>{}</h1><a href=/card/{last}/stars/stuck?_nonce=1f>Remove stars</a><a href=/card/{last}/drop?_nonce=1f>Delete</a>",
+                cards[at].1
+            )),
             ("GET", "delete", Some(at)) => {
                 html(format!("<p>Really, {}?<form method=post><button>Yes</button></form>", cards[at].1))
             }
@@ -84,6 +88,7 @@ async fn each_record_is_deleted_through_whatever_control_the_site_has() {
         "TEXT <td><form method=post action=/delete><input type=hidden name=n value=N><button>OK</button></form>",
         "TEXT <td><a href=/N/delete>✕</a>",
         "<a href=/N/show>TEXT</a>",
+        "<a href=/card/N>TEXT</a>",
         "TEXT <td><a href=/N/bin?_nonce=1f>Trash</a>",
     ] {
         let site = Private::start(cards(), board(control, true)).await;
@@ -294,4 +299,110 @@ async fn a_deleted_record_is_not_called_removed_beside_a_trash_that_was_not_read
 
     assert!(!site.app.saw("/trash") && report.journal().removed == 0);
     assert!(report.outcome.journal[0].note.as_ref().unwrap().contains("may be in the site's trash"));
+}
+
+#[tokio::test]
+async fn a_record_at_the_end_of_a_paged_list_is_deleted() {
+    let earlier: Cards = (1..=6).map(|n| (n, format!("Tree {n}"), false)).collect();
+    let board = board("", false);
+    let site = Private::start(earlier.clone(), move |visit, cards| {
+        if visit.path != "/" {
+            return board(visit, cards);
+        }
+        let pages: Vec<_> = cards.chunks(3).collect();
+        let Some(shown) = pages.get(visit.get("page").parse::<usize>().unwrap_or(1).saturating_sub(1)) else {
+            return redirect("/");
+        };
+        let row = |(n, text, _): &(usize, String, bool)| {
+            format!("<li>{text} <a href=/{n}/drop?_nonce=1f>Delete</a>")
+        };
+        let pager: String = (1..=pages.len()).map(|n| format!("<a href=/?page={n}>{n}</a>")).collect();
+        html(format!("{FORM}<ul>{}</ul>{pager}", shown.iter().map(row).collect::<String>()))
+    })
+    .await;
+    let report = scan(site.plan()).await;
+
+    assert_eq!(site.data(), earlier);
+    assert!(report.journal().removed > 0 && report.journal().removed == report.journal().sent);
+}
+
+#[tokio::test]
+async fn a_record_is_deleted_on_its_settings_page_by_typing_its_name() {
+    let site = Private::start(vec!["orchard".to_owned()], |visit, plots| {
+        let parts: Vec<_> = visit.path.split('/').skip(1).collect();
+        let plot = plots.iter().position(|name| parts.get(1) == Some(&name.as_str()));
+        match (visit.method.as_str(), parts.as_slice(), plot) {
+            (_, [""], _) => html("<a href=/plots/orchard>Orchard</a><form method=post action=/plots><input name=name></form>"),
+            ("POST", ["plots"], _) if visit.get("name").chars().all(char::is_alphanumeric) => {
+                plots.push(visit.get("name").into());
+                redirect(&format!("/plots/{}", visit.get("name")))
+            }
+            ("POST", ["plots"], _) => status(403, ""),
+            (_, [_, name], Some(_)) => html(format!("<h1>{name}</h1><a href=/plots/{name}/settings>Settings</a>")),
+            ("POST", [_, name, "settings"], Some(at)) if (visit.get("op"), visit.get("name")) == ("delete", name) => {
+                plots.remove(at);
+                redirect("/")
+            }
+            (_, [_, _, "settings"], Some(_)) => html(["delete-fence", "delete"].map(|op| {
+                format!("<form method=post><input type=hidden name=op value={op}><input name=name><button>OK</button></form>")
+            }).concat()),
+            _ => status(404, ""),
+        }
+    })
+    .await;
+    let report = scan(site.plan()).await;
+
+    assert_eq!(site.data(), ["orchard"]);
+    assert!(report.journal().removed > 0 && report.journal().remaining == 0);
+}
+
+#[tokio::test]
+async fn a_record_whose_page_has_only_moved_is_not_called_removed() {
+    let site = Private::start(Vec::<(String, bool)>::new(), |visit, notes| {
+        let at =
+            visit.path.split('/').find_map(|part| part.parse::<usize>().ok()).filter(|at| *at < notes.len());
+        match (visit.method.as_str(), visit.path.split('/').nth(1).unwrap(), at) {
+            ("POST", "notes", None) => {
+                notes.push((escape(visit.get("title")), false));
+                redirect(&format!("/notes/{}", notes.len() - 1))
+            }
+            (_, "drop", Some(at)) => {
+                notes[at].1 = true;
+                redirect("/")
+            }
+            (_, "notes", Some(at)) if notes[at].1 => redirect(&format!("/old/{at}")),
+            (_, _, Some(at)) => {
+                html(format!("<h1>{}</h1><a href=/drop/{at}?_nonce=1f>Delete</a>", notes[at].0))
+            }
+            _ => html("<form method=post action=/notes><input name=title></form>"),
+        }
+    })
+    .await;
+    let report = scan(site.plan()).await;
+
+    assert!(site.data()[0].1);
+    assert_eq!((report.journal().removed, report.journal().remaining as usize), (0, site.data().len()));
+}
+
+#[tokio::test]
+async fn a_form_that_only_leads_to_a_page_is_probed_through_that_page() {
+    for field in ["topic", "page"] {
+        let site = Private::start((), move |visit, ()| match (visit.method.as_str(), visit.path.as_str()) {
+            ("POST", "/jump") => {
+                let query = url::form_urlencoded::Serializer::new(String::new())
+                    .append_pair("of", visit.get(field))
+                    .finish();
+                redirect(&format!("/history?{query}"))
+            }
+            (_, "/history") => html(format!("<p>Nothing is known of {}", visit.get("of"))),
+            _ => html(format!(
+                "<form method=post action=/jump><input name={field}><button>Nenda</button></form>"
+            )),
+        })
+        .await;
+        let report = scan(site.plan()).await;
+
+        assert!(site.posts().len() <= 2 && report.explains("/jump", "only leads to a page"), "{field}");
+        assert_eq!(report.one("reflected-xss").parameter.as_deref(), Some("of"));
+    }
 }

@@ -1,0 +1,74 @@
+//! Uses a control for deleting as a browser would, and answers its "Are you sure?".
+
+use std::sync::Arc;
+
+use reqwest::Method;
+
+use super::Remover;
+use crate::{
+    client::SendError,
+    model::{Body, Control, Form, Request, Response, shape},
+};
+
+impl Remover<'_> {
+    /// False if the control is not the scan's to use.
+    pub(super) async fn press(&mut self, control: &Control, page: &Response, marker: &str) -> bool {
+        if self.form.existing_controls.contains(&control.key()) {
+            return false;
+        }
+        let outcome = self.send(control, page).await;
+        let progress = self.progress.entry(marker.into()).or_default();
+        if matches!(outcome, Err(SendError::OutOfScope)) {
+            progress.is_control_excluded = true;
+            return false;
+        }
+        progress.tries += 1;
+        progress.is_in_trash = control.only_trashes;
+        if let Ok(response) = outcome
+            && let Some(yes) = self.confirmation(control, &response, marker)
+        {
+            let _ = self.send(&yes, &response).await;
+        }
+        true
+    }
+
+    /// The one form on the page that a link led to, if it asks about the same record.
+    fn confirmation(&self, control: &Control, response: &Response, marker: &str) -> Option<Control> {
+        if control.method != Method::GET || !response.text.contains(marker) {
+            return None;
+        }
+        let asks = |form: &&Form| {
+            form.method == "post"
+                && form.action.path() == control.url.path()
+                && form.typed_fields().next().is_none()
+        };
+        let mut questions = response.page().forms.iter().filter(asks);
+        let yes = Control::of_form(questions.next().filter(|_| questions.next().is_none())?);
+        let sent = yes.fields.iter().map(|(_, value)| value.clone());
+        let named: Vec<_> = shape::ids(&yes.url).into_iter().chain(sent).collect();
+        let is_same_record = shape::ids(&control.url).iter().all(|id| named.contains(id));
+        (is_same_record && !self.form.existing_controls.contains(&yes.key())).then_some(yes)
+    }
+
+    async fn send(&self, control: &Control, page: &Response) -> Result<Arc<Response>, SendError> {
+        let mut request = Request::cleanup(Method::GET, control.url.clone());
+        let mut fields = control.fields.clone();
+        if control.method == Method::GET {
+            if !fields.is_empty() {
+                request.url.query_pairs_mut().clear().extend_pairs(&fields);
+            }
+            return self.session.fetch(&request.with_header("Referer", page.url().as_str())).await;
+        }
+        if control.is_scripted {
+            let in_form =
+                page.page().forms.iter().flat_map(|form| &form.fields).find(|field| field.is_token());
+            fields.extend(in_form.map(|field| (field.name.clone(), field.value.clone())));
+            if let Some(token) = page.page().token.as_deref().or(in_form.map(|field| field.value.as_str())) {
+                request = request.with_header("X-CSRF-Token", token).with_header("X-CSRFToken", token);
+            }
+        }
+        let request =
+            Request { method: control.method.clone(), ..request.posting(&Body::Form(fields), page.url()) };
+        self.session.fetch(&request).await
+    }
+}

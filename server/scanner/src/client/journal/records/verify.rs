@@ -1,0 +1,91 @@
+//! Reads again after deleting, and says what became of each record.
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
+
+use url::Url;
+
+use super::{Remover, Write};
+use crate::model::{Request, Response, WriteState};
+
+const NO_MARKER: &str = "It was accepted, and had no place for a marker by which a record could be found.";
+
+/// Pages as they are after the deletions. One that could not be read is absent.
+type Readings<'a> = HashMap<&'a Url, Arc<Response>>;
+
+impl Remover<'_> {
+    pub(super) async fn verify(&self, writes: &[Write]) -> Vec<Result<WriteState, String>> {
+        let mut urls: HashSet<_> = self.progress.values().flat_map(|progress| &progress.deleted_at).collect();
+        if !urls.is_empty() {
+            urls.extend(&self.trashes);
+        }
+        let mut readings = Readings::new();
+        for url in urls {
+            let mut page = self.read_past_redirects(url).await;
+            // A notice that names what was deleted shows only once.
+            if page.as_ref().is_some_and(|page| self.progress.keys().any(|marker| page.text.contains(marker)))
+            {
+                page = self.read_past_redirects(url).await;
+            }
+            readings.extend(page.map(|page| (url, page)));
+        }
+        writes.iter().map(|write| self.state_of(write, &readings)).collect()
+    }
+
+    /// A deleted record's page may lead to the list, and that of one which was only moved to its new place.
+    async fn read_past_redirects(&self, url: &Url) -> Option<Arc<Response>> {
+        let first = self.read(url).await?;
+        let Some(next) = first.redirect().filter(|_| self.session.sign(&first).is_none()) else {
+            return Some(first);
+        };
+        let second = self.session.fetch(&Request::read(next)).await.ok()?;
+        self.session.follow_redirects(second).await.ok()
+    }
+
+    fn state_of(&self, write: &Write, readings: &Readings<'_>) -> Result<WriteState, String> {
+        let marker = write.entry.marker.as_deref().ok_or(NO_MARKER)?;
+        let Some((progress, seen_at)) =
+            self.progress.get(marker).and_then(|it| Some((it, it.seen_at.as_ref()?)))
+        else {
+            return self.state_of_unseen(write);
+        };
+        if progress.deleted_at.is_empty() {
+            let journal = &self.session.client.journal;
+            let shown = journal.shown(seen_at);
+            journal.update(write.entry.id, |write| write.entry.object_url = Some(shown));
+            return Err(match progress.is_control_excluded {
+                true => "The include and exclude patterns leave out its control for deleting.".into(),
+                false => "No control for deleting it was found.".into(),
+            });
+        }
+        let lacks_it = |url: &Url| {
+            readings.get(url).is_some_and(|page| {
+                page.is_missing() || (page.is_page() && page.cut.is_none() && !page.text.contains(marker))
+            })
+        };
+        if progress.is_in_trash {
+            Err("It was moved to the site's trash, and could not be deleted there.".into())
+        } else if self.form.site_has_trash && self.trashes.is_empty() {
+            Err("It was deleted from its list, and may be in the site's trash.".into())
+        } else if progress.deleted_at.iter().chain(&self.trashes).all(lacks_it) {
+            Ok(WriteState::Removed)
+        } else {
+            Err("Its control for deleting was used, and a page still shows it.".into())
+        }
+    }
+
+    fn state_of_unseen(&self, write: &Write) -> Result<WriteState, String> {
+        let task = write.task.as_ref();
+        // Had it been stored, it would show where the form's other records do, unless those crowd it out.
+        let would_show =
+            self.has_read_listing && self.progress.values().all(|other| !other.deleted_at.is_empty());
+        if task.is_some_and(|task| task.was_refused || (task.is_doubtful && would_show)) {
+            return Ok(WriteState::Refused);
+        }
+        // An earlier try may have learnt more.
+        let earlier = write.entry.note.clone().filter(|_| task.is_some_and(|task| task.has_cleanup_note));
+        Err(earlier.unwrap_or("No page showed it. It may have been stored or mailed.".into()))
+    }
+}

@@ -1,0 +1,118 @@
+//! The pages on which a write may show, and what they showed before it was sent.
+
+use std::{
+    collections::{HashMap, HashSet},
+    future::ready,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use futures::{
+    StreamExt,
+    stream::{self, BoxStream},
+};
+use tokio::time::Instant;
+use url::Url;
+
+use super::{first_write::FirstWrite, overwrite::Texts};
+use crate::{
+    client::Session,
+    locked,
+    model::{Class, Endpoint, Request, Response, Site, shape},
+};
+
+const MAX_PAGES: usize = 100;
+/// An edit's marker stands in place of a real value while they are read.
+const MAX_PAGES_FOR_EDIT: usize = 15;
+/// An older reading may lack someone's change, which putting its texts back would then undo.
+const MAX_AGE: Duration = Duration::from_secs(30);
+
+pub(super) struct NearPages {
+    urls: Vec<Url>,
+    /// Only a form can be sent the text that it overwrote.
+    is_compared: bool,
+    readings: Mutex<HashMap<Url, (Instant, Texts)>>,
+}
+
+impl NearPages {
+    pub fn of_edit(site: &Site, write: &FirstWrite) -> Self {
+        let edit = Some(&write.endpoint).filter(|_| write.is_traceable());
+        Self {
+            urls: pages_near(site, edit, MAX_PAGES_FOR_EDIT),
+            is_compared: false,
+            readings: Mutex::default(),
+        }
+    }
+
+    pub fn of_creations(site: &Site) -> Self {
+        let creations = site.endpoints.iter().filter(|it| it.writes() && it.class != Some(Class::Edit));
+        Self {
+            is_compared: creations.clone().any(Endpoint::is_form),
+            urls: pages_near(site, creations, MAX_PAGES),
+            readings: Mutex::default(),
+        }
+    }
+
+    /// Keeps the texts of a page that was read before any write.
+    pub fn note(&self, page: &Response) {
+        if self.is_compared && page.request.method == "GET" && self.urls.contains(page.url()) {
+            let texts = Texts::of(page);
+            locked(&self.readings).insert(page.url().clone(), (Instant::now(), texts));
+        }
+    }
+
+    /// Just before the first write, reads those pages that have not just been read.
+    pub async fn refresh(&self, session: &Session) {
+        locked(&self.readings).retain(|_, (at, _)| at.elapsed() < MAX_AGE);
+        let is_missing = |url: &&Url| self.is_compared && !locked(&self.readings).contains_key(url);
+        let mut pages = read_all(session, self.urls.iter().filter(is_missing).cloned().collect());
+        while let Some(page) = pages.next().await {
+            self.note(&page);
+        }
+    }
+
+    pub fn texts_before(&self, url: &Url) -> Option<Texts> {
+        locked(&self.readings).get(url).map(|(_, texts)| texts.clone())
+    }
+
+    /// The pages as they are now.
+    pub fn read<'a>(&self, session: &'a Session) -> BoxStream<'a, Arc<Response>> {
+        read_all(session, self.urls.clone())
+    }
+}
+
+fn read_all(session: &Session, urls: Vec<Url>) -> BoxStream<'_, Arc<Response>> {
+    let read = move |url: Url| async move { session.fetch(&Request::probe(url)).await };
+    let responses = stream::iter(urls).map(read).buffered(session.plan.limits.concurrency.max(1));
+    responses.filter_map(|response| ready(response.ok())).boxed()
+}
+
+/// Crawled pages, one of each path before a second of any, and among those the ones that are named most like a form.
+fn pages_near<'a>(site: &Site, endpoints: impl IntoIterator<Item = &'a Endpoint>, max: usize) -> Vec<Url> {
+    let forms: Vec<_> = endpoints.into_iter().flat_map(|it| it.page.iter().chain([&it.url])).collect();
+    if forms.is_empty() {
+        return Vec::new();
+    }
+    let words = |url: &Url| -> HashSet<_> {
+        crate::model::words(&shape::of_route(url, None))
+            .into_iter()
+            .map(|word| word.trim_end_matches('s').to_owned())
+            .collect()
+    };
+    let of_forms: Vec<_> = forms.into_iter().map(words).collect();
+    let likeness = |url: &Url| {
+        let own = words(url);
+        of_forms
+            .iter()
+            .map(|form| 100 * own.intersection(form).count() / own.union(form).count().max(1))
+            .max()
+    };
+    let opened = site.endpoints.iter().filter(|it| it.is_html && it.status == Some(200) && !it.writes());
+    let mut pages: Vec<_> = opened.map(|it| (it.is_first_of_shape, &it.url)).collect();
+    // The first page is read whatever it is called, since sites show their latest records there.
+    let first = (!pages.is_empty()).then(|| pages.remove(0).1.clone());
+    pages.sort_by_cached_key(|(is_first_of_shape, url)| {
+        (!is_first_of_shape, std::cmp::Reverse(likeness(url)))
+    });
+    first.into_iter().chain(pages.into_iter().map(|(_, url)| url.clone())).take(max).collect()
+}

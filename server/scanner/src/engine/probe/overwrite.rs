@@ -1,0 +1,154 @@
+//! Notices an empty form that turns out to overwrite a text which pages show, and puts that text back.
+//!
+//! Its value has then taken the place of another. A list that was empty loses its notice in the same way, and a box of
+//! the latest entry its text. So a second request decides: only an overwritten value is then gone from every page.
+
+use std::sync::Arc;
+
+use url::Url;
+
+use super::first_write::FirstWrite;
+use crate::{
+    client::{
+        Session, Untested,
+        journal::{Sweep, clean_up},
+        policy::Classed,
+    },
+    model::{Class, FormEffect, Request, Response, Tree, WriteKind, WriteState, own_word},
+};
+
+/// Of the pages that showed the first request's value, how many are read again.
+const MAX_PAGES: usize = 10;
+/// How many texts on either side of an overwritten one must be back, as they may be parts of the same record.
+const NEIGHBOURS: usize = 2;
+
+/// A page's texts, in their order.
+#[derive(Clone)]
+pub(super) struct Texts(Arc<[String]>);
+
+/// The places that a form's values have taken on a page.
+pub(super) struct Replaced {
+    page: Url,
+    before: Texts,
+    places: Vec<Replacement>,
+}
+
+struct Replacement {
+    field: String,
+    /// The index of the text that stood there.
+    index: usize,
+    /// The part of that text which the field had, where that is plain.
+    earlier: Option<String>,
+}
+
+impl Texts {
+    pub fn of(page: &Response) -> Self {
+        let tree = Tree::parse(&page.text);
+        Self(tree.texts(tree.all()).map(|(_, text)| text.to_owned()).collect())
+    }
+
+    fn count(&self, text: &str) -> usize {
+        self.0.iter().filter(|other| *other == text).count()
+    }
+
+    /// The text that has gone from here, and in whose place a value stands `now`.
+    fn replaced_by(&self, now: &Self, field: &str, value: &str) -> Option<Replacement> {
+        let at = now.0.iter().position(|text| text.contains(value))?;
+        // A place is known by its distance from the last text before it that the scan did not write.
+        let anchor = now.0[..at].iter().rposition(|text| own_word(text).is_none());
+        let is_same_place = |index: usize| match anchor {
+            Some(anchor) => index.checked_sub(at - anchor).is_some_and(|old| self.0[old] == now.0[anchor]),
+            None => index == at,
+        };
+        let has_gone = |text: &str| own_word(text).is_none() && now.count(text) < self.count(text);
+        let (index, old) =
+            self.0.iter().enumerate().find(|(index, text)| is_same_place(*index) && has_gone(text))?;
+        let (start, end) = now.0[at].split_once(value)?;
+        let earlier = old.strip_prefix(start).and_then(|rest| rest.strip_suffix(end));
+        // A label that had nothing after it has lost nothing.
+        (earlier != Some("") && old != start.trim()).then(|| Replacement {
+            field: field.into(),
+            index,
+            earlier: earlier.map(String::from),
+        })
+    }
+}
+
+impl Replaced {
+    /// `sent` has the fields that held a marker, with their values.
+    pub fn on(page: &Response, before: &Texts, sent: &[(String, String)]) -> Option<Self> {
+        let now = Texts::of(page);
+        let places: Vec<_> =
+            sent.iter().filter_map(|(field, value)| before.replaced_by(&now, field, value)).collect();
+        (!places.is_empty()).then(|| Self { page: page.url().clone(), before: before.clone(), places })
+    }
+
+    fn is_back_on(&self, page: &Response) -> bool {
+        let now = Texts::of(page);
+        self.places.iter().all(|place| {
+            let around = self.before.0.iter().take(place.index + NEIGHBOURS + 1);
+            around.skip(place.index.saturating_sub(NEIGHBOURS)).all(|text| now.count(text) > 0)
+        })
+    }
+}
+
+async fn read(session: &Session, url: &Url) -> Result<Arc<Response>, Untested> {
+    Ok(session.fetch(&Request::read(url.clone())).await?)
+}
+
+/// For a write whose values have been traced. Fails if the form is to be sent no more.
+pub(super) async fn check(session: &Session, write: &mut FirstWrite) -> Result<(), Untested> {
+    let Some(replaced) = write.replaced.take() else { return Ok(()) };
+    if !is_replaced_in_turn(session, write, &replaced.page).await? {
+        return Ok(());
+    }
+    let kind = write.endpoint.kind();
+    let journal = &session.client.journal;
+    let ids: Vec<_> = journal.open(|open, _| open.kind == kind).iter().map(|open| open.entry.id).collect();
+    let earlier: Option<Vec<_>> =
+        replaced.places.iter().map(|place| Some((place.field.clone(), place.earlier.clone()?))).collect();
+    if let Some(earlier) = earlier {
+        write.revise_undo(session, |undo| {
+            undo.listings = vec![replaced.page.clone()];
+            undo.effect = FormEffect::EditsText;
+            for (name, value) in &mut undo.fields {
+                earlier.iter().filter(|(other, _)| other == name).for_each(|(_, old)| value.clone_from(old));
+            }
+        });
+        clean_up(session, Sweep::Kind(&kind)).await;
+        if replaced.is_back_on(&*read(session, &replaced.page).await?) {
+            return write.treat_as_edit(session, FormEffect::EditsText).await;
+        }
+    }
+    let lost: Vec<_> = replaced.places.iter().map(|place| replaced.before.0[place.index].as_str()).collect();
+    let note = journal.safe(&format!(
+        "It looked as if it creates, and overwrote what {} shows. Not all of that came back. It read: {}",
+        replaced.page.path(),
+        lost.join(" / ")
+    ));
+    for id in ids {
+        journal.update(id, |write| {
+            write.entry.kind = WriteKind::Edit;
+            write.settle(WriteState::Changed, Some(&note));
+        });
+    }
+    write.stop_unless_permitted(session, Classed::new(Class::Action, "Its first request overwrote a value"))
+}
+
+async fn is_replaced_in_turn(
+    session: &Session,
+    write: &mut FirstWrite,
+    page: &Url,
+) -> Result<bool, Untested> {
+    let first_markers = std::mem::take(&mut write.markers);
+    write.submit_markers(session).await?;
+    for url in write.shown_on.iter().take(MAX_PAGES) {
+        let text = &read(session, url).await?.text;
+        if first_markers.iter().any(|(_, marker)| text.contains(marker)) {
+            return Ok(false);
+        }
+    }
+    // By this reading, a notice that shows only once has gone.
+    let again = read(session, page).await?;
+    Ok(write.markers.iter().any(|(_, marker)| again.text.contains(marker)))
+}

@@ -1,0 +1,46 @@
+//! The links by which a list offers its other pages and views.
+
+use std::borrow::Cow;
+
+use url::Url;
+
+use super::Page;
+use crate::model::{
+    Concept, Meaning,
+    wording::{ends_in, is_command_name},
+};
+
+/// Parameters that choose a list's page, by its number or by that of its first row.
+const PAGE_NAMES: &[&str] = &["page", "paged", "p", "pg", "pageno", "pagenum", "offset", "start", "skip"];
+
+/// A page's links to its own list's view of what has been deleted.
+pub(crate) fn trash_views<'a>(page: &'a Page, url: &'a Url) -> impl Iterator<Item = Url> + 'a {
+    let is_filter = |(name, value): (Cow<str>, Cow<str>)| {
+        !is_command_name(&name) && Meaning::of(&value).has(Concept::Delete)
+    };
+    let is_view = move |link: &Url| link.path() == url.path() && link.query_pairs().any(is_filter);
+    page.links().map(|(link, _)| link).filter(is_view)
+}
+
+/// A page's links to the last two pages of its own list, of those that it offers, the last one first.
+pub(crate) fn last_pages(page: &Page, url: &Url) -> Vec<Url> {
+    let (list, _) = split_page_number(url);
+    let numbered = page.links().filter_map(|(link, _)| match split_page_number(&link) {
+        (other, Some(number)) if other == list => Some((number, link)),
+        _ => None,
+    });
+    let mut numbered: Vec<_> = numbered.collect();
+    numbered.sort_by_key(|(number, _)| std::cmp::Reverse(*number));
+    numbered.dedup_by_key(|(number, _)| *number);
+    numbered.into_iter().take(2).map(|(_, link)| link).collect()
+}
+
+/// A list's path, and the number of its page in `?page=3` or `/page/3`.
+fn split_page_number(url: &Url) -> (&str, Option<u64>) {
+    let path = url.path().trim_end_matches('/');
+    if let Some((list, number)) = path.rsplit_once("/page/") {
+        return (list, number.parse().ok());
+    }
+    let mut numbers = url.query_pairs().filter(|(name, _)| ends_in(name, PAGE_NAMES));
+    (path, numbers.find_map(|(_, value)| value.parse().ok()))
+}
