@@ -20,11 +20,11 @@ const UNTRACEABLE: Classed = Classed::new(
     "It adds to an existing record, and has no text by which the addition could be found again",
 );
 const UNKNOWN_COMMAND: Classed =
-    Classed::new(Class::Action, "It sends a hidden command, and nothing shows that it only creates");
+    Classed::new(Class::Action, "It sends a command, and nothing shows that it only creates");
 const ONLY_SAVES: Classed = Classed::new(Class::Edit, "It saves, and nothing shows that it adds a record");
 const MIXED: Classed =
     Classed::new(Class::Action, "Its button searches, but a hidden command says that it writes");
-/// Hidden fields whose value says what is to be done, as opposed to which page is meant.
+/// Hidden fields and parameters whose value says what is to be done, as opposed to which page is meant.
 const VERB_NAMES: &[&str] = &["action", "act", "op", "cmd", "command", "task", "intent", "operation"];
 /// A form with more fields to type into is not short.
 const MAX_SHORT_FIELDS: usize = 4;
@@ -113,10 +113,13 @@ fn doubt_of_creation(
     if !shape::ids(address.url).is_empty() && !form.typed_fields().any(Field::takes_text) {
         return Some(if said.has(Concept::Create) { UNTRACEABLE } else { NAMES_RECORD });
     }
-    // The address is left out: a dialogue that stands on every page is sent to whichever page that is.
-    let is_explained = button.and(hidden).has_any(&[Concept::Create, Concept::Send, Concept::Save]);
-    let has_command = of_kind(form, FieldKind::Hidden).any(|field| ends_in(&field.name, VERB_NAMES));
-    (has_command && !is_explained).then_some(UNKNOWN_COMMAND)
+    // The path is left out: a dialogue that stands on every page is sent to whichever page that is.
+    let in_query: Vec<_> = address.url.query_pairs().filter(|(name, _)| ends_in(name, VERB_NAMES)).collect();
+    let explained = button.and(hidden).and(Meaning::of_all(in_query.iter().map(|(_, value)| &**value)));
+    let has_command = !in_query.is_empty()
+        || of_kind(form, FieldKind::Hidden).any(|field| ends_in(&field.name, VERB_NAMES));
+    (has_command && !explained.has_any(&[Concept::Create, Concept::Send, Concept::Save]))
+        .then_some(UNKNOWN_COMMAND)
 }
 
 fn is_short(form: &Form) -> bool {
@@ -338,12 +341,17 @@ mod tests {
                     "/boards/new",
                     "<input type=hidden name=action value=shun><input name=why><button>OK</button>",
                 ),
+                ("/x?title=Plan&action=seal", "<input name=why><button>Confirm</button>"),
                 ("/pat", "<legend>Jetons d’accès</legend><input name=description><button>OK</button>"),
                 ("/tasks/7/hours", "<input type=number name=hours><button>Add time</button>"),
             ],
         );
         let explained = "<input type=hidden name=action value=shun><input name=why><button>Add</button>";
-        assert_class(Class::Create, false, &[("/x", explained)]);
+        assert_class(
+            Class::Create,
+            false,
+            &[("/x", explained), ("/x?action=new", "<input name=why><button>OK</button>")],
+        );
     }
 
     #[test]

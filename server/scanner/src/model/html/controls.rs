@@ -58,6 +58,21 @@ impl Control {
         Self::of_button(form, deleting.or_else(|| buttons(form).next()))
     }
 
+    /// A form with boxes to tick, or with several buttons for deleting, is no one record's control.
+    pub fn deleting_form(form: &Form) -> Option<Self> {
+        let says_so = |kind| {
+            let mut fields = form.fields.iter().filter(|field| field.kind == kind && !field.is_token());
+            fields.any(|field| {
+                !field.value.contains('/') && deletes(&format!("{}/{}", field.caption(), field.value))
+            })
+        };
+        let has_boxes = form.fields.iter().any(|field| matches!(field.kind, FieldKind::Toggle { .. }));
+        let is_delete =
+            address_deletes(&form.action) || says_so(FieldKind::Submit) || says_so(FieldKind::Hidden);
+        let is_for_several = buttons(form).filter(|button| is_delete_button(button)).count() > 1;
+        (is_delete && !has_boxes && !is_for_several).then(|| Self::of_form(form))
+    }
+
     fn of_button(form: &Form, button: Option<&Field>) -> Self {
         let mut fields = form.values_as_served();
         let named = button.filter(|button| !button.name.is_empty());
@@ -114,7 +129,7 @@ impl Tree {
             let in_rows = self.row_buttons(index, form);
             if !in_rows.is_empty() {
                 found.extend(in_rows);
-            } else if let Some(control) = deleting_form(form) {
+            } else if let Some(control) = Control::deleting_form(form) {
                 found.push((index, control));
             } else if found.iter().all(|(other, _)| !self.within(index).contains(other)) {
                 // Where a record has a control of its own, that is the surer way.
@@ -236,20 +251,6 @@ impl Tree {
             name_field: None,
         })
     }
-}
-
-/// A form with boxes to tick, or with several buttons for deleting, is no one record's control.
-fn deleting_form(form: &Form) -> Option<Control> {
-    let says_so = |kind| {
-        let mut fields = form.fields.iter().filter(|field| field.kind == kind && !field.is_token());
-        fields.any(|field| {
-            !field.value.contains('/') && deletes(&format!("{}/{}", field.caption(), field.value))
-        })
-    };
-    let has_boxes = form.fields.iter().any(|field| matches!(field.kind, FieldKind::Toggle { .. }));
-    let is_delete = address_deletes(&form.action) || says_so(FieldKind::Submit) || says_so(FieldKind::Hidden);
-    let is_for_several = buttons(form).filter(|button| is_delete_button(button)).count() > 1;
-    (is_delete && !has_boxes && !is_for_several).then(|| Control::of_form(form))
 }
 
 #[cfg(test)]

@@ -64,6 +64,12 @@ pub fn board(
                 "<h1>{}</h1><a href=/card/{last}/stars/stuck?_nonce=1f>Remove stars</a><a href=/card/{last}/drop?_nonce=1f>Delete</a>",
                 cards[at].1
             )),
+            ("GET", "why", Some(at)) => html(format!(
+                "<form method=post action=/delete><input type=hidden name=n value={}><input type=hidden name=card value='{}'>
+                <input name=reason><button>Delete this card</button></form>",
+                cards[at].0,
+                escape(&cards[at].1)
+            )),
             ("GET", "delete", Some(at)) => {
                 html(format!("<p>Really, {}?<form method=post><button>Yes</button></form>", cards[at].1))
             }
@@ -89,6 +95,7 @@ async fn each_record_is_deleted_through_whatever_control_the_site_has() {
         "TEXT <td><a href=/N/delete>✕</a>",
         "<a href=/N/show>TEXT</a>",
         "<a href=/card/N>TEXT</a>",
+        "TEXT <td><a href=/N/why>Delete</a>",
         "TEXT <td><a href=/N/bin?_nonce=1f>Trash</a>",
     ] {
         let site = Private::start(cards(), board(control, true)).await;

@@ -38,9 +38,11 @@ impl Remover<'_> {
             return None;
         }
         let asks = |form: &&Form| {
-            form.method == "post"
-                && form.action.path() == control.url.path()
-                && form.typed_fields().next().is_none()
+            let is_bare = form.action.path() == control.url.path() && form.typed_fields().next().is_none();
+            // One that lies elsewhere, or asks for a reason, has to name the record and say what it does.
+            let names_it = form.action.as_str().contains(marker)
+                || form.fields.iter().any(|it| it.value.contains(marker));
+            form.method == "post" && (is_bare || (names_it && Control::deleting_form(form).is_some()))
         };
         let mut questions = response.page().forms.iter().filter(asks);
         let yes = Control::of_form(questions.next().filter(|_| questions.next().is_none())?);
