@@ -104,7 +104,7 @@ fn doubt_of_creation(
     hidden: Meaning,
 ) -> Option<Classed> {
     let said = button.and(hidden).and(address.leaf());
-    if words(&form.heading).len() <= MAX_NAME_WORDS && Meaning::of(&form.heading).has(Concept::Grant) {
+    if shows_grant(form) {
         return Some(Classed::GRANTS);
     }
     if button.has(Concept::Save) && !said.has_any(&[Concept::Create, Concept::Send]) && !address.is_plural() {
@@ -120,6 +120,28 @@ fn doubt_of_creation(
         || of_kind(form, FieldKind::Hidden).any(|field| ends_in(&field.name, VERB_NAMES));
     (has_command && !explained.has_any(&[Concept::Create, Concept::Send, Concept::Save]))
         .then_some(UNKNOWN_COMMAND)
+}
+
+/// Whether its heading, or what it lets one choose, is that of a member, a key, a webhook or a redirect.
+fn shows_grant(form: &Form) -> bool {
+    let heading = Meaning::of(&form.heading);
+    let is_titled_so = match words(&form.heading).len() {
+        // A longer heading may name the user to whom something else is added.
+        ..=2 => heading.has_any(&[Concept::Grant, Concept::Account]),
+        length => length <= MAX_NAME_WORDS && heading.has(Concept::Grant),
+    };
+    let options = || {
+        form.fields
+            .iter()
+            .filter(|field| matches!(field.kind, FieldKind::Choice { .. } | FieldKind::Toggle { .. }))
+    };
+    let offers = |value: &str| options().any(|option| option.value == value);
+    let subscribes_url = options().any(|option| ends_in(&option.name, &["event", "events"]))
+        && form.typed_fields().any(|field| field.label == "url" || ends_in(&field.name, &["url"]));
+    is_titled_so
+        || options().any(|option| Meaning::of(&option.name).has(Concept::Grant))
+        || subscribes_url
+        || (offers("301") && offers("302"))
 }
 
 fn is_short(form: &Form) -> bool {
@@ -342,6 +364,13 @@ mod tests {
                     "<input type=hidden name=action value=shun><input name=why><button>OK</button>",
                 ),
                 ("/x?title=Plan&action=seal", "<input name=why><button>Confirm</button>"),
+                ("/x", "<input name=nom><select name=role><option>Lecteur</select><button>Ajouter</button>"),
+                ("/x", "<h2>Équipe</h2><input name=nom><button>Ajouter</button>"),
+                (
+                    "/x",
+                    "<input type=url name=to><input type=checkbox name=events[] value=push><button>Add</button>",
+                ),
+                ("/x", "<input name=from><input name=to><select name=as><option>301<option>302</select>"),
                 ("/pat", "<legend>Jetons d’accès</legend><input name=description><button>OK</button>"),
                 ("/tasks/7/hours", "<input type=number name=hours><button>Add time</button>"),
             ],

@@ -21,6 +21,7 @@ use crate::{
 const MAX_PAGES: usize = 10;
 /// How many texts on either side of an overwritten one must be back, as they may be parts of the same record.
 const NEIGHBOURS: usize = 2;
+const MAY_BE_KEPT: &str = "The earlier text was sent again. An application that keeps a history now has this write in it, and that text twice.";
 
 /// A page's texts, in their order.
 #[derive(Clone)]
@@ -54,11 +55,14 @@ impl Texts {
     /// The text that has gone from here, and in whose place a value stands `now`.
     fn replaced_by(&self, now: &Self, field: &str, value: &str) -> Option<Replacement> {
         let at = now.0.iter().position(|text| text.contains(value))?;
-        // A place is known by its distance from the last text before it that the scan did not write.
-        let anchor = now.0[..at].iter().rposition(|text| own_word(text).is_none());
-        let is_same_place = |index: usize| match anchor {
-            Some(anchor) => index.checked_sub(at - anchor).is_some_and(|old| self.0[old] == now.0[anchor]),
-            None => index == at,
+        // A place is known by its distance from a text before it. The nearest may be of the same record, and have changed.
+        let anchors = (0..at).rev().filter(|anchor| own_word(&now.0[*anchor]).is_none());
+        let anchors: Vec<_> = anchors.take(NEIGHBOURS + 1).collect();
+        let is_same_place = |index: usize| {
+            let is_as_far = |anchor: &usize| {
+                index.checked_sub(at - anchor).is_some_and(|old| self.0[old] == now.0[*anchor])
+            };
+            anchors.iter().any(is_as_far) || (anchors.is_empty() && index == at)
         };
         let has_gone = |text: &str| own_word(text).is_none() && now.count(text) < self.count(text);
         let (index, old) =
@@ -83,12 +87,16 @@ impl Replaced {
         (!places.is_empty()).then(|| Self { page: page.url().clone(), before: before.clone(), places })
     }
 
-    fn is_back_on(&self, page: &Response) -> bool {
+    /// The overwritten texts, and those around them, that the page does not show.
+    fn missing_from(&self, page: &Response) -> Vec<&str> {
         let now = Texts::of(page);
-        self.places.iter().all(|place| {
-            let around = self.before.0.iter().take(place.index + NEIGHBOURS + 1);
-            around.skip(place.index.saturating_sub(NEIGHBOURS)).all(|text| now.count(text) > 0)
-        })
+        let is_near =
+            |index: usize| self.places.iter().any(|place| place.index.abs_diff(index) <= NEIGHBOURS);
+        let texts = self.before.0.iter().enumerate();
+        texts
+            .filter(|(index, text)| is_near(*index) && now.count(text) == 0)
+            .map(|(_, text)| text.as_str())
+            .collect()
     }
 }
 
@@ -105,8 +113,15 @@ pub(super) async fn check(session: &Session, write: &mut FirstWrite) -> Result<(
     let kind = write.endpoint.kind();
     let journal = &session.client.journal;
     let ids: Vec<_> = journal.open(|open, _| open.kind == kind).iter().map(|open| open.entry.id).collect();
+    // Where a page shows only the latest record, deleting the second brings the first to light.
+    clean_up(session, Sweep::Kind(&kind)).await;
+    if journal.open(|open, _| open.kind == kind).is_empty() {
+        return Ok(());
+    }
+    journal.reopen();
     let earlier: Option<Vec<_>> =
         replaced.places.iter().map(|place| Some((place.field.clone(), place.earlier.clone()?))).collect();
+    let is_put_back = earlier.is_some();
     if let Some(earlier) = earlier {
         write.revise_undo(session, |undo| {
             undo.listings = vec![replaced.page.clone()];
@@ -116,13 +131,16 @@ pub(super) async fn check(session: &Session, write: &mut FirstWrite) -> Result<(
             }
         });
         clean_up(session, Sweep::Kind(&kind)).await;
-        if replaced.is_back_on(&*read(session, &replaced.page).await?) {
-            return write.treat_as_edit(session, FormEffect::EditsText).await;
-        }
     }
-    let lost: Vec<_> = replaced.places.iter().map(|place| replaced.before.0[place.index].as_str()).collect();
+    let lost = replaced.missing_from(&*read(session, &replaced.page).await?);
+    if is_put_back && lost.is_empty() {
+        ids.iter().for_each(|id| {
+            journal.update(*id, |write| _ = write.entry.note.get_or_insert(MAY_BE_KEPT.into()))
+        });
+        return write.treat_as_edit(session, FormEffect::EditsText).await;
+    }
     let note = journal.safe(&format!(
-        "It looked as if it creates, and overwrote what {} shows. Not all of that came back. It read: {}",
+        "It looked as if it creates, and overwrote what {} shows. Not all of that came back. Gone: {}",
         replaced.page.path(),
         lost.join(" / ")
     ));

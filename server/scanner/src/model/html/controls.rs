@@ -35,7 +35,7 @@ pub(crate) struct Control {
 
 impl Control {
     /// Its parameters and fields, without those that change between readings of its page: tokens and the return address.
-    fn lasting_values(&self) -> impl Iterator<Item = (String, String)> {
+    pub fn lasting_values(&self) -> impl Iterator<Item = (String, String)> {
         let pairs = self.url.query_pairs().into_owned().chain(self.fields.iter().cloned());
         pairs.filter(|(name, value)| !is_token_name(name) && !value.contains('/'))
     }

@@ -155,15 +155,16 @@ async fn an_empty_form_that_overwrites_what_only_another_page_shows_is_put_back_
 }
 
 #[tokio::test]
-async fn an_overwritten_record_that_does_not_come_back_whole_is_quoted_in_the_journal() {
+async fn what_of_an_overwritten_record_does_not_come_back_is_quoted_in_the_journal() {
     let site = sign_board(|sent| {
-        format!("<p>{}<p>Signed: {}", sent.last().unwrap(), if sent.len() == 1 { "Ann" } else { "you" })
+        format!("<p>Signed: {}<p>{}", if sent.len() == 1 { "Ann" } else { "you" }, sent.last().unwrap())
     })
     .await;
     let report = scan(site.plan()).await;
 
+    assert_eq!(site.data().last().unwrap(), "Closed on Mondays");
     assert_eq!((report.journal().sent, report.journal().changed), (2, 2));
-    assert!(report.outcome.journal[0].note.as_ref().unwrap().ends_with("It read: Closed on Mondays"));
+    assert!(report.outcome.journal[0].note.as_ref().unwrap().ends_with("Gone: Signed: Ann"));
 }
 
 #[tokio::test]

@@ -413,3 +413,62 @@ async fn a_form_that_only_leads_to_a_page_is_probed_through_that_page() {
         assert_eq!(report.one("reflected-xss").parameter.as_deref(), Some("of"));
     }
 }
+
+#[tokio::test]
+async fn a_control_that_a_record_gains_with_the_scans_reply_is_not_used() {
+    for thread in ["/threads/4", "/threads/pruning"] {
+        let site = Private::start((true, String::new()), move |visit, (exists, replies)| {
+            match (visit.method.as_str(), visit.path.strip_prefix(thread)) {
+                ("POST", Some("")) => *exists = false,
+                ("POST", Some("/replies")) => replies.push_str(&format!("<p>{}</p>", escape(visit.get("text")))),
+                (_, Some("")) => {
+                    let control = "<form method=post><input type=hidden name=_method value=delete><button>Delete</button></form>";
+                    let control = if replies.is_empty() { "" } else { control };
+                    return html(format!(
+                        "<article>On pruning{replies}{control}</article><form method=post action={thread}/replies><input name=text><button>Reply</button></form>"
+                    ));
+                }
+                _ => return html(format!("<a href={thread}>On pruning</a>")),
+            }
+            redirect(thread)
+        })
+        .await;
+        let report = scan(site.plan()).await;
+
+        assert!(site.data().0 && report.journal().remaining > 0, "{thread}");
+    }
+}
+
+#[tokio::test]
+async fn records_are_deleted_where_a_page_shows_only_the_latest() {
+    let board = board("", false);
+    let site = Private::start(cards(), move |visit, cards| match (visit.path.as_str(), cards.last()) {
+        ("/", Some((n, text, _))) => html(format!(
+            "<h1>Latest</h1><div><p>{text}</p><a href=/{n}/drop?_nonce=1f>Delete</a></div><form method=post action=/cards><input name=front></form>"
+        )),
+        _ => board(visit, cards),
+    })
+    .await;
+    let report = scan(site.plan()).await;
+
+    assert_eq!((site.data(), report.journal().removed), (cards(), report.journal().sent));
+}
+
+#[tokio::test]
+async fn a_record_that_deleting_only_moves_to_a_later_page_remains() {
+    let board = board("", false);
+    let site = Private::start(cards(), move |visit, cards| {
+        if visit.path != "/" {
+            return board(visit, cards);
+        }
+        let is_later = visit.get("page") == "2";
+        let shown = cards.iter().filter(|card| card.2 == is_later);
+        let rows: String =
+            shown.map(|(n, text, _)| format!("<li>{text} <a href=/{n}/bin?_nonce=1f>Delete</a>")).collect();
+        html(format!("{FORM}<ul>{rows}</ul><a href=/?page=2>Older</a>"))
+    })
+    .await;
+    let report = scan(site.plan()).await;
+
+    assert_eq!((report.journal().removed, report.journal().remaining as usize), (0, site.data().len() - 2));
+}

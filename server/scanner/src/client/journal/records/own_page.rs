@@ -36,12 +36,13 @@ impl Remover<'_> {
     async fn delete_on_own_page(&mut self, url: Url, marker: &str) -> bool {
         let Some(own) = self.read_own_page(url, marker).await else { return false };
         self.progress.entry(marker.into()).or_default().seen_at = Some(own.url().clone());
+        let name = name_of(&own, marker).unwrap_or_default();
         let mut subpages = subpages(&own, marker).into_iter();
         let mut page = Some(own.clone());
         loop {
             if let Some(page) = &page
                 && let Some(control) = own_control(page, own.url(), marker)
-                && self.press(&control, page, marker).await
+                && self.press(&control.confirmed_with(&name), page, marker).await
             {
                 self.progress.entry(marker.into()).or_default().deleted_at.insert(own.url().clone());
                 return true;
@@ -63,6 +64,16 @@ impl Remover<'_> {
         let is_edited = page.page().forms.iter().flat_map(|form| &form.fields).any(holds_it);
         (is_named || is_edited || page.url().as_str().contains(marker)).then_some(page)
     }
+}
+
+/// What a record is called: in the address of its own page, or else in the heading.
+fn name_of(own: &Response, marker: &str) -> Option<String> {
+    if let Some(segment) = own.url().path().split('/').find(|segment| segment.contains(marker)) {
+        return Some(percent_decode_str(segment).decode_utf8_lossy().into());
+    }
+    let tree = Tree::parse(&own.text);
+    let headings = tree.elements(tree.all()).filter(|(_, tag)| tag.name == "h1");
+    headings.map(|(at, _)| tree.text(at)).find(|text| text.contains(marker))
 }
 
 /// The links from a record's own page to those for editing it and for its settings.
@@ -95,8 +106,7 @@ fn own_control(page: &Response, own: &Url, marker: &str) -> Option<Control> {
             || (Address::of(own, 0).ends_in_id() && rest.is_some_and(|rest| rest.starts_with('/')))
     };
     if let Some(control) = controls().filter(is_under_it).min_by_key(|control| control.word_count()) {
-        let name = own.path().split('/').find(|segment| segment.contains(marker)).unwrap_or_default();
-        return Some(control.confirmed_with(&percent_decode_str(name).decode_utf8_lossy()));
+        return Some(control.clone());
     }
     let own_ids = shape::ids(page.url());
     let has_own_ids = |control: &&Control| {

@@ -3,17 +3,20 @@
 use std::sync::Arc;
 
 use reqwest::Method;
+use url::Url;
 
 use super::Remover;
 use crate::{
     client::SendError,
-    model::{Body, Control, Form, Request, Response, shape},
+    model::{
+        Body, Concept, Control, Form, FormUndo, Meaning, Request, Response, cookies::is_token_name, shape,
+    },
 };
 
 impl Remover<'_> {
     /// False if the control is not the scan's to use.
     pub(super) async fn press(&mut self, control: &Control, page: &Response, marker: &str) -> bool {
-        if self.form.existing_controls.contains(&control.key()) {
+        if self.form.existing_controls.contains(&control.key()) || is_parents(control, self.form, marker) {
             return false;
         }
         let outcome = self.send(control, page).await;
@@ -73,4 +76,36 @@ impl Remover<'_> {
             Request { method: control.method.clone(), ..request.posting(&Body::Form(fields), page.url()) };
         self.session.fetch(&request).await
     }
+}
+
+/// Whether a control names nothing but what the form named before it was sent. A record can gain its control through
+/// the scan's write, as a ticket may with its first reply.
+fn is_parents(control: &Control, form: &FormUndo, marker: &str) -> bool {
+    let values: Vec<_> = control.lasting_values().collect();
+    if control.url.path().contains(marker) || values.iter().any(|(_, value)| value.contains(marker)) {
+        return false;
+    }
+    // A button's name may have the number of its row.
+    let stands_for_row = |name: &str| name.contains(|c: char| c.is_ascii_digit());
+    if values.iter().any(|(name, value)| stands_for_row(name) && Meaning::of(value).has(Concept::Delete)) {
+        return false;
+    }
+    let mut named = parts(&control.url, &control.fields);
+    named.retain(|part| !Meaning::of(part).has(Concept::Delete));
+    if named.iter().any(|part| shape::is_id_value(part)) {
+        named.retain(|part| shape::is_id_value(part));
+    }
+    let hidden: Vec<_> = form.fields.iter().filter(|(name, _)| form.hidden.contains(name)).cloned().collect();
+    let count = |parts: &[String], part: &String| parts.iter().filter(|other| *other == part).count();
+    [parts(&form.action, &hidden), parts(&form.page, &[])]
+        .iter()
+        .any(|known| named.iter().all(|part| count(&named, part) <= count(known, part)))
+}
+
+/// A request's path segments and values, without tokens and return addresses.
+fn parts(url: &Url, fields: &[(String, String)]) -> Vec<String> {
+    let pairs = url.query_pairs().into_owned().chain(fields.iter().cloned());
+    let values =
+        pairs.filter(|(name, value)| !is_token_name(name) && !value.contains('/')).map(|(_, value)| value);
+    url.path().split('/').map(String::from).chain(values).filter(|part| !part.is_empty()).collect()
 }

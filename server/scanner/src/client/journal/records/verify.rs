@@ -8,8 +8,10 @@ use std::{
 use url::Url;
 
 use super::{Remover, Write};
-use crate::model::{Request, Response, WriteState};
+use crate::model::{Request, Response, WriteState, last_pages};
 
+const MAX_LATER_PAGES: usize = 12;
+const STILL_SHOWN: &str = "Its control for deleting was used, and a page still shows it.";
 const NO_MARKER: &str = "It was accepted, and had no place for a marker by which a record could be found.";
 
 /// Pages as they are after the deletions. One that could not be read is absent.
@@ -31,7 +33,30 @@ impl Remover<'_> {
             }
             readings.extend(page.map(|page| (url, page)));
         }
-        writes.iter().map(|write| self.state_of(write, &readings)).collect()
+        let moved = self.on_later_pages(&readings).await;
+        let state = |write: &Write| match self.state_of(write, &readings) {
+            Ok(WriteState::Removed) if write.entry.marker.as_ref().is_some_and(|it| moved.contains(it)) => {
+                Err(STILL_SHOWN.into())
+            }
+            state => state,
+        };
+        writes.iter().map(state).collect()
+    }
+
+    /// The markers on the lists' later pages. A record that is only marked as deleted may be sorted to the end.
+    async fn on_later_pages(&self, readings: &Readings<'_>) -> HashSet<&String> {
+        let lists = readings.iter().filter(|(url, _)| self.listings.contains(url));
+        let mut urls: Vec<_> = lists.flat_map(|(url, page)| last_pages(page.page(), url)).collect();
+        let mut markers = HashSet::new();
+        for index in 0..MAX_LATER_PAGES {
+            let Some(url) = urls.get(index).cloned() else { break };
+            let Ok(page) = self.session.fetch(&Request::read(url.clone())).await else { continue };
+            markers.extend(self.progress.keys().filter(|marker| page.text.contains(*marker)));
+            let further: Vec<_> =
+                last_pages(page.page(), &url).into_iter().filter(|it| !urls.contains(it)).collect();
+            urls.extend(further);
+        }
+        markers
     }
 
     /// A deleted record's page may lead to the list, and that of one which was only moved to its new place.
@@ -72,7 +97,7 @@ impl Remover<'_> {
         } else if progress.deleted_at.iter().chain(&self.trashes).all(lacks_it) {
             Ok(WriteState::Removed)
         } else {
-            Err("Its control for deleting was used, and a page still shows it.".into())
+            Err(STILL_SHOWN.into())
         }
     }
 
