@@ -1,4 +1,4 @@
-//! One probe that combines those of several checks, for a form each of whose submissions leaves a record.
+//! One probe that combines those of several checks, for a form each of whose submissions adds a record.
 //!
 //! It has both kinds of quote, a tag, and a product for a shell and for template engines. If the application takes it
 //! as it took a harmless value, and shows it only as text, the checks' own probes would find nothing either.

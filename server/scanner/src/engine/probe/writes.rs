@@ -60,8 +60,12 @@ impl Run<'_> {
             .and_then(|response| session.client.journal.get(response.journal_id?));
         let leaves_records = first.is_some_and(|first| first.entry.state == WriteState::Remains);
         // A retest and a full scan are asked for every probe.
-        let is_frugal = leaves_records && !session.plan.is_full() && session.plan.retest.is_none();
-        if is_frugal {
+        let may_spare = !session.plan.is_full() && session.plan.retest.is_none();
+        // Deleting a record does not take back the mail that it caused.
+        let adds_records =
+            write.endpoint.is_form() && write.endpoint.class == Some(Class::Create) && !write.restores();
+        let is_frugal = may_spare && (leaves_records || adds_records);
+        if may_spare && leaves_records {
             if let Some(mut page) = navigation::destination(session, &write).await {
                 spared::in_navigation(session, &mut write.endpoint);
                 spared::by_plan(session, &mut page);

@@ -126,14 +126,18 @@ impl Tree {
             (1..).zip(self.elements(self.all()).filter(|(_, tag)| tag.name == "form"))
         {
             let Some(form) = page.forms.iter().find(|form| form.position == position) else { continue };
+            // Where a link or a scripted button within it deletes, the form itself does something else, unless
+            // its address says otherwise.
+            if found.iter().any(|(other, _)| self.within(index).contains(other))
+                && !address_deletes(&form.action)
+            {
+                continue;
+            }
             let in_rows = self.row_buttons(index, form);
-            if !in_rows.is_empty() {
-                found.extend(in_rows);
-            } else if let Some(control) = Control::deleting_form(form) {
-                found.push((index, control));
-            } else if found.iter().all(|(other, _)| !self.within(index).contains(other)) {
-                // Where a record has a control of its own, that is the surer way.
-                found.extend(self.boxes_to_delete_by(index, form));
+            match Control::deleting_form(form) {
+                _ if !in_rows.is_empty() => found.extend(in_rows),
+                Some(control) => found.push((index, control)),
+                None => found.extend(self.boxes_to_delete_by(index, form)),
             }
         }
         found.sort_by_key(|(index, _)| *index);
@@ -279,6 +283,10 @@ mod tests {
             (
                 "<li><h3>NAME</h3><div><span>3 open tasks</span><div><a href=/n/ID/delete>x</a></div></div></li>",
                 "GET /n/2/delete []",
+            ),
+            (
+                "<form method=post action=/photo/ID>NAME <button data-url=/n/ID/drop>Delete</button></form>",
+                "POST /n/2/drop []",
             ),
             (
                 "<p>NAME <button data-url=/n/delete data-id=ID><svg></svg></button>",
