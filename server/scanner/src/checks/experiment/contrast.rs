@@ -91,6 +91,12 @@ fn filled(template: &str, are_equal: bool) -> String {
     template.replace("{A}", &a.to_string()).replace("{B}", &b.to_string())
 }
 
+/// The words that a value's signs become in a link. Which of them stand alone depends on the order of the signs.
+fn escapes_of(text: &str) -> impl Iterator<Item = String> {
+    let signs = text.bytes().filter(|byte| !byte.is_ascii_alphanumeric());
+    signs.flat_map(|byte| [format!("{byte:02X}"), format!("{byte:02x}")])
+}
+
 impl Experiment<'_> {
     /// Adds a condition to the value, which is true where `{A}` equals `{B}`.
     pub async fn by_condition(&self, condition: &str) -> Result<Option<Contrast>, Untested> {
@@ -144,6 +150,7 @@ impl Experiment<'_> {
             }
             let added = split(&text).filter(|word| split(&self.original).all(|own| own != *word));
             sent.extend(added.chain(operator.into_iter().flat_map(split)).map(String::from));
+            sent.extend(escapes_of(&text));
             if is_good { &mut good } else { &mut bad }.add(response, seen);
             for side in [&mut good, &mut bad] {
                 side.always.retain(|word| !sent.contains(bare(word)));

@@ -48,7 +48,7 @@ pub(crate) async fn screen(
 
     let in_header = |marker: &String| {
         response
-            .first()
+            .handled()
             .headers
             .values()
             .any(|value| String::from_utf8_lossy(value.as_bytes()).contains(marker))

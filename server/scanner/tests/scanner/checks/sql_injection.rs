@@ -186,3 +186,18 @@ async fn a_page_that_prints_its_own_timing_costs_one_more_request_and_hides_noth
     });
     report.await.one(CHECK);
 }
+
+#[tokio::test]
+async fn a_page_that_repeats_the_input_in_a_link_is_not_taken_for_a_database() {
+    let report = scan_app("/feed?file=notes", |visit| {
+        let file = visit.get("file");
+        let escaped = |c: char| match c.is_ascii_alphanumeric() || c == '/' {
+            true => c.to_string(),
+            false => format!("%{:02X}", u32::from(c)),
+        };
+        // Only the pair of both kinds of quote is refused, so that quotes are seen to matter.
+        let entries = if file.contains("'\"") { "Unreadable name" } else { "Latest changes" };
+        html(format!("<a href=/raw/{}>Raw</a><p>{entries}", file.chars().map(escaped).collect::<String>()))
+    });
+    report.await.assert_clean(CHECK);
+}

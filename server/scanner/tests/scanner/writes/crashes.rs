@@ -62,7 +62,7 @@ async fn crash_and_clean_up<T: Clone + PartialEq + std::fmt::Debug + Send + 'sta
 async fn records_objects_and_values_are_put_right_from_the_stored_journal_alone() {
     for at in [1, 3, 6] {
         let site =
-            Private::start(records::cards(), records::board("TEXT <td><a href=/N/delete>✕</a>", false)).await;
+            Private::start(records::cards(), records::board("TEXT <td><a href=/N/delete>✕</a>", true)).await;
         crash_and_clean_up(&site, site.plan(), at).await;
         let site = Private::start(objects::library(), objects::albums(true)).await;
         crash_and_clean_up(&site, objects::from_description(&site), at).await;
@@ -84,7 +84,7 @@ async fn a_write_that_cannot_be_journaled_is_not_sent() {
 #[tokio::test]
 async fn a_scan_that_is_cancelled_in_the_middle_of_a_write_cleans_up() {
     let cancel = CancellationToken::new();
-    let (canceller, board) = (cancel.clone(), records::board("TEXT <td><a href=/N/delete>✕</a>", false));
+    let (canceller, board) = (cancel.clone(), records::board("TEXT <td><a href=/N/delete>✕</a>", true));
     let site = Private::start(records::cards(), move |visit, cards| {
         (cards.len() == 4).then(|| canceller.cancel());
         board(visit, cards)
