@@ -42,6 +42,8 @@ pub struct Model {
     pub spot: Option<String>,
     /// What the scanner examined soundly, as JSON, once it has ended.
     pub sights: Option<String>,
+    /// By fingerprint, what it showed about each open finding that it did not see, as JSON, once it has ended.
+    pub rechecks: Option<String>,
     /// The credentials of the users that are compared with the first, encrypted.
     pub sealed_other_users: Option<String>,
     /// What narrows or widens it, as JSON.

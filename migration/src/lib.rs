@@ -20,6 +20,7 @@ mod m0013_sources_and_gate;
 mod m0014_triggers;
 mod m0015_attack_surface;
 mod m0016_writes_and_journal;
+mod m0017_rechecks;
 
 pub use sea_orm_migration::MigratorTrait;
 
@@ -44,6 +45,7 @@ impl MigratorTrait for Migrator {
             Box::new(m0014_triggers::Migration),
             Box::new(m0015_attack_surface::Migration),
             Box::new(m0016_writes_and_journal::Migration),
+            Box::new(m0017_rechecks::Migration),
         ]
     }
 }

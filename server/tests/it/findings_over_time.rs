@@ -142,7 +142,9 @@ on_both_stores! {
                 }
                 let (before, result) = (shop.requests(), retest(&admin, &finding).await);
                 assert_eq!((result.str("outcome"), &result.body["finding"]["status"]), (outcome, &json!(status)), "{}", found["title"]);
-                assert_eq!(result.body["reason"].is_string(), outcome == "inconclusive");
+                let is_removed = outcome == "fixed" && found["check"].as_str().unwrap().starts_with("exposed-");
+                assert_eq!(result.body["reason"] == "The server now refuses it.", is_removed);
+                assert_eq!(result.body["reason"].is_string(), outcome == "inconclusive" || is_removed);
                 assert!(shop.requests() - before <= 35, "{}: {}", found["title"], shop.requests() - before);
             }
             assert_eq!(admin.history(&finding).await, ["found", "fixed"], "{}", found["title"]);

@@ -26,6 +26,7 @@ mod feeds;
 mod findings_over_time;
 mod gate;
 mod gate_baselines;
+mod gate_memory;
 mod gate_policy;
 mod graphql;
 mod graphql_socket;

@@ -69,7 +69,7 @@ on_both_stores! {
         let (finding, stranger) = (admin.finding("redirect").await, outsider.get("/auth/me").await);
         for (change, field) in [
             (json!({}), "status"),
-            (json!({"status": "fixed"}), "status"),
+            (json!({"status": "fixed"}), "reason"),
             (json!({"status": "accepted", "reason": " "}), "reason"),
             (json!({"status": "false_positive", "reason": "a\0b"}), "reason"),
             (json!({"severity": "info"}), "reason"),

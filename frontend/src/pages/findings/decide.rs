@@ -13,7 +13,6 @@ const SCANNERS: &str = "scanner";
 /// `tags` are those of the one finding, which the form then replaces. For several, it adds to them.
 pub fn form(
     ids: Signal<Vec<Id>>,
-    can_be_fixed: bool,
     tags: Option<Vec<String>>,
     done: impl Fn() + Copy + Send + 'static,
 ) -> AnyView {
@@ -32,10 +31,8 @@ pub fn form(
         let variables = ChangeVariables { ids: ids.get_untracked(), change: read(&entries, replaces_tags) };
         submission.run(ChangeFindings::send(variables, cleared), move |_| done());
     };
-    let decisions =
-        FindingStatus::ALL.into_iter().filter(|status| can_be_fixed || *status != FindingStatus::Fixed);
-    let statuses =
-        [KEEP].into_iter().chain(decisions.map(|status| (status.name(), status.label()))).collect();
+    let decisions = FindingStatus::ALL.map(|status| (status.name(), status.label()));
+    let statuses = [KEEP].into_iter().chain(decisions).collect();
     let overrides = Severity::ALL.map(|severity| (severity.name(), severity.label()));
     let severities = [KEEP, (SCANNERS, "As the scanner found it")].into_iter().chain(overrides).collect();
     view! {
@@ -51,7 +48,7 @@ pub fn form(
                     hint="Leave it empty for no end."
                     submission
                 />
-                <Field name="reason" label="Reason" hint="Needed to accept, or to change the severity." submission />
+                <Field name="reason" label="Reason" hint="Needed to accept, to close a scan's finding, or to change the severity." submission />
                 <Field name=tags_name label=tags_label hint="Separated by commas." initial=tags.map(|tags| tags.join(", ")) submission />
             </div>
             {submission.problem()}

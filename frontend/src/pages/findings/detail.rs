@@ -30,12 +30,9 @@ fn page(data: FindingQuery, scan: Option<String>, retested: RwSignal<Option<Rete
         .then(|| retest(finding.id.clone(), retested))
         .unzip();
     let triage = match can_triage {
-        true => decide::form(
-            Signal::stored(vec![finding.id.clone()]),
-            finding.scan_id.is_none(),
-            Some(finding.tags.clone()),
-            reloader(),
-        ),
+        true => {
+            decide::form(Signal::stored(vec![finding.id.clone()]), Some(finding.tags.clone()), reloader())
+        }
         false => view! { <p class="hint">"Triage and retests need the analyst role."</p> }.into_any(),
     };
     let history = history(finding.id.clone(), data.finding_history.nodes, can_triage);

@@ -25,7 +25,8 @@ fn outcome(Retest { outcome, reason, requests, .. }: Retest) -> AnyView {
     let sent = text::count(requests, "request");
     let (tone, heading, explanation) = match outcome {
         RetestOutcome::Fixed => {
-            (Tone::Good, "The weakness is gone", format!("The retest reached it in {sent}."))
+            let how = reason.unwrap_or_else(|| format!("The retest reached it in {sent}."));
+            (Tone::Good, "The weakness is gone", how)
         }
         RetestOutcome::StillPresent => {
             (Tone::Danger, "The weakness is still there", format!("The retest showed it again in {sent}."))

@@ -115,7 +115,7 @@ impl Selection {
         };
         let card = move || {
             let count = move || format!("{} selected", counted(self.ids.read().len()));
-            view! { <Card heading="Change the selection" aside=count.into_any()>{decide::form(self.ids.into(), true, None, done)}</Card> }
+            view! { <Card heading="Change the selection" aside=count.into_any()>{decide::form(self.ids.into(), None, done)}</Card> }
         };
         (move || any.get().then(card)).into_any()
     }

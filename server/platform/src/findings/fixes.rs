@@ -1,44 +1,67 @@
-//! The rule for `fixed`: a scan that completed, reached the spot as the same kind of user, and saw nothing.
+//! Hands a scan the findings that are open, and acts on what it shows about those that it does not see again.
 
-use parapet_entity::{coverage_entry, finding, occurrence, scan};
-use parapet_scanner::{Reached, Spot};
+use std::collections::HashMap;
+
+use parapet_entity::{finding, scan};
+use parapet_scanner::{OpenFinding, Plan, Recheck};
 use sea_orm::{
-    ColumnTrait, ConnectionTrait, DatabaseTransaction, EntityTrait, QueryFilter, QuerySelect, QueryTrait,
+    ColumnTrait, ConnectionTrait, DatabaseTransaction, EntityTrait, ExprTrait, QueryFilter, QueryOrder,
+    QuerySelect,
 };
 
-use super::{FindingStatus, HistoryEntry, HistoryKind, Writer, set_status};
-use crate::{
-    Platform, Result,
-    scans::{ScanStatus, ledger_entry},
-    store,
-    triggers::EventKind,
+use super::{
+    Finding, FindingStatus, HistoryEntry, HistoryKind, TriagePolicy, Writer, by_fingerprint, set_status, view,
 };
+use crate::{Platform, Result, scans::ScanStatus, store, triggers::EventKind};
 
-/// What one scan can vouch for.
-pub(crate) struct Witness {
-    reached: Reached,
-    signed_in: bool,
+/// The most severe come first. One scan reports no more than 2,000.
+const MAX_RECHECKED: u64 = 5000;
+const UNFIXED: [&str; 2] = [FindingStatus::Open.as_str(), FindingStatus::Accepted.as_str()];
+
+/// The findings that a scan is to look for again. A preview is another deployment, and says nothing about any.
+pub(crate) async fn to_recheck(
+    platform: &Platform,
+    scan: &scan::Model,
+    plan: &Plan,
+) -> Result<Vec<OpenFinding>> {
+    use finding::Column;
+    if scan.as_target.is_some() {
+        return Ok(Vec::new());
+    }
+    let origins =
+        plan.origins.iter().chain([plan.target.url()]).map(|url| url.origin().ascii_serialization());
+    let chosen = match scan.retest_of {
+        Some(id) => Column::Id.eq(id),
+        // The target may redirect to its HTTPS or `www` form, which is then its findings' origin.
+        None => Column::Status
+            .is_in(UNFIXED)
+            .and(Column::Origin.is_in(origins).or(Column::Target.eq(&scan.target))),
+    };
+    let rows = finding::Entity::find()
+        .filter(Column::OrgId.eq(scan.org_id))
+        .filter(chosen)
+        // Only what a scan of this deployment saw has a spot.
+        .filter(Column::Spot.is_not_null())
+        // A page can open for everyone and show its weakness only to a signed-in user, or only to a visitor.
+        .filter(Column::SignedIn.eq(scan.sealed_auth.is_some()))
+        .order_by_desc(Column::Severity)
+        .limit(MAX_RECHECKED)
+        .all(platform.db.read())
+        .await?;
+    let policy = TriagePolicy::of(platform.db.read(), scan.org_id).await?;
+    let open = rows.into_iter().map(|row| Ok(OpenFinding::of(view(row, &policy)?.weakness)));
+    open.filter_map(Result::transpose).collect()
 }
 
-impl Witness {
-    /// A scan that did not complete vouches for nothing: its target may have been failing for a while.
-    pub async fn of(db: &impl ConnectionTrait, scan: &scan::Model) -> Result<Self> {
-        let mut ledger = Vec::new();
-        if scan.status == ScanStatus::Completed.as_str() {
-            ledger = coverage_entry::Entity::find()
-                .filter(coverage_entry::Column::ScanId.eq(scan.id))
-                .all(db)
-                .await?;
-        }
-        let sights = scan.sights.as_deref().map(store::from_json).transpose()?.unwrap_or_default();
-        let reached = Reached::new(ledger.into_iter().map(ledger_entry).collect::<Result<_>>()?, sights);
-        Ok(Self { reached, signed_in: scan.sealed_auth.is_some() })
+/// By fingerprint. A scan that did not complete fixes nothing: its target may have been failing for a while.
+pub(crate) fn rechecks_of(scan: &scan::Model) -> Result<HashMap<String, Recheck>> {
+    let mut rechecks: HashMap<String, Recheck> = store::from_json_or_default(scan.rechecks.as_deref())?;
+    if scan.status != ScanStatus::Completed.as_str() {
+        let fixes = rechecks.values_mut().filter(|recheck| matches!(recheck, Recheck::Fixed(_)));
+        fixes
+            .for_each(|fix| *fix = Recheck::NotRetested("Only a scan that completes can show a fix.".into()));
     }
-
-    /// A page can open for everyone and show its weakness only to a signed-in user, or only to a visitor.
-    pub fn would_have_seen(&self, spot: Option<&Spot>, was_signed_in: bool) -> bool {
-        self.signed_in == was_signed_in && spot.is_some_and(|spot| self.reached.covers(spot))
-    }
+    Ok(rechecks)
 }
 
 /// Marks as fixed what a scan that has just ended found gone.
@@ -47,38 +70,58 @@ pub(crate) async fn settle_fixes(
     txn: &DatabaseTransaction,
     scan: &scan::Model,
 ) -> Result<()> {
-    let witness = Witness::of(txn, scan).await?;
-    let origins = witness.reached.origins();
-    if origins.is_empty() {
+    let fixes = rechecks_of(scan)?.into_iter().filter_map(|(fingerprint, recheck)| match recheck {
+        Recheck::Fixed(reason) => Some((fingerprint, reason)),
+        _ => None,
+    });
+    let mut fixes: Vec<_> = fixes.collect();
+    if fixes.is_empty() {
         return Ok(());
     }
+    fixes.sort();
     let mut writer = Writer::lock(platform, txn, scan.org_id).await?;
     let now = writer.now;
-    let seen = occurrence::Entity::find()
-        .filter(occurrence::Column::ScanId.eq(scan.id))
-        .select_only()
-        .column(occurrence::Column::FindingId);
-    let unseen = finding::Entity::find()
-        .filter(finding::Column::OrgId.eq(scan.org_id))
-        .filter(finding::Column::Origin.is_in(origins))
-        // Only what a scan of this deployment saw has a spot.
-        .filter(finding::Column::Spot.is_not_null())
-        .filter(
-            finding::Column::Status
-                .is_in([FindingStatus::Open, FindingStatus::Accepted].map(FindingStatus::as_str)),
-        )
-        .filter(finding::Column::Id.not_in_subquery(seen.into_query()))
+    let mut rows =
+        by_fingerprint(txn, scan.org_id, fixes.iter().map(|(key, _)| key.clone()).collect()).await?;
+    for (fingerprint, reason) in fixes {
         // What another scan saw while this one ran may be newer than this one's look at it.
-        .filter(finding::Column::LastSeen.lte(scan.started_at))
-        .apply_if(scan.retest_of, |query, id| query.filter(finding::Column::Id.eq(id)));
-    for mut finding in unseen.all(txn).await? {
-        if witness.would_have_seen(super::spot_of(&finding).as_ref(), finding.signed_in) {
-            let before = finding.clone();
-            set_status(&mut finding, FindingStatus::Fixed, now);
-            writer.update(&before, &finding).await?;
-            writer.note(&finding, HistoryEntry::of_scan(HistoryKind::Fixed, now, scan.id));
-            writer.announce(&finding, EventKind::FindingFixed);
-        }
+        let is_due = |row: &finding::Model| {
+            UNFIXED.contains(&row.status.as_str()) && Some(row.last_seen) <= scan.started_at
+        };
+        let Some(mut finding) = rows.remove(&fingerprint).filter(is_due) else { continue };
+        let before = finding.clone();
+        set_status(&mut finding, FindingStatus::Fixed, now);
+        finding.status_reason.clone_from(&reason);
+        writer.update(&before, &finding).await?;
+        writer.note(
+            &finding,
+            HistoryEntry { note: reason, ..HistoryEntry::of_scan(HistoryKind::Fixed, now, scan.id) },
+        );
+        writer.announce(&finding, EventKind::FindingFixed);
     }
     writer.finish(Some(scan)).await
+}
+
+/// The open findings that a scan's settings cover and that it neither saw nor fixed, each with the reason.
+pub(crate) async fn not_retested(
+    db: &impl ConnectionTrait,
+    scan: &scan::Model,
+) -> Result<Vec<(Finding, String)>> {
+    let reasons = rechecks_of(scan)?.into_iter().filter_map(|(fingerprint, recheck)| match recheck {
+        Recheck::NotRetested(reason) => Some((fingerprint, reason)),
+        Recheck::Fixed(_) => Some((fingerprint, "Another scan saw it while this one ran.".into())),
+        Recheck::NotCovered(_) => None,
+    });
+    let mut reasons: Vec<_> = reasons.collect();
+    if reasons.is_empty() {
+        return Ok(Vec::new());
+    }
+    reasons.sort();
+    let mut rows =
+        by_fingerprint(db, scan.org_id, reasons.iter().map(|(key, _)| key.clone()).collect()).await?;
+    rows.retain(|_, row| row.status == FindingStatus::Open.as_str());
+    let policy = TriagePolicy::of(db, scan.org_id).await?;
+    let open =
+        reasons.into_iter().filter_map(|(fingerprint, reason)| Some((rows.remove(&fingerprint)?, reason)));
+    open.map(|(row, reason)| Ok((view(row, &policy)?, reason))).collect()
 }

@@ -1,18 +1,20 @@
 //! Repeats one finding's experiment, as a scan of a few requests that uses no quota.
 
-use parapet_entity::{coverage_entry, occurrence, scan};
-use parapet_scanner::{AuthFields, Depth, word_enum};
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
+use parapet_entity::{occurrence, scan};
+use parapet_scanner::{AuthFields, Depth, Recheck, word_enum};
+use sea_orm::EntityTrait;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::{Finding, TriagePolicy, Witness, row, spot_of, view};
+use super::{Finding, TriagePolicy, rechecks_of, row, spot_of, view};
 use crate::{
     Actor, Error, Platform, Result,
     actor::Action,
     scans::{self, Order, Purpose},
 };
+
+const OTHER_USER: &str = "It was not signed in, or signed out, as the scan that saw the finding was.";
 
 word_enum! {
     /// What a retest showed.
@@ -39,7 +41,7 @@ pub struct RetestRequest {
 pub struct Retest {
     /// Whether the weakness is gone, is still there, or could not be reached.
     pub outcome: RetestOutcome,
-    /// Why it was inconclusive.
+    /// Why it was inconclusive, or what was removed to fix it.
     pub reason: Option<String>,
     /// The scan that carried it out.
     pub scan_id: Uuid,
@@ -63,26 +65,22 @@ pub async fn retest(platform: &Platform, actor: &Actor, id: &str, request: Retes
         },
     };
     let order = Order { target: Some(finding.target.clone()), depth: Depth::default(), ..earlier };
-    let purpose = Purpose::Retest { finding: finding.id, spot: spot.clone(), signed_in: finding.signed_in };
+    let purpose = Purpose::Retest { finding: finding.id, spot, signed_in: finding.signed_in };
     let started = scans::submit(platform, actor, order, purpose).await?;
     scans::until_ended(scans::follow(platform, actor, Action::Triage, started.id, started.last_seq)).await?;
 
     let scan = scans::row(platform, actor, started.id).await?;
-    let (outcome, reason) = if occurrence::Entity::find_by_id((scan.id, finding.id)).one(db).await?.is_some()
-    {
-        (RetestOutcome::StillPresent, None)
-    } else if Witness::of(db, &scan).await?.would_have_seen(Some(&spot), finding.signed_in) {
-        (RetestOutcome::Fixed, None)
-    } else {
-        let untested = coverage_entry::Entity::find()
-            .filter(coverage_entry::Column::ScanId.eq(scan.id))
-            .filter(coverage_entry::Column::Reason.is_not_null());
-        let why = scan.reason.clone().or(untested.one(db).await?.and_then(|line| line.reason));
-        (
-            RetestOutcome::Inconclusive,
-            why.or_else(|| Some("The page no longer answers as it did, or a probe still breaks it, so a clean answer proves nothing.".into())),
-        )
-    };
+    let (outcome, reason) =
+        if occurrence::Entity::find_by_id((scan.id, finding.id)).one(db).await?.is_some() {
+            (RetestOutcome::StillPresent, None)
+        } else {
+            match (rechecks_of(&scan)?.remove(&finding.fingerprint), scan.reason.clone()) {
+                (Some(Recheck::Fixed(reason)), _) => (RetestOutcome::Fixed, reason),
+                (Some(Recheck::NotRetested(reason) | Recheck::NotCovered(reason)), None)
+                | (_, Some(reason)) => (RetestOutcome::Inconclusive, Some(reason)),
+                (None, None) => (RetestOutcome::Inconclusive, Some(OTHER_USER.into())),
+            }
+        };
     Ok(Retest {
         outcome,
         reason,

@@ -21,9 +21,9 @@ use crate::{
 #[derive(Debug, Clone, Default, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct FindingChange {
-    /// `fixed` is only for a finding that was imported or entered. A scan's own needs proof.
+    /// `fixed` needs a reason for a scan's own finding, which opens again if a scan sees it.
     pub status: Option<FindingStatus>,
-    /// Needed to accept a finding or to change its severity.
+    /// Needed to accept a finding, to close a scan's own as fixed, or to change its severity.
     pub reason: Option<String>,
     /// With `accepted`: when it is open again. A time, or a date that holds to its end (UTC).
     #[schema(example = "2030-06-30")]
@@ -157,11 +157,8 @@ impl Decision {
         if finding.last_scan_id.is_nil() {
             return Ok(());
         }
-        if self.status == Some(FindingStatus::Fixed) {
-            return Err(Error::invalid(
-                "status",
-                "only proof makes a finding fixed. Retest it, or scan again.",
-            ));
+        if self.status == Some(FindingStatus::Fixed) && self.reason.is_none() {
+            return Err(Error::invalid("reason", "say how it was fixed, or retest it."));
         }
         if self.status.is_some() && finding.status == FindingStatus::Fixed.as_str() {
             let problem = format!("\"{}\" is fixed. It opens again only if a scan sees it.", finding.title);

@@ -18,14 +18,14 @@ use crate::{
     scans::ScanStatus,
 };
 
-/// The signatures of a scan's findings that are not new.
+/// Of the findings that a scan is judged by, the signatures of those that are not new.
 ///
 /// For a preview, those are its parent's. Otherwise a finding is known if a scan that someone asked for saw it since it
 /// was last opened, or if a schedule's or a rule's scan was the first to. So no repeat of a failed build passes by itself.
 pub(super) async fn known_before(
     db: &impl ConnectionTrait,
     scan: &scan::Model,
-    found: &[Finding],
+    found: &[&Finding],
 ) -> Result<HashSet<String>> {
     let serious =
         found.iter().filter(|it| it.severity_override.unwrap_or(it.weakness.severity) >= Severity::Medium);
@@ -37,7 +37,9 @@ pub(super) async fn known_before(
     }
     let by = |kind| scan::Column::Provenance.like(format!("%\"{kind}_id\":\"%"));
     let unattended = scans_of(scan.org_id, by("schedule").or(by("trigger")));
-    let asked_for = last_seen(db, scan, occurrence::Column::ScanId.not_in_subquery(unattended)).await?;
+    let judged = occurrence::Column::FindingId.is_in(serious.clone().map(|finding| finding.id));
+    let asked_for =
+        last_seen(db, scan, judged.and(occurrence::Column::ScanId.not_in_subquery(unattended))).await?;
     let (mut known, mut new) = (HashSet::new(), HashSet::new());
     for finding in serious {
         let opened_at = finding.reopened_at.unwrap_or(finding.first_seen);
@@ -56,7 +58,7 @@ fn scans_of(org: i64, chosen: Expr) -> SelectStatement {
     own.select_only().column(scan::Column::Id).into_query()
 }
 
-/// When each of the scan's findings was last seen, among the `chosen` earlier occurrences that count.
+/// When each finding was last seen, among the `chosen` earlier occurrences that count.
 async fn last_seen(
     db: &impl ConnectionTrait,
     scan: &scan::Model,
@@ -71,9 +73,7 @@ async fn last_seen(
         .column(gate_run::Column::ScanId);
     let ran_to_its_end =
         scan::Column::Status.is_in([ScanStatus::Completed, ScanStatus::Incomplete].map(ScanStatus::as_str));
-    let own = Entity::find().filter(Column::ScanId.eq(scan.id)).select_only().column(Column::FindingId);
     let seen = Entity::find()
-        .filter(Column::FindingId.in_subquery(own.into_query()))
         .filter(chosen)
         .filter(Column::ScanId.lt(scan.id))
         .filter(Column::Confidence.ne(Confidence::Tentative.as_str()))

@@ -51,6 +51,8 @@ pub struct Ended<'a> {
     pub status: Ending,
     pub reason: Option<&'a str>,
     pub out_of_time: bool,
+    /// The open findings that its settings cover and that it did not retest, each with the reason.
+    pub not_retested: &'a [(Reported, String)],
 }
 
 /// A verdict, and what it rests on.
@@ -83,6 +85,10 @@ pub struct Blocker {
     #[serde(default)]
     #[schema(required)]
     pub curl: String,
+    /// Why the scan could not retest it. Null for one that the scan saw.
+    #[serde(default)]
+    #[schema(required)]
+    pub not_retested: Option<String>,
 }
 
 impl FailOn {
@@ -103,7 +109,7 @@ impl Rules {
     }
 
     /// Fails on a finding at or above `fail_on` that is more than tentative, not dismissed and not in the baseline,
-    /// and on a scan that did not complete.
+    /// whether it was seen or is open and was not retested. Fails too on a scan that did not complete.
     pub fn judge(&self, ended: Ended<'_>, findings: &[Reported]) -> Judgement {
         let unfinished = (ended.status != Ending::Completed).then(|| match ended.reason {
             Some(why) => format!("The scan did not complete. {why}"),
@@ -122,6 +128,19 @@ impl Rules {
         let (mut blocking, known): (Vec<_>, Vec<_>) = findings.iter().filter(counts).partition(is_new);
         blocking.sort_by_key(|finding| Reverse(finding.severity()));
 
+        let mut undecided: Vec<_> =
+            ended.not_retested.iter().filter(|(it, _)| counts(&it) && is_new(&it)).collect();
+        undecided.sort_by_key(|(finding, _)| Reverse(finding.severity()));
+        let still_open = undecided.first().map(|(worst, why)| {
+            format!(
+                "Not retested: {} at or above {least}. The worst: {} ({}) at {}. {why}",
+                text::count(undecided.len(), "open finding"),
+                worst.weakness.title,
+                worst.severity(),
+                text::shortened(&worst.weakness.url, 300),
+            )
+        });
+
         let noun = if self.baseline.is_some() { "new finding" } else { "finding" };
         let is_excused = self.allow_out_of_time && ended.out_of_time && ended.status == Ending::Incomplete;
         let found = match blocking.first() {
@@ -132,16 +151,21 @@ impl Rules {
                 worst.severity(),
                 text::shortened(&worst.weakness.url, 300),
             )),
+            None if still_open.is_some() => None,
             None if unfinished.is_none() => {
                 Some(format!("The scan completed with no {noun} at or above {least}."))
             }
             None => is_excused.then(|| format!("No {noun} at or above {least} in what was tested.")),
         };
-        let passes = blocking.is_empty() && (unfinished.is_none() || is_excused);
+        let passes = blocking.is_empty() && undecided.is_empty() && (unfinished.is_none() || is_excused);
         let known = (!known.is_empty())
             .then(|| format!("Not counted: {}.", text::count(known.len(), "known finding")));
         let excuse = is_excused.then(|| "The policy allows a scan to run out of time.".to_owned());
-        let blocker = |it: &Reported| Blocker {
+        let seen = blocking.into_iter().map(|finding| (finding, None));
+        let mut all: Vec<_> =
+            seen.chain(undecided.into_iter().map(|(finding, why)| (finding, Some(why)))).collect();
+        all.sort_by_key(|(finding, _)| Reverse(finding.severity()));
+        let blocker = |(it, why): (&Reported, Option<&String>)| Blocker {
             id: it.id.clone(),
             title: it.weakness.title.clone(),
             severity: it.severity(),
@@ -149,11 +173,12 @@ impl Rules {
             method: it.weakness.method.clone(),
             parameter: it.weakness.parameter.clone(),
             curl: it.weakness.evidence.curl.clone(),
+            not_retested: why.cloned(),
         };
         Judgement {
             verdict: if passes { Verdict::Pass } else { Verdict::Fail },
-            reason: sentences([found, known, unfinished, excuse]),
-            blocking: blocking.into_iter().take(MOST_LISTED).map(blocker).collect(),
+            reason: sentences([found, still_open, known, unfinished, excuse]),
+            blocking: all.into_iter().take(MOST_LISTED).map(blocker).collect(),
         }
     }
 }
@@ -169,7 +194,8 @@ mod tests {
     use super::*;
 
     fn judge(fail_on: FailOn, status: Ending, reason: Option<&str>, findings: &[Reported]) -> Judgement {
-        Rules { fail_on, ..Rules::default() }.judge(Ended { status, reason, out_of_time: false }, findings)
+        Rules { fail_on, ..Rules::default() }
+            .judge(Ended { status, reason, out_of_time: false, not_retested: &[] }, findings)
     }
 
     fn finding(severity: Severity, confidence: Confidence) -> Reported {
@@ -225,7 +251,8 @@ mod tests {
             [Severity::High, Severity::Critical].map(|severity| finding(severity, Confidence::Firm));
         let against = |known: &[&str]| {
             let baseline = Some(known.iter().map(ToString::to_string).collect());
-            let ended = Ended { status: Ending::Completed, reason: None, out_of_time: false };
+            let ended =
+                Ended { status: Ending::Completed, reason: None, out_of_time: false, not_retested: &[] };
             Rules { baseline, ..Rules::default() }.judge(ended, &findings)
         };
         assert_eq!(
@@ -244,7 +271,7 @@ mod tests {
     fn running_out_of_time_is_the_only_gap_that_a_policy_can_allow() {
         let verdict = |allow_out_of_time, status, out_of_time, findings: &[Reported]| {
             Rules { allow_out_of_time, ..Rules::default() }
-                .judge(Ended { status, reason: None, out_of_time }, findings)
+                .judge(Ended { status, reason: None, out_of_time, not_retested: &[] }, findings)
                 .verdict
         };
         assert_eq!(verdict(true, Ending::Incomplete, true, &[]), Verdict::Pass);

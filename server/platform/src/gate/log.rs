@@ -35,7 +35,10 @@ impl Blocker {
                 text::line(&self.title, 200),
                 input.unwrap_or_default()
             ),
-            format!("  Reproduce: {command}"),
+            match &self.not_retested {
+                Some(why) => format!("  Not retested: {}", text::line(why, 400)),
+                None => format!("  Reproduce: {command}"),
+            },
         ]
     }
 }
@@ -58,6 +61,7 @@ mod tests {
             url: hostile.to_owned(),
             parameter: Some(hostile.to_owned()),
             curl,
+            not_retested: None,
         };
         let mut blocking = vec![blocker("x".repeat(MOST_COMMAND_BYTES + 1))];
         blocking.resize(10, blocker(hostile.to_owned()));

@@ -172,18 +172,25 @@ async fn weigh(
     scan: &scan::Model,
 ) -> Result<Decision> {
     let found = findings::all_of_scan(db, scan).await?;
+    let unseen = findings::not_retested(db, scan).await?;
     let baseline = match &run.baseline {
         Some(named) => Some(store::from_json(named)?),
-        None if run.new_only => Some(baseline::known_before(db, scan, &found).await?),
+        None if run.new_only => {
+            let judged: Vec<_> = found.iter().chain(unseen.iter().map(|(finding, _)| finding)).collect();
+            Some(baseline::known_before(db, scan, &judged).await?)
+        }
         None => None,
     };
     let rules =
         Rules { fail_on: store::parse(&run.fail_on)?, allow_out_of_time: run.allow_out_of_time, baseline };
     let summary: Summary = store::from_json(&scan.summary)?;
+    let unseen: Vec<_> =
+        unseen.into_iter().map(|(finding, why)| (finding.reported(platform.now()), why)).collect();
     let ended = Ended {
         status: store::parse(&scan.status)?,
         reason: scan.reason.as_deref(),
         out_of_time: summary.out_of_time,
+        not_retested: &unseen,
     };
     let found: Vec<_> = found.into_iter().map(|finding| finding.reported(platform.now())).collect();
     Ok(Decision {

@@ -79,6 +79,7 @@ impl<'a> Recorder<'a> {
                     self.summary.coverage = outcome.coverage;
                     self.summary.out_of_time = outcome.out_of_time;
                     entry.row.sights = Some(store::to_json(&outcome.sights)?);
+                    entry.row.rechecks = Some(store::to_json(&outcome.rechecks)?);
                     if entry.row.as_target.is_none() && entry.row.retest_of.is_none() {
                         findings::take_turn(&entry.txn, entry.row.org_id).await?;
                         asm::note_leads(&entry.txn, &entry.row, &outcome.discoveries.hosts).await?;

@@ -14,7 +14,7 @@ use super::{
     lease::{Lease, early_ending},
     recorder::Recorder,
 };
-use crate::{Error, ErrorKind, OrgId, Platform, Result, callbacks, feeds, scans, store};
+use crate::{Error, ErrorKind, OrgId, Platform, Result, callbacks, feeds, findings, scans, store};
 
 /// Events that pile up during one commit go into the next together.
 const BATCH: usize = 64;
@@ -38,6 +38,7 @@ pub(super) async fn run(platform: &Platform, lease: Lease<'_>, row: scan::Model)
         Err(error) => return give_up(lease, "The stored scan cannot be read.", error).await,
     };
     plan.earlier_writes = scans::journal_records(platform, row.id).await?;
+    plan.open_findings = findings::to_recheck(platform, &row, &plan).await?;
     note_writes(lease, &row, &plan).await?;
     let (store, journal_writer) = journal::channel();
     plan.journal_store = Some(store);

@@ -2,18 +2,22 @@
 
 use std::{cmp::Reverse, collections::HashSet};
 
-use parapet_entity::scan::{self, Column};
+use parapet_entity::{
+    coverage_entry,
+    scan::{self, Column},
+};
+use parapet_scanner::{Reached, Recheck};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
 use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::{ScanStatus, row};
+use super::{ScanStatus, ledger_entry, row};
 use crate::{
     Actor, Error, Platform, Result,
     actor::Action,
-    findings::{self, Finding, Witness},
-    input,
+    findings::{self, Finding},
+    input, store,
 };
 
 /// How a scan's findings differ from those of a base scan. Each list has the most severe first.
@@ -56,7 +60,7 @@ pub async fn diff(platform: &Platform, actor: &Actor, id: &str, base: Option<&st
         return Err(Error::ScanNotEnded);
     }
 
-    let witness = Witness::of(platform.db.read(), &head).await?;
+    let (reached, rechecks) = (reached_by(platform, &head).await?, findings::rechecks_of(&head)?);
     let (mut now, mut before) = (
         findings::all_of_scan(platform.db.read(), &head).await?,
         findings::all_of_scan(platform.db.read(), &base).await?,
@@ -70,9 +74,23 @@ pub async fn diff(platform: &Platform, actor: &Actor, id: &str, base: Option<&st
     let keys = |findings: &[Finding]| findings.iter().map(key).collect::<HashSet<_>>();
     let (keys_now, keys_before) = (keys(&now), keys(&before));
     let (unchanged, new) = now.into_iter().partition(|finding| keys_before.contains(&key(finding)));
+    let is_same_user = head.sealed_auth.is_some() == base.sealed_auth.is_some();
+    let is_fixed = |finding: &Finding| match rechecks.get(&finding.weakness.fingerprint) {
+        Some(recheck) => matches!(recheck, Recheck::Fixed(_)),
+        // It was not open when this scan began, or belongs to another deployment.
+        None => is_same_user && finding.weakness.spot.as_ref().is_some_and(|spot| reached.covers(spot)),
+    };
     let (fixed, not_retested) =
-        before.into_iter().filter(|finding| !keys_now.contains(&key(finding))).partition(|finding| {
-            witness.would_have_seen(finding.weakness.spot.as_ref(), base.sealed_auth.is_some())
-        });
+        before.into_iter().filter(|finding| !keys_now.contains(&key(finding))).partition(is_fixed);
     Ok(ScanDiff { scan_id: head.id, base_id: base.id, new, fixed, unchanged, not_retested })
+}
+
+/// A scan that did not complete vouches for nothing: its target may have been failing for a while.
+async fn reached_by(platform: &Platform, scan: &scan::Model) -> Result<Reached> {
+    if scan.status != ScanStatus::Completed.as_str() {
+        return Ok(Reached::default());
+    }
+    let lines = coverage_entry::Entity::find().filter(coverage_entry::Column::ScanId.eq(scan.id));
+    let ledger = lines.all(platform.db.read()).await?.into_iter().map(ledger_entry).collect::<Result<_>>()?;
+    Ok(Reached::new(ledger, store::from_json_or_default(scan.sights.as_deref())?))
 }

@@ -190,6 +190,7 @@ pub(super) fn queued_row(
         last_seq: 0,
         retest_of: None,
         sights: None,
+        rechecks: None,
         spot: None,
         sealed_other_users: None,
         settings: None,

@@ -47,10 +47,14 @@ async fn run(session: &Session, check: &Check) -> String {
     let mut tally = Tally::default();
     for custom in &session.plan.custom_checks {
         let Ok(url) = session.plan.target.url().join(custom.path.trim()) else { continue };
-        let verdict = examine(session, custom, &url).await;
+        let mut page = None;
+        let verdict = examine(session, custom, &url, &mut page).await;
         let extras = Some(Box::new(Extras { method: custom.verb(), ..Extras::default() }));
         // Only the same rule can show its finding to be gone.
-        let look = Examined::of(&format!("{url} {}", serde_json::to_string(custom).unwrap_or_default()));
+        let seen =
+            |custom: &CustomCheck| format!("{url} {}", serde_json::to_string(custom).unwrap_or_default());
+        let look =
+            Examined { implied: Some(seen(custom)), page, ..Examined::of(&seen(&custom.without_defaults())) };
         let result = record_verdict(
             session,
             check,
@@ -65,7 +69,13 @@ async fn run(session: &Session, check: &Check) -> String {
     format!("Ran {} of the playbook's own", crate::model::text::count(tally.tried, "check"))
 }
 
-async fn examine(session: &Session, custom: &CustomCheck, url: &Url) -> Verdict {
+/// Sets `page` to the response, unless it is the repair that will change that.
+async fn examine(
+    session: &Session,
+    custom: &CustomCheck,
+    url: &Url,
+    page: &mut Option<Arc<Response>>,
+) -> Verdict {
     if custom.body.is_some() || custom.verb() == "POST" {
         (session.plan.depth > Depth::Quick)
             .then_some(())
@@ -107,11 +117,18 @@ async fn examine(session: &Session, custom: &CustomCheck, url: &Url) -> Verdict 
             (None, Some(Truncation::Size | Truncation::Time)) if !custom.must_not_contain.is_empty() => {
                 Err(Untested::Failed("Its answer was cut off, so the rest could not be searched.".into()))
             }
-            (breach, _) => Ok(breach.map(|breach| (response, breach))),
+            (None, _) if response.status.is_server_error() && custom.status.is_empty() => {
+                Err(Untested::Failed(format!("It answered {}.", response.status)))
+            }
+            (breach, _) => Ok((response, breach)),
         }
     };
-    let Some((probe, (how, text))) = ask().await? else { return Ok(None) };
-    let Some((repeat, _)) = ask().await? else { return Ok(None) };
+    let (probe, breach) = ask().await?;
+    // A forbidden text is missing from a notice of an outage too, so only the same page can show it to be gone.
+    let is_forbidden_text = |(_, text): &(String, String)| custom.must_not_contain.contains(text);
+    *page = breach.as_ref().is_none_or(is_forbidden_text).then(|| probe.clone());
+    let Some((how, text)) = breach else { return Ok(None) };
+    let (repeat, Some(_)) = ask().await? else { return Ok(None) };
     let draft = Draft::new(
         custom.severity.unwrap_or(Severity::Medium),
         custom.name.trim(),

@@ -21,7 +21,7 @@ pub(super) const CHECK: Check = Check {
     example: &["# nginx", "autoindex off;", "# Apache", "Options -Indexes"],
     depth: Depth::Quick,
     budget: 0,
-    method: Method::Passive(examine),
+    method: Method::Served(examine),
 };
 
 fn examine(seen: &PassiveInput<'_>) -> Option<Vec<Draft>> {

@@ -207,6 +207,8 @@ pub(crate) type Findings = Result<Vec<Draft>, Untested>;
 pub(crate) enum Method {
     /// Reads every ordinary answer; `None` where it does not apply. Its findings are one per origin.
     Passive(fn(&PassiveInput<'_>) -> Option<Vec<Draft>>),
+    /// As `Passive`, for what should not be served at all.
+    Served(fn(&PassiveInput<'_>) -> Option<Vec<Draft>>),
     /// As `Passive`, and it reads the answers to probes too.
     AnyAnswer(fn(&PassiveInput<'_>) -> Option<Vec<Draft>>),
     /// Asks for files in each directory, until it finds one. Its findings are one per origin.

@@ -20,7 +20,7 @@ pub(super) const CHECK: Check = Check {
     example: &["// vite.config.js", "export default { build: { sourcemap: false } };"],
     depth: Depth::Quick,
     budget: 0,
-    method: Method::Passive(examine),
+    method: Method::Served(examine),
 };
 
 fn examine(seen: &PassiveInput<'_>) -> Option<Vec<Draft>> {

@@ -1,15 +1,19 @@
 //! What becomes of a check's verdict: findings, a line in the ledger, and a note of what it saw.
 
-use std::panic::AssertUnwindSafe;
+use std::{panic::AssertUnwindSafe, sync::Arc};
+
 use url::{Position, Url};
 
 use futures::{FutureExt, future::BoxFuture};
 
 use super::{Check, Method};
 use crate::{
-    client::{Draft, Session, Untested},
-    model::{Endpoint, Input, Subject, shape},
+    client::{Draft, Session, Sighting, Untested},
+    model::{Endpoint, Input, Look, Response, Subject},
 };
+
+const BROKEN_BY_PROBE: &str =
+    "A probe still draws a server error, which may be the same flaw with its message hidden.";
 
 /// What a check had before it. Only a sound look at the same thing shows that a vulnerability is gone.
 pub(crate) struct Examined {
@@ -17,6 +21,11 @@ pub(crate) struct Examined {
     /// A weaker description that this one also satisfies.
     pub implied: Option<String>,
     pub is_sound: bool,
+    /// The response to the ordinary request.
+    pub page: Option<Arc<Response>>,
+    /// That depends on the input, other than by repeating it.
+    pub reacts: bool,
+    pub echoes: bool,
 }
 
 impl Examined {
@@ -25,7 +34,7 @@ impl Examined {
     }
 
     pub fn of(seen: &str) -> Self {
-        Self { seen: seen.into(), implied: None, is_sound: true }
+        Self { seen: seen.into(), implied: None, is_sound: true, page: None, reacts: false, echoes: false }
     }
 }
 
@@ -53,35 +62,44 @@ pub(crate) fn record_verdict(
     look: &Examined,
     verdict: Result<impl IntoIterator<Item = Draft>, Untested>,
 ) -> Result<(), Untested> {
-    let (endpoint, input, place) = match subject {
-        Subject::Answer { url, .. } | Subject::Directory(url) => (shape::label("GET", url), None, None),
-        Subject::Endpoint(endpoint) => {
-            let input = endpoint.inputs.first();
-            let whole = (!matches!(check.method, Method::Endpoint(_))).then(|| endpoint.place());
-            (
-                endpoint.label(),
-                input.map(Input::label),
-                input.map(|it| it.identity(endpoint.method())).or(whole),
-            )
-        }
+    let place = match subject {
+        Subject::Endpoint(endpoint) if let Some(input) = subject.input() => input.identity(endpoint.method()),
+        Subject::Endpoint(endpoint) if !matches!(check.method, Method::Endpoint(_)) => endpoint.place(),
+        _ => String::new(),
     };
-    let report = |draft| {
-        session.recorder.report(
-            check.rule(),
-            place.as_deref().unwrap_or_default(),
+    let report = |draft: Draft| {
+        // A check that varies a whole request begins with that request.
+        let first = draft.steps.first().map(|step| step.response.clone());
+        let page = look.page.clone().or(first.filter(|_| matches!(check.method, Method::Endpoint(_))));
+        let sighting = Sighting {
+            plan: &session.plan,
             subject,
-            &look.seen,
-            draft,
-        )
+            seen: &look.seen,
+            page: page.as_deref(),
+            reacts: look.reacts,
+        };
+        session.recorder.report(check.rule(), &place, &sighting, draft);
     };
     let result = verdict.map(|found| found.into_iter().for_each(report));
+    for key in [subject.place(check.id), subject.route(check.id)] {
+        session.recorder.note_look(key, || Look {
+            page: look.page.as_deref().map(Response::outline).cloned(),
+            reacts: look.reacts,
+            echoes: look.echoes,
+            doubt: match &result {
+                Err(Untested::Skipped(reason) | Untested::Failed(reason)) => Some(reason.clone()),
+                Ok(()) => (!look.is_sound).then(|| BROKEN_BY_PROBE.into()),
+            },
+        });
+    }
     if result.is_ok() && look.is_sound {
         look.implied
             .iter()
             .chain([&look.seen])
             .for_each(|seen| session.recorder.note_examined(check.rule(), seen, session.plan.is_full()));
     }
-    session.recorder.cover(&endpoint, input.as_deref(), check.id, result.as_ref().copied());
+    let input = subject.input().map(Input::label);
+    session.recorder.cover(&subject.endpoint(), input.as_deref(), check.id, result.as_ref().copied());
     result
 }
 

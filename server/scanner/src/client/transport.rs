@@ -138,6 +138,11 @@ impl Client {
         locked(&self.scope).contains(url)
     }
 
+    /// Whether the URL is on the target's host or one of its further origins, whatever its path.
+    pub fn is_own(&self, url: &Url) -> bool {
+        locked(&self.scope).is_own(url)
+    }
+
     /// How many leading segments of this URL's path the scope fixes.
     pub fn fixed_segments(&self, url: &Url) -> usize {
         locked(&self.scope).fixed_segments(url)
@@ -281,6 +286,7 @@ impl Client {
             certificate_faults: route.certificate_faults(),
             hops: Vec::new(),
             journal_id: None,
+            outline: Default::default(),
             page: OnceLock::new(),
         };
         self.store_cookies(&response);

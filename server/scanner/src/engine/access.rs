@@ -109,7 +109,8 @@ fn judge(
         is_exposed |= matches!(verdict, Ok(Some(_)));
         // Only the same kind of comparison can show a vulnerability to be gone.
         let roles: Vec<_> = principals.iter().map(|principal| principal.is_admin).collect();
-        let look = Examined::of(&format!("{} {roles:?}", replay.endpoint.label()));
+        let seen = format!("{} {roles:?}", replay.endpoint.label());
+        let look = Examined { page: Some(replay.baseline.clone()), ..Examined::of(&seen) };
         tally.add(
             record_verdict(session, check, &only(replay.endpoint, None), &look, verdict).as_ref().copied(),
         );

@@ -12,6 +12,7 @@ use crate::{
 pub(crate) async fn run(session: &Session) -> Result<Arc<Response>, Halt> {
     let client = &session.client;
     let (mut url, mut redirects) = (session.plan.target.url().clone(), 0);
+    let mut on_the_way = Vec::new();
     loop {
         let response = client.send(&Request::read(url)).await;
         let response =
@@ -26,13 +27,19 @@ pub(crate) async fn run(session: &Session) -> Result<Arc<Response>, Halt> {
             502..=504 => {
                 return Err(Halt::incomplete(format!("The target is down: it answers {}.", response.status)));
             }
-            _ => session.observe(&response),
+            _ => {}
         }
         let next = response.redirect().inspect(|next| locked(&client.scope).follow_hop(next));
         match next.filter(|next| client.in_scope(next) && redirects < client.limits.redirects) {
-            Some(next) => (url, redirects) = (next, redirects + 1),
+            Some(next) => {
+                on_the_way.push(response);
+                (url, redirects) = (next, redirects + 1);
+            }
             None => {
                 client.set_first_page(&response);
+                // Each finding keeps what the first page was like, so that comes first.
+                session.recorder.note_first_page(&response);
+                on_the_way.iter().chain([&response]).for_each(|response| session.observe(response));
                 return Ok(response);
             }
         }

@@ -6,9 +6,11 @@ mod connect;
 mod exposure;
 mod in_browser;
 mod login_test;
+mod open_findings;
 mod passive;
 mod probe;
 mod ready;
+mod recheck;
 mod retest;
 
 use std::{panic::AssertUnwindSafe, sync::Arc};
@@ -137,6 +139,7 @@ impl Scan<'_> {
                 self.work(phase, &first).await?;
             }
         }
+        recheck::run(session, &self.from.site, &first).boxed().await;
         Ok(())
     }
 
@@ -170,10 +173,11 @@ impl Scan<'_> {
             }
             Phase::Crawl => {
                 self.begin(phase, "Following links");
-                let (site, message) = crawl::run(session, first, self.from.site.clone()).await?;
+                let (mut site, message) = crawl::run(session, first, self.from.site.clone()).await?;
                 if session.plan.depth == Depth::Quick {
                     probe::leave_untested(session, &site);
                 }
+                open_findings::add_to(session, &mut site).boxed().await;
                 self.from.site = site;
                 message
             }
@@ -241,7 +245,9 @@ impl Scan<'_> {
                 }
             }
         }
+        recheck::leave_undecided(self.session);
         let mut record = recorder.settle();
+        record.rechecks.retain(|fingerprint, _| !record.fingerprints.contains(fingerprint));
         record.summary.requests = self.requests();
         let gaps = (!record.gaps.is_empty()).then(|| Halt::incomplete(record.gaps.join(" ")));
         // A scan that never got past the login, or tested nothing, lacked more than time.
@@ -250,7 +256,11 @@ impl Scan<'_> {
         } else {
             &Phase::Connect
         });
-        let out_of_time = out_of_time && gaps.is_none() && got_in && record.summary.tested > 0;
+        let has_tested = match self.session.plan.stages().any(|phase| phase == Phase::Probe) {
+            true => self.from.done.contains(&Phase::Probe) || recorder.has_sampled(probe::TESTED_INPUT),
+            false => record.summary.tested > 0,
+        };
+        let out_of_time = out_of_time && gaps.is_none() && got_in && has_tested;
         let halt = halt.or(gaps);
         tracing::debug!(scan = self.session.plan.label, requests = record.summary.requests, "scan ended");
         recorder.emit(Event::Finished(Outcome {
@@ -261,6 +271,7 @@ impl Scan<'_> {
             out_of_time,
             access: record.access,
             sights: record.sights.into_iter().collect(),
+            rechecks: record.rechecks,
             discoveries: record.discoveries.into(),
             journal: self.session.client.journal.entries(),
         }));

@@ -9,7 +9,7 @@ use url::Position;
 
 use crate::{
     checks::{self, Check, Family, Method, PassiveInput},
-    client::{Draft, Session},
+    client::{Draft, Session, Sighting, cookie_place},
     locked,
     model::{Purpose, Response, Subject, cookies, shape},
 };
@@ -22,7 +22,11 @@ pub(super) fn observe(session: &Session, response: &Arc<Response>) {
     let input = PassiveInput { response, plan: &session.plan };
     for check in checks::selected(&session.plan) {
         let examine = match check.method {
-            Method::Passive(examine) if response.request.purpose != Purpose::Probe => examine,
+            Method::Passive(examine) | Method::Served(examine)
+                if response.request.purpose != Purpose::Probe =>
+            {
+                examine
+            }
             Method::AnyAnswer(examine) => examine,
             _ => continue,
         };
@@ -47,11 +51,11 @@ fn record(session: &Session, check: &Check, response: &Response, drafts: Vec<Dra
         }
     }
     let is_read = response.request.purpose != Purpose::SignIn && response.request.method == "GET";
-    let subject = Subject::Answer { url: response.url().clone(), is_read };
-    // A finding about a cookie is answered by that cookie, on whichever page it is set.
-    let cookie = |name: &str| format!("{origin} cookie {}", shape::of_segment(name));
+    let is_probe = response.request.purpose == Purpose::Probe;
+    let subject = Subject::Answer { url: response.url().clone(), is_read, is_probe };
+    let cookie = |name: &str| cookie_place(response.url(), name);
     let mut page = response.url()[..Position::AfterPath].to_owned();
-    if response.request.purpose == Purpose::Probe {
+    if is_probe {
         page.push_str(" probed");
     }
     recorder.note_examined(check.rule(), &page, false);
@@ -60,6 +64,7 @@ fn record(session: &Session, check: &Check, response: &Response, drafts: Vec<Dra
     }
     for draft in drafts {
         let seen = draft.parameter.as_deref().map_or_else(|| page.clone(), cookie);
-        recorder.report(check.rule(), "", &subject, &seen, draft);
+        let sighting = Sighting { plan, subject: &subject, seen: &seen, page: Some(response), reacts: false };
+        recorder.report(check.rule(), "", &sighting, draft);
     }
 }

@@ -69,7 +69,9 @@ pub(super) async fn run(session: &Session, others: &[Session], spot: &Spot) -> S
 
 /// An operation's objects were deleted after the scan that found it, so it is called anew.
 async fn renewed(session: &Session, endpoint: &Endpoint) -> Option<Endpoint> {
-    let Some(operation) = &endpoint.operation else { return reclassified(session, endpoint).await };
+    let Some(operation) = &endpoint.operation else {
+        return reclassified(session, endpoint).await.map(Endpoint::remembered);
+    };
     let description = api::description_of(session, operation.source.as_ref()).await?;
     let step = api::walk(session, &description, Phase::Retest)
         .await
@@ -83,7 +85,7 @@ async fn renewed(session: &Session, endpoint: &Endpoint) -> Option<Endpoint> {
 }
 
 /// A form is classed as it is now, since that decides whether it may be sent. `None` if it may not.
-async fn reclassified(session: &Session, endpoint: &Endpoint) -> Option<Endpoint> {
+pub(super) async fn reclassified(session: &Session, endpoint: &Endpoint) -> Option<Endpoint> {
     let page = match endpoint.page.as_ref().filter(|_| endpoint.is_form()) {
         Some(url) => session.fetch(&Request::read(url.clone())).await.ok(),
         None => None,

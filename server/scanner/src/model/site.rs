@@ -16,6 +16,9 @@ pub(crate) struct Site {
     /// The endpoints of links that were left alone.
     #[serde(default)]
     pub avoided: BTreeSet<String>,
+    /// The pages, without their queries, that links lead to and that answer 404 or 410.
+    #[serde(default)]
+    pub dead_links: BTreeSet<String>,
     /// The keys of the controls for deleting that were there before the scan wrote anything.
     #[serde(default)]
     pub delete_controls: BTreeSet<String>,
@@ -52,7 +55,7 @@ impl Site {
 
     /// How many endpoints and inputs there are.
     pub fn size(&self) -> (usize, usize) {
-        let real = || self.endpoints.iter().filter(|it| !it.is_made_up);
+        let real = || self.endpoints.iter().filter(|it| !it.is_made_up && !it.is_remembered);
         (real().filter(|it| it.is_first_of_shape).count(), real().map(|it| it.inputs.len()).sum())
     }
 
@@ -64,6 +67,7 @@ impl Site {
             endpoints: self.endpoints.iter().map(|endpoint| endpoint.without_secrets(secrets)).collect(),
             directories: self.directories.iter().filter(is_clean).cloned().collect(),
             delete_controls: self.delete_controls.clone(),
+            dead_links: self.dead_links.iter().map(|page| secrets.mask_unless_word(page)).collect(),
             has_trash: self.has_trash,
             needs_browser: self.needs_browser,
             described_at: self.described_at.as_ref().filter(is_clean).cloned(),

@@ -132,6 +132,7 @@ impl Scan {
             status: report.status,
             reason: report.reason.as_deref(),
             out_of_time: report.summary.out_of_time,
+            not_retested: &[],
         };
         conclude(&report, &rules.judge(ended, &report.findings), output)
     }

@@ -191,12 +191,14 @@ pub struct Blocker {
     parameter: Option<String>,
     /// A command that shows it again. Empty where none was kept.
     curl: String,
+    /// Why the scan could not retest it. Null for one that the scan saw.
+    not_retested: Option<String>,
 }
 
 impl From<gate::Blocker> for Blocker {
     fn from(it: gate::Blocker) -> Self {
-        let gate::Blocker { id, title, severity, url, method, parameter, curl } = it;
-        Self { id: id.into(), title, severity: severity.into(), url, method, parameter, curl }
+        let gate::Blocker { id, title, severity, url, method, parameter, curl, not_retested } = it;
+        Self { id: id.into(), title, severity: severity.into(), url, method, parameter, curl, not_retested }
     }
 }
 

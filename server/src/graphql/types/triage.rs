@@ -9,9 +9,9 @@ use super::{Finding, FindingSource, FindingStatus, Severity, each};
 /// What to change. A field that is left out stays as it is.
 #[derive(InputObject)]
 pub struct FindingChangeInput {
-    /// `FIXED` is only for a finding that was imported or entered.
+    /// `FIXED` needs a reason for a scan's own finding, which opens again if a scan sees it.
     status: Option<FindingStatus>,
-    /// Needed to accept a finding or to change its severity.
+    /// Needed to accept a finding, to close a scan's own as fixed, or to change its severity.
     reason: Option<String>,
     /// With `ACCEPTED`: when it is open again. An RFC 3339 time, or a date that holds to its end (UTC).
     accepted_until: Option<String>,
@@ -161,7 +161,7 @@ pub enum RetestOutcome {
 pub struct Retest {
     /// Whether the weakness is gone, is still there, or could not be reached.
     outcome: RetestOutcome,
-    /// Why it was inconclusive.
+    /// Why it was inconclusive, or what was removed to fix it.
     reason: Option<String>,
     /// The scan that carried it out.
     scan_id: ID,

@@ -58,6 +58,8 @@ pub(crate) struct Experiment<'a> {
     follows: bool,
     /// Whether the latest response was one that a dead target might give.
     ended_badly: AtomicBool,
+    /// Whether a response was too large to be read whole.
+    was_cut: AtomicBool,
     /// Whether a probe of the current check broke a page that takes harmless values.
     broke_it: AtomicBool,
     /// Whether the input has shown that it does not name a file that is written.
@@ -120,6 +122,7 @@ impl<'a> Experiment<'a> {
             session,
             endpoint,
             input,
+            was_cut: [&baseline, &marked].iter().any(|it| it.cut == Some(Truncation::Size)).into(),
             original: endpoint.value(input).unwrap_or_default(),
             baseline,
             marker,
@@ -202,17 +205,28 @@ impl<'a> Experiment<'a> {
         let is_sound = !self.broke_it.swap(false, Relaxed);
         // Nor can a page that no longer depends on the input.
         let (baseline, marked) = (&self.baseline, &self.marked);
-        match (baseline.status, baseline.first().redirect(), &baseline.text)
-            == (marked.status, marked.first().redirect(), &marked.text)
-        {
-            true => Examined { seen, implied: None, is_sound },
-            false => Examined { seen: format!("{seen} reacts"), implied: Some(seen), is_sound },
-        }
+        // Whether a redirect is followed can change with the repair, so the control is the response before that.
+        let page = baseline
+            .hops
+            .iter()
+            .find(|hop| std::ptr::eq(&***hop, baseline.handled()))
+            .unwrap_or(baseline)
+            .clone();
+        let is_unchanged = (baseline.status, baseline.first().redirect(), &baseline.text)
+            == (marked.status, marked.first().redirect(), &marked.text);
+        let (seen, implied) =
+            if is_unchanged { (seen, None) } else { (format!("{seen} reacts"), Some(seen)) };
+        Examined { seen, implied, is_sound, page: Some(page), reacts: !is_unchanged && self.reacts(), echoes }
     }
 
     /// Fails if probes that found nothing prove nothing, because the application did not take them.
     pub async fn confirm_reached(&self) -> Result<(), Untested> {
         unless_accepted(self.endpoint, [&self.baseline, &self.marked])?;
+        if self.was_cut.load(Relaxed) {
+            return Err(Untested::Skipped(
+                "A response was too large, and only its beginning was read.".into(),
+            ));
+        }
         if !self.ended_badly.load(Relaxed) {
             return Ok(());
         }
@@ -329,6 +343,7 @@ impl<'a> Experiment<'a> {
         let response = if self.follows { self.session.follow_redirects(response).await? } else { response };
         Untested::unless_available(&response)?;
         self.note_breakage(&response);
+        self.was_cut.fetch_or(response.cut == Some(Truncation::Size), Relaxed);
         match response.cut {
             Some(Truncation::Time) => Err(Untested::Failed("An answer did not end in time.".into())),
             _ => Ok(response),

@@ -6,24 +6,26 @@ mod discoveries;
 mod draft;
 mod exchange;
 mod tally;
+mod watch;
 
 use std::{
-    collections::HashMap,
-    sync::{Arc, Mutex},
+    collections::{HashMap, HashSet},
+    sync::{Arc, Mutex, OnceLock},
     time::Duration,
 };
 
 pub(crate) use draft::Draft;
 pub(crate) use tally::Tally;
 use tokio::{sync::mpsc::UnboundedSender, time::Instant};
+pub(crate) use watch::cookie_place;
 
 use super::{Untested, policy::Withheld};
 use crate::{
     locked,
     model::{
         AccessMatrix, Class, CoverageEntry, CoverageStatus, CoverageSummary, Event, Evidence, ExchangeRole,
-        Finding, Phase, PhaseUpdate, Record, Secrets, Site, Spot, Subject, ToolState, digest, fingerprint,
-        text,
+        Finding, Look, Outline, Phase, PhaseUpdate, Plan, Record, Response, Secrets, Site, Spot, SpotControl,
+        Subject, ToolState, digest, fingerprint, sight, text,
     },
 };
 
@@ -39,6 +41,16 @@ pub(crate) struct Rule {
     pub remediation: &'static str,
 }
 
+/// Where a finding was made, and what a later scan has to meet there again to call it fixed.
+pub(crate) struct Sighting<'a> {
+    pub plan: &'a Plan,
+    pub subject: &'a Subject,
+    pub seen: &'a str,
+    /// The response to the ordinary request.
+    pub page: Option<&'a Response>,
+    pub reacts: bool,
+}
+
 pub(crate) struct Recorder {
     /// How often each thing that is sampled has been asked for.
     samples: Mutex<HashMap<&'static str, usize>>,
@@ -46,6 +58,9 @@ pub(crate) struct Recorder {
     secrets: Arc<Mutex<Secrets>>,
     record: Mutex<Record>,
     ledger: Mutex<Vec<CoverageEntry>>,
+    /// The keys of the places of open findings.
+    watched: OnceLock<HashSet<String>>,
+    first_page: OnceLock<Outline>,
     /// When progress was last told, and how far it was.
     progress: Mutex<(Instant, f32)>,
 }
@@ -59,6 +74,8 @@ impl Recorder {
             record: Mutex::new(record),
             ledger: Mutex::default(),
             samples: Mutex::default(),
+            watched: OnceLock::new(),
+            first_page: OnceLock::new(),
             progress,
         }
     }
@@ -74,7 +91,8 @@ impl Recorder {
     }
 
     /// Reports a finding unless it is known. `place` is its endpoint and input, or empty for a whole origin.
-    pub fn report(&self, check: Rule, place: &str, subject: &Subject, seen: &str, draft: Draft) {
+    pub fn report(&self, check: Rule, place: &str, sighting: &Sighting<'_>, draft: Draft) {
+        let Sighting { plan, subject, seen, page, reacts } = *sighting;
         let Some(first) = draft.steps.first().map(|step| &step.response) else { return };
         draft.secrets.iter().for_each(|secret| locked(&self.secrets).learn(secret));
         let signature = digest(&[check.id, &draft.variant, place]);
@@ -85,6 +103,14 @@ impl Recorder {
         if !locked(&self.record).fingerprints.insert(fingerprint.clone()) {
             return;
         }
+        let control = self.first_page.get().map(|site| SpotControl {
+            site: site.clone(),
+            page: page.map(Response::outline).cloned(),
+            reacts,
+            user: plan.user_digest(),
+            other_users: plan.other_users.len(),
+            had_description: plan.description.is_some(),
+        });
         let secrets = locked(&self.secrets);
         let safe = |text: &str, limit| text::line(&secrets.mask_unless_word(text), limit);
         let decisive = draft.response(ExchangeRole::Probe).unwrap_or(first);
@@ -111,15 +137,16 @@ impl Recorder {
             spot: Some(Spot {
                 check: check.id.into(),
                 subject: subject.without_secrets(&secrets),
-                sight: sight(check, seen, draft.is_deep),
+                sight: sight(check.id, seen, draft.is_deep),
                 is_deep: draft.is_deep,
+                control: control.map(Box::new),
             }),
         }));
     }
 
     /// Notes that a check examined `seen` soundly, and so would have found a vulnerability that was in it.
     pub fn note_examined(&self, check: Rule, seen: &str, is_deep: bool) {
-        locked(&self.record).sights.extend([false, is_deep].map(|is_deep| sight(check, seen, is_deep)));
+        locked(&self.record).sights.extend([false, is_deep].map(|is_deep| sight(check.id, seen, is_deep)));
     }
 
     /// Adds a line to the ledger.
@@ -163,6 +190,10 @@ impl Recorder {
     /// Adds a line for a request that the write policy withholds, and counts it once.
     pub fn leave_alone(&self, endpoint: &str, input: Option<&str>, phase: Phase, withheld: &Withheld) {
         self.enter(endpoint, input, phase.as_str(), CoverageStatus::Skipped, Some(&withheld.reason));
+        let line = digest(&[endpoint, input.unwrap_or_default()]);
+        if withheld.needs.is_some() {
+            self.note_look(line.clone(), || Look { doubt: Some(withheld.reason.clone()), ..Look::default() });
+        }
         let record = &mut *locked(&self.record);
         let counts = &mut record.summary.left_alone;
         let count = match withheld.needs {
@@ -171,7 +202,7 @@ impl Recorder {
             Some(Class::Action | Class::SignOut) => &mut counts.destructive,
             Some(Class::Read) | None => return,
         };
-        *count += u32::from(record.left_alone.insert(digest(&[endpoint, input.unwrap_or_default()])));
+        *count += u32::from(record.left_alone.insert(line));
     }
 
     /// Enters the site's size in the summary, and returns its numbers of endpoints and inputs.
@@ -251,8 +282,4 @@ impl Recorder {
     pub fn safe(&self, text: &str, limit: usize) -> String {
         text::line(&locked(&self.secrets).mask_unless_word(text), limit)
     }
-}
-
-fn sight(check: Rule, seen: &str, is_deep: bool) -> String {
-    digest(&[check.id, seen, if is_deep { "deep" } else { "" }])[..12].into()
 }

@@ -66,6 +66,7 @@ pub(crate) struct LoginNotes {
 
 impl Session {
     pub fn new(plan: Plan, client: Client, recorder: Recorder, hooks: Hooks) -> Self {
+        recorder.watch(&plan.open_findings);
         let login = LoginNotes::default();
         Self { plan, client, recorder, login, hooks, started: Instant::now(), login_state: RwLock::default() }
     }
@@ -78,6 +79,7 @@ impl Session {
             role: user.role.clone(),
             other_users: Vec::new(),
             earlier_writes: Vec::new(),
+            open_findings: Vec::new(),
             retest: None,
             now: self.now(),
             ..self.plan.clone()

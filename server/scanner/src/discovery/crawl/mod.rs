@@ -15,7 +15,7 @@ mod sitemap;
 mod survey;
 
 use std::{
-    collections::{BTreeMap, VecDeque},
+    collections::{BTreeMap, BTreeSet, VecDeque},
     sync::Arc,
 };
 
@@ -28,7 +28,7 @@ pub(crate) use reach::NEEDS_BROWSER;
 pub(crate) use scripted::in_browser;
 pub(crate) use site::{body_inputs, form_endpoint, query_inputs};
 pub(crate) use survey::{Survey, harmless_links};
-use url::Url;
+use url::{Position, Url};
 
 use self::{
     collector::Collector,
@@ -54,6 +54,7 @@ struct Crawl<'a> {
     /// The best result for each endpoint.
     results: BTreeMap<String, Result<(), Untested>>,
     reach: Reach,
+    dead_links: BTreeSet<String>,
     /// Whether some page wanted credentials.
     was_refused: bool,
     /// Addresses that answered with an API's description.
@@ -76,6 +77,7 @@ pub(crate) async fn run(
         site: SiteBuilder::new(root.clone(), scope, session.plan.depth == Depth::Full),
         results: BTreeMap::new(),
         reach: Reach::default(),
+        dead_links: BTreeSet::new(),
         was_refused: false,
         descriptions: Vec::new(),
         described,
@@ -166,6 +168,9 @@ impl Crawl<'_> {
     fn read(&mut self, response: &Response, label: &str) -> Result<(), Untested> {
         let status = response.status;
         self.reach.take(self.session, response, label);
+        if response.is_missing() {
+            self.dead_links.insert(response.url()[..Position::AfterPath].into());
+        }
         if is_refusal(self.session, response) {
             self.was_refused = true;
             return Err(Untested::Skipped(format!("It answered {status}: the scan is not allowed in.")));
@@ -245,6 +250,7 @@ impl Crawl<'_> {
         site.directories.extend(further.cloned().collect::<Vec<_>>());
         site.avoided = session.client.policy.avoided();
         site.delete_controls = self.collector.delete_controls;
+        site.dead_links = self.dead_links;
         site.has_trash = self.collector.has_trash;
         if !is_all {
             // Whether a page that scripts draw is signed in shows only in the browser.

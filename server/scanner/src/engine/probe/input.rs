@@ -2,7 +2,7 @@
 
 use futures::future::BoxFuture;
 
-use super::{Run, spared::picks_record};
+use super::{Run, TESTED_INPUT, spared::picks_record};
 use crate::{
     checks::{
         self, Check, Examined, Method, Trait, Verdict, catching_panics, experiment::Experiment, only,
@@ -79,8 +79,15 @@ impl Run<'_> {
         }
         self.advance();
         // A made-up address is no part of the application, and a page that does not open was weighed in the crawl.
-        if endpoint.is_made_up || (endpoint.status.is_some() && matches!(worst, Err(Untested::Skipped(_)))) {
+        // Nor does the place of an open finding count, which may be gone. Its finding says what became of it.
+        if endpoint.is_made_up
+            || endpoint.is_remembered
+            || (endpoint.status.is_some() && matches!(worst, Err(Untested::Skipped(_))))
+        {
             return;
+        }
+        if worst.is_ok() {
+            session.recorder.sample(TESTED_INPUT);
         }
         locked(&self.inputs).add(worst.as_ref().copied());
     }

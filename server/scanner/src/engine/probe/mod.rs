@@ -28,6 +28,9 @@ use crate::{
     model::{Endpoint, Input, Phase, Response, Site, shape},
 };
 
+/// What the recorder counts each time that an input has been tested.
+pub(super) const TESTED_INPUT: &str = "tested input";
+
 pub(super) async fn run(session: &Session, site: &mut Site) -> String {
     session.client.policy.avoid(site.avoided.iter().cloned());
     site.endpoints.retain(|endpoint| session.plan.paths.allows(endpoint.method(), &endpoint.url));
@@ -127,7 +130,9 @@ impl Run<'_> {
                 &Examined::of(endpoint.page_seen()),
                 verdict,
             );
-            locked(&self.endpoints).add(result.as_ref().copied());
+            if !endpoint.is_remembered {
+                locked(&self.endpoints).add(result.as_ref().copied());
+            }
         }
         self.advance();
     }

@@ -49,6 +49,9 @@ pub(crate) struct Endpoint {
     /// A made-up address, to see what the page for missing things makes of it.
     #[serde(default)]
     pub is_made_up: bool,
+    /// It is the place of an open finding, and this scan did not come upon it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_remembered: bool,
     /// Checks of a whole endpoint run on the first of each shape.
     pub is_first_of_shape: bool,
     /// The inputs that no earlier endpoint has.
@@ -104,11 +107,17 @@ impl Endpoint {
             is_html: false,
             has_script: false,
             is_made_up: false,
+            is_remembered: false,
             is_first_of_shape: false,
             inputs: Vec::new(),
             extras: None,
             operation: None,
         }
+    }
+
+    /// As a later scan takes it from a finding. How it answered then is for the finding's control to say.
+    pub fn remembered(self) -> Self {
+        Self { is_remembered: true, status: None, ..self }
     }
 
     pub fn method(&self) -> &str {

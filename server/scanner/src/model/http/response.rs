@@ -11,7 +11,7 @@ use reqwest::{StatusCode, header::HeaderMap};
 use url::Url;
 
 use super::Request;
-use crate::model::Page;
+use crate::model::{Outline, Page};
 
 /// Why a body is not whole.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -60,6 +60,7 @@ pub(crate) struct Response {
     /// The id of its journal entry, if the request was a write.
     pub journal_id: Option<u32>,
     pub page: OnceLock<Page>,
+    pub outline: OnceLock<Outline>,
 }
 
 impl Response {
@@ -151,13 +152,17 @@ impl Response {
         })
     }
 
+    pub fn outline(&self) -> &Outline {
+        self.outline.get_or_init(|| Outline::of(self))
+    }
+
     /// Its own URL, or the one that redirects led to.
     pub fn final_url(&self) -> &Url {
         self.hops.last().map_or(self.url(), |last| last.url())
     }
 
-    /// A copy with another body, for evidence that must not hold all that was served.
+    /// A copy with another body, for evidence that must not hold all that was served. Its outline stays that of the whole.
     pub fn showing(&self, text: String) -> Self {
-        Self { text, ..self.clone() }
+        Self { text, outline: self.outline().clone().into(), ..self.clone() }
     }
 }

@@ -63,6 +63,15 @@ impl CustomCheck {
         self.method.as_deref().unwrap_or("GET").trim().to_ascii_uppercase()
     }
 
+    /// The same check, whether or not a form has filled in its defaults.
+    pub(crate) fn without_defaults(&self) -> Self {
+        Self {
+            severity: self.severity.filter(|severity| *severity != Severity::Medium),
+            method: Some(self.verb()).filter(|method| method != "GET"),
+            ..self.clone()
+        }
+    }
+
     pub fn validate(&self) -> Result<(), CustomCheckError> {
         let is_line = |text: &str, most: usize| {
             !text.trim().is_empty() && text.len() <= most && !text.contains(char::is_control)

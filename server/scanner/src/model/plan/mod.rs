@@ -150,6 +150,8 @@ pub struct Plan {
     pub checks: Option<Vec<String>>,
     pub callbacks: Option<Arc<dyn Callbacks>>,
     pub advisories: Arc<crate::model::Advisories>,
+    /// The target's findings that are open, as seen by scans that were signed in or out as this one is.
+    pub open_findings: Vec<crate::model::OpenFinding>,
     /// Repeat only the experiment of the finding that has this spot.
     pub retest: Option<crate::model::Spot>,
     /// The time by which certificates and cookies are judged.
@@ -184,6 +186,7 @@ impl Plan {
             checks: None,
             callbacks: None,
             advisories: crate::model::Advisories::built_in(),
+            open_findings: Vec::new(),
             retest: None,
             now,
         }
@@ -197,6 +200,12 @@ impl Plan {
     /// What the scan may write at its depth.
     pub fn effective_writes(&self) -> Writes {
         if self.depth == Depth::Quick && self.retest.is_none() { Writes::None } else { self.writes }
+    }
+
+    /// Tells its user from others, as far as a name or a role shows who that is.
+    pub(crate) fn user_digest(&self) -> String {
+        let name = if let Some(Auth::Form(login)) = &self.auth { login.username.as_str() } else { "" };
+        crate::model::digest(&[name, self.role.as_deref().unwrap_or_default()])[..8].into()
     }
 
     /// Whether any secret is sent to the target.

@@ -1,10 +1,13 @@
 //! The state of a scan between two phases, from which another process can carry on.
 
-use std::{collections::BTreeSet, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 
 use serde::{Deserialize, Serialize};
 
-use super::{AccessMatrix, CoverageSummary, Discoveries};
+use super::{AccessMatrix, CoverageSummary, Discoveries, Look, Recheck};
 use crate::model::{Phase, Site};
 
 /// What a scan has done so far. It holds no credential and no session cookie: a resumed scan signs in again. Its journal is stored apart.
@@ -30,6 +33,12 @@ pub(crate) struct Record {
     pub left_alone: BTreeSet<String>,
     pub summary: CoverageSummary,
     pub sights: BTreeSet<String>,
+    /// What the checks met at the places of open findings.
+    #[serde(default)]
+    pub looks: BTreeMap<String, Look>,
+    /// By fingerprint. They are made after the last checkpoint.
+    #[serde(skip)]
+    pub rechecks: BTreeMap<String, Recheck>,
     /// The reasons for which the scan will be incomplete.
     pub gaps: Vec<String>,
     #[serde(default)]

@@ -156,6 +156,10 @@ pub struct Outcome {
     /// Digests of what each check examined soundly, for [`crate::Reached`].
     #[serde(skip)]
     pub sights: Vec<String>,
+    /// By fingerprint, what it shows about each of the plan's open findings that it did not see. A fix holds only if
+    /// the scan completed.
+    #[serde(skip)]
+    pub rechecks: std::collections::BTreeMap<String, super::Recheck>,
     #[serde(skip)]
     pub discoveries: Box<crate::model::Discoveries>,
     /// Every write, as the [`crate::JournalStore`] last had it.

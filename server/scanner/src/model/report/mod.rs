@@ -7,6 +7,8 @@ mod discoveries;
 mod event;
 mod finding;
 mod journal;
+mod outline;
+mod recheck;
 mod risk;
 mod spot;
 
@@ -20,6 +22,9 @@ pub use event::{
 };
 pub use finding::{Confidence, Evidence, Exchange, ExchangeRole, Finding, Severity};
 pub use journal::{JournalEntry, JournalRecord, JournalStore, JournalSummary, WriteKind, WriteState};
+pub(crate) use outline::Outline;
+pub(crate) use recheck::Look;
+pub use recheck::{OpenFinding, Recheck};
 pub use risk::{Assessment, Risk, SeverityCounts, assess};
-pub(crate) use spot::Subject;
 pub use spot::{Reached, Spot, ledger_endpoint};
+pub(crate) use spot::{SpotControl, Subject, sight};

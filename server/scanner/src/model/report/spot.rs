@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::model::{CoverageEntry, CoverageStatus, Endpoint, Phase, Secrets, shape};
+use super::Outline;
+use crate::model::{CoverageEntry, CoverageStatus, Endpoint, Input, Phase, Secrets, digest, shape};
 
 /// The check and the request behind a finding. It holds no credential.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -17,15 +18,53 @@ pub struct Spot {
     /// Whether it took an experiment that only a full scan runs.
     #[serde(default)]
     pub(crate) is_deep: bool,
+    /// `None` for a finding that was stored without one.
+    #[serde(default)]
+    pub(crate) control: Option<Box<SpotControl>>,
+}
+
+/// How the application behaved, and who the scan was, when it made a finding.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct SpotControl {
+    /// The target's first page.
+    pub site: Outline,
+    /// The response to the ordinary request, where the check has one.
+    pub page: Option<Outline>,
+    /// It depended on the input, other than by repeating it.
+    pub reacts: bool,
+    pub user: String,
+    pub other_users: usize,
+    pub had_description: bool,
+}
+
+impl Spot {
+    pub(crate) fn place(&self) -> String {
+        self.subject.place(&self.check)
+    }
+
+    pub(crate) fn route(&self) -> String {
+        self.subject.route(&self.check)
+    }
+
+    /// Whether this is what its check was looking at.
+    pub(crate) fn has_sight(&self, seen: &str) -> bool {
+        self.sight == sight(&self.check, seen, self.is_deep)
+    }
+}
+
+pub(crate) fn sight(check: &str, seen: &str, is_deep: bool) -> String {
+    digest(&[check, seen, if is_deep { "deep" } else { "" }])[..12].into()
 }
 
 /// What a check was looking at.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Subject {
-    /// An ordinary response, to a read or else to a step of the login.
+    /// A response to a GET, or else to a step of the login or to a probe that was posted.
     Answer {
         url: Url,
         is_read: bool,
+        #[serde(default)]
+        is_probe: bool,
     },
     Directory(Url),
     /// With its one input, where the check varies one.
@@ -33,10 +72,48 @@ pub(crate) enum Subject {
 }
 
 impl Subject {
+    pub fn request(&self) -> (&str, &Url) {
+        match self {
+            Self::Answer { url, .. } | Self::Directory(url) => ("GET", url),
+            Self::Endpoint(endpoint) => (endpoint.method(), &endpoint.url),
+        }
+    }
+
+    pub fn input(&self) -> Option<&Input> {
+        if let Self::Endpoint(endpoint) = self { endpoint.inputs.first() } else { None }
+    }
+
+    /// Its endpoint, as the ledger names it.
+    pub fn endpoint(&self) -> String {
+        match self {
+            Self::Answer { url, .. } | Self::Directory(url) => shape::label("GET", url),
+            Self::Endpoint(endpoint) => endpoint.label(),
+        }
+    }
+
+    /// Names its endpoint and input, whatever the check.
+    pub fn line(&self) -> String {
+        digest(&[&self.endpoint(), &self.input().map(Input::label).unwrap_or_default()])
+    }
+
+    /// Names a check's experiment on any page of its shape.
+    pub fn route(&self, check: &str) -> String {
+        digest(&[check, &self.line()])
+    }
+
+    /// Names a check's experiment on this very page.
+    pub fn place(&self, check: &str) -> String {
+        let page =
+            if let Self::Endpoint(endpoint) = self { endpoint.page_seen() } else { self.request().1.path() };
+        digest(&[&self.route(check), page])
+    }
+
     pub fn without_secrets(&self, secrets: &Secrets) -> Self {
         let masked = |url: &Url| Endpoint::new(url.clone()).without_secrets(secrets).url;
         match self {
-            Self::Answer { url, is_read } => Self::Answer { url: masked(url), is_read: *is_read },
+            Self::Answer { url, is_read, is_probe } => {
+                Self::Answer { url: masked(url), is_read: *is_read, is_probe: *is_probe }
+            }
             Self::Directory(url) => Self::Directory(masked(url)),
             Self::Endpoint(endpoint) => Self::Endpoint(endpoint.without_secrets(secrets).into()),
         }
@@ -46,13 +123,14 @@ impl Subject {
 /// The endpoint under which the ledger has a finding. Without a spot, its own address stands in.
 pub fn ledger_endpoint(spot: Option<&Spot>, method: &str, url: &str) -> String {
     match spot.map(|spot| &spot.subject) {
-        Some(Subject::Answer { url, .. } | Subject::Directory(url)) => shape::label("GET", url),
-        Some(Subject::Endpoint(endpoint)) => endpoint.label(),
+        Some(subject) => subject.endpoint(),
         None => Url::parse(url).map_or_else(|_| format!("{method} {url}"), |url| shape::label(method, &url)),
     }
 }
 
 /// The lines of a ledger that reached a verdict, and what the scan was looking at when they did.
+///
+/// It compares any two scans. A finding is fixed only by a [`crate::Recheck`], which has its controls too.
 #[derive(Debug, Default)]
 pub struct Reached {
     lines: HashSet<(String, Option<String>, String)>,
@@ -72,11 +150,6 @@ impl Reached {
         reached
     }
 
-    /// The origins on which something was tested.
-    pub fn origins(&self) -> HashSet<&str> {
-        self.checks_by_origin.iter().map(|(origin, _)| origin.as_str()).collect()
-    }
-
     /// Whether the scan put this spot to its check, and so would have seen the vulnerability.
     pub fn covers(&self, Spot { check, subject, sight, .. }: &Spot) -> bool {
         // The ledger names URL shapes, and a sibling page or a maintenance notice is tested as readily.
@@ -86,7 +159,7 @@ impl Reached {
         let has = |endpoint, input, check: &str| self.lines.contains(&(endpoint, input, check.to_owned()));
         match subject {
             // A check that only reads has one line for a whole origin, so the page must have been read too.
-            Subject::Answer { url, is_read } => {
+            Subject::Answer { url, is_read, .. } => {
                 self.checks_by_origin.contains(&(url.origin().ascii_serialization(), check.clone()))
                     && (!is_read
                         || [Phase::Crawl, Phase::Api]

@@ -1,7 +1,9 @@
 //! Calling an API's operations: past its validation, without damage, and with a ledger line for each.
 
 use futures::StreamExt;
-use parapet_scanner::{CoverageStatus, Depth, Ending, Event, Finding, JournalSummary, Plan, Reached};
+use parapet_scanner::{
+    CoverageStatus, Depth, Ending, Event, Finding, JournalSummary, OpenFinding, Plan, Reached, Recheck,
+};
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
@@ -97,7 +99,8 @@ async fn a_scan_after_the_repair_reaches_the_same_spots_with_other_ids() {
     let service = Service::start(true).await;
     let first = scan(service.plan()).await;
     service.is_weak.store(false, std::sync::atomic::Ordering::Relaxed);
-    let second = scan(service.plan()).await;
+    let open_findings = first.findings.iter().cloned().filter_map(OpenFinding::of).collect();
+    let second = scan(Plan { open_findings, ..service.plan() }).await;
 
     let reached = Reached::new(second.ledger.clone(), second.outcome.sights.clone());
     let is_gone = |it: &&Finding| second.findings.iter().all(|other| other.fingerprint != it.fingerprint);
@@ -105,6 +108,7 @@ async fn a_scan_after_the_repair_reaches_the_same_spots_with_other_ids() {
     assert_eq!(gone.len(), 8);
     for finding in gone {
         assert!(reached.covers(finding.spot.as_ref().unwrap()), "{}", finding.title);
+        assert_eq!(second.outcome.rechecks[&finding.fingerprint], Recheck::Fixed(None), "{}", finding.title);
     }
 }
 

@@ -1,0 +1,66 @@
+//! Keeps what the checks meet at the places of open findings, and what the scan then shows about each.
+
+use url::{Position, Url};
+
+use super::Recorder;
+use crate::{
+    locked,
+    model::{Look, OpenFinding, Outline, Recheck, Response, Spot, shape},
+};
+
+/// What a finding about a cookie is answered by: that cookie, on whichever page it is set.
+pub(crate) fn cookie_place(url: &Url, name: &str) -> String {
+    format!("{} cookie {}", &url[..Position::BeforePath], shape::of_segment(name))
+}
+
+impl Recorder {
+    pub fn watch(&self, findings: &[OpenFinding]) {
+        let spots = findings.iter().map(|finding| &finding.spot);
+        let keys = spots.flat_map(|spot| [spot.place(), spot.route(), spot.subject.line()]);
+        let _ = self.watched.set(keys.collect());
+    }
+
+    pub fn note_first_page(&self, response: &Response) {
+        let _ = self.first_page.set(Outline::of(response));
+    }
+
+    /// A look with a verdict is not replaced by one without.
+    pub fn note_look(&self, key: String, look: impl FnOnce() -> Look) {
+        if !self.watched.get().is_some_and(|keys| keys.contains(&key)) {
+            return;
+        }
+        let look = look();
+        let look = Look { doubt: look.doubt.map(|reason| self.safe(&reason, 400)), ..look };
+        let looks = &mut locked(&self.record).looks;
+        if looks.get(&key).is_none_or(|earlier| earlier.doubt.is_some()) {
+            looks.insert(key, look);
+        }
+    }
+
+    pub fn look_at(&self, key: &str) -> Option<Look> {
+        locked(&self.record).looks.get(key).cloned()
+    }
+
+    /// Why the write policy kept the scan from a finding's form, if it did.
+    pub fn why_left_alone(&self, spot: &Spot) -> Option<String> {
+        self.look_at(&spot.subject.line())?.doubt
+    }
+
+    pub fn has_found(&self, fingerprint: &str) -> bool {
+        locked(&self.record).fingerprints.contains(fingerprint)
+    }
+
+    /// Whether the finding's check has looked soundly at the same thing.
+    pub fn has_examined(&self, spot: &Spot) -> bool {
+        locked(&self.record).sights.contains(&spot.sight)
+    }
+
+    /// The first result for a finding holds.
+    pub fn note_recheck(&self, fingerprint: &str, result: Recheck) {
+        let result = match result {
+            Recheck::NotRetested(reason) => Recheck::NotRetested(self.safe(&reason, 400)),
+            other => other,
+        };
+        locked(&self.record).rechecks.entry(fingerprint.into()).or_insert(result);
+    }
+}

@@ -1,0 +1,92 @@
+//! Which of the open findings a scan's settings cover, and how their places come to be tested whatever the crawl sampled.
+
+use super::retest::reclassified;
+use crate::{
+    checks::{self, Check, Method},
+    client::{Session, policy::Classed},
+    locked,
+    model::{Depth, Endpoint, OpenFinding, Plan, Site, Spot, Subject},
+};
+
+/// The finding's check, or why a scan with this plan does not look for the finding.
+pub(super) fn coverage(session: &Session, finding: &OpenFinding) -> Result<&'static Check, String> {
+    let (plan, spot) = (&session.plan, &finding.spot);
+    let check = checks::selected(plan).into_iter().find(|check| check.id == spot.check);
+    let check = check.ok_or("Its check is not among those chosen.")?;
+    if plan.retest.is_none() {
+        unless_too_shallow(plan, check, spot)?;
+    }
+    let (method, url) = spot.subject.request();
+    let input = spot.subject.input().map(|input| input.full_name());
+    let is_read = matches!(spot.subject, Subject::Answer { is_read: true, .. } | Subject::Endpoint(_));
+    let is_in_scope =
+        locked(&session.client.scope).allows(method, url) || (!is_read && session.client.is_own(url));
+    if !is_in_scope || input.is_some_and(|name| !plan.paths.allows_probing(method, url, &name)) {
+        return Err("It lies outside the scope, or the include and exclude patterns leave it out.".into());
+    }
+    let is_named = |custom: &crate::model::CustomCheck| custom.name.trim() == finding.title;
+    if matches!(check.method, Method::Custom(_)) && !plan.custom_checks.iter().any(is_named) {
+        return Err("The scan does not have the playbook's check that found it.".into());
+    }
+    if let Subject::Endpoint(endpoint) = &spot.subject
+        && let Some(class) = endpoint.class
+    {
+        session.client.policy.permissions.check(Classed::of(class), false).map_err(|it| it.reason)?;
+    }
+    Ok(check)
+}
+
+fn unless_too_shallow(plan: &Plan, check: &Check, spot: &Spot) -> Result<(), &'static str> {
+    let needed = match spot.subject {
+        _ if spot.is_deep => Depth::Full,
+        Subject::Answer { is_probe: true, .. } => Depth::Standard,
+        _ => check.depth,
+    };
+    if plan.depth < needed || (matches!(check.method, Method::Browser(_)) && !plan.will_run_scripts()) {
+        return Err("It takes a deeper scan, or one with a browser.");
+    }
+    let control = spot.control.as_ref();
+    let is_operation = matches!(&spot.subject, Subject::Endpoint(endpoint) if endpoint.operation.is_some());
+    if is_operation && plan.description.is_none() && control.is_none_or(|it| it.had_description) {
+        return Err("It was found through a description, which this scan was not given.");
+    }
+    let has_same_others =
+        control.map_or(!plan.other_users.is_empty(), |it| it.other_users == plan.other_users.len());
+    if matches!(check.method, Method::Replay(_)) && !has_same_others {
+        return Err("It was found by comparing other users than this scan has.");
+    }
+    Ok(())
+}
+
+/// Puts the places of the open findings first in the site, and adds those that the crawl did not come to.
+pub(super) async fn add_to(session: &Session, site: &mut Site) {
+    let mut first = Vec::new();
+    for finding in &session.plan.open_findings {
+        let Ok(check) = coverage(session, finding) else { continue };
+        match (&finding.spot.subject, check.method) {
+            (Subject::Directory(url), Method::Directory(_)) if !site.directories.contains(url) => {
+                site.directories.push(url.clone());
+            }
+            // An operation's objects are made anew in each scan.
+            (
+                Subject::Endpoint(earlier),
+                Method::Input(..) | Method::Endpoint(_) | Method::Write(..) | Method::Replay(_),
+            ) if earlier.operation.is_none()
+                && !site.endpoints.iter().chain(&first).any(|it| stands_for(it, earlier)) =>
+            {
+                first.extend(reclassified(session, earlier).await.map(Endpoint::remembered));
+            }
+            _ => {}
+        }
+    }
+    site.endpoints.splice(0..0, first);
+}
+
+/// Whether probing `now` repeats what was done to `earlier`.
+fn stands_for(now: &Endpoint, earlier: &Endpoint) -> bool {
+    let has_subject = match earlier.inputs.first() {
+        Some(input) => now.inputs.iter().any(|own| own.label() == input.label()),
+        None => now.is_first_of_shape,
+    };
+    now.method() == earlier.method() && now.page_seen() == earlier.page_seen() && has_subject
+}
