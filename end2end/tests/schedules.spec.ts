@@ -61,7 +61,7 @@ test("a run that is refused shows in the list, and one that starts leads to its 
   await expectUsableInEveryLook(page);
 
   await page.goBack();
-  await follow(schedules, "Started a scan");
+  await follow(schedules, "The scan");
   await follow(page, "A schedule");
   await expect(title(page)).toHaveText("Schedule of “Pull request”");
 });

@@ -49,6 +49,8 @@ pub struct Model {
     pub announced_overdue: bool,
     /// The CVEs that it names, separated by spaces.
     pub cves: String,
+    /// When it was opened, if a scan that retention has deleted made it known to the gate since then.
+    pub known_opening: Option<DateTimeUtc>,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]

@@ -24,6 +24,7 @@ pub mod host_lead;
 pub mod invitation;
 pub mod journal_entry;
 pub mod milestone;
+pub mod normal_reach;
 pub mod occurrence;
 pub mod organisation;
 pub mod origin_tally;

@@ -44,6 +44,8 @@ pub struct Model {
     pub sights: Option<String>,
     /// By fingerprint, what it showed about each open finding that it did not see, as JSON, once it has ended.
     pub rechecks: Option<String>,
+    /// What it reached, as JSON, while that falls short and has not been accepted.
+    pub reach: Option<String>,
     /// The credentials of the users that are compared with the first, encrypted.
     pub sealed_other_users: Option<String>,
     /// What narrows or widens it, as JSON.

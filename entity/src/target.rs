@@ -30,6 +30,8 @@ pub struct Model {
     pub include_patterns: String,
     pub exclude_patterns: String,
     pub certificate_fingerprints: String,
+    /// What its scans must achieve, as JSON.
+    pub expectations: String,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]

@@ -21,6 +21,7 @@ mod m0014_triggers;
 mod m0015_attack_surface;
 mod m0016_writes_and_journal;
 mod m0017_rechecks;
+mod m0018_reach_and_expectations;
 
 pub use sea_orm_migration::MigratorTrait;
 
@@ -46,6 +47,7 @@ impl MigratorTrait for Migrator {
             Box::new(m0015_attack_surface::Migration),
             Box::new(m0016_writes_and_journal::Migration),
             Box::new(m0017_rechecks::Migration),
+            Box::new(m0018_reach_and_expectations::Migration),
         ]
     }
 }

@@ -4,6 +4,7 @@ use chrono::NaiveDate;
 use cynic::Id;
 
 use super::account::{Permissions, Usage};
+use super::coverage::LatestCoverage;
 use super::findings::{Severity, SeverityCounts};
 use super::scans::{ScanId, ScanRow};
 use super::targets::Importance;
@@ -22,6 +23,9 @@ pub struct HomeQuery {
     pub dashboard: Dashboard,
     #[arguments(first: 5)]
     pub scans: AnyScan,
+    #[cynic(rename = "scans", alias)]
+    #[arguments(first: 1, status: COMPLETED)]
+    pub completed_scans: AnyScan,
     #[arguments(first: 1)]
     pub targets: AnyTarget,
     #[arguments(first: 1)]
@@ -57,6 +61,8 @@ pub struct AnyMember {
 #[derive(cynic::QueryFragment, Clone, PartialEq)]
 pub struct Dashboard {
     pub days: i32,
+    pub coverage: LatestCoverage,
+    pub unfinished_scans: Vec<ScanRow>,
     pub risk_score: i32,
     pub open: SeverityCounts,
     pub overdue: SeverityCounts,
@@ -93,6 +99,7 @@ pub struct TimeToFix {
 #[derive(cynic::QueryFragment, Clone, PartialEq)]
 pub struct RiskyTarget {
     pub origin: String,
+    pub coverage: LatestCoverage,
     pub risk_score: i32,
     pub open: SeverityCounts,
     pub importance: Option<Importance>,

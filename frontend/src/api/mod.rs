@@ -5,6 +5,7 @@ pub mod account;
 pub mod api_scans;
 pub mod assets;
 pub mod checks;
+pub mod coverage;
 pub mod credentials;
 pub mod dashboard;
 pub mod diff;

@@ -4,6 +4,7 @@ use cynic::Id;
 
 use super::account::{Allowance, Permissions};
 use super::checks::CheckFamily;
+use super::coverage::{Expectations, ExpectationsInput};
 use super::credentials::{HeaderInput, TargetAuthInput};
 use super::findings::Severity;
 use super::journal::Writes;
@@ -88,6 +89,7 @@ pub struct Playbook {
     pub writes: Option<Writes>,
     pub include: Vec<String>,
     pub exclude: Vec<String>,
+    pub expect: Option<Expectations>,
     pub max_rps: Option<i32>,
     pub time_budget_minutes: Option<i32>,
     pub spec_url: Option<String>,
@@ -142,6 +144,7 @@ pub struct PlaybookInput {
     pub writes: Option<Writes>,
     pub include: Option<Vec<String>>,
     pub exclude: Option<Vec<String>>,
+    pub expect: Option<ExpectationsInput>,
     pub max_rps: Option<i32>,
     pub time_budget_minutes: Option<i32>,
     pub spec_url: Option<String>,

@@ -4,6 +4,7 @@ use cynic::Id;
 
 use super::access::AccessMatrix;
 use super::account::Permissions;
+use super::coverage::{ReachStatus, TestedInputs, UntestedInputs};
 use super::findings::{FindingConnection, Severity, SeverityCounts};
 use super::journal::{Journal, JournalSummary, LeftAlone, Writes};
 use super::playbooks::PlaybookRef;
@@ -39,6 +40,8 @@ pub struct Scan {
     pub phases_completed: Vec<String>,
     pub attack_chains: Vec<AttackChain>,
     pub coverage: CoverageSummary,
+    pub reach_status: Option<ReachStatus>,
+    pub other_user_count: i32,
     pub playbook: Option<PlaybookRef>,
     pub schedule_id: Option<Id>,
     pub trigger_id: Option<Id>,
@@ -56,6 +59,9 @@ pub struct Scan {
     #[cynic(rename = "ledger", alias)]
     #[arguments(first: 50, status: SKIPPED)]
     pub skipped: Ledger,
+    #[cynic(rename = "ledger", alias)]
+    #[arguments(first: 50, status: PENDING)]
+    pub pending: Ledger,
     pub journal_summary: Option<JournalSummary>,
     /// Asked for apart, so that no number of added records can push a change off the page.
     #[cynic(rename = "journal", alias)]
@@ -95,11 +101,20 @@ pub struct ChainStep {
 pub struct CoverageSummary {
     pub endpoints: i32,
     pub inputs: i32,
+    pub inputs_tested: Option<i32>,
+    pub untested: Vec<UntestedInputs>,
     pub tested: i32,
     pub skipped: i32,
     pub failed: i32,
+    pub pending: i32,
     pub requests: i32,
     pub left_alone: LeftAlone,
+}
+
+impl CoverageSummary {
+    pub fn figure(&self) -> Option<String> {
+        TestedInputs { inputs: self.inputs, inputs_tested: self.inputs_tested }.figure()
+    }
 }
 
 #[derive(cynic::QueryFragment, Clone, PartialEq)]

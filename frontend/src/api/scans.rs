@@ -3,6 +3,7 @@
 use cynic::Id;
 
 use super::account::{Allowance, Deployment, Permissions};
+use super::coverage::TestedInputs;
 use super::credentials::TargetAuthInput;
 use super::findings::SeverityCounts;
 use super::journal::Writes;
@@ -41,6 +42,8 @@ pub struct ScanRow {
     pub created_at: DateTime,
     pub severity_counts: SeverityCounts,
     pub risk_score: i32,
+    pub reason: Option<String>,
+    pub coverage: TestedInputs,
 }
 
 #[derive(cynic::QueryFragment)]
@@ -92,6 +95,13 @@ pub struct StartScan {
 pub struct CancelScan {
     #[arguments(id: $id)]
     pub cancel_scan: Scan,
+}
+
+#[derive(cynic::QueryFragment)]
+#[cynic(graphql_type = "Mutation", variables = "IdVariables")]
+pub struct AcceptScanReach {
+    #[arguments(id: $id)]
+    pub accept_scan_reach: Scan,
 }
 
 #[derive(cynic::QueryFragment)]

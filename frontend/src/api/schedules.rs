@@ -3,7 +3,9 @@
 use cynic::Id;
 
 use super::account::Permissions;
+use super::coverage::TestedInputs;
 use super::playbooks::{Playbook, PlaybookRef};
+use super::scans::ScanStatus;
 use super::{DateTime, IdVariablesFields, PageInfo, PagedVariablesFields, schema};
 
 #[derive(cynic::QueryFragment)]
@@ -61,6 +63,9 @@ pub struct FiringConnection {
 pub struct Firing {
     pub due_at: DateTime,
     pub scan_id: Option<Id>,
+    pub scan_status: Option<ScanStatus>,
+    pub scan_reason: Option<String>,
+    pub coverage: Option<TestedInputs>,
     pub reason: Option<String>,
 }
 

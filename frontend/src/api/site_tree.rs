@@ -24,6 +24,7 @@ pub struct SiteNode {
     pub tested: i32,
     pub skipped: i32,
     pub failed: i32,
+    pub pending: i32,
     pub findings: SeverityCounts,
     pub left_out: i32,
 }

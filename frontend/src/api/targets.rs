@@ -3,6 +3,7 @@
 use cynic::Id;
 
 use super::account::Permissions;
+use super::coverage::{Expectations, ExpectationsInput};
 use super::credentials::{HeaderInput, TargetAuthInput};
 use super::journal::Writes;
 use super::{DateTime, IdVariablesFields, PageInfo, schema};
@@ -52,6 +53,7 @@ pub struct Target {
     pub writes: Option<Writes>,
     pub include: Vec<String>,
     pub exclude: Vec<String>,
+    pub expect: Expectations,
     pub certificate_fingerprints: Vec<String>,
     pub has_credentials: bool,
     pub extra_header_names: Vec<String>,
@@ -100,6 +102,7 @@ pub struct CreateTargetInput {
     pub writes: Option<Writes>,
     pub include: Option<Vec<String>>,
     pub exclude: Option<Vec<String>>,
+    pub expect: Option<ExpectationsInput>,
     pub certificate_fingerprints: Option<Vec<String>>,
     pub auth: Option<TargetAuthInput>,
     pub extra_headers: Option<Vec<HeaderInput>>,
@@ -130,6 +133,7 @@ pub struct UpdateTargetInput {
     pub writes: Option<Writes>,
     pub include: Option<Vec<String>>,
     pub exclude: Option<Vec<String>>,
+    pub expect: Option<ExpectationsInput>,
     pub certificate_fingerprints: Option<Vec<String>>,
     /// For this and the rest, a null would remove what is saved.
     #[cynic(skip_serializing_if = "Option::is_none")]

@@ -92,6 +92,7 @@ pub(crate) enum Action {
     ReadScans,
     RunScans,
     DeleteScans,
+    AcceptReach,
     Triage,
     SetTriagePolicy,
     ManageKeys,
@@ -111,6 +112,8 @@ impl Action {
             Self::ReadScans => (Role::Viewer, Some(Scope::ScanRead)),
             Self::RunScans => (Role::Analyst, Some(Scope::ScanRun)),
             Self::DeleteScans => (Role::Analyst, None),
+            // No key may, or a pipeline could pass its own failed build.
+            Self::AcceptReach => (Role::Analyst, None),
             Self::Triage => (Role::Analyst, Some(Scope::FindingsWrite)),
             Self::ManageKeys
             | Self::ManageMembers

@@ -9,7 +9,7 @@ use chrono::TimeDelta;
 use futures::future::BoxFuture;
 use hkdf::Hkdf;
 use parapet_entity::callback::{Column, Entity, Model};
-use parapet_scanner::Callbacks;
+use parapet_scanner::{Callbacks, Depth, Plan, egress::names_this_machine};
 use sea_orm::{ColumnTrait, EntityTrait, IntoActiveModel, QueryFilter, sea_query::OnConflict};
 use secrecy::{ExposeSecret, SecretString};
 use sha2::Sha256;
@@ -19,6 +19,8 @@ use crate::{Error, Platform, Result};
 
 /// What stands before the token in an address.
 pub const PATH: &str = "/callback/";
+/// The body of the response to a genuine address.
+pub const RECEIPT: &str = "ok";
 
 const NONCE_BYTES: usize = 16;
 const MAC_BYTES: usize = 16;
@@ -79,26 +81,50 @@ pub(crate) async fn forget_expired(platform: &Platform) -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn listener(platform: &Platform) -> Arc<dyn Callbacks> {
-    Arc::new(Listener(platform.clone()))
+/// `None` for a worker that has no public URL, and for a scan that asks for no callback.
+pub(crate) async fn listener(platform: &Platform, plan: &Plan) -> Option<Arc<dyn Callbacks>> {
+    if !platform.hears_callbacks || (plan.depth != Depth::Full && plan.retest.is_none()) {
+        return None;
+    }
+    let mut listener = Listener { platform: platform.clone(), hears_this_machine: false };
+    listener.hears_this_machine = listener.answers_on_loopback().await;
+    Some(Arc::new(listener))
 }
 
-struct Listener(Platform);
+struct Listener {
+    platform: Platform,
+    hears_this_machine: bool,
+}
+
+impl Listener {
+    /// Where a public URL on loopback is not this Parapet's, a target's silence would pass for a sound one.
+    async fn answers_on_loopback(&self) -> bool {
+        let address = self.issue();
+        let request = http::Request::get(address.as_str()).body(Vec::new());
+        let Some(request) = request.ok().filter(|_| names_this_machine(&address)) else { return false };
+        let response = self.platform.egress.call(request, self.platform.now()).await;
+        response.is_ok_and(|response| response.body() == RECEIPT.as_bytes())
+    }
+}
 
 impl Callbacks for Listener {
     fn issue(&self) -> Url {
-        let mut address = self.0.public_url().clone();
-        address.set_path(&format!("{PATH}{}", self.0.callback_signer.issue()));
+        let mut address = self.platform.public_url().clone();
+        address.set_path(&format!("{PATH}{}", self.platform.callback_signer.issue()));
         address
     }
 
     fn was_called<'a>(&'a self, address: &'a Url) -> BoxFuture<'a, Option<bool>> {
         Box::pin(async move {
             let token = address.path().strip_prefix(PATH)?.to_owned();
-            let row = Entity::find_by_id(token).one(self.0.db.read()).await;
+            let row = Entity::find_by_id(token).one(self.platform.db.read()).await;
             // The conversion logs the cause.
             row.map_err(Error::from).ok().map(|row| row.is_some())
         })
+    }
+
+    fn hears_this_machine(&self) -> bool {
+        self.hears_this_machine
     }
 }
 

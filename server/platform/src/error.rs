@@ -76,6 +76,8 @@ pub enum Error {
     KeyReused,
     #[error("This scan ran elsewhere and was uploaded. Run it there again.")]
     NotRepeatable,
+    #[error("This scan's reach cannot be accepted: {0}.")]
+    ReachNotAcceptable(&'static str),
     #[error("The {plan} plan's quota of {limit} scans a day is used up. It resets at midnight UTC.")]
     QuotaExceeded { plan: Plan, limit: u32, wait: TimeDelta },
     #[error("There is no such {0}.")]
@@ -200,6 +202,7 @@ impl Error {
             Self::FileTooLarge { .. } => (Kind::TooLarge, "file_too_large"),
             Self::FindingExists(_) => (Kind::Conflict, "finding_exists"),
             Self::KeyReused => (Kind::Conflict, "idempotency_key_reused"),
+            Self::ReachNotAcceptable(_) => (Kind::Conflict, "reach_not_acceptable"),
             Self::NotRepeatable => (Kind::Conflict, "not_repeatable"),
             Self::QuotaExceeded { .. } => (Kind::Limited, "quota_exceeded"),
             Self::NotFound(_) => (Kind::NotFound, "not_found"),

@@ -16,7 +16,7 @@ mod pdf;
 mod report;
 
 pub use formats::Format;
-pub use report::{FindingStatus, Report, Reported, Summary};
+pub use report::{FindingStatus, Gap, ReachStatus, Report, Reported, Summary, UnseenFinding};
 
 /// A report could not be written. That is a fault of Parapet's, and never of its input.
 #[derive(Debug, thiserror::Error)]

@@ -8,8 +8,8 @@ use std::{
 use chrono::{DateTime, Utc};
 use parapet_scanner::{
     AccessMatrix, Assessment, AttackChain, CHECKS, Check, CoverageEntry, CoverageStatus, CoverageSummary,
-    Depth, Ending, Family, Finding, JournalEntry, JournalSummary, Severity, SeverityCounts, Writes,
-    word_enum,
+    Depth, Ending, Family, Finding, JournalEntry, JournalSummary, ScanReach, Severity, SeverityCounts,
+    Writes, text::count, word_enum,
 };
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -26,6 +26,18 @@ word_enum! {
         FalsePositive = "false_positive",
         /// A scan reached it and found it gone, or someone said so of a finding from elsewhere.
         Fixed = "fixed",
+    }
+}
+
+word_enum! {
+    /// How what a scan reached compares with what the last comparable one did.
+    pub enum ReachStatus {
+        /// About as much, or it is the first.
+        Normal = "normal",
+        /// Far less, or it may not have got into the application. That alone makes it incomplete, and can be accepted.
+        Short = "short",
+        /// It was short, and someone has accepted that as the new normal.
+        Accepted = "accepted",
     }
 }
 
@@ -48,6 +60,10 @@ pub struct Summary {
     /// Whether the end of its time budget is all that kept it from completing.
     #[serde(default)]
     pub out_of_time: bool,
+    /// Null until it has ended, and where it lacked more than its reach or time.
+    #[serde(default)]
+    #[schema(required)]
+    pub reach_status: Option<ReachStatus>,
     /// What it has written to the target, and what of that remains. Null where no journal was kept.
     pub journal_summary: Option<JournalSummary>,
 }
@@ -94,7 +110,7 @@ pub struct Report {
     pub endpoints: BTreeSet<String>,
     /// For each check, how many lines of the ledger reached a verdict.
     pub tested: BTreeMap<String, u32>,
-    /// The lines of the ledger that were skipped or failed.
+    /// The lines of the ledger that were skipped, failed or left pending.
     pub not_tested: Vec<CoverageEntry>,
     /// Each write, in the order in which they were sent.
     #[serde(default)]
@@ -102,6 +118,29 @@ pub struct Report {
     pub journal: Vec<JournalEntry>,
     /// Who could do what, where the scan compared identities.
     pub access: Option<AccessMatrix>,
+    /// The worst 50 of the target's findings of medium or above that are still open, and that this scan did not see.
+    #[serde(default)]
+    #[schema(required)]
+    pub open_unseen: Vec<UnseenFinding>,
+    /// What a scan with this report as its `--baseline` is held to. Only `parapet scan` writes it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(ignore, value_type = Object)]
+    pub reach: Option<ScanReach>,
+}
+
+/// An open finding of the target that a scan neither saw nor showed to be fixed.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct UnseenFinding {
+    /// The finding's id.
+    pub id: String,
+    /// What is wrong, in a line.
+    pub title: String,
+    /// An overridden one, or else the scanner's.
+    pub severity: Severity,
+    /// Where it was last seen.
+    pub url: String,
+    /// Why the scan says nothing about it.
+    pub reason: String,
 }
 
 /// A finding as the scan saw it, with what has been decided about it since.
@@ -213,6 +252,17 @@ impl Report {
         let mut gaps: Vec<_> = gaps.into_values().collect();
         gaps.sort_by_key(|gap| Reverse(gap.count));
         gaps
+    }
+
+    /// A sentence on the open findings that its score leaves out, if there are any.
+    pub fn unseen_warning(&self) -> Option<String> {
+        let worst = self.open_unseen.first()?;
+        Some(format!(
+            "Still open on this target, and not part of this scan or its score: {}. The worst: {} ({}).",
+            count(self.open_unseen.len(), "finding"),
+            worst.title,
+            worst.severity
+        ))
     }
 
     /// A sentence on why it did not complete, unless it did.

@@ -117,6 +117,16 @@ impl TriageWrites {
         Ok(scans::rerun(platform, actor, &id).await?.into())
     }
 
+    /// Holds the next comparable scan to what this one reached. Its own status and verdict stay.
+    async fn accept_scan_reach(
+        &self,
+        context: &Context<'_>,
+        #[graphql(desc = "A scan whose `reachStatus` is `SHORT`.")] id: ID,
+    ) -> Result<Scan> {
+        let (platform, actor) = caller(context);
+        Ok(scans::accept_reach(platform, actor, &id).await?.into())
+    }
+
     /// Deletes a scan that has ended, and answers with its id. Findings and their history stay.
     async fn delete_scan(
         &self,

@@ -22,5 +22,5 @@ async fn receive(
 ) -> Result<&'static str> {
     let agent = headers.get(USER_AGENT).map(|agent| agent.as_bytes()).unwrap_or_default();
     callbacks::receive(&state.platform, &token, agent).await?;
-    Ok("ok")
+    Ok(callbacks::RECEIPT)
 }

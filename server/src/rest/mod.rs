@@ -101,6 +101,7 @@ fn declarations() -> OpenApiRouter<AppState> {
         .routes(routes!(scans::list_scans, scans::start_scan))
         .routes(routes!(scans::get_scan, scans::delete_scan))
         .routes(routes!(scans::rerun_scan))
+        .routes(routes!(scans::accept_scan_reach))
         .routes(routes!(scans::diff_scans))
         .routes(routes!(scans::cancel_scan))
         .routes(routes!(scans::list_coverage))

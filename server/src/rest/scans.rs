@@ -193,6 +193,25 @@ pub async fn rerun_scan(
     Ok((StatusCode::CREATED, Json(scans::rerun(&state.platform, &actor, &id).await?)))
 }
 
+/// Accept a scan's reach as the new normal
+///
+/// For a scan whose `reach_status` is `short`. The next comparable scan is held to what this one reached. This scan's own status and verdict stay.
+#[utoipa::path(post, path = "/security/scans/{id}/accept-reach", tag = "scans",
+    params(("id" = String, Path, description = "The scan.")),
+    security(("bearer" = []), ("cookie" = [])),
+    responses(
+        (status = 200, description = "The scan.", body = Scan),
+        (status = 409, description = "It did not fall short in its reach alone, or a later scan has set the normal."),
+    ),
+)]
+pub async fn accept_scan_reach(
+    State(state): State<AppState>,
+    Caller(actor): Caller,
+    Path(id): Path<String>,
+) -> Result<Json<Scan>> {
+    Ok(Json(scans::accept_reach(&state.platform, &actor, &id).await?))
+}
+
 /// Delete a scan
 ///
 /// Its events, ledger, journal and credentials go. Findings and their history stay.

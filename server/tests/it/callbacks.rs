@@ -6,7 +6,11 @@ use axum::{Router, http::Uri, response::Html, routing::get};
 use serde_json::json;
 use tokio::net::TcpListener;
 
-use crate::support::{App, Client, parapet, run, strings};
+use crate::support::{
+    App, Client, parapet, run,
+    site::{Content, Site},
+    strings,
+};
 
 /// A site that fetches its `url` parameter, though only where that is a callback address on loopback.
 async fn fetching_site() -> String {
@@ -50,5 +54,16 @@ on_both_stores! {
         assert!(checks.iter().any(|check| check == "server-side-request"), "{checks:?}");
 
         app.anonymous().get(&format!("//callback/{}", "0".repeat(64))).await.refusal(404, "not_found");
+    }
+
+    async fn where_the_public_url_leads_elsewhere_a_callback_check_is_not_tested(stores) {
+        let (stranger, site) = (Site::start().await, fetching_site().await);
+        stranger.serve("*", Content::Page("<p>Another service".into()));
+        let app = App::with(&stores, &[("PARAPET_PUBLIC_URL", &stranger.origin())]).await;
+        let admin = app.admin().await;
+        let scan = admin.ended(admin.post("/security/scans", json!({"target": site, "depth": "full"})).await).await;
+        let ledger = admin.all(&format!("/security/scans/{}/coverage", scan["id"].as_str().unwrap())).await;
+        let lines = ledger.as_array().unwrap().iter().filter(|line| line["check"] == "server-side-request" && line["input"] == "query:url");
+        assert_eq!(lines.map(|line| &line["status"]).collect::<Vec<_>>(), ["skipped"]);
     }
 }

@@ -48,6 +48,7 @@ const TWINS: &[(&str, &str)] = &[
     ("scan_stream", "Mutation.startScan"),
     ("scan_events", "Subscription.scanEvents"),
     ("cancel_scan", "Mutation.cancelScan"),
+    ("accept_scan_reach", "Mutation.acceptScanReach"),
     ("rerun_scan", "Mutation.rerunScan"),
     ("delete_scan", "Mutation.deleteScan"),
     ("diff_scans", "Query.scanDiff"),

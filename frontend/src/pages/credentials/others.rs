@@ -2,13 +2,16 @@
 
 use leptos::prelude::*;
 
-use super::{Aim, METHOD, NONE, trial, user};
+use super::{Aim, KEEP, METHOD, NONE, trial, user};
 use crate::api::ApiError;
 use crate::api::credentials::TargetAuthInput;
-use crate::ui::{Entries, Menu, Section, Submission, Tick, repeated, text};
+use crate::ui::{Entries, Menu, Section, Submission, Tick, query_value, repeated, text};
 
 const LIST: &str = "other_users";
 const REMOVE: &str = "remove-other-users";
+/// Is there where other users are expected, and names the choice of credentials that brings them along.
+const KEPT_BY: &str = "other-users-kept-by";
+const NEVER_KEPT: &str = "nothing";
 
 #[component]
 pub fn OtherUsers(
@@ -17,7 +20,25 @@ pub fn OtherUsers(
     /// How many a playbook has saved.
     #[prop(optional)]
     saved: i32,
+    /// How many the playbook that is being run has. They go with its saved credentials only.
+    #[prop(optional)]
+    of_playbook: i32,
 ) -> AnyView {
+    // A scan that is being repeated may have had some, and their credentials are never shown.
+    let earlier =
+        query_value("other-users").get_untracked().and_then(|count| count.parse().ok()).unwrap_or(0);
+    let expected = of_playbook.max(earlier);
+    let without = (expected > 0).then(|| {
+        let users = text::count(expected, "other user");
+        let (kept, explanation) = match of_playbook {
+            0 => (NEVER_KEPT, format!("The last scan compared {users}. Add them again, or tick this.")),
+            _ => (KEEP, format!("The playbook has {users}, who go with its saved credentials only.")),
+        };
+        view! {
+            <input type="hidden" name=KEPT_BY value=kept />
+            <Tick name=REMOVE label="Scan without the other users" explanation />
+        }
+    });
     let remove = (saved > 0).then(|| {
         let explanation =
             format!("This playbook has {}. Any that you add replace them.", text::count(saved, "other user"));
@@ -40,6 +61,7 @@ pub fn OtherUsers(
                 "Add up to four to test access control: each user's requests are repeated as the others, and as nobody."
             </p>
             {remove}
+            {without}
             {repeated(LIST, "Other user", "Add a user", 0, submission, row)}
         </Section>
     }
@@ -50,6 +72,11 @@ pub fn OtherUsers(
 pub fn read_others(entries: &Entries) -> Result<Option<Vec<TargetAuthInput>>, ApiError> {
     let rows = entries.all(LIST);
     if rows.is_empty() {
+        let method = entries.get(METHOD);
+        let are_dropped = entries.get(KEPT_BY).is_some_and(|kept_by| Some(&kept_by) != method.as_ref());
+        if are_dropped && entries.get(REMOVE).is_none() && method.as_deref() != Some(NONE) {
+            return Err(ApiError::at(LIST, "Add the other users, or choose to scan without them."));
+        }
         return Ok(entries.get(REMOVE).map(|_| Vec::new()));
     }
     // The section is out of sight then.

@@ -36,9 +36,13 @@ pub fn risk_over_time(posture: &Dashboard) -> AnyView {
         fall => format!("down {} since", -fall),
     };
     let summary = format!(" of 100, {change} {}", date(first));
-    let aside =
-        view! { <p class="muted"><strong class="score-now">{posture.risk_score}</strong>{summary}</p> }
-            .into_any();
+    // A zero is only shown where it has been earned.
+    let is_earned = posture.risk_score > 0 || posture.coverage.unfinished < posture.coverage.targets;
+    let (score, summary) = match is_earned {
+        true => (posture.risk_score.to_string(), format!("{summary} · {}", posture.coverage.figure())),
+        false => ("–".to_owned(), " No completed scan to go by".to_owned()),
+    };
+    let aside = view! { <p class="muted"><strong class="score-now">{score}</strong>{summary}</p> }.into_any();
     let (days, from) = (days.collect::<Vec<_>>(), date(first));
     let (frame, across) = (format!("0 0 {} 100", days.len()), format!("h{}", days.len()));
     let (grid, area) = (format!("M0 0{across}M0 50{across}M0 100{across}"), format!("{line}V100H0z"));

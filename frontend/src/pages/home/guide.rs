@@ -59,7 +59,7 @@ impl Progress {
     pub fn of(data: &HomeQuery) -> Self {
         Self {
             done: [
-                !data.scans.nodes.is_empty(),
+                !data.completed_scans.nodes.is_empty(),
                 data.targets.page_info.end_cursor.is_some(),
                 data.gate_verdicts.page_info.end_cursor.is_some(),
                 data.members.page_info.has_next_page,

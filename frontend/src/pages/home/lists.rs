@@ -19,13 +19,40 @@ pub fn riskiest(posture: &Dashboard) -> AnyView {
                 </td>
                 <td><SeverityTally counts=target.open /></td>
                 <td class="number" data-label="Risk">{target.risk_score}</td>
+                <td class="muted">{target.coverage.figure()}</td>
             </tr>
         }
         .into_any()
     });
-    let content =
-        table(&["Origin", "Open findings", "Risk"], rows.collect(), "No target has an open finding.".into());
+    let content = table(
+        &["Origin", "Open findings", "Risk", "Coverage"],
+        rows.collect(),
+        "No target has an open finding.".into(),
+    );
     view! { <Card heading="Riskiest targets" flush=true>{content}</Card> }.into_any()
+}
+
+/// The targets about which the figures say little.
+pub fn unfinished(posture: &Dashboard) -> AnyView {
+    if posture.unfinished_scans.is_empty() {
+        return ().into_any();
+    }
+    let rows = posture.unfinished_scans.iter().cloned().map(|scan| {
+        view! {
+            <tr>
+                <td class="lead">
+                    <a class="row-link" href=paths::scan(scan.id.inner())>{scan.target}</a>
+                    <span class="detail">{scan.coverage.figure()}</span>
+                </td>
+                <td><StatusBadge status=scan.status /></td>
+                <td class="prose">{scan.reason.as_deref().map(text::visible)}</td>
+            </tr>
+        }
+        .into_any()
+    });
+    let content = table(&["Target", "Status", "Why"], rows.collect(), String::new());
+    let aside = rest(posture.coverage.unfinished, posture.unfinished_scans.len(), paths::SCANS);
+    view! { <Card heading="The latest scan did not complete" aside flush=true>{content}</Card> }.into_any()
 }
 
 pub fn stale(posture: &Dashboard) -> AnyView {

@@ -42,6 +42,7 @@ fn page(data: HomeQuery) -> AnyView {
         }
         view! {
             {part(figures::headline)}
+            {part(lists::unfinished)}
             <div class="pair wide-first">{part(charts::risk_over_time)}{part(charts::by_severity)}</div>
             {part(lists::riskiest)}
         }

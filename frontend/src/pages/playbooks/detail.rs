@@ -8,7 +8,7 @@ use leptos_router::hooks::use_navigate;
 use crate::api::playbooks::{DeletePlaybook, Playbook};
 use crate::api::schedules::ScheduledPlaybookQuery;
 use crate::api::{IdVariables, PagedVariables, load_or, send};
-use crate::pages::schedules;
+use crate::pages::{scans::expectations, schedules};
 use crate::ui::{
     Card, Confirm, Icon, PageHeader, Snippet, Submission, facts, for_analysts, query_value, route_id, text,
 };
@@ -94,6 +94,7 @@ fn settings(it: &Playbook) -> AnyView {
         ("Destructive requests", it.allow_destructive.then(|| "Allowed".to_owned())),
         ("Credentials", it.has_credentials.then(|| "Saved".to_owned())),
         ("Other users", counted(it.other_user_count, "user")),
+        ("Expects", it.expect.as_ref().map(|it| expectations::described(it).unwrap_or("Nothing".to_owned()))),
         ("Gate fails on", Some(it.fail_on.label().to_owned())),
     ];
     facts(

@@ -13,8 +13,8 @@ use crate::api::playbooks::{
 use crate::api::scans::Depth;
 use crate::api::{ApiError, IdVariables, load_or, send};
 use crate::pages::credentials::{self, Aim, Credentials, OtherUsers, Saved};
-use crate::pages::scans::launch;
 use crate::pages::scans::limits::Limits;
+use crate::pages::scans::{expectations, launch};
 use crate::paths;
 use crate::ui::{Choice, Entries, Field, PageHeader, Section, Submission, query_value, route_id};
 
@@ -61,10 +61,14 @@ pub fn EditPlaybook() -> AnyView {
 
 fn form(id: Option<Id>, from: Option<Playbook>, catalogue: &[CheckName]) -> AnyView {
     let (submission, navigate) = (Submission::new(), use_navigate());
+    let expects_nothing = from
+        .as_ref()
+        .and_then(|it| it.expect.as_ref())
+        .is_some_and(|it| expectations::described(it).is_none());
     let submit = move |event| {
         let navigate = navigate.clone();
         let done = move |saved: Id| navigate(&paths::playbook(saved.inner()), Default::default());
-        submission.run(save(id.clone(), Entries::take(&event)), done);
+        submission.run(save(id.clone(), expects_nothing, Entries::take(&event)), done);
     };
     let from = from.as_ref();
     let (depth, destructive) = from.map_or((Depth::Standard, false), |it| (it.depth, it.allow_destructive));
@@ -72,6 +76,7 @@ fn form(id: Option<Id>, from: Option<Playbook>, catalogue: &[CheckName]) -> AnyV
     let limits =
         from.map(|it| Limits { writes: it.writes, include: it.include.clone(), exclude: it.exclude.clone() });
     let limits = limits.unwrap_or_default();
+    let expect = from.and_then(|it| it.expect.clone()).unwrap_or_default();
     let others = from.map_or(0, |it| it.other_user_count);
     view! {
         <form class="card form" method="post" novalidate on:submit=submit>
@@ -85,6 +90,7 @@ fn form(id: Option<Id>, from: Option<Playbook>, catalogue: &[CheckName]) -> AnyV
             {bounds(from, &limits, submission)}
             <Credentials submission saved without="Runs use the target's, if it has any" aim=Aim::at("target") />
             <OtherUsers submission saved=others aim=Aim::at("target") />
+            {expectations::section(expect, "Left empty, those of the target hold.", submission)}
             {custom::section(from.map(|it| it.custom_checks.clone()).unwrap_or_default(), submission)}
             {gate(from.map_or(FailOn::High, |it| it.fail_on), submission)}
             <div class="form-footer">
@@ -164,7 +170,8 @@ fn gate(chosen: FailOn, submission: Submission) -> AnyView {
         .into_any()
 }
 
-async fn save(id: Option<Id>, entries: Entries) -> Result<Id, ApiError> {
+/// `expects_nothing` is for a playbook that switches its target's expectations off, which empty fields then leave so.
+async fn save(id: Option<Id>, expects_nothing: bool, entries: Entries) -> Result<Id, ApiError> {
     let level = entries.get("fail_on");
     let Limits { writes, include, exclude } = Limits::read(&entries);
     let input = PlaybookInput {
@@ -178,6 +185,7 @@ async fn save(id: Option<Id>, entries: Entries) -> Result<Id, ApiError> {
         writes,
         include: Some(include),
         exclude: Some(exclude),
+        expect: Some(expectations::read(&entries)?).filter(|it| *it != Default::default() || expects_nothing),
         max_rps: entries.number("max_rps")?,
         time_budget_minutes: entries.number("time_budget_minutes")?,
         auth: credentials::read(&entries)?,

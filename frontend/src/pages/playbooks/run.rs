@@ -34,6 +34,7 @@ fn form(playbook: Playbook, target: Option<String>, quota: Quota) -> AnyView {
     let (submission, open) = (Submission::new(), launch::opener());
     let (target, spec_url) = (target.or(playbook.target.clone()), playbook.spec_url.clone());
     let saved = if playbook.has_credentials { Saved::ThePlaybook } else { Saved::AnyTarget };
+    let of_playbook = playbook.other_user_count;
     let submit = move |event| submission.run(run(playbook.clone(), Entries::take(&event)), open.clone());
     view! {
         <form class="card form" method="post" novalidate on:submit=submit>
@@ -51,7 +52,7 @@ fn form(playbook: Playbook, target: Option<String>, quota: Quota) -> AnyView {
                 </div>
             </div>
             <Credentials submission saved=Some(saved) aim=Aim::at("target") />
-            <OtherUsers submission aim=Aim::at("target") />
+            <OtherUsers submission of_playbook aim=Aim::at("target") />
             {launch::footer(quota, submission)}
         </form>
     }

@@ -17,6 +17,8 @@ fn card(AccessMatrix { identities, mut rows }: AccessMatrix) -> AnyView {
     let extent = format!("{exposed} of {} exposed", text::count(rows.len() as i32, "request"));
     let aside = view! { <span class="hint">{extent}</span> }.into_any();
     let identities: Vec<_> = identities.iter().map(|name| text::visible(name)).collect();
+    // The last column is the visitor.
+    let is_alone = identities.len() <= 2;
     let by = Sieve {
         search_label: "Operation",
         words: |row: &AccessRow| row.endpoint.clone(),
@@ -31,7 +33,7 @@ fn card(AccessMatrix { identities, mut rows }: AccessMatrix) -> AnyView {
             <p class="hint footnote">
                 "Each request is its owner's, repeated as the others. Allowed got the owner's answer or made the "
                 "owner's change, and Different got another answer. Exposed has a finding; Shared and Public are "
-                "offered to others by the application."
+                "offered to others by the application. " {is_alone.then_some("With one user, nothing can be shown to be protected from another: add a second.")}
             </p>
         </Card>
     }

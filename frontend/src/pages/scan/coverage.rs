@@ -8,22 +8,26 @@ use crate::ui::{Card, table_head, text};
 
 pub fn coverage(live: LiveScan) -> AnyView {
     let ended = live.select(|scan| {
-        let ledgers = (scan.failed.clone(), scan.skipped.clone());
+        let ledgers = (scan.failed.clone(), scan.pending.clone(), scan.skipped.clone());
         (!scan.status.is_active()).then(|| (scan.coverage.clone(), scan.phases_completed.clone(), ledgers))
     });
     let card = move || {
-        let (summary, phases, (failed, skipped)) = ended.get()?;
+        let (summary, phases, (failed, pending, skipped)) = ended.get()?;
         let aside = (!phases.is_empty()).then(|| {
             let names: Vec<_> = phases.iter().map(|name| super::phases::label(name)).collect();
             view! { <span class="hint">"Phases completed: " {names.join(", ")}</span> }
         });
         let figures = figures(&summary);
         let failed = untested("failed", summary.failed, failed);
+        let pending = untested("pending", summary.pending, pending);
+        let causes = causes(&summary);
         let skipped = untested("skipped", summary.skipped, skipped);
         Some(view! {
             <Card heading="Coverage" aside=aside.into_any() flush=true>
                 {figures}
+                {causes}
                 {failed}
+                {pending}
                 {skipped}
             </Card>
         })
@@ -42,6 +46,27 @@ fn figures(summary: &CoverageSummary) -> AnyView {
     ]
     .map(|(label, figure)| view! { <div><dt>{label}</dt><dd>{figure}</dd></div> }.into_any());
     view! { <dl class="figures">{figures}</dl> }.into_any()
+}
+
+/// Why the other inputs were not tested, and what would have them tested.
+fn causes(summary: &CoverageSummary) -> Option<AnyView> {
+    let rows = summary.untested.iter().cloned().map(|group| {
+        view! {
+            <tr>
+                <td class="number" data-label="Inputs">{group.inputs}</td>
+                <td class="prose">{group.reason}</td>
+                <td class="prose">{group.advice}</td>
+            </tr>
+        }
+    });
+    let figure = summary.figure().filter(|_| !summary.untested.is_empty())?;
+    let details = view! {
+        <details class="ledger" open>
+            <summary>{figure} ". Why not the others"</summary>
+            <table class="rows">{table_head(&["Inputs", "Why", "What to do"])}<tbody>{rows.collect_view()}</tbody></table>
+        </details>
+    };
+    Some(details.into_any())
 }
 
 fn untested(outcome: &'static str, total: i32, ledger: Ledger) -> Option<AnyView> {

@@ -9,6 +9,7 @@ mod journal;
 mod live;
 mod origin;
 mod phases;
+mod reach;
 mod score;
 mod tree;
 mod writes;
@@ -42,6 +43,7 @@ fn page(ReportQuery { me, scan }: ReportQuery) -> AnyView {
     view! {
         {header::header(live, me.role.can_scan())}
         {ending(live)}
+        {reach::acceptance(live, me.role.can_scan())}
         {writes::notice(live)}
         {origin::origin(live)}
         {score::score(live)}
@@ -100,9 +102,11 @@ fn nothing_found(status: ScanStatus) -> AnyView {
         ScanStatus::Queued | ScanStatus::Running => {
             (Icon::Radar, "Nothing yet", "Findings appear here the moment they are proven.")
         }
-        ScanStatus::Completed => {
-            (Icon::Check, "No findings", "No check found a weakness. Coverage, below, says what was tested.")
-        }
+        ScanStatus::Completed => (
+            Icon::Search,
+            "No findings",
+            "No check found a weakness in what was tested. Coverage, below, says what that is.",
+        ),
         ScanStatus::Incomplete | ScanStatus::Failed | ScanStatus::Cancelled => {
             (Icon::Alert, "No findings before it stopped", "That does not show the target to be clean.")
         }

@@ -52,9 +52,13 @@ pub fn form(scan: &Scan) -> String {
     // That a quick scan writes nothing was nobody's choice, so it is not carried over to another depth.
     let writes = scan.writes.filter(|_| scan.depth != Depth::Quick);
     let limits = Limits { writes, include: scan.include.clone(), exclude: scan.exclude.clone() };
-    match (&scan.playbook, &scan.description) {
+    let form = match (&scan.playbook, &scan.description) {
         (Some(playbook), _) => paths::run_playbook(playbook.id.inner(), Some(&scan.target)),
         (None, Some(_)) => limits.added_to(paths::new_api_scan(&scan.target, depth, scan.authenticated)),
         (None, None) => limits.added_to(paths::new_scan(&scan.target, depth, scan.authenticated)),
+    };
+    match scan.other_user_count {
+        0 => form,
+        count => format!("{form}&other-users={count}"),
     }
 }

@@ -24,6 +24,7 @@ pub fn score(live: LiveScan) -> AnyView {
             }
         }
     };
+    let tested = live.select(|scan| scan.coverage.figure());
     let arc = move || format!("{} 100", risk.get());
     let scan = live.id().into_inner();
     let tiles = Severity::ALL.map(|severity| {
@@ -47,7 +48,11 @@ pub fn score(live: LiveScan) -> AnyView {
                     </svg>
                     <strong>{move || live.status.get().risk_label(risk.get())}</strong>
                 </div>
-                <div><h2>"Risk score"</h2><p class="hint">"Out of 100, " {basis}</p></div>
+                <div>
+                    <h2>"Risk score"</h2>
+                    <p class="hint">"Out of 100, " {basis}</p>
+                    {move || tested.get().map(|figure| view! { <p><strong>{figure}</strong></p> })}
+                </div>
             </div>
             <div class="tiles">{tiles}</div>
         </section>

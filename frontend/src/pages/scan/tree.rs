@@ -70,7 +70,12 @@ fn line(node: &SiteNode, findings: Option<String>) -> AnyView {
         };
         view! { <span class="found">{count}<SeverityBadge severity /></span> }
     });
-    let counts = [(node.tested, "tested"), (node.skipped, "skipped"), (node.failed, "failed")];
+    let counts = [
+        (node.tested, "tested"),
+        (node.skipped, "skipped"),
+        (node.pending, "pending"),
+        (node.failed, "failed"),
+    ];
     let counts = counts.map(|(count, outcome)| {
         (count > 0).then(|| view! { <span class=outcome>{format!("{count} {outcome}")}</span> }.into_any())
     });

@@ -103,7 +103,7 @@ fn table(live: Live<ScanListQuery>, asked: ScanListVariables) -> AnyView {
     };
     view! {
         <table class="rows">
-            {table_head(&["Target", "Status", "Findings", "Risk", "Started"])}
+            {table_head(&["Target", "Status", "Findings", "Risk", "Coverage", "Started"])}
             <tbody>
                 <For each=move || scans.get() key=|scan| scan.id.clone() let:scan>
                     {row(scan, scans)}
@@ -133,6 +133,7 @@ fn row(scan: ScanRow, scans: Memo<Vec<ScanRow>>) -> AnyView {
             <td>{move || view! { <StatusBadge status=current.read().status /> }}</td>
             <td>{move || view! { <SeverityTally counts=current.read().severity_counts /> }}</td>
             <td class="number" data-label="Risk">{move || current.with(|scan| scan.status.risk_label(scan.risk_score))}</td>
+            <td class="muted">{move || current.read().coverage.figure()}</td>
             <td class="muted"><Time at=scan.created_at /></td>
         </tr>
     }

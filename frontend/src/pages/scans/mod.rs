@@ -1,5 +1,6 @@
 //! The list of scans, and the form that starts one.
 
+pub mod expectations;
 pub mod launch;
 pub mod limits;
 mod list;

@@ -8,7 +8,7 @@ use crate::api::schedules::{
 };
 use crate::api::{reloader, send};
 use crate::paths;
-use crate::ui::{Badge, Card, Icon, Pager, Submission, Time, Tone, table_head, text};
+use crate::ui::{Badge, Card, Icon, Pager, StatusBadge, Submission, Time, Tone, table_head, text};
 
 /// The page at `address` takes `?schedules-after=`.
 pub fn card(schedules: ScheduleConnection, address: &str, paged: bool, can_change: bool) -> AnyView {
@@ -63,10 +63,15 @@ pub fn next_run(schedule: &Schedule) -> AnyView {
     }
 }
 
-/// A link to the scan that a firing started, or why it started none.
-pub fn outcome(Firing { scan_id, reason, .. }: &Firing) -> AnyView {
-    match (scan_id, reason) {
-        (Some(scan), _) => view! { <a href=paths::scan(scan.inner())>"Started a scan"</a> }.into_any(),
+/// How the scan that a firing started stands, or why it started none.
+pub fn outcome(firing: &Firing) -> AnyView {
+    match (firing.scan_id.as_ref().zip(firing.scan_status), &firing.reason) {
+        (Some((scan, status)), _) => {
+            let tested = firing.coverage.and_then(|coverage| coverage.figure());
+            let note = firing.scan_reason.as_deref().map(text::visible).or(tested);
+            view! { <StatusBadge status /> " " <a href=paths::scan(scan.inner())>"The scan"</a> <span class="detail">{note}</span> }
+                .into_any()
+        }
         (None, Some(reason)) => {
             let reason = text::visible(reason);
             view! { <Badge label="Refused" icon=Icon::Alert tone=Tone::Warning /> " " {reason} }.into_any()

@@ -8,6 +8,7 @@ use leptos_router::hooks::use_navigate;
 use super::{list, ownership};
 use crate::api::targets::{DeleteTarget, Target, TargetQuery};
 use crate::api::{IdVariables, load, send};
+use crate::pages::scans::expectations;
 use crate::paths;
 use crate::ui::{Confirm, Icon, PageHeader, Submission, Time, facts, for_analysts, route_id, text};
 
@@ -70,6 +71,10 @@ fn settings(target: &Target) -> AnyView {
         ("Writes", target.writes.map_or("Not limited", |writes| writes.label()).into_any()),
         ("Only these paths", include.into_any()),
         ("Never these paths", listed(&target.exclude).into_any()),
+        (
+            "Expects",
+            text::visible(expectations::described(&target.expect).as_deref().unwrap_or("Nothing")).into_any(),
+        ),
         ("Credentials", if target.has_credentials { "Saved" } else { "None" }.into_any()),
         ("Extra headers", listed(&target.extra_header_names).into_any()),
         ("Client certificate", if target.has_client_certificate { "Saved" } else { "None" }.into_any()),

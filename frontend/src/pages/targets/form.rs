@@ -13,6 +13,7 @@ use crate::api::targets::{
 };
 use crate::api::{ApiError, IdVariables, load, send};
 use crate::pages::credentials::{self, Aim, Credentials, Saved};
+use crate::pages::scans::expectations;
 use crate::pages::scans::limits::Limits;
 use crate::paths;
 use crate::ui::{Choice, Entries, Field, Locked, PageHeader, Section, Submission, TextArea, route_id};
@@ -65,6 +66,7 @@ fn form(me: Permissions, target: Option<Target>) -> AnyView {
     });
     let limits = limits.unwrap_or_default();
     let patterns = limits.patterns(submission);
+    let expect = target.as_ref().map(|target| target.expect.clone()).unwrap_or_default();
     let saved = target.filter(|target| target.has_credentials).map(|_| Saved::ThisTarget);
     view! {
         <form class="card form" method="post" novalidate on:submit=submit>
@@ -111,6 +113,7 @@ fn form(me: Permissions, target: Option<Target>) -> AnyView {
             {access_proxy}
             {pins}
             <Credentials submission saved aim=Aim::at("url") />
+            {expectations::section(expect, "They hold for scans of this address and its previews.", submission)}
             <div class="form-footer">
                 {submission.problem()}
                 <span class="hint">"Nothing is sent to the target until you test a login, verify or scan it."</span>
@@ -169,6 +172,7 @@ async fn save(id: Option<Id>, pinned: Vec<String>, entries: Entries) -> Result<T
     let certificate_fingerprints =
         Some(entries.list("certificate_fingerprints", '\n')).filter(|it| *it != pinned);
     let auth = credentials::read(&entries)?;
+    let expect = Some(expectations::read(&entries)?);
     let saved = match id {
         Some(id) => {
             let input = UpdateTargetInput {
@@ -180,6 +184,7 @@ async fn save(id: Option<Id>, pinned: Vec<String>, entries: Entries) -> Result<T
                 writes,
                 include: Some(include),
                 exclude: Some(exclude),
+                expect,
                 certificate_fingerprints,
                 auth,
                 extra_headers,
@@ -200,6 +205,7 @@ async fn save(id: Option<Id>, pinned: Vec<String>, entries: Entries) -> Result<T
                 writes,
                 include: Some(include),
                 exclude: Some(exclude),
+                expect,
                 certificate_fingerprints,
                 auth,
                 extra_headers,

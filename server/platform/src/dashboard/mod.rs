@@ -1,5 +1,6 @@
 //! An organisation's posture at a glance. Figures about findings come from running totals.
 
+mod coverage;
 mod overdue;
 mod targets;
 mod trend;
@@ -13,7 +14,9 @@ use sea_orm::{
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use self::coverage::LatestScans;
 pub use self::{
+    coverage::LatestCoverage,
     targets::{RiskyTarget, StaleTarget},
     trend::{Day, TimeToFix},
 };
@@ -36,6 +39,10 @@ pub struct Dashboard {
     pub days: u16,
     /// Of all open findings, from 0 to 100.
     pub risk_score: u8,
+    /// How much that score rests on.
+    pub coverage: LatestCoverage,
+    /// The newest five of the scans that did not complete, and are the latest of their URLs.
+    pub unfinished_scans: Vec<Scan>,
     /// The findings that are open now.
     pub open: SeverityCounts,
     /// Open, and past the due date.
@@ -79,10 +86,13 @@ pub async fn get(platform: &Platform, actor: &Actor, days: Option<i64>) -> Resul
         .filter(scan::Column::Status.is_in([ScanStatus::Queued, ScanStatus::Running].map(ScanStatus::as_str)))
         .filter(scan::Column::RetestOf.is_null());
     let newest = active.clone().order_by_desc(scan::Column::CreatedAt).limit(LISTED).all(db).await?;
+    let latest = LatestScans::since(db, org, first_day).await?;
     let today = period.days.last().cloned().unwrap_or_default();
     Ok(Dashboard {
         days,
         risk_score: today.risk_score,
+        coverage: latest.coverage(""),
+        unfinished_scans: latest.unfinished(db).await?,
         open: today.open,
         overdue: overdue::count(db, org, now).await?,
         new: period.new,
@@ -90,7 +100,7 @@ pub async fn get(platform: &Platform, actor: &Actor, days: Option<i64>) -> Resul
         fixed: period.fixed,
         time_to_fix: period.time_to_fix,
         trend: period.days,
-        riskiest_targets: targets::riskiest(db, org).await?,
+        riskiest_targets: targets::riskiest(db, org, &latest).await?,
         stale_targets,
         stale_target_count,
         active_scans: newest.into_iter().map(scans::view).collect::<Result<_>>()?,

@@ -12,7 +12,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::{LISTED, figure, sum, trend::weigh};
+use super::{LISTED, LatestCoverage, LatestScans, figure, sum, trend::weigh};
 use crate::{Result, findings::rank, store, targets::Importance};
 
 /// An origin with open findings.
@@ -22,6 +22,8 @@ pub struct RiskyTarget {
     pub origin: String,
     /// The score of its open findings, from 0 to 100.
     pub risk_score: u8,
+    /// How much that score rests on.
+    pub coverage: LatestCoverage,
     /// Its open findings, by severity.
     pub open: SeverityCounts,
     /// That of the most important saved target on this origin, if there is one.
@@ -41,7 +43,11 @@ pub struct StaleTarget {
     pub last_scanned_at: Option<DateTime<Utc>>,
 }
 
-pub(super) async fn riskiest(db: &impl ConnectionTrait, org: i64) -> Result<Vec<RiskyTarget>> {
+pub(super) async fn riskiest(
+    db: &impl ConnectionTrait,
+    org: i64,
+    latest: &LatestScans,
+) -> Result<Vec<RiskyTarget>> {
     use origin_tally::{Column, Entity};
     let open = || {
         Entity::find().filter(Column::OrgId.eq(org)).filter(Column::Open.gt(0)).filter(Column::Origin.ne(""))
@@ -73,7 +79,8 @@ pub(super) async fn riskiest(db: &impl ConnectionTrait, org: i64) -> Result<Vec<
         let (open, risk_score) = weigh(own.map(|total| (total.severity, total.counted, total.open)))?;
         let targets = saved.iter().filter(|target| target.url.starts_with(&format!("{origin}/")));
         let importance = targets.filter_map(|target| target.importance.parse().ok()).max();
-        Ok(RiskyTarget { origin, risk_score, open, importance })
+        let coverage = latest.coverage(&format!("{origin}/"));
+        Ok(RiskyTarget { origin, risk_score, coverage, open, importance })
     };
     origins.into_iter().map(describe).collect()
 }

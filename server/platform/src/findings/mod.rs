@@ -201,6 +201,7 @@ fn new_row(
         source: source.to_string(),
         tags: "[]".into(),
         announced_overdue: false,
+        known_opening: None,
     })
 }
 

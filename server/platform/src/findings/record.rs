@@ -101,6 +101,7 @@ pub(super) fn merged(known: &finding::Model, sighting: finding::Model) -> findin
         fixed_at: known.fixed_at,
         tags: known.tags.clone(),
         announced_overdue: known.announced_overdue,
+        known_opening: known.known_opening,
         ..sighting
     }
 }

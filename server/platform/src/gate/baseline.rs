@@ -1,9 +1,8 @@
 //! What a `new_only` run takes for known, where it is given no baseline.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
-use chrono::{DateTime, Utc};
-use parapet_entity::{gate_run, occurrence, scan};
+use parapet_entity::{finding, gate_run, occurrence, scan};
 use parapet_scanner::{Confidence, Severity};
 use sea_orm::{
     ColumnTrait, ConnectionTrait, EntityTrait, ExprTrait, QueryFilter, QuerySelect, QueryTrait,
@@ -35,22 +34,33 @@ pub(super) async fn known_before(
         parents.retain(|_, parent| parent.confidence != Confidence::Tentative.as_str());
         return Ok(parents.into_keys().collect());
     }
-    let by = |kind| scan::Column::Provenance.like(format!("%\"{kind}_id\":\"%"));
-    let unattended = scans_of(scan.org_id, by("schedule").or(by("trigger")));
-    let judged = occurrence::Column::FindingId.is_in(serious.clone().map(|finding| finding.id));
-    let asked_for =
-        last_seen(db, scan, judged.and(occurrence::Column::ScanId.not_in_subquery(unattended))).await?;
+    let ids = || serious.clone().map(|finding| finding.id);
+    let earlier = occurrence::Column::FindingId.is_in(ids()).and(occurrence::Column::ScanId.lt(scan.id));
+    let mut known_ids = made_known(db, scan.org_id, earlier).await?;
+    let remembered = finding::Entity::find()
+        .filter(finding::Column::Id.is_in(ids()))
+        .filter(finding::Column::KnownOpening.into_expr().eq(findings::opened_at()));
+    known_ids
+        .extend(remembered.select_only().column(finding::Column::Id).into_tuple::<Uuid>().all(db).await?);
+
     let (mut known, mut new) = (HashSet::new(), HashSet::new());
     for finding in serious {
-        let opened_at = finding.reopened_at.unwrap_or(finding.first_seen);
-        let opening =
-            occurrence::Column::FindingId.eq(finding.id).and(occurrence::Column::SeenAt.eq(opened_at));
-        let is_known = asked_for.get(&finding.id).is_some_and(|seen| *seen >= opened_at)
-            || (opened_at < scan.created_at && !last_seen(db, scan, opening).await?.is_empty());
-        if is_known { &mut known } else { &mut new }.insert(finding.weakness.signature.clone());
+        let side = if known_ids.contains(&finding.id) { &mut known } else { &mut new };
+        side.insert(finding.weakness.signature.clone());
     }
     // A weakness that is new on one origin shares its signature with the same one on another.
     Ok(&known - &new)
+}
+
+/// Keeps with the findings what a scan that is about to be deleted has made known.
+pub(crate) async fn remember_known(db: &impl ConnectionTrait, org: i64, scan_id: Uuid) -> Result<()> {
+    let known = made_known(db, org, occurrence::Column::ScanId.eq(scan_id)).await?;
+    finding::Entity::update_many()
+        .col_expr(finding::Column::KnownOpening, findings::opened_at())
+        .filter(finding::Column::Id.is_in(known))
+        .exec(db)
+        .await?;
+    Ok(())
 }
 
 fn scans_of(org: i64, chosen: Expr) -> SelectStatement {
@@ -58,15 +68,15 @@ fn scans_of(org: i64, chosen: Expr) -> SelectStatement {
     own.select_only().column(scan::Column::Id).into_query()
 }
 
-/// When each finding was last seen, among the `chosen` earlier occurrences that count.
-async fn last_seen(
-    db: &impl ConnectionTrait,
-    scan: &scan::Model,
-    chosen: Expr,
-) -> Result<HashMap<Uuid, DateTime<Utc>>> {
+/// The findings that the `chosen` occurrences make known.
+async fn made_known(db: &impl ConnectionTrait, org: i64, chosen: Expr) -> Result<HashSet<Uuid>> {
     use occurrence::{Column, Entity};
+    let by = |kind| scan::Column::Provenance.like(format!("%\"{kind}_id\":\"%"));
+    let is_asked_for = Column::ScanId.not_in_subquery(scans_of(org, by("schedule").or(by("trigger"))));
+    let is_since_opening = Column::SeenAt.into_expr().gte(findings::opened_at());
+    let is_opening = Column::SeenAt.into_expr().eq(findings::opened_at());
     let not_passed = gate_run::Entity::find()
-        .filter(gate_run::Column::OrgId.eq(scan.org_id))
+        .filter(gate_run::Column::OrgId.eq(org))
         .filter(gate_run::Column::NewOnly.eq(true))
         .filter(gate_run::Column::Verdict.is_null().or(gate_run::Column::Verdict.eq(Verdict::Fail.as_str())))
         .select_only()
@@ -74,17 +84,16 @@ async fn last_seen(
     let ran_to_its_end =
         scan::Column::Status.is_in([ScanStatus::Completed, ScanStatus::Incomplete].map(ScanStatus::as_str));
     let seen = Entity::find()
+        .inner_join(finding::Entity)
         .filter(chosen)
-        .filter(Column::ScanId.lt(scan.id))
+        .filter(is_asked_for.and(is_since_opening).or(is_opening))
         .filter(Column::Confidence.ne(Confidence::Tentative.as_str()))
         .filter(Column::ScanId.not_in_subquery(not_passed.into_query()))
         .filter(
-            Column::ScanId
-                .in_subquery(scans_of(scan.org_id, ran_to_its_end.and(scan::Column::RetestOf.is_null()))),
+            Column::ScanId.in_subquery(scans_of(org, ran_to_its_end.and(scan::Column::RetestOf.is_null()))),
         )
         .select_only()
         .column(Column::FindingId)
-        .expr(Column::SeenAt.max())
-        .group_by(Column::FindingId);
-    Ok(seen.into_tuple::<(Uuid, DateTime<Utc>)>().all(db).await?.into_iter().collect())
+        .distinct();
+    Ok(seen.into_tuple::<Uuid>().all(db).await?.into_iter().collect())
 }

@@ -3,11 +3,11 @@
 use std::{cmp::Reverse, collections::HashSet};
 
 use parapet_reports::Reported;
-use parapet_scanner::{Confidence, Ending, Severity, text, word_enum};
+use parapet_scanner::{Confidence, CoverageSummary, Ending, Severity, text, word_enum};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-const MOST_LISTED: usize = 10;
+const MAX_LISTED: usize = 10;
 
 word_enum! {
     /// The least severity that fails a build.
@@ -51,6 +51,7 @@ pub struct Ended<'a> {
     pub status: Ending,
     pub reason: Option<&'a str>,
     pub out_of_time: bool,
+    pub coverage: &'a CoverageSummary,
     /// The open findings that its settings cover and that it did not retest, each with the reason.
     pub not_retested: &'a [(Reported, String)],
 }
@@ -115,8 +116,9 @@ impl Rules {
             Some(why) => format!("The scan did not complete. {why}"),
             None => format!("The scan did not complete: it is {}.", ended.status),
         });
+        let tested = ended.coverage.inputs_tested.map(|_| format!("{}.", ended.coverage.figure()));
         let Some(least) = self.fail_on.least() else {
-            let reason = sentences([Some("The gate is set never to fail.".to_owned()), unfinished]);
+            let reason = sentences([Some("The gate is set never to fail.".to_owned()), unfinished, tested]);
             return Judgement { verdict: Verdict::Pass, reason, blocking: Vec::new() };
         };
         let counts = |it: &&Reported| {
@@ -177,8 +179,8 @@ impl Rules {
         };
         Judgement {
             verdict: if passes { Verdict::Pass } else { Verdict::Fail },
-            reason: sentences([found, still_open, known, unfinished, excuse]),
-            blocking: all.into_iter().take(MOST_LISTED).map(blocker).collect(),
+            reason: sentences([found, still_open, known, unfinished, excuse, tested]),
+            blocking: all.into_iter().take(MAX_LISTED).map(blocker).collect(),
         }
     }
 }
@@ -193,9 +195,14 @@ mod tests {
 
     use super::*;
 
+    fn ended(status: Ending) -> Ended<'static> {
+        static UNCOUNTED: std::sync::LazyLock<CoverageSummary> =
+            std::sync::LazyLock::new(CoverageSummary::default);
+        Ended { status, reason: None, out_of_time: false, coverage: &UNCOUNTED, not_retested: &[] }
+    }
+
     fn judge(fail_on: FailOn, status: Ending, reason: Option<&str>, findings: &[Reported]) -> Judgement {
-        Rules { fail_on, ..Rules::default() }
-            .judge(Ended { status, reason, out_of_time: false, not_retested: &[] }, findings)
+        Rules { fail_on, ..Rules::default() }.judge(Ended { reason, ..ended(status) }, findings)
     }
 
     fn finding(severity: Severity, confidence: Confidence) -> Reported {
@@ -251,8 +258,7 @@ mod tests {
             [Severity::High, Severity::Critical].map(|severity| finding(severity, Confidence::Firm));
         let against = |known: &[&str]| {
             let baseline = Some(known.iter().map(ToString::to_string).collect());
-            let ended =
-                Ended { status: Ending::Completed, reason: None, out_of_time: false, not_retested: &[] };
+            let ended = ended(Ending::Completed);
             Rules { baseline, ..Rules::default() }.judge(ended, &findings)
         };
         assert_eq!(
@@ -271,7 +277,7 @@ mod tests {
     fn running_out_of_time_is_the_only_gap_that_a_policy_can_allow() {
         let verdict = |allow_out_of_time, status, out_of_time, findings: &[Reported]| {
             Rules { allow_out_of_time, ..Rules::default() }
-                .judge(Ended { status, reason: None, out_of_time, not_retested: &[] }, findings)
+                .judge(Ended { out_of_time, ..ended(status) }, findings)
                 .verdict
         };
         assert_eq!(verdict(true, Ending::Incomplete, true, &[]), Verdict::Pass);

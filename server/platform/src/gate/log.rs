@@ -14,7 +14,7 @@ impl Judgement {
     pub fn log(&self, report_url: Option<&str>) -> String {
         let mut lines: Vec<_> = self.blocking.iter().take(MOST_SHOWN).flat_map(Blocker::lines).collect();
         lines.extend(report_url.map(|url| format!("Report: {}", text::line(url, 300))));
-        lines.push(format!("{}: {}", self.verdict.as_str().to_uppercase(), text::line(&self.reason, 1500)));
+        lines.push(format!("{}: {}", self.verdict.as_str().to_uppercase(), text::line(&self.reason, 3000)));
         // GitHub's runner obeys `##[` anywhere in a line. Within a command's quotes, this is the same text.
         lines.join("\n").replace("##[", "#''#[")
     }

@@ -9,7 +9,7 @@ mod run;
 mod upload;
 mod verdicts;
 
-pub(crate) use self::{call::Call, verdicts::decide};
+pub(crate) use self::{baseline::remember_known, call::Call, verdicts::decide};
 pub use self::{
     judge::{Blocker, Ended, FailOn, Judgement, Rules, Verdict},
     policy::{GatePolicy, MOST_READY_SECONDS, TargetPolicy, policy, set_policy},

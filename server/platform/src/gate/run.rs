@@ -2,7 +2,7 @@
 //! the policy.
 
 use parapet_entity::scan;
-use parapet_scanner::{AuthFields, Depth, Writes};
+use parapet_scanner::{AuthFields, Depth, Expectations, Writes};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -37,6 +37,8 @@ pub struct GateRequest {
     pub include: Option<Vec<String>>,
     /// Patterns of what is never requested or probed, besides the playbook's and the target's.
     pub exclude: Option<Vec<String>>,
+    /// What the scan must achieve, in place of what the playbook or the target expects.
+    pub expect: Option<Expectations>,
     /// Credentials for the target.
     pub auth: Option<AuthFields>,
     /// Up to four further users, whose access is compared with that of `auth`.
@@ -126,6 +128,9 @@ async fn start(platform: &Platform, actor: &Actor, request: GateRequest, key: Ke
     };
     order.depth = depth.or(policy.depth).unwrap_or(order.depth);
     order.settings.overlay(request.writes, request.include, request.exclude);
+    if let Some(typed) = &request.expect {
+        order.settings.expect = Some(scans::checked_expectations(typed)?);
+    }
     // The parent's rules hold for fetching the description too.
     order.as_target.clone_from(&as_target);
 

@@ -7,7 +7,7 @@ use parapet_entity::{
     gate_run::{Column, Entity, Model},
     scan,
 };
-use parapet_scanner::{JournalSummary, LeftAlone, SeverityCounts};
+use parapet_scanner::{CoverageSummary, JournalSummary, LeftAlone, SeverityCounts};
 use sea_orm::{
     ColumnTrait, Condition, ConnectionTrait, DatabaseTransaction, EntityTrait, ExprTrait, QueryFilter,
 };
@@ -47,6 +47,10 @@ pub struct GateResult {
     #[serde(default)]
     #[schema(required)]
     pub left_alone: LeftAlone,
+    /// How many inputs the scan tested, and why not the others. Null until it has ended, and where that was not kept.
+    #[serde(default)]
+    #[schema(required)]
+    pub coverage: Option<CoverageSummary>,
     /// The worst ten of the findings that fail the build.
     pub blocking: Vec<Blocker>,
     /// Up to eight lines to end a build's log: the worst findings, how to reproduce them, and the verdict.
@@ -92,6 +96,7 @@ struct Totals {
     journal_summary: Option<JournalSummary>,
     #[serde(default)]
     left_alone: LeftAlone,
+    coverage: Option<CoverageSummary>,
 }
 
 impl From<&Summary> for Totals {
@@ -100,6 +105,7 @@ impl From<&Summary> for Totals {
             severity_counts: summary.severity_counts,
             journal_summary: summary.journal_summary,
             left_alone: summary.coverage.left_alone,
+            coverage: summary.coverage.inputs_tested.map(|_| summary.coverage.clone()),
         }
     }
 }
@@ -190,6 +196,7 @@ async fn weigh(
         status: store::parse(&scan.status)?,
         reason: scan.reason.as_deref(),
         out_of_time: summary.out_of_time,
+        coverage: &summary.coverage,
         not_retested: &unseen,
     };
     let found: Vec<_> = found.into_iter().map(|finding| finding.reported(platform.now())).collect();
@@ -260,6 +267,7 @@ fn view(platform: &Platform, run: Model, running: &HashMap<Uuid, scans::Scan>) -
         severity_counts: totals.severity_counts,
         journal_summary: totals.journal_summary,
         left_alone: totals.left_alone,
+        coverage: totals.coverage,
         blocking,
         report_url,
         target: run.target,

@@ -91,8 +91,14 @@ impl<'a> Recorder<'a> {
                         )
                         .await?;
                     }
-                    entry.end(outcome.status, outcome.reason, self.summary.clone()).await?;
-
+                    entry
+                        .end_with_reach(
+                            outcome.status,
+                            outcome.reason,
+                            &mut self.summary,
+                            outcome.reach.as_deref(),
+                        )
+                        .await?;
                     flow = ControlFlow::Break(());
                 }
             }

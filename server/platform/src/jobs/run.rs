@@ -42,7 +42,7 @@ pub(super) async fn run(platform: &Platform, lease: Lease<'_>, row: scan::Model)
     note_writes(lease, &row, &plan).await?;
     let (store, journal_writer) = journal::channel();
     plan.journal_store = Some(store);
-    plan.callbacks = platform.hears_callbacks.then(|| callbacks::listener(platform));
+    plan.callbacks = callbacks::listener(platform, &plan).await;
     plan.advisories = feeds::advisories(platform).await?;
     // A checkpoint that this version cannot read costs only time: findings are not stored twice.
     let checkpoint: Option<Checkpoint> =

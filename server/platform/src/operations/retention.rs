@@ -10,11 +10,11 @@ use uuid::Uuid;
 
 use crate::{
     Platform, Result,
-    findings::{FindingStatus, Source},
+    findings::{self, FindingStatus, Source},
+    gate,
 };
 
-/// Few to a statement, so that other writers get their turn. A scan takes thousands of rows with it.
-const SCANS_AT_ONCE: usize = 5;
+/// Few to a statement, so that other writers get their turn.
 const RECORDS_AT_ONCE: usize = 500;
 const MOST_IN_A_ROUND: u64 = 20_000;
 
@@ -32,7 +32,7 @@ pub(crate) async fn forget_old_records(platform: &Platform) -> Result<()> {
     let Retention { scans, history, audit_log } = platform.retention;
     let since = |kept: Option<TimeDelta>| platform.now().checked_sub_signed(kept?);
     if let Some(since) = since(scans) {
-        forget(platform, scan::Column::Id, old_scans(since), SCANS_AT_ONCE).await?;
+        forget_scans(platform, since).await?;
     }
     if let Some(since) = since(history) {
         // While a scan is there, its verdict keeps a failed build from making findings known.
@@ -41,24 +41,31 @@ pub(crate) async fn forget_old_records(platform: &Platform) -> Result<()> {
             Expr::col((scan::Entity, scan::Column::Id)).equals((gate_run::Entity, gate_run::Column::ScanId)),
         );
         let verdicts = gate_run::Column::CreatedAt.lt(since).and(Expr::exists(with_scan.into_query()).not());
-        forget(platform, gate_run::Column::ScanId, verdicts, RECORDS_AT_ONCE).await?;
-        forget(
-            platform,
-            schedule_firing::Column::Id,
-            schedule_firing::Column::DueAt.lt(since),
-            RECORDS_AT_ONCE,
-        )
-        .await?;
-        forget(platform, asset_change::Column::Id, asset_change::Column::At.lt(since), RECORDS_AT_ONCE)
-            .await?;
+        forget(platform, gate_run::Column::ScanId, verdicts).await?;
+        forget(platform, schedule_firing::Column::Id, schedule_firing::Column::DueAt.lt(since)).await?;
+        forget(platform, asset_change::Column::Id, asset_change::Column::At.lt(since)).await?;
     }
     if let Some(since) = since(audit_log) {
-        forget(platform, audit_entry::Column::Id, audit_entry::Column::At.lt(since), RECORDS_AT_ONCE).await?;
+        forget(platform, audit_entry::Column::Id, audit_entry::Column::At.lt(since)).await?;
     }
     Ok(())
 }
 
-/// The last scan to have seen a standing finding stays: a retest repeats it, and the gate knows the finding by it.
+/// One at a time, as a scan takes thousands of rows with it.
+async fn forget_scans(platform: &Platform, since: DateTime<Utc>) -> Result<()> {
+    let old = scan::Entity::find().filter(old_scans(since)).limit(MOST_IN_A_ROUND).select_only();
+    let old = old.columns([scan::Column::Id, scan::Column::OrgId]).into_tuple::<(Uuid, i64)>();
+    for (id, org) in old.all(platform.db.read()).await? {
+        let txn = platform.db.begin().await?;
+        findings::take_turn(&txn, org).await?;
+        gate::remember_known(&txn, org, id).await?;
+        scan::Entity::delete_by_id(id).exec(&txn).await?;
+        txn.commit().await?;
+    }
+    Ok(())
+}
+
+/// The last scan to have seen a standing finding stays, since a retest repeats it.
 fn old_scans(since: DateTime<Utc>) -> Expr {
     let needed = finding::Entity::find()
         .filter(finding::Column::Status.ne(FindingStatus::Fixed.as_str()))
@@ -69,13 +76,13 @@ fn old_scans(since: DateTime<Utc>) -> Expr {
     scan::Column::FinishedAt.lt(since).and(scan::Column::Id.not_in_subquery(needed.into_query()))
 }
 
-async fn forget<C: ColumnTrait>(platform: &Platform, id: C, old: Expr, at_once: usize) -> Result<()> {
+async fn forget<C: ColumnTrait>(platform: &Platform, id: C, old: Expr) -> Result<()> {
     let table = id.entity_name();
     let select =
         Query::select().column(id).from(table.clone()).and_where(old).limit(MOST_IN_A_ROUND).to_owned();
     let ids = platform.db.read().query_all(&select).await?;
     let ids = ids.iter().map(|row| row.try_get_by_index(0)).collect::<Result<Vec<Uuid>, _>>()?;
-    for some in ids.chunks(at_once) {
+    for some in ids.chunks(RECORDS_AT_ONCE) {
         let delete =
             Query::delete().from_table(table.clone()).and_where(id.is_in(some.iter().copied())).to_owned();
         platform.db.write().execute(&delete).await?;

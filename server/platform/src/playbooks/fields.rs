@@ -1,11 +1,16 @@
 //! What a caller or a file can say about a playbook, and how it is checked.
 
-use parapet_scanner::{AuthFields, CHECKS, CustomCheck, Depth, MAX_CUSTOM_CHECKS, Writes};
+use parapet_scanner::{AuthFields, CHECKS, CustomCheck, Depth, Expectations, MAX_CUSTOM_CHECKS, Writes};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::Definition;
-use crate::{Error, Result, gate::FailOn, input, scans::ScanSettings};
+use crate::{
+    Error, Result,
+    gate::FailOn,
+    input,
+    scans::{ScanSettings, checked_expectations},
+};
 
 const MOST_RPS: u32 = 10_000;
 const MOST_MINUTES: u32 = 24 * 60;
@@ -58,6 +63,9 @@ pub struct PlaybookFields {
     /// Up to 50 checks of its own.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub custom_checks: Option<Vec<CustomCheck>>,
+    /// What its scans must achieve, in place of what their target expects.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expect: Option<Expectations>,
     /// Credentials, which need `target`. Left out, they stay; `{}` removes them, and the other users too.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub auth: Option<AuthFields>,
@@ -90,6 +98,7 @@ impl PlaybookFields {
                 time_budget_minutes: within("time_budget_minutes", self.time_budget_minutes, MOST_MINUTES)?,
                 allow_destructive: self.allow_destructive.unwrap_or_default(),
                 custom_checks: custom_checks(self.custom_checks.as_deref().unwrap_or_default())?,
+                expect: self.expect.as_ref().map(checked_expectations).transpose()?,
             },
         };
         definition.settings.check()?;

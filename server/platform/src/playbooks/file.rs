@@ -35,6 +35,7 @@ impl Definition {
             time_budget_minutes: settings.time_budget_minutes,
             allow_destructive: settings.allow_destructive.then_some(true),
             custom_checks: any(settings.custom_checks),
+            expect: settings.expect,
             auth: None,
             other_users: None,
         };

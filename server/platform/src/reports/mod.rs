@@ -1,6 +1,7 @@
 //! Reports: each scan that has ended, in every format, and the auditor's sheet.
 
 mod audit_sheet;
+mod unseen;
 
 use parapet_entity::{access_matrix, coverage_entry, organisation, scan};
 use parapet_reports::WriteError;
@@ -115,6 +116,7 @@ async fn assemble(platform: &Platform, row: scan::Model) -> Result<Report> {
     let access = access_matrix::Entity::find_by_id(row.id).one(db).await?;
     let organisation = organisation::Entity::find_by_id(row.org_id).one(db).await?;
     let journal = scans::whole_journal(platform, row.id).await?;
+    let open_unseen = unseen::of(db, &row).await?;
     let tested: Tested = store::from_json_or_default(row.uploaded.as_deref())?;
     let (status, scan) = (store::parse(&row.status)?, scans::view(row)?);
     let mut report = Report {
@@ -135,6 +137,8 @@ async fn assemble(platform: &Platform, row: scan::Model) -> Result<Report> {
         tested: tested.checks,
         not_tested: Vec::new(),
         journal,
+        open_unseen,
+        reach: None,
         access: access.map(|it| store::from_json(&it.matrix)).transpose()?,
     };
     report.fill(findings.into_iter().map(|finding| finding.reported(now)).collect(), ledger);

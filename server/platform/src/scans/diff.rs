@@ -29,11 +29,11 @@ pub struct ScanDiff {
     pub base_id: Uuid,
     /// Only in this scan.
     pub new: Vec<Finding>,
-    /// Only in the base, and this scan reached the spot.
+    /// Only in the base, and fixed by this scan or before it.
     pub fixed: Vec<Finding>,
     /// In both.
     pub unchanged: Vec<Finding>,
-    /// Only in the base, but this scan did not reach the spot.
+    /// Only in the base, and nothing shows that it is gone.
     pub not_retested: Vec<Finding>,
 }
 
@@ -60,7 +60,7 @@ pub async fn diff(platform: &Platform, actor: &Actor, id: &str, base: Option<&st
         return Err(Error::ScanNotEnded);
     }
 
-    let (reached, rechecks) = (reached_by(platform, &head).await?, findings::rechecks_of(&head)?);
+    let rechecks = findings::rechecks_of(&head)?;
     let (mut now, mut before) = (
         findings::all_of_scan(platform.db.read(), &head).await?,
         findings::all_of_scan(platform.db.read(), &base).await?,
@@ -74,11 +74,16 @@ pub async fn diff(platform: &Platform, actor: &Actor, id: &str, base: Option<&st
     let keys = |findings: &[Finding]| findings.iter().map(key).collect::<HashSet<_>>();
     let (keys_now, keys_before) = (keys(&now), keys(&before));
     let (unchanged, new) = now.into_iter().partition(|finding| keys_before.contains(&key(finding)));
+    let reached = if by_signature { reached_by(platform, &head).await? } else { Reached::default() };
     let is_same_user = head.sealed_auth.is_some() == base.sealed_auth.is_some();
     let is_fixed = |finding: &Finding| match rechecks.get(&finding.weakness.fingerprint) {
         Some(recheck) => matches!(recheck, Recheck::Fixed(_)),
-        // It was not open when this scan began, or belongs to another deployment.
-        None => is_same_user && finding.weakness.spot.as_ref().is_some_and(|spot| reached.covers(spot)),
+        // No scan rechecks the findings of another deployment, so what it examined soundly has to do.
+        None if by_signature => {
+            is_same_user && finding.weakness.spot.as_ref().is_some_and(|spot| reached.covers(spot))
+        }
+        // It was not open when this scan began.
+        None => finding.fixed_at.is_some_and(|at| Some(at) <= head.finished_at),
     };
     let (fixed, not_retested) =
         before.into_iter().filter(|finding| !keys_now.contains(&key(finding))).partition(is_fixed);

@@ -1,7 +1,7 @@
 //! The only way to write to a scan: a transaction that holds its row and appends to its event log.
 
 use parapet_entity::{scan, scan_event};
-use parapet_scanner::Ending;
+use parapet_scanner::{Checkpoint, Ending};
 use sea_orm::{
     ActiveModelTrait, ColumnTrait, Condition, DatabaseTransaction, EntityTrait, IntoActiveModel, Iterable,
     ModelTrait, QueryFilter, QuerySelect,
@@ -9,7 +9,7 @@ use sea_orm::{
 use tokio::sync::OwnedSemaphorePermit;
 use uuid::Uuid;
 
-use super::{Completion, ScanEvent, ScanStatus, Summary};
+use super::{Completion, ScanEvent, ScanStatus, Summary, store_ledger};
 use crate::{
     Error, OrgId, Platform, Result, compliance, findings, gate,
     store::{self, Topic},
@@ -85,7 +85,13 @@ impl<'a> Entry<'a> {
 
     /// Ends a scan that no scanner is running, with what it had found, and commits.
     pub async fn abandon(mut self, status: Ending, reason: String) -> Result<scan::Model> {
-        let summary = store::from_json(&self.row.summary)?;
+        let mut summary: Summary = store::from_json(&self.row.summary)?;
+        let checkpoint =
+            self.row.checkpoint.as_deref().and_then(|json| serde_json::from_str::<Checkpoint>(json).ok());
+        let (coverage, pending) =
+            checkpoint.unwrap_or_default().coverage("The scan stopped before this was tested.");
+        summary.coverage = coverage;
+        store_ledger(&self, pending).await?;
         self.end(status, Some(reason), summary).await?;
         self.commit().await
     }

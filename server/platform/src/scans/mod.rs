@@ -10,6 +10,7 @@ mod ledger;
 mod manage;
 mod order;
 mod provenance;
+mod reach;
 mod read;
 mod settings;
 mod site_tree;
@@ -39,6 +40,7 @@ pub(crate) use self::{
     ledger::{ledger_entry, store_ledger},
     order::Order,
     read::matching,
+    settings::checked_expectations,
     start::{Purpose, submit},
     stored::{repeated_order, stored_order},
     tail::Tails,
@@ -54,6 +56,7 @@ pub use self::{
     ledger::{ledger, ledgers},
     manage::{delete, rerun},
     provenance::{DescriptionSummary, PlaybookRef, Provenance},
+    reach::accept_reach,
     read::{ScanFilter, get, list},
     settings::ScanSettings,
     site_tree::{SiteNode, SiteTree, site_tree},
@@ -69,7 +72,7 @@ word_enum! {
         Queued = "queued",
         /// Under way.
         Running = "running",
-        /// Everything in scope was tested.
+        /// It ran to its end and got into the application; `coverage` says what it tested.
         Completed = "completed",
         /// Something kept the scan from testing everything; `reason` says what.
         Incomplete = "incomplete",
@@ -155,6 +158,9 @@ pub(crate) async fn own_among(platform: &Platform, actor: &Actor, ids: &[Uuid]) 
 pub(crate) fn view(row: scan::Model) -> Result<Scan> {
     let tested: Tested = store::from_json_or_default(row.uploaded.as_deref())?;
     let ScanSettings { include, exclude, .. } = store::from_json_or_default(row.settings.as_deref())?;
+    let mut provenance: Provenance = store::from_json_or_default(row.provenance.as_deref())?;
+    // Where their number was not recorded, the credentials show that there was at least one.
+    provenance.other_user_count = provenance.other_user_count.max(row.sealed_other_users.is_some().into());
     Ok(Scan {
         id: row.id,
         stopping: row.finished_at.is_none() && jobs::early_ending(&row).is_some(),
@@ -172,7 +178,7 @@ pub(crate) fn view(row: scan::Model) -> Result<Scan> {
         created_at: row.created_at,
         started_at: row.started_at,
         finished_at: row.finished_at,
-        provenance: store::from_json_or_default(row.provenance.as_deref())?,
+        provenance,
         summary: store::from_json(&row.summary)?,
     })
 }

@@ -9,7 +9,7 @@ use crate::{
     Error, OrgId, Platform, Result,
     gate::FailOn,
     input,
-    targets::{self, TargetRules},
+    targets::{self, TargetMatch, TargetRules},
 };
 
 #[derive(Clone, Default)]
@@ -47,12 +47,21 @@ impl From<ScanRequest> for Order {
 }
 
 impl Order {
-    /// Gives an order without `auth` the credentials that were saved for exactly its URL.
+    /// Gives an order without `auth` the credentials that were saved with its target.
     pub async fn with_saved_credentials(mut self, platform: &Platform, org: OrgId) -> Result<Self> {
         if let (None, Some(target)) = (&self.auth, &self.target) {
-            self.auth = targets::saved_credentials(platform, org, &input::address("target", target)?).await?;
+            let address = input::address("target", target)?;
+            self.auth = targets::saved_credentials(platform, org, &address, self.target_match()).await?;
         }
         Ok(self)
+    }
+
+    /// A description's server is often a path under the saved target. A preview is lent nothing of its parent's.
+    fn target_match(&self) -> TargetMatch {
+        match self.description.is_some() && self.as_target.is_none() {
+            true => TargetMatch::Nearest,
+            false => TargetMatch::Exact,
+        }
     }
 
     /// The one reading of an order: checked when it arrives, and built again by the worker that runs it.
@@ -64,11 +73,14 @@ impl Order {
             rules.permit(self.settings.writes, self.settings.allow_destructive)?;
         }
         rules.apply(&mut plan)?;
+        if self.settings.expect.is_none() {
+            plan.expect = rules.expectations(&plan.target, self.as_target.as_deref())?;
+        }
         plan.writes = match self.depth {
             Depth::Quick => Writes::None,
             _ => rules.writes(self.admitted_writes.or(self.settings.writes))?,
         };
-        targets::extend(platform, org, plan).await
+        targets::extend(platform, org, plan, self.target_match()).await
     }
 
     fn own_plan(&self, platform: &Platform) -> Result<Plan> {

@@ -19,6 +19,10 @@ pub struct Provenance {
     pub branch: Option<String>,
     /// The description that it was given.
     pub description: Option<DescriptionSummary>,
+    /// How many further users it was given, to compare their access.
+    #[serde(default)]
+    #[schema(required)]
+    pub other_user_count: usize,
 }
 
 /// Names a playbook.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use parapet_scanner::{CustomCheck, PathRules, Plan, Writes};
+use parapet_scanner::{CustomCheck, Expectations, PathRules, Plan, Writes};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -27,6 +27,10 @@ pub struct ScanSettings {
     pub allow_destructive: bool,
     /// The playbook's own checks, which run last.
     pub custom_checks: Vec<CustomCheck>,
+    /// What a scan must achieve. Null for what its target expects.
+    #[serde(default)]
+    #[schema(required)]
+    pub expect: Option<Expectations>,
 }
 
 impl ScanSettings {
@@ -38,6 +42,7 @@ impl ScanSettings {
         plan.max_rps = self.max_rps;
         plan.allow_destructive = self.allow_destructive;
         plan.custom_checks.clone_from(&self.custom_checks);
+        plan.expect = self.expect.clone().unwrap_or_default();
         if let Some(minutes) = self.time_budget_minutes {
             plan.limits.duration = Duration::from_secs(60 * u64::from(minutes));
         }
@@ -68,4 +73,8 @@ impl ScanSettings {
         PathRules::new(&self.include, &self.exclude)?;
         Ok(())
     }
+}
+
+pub(crate) fn checked_expectations(typed: &Expectations) -> Result<Expectations> {
+    typed.checked().map_err(|error| Error::invalid(format!("expect.{}", error.field), error.message))
 }

@@ -42,6 +42,8 @@ pub struct SiteNode {
     pub skipped: u32,
     /// Lines that were tried and reached no verdict.
     pub failed: u32,
+    /// Lines that the scan never came to.
+    pub pending: u32,
     /// What the scan found.
     pub findings: SeverityCounts,
     /// How many of the nodes directly under it are not listed.
@@ -95,6 +97,7 @@ impl Paths {
             CoverageStatus::Tested => node.tested += lines,
             CoverageStatus::Skipped => node.skipped += lines,
             CoverageStatus::Failed => node.failed += lines,
+            CoverageStatus::Pending => node.pending += lines,
         });
         if let (Some(node), Some((method, _))) = (self.0.get_mut(&path), endpoint.split_once(' '))
             && let Err(place) = node.methods.binary_search_by(|known| known.as_str().cmp(method))

@@ -79,8 +79,13 @@ pub(crate) async fn submit(
     })?;
     let id = Uuid::now_v7();
     let takes_saved_auth = order.auth.is_none();
-    let order = order.with_saved_credentials(platform, actor.org).await?;
+    let asks_to_be_signed_out = order.auth == Some(AuthFields::default()) && order.admitted_writes.is_none();
+    let mut order = order.with_saved_credentials(platform, actor.org).await?;
     let mut plan = order.plan(platform, actor.org).await?;
+    // What a target expects of a signed-in scan is not meant for one that is signed out on purpose.
+    if asks_to_be_signed_out && plan.expect.signed_in_page.is_some() {
+        order.settings.expect.get_or_insert_default();
+    }
     let (mut provenance, mut retest_of) = (Provenance::default(), None);
     match &purpose {
         Purpose::Scan => {}
@@ -101,12 +106,14 @@ pub(crate) async fn submit(
         // The phases are those of a scan with a description, though that comes later.
         plan.description = Some(Arc::default());
     }
+    plan.check_users_are_used()?;
     let plan = targets::admit(platform, actor.org, plan).await?;
     let sealed_auth =
         plan.auth.as_ref().map(|_| platform.vault.seal_json(id.as_bytes(), &order.auth)).transpose()?;
     let sealed_other_users =
         (!order.other_users.is_empty()).then(|| platform.vault.seal_json(id.as_bytes(), &order.other_users));
     provenance.playbook = order.playbook;
+    provenance.other_user_count = order.other_users.len();
     provenance.description = order.description.as_deref().map(Into::into);
     let description = match order.description {
         Some(description) => Some(sealed_description(platform, id, description).await?),
@@ -191,6 +198,7 @@ pub(super) fn queued_row(
         retest_of: None,
         sights: None,
         rechecks: None,
+        reach: None,
         spot: None,
         sealed_other_users: None,
         settings: None,

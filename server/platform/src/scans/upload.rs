@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use parapet_entity::scan;
 use parapet_reports::{Report, Summary, import::MOST_FINDINGS};
 use parapet_scanner::{
-    AccessMatrix, CoverageEntry, CoverageStatus, Ending, Finding, JournalEntry, JournalRecord, assess,
-    fingerprint, text,
+    AccessMatrix, CoverageEntry, CoverageStatus, CoverageSummary, Ending, Finding, JournalEntry,
+    JournalRecord, UntestedInputs, assess, fingerprint, text,
 };
 use sea_orm::{EntityTrait, IntoActiveModel};
 use serde::{Deserialize, Serialize};
@@ -92,7 +92,7 @@ pub(crate) async fn keep_upload(
     }
     let mut summary = Summary {
         phases_completed: phases,
-        coverage: report.summary.coverage,
+        coverage: recounted(report.summary.coverage),
         out_of_time,
         ..Summary::default()
     };
@@ -104,12 +104,21 @@ pub(crate) async fn keep_upload(
     }
     let ids: Vec<_> = stored.iter().map(|finding| finding.id.to_string()).collect();
     summary.set_assessment(assess(ids.iter().map(String::as_str).zip(stored.iter().map(|it| &it.weakness))));
-    entry.end(status, reason.as_deref().map(line), summary).await?;
+    entry.end_with_reach(status, reason.as_deref().map(line), &mut summary, report.reach.as_ref()).await?;
     entry.commit().await
 }
 
 fn line(text: &str) -> String {
     text::line(text, 2100)
+}
+
+/// With one group for each cause, in Parapet's own words.
+fn recounted(mut coverage: CoverageSummary) -> CoverageSummary {
+    let mut causes = HashSet::new();
+    let groups = coverage.untested.iter().filter(|group| causes.insert(group.cause));
+    coverage.untested = groups.map(|group| UntestedInputs::new(group.cause, group.inputs)).collect();
+    coverage.inputs_tested = coverage.inputs_tested.map(|tested| tested.min(coverage.inputs));
+    coverage
 }
 
 /// Of two with one fingerprint, the worse is kept.

@@ -10,6 +10,7 @@ pub(crate) mod timing;
 
 use chrono::{DateTime, Utc};
 use parapet_entity::schedule;
+use parapet_scanner::CoverageSummary;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, Select};
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -21,7 +22,10 @@ pub use self::{
     fire::fire_due,
     read::{firings, get, list},
 };
-use crate::{Actor, Result, input, scans::PlaybookRef};
+use crate::{
+    Actor, Result, input,
+    scans::{PlaybookRef, ScanStatus},
+};
 
 /// A playbook that runs at set times.
 #[derive(Debug, Clone, Serialize, ToSchema)]
@@ -55,6 +59,12 @@ pub struct Firing {
     pub due_at: DateTime<Utc>,
     /// Null if it was refused.
     pub scan_id: Option<Uuid>,
+    /// How its scan stands. Null without one, as is `scan_reason`.
+    pub scan_status: Option<ScanStatus>,
+    /// Why its scan did not complete.
+    pub scan_reason: Option<String>,
+    /// What its scan tested, once that has ended.
+    pub coverage: Option<CoverageSummary>,
     /// The refusal's stable name, such as `quota_exceeded`.
     pub code: Option<String>,
     /// Why it was refused.

@@ -1,11 +1,11 @@
 //! Reading and listing schedules and their firings.
 
 use parapet_entity::{
-    playbook,
+    playbook, scan,
     schedule::{Column, Entity, Model},
     schedule_firing,
 };
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QuerySelect};
 use uuid::Uuid;
 
 use super::{Firing, Schedule, own, playbook_id};
@@ -13,7 +13,7 @@ use crate::{
     Actor, Error, Page, PageRequest, Platform, Result,
     actor::Action,
     playbooks::{self, Definition},
-    scans::PlaybookRef,
+    scans::{PlaybookRef, Summary},
     store,
 };
 
@@ -55,7 +55,7 @@ pub async fn firings(
     let window = page.window::<Uuid>()?;
     let query = Entity::find().filter(Column::ScheduleId.eq(schedule.id));
     let rows = window.newest_first(query, Column::Id).all(platform.db.read()).await?;
-    window.page(rows, |row| Ok((row.id, firing(row))))
+    window.page(with_scans(platform, rows).await?, |firing| Ok((firing.id, firing)))
 }
 
 async fn row(platform: &Platform, actor: &Actor, id: &str) -> Result<Model> {
@@ -67,23 +67,48 @@ pub(super) async fn view(platform: &Platform, row: Model) -> Result<Schedule> {
     Related::to(platform, std::slice::from_ref(&row)).await?.assemble(row)
 }
 
-fn firing(row: schedule_firing::Model) -> Firing {
-    Firing { id: row.id, due_at: row.due_at, scan_id: row.scan_id, code: row.code, reason: row.reason }
+async fn with_scans(platform: &Platform, rows: Vec<schedule_firing::Model>) -> Result<Vec<Firing>> {
+    use scan::{Column, Entity};
+    let scans: Vec<(Uuid, String, Option<String>, String)> = Entity::find()
+        .filter(Column::Id.is_in(rows.iter().filter_map(|row| row.scan_id)))
+        .select_only()
+        .columns([Column::Id, Column::Status, Column::Reason, Column::Summary])
+        .into_tuple()
+        .all(platform.db.read())
+        .await?;
+    let firing = |row: schedule_firing::Model| {
+        let scan = scans.iter().find(|(id, ..)| Some(*id) == row.scan_id);
+        let summary: Option<Summary> = scan.map(|(.., summary)| store::from_json(summary)).transpose()?;
+        Ok(Firing {
+            id: row.id,
+            due_at: row.due_at,
+            scan_id: row.scan_id,
+            scan_status: scan.map(|(_, status, ..)| store::parse(status)).transpose()?,
+            scan_reason: scan.and_then(|(_, _, reason, _)| reason.clone()),
+            coverage: summary
+                .map(|summary| summary.coverage)
+                .filter(|coverage| coverage.inputs_tested.is_some()),
+            code: row.code,
+            reason: row.reason,
+        })
+    };
+    rows.into_iter().map(firing).collect()
 }
 
 /// The playbooks and the last firings of some schedules.
 struct Related {
     playbooks: Vec<playbook::Model>,
-    firings: Vec<schedule_firing::Model>,
+    firings: Vec<Firing>,
 }
 
 impl Related {
     async fn to(platform: &Platform, rows: &[Model]) -> Result<Self> {
         let playbooks = playbook::Column::Id.is_in(rows.iter().filter_map(|row| row.playbook_id));
         let firings = schedule_firing::Column::Id.is_in(rows.iter().filter_map(|row| row.last_firing_id));
+        let firings = schedule_firing::Entity::find().filter(firings).all(platform.db.read()).await?;
         Ok(Self {
             playbooks: playbook::Entity::find().filter(playbooks).all(platform.db.read()).await?,
-            firings: schedule_firing::Entity::find().filter(firings).all(platform.db.read()).await?,
+            firings: with_scans(platform, firings).await?,
         })
     }
 
@@ -101,12 +126,7 @@ impl Related {
             time_zone: row.time_zone,
             paused: row.next_run_at.is_none(),
             next_run_at: row.next_run_at,
-            last_firing: self
-                .firings
-                .iter()
-                .find(|it| Some(it.id) == row.last_firing_id)
-                .cloned()
-                .map(firing),
+            last_firing: self.firings.iter().find(|it| Some(it.id) == row.last_firing_id).cloned(),
             created_at: row.created_at,
         })
     }

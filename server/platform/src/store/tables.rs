@@ -35,6 +35,7 @@ pub(crate) fn tables() -> Vec<Table> {
         Table::of::<entity::triage_policy::Entity>(OWN),
         Table::of::<entity::check_evidence::Entity>(OWN),
         Table::of::<entity::gate_policy::Entity>(OWN),
+        Table::of::<entity::normal_reach::Entity>(OWN),
         Table::of::<entity::gate_run::Entity>(OWN),
         Table::of::<entity::trigger::Entity>(OWN),
         Table::of::<entity::trigger_event::Entity>(OWN),

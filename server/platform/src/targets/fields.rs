@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 
 use parapet_entity::target::Model;
-use parapet_scanner::{Auth, AuthFields, CertificateFingerprint, PathRules, Target as Address, Writes};
+use parapet_scanner::{
+    Auth, AuthFields, CertificateFingerprint, Expectations, PathRules, Target as Address, Writes,
+};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::{Importance, access_proxy, credentials_owner, origin_of};
-use crate::{Error, Platform, Result, input, store};
+use crate::{Error, Platform, Result, input, scans::checked_expectations, store};
 
 const MOST_ORIGINS: usize = 10;
 const MAX_FINGERPRINTS: usize = 10;
@@ -34,6 +36,8 @@ pub struct NewTarget {
     pub include: Option<Vec<String>>,
     /// Up to 100 patterns of what no scan of it requests or probes, such as `POST /checkout`.
     pub exclude: Option<Vec<String>>,
+    /// What its scans and previews must achieve, unless they state their own.
+    pub expect: Option<Expectations>,
     /// Up to 10 SHA-256 fingerprints of certificates that are sent credentials although they are not valid.
     pub certificate_fingerprints: Option<Vec<String>>,
     /// Credentials for scans that give none. They are stored encrypted and never shown.
@@ -68,6 +72,9 @@ pub struct TargetChanges {
     pub include: Option<Vec<String>>,
     /// In place of the patterns of what no scan of it requests or probes: up to 100.
     pub exclude: Option<Vec<String>>,
+    /// In place of what its scans must achieve; `null` or `{}` removes that.
+    #[serde(default, deserialize_with = "input::null_as_empty")]
+    pub expect: Option<Expectations>,
     /// In place of its pinned certificates: up to 10. With a new one, give the saved secrets again.
     pub certificate_fingerprints: Option<Vec<String>>,
     /// Replaces the saved credentials; `null` or `{}` removes them.
@@ -94,6 +101,7 @@ impl From<NewTarget> for TargetChanges {
             writes: Some(new.writes),
             include: new.include,
             exclude: new.exclude,
+            expect: new.expect,
             certificate_fingerprints: new.certificate_fingerprints,
             auth: new.auth,
             extra_headers: new.extra_headers,
@@ -114,6 +122,9 @@ impl TargetChanges {
         }
         self.apply_fingerprints(&mut row)?;
         self.apply_patterns(&mut row)?;
+        if let Some(typed) = &self.expect {
+            row.expectations = store::to_json(&checked_expectations(typed)?)?;
+        }
         if let Some(writes) = self.writes {
             row.writes = writes.map(|writes| writes.to_string());
         }

@@ -14,7 +14,7 @@ mod verify;
 
 use chrono::{DateTime, Utc};
 use parapet_entity::target;
-use parapet_scanner::{Target as Address, Writes, word_enum};
+use parapet_scanner::{Expectations, Target as Address, Writes, word_enum};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, Select};
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -22,7 +22,7 @@ use uuid::Uuid;
 
 pub(crate) use self::rules::TargetRules;
 pub(crate) use self::scanned::note_scan;
-pub(crate) use self::scope::{admit, claims, extend, origins_of, saved_credentials};
+pub(crate) use self::scope::{TargetMatch, admit, claims, extend, origins_of, saved_credentials};
 pub use self::{
     challenge::Challenge,
     edit::{create, delete, update},
@@ -67,6 +67,8 @@ pub struct Target {
     pub include: Vec<String>,
     /// Patterns of what no scan of it requests or probes.
     pub exclude: Vec<String>,
+    /// What its scans and previews must achieve, unless they state their own.
+    pub expect: Expectations,
     /// The SHA-256 fingerprints of certificates that are sent credentials although they are not valid.
     pub certificate_fingerprints: Vec<String>,
     /// Whether credentials are saved. They are never shown.

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 
 use parapet_entity::target::{Column, Entity, Model};
-use parapet_scanner::{PathRules, Plan, Target as Address, Writes};
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
+use parapet_scanner::{Expectations, PathRules, Plan, Target as Address, Writes};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, Select};
 use url::{Url, form_urlencoded};
 
 use super::origin_of;
@@ -75,6 +75,12 @@ impl TargetRules {
         Ok(())
     }
 
+    /// Those of the target with exactly this URL, or else of the preview's parent. They are about the whole application.
+    pub fn expectations(&self, scanned: &Address, parent: Option<&str>) -> Result<Expectations> {
+        let whole = self.0.iter().find(|row| row.url == scanned.as_str() || Some(row.url.as_str()) == parent);
+        store::from_json_or_default(whole.map(|row| row.expectations.as_str()))
+    }
+
     /// The lowest that any of the targets sets, with that target's URL.
     fn ceiling(&self) -> Result<Option<(Writes, &str)>> {
         let mut ceilings = Vec::new();
@@ -87,16 +93,16 @@ impl TargetRules {
     }
 }
 
+pub(super) fn on_origin(org: OrgId, address: &Address) -> Select<Entity> {
+    let origin = store::like("", &origin_of(address), "/%");
+    Entity::find().filter(Column::OrgId.eq(org.0)).filter(Column::Url.like(origin))
+}
+
 /// The targets on the address's origin whose path it lies at or under, the nearest first.
-async fn enclosing(platform: &Platform, org: OrgId, address: &Address) -> Result<Vec<Model>> {
-    let on_origin = Entity::find().filter(Column::OrgId.eq(org.0)).filter(Column::Url.like(store::like(
-        "",
-        &origin_of(address),
-        "/%",
-    )));
+pub(super) async fn enclosing(platform: &Platform, org: OrgId, address: &Address) -> Result<Vec<Model>> {
     let scanned = segments(address.url());
     let mut rows = Vec::new();
-    for row in on_origin.all(platform.db.read()).await? {
+    for row in on_origin(org, address).all(platform.db.read()).await? {
         let root = scope_segments(&store::parse(&row.url)?);
         if scanned.starts_with(&root) {
             rows.push((root.len(), row));
@@ -147,6 +153,7 @@ mod tests {
             created_at: chrono::DateTime::UNIX_EPOCH,
             last_scanned_at: None,
             writes: None,
+            expectations: "{}".into(),
             include_patterns: "[]".into(),
             exclude_patterns: "[]".into(),
             certificate_fingerprints: store::to_json(&[digit.repeat(64)]).unwrap(),

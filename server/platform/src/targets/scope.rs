@@ -5,16 +5,30 @@ use parapet_scanner::{Auth, AuthFields, Claim, Ownership, Plan, Refusal, Target 
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QuerySelect};
 use url::Url;
 
-use super::{Challenge, access_proxy, challenge, credentials_owner};
+use super::{Challenge, access_proxy, challenge, credentials_owner, rules};
 use crate::{Error, OrgId, Platform, Result, asm, store};
 
-/// The credentials that were saved for exactly this URL.
+/// Which saved target gives a scan its secrets and origins.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum TargetMatch {
+    /// The one with exactly its URL.
+    Exact,
+    /// The nearest that it lies at or under.
+    Nearest,
+}
+
 pub(crate) async fn saved_credentials(
     platform: &Platform,
     org: OrgId,
     address: &Address,
+    matching: TargetMatch,
 ) -> Result<Option<AuthFields>> {
-    let Some(row) = saved(platform, org, address).await? else { return Ok(None) };
+    let Some(row) = saved(platform, org, address, matching).await? else {
+        return match matching {
+            TargetMatch::Exact => Ok(None),
+            TargetMatch::Nearest => refuse_unused_credentials(platform, org, address).await.map(|()| None),
+        };
+    };
     let Some(sealed) = &row.sealed_auth else { return Ok(None) };
     platform.vault.open_json(&credentials_owner(&row), sealed).map_err(|why| {
         Error::invalid(
@@ -24,10 +38,26 @@ pub(crate) async fn saved_credentials(
     })
 }
 
+/// Whoever has saved credentials beside a description's server most likely takes the scan to be signed in.
+async fn refuse_unused_credentials(platform: &Platform, org: OrgId, address: &Address) -> Result<()> {
+    let with_credentials = rules::on_origin(org, address).filter(target::Column::SealedAuth.is_not_null());
+    let Some(row) = with_credentials.one(platform.db.read()).await? else { return Ok(()) };
+    let problem = format!(
+        "credentials are saved for {}, and {address} does not lie under that. Give credentials, or none ({{}}) to scan signed out.",
+        row.url
+    );
+    Err(Error::invalid("auth", problem))
+}
+
 /// Adds what the organisation has proven, and the target's origins and access proxy secrets, as they stand now.
-pub(crate) async fn extend(platform: &Platform, org: OrgId, mut plan: Plan) -> Result<Plan> {
+pub(crate) async fn extend(
+    platform: &Platform,
+    org: OrgId,
+    mut plan: Plan,
+    matching: TargetMatch,
+) -> Result<Plan> {
     plan.ownership = Ownership::Proven(claims(platform, org).await?);
-    if let Some(row) = saved(platform, org, &plan.target).await? {
+    if let Some(row) = saved(platform, org, &plan.target, matching).await? {
         plan.origins = store::from_json(&row.origins)?;
         plan.load_only_origins = store::from_json(&row.load_only_origins)?;
         plan.access_proxy = access_proxy::saved(platform, &row)?;
@@ -63,7 +93,15 @@ pub(crate) async fn origins_of(db: &impl ConnectionTrait, org: i64, url: &str) -
     }
 }
 
-async fn saved(platform: &Platform, org: OrgId, address: &Address) -> Result<Option<target::Model>> {
+async fn saved(
+    platform: &Platform,
+    org: OrgId,
+    address: &Address,
+    matching: TargetMatch,
+) -> Result<Option<target::Model>> {
+    if matching == TargetMatch::Nearest {
+        return Ok(rules::enclosing(platform, org, address).await?.into_iter().next());
+    }
     let own = target::Entity::find().filter(target::Column::OrgId.eq(org.0));
     Ok(own.filter(target::Column::Url.eq(address.as_str())).one(platform.db.read()).await?)
 }

@@ -106,13 +106,17 @@ impl Parcel {
         if self.first.kind != EventKind::ScanFinished {
             return [&self.first].into_iter().chain(&self.more).filter_map(asset_line).collect();
         }
-        let ScanObject { severity_counts, risk_score, reason, branch, commit, .. } = &self.first.data.scan;
+        let ScanObject { severity_counts, risk_score, inputs, inputs_tested, reason, branch, commit, .. } =
+            &self.first.data.scan;
         let present = Severity::ALL.iter().rev().filter(|severity| severity_counts.of(**severity) > 0);
         let present: Vec<_> =
             present.map(|severity| format!("{} {severity}", severity_counts.of(*severity))).collect();
         let found = if present.is_empty() { "no findings".to_owned() } else { present.join(", ") };
         let lines = [
-            format!("Risk score {risk_score} of 100: {found}."),
+            format!(
+                "Risk score {risk_score} of 100: {found}. {inputs_tested} of {} tested.",
+                text::count(*inputs as usize, "input")
+            ),
             text::line(reason, 500),
             format!("{branch} {commit}"),
         ];

@@ -107,6 +107,11 @@ impl Document {
             ("Scan started", Some(time(report.started_at))),
             ("Scan ended", Some(time(report.finished_at))),
             ("Outcome", Some(label(report.status))),
+            ("Coverage", Some(report.summary.coverage.figure())),
+            (
+                "Still open",
+                report.open_unseen.first().map(|worst| format!("Earlier findings, up to {}", worst.severity)),
+            ),
             ("Scan id", Some(report.scan_id.to_string())),
         ];
         Self {

@@ -30,7 +30,7 @@ pub(crate) fn of_scan(report: &Report) -> Document {
 
 fn summary(report: &Report) -> Vec<Block> {
     let counts: SeverityCounts = report.standing().map(|finding| finding.severity()).collect();
-    let (standing, coverage) = (counts.total() as usize, report.summary.coverage);
+    let (standing, coverage) = (counts.total() as usize, &report.summary.coverage);
     let mut sentences = format!(
         "Parapet found {} with {}, and sent them {}. ",
         count(coverage.endpoints as usize, "endpoint"),
@@ -59,7 +59,9 @@ fn summary(report: &Report) -> Vec<Block> {
             .map(|why| Block::Warning(format!("{why} Weaknesses may be missing from this report."))),
     );
     blocks.extend(journal::warning(report));
+    blocks.extend(report.unseen_warning().map(Block::Warning));
     blocks.extend([Block::Text(sentences), Block::Score(report.summary.risk_score)]);
+    blocks.extend(tested_inputs(report));
     if standing > 0 {
         blocks.push(Block::Chart("Findings by severity", Severity::ALL.iter().rev().map(bar).collect()));
         blocks.push(Block::Chart("Findings by kind", kinds(report)));
@@ -71,6 +73,21 @@ fn summary(report: &Report) -> Vec<Block> {
         blocks.extend([Block::Caption("Fix these first"), Block::Table(finding::COLUMNS, first)]);
     }
     blocks
+}
+
+/// The coverage figure, and what would have the other inputs tested.
+fn tested_inputs(report: &Report) -> Vec<Block> {
+    let coverage = &report.summary.coverage;
+    let rows = coverage
+        .untested
+        .iter()
+        .map(|it| vec![Cell::from(it.inputs), it.reason.as_str().into(), it.advice.as_str().into()]);
+    let columns = &[("Inputs", 0.1), ("Why they were not tested", 0.42), ("What to do", 0.48)];
+    let table = (!coverage.untested.is_empty()).then(|| Block::Table(columns, rows.collect()));
+    [Block::Caption("Coverage"), Block::Text(format!("{}.", coverage.figure()))]
+        .into_iter()
+        .chain(table)
+        .collect()
 }
 
 fn kinds(report: &Report) -> Vec<Bar> {
@@ -105,9 +122,7 @@ pub(super) fn scope(report: &Report) -> Vec<Block> {
         (_, true) => "One signed-in user".to_owned(),
         (_, false) => "A visitor who is not signed in".to_owned(),
     };
-    let coverage = report.summary.coverage;
-    let bar = |label: &str, value, tone| Bar { label: label.into(), value, tone };
-    vec![
+    let mut blocks = vec![
         Block::Section("Scope and method"),
         Block::Facts(vec![
             ("Target", report.target.clone()),
@@ -124,15 +139,16 @@ pub(super) fn scope(report: &Report) -> Vec<Block> {
              parts of the application that it did not reach."
                 .into(),
         ),
-        Block::Chart(
-            "Tests, each of one check on one endpoint or input",
-            vec![
-                bar("Reached a verdict", coverage.tested, Tone::GOOD),
-                bar("Left out", coverage.skipped, Tone::NEUTRAL),
-                bar("No verdict", coverage.failed, Tone::of(Severity::High)),
-            ],
-        ),
-    ]
+    ];
+    let coverage = &report.summary.coverage;
+    if let Some(tested) = coverage.inputs_tested.filter(|_| coverage.inputs > 0) {
+        let bar = |label: &str, value, tone| Bar { label: label.into(), value, tone };
+        let rest = coverage.inputs.saturating_sub(tested);
+        let bars =
+            vec![bar("Tested", tested, Tone::GOOD), bar("Not tested", rest, Tone::of(Severity::Medium))];
+        blocks.push(Block::Chart("Inputs", bars));
+    }
+    blocks
 }
 
 fn chains(report: &Report) -> Vec<Block> {
@@ -174,6 +190,17 @@ fn findings(report: &Report) -> Vec<Block> {
 pub(super) fn not_tested(report: &Report) -> Vec<Block> {
     let mut blocks = vec![Block::Section("What was not tested")];
     blocks.extend(report.shortfall().map(Block::Warning));
+    if !report.open_unseen.is_empty() {
+        let rows = report.open_unseen.iter().map(|it| {
+            vec![
+                Cell::Badge(it.severity.into()),
+                format!("{}\n{}", it.title, it.url).into(),
+                it.reason.as_str().into(),
+            ]
+        });
+        let columns = &[("Severity", 0.14), ("Open finding that was not seen", 0.46), ("Why", 0.4)];
+        blocks.push(Block::Table(columns, rows.collect()));
+    }
     let rows = report.gaps().into_iter().map(|gap| {
         let mut endpoints: Vec<_> =
             gap.endpoints.iter().take(ENDPOINTS_OF_A_GAP).map(ToString::to_string).collect();

@@ -70,7 +70,12 @@ fn document(report: &Report, cases: &[Case]) -> io::Result<Vec<u8>> {
     xml.create_element("testsuites").with_attributes(totals()).write_inner_content(|xml| {
         let suite = xml.create_element("testsuite").with_attributes(totals());
         let suite = suite.with_attribute(("skipped", &*count(SKIPPED).to_string()));
-        suite.write_inner_content(|xml| cases.iter().try_for_each(|case| write_case(xml, case))).map(drop)
+        let coverage = printable(&report.summary.coverage.sentence());
+        let written = suite.write_inner_content(|xml| {
+            cases.iter().try_for_each(|case| write_case(xml, case))?;
+            xml.create_element("system-out").write_text_content(BytesText::new(&coverage)).map(drop)
+        });
+        written.map(drop)
     })?;
     Ok(xml.into_inner())
 }

@@ -23,7 +23,7 @@ const MAX_WRITES_BYTES: usize = 6000;
 pub(super) fn write(report: &Report) -> Written {
     let standing: Vec<_> = report.standing().filter(|finding| !finding.in_baseline).collect();
     let mut comment = format!("## Parapet: {}\n\n", code(&shortened(&report.target, 200)));
-    if let Some(why) = report.shortfall() {
+    for why in report.shortfall().into_iter().chain(report.unseen_warning()) {
         comment += &format!("> **Warning:** {}\n\n", text(&shortened(&why, 1500)));
     }
     comment += &totals(report, &standing);
@@ -63,8 +63,10 @@ fn totals(report: &Report, standing: &[&Reported]) -> String {
         dismissed => format!(" Left out as accepted or false: {}.", count(dismissed, "finding")),
     };
     format!(
-        "**{found}.** Risk score {} of 100, from a {} scan.{known}{dismissed}\n\n",
-        report.summary.risk_score, report.depth
+        "**{found}.** Risk score {} of 100, from a {} scan. {}{known}{dismissed}\n\n",
+        report.summary.risk_score,
+        report.depth,
+        text(&report.summary.coverage.sentence())
     )
 }
 

@@ -34,7 +34,13 @@ pub(super) fn write(report: &Report) -> Written {
             "endTimeUtc": report.finished_at,
             "toolExecutionNotifications": shortfall.into_iter().chain(gaps).collect::<Vec<_>>(),
         }],
-        "properties": {"target": report.target, "scanId": report.scan_id, "riskScore": report.summary.risk_score},
+        "properties": {
+            "target": report.target,
+            "scanId": report.scan_id,
+            "riskScore": report.summary.risk_score,
+            "inputs": report.summary.coverage.inputs,
+            "inputsTested": report.summary.coverage.inputs_tested,
+        },
     });
     run["results"] = report.standing().map(result).collect();
     let mut log = json!({"$schema": SCHEMA, "version": "2.1.0"});

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Check, Family, Method, Verdict};
+use super::{Check, ControlResponse, Family, Method, Verdict};
 use crate::{
     checks::experiment::{
         baseline,
@@ -18,8 +18,10 @@ use crate::{
     },
 };
 
+const ID: &str = "csrf";
+
 pub(super) const CHECK: Check = Check {
-    id: "csrf",
+    id: ID,
     name: "Cross-site request forgery",
     family: Family::Access,
     cwe: 352,
@@ -67,10 +69,11 @@ async fn examine(session: &Session, endpoint: &Endpoint) -> Verdict {
     }
     let ordinary = baseline(session, endpoint).await?;
     let ordinary = ordinary.first();
+    ControlResponse::of(endpoint, ordinary).note(session, ID);
     let rests_on_cookies =
         !ordinary.sent.cookie_names.is_empty() && ordinary.sent.credential_header.is_none();
     if ordinary.status.as_u16() >= 400 {
-        return Err(Untested::Skipped(format!("It answered {}.", ordinary.status)));
+        return Err(Untested::answered(ordinary));
     }
     if !rests_on_cookies {
         return Ok(None);

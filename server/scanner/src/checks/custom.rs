@@ -64,7 +64,8 @@ async fn run(session: &Session, check: &Check) -> String {
         );
         tally.add(result.as_ref().copied());
     }
-    tally.judge(&session.recorder, "custom checks got no verdict");
+    // Each was written for this application, so none may go without a verdict.
+    tally.judge_each(&session.recorder, "custom checks got no verdict");
     session.recorder.progress(Phase::Custom, tally.tried, tally.tried, "checks");
     format!("Ran {} of the playbook's own", crate::model::text::count(tally.tried, "check"))
 }
@@ -76,13 +77,14 @@ async fn examine(
     url: &Url,
     page: &mut Option<Arc<Response>>,
 ) -> Verdict {
-    if custom.body.is_some() || custom.verb() == "POST" {
-        (session.plan.depth > Depth::Quick)
-            .then_some(())
-            .ok_or(Untested::Skipped("A quick scan sends only reads.".into()))?;
+    if (custom.body.is_some() || custom.verb() == "POST") && session.plan.depth == Depth::Quick {
+        return Err(Untested::failed(format!(
+            "\"{}\" was not sent, since a quick scan sends only reads.",
+            custom.name
+        )));
     }
     if !locked(&session.client.scope).allows(&custom.verb(), url) {
-        return Err(Untested::Failed(format!(
+        return Err(Untested::failed(format!(
             "The path of \"{}\" lies outside the scan's scope.",
             custom.name
         )));
@@ -106,7 +108,7 @@ async fn examine(
         let response = session.fetch(&request).await.map_err(|error| match error {
             // Its author expects it to run, so it must not pass for one that was left out on purpose.
             SendError::Withheld(withheld) => {
-                Untested::Failed(format!("\"{}\" was not sent. {withheld}", custom.name))
+                Untested::failed(format!("\"{}\" was not sent. {withheld}", custom.name))
             }
             error => error.into(),
         })?;
@@ -115,10 +117,10 @@ async fn examine(
         }
         match (breach(custom, &response), response.cut) {
             (None, Some(Truncation::Size | Truncation::Time)) if !custom.must_not_contain.is_empty() => {
-                Err(Untested::Failed("Its answer was cut off, so the rest could not be searched.".into()))
+                Err(Untested::failed("Its answer was cut off, so the rest could not be searched."))
             }
             (None, _) if response.status.is_server_error() && custom.status.is_empty() => {
-                Err(Untested::Failed(format!("It answered {}.", response.status)))
+                Err(Untested::failed(format!("It answered {}.", response.status)))
             }
             (breach, _) => Ok((response, breach)),
         }

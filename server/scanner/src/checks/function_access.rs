@@ -26,6 +26,7 @@ pub(super) const CHECK: Check = Check {
 };
 
 fn examine(replay: &Replay<'_>) -> Verdict {
+    replay.note_control(CHECK.id, &replay.others);
     if replay.anonymous.is_allowed() {
         return Ok(None);
     }

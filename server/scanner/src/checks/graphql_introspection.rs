@@ -3,18 +3,20 @@
 use crate::model::Body;
 use url::Url;
 
-use super::{Check, Family, Findings, Method};
+use super::{Check, ControlResponse, Family, Findings, Method};
 use crate::{
     client::{Draft, SendError, Session, Untested},
     model::{
         Depth,
         ExchangeRole::{Control, Probe, Repeat},
-        Request, Severity, marker,
+        Request, Response, Severity, marker,
     },
 };
 
+const ID: &str = "graphql-introspection";
+
 pub(super) const CHECK: Check = Check {
-    id: "graphql-introspection",
+    id: ID,
     name: "GraphQL introspection",
     family: Family::Exposure,
     cwe: 200,
@@ -28,6 +30,13 @@ pub(super) const CHECK: Check = Check {
     budget: 2,
     method: Method::Root(|session, root| Box::pin(examine(session, root))),
 };
+
+/// Whether GraphQL itself ran or rejected the query. After a 401 or 403, the scan's user may only have lost a right.
+fn is_handled(response: &Response) -> bool {
+    let answer = response.json();
+    matches!(response.status.as_u16(), 200 | 400 | 422)
+        && (answer["errors"].is_array() || answer["data"].is_object())
+}
 
 async fn examine(session: &Session, root: &Url) -> Findings {
     for path in ["graphql", "api/graphql"] {
@@ -47,7 +56,10 @@ async fn examine(session: &Session, root: &Url) -> Findings {
                 answer["data"][&alias]["queryType"]["name"].is_string().then_some(alias),
             ))
         };
-        let (probe, Some(alias)) = ask("__schema").await? else { continue };
+        let (probe, alias) = ask("__schema").await?;
+        let doubt = (!is_handled(&probe)).then_some("Its URL no longer answers a query as GraphQL does.");
+        ControlResponse { method: "POST", page: url.as_str(), response: &probe, doubt }.note(session, ID);
+        let Some(alias) = alias else { continue };
         let ((control, None), (repeat, Some(again))) = (ask(&marker()).await?, ask("__schema").await?) else {
             continue;
         };

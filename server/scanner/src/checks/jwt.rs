@@ -14,12 +14,14 @@ use crate::{
     model::{
         Depth,
         ExchangeRole::{Control, Probe, Repeat},
-        Identity, Request, Response, Severity, cookies, marker,
+        Identity, Request, Response, Severity, cookies, marker, shape,
     },
 };
 
+const ID: &str = "jwt";
+
 pub(super) const CHECK: Check = Check {
-    id: "jwt",
+    id: ID,
     name: "Token is not verified",
     family: Family::Access,
     cwe: 347,
@@ -34,6 +36,8 @@ pub(super) const CHECK: Check = Check {
     method: Method::Login(|session, page| Box::pin(examine(session, page))),
 };
 
+const NO_EXPIRED_TOKEN: &str =
+    "Only a scan whose own token has expired can test whether such a token is refused.";
 /// Servers allow for clocks that differ.
 const LEEWAY_SECONDS: i64 = 600;
 
@@ -55,7 +59,7 @@ async fn examine(session: &Session, page: &Url) -> Findings {
     let lines =
         header.into_iter().chain([("Cookie".to_owned(), cookies::line_of(&session.client.cookies(page)))]);
     let Some((name, line)) = lines.into_iter().find(|(_, line)| token_in(line).is_some()) else {
-        return Err(Untested::Skipped("The credentials hold no JSON Web Token.".into()));
+        return Err(Untested::skipped("The credentials hold no JSON Web Token."));
     };
     let token = token_in(&line).unwrap_or_default();
     let [head, claims, signature] = [0, 1, 2].map(|index| token.split('.').nth(index).unwrap_or_default());
@@ -69,12 +73,16 @@ async fn examine(session: &Session, page: &Url) -> Findings {
         Ok::<_, Untested>((Arc::new(response.showing(String::new())), is_let_in))
     };
     let (control, false) = present(&marker()).await? else {
-        return Err(Untested::Skipped("The page opens whatever stands in the token's place.".into()));
+        return Err(Untested::skipped("The page opens whatever stands in the token's place."));
     };
     let unsigned = format!("{}.{claims}.", BASE64.encode(r#"{"alg":"none","typ":"JWT"}"#));
     let missigned = format!("{head}.{claims}.{}", signature.chars().rev().collect::<String>());
     let expiry = decoded(claims).and_then(|claims| claims["exp"].as_i64());
     let has_expired = expiry.is_some_and(|expiry| expiry < clock(session, &control) - LEEWAY_SECONDS);
+    if !has_expired {
+        let why = Untested::skipped(NO_EXPIRED_TOKEN);
+        session.recorder.cover(&shape::label("GET", page), Some("token expiry"), ID, Err(&why));
+    }
     let probes = [
         Some(("signature", missigned.as_str(), "with a wrong signature", Severity::Critical)),
         Some(("none", &unsigned, "without a signature", Severity::Critical)),
@@ -92,6 +100,7 @@ async fn examine(session: &Session, page: &Url) -> Findings {
             "A page that needs the login twice opened for the user's own token {how}, and not for a made-up word (the control)."
         );
         let draft = Draft::new(severity, format!("A token is accepted {how}"), summary).variant(variant);
+        let draft = Draft { unrepeatable: (sent == token).then_some(NO_EXPIRED_TOKEN), ..draft };
         let secrets = line
             .split([' ', ';', '='])
             .filter(|part| part.len() >= 12)

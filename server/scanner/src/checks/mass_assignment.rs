@@ -12,7 +12,7 @@ use url::Url;
 
 use serde_json::{Map, Value as Json};
 
-use super::{Check, Family, Method, Verdict};
+use super::{Check, ControlResponse, Family, Method, Verdict};
 use crate::{
     checks::experiment::submit,
     client::{Draft, Session, Untested},
@@ -23,8 +23,10 @@ use crate::{
     },
 };
 
+const ID: &str = "mass-assignment";
+
 pub(super) const CHECK: Check = Check {
-    id: "mass-assignment",
+    id: ID,
     name: "Mass assignment",
     family: Family::Access,
     cwe: 915,
@@ -115,8 +117,9 @@ async fn address_of(session: &Session, response: &Response) -> Option<Url> {
 
 async fn examine(session: &Session, endpoint: &Endpoint) -> Verdict {
     let [baseline, ordinary] = store(session, endpoint, None).await?;
+    ControlResponse::of(endpoint, &baseline).note(session, ID);
     if !baseline.status.is_success() {
-        return Err(Untested::Skipped(format!("It answered {}.", baseline.status)));
+        return Err(Untested::answered(&baseline));
     }
     let offered = endpoint.operation.as_ref().map_or(&[][..], |operation| &operation.members);
     let is_privileged = |name: &String| {

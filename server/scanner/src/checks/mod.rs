@@ -69,7 +69,7 @@ use std::sync::Arc;
 use cookie_store::RawCookie;
 use futures::future::BoxFuture;
 use url::Url;
-pub(crate) use verdict::{Examined, catching_panics, only, record_verdict};
+pub(crate) use verdict::{ControlResponse, Examined, catching_panics, only, record_verdict};
 
 use self::{access::Replay, experiment::Experiment};
 use crate::{
@@ -136,6 +136,17 @@ pub static CHECKS: &[Check] = &[
     custom::CHECK,
 ];
 
+/// The checks that ask for files which should not be served. Those that only read say so by [`Method::Served`].
+const FILE_CHECKS: [&str; 7] = [
+    exposed_git::CHECK.id,
+    exposed_vcs::CHECK.id,
+    exposed_env::CHECK.id,
+    backup_file::CHECK.id,
+    source_backup::CHECK.id,
+    debug_endpoint::CHECK.id,
+    admin_interface::CHECK.id,
+];
+
 /// The checks that a plan asks for, whatever their depth: all of them, some, or in a retest the one.
 pub(crate) fn selected(plan: &Plan) -> Vec<&'static Check> {
     let is_selected = |check: &&Check| match (&plan.retest, &plan.checks) {
@@ -190,6 +201,11 @@ impl Check {
 
     pub(crate) fn has(&self, wanted: Trait) -> bool {
         matches!(self.method, Method::Input(traits, ..) if traits.contains(&wanted))
+    }
+
+    /// Whether the vulnerability is that a finding's URL is served at all, so that any refusal repairs it.
+    pub(crate) fn finds_files(&self) -> bool {
+        matches!(self.method, Method::Served(_)) || FILE_CHECKS.contains(&self.id)
     }
 
     pub(crate) fn crash_notice(&self) -> String {

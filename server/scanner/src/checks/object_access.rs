@@ -26,6 +26,7 @@ pub(super) const CHECK: Check = Check {
 };
 
 fn examine(replay: &Replay<'_>) -> Verdict {
+    replay.note_control(CHECK.id, &replay.others);
     // What nobody needs credentials for is public, or another check's finding.
     if replay.anonymous.is_allowed() {
         return Ok(None);

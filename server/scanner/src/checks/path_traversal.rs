@@ -102,9 +102,9 @@ async fn examine(experiment: &Experiment<'_>) -> Verdict {
             let found = try_paths(&experiment.through(&link.0, &link.1)).await?;
             Ok(found.map(|draft| draft.deep(true)))
         }
-        PathSafety::MaySave => Err(Untested::Skipped(
-            "The request shows no sign of reading a file, and might write to one.".into(),
-        )),
+        PathSafety::MaySave => {
+            Err(Untested::skipped("The request shows no sign of reading a file, and might write to one."))
+        }
     }
 }
 

@@ -44,7 +44,7 @@ pub(super) const CHECK: Check = Check {
 async fn examine(experiment: &Experiment<'_>) -> Verdict {
     let Experiment { marked, original, .. } = experiment;
     if experiment.has_finding(stored_xss::CHECK.id) {
-        return Err(Untested::Skipped("What it stores already runs as a script.".into()));
+        return Err(Untested::skipped("What it stores already runs as a script."));
     }
     if experiment.is_echoed() {
         return break_out(experiment, marked, original).await;

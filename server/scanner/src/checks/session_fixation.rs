@@ -33,7 +33,7 @@ pub(super) const CHECK: Check = Check {
 async fn examine(session: &Session, page: &Url) -> Findings {
     let before = locked(&session.login.cookies_before).clone();
     let Some(before) = before else {
-        return Err(Untested::Skipped("The scan did not sign in through a form.".into()));
+        return Err(Untested::skipped("The scan did not sign in through a form."));
     };
     let present = async |pairs: &[(String, String)]| {
         let request = Request::probe(page.clone())

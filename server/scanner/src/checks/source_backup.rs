@@ -38,7 +38,7 @@ async fn examine(session: &Session, endpoint: &Endpoint) -> Verdict {
         return Ok(None);
     }
     if !session.may_sample(CHECK.id, PAGES_SAMPLED) {
-        return Err(Untested::Skipped("Sampled: copies were looked for beside other pages.".into()));
+        return Err(Untested::skipped("Sampled: copies were looked for beside other pages."));
     }
     let paths = [".bak", "~", ".old"].map(|ending| format!("{name}{ending}"));
     let copies = paths.each_ref().map(|path| WantedFile {

@@ -43,9 +43,7 @@ async fn examine(experiment: &Experiment<'_>) -> Verdict {
     let shown = experiment.read(page).await?;
     let mut found = landings(&shown.text.to_ascii_lowercase(), &experiment.marker);
     if found.is_empty() {
-        return Err(Untested::Skipped(
-            "The page that showed an earlier value does not show this one.".into(),
-        ));
+        return Err(Untested::skipped("The page that showed an earlier value does not show this one."));
     }
     found.truncate(3);
     let store = async |attempt: &Attempt| {

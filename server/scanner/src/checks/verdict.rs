@@ -9,7 +9,7 @@ use futures::{FutureExt, future::BoxFuture};
 use super::{Check, Method};
 use crate::{
     client::{Draft, Session, Sighting, Untested},
-    model::{Endpoint, Input, Look, Response, Subject},
+    model::{Endpoint, ExchangeRole, Input, Look, Response, Subject, Truncation},
 };
 
 const BROKEN_BY_PROBE: &str =
@@ -46,7 +46,7 @@ pub(crate) async fn catching_panics<T>(
 ) -> Result<T, Untested> {
     AssertUnwindSafe(run).catch_unwind().await.unwrap_or_else(|_| {
         session.recorder.gap(&check.crash_notice());
-        Err(Untested::Failed(check.crash_notice()))
+        Err(Untested::failed(check.crash_notice()))
     })
 }
 
@@ -68,9 +68,7 @@ pub(crate) fn record_verdict(
         _ => String::new(),
     };
     let report = |draft: Draft| {
-        // A check that varies a whole request begins with that request.
-        let first = draft.steps.first().map(|step| step.response.clone());
-        let page = look.page.clone().or(first.filter(|_| matches!(check.method, Method::Endpoint(_))));
+        let page = look.page.clone().or_else(|| ordinary_response(check, &draft));
         let sighting = Sighting {
             plan: &session.plan,
             subject,
@@ -81,16 +79,8 @@ pub(crate) fn record_verdict(
         session.recorder.report(check.rule(), &place, &sighting, draft);
     };
     let result = verdict.map(|found| found.into_iter().for_each(report));
-    for key in [subject.place(check.id), subject.route(check.id)] {
-        session.recorder.note_look(key, || Look {
-            page: look.page.as_deref().map(Response::outline).cloned(),
-            reacts: look.reacts,
-            echoes: look.echoes,
-            doubt: match &result {
-                Err(Untested::Skipped(reason) | Untested::Failed(reason)) => Some(reason.clone()),
-                Ok(()) => (!look.is_sound).then(|| BROKEN_BY_PROBE.into()),
-            },
-        });
+    if session.recorder.is_watching() {
+        note_looks(session, check, subject, look, &result);
     }
     if result.is_ok() && look.is_sound {
         look.implied
@@ -101,6 +91,71 @@ pub(crate) fn record_verdict(
     let input = subject.input().map(Input::label);
     session.recorder.cover(&subject.endpoint(), input.as_deref(), check.id, result.as_ref().copied());
     result
+}
+
+/// The step of a proof that shows how the page behaves ordinarily, for a check that was handed no such response.
+fn ordinary_response(check: &Check, draft: &Draft) -> Option<Arc<Response>> {
+    let with_role = |role| draft.steps.iter().find(|step| step.role == role);
+    let step = match check.method {
+        // Only its headers differ from the ordinary request.
+        Method::Endpoint(_) => draft.steps.first(),
+        Method::Write(..) => with_role(ExchangeRole::Baseline),
+        Method::Browser(_) => with_role(ExchangeRole::Control),
+        _ => None,
+    };
+    step.map(|step| step.response.clone())
+}
+
+fn note_looks(
+    session: &Session,
+    check: &Check,
+    subject: &Subject,
+    look: &Examined,
+    result: &Result<(), Untested>,
+) {
+    let cut = look.page.as_ref().and_then(|page| page.cut);
+    let doubt = match result {
+        Err(untested) => Some(untested.reason.as_str()),
+        Ok(()) if !look.is_sound => Some(BROKEN_BY_PROBE),
+        Ok(()) => cut.map(Truncation::reason),
+    };
+    let handles_input = result.is_ok() && (look.reacts || look.echoes);
+    let page = handles_input.then(|| subject.page());
+    for key in [subject.place(check.id), subject.route(check.id)].into_iter().chain(page) {
+        session.recorder.note_look(key, || Look {
+            page: look.page.as_deref().map(Response::outline).cloned(),
+            reacts: look.reacts,
+            echoes: look.echoes,
+            doubt: doubt.map(String::from),
+        });
+    }
+}
+
+/// What a check's own control request was answered. An open finding at that page is fixed only if that is as it was.
+pub(crate) struct ControlResponse<'a> {
+    pub method: &'a str,
+    pub page: &'a str,
+    pub response: &'a Response,
+    /// Why a clean result proves nothing, if the check can tell.
+    pub doubt: Option<&'static str>,
+}
+
+impl<'a> ControlResponse<'a> {
+    pub fn of(endpoint: &'a Endpoint, response: &'a Response) -> Self {
+        Self { method: endpoint.method(), page: endpoint.page_seen(), response, doubt: None }
+    }
+
+    pub fn note(self, session: &Session, check: &str) {
+        if !session.recorder.is_watching() {
+            return;
+        }
+        let doubt = self.doubt.or(self.response.cut.map(Truncation::reason));
+        session.recorder.note_look(Look::control_key(check, self.method, self.page), || Look {
+            page: Some(self.response.outline().clone()),
+            doubt: doubt.map(String::from),
+            ..Look::default()
+        });
+    }
 }
 
 #[cfg(test)]
@@ -117,7 +172,7 @@ mod tests {
         let verdict: crate::checks::Verdict =
             catching_panics(&session, check, Box::pin(async { panic!("a bug in the check") })).await;
 
-        assert_eq!(verdict.err(), Some(Untested::Failed(check.crash_notice())));
-        assert_eq!(session.recorder.settle().gaps, [check.crash_notice()]);
+        assert_eq!(verdict.err(), Some(Untested::failed(check.crash_notice())));
+        assert_eq!(session.recorder.flush().gaps, [check.crash_notice()]);
     }
 }

@@ -90,15 +90,17 @@ impl Client {
         }
     }
 
-    /// Halts the scan if the first page, which worked at the start, no longer does.
-    pub async fn confirm_alive(&self) {
-        let Some((url, at_first)) = locked(&self.health.first_page).clone() else { return };
+    /// Halts the scan if the first page, which worked at the start, no longer does. Returns its URL if it opened as before.
+    pub async fn confirm_alive(&self) -> Option<Url> {
+        let (url, at_first) = locked(&self.health.first_page).clone()?;
         let request = Request::read(url).by(Identity::User);
         let mut trouble = String::new();
         for attempt in 0..2 {
             tokio::time::sleep(self.limits.back_off * 2 * attempt).await;
             trouble = match self.send_with_retries(&request).await {
-                Ok(response) if response.status == at_first => return,
+                Ok(response) if response.status == at_first => {
+                    return at_first.is_success().then_some(request.url);
+                }
                 Ok(response) if response.status.is_server_error() => {
                     format!("The target went down during the scan: it now answers {}.", response.status)
                 }
@@ -107,10 +109,11 @@ impl Client {
                      scan, or its access was withdrawn.",
                     response.status
                 ),
-                Ok(_) => return,
+                Ok(_) => return None,
                 Err(error) => format!("The target went down during the scan: {error}."),
             };
         }
         self.halt_as_broken(&trouble);
+        None
     }
 }

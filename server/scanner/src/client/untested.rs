@@ -1,30 +1,67 @@
 //! Why something has no verdict.
 
-use super::SendError;
-use crate::model::Response;
+use super::{SendError, policy::Withheld};
+use crate::model::{Class, Response, UntestedCause};
 
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) enum Untested {
-    Skipped(String),
-    Failed(String),
+pub(crate) struct Untested {
+    /// A sentence for the ledger.
+    pub reason: String,
+    pub cause: UntestedCause,
+    /// It was tried, and something went wrong. Many failures make a scan incomplete.
+    pub is_failure: bool,
 }
 
 impl From<SendError> for Untested {
     fn from(error: SendError) -> Self {
         match error {
-            SendError::OutOfScope => Self::Skipped("The request would have left the scope.".into()),
-            SendError::Withheld(withheld) => Self::Skipped(withheld.reason),
-            error => Self::Failed(format!("A request failed: {error}.")),
+            SendError::OutOfScope => {
+                Self::skipped("The request would have left the scope.").because(UntestedCause::Excluded)
+            }
+            SendError::Withheld(withheld) => withheld.into(),
+            error => Self::failed(format!("A request failed: {error}.")),
         }
     }
 }
 
+impl From<Withheld> for Untested {
+    fn from(withheld: Withheld) -> Self {
+        let cause = match withheld.needs {
+            Some(Class::OwnObject | Class::Create) => UntestedCause::Creates,
+            Some(Class::Edit) => UntestedCause::Edits,
+            Some(Class::Action | Class::SignOut) => UntestedCause::Destructive,
+            Some(Class::Read) | None => withheld.cause,
+        };
+        Self::skipped(withheld.reason).because(cause)
+    }
+}
+
 impl Untested {
+    pub fn skipped(reason: impl Into<String>) -> Self {
+        Self { reason: reason.into(), cause: UntestedCause::Other, is_failure: false }
+    }
+
+    pub fn failed(reason: impl Into<String>) -> Self {
+        Self { reason: reason.into(), cause: UntestedCause::Errors, is_failure: true }
+    }
+
+    /// For what lies beyond one of the scanner's limits.
+    pub fn limit(reason: impl Into<String>) -> Self {
+        Self::skipped(reason).because(UntestedCause::Limit)
+    }
+
+    pub fn because(self, cause: UntestedCause) -> Self {
+        Self { cause, ..self }
+    }
+
     /// Fails for a response that came from a rate limiter or a gateway instead of the application.
     pub fn unless_available(response: &Response) -> Result<(), Self> {
-        match response.status.as_u16() {
-            429 => Err(Self::Failed(format!("A rate limit answered {}.", response.status))),
-            502..=504 => Err(Self::Failed(format!("The target answered {}.", response.status))),
+        let status = response.status;
+        match status.as_u16() {
+            429 => {
+                Err(Self::failed(format!("A rate limit answered {status}.")).because(UntestedCause::Blocked))
+            }
+            502..=504 => Err(Self::failed(format!("The target answered {status}."))),
             _ => Ok(()),
         }
     }
@@ -33,8 +70,17 @@ impl Untested {
     pub fn unless_working(response: &Response) -> Result<(), Self> {
         Self::unless_available(response)?;
         match response.status.is_server_error() {
-            true => Err(Self::Skipped(format!("It answered {}.", response.status))),
+            true => Err(Self::answered(response)),
             false => Ok(()),
         }
+    }
+
+    /// For a response whose status leaves nothing to test.
+    pub fn answered(response: &Response) -> Self {
+        let cause = match response.status.as_u16() {
+            401 | 403 => UntestedCause::Access,
+            _ => UntestedCause::Errors,
+        };
+        Self::skipped(format!("It answered {}.", response.status)).because(cause)
     }
 }

@@ -144,6 +144,6 @@ pub fn names_this_machine(url: &Url) -> bool {
     }
 }
 
-pub(crate) fn is_localhost(name: &str) -> bool {
+fn is_localhost(name: &str) -> bool {
     name.trim_end_matches('.').rsplit('.').next() == Some("localhost")
 }

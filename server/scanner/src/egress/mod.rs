@@ -18,7 +18,7 @@ use std::{fmt, io, net::SocketAddr, path::PathBuf, sync::Arc};
 pub use address::{AddressClass, classify};
 pub use allow::{AllowList, AllowListError};
 pub use direct::{Bounds, ReadError};
-pub(crate) use guard::{Access, is_localhost};
+pub(crate) use guard::Access;
 pub use guard::{Refusal, names_this_machine};
 pub use pace::SharedPace;
 pub(crate) use pools::{ConnectionPools, PoolSettings, Route, TransportError};

@@ -1,16 +1,19 @@
 //! The access phase: each user's requests are repeated as the others and anonymously, and the session is examined.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, sync::Arc};
 
 use crate::{
     checks::{
-        self, Examined, Method,
+        self, Examined, Family, Method, PassiveInput,
         access::{Attempt, Principal, Replay},
         catching_panics, only, record_verdict,
     },
     client::{Session, Tally, Untested},
     discovery::api,
-    model::{AccessCell, AccessMatrix, AccessOutcome, AccessRow, AccessVerdict, Phase, Site, Subject, shape},
+    model::{
+        AccessCell, AccessMatrix, AccessOutcome, AccessRow, AccessVerdict, Phase, Response, Severity, Site,
+        Subject, shape,
+    },
 };
 
 /// Of one user's requests, how many are repeated.
@@ -25,9 +28,8 @@ pub(crate) async fn run(
 ) -> String {
     let (recorder, mut tally) = (&session.recorder, Tally::default());
     let target = shape::label("GET", session.plan.target.url());
-    let skip = |reason: &str| {
-        recorder.cover(&target, None, Phase::Access.as_str(), Err(&Untested::Skipped(reason.into())))
-    };
+    let skip =
+        |reason: &str| recorder.cover(&target, None, Phase::Access.as_str(), Err(&Untested::skipped(reason)));
     let mut rows = Vec::new();
     if checks::selected(&session.plan).iter().any(|check| matches!(check.method, Method::Replay(_))) {
         let principals = gather(session, others, site).await;
@@ -68,7 +70,7 @@ pub(crate) async fn run(
         let Method::Login(examine) = check.method else { continue };
         let findings = match session.protected_page().await {
             Some(page) => catching_panics(session, check, examine(session, &page)).await,
-            None => Err(Untested::Skipped("No page is known that opens only when signed in.".into())),
+            None => Err(Untested::skipped("No page is known that opens only when signed in.")),
         };
         let url = session.plan.target.url();
         let _ =
@@ -144,13 +146,28 @@ fn judge(
         .collect();
     let any = |outcome| cells.iter().any(|cell| cell.outcome == outcome);
     let verdict = match outcome(&replay.anonymous) {
-        _ if is_exposed => AccessVerdict::Exposed,
+        _ if is_exposed || (any(AccessOutcome::Allowed) && leaks(session, &replay.baseline)) => {
+            AccessVerdict::Exposed
+        }
         AccessOutcome::Allowed => AccessVerdict::Public,
         _ if any(AccessOutcome::Allowed) => AccessVerdict::Shared,
-        _ if any(AccessOutcome::NotTested) => AccessVerdict::NotTested,
+        // That a visitor is refused says nothing about what another user would get.
+        _ if any(AccessOutcome::NotTested) || replay.others.is_empty() => AccessVerdict::NotTested,
         _ => AccessVerdict::Protected,
     };
     AccessRow { endpoint: replay.endpoint.label(), verdict, cells }
+}
+
+/// Whether a check that only reads finds something in the response that no other identity should get.
+fn leaks(session: &Session, response: &Arc<Response>) -> bool {
+    let input = PassiveInput { response, plan: &session.plan };
+    let exposure =
+        checks::selected(&session.plan).into_iter().filter(|check| check.family == Family::Exposure);
+    let drafts = exposure.filter_map(|check| match check.method {
+        Method::Passive(examine) | Method::AnyAnswer(examine) => examine(&input),
+        _ => None,
+    });
+    drafts.flatten().any(|draft| draft.severity >= Severity::High)
 }
 
 /// Several objects of one kind that fared alike are one row.

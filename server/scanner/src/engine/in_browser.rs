@@ -5,8 +5,8 @@ use url::Url;
 
 use crate::{
     checks::{self, Examined, Method, catching_panics, only, record_verdict},
-    client::{Draft, Session},
-    discovery::browser::Browser,
+    client::{Draft, Session, Untested},
+    discovery::browser::{Browser, STILL_LOADING},
     model::{Endpoint, Input},
 };
 
@@ -26,6 +26,10 @@ async fn probe(session: &Session, browser: &Browser<'_>, page: &Url, inputs: Vec
         let Method::Browser(examine) = check.method else { continue };
         for input in &inputs {
             let verdict = catching_panics(session, check, examine(browser, page, input)).await;
+            let verdict = match (verdict, browser.was_left_loading()) {
+                (Ok(None), true) => Err(Untested::limit(STILL_LOADING)),
+                (verdict, _) => verdict,
+            };
             let verdict = verdict.map(|found| {
                 found.map(|draft| Draft {
                     parameter: Some(input.parameter()).filter(|it| !it.is_empty()),

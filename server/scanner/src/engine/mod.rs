@@ -3,12 +3,14 @@
 mod access;
 mod cleanup;
 mod connect;
+mod expectations;
 mod exposure;
 mod in_browser;
 mod login_test;
 mod open_findings;
 mod passive;
 mod probe;
+mod reach;
 mod ready;
 mod recheck;
 mod retest;
@@ -28,7 +30,7 @@ use crate::{
     discovery::{api, crawl, login},
     egress::Egress,
     locked,
-    model::{Checkpoint, Depth, Ending, Event, Outcome, Phase, Plan, Response, ToolState},
+    model::{Checkpoint, Depth, Ending, Event, Outcome, Phase, Plan, Response, ToolState, shape},
 };
 
 /// Scans a target, from the start or from a checkpoint of the same plan.
@@ -161,6 +163,7 @@ impl Scan<'_> {
                 }
                 let (state, message) =
                     crawl::in_browser(session, &mut self.from.site, in_browser::inspect).await;
+                reach::confirm_credentials(session, &self.from.site).await;
                 return self.end(state, &message);
             }
             Phase::Access => {
@@ -176,6 +179,9 @@ impl Scan<'_> {
                 let (mut site, message) = crawl::run(session, first, self.from.site.clone()).await?;
                 if session.plan.depth == Depth::Quick {
                     probe::leave_untested(session, &site);
+                }
+                if !session.plan.stages().any(|phase| phase == Phase::Browser) {
+                    reach::confirm_credentials(session, &site).await;
                 }
                 open_findings::add_to(session, &mut site).boxed().await;
                 self.from.site = site;
@@ -194,11 +200,14 @@ impl Scan<'_> {
                 self.begin(phase, "Probing inputs");
                 let message = probe::run(session, &mut self.from.site).await;
                 // A target that broke halfway answers every later probe with a clean-looking error.
-                session.client.confirm_alive().await;
-                session.confirm_open(self.from.site.first_page().as_slice()).await;
+                // Only a session can tell a page that opens from one that says to sign in.
+                let opened = session.client.confirm_alive().await.filter(|_| session.plan.auth.is_none());
+                let page = self.from.site.first_page().filter(|page| opened.as_ref() != Some(page));
+                session.confirm_open(page.as_slice()).await;
                 message
             }
         };
+        session.confirm_login_held(&format!("the {phase} phase")).await;
         // The checkpoint's requests may name objects that only the stored journal keeps from being cleaned up.
         let _ = session.client.journal.save().await;
         self.end(ToolState::Completed, &message)
@@ -219,15 +228,15 @@ impl Scan<'_> {
         self.from.done.push(phase);
         self.from.completed.extend((state == ToolState::Completed).then_some(phase));
 
-        let mut record = recorder.settle();
+        let mut record = recorder.flush();
         record.summary.requests = self.requests();
-        recorder.emit(Event::Checkpoint(Checkpoint {
+        recorder.emit(Event::Checkpoint(Box::new(Checkpoint {
             done: self.from.done.clone(),
             completed: self.from.completed.clone(),
             site: self.from.site.without_secrets(&locked(&client.secrets)),
             record,
             spent: self.from.spent + self.started.elapsed(),
-        }));
+        })));
         Ok(())
     }
 
@@ -236,44 +245,68 @@ impl Scan<'_> {
     }
 
     fn finish(self, halt: Option<Halt>, out_of_time: bool) {
-        let recorder = &self.session.recorder;
-        if let Some(halt) = &halt {
-            for phase in self.session.plan.stages().filter(|phase| !self.from.done.contains(phase)) {
-                match self.current == Some(phase) && halt.ending != Ending::Cancelled {
-                    true => recorder.phase(phase, ToolState::Failed, &halt.reason),
-                    false => recorder.phase(phase, ToolState::Skipped, "The scan stopped early"),
-                }
+        let Session { plan, recorder, .. } = self.session;
+        let pending_reason = match &halt {
+            Some(halt) if halt.ending == Ending::Cancelled => {
+                "The scan was cancelled before this was tested."
             }
-        }
+            Some(_) if out_of_time => "The time budget ran out before this was tested.",
+            Some(_) => "The scan stopped before this was tested.",
+            None => "The scan found it, and did not come to test it.",
+        };
+        halt.iter().for_each(|halt| self.leave_phases(halt, pending_reason));
         recheck::leave_undecided(self.session);
-        let mut record = recorder.settle();
+        let mut record = recorder.close(pending_reason);
         record.rechecks.retain(|fingerprint, _| !record.fingerprints.contains(fingerprint));
         record.summary.requests = self.requests();
-        let gaps = (!record.gaps.is_empty()).then(|| Halt::incomplete(record.gaps.join(" ")));
+
         // A scan that never got past the login, or tested nothing, lacked more than time.
-        let got_in = self.from.done.contains(if self.session.plan.auth.is_some() {
-            &Phase::Login
-        } else {
-            &Phase::Connect
-        });
-        let has_tested = match self.session.plan.stages().any(|phase| phase == Phase::Probe) {
-            true => self.from.done.contains(&Phase::Probe) || recorder.has_sampled(probe::TESTED_INPUT),
+        let got_in =
+            self.from.done.contains(if plan.auth.is_some() { &Phase::Login } else { &Phase::Connect });
+        let has_tested = match plan.stages().any(|phase| phase == Phase::Probe) {
+            true => self.from.done.contains(&Phase::Probe) || record.summary.inputs_tested > Some(0),
             false => record.summary.tested > 0,
         };
-        let out_of_time = out_of_time && gaps.is_none() && got_in && has_tested;
-        let halt = halt.or(gaps);
-        tracing::debug!(scan = self.session.plan.label, requests = record.summary.requests, "scan ended");
+        let out_of_time = out_of_time && got_in && has_tested;
+        let is_judged = plan.retest.is_none() && (halt.is_none() || out_of_time);
+        let mut gaps = record.gaps.clone();
+        if is_judged {
+            gaps.extend(expectations::unmet(plan, &self.from.site, &record));
+        }
+        let reach = (is_judged && gaps.is_empty())
+            .then(|| Box::new(reach::of(plan, &self.from.site, &record, |text| recorder.safe(text, 600))));
+        let halt = match halt {
+            _ if gaps.is_empty() => halt,
+            Some(halt) if out_of_time => {
+                Some(Halt::incomplete(format!("{} {}", halt.reason, gaps.join(" "))))
+            }
+            halt => halt.or_else(|| Some(Halt::incomplete(gaps.join(" ")))),
+        };
+        tracing::debug!(scan = plan.label, requests = record.summary.requests, "scan ended");
         recorder.emit(Event::Finished(Outcome {
             status: halt.as_ref().map_or(Ending::Completed, |halt| halt.ending),
             reason: halt.map(|halt| recorder.safe(&halt.reason, 1500)),
             phases_completed: self.from.completed.iter().map(Phase::to_string).collect(),
             coverage: record.summary,
-            out_of_time,
+            out_of_time: out_of_time && gaps.is_empty(),
             access: record.access,
             sights: record.sights.into_iter().collect(),
             rechecks: record.rechecks,
+            reach,
             discoveries: record.discoveries.into(),
             journal: self.session.client.journal.entries(),
         }));
+    }
+
+    /// Tells of the phases that a halt leaves undone, and lists them in the ledger.
+    fn leave_phases(&self, halt: &Halt, pending_reason: &str) {
+        let Session { plan, recorder, .. } = self.session;
+        for phase in plan.stages().filter(|phase| !self.from.done.contains(phase)) {
+            match self.current == Some(phase) && halt.ending != Ending::Cancelled {
+                true => recorder.phase(phase, ToolState::Failed, &halt.reason),
+                false => recorder.phase(phase, ToolState::Skipped, "The scan stopped early"),
+            }
+            recorder.leave_pending(&shape::label("GET", plan.target.url()), phase, pending_reason);
+        }
     }
 }

@@ -13,6 +13,9 @@ pub(super) fn coverage(session: &Session, finding: &OpenFinding) -> Result<&'sta
     let (plan, spot) = (&session.plan, &finding.spot);
     let check = checks::selected(plan).into_iter().find(|check| check.id == spot.check);
     let check = check.ok_or("Its check is not among those chosen.")?;
+    if let Some(reason) = spot.control.as_ref().and_then(|control| control.unrepeatable.clone()) {
+        return Err(reason);
+    }
     if plan.retest.is_none() {
         unless_too_shallow(plan, check, spot)?;
     }
@@ -58,7 +61,8 @@ fn unless_too_shallow(plan: &Plan, check: &Check, spot: &Spot) -> Result<(), &'s
     Ok(())
 }
 
-/// Puts the places of the open findings first in the site, and adds those that the crawl did not come to.
+/// Adds the places of open findings that the crawl did not come to: endpoints before the crawl's own, directories
+/// after them. Places that the crawl did come to stay where they are.
 pub(super) async fn add_to(session: &Session, site: &mut Site) {
     let mut first = Vec::new();
     for finding in &session.plan.open_findings {

@@ -13,7 +13,9 @@ use crate::{
         crawl::{self, PublicPages},
         login::LoginError,
     },
-    model::{Class, Endpoint, Input, Phase, Request, Site, Spot, Subject, shape},
+    model::{
+        Class, Endpoint, Form, Input, Phase, Request, Site, Spot, Subject, cookies::is_forgery_token, shape,
+    },
 };
 
 pub(super) async fn run(session: &Session, others: &[Session], spot: &Spot) -> String {
@@ -33,7 +35,7 @@ pub(super) async fn run(session: &Session, others: &[Session], spot: &Spot) -> S
         }
         Subject::Endpoint(endpoint) if matches!(method, Some(Method::Browser(_))) => {
             if let Err(error) = probe_in_browser(session, endpoint).await {
-                let reason = Untested::Failed(format!("It was not tested, because {error}."));
+                let reason = Untested::failed(format!("It was not tested, because {error}."));
                 session.recorder.cover(&endpoint.label(), None, &spot.check, Err(&reason));
             }
         }
@@ -45,7 +47,7 @@ pub(super) async fn run(session: &Session, others: &[Session], spot: &Spot) -> S
                 let is_closed = response.redirect().is_some() && session.sign(&response).is_some();
                 match response.status.as_u16() {
                     ..400 if !is_closed => Ok(()),
-                    _ => Err(Untested::Failed(format!("The page answered {}.", response.status))),
+                    _ => Err(Untested::failed(format!("The page answered {}.", response.status))),
                 }
             });
             session.recorder.cover(
@@ -108,10 +110,24 @@ pub(super) async fn reclassified(session: &Session, endpoint: &Endpoint) -> Opti
         return None;
     }
     let mut renewed = Endpoint { class: Some(classed.class), ..endpoint.clone() };
+    if let Some((form, _)) = form {
+        add_new_tokens(&mut renewed, form);
+    }
     if classed.class == Class::Create {
         renewed.give_markers();
     }
     Some(renewed)
+}
+
+/// A form that has gained an anti-forgery token, as the repair of CSRF gives it, refuses the request as it was stored.
+fn add_new_tokens(endpoint: &mut Endpoint, form: &Form) {
+    let Some(sent) = endpoint.body.fields_mut() else { return };
+    for token in form.fields.iter().filter(|field| is_forgery_token(&field.name)) {
+        if sent.iter().all(|(name, _)| *name != token.name) {
+            sent.push((token.name.clone(), token.value.clone()));
+            endpoint.tokens.push(token.name.clone());
+        }
+    }
 }
 
 async fn probe_in_browser(session: &Session, endpoint: &Endpoint) -> Result<(), LoginError> {

@@ -4,6 +4,9 @@ use url::Url;
 
 use super::wording::ends_in;
 
+/// Goes up when pages are grouped in another way, since scans from before and after then count different things.
+pub(crate) const GROUPING_VERSION: &str = "1";
+
 /// Query parameters that choose the code that runs, rather than the data that it shows.
 const ROUTING: &[&str] = &[
     "action",

@@ -28,6 +28,9 @@ pub(crate) struct Site {
     /// The crawl saw only frames for scripts to fill.
     #[serde(default)]
     pub needs_browser: bool,
+    /// Every address gives the same page, and it has no input.
+    #[serde(default)]
+    pub is_one_page: bool,
     /// Where a description was come upon.
     #[serde(default)]
     pub described_at: Option<Url>,
@@ -53,10 +56,13 @@ impl Site {
         self.described_at = described.described_at;
     }
 
-    /// How many endpoints and inputs there are.
-    pub fn size(&self) -> (usize, usize) {
-        let real = || self.endpoints.iter().filter(|it| !it.is_made_up && !it.is_remembered);
-        (real().filter(|it| it.is_first_of_shape).count(), real().map(|it| it.inputs.len()).sum())
+    pub fn endpoint_count(&self) -> usize {
+        self.endpoints.iter().filter(|it| !it.is_made_up && !it.is_remembered && it.is_first_of_shape).count()
+    }
+
+    /// The pages that answered with success, and the operations that accepted a request.
+    pub fn opened(&self) -> impl Iterator<Item = &Endpoint> {
+        self.endpoints.iter().filter(|it| matches!(it.status, Some(200..300)) || it.operation.is_some())
     }
 
     /// A copy that can be stored.
@@ -70,6 +76,7 @@ impl Site {
             dead_links: self.dead_links.iter().map(|page| secrets.mask_unless_word(page)).collect(),
             has_trash: self.has_trash,
             needs_browser: self.needs_browser,
+            is_one_page: self.is_one_page,
             described_at: self.described_at.as_ref().filter(is_clean).cloned(),
         }
     }

@@ -8,7 +8,7 @@ use std::{
 use axum::{
     Router,
     extract::Request,
-    http::{HeaderMap, HeaderName, HeaderValue, StatusCode},
+    http::{HeaderMap, HeaderName, HeaderValue, StatusCode, Uri},
     response::{Html, IntoResponse, Response},
     serve::Listener,
 };
@@ -31,6 +31,22 @@ pub struct Visit {
 }
 
 impl Visit {
+    pub fn new(method: &str, target: &str, headers: HeaderMap, body: &[u8]) -> Self {
+        let uri: Uri = target.parse().unwrap();
+        let query = uri.query().unwrap_or_default().as_bytes();
+        Self {
+            method: method.into(),
+            path: percent_encoding::percent_decode_str(uri.path()).decode_utf8_lossy().into(),
+            target: target.into(),
+            headers,
+            values: [query, body]
+                .into_iter()
+                .flat_map(|it| url::form_urlencoded::parse(it).into_owned())
+                .collect(),
+            body: String::from_utf8_lossy(body).into(),
+        }
+    }
+
     pub fn get(&self, name: &str) -> &str {
         self.values.iter().find(|(other, _)| other == name).map_or("", |(_, value)| value)
     }
@@ -81,18 +97,7 @@ impl App {
         let router = Router::new().fallback(move |request: Request| async move {
             let (parts, body) = request.into_parts();
             let body = axum::body::to_bytes(body, usize::MAX).await.unwrap_or_default();
-            let query = parts.uri.query().unwrap_or_default().as_bytes();
-            let visit = Visit {
-                method: parts.method.to_string(),
-                path: percent_encoding::percent_decode_str(parts.uri.path()).decode_utf8_lossy().into(),
-                target: parts.uri.to_string(),
-                values: [query, &body]
-                    .into_iter()
-                    .flat_map(|it| url::form_urlencoded::parse(it).into_owned())
-                    .collect(),
-                body: String::from_utf8_lossy(&body).into(),
-                headers: parts.headers,
-            };
+            let visit = Visit::new(parts.method.as_str(), &parts.uri.to_string(), parts.headers, &body);
             log.lock().unwrap().push(visit.clone());
             handler(&visit)
         });

@@ -118,7 +118,7 @@ async fn a_firewall_that_only_redirects_or_refuses_is_told_from_the_applications
 
 #[tokio::test]
 async fn one_blocked_input_among_many_is_in_the_ledger_and_the_scan_completes() {
-    let report = scan_app("/", |visit| match visit.path == "/a" && visit.get("q").contains('\'') {
+    let report = scan_app("/", |visit| match visit.path == "/a" && visit.target.contains("%27") {
         true => status(403, "no"),
         false => links(PAGES),
     })

@@ -1,6 +1,7 @@
 //! The engine from outside: every test scans a server that it started on loopback.
 #![cfg(test)]
 
+mod acceptance;
 mod access;
 mod access_proxy;
 mod api;
@@ -12,10 +13,12 @@ mod checks;
 mod crawling;
 mod credentials;
 mod endings;
+mod expectations;
 mod fixes;
 mod forms;
 mod guard;
 mod layers;
+mod ledger;
 mod logins;
 mod lost_logins;
 mod narrowing;

@@ -76,6 +76,14 @@ impl Report {
         }
         assert_eq!(findings.iter().map(|it| &it.fingerprint).collect::<HashSet<_>>().len(), findings.len());
         assert_eq!(outcome.reason.is_none(), outcome.status == Ending::Completed);
+        let coverage = &outcome.coverage;
+        let untested: u32 = coverage.untested.iter().map(|group| group.inputs).sum();
+        assert_eq!(coverage.inputs_tested.map(|tested| tested + untested), Some(coverage.inputs));
+        let pending: Vec<_> = ledger.iter().filter(|line| line.status == CoverageStatus::Pending).collect();
+        assert!(
+            outcome.status != Ending::Completed || pending.is_empty(),
+            "a completed scan forgot {pending:#?}"
+        );
         for exchange in findings.iter().flat_map(|finding| &finding.evidence.exchanges) {
             assert!(exchange.highlight.as_ref().is_none_or(|text| exchange.response.contains(text)));
         }

@@ -31,7 +31,7 @@ async fn every_planted_weakness_is_found_and_nothing_else() {
         sql-injection category, sql-injection order";
     assert_eq!(Vec::from_iter(weaknesses(&report)).join(", "), planted);
     assert_eq!(report.outcome.phases_completed, plan(&shop.url()).phases());
-    let coverage = report.outcome.coverage;
+    let coverage = &report.outcome.coverage;
     assert_eq!(u64::from(coverage.requests), shop.requests());
     assert!(coverage.requests < 280, "{coverage:?}");
     assert_eq!((coverage.tested + coverage.skipped + coverage.failed) as usize, report.ledger.len());

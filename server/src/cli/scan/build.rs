@@ -1,20 +1,21 @@
 //! The flags that say which build this is, and what it is held to beyond `--fail-on`.
 
-use std::{
-    collections::HashSet,
-    path::{Path, PathBuf},
-};
+use std::path::PathBuf;
 
 use anyhow::Context;
-use parapet_platform::gate::{MOST_READY_SECONDS, Rules};
-use parapet_scanner::{Confidence, Severity, decode_text};
-use serde::Deserialize;
+use parapet_platform::gate::MOST_READY_SECONDS;
+
+use super::baseline::Baseline;
 
 #[derive(clap::Args)]
 pub struct BuildFlags {
-    /// An earlier report, as --format json writes it. Only findings that it lacks fail the build
+    /// An earlier report, as --format json writes it. Only findings that it lacks fail the build, and so does
+    /// reaching far less than it did
     #[arg(long, value_name = "REPORT.json")]
     baseline: Option<PathBuf>,
+    /// Take what this scan reaches as the new normal, however little. On a server, accept the scan's reach there
+    #[arg(long, conflicts_with = "server")]
+    pub accept_reach: bool,
     /// Wait this long for a deployment that is still starting
     #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(..=i64::from(MOST_READY_SECONDS)))]
     pub ready_timeout: Option<u32>,
@@ -45,9 +46,8 @@ pub struct BuildFlags {
 }
 
 impl BuildFlags {
-    /// The signatures of the baseline's findings.
-    pub fn baseline(&self) -> anyhow::Result<Option<HashSet<String>>> {
-        self.baseline.as_deref().map(signatures).transpose().context("--baseline")
+    pub fn baseline(&self) -> anyhow::Result<Option<Baseline>> {
+        self.baseline.as_deref().map(Baseline::read).transpose().context("--baseline")
     }
 
     pub fn commit(&self) -> Option<String> {
@@ -63,26 +63,4 @@ impl BuildFlags {
 
 fn first_set(names: &[&str]) -> Option<String> {
     names.iter().filter_map(|name| std::env::var(name).ok()).find(|value| !value.trim().is_empty())
-}
-
-fn signatures(path: &Path) -> anyhow::Result<HashSet<String>> {
-    #[derive(Deserialize)]
-    struct Earlier {
-        findings: Vec<Signed>,
-    }
-    #[derive(Deserialize)]
-    struct Signed {
-        signature: String,
-        severity: Severity,
-        confidence: Confidence,
-    }
-    let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-    let earlier: Earlier = serde_json::from_str(&decode_text(&bytes))
-        .with_context(|| format!("{} is not a report as --format json writes it", path.display()))?;
-    Ok(earlier
-        .findings
-        .into_iter()
-        .filter(|it| Rules::excuses(it.severity, it.confidence))
-        .map(|finding| finding.signature)
-        .collect())
 }

@@ -75,6 +75,8 @@ pub async fn scan(
         not_tested: Vec::new(),
         journal: outcome.journal,
         access: outcome.access,
+        open_unseen: Vec::new(),
+        reach: outcome.reach.map(|reach| *reach),
     };
     report.fill(findings.into_iter().map(Into::into).collect(), ledger);
     Ok(report)

@@ -1,7 +1,9 @@
 //! `parapet scan`: the same engine as the server's, with no server or database, or a server's CI gate.
 
+mod baseline;
 mod build;
 mod credentials;
+mod expectations;
 mod gate;
 mod journal_file;
 mod leftovers;
@@ -30,6 +32,7 @@ use parapet_scanner::{Depth, Egress, Refusal, test_login};
 use uuid::Uuid;
 
 use self::{
+    baseline::{Baseline, judge_reach},
     build::BuildFlags,
     gate::Gate,
     journal_file::Journals,
@@ -68,7 +71,8 @@ pub struct Scan {
 impl Scan {
     pub async fn run(self, variables: &Variables) -> Result<ExitCode, Stop> {
         let egress = egress(variables).map_err(usage)?;
-        let baseline = self.build.baseline().map_err(usage)?;
+        let earlier = self.build.baseline().map_err(usage)?;
+        let baseline = earlier.as_ref().map(Baseline::signatures);
         let remote =
             self.build.server.as_deref().map(|server| Remote::new(egress.clone(), server)).transpose();
         let mut gate = remote.map_err(usage)?.map(|remote| Gate {
@@ -123,6 +127,7 @@ impl Scan {
         if let Some(gate) = gate {
             return gate.upload(report, fail_on, output).await;
         }
+        judge_reach(&mut report, earlier, self.build.accept_reach);
         let rules = Rules {
             fail_on: fail_on.unwrap_or_default(),
             allow_out_of_time: self.build.allow_out_of_time,
@@ -132,6 +137,7 @@ impl Scan {
             status: report.status,
             reason: report.reason.as_deref(),
             out_of_time: report.summary.out_of_time,
+            coverage: &report.summary.coverage,
             not_retested: &[],
         };
         conclude(&report, &rules.judge(ended, &report.findings), output)

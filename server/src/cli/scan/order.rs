@@ -20,6 +20,7 @@ use parapet_scanner::{
 
 use super::{
     credentials::{self, CredentialFlags},
+    expectations::ExpectationFlags,
     limits::LimitFlags,
     playbook,
     reach::Reach,
@@ -53,6 +54,11 @@ pub struct OrderFlags {
     browser: Option<String>,
     #[command(flatten, next_help_heading = "What the scan may do")]
     limits: LimitFlags,
+    #[command(
+        flatten,
+        next_help_heading = "What the scan must achieve, in place of what a playbook or a target expects"
+    )]
+    expectations: ExpectationFlags,
     #[command(flatten, next_help_heading = "Reaching the target")]
     reach: Reach,
     #[command(flatten, next_help_heading = "Signing in to the target")]
@@ -111,6 +117,7 @@ impl OrderFlags {
             exclude: Some(self.limits.exclude).filter(|patterns| !patterns.is_empty()),
             auth: Some(auth).filter(|auth| *auth != AuthFields::default()),
             other_users: Some(other_users).filter(|users| !users.is_empty()),
+            expect: self.expectations.read()?,
             playbook: self.playbook,
             spec_url: self.openapi,
             ..GateRequest::default()
@@ -130,6 +137,7 @@ impl OrderFlags {
         definition.depth = self.depth.unwrap_or(definition.depth);
         definition.settings.max_rps = self.max_rps.map(NonZeroU32::get).or(definition.settings.max_rps);
         self.limits.overlay(&mut definition.settings)?;
+        definition.settings.expect = self.expectations.read()?.or(definition.settings.expect);
         let mut credentials = self.credentials.read()?;
         let are_the_playbooks =
             credentials.auth == AuthFields::default() && saved.auth != AuthFields::default();
@@ -201,6 +209,7 @@ impl Draft {
         if plan.depth == Depth::Quick {
             plan.writes = Writes::None;
         }
+        plan.check_users_are_used().map_err(credentials::refusal)?;
         plan.limits.duration = self.time_budget.unwrap_or(plan.limits.duration);
         plan.browser.clone_from(&self.browser);
         Ok(plan)

@@ -1,11 +1,9 @@
 //! The report for people: a table of findings, how to reproduce the serious ones, what was not tested,
 //! and what the scan wrote.
 
-use std::collections::BTreeMap;
-
 use comfy_table::{Attribute, Cell, Color, ContentArrangement, Table, presets};
 use parapet_platform::gate::Judgement;
-use parapet_reports::{Report, journal::leftovers};
+use parapet_reports::{Gap, Report, journal::leftovers};
 use parapet_scanner::{AccessMatrix, AccessVerdict, Finding, JournalEntry, Severity};
 
 /// For a log or a file, which has no width of its own.
@@ -112,17 +110,16 @@ fn access(matrix: &AccessMatrix) -> impl Iterator<Item = String> {
     std::iter::once(totals).chain(exposed)
 }
 
-/// One line for each reason, with how often it applied and where it first did.
+/// One line for each reason, with how often it applied and one place where it did. The commonest come first.
 fn not_tested(report: &Report) -> impl Iterator<Item = String> {
-    let mut reasons = BTreeMap::new();
-    for entry in &report.not_tested {
-        let reason = entry.reason.as_deref().unwrap_or(entry.status.as_str());
-        reasons.entry(reason).or_insert((0_usize, &entry.endpoint)).0 += 1;
-    }
-    let left_out = reasons.len().saturating_sub(MOST_REASONS);
-    let lines = reasons.into_iter().take(MOST_REASONS).map(|(reason, (count, first))| match count {
-        1 => format!("{reason} ({first})"),
-        _ => format!("{reason} ({first} and {} more)", count - 1),
+    let gaps = report.gaps();
+    let left_out = gaps.len().saturating_sub(MOST_REASONS);
+    let lines = gaps.into_iter().take(MOST_REASONS).map(|Gap { reason, count, endpoints }| {
+        let first = endpoints.first().copied().unwrap_or_default();
+        match count {
+            1 => format!("{reason} ({first})"),
+            _ => format!("{reason} ({first} and {} more)", count - 1),
+        }
     });
     lines.chain(
         (left_out > 0).then(|| format!("... and {left_out} more reasons; --format json lists them all.")),
@@ -155,21 +152,19 @@ pub fn leftover_lines(journal: &[JournalEntry]) -> impl Iterator<Item = String> 
 
 fn totals(report: &Report) -> String {
     let summary = &report.summary;
-    let (counts, coverage) = (summary.severity_counts, summary.coverage);
-    format!(
-        "Risk score {} of 100: {} critical, {} high, {} medium, {} low, {} info.\n\
-         Endpoints: {}, inputs: {}, requests: {}. Checks tested: {}, skipped: {}, failed: {}.",
-        summary.risk_score,
-        counts.critical,
-        counts.high,
-        counts.medium,
-        counts.low,
-        counts.info,
-        coverage.endpoints,
-        coverage.inputs,
-        coverage.requests,
-        coverage.tested,
-        coverage.skipped,
-        coverage.failed,
-    )
+    let (counts, coverage) = (summary.severity_counts, &summary.coverage);
+    let score = format!(
+        "Risk score {} of 100: {} critical, {} high, {} medium, {} low, {} info.",
+        summary.risk_score, counts.critical, counts.high, counts.medium, counts.low, counts.info,
+    );
+    let extent =
+        format!("{}. Endpoints: {}, requests: {}.", coverage.figure(), coverage.endpoints, coverage.requests);
+    let untested = coverage.untested.iter().map(|group| format!("  {}", group.sentence()));
+    [score]
+        .into_iter()
+        .chain(report.unseen_warning())
+        .chain([extent])
+        .chain(untested)
+        .collect::<Vec<_>>()
+        .join("\n")
 }

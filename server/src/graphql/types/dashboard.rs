@@ -13,6 +13,10 @@ pub struct Dashboard {
     days: u16,
     /// Of all open findings, from 0 to 100.
     risk_score: u8,
+    /// How much that score rests on.
+    coverage: LatestCoverage,
+    /// The newest five of the scans that did not complete, and are the latest of their URLs.
+    unfinished_scans: Vec<Scan>,
     /// The findings that are open now.
     open: SeverityCounts,
     /// Open, and past the due date.
@@ -47,6 +51,8 @@ impl From<dashboard::Dashboard> for Dashboard {
         Self {
             days: posture.days,
             risk_score: posture.risk_score,
+            coverage: posture.coverage.into(),
+            unfinished_scans: Scan::siblings(posture.unfinished_scans),
             open: posture.open.into(),
             overdue: posture.overdue.into(),
             found: posture.new.into(),
@@ -60,6 +66,30 @@ impl From<dashboard::Dashboard> for Dashboard {
             active_scans: Scan::siblings(posture.active_scans),
             active_scan_count: posture.active_scan_count,
             usage: posture.usage.into(),
+        }
+    }
+}
+
+/// The sums of the latest scan of each URL that was scanned in the period.
+#[derive(SimpleObject)]
+pub struct LatestCoverage {
+    /// How many URLs were scanned.
+    targets: u32,
+    /// Of how many of them the latest scan did not complete.
+    unfinished: u32,
+    /// The inputs that those scans found.
+    inputs: u32,
+    /// Of those, how many they tested.
+    inputs_tested: u32,
+}
+
+impl From<dashboard::LatestCoverage> for LatestCoverage {
+    fn from(it: dashboard::LatestCoverage) -> Self {
+        Self {
+            targets: it.targets,
+            unfinished: it.unfinished,
+            inputs: it.inputs,
+            inputs_tested: it.inputs_tested,
         }
     }
 }
@@ -110,6 +140,8 @@ pub struct RiskyTarget {
     origin: String,
     /// The score of its open findings, from 0 to 100.
     risk_score: u8,
+    /// How much that score rests on.
+    coverage: LatestCoverage,
     /// Its open findings, by severity.
     open: SeverityCounts,
     /// That of the most important saved target on this origin, if there is one.
@@ -117,8 +149,16 @@ pub struct RiskyTarget {
 }
 
 impl From<dashboard::RiskyTarget> for RiskyTarget {
-    fn from(dashboard::RiskyTarget { origin, risk_score, open, importance }: dashboard::RiskyTarget) -> Self {
-        Self { origin, risk_score, open: open.into(), importance: importance.map(Into::into) }
+    fn from(
+        dashboard::RiskyTarget { origin, risk_score, coverage, open, importance }: dashboard::RiskyTarget,
+    ) -> Self {
+        Self {
+            origin,
+            risk_score,
+            coverage: coverage.into(),
+            open: open.into(),
+            importance: importance.map(Into::into),
+        }
     }
 }
 

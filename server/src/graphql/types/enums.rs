@@ -88,7 +88,7 @@ pub enum ScanStatus {
     Queued,
     /// Under way.
     Running,
-    /// Everything in scope was tested.
+    /// It ran to its end and got into the application; `coverage` says what it tested.
     Completed,
     /// Something kept it from testing everything.
     Incomplete,
@@ -132,10 +132,12 @@ pub enum ToolState {
 pub enum CoverageStatus {
     /// The check ran and reached a verdict.
     Tested,
-    /// Left out on purpose.
+    /// Left out, for the reason that is given.
     Skipped,
     /// Tried, without a verdict.
     Failed,
+    /// Discovered, and still waiting for its turn when the scan ended.
+    Pending,
 }
 
 /// The part that a request played in a proof.

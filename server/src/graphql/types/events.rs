@@ -74,7 +74,7 @@ pub struct ScanCompleted {
     /// Why it did not complete.
     reason: Option<String>,
     #[graphql(flatten)]
-    summary: Summary,
+    summary: Box<Summary>,
 }
 
 impl From<LoggedEvent> for ScanEvent {
@@ -92,7 +92,14 @@ impl From<LoggedEvent> for ScanEvent {
             }
             scans::ScanEvent::Complete(end) => {
                 let status = scans::ScanStatus::from(end.status).into();
-                ScanCompleted { id, scan_id, status, reason: end.reason, summary: end.summary.into() }.into()
+                ScanCompleted {
+                    id,
+                    scan_id,
+                    status,
+                    reason: end.reason,
+                    summary: Box::new(end.summary.into()),
+                }
+                .into()
             }
         }
     }

@@ -5,8 +5,8 @@ use chrono::{DateTime, Utc};
 use parapet_platform::gate;
 
 use super::{
-    Depth, FailOn, JournalSummary, LeftAlone, ScanStatus, Severity, SeverityCounts, TargetAuthInput, Verdict,
-    Writes, each,
+    CoverageSummary, Depth, Expectations, FailOn, JournalSummary, LeftAlone, ScanStatus, Severity,
+    SeverityCounts, TargetAuthInput, Verdict, Writes, each,
 };
 
 /// A scan to run and judge. What is left out comes from the playbook, or else from the gate's policy.
@@ -22,6 +22,8 @@ pub struct RunGateInput {
     include: Option<Vec<String>>,
     /// Patterns of what is never requested or probed, besides the playbook's and the target's.
     exclude: Option<Vec<String>>,
+    /// What the scan must achieve, in place of what the playbook or the target expects.
+    expect: Option<Expectations>,
     /// Credentials for the target.
     auth: Option<TargetAuthInput>,
     /// The least severity that fails the build.
@@ -58,6 +60,7 @@ impl From<RunGateInput> for gate::GateRequest {
             writes: it.writes.map(Into::into),
             include: it.include,
             exclude: it.exclude,
+            expect: it.expect.map(Into::into),
             auth: it.auth.map(Into::into),
             fail_on: it.fail_on.map(Into::into),
             wait: it.wait,
@@ -132,6 +135,8 @@ pub struct GateResult {
     journal_summary: Option<JournalSummary>,
     /// What the write policy kept the scan from testing, once it has ended.
     left_alone: LeftAlone,
+    /// How many inputs the scan tested, and why not the others. Null until it has ended, and where that was not kept.
+    coverage: Option<CoverageSummary>,
     /// The worst ten of the findings that fail the build.
     blocking: Vec<Blocker>,
     /// Up to eight lines to end a build's log: the worst findings, how to reproduce them, and the verdict.
@@ -162,6 +167,7 @@ impl From<gate::GateResult> for GateResult {
             severity_counts: it.severity_counts.into(),
             journal_summary: it.journal_summary.map(Into::into),
             left_alone: it.left_alone.into(),
+            coverage: it.coverage.map(Into::into),
             blocking: each(it.blocking),
             log: it.log,
             report_url: it.report_url,

@@ -8,6 +8,7 @@ pub mod assets;
 mod chains;
 mod checks;
 pub mod compliance;
+mod coverage;
 mod custom_checks;
 mod dashboard;
 pub mod domains;
@@ -33,8 +34,8 @@ mod triage;
 pub mod triggers;
 
 pub use self::{
-    accounts::*, chains::*, checks::*, dashboard::*, enums::*, events::*, findings::*, inputs::*, journal::*,
-    logins::TargetAuthInput, members::*, scans::*, triage::*,
+    accounts::*, chains::*, checks::*, coverage::*, dashboard::*, enums::*, events::*, findings::*,
+    inputs::*, journal::*, logins::TargetAuthInput, members::*, scans::*, triage::*,
 };
 
 fn each<T, U: From<T>>(items: Vec<T>) -> Vec<U> {

@@ -5,7 +5,7 @@ use chrono::{DateTime, Utc};
 use parapet_platform::playbooks;
 
 use super::{
-    Depth, FailOn, TargetAuthInput, Writes,
+    Depth, Expectations, FailOn, TargetAuthInput, Writes,
     custom_checks::{CustomCheck, CustomCheckInput},
     each,
 };
@@ -35,6 +35,8 @@ pub struct Playbook {
     include: Vec<String>,
     /// Patterns of what is never requested or probed, besides the target's.
     exclude: Vec<String>,
+    /// What its scans must achieve. Null for what their target expects.
+    expect: Option<Expectations>,
     /// The most requests a second. Null for the operator's ceiling, which it can only lower.
     max_rps: Option<u32>,
     /// The minutes after which a scan ends as incomplete. Null for 30.
@@ -82,6 +84,7 @@ impl From<playbooks::Playbook> for Playbook {
             writes: settings.writes.map(Into::into),
             include: settings.include,
             exclude: settings.exclude,
+            expect: settings.expect.map(Into::into),
             max_rps: settings.max_rps,
             time_budget_minutes: settings.time_budget_minutes,
             spec_url,
@@ -116,6 +119,8 @@ pub struct PlaybookInput {
     include: Option<Vec<String>>,
     /// Up to 100 patterns of what is never requested or probed, besides the target's.
     exclude: Option<Vec<String>>,
+    /// What its scans must achieve, in place of what their target expects.
+    expect: Option<Expectations>,
     /// Requests a second. It can only lower the operator's ceiling.
     max_rps: Option<u32>,
     /// After this long the scan ends as incomplete. 30 unless given.
@@ -145,6 +150,7 @@ impl From<PlaybookInput> for playbooks::PlaybookFields {
             writes: input.writes.map(Into::into),
             include: input.include,
             exclude: input.exclude,
+            expect: input.expect.map(Into::into),
             max_rps: input.max_rps,
             time_budget_minutes: input.time_budget_minutes,
             spec_url: input.spec_url,

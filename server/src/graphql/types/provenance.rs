@@ -18,6 +18,8 @@ pub struct Provenance {
     branch: Option<String>,
     /// The description that it was given.
     description: Option<DescriptionSummary>,
+    /// How many further users it was given, to compare their access.
+    other_user_count: usize,
 }
 
 impl From<scans::Provenance> for Provenance {
@@ -28,6 +30,7 @@ impl From<scans::Provenance> for Provenance {
             trigger_id: it.trigger_id.map(Into::into),
             commit: it.commit,
             branch: it.branch,
+            other_user_count: it.other_user_count,
             description: it.description.map(Into::into),
         }
     }

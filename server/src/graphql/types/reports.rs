@@ -142,12 +142,14 @@ pub struct Report {
     endpoints: Vec<String>,
     /// The checks that reached a verdict somewhere.
     tested: Vec<TestedCheck>,
-    /// The lines of the ledger that were skipped or failed.
+    /// The lines of the ledger that were skipped, failed or left pending.
     not_tested: Vec<CoverageEntry>,
     /// Each write, in the order in which they were sent.
     journal: Vec<JournalEntry>,
     /// Who could do what. Null unless the scan compared identities.
     access: Option<AccessMatrix>,
+    /// The worst 50 of the target's findings of medium or above that are still open, and that this scan did not see.
+    open_unseen: Vec<UnseenFinding>,
 }
 
 impl From<reports::Report> for Report {
@@ -171,6 +173,34 @@ impl From<reports::Report> for Report {
             not_tested: each(it.not_tested),
             journal: each(it.journal),
             access: it.access.map(Into::into),
+            open_unseen: each(it.open_unseen),
+        }
+    }
+}
+
+/// An open finding of the target that a scan neither saw nor showed to be fixed.
+#[derive(SimpleObject)]
+pub struct UnseenFinding {
+    /// The finding's id.
+    id: ID,
+    /// What is wrong, in a line.
+    title: String,
+    /// An overridden one, or else the scanner's.
+    severity: Severity,
+    /// Where it was last seen.
+    url: String,
+    /// Why the scan says nothing about it.
+    reason: String,
+}
+
+impl From<parapet_reports::UnseenFinding> for UnseenFinding {
+    fn from(it: parapet_reports::UnseenFinding) -> Self {
+        Self {
+            id: it.id.into(),
+            title: it.title,
+            severity: it.severity.into(),
+            url: it.url,
+            reason: it.reason,
         }
     }
 }

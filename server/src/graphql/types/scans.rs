@@ -9,8 +9,9 @@ use tokio::sync::OnceCell;
 use uuid::Uuid;
 
 use super::{
-    AttackChain, CoverageStatus, Depth, Finding, JournalEntry, JournalSummary, LeftAlone, ScanStatus,
-    Severity, WriteState, Writes, access::AccessMatrix, each, provenance::Provenance,
+    AttackChain, CoverageEntry, CoverageStatus, CoverageSummary, Depth, Finding, JournalEntry,
+    JournalSummary, ReachStatus, ScanStatus, Severity, WriteState, Writes, access::AccessMatrix, each,
+    provenance::Provenance,
 };
 use crate::graphql::{
     Result, caller,
@@ -91,7 +92,7 @@ impl Scan {
         self.siblings.findings.connect(self.key, (severity, &page), fetch).await
     }
 
-    /// For each endpoint, input and check: tested, skipped or failed, and why.
+    /// For each endpoint, input and check: tested, skipped, failed or pending, and why.
     #[graphql(complexity = "list_cost(first, child_complexity)")]
     async fn ledger(
         &self,
@@ -189,29 +190,22 @@ pub struct Summary {
     coverage: CoverageSummary,
     /// Whether the end of its time budget is all that kept it from completing.
     out_of_time: bool,
+    /// Null until it has ended, and where it lacked more than its reach or time.
+    reach_status: Option<ReachStatus>,
     /// What it has written to the target, and what of that remains. Null where no journal was kept.
     journal_summary: Option<JournalSummary>,
 }
 
 impl From<scans::Summary> for Summary {
     fn from(summary: scans::Summary) -> Self {
-        let parapet_scanner::CoverageSummary {
-            endpoints,
-            inputs,
-            tested,
-            skipped,
-            failed,
-            requests,
-            left_alone,
-        } = summary.coverage;
-        let left_alone = left_alone.into();
         Self {
             total_findings: summary.total_findings,
             severity_counts: summary.severity_counts.into(),
             risk_score: summary.risk_score,
             phases_completed: summary.phases_completed,
             attack_chains: each(summary.attack_chains),
-            coverage: CoverageSummary { endpoints, inputs, tested, skipped, failed, requests, left_alone },
+            coverage: summary.coverage.into(),
+            reach_status: summary.reach_status.map(Into::into),
             out_of_time: summary.out_of_time,
             journal_summary: summary.journal_summary.map(Into::into),
         }
@@ -237,46 +231,5 @@ impl From<parapet_scanner::SeverityCounts> for SeverityCounts {
     fn from(counts: parapet_scanner::SeverityCounts) -> Self {
         let parapet_scanner::SeverityCounts { critical, high, medium, low, info } = counts;
         Self { critical, high, medium, low, info }
-    }
-}
-
-/// The totals of a scan's coverage ledger, once the scan has ended.
-#[derive(SimpleObject)]
-pub struct CoverageSummary {
-    /// Distinct methods and URL shapes found.
-    endpoints: u32,
-    /// Inputs found on them.
-    inputs: u32,
-    /// Ledger entries that reached a verdict.
-    tested: u32,
-    /// Ledger entries left out on purpose.
-    skipped: u32,
-    /// Ledger entries without a verdict.
-    failed: u32,
-    /// How many requests the target was sent.
-    requests: u32,
-    /// Links, forms and operations that the write policy kept the scan from using.
-    left_alone: LeftAlone,
-}
-
-/// One line of a scan's coverage ledger.
-#[derive(SimpleObject)]
-pub struct CoverageEntry {
-    /// The method and the URL's shape.
-    endpoint: String,
-    /// The input, such as `query:q`. Null when the check concerns the whole endpoint.
-    input: Option<String>,
-    /// A check's id, or `crawl` for fetching the endpoint.
-    check: String,
-    /// Whether the check reached a verdict here.
-    status: CoverageStatus,
-    /// Why it was skipped, or failed.
-    reason: Option<String>,
-}
-
-impl From<parapet_scanner::CoverageEntry> for CoverageEntry {
-    fn from(entry: parapet_scanner::CoverageEntry) -> Self {
-        let parapet_scanner::CoverageEntry { endpoint, input, check, status, reason } = entry;
-        Self { endpoint, input, check, status: status.into(), reason }
     }
 }

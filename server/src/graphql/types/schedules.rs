@@ -4,7 +4,7 @@ use async_graphql::{ID, InputObject, SimpleObject};
 use chrono::{DateTime, Utc};
 use parapet_platform::schedules;
 
-use super::provenance::PlaybookRef;
+use super::{CoverageSummary, ScanStatus, provenance::PlaybookRef};
 
 /// A playbook that runs at set times.
 #[derive(SimpleObject)]
@@ -54,6 +54,12 @@ pub struct Firing {
     due_at: DateTime<Utc>,
     /// Null if it was refused.
     scan_id: Option<ID>,
+    /// How its scan stands. Null without one, as is `scanReason`.
+    scan_status: Option<ScanStatus>,
+    /// Why its scan did not complete.
+    scan_reason: Option<String>,
+    /// What its scan tested, once that has ended.
+    coverage: Option<CoverageSummary>,
     /// The refusal's stable name, such as `quota_exceeded`.
     code: Option<String>,
     /// Why it was refused.
@@ -66,6 +72,9 @@ impl From<schedules::Firing> for Firing {
             id: it.id.into(),
             due_at: it.due_at,
             scan_id: it.scan_id.map(Into::into),
+            scan_status: it.scan_status.map(Into::into),
+            scan_reason: it.scan_reason,
+            coverage: it.coverage.map(Into::into),
             code: it.code,
             reason: it.reason,
         }

@@ -35,6 +35,8 @@ pub struct SiteNode {
     skipped: u32,
     /// Lines that were tried and reached no verdict.
     failed: u32,
+    /// Lines that the scan never came to.
+    pending: u32,
     /// What the scan found.
     findings: SeverityCounts,
     /// How many of the nodes directly under it are not listed.
@@ -43,7 +45,8 @@ pub struct SiteNode {
 
 impl From<scans::SiteNode> for SiteNode {
     fn from(node: scans::SiteNode) -> Self {
-        let scans::SiteNode { name, level, methods, tested, skipped, failed, findings, left_out } = node;
-        Self { name, level, methods, tested, skipped, failed, findings: findings.into(), left_out }
+        let scans::SiteNode { name, level, methods, tested, skipped, failed, pending, findings, left_out } =
+            node;
+        Self { name, level, methods, tested, skipped, failed, pending, findings: findings.into(), left_out }
     }
 }

@@ -5,7 +5,7 @@ use chrono::{DateTime, Utc};
 use parapet_platform::targets;
 
 use super::{
-    TargetAuthInput, Writes, each,
+    Expectations, TargetAuthInput, Writes, each,
     headers::{HeaderInput, by_name},
 };
 
@@ -82,6 +82,8 @@ pub struct Target {
     include: Vec<String>,
     /// Patterns of what no scan of it requests or probes.
     exclude: Vec<String>,
+    /// What its scans and previews must achieve, unless they state their own.
+    expect: Expectations,
     /// The SHA-256 fingerprints of certificates that are sent credentials although they are not valid.
     certificate_fingerprints: Vec<String>,
     /// Whether credentials are saved. They are never shown.
@@ -112,6 +114,7 @@ impl From<targets::Target> for Target {
             writes: target.writes.map(Into::into),
             include: target.include,
             exclude: target.exclude,
+            expect: target.expect.into(),
             certificate_fingerprints: target.certificate_fingerprints,
             has_credentials: target.has_credentials,
             created_at: target.created_at,
@@ -210,6 +213,8 @@ pub struct CreateTargetInput {
     include: Option<Vec<String>>,
     /// Up to 100 patterns of what no scan of it requests or probes, such as `POST /checkout`.
     exclude: Option<Vec<String>>,
+    /// What its scans and previews must achieve, unless they state their own.
+    expect: Option<Expectations>,
     /// Up to 10 SHA-256 fingerprints of certificates that are sent credentials although they are not valid.
     certificate_fingerprints: Option<Vec<String>>,
     /// Credentials for scans that give none.
@@ -235,6 +240,7 @@ impl From<CreateTargetInput> for targets::NewTarget {
             writes: input.writes.map(Into::into),
             include: input.include,
             exclude: input.exclude,
+            expect: input.expect.map(Into::into),
             certificate_fingerprints: input.certificate_fingerprints,
             auth: input.auth.map(Into::into),
             extra_headers: input.extra_headers.map(by_name),
@@ -263,6 +269,8 @@ pub struct UpdateTargetInput {
     include: Option<Vec<String>>,
     /// In place of the patterns of what no scan of it requests or probes: up to 100.
     exclude: Option<Vec<String>>,
+    /// In place of what its scans must achieve; `null` or `{}` removes that.
+    expect: MaybeUndefined<Expectations>,
     /// In place of its pinned certificates: up to 10. With a new one, give the saved secrets again.
     certificate_fingerprints: Option<Vec<String>>,
     /// Replaces the saved credentials; `null` or `{}` removes them.
@@ -288,6 +296,7 @@ impl From<UpdateTargetInput> for targets::TargetChanges {
             writes: null_as_empty(input.writes, |writes| Some(writes.into())),
             include: input.include,
             exclude: input.exclude,
+            expect: null_as_empty(input.expect, Into::into),
             certificate_fingerprints: input.certificate_fingerprints,
             auth: null_as_empty(input.auth, Into::into),
             extra_headers: null_as_empty(input.extra_headers, by_name),

@@ -99,6 +99,8 @@ pub const EXPECTATIONS: &[(Access, &str)] = &[
     (Users(Analyst, NO_KEY), r#"mutation { cancelScan(id: "$spare_scan") { id } }"#),
     (Users(Analyst, NO_KEY), "POST /security/scans/$spare_scan/rerun"),
     (Users(Analyst, NO_KEY), r#"mutation { rerunScan(id: "$spare_scan") { id } }"#),
+    (Users(Analyst, NO_KEY), "POST /security/scans/$short_scan/accept-reach"),
+    (Users(Analyst, NO_KEY), r#"mutation { acceptScanReach(id: "$short_scan") { id } }"#),
     (Users(Analyst, NO_KEY), "DELETE /security/scans/$ended_scan"),
     (Users(Analyst, NO_KEY), r#"mutation { deleteScan(id: "$ended_scan") }"#),
     (Users(Viewer, READ), "GET /security/scans/$scan/diff?base=$scan"),

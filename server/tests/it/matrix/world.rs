@@ -108,6 +108,19 @@ impl World {
                     .str("scan_id")
                     .to_owned()
             }
+            "short_scan" => {
+                let mut report = report(&[]);
+                let settings = uuid::Uuid::new_v4();
+                report["reach"] = json!({"settings": settings, "endpoints": [], "inputs": [], "doubts": ["one_page"], "removed": []});
+                self.owner
+                    .key(&["scan:run"])
+                    .await
+                    .0
+                    .upload(&report, json!({}))
+                    .await
+                    .str("scan_id")
+                    .to_owned()
+            }
             "ended_scan" => self.owner.scan(&self.down.url()).await,
             "target" => {
                 let target = self.owner.post("/security/targets", json!({"url": self.new_url()})).await;

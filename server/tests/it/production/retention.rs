@@ -4,7 +4,11 @@ use chrono::TimeDelta;
 use parapet_platform::jobs::tidy;
 use serde_json::json;
 
-use crate::support::{App, DownTarget, shop, strings};
+use crate::support::{
+    App, DownTarget, shop,
+    site::{Content, Site},
+    strings,
+};
 
 on_both_stores! {
     async fn old_records_go_only_where_a_limit_is_set_and_findings_stay_whole(stores) {
@@ -36,5 +40,23 @@ on_both_stores! {
         assert_eq!(strings(&kept, "id"), strings(&findings, "id"));
         assert_eq!(kept[0]["evidence"], findings[0]["evidence"]);
         admin.post_bytes(&format!("/security/findings/{}/retest", strings(&kept, "id")[0]), "").await.expect(200);
+    }
+
+    async fn a_finding_stays_known_to_the_gate_when_the_scan_that_made_it_so_is_gone(stores) {
+        let (app, site) = (App::with(&stores, &[("PARAPET_KEEP_SCANS_DAYS", "30")]).await, Site::start().await);
+        let key = app.admin().await.key(&["scan:run"]).await.0;
+        let gate = async |new_only: bool| key.post("/webhook/scan", json!({"target": site.origin(), "new_only": new_only})).await;
+        site.serve("/", Content::Page("<p>The parish newsletter".into()));
+        site.serve("/.env", Content::Text("DB_PASSWORD=hunter2hunter2\nAPP_KEY=abcdef\n".into()));
+        gate(false).await;
+        // The last scan to see it is a failed build, which makes nothing known.
+        site.serve("/.git/HEAD", Content::Text("ref: refs/heads/main\n".into()));
+        let before = gate(true).await;
+        assert!(before.str("verdict") == "fail" && before.str("reason").contains("1 known finding"), "{}", before.text);
+
+        app.advance(TimeDelta::days(31));
+        tidy(app.server.platform()).await.unwrap();
+        assert_eq!(stores.number("SELECT count(*) FROM scans"), 1);
+        assert_eq!(gate(true).await.str("reason"), before.str("reason"));
     }
 }

@@ -60,7 +60,11 @@ impl<'a> Principal<'a> {
         }
         let described: HashSet<_> = owned.iter().map(|it| it.endpoint.place()).collect();
         let survey = Survey::of(session).await;
-        let has_opened = |it: &&Endpoint| it.operation.is_none() && matches!(it.status, Some(200..300));
+        let has_opened = |it: &&Endpoint| {
+            // The page of an open finding opened for an earlier scan, though this one's crawl did not come to it.
+            let is_remembered_page = it.is_remembered && it.method() == "GET" && !it.writes();
+            it.operation.is_none() && (matches!(it.status, Some(200..300)) || is_remembered_page)
+        };
         let pages =
             seen.iter().filter(has_opened).cloned().chain(survey.opened.iter().cloned().map(Endpoint::new));
         let mut distinct = HashSet::new();

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::{Entitlement, Principal, entitlement, principal::OwnedRequest};
 use crate::{
+    checks::ControlResponse,
     checks::experiment::compare::{Words, differ, words},
     client::{Draft, SendError, Session, Sign, Untested},
     discovery::api::Provenance,
@@ -103,6 +104,17 @@ impl<'a> Replay<'a> {
         self.endpoint.operation.as_ref().map_or(by_path, |operation| operation.guard.is_for_admins)
     }
 
+    /// A check reports only what seems private, so its silence is no refusal. `strangers` are those it is about.
+    pub fn note_control(&self, check: &str, strangers: &[Attempt<'_>]) {
+        let is_open = self.anonymous.is_allowed() || strangers.iter().all(Attempt::is_allowed);
+        let doubt = is_open.then_some("Others still get what its owner gets.");
+        // Only the first user's session keeps what is noted, and that user need not be the owner.
+        for principal in self.others.iter().filter_map(|attempt| attempt.principal).chain([self.owner]) {
+            let control = ControlResponse { doubt, ..ControlResponse::of(self.endpoint, &self.baseline) };
+            control.note(principal.session, check);
+        }
+    }
+
     /// Adds the exchanges, without the data that they carried.
     pub fn prove(&self, attempt: &Attempt<'_>, mut draft: Draft) -> Draft {
         let steps = [
@@ -151,10 +163,10 @@ impl<'a> Attempt<'a> {
     pub fn without_finding<T>(&self) -> Result<Option<T>, Untested> {
         match (self.outcome, &self.response) {
             (AccessOutcome::NotTested, Some(response)) if response.status == 500 => {
-                Err(Untested::Skipped(format!("It answered {} with {}.", self.name(), response.status)))
+                Err(Untested::skipped(format!("It answered {} with {}.", self.name(), response.status)))
             }
             (AccessOutcome::NotTested, _) => {
-                Err(Untested::Failed(format!("It could not be tried as {}.", self.name())))
+                Err(Untested::failed(format!("It could not be tried as {}.", self.name())))
             }
             _ => Ok(None),
         }

@@ -4,7 +4,7 @@ use std::{collections::HashMap, sync::Arc};
 
 use crate::{
     client::{SendError, Session, Sign, Untested},
-    model::{Endpoint, Extras, Input, Place, Request, Response, Truncation, Value},
+    model::{Endpoint, Extras, Input, Place, Request, Response, Truncation, UntestedCause, Value},
 };
 
 /// What a short page says where the status should have said it.
@@ -82,17 +82,21 @@ pub(crate) async fn judge_baseline(
     let is_sent_to_login = handled.redirect().is_some() && session.sign(handled) == Some(Sign::Challenge);
     match status.as_u16() {
         _ if response.cut == Some(Truncation::Time) => {
-            Err(Untested::Skipped("Its answer does not end.".into()))
+            Err(Untested::skipped("Its answer does not end.").because(UntestedCause::Limit))
         }
         // A login form is supposed to refuse a made-up user.
         401 | 403 if endpoint.is_login => Ok(response),
-        403 | 419 => Err(Untested::Failed(format!("The ordinary request was refused with {status}."))),
-        401 if !is_form => Err(Untested::Failed(format!("The ordinary request was refused with {status}."))),
+        403 | 419 => Err(Untested::failed(format!("The ordinary request was refused with {status}."))
+            .because(UntestedCause::Access)),
+        401 if !is_form => Err(Untested::failed(format!("The ordinary request was refused with {status}."))
+            .because(UntestedCause::Access)),
         401 | 405 | 501 => {
-            Err(Untested::Skipped(format!("The ordinary request was answered with {status}.")))
+            Err(Untested::skipped(format!("The ordinary request was answered with {status}."))
+                .because(UntestedCause::Refused))
         }
         _ if is_sent_to_login && !endpoint.is_login && session.plan.auth.is_none() => {
-            Err(Untested::Skipped("It leads to a login page, and the scan has no credentials.".into()))
+            Err(Untested::skipped("It leads to a login page, and the scan has no credentials.")
+                .because(UntestedCause::Access))
         }
         _ => Ok(response),
     }
@@ -109,7 +113,7 @@ pub(super) fn unless_changed(before: u16, now: &Response) -> Result<(), Untested
     if !is_turned_away {
         return Ok(());
     }
-    Err(Untested::Failed(format!(
+    Err(Untested::failed(format!(
         "The ordinary request was answered with {before} at first and with {} later: the target went down, or \
          the scan lost its access.",
         now.status
@@ -126,7 +130,8 @@ pub(super) fn unless_accepted(endpoint: &Endpoint, answers: [&Response; 2]) -> R
         status => status < 400,
     };
     if let Some(phrase) = answers.iter().find_map(|response| refusal_in(response)) {
-        return Err(Untested::Failed(format!("A harmless request was answered with \"{phrase}\".")));
+        return Err(Untested::failed(format!("A harmless request was answered with \"{phrase}\"."))
+            .because(UntestedCause::Refused));
     }
     if answers.iter().any(is_accepted) {
         return Ok(());
@@ -138,7 +143,11 @@ pub(super) fn unless_accepted(endpoint: &Endpoint, answers: [&Response; 2]) -> R
         format!("It never accepted a request{with} ({status}), so probes may not have reached its code.");
     // Pages that were already broken in the crawl have been weighed there.
     let is_new_fault = status.is_server_error() && endpoint.status.is_none();
-    Err(if is_new_fault { Untested::Failed(reason) } else { Untested::Skipped(reason) })
+    Err(if is_new_fault {
+        Untested::failed(reason)
+    } else {
+        Untested::skipped(reason).because(UntestedCause::Refused)
+    })
 }
 
 fn refusal_in(response: &Response) -> Option<&'static str> {

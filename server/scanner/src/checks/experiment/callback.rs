@@ -1,13 +1,13 @@
 //! Shows that an input can make the target send a request, by giving it addresses of Parapet's own.
 
-use std::{net::IpAddr, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
-use url::{Host, Url};
+use url::Url;
 
 use super::Experiment;
 use crate::{
     client::{Draft, Untested},
-    egress::{AddressClass, classify, is_localhost},
+    egress::names_this_machine,
     model::{
         Callbacks,
         ExchangeRole::{Control, Probe, Repeat},
@@ -31,23 +31,13 @@ impl Called {
     }
 }
 
-fn is_loopback(url: &Url) -> bool {
-    let is_own = |address: IpAddr| classify(address) == AddressClass::Loopback || address.is_unspecified();
-    match url.host() {
-        Some(Host::Ipv4(address)) => is_own(address.into()),
-        Some(Host::Ipv6(address)) => is_own(address.into()),
-        Some(Host::Domain(name)) => is_localhost(name),
-        None => true,
-    }
-}
-
 async fn is_called(listener: &dyn Callbacks, address: &Url, looks: u32) -> Result<bool, Untested> {
     for look in 0..looks {
         tokio::time::sleep(BETWEEN_LOOKS * look.min(1)).await;
         match listener.was_called(address).await {
             Some(false) => {}
             Some(true) => return Ok(true),
-            None => return Err(Untested::Failed("Parapet could not look its callbacks up.".into())),
+            None => return Err(Untested::failed("Parapet could not look its callbacks up.")),
         }
     }
     Ok(false)
@@ -60,18 +50,21 @@ impl Experiment<'_> {
         is_likely: bool,
         wrap: for<'v> fn(&'v str) -> Value<'v>,
     ) -> Result<Option<Called>, Untested> {
-        let skipped = |reason: &str| Err(Untested::Skipped(reason.into()));
+        let skipped = |reason: &str| Err(Untested::skipped(reason));
         let Some(listener) = self.session.plan.callbacks.as_deref() else {
-            return skipped("This scan has no address for the target to call back to.");
+            return skipped(
+                "This scan has no address for the target to call back to. A worker needs PARAPET_PUBLIC_URL.",
+            );
         };
         let [first, decoy, again] = [(); 3].map(|()| listener.issue());
         let is_local = self.baseline.from_loopback;
-        if is_loopback(&first) && !is_local {
+        if names_this_machine(&first) && !is_local {
             return skipped("Parapet's address is on its own machine, so the target cannot call back to it.");
         }
         let probe = self.send_unjudged(wrap(first.as_str())).await?;
         if !is_called(listener, &first, if is_likely { LOOKS } else { 1 }).await? {
-            return match (is_local && is_loopback(&first)) || self.session.recorder.has_sampled(CALLBACKS) {
+            let is_beside = is_local && names_this_machine(&first) && listener.hears_this_machine();
+            return match is_beside || self.session.recorder.has_sampled(CALLBACKS) {
                 true => Ok(None),
                 false => skipped("No callback came, and nothing shows that the target can reach Parapet."),
             };

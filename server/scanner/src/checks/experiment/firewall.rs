@@ -1,10 +1,13 @@
 //! Tells a firewall's answer to a probe from the application's own.
 
-use crate::locked;
 use std::sync::Arc;
 
 use super::Experiment;
-use crate::{client::Untested, model::Response};
+use crate::{
+    client::Untested,
+    locked,
+    model::{Response, UntestedCause},
+};
 
 const BLOCK_PAGE_PHRASES: &[&str] = &[
     "request blocked",
@@ -16,8 +19,19 @@ const BLOCK_PAGE_PHRASES: &[&str] = &[
 ];
 
 impl Experiment<'_> {
-    pub(super) fn unless_blocked(&self, response: Arc<Response>) -> Result<Arc<Response>, Untested> {
-        if self.is_blocked(&response) { Err(blocked(&response)) } else { Ok(response) }
+    /// For a response that is not shown to be a firewall's. It may still be that of a filter on this one input.
+    pub(super) fn unless_forbidden(&self, response: Arc<Response>) -> Result<Arc<Response>, Untested> {
+        if !self.is_blocked(&response) {
+            return Ok(response);
+        }
+        if has_block_phrase(&response) {
+            return Err(blocked(&response));
+        }
+        let reason = format!(
+            "The application refused a probe with {}, so it may not have reached its code.",
+            response.status
+        );
+        Err(Untested::skipped(reason).because(UntestedCause::Refused))
     }
 
     /// A firewall is told from the application by its also stopping the value in a parameter that nothing reads.
@@ -48,9 +62,7 @@ impl Experiment<'_> {
     /// What also happens to a harmless value is the application's own validation.
     fn is_blocked(&self, response: &Response) -> bool {
         let looks_blocked = |response: &Response| {
-            let start = response.text[..response.text.floor_char_boundary(4096)].to_ascii_lowercase();
-            matches!(response.status.as_u16(), 403 | 406 | 418 | 419)
-                || BLOCK_PAGE_PHRASES.iter().any(|phrase| start.contains(phrase))
+            matches!(response.status.as_u16(), 403 | 406 | 418 | 419) || has_block_phrase(response)
         };
         looks_blocked(response) && !looks_blocked(&self.baseline) && !looks_blocked(&self.marked)
     }
@@ -63,6 +75,12 @@ impl Experiment<'_> {
     }
 }
 
+fn has_block_phrase(response: &Response) -> bool {
+    let start = response.text[..response.text.floor_char_boundary(4096)].to_ascii_lowercase();
+    BLOCK_PAGE_PHRASES.iter().any(|phrase| start.contains(phrase))
+}
+
 fn blocked(response: &Response) -> Untested {
-    Untested::Failed(format!("A firewall or filter blocked the probe ({}).", response.status))
+    Untested::failed(format!("A firewall or filter blocked the probe ({}).", response.status))
+        .because(UntestedCause::Blocked)
 }

@@ -1,5 +1,6 @@
 //! The bench on which a check tests one input: a baseline, a look with a marker, and a way to send values.
 
+mod acceptance;
 mod baseline;
 pub(crate) mod breakout;
 mod callback;
@@ -16,6 +17,7 @@ use std::sync::{
     atomic::{AtomicBool, Ordering::Relaxed},
 };
 
+pub(crate) use acceptance::Acceptance;
 pub(crate) use baseline::{add_page_tokens, baseline, judge_baseline, submit};
 pub(crate) use only_reads::{PathSafety, is_not_found};
 pub(crate) use screen::{Screened, screen};
@@ -34,7 +36,9 @@ use super::{Check, Examined, Trait};
 use crate::{
     client::{Session, Untested},
     locked,
-    model::{Class, Endpoint, FRESH, Input, Place, Request, Response, Truncation, Value, marker},
+    model::{
+        Class, Endpoint, FRESH, Input, Place, Request, Response, Truncation, UntestedCause, Value, marker,
+    },
 };
 
 pub(crate) struct Experiment<'a> {
@@ -223,9 +227,8 @@ impl<'a> Experiment<'a> {
     pub async fn confirm_reached(&self) -> Result<(), Untested> {
         unless_accepted(self.endpoint, [&self.baseline, &self.marked])?;
         if self.was_cut.load(Relaxed) {
-            return Err(Untested::Skipped(
-                "A response was too large, and only its beginning was read.".into(),
-            ));
+            return Err(Untested::skipped("A response was too large, and only its beginning was read.")
+                .because(UntestedCause::Limit));
         }
         if !self.ended_badly.load(Relaxed) {
             return Ok(());
@@ -301,16 +304,16 @@ impl<'a> Experiment<'a> {
         Untested::unless_working(&response).map(|()| response)
     }
 
-    /// Sends a value. A response that came from a firewall is a failure, never a result.
+    /// Sends a value. A response that came from a firewall, or that forbids it, is never a result.
     pub async fn send(&self, value: &str) -> Result<Arc<Response>, Untested> {
         self.send_value(Value::Text(value)).await
     }
 
     pub async fn send_value(&self, value: Value<'_>) -> Result<Arc<Response>, Untested> {
-        let response = self.unless_blocked(self.send_unjudged(value).await?)?;
+        let response = self.send_unjudged(value).await?;
         match value {
-            Value::Text(text) => self.unless_intercepted(text, response).await,
-            Value::Operator(..) | Value::Entity(_) => Ok(response),
+            Value::Text(text) => self.unless_forbidden(self.unless_intercepted(text, response).await?),
+            Value::Operator(..) | Value::Entity(_) => self.unless_forbidden(response),
         }
     }
 
@@ -333,9 +336,10 @@ impl<'a> Experiment<'a> {
 
     pub(super) async fn send_unjudged(&self, value: Value<'_>) -> Result<Arc<Response>, Untested> {
         if matches!(value, Value::Text(text) if !self.may_send(text)) {
-            return Err(Untested::Skipped(
-                "It may save under the name that it is given, so it was sent no path.".into(),
-            ));
+            return Err(Untested::skipped(
+                "It may save under the name that it is given, so it was sent no path.",
+            )
+            .because(UntestedCause::Destructive));
         }
         let response = submit(self.session, self.endpoint, &[(self.input, value)]).await?;
         let is_changed = unless_changed(self.baseline.first().status.as_u16(), &response).is_err();
@@ -345,7 +349,7 @@ impl<'a> Experiment<'a> {
         self.note_breakage(&response);
         self.was_cut.fetch_or(response.cut == Some(Truncation::Size), Relaxed);
         match response.cut {
-            Some(Truncation::Time) => Err(Untested::Failed("An answer did not end in time.".into())),
+            Some(Truncation::Time) => Err(Untested::failed("An answer did not end in time.")),
             _ => Ok(response),
         }
     }

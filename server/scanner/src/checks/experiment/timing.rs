@@ -56,7 +56,7 @@ impl Experiment<'_> {
             let value = format!("{}{}", self.original, template.replace("{N}", &units.to_string()));
             let response =
                 submit_alone(self.session, self.endpoint, &[(self.input, Value::Text(&value))], true).await?;
-            Untested::unless_available(&response).and_then(|()| self.unless_blocked(response))
+            Untested::unless_available(&response).and_then(|()| self.unless_forbidden(response))
         };
         let among_others = self.session.client.exclusive.read().await;
         if send(1).await?.took < self.baseline.first().took.min(self.marked.first().took) + MIN_UNIT {

@@ -23,8 +23,8 @@ use super::policy::Withheld;
 use crate::{
     locked,
     model::{
-        Class, Intent, JournalEntry, JournalRecord, JournalStore, Plan, Request, Secrets, Undo, WriteKind,
-        WriteState, json::Members, own_word, record_marker, text,
+        Class, Intent, JournalEntry, JournalRecord, JournalStore, Plan, Request, Secrets, Undo,
+        UntestedCause, WriteKind, WriteState, json::Members, own_word, record_marker, text,
     },
 };
 
@@ -177,7 +177,7 @@ impl Journal {
         if state.undeleted.get(&intent.kind).is_some_and(|count| *count >= MAX_UNDELETED) {
             return Err(Withheld::because(format!(
                 "It has taken {MAX_UNDELETED} submissions that the scan cannot remove, so it was sent no more."
-            )));
+            )).counted_as(UntestedCause::Limit));
         }
         state.sent_words.entry(intent.kind.clone()).or_default().extend(sent_words);
         Ok(state.push(Write { entry, kind: intent.kind, task }))

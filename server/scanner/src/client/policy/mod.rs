@@ -22,7 +22,8 @@ use url::Url;
 use crate::{
     locked,
     model::{
-        Class, Depth, Intent, PageLink, Plan, Purpose, Request, Undo, Writes, cookies::is_token_name, shape,
+        Class, Depth, Intent, PageLink, Plan, Purpose, Request, Undo, UntestedCause, Writes,
+        cookies::is_token_name, shape,
     },
 };
 
@@ -75,11 +76,21 @@ pub(crate) struct Withheld {
     pub reason: String,
     /// Its class, where a setting would have it sent.
     pub needs: Option<Class>,
+    /// Where no setting would, what it counts as.
+    pub cause: UntestedCause,
 }
 
 impl Withheld {
     pub fn because(reason: impl Into<String>) -> Self {
-        Self { reason: reason.into(), needs: None }
+        Self { reason: reason.into(), needs: None, cause: UntestedCause::Other }
+    }
+
+    pub fn counted_as(self, cause: UntestedCause) -> Self {
+        Self { cause, ..self }
+    }
+
+    pub fn needing(class: Class, reason: String) -> Self {
+        Self { needs: Some(class), ..Self::because(reason) }
     }
 }
 
@@ -123,10 +134,10 @@ impl Permissions {
         };
         let depth =
             if self.is_quick && (class < Class::Action || !is_link) { "A standard scan with " } else { "" };
-        Err(Withheld {
-            reason: format!("{sign}, so it was left alone. {depth}`{setting}` would test it."),
-            needs: Some(class),
-        })
+        Err(Withheld::needing(
+            class,
+            format!("{sign}, so it was left alone. {depth}`{setting}` would test it."),
+        ))
     }
 }
 

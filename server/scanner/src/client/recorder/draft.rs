@@ -22,6 +22,8 @@ pub(crate) struct Draft {
     pub is_deep: bool,
     /// In place of the check's own.
     pub remediation: Option<String>,
+    /// Why no later scan can repeat the experiment at will, if none can.
+    pub unrepeatable: Option<&'static str>,
 }
 
 pub(crate) struct Step {
@@ -44,6 +46,7 @@ impl Draft {
             is_comparison: false,
             is_deep: false,
             remediation: None,
+            unrepeatable: None,
         }
     }
 

@@ -5,6 +5,7 @@ mod curl;
 mod discoveries;
 mod draft;
 mod exchange;
+mod ledger;
 mod tally;
 mod watch;
 
@@ -19,18 +20,16 @@ pub(crate) use tally::Tally;
 use tokio::{sync::mpsc::UnboundedSender, time::Instant};
 pub(crate) use watch::cookie_place;
 
-use super::{Untested, policy::Withheld};
 use crate::{
     locked,
     model::{
-        AccessMatrix, Class, CoverageEntry, CoverageStatus, CoverageSummary, Event, Evidence, ExchangeRole,
-        Finding, Look, Outline, Phase, PhaseUpdate, Plan, Record, Response, Secrets, Site, Spot, SpotControl,
-        Subject, ToolState, digest, fingerprint, sight, text,
+        AccessMatrix, CoverageEntry, Event, Evidence, ExchangeRole, Finding, Outline, Phase, PhaseUpdate,
+        Plan, Record, Response, Secrets, Spot, SpotControl, Subject, ToolState, digest, fingerprint, sight,
+        text,
     },
 };
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
-const LEDGER_BATCH: usize = 500;
 const MAX_FINDINGS: usize = 2000;
 
 /// What a finding takes from the check that made it.
@@ -109,6 +108,7 @@ impl Recorder {
             reacts,
             user: plan.user_digest(),
             other_users: plan.other_users.len(),
+            unrepeatable: draft.unrepeatable.map(String::from),
             had_description: plan.description.is_some(),
         });
         let secrets = locked(&self.secrets);
@@ -149,72 +149,6 @@ impl Recorder {
         locked(&self.record).sights.extend([false, is_deep].map(|is_deep| sight(check.id, seen, is_deep)));
     }
 
-    /// Adds a line to the ledger.
-    pub fn cover(&self, endpoint: &str, input: Option<&str>, check: &str, result: Result<(), &Untested>) {
-        let (status, reason) = match result {
-            Ok(()) => (CoverageStatus::Tested, None),
-            Err(Untested::Skipped(reason)) => (CoverageStatus::Skipped, Some(reason)),
-            Err(Untested::Failed(reason)) => (CoverageStatus::Failed, Some(reason)),
-        };
-        self.enter(endpoint, input, check, status, reason.map(String::as_str));
-    }
-
-    /// Adds a line for something that was tested, with what limits the worth of that.
-    pub fn cover_with_note(&self, endpoint: &str, check: &str, note: &str) {
-        self.enter(endpoint, None, check, CoverageStatus::Tested, Some(note));
-    }
-
-    fn enter(
-        &self,
-        endpoint: &str,
-        input: Option<&str>,
-        check: &str,
-        status: CoverageStatus,
-        reason: Option<&str>,
-    ) {
-        self.count(|summary| match status {
-            CoverageStatus::Tested => summary.tested += 1,
-            CoverageStatus::Skipped => summary.skipped += 1,
-            CoverageStatus::Failed => summary.failed += 1,
-        });
-        let entry = CoverageEntry {
-            endpoint: self.safe(endpoint, 600),
-            input: input.map(|input| self.safe(input, 200)),
-            check: check.into(),
-            status,
-            reason: reason.map(|reason| self.safe(reason, 400)),
-        };
-        locked(&self.ledger).push(entry);
-    }
-
-    /// Adds a line for a request that the write policy withholds, and counts it once.
-    pub fn leave_alone(&self, endpoint: &str, input: Option<&str>, phase: Phase, withheld: &Withheld) {
-        self.enter(endpoint, input, phase.as_str(), CoverageStatus::Skipped, Some(&withheld.reason));
-        let line = digest(&[endpoint, input.unwrap_or_default()]);
-        if withheld.needs.is_some() {
-            self.note_look(line.clone(), || Look { doubt: Some(withheld.reason.clone()), ..Look::default() });
-        }
-        let record = &mut *locked(&self.record);
-        let counts = &mut record.summary.left_alone;
-        let count = match withheld.needs {
-            Some(Class::OwnObject | Class::Create) => &mut counts.create,
-            Some(Class::Edit) => &mut counts.edit,
-            Some(Class::Action | Class::SignOut) => &mut counts.destructive,
-            Some(Class::Read) | None => return,
-        };
-        *count += u32::from(record.left_alone.insert(line));
-    }
-
-    /// Enters the site's size in the summary, and returns its numbers of endpoints and inputs.
-    pub fn count_site(&self, site: &Site) -> (usize, usize) {
-        let (endpoints, inputs) = site.size();
-        self.count(|summary| {
-            summary.endpoints = endpoints as u32;
-            summary.inputs = inputs as u32;
-        });
-        (endpoints, inputs)
-    }
-
     /// Counts one more of something, and returns how many there have been.
     pub fn sample(&self, what: &'static str) -> usize {
         let mut samples = locked(&self.samples);
@@ -238,8 +172,12 @@ impl Recorder {
         locked(&self.record).access = Some(matrix);
     }
 
-    pub fn count(&self, change: impl FnOnce(&mut CoverageSummary)) {
-        change(&mut locked(&self.record).summary);
+    pub fn note(&self, change: impl FnOnce(&mut Record)) {
+        change(&mut locked(&self.record));
+    }
+
+    pub fn read<T>(&self, part: impl FnOnce(&Record) -> T) -> T {
+        part(&locked(&self.record))
     }
 
     /// Notes a reason for which the scan is incomplete, though it goes on.
@@ -249,13 +187,6 @@ impl Recorder {
         if !gaps.contains(&reason) {
             gaps.push(reason);
         }
-    }
-
-    /// Sends the ledger's new lines, and returns the record that they belong to.
-    pub fn settle(&self) -> Record {
-        let entries = std::mem::take(&mut *locked(&self.ledger));
-        entries.chunks(LEDGER_BATCH).for_each(|batch| self.emit(Event::Coverage(batch.to_vec())));
-        locked(&self.record).clone()
     }
 
     /// Tells of a phase's start or end.

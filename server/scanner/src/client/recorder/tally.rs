@@ -16,17 +16,25 @@ impl Tally {
     pub fn add(&mut self, result: Result<(), &Untested>) {
         match result {
             Ok(()) => self.tried += 1,
-            Err(Untested::Skipped(reason)) => _ = self.first_skip.get_or_insert_with(|| reason.clone()),
-            Err(Untested::Failed(reason)) => {
-                (self.tried, self.failed) = (self.tried + 1, self.failed + 1);
-                self.first_reason.get_or_insert_with(|| reason.clone());
+            Err(untested) if untested.is_failure => {
+                self.tried += 1;
+                self.failed += 1;
+                self.first_reason.get_or_insert_with(|| untested.reason.clone());
             }
+            Err(untested) => _ = self.first_skip.get_or_insert_with(|| untested.reason.clone()),
         }
     }
 
     /// Makes the scan incomplete if more than a fifth failed.
     pub fn judge(&self, recorder: &Recorder, what: &str) {
-        if let Some(reason) = self.first_reason.as_ref().filter(|_| self.failed * 5 > self.tried) {
+        if self.failed * 5 > self.tried {
+            self.judge_each(recorder, what);
+        }
+    }
+
+    /// Makes the scan incomplete if any failed.
+    pub fn judge_each(&self, recorder: &Recorder, what: &str) {
+        if let Some(reason) = &self.first_reason {
             recorder.gap(&format!("{} of {} {what}. {reason}", self.failed, self.tried));
         }
     }

@@ -15,9 +15,16 @@ pub(crate) fn cookie_place(url: &Url, name: &str) -> String {
 
 impl Recorder {
     pub fn watch(&self, findings: &[OpenFinding]) {
-        let spots = findings.iter().map(|finding| &finding.spot);
-        let keys = spots.flat_map(|spot| [spot.place(), spot.route(), spot.subject.line()]);
+        let keys = findings.iter().flat_map(|finding| {
+            let spot = &finding.spot;
+            [spot.place(), spot.route(), spot.subject.line(), spot.subject.page(), finding.control_key()]
+        });
         let _ = self.watched.set(keys.collect());
+    }
+
+    /// Without open findings no look is kept, so its key need not be worked out.
+    pub fn is_watching(&self) -> bool {
+        self.watched.get().is_some_and(|keys| !keys.is_empty())
     }
 
     pub fn note_first_page(&self, response: &Response) {

@@ -1,12 +1,13 @@
 //! Requests as the signed-in user. When the login is lost, the session signs in again and repeats the request.
 
+mod evidence;
 mod recheck;
 mod redirects;
 mod signs;
 mod upkeep;
 
 use std::sync::{
-    Arc, Mutex,
+    Arc, Mutex, OnceLock,
     atomic::{AtomicBool, Ordering::Relaxed},
 };
 
@@ -60,6 +61,8 @@ pub(crate) struct LoginNotes {
     pub cookies_before: Mutex<Option<Vec<(String, String)>>>,
     pub has_used_browser: AtomicBool,
     has_succeeded: AtomicBool,
+    /// The page that the user has named, once it has shown the login.
+    expected_page: OnceLock<Url>,
     /// What happened, in order.
     pub steps: Mutex<Vec<String>>,
 }
@@ -81,6 +84,7 @@ impl Session {
             earlier_writes: Vec::new(),
             open_findings: Vec::new(),
             retest: None,
+            expect: Default::default(),
             now: self.now(),
             ..self.plan.clone()
         };
@@ -130,6 +134,9 @@ impl Session {
 
     /// What in a response suggests that its receiver is signed out.
     pub fn sign(&self, response: &Response) -> Option<Sign> {
+        if self.lacks_expected_text(response) {
+            return Some(Sign::Challenge);
+        }
         signs::signed_out(response, self.plan.auth.as_ref().and_then(Auth::login_url))
     }
 

@@ -52,7 +52,10 @@ impl Session {
                 )));
             }
             // The top of an API is often closed to everyone, so its operations decide.
-            _ if matches!(first.status.as_u16(), 401 | 403) && self.plan.description.is_none() => {
+            _ if matches!(first.status.as_u16(), 401 | 403)
+                && self.plan.description.is_none()
+                && self.plan.expect.signed_in_page.is_none() =>
+            {
                 let status = first.status;
                 return Err(Halt::incomplete(format!(
                     "The login failed: the target answers {status} to the credentials."
@@ -60,6 +63,7 @@ impl Session {
             }
             _ => "The credentials are sent with every request",
         };
+        self.confirm_expected_login(first).await?;
         self.login.has_succeeded.store(true, Relaxed);
         candidates.dedup();
         self.find_protected_page(&candidates).await;
@@ -86,12 +90,17 @@ impl Session {
                     url.path(),
                     outside.status
                 ));
-                let mut login_state = self.login_state.write().await;
-                login_state.protected_page = Some(url.clone());
-                login_state.exit_path = outside.redirect().map(|exit| exit.path().into());
+                self.set_protected_page(url.clone(), Some(&outside)).await;
             }
         }
         self.login_state.read().await.protected_page.is_some()
+    }
+
+    /// `outside` is how the page answers without the credentials.
+    pub(super) async fn set_protected_page(&self, url: Url, outside: Option<&Response>) {
+        let mut login_state = self.login_state.write().await;
+        login_state.protected_page = Some(url);
+        login_state.exit_path = outside.and_then(Response::redirect).map(|exit| exit.path().into());
     }
 
     /// A page that opens only for the signed-in user.

@@ -56,7 +56,7 @@ pub(crate) async fn description_of(
     match fetch_with(session, address?, false).await {
         Ok(description) => Some(description.into()),
         Err(error) => {
-            let reason = Untested::Skipped(error.to_string());
+            let reason = Untested::skipped(error.to_string());
             session.recorder.cover(&shape::label("GET", address?), None, Phase::Api.as_str(), Err(&reason));
             None
         }

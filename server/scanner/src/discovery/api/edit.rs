@@ -6,15 +6,15 @@ use serde_json::{Map, Value as Json};
 
 use crate::{
     client::{Session, Untested, journal::read_stored_document},
-    model::{Body, Endpoint, Place, Undo},
+    model::{Body, Endpoint, Place, Undo, UntestedCause},
 };
 
 /// The endpoint with the values that a GET of its URL shows, and only the inputs that have one.
 pub(crate) async fn with_stored_values(session: &Session, endpoint: &Endpoint) -> Result<Endpoint, Untested> {
     let unreadable = || {
-        Untested::Skipped(
-            "It changes values that the scan cannot read and put back, so it was left alone. `allow_destructive` would test it.".into(),
-        )
+        Untested::skipped(
+            "It changes values that the scan cannot read and put back, so it was left alone. `allow_destructive` would test it.",
+        ).because(UntestedCause::Destructive)
     };
     let sent: Map<String, Json> =
         endpoint.body.document().and_then(|text| serde_json::from_str(text).ok()).ok_or_else(unreadable)?;

@@ -11,6 +11,8 @@ mod style;
 mod treatment;
 mod walk;
 
+use std::collections::BTreeMap;
+
 pub(crate) use discovery::{description_of, discover, is_description};
 pub(crate) use edit::with_stored_values;
 pub(crate) use known::Provenance;
@@ -19,9 +21,11 @@ pub use treatment::Treatment;
 use url::Url;
 pub(crate) use walk::{Called, walk};
 
+use self::walk::Step;
+use super::crawl::note_long_documents;
 use crate::{
     client::{Session, Tally, Untested},
-    model::{Description, Endpoint, Phase, Plan, Site},
+    model::{Description, Endpoint, Input, Phase, Plan, Site},
 };
 
 /// How many reads are repeated without credentials, to see whether one needs them.
@@ -29,25 +33,20 @@ const MAX_READS: usize = 30;
 
 /// Calls each operation, gives it a line in the ledger, and returns those that can be probed.
 pub(crate) async fn run(session: &Session, description: &Description, phase: Phase) -> (Site, String) {
-    let (recorder, steps) = (&session.recorder, walk(session, description, phase).await);
+    let recorder = &session.recorder;
+    let declared = declared_endpoints(session, description);
+    for (label, endpoint) in &declared {
+        recorder.discover_endpoint(label.clone(), Phase::Api);
+        recorder.discover_inputs(endpoint);
+    }
+    let steps = walk(session, description, phase).await;
     let (mut site, mut tally) =
         (Site { described_at: description.source.clone(), ..Site::default() }, Tally::default());
     recorder.note_operations(description, steps.iter().map(|step| step.label.as_str()));
     let (mut called, mut accepted, mut closed) = (0, 0, 0);
     for step in steps {
         let result = step.result.as_ref().map(|_| ());
-        match &step.withheld {
-            Some(withheld) => recorder.leave_alone(&step.label, None, Phase::Api, withheld),
-            None => recorder.cover(&step.label, None, Phase::Api.as_str(), result),
-        }
-        step.notes.iter().for_each(|(input, reason)| {
-            recorder.cover(
-                &step.label,
-                input.as_deref(),
-                Phase::Api.as_str(),
-                Err(&Untested::Skipped(reason.clone())),
-            );
-        });
+        record(session, &step, declared.get(&step.label));
         tally.add(result);
         let is_refused = step.status.is_some_and(|status| matches!(status, 401 | 403));
         called += usize::from(step.status.is_some());
@@ -81,14 +80,56 @@ pub(crate) async fn run(session: &Session, description: &Description, phase: Pha
     (site, format!("{accepted} of {total} operations accepted a request"))
 }
 
+/// By label, each operation's request with all of its optional parameters.
+fn declared_endpoints(session: &Session, description: &Description) -> BTreeMap<String, Endpoint> {
+    let declared = description.operations.iter().filter_map(|operation| {
+        let mut call = call::Call::new(description, operation, Some(&session.plan));
+        call.values = operation.parameters.iter().map(|parameter| Some(parameter.value.clone())).collect();
+        Some((call.label(), call.endpoint()?))
+    });
+    declared.collect()
+}
+
+/// Enters an operation in the ledger, with those of its declared inputs that will not be probed.
+fn record(session: &Session, step: &Step, declared: Option<&Endpoint>) {
+    let recorder = &session.recorder;
+    match &step.withheld {
+        Some(withheld) => {
+            recorder.leave_alone(&step.label, None, Phase::Api, withheld);
+            recorder.settle_endpoint(&step.label, Err(&withheld.clone().into()));
+        }
+        None => recorder.cover_endpoint(&step.label, Phase::Api, step.result.as_ref().map(|_| ())),
+    }
+    for (input, why) in &step.notes {
+        recorder.cover(&step.label, input.as_deref(), Phase::Api.as_str(), Err(why));
+    }
+    let (Ok(Called { endpoints, .. }), Some(declared)) = (&step.result, declared) else { return };
+    for endpoint in endpoints {
+        recorder.discover_inputs(endpoint);
+        note_long_documents(recorder, endpoint);
+    }
+    let probed: Vec<_> = endpoints.iter().flat_map(|endpoint| &endpoint.inputs).map(Input::label).collect();
+    let unsent =
+        Untested::skipped("It names the object that is changed, or the accepted request does not have it.");
+    for input in declared.inputs.iter().filter(|input| !probed.contains(&input.label())) {
+        match step.notes.iter().find(|(noted, _)| noted.as_ref().is_none_or(|name| *name == input.label())) {
+            Some((_, why)) => recorder.settle_input(declared, input, Err(why)),
+            None => recorder.leave_out(declared, input, Phase::Api, &unsent),
+        }
+    }
+}
+
+/// Whether it is an operation that writes, and that its description says needs credentials.
+pub(crate) fn is_guarded_write(endpoint: &Endpoint) -> bool {
+    endpoint.is_posted() && endpoint.operation.as_ref().is_some_and(|it| it.guard.needs_credentials)
+}
+
 /// Whether one of these requests, which all worked, did so because of the credentials.
 pub(crate) async fn is_signed_in(session: &Session, accepted: Vec<&Endpoint>) -> bool {
-    let is_guarded_write =
-        |it: &&Endpoint| it.is_posted() && it.operation.as_ref().is_some_and(|it| it.guard.needs_credentials);
     let reads: Vec<_> =
         accepted.iter().filter(|it| it.method() == "GET").map(|it| it.url.clone()).take(MAX_READS).collect();
     session.protected_page().await.is_some()
-        || accepted.iter().any(is_guarded_write)
+        || accepted.iter().copied().any(is_guarded_write)
         || session.needs_credentials(&reads).await
 }
 

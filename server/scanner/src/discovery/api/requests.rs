@@ -3,7 +3,8 @@
 use serde_json::Value as Json;
 
 use super::{call::Call, deletion, walk::Walk};
-use crate::model::{Class, Endpoint, Input, Location, json::plain};
+use crate::client::Untested;
+use crate::model::{Class, Endpoint, Input, Location, UntestedCause, json::plain};
 
 /// How many optional parameters and members of one operation are probed.
 const MAX_OPTIONAL: usize = 40;
@@ -80,13 +81,16 @@ impl<'a> Walk<'a> {
         &self,
         call: &Call<'a>,
         mut first: Endpoint,
-        notes: &mut Vec<(Option<String>, String)>,
+        notes: &mut Vec<(Option<String>, Untested)>,
     ) -> Vec<Endpoint> {
         let operation = call.operation;
         let uploads = operation.body.iter().flat_map(|body| &body.uploads);
-        notes.extend(
-            uploads.map(|name| (Some(format!("form:{name}")), "File uploads are not tested.".into())),
-        );
+        notes.extend(uploads.map(|name| {
+            (
+                Some(format!("form:{name}")),
+                Untested::skipped("File uploads are not tested.").because(UntestedCause::Unsupported),
+            )
+        }));
         let mut further = Vec::new();
         for (index, parameter) in
             operation.parameters.iter().enumerate().filter(|(at, _)| call.values[*at].is_none())
@@ -128,11 +132,9 @@ impl<'a> Walk<'a> {
             endpoint.is_first_of_shape = false;
             match endpoints.len() <= MAX_OPTIONAL {
                 true => endpoints.extend((!endpoint.inputs.is_empty()).then_some(endpoint)),
-                false => {
-                    notes.extend(endpoint.inputs.iter().map(|it| {
-                        (Some(it.label()), "Sampled: the operation has many optional inputs.".into())
-                    }))
-                }
+                false => notes.extend(endpoint.inputs.iter().map(|it| {
+                    (Some(it.label()), Untested::limit("Sampled: the operation has many optional inputs."))
+                })),
             }
         }
         endpoints

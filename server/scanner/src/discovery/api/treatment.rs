@@ -7,8 +7,8 @@ use crate::{
     client::policy::{Address, Caller, Classed, Permissions, Withheld, classify_call},
     discovery::crawl::LEFT_OUT,
     model::{
-        Class, Depth, Description, Endpoint, Operation, Plan, Scope, is_destructive_name, is_logout,
-        wording::ends_in, words,
+        Class, Depth, Description, Endpoint, Operation, Plan, Scope, UntestedCause, is_destructive_name,
+        is_logout, wording::ends_in, words,
     },
 };
 
@@ -54,7 +54,11 @@ pub(super) struct Decision {
 pub(super) fn of(description: &Description, operation: &Operation, plan: Option<&Plan>) -> Decision {
     let not_called = |treatment, reason: &str| Decision {
         treatment,
-        reason: Some(Withheld::because(reason)),
+        reason: Some(Withheld::because(reason).counted_as(if reason == LEFT_OUT {
+            UntestedCause::Excluded
+        } else {
+            UntestedCause::Other
+        })),
         class: Class::Action,
     };
     if let Some(fault) = &operation.fault {

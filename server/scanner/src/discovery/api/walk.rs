@@ -19,7 +19,7 @@ use crate::{
         policy::Withheld,
     },
     model::{
-        Class, Description, Endpoint, Operation, Phase, Purpose, Request, Response, document,
+        Class, Description, Endpoint, Operation, Phase, Purpose, Request, Response, UntestedCause, document,
         reports_failure, shape,
     },
 };
@@ -33,7 +33,7 @@ pub(crate) struct Step {
     /// Why the write policy kept it from being called.
     pub withheld: Option<Withheld>,
     /// By input, what of it is not probed.
-    pub notes: Vec<(Option<String>, String)>,
+    pub notes: Vec<(Option<String>, Untested)>,
 }
 
 /// An operation that took a request.
@@ -88,7 +88,7 @@ impl<'a> Walk<'a> {
             treatment::of(self.description, operation, Some(&self.session.plan));
         let why = reason.as_ref().map(|withheld| withheld.reason.clone()).unwrap_or_default();
         let result =
-            Err(if treatment == Treatment::Broken { Untested::Failed(why) } else { Untested::Skipped(why) });
+            Err(if treatment == Treatment::Broken { Untested::failed(why) } else { Untested::skipped(why) });
         let mut step = Step { label: call.label(), status: None, result, withheld: None, notes: Vec::new() };
         let own = self.known.address(&call, true).map(|(call, provenance)| (call, Some(provenance)));
         let has_own = own.is_some();
@@ -113,7 +113,7 @@ impl<'a> Walk<'a> {
                 let reason = format!(
                     "It is called only on an object that the scan has created, and it could create none. `{setting}` would test it."
                 );
-                step.withheld = Some(Withheld { reason, needs: Some(needs) });
+                step.withheld = Some(Withheld::needing(needs, reason));
                 return step;
             }
             Treatment::LeaveAlone => {
@@ -145,7 +145,10 @@ impl<'a> Walk<'a> {
             step.result = Ok(Called { endpoints: Vec::new(), requests: requests.collect() });
             step.notes.push((
                 None,
-                "It is sent only to delete what the scan created, so its inputs are not probed.".into(),
+                Untested::skipped(
+                    "It is sent only to delete what the scan created, so its inputs are not probed.",
+                )
+                .because(UntestedCause::Destructive),
             ));
             return step;
         }
@@ -273,8 +276,10 @@ fn judge(session: &Session, operation: &Operation, response: &Response) -> Resul
         200..=299 if !has_failed => Ok(()),
         300..=399 if session.sign(response).is_none() => Ok(()),
         300..=399 | 401 | 403 => {
-            Err(Untested::Skipped(format!("It answered {status}: the scan is not allowed in.")))
+            Err(Untested::skipped(format!("It answered {status}: the scan is not allowed in."))
+                .because(UntestedCause::Access))
         }
-        _ => Err(Untested::Skipped(format!("It never accepted a request ({status}), so it was not tested."))),
+        _ => Err(Untested::skipped(format!("It never accepted a request ({status}), so it was not tested."))
+            .because(UntestedCause::Refused)),
     }
 }

@@ -15,7 +15,7 @@ use futures::{StreamExt, stream::FuturesUnordered};
 pub(crate) use login::log_in;
 pub use process::{BrowserMissing, find_browser};
 use serde_json::json;
-pub(crate) use tab::{Action, Loaded, Snapshot};
+pub(crate) use tab::{Action, Loaded, STILL_LOADING, Snapshot};
 use tokio::{sync::mpsc::Receiver, time::Instant};
 pub(crate) use traffic::{Handling, PageRequest};
 use url::Url;
@@ -52,7 +52,7 @@ pub(crate) enum BrowserError {
 
 impl From<BrowserError> for Untested {
     fn from(error: BrowserError) -> Self {
-        Self::Failed(format!("It was not tested, because {error}."))
+        Self::failed(format!("It was not tested, because {error}."))
     }
 }
 
@@ -90,6 +90,7 @@ struct State {
     /// An origin outside the scope that the page then tried to post to.
     withheld_from: Option<String>,
     in_flight: usize,
+    was_left_loading: bool,
     last_activity: Option<Instant>,
     /// The latest page that the tab was given.
     document: Option<Arc<Response>>,

@@ -17,6 +17,8 @@ const PAGE_SCRIPT: &str = include_str!("page.js");
 /// A page is taken to be done when it has made no request for this long, or at the latest after that.
 const QUIET: Duration = Duration::from_millis(60);
 const MAX_WAIT: Duration = Duration::from_secs(6);
+pub(crate) const STILL_LOADING: &str =
+    "The page was still loading in the browser after 6 seconds, so what came later was not seen.";
 
 /// A page as its scripts have left it.
 #[derive(Deserialize)]
@@ -132,7 +134,7 @@ impl Browser<'_> {
 
     pub(super) async fn settle(&self) -> Result<(), BrowserError> {
         let started = Instant::now();
-        while started.elapsed() < MAX_WAIT {
+        loop {
             let is_still = match self.ask::<bool>("still", json!([])).await {
                 // It is on its way to another page.
                 Err(BrowserError::Page(_)) => false,
@@ -143,11 +145,20 @@ impl Browser<'_> {
                 (state.in_flight, state.last_activity)
             };
             if is_still && in_flight == 0 && last.is_none_or(|last| last.elapsed() >= QUIET) {
-                break;
+                return Ok(());
+            }
+            if started.elapsed() >= MAX_WAIT {
+                // A page that only keeps moving, as with a clock, has all of its content.
+                locked(&self.state).was_left_loading |= in_flight > 0;
+                return Ok(());
             }
             sleep(QUIET / 4).await;
         }
-        Ok(())
+    }
+
+    /// Whether the wait for a page has run out since this was last asked.
+    pub fn was_left_loading(&self) -> bool {
+        std::mem::take(&mut locked(&self.state).was_left_loading)
     }
 
     pub fn document(&self) -> Option<Arc<Response>> {

@@ -10,7 +10,7 @@ const PAGES: &[&str] = &[".php", ".html", ".htm", ".jsp", ".asp", ".aspx", ".do"
 const BEFORE: usize = 14;
 const AFTER: usize = 120;
 const MAX_DEPTH: usize = 6;
-const MAX_CALLS: usize = 100;
+pub(super) const MAX_CALLS: usize = 100;
 
 /// A POST that a script makes.
 #[derive(Debug, Clone, PartialEq)]

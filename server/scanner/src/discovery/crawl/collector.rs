@@ -1,7 +1,7 @@
 //! Decides what becomes of each link and form that the crawl comes upon, and notes why one is left alone.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashSet},
+    collections::{BTreeSet, HashSet},
     sync::Arc,
 };
 
@@ -11,20 +11,21 @@ use super::{
     calls::Call,
     frontier::{Declined, Frontier, Source, Visit, is_code},
     mentions::Mentions,
+    notes::Notes,
+    site::{body_inputs, form_endpoint, query_inputs},
 };
 use crate::{
     client::{
-        Session,
+        Session, Untested,
         policy::{Address, Caller, Classed, LinkTokens, Withheld, classify_call, classify_form},
     },
     locked,
     model::{
-        Body, Class, Concept, Field, FieldKind, Form, Meaning, PageLink, Phase, Response, Tree, Writes,
-        is_asset, refresh_target, shape, wording::is_command_name,
+        Body, Class, Concept, Endpoint, Extras, Field, FieldKind, Form, Meaning, Page, PageLink, Phase,
+        Response, Tree, Writes, is_asset, refresh_target, shape, wording::is_command_name,
     },
 };
 
-const MAX_NOTES: usize = 2000;
 const MAX_ASSET_FOLDERS: usize = 10;
 const LINKS_AT_A_TIME: usize = 200;
 pub(crate) const LEFT_OUT: &str = "The include and exclude patterns leave it out.";
@@ -45,8 +46,7 @@ pub(super) struct Collector<'a> {
     page: Option<(Arc<Url>, LinkTokens)>,
     asset_folders: HashSet<Url>,
     form_keys: HashSet<String>,
-    /// By endpoint and input, why something is left out.
-    notes: BTreeMap<(String, Option<String>), Withheld>,
+    notes: Notes<'a>,
     pub was_sampled: bool,
 }
 
@@ -58,7 +58,8 @@ pub(super) struct ScriptCall {
 }
 
 impl<'a> Collector<'a> {
-    pub fn new(session: &'a Session) -> Self {
+    /// `phase` is that under which the ledger lists what is found, or `None` for a crawl that is no part of it.
+    pub fn new(session: &'a Session, phase: Option<Phase>) -> Self {
         Self {
             session,
             frontier: Frontier::new(session.plan.limits.clone()),
@@ -69,7 +70,7 @@ impl<'a> Collector<'a> {
             page: None,
             asset_folders: HashSet::new(),
             form_keys: HashSet::new(),
-            notes: BTreeMap::new(),
+            notes: Notes::new(session, phase),
             was_sampled: false,
         }
     }
@@ -98,7 +99,7 @@ impl<'a> Collector<'a> {
             }
         }
         self.page = None;
-        page.forms.iter().for_each(|form| self.form(form, response.url()));
+        self.take_forms(page, response.url());
         if response.is_page()
             && self.session.plan.effective_writes() != Writes::None
             && self.delete_controls.len() < MAX_DELETE_CONTROLS
@@ -107,6 +108,18 @@ impl<'a> Collector<'a> {
             self.delete_controls.extend(controls.iter().map(|(_, control)| control.key()));
         }
         self.take_mentions(response, source);
+    }
+
+    fn take_forms(&mut self, page: &Page, url: &Url) {
+        page.forms.iter().for_each(|form| self.form(form, url));
+        if page.has_unread_forms {
+            self.note_limit(url, "forms", "The page has more forms than are read.");
+        }
+    }
+
+    /// Notes that a limit kept `part` of a response from being read.
+    pub fn note_limit(&mut self, url: &Url, part: &str, reason: &str) {
+        self.note(shape::label("GET", url), Some(format!("further {part}")), reason);
     }
 
     fn take_mentions(&mut self, response: &Response, source: &Source) {
@@ -119,7 +132,15 @@ impl<'a> Collector<'a> {
             }
             false => page.join(written).ok(),
         };
-        let Mentions { links, calls, maps } = Mentions::of(response);
+        let mentions = Mentions::of(response);
+        if mentions.is_cut_short() {
+            self.note_limit(
+                response.url(),
+                "addresses",
+                "It mentions more addresses or calls than are read.",
+            );
+        }
+        let Mentions { links, calls, maps } = mentions;
         let part = Source::PartOf(page.clone());
         for map in maps.iter().filter_map(|map| response.url().join(map).ok()) {
             self.follow(map, &PageLink::default(), 0, &part);
@@ -172,9 +193,17 @@ impl<'a> Collector<'a> {
         let Some(class) = self.classify_call("POST", &url, &body) else { return };
         let names: Vec<_> = body.values().into_iter().map(|(name, _)| name).collect();
         let is_new = self.form_keys.insert(format!("{} {names:?}", shape::label("POST", &url)));
-        if is_new && self.calls.len() < self.session.plan.limits.pages {
+        if is_new && self.has_room(self.calls.len(), "calls") {
             self.calls.push(ScriptCall { url, body, page: page.clone(), class });
         }
+    }
+
+    fn has_room(&self, taken: usize, what: &str) -> bool {
+        let limit = self.session.plan.limits.pages;
+        if taken >= limit {
+            self.session.recorder.gap(&format!("The budget of {limit} {what} ran out."));
+        }
+        taken < limit
     }
 
     /// The class of a script's call, unless it is left out.
@@ -187,7 +216,10 @@ impl<'a> Collector<'a> {
         self.session.recorder.note_call(method, url);
         let address = Address::of(url, self.session.client.fixed_segments(url));
         let classed = classify_call(method, &address, body, Caller::Script);
-        self.permits(label, None, classed, false).then_some(classed.class)
+        let inputs = query_inputs(url).chain(body_inputs(body, url)).collect();
+        let extras = Some(Box::new(Extras { method: method.into(), ..Extras::default() }));
+        let endpoint = Endpoint { inputs, extras, ..Endpoint::new(url.clone()) };
+        self.permits_inputs(&endpoint, None, classed).then_some(classed.class)
     }
 
     pub fn link(&mut self, url: Url) {
@@ -220,14 +252,28 @@ impl<'a> Collector<'a> {
             .as_ref()
             .map(|(page, _)| page)
             .filter(|_| classed == Classed::READ && *source == Source::Link);
-        let Err(declined) = self.frontier.offer(&url, redirects, source, offered_on) else { return };
+        match self.frontier.offer(&url, redirects, source, offered_on) {
+            Ok(true) if *source == Source::Link => self.discover_page(url),
+            Ok(_) => {}
+            Err(declined) => self.note_declined(&url, declined),
+        }
+    }
+
+    pub fn discover_page(&self, url: Url) {
+        let Some(phase) = self.notes.phase else { return };
+        let endpoint = Endpoint { inputs: query_inputs(&url).collect(), ..Endpoint::new(url) };
+        self.session.recorder.discover_endpoint(endpoint.label(), phase);
+        self.session.recorder.discover_inputs(&endpoint);
+    }
+
+    fn note_declined(&mut self, url: &Url, declined: Declined) {
         let under = |depth: usize| {
-            let parents: Vec<_> = shape::segments(&url).into_iter().take(depth).collect();
+            let parents: Vec<_> = shape::segments(url).into_iter().take(depth).collect();
             format!("GET {}/{}/…", url.origin().ascii_serialization(), parents.join("/"))
         };
         let (endpoint, reason) = match declined {
             Declined::Sampled => {
-                (shape::label("GET", &url), "Sampled: further pages of this shape were not fetched.")
+                (shape::label("GET", url), "Sampled: further pages of this shape were not fetched.")
             }
             Declined::Crowded(depth) => {
                 (under(depth), "Sampled: further pages in this directory were not fetched.")
@@ -241,7 +287,7 @@ impl<'a> Collector<'a> {
                 self.session
                     .recorder
                     .gap(&format!("The budget of {limit} pages ran out with links left to follow."));
-                (shape::label("GET", &url), "The budget of pages ran out.")
+                (shape::label("GET", url), "The budget of pages ran out.")
             }
         };
         self.was_sampled |= declined != Declined::Budget;
@@ -269,7 +315,10 @@ impl<'a> Collector<'a> {
         let harmful_button = form.button().is_none() && form.count(FieldKind::Submit) > 0;
         let key =
             format!("{label} {} {names:?} {commands:?} {harmful_button}", shape::variant(&form.action, None));
-        if self.forms.len() < self.session.plan.limits.pages && self.form_keys.insert(key) {
+        if self.form_keys.insert(key) && self.has_room(self.forms.len(), "forms") {
+            if self.notes.phase.is_some() {
+                self.session.recorder.discover_inputs(&form_endpoint(form, page, Class::Read));
+            }
             self.forms.push((form.clone(), page.clone()));
             // An address that takes an action by POST may take it by GET too.
             let address = Address::of(&form.action, self.session.client.fixed_segments(&form.action));
@@ -291,6 +340,29 @@ impl<'a> Collector<'a> {
         verdict.map_err(|withheld| self.withhold(endpoint, input, withheld)).is_ok()
     }
 
+    /// As [`Self::permits`], for a form or a call. Its inputs count as untested if it may not be sent.
+    pub fn permits_inputs(&mut self, endpoint: &Endpoint, name: Option<String>, classed: Classed) -> bool {
+        let Err(withheld) = self.session.client.policy.permissions.check(classed, false) else { return true };
+        self.count_untested(endpoint, &withheld.clone().into());
+        self.withhold(endpoint.label(), name, withheld);
+        false
+    }
+
+    /// For the parameters of a link that did not open. Other pages of its shape may open, and need not have them.
+    pub fn count_unopened(&self, visit: &Visit, why: &Untested) {
+        let inputs = query_inputs(&visit.url).filter(|_| visit.source == Source::Link).collect();
+        self.count_untested(&Endpoint { inputs, ..Endpoint::new(visit.url.clone()) }, why);
+    }
+
+    /// Counts inputs that a note accounts for.
+    pub fn count_untested(&self, endpoint: &Endpoint, why: &Untested) {
+        if self.notes.phase.is_some() {
+            let recorder = &self.session.recorder;
+            recorder.discover_inputs(endpoint);
+            endpoint.inputs.iter().for_each(|input| recorder.settle_input(endpoint, input, Err(why)));
+        }
+    }
+
     pub fn note(&mut self, endpoint: String, input: Option<String>, reason: &str) {
         let request =
             endpoint.split_once(' ').and_then(|(method, url)| Some((method, Url::parse(url).ok()?)));
@@ -300,20 +372,7 @@ impl<'a> Collector<'a> {
     }
 
     pub fn withhold(&mut self, endpoint: String, input: Option<String>, withheld: Withheld) {
-        // What the policy leaves alone has room of its own, so that notes on sampling cannot crowd it out.
-        if self.notes.len() < if withheld.needs.is_some() { 2 * MAX_NOTES } else { MAX_NOTES } {
-            let known = self.notes.entry((endpoint, input)).or_insert_with(|| withheld.clone());
-            if known.needs < withheld.needs {
-                *known = withheld;
-            }
-        }
-    }
-
-    /// Writes what was left out into the ledger.
-    pub fn record_notes(&mut self, phase: Phase) {
-        for ((endpoint, input), withheld) in std::mem::take(&mut self.notes) {
-            self.session.recorder.leave_alone(&endpoint, input.as_deref(), phase, &withheld);
-        }
+        self.notes.add(endpoint, input, withheld);
     }
 }
 

@@ -126,7 +126,7 @@ impl LinkFollower {
         }
         let reason =
             format!("{note} Further links like it were left alone. `allow_destructive` would test them.");
-        let withheld = Withheld { reason, needs: Some(Class::Action) };
+        let withheld = Withheld::needing(Class::Action, reason);
         let switches = switches(link, page);
         if switches.is_empty() {
             client.policy.stop(link_kind(link), withheld.clone());

@@ -7,13 +7,19 @@ use std::{
 
 use url::Url;
 
-use super::{collector::Collector, site::SiteBuilder};
+use super::{
+    collector::Collector,
+    site::{SiteBuilder, form_endpoint},
+};
 use crate::{
     client::{
-        Session,
+        Session, Untested, is_login_page,
         policy::{Address, Classed, classify_form, without_token},
     },
-    model::{Class, Depth, Field, FieldKind, Form, Identity, Request, Response, shape},
+    model::{
+        Class, Depth, Endpoint, Field, FieldKind, Form, Identity, Input, MAX_FIELDS, Place, Request,
+        Response, UntestedCause, shape,
+    },
 };
 
 /// How many of its fields name a form in the ledger.
@@ -22,6 +28,11 @@ const MAX_NAMED_FIELDS: usize = 3;
 const PRESET: Classed = Classed::new(
     Class::Action,
     "It is offered elsewhere with fewer presets, so here it may do more than create",
+);
+
+const ASKS_FOR_PASSWORD: Classed = Classed::new(
+    Class::Action,
+    "It asks a signed-in user for a password, as a form that changes an account does",
 );
 
 /// Pages as an anonymous visitor gets them.
@@ -34,7 +45,14 @@ impl PublicPages {
         let address = Address::of(&form.action, session.client.fixed_segments(&form.action));
         let if_private = classify_form(form, &address, false);
         let if_public = classify_form(form, &address, true);
-        if if_private == if_public || session.plan.auth.is_none() {
+        let Some(auth) = &session.plan.auth else { return if_public };
+        // It looks like a login, and is none if only a signed-in user is offered it.
+        let is_login = |url: &Url| is_login_page(url, auth.login_url());
+        let if_private = match if_private == Classed::READ && form.is_login() {
+            true if !is_login(page) && !is_login(&form.action) => ASKS_FOR_PASSWORD,
+            _ => if_private,
+        };
+        if if_private == if_public {
             return if_public;
         }
         if !self.0.contains_key(page) {
@@ -51,7 +69,7 @@ impl PublicPages {
 }
 
 impl Collector<'_> {
-    pub async fn add_forms(&mut self, site: &mut SiteBuilder) {
+    pub async fn add_forms(&mut self, site: &mut SiteBuilder<'_>) {
         let mut public_pages = PublicPages::default();
         let forms = std::mem::take(&mut self.forms);
         let mut presets_by_form = HashMap::<_, Vec<_>>::new();
@@ -65,14 +83,14 @@ impl Collector<'_> {
             if classed.class == Class::Create && presets_by_form[&likeness(&form)].iter().any(is_plainer) {
                 classed = PRESET;
             }
-            let label = shape::label(if form.method == "post" { "POST" } else { "GET" }, &form.action);
-            let is_permitted = self.permits(label.clone(), Some(name_of(&form)), classed, false);
+            let endpoint = form_endpoint(&form, &page, classed.class);
+            let is_permitted = self.permits_inputs(&endpoint, Some(name_of(&form)), classed);
             // A quick scan probes nothing, and lists the inputs that a standard one would.
             let is_listed = self.session.plan.depth == Depth::Quick && classed.class == Class::Create;
             if !is_permitted && !is_listed {
                 continue;
             }
-            self.note_unused_fields(&form, &label);
+            self.note_unused_fields(&form, endpoint);
             match classed.class == Class::Read
                 && form.method != "post"
                 && form.fields.iter().any(Field::is_token)
@@ -84,21 +102,34 @@ impl Collector<'_> {
         }
     }
 
-    fn note_unused_fields(&mut self, form: &Form, label: &str) {
+    fn note_unused_fields(&mut self, form: &Form, mut endpoint: Endpoint) {
         let filled = form.filled();
+        let unsupported = |reason: &str| Untested::skipped(reason).because(UntestedCause::Unsupported);
+        let mut unused = Vec::new();
         for field in form.fields.iter().filter(|field| !field.name.is_empty()) {
             let is_sent = filled.iter().any(|(sent, _)| sent.name == field.name);
             let is_pressed = filled.iter().any(|(sent, _)| std::ptr::eq(*sent, field));
-            let (input, reason) = match field.kind {
-                FieldKind::File => (field.name.clone(), "File uploads are not tested."),
-                FieldKind::Submit if !is_pressed => (
-                    format!("{}={}", field.name, field.value),
+            match field.kind {
+                FieldKind::File => unused.push((&field.name, unsupported("File uploads are not tested."))),
+                FieldKind::Submit if !is_pressed => self.note(
+                    endpoint.label(),
+                    Some(format!("form:{}={}", field.name, field.value)),
                     "The form was sent with its first harmless button only.",
                 ),
-                _ if form.leaves_off(field) && !is_sent => (field.name.clone(), "It was left unticked."),
-                _ => continue,
-            };
-            self.note(label.into(), Some(format!("form:{input}")), reason);
+                _ if form.leaves_off(field) && !is_sent => {
+                    unused.push((&field.name, unsupported("It was left unticked.")))
+                }
+                _ => {}
+            }
+        }
+        let beyond = Untested::limit(format!("Only the first {MAX_FIELDS} fields of a form are sent."));
+        let unread = form.unread.iter().filter(|name| !name.is_empty() && form.field(name).is_none());
+        unused.extend(unread.map(|name| (name, beyond.clone())));
+        for (name, why) in unused {
+            let input = Input::new(Place::Form, name, shape::of_route(&endpoint.url, Some(name)));
+            self.note(endpoint.label(), Some(input.label()), &why.reason);
+            endpoint.inputs = vec![input];
+            self.count_untested(&endpoint, &why);
         }
     }
 }

@@ -77,16 +77,16 @@ impl Frontier {
         }
     }
 
-    /// Queues a page unless it is known or a static asset, or enough like it have been queued.
+    /// Queues a page unless it is known or a static asset, or enough like it have been queued. True if it did.
     pub fn offer(
         &mut self,
         url: &Url,
         redirects: usize,
         source: &Source,
         offered_on: Option<&Arc<Url>>,
-    ) -> Result<(), Declined> {
+    ) -> Result<bool, Declined> {
         if self.seen.contains(url) {
-            return Ok(());
+            return Ok(false);
         }
         let visit =
             || Visit { url: url.clone(), redirects, source: source.clone(), offered_on: offered_on.cloned() };
@@ -97,8 +97,8 @@ impl Frontier {
                 self.seen.insert(url.clone());
                 self.queue.push_back(visit());
             }
-            _ if is_asset(url) => {}
-            Source::Mention if self.mentioned.contains(url) => {}
+            _ if is_asset(url) => return Ok(false),
+            Source::Mention if self.mentioned.contains(url) => return Ok(false),
             Source::Mention if self.mentioned.len() >= MAX_MENTIONS => return Err(Declined::Mentions),
             Source::Mention => {
                 self.mentioned.insert(url.clone());
@@ -109,7 +109,7 @@ impl Frontier {
                 self.queue.push_back(visit());
             }
         }
-        Ok(())
+        Ok(true)
     }
 
     fn admit(&mut self, url: &Url) -> Result<(), Declined> {

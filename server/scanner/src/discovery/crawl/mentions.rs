@@ -73,6 +73,10 @@ impl Mentions {
         found
     }
 
+    pub fn is_cut_short(&self) -> bool {
+        self.links.len() >= MAX_MENTIONS || self.calls.len() >= calls::MAX_CALLS
+    }
+
     fn add(&mut self, written: &str) {
         let written = written.trim();
         if !written.is_empty()

@@ -7,6 +7,7 @@ mod forms;
 mod frontier;
 mod lexemes;
 mod mentions;
+mod notes;
 mod reach;
 mod routes;
 mod scripted;
@@ -15,7 +16,7 @@ mod sitemap;
 mod survey;
 
 use std::{
-    collections::{BTreeMap, BTreeSet, VecDeque},
+    collections::{BTreeMap, BTreeSet},
     sync::Arc,
 };
 
@@ -23,10 +24,10 @@ pub(crate) use calls::read as read_script;
 pub(crate) use collector::LEFT_OUT;
 pub(crate) use first_request::lasting_form;
 pub(crate) use forms::PublicPages;
-use futures::{StreamExt, stream::FuturesUnordered};
+use futures::{FutureExt, StreamExt, stream::FuturesUnordered};
 pub(crate) use reach::NEEDS_BROWSER;
 pub(crate) use scripted::in_browser;
-pub(crate) use site::{body_inputs, form_endpoint, query_inputs};
+pub(crate) use site::{body_inputs, form_endpoint, note_long_documents, query_inputs};
 pub(crate) use survey::{Survey, harmless_links};
 use url::{Position, Url};
 
@@ -41,16 +42,16 @@ use super::api;
 use crate::{
     client::{Halt, SendError, Session, Tally, Untested},
     locked,
-    model::{Depth, Phase, Response, Site, Truncation, shape, text::count},
+    model::{Depth, Phase, Response, Site, Truncation, UntestedCause, shape, text::count},
 };
 
-/// What the ledger calls the fetching of an endpoint.
-const CRAWL: &str = "crawl";
+/// How many rounds of requests may overtake a slow one. Their responses wait in memory.
+const READ_AHEAD: usize = 4;
 
 struct Crawl<'a> {
     session: &'a Session,
     collector: Collector<'a>,
-    site: SiteBuilder,
+    site: SiteBuilder<'a>,
     /// The best result for each endpoint.
     results: BTreeMap<String, Result<(), Untested>>,
     reach: Reach,
@@ -73,8 +74,8 @@ pub(crate) async fn run(
     let root = scope.root(first.url());
     let mut crawl = Crawl {
         session,
-        collector: Collector::new(session),
-        site: SiteBuilder::new(root.clone(), scope, session.plan.depth == Depth::Full),
+        collector: Collector::new(session, Some(Phase::Crawl)),
+        site: SiteBuilder::new(&session.recorder, root.clone(), scope, session.plan.depth == Depth::Full),
         results: BTreeMap::new(),
         reach: Reach::default(),
         dead_links: BTreeSet::new(),
@@ -83,16 +84,23 @@ pub(crate) async fn run(
         described,
     };
     crawl.collector.frontier.seed(session.plan.target.url().clone());
+    crawl.collector.discover_page(session.plan.target.url().clone());
     let landing = locked(&session.login.landing).clone();
     let starts = landing.into_iter().chain(session.plan.origins.iter().cloned());
     starts.for_each(|url| crawl.collector.link(url));
-    sitemap::read(session, &root, |url| crawl.collector.link(url)).await;
+    if !sitemap::read(session, &root, |url| crawl.collector.link(url)).await {
+        crawl.collector.note_limit(&root, "sitemaps", "The site has more sitemaps than are read.");
+    }
 
     let follower = LinkFollower::default();
-    let (mut in_flight, mut answered, mut fetched) = (FuturesUnordered::new(), VecDeque::new(), 0);
-    let mut links_awaited = 0;
+    let concurrency = session.plan.limits.concurrency.max(1);
+    let mut in_flight = FuturesUnordered::new();
+    // Responses are taken in the order of their requests, so that two crawls of one site sample the same pages.
+    let mut answered = BTreeMap::new();
+    let (mut sent, mut fetched, mut links_awaited) = (0, 0, 0);
     loop {
-        while in_flight.len() + answered.len() < session.plan.limits.concurrency.max(1)
+        while in_flight.len() < concurrency
+            && sent - fetched < READ_AHEAD * concurrency
             && let Some(visit) = crawl.collector.frontier.next(links_awaited == 0)
         {
             // A link to it may have been left alone since it was mentioned.
@@ -100,16 +108,18 @@ pub(crate) async fn run(
                 continue;
             }
             links_awaited += usize::from(visit.source != Source::Mention);
-            in_flight.push(fetch(session, &follower, visit));
+            in_flight.push(fetch(session, &follower, visit).map(move |answer| (sent, answer)));
+            sent += 1;
         }
-        if answered.is_empty() {
-            answered.extend(in_flight.next().await);
-        }
-        let Some((visit, outcome)) = answered.pop_front() else { break };
+        let Some((visit, outcome)) = answered.remove(&fetched) else {
+            let Some((number, answer)) = in_flight.next().await else { break };
+            answered.insert(number, answer);
+            continue;
+        };
         // A page may hold very many links, and the requests in flight would time out while it is read.
         let keep_receiving = async {
-            while let Some(next) = in_flight.next().await {
-                answered.push_back(next);
+            while let Some((number, answer)) = in_flight.next().await {
+                answered.insert(number, answer);
             }
             std::future::pending().await
         };
@@ -144,11 +154,21 @@ impl Crawl<'_> {
             }
         }
         let result = match (outcome, &visit.source) {
-            (Err(SendError::Withheld(withheld)), _) => return self.collector.withhold(label, None, withheld),
+            (Err(SendError::Withheld(withheld)), _) => {
+                let why = withheld.clone().into();
+                self.session.recorder.settle_endpoint(&label, Err(&why));
+                self.collector.count_unopened(visit, &why);
+                return self.collector.withhold(label, None, withheld);
+            }
             (outcome, Source::Link) => {
                 outcome.map_err(Untested::from).and_then(|response| self.read(&response, &label))
             }
-            (Ok(response), Source::PartOf(_)) if response.status.is_success() => Ok(()),
+            (Ok(response), Source::PartOf(_)) if response.status.is_success() => match response.cut {
+                Some(_) => {
+                    Err(Untested::limit("It was too large or too slow, and only its beginning was read."))
+                }
+                None => Ok(()),
+            },
             (Ok(response), Source::Mention) if response.is_page() => self.read(&response, &label),
             (Ok(response), Source::Mention)
                 if response.status.is_success() || response.redirect().is_some() =>
@@ -157,10 +177,17 @@ impl Crawl<'_> {
             }
             // It may never have been an address.
             (Ok(response), _) if response.is_missing() => return,
-            (Ok(response), _) => Err(Untested::Skipped(format!("It answered {}.", response.status))),
-            (Err(error), _) => Err(Untested::Skipped(format!("A request failed: {error}."))),
+            (Ok(response), _) => Err(Untested::answered(&response)),
+            (Err(error), _) => Err(Untested::skipped(format!("A request failed: {error}."))),
         };
+        if let Err(why) = &result {
+            self.collector.count_unopened(visit, why);
+        }
         if self.results.get(&label).is_none_or(Result::is_err) {
+            // A failure waits until the crawl ends, since another page of the same shape may yet open.
+            if result.is_ok() {
+                self.session.recorder.cover_endpoint(&label, Phase::Crawl, Ok(()));
+            }
             self.results.insert(label, result);
         }
     }
@@ -173,7 +200,8 @@ impl Crawl<'_> {
         }
         if is_refusal(self.session, response) {
             self.was_refused = true;
-            return Err(Untested::Skipped(format!("It answered {status}: the scan is not allowed in.")));
+            return Err(Untested::skipped(format!("It answered {status}: the scan is not allowed in."))
+                .because(UntestedCause::Access));
         }
         Untested::unless_available(response)?;
         self.add_page(response, label)
@@ -182,12 +210,11 @@ impl Crawl<'_> {
     fn add_page(&mut self, response: &Response, label: &str) -> Result<(), Untested> {
         let (url, status) = (response.url(), response.status);
         if response.cut == Some(Truncation::Time) {
-            return Err(Untested::Skipped(
-                "Its answer did not end, so it was cut off and not probed.".into(),
-            ));
+            return Err(Untested::skipped("Its answer did not end, so it was cut off and not probed.")
+                .because(UntestedCause::Limit));
         }
         if matches!(status.as_u16(), 404 | 405 | 410) && url.query().is_none() {
-            return Err(Untested::Skipped(format!("It answered {status}.")));
+            return Err(Untested::skipped(format!("It answered {status}.")).because(UntestedCause::Errors));
         }
         if response.cut == Some(Truncation::Size) {
             self.collector.note(
@@ -216,7 +243,9 @@ impl Crawl<'_> {
         for (endpoint, result) in &self.results {
             let result = result.as_ref().copied();
             tally.add(result);
-            recorder.cover(endpoint, None, CRAWL, result);
+            if result.is_err() {
+                recorder.cover_endpoint(endpoint, Phase::Crawl, result);
+            }
         }
         // Forms come last, because a link's own values make a better baseline than made-up ones.
         self.collector.add_forms(&mut self.site).await;
@@ -228,7 +257,6 @@ impl Crawl<'_> {
                 "Sampled: it is not probed on further pages of this shape.",
             );
         }
-        self.collector.record_notes(Phase::Crawl);
         session.client.confirm_alive().await;
         self.reach.confirm_open(session).await;
         if session.plan.description.is_none() {
@@ -275,6 +303,7 @@ impl Crawl<'_> {
             recorder.gap("No page that the include and exclude patterns allow was reached.");
         }
         let (endpoints, inputs) = recorder.count_site(&site);
+        site.is_one_page = !is_all && !site.needs_browser && self.reach.is_one_page(session, &site).await;
         site.add_made_up_page();
         let sampled = if self.collector.was_sampled { "; similar pages were sampled" } else { "" };
         Ok((

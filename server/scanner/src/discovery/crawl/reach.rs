@@ -6,8 +6,8 @@ use reqwest::StatusCode;
 use url::Url;
 
 use crate::{
-    client::{Session, Sign, Untested, is_login_page, offers_logout},
-    model::{Auth, Form, Response, Site, shape},
+    client::{Session, Sign, is_login_page, offers_logout},
+    model::{Auth, Depth, Form, Input, Outline, Place, Request, Response, Site},
 };
 
 pub(crate) const NEEDS_BROWSER: &str = "The application is drawn by scripts and needs a browser, which a scan has only at full depth and with Chromium installed.";
@@ -35,6 +35,9 @@ pub(super) struct Reach {
     pages_without_login_form: usize,
     offers_login: bool,
     offers_logout: bool,
+    first_outline: Option<Outline>,
+    /// Whether some page is not the same as the first.
+    has_other_pages: bool,
 }
 
 impl Reach {
@@ -50,6 +53,10 @@ impl Reach {
             self.pages_without_login_form += usize::from(!page.forms.iter().any(Form::is_login));
             self.offers_login |= sign.is_some();
             self.offers_logout |= offers_logout(response);
+            if !self.has_other_pages {
+                let first = self.first_outline.get_or_insert_with(|| response.outline().clone());
+                self.has_other_pages = !response.outline().is_same_as(first);
+            }
             self.lost.remove(label);
             if self.labels.insert(label.into()) {
                 self.opened.push(response.url().clone());
@@ -81,24 +88,32 @@ impl Reach {
         if session.find_protected_page(if was_refused { &self.opened } else { some }).await {
             return None;
         }
-        if was_refused {
-            return Some(
-                "The login seems to have failed: some pages refused the credentials, and none opened because of them.",
-            );
-        }
         // A token may be meant for an API alone, and leave the pages' link to the login where it is.
         let asks_to_sign_in = self.pages_without_login_form == 0
             || (self.offers_login && matches!(auth, Auth::Form(_)) && !session.client.has_token());
-        if self.offers_logout || session.needs_credentials(some).await {
+        let reason = if was_refused {
+            "The login seems to have failed: some pages refused the credentials, and none changed because of them."
+        } else if asks_to_sign_in && !self.offers_logout {
+            "The login seems to have failed: pages still ask to sign in, and none changed because of the credentials."
+        } else {
             return None;
-        }
-        let doubt = Untested::Skipped(
-            "No page was seen to open because of the credentials, so they may not have been accepted.".into(),
-        );
-        session.recorder.cover(&shape::label("GET", session.plan.target.url()), None, "login", Err(&doubt));
-        asks_to_sign_in.then_some(
-            "The login seems to have failed: pages still ask to sign in, and none opened because of the credentials.",
-        )
+        };
+        (!session.credentials_matter(&self.opened).await).then_some(reason)
+    }
+
+    /// Whether the site has no input, and gives the same page for every address.
+    pub async fn is_one_page(&self, session: &Session, site: &Site) -> bool {
+        let is_data = |input: &Input| Place::DATA.contains(&input.place);
+        let has_input = site.endpoints.iter().any(|it| it.is_form() || it.inputs.iter().any(is_data));
+        let Some(only) = self.first_outline.as_ref().filter(|_| !self.has_other_pages && !has_input) else {
+            return false;
+        };
+        // A quick scan guesses no paths, and has asked for this one already.
+        let unlinked =
+            if session.plan.depth == Depth::Quick { "sitemap.xml" } else { "parapet-missing-page" };
+        let Some(Ok(url)) = site.directories.first().map(|root| root.join(unlinked)) else { return false };
+        let read = async { session.follow_redirects(session.client.send(&Request::read(url)).await?).await };
+        read.await.is_ok_and(|page| page.outline().is_same_as(only))
     }
 
     pub fn needs_browser(&self, first: &Response, site: &Site) -> bool {

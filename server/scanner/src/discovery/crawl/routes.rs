@@ -6,7 +6,7 @@ use url::{Url, form_urlencoded};
 
 use crate::model::{Input, Place, shape};
 
-const MAX_INPUTS: usize = 8;
+pub(super) const MAX_INPUTS: usize = 8;
 
 /// One of each shape.
 pub(super) struct Routes {
@@ -74,7 +74,5 @@ pub(super) fn inputs(page: &Url, asked: &[String]) -> Vec<Input> {
         .map(|name| (Place::Query, name.clone()))
         .chain(of_fragment.iter().map(|name| (Place::Fragment, name.clone())));
     let all = [(Place::Fragment, String::new())].into_iter().chain(seen).chain(unseen);
-    all.take(MAX_INPUTS)
-        .map(|(place, name)| Input::new(place, name, shape::of_route(page, None) + &route))
-        .collect()
+    all.map(|(place, name)| Input::new(place, name, shape::of_route(page, None) + &route)).collect()
 }

@@ -17,7 +17,7 @@ use super::{
 use crate::{
     client::{Session, Tally, Untested, policy::Classed},
     discovery::{
-        browser::{Action, Browser, BrowserError, Handling, PageRequest, Snapshot},
+        browser::{Action, Browser, BrowserError, Handling, PageRequest, STILL_LOADING, Snapshot},
         login::LoginError,
     },
     locked,
@@ -42,7 +42,7 @@ struct BrowserCrawl<'a> {
     follower: LinkFollower,
     session: &'a Session,
     collector: Collector<'a>,
-    site: SiteBuilder,
+    site: SiteBuilder<'a>,
     routes: Routes,
     used: HashSet<String>,
     /// The endpoints that forms on the pages are posted to.
@@ -64,7 +64,7 @@ pub(crate) async fn in_browser(
     let (recorder, target) = (&session.recorder, shape::label("GET", session.plan.target.url()));
     let is_needed = site.needs_browser;
     if session.plan.browser.is_none() {
-        let reason = Untested::Skipped("No browser is available, so scripts were not run.".into());
+        let reason = Untested::skipped("No browser is available, so scripts were not run.");
         recorder.cover(&target, None, Phase::Browser.as_str(), Err(&reason));
         is_needed.then(|| recorder.gap(NEEDS_BROWSER));
         return (ToolState::Skipped, "No browser is available; scripts were not run".into());
@@ -75,9 +75,9 @@ pub(crate) async fn in_browser(
         session,
         inspect,
         follower: LinkFollower::default(),
-        collector: Collector::new(session),
+        collector: Collector::new(session, Some(Phase::Browser)),
         routes: Routes::new(pages.collect::<VecDeque<_>>()),
-        site: SiteBuilder::resume(site.clone(), locked(&session.client.scope).clone()),
+        site: SiteBuilder::resume(recorder, site.clone(), locked(&session.client.scope).clone()),
         used: HashSet::new(),
         form_actions: HashSet::new(),
         posts: Vec::new(),
@@ -112,7 +112,7 @@ pub(crate) async fn in_browser(
         ),
         Err(error) => {
             let reason = format!("Not all scripts were run, because {error}.");
-            recorder.cover(&target, None, Phase::Browser.as_str(), Err(&Untested::Failed(reason.clone())));
+            recorder.cover(&target, None, Phase::Browser.as_str(), Err(&Untested::failed(reason.clone())));
             (ToolState::Failed, reason)
         }
     }
@@ -149,7 +149,7 @@ impl BrowserCrawl<'_> {
             let result = match browser.document().map(|response| response.status) {
                 // A route that the server does not know was explored where a click led to it.
                 Some(status) if status.is_client_error() => {
-                    Err(Untested::Skipped(format!("Opened by itself, it answers {status}.")))
+                    Err(Untested::skipped(format!("Opened by itself, it answers {status}.")))
                 }
                 _ => outcome.clone().map_err(Untested::from),
             };
@@ -170,30 +170,56 @@ impl BrowserCrawl<'_> {
     /// An address that only scripts gave is first read without the browser, which it may not need.
     async fn next_page(&mut self) -> Option<Url> {
         while let Some(visit) = self.collector.frontier.next(true) {
-            if self.site.knows(&visit.url) && visit.url.query().is_none() {
+            let recorder = &self.session.recorder;
+            let is_new = !self.site.knows(&visit.url);
+            let label = shape::label("GET", &visit.url);
+            if !is_new && visit.url.query().is_none() {
+                recorder.settle_endpoint(&label, Ok(()));
                 continue;
             }
-            let (is_new, label) = (!self.site.knows(&visit.url), shape::label("GET", &visit.url));
-            let Ok(response) = self.follower.follow(self.session, &visit).await else { continue };
-            if is_new {
-                self.collector.take(&response, &visit).await;
+            let outcome = self.follower.follow(self.session, &visit).await.map_err(Untested::from);
+            if let Some(response) = outcome.as_ref().ok().filter(|_| is_new) {
+                self.collector.take(response, &visit).await;
             }
-            if response.status.as_u16() < 400 && !matches!(visit.source, Source::PartOf(_)) {
-                is_new.then(|| self.session.recorder.cover(&label, None, Phase::Crawl.as_str(), Ok(())));
-                self.site.add_page(&response, Vec::new());
-                (is_new && response.page().has_script()).then(|| self.routes.offer(visit.url));
+            let opened = outcome.and_then(|response| match response.status.as_u16() {
+                ..400 => Ok(response),
+                _ => Err(Untested::answered(&response)),
+            });
+            match opened {
+                Ok(_) if matches!(visit.source, Source::PartOf(_)) => {}
+                Ok(response) => {
+                    recorder.settle_endpoint(&label, Ok(()));
+                    is_new.then(|| recorder.cover(&label, None, Phase::Crawl.as_str(), Ok(())));
+                    self.site.add_page(&response, Vec::new());
+                    (is_new && response.page().has_script()).then(|| self.routes.offer(visit.url));
+                }
+                Err(why) if visit.source == Source::Link => {
+                    recorder.settle_endpoint(&label, Err(&why));
+                    self.collector.count_unopened(&visit, &why);
+                    self.collector.note(label, None, &why.reason);
+                }
+                Err(_) => {}
             }
         }
         self.routes.next()
     }
 
     async fn visit(&mut self, browser: &Browser<'_>, page: &Url) -> Result<(), BrowserError> {
+        browser.was_left_loading();
         browser.open(page).await?;
         let is_drawn = browser.document().is_some_and(|response| response.page().needs_browser());
         let first = self.look(browser).await?;
         let (home, mut address) = (routes::label(&first.address), first.address.clone());
-        for _ in 0..MAX_ACTIONS_A_PAGE {
+        for used in 0.. {
             let here = routes::label(&address);
+            if used == MAX_ACTIONS_A_PAGE {
+                self.collector.note_limit(
+                    page,
+                    "buttons",
+                    "The page has more buttons and links than are used in the browser.",
+                );
+                break;
+            }
             // A page may have moved on to a load-only origin, where nothing is pressed.
             let is_own = locked(&self.session.client.scope).has_origin(&address);
             let actions = if is_own { browser.actions().await? } else { Vec::new() };
@@ -206,7 +232,19 @@ impl BrowserCrawl<'_> {
             }
             address = self.look(browser).await?.address;
         }
-        (self.inspect)(self.session, browser, page, routes::inputs(page, &first.asked)).await;
+        if browser.was_left_loading() {
+            self.collector.note_limit(page, "content", STILL_LOADING);
+        }
+        let mut inputs = routes::inputs(page, &first.asked);
+        if inputs.len() > routes::MAX_INPUTS {
+            inputs.truncate(routes::MAX_INPUTS);
+            self.collector.note_limit(
+                page,
+                "parameters",
+                "Its address has more parts than are probed in the browser.",
+            );
+        }
+        (self.inspect)(self.session, browser, page, inputs).await;
         Ok(())
     }
 
@@ -249,6 +287,9 @@ impl BrowserCrawl<'_> {
         }
         let page = Page::parse(&snapshot.html, address, UTF_8);
         self.has_drawn |= page.has_content();
+        if page.has_unread_forms {
+            self.collector.note_limit(address, "forms", "The page has more forms than are read.");
+        }
         let is_harmless = |url: &Url| !is_destructive_name(url.fragment().unwrap_or_default());
         let opened =
             snapshot.opened.iter().filter_map(|text| text.parse().ok()).map(|url| (url, PageLink::default()));
@@ -279,7 +320,7 @@ impl BrowserCrawl<'_> {
                     _ = self
                         .results
                         .entry(label)
-                        .or_insert(Err(Untested::Failed(format!("A request failed: {why}."))))
+                        .or_insert(Err(Untested::failed(format!("A request failed: {why}."))))
                 }
                 Handling::Answered(401 | 403, _) => {
                     self.calls.1 += 1;
@@ -335,7 +376,6 @@ impl BrowserCrawl<'_> {
             }
         }
         self.collector.calls.iter().for_each(|call| self.site.add_call(call, None));
-        self.collector.record_notes(Phase::Browser);
         let mut site = self.site.finish();
         site.avoided = self.session.client.policy.avoided();
         site.delete_controls.append(&mut self.collector.delete_controls);

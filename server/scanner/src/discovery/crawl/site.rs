@@ -1,13 +1,14 @@
 //! Builds the site's map: endpoints, and each distinct input once.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use url::Url;
 
 use super::collector::ScriptCall;
+use crate::client::{Recorder, Untested};
 use crate::model::{
-    ANY_TEXT, Body, Class, Endpoint, Extras, FRESH, FieldKind, Form, Input, Place, Response, Scope, Site,
-    Slot,
+    ANY_TEXT, Body, Class, Endpoint, Extras, FRESH, FieldKind, Form, FormTraits, Input, Phase, Place,
+    Response, Scope, Site, Slot,
     document::{self, Format},
     shape,
 };
@@ -19,7 +20,8 @@ const MAX_VARIANTS: usize = 5;
 const DOWNLOADS: &[&str] = &[".txt", ".csv", ".log", ".md"];
 const PROBED_HEADERS: [&str; 3] = ["User-Agent", "Referer", "X-Forwarded-For"];
 
-pub(super) struct SiteBuilder {
+pub(super) struct SiteBuilder<'a> {
+    recorder: &'a Recorder,
     site: Site,
     labels: BTreeSet<String>,
     /// For each input, the variants of its route on which it is probed.
@@ -30,20 +32,41 @@ pub(super) struct SiteBuilder {
     first_names: HashMap<String, String>,
     scope: Scope,
     probes_headers: bool,
+    has_more_directories: bool,
 }
 
-impl SiteBuilder {
-    pub fn new(root: Url, scope: Scope, probes_headers: bool) -> Self {
+impl<'a> SiteBuilder<'a> {
+    pub fn new(recorder: &'a Recorder, root: Url, scope: Scope, probes_headers: bool) -> Self {
         let site = Site { directories: vec![root], ..Site::default() };
         let (labels, inputs, unprobed, first_names) = Default::default();
-        Self { site, labels, inputs, unprobed, first_names, scope, probes_headers }
+        Self {
+            recorder,
+            has_more_directories: false,
+            site,
+            labels,
+            inputs,
+            unprobed,
+            first_names,
+            scope,
+            probes_headers,
+        }
     }
 
     /// Goes on from a site that an earlier phase has drawn.
-    pub fn resume(mut site: Site, scope: Scope) -> Self {
+    pub fn resume(recorder: &'a Recorder, mut site: Site, scope: Scope) -> Self {
         let endpoints = std::mem::take(&mut site.endpoints);
         let (labels, inputs, unprobed, first_names) = Default::default();
-        let mut builder = Self { site, labels, inputs, unprobed, first_names, scope, probes_headers: true };
+        let mut builder = Self {
+            recorder,
+            has_more_directories: false,
+            site,
+            labels,
+            inputs,
+            unprobed,
+            first_names,
+            scope,
+            probes_headers: true,
+        };
         for endpoint in endpoints {
             let (inputs, is_first_of_shape) = (endpoint.inputs.clone(), endpoint.is_first_of_shape);
             let mut endpoint = builder.registered(endpoint);
@@ -114,7 +137,9 @@ impl SiteBuilder {
     }
 
     fn add(&mut self, endpoint: Endpoint) {
+        self.recorder.discover_inputs(&endpoint);
         let endpoint = self.registered(endpoint);
+        note_long_documents(self.recorder, &endpoint);
         if endpoint.is_first_of_shape || !endpoint.inputs.is_empty() {
             self.site.endpoints.push(endpoint);
         }
@@ -173,11 +198,17 @@ impl SiteBuilder {
         let segments: Vec<_> = url.path().split('/').skip(1).collect();
         let Some([name, _, ..]) = segments.get(self.scope.fixed_segments(url)..) else { return };
         let directories = &mut self.site.directories;
-        if let Ok(directory) = self.scope.root(url).join(&format!("./{name}/"))
-            && directories.len() <= MAX_DIRECTORIES
-            && !directories.contains(&directory)
-        {
+        let Ok(directory) = self.scope.root(url).join(&format!("./{name}/")) else { return };
+        if directories.contains(&directory) {
+            return;
+        }
+        if directories.len() <= MAX_DIRECTORIES {
             directories.push(directory);
+        } else if !std::mem::replace(&mut self.has_more_directories, true) {
+            let why = Untested::limit(format!(
+                "Exposed files are looked for in the first {MAX_DIRECTORIES} directories only."
+            ));
+            self.recorder.cover(&shape::label("GET", &directory), None, Phase::Exposure.as_str(), Err(&why));
         }
     }
 
@@ -186,13 +217,32 @@ impl SiteBuilder {
     }
 }
 
+/// Adds a line to the ledger for each JSON or XML document that may have more values than are probed.
+pub(crate) fn note_long_documents(recorder: &Recorder, endpoint: &Endpoint) {
+    let mut sizes = BTreeMap::<_, usize>::new();
+    for input in &endpoint.inputs {
+        let document = match input.place {
+            Place::Json | Place::Xml => "the body",
+            _ if input.inner.is_some() => &input.name,
+            _ => continue,
+        };
+        *sizes.entry(document).or_default() += 1;
+    }
+    let why =
+        Untested::limit(format!("Only the first {} values of a document are probed.", document::MAX_LEAVES));
+    for (document, _) in sizes.into_iter().filter(|(_, size)| *size >= document::MAX_LEAVES) {
+        let input = format!("further values in {document}");
+        recorder.cover(&endpoint.label(), Some(&input), Phase::Probe.as_str(), Err(&why));
+    }
+}
+
 /// The request that a form makes when it is filled in. An edit keeps the values that the form has.
 pub(crate) fn form_endpoint(form: &Form, page: &Url, class: Class) -> Endpoint {
     let mut filled = form.filled();
     if class == Class::Create {
-        let made_up = filled
-            .iter_mut()
-            .filter(|(field, _)| field.kind == FieldKind::Text && field.value.trim().is_empty());
+        let made_up = filled.iter_mut().filter(|(field, _)| {
+            field.kind == FieldKind::Text && field.value.trim().is_empty() && field.constraints.allow(FRESH)
+        });
         made_up.for_each(|(_, value)| *value = value.replace(ANY_TEXT, FRESH));
     }
     let mut pairs = match class == Class::Edit && form.has_typed_values() {
@@ -207,9 +257,16 @@ pub(crate) fn form_endpoint(form: &Form, page: &Url, class: Class) -> Endpoint {
     pairs.iter_mut().filter(|(name, _)| is_token(name)).for_each(|(_, value)| value.clear());
 
     let is_post = form.method == "post";
+    let typed = || form.fields.iter().filter(|field| field.is_typed() || field.kind == FieldKind::Password);
+    let traits = FormTraits {
+        typed: typed().map(|field| field.name.clone()).collect(),
+        required: typed().filter(|field| field.is_required).map(|field| field.name.clone()).collect(),
+        error_marks: form.page_error_marks,
+    };
     let mut endpoint = Endpoint {
         class: Some(class),
         page: Some(page.clone()),
+        form_traits: Some(Box::new(traits)),
         tokens: filled
             .iter()
             .filter(|(field, _)| field.may_expire())

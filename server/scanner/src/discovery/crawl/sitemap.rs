@@ -14,8 +14,8 @@ use crate::{
 
 const MAX_SITEMAPS: usize = 10;
 
-/// Reads the indexes under `root`, and hands each page that they name to `found`.
-pub(super) async fn read(session: &Session, root: &Url, mut found: impl FnMut(Url)) {
+/// Reads the indexes under `root`, and hands each page that they name to `found`. False if there are too many.
+pub(super) async fn read(session: &Session, root: &Url, mut found: impl FnMut(Url)) -> bool {
     let mut sitemaps = VecDeque::new();
     if let Some((url, text)) = fetch(session, root.join("robots.txt").ok()).await {
         for (is_sitemap, reference) in robots_entries(&text) {
@@ -28,9 +28,13 @@ pub(super) async fn read(session: &Session, root: &Url, mut found: impl FnMut(Ur
     }
     sitemaps.extend(root.join("sitemap.xml"));
     let mut asked = Vec::new();
-    while let Some(url) = sitemaps.pop_front().filter(|_| asked.len() < MAX_SITEMAPS) {
+    let mut has_read_all = true;
+    while let Some(url) = sitemaps.pop_front() {
         if asked.contains(&url) || !session.client.in_scope(&url) {
             continue;
+        }
+        if asked.len() == MAX_SITEMAPS {
+            return false;
         }
         asked.push(url.clone());
         let Some((url, text)) = fetch(session, Some(url)).await else { continue };
@@ -40,9 +44,12 @@ pub(super) async fn read(session: &Session, root: &Url, mut found: impl FnMut(Ur
                 found(location);
             } else if sitemaps.len() < MAX_SITEMAPS {
                 sitemaps.push_back(location);
+            } else {
+                has_read_all = false;
             }
         }
     }
+    has_read_all
 }
 
 async fn fetch(session: &Session, url: Option<Url>) -> Option<(Url, String)> {

@@ -31,7 +31,7 @@ pub(crate) struct Survey {
 impl Survey {
     /// One page at a time, so that two users who are shown the same sample the same.
     pub async fn of(session: &Session) -> Self {
-        let (mut survey, mut collector) = (Self::default(), Collector::new(session));
+        let (mut survey, mut collector) = (Self::default(), Collector::new(session, None));
         collector.frontier.seed(session.plan.target.url().clone());
         let landing = locked(&session.login.landing).clone();
         landing.into_iter().chain(session.plan.origins.iter().cloned()).for_each(|url| collector.link(url));
@@ -62,7 +62,7 @@ impl Survey {
 
 /// The links of a page that a crawl would follow.
 pub(crate) fn harmless_links(session: &Session, page: &Response) -> Vec<Url> {
-    let mut collector = Collector::new(session);
+    let mut collector = Collector::new(session, None);
     page.page().links().for_each(|(url, link)| collector.follow(url, link, 0, &Source::Link));
     std::iter::from_fn(|| collector.frontier.next(true)).map(|visit| visit.url).collect()
 }

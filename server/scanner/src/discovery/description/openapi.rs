@@ -143,7 +143,10 @@ impl<'a> Reader<'a> {
         let mut declared = Vec::<&Json>::new();
         for list in owners.map(|owner| &owner["parameters"]).into_iter().filter(|list| !list.is_null()) {
             let list = list.as_array().ok_or_else(|| Fault::Broken("`parameters` is not a list".into()))?;
-            for parameter in list.iter().take(MAX_PARAMETERS) {
+            if list.len() > MAX_PARAMETERS {
+                return Err(Fault::Broken(format!("it has more than {MAX_PARAMETERS} parameters")));
+            }
+            for parameter in list {
                 let parameter = self.files.resolve(parameter)?;
                 if text(parameter, "name").is_empty() || text(parameter, "in").is_empty() {
                     return Err(Fault::Broken("a parameter lacks its `name` or its `in`".into()));

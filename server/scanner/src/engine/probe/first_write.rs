@@ -23,7 +23,7 @@ use crate::{
     },
     model::{
         Class, Endpoint, FRESH, FieldKind, Form, FormEffect, FormUndo, Input, Phase, Place, Request,
-        Response, Site, Tree, Undo, Value, WriteState, marker, own_word, shape,
+        Response, Site, Tree, Undo, UntestedCause, Value, WriteState, marker, own_word, shape,
     },
 };
 
@@ -50,7 +50,7 @@ pub(super) struct FirstWrite {
 pub(super) async fn send(session: &Session, site: &Site, endpoint: &Endpoint) -> FirstWrite {
     let mut write = FirstWrite {
         endpoint: endpoint.clone(),
-        baseline: Err(Untested::Skipped(String::new())),
+        baseline: Err(Untested::skipped(String::new())),
         markers: Vec::new(),
         sent_texts: Vec::new(),
         form: None,
@@ -75,6 +75,11 @@ impl FirstWrite {
     /// Whether a page could be seen to show what it stored.
     pub fn is_traceable(&self) -> bool {
         self.baseline.is_ok() && !self.markers.is_empty()
+    }
+
+    /// Whether a page showed what it stored. `None` if it had no marker to look for.
+    pub fn is_stored(&self) -> Option<bool> {
+        (!self.markers.is_empty()).then_some(!self.shown_on.is_empty())
     }
 
     pub fn form_undo(&self) -> Option<&FormUndo> {
@@ -109,7 +114,7 @@ impl FirstWrite {
     async fn run(&mut self, session: &Session, site: &Site) -> Result<Arc<Response>, Untested> {
         let before = self.prepare(session, site).await?;
         if self.endpoint.inputs.is_empty() {
-            return Err(Untested::Skipped("It has no input that may be probed.".into()));
+            return Err(Untested::skipped("It has no input that may be probed."));
         }
         let first = self.submit_markers(session).await?;
         let baseline = judge_baseline(session, &self.endpoint, first.clone()).await;
@@ -152,7 +157,7 @@ impl FirstWrite {
         let Some(form) = form.filter(is_usable) else {
             // Scripts may have drawn a form that creates, and its request is complete without its page.
             return match is_edit && !may_destroy {
-                true => Err(Untested::Skipped("Not all of its values can be read, so they could not be put back. `allow_destructive` would test it.".into())),
+                true => Err(Untested::skipped("Not all of its values can be read, so they could not be put back. `allow_destructive` would test it.").because(UntestedCause::Destructive)),
                 false => Ok(None),
             };
         };
@@ -282,7 +287,7 @@ impl FirstWrite {
         session.client.policy.permissions.check(classed, false).map_err(|withheld: Withheld| {
             session.recorder.leave_alone(&self.endpoint.label(), None, Phase::Probe, &withheld);
             session.client.policy.stop(self.endpoint.kind(), withheld.clone());
-            Untested::Skipped(withheld.reason)
+            withheld.into()
         })
     }
 }

@@ -2,16 +2,19 @@
 
 use futures::future::BoxFuture;
 
-use super::{Run, TESTED_INPUT, spared::picks_record};
+use super::{Run, spared::picks_record};
 use crate::{
     checks::{
-        self, Check, Examined, Method, Trait, Verdict, catching_panics, experiment::Experiment, only,
-        record_verdict,
+        self, Check, Examined, Method, Trait, Verdict, catching_panics,
+        experiment::{Acceptance, Experiment},
+        only, record_verdict,
     },
     client::{Session, Untested},
     locked,
-    model::{Depth, Endpoint, Input},
+    model::{Depth, Endpoint, Input, Phase, UntestedCause},
 };
+
+const NO_CHECK: &str = "None of the scan's checks applies to it.";
 
 type InputCheck = for<'a> fn(&'a Experiment<'a>) -> BoxFuture<'a, Verdict>;
 
@@ -38,6 +41,7 @@ impl Run<'_> {
         input: &Input,
         experiment: Result<Experiment<'_>, Untested>,
         is_screened: bool,
+        acceptance: &Acceptance,
     ) {
         let session = self.session;
         let subject = only(endpoint, Some(input));
@@ -57,38 +61,70 @@ impl Run<'_> {
                 experiment.as_ref().map_or_else(|_| Examined::at(&endpoint.url), |it| it.examined(check));
             if let (Ok(Some(_)), Ok(experiment)) = (&verdict, &experiment) {
                 experiment.note_finding(check);
+                // A refusal may repeat the value unescaped. Any other flaw lies in the code behind the form.
+                if !check.has(Trait::FollowsEcho) {
+                    acceptance.confirm();
+                }
                 has_finding |= enter(check, &examined, verdict).is_ok();
             } else {
                 without_finding.push((check, examined, verdict));
             }
         }
-        let reached = match &experiment {
-            // A finding shows that an endpoint reads its input, whatever status it answers with.
-            Ok(experiment) => experiment.confirm_reached().await.or_else(|untested| match untested {
-                Untested::Skipped(_) if has_finding => Ok(()),
-                untested => Err(untested),
-            }),
-            Err(untested) => Err(untested.clone()),
-        };
-        let mut worst = reached.clone();
-        for (check, examined, verdict) in without_finding {
-            let result = enter(check, &examined, verdict.and_then(|none| reached.clone().map(|()| none)));
-            if worst.is_ok() && matches!(result, Err(Untested::Failed(_))) {
-                worst = result;
+        if without_finding.is_empty() && !has_finding {
+            let why = Untested::skipped(NO_CHECK).because(UntestedCause::NoCheck);
+            if !endpoint.is_made_up {
+                session.recorder.leave_out(endpoint, input, Phase::Probe, &why);
             }
+            return self.advance();
+        }
+
+        let reached = confirm_reached(&experiment, has_finding).await;
+        let processed = match &experiment {
+            Ok(experiment) if reached.is_ok() => experiment.confirm_processed(acceptance).await,
+            _ => reached.clone(),
+        };
+        let mut results = vec![Ok(()); usize::from(has_finding)];
+        for (check, examined, verdict) in without_finding {
+            let is_proven =
+                processed.is_err() && experiment.as_ref().is_ok_and(|it| it.answers_as_when_found(check));
+            let control = if is_proven { &reached } else { &processed };
+            results.push(enter(check, &examined, verdict.and_then(|none| control.clone().map(|()| none))));
+        }
+        let result = processed.and_then(|()| overall(results));
+        session.recorder.settle_input(endpoint, input, result.as_ref().copied());
+        if is_weighed(endpoint, &result) {
+            locked(&self.inputs).add(result.as_ref().copied());
         }
         self.advance();
-        // A made-up address is no part of the application, and a page that does not open was weighed in the crawl.
-        // Nor does the place of an open finding count, which may be gone. Its finding says what became of it.
-        if endpoint.is_made_up
-            || endpoint.is_remembered
-            || (endpoint.status.is_some() && matches!(worst, Err(Untested::Skipped(_))))
-        {
-            return;
-        }
-        if worst.is_ok() {
-            session.recorder.sample(TESTED_INPUT);
-        }
-        locked(&self.inputs).add(worst.as_ref().copied());
     }
+}
+
+async fn confirm_reached(
+    experiment: &Result<Experiment<'_>, Untested>,
+    has_finding: bool,
+) -> Result<(), Untested> {
+    match experiment.as_ref().map_err(Clone::clone)?.confirm_reached().await {
+        // A finding shows that an endpoint reads its input, whatever status it answers with.
+        Err(untested) if has_finding && !untested.is_failure => Ok(()),
+        result => result,
+    }
+}
+
+/// An input is tested if some check reached a verdict, and none failed or had its probe refused.
+fn overall(results: Vec<Result<(), Untested>>) -> Result<(), Untested> {
+    let has_verdict = results.iter().any(Result::is_ok);
+    let spoils = |it: &Untested| it.is_failure || it.cause == UntestedCause::Refused || !has_verdict;
+    let worst = results.into_iter().filter_map(Result::err).filter(spoils).min_by_key(|it| !it.is_failure);
+    worst.map_or(Ok(()), Err)
+}
+
+/// Whether the result counts towards the scan's being incomplete.
+fn is_weighed(endpoint: &Endpoint, result: &Result<(), Untested>) -> bool {
+    // A made-up address is no part of the application, and the place of an open finding may be gone.
+    let is_offered = !endpoint.is_made_up && !endpoint.is_remembered;
+    // A page that does not open was weighed in the crawl, and a form that gives no sign is weighed with the scan's reach.
+    let is_weighed_elsewhere = |it: &Untested| {
+        !it.is_failure && (endpoint.status.is_some() || it.cause == UntestedCause::Unconfirmed)
+    };
+    is_offered && !result.as_ref().is_err_and(is_weighed_elsewhere)
 }

@@ -20,26 +20,23 @@ use self::{input::checks_for, near_pages::NearPages};
 use crate::{
     checks::{
         self, Examined, Method, catching_panics,
-        experiment::{Experiment, add_page_tokens, baseline},
+        experiment::{Acceptance, Experiment, add_page_tokens, baseline},
         only, record_verdict,
     },
     client::{Session, Tally, Untested},
     locked,
-    model::{Endpoint, Input, Phase, Response, Site, shape},
+    model::{Endpoint, Input, Phase, Response, Site, UntestedCause, shape},
 };
-
-/// What the recorder counts each time that an input has been tested.
-pub(super) const TESTED_INPUT: &str = "tested input";
 
 pub(super) async fn run(session: &Session, site: &mut Site) -> String {
     session.client.policy.avoid(site.avoided.iter().cloned());
-    site.endpoints.retain(|endpoint| session.plan.paths.allows(endpoint.method(), &endpoint.url));
     site.endpoints.iter_mut().for_each(|endpoint| spared::by_plan(session, endpoint));
+    site.endpoints.retain(|endpoint| session.plan.paths.allows(endpoint.method(), &endpoint.url));
     add_page_tokens(session, &mut site.endpoints).await;
     if session.plan.retest.is_none() && !session.plan.is_full() {
         let reason = "Headers, cookies, delays and callbacks are probed only in a full scan.";
         let target = shape::label("GET", session.plan.target.url());
-        session.recorder.cover(&target, None, Phase::Probe.as_str(), Err(&Untested::Skipped(reason.into())));
+        session.recorder.cover(&target, None, Phase::Probe.as_str(), Err(&Untested::skipped(reason)));
     }
     let total = site.endpoints.iter().map(|endpoint| 1 + endpoint.inputs.len()).sum();
     let near = NearPages::of_creations(site);
@@ -68,9 +65,10 @@ pub(super) async fn run(session: &Session, site: &mut Site) -> String {
 
 /// Enters every input as skipped, for a depth that sends no probes.
 pub(super) fn leave_untested(session: &Session, site: &Site) {
-    let reason = Untested::Skipped("A quick scan sends no probes.".into());
+    let reason = Untested::skipped("A quick scan sends no probes.").because(UntestedCause::Depth);
     for endpoint in &site.endpoints {
         for input in &endpoint.inputs {
+            session.recorder.settle_input(endpoint, input, Err(&reason));
             for (check, _) in checks_for(session, endpoint, input) {
                 session.recorder.cover(&endpoint.label(), Some(&input.label()), check.id, Err(&reason));
             }
@@ -92,9 +90,10 @@ impl Run<'_> {
         if !endpoint.inputs.is_empty() {
             let baseline = baseline(self.session, endpoint).await;
             baseline.iter().for_each(|page| self.near.note(page));
+            let acceptance = Acceptance::default();
             for input in &endpoint.inputs {
                 let experiment = self.prepare(endpoint, input, &baseline).await;
-                self.input(endpoint, input, experiment, false).await;
+                self.input(endpoint, input, experiment, false, &acceptance).await;
             }
         }
         self.whole_endpoint(endpoint).await;

@@ -4,8 +4,8 @@ use crate::{
     client::{Session, Untested},
     discovery::crawl::LEFT_OUT,
     model::{
-        Auth, Class, Endpoint, FieldKind, Form, Input, Phase, Place, Undo, is_password_name, shape,
-        wording::is_command_name, words,
+        Auth, Class, Endpoint, FieldKind, Form, Input, Phase, Place, Undo, UntestedCause, is_password_name,
+        shape, wording::is_command_name, words,
     },
 };
 
@@ -70,8 +70,12 @@ fn spare(
             endpoint.inputs.push(input);
             continue;
         };
-        let reason = Untested::Skipped(reason.into());
-        session.recorder.cover(&endpoint.label(), Some(&input.label()), Phase::Probe.as_str(), Err(&reason));
+        let cause = match reason {
+            LEFT_OUT => UntestedCause::Excluded,
+            VITAL | STEERS | LOGIN_NAME => UntestedCause::Destructive,
+            _ => UntestedCause::Other,
+        };
+        session.recorder.leave_out(endpoint, &input, Phase::Probe, &Untested::skipped(reason).because(cause));
     }
 }
 
@@ -81,7 +85,9 @@ pub(super) fn by_plan(session: &Session, endpoint: &mut Endpoint) {
         session.plan.users().any(|it| matches!(it, Auth::Form(login) if login.username == value))
     };
     spare(session, endpoint, |endpoint, input| {
-        let is_saved = matches!(input.place, Place::Form | Place::Json | Place::Xml) && endpoint.writes();
+        let is_saved = matches!(input.place, Place::Form | Place::Json | Place::Xml)
+            && endpoint.writes()
+            && !is_command_name(&input.name);
         if !session.plan.paths.allows_probing(endpoint.method(), &endpoint.url, &input.full_name()) {
             Some(LEFT_OUT)
         } else {

@@ -11,7 +11,7 @@ use super::{
     stored_values::trace,
 };
 use crate::{
-    checks::experiment::{Experiment, Screened, baseline, screen},
+    checks::experiment::{Acceptance, Experiment, Screened, baseline, screen},
     client::{
         Untested,
         journal::{Sweep, clean_up},
@@ -92,6 +92,7 @@ impl Run<'_> {
         } else if write.baseline.is_ok() && has_marked_defaults {
             write.baseline = baseline(session, &write.endpoint).await;
         }
+        let acceptance = Acceptance::of_write(write.is_stored());
         let mut screened = HashMap::new();
         let texts: Vec<_> = write
             .endpoint
@@ -120,9 +121,18 @@ impl Run<'_> {
                 (Some(screened), Ok(baseline)) => {
                     let experiment =
                         Experiment::screened(session, endpoint, input, baseline.clone(), screened);
-                    self.input(endpoint, input, Ok(experiment), true).await;
+                    self.input(endpoint, input, Ok(experiment), true, &acceptance).await;
                 }
-                _ => self.input(endpoint, input, self.prepare(endpoint, input, baseline).await, false).await,
+                _ => {
+                    self.input(
+                        endpoint,
+                        input,
+                        self.prepare(endpoint, input, baseline).await,
+                        false,
+                        &acceptance,
+                    )
+                    .await
+                }
             }
             clean_up(session, sweep).await;
         }

@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 
 use super::Value;
 
-const MAX_LEAVES: usize = 40;
+pub(crate) const MAX_LEAVES: usize = 40;
 const MAX_DEPTH: usize = 12;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

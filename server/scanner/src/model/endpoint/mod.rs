@@ -37,6 +37,8 @@ pub(crate) struct Endpoint {
     pub renewals: Vec<Renewal>,
     /// The page that the form or the script stands on.
     pub page: Option<Url>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub form_traits: Option<Box<FormTraits>>,
     /// The fields that must be fetched afresh from that page.
     pub tokens: Vec<String>,
     /// How a page answered in the crawl.
@@ -61,6 +63,16 @@ pub(crate) struct Endpoint {
     /// What a description says about it.
     #[serde(default)]
     pub operation: Option<Box<Described>>,
+}
+
+/// What it takes to tell whether a form accepted a submission.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct FormTraits {
+    /// The names of the fields that a person types into, and of those that the form requires.
+    pub typed: Vec<String>,
+    pub required: Vec<String>,
+    /// How many elements of its page are marked as errors before anything is submitted.
+    pub error_marks: usize,
 }
 
 /// What a program's request has beyond that of a link or a form.
@@ -101,6 +113,7 @@ impl Endpoint {
             undo: None,
             renewals: Vec::new(),
             page: None,
+            form_traits: None,
             tokens: Vec::new(),
             status: None,
             is_login: false,

@@ -2,7 +2,9 @@
 
 use url::Url;
 
+use super::constraints::Constraints;
 use crate::model::{
+    FRESH,
     cookies::is_token_name,
     http::overriding_method,
     shape,
@@ -29,6 +31,10 @@ pub(crate) struct Form {
     pub has_search_role: bool,
     /// Some of its fields were not read, so a submission could blank them.
     pub is_partial: bool,
+    /// The names of the fields beyond the limit.
+    pub unread: Vec<String>,
+    /// How many elements of its page are marked up as an error.
+    pub page_error_marks: usize,
     /// Its place among the page's `form` tags, counted from 1.
     pub position: usize,
     /// The heading or legend above its first visible field.
@@ -46,6 +52,7 @@ pub(crate) struct Field {
     pub warns: bool,
     pub is_required: bool,
     pub is_readonly: bool,
+    pub constraints: Constraints,
     /// A password field that says that it takes a new one.
     pub is_new_password: bool,
 }
@@ -117,14 +124,18 @@ impl Field {
 
     /// Whether it is for any text, and so can hold a marker.
     pub fn takes_text(&self) -> bool {
-        self.is_typed() && ["", "text", "textarea", "search"].contains(&self.label.as_str())
+        let is_free = ["", "text", "textarea", "search"].contains(&self.label.as_str());
+        // A first submission has the record's marker, and then the field's own.
+        self.is_typed() && is_free && self.constraints.allow(&format!("{FRESH}pqabcdefgh"))
     }
 
-    fn plausible_value(&self) -> &str {
+    fn plausible_value(&self) -> String {
         match self.kind {
-            FieldKind::Password => PASSWORD,
-            FieldKind::Text if self.value.trim().is_empty() => plausible(&self.label, &self.name),
-            _ => &self.value,
+            FieldKind::Password => PASSWORD.into(),
+            FieldKind::Text if self.value.trim().is_empty() => {
+                self.constraints.fit(plausible(&self.label, &self.name))
+            }
+            _ => self.value.clone(),
         }
     }
 }
@@ -232,7 +243,7 @@ impl Form {
         };
         let sent =
             self.submitted(|field| !(self.leaves_off(field) || is_optional(field) && field.is_destructive()));
-        sent.map(|field| (field, field.plausible_value().to_owned())).collect()
+        sent.map(|field| (field, field.plausible_value())).collect()
     }
 
     /// Nothing optional is ticked in a form that may write: the box may grant a role, publish something or pick a

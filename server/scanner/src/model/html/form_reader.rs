@@ -5,11 +5,14 @@ use std::collections::HashSet;
 use url::Url;
 
 use super::{
+    constraints::Constraints,
     form::{Field, FieldKind, Form},
     markup::{Tag, Token},
 };
 
-const MAX_FIELDS: usize = 200;
+pub(crate) const MAX_FIELDS: usize = 200;
+/// Of the fields beyond those, how many are kept by name for the ledger.
+const MAX_UNREAD: usize = 2000;
 /// Of a list, beyond those that are selected.
 const MAX_OPTIONS: usize = 5;
 const HEADINGS: &[&str] = &["h1", "h2", "h3", "h4", "legend"];
@@ -24,7 +27,7 @@ struct Written {
     fields: Vec<Field>,
     asks_to_confirm: bool,
     has_search_role: bool,
-    is_partial: bool,
+    unread: Vec<String>,
     position: usize,
     heading: String,
     id: String,
@@ -63,7 +66,7 @@ impl FormReader {
                     fields: Vec::new(),
                     asks_to_confirm: tag.asks_to_confirm(),
                     has_search_role: tag.keyword("role") == "search",
-                    is_partial: false,
+                    unread: Vec::new(),
                     position: self.form_tags,
                     heading: String::new(),
                     id: tag.get("id").unwrap_or_default().into(),
@@ -163,7 +166,7 @@ impl FormReader {
             }
         };
         self.text_is_value = None;
-        let Some(Written { fields, is_partial, heading, .. }) = self.forms.last_mut() else { return };
+        let Some(Written { fields, unread, heading, .. }) = self.forms.last_mut() else { return };
         if kind != FieldKind::Hidden && fields.iter().all(|field| field.kind == FieldKind::Hidden) {
             heading.clone_from(&self.heading);
         }
@@ -175,7 +178,7 @@ impl FormReader {
             return;
         }
         if fields.len() >= MAX_FIELDS {
-            *is_partial = true;
+            unread.extend((unread.len() < MAX_UNREAD && unread.last() != Some(&name)).then_some(name));
             return;
         }
         let label = match tag.name.as_str() {
@@ -192,10 +195,15 @@ impl FormReader {
             warns: tag.asks_to_confirm() || tag.destructive_caption().is_some(),
             is_required: tag.get("required").is_some()
                 || (tag.name == "option" && self.is_select_required && !self.is_multiple),
+            constraints: Constraints::of(tag),
             is_readonly: tag.get("readonly").is_some(),
             is_new_password: tag.keyword("autocomplete") == "new-password",
         });
         self.text_is_value = text_is_value;
+    }
+
+    pub fn has_unread_forms(&self) -> bool {
+        self.forms.len() >= MAX_FORMS_READ && self.form_tags > MAX_FORMS_READ
     }
 
     pub fn finish(self, resolve: impl Fn(&str) -> Option<Url>) -> impl Iterator<Item = Form> {
@@ -209,7 +217,9 @@ impl FormReader {
                 fields: form.fields,
                 asks_to_confirm: form.asks_to_confirm,
                 has_search_role: form.has_search_role,
-                is_partial: form.is_partial || self.extended.contains(&form.id),
+                is_partial: !form.unread.is_empty() || self.extended.contains(&form.id),
+                unread: form.unread,
+                page_error_marks: 0,
                 position: form.position,
                 heading: form.heading,
             })

@@ -1,5 +1,6 @@
 //! What an HTML page holds.
 
+mod constraints;
 mod controls;
 mod form;
 mod form_reader;
@@ -10,6 +11,7 @@ mod tree;
 
 pub(crate) use controls::Control;
 pub(crate) use form::{ANY_TEXT, Field, FieldKind, Form, plausible};
+pub(crate) use form_reader::MAX_FIELDS;
 pub(crate) use list_links::{last_pages, trash_views};
 pub(crate) use page::{Page, PageLink, refresh_target};
 pub(crate) use tree::Tree;

@@ -1,6 +1,6 @@
 //! What one HTML page holds: links, forms and policies.
 
-use std::{borrow::Cow, sync::LazyLock};
+use std::{borrow::Cow, collections::HashSet, sync::LazyLock};
 
 use encoding_rs::{Encoding, UTF_8};
 use regex::Regex;
@@ -11,7 +11,9 @@ use super::{
     form_reader::FormReader,
     markup::{Tag, Token, tokens},
 };
+use crate::model::shape;
 
+/// Beyond so many forms only those of a new kind are kept, and no more than twice as many in all.
 const MAX_FORMS: usize = 100;
 const MAX_PARTS: usize = 200;
 /// Links that may stand around an empty mount point, as in a static footer.
@@ -25,6 +27,8 @@ pub(crate) struct Page {
     base: Option<(Url, &'static Encoding)>,
     pub links: Vec<PageLink>,
     pub forms: Vec<Form>,
+    /// Whether a limit kept forms from being read that may be unlike those that were.
+    pub has_unread_forms: bool,
     /// Content security policies in `meta` elements.
     pub policies: Vec<String>,
     /// Where a `meta` refresh leads.
@@ -119,8 +123,28 @@ impl Page {
         // A form without an action goes to the page itself, whatever the base says.
         let action =
             |written: &str| if written.is_empty() { Some(url.clone()) } else { page.resolve(written) };
-        page.forms = forms.finish(action).take(MAX_FORMS).collect();
+        let has_unread_forms = forms.has_unread_forms();
+        let forms = forms.finish(action).collect();
+        page.has_unread_forms = has_unread_forms;
+        page.keep_forms(forms);
         page
+    }
+
+    /// A long list has a form for each record, and the one that differs often comes after them.
+    fn keep_forms(&mut self, forms: Vec<Form>) {
+        let has_room_for_all = forms.len() <= MAX_FORMS;
+        let mut kinds = HashSet::new();
+        for form in forms {
+            let is_new = has_room_for_all || {
+                let names: Vec<_> = form.fields.iter().map(|field| shape::of_segment(&field.name)).collect();
+                kinds.insert((shape::label(&form.method, &form.action), names))
+            };
+            if self.forms.len() < MAX_FORMS || (is_new && self.forms.len() < 2 * MAX_FORMS) {
+                self.forms.push(Form { page_error_marks: self.error_marks, ..form });
+            } else {
+                self.has_unread_forms |= is_new;
+            }
+        }
     }
 
     /// Takes what a tag says about the page, and returns whether it added a link.

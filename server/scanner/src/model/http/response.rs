@@ -21,6 +21,16 @@ pub(crate) enum Truncation {
     Time,
 }
 
+impl Truncation {
+    /// Why nothing can be said about the rest of the body.
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::Size => "Its page is too large to be read whole.",
+            Self::Time => "Its page did not arrive whole in time.",
+        }
+    }
+}
+
 /// A reason for which a browser would warn about a certificate.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum CertificateFault {

@@ -16,6 +16,8 @@ pub(crate) struct Scope {
     further: Vec<Origin>,
     load_only: Vec<Origin>,
     paths: PathRules,
+    /// The page that shows whether the login holds.
+    expected_page: Option<Url>,
 }
 
 impl Scope {
@@ -33,13 +35,15 @@ impl Scope {
             further,
             load_only,
             paths,
+            expected_page: None,
         }
     }
 
     pub fn of(plan: &Plan) -> Self {
         let origins = |roots: &[Url]| roots.iter().map(Url::origin).collect();
         let (further, load_only) = (origins(&plan.origins), origins(&plan.load_only_origins));
-        Self { further, load_only, paths: plan.paths.clone(), ..Self::new(plan.target.url()) }
+        let expected_page = plan.expect.page_on(plan.target.url());
+        Self { further, load_only, paths: plan.paths.clone(), expected_page, ..Self::new(plan.target.url()) }
     }
 
     /// Whether the URL may be read.
@@ -56,6 +60,15 @@ impl Scope {
     pub fn admits(&self, request: &Request) -> bool {
         self.allows(request.method.as_str(), &request.url)
             && !request.overriding_method().is_some_and(|method| self.paths.excludes(method, &request.url))
+            || self.reads_expected_page(request)
+    }
+
+    /// The user has named that page, so it is read wherever it lies. It does not become part of the crawl.
+    fn reads_expected_page(&self, Request { method, url, .. }: &Request) -> bool {
+        let is_page = |page: &Url| (page.path(), page.query()) == (url.path(), url.query());
+        method == "GET"
+            && self.origins.contains(&url.origin())
+            && self.expected_page.as_ref().is_some_and(is_page)
     }
 
     /// Whether only the plan's patterns keep the scan from this URL.

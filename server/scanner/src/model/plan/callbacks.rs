@@ -14,4 +14,9 @@ pub trait Callbacks: Debug + Send + Sync {
 
     /// Whether it has been asked for. `None` when that cannot be found out.
     fn was_called<'a>(&'a self, address: &'a Url) -> BoxFuture<'a, Option<bool>>;
+
+    /// Whether a request from this machine to one of its addresses is known to arrive.
+    fn hears_this_machine(&self) -> bool {
+        true
+    }
 }

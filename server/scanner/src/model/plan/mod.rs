@@ -6,6 +6,7 @@ mod auth_fields;
 mod callbacks;
 mod custom;
 mod domain;
+mod expectations;
 mod fingerprint;
 mod ownership;
 mod paths;
@@ -24,6 +25,7 @@ pub use callbacks::Callbacks;
 use chrono::{DateTime, Utc};
 pub use custom::{CustomCheck, CustomCheckError, MAX_CUSTOM_CHECKS};
 pub use domain::{host_of, parent_domains, registrable_domain};
+pub use expectations::{ExpectationError, Expectations};
 pub use fingerprint::{CertificateFingerprint, FingerprintError};
 pub use ownership::{Claim, Ownership};
 pub use paths::{PathRules, PatternError};
@@ -124,6 +126,7 @@ pub struct Plan {
     pub description: Option<Arc<crate::model::Description>>,
     pub paths: PathRules,
     pub custom_checks: Vec<CustomCheck>,
+    pub expect: Expectations,
     /// Chromium's program, from [`crate::find_browser`].
     pub browser: Option<PathBuf>,
     /// Names the scan in its User-Agent.
@@ -171,6 +174,7 @@ impl Plan {
             description: None,
             paths: PathRules::default(),
             custom_checks: Vec::new(),
+            expect: Expectations::default(),
             browser: None,
             label: String::new(),
             max_rps: None,

@@ -50,6 +50,17 @@ impl PathRules {
         self
     }
 
+    /// The same for the same patterns, in any order.
+    pub(crate) fn digest(&self) -> String {
+        let written = |patterns: &[Pattern]| {
+            let each = patterns.iter().map(|it| {
+                format!("{:?} {} {:?}", it.methods, it.path, it.parameter.as_ref().map(Regex::as_str))
+            });
+            Vec::from_iter(each.collect::<std::collections::BTreeSet<_>>()).join("\n")
+        };
+        crate::model::digest(&[&written(&self.include), &written(&self.exclude)])
+    }
+
     pub(crate) fn excludes(&self, method: &str, url: &Url) -> bool {
         let mut whole_requests = self.exclude.iter().filter(|pattern| pattern.parameter.is_none()).peekable();
         whole_requests.peek().is_some() && {

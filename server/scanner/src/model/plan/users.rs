@@ -1,6 +1,6 @@
 //! The users that a scan acts as.
 
-use super::{Auth, AuthError, AuthFields, Plan, auth::refuse};
+use super::{Auth, AuthError, AuthFields, Depth, Plan, auth::refuse};
 
 /// Each one's requests are repeated as every other, so the cost grows with the square.
 pub const MAX_OTHER_USERS: usize = 4;
@@ -22,6 +22,15 @@ pub struct UserError {
 }
 
 impl Plan {
+    /// Fails for credentials that were given and that the scan would not use.
+    pub fn check_users_are_used(&self) -> Result<(), UserError> {
+        if self.depth == Depth::Quick && self.retest.is_none() && !self.other_users.is_empty() {
+            let message = "A quick scan does not compare users. Leave them out, or scan at standard depth.";
+            return Err(UserError { field: "other_users".into(), message: message.into() });
+        }
+        Ok(())
+    }
+
     /// Checks and sets who the scan signs in as.
     pub fn act_as(&mut self, auth: AuthFields, other_users: Vec<AuthFields>) -> Result<(), UserError> {
         let within = |object: String| {

@@ -26,11 +26,11 @@ crate::word_enum! {
         Public = "public",
         /// Other users get it, and it is offered to them.
         Shared = "shared",
-        /// No other identity got it.
+        /// Other users and a visitor tried, and none got it.
         Protected = "protected",
         /// An identity got what is not meant for it. There is a finding.
         Exposed = "exposed",
-        /// Some identity could not be tested.
+        /// Some identity could not be tested, or the scan had no other user.
         NotTested = "not_tested",
     }
 }

@@ -7,7 +7,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{AccessMatrix, CoverageSummary, Discoveries, Look, Recheck};
+use super::{AccessMatrix, CoverageEntry, CoverageSummary, Discoveries, Inventory, Look, Recheck};
 use crate::model::{Phase, Site};
 
 /// What a scan has done so far. It holds no credential and no session cookie: a resumed scan signs in again. Its journal is stored apart.
@@ -22,6 +22,15 @@ pub struct Checkpoint {
     pub(crate) spent: Duration,
 }
 
+impl Checkpoint {
+    /// For a scan that ends here: its totals, and a line with this reason for all that it had still to test.
+    pub fn coverage(&self, reason: &str) -> (CoverageSummary, Vec<CoverageEntry>) {
+        let mut summary = self.record.summary.clone();
+        let lines = self.record.inventory.close(&mut summary, reason);
+        (summary, lines)
+    }
+}
+
 /// What has been reported so far. It is part of a checkpoint.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Record {
@@ -32,6 +41,11 @@ pub(crate) struct Record {
     #[serde(default)]
     pub left_alone: BTreeSet<String>,
     pub summary: CoverageSummary,
+    pub inventory: Inventory,
+    /// The checks that have reached a verdict somewhere.
+    pub checks_run: BTreeSet<String>,
+    /// Whether a page has been seen to change because of the credentials.
+    pub credentials_matter: bool,
     pub sights: BTreeSet<String>,
     /// What the checks met at the places of open findings.
     #[serde(default)]

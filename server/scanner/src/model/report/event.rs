@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Finding;
+use super::{CoverageEntry, CoverageSummary, Finding};
 use crate::model::Checkpoint;
 
 crate::word_enum! {
@@ -16,18 +16,6 @@ crate::word_enum! {
         /// Did not run.
         Skipped = "skipped",
         /// Stopped early.
-        Failed = "failed",
-    }
-}
-
-crate::word_enum! {
-    /// Whether a check was applied to an endpoint or input.
-    pub enum CoverageStatus {
-        /// The check ran and reached a verdict.
-        Tested = "tested",
-        /// Left out on purpose.
-        Skipped = "skipped",
-        /// Tried, without a verdict.
         Failed = "failed",
     }
 }
@@ -54,7 +42,7 @@ pub enum Event {
     Finding(Finding),
     /// Ledger entries. They are final once a `Checkpoint` or `Finished` follows.
     Coverage(Vec<CoverageEntry>),
-    Checkpoint(Checkpoint),
+    Checkpoint(Box<Checkpoint>),
     /// Always the last event.
     Finished(Outcome),
 }
@@ -70,70 +58,6 @@ pub struct PhaseUpdate {
     pub progress: f32,
     /// What it is doing, or how it ended.
     pub message: String,
-}
-
-/// A line of the coverage ledger.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct CoverageEntry {
-    /// A method and a URL shape, such as `GET https://shop.example/product/{id}`.
-    pub endpoint: String,
-    /// The input, such as `query:q`; absent when the check concerns the whole endpoint.
-    pub input: Option<String>,
-    /// A check's id, or `crawl` for fetching the endpoint.
-    pub check: String,
-    /// Whether the check reached a verdict here.
-    pub status: CoverageStatus,
-    /// Why it was not tested.
-    pub reason: Option<String>,
-}
-
-/// The ledger's totals.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-pub struct CoverageSummary {
-    /// Distinct methods and URL shapes found.
-    pub endpoints: u32,
-    /// Inputs found on them.
-    pub inputs: u32,
-    /// Ledger entries that reached a verdict.
-    pub tested: u32,
-    /// Ledger entries left out on purpose.
-    pub skipped: u32,
-    /// Ledger entries without a verdict.
-    pub failed: u32,
-    /// Requests sent to the target.
-    pub requests: u32,
-    /// Links, forms and operations that the write policy kept the scan from using.
-    #[serde(default)]
-    pub left_alone: LeftAlone,
-}
-
-/// How many links, forms and operations were not used, by the setting that would test them.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-pub struct LeftAlone {
-    /// They create records: `writes: create` tests them.
-    pub create: u32,
-    /// They change existing records or settings: `writes: edit` tests them.
-    pub edit: u32,
-    /// They are actions, such as deleting or paying: `allow_destructive` tests them.
-    pub destructive: u32,
-}
-
-impl LeftAlone {
-    /// The counts as a sentence, unless nothing was left alone.
-    pub fn sentence(&self) -> Option<String> {
-        let clauses = [
-            (self.create, "that create (writes: create tests them)"),
-            (self.edit, "that edit (writes: edit tests them)"),
-            (self.destructive, "that act, as by deleting or paying (allow_destructive tests them)"),
-        ];
-        let clauses: Vec<_> = clauses
-            .iter()
-            .filter(|(number, _)| *number > 0)
-            .map(|(number, what)| format!("{number} {what}"))
-            .collect();
-        (!clauses.is_empty())
-            .then(|| format!("Links, forms and operations left alone: {}.", clauses.join(", ")))
-    }
 }
 
 /// How a scan ended, and how much it covered.
@@ -160,6 +84,9 @@ pub struct Outcome {
     /// the scan completed.
     #[serde(skip)]
     pub rechecks: std::collections::BTreeMap<String, super::Recheck>,
+    /// What it reached, unless it was a retest or stopped for another reason than time. Its caller compares that with the last scan's.
+    #[serde(skip)]
+    pub reach: Option<Box<super::ScanReach>>,
     #[serde(skip)]
     pub discoveries: Box<crate::model::Discoveries>,
     /// Every write, as the [`crate::JournalStore`] last had it.

@@ -3,11 +3,14 @@
 mod access;
 mod chains;
 mod checkpoint;
+mod coverage;
 mod discoveries;
 mod event;
 mod finding;
+mod inventory;
 mod journal;
 mod outline;
+mod reach;
 mod recheck;
 mod risk;
 mod spot;
@@ -16,13 +19,17 @@ pub use access::{AccessCell, AccessMatrix, AccessOutcome, AccessRow, AccessVerdi
 pub use chains::{AttackChain, CHAIN_RULES, Chain, ChainRule, ChainStep, Effort, Link, chains_among};
 pub use checkpoint::Checkpoint;
 pub(crate) use checkpoint::Record;
-pub use discoveries::Discoveries;
-pub use event::{
-    CoverageEntry, CoverageStatus, CoverageSummary, Ending, Event, LeftAlone, Outcome, PhaseUpdate, ToolState,
+pub use coverage::{
+    CoverageEntry, CoverageStatus, CoverageSummary, LeftAlone, UntestedCause, UntestedInputs,
 };
+pub use discoveries::Discoveries;
+pub use event::{Ending, Event, Outcome, PhaseUpdate, ToolState};
 pub use finding::{Confidence, Evidence, Exchange, ExchangeRole, Finding, Severity};
+pub(crate) use inventory::Inventory;
 pub use journal::{JournalEntry, JournalRecord, JournalStore, JournalSummary, WriteKind, WriteState};
 pub(crate) use outline::Outline;
+pub(crate) use reach::route_of;
+pub use reach::{ReachDoubt, ScanReach};
 pub(crate) use recheck::Look;
 pub use recheck::{OpenFinding, Recheck};
 pub use risk::{Assessment, Risk, SeverityCounts, assess};

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Finding, Outline, Spot};
+use super::{Finding, Outline, Spot, Subject};
+use crate::model::digest;
 
 /// What a scan needs to know of an earlier finding.
 #[derive(Debug, Clone)]
@@ -20,6 +21,15 @@ impl OpenFinding {
     pub fn of(finding: Finding) -> Option<Self> {
         let Finding { fingerprint, spot, method, url, parameter, title, .. } = finding;
         Some(Self { fingerprint, spot: spot?, method, url, parameter, title })
+    }
+
+    /// Names the control that its check notes at its page.
+    pub(crate) fn control_key(&self) -> String {
+        let (method, page) = match &self.spot.subject {
+            Subject::Endpoint(endpoint) => (endpoint.method(), endpoint.page_seen()),
+            Subject::Answer { .. } | Subject::Directory(_) => (self.method.as_str(), self.url.as_str()),
+        };
+        Look::control_key(&self.spot.check, method, page)
     }
 }
 
@@ -45,4 +55,11 @@ pub(crate) struct Look {
     pub echoes: bool,
     /// Why a clean result proves nothing, if it does not.
     pub doubt: Option<String>,
+}
+
+impl Look {
+    /// Names what a check's control request to a page was answered.
+    pub fn control_key(check: &str, method: &str, page: &str) -> String {
+        digest(&["control", check, method, page])
+    }
 }

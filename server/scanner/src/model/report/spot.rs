@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
-use url::Url;
+use url::{Position, Url};
 
 use super::Outline;
 use crate::model::{CoverageEntry, CoverageStatus, Endpoint, Input, Phase, Secrets, digest, shape};
@@ -35,6 +35,9 @@ pub(crate) struct SpotControl {
     pub user: String,
     pub other_users: usize,
     pub had_description: bool,
+    /// Why no later scan can repeat the experiment at will, if none can.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unrepeatable: Option<String>,
 }
 
 impl Spot {
@@ -106,6 +109,11 @@ impl Subject {
         let page =
             if let Self::Endpoint(endpoint) = self { endpoint.page_seen() } else { self.request().1.path() };
         digest(&[&self.route(check), page])
+    }
+
+    /// Names its page, whatever the method, the input and the check.
+    pub fn page(&self) -> String {
+        digest(&["page", &self.request().1[..Position::AfterPath]])
     }
 
     pub fn without_secrets(&self, secrets: &Secrets) -> Self {

@@ -5,7 +5,8 @@ use serde_json::json;
 
 use crate::{
     api::service::Service,
-    report::{Report, as_users, scan},
+    app::{App, links, status},
+    report::{Report, as_users, plan, scan},
 };
 
 fn access_findings(report: &Report) -> Vec<&str> {
@@ -76,4 +77,18 @@ async fn a_second_user_whose_token_is_stale_proves_nothing() {
         scan(as_users(service.plan(), [json!({"token": "token-of-ann"}), json!({"token": "stale"})])).await;
     report.assert_ended(Ending::Incomplete, "The credentials of user 2 opened nothing");
     assert!(report.outcome.access.unwrap().rows.iter().all(|row| row.cells[1].outcome != Denied));
+}
+
+#[tokio::test]
+async fn a_row_that_gives_anyone_passwords_is_exposed_and_not_public() {
+    let app = App::start(|visit| match visit.path.as_str() {
+        "/" => links(["/users"]),
+        "/users" => crate::app::json(200, json!([{"username": "ann", "password": "pass1234"}])),
+        _ => status(404, "no"),
+    })
+    .await;
+    let report = scan(as_users(plan(&app.url("/")), [json!({"token": "token-of-ann"})])).await;
+
+    let verdicts: Vec<_> = report.outcome.access.unwrap().rows.iter().map(|row| row.verdict).collect();
+    assert_eq!(verdicts, [AccessVerdict::Public, AccessVerdict::Exposed]);
 }

@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD as BASE64};
+use parapet_scanner::{OpenFinding, Plan, Recheck};
 use serde_json::json;
 
 use crate::{
@@ -45,6 +46,17 @@ async fn a_token_is_tried_with_a_wrong_signature_with_none_and_when_it_has_expir
         assert_eq!(report.found("jwt").iter().map(|it| &it.title).collect::<Vec<_>>(), titles);
         assert!(!report.json().contains(signed(expiry).split('.').nth(1).unwrap()));
         titles.is_empty().then(|| report.assert_clean("jwt"));
+        let has_expired = expiry == 1_000_000_000;
+        assert_eq!(report.explains("/", "own token has expired"), !has_expired);
+        if has_expired {
+            let open_findings = OpenFinding::of(report.one("jwt").clone()).into_iter().collect();
+            let fresh = signed_in(plan(&app.url("/")), json!({"token": signed(4_000_000_000)}));
+            let rechecks = scan(Plan { open_findings, ..fresh }).await.outcome.rechecks;
+            assert!(
+                matches!(rechecks[&report.one("jwt").fingerprint], Recheck::NotCovered(_)),
+                "{rechecks:?}"
+            );
+        }
     }
 }
 

@@ -89,7 +89,7 @@ async fn a_browser_that_crashes_or_hangs_shows_in_the_ledger() {
     {
         let (folder, browser) = stand_in(script);
         let with_it = |app: &App| {
-            let mut plan = Plan { browser: browser.clone(), ..in_browser(&app.url("/"), &[]) };
+            let mut plan = Plan { browser: browser.clone(), ..in_browser(&app.url("/"), &["csp"]) };
             plan.limits.request_time = Duration::from_secs(3);
             scan(plan)
         };

@@ -1,10 +1,14 @@
 //! Scripts that turn a part of the address into code, and their near misses.
 
+use std::convert::Infallible;
+
+use axum::{body::Body, response::Response};
+use futures::stream;
 use parapet_scanner::Plan;
 
 use super::in_browser;
 use crate::{
-    app::{App, html, links},
+    app::{App, html, links, status},
     report::scan,
 };
 
@@ -46,4 +50,16 @@ async fn only_what_ran_in_the_browser_is_reported_and_a_retest_runs_it_again() {
     let first = report.found("dom-xss")[0];
     let again = scan(Plan { retest: first.spot.clone(), ..in_browser(&app.url("/"), &[]) }).await;
     assert_eq!(again.one("dom-xss").fingerprint, first.fingerprint);
+}
+
+#[tokio::test]
+async fn a_page_that_is_still_loading_when_the_wait_ends_is_listed() {
+    let app = App::start(|visit| match visit.path.as_str() {
+        "/" => html("<h1>A page whose content comes late</h1><script>fetch(atob('L2xhdGU='))</script>"),
+        "/late" => Response::new(Body::from_stream(stream::pending::<Result<String, Infallible>>())),
+        _ => status(404, "no"),
+    })
+    .await;
+    let report = scan(in_browser(&app.url("/"), &["csp"])).await;
+    assert!(report.explains("/", "still loading in the browser"), "{:#?}", report.ledger);
 }

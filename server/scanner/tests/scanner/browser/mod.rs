@@ -9,7 +9,7 @@ use parapet_scanner::{Depth, Plan, find_browser};
 use crate::report::plan;
 
 /// A full scan with only these checks.
-fn in_browser(url: &str, checks: &[&str]) -> Plan {
+pub fn in_browser(url: &str, checks: &[&str]) -> Plan {
     let browser = find_browser(std::env::var("PARAPET_CHROMIUM").ok().as_deref()).unwrap();
     assert!(browser.is_some(), "these tests need Chromium, which scripts/test installs");
     let mut plan = Plan {

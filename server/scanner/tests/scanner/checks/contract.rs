@@ -5,75 +5,78 @@ use std::{
     sync::{Arc, LazyLock, Mutex},
 };
 
-use axum::response::Response;
 use futures::StreamExt;
-use parapet_scanner::{CHECKS, Ending, Plan};
+use parapet_scanner::{CHECKS, Check, CoverageStatus, Ending};
 use regex::Regex;
 use tokio_util::sync::CancellationToken;
 
-use super::bench::{CallLog, in_full};
+use super::harmless::{Setup, Shop};
 use crate::{
-    app::{App, Visit, escape, html, status, with},
-    report::{Report, egress, local, scan},
+    app::Visit,
+    report::{Report, scan_through},
 };
-
-/// One submission of each of the three posts, and one reading of each page.
-const TRACING: usize = 12;
-
-const HOME: &str = r#"<a href="/search?q=kettle">Kettles</a> <a href="/item/7">Our teapot</a>
-<form method="post" action="/note"><textarea name="text"></textarea><button>Send</button></form>
-<script>axios.post('/json', {text: box.value});
-x.open('POST', '/xml'); x.send('<a><b>' + id + '</b></a>');</script>"#;
-
-fn harmless(visit: &Visit) -> Response {
-    let answer = match visit.path.as_str() {
-        "/" if visit.method == "GET" => html(HOME),
-        "/search" if visit.get("q") == "kettle" => html("<p>Copper kettle, in stock"),
-        "/search" => html(format!("<p>Nothing is called {}", escape(visit.get("q")))),
-        "/item/7" => html("<p>Stoneware teapot"),
-        "/note" => html(format!("<p>Thanks for {}", escape(visit.get("text")))),
-        "/json" | "/xml" => html(format!("<p>Received {}", escape(&visit.body))),
-        _ => status(404, "<p>No such page"),
-    };
-    let policy = "default-src 'self'; object-src 'none'; base-uri 'none'; frame-ancestors 'none'";
-    with(answer, &[("content-security-policy", policy), ("x-content-type-options", "nosniff")])
-}
 
 /// A request, less its random words.
 fn outline(visit: &Visit) -> String {
-    static MARKER: LazyLock<Regex> = LazyLock::new(|| Regex::new("pq[a-z]{8}").unwrap());
+    static MARKER: LazyLock<Regex> = LazyLock::new(|| Regex::new("pq[0-9][a-z]{9}|pq[a-z]{8}").unwrap());
     let Visit { method, target, headers, body, .. } = visit;
     let mut headers: Vec<_> = headers.iter().map(|header| format!("{header:?}")).collect();
     headers.sort();
     MARKER.replace_all(&format!("{method} {target} {headers:?} {body}"), "").into_owned()
 }
 
-fn without_checks(app: &App) -> Plan {
-    Plan { checks: Some(Vec::new()), ..in_full("", &app.url("/")) }
+fn checks_with(setup: Setup) -> impl Iterator<Item = &'static Check> {
+    CHECKS.iter().filter(move |check| Setup::of(check.id) == setup)
+}
+
+/// What the engine sends once on a check's behalf, whatever the check is then given.
+fn preparation(check: &Check) -> usize {
+    match check.id {
+        // One submission of each of the three posts, and one reading of each page.
+        "stored-xss" => 12,
+        // Each user's pages are surveyed and all are compared, though a check may be given only one of them.
+        "missing-authentication" | "object-access" | "function-access" => 24,
+        // The blank submission that shows a form to be processed.
+        "server-side-request" => 1,
+        _ => 0,
+    }
 }
 
 #[tokio::test]
-async fn every_check_is_silent_on_a_harmless_site_and_keeps_to_its_budget() {
-    let (app, calls) = (App::start(harmless).await, Arc::new(CallLog::start().await));
-    let ending = scan(without_checks(&app)).await.outcome.status;
-    let shared = app.visits().len();
-    assert!(["/search", "/item/7", "/note", "/json", "/xml"].iter().all(|path| app.saw(path)));
-
+async fn every_check_runs_is_silent_on_a_harmless_site_and_keeps_to_its_budget() {
     let mut faults = Vec::new();
-    for check in CHECKS {
-        let app = App::start(harmless).await;
-        let report = scan(Plan { callbacks: Some(calls.clone()), ..in_full(check.id, &app.url("/")) }).await;
-        let found = report.findings.iter().filter(|finding| finding.check != "plain-http");
-        faults.extend(found.map(|finding| format!("{} found: {}", check.id, finding.title)));
-        if report.outcome.status != ending {
-            faults.push(format!("{} ended: {:?}", check.id, report.outcome.reason));
+    for setup in Setup::ALL {
+        let shop = Shop::start(setup, |_| {}).await;
+        scan_through(shop.egress.clone(), shop.plan(None), None)
+            .await
+            .assert_ended(Ending::Incomplete, "No check was chosen");
+        let shared = shop.app.visits().len();
+        if setup == Setup::Anonymous {
+            assert!(
+                ["/search", "/item/7", "/note", "/preview", "/stock/check"]
+                    .iter()
+                    .all(|path| shop.app.saw(path))
+            );
         }
-        // The ledger has an entry for each input, endpoint or directory that the check was given.
-        let subjects = report.ledger.iter().filter(|entry| entry.check == check.id).count();
-        let allowed = check.budget as usize * subjects + if check.id == "stored-xss" { TRACING } else { 0 };
-        let sent = app.visits().len().saturating_sub(shared);
-        if sent > allowed {
-            faults.push(format!("{} sent {sent} requests, and may send {allowed}", check.id));
+        for check in checks_with(setup) {
+            let shop = Shop::start(setup, |_| {}).await;
+            let report = scan_through(shop.egress.clone(), shop.plan(Some(check.id)), None).await;
+            faults.extend(
+                report.findings.iter().map(|finding| format!("{} found: {}", check.id, finding.title)),
+            );
+            if report.outcome.status != Ending::Completed {
+                faults.push(format!("{} ended: {:?}", check.id, report.outcome.reason));
+            }
+            if !report.has_entry(check.id, CoverageStatus::Tested) {
+                faults.push(format!("{} tested nothing", check.id));
+            }
+            // The ledger has an entry for each input, endpoint or directory that the check was given.
+            let subjects = report.ledger.iter().filter(|entry| entry.check == check.id).count();
+            let allowed = check.budget as usize * subjects + preparation(check);
+            let sent = shop.app.visits().len().saturating_sub(shared);
+            if sent > allowed {
+                faults.push(format!("{} sent {sent} requests, and may send {allowed}", check.id));
+            }
         }
     }
     assert!(faults.is_empty(), "{faults:#?}");
@@ -81,36 +84,39 @@ async fn every_check_is_silent_on_a_harmless_site_and_keeps_to_its_budget() {
 
 #[tokio::test]
 async fn every_check_stops_when_the_scan_is_cancelled_at_its_first_request() {
-    let trap = Arc::new(Mutex::new(None::<(HashSet<String>, CancellationToken)>));
-    let armed = trap.clone();
-    let app = App::start(move |visit| {
-        if let Some((shared, cancel)) = &*armed.lock().unwrap()
-            && !shared.contains(&outline(visit))
-        {
-            cancel.cancel();
-        }
-        harmless(visit)
-    })
-    .await;
-    scan(without_checks(&app)).await;
-    let shared: HashSet<_> = app.visits().iter().map(outline).collect();
+    let mut never_asked = Vec::new();
+    for setup in Setup::ALL {
+        let trap = Arc::new(Mutex::new(None::<(HashSet<String>, CancellationToken)>));
+        let armed = trap.clone();
+        let shop = Shop::start(setup, move |visit| {
+            if let Some((shared, cancel)) = &*armed.lock().unwrap()
+                && !shared.contains(&outline(visit))
+            {
+                cancel.cancel();
+            }
+        })
+        .await;
+        scan_through(shop.egress.clone(), shop.plan(None), None).await;
+        let shared: HashSet<_> = shop.app.visits().iter().map(outline).collect();
 
-    let (calls, mut stopped) = (Arc::new(CallLog::start().await), Vec::new());
-    for check in CHECKS.iter().filter(|check| check.budget > 0) {
-        let (cancel, before) = (CancellationToken::new(), app.visits().len());
-        *trap.lock().unwrap() = Some((shared.clone(), cancel.clone()));
-        let plan = Plan { callbacks: Some(calls.clone()), ..in_full(check.id, &app.url("/")) };
-        let in_flight = plan.limits.concurrency;
-        let events = parapet_scanner::scan(egress(local()), plan, None, cancel.clone());
-        let report = Report::of(events.collect().await);
-        // Some checks have nothing to ask of this site.
-        if cancel.is_cancelled() {
+        for check in checks_with(setup).filter(|check| check.budget > 0) {
+            let cancel = CancellationToken::new();
+            let before = shop.app.visits().len();
+            *trap.lock().unwrap() = Some((shared.clone(), cancel.clone()));
+            let plan = shop.plan(Some(check.id));
+            let in_flight = plan.limits.concurrency;
+            let events = parapet_scanner::scan(shop.egress.clone(), plan, None, cancel.clone());
+            let report = Report::of(events.collect().await);
+            if !cancel.is_cancelled() {
+                never_asked.push(check.id);
+                continue;
+            }
             assert_eq!(report.outcome.status, Ending::Cancelled, "{}", check.id);
-            let own = app.visits()[before..].iter().filter(|it| !shared.contains(&outline(it))).count();
+            let own = shop.app.visits()[before..].iter().filter(|it| !shared.contains(&outline(it))).count();
             // Those of the scan before may arrive late.
             assert!(own <= 2 * in_flight, "{} sent {own} requests", check.id);
-            stopped.push(check.id);
         }
     }
-    assert!(stopped.contains(&"sql-injection") && stopped.contains(&"backup-file"), "{stopped:?}");
+    // One sends no HTTP. The other asks for a page with the visitor's cookie, which every signed-in scan does.
+    assert_eq!(never_asked, ["old-tls", "session-fixation"]);
 }

@@ -102,7 +102,7 @@ async fn a_language_that_runs_the_value_is_found_and_a_calculator_is_not() {
 }
 
 /// Comparisons and `starts-with`, joined by `and`, for a node whose name is "ann".
-fn xpath(predicate: &str) -> Option<bool> {
+pub fn xpath(predicate: &str) -> Option<bool> {
     let text = |operand: &str| match operand.trim() {
         "name" => Some("ann".to_owned()),
         literal => {

@@ -1,12 +1,13 @@
 //! Each check's hits with its near misses beside them, and what holds for all checks.
 
-mod bench;
+pub mod bench;
 mod configuration;
 mod contract;
 mod databases;
 mod exposure;
 mod files_and_redirects;
-mod interpreters;
+mod harmless;
+pub mod interpreters;
 mod mentions;
 mod servers;
 mod sql_injection;

@@ -1,0 +1,72 @@
+//! The inputs that say what a scan must achieve. Targets and playbooks share them.
+
+use leptos::prelude::*;
+
+use crate::api::ApiError;
+use crate::api::coverage::{Expectations, ExpectationsInput};
+use crate::ui::{Entries, Field, Section, Submission, TextArea};
+
+/// `whose` says for which scans they hold.
+pub fn section(expect: Expectations, whose: &'static str, submission: Submission) -> AnyView {
+    let percent = expect.min_tested_percent.map(|percent| percent.to_string());
+    view! {
+        <Section name="expect" legend="Expectations" submission>
+            <p class="hint">"A scan that does not meet them is incomplete, and fails the gate. " {whose}</p>
+            <div class="fields">
+                <Field
+                    name="expect.signed_in_page"
+                    label="Page that shows the login"
+                    placeholder="/account"
+                    hint="It is read after signing in, and after each phase."
+                    initial=expect.signed_in_page
+                    submission
+                />
+                <Field
+                    name="expect.signed_in_text"
+                    label="Text on that page"
+                    placeholder="Sign out"
+                    hint="One that only the signed-in user sees."
+                    initial=expect.signed_in_text
+                    submission
+                />
+                <TextArea
+                    name="expect.tested_paths"
+                    label="Paths that must be tested"
+                    placeholder="/checkout"
+                    hint="One pattern to a line."
+                    initial=expect.tested_paths.join("\n")
+                    submission
+                />
+                <Field
+                    name="expect.min_tested_percent"
+                    label="Least share of inputs tested"
+                    hint="In percent. It does not hold for a quick scan."
+                    initial=percent
+                    submission
+                />
+            </div>
+        </Section>
+    }
+    .into_any()
+}
+
+pub fn read(entries: &Entries) -> Result<ExpectationsInput, ApiError> {
+    Ok(ExpectationsInput {
+        signed_in_page: entries.get("expect.signed_in_page"),
+        signed_in_text: entries.get("expect.signed_in_text"),
+        tested_paths: entries.list("expect.tested_paths", '\n'),
+        min_tested_percent: entries.number("expect.min_tested_percent")?,
+    })
+}
+
+/// In a line, unless nothing is expected.
+pub fn described(expect: &Expectations) -> Option<String> {
+    let login = expect.signed_in_page.as_ref().zip(expect.signed_in_text.as_ref());
+    let parts = [
+        login.map(|(page, text)| format!("“{text}” on {page}")),
+        (!expect.tested_paths.is_empty()).then(|| format!("{} tested", expect.tested_paths.join(", "))),
+        expect.min_tested_percent.map(|percent| format!("{percent}% of inputs tested")),
+    ];
+    let parts: Vec<_> = parts.into_iter().flatten().collect();
+    (!parts.is_empty()).then(|| parts.join("; "))
+}

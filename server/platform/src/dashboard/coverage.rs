@@ -1,0 +1,91 @@
+//! How much the risk scores rest on: what the latest scan of each URL tested.
+
+use chrono::{NaiveDate, NaiveTime};
+use parapet_entity::scan::{Column, Entity};
+use sea_orm::{
+    ColumnTrait, ConnectionTrait, EntityTrait, ExprTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait,
+    sea_query::Expr,
+};
+use serde::Serialize;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::LISTED;
+use crate::{
+    Result,
+    scans::{self, Scan, ScanStatus, Summary},
+    store,
+};
+
+/// The sums of the latest scan of each URL that was scanned in the period.
+#[derive(Debug, Clone, Copy, Default, Serialize, ToSchema)]
+pub struct LatestCoverage {
+    /// How many URLs were scanned.
+    pub targets: u32,
+    /// Of how many of them the latest scan did not complete.
+    pub unfinished: u32,
+    /// The inputs that those scans found.
+    pub inputs: u32,
+    /// Of those, how many they tested.
+    pub inputs_tested: u32,
+}
+
+struct LatestScan {
+    id: Uuid,
+    target: String,
+    has_completed: bool,
+    summary: Summary,
+}
+
+/// Newest first.
+pub(super) struct LatestScans(Vec<LatestScan>);
+
+impl LatestScans {
+    pub async fn since(db: &impl ConnectionTrait, org: i64, day: NaiveDate) -> Result<Self> {
+        let ended = Entity::find()
+            .filter(Column::OrgId.eq(org))
+            .filter(Column::FinishedAt.gte(day.and_time(NaiveTime::MIN).and_utc()))
+            .filter(Column::RetestOf.is_null())
+            .filter(Column::AsTarget.is_null())
+            .select_only();
+        let last =
+            ended.clone().column(Column::Target).expr(Column::CreatedAt.max()).group_by(Column::Target);
+        let pair = Expr::tuple([Column::Target.into_expr(), Column::CreatedAt.into_expr()]);
+        let rows: Vec<(Uuid, String, String, String)> = ended
+            .columns([Column::Id, Column::Target, Column::Status, Column::Summary])
+            .filter(pair.in_subquery(last.into_query()))
+            .order_by_desc(Column::Id)
+            .into_tuple()
+            .all(db)
+            .await?;
+        // Two scans can be asked for in the same instant.
+        let mut targets = std::collections::HashSet::new();
+        let latest = rows.into_iter().filter(|(_, target, ..)| targets.insert(target.clone()));
+        let scans = latest.map(|(id, target, status, summary)| {
+            let has_completed = status == ScanStatus::Completed.as_str();
+            Ok(LatestScan { id, target, has_completed, summary: store::from_json(&summary)? })
+        });
+        Ok(Self(scans.collect::<Result<_>>()?))
+    }
+
+    /// Of the URLs that start with `prefix`.
+    pub fn coverage(&self, prefix: &str) -> LatestCoverage {
+        let mut sums = LatestCoverage::default();
+        for scan in self.0.iter().filter(|scan| scan.target.starts_with(prefix)) {
+            sums.targets += 1;
+            sums.unfinished += u32::from(!scan.has_completed);
+            if let Some(tested) = scan.summary.coverage.inputs_tested {
+                sums.inputs = sums.inputs.saturating_add(scan.summary.coverage.inputs);
+                sums.inputs_tested = sums.inputs_tested.saturating_add(tested);
+            }
+        }
+        sums
+    }
+
+    /// The newest few of those that did not complete.
+    pub async fn unfinished(&self, db: &impl ConnectionTrait) -> Result<Vec<Scan>> {
+        let ids = self.0.iter().filter(|scan| !scan.has_completed).map(|scan| scan.id).take(LISTED as usize);
+        let rows = Entity::find().filter(Column::Id.is_in(ids)).order_by_desc(Column::Id).all(db).await?;
+        rows.into_iter().map(scans::view).collect()
+    }
+}

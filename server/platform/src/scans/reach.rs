@@ -1,0 +1,107 @@
+//! Holds each scan to what the last comparable one reached, and lets an analyst accept less as the new normal.
+
+use parapet_entity::{
+    normal_reach::{Column, Entity, Model},
+    scan,
+};
+use parapet_reports::{ReachStatus, Summary};
+use parapet_scanner::{Ending, ScanReach, digest};
+use sea_orm::{
+    ColumnTrait, DatabaseTransaction, EntityTrait, IntoActiveModel, QueryFilter, QuerySelect,
+    sea_query::OnConflict,
+};
+
+use super::{Scan, log::Entry, row, view};
+use crate::{Actor, Error, Platform, Result, actor::Action, audit, findings, input, store};
+
+const HOW_TO_ACCEPT: &str = "If the application is really like that now, accept this scan's reach.";
+
+impl Entry<'_> {
+    /// Ends a scan that has `reach`, as incomplete if that falls short. Otherwise it becomes the normal.
+    pub async fn end_with_reach(
+        &mut self,
+        status: Ending,
+        reason: Option<String>,
+        summary: &mut Summary,
+        reach: Option<&ScanReach>,
+    ) -> Result<()> {
+        let Some(reach) = reach.filter(|_| status == Ending::Completed || summary.out_of_time) else {
+            return self.end(status, reason, summary.clone()).await;
+        };
+        findings::take_turn(&self.txn, self.row.org_id).await?;
+        let stored = normal(&self.txn, &self.row, reach).await?;
+        let normal: Option<ScanReach> =
+            stored.as_ref().map(|row| store::from_json(&row.reach)).transpose()?;
+        let Some(shortfall) = reach.shortfall(normal.as_ref(), summary.out_of_time) else {
+            if stored.is_none_or(|stored| stored.scan_id < self.row.id) {
+                make_normal(&self.txn, &self.row, reach).await?;
+            }
+            summary.reach_status = Some(ReachStatus::Normal);
+            return self.end(status, reason, summary.clone()).await;
+        };
+        self.row.reach = Some(store::to_json(reach)?);
+        summary.reach_status = Some(ReachStatus::Short);
+        summary.out_of_time = false;
+        let sentences: Vec<_> = reason.into_iter().chain([shortfall, HOW_TO_ACCEPT.into()]).collect();
+        self.end(Ending::Incomplete, Some(sentences.join(" ")), summary.clone()).await
+    }
+}
+
+/// Makes what a scan reached the normal for the next comparable one. Its own status and verdict stay.
+pub async fn accept_reach(platform: &Platform, actor: &Actor, id: &str) -> Result<Scan> {
+    actor.require(Action::AcceptReach)?;
+    let id = row(platform, actor, input::id("scan", id)?).await?.id;
+    let txn = platform.db.begin().await?;
+    // A scan's row comes before its organisation's turn, as when it ends.
+    let mut scan =
+        scan::Entity::find_by_id(id).lock_exclusive().one(&txn).await?.ok_or(Error::NotFound("scan"))?;
+    let mut summary: Summary = store::from_json(&scan.summary)?;
+    if summary.reach_status == Some(ReachStatus::Accepted) {
+        return view(scan);
+    }
+    let reach =
+        scan.reach.take().ok_or(Error::ReachNotAcceptable("it did not fall short in its reach alone"))?;
+    let reach: ScanReach = store::from_json(&reach)?;
+    findings::take_turn(&txn, scan.org_id).await?;
+    if normal(&txn, &scan, &reach).await?.is_some_and(|normal| normal.scan_id > scan.id) {
+        return Err(Error::ReachNotAcceptable("a later scan has set the normal"));
+    }
+    make_normal(&txn, &scan, &reach).await?;
+    summary.reach_status = Some(ReachStatus::Accepted);
+    scan.summary = store::to_json(&summary)?;
+    scan::Entity::update_many()
+        .col_expr(scan::Column::Summary, scan.summary.clone().into())
+        .col_expr(scan::Column::Reach, None::<String>.into())
+        .filter(scan::Column::Id.eq(id))
+        .exec(&txn)
+        .await?;
+    audit::record(platform, &txn, actor, "scan.reach_accepted", id, &scan.target).await?;
+    txn.commit().await?;
+    view(scan)
+}
+
+/// Each preview has an address of its own, and other data than its parent. So previews are compared with one another.
+fn comparison(scan: &scan::Model, reach: &ScanReach) -> String {
+    match &scan.as_target {
+        Some(parent) => digest(&["preview", parent, &reach.settings]),
+        None => digest(&["target", &scan.target, &reach.settings]),
+    }
+}
+
+async fn normal(txn: &DatabaseTransaction, scan: &scan::Model, reach: &ScanReach) -> Result<Option<Model>> {
+    Ok(Entity::find_by_id((scan.org_id, comparison(scan, reach))).one(txn).await?)
+}
+
+async fn make_normal(txn: &DatabaseTransaction, scan: &scan::Model, reach: &ScanReach) -> Result<()> {
+    let row = Model {
+        org_id: scan.org_id,
+        comparison: comparison(scan, reach),
+        scan_id: scan.id,
+        reach: store::to_json(reach)?,
+    };
+    let replace = OnConflict::columns([Column::OrgId, Column::Comparison])
+        .update_columns([Column::ScanId, Column::Reach])
+        .to_owned();
+    Entity::insert(row.into_active_model()).on_conflict(replace).exec_without_returning(txn).await?;
+    Ok(())
+}

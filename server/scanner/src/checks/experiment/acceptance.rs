@@ -1,0 +1,194 @@
+//! The positive control of a form: evidence that the application processed what was submitted.
+//!
+//! A form can refuse every submission with a 200, in any language. Its probes then reach no code worth testing.
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering::Relaxed},
+};
+
+use tokio::sync::OnceCell;
+
+use super::{
+    Experiment,
+    baseline::submit,
+    compare::{WriteOutcome, differ_beyond_records, words},
+    goes_by_outcome,
+    landing::{Landing, landings},
+};
+use crate::{
+    checks::Check,
+    client::Untested,
+    model::{
+        Body, Class, Endpoint, FRESH, FormTraits, Input, Place, Response, UntestedCause, Value, own_word,
+    },
+};
+
+/// What is known of one form. All of its inputs share it, so that each control is sent once.
+#[derive(Default)]
+pub(crate) struct Acceptance {
+    /// Whether a page showed what its first submission stored. `None` if that had no marker to look for.
+    is_stored: Option<bool>,
+    is_shown: AtomicBool,
+    still_accepts: OnceCell<Result<(), Untested>>,
+    differs_from_blank: OnceCell<Result<(), Untested>>,
+}
+
+impl Acceptance {
+    pub fn of_write(is_stored: Option<bool>) -> Self {
+        Self { is_stored, ..Self::default() }
+    }
+
+    /// For evidence from elsewhere, such as a finding that only processed input can cause.
+    pub fn confirm(&self) {
+        self.is_shown.store(true, Relaxed);
+    }
+}
+
+fn refused(sign: &str) -> Untested {
+    Untested::skipped(format!("{sign}, so probes may not have reached its code."))
+        .because(UntestedCause::Refused)
+}
+
+fn unconfirmed(sign: &str) -> Untested {
+    Untested::skipped(format!("{sign}, so nothing shows that it was processed."))
+        .because(UntestedCause::Unconfirmed)
+}
+
+impl Experiment<'_> {
+    /// Fails unless something shows that the form's submissions are processed.
+    pub async fn confirm_processed(&self, acceptance: &Acceptance) -> Result<(), Untested> {
+        // A link, a call and a form without a field to type into are sent with the application's own values.
+        let Some(form) = self.endpoint.form_traits.as_deref().filter(|form| !form.typed.is_empty()) else {
+            return Ok(());
+        };
+        if self.reacts() && self.endpoint.is_posted() {
+            acceptance.still_accepts.get_or_init(|| self.confirm_still_accepts()).await.clone()?;
+        }
+        if acceptance.is_stored == Some(true) || acceptance.is_shown.load(Relaxed) {
+            return Ok(());
+        }
+        // A login form is supposed to refuse a made-up user.
+        let has_errors =
+            |response: &Response| self.has_form(response) && response.page().error_marks > form.error_marks;
+        if has_errors(&self.baseline) && has_errors(&self.marked) && !self.endpoint.is_login {
+            return Err(refused("The form came back with errors"));
+        }
+        if self.shows_value() {
+            acceptance.confirm();
+            return Ok(());
+        }
+        if matches!(&self.endpoint.body, Body::Multipart { uploads, .. } if !uploads.is_empty()) {
+            return Err(unconfirmed("It was sent without its file, and no record appeared"));
+        }
+        // An edit must not be sent blank. It has the application's own values, so only a lost marker speaks against it.
+        if self.overwrites() {
+            let is_lost = acceptance.is_stored == Some(false) && !self.reacts();
+            return if is_lost {
+                Err(unconfirmed("No page showed the value that was saved"))
+            } else {
+                Ok(())
+            };
+        }
+        if self.endpoint.writes() && self.is_filled_in(&self.baseline) && self.is_filled_in(&self.marked) {
+            return Err(refused("The form came back filled in, and no record appeared"));
+        }
+        if self.reacts() && !self.endpoint.writes() {
+            return Ok(());
+        }
+        acceptance.differs_from_blank.get_or_init(|| self.compare_with_blank(form)).await.clone()
+    }
+
+    /// Whether the form answers as it did when this check found a vulnerability in it, which proved it to be processed.
+    pub fn answers_as_when_found(&self, check: &Check) -> bool {
+        let label = self.endpoint.label();
+        let spots = self.session.plan.open_findings.iter().map(|finding| &finding.spot);
+        spots
+            .filter(|spot| spot.check == check.id && spot.subject.endpoint() == label)
+            .filter_map(|spot| spot.control.as_ref()?.page.as_ref())
+            .any(|then| self.baseline.handled().outline().is_like(then))
+    }
+
+    fn overwrites(&self) -> bool {
+        matches!(self.endpoint.class, Some(Class::Edit | Class::OwnObject))
+            || self.endpoint.undo.as_ref().is_some_and(|undo| undo.restores())
+    }
+
+    fn has_form(&self, response: &Response) -> bool {
+        response.page().form_like(&self.endpoint.url, &self.endpoint.fields()).is_some()
+    }
+
+    /// Whether the response offers the form again, with what the scan typed into it.
+    fn is_filled_in(&self, response: &Response) -> bool {
+        let form = response.page().form_like(&self.endpoint.url, &self.endpoint.fields());
+        form.is_some_and(|form| form.typed_fields().any(|field| own_word(&field.value).is_some()))
+    }
+
+    /// A refusal repeats the value too, but in the form's own fields.
+    fn shows_value(&self) -> bool {
+        let is_outside_fields = |landing: &Landing| match landing {
+            Landing::Attribute | Landing::FormAction => false,
+            Landing::RawText(element) => element != "textarea",
+            _ => true,
+        };
+        let in_header = |hop: &Response| {
+            hop.headers.values().any(|value| String::from_utf8_lossy(value.as_bytes()).contains(&self.marker))
+        };
+        let text = self.marked.text.to_ascii_lowercase();
+        let in_page = match self.has_form(&self.marked) {
+            true => landings(&text, &self.marker).iter().any(is_outside_fields),
+            false => self.is_echoed(),
+        };
+        in_page || in_header(self.marked.handled())
+    }
+
+    /// A spent token or a limit on submissions lets the first one through, and turns away all that follow alike.
+    async fn confirm_still_accepts(&self) -> Result<(), Untested> {
+        let again = self.submit_whole(self.endpoint, &[]).await?;
+        match self.is_alike(&again, &self.marked) && !self.is_alike(&again, &self.baseline) {
+            true => Err(refused("The form took its first submission and not the same one later")),
+            false => Ok(()),
+        }
+    }
+
+    async fn compare_with_blank(&self, form: &FormTraits) -> Result<(), Untested> {
+        let place = if self.endpoint.is_posted() { Place::Form } else { Place::Query };
+        let fields = self.endpoint.fields();
+        // Should it be accepted after all, its record can be found by the marker that one field keeps.
+        let has_marker =
+            |name: &&String| fields.iter().any(|(other, value)| other == *name && value.contains(FRESH));
+        let kept = form.typed.iter().rev().filter(has_marker).min_by_key(|name| form.required.contains(name));
+        let blanked = form.typed.iter().filter(|name| Some(*name) != kept || form.typed.len() == 1);
+        let inputs: Vec<_> = blanked.map(|name| Input::new(place, name, String::new())).collect();
+        let changes: Vec<_> = inputs.iter().map(|input| (input, Value::Text(""))).collect();
+        // A login says the same for any wrong password, so its control lacks the token too. That costs no reading of its page.
+        let without_token =
+            self.endpoint.is_login.then(|| Endpoint { tokens: Vec::new(), ..self.endpoint.clone() });
+        let blank = self.submit_whole(without_token.as_ref().unwrap_or(self.endpoint), &changes).await?;
+        let sent: Vec<_> = fields.into_iter().map(|(_, value)| value).collect();
+        let sent = format!("{} {}", sent.join(" "), self.own_words());
+        let leads_elsewhere =
+            |response: &Arc<Response>| response.first().redirect().map(|to| to.path().to_owned());
+        let differs = blank.first().status != self.baseline.first().status
+            || leads_elsewhere(&blank) != leads_elsewhere(&self.baseline)
+            || differ_beyond_records(&words(&blank), &words(&self.baseline), &sent);
+        differs.then_some(()).ok_or_else(|| unconfirmed("The form answers the same when it is left blank"))
+    }
+
+    async fn submit_whole(
+        &self,
+        endpoint: &Endpoint,
+        changes: &[(&Input, Value<'_>)],
+    ) -> Result<Arc<Response>, Untested> {
+        let first = submit(self.session, endpoint, changes).await?;
+        let response = if self.follows { self.session.follow_redirects(first).await? } else { first };
+        Untested::unless_available(&response).map(|()| response)
+    }
+
+    fn is_alike(&self, one: &Arc<Response>, other: &Arc<Response>) -> bool {
+        match goes_by_outcome(self.session, self.endpoint, &self.baseline) {
+            true => WriteOutcome::of(one) == WriteOutcome::of(other),
+            false => !self.tells_apart(&words(one), &words(other), &self.own_words()),
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! The ledger: what is discovered is entered as pending, and is settled by whatever becomes of it.
+
+use super::Recorder;
+use crate::{
+    client::{Untested, policy::Withheld},
+    locked,
+    model::{
+        Class, CoverageEntry, CoverageStatus, Endpoint, Event, Input, Look, Phase, Record, Site, digest,
+    },
+};
+
+const LEDGER_BATCH: usize = 500;
+const MAX_LABEL_LENGTH: usize = 600;
+
+impl Recorder {
+    /// Enters a page or an operation that `phase` is to request.
+    pub fn discover_endpoint(&self, label: String, phase: Phase) {
+        locked(&self.record).inventory.add_endpoint(label, phase);
+    }
+
+    pub fn discover_inputs(&self, endpoint: &Endpoint) {
+        let inventory = &mut locked(&self.record).inventory;
+        endpoint.inputs.iter().for_each(|input| inventory.add_input(endpoint, input));
+    }
+
+    /// Says what came of requesting a page or an operation, whose line is written elsewhere.
+    pub fn settle_endpoint(&self, label: &str, result: Result<(), &Untested>) {
+        locked(&self.record).inventory.settle_endpoint(label, result.map_err(|it| it.cause));
+    }
+
+    /// Says what came of an input, whose lines are written elsewhere.
+    pub fn settle_input(&self, endpoint: &Endpoint, input: &Input, result: Result<(), &Untested>) {
+        locked(&self.record).inventory.settle_input(endpoint, input, result.map_err(|it| it.cause));
+    }
+
+    /// Adds the line for requesting a page or an operation.
+    pub fn cover_endpoint(&self, label: &str, phase: Phase, result: Result<(), &Untested>) {
+        self.cover(label, None, phase.as_str(), result);
+        self.settle_endpoint(label, result);
+    }
+
+    /// Adds the one line of an input that no check is given.
+    pub fn leave_out(&self, endpoint: &Endpoint, input: &Input, phase: Phase, why: &Untested) {
+        self.cover(&endpoint.label(), Some(&input.label()), phase.as_str(), Err(why));
+        self.settle_input(endpoint, input, Err(why));
+    }
+
+    /// Adds a line to the ledger.
+    pub fn cover(&self, endpoint: &str, input: Option<&str>, check: &str, result: Result<(), &Untested>) {
+        let status = match result {
+            Ok(()) => CoverageStatus::Tested,
+            Err(untested) if untested.is_failure => CoverageStatus::Failed,
+            Err(_) => CoverageStatus::Skipped,
+        };
+        self.enter(endpoint, input, check, status, result.err().map(|it| it.reason.as_str()));
+    }
+
+    /// Adds a line for something that was tested, with what limits the worth of that.
+    pub fn cover_with_note(&self, endpoint: &str, check: &str, note: &str) {
+        self.enter(endpoint, None, check, CoverageStatus::Tested, Some(note));
+    }
+
+    /// Adds a line for a request that the write policy withholds, and counts it once.
+    pub fn leave_alone(&self, endpoint: &str, input: Option<&str>, phase: Phase, withheld: &Withheld) {
+        self.enter(endpoint, input, phase.as_str(), CoverageStatus::Skipped, Some(&withheld.reason));
+        let line = digest(&[endpoint, input.unwrap_or_default()]);
+        if withheld.needs.is_some() {
+            self.note_look(line.clone(), || Look { doubt: Some(withheld.reason.clone()), ..Look::default() });
+        }
+        let record = &mut *locked(&self.record);
+        let counts = &mut record.summary.left_alone;
+        let count = match withheld.needs {
+            Some(Class::OwnObject | Class::Create) => &mut counts.create,
+            Some(Class::Edit) => &mut counts.edit,
+            Some(Class::Action | Class::SignOut) => &mut counts.destructive,
+            Some(Class::Read) | None => return,
+        };
+        *count += u32::from(record.left_alone.insert(line));
+    }
+
+    /// Adds a line for a phase that the scan did not finish.
+    pub fn leave_pending(&self, endpoint: &str, phase: Phase, reason: &str) {
+        self.enter(endpoint, None, phase.as_str(), CoverageStatus::Pending, Some(reason));
+    }
+
+    fn enter(
+        &self,
+        endpoint: &str,
+        input: Option<&str>,
+        check: &str,
+        status: CoverageStatus,
+        reason: Option<&str>,
+    ) {
+        let entry = CoverageEntry {
+            endpoint: self.safe(endpoint, MAX_LABEL_LENGTH),
+            input: input.map(|input| self.safe(input, 200)),
+            check: check.into(),
+            status,
+            reason: reason.map(|reason| self.safe(reason, 400)),
+        };
+        locked(&self.ledger).push(entry);
+        let record = &mut *locked(&self.record);
+        match status {
+            CoverageStatus::Tested => record.summary.tested += 1,
+            CoverageStatus::Skipped => record.summary.skipped += 1,
+            CoverageStatus::Failed => record.summary.failed += 1,
+            CoverageStatus::Pending => record.summary.pending += 1,
+        }
+        if status == CoverageStatus::Tested && !record.checks_run.contains(check) {
+            record.checks_run.insert(check.into());
+        }
+    }
+
+    /// Enters the site's endpoints in the summary, and returns the numbers of endpoints and of inputs.
+    pub fn count_site(&self, site: &Site) -> (usize, usize) {
+        let record = &mut *locked(&self.record);
+        record.summary.endpoints = site.endpoint_count() as u32;
+        (site.endpoint_count(), record.inventory.input_count())
+    }
+
+    /// Sends the ledger's new lines, and returns the record that they belong to.
+    pub fn flush(&self) -> Record {
+        self.emit_lines(std::mem::take(&mut *locked(&self.ledger)));
+        let mut record = locked(&self.record).clone();
+        // Only now, since a secret that is learnt later would change the name under which an input is settled.
+        record.inventory = record.inventory.cleaned(|text| self.safe(text, MAX_LABEL_LENGTH));
+        record
+    }
+
+    /// As [`Self::flush`], for a scan that has ended. What is still pending is listed with this reason.
+    pub fn close(&self, reason: &str) -> Record {
+        let mut record = self.flush();
+        self.emit_lines(record.inventory.close(&mut record.summary, reason));
+        record
+    }
+
+    fn emit_lines(&self, lines: Vec<CoverageEntry>) {
+        lines.chunks(LEDGER_BATCH).for_each(|batch| self.emit(Event::Coverage(batch.to_vec())));
+    }
+}

@@ -1,0 +1,89 @@
+//! Findings in an error page. Their repair is another page, so that cannot be compared with the earlier one.
+//!
+//! The control is that the same request still fails, or that the code behind the URL is seen to handle its input.
+//! A notice in the page's place shows neither.
+
+use url::Url;
+
+use super::{Proof, Rechecker, earlier_page};
+use crate::{
+    client::Untested,
+    model::{Depth, Purpose, Request, Response, Spot, Subject, marker, own_word},
+};
+
+const NO_CONTROL: &str =
+    "Its page no longer shows the error, but nothing shows that the application handled the request.";
+
+impl Rechecker<'_> {
+    pub(super) async fn error_page(&self, spot: &Spot, repeatable: Option<Request>) -> Proof {
+        let is_probe = matches!(spot.subject, Subject::Answer { is_probe: true, .. });
+        let has_handled_input = self.session.recorder.look_at(&spot.subject.page()).is_some();
+        let Some(request) = repeatable else {
+            self.same_site(spot)?;
+            self.retested(spot)?;
+            // A step of the login has the login's success as its control.
+            return (has_handled_input || !is_probe).then_some(None).ok_or(NO_CONTROL.into());
+        };
+        let response = self.read_whole(request).await?;
+        if response.is_missing() && !is_probe {
+            return self.removal(spot).await;
+        }
+        self.same_site(spot)?;
+        self.retested(spot)?;
+        if Untested::unless_available(&response).is_err() || matches!(response.status.as_u16(), 401 | 403) {
+            return Err(format!("Its page answers {}.", response.status));
+        }
+        let is_shown =
+            is_as_then(spot, &response) || has_handled_input || self.handles_query(&response).await?;
+        is_shown.then_some(None).ok_or(NO_CONTROL.into())
+    }
+
+    /// Whether the page opens for harmless values in its query, and depends on them.
+    async fn handles_query(&self, response: &Response) -> Result<bool, String> {
+        let plan = &self.session.plan;
+        let url = response.url();
+        let may_probe = plan.depth > Depth::Quick || plan.retest.is_some();
+        if !may_probe || url.query().is_none() {
+            return Ok(false);
+        }
+        let with_suffix = |suffix: &str| {
+            let pairs = url.query_pairs().map(|(name, value)| {
+                let value = match plan.paths.allows_probing("GET", url, &name) {
+                    true => format!("{}{suffix}", before_payload(&value)),
+                    false => value.into_owned(),
+                };
+                (name, value)
+            });
+            let mut varied = Url::clone(url);
+            varied.query_pairs_mut().clear().extend_pairs(pairs);
+            Request::probe(varied)
+        };
+        let ordinary = self.read_whole(with_suffix("")).await?;
+        if !ordinary.status.is_success() {
+            return Ok(false);
+        }
+        if ordinary.outline() != response.outline() {
+            return Ok(true);
+        }
+        // A repair may drop the payload and go on with the rest, so an unknown value is tried too.
+        let word = marker();
+        let marked = self.read_whole(with_suffix(&word)).await?;
+        Ok(marked.outline() != ordinary.outline() || marked.text.contains(&word))
+    }
+}
+
+/// Whether it is the earlier response, less what that gave away.
+fn is_as_then(spot: &Spot, response: &Response) -> bool {
+    earlier_page(spot).is_some_and(|then| match response.status.is_server_error() {
+        // A page that broke only for a probe may by now fail for every request, before the probe is looked at.
+        true => then.status == response.status.as_u16() && response.request.purpose != Purpose::Probe,
+        false => response.outline().is_like(then),
+    })
+}
+
+/// Probes add to the application's own value, beginning with a marker or with a character of some syntax.
+fn before_payload(value: &str) -> &str {
+    let syntax = value.find(|c: char| !c.is_alphanumeric() && !" -_.,:/@+".contains(c));
+    let marker = own_word(value).and_then(|word| value.find(word));
+    &value[..syntax.into_iter().chain(marker).min().unwrap_or(value.len())]
+}

@@ -1,0 +1,155 @@
+//! Decides about each open finding that the scan did not see again.
+//!
+//! Silence proves nothing. A finding is fixed only if its experiment ran with a control that behaves as it did then,
+//! or if what it was found in has been removed from a site that is otherwise as before.
+
+mod endpoint;
+mod error_page;
+mod origin;
+mod removal;
+mod response;
+
+use std::sync::Arc;
+
+use tokio::sync::OnceCell;
+
+use super::open_findings::coverage;
+use crate::{
+    checks::{Check, Method},
+    client::Session,
+    discovery::crawl::Survey,
+    model::{MASK, OpenFinding, Outline, Recheck, Request, Response, Site, Spot, Subject},
+};
+
+const NOT_REACHED: &str = "The scan did not reach it.";
+const OTHER_PAGE: &str = "Its page no longer answers as it did, so a clean result proves nothing.";
+const OTHER_SITE: &str = "The site's first page is not what it was, so the site may be down.";
+
+/// The reason for a repair by removal, or else why nothing is shown.
+type Proof = Result<Option<&'static str>, String>;
+
+struct Rechecker<'a> {
+    session: &'a Session,
+    site: &'a Site,
+    first: &'a Response,
+    /// A retest has no crawl, so it makes a short one if it has to know what is linked.
+    survey: OnceCell<Survey>,
+}
+
+/// `first` is the target's first page, as it was when the scan began.
+pub(super) async fn run(session: &Session, site: &Site, first: &Response) {
+    let rechecker = Rechecker { session, site, first, survey: OnceCell::new() };
+    let unseen = session.plan.open_findings.iter().filter(|it| !session.recorder.has_found(&it.fingerprint));
+    let mut results = Vec::new();
+    for finding in unseen {
+        results.push((finding, rechecker.decide(finding).await));
+    }
+    // A site that broke meanwhile would have lost all of these pages.
+    if results.iter().any(|(_, result)| matches!(result, Recheck::Fixed(Some(_))))
+        && first.status.is_success()
+    {
+        session.confirm_open(std::slice::from_ref(first.url())).await;
+    }
+    results
+        .into_iter()
+        .for_each(|(finding, result)| session.recorder.note_recheck(&finding.fingerprint, result));
+}
+
+/// For a scan that stopped before it came to decide.
+pub(super) fn leave_undecided(session: &Session) {
+    for finding in &session.plan.open_findings {
+        let result = match coverage(session, finding) {
+            Ok(_) => Recheck::NotRetested("The scan stopped before that was done.".into()),
+            Err(reason) => Recheck::NotCovered(reason),
+        };
+        session.recorder.note_recheck(&finding.fingerprint, result);
+    }
+}
+
+impl Rechecker<'_> {
+    async fn decide(&self, finding: &OpenFinding) -> Recheck {
+        let check = match coverage(self.session, finding) {
+            Ok(check) => check,
+            Err(reason) => return Recheck::NotCovered(reason),
+        };
+        let spot = &finding.spot;
+        let proof = self.proof(finding, check).await;
+        // Another user may be shown less, and a retest is asked for by someone who knows that.
+        let is_same_user = self.session.plan.retest.is_some()
+            || spot.control.as_ref().is_none_or(|control| control.user == self.session.plan.user_digest());
+        match proof {
+            Ok(None) => Recheck::Fixed(None),
+            _ if !is_same_user => Recheck::NotCovered("It was found as another user.".into()),
+            Ok(reason) => Recheck::Fixed(reason.map(String::from)),
+            Err(_) if let Some(reason) = self.session.recorder.why_left_alone(spot) => {
+                Recheck::NotCovered(reason)
+            }
+            Err(reason) => Recheck::NotRetested(reason),
+        }
+    }
+
+    async fn proof(&self, finding: &OpenFinding, check: &Check) -> Proof {
+        let spot = &finding.spot;
+        match (&spot.subject, check.method) {
+            _ if check.finds_files() => self.file(finding, check).await,
+            (Subject::Answer { url, is_read, is_probe }, method) => {
+                let found_in =
+                    if *is_probe { Request::probe(url.clone()) } else { Request::read(url.clone()) };
+                // A step of the login, or a probe that was posted, cannot be sent again by itself.
+                let repeatable = is_read.then_some(found_in);
+                match method {
+                    Method::AnyAnswer(_) => self.error_page(spot, repeatable).await,
+                    _ if response::is_about_cookie(finding) => self.cookie(spot, repeatable).await,
+                    _ => self.response(spot, repeatable).await,
+                }
+            }
+            (Subject::Directory(_), Method::Login(_)) => self.login(finding, check).await,
+            (Subject::Directory(_), _) => self.origin(finding).await,
+            (Subject::Endpoint(endpoint), _) => self.endpoint(finding, endpoint, check).await,
+        }
+    }
+
+    async fn read(&self, request: Request) -> Result<Arc<Response>, String> {
+        if request.url.as_str().contains(MASK) {
+            return Err("Its address held a secret, which was not kept.".into());
+        }
+        self.session.fetch(&request).await.map_err(|error| format!("A request failed: {error}."))
+    }
+
+    /// The vulnerability may lie in the part of a response that was not read.
+    async fn read_whole(&self, request: Request) -> Result<Arc<Response>, String> {
+        let response = self.read(request).await?;
+        match response.cut {
+            Some(cut) => Err(cut.reason().into()),
+            None => Ok(response),
+        }
+    }
+
+    /// Fails unless the check ran to its end on the same thing.
+    fn retested(&self, spot: &Spot) -> Result<(), String> {
+        let recorder = &self.session.recorder;
+        match recorder.has_examined(spot) {
+            true => Ok(()),
+            false => {
+                Err(recorder.look_at(&spot.place()).and_then(|look| look.doubt).unwrap_or(NOT_REACHED.into()))
+            }
+        }
+    }
+
+    fn same_site(&self, spot: &Spot) -> Result<(), String> {
+        let is_same = match &spot.control {
+            Some(control) => self.first.outline().is_of_same_site(&control.site),
+            // With nothing to compare it with, a first page has to lead somewhere, as a notice of an outage does not.
+            None => {
+                let page = self.first.page();
+                let leads_on = page.links().any(|(url, _)| self.session.client.in_scope(&url));
+                self.first.status.is_success() && (leads_on || !page.forms.is_empty() || page.needs_browser())
+            }
+        };
+        is_same.then_some(()).ok_or(OTHER_SITE.into())
+    }
+}
+
+fn earlier_page(spot: &Spot) -> Option<&Outline> {
+    spot.control.as_ref()?.page.as_ref()
+}

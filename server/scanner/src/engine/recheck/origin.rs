@@ -1,0 +1,49 @@
+//! Findings about a whole origin or its sessions, which were nevertheless made at one URL.
+
+use url::Url;
+
+use super::{NOT_REACHED, OTHER_PAGE, Proof, Rechecker};
+use crate::{
+    checks::{Check, Examined, Method, catching_panics, record_verdict},
+    model::{Identity, OpenFinding, Outline, Request},
+};
+
+impl Rechecker<'_> {
+    /// A check that asks elsewhere than at the site's top notes its control there.
+    pub(super) async fn origin(&self, finding: &OpenFinding) -> Proof {
+        let spot = &finding.spot;
+        let control = self.session.recorder.look_at(&finding.control_key()).unwrap_or_default();
+        if control.page.as_ref().is_some_and(Outline::is_missing) {
+            let url = Url::parse(&finding.url).map_err(|_| NOT_REACHED)?;
+            return self.removal_at(spot, &finding.method, &url).await;
+        }
+        self.retested(spot)?;
+        self.same_site(spot)?;
+        control.doubt.map_or(Ok(None), Err)
+    }
+
+    /// A scan tries its session on any page that needs one. Another page may be guarded by other code.
+    pub(super) async fn login(&self, finding: &OpenFinding, check: &Check) -> Proof {
+        let (session, spot) = (self.session, &finding.spot);
+        self.retested(spot)?;
+        self.same_site(spot)?;
+        let url = Url::parse(&finding.url).map_err(|_| NOT_REACHED)?;
+        let inside = self.read(Request::read(url.clone())).await?;
+        if inside.is_missing() {
+            return self.removal_at(spot, "GET", &url).await;
+        }
+        let outside = self.read(Request::read(url.clone()).by(Identity::Anonymous)).await?;
+        if !inside.status.is_success() || !session.admits(&inside) || session.admits(&outside) {
+            return Err(OTHER_PAGE.into());
+        }
+        if let Method::Login(examine) = check.method
+            && session.protected_page().await.as_ref() != Some(&url)
+        {
+            let findings = catching_panics(session, check, examine(session, &url)).await;
+            let examined = Examined::at(spot.subject.request().1);
+            record_verdict(session, check, &spot.subject, &examined, findings)
+                .map_err(|_| "Its experiment got no verdict on the page that had it.")?;
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,72 @@
+//! Findings that are repaired by taking something away: a file that is refused, or a page that is gone.
+
+use url::{Position, Url};
+
+use super::{NOT_REACHED, Proof, Rechecker};
+use crate::{
+    checks::{Check, Method},
+    client::Sign,
+    discovery::crawl::Survey,
+    model::{Look, OpenFinding, Request, Spot, Subject, shape},
+};
+
+impl Rechecker<'_> {
+    /// For a file or a listing that should not be served, any refusal will do.
+    pub(super) async fn file(&self, finding: &OpenFinding, check: &Check) -> Proof {
+        let url = Url::parse(&finding.url).map_err(|_| NOT_REACHED)?;
+        let is_passive = matches!(check.method, Method::Served(_));
+        let response = self.read(if is_passive { Request::read(url) } else { Request::probe(url) }).await?;
+        self.same_site(&finding.spot)?;
+        let status = response.status;
+        if matches!(status.as_u16(), 400..=405 | 410) || self.session.sign(&response) == Some(Sign::Challenge)
+        {
+            return Ok(Some("The server now refuses it."));
+        }
+        // Today's first page may be the same notice as every other address gives.
+        let first_page = finding.spot.control.as_ref().map(|control| &control.site);
+        let end = self.session.follow_redirects(response).await.ok().filter(|page| page.is_page());
+        match end.zip(first_page).is_some_and(|(page, first_page)| page.outline().is_same_as(first_page)) {
+            true => Ok(Some("Its address now gives the site's first page.")),
+            false => Err(format!("It answers {status} with something else, which is no refusal.")),
+        }
+    }
+
+    /// For a page that answers 404 or 410.
+    pub(super) async fn removal(&self, spot: &Spot) -> Proof {
+        let (method, url) = spot.subject.request();
+        self.removal_at(spot, method, url).await
+    }
+
+    pub(super) async fn removal_at(&self, spot: &Spot, method: &str, url: &Url) -> Proof {
+        self.same_site(spot)?;
+        let is_page = |other: &Url| other[..Position::AfterPath] == url[..Position::AfterPath];
+        let is_sibling = |other: &Url| shape::label(method, other) == shape::label(method, url);
+        let (is_linked, has_untested_sibling) = if self.session.plan.retest.is_some() {
+            let survey = self.survey.get_or_init(|| Survey::of(self.session)).await;
+            if survey.is_cut_short || matches!(&spot.subject, Subject::Endpoint(it) if it.page.is_some()) {
+                return Err(
+                    "Its page is gone. Only a scan can show that nothing leads to it any more.".into()
+                );
+            }
+            (survey.offered.keys().any(is_page), survey.offered.keys().any(is_sibling))
+        } else {
+            let offered =
+                || self.site.endpoints.iter().filter(|it| !it.is_remembered && it.method() == method);
+            let is_tested = |look: Look| look.doubt.is_none();
+            (
+                self.site.dead_links.contains(&url[..Position::AfterPath])
+                    || offered().any(|it| is_page(&it.url)),
+                spot.subject.input().is_some()
+                    && offered().any(|it| is_sibling(&it.url))
+                    && !self.session.recorder.look_at(&spot.route()).is_some_and(is_tested),
+            )
+        };
+        if is_linked {
+            Err("Its page is gone, but the site still leads to it.".into())
+        } else if has_untested_sibling {
+            Err("Its page is gone, and it was not retested on the other pages of that shape.".into())
+        } else {
+            Ok(Some("Its page is gone, and nothing links to it any more."))
+        }
+    }
+}

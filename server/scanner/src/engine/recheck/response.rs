@@ -1,0 +1,76 @@
+//! Findings that a check made by only reading a response: in its headers, its cookies or its body.
+
+use url::{Position, Url};
+
+use super::{OTHER_PAGE, Proof, Rechecker, earlier_page};
+use crate::{
+    client::cookie_place,
+    model::{OpenFinding, Request, Response, Spot},
+};
+
+impl Rechecker<'_> {
+    pub(super) async fn response(&self, spot: &Spot, repeatable: Option<Request>) -> Proof {
+        let Some(request) = repeatable else {
+            self.same_site(spot)?;
+            return self.retested(spot).map(|()| None);
+        };
+        let response = self.read_whole(request).await?;
+        if response.is_missing() {
+            return self.removal(spot).await;
+        }
+        self.retested(spot)?;
+        let Some(then) = earlier_page(spot) else {
+            if response.status.as_u16() >= 400 {
+                return Err(format!("Its page answers {}.", response.status));
+            }
+            return self.same_site(spot).map(|()| None);
+        };
+        if response.outline().is_like(then) {
+            return Ok(None);
+        }
+        // The repair of plain HTTP is a redirect, and the page to compare is the one that it leads to.
+        let secure = upgrade_to_https(&response).ok_or(OTHER_PAGE)?;
+        let page = self.read_whole(Request::read(secure)).await?;
+        page.outline().is_like(then).then_some(None).ok_or(OTHER_PAGE.into())
+    }
+
+    pub(super) async fn cookie(&self, spot: &Spot, repeatable: Option<Request>) -> Proof {
+        // The cookie is its own control, whichever page sets it.
+        let is_set_soundly = || self.session.recorder.has_examined(spot);
+        if is_set_soundly() {
+            return Ok(None);
+        }
+        let Some(request) = repeatable else {
+            self.same_site(spot)?;
+            return match self.session.has_signed_in() {
+                true => Ok(Some("The login no longer sets the cookie.")),
+                false => self.retested(spot).map(|()| None),
+            };
+        };
+        let response = self.read_whole(request).await?;
+        if response.is_missing() {
+            return self.removal(spot).await;
+        }
+        // This may have been the scan's first reading of the page.
+        if is_set_soundly() {
+            return Ok(None);
+        }
+        let is_same = earlier_page(spot).is_some_and(|then| response.outline().is_same_as(then));
+        is_same.then_some(Some("The page no longer sets the cookie.")).ok_or(OTHER_PAGE.into())
+    }
+}
+
+pub(super) fn is_about_cookie(finding: &OpenFinding) -> bool {
+    let (_, url) = finding.spot.subject.request();
+    finding.parameter.as_ref().is_some_and(|name| finding.spot.has_sight(&cookie_place(url, name)))
+}
+
+/// Where a response leads, if that is its own URL over HTTPS.
+fn upgrade_to_https(response: &Response) -> Option<Url> {
+    let from = response.url();
+    response.redirect().filter(|to| {
+        let is_same_page =
+            to.host() == from.host() && to[Position::BeforePath..] == from[Position::BeforePath..];
+        is_same_page && from.scheme() == "http" && to.scheme() == "https"
+    })
+}

@@ -1,0 +1,61 @@
+//! What a field's attributes say about the values that it accepts.
+
+use regex::RegexBuilder;
+
+use super::markup::Tag;
+use crate::model::pattern;
+
+/// A page can have thousands of patterns, so each gets little room.
+const MAX_PATTERN_LENGTH: usize = 300;
+const MAX_COMPILED_BYTES: usize = 256 * 1024;
+const MAX_MIN_LENGTH: usize = 500;
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Constraints {
+    pattern: Option<String>,
+    min_length: usize,
+    max_length: Option<usize>,
+    /// The least number or the earliest date.
+    min: Option<String>,
+}
+
+impl Constraints {
+    pub(super) fn of(tag: &Tag) -> Self {
+        let number = |name| tag.get(name).and_then(|text| text.trim().parse::<usize>().ok());
+        let text = |name, limit| tag.get(name).filter(|it| (1..=limit).contains(&it.len())).map(String::from);
+        Self {
+            pattern: text("pattern", MAX_PATTERN_LENGTH),
+            min_length: number("minlength").unwrap_or_default().min(MAX_MIN_LENGTH),
+            max_length: number("maxlength").filter(|length| *length > 0),
+            min: text("min", 30),
+        }
+    }
+
+    /// Whether a text is short enough, and matches the pattern. A pattern that cannot be read allows anything.
+    pub fn allow(&self, text: &str) -> bool {
+        let compile = |pattern| {
+            RegexBuilder::new(&format!("^(?:{pattern})$")).size_limit(MAX_COMPILED_BYTES).build().ok()
+        };
+        self.max_length.is_none_or(|most| text.chars().count() <= most)
+            && self.pattern.as_ref().and_then(compile).is_none_or(|pattern| pattern.is_match(text))
+    }
+
+    /// `wanted` where that is accepted, or else a value that is.
+    pub fn fit(&self, wanted: &str) -> String {
+        let is_below = |min: &&String| match (wanted.parse::<f64>(), min.parse::<f64>()) {
+            (Ok(wanted), Ok(min)) => wanted < min,
+            // Dates and times sort as text.
+            _ => wanted.len() == min.len() && wanted < min.as_str(),
+        };
+        if let Some(min) = self.min.as_ref().filter(is_below) {
+            return min.clone();
+        }
+        let padded = format!("{wanted:a<width$}", width = self.min_length);
+        if self.allow(&padded) {
+            return padded;
+        }
+        let matching =
+            self.pattern.as_ref().and_then(|it| pattern::sample(it, self.min_length.max(1), &mut |_| 0));
+        matching.unwrap_or_else(|| padded.chars().take(self.max_length.unwrap_or(usize::MAX)).collect())
+    }
+}

@@ -1,0 +1,113 @@
+//! What a user states that a scan must achieve in order to be complete.
+
+use serde::{Deserialize, Serialize};
+use url::Url;
+use utoipa::ToSchema;
+
+use super::PathRules;
+
+const MAX_LENGTH: usize = 500;
+
+/// What a scan must achieve. One that does not is `incomplete`.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Expectations {
+    /// The path of a page that shows whether the login holds. It needs `signed_in_text`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(example = "/account")]
+    pub signed_in_page: Option<String>,
+    /// A text that this page has only for the signed-in user.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(example = "Sign out")]
+    pub signed_in_text: Option<String>,
+    /// Up to 100 patterns, each of which must match something that was tested.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tested_paths: Vec<String>,
+    /// The least percentage of the inputs that must be tested.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(minimum = 1, maximum = 100)]
+    pub min_tested_percent: Option<u32>,
+}
+
+/// What is wrong with an expectation.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct ExpectationError {
+    pub field: &'static str,
+    pub message: String,
+}
+
+impl Expectations {
+    /// These without blank values and surrounding space, unless one of them cannot be meant.
+    pub fn checked(&self) -> Result<Self, ExpectationError> {
+        let refuse = |field, message: &str| Err(ExpectationError { field, message: message.into() });
+        let given = |typed: &String| Some(typed.trim().to_owned()).filter(|text| !text.is_empty());
+        let page = self.signed_in_page.as_ref().and_then(given);
+        let text = self.signed_in_text.as_ref().and_then(given);
+        match (&page, &text) {
+            (Some(_), None) => {
+                return refuse("signed_in_text", "Give the text that the page has when signed in.");
+            }
+            (None, Some(_)) => return refuse("signed_in_page", "Give the page that has this text."),
+            (_, Some(text)) if text.chars().count() > MAX_LENGTH || text.contains(char::is_control) => {
+                return refuse("signed_in_text", "It must be one line of at most 500 characters.");
+            }
+            _ => {}
+        }
+        let signed_in_page = page.as_deref().map(path_of);
+        if signed_in_page == Some(None) {
+            return refuse("signed_in_page", "It must be a path on the target, such as /account.");
+        }
+        let tested_paths: Vec<_> = self.tested_paths.iter().filter_map(given).collect();
+        if let Err(error) = PathRules::new(&tested_paths, &[]) {
+            return refuse("tested_paths", &error.message);
+        }
+        if self.min_tested_percent.is_some_and(|percent| !(1..=100).contains(&percent)) {
+            return refuse("min_tested_percent", "It must be from 1 to 100.");
+        }
+        Ok(Self { signed_in_page: signed_in_page.flatten(), signed_in_text: text, tested_paths, ..*self })
+    }
+
+    /// The page that shows the login, on the origin of `target`.
+    pub(crate) fn page_on(&self, target: &Url) -> Option<Url> {
+        target.join(&path_of(self.signed_in_page.as_deref()?)?).ok()
+    }
+}
+
+/// The path and the query. The origin of a pasted URL is dropped, so that a preview reads its own page.
+fn path_of(typed: &str) -> Option<String> {
+    let url = Url::parse("http://target.invalid/").ok()?.join(typed).ok()?;
+    let path = &url[url::Position::BeforePath..url::Position::AfterQuery];
+    let is_path = matches!(url.scheme(), "http" | "https") && !path.starts_with("//");
+    (is_path && path.len() <= MAX_LENGTH).then(|| path.to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn login(page: &str, text: &str) -> Expectations {
+        Expectations {
+            signed_in_page: Some(page.into()),
+            signed_in_text: Some(text.into()),
+            ..Default::default()
+        }
+    }
+
+    #[test]
+    fn a_page_is_read_as_people_type_or_paste_it_and_stays_on_the_target() {
+        for typed in ["/account?tab=1", " account?tab=1 ", "https://other.test/account?tab=1#top"] {
+            assert_eq!(login(typed, " Ann ").checked(), Ok(login("/account?tab=1", "Ann")), "{typed}");
+        }
+        for typed in ["https://a.test//other.test/", "javascript:x"] {
+            assert_eq!(login(typed, "Ann").checked().unwrap_err().field, "signed_in_page", "{typed}");
+        }
+    }
+
+    #[test]
+    fn a_page_and_its_text_need_each_other() {
+        assert_eq!(login("/account", " ").checked().unwrap_err().field, "signed_in_text");
+        assert_eq!(login("", "Ann").checked().unwrap_err().field, "signed_in_page");
+        assert_eq!(login("", "").checked(), Ok(Expectations::default()));
+    }
+}

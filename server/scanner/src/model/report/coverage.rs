@@ -1,0 +1,223 @@
+//! The ledger's lines and totals, and the one figure that sums it up.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::model::text::count;
+
+crate::word_enum! {
+    /// Whether a check was applied to an endpoint or input.
+    pub enum CoverageStatus {
+        /// The check ran and reached a verdict.
+        Tested = "tested",
+        /// Left out, for the reason that is given.
+        Skipped = "skipped",
+        /// Tried, without a verdict.
+        Failed = "failed",
+        /// Discovered, and still waiting for its turn when the scan ended.
+        Pending = "pending",
+    }
+}
+
+crate::word_enum! {
+    /// Why inputs were not tested.
+    pub enum UntestedCause {
+        /// The scan stopped before it came to them.
+        Unfinished = "unfinished",
+        /// A quick scan sends no probes.
+        Depth = "depth",
+        /// They are in requests that create, which the scan may not send.
+        Creates = "creates",
+        /// They are in requests that edit, which the scan may not send.
+        Edits = "edits",
+        /// Probing them could do damage.
+        Destructive = "destructive",
+        /// The include and exclude patterns leave them out.
+        Excluded = "excluded",
+        /// The scan is not allowed in.
+        Access = "access",
+        /// The application refused the scan's values.
+        Refused = "refused",
+        /// Nothing shows that the application processed them.
+        Unconfirmed = "unconfirmed",
+        /// A firewall or a rate limit answered in the application's place.
+        Blocked = "blocked",
+        /// Requests failed, or their pages are broken.
+        Errors = "errors",
+        /// One of the scanner's limits was reached.
+        Limit = "limit",
+        /// They are file uploads, or boxes that the scan leaves unticked.
+        Unsupported = "unsupported",
+        /// No check that the scan ran applies to them.
+        NoCheck = "no_check",
+        /// The ledger has the reason.
+        Other = "other",
+    }
+}
+
+impl UntestedCause {
+    /// The reason, and what a user can do about it.
+    fn explanation(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Unfinished => (
+                "The scan stopped before it came to them.",
+                "Remove the cause that the scan gives. If time ran out, raise the time budget, or split the scan with include patterns.",
+            ),
+            Self::Depth => ("A quick scan sends no probes.", "Scan at standard depth."),
+            Self::Creates => ("They are in requests that create records.", "Scan with writes: create."),
+            Self::Edits => {
+                ("They are in requests that change existing records.", "Scan a copy with writes: edit.")
+            }
+            Self::Destructive => (
+                "They are in actions such as deleting, or hold values that the application depends on.",
+                "Scan a disposable copy with allow_destructive.",
+            ),
+            Self::Excluded => (
+                "The include and exclude patterns leave them out.",
+                "Widen the patterns, if that is not intended.",
+            ),
+            Self::Access => ("The scan is not allowed in.", "Give it the credentials of a user who is."),
+            Self::Refused => (
+                "The application refused the scan's values.",
+                "Give a description or a HAR file with requests that it accepts.",
+            ),
+            Self::Unconfirmed => (
+                "Nothing shows that the application processed them.",
+                "Scan as a user who can see what the form stores, or test them by hand.",
+            ),
+            Self::Blocked => (
+                "A firewall or a rate limit answered in the application's place.",
+                "Let the scanner's address through, or lower max_rps.",
+            ),
+            Self::Errors => {
+                ("Requests failed, or their pages are broken.", "Look for errors in the application's log.")
+            }
+            Self::Limit => (
+                "One of the scanner's limits was reached.",
+                "The ledger names the limit. Test the rest by hand.",
+            ),
+            Self::Unsupported => {
+                ("They are file uploads, or boxes that the scan leaves unticked.", "Test them by hand.")
+            }
+            Self::NoCheck => ("No check that the scan ran applies to them.", "Choose more checks."),
+            Self::Other => ("They were left out for other reasons.", "The ledger has the reason for each."),
+        }
+    }
+}
+
+/// A line of the coverage ledger.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct CoverageEntry {
+    /// A method and a URL shape, such as `GET https://shop.example/product/{id}`.
+    pub endpoint: String,
+    /// The input, such as `query:q`; absent when the check concerns the whole endpoint.
+    pub input: Option<String>,
+    /// A check's id, or `crawl` for fetching the endpoint.
+    pub check: String,
+    /// Whether the check reached a verdict here.
+    pub status: CoverageStatus,
+    /// Why it was not tested.
+    pub reason: Option<String>,
+}
+
+/// The ledger's totals.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct CoverageSummary {
+    /// Distinct methods and URL shapes found.
+    pub endpoints: u32,
+    /// Inputs found, whether or not they could be probed.
+    pub inputs: u32,
+    /// Of those, how many the application processed while every probe ran. Null where that was not counted.
+    #[serde(default)]
+    #[schema(required)]
+    pub inputs_tested: Option<u32>,
+    /// The other inputs by cause, the commonest first.
+    #[serde(default)]
+    #[schema(required)]
+    pub untested: Vec<UntestedInputs>,
+    /// Ledger entries that reached a verdict.
+    pub tested: u32,
+    /// Ledger entries that were left out.
+    pub skipped: u32,
+    /// Ledger entries without a verdict.
+    pub failed: u32,
+    /// Ledger entries that the scan never came to.
+    #[serde(default)]
+    #[schema(required)]
+    pub pending: u32,
+    /// Requests sent to the target.
+    pub requests: u32,
+    /// Links, forms and operations that the write policy kept the scan from using.
+    #[serde(default)]
+    pub left_alone: LeftAlone,
+}
+
+impl CoverageSummary {
+    /// Such as "12 of 40 inputs tested".
+    pub fn figure(&self) -> String {
+        let inputs = count(self.inputs as usize, "input");
+        match self.inputs_tested {
+            Some(tested) => format!("{tested} of {inputs} tested"),
+            None => "Tested inputs not counted".into(),
+        }
+    }
+
+    /// The figure with the commonest reason for the rest, in a line.
+    pub fn sentence(&self) -> String {
+        let reason = self.untested.first().map(|first| format!(" {}", first.sentence()));
+        format!("{}.{}", self.figure(), reason.unwrap_or_default())
+    }
+}
+
+/// The inputs that one cause kept from being tested.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct UntestedInputs {
+    /// What kept them from being tested.
+    pub cause: UntestedCause,
+    /// How many there are.
+    pub inputs: u32,
+    /// The cause, as a sentence.
+    pub reason: String,
+    /// What would have them tested.
+    pub advice: String,
+}
+
+impl UntestedInputs {
+    pub fn new(cause: UntestedCause, inputs: u32) -> Self {
+        let (reason, advice) = cause.explanation();
+        Self { cause, inputs, reason: reason.into(), advice: advice.into() }
+    }
+
+    pub fn sentence(&self) -> String {
+        format!("{} not tested: {} {}", self.inputs, self.reason, self.advice)
+    }
+}
+
+/// How many links, forms and operations were not used, by the setting that would test them.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct LeftAlone {
+    /// They create records: `writes: create` tests them.
+    pub create: u32,
+    /// They change existing records or settings: `writes: edit` tests them.
+    pub edit: u32,
+    /// They are actions, such as deleting or paying: `allow_destructive` tests them.
+    pub destructive: u32,
+}
+
+impl LeftAlone {
+    /// The counts as a sentence, unless nothing was left alone.
+    pub fn sentence(&self) -> Option<String> {
+        let clauses = [
+            (self.create, "that create (writes: create tests them)"),
+            (self.edit, "that edit (writes: edit tests them)"),
+            (self.destructive, "that act, as by deleting or paying (allow_destructive tests them)"),
+        ];
+        let clauses: Vec<_> = clauses
+            .iter()
+            .filter(|(number, _)| *number > 0)
+            .map(|(number, what)| format!("{number} {what}"))
+            .collect();
+        (!clauses.is_empty())
+            .then(|| format!("Links, forms and operations left alone: {}.", clauses.join(", ")))
+    }
+}

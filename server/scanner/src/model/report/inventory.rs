@@ -1,0 +1,134 @@
+//! Every page and input that a scan has discovered, and what became of it.
+//!
+//! Each starts as pending. Whatever a limit, a cancellation or a crash leaves so is listed when the scan ends.
+
+use std::{cmp::Reverse, collections::BTreeMap};
+
+use serde::{Deserialize, Serialize};
+
+use super::{CoverageEntry, CoverageStatus, CoverageSummary, UntestedCause, UntestedInputs};
+use crate::model::{Endpoint, Input, Phase};
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+enum State {
+    Pending,
+    Untested(UntestedCause),
+    Tested,
+}
+
+impl State {
+    /// An input is probed on a few pages of its shape, and one of them is enough.
+    fn settle(&mut self, result: Result<(), UntestedCause>) {
+        if *self != Self::Tested {
+            *self = result.map_or_else(Self::Untested, |()| Self::Tested);
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+struct KnownInput {
+    /// Its endpoint and its name, as the ledger has them.
+    endpoint: String,
+    label: String,
+    state: State,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Inventory {
+    /// The pages and operations, by label, each with the phase that is to request it.
+    endpoints: BTreeMap<String, (Phase, State)>,
+    inputs: BTreeMap<String, KnownInput>,
+}
+
+/// An input is an origin, a method, a route and a name.
+fn key(endpoint: &Endpoint, input: &Input) -> String {
+    format!("{} {}", endpoint.url.origin().ascii_serialization(), input.identity(endpoint.method()))
+}
+
+impl Inventory {
+    pub fn add_endpoint(&mut self, label: String, phase: Phase) {
+        self.endpoints.entry(label).or_insert((phase, State::Pending));
+    }
+
+    pub fn add_input(&mut self, endpoint: &Endpoint, input: &Input) {
+        self.inputs.entry(key(endpoint, input)).or_insert_with(|| KnownInput {
+            endpoint: endpoint.label(),
+            label: input.label(),
+            state: State::Pending,
+        });
+    }
+
+    pub fn settle_endpoint(&mut self, label: &str, result: Result<(), UntestedCause>) {
+        self.endpoints.get_mut(label).into_iter().for_each(|(_, state)| state.settle(result));
+    }
+
+    /// Does nothing for an input that was not discovered, such as that of a made-up address.
+    pub fn settle_input(&mut self, endpoint: &Endpoint, input: &Input, result: Result<(), UntestedCause>) {
+        self.inputs.get_mut(&key(endpoint, input)).into_iter().for_each(|known| known.state.settle(result));
+    }
+
+    /// The inputs of a page that did not open share its fate.
+    fn state_of(&self, input: &KnownInput) -> State {
+        match (input.state, self.endpoints.get(&input.endpoint)) {
+            (State::Pending, Some((_, untested @ State::Untested(_)))) => *untested,
+            (state, _) => state,
+        }
+    }
+
+    /// The endpoint and the name of each input, and whether it was tested.
+    pub fn inputs(&self) -> impl Iterator<Item = (&str, &str, bool)> {
+        self.inputs.values().map(|it| (it.endpoint.as_str(), it.label.as_str(), it.state == State::Tested))
+    }
+
+    pub fn input_count(&self) -> usize {
+        self.inputs.len()
+    }
+
+    /// Enters the inputs in the summary, and returns a line with this reason for all that is still pending.
+    pub fn close(&self, summary: &mut CoverageSummary, reason: &str) -> Vec<CoverageEntry> {
+        let line = |endpoint: &String, input: Option<&String>, phase: Phase| CoverageEntry {
+            endpoint: endpoint.clone(),
+            input: input.cloned(),
+            check: phase.to_string(),
+            status: CoverageStatus::Pending,
+            reason: Some(reason.into()),
+        };
+        let waiting = self.endpoints.iter().filter(|(_, (_, state))| *state == State::Pending);
+        let mut lines: Vec<_> = waiting.map(|(label, (phase, _))| line(label, None, *phase)).collect();
+        let mut tested = 0;
+        let mut by_cause = BTreeMap::<_, u32>::new();
+        for input in self.inputs.values() {
+            match self.state_of(input) {
+                State::Tested => tested += 1,
+                State::Untested(cause) => *by_cause.entry(cause).or_default() += 1,
+                State::Pending => {
+                    *by_cause.entry(UntestedCause::Unfinished).or_default() += 1;
+                    lines.push(line(&input.endpoint, Some(&input.label), Phase::Probe));
+                }
+            }
+        }
+        summary.inputs = self.inputs.len() as u32;
+        summary.inputs_tested = Some(tested);
+        summary.untested = by_cause.into_iter().map(|(cause, n)| UntestedInputs::new(cause, n)).collect();
+        summary.untested.sort_by_key(|group| Reverse(group.inputs));
+        summary.pending += lines.len() as u32;
+        // A crawl that was cut short has drawn no site to count.
+        if summary.endpoints == 0 {
+            summary.endpoints = self.endpoints.len() as u32;
+        }
+        lines
+    }
+
+    /// A copy whose texts have passed through `safe`.
+    pub fn cleaned(&self, safe: impl Fn(&str) -> String) -> Self {
+        let input = |known: &KnownInput| KnownInput {
+            endpoint: safe(&known.endpoint),
+            label: safe(&known.label),
+            state: known.state,
+        };
+        Self {
+            endpoints: self.endpoints.iter().map(|(label, entry)| (safe(label), *entry)).collect(),
+            inputs: self.inputs.iter().map(|(key, known)| (safe(key), input(known))).collect(),
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! How much of an application a scan reached, and whether that is about what the last comparable one did.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::text;
+
+/// A scan has reached far less when it has under this percentage of the endpoints, or of the tested inputs.
+const MIN_PERCENT_KEPT: usize = 67;
+/// On a very small site, one page that goes is a large share and still no sign of trouble.
+const MIN_LOST: usize = 2;
+const MAX_NAMED: usize = 5;
+
+crate::word_enum! {
+    /// A sign that a scan did not get into the application, which may also be how the application is.
+    pub enum ReachDoubt {
+        /// Every address gives the same page, and it has no input.
+        OnePage = "one_page",
+        /// No page was seen to change because of the credentials.
+        CredentialsIgnored = "credentials_ignored",
+        /// It has forms, and nothing shows that any input was processed.
+        NothingProcessed = "nothing_processed",
+    }
+}
+
+impl ReachDoubt {
+    fn sentence(self) -> &'static str {
+        match self {
+            Self::OnePage => {
+                "The site gives one page without inputs for every address, as a maintenance notice does."
+            }
+            Self::CredentialsIgnored => {
+                "The credentials changed no page, so the scan may have been signed out."
+            }
+            Self::NothingProcessed => "Nothing shows that the application processed any input.",
+        }
+    }
+}
+
+/// What a scan reached. The next comparable scan is held to it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct ScanReach {
+    /// A digest of the settings, the user and the way of grouping pages. Scans with the same one are comparable.
+    pub settings: String,
+    /// The methods and routes that opened.
+    pub endpoints: BTreeSet<String>,
+    /// The inputs that were tested, each after its method and route.
+    pub inputs: BTreeSet<String>,
+    /// The signs that it did not get into the application.
+    pub doubts: BTreeSet<ReachDoubt>,
+    /// The methods and routes whose removal fixed a finding, and which are therefore not missed.
+    pub removed: BTreeSet<String>,
+}
+
+impl ScanReach {
+    /// Why this is too little for a complete scan, if it is. `normal` is what the last comparable scan reached.
+    ///
+    /// A scan that ran `out_of_time` tests as many inputs as its machine allows, so only its endpoints are compared.
+    pub fn shortfall(&self, normal: Option<&Self>, out_of_time: bool) -> Option<String> {
+        let normal = normal.filter(|normal| normal.settings == self.settings);
+        let is_new = |doubt: &&ReachDoubt| normal.is_none_or(|normal| !normal.doubts.contains(doubt));
+        let mut sentences: Vec<String> =
+            self.doubts.iter().filter(is_new).map(|it| it.sentence().into()).collect();
+        if let Some(normal) = normal {
+            sentences.extend(self.loss("reached", "endpoint", &self.endpoints, &normal.endpoints));
+            sentences
+                .extend(self.loss("tested", "input", &self.inputs, &normal.inputs).filter(|_| !out_of_time));
+        }
+        (!sentences.is_empty()).then(|| sentences.join(" "))
+    }
+
+    /// Goes by the numbers, since pages that were only renamed leave the application as large as it was.
+    fn loss(
+        &self,
+        verb: &str,
+        noun: &str,
+        now: &BTreeSet<String>,
+        before: &BTreeSet<String>,
+    ) -> Option<String> {
+        let is_removed = |name: &&String| {
+            let is_on = |route: &String| name.strip_prefix(route).is_some_and(|rest| rest.starts_with(' '));
+            self.removed.contains(*name) || self.removed.iter().any(is_on)
+        };
+        let expected: Vec<_> = before.iter().filter(|name| !is_removed(name)).collect();
+        if expected.len() < now.len() + MIN_LOST || 100 * now.len() >= MIN_PERCENT_KEPT * expected.len() {
+            return None;
+        }
+        let missing: Vec<_> = expected.iter().filter(|name| !now.contains(**name)).collect();
+        let mut named: Vec<_> = missing.iter().take(MAX_NAMED).map(|name| text::line(name, 100)).collect();
+        named.extend((missing.len() > MAX_NAMED).then(|| format!("and {} more", missing.len() - MAX_NAMED)));
+        Some(format!(
+            "It {verb} {}, and the last comparable scan {}. Missing: {}.",
+            text::count(now.len(), noun),
+            expected.len(),
+            named.join(", ")
+        ))
+    }
+}
+
+/// A ledger's endpoint without its origin, so that two deployments of one application compare.
+pub(crate) fn route_of(endpoint: &str) -> String {
+    let Some((method, url)) = endpoint.split_once(' ') else { return endpoint.into() };
+    let rest = url.split_once("://").map_or(url, |(_, rest)| rest);
+    format!("{method} {}", rest.find('/').map_or("/", |start| &rest[start..]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn reach(pages: std::ops::Range<usize>) -> ScanReach {
+        ScanReach {
+            endpoints: pages.clone().map(|page| format!("GET /p{page}")).collect(),
+            inputs: pages.map(|page| format!("GET /p{page} query:q")).collect(),
+            ..ScanReach::default()
+        }
+    }
+
+    #[test]
+    fn a_third_less_is_named_and_a_renaming_or_one_lost_page_is_not() {
+        let normal = reach(0..9);
+        assert_eq!(
+            reach(0..6).shortfall(Some(&normal), true).unwrap(),
+            "It reached 6 endpoints, and the last comparable scan 9. Missing: GET /p6, GET /p7, GET /p8."
+        );
+        assert_eq!(reach(0..7).shortfall(Some(&normal), false), None);
+        assert_eq!(reach(10..19).shortfall(Some(&normal), false), None);
+        assert_eq!(reach(0..1).shortfall(Some(&reach(0..2)), false), None);
+    }
+
+    #[test]
+    fn only_a_scan_with_the_same_settings_is_compared() {
+        let other = ScanReach { settings: "other".into(), ..reach(0..9) };
+        assert_eq!(reach(0..1).shortfall(Some(&other), false), None);
+    }
+
+    #[test]
+    fn a_page_whose_removal_fixed_a_finding_is_not_missed() {
+        let removed = ["GET /p1".to_owned(), "GET /p2".to_owned()].into();
+        assert!(reach(0..1).shortfall(Some(&reach(0..3)), false).is_some());
+        assert_eq!(ScanReach { removed, ..reach(0..1) }.shortfall(Some(&reach(0..3)), false), None);
+    }
+
+    #[test]
+    fn a_doubt_counts_until_it_is_part_of_the_normal() {
+        let doubted = ScanReach { doubts: [ReachDoubt::CredentialsIgnored].into(), ..reach(0..3) };
+        assert!(doubted.shortfall(None, false).is_some());
+        assert!(doubted.shortfall(Some(&reach(0..3)), false).is_some());
+        assert_eq!(doubted.shortfall(Some(&doubted), false), None);
+    }
+}

@@ -1,0 +1,116 @@
+//! Repairs that take something away, or change who is let in.
+
+use std::sync::Arc;
+
+use parapet_scanner::{Depth, Plan};
+
+use super::{
+    scanned::Scanned,
+    server::Reply,
+    sites::{self, Site, menu, notice, page, status, user_of},
+};
+use crate::app::Visit;
+
+const ACCESS: [(&str, &str); 2] = [("object-access", "/invoices/1"), ("function-access", "/admin/users")];
+
+/// The first page of a site, as it is before any change.
+fn first_page(site: &Site) -> String {
+    (site.handler)(&Visit::new("GET", "/", Default::default(), &[]), false).body
+}
+
+#[tokio::test]
+async fn a_page_that_is_gone_with_its_links_is_fixed() {
+    let scanned = Scanned::new(sites::inputs().await.only(&["path-traversal"])).await;
+    let home = first_page(&scanned.site).replace(&menu(["/manual?file=a.txt"]), "");
+    scanned.change(move |visit| match visit.path.as_str() {
+        "/" => Some(Reply { body: home.clone(), ..status(200) }),
+        path => (path == "/manual").then(|| status(410)),
+    });
+
+    scanned.assert_fixed("path-traversal", Some("nothing links to it")).await;
+}
+
+#[tokio::test]
+async fn an_echo_that_is_gone_from_the_same_page_is_fixed() {
+    let scanned = Scanned::new(sites::inputs().await.only(&["reflected-xss"])).await;
+    scanned.change(|visit| (visit.path == "/item/1").then(|| page("<p>")));
+
+    scanned.assert_fixed("reflected-xss", Some("no longer shows the input")).await;
+}
+
+#[tokio::test]
+async fn a_cookie_that_is_gone_from_the_same_page_is_fixed() {
+    let scanned = Scanned::new(sites::pages().await.only(&["cookie-httponly"])).await;
+    scanned.change(|visit| (visit.path == "/basket").then(|| page("Your basket")));
+
+    scanned.assert_fixed("cookie-httponly", Some("no longer sets the cookie")).await;
+}
+
+#[tokio::test]
+async fn a_file_that_is_refused_or_gives_the_first_page_is_fixed() {
+    let scanned = Scanned::new(sites::files().await.only(&["directory-listing", "exposed-env"])).await;
+    let home = first_page(&scanned.site);
+    scanned.change(move |visit| match visit.path.as_str() {
+        "/.env" => Some(Reply { body: home.clone(), ..status(200) }),
+        path => (path == "/files/").then(|| status(403)),
+    });
+
+    scanned.assert_fixed("directory-listing", Some("refuses it")).await;
+    scanned.assert_fixed("exposed-env", Some("first page")).await;
+}
+
+#[tokio::test]
+async fn access_is_fixed_when_the_other_user_is_refused_and_the_owner_is_not() {
+    let scanned = Scanned::new(sites::members().await.only(&ACCESS.map(|(check, _)| check))).await;
+    for (check, path) in ACCESS {
+        scanned
+            .change(move |visit| (visit.path == path && user_of(visit) == Some("bob")).then(|| status(403)));
+        scanned.assert_fixed(check, None).await;
+
+        scanned.change(move |visit| (visit.path == path && user_of(visit).is_some()).then(|| status(403)));
+        scanned.assert_not_retested(check, "").await;
+    }
+}
+
+#[tokio::test]
+async fn access_is_not_fixed_by_hiding_the_link_and_is_fixed_by_a_refusal_even_then() {
+    let scanned = Scanned::new(sites::members().await.only(&["object-access"])).await;
+    let site = scanned.site.handler.clone();
+    scanned.change(move |visit| {
+        let home = (visit.path == "/").then(|| site(visit, false))?;
+        Some(Reply { body: home.body.replace("/invoices/1", "/hours"), ..home })
+    });
+    scanned.assert_not_retested("object-access", "Others still get").await;
+
+    scanned.repair();
+    scanned.assert_fixed("object-access", None).await;
+}
+
+#[tokio::test]
+async fn access_is_not_fixed_by_opening_the_page_to_everyone() {
+    let scanned = Scanned::new(sites::members().await.only(&["object-access"])).await;
+    let invoice = "Invoice: twelve chairs for Harbour Road <a href=/logout>Sign out</a>";
+    scanned.change(move |visit| (visit.path == "/invoices/1").then(|| page(invoice)));
+
+    scanned.assert_not_retested("object-access", "Others still get").await;
+}
+
+#[tokio::test]
+async fn a_page_that_always_fails_is_fixed_by_a_plain_error_page_and_not_by_a_notice() {
+    let mut site = sites::inputs().await.only(&["stack-trace"]);
+    let working = site.handler.clone();
+    site.planted[0].path = "/hours";
+    site.handler = Arc::new(move |visit, is_repaired| match visit.path.as_str() {
+        "/hours" => Reply { status: 500, ..page("Traceback (most recent call last):") },
+        "/shelf" => status(404),
+        _ => working(visit, is_repaired),
+    });
+    let settings = |plan| Plan { depth: Depth::Quick, ..plan };
+    let scanned = Scanned::new(Site { settings: Box::new(settings), ..site }).await;
+
+    scanned.change(|visit| (visit.path == "/hours").then(|| notice("We will be back shortly")));
+    scanned.assert_not_retested("stack-trace", "nothing shows that the application").await;
+
+    scanned.change(|visit| (visit.path == "/hours").then(|| status(500)));
+    scanned.assert_fixed("stack-trace", None).await;
+}

@@ -1,0 +1,66 @@
+//! `--baseline`: an earlier report, which gives a scan without a server its memory.
+
+use std::{collections::HashSet, path::Path};
+
+use anyhow::Context;
+use parapet_platform::gate::Rules;
+use parapet_reports::{ReachStatus, Report};
+use parapet_scanner::{Confidence, Ending, ScanReach, Severity, decode_text};
+use serde::Deserialize;
+
+use super::progress::say;
+
+#[derive(Deserialize)]
+pub struct Baseline {
+    findings: Vec<Signed>,
+    reach: Option<ScanReach>,
+}
+
+#[derive(Deserialize)]
+struct Signed {
+    signature: String,
+    severity: Severity,
+    confidence: Confidence,
+}
+
+impl Baseline {
+    pub fn read(path: &Path) -> anyhow::Result<Self> {
+        let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+        serde_json::from_str(&decode_text(&bytes))
+            .with_context(|| format!("{} is not a report as --format json writes it", path.display()))
+    }
+
+    /// Of the findings that are not new.
+    pub fn signatures(&self) -> HashSet<String> {
+        let excusing = self.findings.iter().filter(|it| Rules::excuses(it.severity, it.confidence));
+        excusing.map(|finding| finding.signature.clone()).collect()
+    }
+}
+
+/// Makes the scan incomplete if it reached too little, unless that `is_accepted`.
+///
+/// A report that falls short keeps its baseline's reach, so that making it the next baseline lowers nothing.
+pub fn judge_reach(report: &mut Report, baseline: Option<Baseline>, is_accepted: bool) {
+    let has_baseline = baseline.is_some();
+    let normal = baseline.and_then(|baseline| baseline.reach);
+    let Some(reach) = &report.reach else { return report.reach = normal };
+    if has_baseline && normal.as_ref().is_none_or(|normal| normal.settings != reach.settings) {
+        say(
+            "The baseline is of no complete scan with these settings and this user, so only its findings are compared.",
+        );
+    }
+    let summary = &mut report.summary;
+    match reach.shortfall(normal.as_ref(), summary.out_of_time) {
+        None => summary.reach_status = Some(ReachStatus::Normal),
+        Some(_) if is_accepted => summary.reach_status = Some(ReachStatus::Accepted),
+        Some(shortfall) => {
+            summary.reach_status = Some(ReachStatus::Short);
+            summary.out_of_time = false;
+            let how = "If the application is really like that now, scan once with --accept-reach, and keep that report as the baseline.";
+            let sentences: Vec<_> = report.reason.take().into_iter().chain([shortfall, how.into()]).collect();
+            report.reason = Some(sentences.join(" "));
+            report.status = Ending::Incomplete;
+            report.reach = normal;
+        }
+    }
+}
