@@ -11,6 +11,7 @@ from lab.application import Application
 from lab.apps import APPLICATIONS
 from lab.copies import download, enter_namespace, fresh_copy, version
 from lab.places import LOG, LOGINS, SITE, URL, LabError, say
+from lab.repeat import repeat
 from lab.scan import scan
 
 
@@ -35,6 +36,8 @@ def main(command: str, words: Sequence[str]) -> int:
     enter_namespace()
     if command == "scan":
         return scan(words[0], APPLICATIONS[words[0]], words[1:])
+    if command == "repeat":
+        return repeat(words[0], APPLICATIONS[words[0]], words[1:])
     if command == "serve":
         return serve(APPLICATIONS[words[0]], words[1:])
     for name in words:

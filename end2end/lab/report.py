@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 @dataclass(frozen=True)
 class Finding:
+    signature: str
     check: str
     severity: str
     confidence: str
@@ -34,14 +35,6 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Gap:
-    """A line of the ledger on which an input was not put to a check."""
-
-    check: str
-    reason: str
-
-
-@dataclass(frozen=True)
 class Report:
     status: str
     reason: str = ""
@@ -49,9 +42,9 @@ class Report:
     requests: int = 0
     endpoints: int = 0
     inputs: int = 0
-    # For each check, how many lines of the ledger reached a verdict.
-    tested: dict[str, int] = field(default_factory=dict)
-    gaps: list[Gap] = field(default_factory=list)
+    inputs_tested: int = 0
+    # How many inputs each reason kept from being tested.
+    untested: dict[str, int] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
     journal: list[Entry] = field(default_factory=list)
 
@@ -68,19 +61,16 @@ def read_report(path: Path) -> Report | None:
         requests=data["coverage"]["requests"],
         endpoints=data["coverage"]["endpoints"],
         inputs=data["coverage"]["inputs"],
-        tested=data["tested"],
-        gaps=[read_gap(line) for line in data["not_tested"] if line["input"]],
+        inputs_tested=data["coverage"]["inputs_tested"],
+        untested={group["reason"]: group["inputs"] for group in data["coverage"]["untested"]},
         findings=[read_finding(finding) for finding in data["findings"]],
         journal=[read_entry(entry) for entry in data.get("journal", [])],
     )
 
 
-def read_gap(line: Any) -> Gap:
-    return Gap(line["check"], line["reason"] or "")
-
-
 def read_finding(finding: Any) -> Finding:
     return Finding(
+        signature=finding["signature"],
         check=finding["check"],
         severity=finding["severity"],
         confidence=finding["confidence"],

@@ -28,20 +28,15 @@ GRACE_SECONDS = 300
 
 
 def scan(name: str, app: Application, flags: Sequence[str]) -> int:
-    binary = shutil.which(os.environ["PARAPET_BIN"])
-    if binary is None:
-        raise LabError(f"PARAPET_BIN is {os.environ['PARAPET_BIN']}, which is not a program.")
     timeout = read_timeout()
     fresh_copy(app)
-    RESULTS.mkdir(exist_ok=True)
-    results = Path(tempfile.mkdtemp(prefix=f"{name}-{time.strftime('%Y%m%d-%H%M%S')}-", dir=RESULTS))
-    output = ["--format", "json", "--output", str(results / "report.json")]
+    results = results_folder(name)
 
     with app.database():
         with app.server():
             before = app.snapshot()
             say(f"Scanning {version(app)}. Its progress is in {results / 'scan.log'}")
-            command = [binary, "scan", app.target, *output, *app.login_flags(), *flags]
+            command = scan_command(app, results / "report.json", flags)
             measured = run_scanner(command, results / "scan.log", timeout)
         # Only a server that has stopped has written everything.
         after = app.snapshot()
@@ -70,6 +65,19 @@ def scan(name: str, app: Application, flags: Sequence[str]) -> int:
     if judgement.harms():
         return 1
     return 0 if found else 2
+
+
+def results_folder(name: str) -> Path:
+    RESULTS.mkdir(exist_ok=True)
+    return Path(tempfile.mkdtemp(prefix=f"{name}-{time.strftime('%Y%m%d-%H%M%S')}-", dir=RESULTS))
+
+
+def scan_command(app: Application, report: Path, flags: Sequence[str]) -> list[str]:
+    binary = shutil.which(os.environ["PARAPET_BIN"])
+    if binary is None:
+        raise LabError(f"PARAPET_BIN is {os.environ['PARAPET_BIN']}, which is not a program.")
+    output = ["--format", "json", "--output", str(report)]
+    return [binary, "scan", app.target, *output, *app.login_flags(), *flags]
 
 
 def read_timeout() -> float:

@@ -8,10 +8,6 @@ from lab.application import Planted
 from lab.report import Finding, Report
 
 SERIOUS = ("medium", "high", "critical")
-PRINTED_REASONS = 6
-
-# The report counts verdicts by check, not by input. So a check that every input is put to stands for all.
-CHECK_OF_EVERY_INPUT = "sql-injection"
 
 
 @dataclass(frozen=True)
@@ -50,13 +46,8 @@ def scan_lines(report: Report, measured: Measured, mails: int) -> list[str]:
 
 
 def input_lines(report: Report) -> list[str]:
-    tested = report.tested.get(CHECK_OF_EVERY_INPUT, 0)
-    untested = max(report.inputs - tested, 0)
-    lines = [row("Inputs", f"{tested} tested, {untested} not tested, on {report.endpoints} endpoints")]
-    reasons = Counter(gap.reason for gap in report.gaps if gap.check in (CHECK_OF_EVERY_INPUT, "probe"))
-    if untested > reasons.total():
-        reasons["(The ledger gives no reason.)"] = untested - reasons.total()
-    for reason, count in reasons.most_common(PRINTED_REASONS):
+    lines = [row("Inputs", f"{report.inputs_tested} of {report.inputs} tested, on {report.endpoints} endpoints")]
+    for reason, count in report.untested.items():
         lines.append(f"  {count:>5}  {shortened(reason, 130)}")
     return lines
 
