@@ -1,4 +1,4 @@
-"""Scans one running copy several times, each against the last report, to see whether the gate fails for nothing."""
+"""Scans one copy several times, each against the last report, to see whether the gate fails for nothing."""
 
 import os
 from collections.abc import Sequence
@@ -44,7 +44,8 @@ def repeat(name: str, app: Application, flags: Sequence[str]) -> int:
 def describe(run: int, verdict: str, report: Report, seconds: float) -> str:
     figures = f"{len(report.findings)} findings, {report.inputs_tested} of {report.inputs} inputs tested"
     reason = f" {shortened(report.reason, 400)}" if report.reason else ""
-    return f"{run}  {verdict}: {report.status}, {figures}, {report.requests} requests, {seconds:.0f} s.{reason}"
+    cost = f"{report.requests} requests, {seconds:.0f} s"
+    return f"{run}  {verdict}: {report.status}, {figures}, {cost}.{reason}"
 
 
 def changed_findings(first: Report, later: Report) -> list[str]:

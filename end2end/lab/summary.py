@@ -46,7 +46,8 @@ def scan_lines(report: Report, measured: Measured, mails: int) -> list[str]:
 
 
 def input_lines(report: Report) -> list[str]:
-    lines = [row("Inputs", f"{report.inputs_tested} of {report.inputs} tested, on {report.endpoints} endpoints")]
+    figure = f"{report.inputs_tested} of {report.inputs} tested, on {report.endpoints} endpoints"
+    lines = [row("Inputs", figure)]
     for reason, count in report.untested.items():
         lines.append(f"  {count:>5}  {shortened(reason, 130)}")
     return lines

@@ -28,19 +28,13 @@ async function parish() {
   const state = { linked: PAGES.length, env: "" };
   const site = await serve((request, response) => {
     const name = request.url?.slice(1).split("?")[0] ?? "";
-    const links = PAGES.slice(0, state.linked).map(
-      (page) => `<a href="/${page}?year=2030">More</a>`,
-    );
+    const links = PAGES.slice(0, state.linked).map((page) => `<a href="/${page}?year=2030">More</a>`);
     const pages: Record<string, string> = {
       "": links.join("") + EDIT_FORM,
       ".env": state.env,
     };
-    const body = PAGES.includes(name)
-      ? `<p>All about the ${name}`
-      : pages[name];
-    response
-      .writeHead(body ? 200 : 404, { "Content-Type": "text/html" })
-      .end(body);
+    const body = PAGES.includes(name) ? `<p>All about the ${name}` : pages[name];
+    response.writeHead(body ? 200 : 404, { "Content-Type": "text/html" }).end(body);
   });
   return { ...site, state };
 }
@@ -68,11 +62,7 @@ test("a scan says how much it tested, and one that reaches far less is accepted 
   await expect(scanStatus(page)).toHaveText("Completed");
 
   await visit(page, "/scans");
-  await expect(page.locator("tbody tr")).toContainText([
-    /1 of 3 inputs/,
-    /1 of 3 inputs/,
-    /5 of 7 inputs/,
-  ]);
+  await expect(page.locator("tbody tr")).toContainText([/1 of 3 inputs/, /1 of 3 inputs/, /5 of 7 inputs/]);
   await site.close();
 });
 
@@ -83,72 +73,46 @@ test("a target's expectations are checked as they are saved, and its scans are h
   await visit(page, "/targets/new");
   await fill(page, { Address: site.url, "Page that shows the login": "/me" });
   await press(page, "Save target");
-  await expect(field(page, "Text on that page")).toHaveAccessibleDescription(
-    /Give the text/,
-  );
+  await expect(field(page, "Text on that page")).toHaveAccessibleDescription(/Give the text/);
   await fill(page, {
     "Page that shows the login": "",
     "Paths that must be tested": "/hall\n/crypt",
     "Least share of inputs tested": "50",
   });
   await press(page, "Save target");
-  await expect(page.locator(".facts")).toContainText(
-    "/hall, /crypt tested; 50% of inputs tested",
-  );
+  await expect(page.locator(".facts")).toContainText("/hall, /crypt tested; 50% of inputs tested");
 
   await follow(page, "Scan");
   await start(page);
   await expect(scanStatus(page)).toHaveText("Incomplete");
   await expect(page.getByText("/crypt was not reached")).toBeVisible();
-  await expect(
-    page.getByRole("button", { name: "Accept as the new normal" }),
-  ).toHaveCount(0);
+  await expect(page.getByRole("button", { name: "Accept as the new normal" })).toHaveCount(0);
   await site.close();
 });
 
-test("a first scan that could not connect is not shown as done, or as no risk", async ({
-  page,
-  api,
-}) => {
+test("a first scan that could not connect is not shown as done, or as no risk", async ({ page, api }) => {
   await api.scan(`http://127.0.0.1:${await freePort()}/`);
   await visit(page, "/");
-  await expect(
-    card(page, "Get started").getByRole("listitem").first(),
-  ).not.toContainText("Done");
-  await expect(card(page, "Risk over time")).toContainText(
-    "No completed scan to go by",
-  );
-  await expect(card(page, "The latest scan did not complete")).toContainText(
-    /Incomplete.*unreachable/,
-  );
+  await expect(card(page, "Get started").getByRole("listitem").first()).not.toContainText("Done");
+  await expect(card(page, "Risk over time")).toContainText("No completed scan to go by");
+  await expect(card(page, "The latest scan did not complete")).toContainText(/Incomplete.*unreachable/);
   await expectUsableInEveryLook(page);
 });
 
-test("a finding that no retest can decide is closed with a reason", async ({
-  page,
-  api,
-}) => {
+test("a finding that no retest can decide is closed with a reason", async ({ page, api }) => {
   const site = await parish();
   site.state.env = "DB_PASSWORD=hunter2hunter2\nAPP_KEY=abcdef\n";
-  await visit(
-    page,
-    `/findings/${findingOf(await api.scan(site.url), /exposed-env/).id}`,
-  );
+  await visit(page, `/findings/${findingOf(await api.scan(site.url), /exposed-env/).id}`);
   site.state.env = "<p>We will be back shortly";
   await press(page, "Retest");
   await expect(page.getByText(/which is no refusal/)).toBeVisible();
 
   await page.getByLabel("New status").selectOption("Fixed");
   await press(page, "Apply");
-  await expect(page.getByLabel("Reason")).toHaveAttribute(
-    "aria-invalid",
-    "true",
-  );
+  await expect(page.getByLabel("Reason")).toHaveAttribute("aria-invalid", "true");
   await page.getByLabel("Reason").fill("Moved out of the web root");
   await press(page, "Apply");
-  await expect(card(page, "History")).toContainText(
-    "Moved out of the web root",
-  );
+  await expect(card(page, "History")).toContainText("Moved out of the web root");
   await site.close();
 });
 
@@ -181,12 +145,8 @@ test("a scan's other users are not dropped unasked when it is edited, or a playb
     await choose(page, "Token");
     await fill(page, { "Bearer token": tokenOf("alice") });
     await start(page);
-    await expect(
-      page.getByText("Add the other users, or choose to scan without them."),
-    ).toBeVisible();
-    await page
-      .getByRole("checkbox", { name: /^Scan without the other users/ })
-      .check();
+    await expect(page.getByText("Add the other users, or choose to scan without them.")).toBeVisible();
+    await page.getByRole("checkbox", { name: /^Scan without the other users/ }).check();
     await start(page);
     await expect(title(page)).toHaveText(notes.url);
   }

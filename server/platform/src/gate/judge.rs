@@ -7,6 +7,7 @@ use parapet_scanner::{Confidence, CoverageSummary, Ending, Severity, text, word_
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+const HOW_TO_CLOSE: &str = "If it has been repaired, close it with a reason.";
 const MAX_LISTED: usize = 10;
 
 word_enum! {
@@ -135,7 +136,7 @@ impl Rules {
         undecided.sort_by_key(|(finding, _)| Reverse(finding.severity()));
         let still_open = undecided.first().map(|(worst, why)| {
             format!(
-                "Not retested: {} at or above {least}. The worst: {} ({}) at {}. {why}",
+                "Not retested: {} at or above {least}. The worst: {} ({}) at {}. {why} {HOW_TO_CLOSE}",
                 text::count(undecided.len(), "open finding"),
                 worst.weakness.title,
                 worst.severity(),

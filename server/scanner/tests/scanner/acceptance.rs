@@ -150,3 +150,23 @@ async fn an_applications_own_403_is_not_called_a_firewall_and_is_not_tested_eith
     );
     assert_eq!(report.outcome.coverage.figure(), "1 of 2 inputs tested");
 }
+
+#[tokio::test]
+async fn a_page_that_changes_by_itself_is_no_sign_that_its_form_was_processed() {
+    let footers: [fn(usize) -> String; 2] =
+        [|reading| format!("Erzeugt in {reading} ms"), |reading| format!("Tipp: {}", "ha".repeat(reading))];
+    for (footer, action) in footers.into_iter().flat_map(|it| [(it, "get"), (it, "post")]) {
+        let readings = AtomicUsize::new(10);
+        let report = scan_app("/", move |visit| match visit.path.as_str() {
+            "/" | "/search" => html(format!(
+                "<form method={action} action=/search><input name=q><button>Search</button></form>{}",
+                footer(readings.fetch_add(1, Relaxed))
+            )),
+            _ => status(404, "no"),
+        })
+        .await;
+
+        let coverage = &report.outcome.coverage;
+        assert_eq!((coverage.inputs_tested, coverage.inputs), (Some(0), 1), "{:#?}", report.ledger);
+    }
+}

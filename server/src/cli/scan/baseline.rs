@@ -44,10 +44,17 @@ pub fn judge_reach(report: &mut Report, baseline: Option<Baseline>, is_accepted:
     let has_baseline = baseline.is_some();
     let normal = baseline.and_then(|baseline| baseline.reach);
     let Some(reach) = &report.reach else { return report.reach = normal };
-    if has_baseline && normal.as_ref().is_none_or(|normal| normal.settings != reach.settings) {
-        say(
-            "The baseline is of no complete scan with these settings and this user, so only its findings are compared.",
-        );
+    match &normal {
+        Some(normal) if normal.settings != reach.settings => {
+            say(
+                "The baseline is of a scan with other settings or another user, so only its findings are compared.",
+            );
+        }
+        None if has_baseline => say(
+            "The baseline has no reach, so only its findings are compared. `parapet scan` writes that for a scan that \
+             completes; a server keeps it to itself.",
+        ),
+        _ => {}
     }
     let summary = &mut report.summary;
     match reach.shortfall(normal.as_ref(), summary.out_of_time) {

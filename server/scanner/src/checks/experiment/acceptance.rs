@@ -12,7 +12,7 @@ use tokio::sync::OnceCell;
 use super::{
     Experiment,
     baseline::submit,
-    compare::{WriteOutcome, differ_beyond_records, words},
+    compare::{WriteOutcome, stands_out, without_records, words},
     goes_by_outcome,
     landing::{Landing, landings},
 };
@@ -30,6 +30,8 @@ pub(crate) struct Acceptance {
     /// Whether a page showed what its first submission stored. `None` if that had no marker to look for.
     is_stored: Option<bool>,
     is_shown: AtomicBool,
+    /// The response to the ordinary submission, sent once more.
+    repeated: OnceCell<Result<Arc<Response>, Untested>>,
     still_accepts: OnceCell<Result<(), Untested>>,
     differs_from_blank: OnceCell<Result<(), Untested>>,
 }
@@ -63,7 +65,7 @@ impl Experiment<'_> {
             return Ok(());
         };
         if self.reacts() && self.endpoint.is_posted() {
-            acceptance.still_accepts.get_or_init(|| self.confirm_still_accepts()).await.clone()?;
+            acceptance.still_accepts.get_or_init(|| self.confirm_still_accepts(acceptance)).await.clone()?;
         }
         if acceptance.is_stored == Some(true) || acceptance.is_shown.load(Relaxed) {
             return Ok(());
@@ -94,9 +96,17 @@ impl Experiment<'_> {
             return Err(refused("The form came back filled in, and no record appeared"));
         }
         if self.reacts() && !self.endpoint.writes() {
-            return Ok(());
+            let again = words(&*self.repeat(acceptance).await?);
+            let (baseline, marked) = self.ordinary_words();
+            if stands_out(baseline, marked, &again, &self.own_words()) {
+                return Ok(());
+            }
         }
-        acceptance.differs_from_blank.get_or_init(|| self.compare_with_blank(form)).await.clone()
+        acceptance.differs_from_blank.get_or_init(|| self.compare_with_blank(form, acceptance)).await.clone()
+    }
+
+    async fn repeat(&self, acceptance: &Acceptance) -> Result<Arc<Response>, Untested> {
+        acceptance.repeated.get_or_init(|| self.submit_whole(self.endpoint, &[])).await.clone()
     }
 
     /// Whether the form answers as it did when this check found a vulnerability in it, which proved it to be processed.
@@ -105,8 +115,8 @@ impl Experiment<'_> {
         let spots = self.session.plan.open_findings.iter().map(|finding| &finding.spot);
         spots
             .filter(|spot| spot.check == check.id && spot.subject.endpoint() == label)
-            .filter_map(|spot| spot.control.as_ref()?.page.as_ref())
-            .any(|then| self.baseline.handled().outline().is_like(then))
+            .filter_map(|spot| spot.control.as_ref().zip(self.session.recorder.first_page()))
+            .any(|(control, site)| control.is_unchanged(self.baseline.handled().outline(), site))
     }
 
     fn overwrites(&self) -> bool {
@@ -125,7 +135,7 @@ impl Experiment<'_> {
     }
 
     /// A refusal repeats the value too, but in the form's own fields.
-    fn shows_value(&self) -> bool {
+    pub(super) fn shows_value(&self) -> bool {
         let is_outside_fields = |landing: &Landing| match landing {
             Landing::Attribute | Landing::FormAction => false,
             Landing::RawText(element) => element != "textarea",
@@ -143,15 +153,15 @@ impl Experiment<'_> {
     }
 
     /// A spent token or a limit on submissions lets the first one through, and turns away all that follow alike.
-    async fn confirm_still_accepts(&self) -> Result<(), Untested> {
-        let again = self.submit_whole(self.endpoint, &[]).await?;
+    async fn confirm_still_accepts(&self, acceptance: &Acceptance) -> Result<(), Untested> {
+        let again = self.repeat(acceptance).await?;
         match self.is_alike(&again, &self.marked) && !self.is_alike(&again, &self.baseline) {
             true => Err(refused("The form took its first submission and not the same one later")),
             false => Ok(()),
         }
     }
 
-    async fn compare_with_blank(&self, form: &FormTraits) -> Result<(), Untested> {
+    async fn compare_with_blank(&self, form: &FormTraits, acceptance: &Acceptance) -> Result<(), Untested> {
         let place = if self.endpoint.is_posted() { Place::Form } else { Place::Query };
         let fields = self.endpoint.fields();
         // Should it be accepted after all, its record can be found by the marker that one field keeps.
@@ -169,9 +179,12 @@ impl Experiment<'_> {
         let sent = format!("{} {}", sent.join(" "), self.own_words());
         let leads_elsewhere =
             |response: &Arc<Response>| response.first().redirect().map(|to| to.path().to_owned());
+        // A form is only repeated where its responses differ.
+        let again = acceptance.repeated.get().and_then(|it| it.as_ref().ok()).unwrap_or(&self.baseline);
+        let [ordinary, other, again] = [&self.baseline, &blank, again].map(|it| without_records(&words(it)));
         let differs = blank.first().status != self.baseline.first().status
             || leads_elsewhere(&blank) != leads_elsewhere(&self.baseline)
-            || differ_beyond_records(&words(&blank), &words(&self.baseline), &sent);
+            || stands_out(&ordinary, &other, &again, &sent);
         differs.then_some(()).ok_or_else(|| unconfirmed("The form answers the same when it is left blank"))
     }
 

@@ -86,8 +86,12 @@ pub(crate) async fn judge_baseline(
         }
         // A login form is supposed to refuse a made-up user.
         401 | 403 if endpoint.is_login => Ok(response),
-        403 | 419 => Err(Untested::failed(format!("The ordinary request was refused with {status}."))
-            .because(UntestedCause::Access)),
+        403 | 419 => {
+            // Its page opened, so a form is refused for its token or its values, rather than for who sends it.
+            let cause = if is_form { UntestedCause::Refused } else { UntestedCause::Access };
+            let reason = format!("The ordinary request was refused with {}.", status.as_u16());
+            Err(Untested::failed(reason).because(cause))
+        }
         401 if !is_form => Err(Untested::failed(format!("The ordinary request was refused with {status}."))
             .because(UntestedCause::Access)),
         401 | 405 | 501 => {

@@ -62,6 +62,12 @@ pub(crate) fn differ(these: &Words, those: &Words, sent: &str) -> bool {
     news(these, those, sent).chain(news(those, these, sent)).next().is_some()
 }
 
+/// Whether `other` differs from an ordinary response by clearly more than that does from its repetition, `again`.
+pub(super) fn stands_out(ordinary: &Words, other: &Words, again: &Words, sent: &str) -> bool {
+    let distance = |to: &Words| news(ordinary, to, sent).chain(news(to, ordinary, sent)).count();
+    distance(other) > 2 * distance(again)
+}
+
 fn is_figure(word: &str) -> bool {
     word.starts_with(|c: char| c.is_ascii_digit())
 }
@@ -76,7 +82,7 @@ pub(super) fn differ_only_in_figures(these: &Words, those: &Words, sent: &str) -
 }
 
 /// A page's words without those that each new record changes: markers, counts and figures.
-fn without_records(words: &Words) -> Words {
+pub(super) fn without_records(words: &Words) -> Words {
     let mut words = without_figures(words);
     words.retain(|word| !word.contains(TIMES) && own_word(word).is_none() && !word.starts_with("location "));
     words

@@ -220,7 +220,21 @@ impl<'a> Experiment<'a> {
             == (marked.status, marked.first().redirect(), &marked.text);
         let (seen, implied) =
             if is_unchanged { (seen, None) } else { (format!("{seen} reacts"), Some(seen)) };
-        Examined { seen, implied, is_sound, page: Some(page), reacts: !is_unchanged && self.reacts(), echoes }
+        Examined {
+            seen,
+            implied,
+            is_sound,
+            page: Some(page),
+            reacts: !is_unchanged && self.has_effect(),
+            echoes,
+        }
+    }
+
+    /// Whether the value decides what is shown. A figure may change by itself, so that alone is no control.
+    fn has_effect(&self) -> bool {
+        let (baseline, marked) = self.ordinary_words();
+        (self.reacts() && !differ_only_in_figures(baseline, marked, &self.own_words()))
+            || (self.endpoint.writes() && self.shows_value())
     }
 
     /// Fails if probes that found nothing prove nothing, because the application did not take them.

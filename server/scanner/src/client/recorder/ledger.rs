@@ -45,6 +45,13 @@ impl Recorder {
         self.settle_input(endpoint, input, Err(why));
     }
 
+    /// No longer counts an input as tested, and adds a line that says why.
+    pub fn withdraw(&self, endpoint: &Endpoint, input: &Input, why: &Untested) {
+        if locked(&self.record).inventory.withdraw_input(endpoint, input, why.cause) {
+            self.cover(&endpoint.label(), Some(&input.label()), Phase::Probe.as_str(), Err(why));
+        }
+    }
+
     /// Adds a line to the ledger.
     pub fn cover(&self, endpoint: &str, input: Option<&str>, check: &str, result: Result<(), &Untested>) {
         let status = match result {

@@ -31,6 +31,10 @@ impl Recorder {
         let _ = self.first_page.set(Outline::of(response));
     }
 
+    pub fn first_page(&self) -> Option<&Outline> {
+        self.first_page.get()
+    }
+
     /// A look with a verdict is not replaced by one without.
     pub fn note_look(&self, key: String, look: impl FnOnce() -> Look) {
         if !self.watched.get().is_some_and(|keys| keys.contains(&key)) {

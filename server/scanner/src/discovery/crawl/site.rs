@@ -38,18 +38,7 @@ pub(super) struct SiteBuilder<'a> {
 impl<'a> SiteBuilder<'a> {
     pub fn new(recorder: &'a Recorder, root: Url, scope: Scope, probes_headers: bool) -> Self {
         let site = Site { directories: vec![root], ..Site::default() };
-        let (labels, inputs, unprobed, first_names) = Default::default();
-        Self {
-            recorder,
-            has_more_directories: false,
-            site,
-            labels,
-            inputs,
-            unprobed,
-            first_names,
-            scope,
-            probes_headers,
-        }
+        Self { probes_headers, ..Self::resume(recorder, site, scope) }
     }
 
     /// Goes on from a site that an earlier phase has drawn.

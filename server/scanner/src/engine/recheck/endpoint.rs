@@ -22,7 +22,7 @@ impl Rechecker<'_> {
             return Err(NOT_REACHED.into());
         }
         match self.retested(spot) {
-            Ok(()) => self.same_behaviour(spot, &look),
+            Ok(()) => self.same_behaviour(spot, check, &look),
             Err(_) if self.has_lost_echo(spot, check) => Ok(Some("The page no longer shows the input.")),
             // The check ran, but what it had before it was something else.
             Err(_) if self.own_look(spot).page.is_some() => Err(OTHER_PAGE.into()),
@@ -52,13 +52,19 @@ impl Rechecker<'_> {
         look
     }
 
-    fn same_behaviour(&self, spot: &Spot, look: &Look) -> Proof {
-        let is_as_then = match look.page.as_ref().zip(earlier_page(spot)) {
+    fn same_behaviour(&self, spot: &Spot, check: &Check, look: &Look) -> Proof {
+        let site = self.first.outline();
+        let is_as_then = match (&look.page, &spot.control, earlier_page(spot)) {
             // Records come and go. That the input still decides what is shown is the stronger control.
-            _ if spot.control.as_ref().is_some_and(|control| control.reacts) => look.reacts,
-            Some((now, then)) => now.is_like(then),
-            None if look.reacts || look.echoes => true,
-            None => return self.same_site(spot).map(|()| None),
+            (now, Some(control), _) if control.reacts => {
+                look.reacts && now.as_ref().is_none_or(|now| control.has_content(now, site))
+            }
+            (Some(now), Some(control), Some(then)) => match check.method {
+                Method::Input(..) if !look.echoes => control.is_unchanged(now, site),
+                _ => now.is_like(then) && control.has_content(now, site),
+            },
+            _ if look.reacts || look.echoes => true,
+            _ => return self.same_site(spot).map(|()| None),
         };
         is_as_then.then_some(None).ok_or(OTHER_PAGE.into())
     }
@@ -71,6 +77,7 @@ impl Rechecker<'_> {
         is_own_echo
             && !look.echoes
             && compared.is_some_and(|(now, then)| now.status < 300 && now.is_same_as(then))
+            && look.page.as_ref().is_some_and(|now| self.is_unchanged(spot, now))
     }
 
     /// A form that has lost a field, its button above all, may be ignored with a page that looks as before.

@@ -33,8 +33,10 @@ impl Rechecker<'_> {
         if Untested::unless_available(&response).is_err() || matches!(response.status.as_u16(), 401 | 403) {
             return Err(format!("Its page answers {}.", response.status));
         }
-        let is_shown =
-            is_as_then(spot, &response) || has_handled_input || self.handles_query(&response).await?;
+        let is_shown = (is_as_then(spot, &response)
+            && (response.status.is_server_error() || self.has_content(spot, response.outline())))
+            || has_handled_input
+            || self.handles_query(&response).await?;
         is_shown.then_some(None).ok_or(NO_CONTROL.into())
     }
 

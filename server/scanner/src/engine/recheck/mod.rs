@@ -16,9 +16,9 @@ use tokio::sync::OnceCell;
 use super::open_findings::coverage;
 use crate::{
     checks::{Check, Method},
-    client::Session,
+    client::{Session, Untested},
     discovery::crawl::Survey,
-    model::{MASK, OpenFinding, Outline, Recheck, Request, Response, Site, Spot, Subject},
+    model::{MASK, OpenFinding, Outline, Recheck, Request, Response, Site, Spot, Subject, UntestedCause},
 };
 
 const NOT_REACHED: &str = "The scan did not reach it.";
@@ -84,7 +84,12 @@ impl Rechecker<'_> {
             Err(_) if let Some(reason) = self.session.recorder.why_left_alone(spot) => {
                 Recheck::NotCovered(reason)
             }
-            Err(reason) => Recheck::NotRetested(reason),
+            Err(reason) => {
+                if reason == OTHER_PAGE {
+                    self.withdraw_input(spot);
+                }
+                Recheck::NotRetested(reason)
+            }
         }
     }
 
@@ -133,6 +138,22 @@ impl Rechecker<'_> {
             false => {
                 Err(recorder.look_at(&spot.place()).and_then(|look| look.doubt).unwrap_or(NOT_REACHED.into()))
             }
+        }
+    }
+
+    fn is_unchanged(&self, spot: &Spot, page: &Outline) -> bool {
+        spot.control.as_ref().is_some_and(|control| control.is_unchanged(page, self.first.outline()))
+    }
+
+    fn has_content(&self, spot: &Spot, page: &Outline) -> bool {
+        spot.control.as_ref().is_none_or(|control| control.has_content(page, self.first.outline()))
+    }
+
+    /// What a check was shown in place of its page was no test of the input either.
+    fn withdraw_input(&self, spot: &Spot) {
+        if let (Subject::Endpoint(endpoint), Some(input)) = (&spot.subject, spot.subject.input()) {
+            let why = Untested::skipped(OTHER_PAGE).because(UntestedCause::Unconfirmed);
+            self.session.recorder.withdraw(endpoint, input, &why);
         }
     }
 

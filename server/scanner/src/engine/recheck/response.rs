@@ -25,13 +25,15 @@ impl Rechecker<'_> {
             }
             return self.same_site(spot).map(|()| None);
         };
-        if response.outline().is_like(then) {
+        let is_as_then =
+            |page: &Response| page.outline().is_like(then) && self.has_content(spot, page.outline());
+        if is_as_then(&response) {
             return Ok(None);
         }
         // The repair of plain HTTP is a redirect, and the page to compare is the one that it leads to.
         let secure = upgrade_to_https(&response).ok_or(OTHER_PAGE)?;
         let page = self.read_whole(Request::read(secure)).await?;
-        page.outline().is_like(then).then_some(None).ok_or(OTHER_PAGE.into())
+        is_as_then(&page).then_some(None).ok_or(OTHER_PAGE.into())
     }
 
     pub(super) async fn cookie(&self, spot: &Spot, repeatable: Option<Request>) -> Proof {
@@ -55,7 +57,8 @@ impl Rechecker<'_> {
         if is_set_soundly() {
             return Ok(None);
         }
-        let is_same = earlier_page(spot).is_some_and(|then| response.outline().is_same_as(then));
+        let is_same = earlier_page(spot).is_some_and(|then| response.outline().is_same_as(then))
+            && self.is_unchanged(spot, response.outline());
         is_same.then_some(Some("The page no longer sets the cookie.")).ok_or(OTHER_PAGE.into())
     }
 }

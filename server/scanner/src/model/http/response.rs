@@ -175,4 +175,11 @@ impl Response {
     pub fn showing(&self, text: String) -> Self {
         Self { text, outline: self.outline().clone().into(), ..self.clone() }
     }
+
+    /// A copy for the checks that pass over probes, of the response to one that changed no value.
+    pub fn to_reading(&self) -> Self {
+        let mut reading = self.clone();
+        reading.request.purpose = super::Purpose::Read;
+        reading
+    }
 }

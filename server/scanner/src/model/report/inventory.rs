@@ -67,6 +67,12 @@ impl Inventory {
         self.inputs.get_mut(&key(endpoint, input)).into_iter().for_each(|known| known.state.settle(result));
     }
 
+    /// Returns whether it had counted as tested.
+    pub fn withdraw_input(&mut self, endpoint: &Endpoint, input: &Input, cause: UntestedCause) -> bool {
+        let tested = self.inputs.get_mut(&key(endpoint, input)).filter(|known| known.state == State::Tested);
+        tested.map(|known| known.state = State::Untested(cause)).is_some()
+    }
+
     /// The inputs of a page that did not open share its fate.
     fn state_of(&self, input: &KnownInput) -> State {
         match (input.state, self.endpoints.get(&input.endpoint)) {

@@ -33,7 +33,9 @@ impl ReachDoubt {
             Self::CredentialsIgnored => {
                 "The credentials changed no page, so the scan may have been signed out."
             }
-            Self::NothingProcessed => "Nothing shows that the application processed any input.",
+            Self::NothingProcessed => {
+                "Nothing shows that the application processed any input. If it has a login, give the scan credentials."
+            }
         }
     }
 }

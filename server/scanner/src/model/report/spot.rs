@@ -40,6 +40,19 @@ pub(crate) struct SpotControl {
     pub unrepeatable: Option<String>,
 }
 
+impl SpotControl {
+    /// Whether `page` has the content of the one that had the finding. `site` is today's first page.
+    pub fn has_content(&self, page: &Outline, site: &Outline) -> bool {
+        self.page.as_ref().is_none_or(|then| page.keeps_content(then, &[&self.site, site]))
+    }
+
+    /// Whether `page` is that one, with nothing added. It is the only control of an input that has no visible effect.
+    pub fn is_unchanged(&self, page: &Outline, site: &Outline) -> bool {
+        let is_same = |then: &Outline| page.is_like(then) && page.adds_nothing(then, &[&self.site, site]);
+        self.page.as_ref().is_some_and(is_same) && self.has_content(page, site)
+    }
+}
+
 impl Spot {
     pub(crate) fn place(&self) -> String {
         self.subject.place(&self.check)

@@ -2,7 +2,7 @@
 
 use super::{
     server::{Delivery, Reply},
-    sites::{CONTENT_START, notice, redirect, status},
+    sites::{CONTENT_START, notice, page, redirect, status},
 };
 use crate::app::Visit;
 
@@ -14,6 +14,8 @@ pub enum Breakage {
     Down,
     Status(u16),
     Maintenance,
+    /// The notice stands in the site's layout, whose words outnumber those of any content.
+    MaintenanceInLayout,
     LoginRedirect,
     /// Every submission is refused with a 200.
     RefusedForm,
@@ -27,13 +29,14 @@ pub enum Breakage {
 }
 
 impl Breakage {
-    pub const WITHOUT_WAITING: [Self; 10] = [
+    pub const WITHOUT_WAITING: [Self; 11] = [
         Self::Down,
         Self::Status(404),
         Self::Status(403),
         Self::Status(500),
         Self::Status(503),
         Self::Maintenance,
+        Self::MaintenanceInLayout,
         Self::LoginRedirect,
         Self::RefusedForm,
         Self::TooLarge,
@@ -53,6 +56,7 @@ impl Breakage {
             Self::Slow | Self::Cancelled => Reply { delivery: Delivery::Never, ..status(200) },
             Self::Status(code) => status(code),
             Self::Maintenance => notice("We will be back shortly"),
+            Self::MaintenanceInLayout => page("Under maintenance, back shortly"),
             Self::LoginRedirect => redirect("/login"),
             Self::RefusedForm if is_submission => notice("Formulaire refusé, veuillez recommencer"),
             Self::RefusedForm => working(),

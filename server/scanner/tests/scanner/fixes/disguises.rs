@@ -1,6 +1,8 @@
 //! Changes that hide a vulnerability from its check, and leave the rest of the site working.
 
-use parapet_scanner::Recheck;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use parapet_scanner::{CoverageEntry, Recheck};
 
 use super::{
     scanned::Scanned,
@@ -29,6 +31,26 @@ async fn a_change_that_only_hides_the_vulnerability_is_named() {
     for (check, reason, disguise) in disguises {
         scanned.change(disguise);
         scanned.assert_not_retested(check, reason).await;
+    }
+}
+
+#[tokio::test]
+async fn a_form_that_still_validates_and_then_does_something_else_fixes_nothing() {
+    static READINGS: AtomicUsize = AtomicUsize::new(10);
+    let scanned = Scanned::new(sites::inputs().await.only(&["sql-injection"])).await;
+    let others: [fn() -> Reply; 3] = [
+        || page("Leider ist ein Fehler aufgetreten"),
+        || page(&format!("Bitte lösen Sie das Rätsel{LOANS_FORM}")),
+        || page(&format!("Nicht erreichbar, erzeugt in {} ms", READINGS.fetch_add(1, Relaxed))),
+    ];
+    for other in others {
+        scanned.change(move |visit| (visit.path == "/loans" && !visit.get("reader").is_empty()).then(other));
+        scanned.assert_not_retested("sql-injection", "no longer answers as it did").await;
+
+        let rescan = scanned.scan(scanned.plan()).await;
+        let is_listed =
+            |it: &CoverageEntry| it.input.as_deref() == Some("form:reader") && it.reason.is_some();
+        assert!(rescan.ledger.iter().any(is_listed), "{:#?}", rescan.ledger);
     }
 }
 
