@@ -45,7 +45,7 @@ fn thanks_unless_blank(visit: &Visit) -> Response {
 #[tokio::test]
 async fn a_form_that_refuses_everything_with_a_200_is_not_tested_whatever_it_says() {
     type Refusal = fn(&Visit) -> Response;
-    let refusals: [(&str, &str, Refusal); 5] = [
+    let refusals: [(&str, &str, Refusal); 6] = [
         ("left blank", "", |_| html("<p>Die Sitzung ist abgelaufen")),
         ("left blank", "", |_| redirect("/")),
         ("came back filled in", "", |visit| {
@@ -53,6 +53,9 @@ async fn a_form_that_refuses_everything_with_a_200_is_not_tested_whatever_it_say
         }),
         ("came back with errors", "", |visit| {
             html(format!("<p class=error>{} ist ungültig{}", escape(visit.get("nachricht")), form(visit, "")))
+        }),
+        ("came back with errors", "", |visit| {
+            crate::app::json(200, json!({"success": false, "betreff": visit.get("betreff")}))
         }),
         ("without its file", "<input type=file name=anhang required>", |_| html("<p>Der Anhang fehlt")),
     ];

@@ -21,6 +21,7 @@ use crate::{
     client::Untested,
     model::{
         Body, Class, Endpoint, FRESH, FormTraits, Input, Place, Response, UntestedCause, Value, own_word,
+        reports_failure,
     },
 };
 
@@ -71,8 +72,10 @@ impl Experiment<'_> {
             return Ok(());
         }
         // A login form is supposed to refuse a made-up user.
-        let has_errors =
-            |response: &Response| self.has_form(response) && response.page().error_marks > form.error_marks;
+        let has_errors = |response: &Response| {
+            (self.has_form(response) && response.page().error_marks > form.error_marks)
+                || reports_failure(&response.json())
+        };
         if has_errors(&self.baseline) && has_errors(&self.marked) && !self.endpoint.is_login {
             return Err(refused("The form came back with errors"));
         }

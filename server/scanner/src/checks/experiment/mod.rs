@@ -233,7 +233,10 @@ impl<'a> Experiment<'a> {
     /// Whether the value decides what is shown. A figure may change by itself, so that alone is no control.
     fn has_effect(&self) -> bool {
         let (baseline, marked) = self.ordinary_words();
-        (self.reacts() && !differ_only_in_figures(baseline, marked, &self.own_words()))
+        // Records in JSON may have no word but the value that was looked for.
+        let empty_lists = |response: &Response| response.text.matches("[]").count();
+        empty_lists(&self.baseline) != empty_lists(&self.marked)
+            || (self.reacts() && !differ_only_in_figures(baseline, marked, &self.own_words()))
             || (self.endpoint.writes() && self.shows_value())
     }
 

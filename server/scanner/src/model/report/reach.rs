@@ -1,6 +1,6 @@
 //! How much of an application a scan reached, and whether that is about what the last comparable one did.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -10,6 +10,8 @@ use crate::model::text;
 const MIN_PERCENT_KEPT: usize = 67;
 /// On a very small site, one page that goes is a large share and still no sign of trouble.
 const MIN_LOST: usize = 2;
+/// A directory that keeps this many pages is still there, although its articles or tags come and go.
+const MIN_SIBLINGS: usize = 2;
 const MAX_NAMED: usize = 5;
 
 crate::word_enum! {
@@ -65,11 +67,37 @@ impl ScanReach {
         let mut sentences: Vec<String> =
             self.doubts.iter().filter(is_new).map(|it| it.sentence().into()).collect();
         if let Some(normal) = normal {
-            sentences.extend(self.loss("reached", "endpoint", &self.endpoints, &normal.endpoints));
-            sentences
-                .extend(self.loss("tested", "input", &self.inputs, &normal.inputs).filter(|_| !out_of_time));
+            let endpoints = self.lasting_endpoints(normal);
+            sentences.extend(self.loss("reached", "endpoint", &self.endpoints, &endpoints));
+            let [now, before] = [self, normal].map(Self::lasting_inputs);
+            sentences.extend(self.loss("tested", "input", &now, &before).filter(|_| !out_of_time));
         }
         (!sentences.is_empty()).then(|| sentences.join(" "))
+    }
+
+    /// Those of `normal`, less the pages without inputs that have gone from a directory which still has others.
+    fn lasting_endpoints(&self, normal: &Self) -> BTreeSet<String> {
+        let mut pages = HashMap::<_, usize>::new();
+        self.endpoints
+            .iter()
+            .filter_map(|it| directory(it))
+            .for_each(|it| *pages.entry(it).or_default() += 1);
+        let with_inputs: HashSet<_> = normal.inputs.iter().map(|input| split_input(input).0).collect();
+        let is_content = |endpoint: &str| {
+            !with_inputs.contains(endpoint)
+                && directory(endpoint).and_then(|it| pages.get(it)).is_some_and(|n| *n >= MIN_SIBLINGS)
+        };
+        normal
+            .endpoints
+            .iter()
+            .filter(|it| self.endpoints.contains(*it) || !is_content(it))
+            .cloned()
+            .collect()
+    }
+
+    /// The parameters of a campaign's links are for its analytics, and go with it.
+    fn lasting_inputs(&self) -> BTreeSet<String> {
+        self.inputs.iter().filter(|it| !split_input(it).1.starts_with("query:utm_")).cloned().collect()
     }
 
     /// Goes by the numbers, since pages that were only renamed leave the application as large as it was.
@@ -98,6 +126,17 @@ impl ScanReach {
             named.join(", ")
         ))
     }
+}
+
+/// Of a page below the top.
+fn directory(endpoint: &str) -> Option<&str> {
+    let path = endpoint.strip_prefix("GET ")?;
+    path.trim_end_matches('/').rsplit_once('/').map(|(parent, _)| parent).filter(|parent| !parent.is_empty())
+}
+
+/// Into its method and route, and its name.
+fn split_input(input: &str) -> (&str, &str) {
+    input.match_indices(' ').nth(1).map_or((input, ""), |(at, _)| (&input[..at], &input[at + 1..]))
 }
 
 /// A ledger's endpoint without its origin, so that two deployments of one application compare.
@@ -129,6 +168,19 @@ mod tests {
         assert_eq!(reach(0..7).shortfall(Some(&normal), false), None);
         assert_eq!(reach(10..19).shortfall(Some(&normal), false), None);
         assert_eq!(reach(0..1).shortfall(Some(&reach(0..2)), false), None);
+    }
+
+    #[test]
+    fn articles_and_campaigns_come_and_go_but_a_directory_or_its_inputs_are_missed() {
+        let blog = |posts: usize, input: Option<&str>| {
+            let pages = || (0..posts).map(|post| format!("GET /blog/p{post}/"));
+            let inputs = pages().filter_map(|page| Some(format!("{page} query:{}", input?)));
+            ScanReach { endpoints: pages().collect(), inputs: inputs.collect(), ..ScanReach::default() }
+        };
+        assert_eq!(blog(2, None).shortfall(Some(&blog(9, None)), false), None);
+        assert_eq!(blog(9, None).shortfall(Some(&blog(9, Some("utm_source"))), false), None);
+        assert!(blog(1, None).shortfall(Some(&blog(9, None)), false).is_some());
+        assert!(blog(2, Some("q")).shortfall(Some(&blog(9, Some("q"))), true).is_some());
     }
 
     #[test]

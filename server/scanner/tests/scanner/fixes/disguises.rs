@@ -7,7 +7,9 @@ use parapet_scanner::{CoverageEntry, Recheck};
 use super::{
     scanned::Scanned,
     server::Reply,
-    sites::{self, API_DESCRIPTION, LOANS_FORM, menu, notice, page, redirect, status},
+    sites::{
+        self, API_DESCRIPTION, LOANS_FORM, SQL_ERROR, Site, linked, menu, notice, page, redirect, status,
+    },
 };
 use crate::{api::described, app::Visit};
 
@@ -52,6 +54,24 @@ async fn a_form_that_still_validates_and_then_does_something_else_fixes_nothing(
             |it: &CoverageEntry| it.input.as_deref() == Some("form:reader") && it.reason.is_some();
         assert!(rescan.ledger.iter().any(is_listed), "{:#?}", rescan.ledger);
     }
+}
+
+#[tokio::test]
+async fn a_search_that_now_gives_an_empty_list_for_everything_fixes_nothing() {
+    let found = |visit: &Visit, titles: &[&str]| {
+        let body = serde_json::json!({"q": visit.get("q"), "items": titles});
+        Reply::new(200, body.to_string()).with("content-type", "application/json")
+    };
+    let site = Site::new([linked(("sql-injection", "/books"))], move |visit, _| match visit.path.as_str() {
+        "/" => page(&menu(["/books?q=Atlas"])),
+        "/books" if visit.get("q").matches('\'').count() % 2 == 1 => Reply { status: 500, ..page(SQL_ERROR) },
+        "/books" => found(visit, if visit.get("q") == "Atlas" { &["Atlas"] } else { &[] }),
+        _ => status(404),
+    });
+    let scanned = Scanned::new(site).await;
+    scanned.change(move |visit| (visit.path == "/books").then(|| found(visit, &[])));
+
+    scanned.assert_not_retested("sql-injection", "no longer answers as it did").await;
 }
 
 #[tokio::test]

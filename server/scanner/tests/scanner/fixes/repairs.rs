@@ -31,6 +31,19 @@ async fn a_page_that_is_gone_with_its_links_is_fixed() {
 }
 
 #[tokio::test]
+async fn a_new_token_or_a_new_layout_does_not_make_a_repaired_page_another() {
+    let scanned = Scanned::new(sites::inputs().await.only(&["sql-injection"])).await;
+    let site = scanned.site.handler.clone();
+    scanned.change(move |visit| {
+        let reply = site(visit, true);
+        let token = if visit.path == "/loans" { " Qx/kTr+7fGh2LmP0sZa-wd" } else { "" };
+        Some(Reply { body: format!("{} Now open Sundays{token}", reply.body), ..reply })
+    });
+
+    scanned.assert_fixed("sql-injection", None).await;
+}
+
+#[tokio::test]
 async fn an_echo_that_is_gone_from_the_same_page_is_fixed() {
     let scanned = Scanned::new(sites::inputs().await.only(&["reflected-xss"])).await;
     scanned.change(|visit| (visit.path == "/item/1").then(|| page("<p>")));

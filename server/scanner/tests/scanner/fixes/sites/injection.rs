@@ -47,7 +47,7 @@ const MENU: [&str; 16] = [
 ];
 pub const LOANS_FORM: &str =
     "<form method=post action=/loans><input name=reader><button name=go value=1>Search</button></form>";
-const SQL_ERROR: &str =
+pub const SQL_ERROR: &str =
     "You have an error in your SQL syntax; check the manual that corresponds to your MySQL server";
 /// The guestbook has to stay small enough to be read whole.
 const ENTRIES_SHOWN: usize = 20;

@@ -11,7 +11,7 @@ use std::sync::Arc;
 pub use accounts::{API_DESCRIPTION, api, members, user_of};
 pub use exposure::{files, pages};
 pub use full_depth::{callbacks, scripts};
-pub use injection::{LOANS_FORM, inputs};
+pub use injection::{LOANS_FORM, SQL_ERROR, inputs};
 use parapet_scanner::Plan;
 pub use transport::{front_page, handshake, https_pages, plain_http};
 
@@ -48,7 +48,7 @@ pub enum Removal {
 }
 
 impl Site {
-    fn new(
+    pub fn new(
         planted: impl IntoIterator<Item = Planted>,
         handler: impl Fn(&Visit, bool) -> Reply + Send + Sync + 'static,
     ) -> Self {
@@ -67,7 +67,7 @@ impl Site {
     }
 }
 
-fn linked((check, path): (&'static str, &'static str)) -> Planted {
+pub fn linked((check, path): (&'static str, &'static str)) -> Planted {
     Planted { check, path, removal: Removal::StillLinked }
 }
 
