@@ -29,11 +29,11 @@ pub struct ScanDiff {
     pub base_id: Uuid,
     /// Only in this scan.
     pub new: Vec<Finding>,
-    /// Only in the base, and fixed by this scan or before it.
+    /// Only in the base, and this scan reached the spot.
     pub fixed: Vec<Finding>,
     /// In both.
     pub unchanged: Vec<Finding>,
-    /// Only in the base, and nothing shows that it is gone.
+    /// Only in the base, but this scan did not reach the spot.
     pub not_retested: Vec<Finding>,
 }
 
@@ -74,16 +74,16 @@ pub async fn diff(platform: &Platform, actor: &Actor, id: &str, base: Option<&st
     let keys = |findings: &[Finding]| findings.iter().map(key).collect::<HashSet<_>>();
     let (keys_now, keys_before) = (keys(&now), keys(&before));
     let (unchanged, new) = now.into_iter().partition(|finding| keys_before.contains(&key(finding)));
-    let reached = if by_signature { reached_by(platform, &head).await? } else { Reached::default() };
+    let reached = reached_by(platform, &head).await?;
     let is_same_user = head.sealed_auth.is_some() == base.sealed_auth.is_some();
     let is_fixed = |finding: &Finding| match rechecks.get(&finding.weakness.fingerprint) {
         Some(recheck) => matches!(recheck, Recheck::Fixed(_)),
-        // No scan rechecks the findings of another deployment, so what it examined soundly has to do.
-        None if by_signature => {
-            is_same_user && finding.weakness.spot.as_ref().is_some_and(|spot| reached.covers(spot))
+        // It belongs to another deployment, which no scan rechecks, or was not open when this scan began.
+        None => {
+            is_same_user
+                && finding.weakness.spot.as_ref().is_some_and(|spot| reached.covers(spot))
+                && (by_signature || finding.fixed_at.is_some_and(|at| Some(at) <= head.finished_at))
         }
-        // It was not open when this scan began.
-        None => finding.fixed_at.is_some_and(|at| Some(at) <= head.finished_at),
     };
     let (fixed, not_retested) =
         before.into_iter().filter(|finding| !keys_now.contains(&key(finding))).partition(is_fixed);
