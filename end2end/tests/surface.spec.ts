@@ -13,12 +13,13 @@ const MARKUP = "<img src=x onerror=alert(1)>";
 const zone = (...labels: string[]) => labels.map((label) => `${label}.example.test A 127.0.0.1`);
 
 /** Every host trusts all of its neighbours, and has an old library. */
-const site: http.RequestListener = ({ headers: { origin } }, response) => {
+const site: http.RequestListener = ({ url, headers: { origin } }, response) => {
   response.setHeader("Content-Type", "text/html").setHeader("Server", "nginx/1.18.0");
   if (origin?.endsWith(".example.test"))
     response
       .setHeader("Access-Control-Allow-Origin", origin)
       .setHeader("Access-Control-Allow-Credentials", "true");
+  if (url?.split("?")[0] !== "/") response.statusCode = 404;
   response.end(
     `<title>${MARKUP}</title><script src="/jquery-3.4.0.js"></script><h1>Welcome</h1><p>Some text.</p>`,
   );
