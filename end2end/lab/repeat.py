@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Sequence
+from pathlib import Path
 
 from lab.application import Application
-from lab.copies import fresh_copy, version
+from lab.copies import fresh_copy
 from lab.places import LabError, say
 from lab.report import Report, read_report
-from lab.scan import read_timeout, results_folder, run_scanner, scan_command
+from lab.scan import read_timeout, results_folder, run_scanner, scan_and_compare, scan_command
 from lab.summary import shortened
 
 DEFAULT_RUNS = 5
@@ -19,26 +20,31 @@ def repeat(name: str, app: Application, flags: Sequence[str]) -> int:
         raise LabError("LAB_RUNS must be a whole number above 0.")
     fresh_copy(app)
     results = results_folder(name)
+    exit_code = scan_and_compare(name, app, flags, results)
+    baseline = results / "report.json"
+    first = require_report(baseline)
     steady = 0
     with app.database(), app.server():
-        say(f"Scanning {version(app)} once for a baseline, and then {runs} times. See {results}")
-        baseline: list[str] = []
-        first: Report | None = None
-        for run in range(int(runs) + 1):
+        say(f"Scanning the same copy {runs} more times.")
+        for run in range(1, int(runs) + 1):
             path = results / f"report-{run}.json"
-            command = scan_command(app, path, ["--fail-on", "medium", *baseline, *flags])
+            command = scan_command(app, path, ["--fail-on", "medium", "--baseline", str(baseline), *flags])
             measured = run_scanner(command, results / f"scan-{run}.log", read_timeout())
-            report = read_report(path)
-            if report is None:
-                raise LabError(f"Run {run} wrote no report. See {results}")
-            first = first or report
+            report = require_report(path)
             changes = changed_findings(first, report)
-            verdict = "baseline" if run == 0 else "pass" if measured.exit_code == 0 else "FAIL"
+            verdict = "pass" if measured.exit_code == 0 else "FAIL"
             print(describe(run, verdict, report, measured.seconds), *changes, sep="\n  ")
-            steady += run > 0 and measured.exit_code == 0 and not changes
-            baseline = ["--baseline", str(path)]
+            steady += measured.exit_code == 0 and not changes
+            baseline = path
     print(f"{name}: {steady} of {runs} runs passed with the same findings.")
-    return 0 if steady == int(runs) else 1
+    return exit_code if steady == int(runs) else 1
+
+
+def require_report(path: Path) -> Report:
+    report = read_report(path)
+    if report is None:
+        raise LabError(f"The scanner did not write {path}.")
+    return report
 
 
 def describe(run: int, verdict: str, report: Report, seconds: float) -> str:

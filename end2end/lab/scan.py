@@ -28,10 +28,12 @@ GRACE_SECONDS = 300
 
 
 def scan(name: str, app: Application, flags: Sequence[str]) -> int:
-    timeout = read_timeout()
     fresh_copy(app)
-    results = results_folder(name)
+    return scan_and_compare(name, app, flags, results_folder(name))
 
+
+def scan_and_compare(name: str, app: Application, flags: Sequence[str], results: Path) -> int:
+    timeout = read_timeout()
     with app.database():
         with app.server():
             before = app.snapshot()
