@@ -110,7 +110,13 @@ fn read_with<T: DeserializeOwned>(text: &str, duplicate_keys: DuplicateKeyPolicy
         },
     };
     serde_saphyr::from_str_with_options(&as_meant(text), options).map_err(|error| {
-        let message = error.without_snippet().to_string();
+        let message = match error.without_snippet() {
+            // Its own message names a Rust type.
+            serde_saphyr::Error::InvalidScalar { ty, .. } if ty.starts_with('u') => {
+                "expected a whole number, without quotes or a unit".into()
+            }
+            other => other.to_string(),
+        };
         let line = error.location().map(|at| format!(" at line {}", at.line())).unwrap_or_default();
         YamlError(match error.budget_breach().is_some() || message.contains("limit exceeded") {
             true => format!("it expands without bound or nests too deeply{line}"),
@@ -118,4 +124,18 @@ fn read_with<T: DeserializeOwned>(text: &str, duplicate_keys: DuplicateKeyPolicy
             false => format!("{}{line}", message.chars().take(400).collect::<String>()),
         })
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Expectations;
+
+    #[test]
+    fn a_number_that_cannot_be_read_is_named_in_plain_words() {
+        for written in ["60%", "'60'", "-1"] {
+            let error = read_yaml::<Expectations>(&format!("\nmin_tested_percent: {written}")).unwrap_err();
+            assert_eq!(error.0, "expected a whole number, without quotes or a unit at line 2");
+        }
+    }
 }
