@@ -12,7 +12,7 @@ mod verdicts;
 pub(crate) use self::{baseline::remember_known, call::Call, verdicts::decide};
 pub use self::{
     judge::{Blocker, Ended, FailOn, Judgement, Rules, Verdict},
-    policy::{GatePolicy, MOST_READY_SECONDS, TargetPolicy, policy, set_policy},
+    policy::{GatePolicy, MAX_READY_SECONDS, TargetPolicy, policy, set_policy},
     run::{GateRequest, run},
     upload::{GateUpload, upload},
     verdicts::{GateResult, VerdictFilter, history, result},

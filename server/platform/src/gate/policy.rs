@@ -12,7 +12,7 @@ use crate::{
     targets,
 };
 
-pub const MOST_READY_SECONDS: u32 = 900;
+pub const MAX_READY_SECONDS: u32 = 900;
 const MOST_TARGETS: usize = 500;
 
 /// The organisation's defaults for the CI gate.
@@ -147,8 +147,8 @@ async fn check(
 
 pub(super) fn check_ready_timeout(seconds: u32) -> Result<u32> {
     match seconds {
-        ..=MOST_READY_SECONDS => Ok(seconds),
-        _ => Err(Error::invalid("ready_timeout", format!("must be from 0 to {MOST_READY_SECONDS} seconds."))),
+        ..=MAX_READY_SECONDS => Ok(seconds),
+        _ => Err(Error::invalid("ready_timeout", format!("must be from 0 to {MAX_READY_SECONDS} seconds."))),
     }
 }
 

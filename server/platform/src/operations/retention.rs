@@ -16,7 +16,7 @@ use crate::{
 
 /// Few to a statement, so that other writers get their turn.
 const RECORDS_AT_ONCE: usize = 500;
-const MOST_IN_A_ROUND: u64 = 20_000;
+const MAX_PER_ROUND: u64 = 20_000;
 
 /// How long each kind of record is kept. `None` is for ever.
 #[derive(Debug, Clone, Copy, Default)]
@@ -53,7 +53,7 @@ pub(crate) async fn forget_old_records(platform: &Platform) -> Result<()> {
 
 /// One at a time, as a scan takes thousands of rows with it.
 async fn forget_scans(platform: &Platform, since: DateTime<Utc>) -> Result<()> {
-    let old = scan::Entity::find().filter(old_scans(since)).limit(MOST_IN_A_ROUND).select_only();
+    let old = scan::Entity::find().filter(old_scans(since)).limit(MAX_PER_ROUND).select_only();
     let old = old.columns([scan::Column::Id, scan::Column::OrgId]).into_tuple::<(Uuid, i64)>();
     for (id, org) in old.all(platform.db.read()).await? {
         let txn = platform.db.begin().await?;
@@ -79,7 +79,7 @@ fn old_scans(since: DateTime<Utc>) -> Expr {
 async fn forget<C: ColumnTrait>(platform: &Platform, id: C, old: Expr) -> Result<()> {
     let table = id.entity_name();
     let select =
-        Query::select().column(id).from(table.clone()).and_where(old).limit(MOST_IN_A_ROUND).to_owned();
+        Query::select().column(id).from(table.clone()).and_where(old).limit(MAX_PER_ROUND).to_owned();
     let ids = platform.db.read().query_all(&select).await?;
     let ids = ids.iter().map(|row| row.try_get_by_index(0)).collect::<Result<Vec<Uuid>, _>>()?;
     for some in ids.chunks(RECORDS_AT_ONCE) {

@@ -27,7 +27,7 @@ use crate::{
 /// Longer than fetching a description may take. It only spares other servers the same work.
 const CLAIM: TimeDelta = TimeDelta::minutes(2);
 const FIRINGS_KEPT: TimeDelta = TimeDelta::days(90);
-const MOST_IN_A_ROUND: u64 = 500;
+const MAX_PER_ROUND: u64 = 500;
 const AT_ONCE: usize = 8;
 
 /// One run of a schedule, whose time has come.
@@ -40,7 +40,7 @@ pub(crate) struct Due {
 /// Any number of servers may call this at once.
 pub async fn fire_due(platform: &Platform) -> Result<()> {
     let due = Entity::find().filter(is_open(platform.now())).order_by_asc(Column::NextRunAt);
-    let rows = due.limit(MOST_IN_A_ROUND).all(platform.db.read()).await?;
+    let rows = due.limit(MAX_PER_ROUND).all(platform.db.read()).await?;
     let firing = stream::iter(rows).for_each_concurrent(AT_ONCE, |row| async move {
         // A failure is logged where it is met, and the run is tried again when its claim is over.
         fire(platform, row.id).await.ok();

@@ -31,8 +31,8 @@ pub(crate) use self::{
     description::{Carrier, Guard, Location, Operation, OperationBody, Parameter, Renewal, Style, pattern},
     endpoint::{Body, Described, Endpoint, Extras, FormTraits, IN_URL, Input, Place, Slot, Value, document},
     html::{
-        ANY_TEXT, Control, Field, FieldKind, Form, MAX_FIELDS, Page, PageLink, Tree, last_pages, markup,
-        plausible, refresh_target, trash_views,
+        ANY_TEXT, Control, Field, FieldKind, Form, MAX_FIELDS, Page, PageLink, Tree, last_pages,
+        lasting_values, markup, plausible, refresh_target, trash_views,
     },
     http::{
         ACCEPT_JSON, Identity, MASK, Purpose, Request, Response, Scope, Secrets, Sent, Truncation, cookies,

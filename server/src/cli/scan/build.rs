@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Context;
-use parapet_platform::gate::MOST_READY_SECONDS;
+use parapet_platform::gate::MAX_READY_SECONDS;
 
 use super::baseline::Baseline;
 
@@ -17,7 +17,7 @@ pub struct BuildFlags {
     #[arg(long, conflicts_with = "server")]
     pub accept_reach: bool,
     /// Wait this long for a deployment that is still starting
-    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(..=i64::from(MOST_READY_SECONDS)))]
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(..=i64::from(MAX_READY_SECONDS)))]
     pub ready_timeout: Option<u32>,
     /// Let a scan pass that only ran out of its time budget. On a server, the gate's policy says
     #[arg(long, conflicts_with = "server")]

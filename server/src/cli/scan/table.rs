@@ -8,7 +8,7 @@ use parapet_scanner::{AccessMatrix, AccessVerdict, Finding, JournalEntry, Severi
 
 /// For a log or a file, which has no width of its own.
 const PLAIN_WIDTH: u16 = 120;
-const MOST_REASONS: usize = 10;
+const MAX_REASONS: usize = 10;
 const MOST_EXPOSED: usize = 20;
 const MAX_LEFTOVERS: usize = 20;
 
@@ -113,8 +113,8 @@ fn access(matrix: &AccessMatrix) -> impl Iterator<Item = String> {
 /// One line for each reason, with how often it applied and one place where it did. The commonest come first.
 fn not_tested(report: &Report) -> impl Iterator<Item = String> {
     let gaps = report.gaps();
-    let left_out = gaps.len().saturating_sub(MOST_REASONS);
-    let lines = gaps.into_iter().take(MOST_REASONS).map(|Gap { reason, count, endpoints }| {
+    let left_out = gaps.len().saturating_sub(MAX_REASONS);
+    let lines = gaps.into_iter().take(MAX_REASONS).map(|Gap { reason, count, endpoints }| {
         let first = endpoints.first().copied().unwrap_or_default();
         match count {
             1 => format!("{reason} ({first})"),

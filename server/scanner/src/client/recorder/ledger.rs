@@ -5,7 +5,7 @@ use crate::{
     client::{Untested, policy::Withheld},
     locked,
     model::{
-        Class, CoverageEntry, CoverageStatus, Endpoint, Event, Input, Look, Phase, Record, Site, digest,
+        Class, CoverageEntry, CoverageStatus, Endpoint, Event, Input, Look, Phase, Record, Site, line_key,
     },
 };
 
@@ -70,7 +70,7 @@ impl Recorder {
     /// Adds a line for a request that the write policy withholds, and counts it once.
     pub fn leave_alone(&self, endpoint: &str, input: Option<&str>, phase: Phase, withheld: &Withheld) {
         self.enter(endpoint, input, phase.as_str(), CoverageStatus::Skipped, Some(&withheld.reason));
-        let line = digest(&[endpoint, input.unwrap_or_default()]);
+        let line = line_key(endpoint, input);
         if withheld.needs.is_some() {
             self.note_look(line.clone(), || Look { doubt: Some(withheld.reason.clone()), ..Look::default() });
         }

@@ -63,7 +63,7 @@ pub(super) async fn send(session: &Session, site: &Site, endpoint: &Endpoint) ->
     write
 }
 
-async fn read_page(session: &Session, url: &Url) -> Result<Arc<Response>, Untested> {
+pub(super) async fn read_page(session: &Session, url: &Url) -> Result<Arc<Response>, Untested> {
     Ok(session.fetch(&Request::read(url.clone())).await?)
 }
 

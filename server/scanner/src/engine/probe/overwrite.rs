@@ -7,14 +7,14 @@ use std::sync::Arc;
 
 use url::Url;
 
-use super::first_write::FirstWrite;
+use super::first_write::{FirstWrite, read_page};
 use crate::{
     client::{
         Session, Untested,
         journal::{Sweep, clean_up},
         policy::Classed,
     },
-    model::{Class, FormEffect, Request, Response, Tree, WriteKind, WriteState, own_word},
+    model::{Class, FormEffect, Response, Tree, WriteKind, WriteState, own_word},
 };
 
 /// Of the pages that showed the first request's value, how many are read again.
@@ -100,10 +100,6 @@ impl Replaced {
     }
 }
 
-async fn read(session: &Session, url: &Url) -> Result<Arc<Response>, Untested> {
-    Ok(session.fetch(&Request::read(url.clone())).await?)
-}
-
 /// For a write whose values have been traced. Fails if the form is to be sent no more.
 pub(super) async fn check(session: &Session, write: &mut FirstWrite) -> Result<(), Untested> {
     let Some(replaced) = write.replaced.take() else { return Ok(()) };
@@ -132,7 +128,7 @@ pub(super) async fn check(session: &Session, write: &mut FirstWrite) -> Result<(
         });
         clean_up(session, Sweep::Kind(&kind)).await;
     }
-    let lost = replaced.missing_from(&*read(session, &replaced.page).await?);
+    let lost = replaced.missing_from(&*read_page(session, &replaced.page).await?);
     if is_put_back && lost.is_empty() {
         ids.iter().for_each(|id| {
             journal.update(*id, |write| _ = write.entry.note.get_or_insert(MAY_BE_KEPT.into()))
@@ -161,12 +157,12 @@ async fn is_replaced_in_turn(
     let first_markers = std::mem::take(&mut write.markers);
     write.submit_markers(session).await?;
     for url in write.shown_on.iter().take(MAX_PAGES) {
-        let text = &read(session, url).await?.text;
+        let text = &read_page(session, url).await?.text;
         if first_markers.iter().any(|(_, marker)| text.contains(marker)) {
             return Ok(false);
         }
     }
     // By this reading, a notice that shows only once has gone.
-    let again = read(session, page).await?;
+    let again = read_page(session, page).await?;
     Ok(write.markers.iter().any(|(_, marker)| again.text.contains(marker)))
 }

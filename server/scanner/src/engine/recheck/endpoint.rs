@@ -1,6 +1,6 @@
 //! Findings that a check made by varying a request, or one of its inputs.
 
-use super::{NOT_REACHED, OTHER_PAGE, Proof, Rechecker, earlier_page};
+use super::{NOT_REACHED, Proof, Rechecker, Unproven, earlier_page};
 use crate::{
     checks::{Check, Method, Trait},
     model::{Endpoint, Look, OpenFinding, Outline, Request, Spot},
@@ -14,7 +14,7 @@ impl Rechecker<'_> {
             return self.removal(spot).await;
         }
         if let Some(doubt) = &look.doubt {
-            return Err(doubt.clone());
+            return Err(doubt.into());
         }
         self.same_form(endpoint).await?;
         // Some checks describe what they saw by its URL shape, which a clean sibling page has too.
@@ -25,7 +25,7 @@ impl Rechecker<'_> {
             Ok(()) => self.same_behaviour(spot, check, &look),
             Err(_) if self.has_lost_echo(spot, check) => Ok(Some("The page no longer shows the input.")),
             // The check ran, but what it had before it was something else.
-            Err(_) if self.own_look(spot).page.is_some() => Err(OTHER_PAGE.into()),
+            Err(_) if self.own_look(spot).page.is_some() => Err(Unproven::OtherPage),
             Err(reason) => Err(reason),
         }
     }
@@ -53,31 +53,28 @@ impl Rechecker<'_> {
     }
 
     fn same_behaviour(&self, spot: &Spot, check: &Check, look: &Look) -> Proof {
-        let site = self.first.outline();
         let is_as_then = match (&look.page, &spot.control, earlier_page(spot)) {
             // Records come and go. That the input still decides what is shown is the stronger control.
             (now, Some(control), _) if control.reacts => {
-                look.reacts && now.as_ref().is_none_or(|now| control.has_content(now, site))
+                look.reacts && now.as_ref().is_none_or(|now| self.has_content(spot, now))
             }
-            (Some(now), Some(control), Some(then)) => match check.method {
-                Method::Input(..) if !look.echoes => control.is_unchanged(now, site),
-                _ => now.is_like(then) && control.has_content(now, site),
+            (Some(now), _, Some(then)) => match check.method {
+                Method::Input(..) if !look.echoes => self.is_unchanged(spot, now),
+                _ => now.is_like(then) && self.has_content(spot, now),
             },
             _ if look.reacts || look.echoes => true,
             _ => return self.same_site(spot).map(|()| None),
         };
-        is_as_then.then_some(None).ok_or(OTHER_PAGE.into())
+        is_as_then.then_some(None).ok_or(Unproven::OtherPage)
     }
 
     fn has_lost_echo(&self, spot: &Spot, check: &Check) -> bool {
         let look = self.own_look(spot);
         // A stored value may only be missing because the page that shows it is down.
         let is_own_echo = check.has(Trait::FollowsEcho) && !check.has(Trait::ReadsStoredValues);
-        let compared = look.page.as_ref().zip(earlier_page(spot));
         is_own_echo
             && !look.echoes
-            && compared.is_some_and(|(now, then)| now.status < 300 && now.is_same_as(then))
-            && look.page.as_ref().is_some_and(|now| self.is_unchanged(spot, now))
+            && look.page.is_some_and(|now| now.status < 300 && self.is_same_page(spot, &now))
     }
 
     /// A form that has lost a field, its button above all, may be ignored with a page that looks as before.

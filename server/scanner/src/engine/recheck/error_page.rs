@@ -31,7 +31,7 @@ impl Rechecker<'_> {
         self.same_site(spot)?;
         self.retested(spot)?;
         if Untested::unless_available(&response).is_err() || matches!(response.status.as_u16(), 401 | 403) {
-            return Err(format!("Its page answers {}.", response.status));
+            return Err(format!("Its page answers {}.", response.status).into());
         }
         let is_shown = (is_as_then(spot, &response)
             && (response.status.is_server_error() || self.has_content(spot, response.outline())))

@@ -26,7 +26,20 @@ const OTHER_PAGE: &str = "Its page no longer answers as it did, so a clean resul
 const OTHER_SITE: &str = "The site's first page is not what it was, so the site may be down.";
 
 /// The reason for a repair by removal, or else why nothing is shown.
-type Proof = Result<Option<&'static str>, String>;
+type Proof = Result<Option<&'static str>, Unproven>;
+
+/// Why a finding that was not seen again is not thereby fixed.
+enum Unproven {
+    /// Its page answers with something else.
+    OtherPage,
+    Because(String),
+}
+
+impl<T: Into<String>> From<T> for Unproven {
+    fn from(reason: T) -> Self {
+        Self::Because(reason.into())
+    }
+}
 
 struct Rechecker<'a> {
     session: &'a Session,
@@ -84,12 +97,11 @@ impl Rechecker<'_> {
             Err(_) if let Some(reason) = self.session.recorder.why_left_alone(spot) => {
                 Recheck::NotCovered(reason)
             }
-            Err(reason) => {
-                if reason == OTHER_PAGE {
-                    self.withdraw_input(spot);
-                }
-                Recheck::NotRetested(reason)
+            Err(Unproven::OtherPage) => {
+                self.withdraw_input(spot);
+                Recheck::NotRetested(OTHER_PAGE.into())
             }
+            Err(Unproven::Because(reason)) => Recheck::NotRetested(reason),
         }
     }
 
@@ -131,18 +143,24 @@ impl Rechecker<'_> {
     }
 
     /// Fails unless the check ran to its end on the same thing.
-    fn retested(&self, spot: &Spot) -> Result<(), String> {
+    fn retested(&self, spot: &Spot) -> Result<(), Unproven> {
         let recorder = &self.session.recorder;
         match recorder.has_examined(spot) {
             true => Ok(()),
             false => {
-                Err(recorder.look_at(&spot.place()).and_then(|look| look.doubt).unwrap_or(NOT_REACHED.into()))
+                let doubt = recorder.look_at(&spot.place()).and_then(|look| look.doubt);
+                Err(doubt.as_deref().unwrap_or(NOT_REACHED).into())
             }
         }
     }
 
     fn is_unchanged(&self, spot: &Spot, page: &Outline) -> bool {
         spot.control.as_ref().is_some_and(|control| control.is_unchanged(page, self.first.outline()))
+    }
+
+    /// As `is_unchanged`, and its layout says nothing new either. For a repair that only takes something away.
+    fn is_same_page(&self, spot: &Spot, page: &Outline) -> bool {
+        earlier_page(spot).is_some_and(|then| page.is_same_as(then)) && self.is_unchanged(spot, page)
     }
 
     fn has_content(&self, spot: &Spot, page: &Outline) -> bool {
@@ -157,7 +175,7 @@ impl Rechecker<'_> {
         }
     }
 
-    fn same_site(&self, spot: &Spot) -> Result<(), String> {
+    fn same_site(&self, spot: &Spot) -> Result<(), Unproven> {
         let is_same = match &spot.control {
             Some(control) => self.first.outline().is_of_same_site(&control.site),
             // With nothing to compare it with, a first page has to lead somewhere, as a notice of an outage does not.

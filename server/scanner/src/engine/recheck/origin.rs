@@ -2,7 +2,7 @@
 
 use url::Url;
 
-use super::{NOT_REACHED, OTHER_PAGE, Proof, Rechecker};
+use super::{NOT_REACHED, Proof, Rechecker, Unproven};
 use crate::{
     checks::{Check, Examined, Method, catching_panics, record_verdict},
     model::{Identity, OpenFinding, Outline, Request},
@@ -19,7 +19,7 @@ impl Rechecker<'_> {
         }
         self.retested(spot)?;
         self.same_site(spot)?;
-        control.doubt.map_or(Ok(None), Err)
+        control.doubt.map_or(Ok(None), |doubt| Err(doubt.into()))
     }
 
     /// A scan tries its session on any page that needs one. Another page may be guarded by other code.
@@ -34,7 +34,7 @@ impl Rechecker<'_> {
         }
         let outside = self.read(Request::read(url.clone()).by(Identity::Anonymous)).await?;
         if !inside.status.is_success() || !session.admits(&inside) || session.admits(&outside) {
-            return Err(OTHER_PAGE.into());
+            return Err(Unproven::OtherPage);
         }
         if let Method::Login(examine) = check.method
             && session.protected_page().await.as_ref() != Some(&url)

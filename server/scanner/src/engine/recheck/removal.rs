@@ -27,7 +27,7 @@ impl Rechecker<'_> {
         let end = self.session.follow_redirects(response).await.ok().filter(|page| page.is_page());
         match end.zip(first_page).is_some_and(|(page, first_page)| page.outline().is_same_as(first_page)) {
             true => Ok(Some("Its address now gives the site's first page.")),
-            false => Err(format!("It answers {status} with something else, which is no refusal.")),
+            false => Err(format!("It answers {status} with something else, which is no refusal.").into()),
         }
     }
 

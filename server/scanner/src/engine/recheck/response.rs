@@ -2,7 +2,7 @@
 
 use url::{Position, Url};
 
-use super::{OTHER_PAGE, Proof, Rechecker, earlier_page};
+use super::{Proof, Rechecker, Unproven, earlier_page};
 use crate::{
     client::cookie_place,
     model::{OpenFinding, Request, Response, Spot},
@@ -21,7 +21,7 @@ impl Rechecker<'_> {
         self.retested(spot)?;
         let Some(then) = earlier_page(spot) else {
             if response.status.as_u16() >= 400 {
-                return Err(format!("Its page answers {}.", response.status));
+                return Err(format!("Its page answers {}.", response.status).into());
             }
             return self.same_site(spot).map(|()| None);
         };
@@ -31,9 +31,9 @@ impl Rechecker<'_> {
             return Ok(None);
         }
         // The repair of plain HTTP is a redirect, and the page to compare is the one that it leads to.
-        let secure = upgrade_to_https(&response).ok_or(OTHER_PAGE)?;
+        let secure = upgrade_to_https(&response).ok_or(Unproven::OtherPage)?;
         let page = self.read_whole(Request::read(secure)).await?;
-        is_as_then(&page).then_some(None).ok_or(OTHER_PAGE.into())
+        is_as_then(&page).then_some(None).ok_or(Unproven::OtherPage)
     }
 
     pub(super) async fn cookie(&self, spot: &Spot, repeatable: Option<Request>) -> Proof {
@@ -57,9 +57,8 @@ impl Rechecker<'_> {
         if is_set_soundly() {
             return Ok(None);
         }
-        let is_same = earlier_page(spot).is_some_and(|then| response.outline().is_same_as(then))
-            && self.is_unchanged(spot, response.outline());
-        is_same.then_some(Some("The page no longer sets the cookie.")).ok_or(OTHER_PAGE.into())
+        let is_same = self.is_same_page(spot, response.outline());
+        is_same.then_some(Some("The page no longer sets the cookie.")).ok_or(Unproven::OtherPage)
     }
 }
 

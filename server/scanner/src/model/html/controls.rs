@@ -33,11 +33,18 @@ pub(crate) struct Control {
     pub name_field: Option<String>,
 }
 
+/// A request's parameters and fields, without those that change between readings of its page: tokens and the return address.
+pub(crate) fn lasting_values(
+    url: &Url,
+    fields: &[(String, String)],
+) -> impl Iterator<Item = (String, String)> {
+    let pairs = url.query_pairs().into_owned().chain(fields.iter().cloned());
+    pairs.filter(|(name, value)| !is_token_name(name) && !value.contains('/'))
+}
+
 impl Control {
-    /// Its parameters and fields, without those that change between readings of its page: tokens and the return address.
     pub fn lasting_values(&self) -> impl Iterator<Item = (String, String)> {
-        let pairs = self.url.query_pairs().into_owned().chain(self.fields.iter().cloned());
-        pairs.filter(|(name, value)| !is_token_name(name) && !value.contains('/'))
+        lasting_values(&self.url, &self.fields)
     }
 
     /// Names it across readings of its page.

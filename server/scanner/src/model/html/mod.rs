@@ -9,7 +9,7 @@ pub(crate) mod markup;
 mod page;
 mod tree;
 
-pub(crate) use controls::Control;
+pub(crate) use controls::{Control, lasting_values};
 pub(crate) use form::{ANY_TEXT, Field, FieldKind, Form, plausible};
 pub(crate) use form_reader::MAX_FIELDS;
 pub(crate) use list_links::{last_pages, trash_views};

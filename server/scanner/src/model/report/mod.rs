@@ -34,4 +34,4 @@ pub(crate) use recheck::Look;
 pub use recheck::{OpenFinding, Recheck};
 pub use risk::{Assessment, Risk, SeverityCounts, assess};
 pub use spot::{Reached, Spot, ledger_endpoint};
-pub(crate) use spot::{SpotControl, Subject, sight};
+pub(crate) use spot::{SpotControl, Subject, line_key, sight};

@@ -109,7 +109,7 @@ impl Subject {
 
     /// Names its endpoint and input, whatever the check.
     pub fn line(&self) -> String {
-        digest(&[&self.endpoint(), &self.input().map(Input::label).unwrap_or_default()])
+        line_key(&self.endpoint(), self.input().map(Input::label).as_deref())
     }
 
     /// Names a check's experiment on any page of its shape.
@@ -193,4 +193,9 @@ impl Reached {
             }
         }
     }
+}
+
+/// Names a line of the ledger, whatever the check.
+pub(crate) fn line_key(endpoint: &str, input: Option<&str>) -> String {
+    digest(&[endpoint, input.unwrap_or_default()])
 }

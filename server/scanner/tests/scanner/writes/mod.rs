@@ -1,5 +1,6 @@
 //! What a scan may write, the journal of what it wrote, and how that is undone.
 
+mod cleanup;
 mod crashes;
 mod edits;
 mod exclusions;

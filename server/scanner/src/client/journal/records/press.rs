@@ -8,9 +8,7 @@ use url::Url;
 use super::Remover;
 use crate::{
     client::SendError,
-    model::{
-        Body, Concept, Control, Form, FormUndo, Meaning, Request, Response, cookies::is_token_name, shape,
-    },
+    model::{Body, Concept, Control, Form, FormUndo, Meaning, Request, Response, lasting_values, shape},
 };
 
 impl Remover<'_> {
@@ -104,8 +102,6 @@ fn is_parents(control: &Control, form: &FormUndo, marker: &str) -> bool {
 
 /// A request's path segments and values, without tokens and return addresses.
 fn parts(url: &Url, fields: &[(String, String)]) -> Vec<String> {
-    let pairs = url.query_pairs().into_owned().chain(fields.iter().cloned());
-    let values =
-        pairs.filter(|(name, value)| !is_token_name(name) && !value.contains('/')).map(|(_, value)| value);
+    let values = lasting_values(url, fields).map(|(_, value)| value);
     url.path().split('/').map(String::from).chain(values).filter(|part| !part.is_empty()).collect()
 }
