@@ -107,6 +107,12 @@ test("a finding that no retest can decide is closed with a reason", async ({ pag
   await press(page, "Retest");
   await expect(page.getByText(/which is no refusal/)).toBeVisible();
 
+  await visit(page, `/scans/${(await api.scan(site.url)).id}`);
+  const stillOpen = card(page, "Still open on this target");
+  await expect(stillOpen).toContainText(/Critical.*\/\.env.*which is no refusal/);
+  await expectUsableInEveryLook(page);
+  await stillOpen.getByRole("link").click();
+
   await page.getByLabel("New status").selectOption("Fixed");
   await press(page, "Apply");
   await expect(page.getByLabel("Reason")).toHaveAttribute("aria-invalid", "true");

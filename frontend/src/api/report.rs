@@ -51,6 +51,7 @@ pub struct Scan {
     pub branch: Option<String>,
     pub description: Option<DescriptionSummary>,
     pub access: Option<AccessMatrix>,
+    pub open_unseen: Vec<UnseenFinding>,
     #[arguments(first: 50)]
     pub findings: FindingConnection,
     #[cynic(rename = "ledger", alias)]
@@ -130,4 +131,13 @@ pub struct CoverageEntry {
     pub input: Option<String>,
     pub check: String,
     pub reason: Option<String>,
+}
+
+#[derive(cynic::QueryFragment, Clone, PartialEq)]
+pub struct UnseenFinding {
+    pub id: Id,
+    pub title: String,
+    pub severity: Severity,
+    pub url: String,
+    pub reason: String,
 }

@@ -12,6 +12,7 @@ mod phases;
 mod reach;
 mod score;
 mod tree;
+mod unseen;
 mod writes;
 
 use cynic::QueryBuilder;
@@ -48,6 +49,7 @@ fn page(ReportQuery { me, scan }: ReportQuery) -> AnyView {
         {origin::origin(live)}
         {score::score(live)}
         {phases::phases(live)}
+        {unseen::unseen(live)}
         {findings(live)}
         {access::access(live)}
         {chains::chains(live)}

@@ -5,7 +5,7 @@ mod unseen;
 
 use parapet_entity::{access_matrix, coverage_entry, organisation, scan};
 use parapet_reports::WriteError;
-pub use parapet_reports::{Format, Report, compliance::Framework};
+pub use parapet_reports::{Format, Report, UnseenFinding, compliance::Framework};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
 use serde::Serialize;
 use tokio::sync::OwnedSemaphorePermit;
@@ -59,6 +59,16 @@ pub async fn get(platform: &Platform, actor: &Actor, scan_id: &str) -> Result<Re
     let row = ended(platform, actor, scan_id).await?;
     let _turn = turn(platform).await?;
     assemble(platform, row).await
+}
+
+/// The target's open findings that the scan did not see. There are none until it has ended.
+pub async fn open_unseen(platform: &Platform, actor: &Actor, scan_id: Uuid) -> Result<Vec<UnseenFinding>> {
+    actor.require(Action::ReadScans)?;
+    let row = scans::row(platform, actor, scan_id).await?;
+    match row.finished_at {
+        Some(_) => unseen::of(platform.db.read(), &row).await,
+        None => Ok(Vec::new()),
+    }
 }
 
 pub async fn export(platform: &Platform, actor: &Actor, scan_id: &str, format: Format) -> Result<File> {

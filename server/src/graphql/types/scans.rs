@@ -4,14 +4,14 @@ use std::{collections::HashMap, sync::Arc};
 
 use async_graphql::{ComplexObject, Context, ID, SimpleObject};
 use chrono::{DateTime, Utc};
-use parapet_platform::{findings, scans};
+use parapet_platform::{findings, reports, scans};
 use tokio::sync::OnceCell;
 use uuid::Uuid;
 
 use super::{
     AttackChain, CoverageEntry, CoverageStatus, CoverageSummary, Depth, Finding, JournalEntry,
     JournalSummary, ReachStatus, ScanStatus, Severity, WriteState, Writes, access::AccessMatrix, each,
-    provenance::Provenance,
+    provenance::Provenance, reports::UnseenFinding,
 };
 use crate::graphql::{
     Result, caller,
@@ -123,6 +123,13 @@ impl Scan {
         let filter = scans::JournalFilter { state: state.map(Into::into), outstanding };
         let fetch = scans::journals(platform, actor, &self.siblings.ids, filter, &page);
         self.siblings.journals.connect(self.key, (filter, &page), fetch).await
+    }
+
+    /// The target's open findings of medium or above that it did not see: the worst 50. Empty until it has ended.
+    #[graphql(complexity = "list_cost(None, child_complexity)")]
+    async fn open_unseen(&self, context: &Context<'_>) -> Result<Vec<UnseenFinding>> {
+        let (platform, actor) = caller(context);
+        Ok(each(reports::open_unseen(platform, actor, self.key).await?))
     }
 
     /// Who could do what. Null unless it compared identities.
