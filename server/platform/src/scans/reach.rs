@@ -59,8 +59,10 @@ pub async fn accept_reach(platform: &Platform, actor: &Actor, id: &str) -> Resul
     if summary.reach_status == Some(ReachStatus::Accepted) {
         return view(scan);
     }
-    let reach =
-        scan.reach.take().ok_or(Error::ReachNotAcceptable("it did not fall short in its reach alone"))?;
+    let reach = scan
+        .reach
+        .take()
+        .ok_or(Error::ReachNotAcceptable("it did not fall short in its reach, or has another fault too"))?;
     let reach: ScanReach = store::from_json(&reach)?;
     findings::take_turn(&txn, scan.org_id).await?;
     if normal(&txn, &scan, &reach).await?.is_some_and(|normal| normal.scan_id > scan.id) {

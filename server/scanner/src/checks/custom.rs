@@ -15,7 +15,7 @@ use url::Url;
 use super::{Check, Family, Method, Verdict};
 use crate::{
     checks::{Examined, only, record_verdict},
-    client::{Draft, Session, Tally, Untested},
+    client::{Draft, Session, Sign, Tally, Untested},
     model::{
         CustomCheck, Depth, Endpoint,
         ExchangeRole::{Probe, Repeat},
@@ -62,7 +62,9 @@ async fn run(session: &Session, check: &Check) -> String {
             &look,
             verdict,
         );
-        tally.add(result.as_ref().copied());
+        let named =
+            |why: Untested| Untested { reason: format!("\"{}\": {}", custom.name, why.reason), ..why };
+        tally.add(result.map_err(named).as_ref().copied());
     }
     // Each was written for this application, so none may go without a verdict.
     tally.judge_each(&session.recorder, "custom checks got no verdict");
@@ -78,16 +80,10 @@ async fn examine(
     page: &mut Option<Arc<Response>>,
 ) -> Verdict {
     if (custom.body.is_some() || custom.verb() == "POST") && session.plan.depth == Depth::Quick {
-        return Err(Untested::failed(format!(
-            "\"{}\" was not sent, since a quick scan sends only reads.",
-            custom.name
-        )));
+        return Err(Untested::failed("It was not sent, since a quick scan sends only reads."));
     }
     if !locked(&session.client.scope).allows(&custom.verb(), url) {
-        return Err(Untested::failed(format!(
-            "The path of \"{}\" lies outside the scan's scope.",
-            custom.name
-        )));
+        return Err(Untested::failed("Its path lies outside the scan's scope."));
     }
     let plain = Request {
         method: custom.verb().parse().unwrap_or_default(),
@@ -107,11 +103,10 @@ async fn examine(
     let ask = async || {
         let response = session.fetch(&request).await.map_err(|error| match error {
             // Its author expects it to run, so it must not pass for one that was left out on purpose.
-            SendError::Withheld(withheld) => {
-                Untested::failed(format!("\"{}\" was not sent. {withheld}", custom.name))
-            }
+            SendError::Withheld(withheld) => Untested::failed(format!("It was not sent. {withheld}")),
             error => error.into(),
         })?;
+        let response = page_to_search(session, custom, response).await?;
         if !custom.status.contains(&response.status.as_u16()) {
             Untested::unless_available(&response)?;
         }
@@ -126,9 +121,8 @@ async fn examine(
         }
     };
     let (probe, breach) = ask().await?;
-    // A forbidden text is missing from a notice of an outage too, so only the same page can show it to be gone.
-    let is_forbidden_text = |(_, text): &(String, String)| custom.must_not_contain.contains(text);
-    *page = breach.as_ref().is_none_or(is_forbidden_text).then(|| probe.clone());
+    // A notice of an outage may keep a rule about texts too, so only the same page can show that it is kept.
+    *page = has_status(custom, &probe).then(|| probe.clone());
     let Some((how, text)) = breach else { return Ok(None) };
     let (repeat, Some(_)) = ask().await? else { return Ok(None) };
     let draft = Draft::new(
@@ -140,6 +134,29 @@ async fn examine(
     Ok(Some(draft.step(Probe, &probe).highlight(&text).step(Repeat, &repeat).highlight(text)))
 }
 
+/// A redirect or a demand to sign in lacks any text. A check that only forbids texts has to see the page itself.
+async fn page_to_search(
+    session: &Session,
+    custom: &CustomCheck,
+    response: Arc<Response>,
+) -> Result<Arc<Response>, Untested> {
+    if !custom.status.is_empty() || !custom.must_contain.is_empty() || breach(custom, &response).is_some() {
+        return Ok(response);
+    }
+    let page = session.follow_redirects(response).await?;
+    if !custom.signed_out && !page.status.is_success() && session.sign(&page) == Some(Sign::Challenge) {
+        return Err(Untested::failed(format!(
+            "It answered {} and asked for a login. If that is as it should be, set `signed_out` or `status`.",
+            page.status
+        )));
+    }
+    Ok(page)
+}
+
+fn has_status(custom: &CustomCheck, response: &Response) -> bool {
+    custom.status.is_empty() || custom.status.contains(&response.status.as_u16())
+}
+
 /// A clause on the first rule that the response breaks, and the text that shows it.
 fn breach(custom: &CustomCheck, response: &Arc<Response>) -> Option<(String, String)> {
     let headers = response
@@ -148,7 +165,7 @@ fn breach(custom: &CustomCheck, response: &Arc<Response>) -> Option<(String, Str
         .map(|(name, value)| format!("{name}: {}\n", String::from_utf8_lossy(value.as_bytes())));
     let whole = headers.chain([response.text.clone()]).collect::<String>().to_lowercase();
     let holds = |text: &&String| whole.contains(&text.to_lowercase());
-    if !custom.status.is_empty() && !custom.status.contains(&response.status.as_u16()) {
+    if !has_status(custom, response) {
         let wanted: Vec<_> = custom.status.iter().map(u16::to_string).collect();
         return Some((
             format!("had the status {}, not {}", response.status, wanted.join(" or ")),

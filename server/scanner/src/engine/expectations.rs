@@ -50,7 +50,8 @@ fn untested_paths(plan: &Plan, site: &Site, record: &Record) -> Option<String> {
         let matcher = Matcher::new(pattern, plan.target.url());
         let inputs = record.inventory.inputs().filter(|(endpoint, name, _)| matcher.covers(endpoint, name));
         let results: Vec<_> = inputs.map(|(.., is_tested)| is_tested).collect();
-        let is_reached = site.opened().any(|endpoint| matcher.covers(&endpoint.label(), ""));
+        let is_reached = site.opened().any(|endpoint| matcher.covers(&endpoint.label(), ""))
+            || custom_endpoints(plan).any(|endpoint| matcher.covers(&endpoint, ""));
         // A quick scan tests a page by reading it.
         let fault = match results.is_empty() || plan.depth == Depth::Quick {
             true => (!is_reached).then_some("was not reached"),
@@ -62,6 +63,13 @@ fn untested_paths(plan: &Plan, site: &Site, record: &Record) -> Option<String> {
     faults.truncate(MAX_NAMED);
     faults.extend((more > 0).then(|| format!("and {more} more")));
     (!faults.is_empty()).then(|| format!("Of the paths that must be tested, {}.", faults.join("; ")))
+}
+
+/// Each has a verdict, or the scan is incomplete for that.
+fn custom_endpoints(plan: &Plan) -> impl Iterator<Item = String> {
+    plan.custom_checks.iter().filter_map(|custom| {
+        Some(shape::label(&custom.verb(), &plan.target.url().join(custom.path.trim()).ok()?))
+    })
 }
 
 fn low_share(plan: &Plan, record: &Record) -> Option<String> {

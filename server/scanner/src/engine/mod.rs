@@ -15,7 +15,7 @@ mod ready;
 mod recheck;
 mod retest;
 
-use std::{panic::AssertUnwindSafe, sync::Arc};
+use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 pub use cleanup::clean_up;
 use futures::{FutureExt, Stream};
@@ -32,6 +32,9 @@ use crate::{
     locked,
     model::{Checkpoint, Depth, Ending, Event, Outcome, Phase, Plan, Response, ToolState, shape},
 };
+
+/// How long a scan may go on after its time budget, to see whether the target and the login still work.
+const TIME_FOR_LAST_LOOK: Duration = Duration::from_secs(5);
 
 /// Scans a target, from the start or from a checkpoint of the same plan.
 ///
@@ -82,6 +85,9 @@ async fn run(
             outcome.unwrap_or_else(|_| Err(Halt::failed("The scanner stopped on an internal error."))).err()
         }
     };
+    if out_of_time {
+        let _ = tokio::time::timeout(TIME_FOR_LAST_LOOK, scan.confirm_only_slow().boxed()).await;
+    }
     // The client's reason comes first: it is the cause of whatever the phases saw afterwards.
     let out_of_time = out_of_time && session.client.halt_reason().is_none();
     let halt = session.client.halt_reason().or(halt);
@@ -211,6 +217,18 @@ impl Scan<'_> {
         // The checkpoint's requests may name objects that only the stored journal keeps from being cleaned up.
         let _ = session.client.journal.save().await;
         self.end(ToolState::Completed, &message)
+    }
+
+    /// Running out of time can be excused, so it must not hide what the end of a phase would have shown.
+    async fn confirm_only_slow(&self) {
+        let session = self.session;
+        if !self.from.done.contains(&Phase::Custom) && !session.plan.custom_checks.is_empty() {
+            session.recorder.gap("The playbook's own checks were not all sent.");
+        }
+        if self.current.is_some_and(|phase| !matches!(phase, Phase::Connect | Phase::Login)) {
+            session.client.confirm_alive().await;
+            session.confirm_login_held("the time budget ran out").await;
+        }
     }
 
     fn begin(&mut self, phase: Phase, message: &str) {

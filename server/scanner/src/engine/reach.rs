@@ -52,6 +52,7 @@ pub(super) fn of(plan: &Plan, site: &Site, record: &Record, safe: impl Fn(&str) 
         settings: settings_digest(plan),
         removed: removed.filter(|route| !endpoints.contains(route)).collect(),
         endpoints,
+        alike: site.alike.iter().map(|label| route_of(&safe(label))).collect(),
         inputs,
         doubts: doubts.into_iter().filter_map(|(doubt, holds)| holds.then_some(doubt)).collect(),
     }

@@ -19,6 +19,9 @@ pub(crate) struct Site {
     /// The pages, without their queries, that links lead to and that answer 404 or 410.
     #[serde(default)]
     pub dead_links: BTreeSet<String>,
+    /// The endpoints whose page says the same as an earlier one's.
+    #[serde(default)]
+    pub alike: BTreeSet<String>,
     /// The keys of the controls for deleting that were there before the scan wrote anything.
     #[serde(default)]
     pub delete_controls: BTreeSet<String>,
@@ -70,6 +73,7 @@ impl Site {
         let is_clean = |url: &&Url| secrets.mask_unless_word(url.as_str()) == url.as_str();
         Self {
             avoided: self.avoided.iter().map(|label| secrets.mask_unless_word(label)).collect(),
+            alike: self.alike.iter().map(|label| secrets.mask_unless_word(label)).collect(),
             endpoints: self.endpoints.iter().map(|endpoint| endpoint.without_secrets(secrets)).collect(),
             directories: self.directories.iter().filter(is_clean).cloned().collect(),
             delete_controls: self.delete_controls.clone(),

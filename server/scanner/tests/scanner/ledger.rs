@@ -93,6 +93,28 @@ async fn a_scan_that_runs_out_of_time_says_so_of_each_input_that_is_left() {
 }
 
 #[tokio::test]
+async fn running_out_of_time_hides_neither_a_firewall_nor_a_playbooks_check() {
+    let app = App::start(|visit| match visit.path.as_str() {
+        "/" => html(["open", "a", "b", "last"].map(|name| format!("<a href=/{name}?q=1>More</a>")).concat()),
+        "/last" if visit.get("q") != "1" => with(status(503, "Later"), &[("retry-after", "100")]),
+        "/a" | "/b" if visit.values.iter().any(|(_, value)| value.contains(['<', '\''])) => {
+            status(403, "Blocked")
+        }
+        "/open" | "/a" | "/b" | "/last" | "/admin" => html("Results"),
+        _ => status(404, ""),
+    })
+    .await;
+    let mut plan = plan(&app.url("/"));
+    plan.custom_checks = parapet_scanner::read_yaml("[{name: Closed, path: /admin, status: [403]}]").unwrap();
+    (plan.limits.duration, plan.limits.concurrency) = (Duration::from_secs(5), 1);
+    let report = scan(plan).await;
+
+    report.assert_ended(parapet_scanner::Ending::Incomplete, "2 of 3 inputs could not be tested");
+    report.one("custom");
+    assert!(!report.outcome.out_of_time);
+}
+
+#[tokio::test]
 async fn a_checkpoint_lists_what_a_crash_leaves() {
     let report = scan_app("/", catalogue).await;
     let mut checkpoints = report.events.iter().filter_map(|event| match event {

@@ -47,7 +47,8 @@ async fn a_custom_check_reports_the_rule_that_was_broken() {
     )
     .unwrap();
     assert!(custom_checks.iter().all(|check| check.validate().is_ok()));
-    let report = scan(Plan { custom_checks, ..quick(&site().await.url("/")) }).await;
+    let expect = read_yaml("tested_paths: [/build]").unwrap();
+    let report = scan(Plan { custom_checks, expect, ..quick(&site().await.url("/")) }).await;
 
     report.assert_completed();
     let found: Vec<_> = report

@@ -143,3 +143,21 @@ async fn a_static_link_beside_an_empty_frame_does_not_stand_in_for_the_applicati
     site("").await.assert_ended(Incomplete, "needs a browser");
     site("<h1>Our pottery</h1>").await.assert_completed();
 }
+
+#[tokio::test]
+async fn pages_that_have_all_become_one_notice_are_missed() {
+    let reach = async |is_closed: bool| {
+        let report = scan_app("/", move |visit| match visit.path.as_str() {
+            "/" => links(["/maps?q=1", "/music?q=1", "/films?q=1", "/games?q=1"]),
+            _ if visit.get("q").is_empty() => status(404, ""),
+            _ if is_closed => html("This section is closed for now"),
+            path => html(format!("All about {path}")),
+        });
+        report.await.outcome.reach.unwrap()
+    };
+    let (open, closed) = (reach(false).await, reach(true).await);
+
+    let shortfall = closed.shortfall(Some(&open), false).unwrap();
+    assert!(shortfall.ends_with("Missing: GET /films, GET /games, GET /music."), "{shortfall}");
+    assert_eq!(closed.shortfall(Some(&closed), false), None);
+}

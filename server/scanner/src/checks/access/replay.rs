@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::{Entitlement, Principal, entitlement, principal::OwnedRequest};
 use crate::{
-    checks::ControlResponse,
     checks::experiment::compare::{Words, differ, words},
+    checks::{self, ControlResponse, Method},
     client::{Draft, SendError, Session, Sign, Untested},
     discovery::api::Provenance,
     locked,
@@ -68,8 +68,11 @@ impl<'a> Replay<'a> {
             "DELETE" => own.send(reading(endpoint)).await,
             _ => own.call(endpoint).await,
         };
-        let baseline =
-            baseline.ok().filter(|response| response.status.is_success() && !response.is_script())?;
+        let baseline = baseline.ok().filter(|response| !response.is_script())?;
+        if !baseline.status.is_success() {
+            note_closed(owner.session, endpoint, &baseline);
+            return None;
+        }
         let trial = Trial { owner, owned, baseline: &baseline };
         let anonymous = trial.attempt(Requester { principal: None, ..own }).await;
         let mut others = Vec::<Attempt<'_>>::new();
@@ -173,6 +176,18 @@ impl<'a> Attempt<'a> {
     }
 }
 
+fn holds_most(found: &Words, wanted: &Words) -> bool {
+    !wanted.is_empty() && wanted.intersection(found).count() * 10 >= wanted.len() * 9
+}
+
+/// Says why an open finding there gets no verdict, unless the request goes on to work for another user.
+fn note_closed(session: &Session, endpoint: &Endpoint, response: &Response) {
+    let doubt = Some("Its page opens for none of the scan's users, so there is no owner to compare with.");
+    for check in checks::selected(&session.plan).iter().filter(|it| matches!(it.method, Method::Replay(_))) {
+        ControlResponse { doubt, ..ControlResponse::of(endpoint, response) }.note(session, check.id);
+    }
+}
+
 fn writes(endpoint: &Endpoint) -> bool {
     endpoint.operation.as_ref().is_some_and(|operation| operation.writes)
 }
@@ -212,7 +227,10 @@ impl<'a> Trial<'_, 'a> {
             || (reports_failure(&response.json()) && !reports_failure(&baseline.json()));
         let is_same = match response.status.as_u16() {
             429 | 500.. => return Ok(AccessOutcome::NotTested),
-            _ if is_refused => return Ok(AccessOutcome::Denied),
+            _ if is_refused && !self.leaks_with_refusal(requester, &response, attempt).await? => {
+                return Ok(AccessOutcome::Denied);
+            }
+            _ if is_refused => true,
             _ if !writes(endpoint) => self.reads_the_same(requester, &response, attempt).await?,
             _ if endpoint.method() == "POST" => true,
             _ => self.took_effect(&response, attempt).await?,
@@ -222,6 +240,17 @@ impl<'a> Trial<'_, 'a> {
             attempt.entitlement = entitlement::of(self.owner, self.owned, shown, requester).await;
         }
         Ok(if is_same { AccessOutcome::Allowed } else { AccessOutcome::Different })
+    }
+
+    /// Code that refuses or redirects, and then does not stop, sends the page all the same.
+    async fn leaks_with_refusal(
+        &self,
+        requester: Requester<'a>,
+        response: &Arc<Response>,
+        attempt: &mut Attempt<'a>,
+    ) -> Result<bool, SendError> {
+        let may_leak = !writes(&self.owned.endpoint) && holds_most(&words(response), &words(self.baseline));
+        Ok(may_leak && self.reads_the_same(requester, response, attempt).await?)
     }
 
     /// Whether the response twice holds what sets the owner's apart from one that is not about this object.
@@ -252,9 +281,7 @@ impl<'a> Trial<'_, 'a> {
                 && Some(word.as_str()) != id
                 && !owner.contains(&word.as_str())
         });
-        let holds = |found: Words| {
-            !telling.is_empty() && telling.intersection(&found).count() * 10 >= telling.len() * 9
-        };
+        let holds = |found: Words| holds_most(&found, &telling);
         if self.owned.object.is_none() && response.text == self.baseline.text && telling.is_empty() {
             attempt.control = None;
             return Ok(false);

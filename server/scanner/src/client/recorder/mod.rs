@@ -59,6 +59,8 @@ pub(crate) struct Recorder {
     ledger: Mutex<Vec<CoverageEntry>>,
     /// The keys of the places of open findings.
     watched: OnceLock<HashSet<String>>,
+    /// Where those were seen, by fingerprint.
+    open_spots: OnceLock<HashMap<String, Spot>>,
     first_page: OnceLock<Outline>,
     /// When progress was last told, and how far it was.
     progress: Mutex<(Instant, f32)>,
@@ -74,6 +76,7 @@ impl Recorder {
             ledger: Mutex::default(),
             samples: Mutex::default(),
             watched: OnceLock::new(),
+            open_spots: OnceLock::new(),
             first_page: OnceLock::new(),
             progress,
         }
@@ -117,6 +120,17 @@ impl Recorder {
         let compared = draft.response(ExchangeRole::Control).filter(|_| draft.is_comparison);
         let commands: Vec<_> =
             [decisive].into_iter().chain(compared).map(|r| curl::command(r, &secrets)).collect();
+        let spot = Spot {
+            check: check.id.into(),
+            subject: subject.without_secrets(&secrets),
+            sight: sight(check.id, seen, draft.is_deep),
+            is_deep: draft.is_deep,
+            control: control.map(Box::new),
+        };
+        let spot = match self.open_spots.get().and_then(|spots| spots.get(&fingerprint)) {
+            Some(earlier) => spot.replacing(earlier),
+            None => spot,
+        };
         self.emit(Event::Finding(Finding {
             fingerprint,
             signature,
@@ -134,13 +148,7 @@ impl Recorder {
                 curl: commands.join("; "),
             },
             remediation: draft.remediation.as_deref().map_or(check.remediation.into(), |own| safe(own, 2000)),
-            spot: Some(Spot {
-                check: check.id.into(),
-                subject: subject.without_secrets(&secrets),
-                sight: sight(check.id, seen, draft.is_deep),
-                is_deep: draft.is_deep,
-                control: control.map(Box::new),
-            }),
+            spot: Some(spot),
         }));
     }
 

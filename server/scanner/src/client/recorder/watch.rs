@@ -20,6 +20,9 @@ impl Recorder {
             [spot.place(), spot.route(), spot.subject.line(), spot.subject.page(), finding.control_key()]
         });
         let _ = self.watched.set(keys.collect());
+        let _ = self
+            .open_spots
+            .set(findings.iter().map(|it| (it.fingerprint.clone(), it.spot.clone())).collect());
     }
 
     /// Without open findings no look is kept, so its key need not be worked out.

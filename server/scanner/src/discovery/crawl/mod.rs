@@ -279,6 +279,7 @@ impl Crawl<'_> {
         site.avoided = session.client.policy.avoided();
         site.delete_controls = self.collector.delete_controls;
         site.dead_links = self.dead_links;
+        site.alike = std::mem::take(&mut self.reach.alike);
         site.has_trash = self.collector.has_trash;
         if !is_all {
             // Whether a page that scripts draw is signed in shows only in the browser.

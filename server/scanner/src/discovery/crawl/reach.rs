@@ -1,6 +1,9 @@
 //! Weighs what opened against what did not, to say whether the crawl got into the application.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet, HashSet},
+    hash::BuildHasher,
+};
 
 use reqwest::StatusCode;
 use url::Url;
@@ -38,6 +41,9 @@ pub(super) struct Reach {
     first_outline: Option<Outline>,
     /// Whether some page is not the same as the first.
     has_other_pages: bool,
+    /// The hashes of the pages in `opened`, and the labels of those whose page an earlier one has too.
+    pages: HashSet<u64>,
+    pub alike: BTreeSet<String>,
 }
 
 impl Reach {
@@ -60,6 +66,8 @@ impl Reach {
             self.lost.remove(label);
             if self.labels.insert(label.into()) {
                 self.opened.push(response.url().clone());
+                let hash = self.pages.hasher().hash_one(response.outline());
+                self.alike.extend((!self.pages.insert(hash)).then(|| label.into()));
             }
         } else if (status.is_server_error() || is_refusal(session, response)) && !self.labels.contains(label)
         {

@@ -55,11 +55,9 @@ pub(super) async fn run(session: &Session, site: &mut Site) -> String {
     run.writes(site).boxed().await;
 
     let inputs = locked(&run.inputs);
-    inputs.judge(&session.recorder, "inputs could not be tested");
     if session.plan.retest.is_none() {
         inputs.judge_skipped(&session.recorder, "No input could be tested");
     }
-    locked(&run.endpoints).judge(&session.recorder, "endpoint checks got no verdict");
     format!("Tested {} inputs", inputs.tried - inputs.failed)
 }
 
@@ -83,6 +81,15 @@ struct Run<'a> {
     endpoints: Mutex<Tally>,
     done: AtomicUsize,
     total: usize,
+}
+
+/// Failures are weighed however the phase ends. A scan that ran out of time may have met a firewall too.
+impl Drop for Run<'_> {
+    fn drop(&mut self) {
+        let recorder = &self.session.recorder;
+        locked(&self.inputs).judge(recorder, "inputs could not be tested");
+        locked(&self.endpoints).judge(recorder, "endpoint checks got no verdict");
+    }
 }
 
 impl Run<'_> {

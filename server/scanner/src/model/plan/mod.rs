@@ -63,14 +63,14 @@ crate::word_enum! {
         Crawl = "crawl",
         /// Crawls in a browser.
         Browser = "browser",
+        /// Runs a playbook's own checks.
+        Custom = "custom",
         /// Asks for files that should not be served.
         Exposure = "exposure",
         /// Experiments on the inputs that the crawl found.
         Probe = "probe",
         /// Repeats each user's requests as the others and as nobody, and examines the session.
         Access = "access",
-        /// Runs a playbook's own checks.
-        Custom = "custom",
         /// Repeats one finding's experiment, in place of all that follow the login.
         Retest = "retest",
     }

@@ -17,7 +17,7 @@ const MAX_NEW: usize = 2;
 const MIN_CONTENT_KEPT: usize = 34;
 const MIN_TOKEN_LENGTH: usize = 16;
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Outline {
     pub status: u16,
     is_script: bool,
@@ -69,6 +69,12 @@ impl Outline {
     /// For a first page. A notice of an outage may have the site's layout, but leads to little.
     pub fn is_of_same_site(&self, earlier: &Self) -> bool {
         self.is_like(earlier) && 2 * self.links >= earlier.links
+    }
+
+    /// For a first page: it has become an error, or another page that leads to little. A redesign is neither.
+    pub fn may_be_outage_of(&self, earlier: &Self) -> bool {
+        (self.status >= 400 && earlier.status < 400)
+            || (!self.is_like(earlier) && 2 * self.links < earlier.links)
     }
 
     /// Whether it is that page, and says nothing that it did not say then.

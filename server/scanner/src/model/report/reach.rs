@@ -49,6 +49,9 @@ pub struct ScanReach {
     pub settings: String,
     /// The methods and routes that opened.
     pub endpoints: BTreeSet<String>,
+    /// Those of them whose page says the same as another's.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub alike: BTreeSet<String>,
     /// The inputs that were tested, each after its method and route.
     pub inputs: BTreeSet<String>,
     /// The signs that it did not get into the application.
@@ -68,11 +71,17 @@ impl ScanReach {
             self.doubts.iter().filter(is_new).map(|it| it.sentence().into()).collect();
         if let Some(normal) = normal {
             let endpoints = self.lasting_endpoints(normal);
-            sentences.extend(self.loss("reached", "endpoint", &self.endpoints, &endpoints));
+            sentences.extend(self.loss("reached", "endpoint", &self.without_notices(normal), &endpoints));
             let [now, before] = [self, normal].map(Self::lasting_inputs);
             sentences.extend(self.loss("tested", "input", &now, &before).filter(|_| !out_of_time));
         }
         (!sentences.is_empty()).then(|| sentences.join(" "))
+    }
+
+    /// Its endpoints, less those that had pages of their own and now share one, as under a notice of maintenance.
+    fn without_notices(&self, normal: &Self) -> BTreeSet<String> {
+        let had_own_page = |it: &String| normal.endpoints.contains(it) && !normal.alike.contains(it);
+        self.endpoints.iter().filter(|it| !(self.alike.contains(*it) && had_own_page(it))).cloned().collect()
     }
 
     /// Those of `normal`, less the pages without inputs that have gone from a directory which still has others.

@@ -54,6 +54,19 @@ impl SpotControl {
 }
 
 impl Spot {
+    /// What a finding keeps when it is seen again. A sighting in an outage must not replace the control by which its
+    /// repair would be recognised.
+    pub(crate) fn replacing(mut self, earlier: &Self) -> Self {
+        let Some((now, then)) = self.control.as_mut().zip(earlier.control.as_ref()) else { return self };
+        if now.site.may_be_outage_of(&then.site) {
+            return earlier.clone();
+        }
+        if now.page.is_none() && self.sight == earlier.sight {
+            now.page.clone_from(&then.page);
+        }
+        self
+    }
+
     pub(crate) fn place(&self) -> String {
         self.subject.place(&self.check)
     }

@@ -164,3 +164,20 @@ async fn an_operation_that_is_only_dropped_from_the_description_is_not_fixed() {
 
     scanned.assert_not_retested("mass-assignment", "did not reach it").await;
 }
+
+#[tokio::test]
+async fn a_refusal_that_carries_the_owners_page_is_no_refusal() {
+    let scanned = Scanned::new(sites::members().await.only(&["object-access"])).await;
+    let refusals: [fn() -> Reply; 2] = [|| redirect("/"), || status(403)];
+    for refusal in refusals {
+        let site = scanned.site.handler.clone();
+        scanned.change(move |visit| {
+            let is_stranger = visit.path == "/invoices/1" && sites::user_of(visit) == Some("bob");
+            is_stranger.then(|| Reply { body: site(visit, false).body, ..refusal() })
+        });
+        assert_eq!(scanned.result(&scanned.scan(scanned.plan()).await, "object-access"), None);
+    }
+
+    scanned.change(|visit| (visit.path == "/invoices/1").then(|| status(403)));
+    scanned.assert_not_retested("object-access", "opens for none of the scan's users").await;
+}

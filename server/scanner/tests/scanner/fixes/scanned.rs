@@ -61,6 +61,15 @@ impl Scanned {
         plan
     }
 
+    /// Rescans, and keeps the findings as that scan saw them again.
+    pub async fn see_again(&mut self) {
+        let rescan = self.scan(self.plan()).await;
+        for finding in &mut self.findings {
+            *finding =
+                rescan.findings.iter().find(|it| it.fingerprint == finding.fingerprint).unwrap().clone();
+        }
+    }
+
     pub fn repair(&self) {
         self.server.is_repaired.store(true, Relaxed);
     }
