@@ -34,7 +34,7 @@ const NUMERIC: &str = " and starts-with({A},{B})";
 const QUOTED: [&str; 2] =
     ["' and starts-with('{A}','{B}') and 'a'='a", "\" and starts-with({A},{B}) and \"a\"=\"a"];
 const SYNTAX: [&str; 2] =
-    ["' and starts-with({A}, {A}) and 'a'='a", "' and starts-with({A} {A},) and 'a'='a"];
+    ["' and starts-with({A}, {A}) and 'a'='a", "' and ({A}, {A})starts-with and 'a'='a"];
 
 async fn examine(experiment: &Experiment<'_>) -> Verdict {
     let (reacts, reacts_to_quotes) = (experiment.reacts(), experiment.reacts_to_quotes().await?);

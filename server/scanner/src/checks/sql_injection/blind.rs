@@ -12,18 +12,19 @@ const QUOTED_CONDITIONS: [&str; 4] =
     ["' AND '{A}'='{B}", "%' AND '{A}%'='{B}", "') AND ('{A}'='{B}", "\" AND \"{A}\"=\"{B}"];
 
 /// Valid SQL, and the same signs in an order that is not. These work where no row matches, and outside `WHERE`.
-const ARITHMETIC: [&str; 2] = ["-0*nullif({A}, {B})", "-0*nullif({A} {B},)"];
+/// Only the name moves: code that splits a list at its commas, or that wants brackets balanced, must take both alike.
+const ARITHMETIC: [&str; 2] = ["-0*nullif({A}, {B})", "-0*({A}, {B})nullif"];
 /// Never after a number, which may stand in a list of ids.
-const FURTHER_ORDER: [&str; 2] = [",nullif({A}, {B})", ",nullif({A} {B},)"];
+const FURTHER_ORDER: [&str; 2] = [",nullif({A}, {B})", ",({A}, {B})nullif"];
 /// For a column that the statement goes on to sort downwards.
-const DESCENDING: [&str; 2] = [" DESC,nullif({A}, {B})", " DESC,nullif({A} {B},)"];
+const DESCENDING: [&str; 2] = [" DESC,nullif({A}, {B})", " DESC,({A}, {B})nullif"];
 const QUOTED_SYNTAX: [[&str; 2]; 4] = [
-    ["' AND nullif('{A}', '{B}')='{A}", "' AND nullif('{A}' '{B}',)='{A}"],
-    ["\" AND nullif({A}, {B})=\"{A}", "\" AND nullif({A} {B},)=\"{A}"],
+    ["' AND nullif('{A}', '{B}')='{A}", "' AND ('{A}', '{B}')nullif='{A}"],
+    ["\" AND nullif({A}, {B})=\"{A}", "\" AND ({A}, {B})nullif=\"{A}"],
     // For a value that is stored: MySQL joins strings that stand side by side.
     ["' /*{A}*/ '", "' */{A}/* '"],
     // The cast keeps this from MySQL, where `||` means OR.
-    ["'::text||substr('', {A})||'", "'::text||substr('' {A},)||'"],
+    ["'::text||substr('', {A})||'", "'::text||('', {A})substr||'"],
 ];
 
 /// Each is worth 0, and is worked out once. SQL Server can wait only in a statement of its own, so it has none.

@@ -201,3 +201,19 @@ async fn a_page_that_repeats_the_input_in_a_link_is_not_taken_for_a_database() {
     });
     report.await.assert_clean(CHECK);
 }
+
+#[tokio::test]
+async fn a_list_of_ids_that_is_cleaned_and_split_is_no_injection() {
+    let report = scan_app("/", |visit| {
+        let cleaned: String = visit.get("by").chars().filter(|c| c.is_ascii_digit() || *c == ',').collect();
+        let has_own = cleaned.split(',').all(|id| !id.is_empty()) && !visit.get("by").contains('"');
+        html(match (visit.path.as_str(), has_own) {
+            ("/", _) => "<a href=/notes?by=7>Notes</a>",
+            (_, true) => "Tulips, roses and lilies",
+            (_, false) => "Nothing was written",
+        })
+    })
+    .await;
+    report.assert_clean("sql-injection");
+    report.assert_clean("xpath-injection");
+}
