@@ -25,7 +25,7 @@ pub struct ScanSettings {
     pub time_budget_minutes: Option<u32>,
     /// Whether links, forms and operations that change or delete things are used too.
     pub allow_destructive: bool,
-    /// The playbook's own checks, which run last.
+    /// The playbook's own checks.
     pub custom_checks: Vec<CustomCheck>,
     /// What a scan must achieve. Null for what its target expects.
     #[serde(default)]

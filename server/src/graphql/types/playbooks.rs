@@ -47,7 +47,7 @@ pub struct Playbook {
     allow_destructive: bool,
     /// The least severity that fails a build.
     fail_on: FailOn,
-    /// The playbook's own checks, which run last.
+    /// The playbook's own checks.
     custom_checks: Vec<CustomCheck>,
     /// Whether credentials are saved. They are never shown.
     has_credentials: bool,
