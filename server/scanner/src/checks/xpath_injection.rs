@@ -4,7 +4,7 @@ use super::{Check, Family, Method, Trait, Verdict};
 use crate::{
     checks::experiment::{
         Experiment,
-        contrast::{Difference, TRIALS},
+        contrast::{Difference, Syntax, TRIALS},
     },
     client::Draft,
     model::{Depth, Place, Severity},
@@ -33,8 +33,11 @@ pub(super) const CHECK: Check = Check {
 const NUMERIC: &str = " and starts-with({A},{B})";
 const QUOTED: [&str; 2] =
     ["' and starts-with('{A}','{B}') and 'a'='a", "\" and starts-with({A},{B}) and \"a\"=\"a"];
-const SYNTAX: [&str; 2] =
-    ["' and starts-with({A}, {A}) and 'a'='a", "' and ({A}, {A})starts-with and 'a'='a"];
+/// The operator is misspelt, as an unknown function is no error until it is called.
+const SYNTAX: Syntax = Syntax {
+    valid: "' and starts-with({A}, {A}) and 'a'='a",
+    invalid: &["' and starts-with({A} {A},) and 'a'='a", "' nad starts-with({A}, {A}) and 'a'='a"],
+};
 
 async fn examine(experiment: &Experiment<'_>) -> Verdict {
     let (reacts, reacts_to_quotes) = (experiment.reacts(), experiment.reacts_to_quotes().await?);

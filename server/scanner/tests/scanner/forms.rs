@@ -68,7 +68,7 @@ async fn sql_is_found_in_a_pages_number_and_a_descending_order_but_not_in_a_calc
             (_, Some(number), _) => rows(format!("SELECT name FROM t WHERE id = {number}")),
             ("/last", _, column) => rows(format!("SELECT name FROM t ORDER BY {column} DESC LIMIT 3")),
             ("/sum", _, "2") => html("2"),
-            ("/sum", _, sum) if sum.contains('(') && !sum.contains(")n") => html("Error:"),
+            ("/sum", _, sum) if sum.contains('(') && !sum.contains(",)") => html("Error:"),
             ("/sum", ..) => html("Error: invalid syntax"),
             _ => status(404, ""),
         }

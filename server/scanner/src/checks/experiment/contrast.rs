@@ -3,7 +3,10 @@
 //! It looks for words that every response to one kind has and none to the other, over enough trials that chance cannot
 //! keep that up. Both kinds are made of the same words and signs, so a filter or an echo treats them alike.
 
-use std::sync::Arc;
+use std::sync::{
+    Arc,
+    atomic::{AtomicUsize, Ordering::Relaxed},
+};
 
 use rand::RngExt;
 
@@ -33,6 +36,14 @@ pub(crate) enum Difference {
     Syntax,
     /// The syntax is valid or not, in a place where it took a quote to break it.
     QuotedSyntax,
+}
+
+/// An addition to a value, in which `{A}` and `{B}` become different numbers.
+pub(crate) struct Syntax {
+    pub valid: &'static str,
+    /// The same signs in another order, then in the same order with a word misspelt. They take turns, and a parser
+    /// refuses both. Code that splits a list or counts brackets may refuse the first, but not the second.
+    pub invalid: &'static [&'static str],
 }
 
 /// One value of either kind.
@@ -103,14 +114,16 @@ impl Experiment<'_> {
         self.contrast(Difference::Truth, |is_true| self.extended(&filled(condition, is_true))).await
     }
 
-    /// Adds one of two pieces of syntax to the value, in which `{A}` and `{B}` become different numbers.
+    /// Adds valid or invalid syntax to the value.
     pub async fn by_syntax(
         &self,
         difference: Difference,
-        [valid, invalid]: [&str; 2],
+        Syntax { valid, invalid }: Syntax,
     ) -> Result<Option<Contrast>, Untested> {
+        let turn = AtomicUsize::new(0);
         self.contrast(difference, |is_valid| {
-            self.extended(&filled(if is_valid { valid } else { invalid }, false))
+            let template = if is_valid { valid } else { invalid[turn.fetch_add(1, Relaxed) % invalid.len()] };
+            self.extended(&filled(template, false))
         })
         .await
     }

@@ -3,7 +3,7 @@
 use super::{Verdict, draft, is_number};
 use crate::checks::experiment::{
     Experiment,
-    contrast::{Difference, TRIALS},
+    contrast::{Difference, Syntax, TRIALS},
 };
 
 /// Each leaves the brackets and quotes around the value balanced.
@@ -11,20 +11,33 @@ const NUMERIC_CONDITIONS: [&str; 2] = [" AND {A}={B}", ") AND ({A}={B}"];
 const QUOTED_CONDITIONS: [&str; 4] =
     ["' AND '{A}'='{B}", "%' AND '{A}%'='{B}", "') AND ('{A}'='{B}", "\" AND \"{A}\"=\"{B}"];
 
-/// Valid SQL, and the same signs in an order that is not. These work where no row matches, and outside `WHERE`.
-/// Only the name moves: code that splits a list at its commas, or that wants brackets balanced, must take both alike.
-const ARITHMETIC: [&str; 2] = ["-0*nullif({A}, {B})", "-0*({A}, {B})nullif"];
+/// These work where no row matches, and outside `WHERE`.
+const ARITHMETIC: Syntax =
+    Syntax { valid: "-0*nullif({A}, {B})", invalid: &["-0*nullif({A} {B},)", "-0*nulfil({A}, {B})"] };
 /// Never after a number, which may stand in a list of ids.
-const FURTHER_ORDER: [&str; 2] = [",nullif({A}, {B})", ",({A}, {B})nullif"];
+const FURTHER_ORDER: Syntax =
+    Syntax { valid: ",nullif({A}, {B})", invalid: &[",nullif({A} {B},)", ",nulfil({A}, {B})"] };
 /// For a column that the statement goes on to sort downwards.
-const DESCENDING: [&str; 2] = [" DESC,nullif({A}, {B})", " DESC,({A}, {B})nullif"];
-const QUOTED_SYNTAX: [[&str; 2]; 4] = [
-    ["' AND nullif('{A}', '{B}')='{A}", "' AND ('{A}', '{B}')nullif='{A}"],
-    ["\" AND nullif({A}, {B})=\"{A}", "\" AND ({A}, {B})nullif=\"{A}"],
+const DESCENDING: Syntax = Syntax {
+    valid: " DESC,nullif({A}, {B})",
+    invalid: &[" DESC,nullif({A} {B},)", " DESC,nulfil({A}, {B})"],
+};
+const QUOTED_SYNTAX: [Syntax; 4] = [
+    Syntax {
+        valid: "' AND nullif('{A}', '{B}')='{A}",
+        invalid: &["' AND nullif('{A}' '{B}',)='{A}", "' AND nulfil('{A}', '{B}')='{A}"],
+    },
+    Syntax {
+        valid: "\" AND nullif({A}, {B})=\"{A}",
+        invalid: &["\" AND nullif({A} {B},)=\"{A}", "\" AND nulfil({A}, {B})=\"{A}"],
+    },
     // For a value that is stored: MySQL joins strings that stand side by side.
-    ["' /*{A}*/ '", "' */{A}/* '"],
+    Syntax { valid: "' /*{A}*/ '", invalid: &["' */{A}/* '"] },
     // The cast keeps this from MySQL, where `||` means OR.
-    ["'::text||substr('', {A})||'", "'::text||('', {A})substr||'"],
+    Syntax {
+        valid: "'::text||substr('', {A})||'",
+        invalid: &["'::text||substr('' {A},)||'", "'::text||subtsr('', {A})||'"],
+    },
 ];
 
 /// Each is worth 0, and is worked out once. SQL Server can wait only in a statement of its own, so it has none.
@@ -68,17 +81,17 @@ async fn by_condition(experiment: &Experiment<'_>) -> Verdict {
 }
 
 async fn by_syntax(experiment: &Experiment<'_>) -> Verdict {
-    let mut pairs = Vec::new();
+    let mut attempts = Vec::new();
     if experiment.reacts() {
         let is_numeric = experiment.original.starts_with(|c: char| c.is_ascii_digit() || c == '-');
-        pairs.push((Difference::Syntax, if is_numeric { ARITHMETIC } else { FURTHER_ORDER }));
-        pairs.extend((!is_numeric).then_some((Difference::Syntax, DESCENDING)));
+        attempts.push((Difference::Syntax, if is_numeric { ARITHMETIC } else { FURTHER_ORDER }));
+        attempts.extend((!is_numeric).then_some((Difference::Syntax, DESCENDING)));
     }
     if experiment.reacts_to_quotes().await? {
-        pairs.extend(QUOTED_SYNTAX.map(|pair| (Difference::QuotedSyntax, pair)));
+        attempts.extend(QUOTED_SYNTAX.map(|syntax| (Difference::QuotedSyntax, syntax)));
     }
-    for (difference, pair) in pairs {
-        let Some(contrast) = experiment.by_syntax(difference, pair).await? else { continue };
+    for (difference, syntax) in attempts {
+        let Some(contrast) = experiment.by_syntax(difference, syntax).await? else { continue };
         let summary = format!(
             "In {TRIALS} trials, valid SQL in {} gave an ordinary answer, and the same signs in an order that is not \
              valid (the control) a different one. So a database parses the input, though its errors are hidden.",

@@ -203,17 +203,36 @@ async fn a_page_that_repeats_the_input_in_a_link_is_not_taken_for_a_database() {
 }
 
 #[tokio::test]
-async fn a_list_of_ids_that_is_cleaned_and_split_is_no_injection() {
-    let report = scan_app("/", |visit| {
-        let cleaned: String = visit.get("by").chars().filter(|c| c.is_ascii_digit() || *c == ',').collect();
-        let has_own = cleaned.split(',').all(|id| !id.is_empty()) && !visit.get("by").contains('"');
-        html(match (visit.path.as_str(), has_own) {
-            ("/", _) => "<a href=/notes?by=7>Notes</a>",
-            (_, true) => "Tulips, roses and lilies",
-            (_, false) => "Nothing was written",
+async fn code_that_minds_the_order_of_signs_is_no_injection() {
+    let rules: [fn(&str) -> bool; 3] = [
+        |value| {
+            let cleaned = value.replace(|c: char| !c.is_ascii_digit() && c != ',', "");
+            cleaned.split(',').all(|id| !id.is_empty())
+        },
+        |value| value.replace(|c: char| !c.is_ascii_digit() && c != '-', "").split('-').next() == Some("7"),
+        |value| !value.contains(",)"),
+    ];
+    for rule in rules {
+        let report = scan_app("/notes?by=7", move |visit| {
+            let value = visit.get("by");
+            html(if rule(value) && !value.contains('"') { "Tulips and roses" } else { "Nothing was written" })
         })
+        .await;
+        report.assert_clean(CHECK);
+        report.assert_clean("xpath-injection");
+    }
+}
+
+#[tokio::test]
+async fn a_link_that_escapes_the_input_twice_is_no_injection() {
+    let report = scan_app("/edit?back=notes", |visit| {
+        let escaped = |text: &str| url::form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>();
+        let back = visit.get("back");
+        let title = if back.contains("'\"") { "Unreadable address" } else { "Editor" };
+        let (once, twice) = (escaped(back), escaped(&escaped(back)));
+        html(format!("<h1>{title}</h1><p data-back={once} data-next={twice}>Save"))
     })
     .await;
-    report.assert_clean("sql-injection");
+    report.assert_clean(CHECK);
     report.assert_clean("xpath-injection");
 }
