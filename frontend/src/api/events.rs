@@ -55,6 +55,8 @@ pub struct ToolStatus {
     pub status: ToolState,
     pub progress: f64,
     pub message: String,
+    pub scan_progress: Option<f64>,
+    pub seconds_left: Option<i32>,
 }
 
 #[derive(cynic::QueryFragment)]

@@ -110,6 +110,12 @@ pub struct CoverageSummary {
     pub pending: i32,
     pub requests: i32,
     pub left_alone: LeftAlone,
+    pub additions: Option<Additions>,
+}
+
+#[derive(cynic::QueryFragment, Clone, PartialEq)]
+pub struct Additions {
+    pub sentence: String,
 }
 
 impl CoverageSummary {

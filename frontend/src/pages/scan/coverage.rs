@@ -18,6 +18,10 @@ pub fn coverage(live: LiveScan) -> AnyView {
             view! { <span class="hint">"Phases completed: " {names.join(", ")}</span> }
         });
         let figures = figures(&summary);
+        let additions = summary
+            .additions
+            .as_ref()
+            .map(|it| view! { <p class="hint footnote">{text::visible(&it.sentence)}</p> });
         let failed = untested("failed", summary.failed, failed);
         let pending = untested("pending", summary.pending, pending);
         let causes = causes(&summary);
@@ -25,6 +29,7 @@ pub fn coverage(live: LiveScan) -> AnyView {
         Some(view! {
             <Card heading="Coverage" aside=aside.into_any() flush=true>
                 {figures}
+                {additions}
                 {causes}
                 {failed}
                 {pending}

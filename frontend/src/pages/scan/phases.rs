@@ -15,6 +15,8 @@ pub struct Phase {
     state: Option<ToolState>,
     progress: f64,
     message: String,
+    /// How far the whole scan was when this phase last told of itself.
+    overall: String,
 }
 
 impl Phase {
@@ -36,12 +38,23 @@ pub fn label(name: &str) -> String {
     }
 }
 
-pub fn advance(phases: &mut Vec<Phase>, ToolStatus { tool, status, progress, message, .. }: ToolStatus) {
-    let phase = Phase { name: tool, state: Some(status), progress, message };
+pub fn advance(phases: &mut Vec<Phase>, update: ToolStatus) {
+    let ToolStatus { tool, status, progress, message, scan_progress, seconds_left, .. } = update;
+    let overall = scan_progress.map(|share| overall(share, seconds_left)).unwrap_or_default();
+    let phase = Phase { name: tool, state: Some(status), progress, message, overall };
     match phases.iter_mut().find(|known| known.name == phase.name) {
         Some(known) => *known = phase,
         None => phases.push(phase),
     }
+}
+
+fn overall(share: f64, seconds_left: Option<i32>) -> String {
+    let left = match seconds_left {
+        None => "still finding out how large the site is".to_owned(),
+        Some(..60) => "under a minute left".to_owned(),
+        Some(seconds) => format!("about {} left", text::count((seconds + 30) / 60, "minute")),
+    };
+    format!("About {}% done, {left}.", (100.0 * share) as u8)
 }
 
 /// Shown while the scan runs. Afterwards its coverage tells the story better.
@@ -49,9 +62,13 @@ pub fn phases(live: LiveScan) -> AnyView {
     let active = Memo::new(move |_| live.status.get().is_active());
     let card = move || {
         let queued = move || live.status.get() == ScanStatus::Queued;
+        let headline = move || match live.phases.read().iter().rfind(|phase| phase.state.is_some()) {
+            _ if queued() => "Waiting for a free worker.".to_owned(),
+            latest => latest.map(|phase| phase.overall.clone()).unwrap_or_default(),
+        };
         view! {
             <Card heading="Progress" aside=link(live)>
-                {move || queued().then(|| view! { <p class="muted">"Waiting for a free worker."</p> })}
+                <p class="muted">{headline}</p>
                 <ol class="phases">
                     <For each=move || 0..live.phases.read().len() key=|index| *index let:index>
                         {row(Memo::new(move |_| live.phases.read().get(index).cloned().unwrap_or_default()))}

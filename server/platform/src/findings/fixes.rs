@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use parapet_entity::{finding, scan};
-use parapet_scanner::{OpenFinding, Plan, Recheck};
+use parapet_scanner::{EarlierFinding, OpenFinding, Plan, Recheck};
 use sea_orm::{
     ColumnTrait, ConnectionTrait, DatabaseTransaction, EntityTrait, ExprTrait, QueryFilter, QueryOrder,
     QuerySelect,
@@ -51,6 +51,37 @@ pub(crate) async fn to_recheck(
     let policy = TriagePolicy::of(platform.db.read(), scan.org_id).await?;
     let open = rows.into_iter().map(|row| Ok(OpenFinding::of(view(row, &policy)?.weakness)));
     open.filter_map(Result::transpose).collect()
+}
+
+/// The findings whose signatures a scan is to keep. A preview's are compared with those of its parent.
+pub(crate) async fn earlier(
+    platform: &Platform,
+    scan: &scan::Model,
+    plan: &Plan,
+) -> Result<Vec<EarlierFinding>> {
+    use finding::Column;
+    let target = scan.as_target.as_ref().unwrap_or(&scan.target);
+    let roots = plan.origins.iter().cloned().chain(target.parse());
+    let origins = roots.map(|url| url.origin().ascii_serialization());
+    let rows: Vec<(String, String, String, String, Option<String>)> = finding::Entity::find()
+        .filter(Column::OrgId.eq(scan.org_id))
+        .filter(Column::Origin.is_in(origins).or(Column::Target.eq(target)))
+        .filter(Column::Spot.is_not_null())
+        .select_only()
+        .columns([Column::Signature, Column::CheckId, Column::Method, Column::Url, Column::Parameter])
+        .order_by_desc(Column::LastSeen)
+        .limit(MAX_RECHECKED)
+        .into_tuple()
+        .all(platform.db.read())
+        .await?;
+    let earlier = |(signature, check, method, url, parameter)| EarlierFinding {
+        signature,
+        check,
+        method,
+        url,
+        parameter,
+    };
+    Ok(rows.into_iter().map(earlier).collect())
 }
 
 /// By fingerprint. A scan that did not complete fixes nothing: its target may have been failing for a while.

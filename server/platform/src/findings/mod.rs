@@ -44,7 +44,7 @@ pub use self::{
 };
 pub(crate) use self::{
     filter::opened_at,
-    fixes::{not_retested, rechecks_of, settle_fixes, to_recheck},
+    fixes::{earlier, not_retested, rechecks_of, settle_fixes, to_recheck},
     import::UNDATED,
     observe::observe,
     overdue::overdue_now,

@@ -110,11 +110,14 @@ impl<'a> Recorder<'a> {
     }
 
     async fn store_phase(&mut self, entry: &mut Entry<'_>, update: PhaseUpdate) -> Result<()> {
-        let PhaseUpdate { tool, status, progress, message } = update;
+        let PhaseUpdate { tool, status, progress, message, scan_progress, seconds_left } = update;
         if status == ToolState::Completed && !self.summary.phases_completed.contains(&tool) {
             self.summary.phases_completed.push(tool.clone());
         }
-        entry.append(&ScanEvent::ToolStatus { tool, status, progress, message }).await
+        let scan_progress = Some(scan_progress);
+        entry
+            .append(&ScanEvent::ToolStatus { tool, status, progress, message, scan_progress, seconds_left })
+            .await
     }
 
     async fn store_findings(&mut self, entry: &mut Entry<'_>, mut found: Vec<Finding>) -> Result<()> {

@@ -39,6 +39,8 @@ pub(super) async fn run(platform: &Platform, lease: Lease<'_>, row: scan::Model)
     };
     plan.earlier_writes = scans::journal_records(platform, row.id).await?;
     plan.open_findings = findings::to_recheck(platform, &row, &plan).await?;
+    plan.earlier_findings = findings::earlier(platform, &row, &plan).await?;
+    plan.earlier_model = scans::last_model(platform, &row, &plan).await?;
     note_writes(lease, &row, &plan).await?;
     let (store, journal_writer) = journal::channel();
     plan.journal_store = Some(store);

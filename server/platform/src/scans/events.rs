@@ -34,6 +34,14 @@ pub enum ScanEvent {
         progress: f32,
         /// What the phase is doing, or how it ended.
         message: String,
+        /// How much of the whole scan is done, from 0 to 1. It is an estimate. Null where none was made.
+        #[serde(default)]
+        #[schema(required)]
+        scan_progress: Option<f32>,
+        /// About how long the scan has left. Null until that can be estimated.
+        #[serde(default)]
+        #[schema(required)]
+        seconds_left: Option<u32>,
     },
     /// Findings, as they are found.
     Findings {

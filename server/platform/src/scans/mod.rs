@@ -32,6 +32,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+pub(crate) use self::reach::last_model;
 pub(crate) use self::{
     access::store_access,
     awaited::Awaited,

@@ -1,11 +1,13 @@
 //! Holds each scan to what the last comparable one reached, and lets an analyst accept less as the new normal.
 
+use std::sync::Arc;
+
 use parapet_entity::{
     normal_reach::{Column, Entity, Model},
     scan,
 };
 use parapet_reports::{ReachStatus, Summary};
-use parapet_scanner::{Ending, ScanReach, digest};
+use parapet_scanner::{Ending, Plan, ScanReach, SiteModel, digest};
 use sea_orm::{
     ColumnTrait, DatabaseTransaction, EntityTrait, IntoActiveModel, QueryFilter, QuerySelect,
     sea_query::OnConflict,
@@ -82,22 +84,33 @@ pub async fn accept_reach(platform: &Platform, actor: &Actor, id: &str) -> Resul
     view(scan)
 }
 
+/// What the last comparable scan found, for this one to start from.
+pub(crate) async fn last_model(
+    platform: &Platform,
+    scan: &scan::Model,
+    plan: &Plan,
+) -> Result<Option<Arc<SiteModel>>> {
+    let key = (scan.org_id, comparison(scan, &plan.settings_digest()));
+    let Some(row) = Entity::find_by_id(key).one(platform.db.read()).await? else { return Ok(None) };
+    Ok(Some(store::from_json::<ScanReach>(&row.reach)?.model.into()))
+}
+
 /// Each preview has an address of its own, and other data than its parent. So previews are compared with one another.
-fn comparison(scan: &scan::Model, reach: &ScanReach) -> String {
+fn comparison(scan: &scan::Model, settings: &str) -> String {
     match &scan.as_target {
-        Some(parent) => digest(&["preview", parent, &reach.settings]),
-        None => digest(&["target", &scan.target, &reach.settings]),
+        Some(parent) => digest(&["preview", parent, settings]),
+        None => digest(&["target", &scan.target, settings]),
     }
 }
 
 async fn normal(txn: &DatabaseTransaction, scan: &scan::Model, reach: &ScanReach) -> Result<Option<Model>> {
-    Ok(Entity::find_by_id((scan.org_id, comparison(scan, reach))).one(txn).await?)
+    Ok(Entity::find_by_id((scan.org_id, comparison(scan, &reach.settings))).one(txn).await?)
 }
 
 async fn make_normal(txn: &DatabaseTransaction, scan: &scan::Model, reach: &ScanReach) -> Result<()> {
     let row = Model {
         org_id: scan.org_id,
-        comparison: comparison(scan, reach),
+        comparison: comparison(scan, &reach.settings),
         scan_id: scan.id,
         reach: store::to_json(reach)?,
     };

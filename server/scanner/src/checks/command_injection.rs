@@ -33,10 +33,12 @@ const WINDOWS_WAIT: &str = "&for /l %i in (1,1,{N}) do ping -n 2 ::1&rem ";
 async fn examine(experiment: &Experiment<'_>) -> Verdict {
     let (is_full, only_reads) = (experiment.is_full(), !experiment.endpoint.is_posted());
     let reacts_to_quotes = experiment.reacts_to_quotes().await?;
+    // A shell that is given an odd quote works nothing out.
+    let shows_output = experiment.is_echoed() && (reacts_to_quotes || !experiment.is_only_text().await);
     // Each with whether only a full scan sends it.
     let mut templates = vec![
         (format!("{{V}}{ASIDE}"), false),
-        ("{V}$(({A}*{B}))".to_owned(), !experiment.is_echoed()),
+        ("{V}$(({A}*{B}))".to_owned(), !shows_output),
         (format!("{{V}}'{ASIDE}'"), !reacts_to_quotes),
         ("{V}'$(({A}*{B}))'".to_owned(), !(reacts_to_quotes && experiment.is_echoed())),
     ];

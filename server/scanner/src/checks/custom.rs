@@ -15,11 +15,11 @@ use url::Url;
 use super::{Check, Family, Method, Verdict};
 use crate::{
     checks::{Examined, only, record_verdict},
-    client::{Draft, Session, Sign, Tally, Untested},
+    client::{Draft, Session, Sign, Untested},
     model::{
         CustomCheck, Depth, Endpoint,
         ExchangeRole::{Probe, Repeat},
-        Extras, Identity, Phase, Request, Response, Severity, Truncation,
+        Extras, Identity, Phase, Request, Response, Severity, Tally, Truncation,
     },
 };
 

@@ -69,7 +69,7 @@ use std::sync::Arc;
 use cookie_store::RawCookie;
 use futures::future::BoxFuture;
 use url::Url;
-pub(crate) use verdict::{ControlResponse, Examined, catching_panics, only, record_verdict};
+pub(crate) use verdict::{ControlResponse, Examined, catching_panics, only, record_verdict, report};
 
 use self::{access::Replay, experiment::Experiment};
 use crate::{

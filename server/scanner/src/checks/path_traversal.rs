@@ -114,12 +114,14 @@ async fn try_paths(experiment: &Experiment<'_>) -> Verdict {
         .rsplit_once('.')
         .is_some_and(|(_, it)| (2..=4).contains(&it.len()) && it.starts_with(char::is_alphabetic));
     let is_likely = has_extension
-        || original.is_empty()
+        || (original.is_empty() && is_not_found(marked, baseline))
         || original.contains(['/', '\\'])
         || experiment.is_named_like(FILE_NAMES);
+    // Every router says "not found" to a segment that is no number.
+    let is_numbered_page = input.place == Place::Path && original.parse::<u64>().is_ok();
     let worth_trying = if is_likely {
         usize::MAX
-    } else if is_not_found(marked, baseline) {
+    } else if original.is_empty() || (is_not_found(marked, baseline) && !is_numbered_page) {
         3
     } else {
         1

@@ -10,7 +10,7 @@ use crate::{
     checks::experiment::{
         Experiment,
         breakout::{Attempt, context, payloads},
-        landing::landings,
+        landing::{Landing, landings},
     },
     client::{Draft, Untested},
     model::{
@@ -64,7 +64,15 @@ async fn break_out(experiment: &Experiment<'_>, marked: &Arc<Response>, start: &
     }
     let (mut tried, mut failure) = (Vec::new(), None);
     // An echo in capitals is still markup.
-    for landing in landings(&marked.text.to_ascii_lowercase(), &experiment.marker) {
+    let mut found = landings(&marked.text.to_ascii_lowercase(), &experiment.marker);
+    // The value may be a whole address, whose own query the marker was added to.
+    if start.contains('?') && found.contains(&Landing::Attribute) {
+        found.extend([Landing::Address, Landing::FormAction]);
+    }
+    for landing in found {
+        if landing.is_plain_text() && experiment.is_only_text().await {
+            continue;
+        }
         let mut templates = VecDeque::from(payloads(&landing));
         while let Some(template) = templates.pop_front() {
             // A cookie cannot hold a space, and a tag does as well with a slash.

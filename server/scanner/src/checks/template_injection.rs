@@ -1,7 +1,10 @@
 //! Input that a template engine reads as part of the template.
 
 use super::{Check, Family, Method, Trait, Verdict, sums::evaluates};
-use crate::{checks::experiment::Experiment, model::Depth};
+use crate::{
+    checks::experiment::{Experiment, TEMPLATE_PRODUCTS},
+    model::Depth,
+};
 
 pub(super) const CHECK: Check = Check {
     id: "template-injection",
@@ -19,21 +22,20 @@ pub(super) const CHECK: Check = Check {
     method: Method::Input(&[Trait::Screened], |_, _| true, |experiment| Box::pin(examine(experiment))),
 };
 
-/// Each engine passes over the notations of the others, so one request tries most of them.
-const COMMON: &str = "{V}{{{A}*{B}}} ${{A}*{B}} <%={A}*{B}%> #{{A}*{B}} @({A}*{B}) %{{A}*{B}}";
 /// For an engine that the mixture breaks, and for those whose notation would break the others.
 const SINGLE: [&str; 4] = ["{V}{{{A}*{B}}}", "{V}${{A}*{B}}", "{V}{{A}*{B}}", "{V}#set($pq={A}*{B})$pq"];
 
 async fn examine(experiment: &Experiment<'_>) -> Verdict {
-    if !experiment.is_echoed() {
+    if !experiment.is_echoed() || experiment.is_only_text().await {
         return Ok(None);
     }
     let further = &SINGLE[..if experiment.is_full() { SINGLE.len() } else { 0 }];
-    for &template in [COMMON].iter().chain(further) {
+    let common = format!("{{V}}{TEMPLATE_PRODUCTS}");
+    for &template in [common.as_str()].iter().chain(further) {
         if let Some(draft) =
             evaluates(experiment, template, "Template injection", "a template engine").await?
         {
-            return Ok(Some(draft.deep(template != COMMON)));
+            return Ok(Some(draft.deep(template != common)));
         }
     }
     Ok(None)

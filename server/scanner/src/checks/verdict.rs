@@ -54,6 +54,24 @@ pub(crate) fn only(endpoint: &Endpoint, input: Option<&Input>) -> Subject {
     Subject::Endpoint(Box::new(Endpoint { inputs: input.into_iter().cloned().collect(), ..endpoint.clone() }))
 }
 
+pub(crate) fn report(session: &Session, check: &Check, subject: &Subject, look: &Examined, draft: Draft) {
+    let place = match subject {
+        Subject::Endpoint(endpoint) if let Some(input) = subject.input() => input.identity(endpoint.method()),
+        Subject::Endpoint(endpoint) if !matches!(check.method, Method::Endpoint(_)) => endpoint.place(),
+        _ => String::new(),
+    };
+    let page = look.page.clone().or_else(|| ordinary_response(check, &draft));
+    let sighting = Sighting {
+        plan: &session.plan,
+        grouping: &session.grouping,
+        subject,
+        seen: &look.seen,
+        page: page.as_deref(),
+        reacts: look.reacts,
+    };
+    session.recorder.report(check.rule(), &place, &sighting, draft);
+}
+
 /// Reports what a check found, and enters it in the ledger.
 pub(crate) fn record_verdict(
     session: &Session,
@@ -62,23 +80,10 @@ pub(crate) fn record_verdict(
     look: &Examined,
     verdict: Result<impl IntoIterator<Item = Draft>, Untested>,
 ) -> Result<(), Untested> {
-    let place = match subject {
-        Subject::Endpoint(endpoint) if let Some(input) = subject.input() => input.identity(endpoint.method()),
-        Subject::Endpoint(endpoint) if !matches!(check.method, Method::Endpoint(_)) => endpoint.place(),
-        _ => String::new(),
-    };
-    let report = |draft: Draft| {
-        let page = look.page.clone().or_else(|| ordinary_response(check, &draft));
-        let sighting = Sighting {
-            plan: &session.plan,
-            subject,
-            seen: &look.seen,
-            page: page.as_deref(),
-            reacts: look.reacts,
-        };
-        session.recorder.report(check.rule(), &place, &sighting, draft);
-    };
-    let result = verdict.map(|found| found.into_iter().for_each(report));
+    let reported = verdict
+        .map(|found| found.into_iter().map(|draft| report(session, check, subject, look, draft)).count());
+    let has_finding = matches!(reported, Ok(1..));
+    let result = reported.map(drop);
     if session.recorder.is_watching() {
         note_looks(session, check, subject, look, &result);
     }
@@ -89,7 +94,11 @@ pub(crate) fn record_verdict(
             .for_each(|seen| session.recorder.note_examined(check.rule(), seen, session.plan.is_full()));
     }
     let input = subject.input().map(Input::label);
-    session.recorder.cover(&subject.endpoint(), input.as_deref(), check.id, result.as_ref().copied());
+    // A made-up address is no part of the site, unless it has a finding.
+    let is_made_up = matches!(subject, Subject::Endpoint(endpoint) if endpoint.is_made_up);
+    if !is_made_up || has_finding {
+        session.recorder.cover(&subject.endpoint(), input.as_deref(), check.id, result.as_ref().copied());
+    }
     result
 }
 

@@ -42,7 +42,9 @@ const SYNTAX: Syntax = Syntax {
 async fn examine(experiment: &Experiment<'_>) -> Verdict {
     let (reacts, reacts_to_quotes) = (experiment.reacts(), experiment.reacts_to_quotes().await?);
     let mut conditions = Vec::new();
-    conditions.extend((reacts && experiment.original.parse::<u64>().is_ok()).then_some(NUMERIC));
+    let is_bare_number =
+        reacts && experiment.original.parse::<u64>().is_ok() && experiment.may_calculate().await;
+    conditions.extend(is_bare_number.then_some(NUMERIC));
     conditions.extend(&QUOTED[..usize::from(reacts) + usize::from(reacts && reacts_to_quotes)]);
     let mut proof = None;
     for condition in conditions {

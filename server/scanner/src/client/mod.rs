@@ -19,7 +19,7 @@ mod writes;
 pub use document::Document;
 pub use front_page::{FrontPage, PortVisit};
 pub(crate) use health::Halt;
-pub(crate) use recorder::{Draft, Recorder, Rule, Sighting, Tally, cookie_place};
+pub(crate) use recorder::{Draft, Recorder, Rule, Sighting, cookie_place};
 pub(crate) use session::{Hooks, Landing, Session, Sign, is_login_page, offers_logout};
 pub(crate) use transport::{Client, SendError};
 pub(crate) use untested::Untested;

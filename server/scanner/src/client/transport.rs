@@ -11,7 +11,10 @@ use std::{
 
 use chrono::{DateTime, Utc};
 use reqwest::header::{self, HeaderName, HeaderValue};
-use tokio::time::{Instant, timeout_at};
+use tokio::{
+    sync::Semaphore,
+    time::{Instant, timeout_at},
+};
 use url::Url;
 
 use super::{
@@ -56,6 +59,8 @@ pub(crate) struct Client {
     pools: Arc<ConnectionPools>,
     pub(super) credentials: Credentials,
     requests: Arc<AtomicU32>,
+    /// The crawl, the probes and the browser share the plan's number of requests in flight.
+    in_flight: Arc<Semaphore>,
     /// Endpoints that write, and until when they have asked to be left alone.
     rate_limited: Arc<Mutex<HashMap<String, Instant>>>,
     now: DateTime<Utc>,
@@ -95,6 +100,7 @@ impl Client {
             has_credentials: plan.has_credentials(),
             credentials: Credentials::of(plan),
             requests: Arc::default(),
+            in_flight: Semaphore::new(plan.limits.concurrency.max(1)).into(),
             rate_limited: Arc::default(),
             now: plan.now,
             health: Health::default(),
@@ -120,6 +126,7 @@ impl Client {
             pools: self.pools.clone(),
             credentials: Credentials::of(plan),
             requests: self.requests.clone(),
+            in_flight: self.in_flight.clone(),
             rate_limited: self.rate_limited.clone(),
             now: self.now,
             health: Health::default(),
@@ -216,7 +223,7 @@ impl Client {
                 return Err(SendError::RateLimited(left.as_secs()));
             }
             let outcome = match self.route(request).await {
-                Ok(route) => self.attempt(&route, request, retries).await,
+                Ok(route) => Box::pin(self.attempt(&route, request, retries)).await,
                 Err(error) => Err(error.into()),
             };
             let is_worth_retrying = match &outcome {
@@ -261,6 +268,7 @@ impl Client {
         if self.is_halted() {
             return Err(SendError::Halted);
         }
+        let _permit = self.in_flight.acquire().await;
         route.turn().await;
         let (outgoing, request, sent) = self.prepare(request);
         self.requests.fetch_add(1, Relaxed);

@@ -8,11 +8,11 @@ use crate::{
         access::{Attempt, Principal, Replay},
         catching_panics, only, record_verdict,
     },
-    client::{Session, Tally, Untested},
+    client::{Session, Untested},
     discovery::api,
     model::{
         AccessCell, AccessMatrix, AccessOutcome, AccessRow, AccessVerdict, Phase, Response, Severity, Site,
-        Subject, shape,
+        Subject, Tally, shape,
     },
 };
 

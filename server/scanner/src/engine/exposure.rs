@@ -2,8 +2,8 @@
 
 use crate::{
     checks::{self, Examined, Method, catching_panics, record_verdict},
-    client::{Session, Tally},
-    model::{Phase, Site, Subject},
+    client::Session,
+    model::{Phase, Site, Subject, Tally},
 };
 
 pub(super) async fn run(session: &Session, site: &Site) -> String {
@@ -23,7 +23,11 @@ pub(super) async fn run(session: &Session, site: &Site) -> String {
             if found_on.contains(&directory.origin()) {
                 continue;
             }
-            let findings = catching_panics(session, check, examine(session, directory)).await;
+            let look = || Box::pin(catching_panics(session, check, examine(session, directory)));
+            let findings = match session.unless_signed_out(look()).await {
+                Some(findings) => findings,
+                None => look().await,
+            };
             found_on
                 .extend(findings.as_ref().is_ok_and(|found| !found.is_empty()).then(|| directory.origin()));
             let subject = Subject::Directory(directory.clone());

@@ -66,6 +66,8 @@ async fn run(
     let recorder = Recorder::new(events, client.secrets.clone(), from.record.clone());
     let session =
         Session::new(plan, client, recorder, Hooks { log_in: login::hook, observe: passive::observe });
+    *locked(&session.grouping) = from.site.grouping.clone();
+    session.recorder.begin_progress(&session.plan, &from.done, from.spent);
     let budget = session.plan.limits.duration;
     let time_left = budget.saturating_sub(from.spent);
     let others: Vec<_> =
@@ -91,6 +93,10 @@ async fn run(
     // The client's reason comes first: it is the cause of whatever the phases saw afterwards.
     let out_of_time = out_of_time && session.client.halt_reason().is_none();
     let halt = session.client.halt_reason().or(halt);
+    if halt.is_some() {
+        // A scan that ran out of time may have met a firewall too.
+        probe::weigh_failures(&session);
+    }
     if let Some(reason) = session.client.policy.why_writing_stopped() {
         session.recorder.gap(reason);
     }
@@ -182,7 +188,8 @@ impl Scan<'_> {
             }
             Phase::Crawl => {
                 self.begin(phase, "Following links");
-                let (mut site, message) = crawl::run(session, first, self.from.site.clone()).await?;
+                let (mut site, message) =
+                    probe::during_crawl(session, first, self.from.site.clone()).boxed().await?;
                 if session.plan.depth == Depth::Quick {
                     probe::leave_untested(session, &site);
                 }
@@ -291,8 +298,13 @@ impl Scan<'_> {
         if is_judged {
             gaps.extend(expectations::unmet(plan, &self.from.site, &record));
         }
-        let reach = (is_judged && gaps.is_empty())
-            .then(|| Box::new(reach::of(plan, &self.from.site, &record, |text| recorder.safe(text, 600))));
+        let took = self.from.spent + self.started.elapsed();
+        let reach = (is_judged && gaps.is_empty()).then(|| {
+            Box::new(reach::of(plan, &self.from.site, &record, took, |text| recorder.safe(text, 600)))
+        });
+        let models = reach.as_ref().zip(plan.earlier_model.as_ref());
+        record.summary.additions =
+            models.map(|(reach, earlier)| reach.model.additions_to(earlier, &locked(&self.session.grouping)));
         let halt = match halt {
             _ if gaps.is_empty() => halt,
             Some(halt) if out_of_time => {

@@ -64,7 +64,14 @@ fn record(session: &Session, check: &Check, response: &Response, drafts: Vec<Dra
     }
     for draft in drafts {
         let seen = draft.parameter.as_deref().map_or_else(|| page.clone(), cookie);
-        let sighting = Sighting { plan, subject: &subject, seen: &seen, page: Some(response), reacts: false };
+        let sighting = Sighting {
+            plan,
+            grouping: &session.grouping,
+            subject: &subject,
+            seen: &seen,
+            page: Some(response),
+            reacts: false,
+        };
         recorder.report(check.rule(), "", &sighting, draft);
     }
 }

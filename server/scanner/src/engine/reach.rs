@@ -1,11 +1,13 @@
 //! Notes how far the scan got into the application, for comparison with the last one.
 
+use std::time::Duration;
+
 use crate::{
     client::{Session, Untested},
     discovery::api,
     model::{
-        Auth, Depth, Phase, Plan, ReachDoubt, Recheck, Record, ScanReach, Site, UntestedCause, digest,
-        route_of, shape,
+        Depth, Phase, Plan, ReachDoubt, Recheck, Record, ScanReach, Site, SiteModel, UntestedCause, route_of,
+        shape,
     },
 };
 
@@ -28,7 +30,13 @@ pub(super) async fn confirm_credentials(session: &Session, site: &Site) {
 }
 
 /// `record` is that of the ended scan.
-pub(super) fn of(plan: &Plan, site: &Site, record: &Record, safe: impl Fn(&str) -> String) -> ScanReach {
+pub(super) fn of(
+    plan: &Plan,
+    site: &Site,
+    record: &Record,
+    took: Duration,
+    safe: impl Fn(&str) -> String,
+) -> ScanReach {
     let tested = record.inventory.inputs().filter(|(.., is_tested)| *is_tested);
     let inputs: std::collections::BTreeSet<_> =
         tested.map(|(endpoint, name, _)| format!("{} {name}", route_of(endpoint))).collect();
@@ -49,7 +57,8 @@ pub(super) fn of(plan: &Plan, site: &Site, record: &Record, safe: impl Fn(&str) 
         site.opened().map(|endpoint| route_of(&safe(&endpoint.label()))).collect();
     let removed = removed.map(|finding| route_of(&finding.spot.subject.endpoint()));
     ScanReach {
-        settings: settings_digest(plan),
+        settings: plan.settings_digest(),
+        model: model_of(record, took),
         removed: removed.filter(|route| !endpoints.contains(route)).collect(),
         endpoints,
         alike: site.alike.iter().map(|label| route_of(&safe(label))).collect(),
@@ -58,29 +67,14 @@ pub(super) fn of(plan: &Plan, site: &Site, record: &Record, safe: impl Fn(&str) 
     }
 }
 
-/// All that decides how far a scan is meant to get. The time budget, the rate and a browser that has gone missing
-/// only decide how far it does get, and a token may be renewed for the same user.
-fn settings_digest(plan: &Plan) -> String {
-    let mut checks = plan.checks.clone();
-    checks.iter_mut().for_each(|ids| ids.sort());
-    let login = match &plan.auth {
-        None => "none",
-        Some(Auth::Form(_)) => "form",
-        Some(Auth::Header { .. } | Auth::Client(_)) => "token",
-    };
-    digest(&[
-        shape::GROUPING_VERSION,
-        plan.target.url().path(),
-        plan.depth.as_str(),
-        plan.effective_writes().as_str(),
-        &plan.paths.digest(),
-        login,
-        &plan.user_digest(),
-        &format!(
-            "{checks:?} {} {} {}",
-            plan.allow_destructive,
-            plan.description.is_some(),
-            plan.origins.len()
-        ),
-    ])
+fn model_of(record: &Record, took: Duration) -> SiteModel {
+    let inventory = &record.inventory;
+    SiteModel {
+        routes: inventory.endpoints().map(route_of).collect(),
+        inputs: inventory
+            .inputs()
+            .map(|(endpoint, name, _)| format!("{} {name}", route_of(endpoint)))
+            .collect(),
+        seconds: took.as_secs().try_into().unwrap_or(u32::MAX),
+    }
 }

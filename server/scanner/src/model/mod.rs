@@ -3,6 +3,7 @@
 pub(crate) mod components;
 mod description;
 mod endpoint;
+mod grouping;
 mod html;
 mod http;
 mod intent;
@@ -30,6 +31,7 @@ pub use self::{
 pub(crate) use self::{
     description::{Carrier, Guard, Location, Operation, OperationBody, Parameter, Renewal, Style, pattern},
     endpoint::{Body, Described, Endpoint, Extras, FormTraits, IN_URL, Input, Place, Slot, Value, document},
+    grouping::Grouping,
     html::{
         ANY_TEXT, Control, Field, FieldKind, Form, MAX_FIELDS, Page, PageLink, Tree, last_pages,
         lasting_values, markup, plausible, refresh_target, trash_views,

@@ -1,11 +1,12 @@
-//! Reduces URLs to shapes, so that pages which the same code serves are sampled and reported once.
+//! Reduces URLs to shapes, which suggest that the same code serves them. A [`super::Grouping`] corrects that.
 
 use url::Url;
 
 use super::wording::ends_in;
 
 /// Goes up when pages are grouped in another way, since scans from before and after then count different things.
-pub(crate) const GROUPING_VERSION: &str = "1";
+pub(crate) const GROUPING_VERSION: &str = "2";
+const MAX_PARAMETERS_OF_VARIANT: usize = 4;
 
 /// Query parameters that choose the code that runs, rather than the data that it shows.
 const ROUTING: &[&str] = &[
@@ -78,32 +79,43 @@ pub(crate) fn of_path(url: &Url) -> String {
 
 /// The path's shape with the routing part of the query, leaving out the parameter `except`.
 pub(crate) fn of_route(url: &Url, except: Option<&str>) -> String {
-    let is_word = |value: &str| {
-        (1..=40).contains(&value.len())
-            && value.bytes().all(|b| b.is_ascii_alphabetic() || b"_-/.".contains(&b))
-    };
-    let mut routing: Vec<_> = url
-        .query_pairs()
+    with_routing(of_path(url), routing(url, except))
+}
+
+/// The pairs in the query whose names say that they choose the code that runs.
+pub(super) fn routing(url: &Url, except: Option<&str>) -> Vec<String> {
+    url.query_pairs()
         .filter(|(name, value)| ROUTING.contains(&&**name) && Some(&**name) != except && is_word(value))
         .map(|(name, value)| format!("{name}={value}"))
-        .collect();
+        .collect()
+}
+
+pub(super) fn with_routing(path: String, mut routing: Vec<String>) -> String {
     routing.sort();
-    if routing.is_empty() { of_path(url) } else { format!("{}?{}", of_path(url), routing.join("&")) }
+    if routing.is_empty() { path } else { format!("{path}?{}", routing.join("&")) }
+}
+
+/// Whether a value could be the name of a page.
+pub(crate) fn is_word(value: &str) -> bool {
+    (1..=40).contains(&value.len()) && value.bytes().all(|b| b.is_ascii_alphabetic() || b"_-/.".contains(&b))
 }
 
 /// What a shape folds away although it may choose other code: long names, and words such as `p=search`.
 pub(crate) fn variant(url: &Url, except: Option<&str>) -> String {
     let names = url.path().split('/').filter(|segment| of_segment(segment) == "{slug}").map(String::from);
+    // Among many filters, such a word is one more of them.
+    let has_few = url.query_pairs().count() <= MAX_PARAMETERS_OF_VARIANT;
     let words = url.query_pairs().filter(|(name, value)| {
         ["p", "cmd", "mode", "type", "fn", "method"].contains(&&**name)
+            && has_few
             && Some(&**name) != except
             && value.bytes().all(|b| b.is_ascii_alphabetic())
     });
     names.chain(words.map(|(_, value)| value.into())).collect::<Vec<_>>().join("/")
 }
 
-/// The route and the names in the query: pages with the same key are sampled.
-pub(crate) fn sampling_key(url: &Url) -> String {
+/// The route and the names in the query.
+pub(crate) fn with_names(url: &Url) -> String {
     let mut names: Vec<_> = url.query_pairs().map(|(name, _)| of_segment(&name)).collect();
     names.sort();
     names.dedup();

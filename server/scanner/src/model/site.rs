@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::{Endpoint, Input, Place, Secrets};
+use super::{Endpoint, Grouping, Input, Place, Secrets};
 
 /// What the later phases work from. It is part of a checkpoint.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -34,9 +34,12 @@ pub(crate) struct Site {
     /// Every address gives the same page, and it has no input.
     #[serde(default)]
     pub is_one_page: bool,
-    /// Where a description was come upon.
+    /// Where a description was found.
     #[serde(default)]
     pub described_at: Option<Url>,
+    /// As it was when the latest phase ended.
+    #[serde(default)]
+    pub grouping: Grouping,
 }
 
 impl Site {
@@ -78,6 +81,7 @@ impl Site {
             directories: self.directories.iter().filter(is_clean).cloned().collect(),
             delete_controls: self.delete_controls.clone(),
             dead_links: self.dead_links.iter().map(|page| secrets.mask_unless_word(page)).collect(),
+            grouping: self.grouping.cleaned(|text| secrets.mask_unless_word(text)),
             has_trash: self.has_trash,
             needs_browser: self.needs_browser,
             is_one_page: self.is_one_page,

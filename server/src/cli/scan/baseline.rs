@@ -5,7 +5,7 @@ use std::{collections::HashSet, path::Path};
 use anyhow::Context;
 use parapet_platform::gate::Rules;
 use parapet_reports::{ReachStatus, Report};
-use parapet_scanner::{Confidence, Ending, ScanReach, Severity, decode_text};
+use parapet_scanner::{Confidence, EarlierFinding, Ending, Plan, ScanReach, Severity, decode_text};
 use serde::Deserialize;
 
 use super::progress::say;
@@ -18,7 +18,8 @@ pub struct Baseline {
 
 #[derive(Deserialize)]
 struct Signed {
-    signature: String,
+    #[serde(flatten)]
+    identity: EarlierFinding,
     severity: Severity,
     confidence: Confidence,
 }
@@ -30,10 +31,17 @@ impl Baseline {
             .with_context(|| format!("{} is not a report as --format json writes it", path.display()))
     }
 
+    /// Has the scan start from what this one found, and keep the signatures of its findings.
+    pub fn inform(&self, plan: &mut Plan) {
+        plan.earlier_findings = self.findings.iter().map(|finding| finding.identity.clone()).collect();
+        let comparable = self.reach.as_ref().filter(|reach| reach.settings == plan.settings_digest());
+        plan.earlier_model = comparable.map(|reach| reach.model.clone().into());
+    }
+
     /// Of the findings that are not new.
     pub fn signatures(&self) -> HashSet<String> {
         let excusing = self.findings.iter().filter(|it| Rules::excuses(it.severity, it.confidence));
-        excusing.map(|finding| finding.signature.clone()).collect()
+        excusing.map(|finding| finding.identity.signature.clone()).collect()
     }
 }
 

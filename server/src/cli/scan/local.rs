@@ -31,7 +31,7 @@ pub async fn scan(
 
     plan.journal_store = Some(Arc::new(journal.clone()));
     let writes = plan.writes;
-    let (target, depth, mut progress) = (plan.target.to_string(), plan.depth, Progress::new(plan.phases()));
+    let (target, depth, mut progress) = (plan.target.to_string(), plan.depth, Progress::start());
     let (started_at, authenticated) = (SystemClock.now(), plan.auth.is_some());
     let (mut findings, mut ledger) = (Vec::new(), Vec::new());
     let mut events = std::pin::pin!(parapet_scanner::scan(egress, plan, None, cancel));

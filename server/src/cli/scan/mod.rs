@@ -115,6 +115,7 @@ impl Scan {
             return Ok(if test.succeeded { ExitCode::SUCCESS } else { INCOMPLETE.into() });
         }
         plan.advisories = feeds::saved(variables).map_err(usage)?;
+        earlier.iter().for_each(|earlier| earlier.inform(&mut plan));
         if plan.depth == Depth::Full {
             plan.callbacks = Some(listener::listen(self.callback_address).await.map_err(usage)?);
         }

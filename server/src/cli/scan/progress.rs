@@ -1,11 +1,16 @@
-//! Progress on standard error: a bar on a terminal, and a line for each phase in a log.
+//! Progress on standard error: a bar on a terminal, and in a log a line for each phase and every half minute.
 
-use std::{fmt::Display, io::Write, time::Duration};
+use std::{
+    fmt::Display,
+    io::Write,
+    time::{Duration, Instant},
+};
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
 use parapet_scanner::{PhaseUpdate, ToolState};
 
 const STEPS: u16 = 1000;
+const LOG_INTERVAL: Duration = Duration::from_secs(30);
 
 /// A line on standard error. `eprintln!` would panic once the terminal or the pipe is gone, in the midst of a cleanup.
 pub fn say(line: impl Display) {
@@ -14,30 +19,34 @@ pub fn say(line: impl Display) {
 
 pub struct Progress {
     bar: ProgressBar,
-    /// Each phase, and how far it has come.
-    phases: Vec<(String, f32)>,
+    /// When a line was last written to a log.
+    logged_at: Instant,
 }
 
 impl Progress {
-    pub fn new(phases: Vec<String>) -> Self {
+    pub fn start() -> Self {
         let style = ProgressStyle::with_template("{spinner} {bar:24} {percent:>3}% {elapsed:>4}  {wide_msg}");
         let bar = ProgressBar::new(STEPS.into())
             .with_style(style.expect("the template is valid"))
             .with_finish(ProgressFinish::AndClear);
         bar.enable_steady_tick(Duration::from_millis(100));
-        Self { bar, phases: phases.into_iter().map(|phase| (phase, 0.0)).collect() }
+        Self { bar, logged_at: Instant::now() }
     }
 
     pub fn show(&mut self, update: &PhaseUpdate, findings: usize) {
-        let running = update.status == ToolState::Running;
-        if let Some((_, done)) = self.phases.iter_mut().find(|(phase, _)| *phase == update.tool) {
-            *done = if running { update.progress } else { 1.0 };
+        let PhaseUpdate { tool, status, message, scan_progress, seconds_left, .. } = update;
+        let left = seconds_left.map(|seconds| HumanDuration(Duration::from_secs(seconds.into())));
+        let left = left.map(|left| format!("about {left} left, ")).unwrap_or_default();
+        self.bar.set_position((scan_progress * f32::from(STEPS)) as u64);
+        self.bar.set_message(format!("{left}{findings} found  {tool}: {message}"));
+        if !self.bar.is_hidden() {
+            return;
         }
-        let done = self.phases.iter().map(|(_, done)| done).sum::<f32>() / self.phases.len() as f32;
-        self.bar.set_position((done * f32::from(STEPS)) as u64);
-        self.bar.set_message(format!("{findings} found  {}: {}", update.tool, update.message));
-        if self.bar.is_hidden() && !running {
-            say(format!("{} {}: {}", update.tool, update.status, update.message));
+        if *status != ToolState::Running {
+            say(format!("{tool} {status}: {message}"));
+        } else if self.logged_at.elapsed() >= LOG_INTERVAL {
+            self.logged_at = Instant::now();
+            say(format!("{:.0}% done, {left}{findings} found. {tool}: {message}", 100.0 * scan_progress));
         }
     }
 }

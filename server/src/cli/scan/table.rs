@@ -160,6 +160,7 @@ fn totals(report: &Report) -> String {
     let extent =
         format!("{}. Endpoints: {}, requests: {}.", coverage.figure(), coverage.endpoints, coverage.requests);
     let untested = coverage.untested.iter().map(|group| format!("  {}", group.sentence()));
+    let untested = untested.chain(coverage.additions.iter().map(|additions| additions.sentence()));
     [score]
         .into_iter()
         .chain(report.unseen_warning())

@@ -27,6 +27,27 @@ pub struct CoverageSummary {
     requests: u32,
     /// Links, forms and operations that the write policy kept the scan from using.
     left_alone: LeftAlone,
+    /// What is new since the last comparable scan. Null if there was none, or this one did not see the whole site.
+    additions: Option<Additions>,
+}
+
+/// What a scan found that the last comparable one did not.
+#[derive(SimpleObject)]
+pub struct Additions {
+    /// How many methods and routes are new.
+    endpoints: u32,
+    /// How many inputs are new.
+    inputs: u32,
+    /// Up to ten of them, inputs first, such as `GET /orders query:sort`.
+    examples: Vec<String>,
+    /// The same in a sentence.
+    sentence: String,
+}
+
+impl From<parapet_scanner::Additions> for Additions {
+    fn from(it: parapet_scanner::Additions) -> Self {
+        Self { sentence: it.sentence(), endpoints: it.endpoints, inputs: it.inputs, examples: it.examples }
+    }
 }
 
 impl From<parapet_scanner::CoverageSummary> for CoverageSummary {
@@ -42,6 +63,7 @@ impl From<parapet_scanner::CoverageSummary> for CoverageSummary {
             pending: it.pending,
             requests: it.requests,
             left_alone: it.left_alone.into(),
+            additions: it.additions.map(Into::into),
         }
     }
 }

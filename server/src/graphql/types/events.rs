@@ -49,6 +49,10 @@ pub struct ToolStatus {
     progress: f32,
     /// What the phase is doing, or how it ended.
     message: String,
+    /// How much of the whole scan is done, from 0 to 1. It is an estimate. Null where none was made.
+    scan_progress: Option<f32>,
+    /// About how long the scan has left. Null until that can be estimated.
+    seconds_left: Option<u32>,
 }
 
 /// Findings, as they are found.
@@ -84,8 +88,18 @@ impl From<LoggedEvent> for ScanEvent {
             scans::ScanEvent::Start { target, depth, phases, .. } => {
                 ScanStarted { id, scan_id, target, depth: depth.into(), phases }.into()
             }
-            scans::ScanEvent::ToolStatus { tool, status, progress, message } => {
-                ToolStatus { id, scan_id, tool, status: status.into(), progress, message }.into()
+            scans::ScanEvent::ToolStatus { tool, status, progress, message, scan_progress, seconds_left } => {
+                ToolStatus {
+                    id,
+                    scan_id,
+                    tool,
+                    status: status.into(),
+                    progress,
+                    message,
+                    scan_progress,
+                    seconds_left,
+                }
+                .into()
             }
             scans::ScanEvent::Findings { findings } => {
                 FindingsFound { id, scan_id, findings: each(findings) }.into()

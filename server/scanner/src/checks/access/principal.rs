@@ -59,7 +59,16 @@ impl<'a> Principal<'a> {
             owned.extend((!endpoint.is_login).then_some(OwnedRequest { endpoint, object }));
         }
         let described: HashSet<_> = owned.iter().map(|it| it.endpoint.place()).collect();
-        let survey = Survey::of(session).await;
+        // What a user is offered matters only in comparison with another.
+        let survey = match number == 1 && session.plan.other_users.is_empty() && session.plan.retest.is_none()
+        {
+            true => {
+                let pages =
+                    seen.iter().filter(|it| matches!(it.status, Some(200..300)) && it.operation.is_none());
+                Survey::from_crawl(pages.map(|it| it.url.clone()).collect())
+            }
+            false => Survey::of(session).await,
+        };
         let has_opened = |it: &&Endpoint| {
             // The page of an open finding opened for an earlier scan, though this one's crawl did not come to it.
             let is_remembered_page = it.is_remembered && it.method() == "GET" && !it.writes();

@@ -16,8 +16,37 @@ const ESCAPES: &[&str] = &[
 
 pub(crate) type Words = HashSet<String>;
 
-pub(crate) fn split(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
+/// An escaped sign parts words as the sign itself does, so an echo has the same words however it is encoded.
+pub(crate) fn split(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        loop {
+            let first = text.chars().next()?;
+            if first.is_alphanumeric() {
+                let (word, rest) =
+                    text.split_at(text.find(|c: char| !c.is_alphanumeric()).unwrap_or(text.len()));
+                text = rest;
+                return Some(word);
+            }
+            text = &text[escape_length(text.as_bytes()).unwrap_or(first.len_utf8())..];
+        }
+    })
+}
+
+/// Of a sign as a URL, a URL within a URL, HTML or JSON writes it. Escaped letters are left to be words.
+fn escape_length(text: &[u8]) -> Option<usize> {
+    let is_sign = |high: &u8, low: &u8| (b'0'..=b'7').contains(high) && low.is_ascii_hexdigit();
+    match text {
+        [b'%', b'2', b'5', high, low, ..] if is_sign(high, low) => Some(5),
+        [b'%', high, low, ..] if is_sign(high, low) => Some(3),
+        [b'\\', b'u', b'0', b'0', high, low, ..] if is_sign(high, low) => Some(6),
+        [b'&', rest @ ..] => {
+            let name = &rest[..rest.iter().take(6).position(|byte| *byte == b';')?];
+            let is_entity = matches!(name, b"amp" | b"apos" | b"gt" | b"lt" | b"quot")
+                || name.strip_prefix(b"#").is_some_and(|number| number.iter().all(u8::is_ascii_alphanumeric));
+            is_entity.then_some(name.len() + 2)
+        }
+        _ => None,
+    }
 }
 
 /// The words of a response, with its status and the place that it redirects to.

@@ -145,18 +145,24 @@ impl Experiment<'_> {
         let is_unusual = |word: &&&String| ordinary.iter().any(|words| !words.contains(**word));
         let (mut good, mut bad) = (Side::default(), Side::default());
         let mut sent = Words::new();
+        // On a page that ignores the marker, a true condition changes nothing either way, so a false one goes first.
+        let starts_with_bad = difference == Difference::Truth && !self.is_full() && !self.reacts();
         for number in 0..TRIALS {
             // The Thue–Morse order has no period, so servers that take turns cannot imitate it.
-            let is_good = number.count_ones() % 2 == 0;
+            let is_good = number.count_ones() % 2 == u32::from(starts_with_bad);
             let Trial { operator, text } = make(is_good);
             let response = self
                 .send_value(operator.map_or(Value::Text(&text), |operator| Value::Operator(operator, &text)))
                 .await?;
             let seen = words(&response);
-            let has_usual_status =
-                ordinary.iter().any(|words| words.contains(&format!("HTTP/1.1 {}", response.status)));
+            if number == 0
+                && !is_good
+                && !self.tells_apart(baseline, &seen, &format!("{text} {}", self.own_words()))
+            {
+                return Ok(None);
+            }
             if is_good
-                && (!has_usual_status
+                && (!self.has_usual_status(difference, &response)
                     || (number == 0 && !self.is_promising(difference, &seen, &text).await?))
             {
                 return Ok(None);
@@ -204,16 +210,35 @@ impl Experiment<'_> {
         })
     }
 
+    /// Whether a harmless value was answered with the same statuses, before and after any redirect.
+    pub(super) fn has_usual_status(&self, difference: Difference, response: &Arc<Response>) -> bool {
+        let statuses = |response: &Arc<Response>| (response.first().status, response.status);
+        statuses(response) == statuses(&self.baseline)
+            || (difference == Difference::QuotedSyntax && statuses(response) == statuses(&self.marked))
+    }
+
     /// Whether the first good value brought back anything that the marker or the quote had taken away.
-    async fn is_promising(&self, difference: Difference, seen: &Words, text: &str) -> Result<bool, Untested> {
+    pub(super) async fn is_promising(
+        &self,
+        difference: Difference,
+        seen: &Words,
+        text: &str,
+    ) -> Result<bool, Untested> {
         let (baseline, marked) = self.ordinary_words();
         let sent = format!("{} {}", if self.is_echoed() { text } else { "" }, self.own_words());
         Ok(match difference {
             Difference::QuotedSyntax => self.tells_apart(seen, &words(&*self.quoted().await?), &sent),
             _ if !self.reacts() => true,
             _ => {
-                news(baseline, marked, &sent).any(|lost| seen.contains(lost))
-                    || news(marked, baseline, &sent).any(|new| !seen.contains(new))
+                let undoes = |broken: &Words| {
+                    self.tells_apart(broken, seen, &sent)
+                        && (news(baseline, broken, &sent).any(|lost| seen.contains(lost))
+                            || news(broken, baseline, &sent).any(|new| !seen.contains(new)))
+                };
+                // MySQL reads '7abc' as 7, so the marker may seem to matter only because the page changes by itself.
+                let quoted = self.quoted.get().and_then(|it| it.as_ref().ok());
+                let is_number = self.original.starts_with(|c: char| c.is_ascii_digit());
+                undoes(marked) || quoted.is_some_and(|quoted| is_number && undoes(&words(quoted)))
             }
         })
     }

@@ -27,6 +27,16 @@ pub(crate) enum Landing {
     Handler(Syntax),
 }
 
+impl Landing {
+    /// Whether it takes a quote, a space or a bracket to get out of it.
+    pub fn is_plain_text(&self) -> bool {
+        match self {
+            Self::RawText(element) => element != "style",
+            other => matches!(other, Self::Text | Self::Comment | Self::Attribute),
+        }
+    }
+}
+
 /// Each distinct way in which `needle` occurs in the page.
 pub(crate) fn landings(html: &str, needle: &str) -> Vec<Landing> {
     let mut found = Vec::new();
@@ -132,8 +142,11 @@ fn in_attribute(tag: &Tag, name: &str, value: &str, needle: &str) -> Vec<Landing
     found.push(Landing::Attribute);
     found.extend((name == "src" && runs_code(tag)).then_some(Landing::Source));
     found.extend((name == "href" && tag.name == "base").then_some(Landing::Base));
-    found.extend((is_address && script.is_none()).then_some(Landing::Address));
-    found.extend((name == "action" && tag.name == "form").then_some(Landing::FormAction));
+    // Within the query of an address, nothing decides where it leads.
+    if value.split(needle).next().is_some_and(|before| !before.contains('?')) {
+        found.extend((is_address && script.is_none()).then_some(Landing::Address));
+        found.extend((name == "action" && tag.name == "form").then_some(Landing::FormAction));
+    }
     found
 }
 

@@ -9,6 +9,7 @@ pub(crate) mod contrast;
 mod firewall;
 pub(crate) mod landing;
 mod only_reads;
+mod pretests;
 mod screen;
 mod timing;
 
@@ -41,6 +42,12 @@ use crate::{
     },
 };
 
+/// Each engine passes over the notations of the others, so one request tries most of them.
+pub(crate) const TEMPLATE_PRODUCTS: &str =
+    "{{{A}*{B}}} ${{A}*{B}} <%={A}*{B}%> #{{A}*{B}} @({A}*{B}) %{{A}*{B}}";
+const CHANGING_FIGURES: &str = "pages with changing figures";
+const PAGES_FOR_LAYOUT: usize = 8;
+
 pub(crate) struct Experiment<'a> {
     pub(super) session: &'a Session,
     pub endpoint: &'a Endpoint,
@@ -53,9 +60,11 @@ pub(crate) struct Experiment<'a> {
     pub marked: Arc<Response>,
     /// The response to the original value with both kinds of quote, which several checks go by.
     quoted: OnceCell<Result<Arc<Response>, Untested>>,
+    /// The results of the tests that stand for several probes each.
+    pretests: pretests::Results,
     ordinary_words: OnceLock<(Words, Words)>,
     /// The page prints a figure that changes on every load, such as the time that it took.
-    has_changing_figures: bool,
+    has_changing_figures: AtomicBool,
     /// The ids of the checks that have had a finding here.
     findings: Mutex<Vec<&'static str>>,
     /// Redirects are not followed where the input is their destination: that page is another endpoint.
@@ -103,13 +112,13 @@ impl<'a> Experiment<'a> {
             (baseline.first().clone(), first)
         };
         Untested::unless_available(&marked)?;
-        let mut experiment = Self {
+        let experiment = Self {
             original,
             follows,
             ended_badly,
             ..Self::of(session, endpoint, input, baseline, marker, marked)
         };
-        experiment.has_changing_figures = experiment.figures_change().await?;
+        experiment.notice_changing_figures(&experiment.baseline, &experiment.marked).await?;
         Ok(experiment)
     }
 
@@ -132,8 +141,9 @@ impl<'a> Experiment<'a> {
             marker,
             marked,
             quoted: OnceCell::new(),
+            pretests: Default::default(),
             ordinary_words: OnceLock::new(),
-            has_changing_figures: false,
+            has_changing_figures: false.into(),
             findings: Mutex::default(),
             follows: true,
             ended_badly: false.into(),
@@ -175,16 +185,28 @@ impl<'a> Experiment<'a> {
     }
 
     /// One more request settles it, where a figure alone would draw all the probes for an input that matters.
-    async fn figures_change(&self) -> Result<bool, Untested> {
-        let (baseline, marked) = self.ordinary_words();
-        if self.is_full()
-            || self.endpoint.is_posted()
-            || !differ_only_in_figures(baseline, marked, &self.own_words())
-        {
-            return Ok(false);
+    async fn notice_changing_figures(
+        &self,
+        harmless: &Arc<Response>,
+        other: &Response,
+    ) -> Result<(), Untested> {
+        let is_repeatable =
+            !self.endpoint.is_posted() && !self.endpoint.writes() && self.endpoint.tokens.is_empty();
+        if self.is_full() || !is_repeatable || self.has_changing_figures.load(Relaxed) {
+            return Ok(());
         }
-        let again = self.session.follow_redirects(submit(self.session, self.endpoint, &[]).await?).await?;
-        Ok(differ_only_in_figures(baseline, &words(&again), ""))
+        // Such a figure stands in the layout, so a few pages speak for all.
+        let recorder = &self.session.recorder;
+        let mut do_change = harmless.is_html() && recorder.samples_of(CHANGING_FIGURES) >= PAGES_FOR_LAYOUT;
+        if !do_change && differ_only_in_figures(&words(harmless), &words(other), &self.own_words()) {
+            let again = self.session.follow_redirects(self.session.fetch(&harmless.request).await?).await?;
+            do_change = differ_only_in_figures(&words(harmless), &words(&again), "");
+            if do_change && harmless.is_html() {
+                recorder.sample(CHANGING_FIGURES);
+            }
+        }
+        self.has_changing_figures.store(do_change, Relaxed);
+        Ok(())
     }
 
     /// Whether two responses differ in more than what was `sent`, and than what changes by itself.
@@ -193,7 +215,7 @@ impl<'a> Experiment<'a> {
             let earlier = self.session.client.journal.sent_words(&self.endpoint.kind());
             return differ_beyond_records(these, those, &format!("{sent} {earlier}"));
         }
-        match self.has_changing_figures {
+        match self.has_changing_figures.load(Relaxed) {
             true => differ(&without_figures(these), &without_figures(those), sent),
             false => differ(these, those, sent),
         }
@@ -311,7 +333,11 @@ impl<'a> Experiment<'a> {
                 .iter()
                 .all(|harmless| WriteOutcome::of(harmless) != quoted));
         }
-        let ((baseline, marked), quoted) = (self.ordinary_words(), words(&*self.quoted().await?));
+        let quoted = self.quoted().await?;
+        if self.pretests.has_compared_figures.set(()).is_ok() {
+            self.notice_changing_figures(&self.marked, &quoted).await?;
+        }
+        let ((baseline, marked), quoted) = (self.ordinary_words(), words(&quoted));
         Ok([baseline, marked].iter().all(|harmless| self.tells_apart(harmless, &quoted, &self.own_words())))
     }
 
@@ -361,7 +387,11 @@ impl<'a> Experiment<'a> {
         let response = submit(self.session, self.endpoint, &[(self.input, value)]).await?;
         let is_changed = unless_changed(self.baseline.first().status.as_u16(), &response).is_err();
         self.ended_badly.store(is_changed, Relaxed);
-        let response = if self.follows { self.session.follow_redirects(response).await? } else { response };
+        let response = match self.follows {
+            true if let Some(known) = self.at_known_landing(&response) => known,
+            true => self.session.follow_redirects(response).await?,
+            false => response,
+        };
         Untested::unless_available(&response)?;
         self.note_breakage(&response);
         self.was_cut.fetch_or(response.cut == Some(Truncation::Size), Relaxed);
@@ -369,6 +399,23 @@ impl<'a> Experiment<'a> {
             Some(Truncation::Time) => Err(Untested::failed("An answer did not end in time.")),
             _ => Ok(response),
         }
+    }
+
+    /// A read's redirect to where the marker and the quotes led, on a page that showed neither, ends as theirs did.
+    fn at_known_landing(&self, response: &Arc<Response>) -> Option<Arc<Response>> {
+        let quoted = self.quoted.get()?.as_ref().ok()?;
+        let leads_there = |other: &Arc<Response>| other.first().redirect() == response.redirect();
+        let shows_nothing = || {
+            !self.is_echoed()
+                && !quoted.text.contains(&self.marker)
+                && !self.tells_apart(&self.ordinary_words().1, &words(quoted), "")
+        };
+        let is_known = !self.endpoint.is_posted()
+            && !self.endpoint.writes()
+            && self.marked.hops.len() > 1
+            && [&self.marked, quoted].into_iter().all(leads_there)
+            && shows_nothing();
+        Response::after(is_known.then(|| [std::slice::from_ref(response), &self.marked.hops[1..]].concat())?)
     }
 
     /// No value that could name a file outside the application's folder goes to a request that may save.

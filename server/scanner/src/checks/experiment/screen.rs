@@ -86,10 +86,6 @@ pub(crate) async fn screen(
 
 fn is_only_text(page: &Response, marker: &str) -> bool {
     let text = page.text.to_ascii_lowercase();
-    let is_harmless = |landing: &Landing| match landing {
-        Landing::RawText(element) => element != "style",
-        other => matches!(other, Landing::Text | Landing::Comment | Landing::Attribute),
-    };
     let has_raw_tag = text.contains(&format!("{marker}<svg"));
-    !page.is_rendered() || (!has_raw_tag && landings(&text, marker).iter().all(is_harmless))
+    !page.is_rendered() || (!has_raw_tag && landings(&text, marker).iter().all(Landing::is_plain_text))
 }

@@ -67,8 +67,12 @@ async fn by_condition(experiment: &Experiment<'_>) -> Verdict {
     if !experiment.reacts() && original.starts_with(|c: char| !c.is_ascii_digit()) {
         return Ok(None);
     }
-    let numeric = NUMERIC_CONDITIONS.into_iter().filter(|_| is_number(original));
-    for condition in numeric.chain(QUOTED_CONDITIONS).collect::<Vec<_>>() {
+    let is_bare_number = is_number(original) && experiment.may_calculate().await;
+    // Where neither the marker nor a quote changes anything, only an error that falls back to this very page is left.
+    let is_ignored = !experiment.is_full() && !experiment.reacts() && !experiment.reacts_to_quotes().await?;
+    let count = if is_ignored { 1 } else { usize::MAX };
+    let numeric = NUMERIC_CONDITIONS.into_iter().take(count).filter(|_| is_bare_number);
+    for condition in numeric.chain(QUOTED_CONDITIONS.into_iter().take(count)).collect::<Vec<_>>() {
         let Some(contrast) = experiment.by_condition(condition).await? else { continue };
         let summary = format!(
             "A SQL condition was added to {} in {TRIALS} trials with fresh numbers. Each true one gave the ordinary \
@@ -82,7 +86,7 @@ async fn by_condition(experiment: &Experiment<'_>) -> Verdict {
 
 async fn by_syntax(experiment: &Experiment<'_>) -> Verdict {
     let mut attempts = Vec::new();
-    if experiment.reacts() {
+    if experiment.reacts() && experiment.may_calculate().await {
         let is_numeric = experiment.original.starts_with(|c: char| c.is_ascii_digit() || c == '-');
         attempts.push((Difference::Syntax, if is_numeric { ARITHMETIC } else { FURTHER_ORDER }));
         attempts.extend((!is_numeric).then_some((Difference::Syntax, DESCENDING)));

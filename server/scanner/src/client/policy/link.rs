@@ -86,7 +86,7 @@ pub(super) fn classify(
 
 /// Links of one kind do the same, each to another record.
 pub(crate) fn link_kind(url: &Url) -> String {
-    let key = shape::sampling_key(url);
+    let key = shape::with_names(url);
     if shape::ids(url).is_empty() {
         return key;
     }

@@ -6,30 +6,28 @@ mod discoveries;
 mod draft;
 mod exchange;
 mod ledger;
+mod progress;
+mod signature;
 mod tally;
 mod watch;
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::HashMap,
     sync::{Arc, Mutex, OnceLock},
-    time::Duration,
 };
 
 pub(crate) use draft::Draft;
-pub(crate) use tally::Tally;
-use tokio::{sync::mpsc::UnboundedSender, time::Instant};
+use tokio::sync::mpsc::UnboundedSender;
 pub(crate) use watch::cookie_place;
 
 use crate::{
     locked,
     model::{
-        AccessMatrix, CoverageEntry, Event, Evidence, ExchangeRole, Finding, Outline, Phase, PhaseUpdate,
-        Plan, Record, Response, Secrets, Spot, SpotControl, Subject, ToolState, digest, fingerprint, sight,
-        text,
+        AccessMatrix, CoverageEntry, Event, Evidence, ExchangeRole, Finding, Grouping, Outline, Plan, Record,
+        Response, Secrets, Spot, SpotControl, Subject, digest, fingerprint, sight, text,
     },
 };
 
-const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
 const MAX_FINDINGS: usize = 2000;
 
 /// What a finding takes from the check that made it.
@@ -43,6 +41,7 @@ pub(crate) struct Rule {
 /// Where a finding was made, and what a later scan has to meet there again to call it fixed.
 pub(crate) struct Sighting<'a> {
     pub plan: &'a Plan,
+    pub grouping: &'a Mutex<Grouping>,
     pub subject: &'a Subject,
     pub seen: &'a str,
     /// The response to the ordinary request.
@@ -57,18 +56,15 @@ pub(crate) struct Recorder {
     secrets: Arc<Mutex<Secrets>>,
     record: Mutex<Record>,
     ledger: Mutex<Vec<CoverageEntry>>,
-    /// The keys of the places of open findings.
-    watched: OnceLock<HashSet<String>>,
-    /// Where those were seen, by fingerprint.
-    open_spots: OnceLock<HashMap<String, Spot>>,
+    watched: OnceLock<watch::Watched>,
+    /// By the signature of an earlier finding, the own signature of the one that has taken it over.
+    heirs: Mutex<HashMap<String, String>>,
     first_page: OnceLock<Outline>,
-    /// When progress was last told, and how far it was.
-    progress: Mutex<(Instant, f32)>,
+    progress: Mutex<progress::Progress>,
 }
 
 impl Recorder {
     pub fn new(events: UnboundedSender<Event>, secrets: Arc<Mutex<Secrets>>, record: Record) -> Self {
-        let progress = Mutex::new((Instant::now(), 0.0));
         Self {
             events,
             secrets,
@@ -76,9 +72,9 @@ impl Recorder {
             ledger: Mutex::default(),
             samples: Mutex::default(),
             watched: OnceLock::new(),
-            open_spots: OnceLock::new(),
+            heirs: Mutex::default(),
             first_page: OnceLock::new(),
-            progress,
+            progress: Mutex::default(),
         }
     }
 
@@ -94,10 +90,20 @@ impl Recorder {
 
     /// Reports a finding unless it is known. `place` is its endpoint and input, or empty for a whole origin.
     pub fn report(&self, check: Rule, place: &str, sighting: &Sighting<'_>, draft: Draft) {
-        let Sighting { plan, subject, seen, page, reacts } = *sighting;
+        let Sighting { plan, subject, seen, page, reacts, .. } = *sighting;
         let Some(first) = draft.steps.first().map(|step| &step.response) else { return };
         draft.secrets.iter().for_each(|secret| locked(&self.secrets).learn(secret));
-        let signature = digest(&[check.id, &draft.variant, place]);
+        let mut signature = digest(&[check.id, &draft.variant, place]);
+        if !place.is_empty() {
+            let by_address = digest(&[check.id, &draft.variant, &subject.place_by_address()]);
+            signature = self.lasting_signature(
+                check.id,
+                draft.parameter.as_deref(),
+                sighting,
+                signature,
+                &by_address,
+            );
+        }
         let fingerprint = fingerprint(&signature, &first.url().origin().ascii_serialization());
         if locked(&self.record).fingerprints.len() >= MAX_FINDINGS {
             return self.gap(&format!("Only the first {MAX_FINDINGS} findings are reported."));
@@ -127,7 +133,7 @@ impl Recorder {
             is_deep: draft.is_deep,
             control: control.map(Box::new),
         };
-        let spot = match self.open_spots.get().and_then(|spots| spots.get(&fingerprint)) {
+        let spot = match self.watched.get().and_then(|watched| watched.spots.get(&fingerprint)) {
             Some(earlier) => spot.replacing(earlier),
             None => spot,
         };
@@ -165,6 +171,10 @@ impl Recorder {
         *taken
     }
 
+    pub fn samples_of(&self, what: &'static str) -> usize {
+        locked(&self.samples).get(what).copied().unwrap_or_default()
+    }
+
     pub fn has_sampled(&self, what: &'static str) -> bool {
         locked(&self.samples).contains_key(what)
     }
@@ -195,27 +205,6 @@ impl Recorder {
         if !gaps.contains(&reason) {
             gaps.push(reason);
         }
-    }
-
-    /// Tells of a phase's start or end.
-    pub fn phase(&self, phase: Phase, status: ToolState, message: &str) {
-        let progress = if status == ToolState::Running { 0.0 } else { 1.0 };
-        *locked(&self.progress) = (Instant::now(), progress);
-        self.log_step(phase, status, progress, message);
-    }
-
-    /// Tells how far a phase is, a few times a second at most. The figure never goes back.
-    pub fn progress(&self, phase: Phase, done: usize, total: usize, what: &str) {
-        let mut last = locked(&self.progress);
-        if last.0.elapsed() >= PROGRESS_INTERVAL {
-            *last = (Instant::now(), (done as f32 / total.max(1) as f32).clamp(last.1, 1.0));
-            self.log_step(phase, ToolState::Running, last.1, &format!("{done} of {total} {what}"));
-        }
-    }
-
-    fn log_step(&self, phase: Phase, status: ToolState, progress: f32, message: &str) {
-        let message = self.safe(message, 600);
-        self.emit(Event::Phase(PhaseUpdate { tool: phase.to_string(), status, progress, message }));
     }
 
     pub fn safe(&self, text: &str, limit: usize) -> String {

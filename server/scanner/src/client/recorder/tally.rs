@@ -1,16 +1,10 @@
 //! Weighs the verdicts on one kind of work.
 
 use super::Recorder;
-use crate::client::Untested;
-
-/// Counts how much of some work failed, to decide whether the scan can still be called complete.
-#[derive(Default)]
-pub(crate) struct Tally {
-    pub tried: usize,
-    pub failed: usize,
-    first_reason: Option<String>,
-    first_skip: Option<String>,
-}
+use crate::{
+    client::Untested,
+    model::{Record, Tally},
+};
 
 impl Tally {
     pub fn add(&mut self, result: Result<(), &Untested>) {
@@ -44,5 +38,13 @@ impl Tally {
         if let Some(reason) = self.first_skip.as_ref().filter(|_| self.tried == 0) {
             recorder.gap(&format!("{what}. {reason}"));
         }
+    }
+}
+
+impl Recorder {
+    /// Adds a result to one of the tallies that last from phase to phase.
+    pub fn weigh(&self, tally: impl FnOnce(&mut Record) -> &mut Tally, result: &Result<(), Untested>) {
+        let safe = result.clone().map_err(|why| Untested { reason: self.safe(&why.reason, 400), ..why });
+        self.note(|record| tally(record).add(safe.as_ref().copied()));
     }
 }

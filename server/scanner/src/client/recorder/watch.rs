@@ -1,5 +1,7 @@
 //! Keeps what the checks meet at the places of open findings, and what the scan then shows about each.
 
+use std::collections::{HashMap, HashSet};
+
 use url::{Position, Url};
 
 use super::Recorder;
@@ -13,21 +15,27 @@ pub(crate) fn cookie_place(url: &Url, name: &str) -> String {
     format!("{} cookie {}", &url[..Position::BeforePath], shape::of_segment(name))
 }
 
+/// The open findings.
+pub(super) struct Watched {
+    /// The keys of their places.
+    keys: HashSet<String>,
+    /// By fingerprint.
+    pub spots: HashMap<String, Spot>,
+}
+
 impl Recorder {
     pub fn watch(&self, findings: &[OpenFinding]) {
         let keys = findings.iter().flat_map(|finding| {
             let spot = &finding.spot;
             [spot.place(), spot.route(), spot.subject.line(), spot.subject.page(), finding.control_key()]
         });
-        let _ = self.watched.set(keys.collect());
-        let _ = self
-            .open_spots
-            .set(findings.iter().map(|it| (it.fingerprint.clone(), it.spot.clone())).collect());
+        let spots = findings.iter().map(|it| (it.fingerprint.clone(), it.spot.clone())).collect();
+        let _ = self.watched.set(Watched { keys: keys.collect(), spots });
     }
 
     /// Without open findings no look is kept, so its key need not be worked out.
     pub fn is_watching(&self) -> bool {
-        self.watched.get().is_some_and(|keys| !keys.is_empty())
+        self.watched.get().is_some_and(|watched| !watched.keys.is_empty())
     }
 
     pub fn note_first_page(&self, response: &Response) {
@@ -40,7 +48,7 @@ impl Recorder {
 
     /// A look with a verdict is not replaced by one without.
     pub fn note_look(&self, key: String, look: impl FnOnce() -> Look) {
-        if !self.watched.get().is_some_and(|keys| keys.contains(&key)) {
+        if !self.watched.get().is_some_and(|watched| watched.keys.contains(&key)) {
             return;
         }
         let look = look();

@@ -1,5 +1,6 @@
 //! Requests as the signed-in user. When the login is lost, the session signs in again and repeats the request.
 
+mod doubts;
 mod evidence;
 mod recheck;
 mod redirects;
@@ -20,7 +21,7 @@ use url::Url;
 use super::{Client, Recorder, SendError};
 use crate::{
     locked,
-    model::{Auth, Plan, Purpose, Request, Response, cookies},
+    model::{Auth, Grouping, Plan, Purpose, Request, Response, cookies},
 };
 
 const MAX_LOGGED_STEPS: usize = 40;
@@ -30,6 +31,7 @@ pub(crate) struct Session {
     pub client: Client,
     pub recorder: Recorder,
     pub login: LoginNotes,
+    pub grouping: Mutex<Grouping>,
     hooks: Hooks,
     started: Instant,
     /// Requests share this lock and a new login takes it alone, so that nothing in flight disturbs its cookies.
@@ -61,6 +63,8 @@ pub(crate) struct LoginNotes {
     pub cookies_before: Mutex<Option<Vec<(String, String)>>>,
     pub has_used_browser: AtomicBool,
     has_succeeded: AtomicBool,
+    /// When the protected page was last asked for, and opened.
+    confirmed_at: tokio::sync::Mutex<Option<Instant>>,
     /// The page that the user has named, once it has shown the login.
     expected_page: OnceLock<Url>,
     /// What happened, in order.
@@ -71,7 +75,16 @@ impl Session {
     pub fn new(plan: Plan, client: Client, recorder: Recorder, hooks: Hooks) -> Self {
         recorder.watch(&plan.open_findings);
         let login = LoginNotes::default();
-        Self { plan, client, recorder, login, hooks, started: Instant::now(), login_state: RwLock::default() }
+        Self {
+            plan,
+            client,
+            recorder,
+            login,
+            grouping: Mutex::default(),
+            hooks,
+            started: Instant::now(),
+            login_state: RwLock::default(),
+        }
     }
 
     /// The session of the plan's other user with this index. It runs no check and reports nothing.
@@ -83,6 +96,7 @@ impl Session {
             other_users: Vec::new(),
             earlier_writes: Vec::new(),
             open_findings: Vec::new(),
+            earlier_findings: Vec::new(),
             retest: None,
             expect: Default::default(),
             now: self.now(),
@@ -105,8 +119,9 @@ impl Session {
         let is_suspect = self.is_suspect(&login_state, &response);
         let logins = login_state.logins;
         drop(login_state);
-        if is_suspect {
-            response = self.recover(request, response, logins).await?;
+        let is_only_doubtful = is_suspect && self.sign(&response).is_none();
+        if is_suspect && !(is_only_doubtful && Box::pin(self.dispels_doubt(logins)).await) {
+            response = Box::pin(self.recover(request, response, logins)).await?;
         }
         if request.purpose != Purpose::Cleanup {
             self.observe(&response);

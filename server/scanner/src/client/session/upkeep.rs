@@ -22,7 +22,7 @@ pub(super) struct LoginState {
     /// Counts the logins, so that a request can tell that one happened while it was under way.
     pub logins: u32,
     /// A page that is known to look different when signed out.
-    protected_page: Option<Url>,
+    pub protected_page: Option<Url>,
     /// Where a signed-out visitor of the witness is sent.
     exit_path: Option<String>,
     /// URL shapes that look signed out even to the signed-in user.

@@ -24,8 +24,8 @@ pub(crate) use walk::{Called, walk};
 use self::walk::Step;
 use super::crawl::note_long_documents;
 use crate::{
-    client::{Session, Tally, Untested},
-    model::{Description, Endpoint, Input, Phase, Plan, Site},
+    client::{Session, Untested},
+    model::{Description, Endpoint, Input, Phase, Plan, Site, Tally},
 };
 
 /// How many reads are repeated without credentials, to see whether one needs them.

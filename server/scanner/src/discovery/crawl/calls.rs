@@ -62,7 +62,7 @@ pub(crate) fn read(script: &str) -> Reading<'_> {
         let writes = warns || ["put", "patch", "delete"].contains(&method.as_str());
         // An application that ignores the method would take a GET of its checkout for an order.
         let pays = method == "post" && Meaning::of(address).has(Concept::Pay);
-        reading.links.push(PageLink { href: address.clone(), text: String::new(), writes: writes || pays });
+        reading.links.push(PageLink { href: address.clone(), writes: writes || pays, ..PageLink::default() });
         if method == "post" && !writes && reading.calls.len() < MAX_CALLS {
             reading
                 .calls

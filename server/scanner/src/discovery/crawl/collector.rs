@@ -1,4 +1,4 @@
-//! Decides what becomes of each link and form that the crawl comes upon, and notes why one is left alone.
+//! Decides what becomes of each link and call that the crawl finds, and notes why one is left alone.
 
 use std::{
     collections::{BTreeSet, HashSet},
@@ -9,20 +9,21 @@ use url::Url;
 
 use super::{
     calls::Call,
-    frontier::{Declined, Frontier, Source, Visit, is_code},
+    endpoints::{body_inputs, query_inputs},
+    frontier::{Declined, Frontier, Lesson, Source, Visit, is_code},
     mentions::Mentions,
     notes::Notes,
-    site::{body_inputs, form_endpoint, query_inputs},
+    records,
 };
 use crate::{
     client::{
         Session, Untested,
-        policy::{Address, Caller, Classed, LinkTokens, Withheld, classify_call, classify_form},
+        policy::{Address, Caller, Classed, LinkTokens, Withheld, classify_call},
     },
     locked,
     model::{
-        Body, Class, Concept, Endpoint, Extras, Field, FieldKind, Form, Meaning, Page, PageLink, Phase,
-        Response, Tree, Writes, is_asset, refresh_target, shape, wording::is_command_name,
+        Body, Class, Concept, Endpoint, Extras, Form, Meaning, Page, PageLink, Phase, Response, Tree, Writes,
+        is_asset, refresh_target, shape,
     },
 };
 
@@ -33,9 +34,11 @@ const MAX_DELETE_CONTROLS: usize = 100_000;
 
 pub(super) struct Collector<'a> {
     pub session: &'a Session,
-    pub frontier: Frontier,
+    pub frontier: Frontier<'a>,
     /// Each distinct form, with the page that it stands on.
     pub forms: Vec<(Form, Url)>,
+    /// Those of them that only read and have no token, so that they can be probed while the crawl goes on.
+    pub searches: Vec<(Form, Url)>,
     /// Each distinct write that a script makes and that may be sent.
     pub calls: Vec<ScriptCall>,
     /// The keys of the controls for deleting that pages have.
@@ -45,8 +48,8 @@ pub(super) struct Collector<'a> {
     /// The page whose links are being taken, and the tokens in them.
     page: Option<(Arc<Url>, LinkTokens)>,
     asset_folders: HashSet<Url>,
-    form_keys: HashSet<String>,
-    notes: Notes<'a>,
+    pub form_keys: HashSet<String>,
+    pub notes: Notes<'a>,
     pub was_sampled: bool,
 }
 
@@ -62,8 +65,9 @@ impl<'a> Collector<'a> {
     pub fn new(session: &'a Session, phase: Option<Phase>) -> Self {
         Self {
             session,
-            frontier: Frontier::new(session.plan.limits.clone()),
+            frontier: Frontier::new(session),
             forms: Vec::new(),
+            searches: Vec::new(),
             calls: Vec::new(),
             delete_controls: BTreeSet::new(),
             has_trash: false,
@@ -76,7 +80,9 @@ impl<'a> Collector<'a> {
     }
 
     /// Takes everything that a response points to.
-    pub async fn take(&mut self, response: &Response, Visit { redirects, source, .. }: &Visit) {
+    pub async fn take(&mut self, response: &Response, visit: &Visit) {
+        self.learn(response, visit);
+        let Visit { redirects, source, .. } = visit;
         let by_header =
             response.header("refresh").and_then(|value| response.url().join(refresh_target(&value)?).ok());
         let page = response.page();
@@ -108,6 +114,30 @@ impl<'a> Collector<'a> {
             self.delete_controls.extend(controls.iter().map(|(_, control)| control.key()));
         }
         self.take_mentions(response, source);
+    }
+
+    fn learn(&mut self, response: &Response, visit: &Visit) {
+        let Lesson { released, built_like } = self.frontier.learn(response, visit);
+        released.iter().for_each(|visit| self.notes.withdraw(shape::label("GET", &visit.url)));
+        released.into_iter().for_each(|visit| self.offer(visit));
+        if let Some(path) = built_like {
+            self.was_sampled = true;
+            let reason = format!("Sampled: it is built like {path}, so only what it adds to that is tested.");
+            self.note(shape::label("GET", &visit.url), None, &reason);
+        }
+    }
+
+    /// The next page to fetch. `are_links_done` says that no response which may hold further links is awaited.
+    pub fn next(&mut self, are_links_done: bool) -> Option<Visit> {
+        let visit = self.frontier.next(are_links_done);
+        for url in std::mem::take(&mut self.frontier.dropped) {
+            self.session.recorder.note(|record| record.inventory.forget_endpoint(&shape::label("GET", &url)));
+            self.note_declined(
+                &url,
+                Declined::Crowded(url.path().trim_end_matches('/').matches('/').count() - 1),
+            );
+        }
+        visit
     }
 
     fn take_forms(&mut self, page: &Page, url: &Url) {
@@ -169,7 +199,7 @@ impl<'a> Collector<'a> {
     }
 
     /// Records out-of-scope hosts for attack-surface discovery.
-    fn is_in_scope(&self, url: &Url) -> bool {
+    pub fn is_in_scope(&self, url: &Url) -> bool {
         let is_in_scope = self.session.client.in_scope(url);
         if !is_in_scope {
             self.session.recorder.note_host(url, self.session.plan.target.url());
@@ -198,7 +228,7 @@ impl<'a> Collector<'a> {
         }
     }
 
-    fn has_room(&self, taken: usize, what: &str) -> bool {
+    pub fn has_room(&self, taken: usize, what: &str) -> bool {
         let limit = self.session.plan.limits.pages;
         if taken >= limit {
             self.session.recorder.gap(&format!("The budget of {limit} {what} ran out."));
@@ -251,9 +281,19 @@ impl<'a> Collector<'a> {
             .page
             .as_ref()
             .map(|(page, _)| page)
-            .filter(|_| classed == Classed::READ && *source == Source::Link);
-        match self.frontier.offer(&url, redirects, source, offered_on) {
-            Ok(true) if *source == Source::Link => self.discover_page(url),
+            .filter(|_| classed == Classed::READ && *source == Source::Link)
+            .cloned();
+        let list = offered_on.as_ref().filter(|_| records::name_in(&url).is_some()).map(|page| {
+            let depth = url.path().matches('/').count();
+            format!("{} {} {depth}", locked(&self.session.grouping).group_path(page), link.context)
+        });
+        self.offer(Visit { redirects, offered_on, list, ..Visit::new(url, source.clone()) });
+    }
+
+    fn offer(&mut self, visit: Visit) {
+        let (url, is_link) = (visit.url.clone(), visit.source == Source::Link);
+        match self.frontier.offer(visit) {
+            Ok(true) if is_link => self.discover_page(url),
             Ok(_) => {}
             Err(declined) => self.note_declined(&url, declined),
         }
@@ -263,15 +303,24 @@ impl<'a> Collector<'a> {
         let Some(phase) = self.notes.phase else { return };
         let endpoint = Endpoint { inputs: query_inputs(&url).collect(), ..Endpoint::new(url) };
         self.session.recorder.discover_endpoint(endpoint.label(), phase);
-        self.session.recorder.discover_inputs(&endpoint);
+        if !self.is_aliased(&endpoint.url) {
+            self.session.recorder.discover_inputs(&endpoint);
+        }
+    }
+
+    /// What lies under a record that is built like another is listed with that one.
+    pub fn is_aliased(&self, url: &Url) -> bool {
+        locked(&self.session.grouping).is_aliased(url)
     }
 
     fn note_declined(&mut self, url: &Url, declined: Declined) {
         let under = |depth: usize| {
-            let parents: Vec<_> = shape::segments(url).into_iter().take(depth).collect();
-            format!("GET {}/{}/…", url.origin().ascii_serialization(), parents.join("/"))
+            let parents: String =
+                shape::segments(url).iter().take(depth).map(|name| format!("/{name}")).collect();
+            format!("GET {}{parents}/…", url.origin().ascii_serialization())
         };
         let (endpoint, reason) = match declined {
+            Declined::Sampled if self.is_aliased(url) => return,
             Declined::Sampled => {
                 (shape::label("GET", url), "Sampled: further pages of this shape were not fetched.")
             }
@@ -292,40 +341,6 @@ impl<'a> Collector<'a> {
         };
         self.was_sampled |= declined != Declined::Budget;
         self.note(endpoint, None, reason);
-    }
-
-    pub fn form(&mut self, form: &Form, page: &Url) {
-        let method = if form.method == "post" { "POST" } else { "GET" };
-        let label = shape::label(method, &form.action);
-        if !self.is_in_scope(&form.action) || !locked(&self.session.client.scope).allows(method, &form.action)
-        {
-            return self.note(label, None, "A form is sent here, outside the scope.");
-        }
-        if form
-            .overriding_method()
-            .is_some_and(|method| self.session.plan.paths.excludes(method, &form.action))
-        {
-            return self.note(label, None, LEFT_OUT);
-        }
-        // Forms that differ only in a hidden command or a button are different forms, and may be of different classes.
-        let filled = form.filled();
-        let names: Vec<_> = filled.iter().map(|(field, _)| shape::of_segment(&field.name)).collect();
-        let commands: Vec<_> =
-            filled.iter().filter(|(field, _)| is_command(field)).map(|(_, value)| value).collect();
-        let harmful_button = form.button().is_none() && form.count(FieldKind::Submit) > 0;
-        let key =
-            format!("{label} {} {names:?} {commands:?} {harmful_button}", shape::variant(&form.action, None));
-        if self.form_keys.insert(key) && self.has_room(self.forms.len(), "forms") {
-            if self.notes.phase.is_some() {
-                self.session.recorder.discover_inputs(&form_endpoint(form, page, Class::Read));
-            }
-            self.forms.push((form.clone(), page.clone()));
-            // An address that takes an action by POST may take it by GET too.
-            let address = Address::of(&form.action, self.session.client.fixed_segments(&form.action));
-            if filled.is_empty() && classify_form(form, &address, false) == Classed::READ {
-                self.follow(form.action.clone(), &PageLink::default(), 0, &Source::Mention);
-            }
-        }
     }
 
     /// Whether the plan allows the class. If not, the ledger will say so.
@@ -350,7 +365,8 @@ impl<'a> Collector<'a> {
 
     /// For the parameters of a link that did not open. Other pages of its shape may open, and need not have them.
     pub fn count_unopened(&self, visit: &Visit, why: &Untested) {
-        let inputs = query_inputs(&visit.url).filter(|_| visit.source == Source::Link).collect();
+        let is_counted = visit.source == Source::Link && !self.is_aliased(&visit.url);
+        let inputs = query_inputs(&visit.url).filter(|_| is_counted).collect();
         self.count_untested(&Endpoint { inputs, ..Endpoint::new(visit.url.clone()) }, why);
     }
 
@@ -374,10 +390,6 @@ impl<'a> Collector<'a> {
     pub fn withhold(&mut self, endpoint: String, input: Option<String>, withheld: Withheld) {
         self.notes.add(endpoint, input, withheld);
     }
-}
-
-fn is_command(field: &Field) -> bool {
-    field.kind == FieldKind::Hidden && is_command_name(&field.name) && !shape::is_id_value(&field.value)
 }
 
 /// With an id or a query, a link that says "Trash" puts a record there.

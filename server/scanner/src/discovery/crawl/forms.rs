@@ -1,24 +1,28 @@
-//! Classes the forms that a crawl has collected, and adds those that may be sent to the site.
+//! Collects each distinct form once, classes them, and adds those that may be sent to the site.
 
 use std::{
-    collections::{BTreeSet, HashMap},
+    borrow::Cow,
+    collections::{BTreeSet, HashMap, HashSet},
     sync::Arc,
 };
 
 use url::Url;
 
 use super::{
-    collector::Collector,
-    site::{SiteBuilder, form_endpoint},
+    collector::{Collector, LEFT_OUT},
+    endpoints::form_endpoint,
+    frontier::Source,
+    site::SiteBuilder,
 };
 use crate::{
     client::{
         Session, Untested, is_login_page,
         policy::{Address, Classed, classify_form, without_token},
     },
+    locked,
     model::{
-        Class, Depth, Endpoint, Field, FieldKind, Form, Identity, Input, MAX_FIELDS, Place, Request,
-        Response, UntestedCause, shape,
+        Class, Depth, Endpoint, Field, FieldKind, Form, Identity, Input, MAX_FIELDS, PageLink, Place,
+        Request, Response, UntestedCause, shape, wording::is_command_name,
     },
 };
 
@@ -69,9 +73,79 @@ impl PublicPages {
 }
 
 impl Collector<'_> {
+    pub fn form(&mut self, form: &Form, page: &Url) {
+        let method = form.sent_method();
+        let label = shape::label(method, &form.action);
+        if !self.is_in_scope(&form.action) || !locked(&self.session.client.scope).allows(method, &form.action)
+        {
+            return self.note(label, None, "A form is sent here, outside the scope.");
+        }
+        if form
+            .overriding_method()
+            .is_some_and(|method| self.session.plan.paths.excludes(method, &form.action))
+        {
+            return self.note(label, None, LEFT_OUT);
+        }
+        // Only later samples show whether a form about its own page is the same as that of the next.
+        let own_page = if is_about(form, page) { page.as_str() } else { "" };
+        let key = format!("{label} {} {own_page}", kind_of(form));
+        if !self.form_keys.insert(key) || !self.has_room(self.forms.len(), "forms") {
+            return;
+        }
+        if self.notes.phase.is_some() && !self.is_aliased(&form.action) {
+            self.session.recorder.discover_inputs(&form_endpoint(form, page, Class::Read));
+        }
+        let address = Address::of(&form.action, self.session.client.fixed_segments(&form.action));
+        let only_reads = classify_form(form, &address, false) == Classed::READ;
+        let is_search = only_reads && !form.is_login() && !form.fields.iter().any(Field::may_expire);
+        if is_search { &mut self.searches } else { &mut self.forms }.push((form.clone(), page.clone()));
+        // An address that takes an action by POST may take it by GET too.
+        if only_reads && form.filled().is_empty() {
+            self.follow(form.action.clone(), &PageLink::default(), 0, &Source::Mention);
+        }
+    }
+
+    /// Adds the searches whose routes are known by now. A link's own values make a better baseline than made-up ones.
+    pub fn add_searches(&mut self, site: &mut SiteBuilder<'_>) {
+        let is_due = |(form, page): &mut (Form, Url)| {
+            !self.frontier.awaits(page) && !self.frontier.awaits(&form.action)
+        };
+        for (form, page) in self.searches.extract_if(.., is_due).collect::<Vec<_>>() {
+            self.name_action(&form, &page);
+            self.note_unused_fields(&form, form_endpoint(&form, &page, Class::Read));
+            site.add_form(&form, &page, Class::Read);
+        }
+    }
+
+    /// Where a number names the page, the same number in its form's address names what that does.
+    fn name_action(&self, form: &Form, page: &Url) {
+        let mut grouping = locked(&self.session.grouping);
+        if grouping.is_numbered(page) && shares_number(&form.action, page) {
+            grouping.add_numbered_path(&form.action);
+        }
+    }
+
+    /// The forms that are left, with one for each group of pages.
+    fn distinct_forms(&mut self, site: &SiteBuilder<'_>) -> Vec<(Form, Url)> {
+        let mut forms = std::mem::take(&mut self.searches);
+        forms.append(&mut self.forms);
+        let mut keys = HashSet::new();
+        forms.retain(|(form, page)| {
+            self.name_action(form, page);
+            let endpoint = form_endpoint(form, page, Class::Read);
+            site.forget_unless_kept(&endpoint);
+            let hidden = form.fields.iter().filter(|field| field.kind == FieldKind::Hidden);
+            let hidden: Vec<_> = hidden.map(|field| (field.name.clone(), field.value.clone())).collect();
+            let grouping = locked(&self.session.grouping);
+            let route = grouping.resolve(&grouping.own_route(&form.action, &hidden, None));
+            keys.insert((form.action.origin(), route, kind_of(form)))
+        });
+        forms
+    }
+
     pub async fn add_forms(&mut self, site: &mut SiteBuilder<'_>) {
         let mut public_pages = PublicPages::default();
-        let forms = std::mem::take(&mut self.forms);
+        let forms = self.distinct_forms(site);
         let mut presets_by_form = HashMap::<_, Vec<_>>::new();
         for (form, _) in &forms {
             presets_by_form.entry(likeness(form)).or_default().push(presets(form));
@@ -132,6 +206,38 @@ impl Collector<'_> {
             self.count_untested(&endpoint, &why);
         }
     }
+}
+
+/// Forms that differ only in a hidden command or a button are different forms, and may be of different classes.
+fn kind_of(form: &Form) -> String {
+    let is_command = |field: &Field| {
+        field.kind == FieldKind::Hidden && is_command_name(&field.name) && !shape::is_id_value(&field.value)
+    };
+    let filled = form.filled();
+    let names: Vec<_> = filled.iter().map(|(field, _)| shape::of_segment(&field.name)).collect();
+    let commands: Vec<_> =
+        filled.iter().filter(|(field, _)| is_command(field)).map(|(_, value)| value).collect();
+    let has_only_harmful_button = form.button().is_none() && form.count(FieldKind::Submit) > 0;
+    let variant = shape::variant(&form.action, None);
+    format!("{} {variant} {names:?} {commands:?} {has_only_harmful_button}", form.sent_method())
+}
+
+/// Whether the form sends the number or the sole parameter by which its page was asked for.
+fn is_about(form: &Form, page: &Url) -> bool {
+    let is_sent = |(name, value): (Cow<'_, str>, Cow<'_, str>)| {
+        form.field(&name).is_some_and(|field| field.kind == FieldKind::Hidden && field.value == value)
+            || (form.method == "post"
+                && form.action.query_pairs().any(|pair| pair == (name.clone(), value.clone())))
+    };
+    shares_number(&form.action, page) || (page.query_pairs().count() == 1 && page.query_pairs().all(is_sent))
+}
+
+fn shares_number(one: &Url, other: &Url) -> bool {
+    let numbers = |url: &Url| -> HashSet<String> {
+        let with_ids = url.path().split('/').filter(|segment| shape::of_segment(segment).contains("{id}"));
+        with_ids.map(|segment| segment.chars().filter(char::is_ascii_digit).collect()).collect()
+    };
+    !numbers(one).is_disjoint(&numbers(other))
 }
 
 /// What the same form has wherever it is offered: its route, its texts and its button.

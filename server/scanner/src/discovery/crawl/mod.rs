@@ -2,32 +2,37 @@
 
 mod calls;
 mod collector;
+mod endpoints;
 mod first_request;
 mod forms;
 mod frontier;
 mod lexemes;
 mod mentions;
+mod menus;
 mod notes;
 mod reach;
+mod records;
 mod routes;
+mod sampling;
 mod scripted;
 mod site;
 mod sitemap;
+mod structure;
 mod survey;
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::{BTreeMap, BTreeSet, VecDeque},
     sync::Arc,
 };
 
 pub(crate) use calls::read as read_script;
 pub(crate) use collector::LEFT_OUT;
+pub(crate) use endpoints::{body_inputs, form_endpoint, note_long_documents, query_inputs};
 pub(crate) use first_request::lasting_form;
 pub(crate) use forms::PublicPages;
 use futures::{FutureExt, StreamExt, stream::FuturesUnordered};
 pub(crate) use reach::NEEDS_BROWSER;
 pub(crate) use scripted::in_browser;
-pub(crate) use site::{body_inputs, form_endpoint, note_long_documents, query_inputs};
 pub(crate) use survey::{Survey, harmless_links};
 use url::{Position, Url};
 
@@ -40,13 +45,13 @@ use self::{
 };
 use super::api;
 use crate::{
-    client::{Halt, SendError, Session, Tally, Untested},
+    client::{Halt, SendError, Session, Untested},
     locked,
-    model::{Depth, Phase, Response, Site, Truncation, UntestedCause, shape, text::count},
+    model::{Endpoint, Phase, Response, Site, Tally, Truncation, UntestedCause, shape, text::count},
 };
 
 /// How many rounds of requests may overtake a slow one. Their responses wait in memory.
-const READ_AHEAD: usize = 4;
+const READ_AHEAD: usize = 2;
 
 struct Crawl<'a> {
     session: &'a Session,
@@ -65,17 +70,19 @@ struct Crawl<'a> {
 }
 
 /// Crawls from the target, whose first answer within the scope was `first`, and adds to what is `described`.
+///
+/// `on_endpoint` is given each link and search as soon as its route is known.
 pub(crate) async fn run(
     session: &Session,
     first: &Response,
     described: Site,
+    on_endpoint: impl Fn(&Endpoint),
 ) -> Result<(Site, String), Halt> {
-    let scope = locked(&session.client.scope).clone();
-    let root = scope.root(first.url());
+    let root = locked(&session.client.scope).root(first.url());
     let mut crawl = Crawl {
         session,
         collector: Collector::new(session, Some(Phase::Crawl)),
-        site: SiteBuilder::new(&session.recorder, root.clone(), scope, session.plan.depth == Depth::Full),
+        site: SiteBuilder::new(session, Site { directories: vec![root.clone()], ..Site::default() }),
         results: BTreeMap::new(),
         reach: Reach::default(),
         dead_links: BTreeSet::new(),
@@ -97,17 +104,23 @@ pub(crate) async fn run(
     let mut in_flight = FuturesUnordered::new();
     // Responses are taken in the order of their requests, so that two crawls of one site sample the same pages.
     let mut answered = BTreeMap::new();
+    let mut chosen = VecDeque::new();
     let (mut sent, mut fetched, mut links_awaited) = (0, 0, 0);
     loop {
-        while in_flight.len() < concurrency
-            && sent - fetched < READ_AHEAD * concurrency
-            && let Some(visit) = crawl.collector.frontier.next(links_awaited == 0)
+        // For the same reason, what is chosen depends only on the responses that have been taken.
+        while sent + chosen.len() - fetched < READ_AHEAD * concurrency
+            && let Some(visit) = crawl.collector.next(links_awaited == 0)
         {
             // A link to it may have been left alone since it was mentioned.
             if visit.source == Source::Mention && session.client.policy.avoids(&visit.url) {
                 continue;
             }
             links_awaited += usize::from(visit.source != Source::Mention);
+            chosen.push_back(visit);
+        }
+        while in_flight.len() < concurrency
+            && let Some(visit) = chosen.pop_front()
+        {
             in_flight.push(fetch(session, &follower, visit).map(move |answer| (sent, answer)));
             sent += 1;
         }
@@ -127,6 +140,10 @@ pub(crate) async fn run(
             () = crawl.take(&visit, outcome) => {}
             () = keep_receiving => {}
         }
+        crawl.collector.frontier.settle(&visit);
+        crawl.site.add_pages(|url| !crawl.collector.frontier.awaits(url));
+        crawl.collector.add_searches(&mut crawl.site);
+        crawl.site.take_new().iter().for_each(&on_endpoint);
         fetched += 1;
         links_awaited -= usize::from(visit.source != Source::Mention);
         session.recorder.progress(Phase::Crawl, fetched, crawl.collector.frontier.total(), "pages read");
@@ -139,6 +156,7 @@ async fn fetch(
     follower: &LinkFollower,
     visit: Visit,
 ) -> (Visit, Result<Arc<Response>, SendError>) {
+    let _among_others = session.client.exclusive.read().await;
     let outcome = follower.follow(session, &visit).await;
     (visit, outcome)
 }
@@ -233,7 +251,7 @@ impl Crawl<'_> {
             self.session.recorder.note_call("GET", url);
         }
         let cookies = self.session.client.preference_cookies(url).into_iter().map(|(name, _)| name);
-        self.site.add_page(response, cookies.collect());
+        self.site.note_page(response, cookies.collect());
         Ok(())
     }
 
@@ -247,7 +265,7 @@ impl Crawl<'_> {
                 recorder.cover_endpoint(endpoint, Phase::Crawl, result);
             }
         }
-        // Forms come last, because a link's own values make a better baseline than made-up ones.
+        self.site.add_pages(|_| true);
         self.collector.add_forms(&mut self.site).await;
         self.collector.calls.iter().for_each(|call| self.site.add_call(call, None));
         for (endpoint, input) in std::mem::take(&mut self.site.unprobed) {

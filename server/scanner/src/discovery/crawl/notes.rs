@@ -33,6 +33,14 @@ impl<'a> Notes<'a> {
             _ => _ = self.kept.insert(key, withheld),
         }
     }
+
+    /// Takes back the note that a page was sampled out.
+    pub fn withdraw(&mut self, endpoint: String) {
+        let key = (endpoint, None);
+        if self.kept.get(&key).is_some_and(|withheld| withheld.needs.is_none()) {
+            self.kept.remove(&key);
+        }
+    }
 }
 
 impl Drop for Notes<'_> {

@@ -15,14 +15,14 @@ use super::{
     site::SiteBuilder,
 };
 use crate::{
-    client::{Session, Tally, Untested, policy::Classed},
+    client::{Session, Untested, policy::Classed},
     discovery::{
         browser::{Action, Browser, BrowserError, Handling, PageRequest, STILL_LOADING, Snapshot},
         login::LoginError,
     },
     locked,
     model::{
-        Class, Extras, Input, Page, PageLink, Phase, Request, Site, ToolState, is_asset,
+        Class, Extras, Input, Page, PageLink, Phase, Request, Site, Tally, ToolState, is_asset,
         is_destructive_button, is_destructive_name, is_logout, shape, text::count,
     },
 };
@@ -77,7 +77,7 @@ pub(crate) async fn in_browser(
         follower: LinkFollower::default(),
         collector: Collector::new(session, Some(Phase::Browser)),
         routes: Routes::new(pages.collect::<VecDeque<_>>()),
-        site: SiteBuilder::resume(recorder, site.clone(), locked(&session.client.scope).clone()),
+        site: SiteBuilder::new(session, site.clone()),
         used: HashSet::new(),
         form_actions: HashSet::new(),
         posts: Vec::new(),
@@ -169,7 +169,7 @@ impl BrowserCrawl<'_> {
 
     /// An address that only scripts gave is first read without the browser, which it may not need.
     async fn next_page(&mut self) -> Option<Url> {
-        while let Some(visit) = self.collector.frontier.next(true) {
+        while let Some(visit) = self.collector.next(true) {
             let recorder = &self.session.recorder;
             let is_new = !self.site.knows(&visit.url);
             let label = shape::label("GET", &visit.url);
@@ -190,7 +190,8 @@ impl BrowserCrawl<'_> {
                 Ok(response) => {
                     recorder.settle_endpoint(&label, Ok(()));
                     is_new.then(|| recorder.cover(&label, None, Phase::Crawl.as_str(), Ok(())));
-                    self.site.add_page(&response, Vec::new());
+                    self.site.note_page(&response, Vec::new());
+                    self.site.add_pages(|_| true);
                     (is_new && response.page().has_script()).then(|| self.routes.offer(visit.url));
                 }
                 Err(why) if visit.source == Source::Link => {

@@ -29,6 +29,11 @@ pub(crate) struct Survey {
 }
 
 impl Survey {
+    /// For a user who is compared with nobody, and whose pages the crawl has `opened` already.
+    pub fn from_crawl(opened: Vec<Url>) -> Self {
+        Self { opened, ..Self::default() }
+    }
+
     /// One page at a time, so that two users who are shown the same sample the same.
     pub async fn of(session: &Session) -> Self {
         let (mut survey, mut collector) = (Self::default(), Collector::new(session, None));
@@ -37,7 +42,7 @@ impl Survey {
         landing.into_iter().chain(session.plan.origins.iter().cloned()).for_each(|url| collector.link(url));
         let follower = LinkFollower::default();
         for _ in 0..MAX_PAGES {
-            let Some(visit) = collector.frontier.next(true) else { return survey };
+            let Some(visit) = collector.next(true) else { return survey };
             if let Ok(response) = follower.follow(session, &visit).await {
                 collector.take(&response, &visit).await;
                 survey.take(&response, &visit);
@@ -64,5 +69,5 @@ impl Survey {
 pub(crate) fn harmless_links(session: &Session, page: &Response) -> Vec<Url> {
     let mut collector = Collector::new(session, None);
     page.page().links().for_each(|(url, link)| collector.follow(url, link, 0, &Source::Link));
-    std::iter::from_fn(|| collector.frontier.next(true)).map(|visit| visit.url).collect()
+    std::iter::from_fn(|| collector.next(true)).map(|visit| visit.url).collect()
 }

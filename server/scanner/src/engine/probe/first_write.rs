@@ -168,6 +168,7 @@ impl FirstWrite {
             *endpoint = Endpoint {
                 inputs: endpoint.inputs.clone(),
                 is_first_of_shape: endpoint.is_first_of_shape,
+                route: endpoint.route.clone(),
                 ..fresh
             };
             spared::in_edit(session, endpoint, Some(form));

@@ -10,7 +10,6 @@ use crate::{
         only, record_verdict,
     },
     client::{Session, Untested},
-    locked,
     model::{Depth, Endpoint, Input, Phase, UntestedCause},
 };
 
@@ -33,6 +32,14 @@ pub(super) fn checks_for(
     fitting.collect()
 }
 
+/// What the checks made of one input.
+#[derive(Default)]
+pub(super) struct Verdicts {
+    without_finding: Vec<(&'static Check, Examined, Verdict)>,
+    has_finding: bool,
+    shows_processing: bool,
+}
+
 impl Run<'_> {
     /// `is_screened` says that the combined probe had no effect on the input.
     pub(super) async fn input(
@@ -43,32 +50,56 @@ impl Run<'_> {
         is_screened: bool,
         acceptance: &Acceptance,
     ) {
+        let verdicts = Box::pin(self.run_checks(endpoint, input, &experiment, is_screened)).await;
+        Box::pin(self.settle(endpoint, input, &experiment, verdicts, acceptance)).await;
+    }
+
+    /// Findings are reported at once. The other verdicts are worth nothing until their controls have been sent.
+    pub(super) async fn run_checks(
+        &self,
+        endpoint: &Endpoint,
+        input: &Input,
+        experiment: &Result<Experiment<'_>, Untested>,
+        is_screened: bool,
+    ) -> Verdicts {
         let session = self.session;
-        let subject = only(endpoint, Some(input));
-        let enter = |check: &Check, examined: &Examined, verdict: Verdict| {
-            let verdict = verdict.map(|found| found.map(|draft| draft.parameter(&input.parameter())));
-            record_verdict(session, check, &subject, examined, verdict)
-        };
-        let mut without_finding = Vec::new();
-        let mut has_finding = false;
+        let mut verdicts = Verdicts::default();
         for (check, test) in checks_for(session, endpoint, input) {
-            let verdict = match &experiment {
+            let verdict = match experiment {
                 Ok(_) if is_screened && check.has(Trait::Screened) => Ok(None),
                 Ok(experiment) => catching_panics(session, check, test(experiment)).await,
                 Err(untested) => Err(untested.clone()),
             };
             let examined =
                 experiment.as_ref().map_or_else(|_| Examined::at(&endpoint.url), |it| it.examined(check));
-            if let (Ok(Some(_)), Ok(experiment)) = (&verdict, &experiment) {
-                experiment.note_finding(check);
-                // A refusal may repeat the value unescaped. Any other flaw lies in the code behind the form.
-                if !check.has(Trait::FollowsEcho) {
-                    acceptance.confirm();
+            match (verdict, experiment) {
+                (Ok(Some(draft)), Ok(experiment)) => {
+                    experiment.note_finding(check);
+                    verdicts.has_finding = true;
+                    // A refusal may repeat the value unescaped. Any other flaw lies in the code behind the form.
+                    verdicts.shows_processing |= !check.has(Trait::FollowsEcho);
+                    let found = Ok(Some(draft.parameter(&input.parameter())));
+                    let _ = record_verdict(session, check, &only(endpoint, Some(input)), &examined, found);
                 }
-                has_finding |= enter(check, &examined, verdict).is_ok();
-            } else {
-                without_finding.push((check, examined, verdict));
+                (verdict, _) => verdicts.without_finding.push((check, examined, verdict)),
             }
+        }
+        verdicts
+    }
+
+    /// Sends the controls, and enters the verdicts and the input in the ledger.
+    pub(super) async fn settle(
+        &self,
+        endpoint: &Endpoint,
+        input: &Input,
+        experiment: &Result<Experiment<'_>, Untested>,
+        Verdicts { without_finding, has_finding, shows_processing }: Verdicts,
+        acceptance: &Acceptance,
+    ) {
+        let session = self.session;
+        let subject = only(endpoint, Some(input));
+        if shows_processing {
+            acceptance.confirm();
         }
         if without_finding.is_empty() && !has_finding {
             let why = Untested::skipped(NO_CHECK).because(UntestedCause::NoCheck);
@@ -78,8 +109,8 @@ impl Run<'_> {
             return self.advance();
         }
 
-        let reached = confirm_reached(&experiment, has_finding).await;
-        let processed = match &experiment {
+        let reached = confirm_reached(experiment, has_finding).await;
+        let processed = match experiment {
             Ok(experiment) if reached.is_ok() => experiment.confirm_processed(acceptance).await,
             _ => reached.clone(),
         };
@@ -88,12 +119,13 @@ impl Run<'_> {
             let is_proven =
                 processed.is_err() && experiment.as_ref().is_ok_and(|it| it.answers_as_when_found(check));
             let control = if is_proven { &reached } else { &processed };
-            results.push(enter(check, &examined, verdict.and_then(|none| control.clone().map(|()| none))));
+            let verdict = verdict.and_then(|none| control.clone().map(|()| none));
+            results.push(record_verdict(session, check, &subject, &examined, verdict));
         }
         let result = processed.and_then(|()| overall(results));
         session.recorder.settle_input(endpoint, input, result.as_ref().copied());
         if is_weighed(endpoint, &result) {
-            locked(&self.inputs).add(result.as_ref().copied());
+            session.recorder.weigh(|record| &mut record.input_verdicts, &result);
         }
         self.advance();
     }

@@ -5,46 +5,57 @@ mod input;
 mod navigation;
 mod near_pages;
 mod overwrite;
+mod queue;
 mod spared;
 mod stored_values;
 mod writes;
 
 use std::sync::{
-    Arc, Mutex,
+    Arc,
     atomic::{AtomicUsize, Ordering::Relaxed},
 };
 
 use futures::{FutureExt, StreamExt, stream};
 
-use self::{input::checks_for, near_pages::NearPages};
+pub(super) use self::queue::during_crawl;
+use self::{input::checks_for, near_pages::NearPages, queue::Priority};
 use crate::{
     checks::{
         self, Examined, Method, catching_panics,
         experiment::{Acceptance, Experiment, add_page_tokens, baseline},
         only, record_verdict,
     },
-    client::{Session, Tally, Untested},
-    locked,
+    client::{Session, Untested},
     model::{Endpoint, Input, Phase, Response, Site, UntestedCause, shape},
 };
 
 pub(super) async fn run(session: &Session, site: &mut Site) -> String {
     session.client.policy.avoid(site.avoided.iter().cloned());
-    site.endpoints.iter_mut().for_each(|endpoint| spared::by_plan(session, endpoint));
-    site.endpoints.retain(|endpoint| session.plan.paths.allows(endpoint.method(), &endpoint.url));
+    let probed = session.recorder.read(|record| record.probed.clone());
+    let mut is_left = Vec::new();
+    site.endpoints.retain_mut(|endpoint| {
+        let is_probed = probed.contains(&endpoint.key());
+        if !is_probed {
+            spared::by_plan(session, endpoint);
+        }
+        let is_allowed = session.plan.paths.allows(endpoint.method(), &endpoint.url);
+        is_left.extend(is_allowed.then_some(!is_probed));
+        is_allowed
+    });
     add_page_tokens(session, &mut site.endpoints).await;
     if session.plan.retest.is_none() && !session.plan.is_full() {
         let reason = "Headers, cookies, delays and callbacks are probed only in a full scan.";
         let target = shape::label("GET", session.plan.target.url());
         session.recorder.cover(&target, None, Phase::Probe.as_str(), Err(&Untested::skipped(reason)));
     }
-    let total = site.endpoints.iter().map(|endpoint| 1 + endpoint.inputs.len()).sum();
-    let near = NearPages::of_creations(site);
-    let run =
-        Run { session, near, inputs: Mutex::default(), endpoints: Mutex::default(), done: 0.into(), total };
+    let mut left: Vec<_> =
+        site.endpoints.iter().zip(is_left).filter_map(|(it, is_left)| is_left.then_some(it)).collect();
+    left.sort_by_cached_key(|endpoint| Priority::of(session, endpoint));
+    let total = left.iter().map(|endpoint| 1 + endpoint.inputs.len()).sum();
+    let run = Run::new(session, NearPages::of_creations(site), Some(total));
 
     // A session often has one token at a time, which any other request would replace.
-    let reads = site.endpoints.iter().filter(|endpoint| !endpoint.writes());
+    let reads = left.into_iter().filter(|endpoint| !endpoint.writes());
     let (alone, together): (Vec<_>, Vec<_>) = reads.partition(|endpoint| !endpoint.tokens.is_empty());
     let work: Vec<_> = together.into_iter().map(|endpoint| run.read(endpoint).boxed()).collect();
     stream::iter(work).buffer_unordered(session.plan.limits.concurrency.max(1)).collect::<()>().await;
@@ -54,11 +65,21 @@ pub(super) async fn run(session: &Session, site: &mut Site) -> String {
     // Writes come last, as they would change what the reads are answered.
     run.writes(site).boxed().await;
 
-    let inputs = locked(&run.inputs);
+    weigh_failures(session);
+    let inputs = session.recorder.read(|record| record.input_verdicts.clone());
     if session.plan.retest.is_none() {
         inputs.judge_skipped(&session.recorder, "No input could be tested");
     }
     format!("Tested {} inputs", inputs.tried - inputs.failed)
+}
+
+/// Makes the scan incomplete if too many probes got no verdict.
+pub(super) fn weigh_failures(session: &Session) {
+    let recorder = &session.recorder;
+    let (inputs, endpoints) =
+        recorder.read(|record| (record.input_verdicts.clone(), record.endpoint_verdicts.clone()));
+    inputs.judge(recorder, "inputs could not be tested");
+    endpoints.judge(recorder, "endpoint checks got no verdict");
 }
 
 /// Enters every input as skipped, for a depth that sends no probes.
@@ -77,30 +98,34 @@ pub(super) fn leave_untested(session: &Session, site: &Site) {
 struct Run<'a> {
     session: &'a Session,
     near: NearPages,
-    inputs: Mutex<Tally>,
-    endpoints: Mutex<Tally>,
     done: AtomicUsize,
-    total: usize,
+    /// How many endpoints and inputs the probe phase has. `None` during the crawl.
+    total: Option<usize>,
 }
 
-/// Failures are weighed however the phase ends. A scan that ran out of time may have met a firewall too.
-impl Drop for Run<'_> {
-    fn drop(&mut self) {
-        let recorder = &self.session.recorder;
-        locked(&self.inputs).judge(recorder, "inputs could not be tested");
-        locked(&self.endpoints).judge(recorder, "endpoint checks got no verdict");
+impl<'a> Run<'a> {
+    fn new(session: &'a Session, near: NearPages, total: Option<usize>) -> Self {
+        Self { session, near, done: 0.into(), total }
     }
-}
 
-impl Run<'_> {
     async fn read(&self, endpoint: &Endpoint) {
         if !endpoint.inputs.is_empty() {
             let baseline = baseline(self.session, endpoint).await;
             baseline.iter().for_each(|page| self.near.note(page));
             let acceptance = Acceptance::default();
             for input in &endpoint.inputs {
-                let experiment = self.prepare(endpoint, input, &baseline).await;
-                self.input(endpoint, input, experiment, false, &acceptance).await;
+                let probe = || {
+                    Box::pin(async {
+                        let experiment = self.prepare(endpoint, input, &baseline).await;
+                        let verdicts = self.run_checks(endpoint, input, &experiment, false).await;
+                        (experiment, verdicts)
+                    })
+                };
+                let (experiment, verdicts) = match self.session.unless_signed_out(probe()).await {
+                    Some(probed) => probed,
+                    None => probe().await,
+                };
+                self.settle(endpoint, input, &experiment, verdicts, &acceptance).await;
             }
         }
         self.whole_endpoint(endpoint).await;
@@ -137,7 +162,7 @@ impl Run<'_> {
                 verdict,
             );
             if !endpoint.is_remembered {
-                locked(&self.endpoints).add(result.as_ref().copied());
+                session.recorder.weigh(|record| &mut record.endpoint_verdicts, &result);
             }
         }
         self.advance();
@@ -145,6 +170,8 @@ impl Run<'_> {
 
     fn advance(&self) {
         let done = self.done.fetch_add(1, Relaxed) + 1;
-        self.session.recorder.progress(Phase::Probe, done, self.total, "endpoints and inputs");
+        if let Some(total) = self.total {
+            self.session.recorder.progress(Phase::Probe, done, total, "endpoints and inputs");
+        }
     }
 }

@@ -27,6 +27,7 @@ const MAX_PAGES_FOR_EDIT: usize = 15;
 /// An older reading may lack someone's change, which putting its texts back would then undo.
 const MAX_AGE: Duration = Duration::from_secs(30);
 
+#[derive(Default)]
 pub(super) struct NearPages {
     urls: Vec<Url>,
     /// Only a form can be sent the text that it overwrote.

@@ -7,7 +7,9 @@ use super::{
     first_write::{self, FirstWrite, has_kept_values},
     navigation,
     near_pages::NearPages,
-    overwrite, spared,
+    overwrite,
+    queue::Priority,
+    spared,
     stored_values::trace,
 };
 use crate::{
@@ -25,7 +27,10 @@ impl Run<'_> {
         // All that create are sent once before any is probed, so that one reading of the site serves for all.
         self.near.refresh(session).await;
         let mut creating = Vec::new();
-        for endpoint in site.endpoints.iter().filter(|endpoint| endpoint.writes()) {
+        let mut endpoints: Vec<_> = site.endpoints.iter().filter(|endpoint| endpoint.writes()).collect();
+        // The requests of one operation stay together.
+        endpoints.sort_by_cached_key(|endpoint| Priority::of(session, endpoint).min(Priority::FirstOfGroup));
+        for endpoint in endpoints {
             let mut write = first_write::send(session, site, endpoint).await;
             if write.restores() {
                 // A real value is overwritten, so this one does not wait.

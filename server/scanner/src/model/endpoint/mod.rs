@@ -24,6 +24,9 @@ use super::{
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Endpoint {
     pub url: Url,
+    /// The route of its own page, where its URL has the shape of other pages too.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub route: Option<String>,
     #[serde(flatten)]
     pub body: Body,
     /// `None` for a link, and for what a finding stored without one. The write policy then goes by the request alone.
@@ -108,6 +111,7 @@ impl Endpoint {
     pub fn new(url: Url) -> Self {
         Self {
             url,
+            route: None,
             body: Body::Empty,
             class: None,
             undo: None,
@@ -163,11 +167,16 @@ impl Endpoint {
         if self.operation.is_some() {
             return self.label();
         }
+        format!("{} {}", self.label(), self.field_shapes())
+    }
+
+    /// A digest of the names that it sends, whatever ids are in them.
+    pub fn field_shapes(&self) -> String {
         let values = if self.is_posted() { self.body.values() } else { self.fields() };
         let mut names: Vec<_> = values.iter().map(|(name, _)| shape::of_segment(name)).collect();
         names.sort();
         names.dedup();
-        format!("{} {}", self.label(), digest(&[&names.join("&")]))
+        digest(&[&names.join("&")])
     }
 
     /// Makes its made-up texts new in each request, so that each record has a marker by which it is found again.
@@ -189,10 +198,19 @@ impl Endpoint {
     }
 
     pub fn label(&self) -> String {
-        match &self.operation {
-            Some(operation) => format!("{} {}", self.method(), operation.address),
-            None => shape::label(self.method(), &self.url),
+        match (&self.operation, &self.route) {
+            (Some(operation), _) => format!("{} {}", self.method(), operation.address),
+            (None, Some(route)) => {
+                format!("{} {}{route}", self.method(), self.url.origin().ascii_serialization())
+            }
+            (None, None) => shape::label(self.method(), &self.url),
         }
+    }
+
+    /// Tells it from every other endpoint of a site, and stays the same in a checkpoint.
+    pub fn key(&self) -> String {
+        let inputs: Vec<_> = self.inputs.iter().map(Input::label).collect();
+        digest(&[&self.label(), self.url.as_str(), &inputs.join(" ")])
     }
 
     /// Its method and route, which stay the same from one deployment to another.
@@ -269,6 +287,7 @@ impl Endpoint {
         let mut copy = Self { url: masked(&self.url), page: self.page.as_ref().map(masked), ..self.clone() };
         copy.body.rewrite(|value| secrets.mask(value));
         copy.undo = None;
+        copy.route = self.route.as_ref().map(|route| secrets.mask_unless_word(route));
         let headers = copy.extras.iter_mut().flat_map(|extras| &mut extras.headers);
         headers.for_each(|(_, value)| *value = secrets.mask_unless_word(value));
         for input in &mut copy.inputs {

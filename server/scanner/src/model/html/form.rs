@@ -177,6 +177,11 @@ impl Form {
         self.fields.iter().filter(|field| field.kind == kind).count()
     }
 
+    /// The method with which a browser sends it.
+    pub fn sent_method(&self) -> &'static str {
+        if self.method == "post" { "POST" } else { "GET" }
+    }
+
     /// The method that a hidden field says it stands for.
     pub fn overriding_method(&self) -> Option<&'static str> {
         let mut hidden = self.fields.iter().filter(|field| field.kind == FieldKind::Hidden);

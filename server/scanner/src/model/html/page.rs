@@ -1,6 +1,11 @@
 //! What one HTML page holds: links, forms and policies.
 
-use std::{borrow::Cow, collections::HashSet, sync::LazyLock};
+use std::{
+    borrow::Cow,
+    collections::HashSet,
+    hash::{DefaultHasher, Hash, Hasher},
+    sync::LazyLock,
+};
 
 use encoding_rs::{Encoding, UTF_8};
 use regex::Regex;
@@ -59,6 +64,8 @@ pub(crate) struct PageLink {
     pub text: String,
     /// A script will send this link with a method that writes, or it warns of harm.
     pub writes: bool,
+    /// A hash of its markup and of the tag before it, which the links of one list share.
+    pub context: u64,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -77,6 +84,7 @@ impl Page {
         let (mut page, mut forms) = (Self::default(), FormReader::default());
         let (mut base, mut refresh, mut anchor, mut is_hidden) = (None, None, None, false);
         let mut in_mount_point = false;
+        let mut previous_tag = None;
         for token in tokens(html) {
             forms.read(&token);
             match token {
@@ -93,7 +101,12 @@ impl Page {
                         ("meta", "content-security-policy") => {
                             page.policies.extend(tag.get("content").map(Into::into))
                         }
-                        ("a", _) => anchor = page.note(&tag).then(|| page.links.len() - 1),
+                        ("a", _) => {
+                            anchor = page.note(&tag).then(|| page.links.len() - 1);
+                            anchor.iter().for_each(|at| {
+                                page.links[*at].context = context(previous_tag.as_ref(), &tag)
+                            });
+                        }
                         _ => {
                             let is_other_link = page.note(&tag) && tag.name != "img";
                             anchor = anchor.filter(|_| !is_other_link);
@@ -103,6 +116,7 @@ impl Page {
                         page.links[index].writes = true;
                         page.links[index].extend_text(&format!("{caption} "));
                     }
+                    previous_tag = Some(tag);
                 }
                 Token::Close(name) => {
                     page.outline.has_empty_mount_point |= std::mem::take(&mut in_mount_point);
@@ -202,6 +216,7 @@ impl Page {
             href: href.into(),
             text: String::new(),
             writes: writes || tag.asks_to_confirm(),
+            context: 0,
         });
         true
     }
@@ -259,6 +274,12 @@ impl PageLink {
             self.text.extend(text.split_whitespace().flat_map(|word| word.chars().chain([' '])).take(100));
         }
     }
+}
+
+fn context(previous: Option<&Tag>, link: &Tag) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    (previous.map(|tag| (&tag.name, tag.get("class"))), link.get("class")).hash(&mut hasher);
+    hasher.finish()
 }
 
 fn assigned_token(script: &str) -> Option<String> {

@@ -85,7 +85,7 @@ pub struct Limits {
     pub request_time: Duration,
     /// Redirects followed in a row.
     pub redirects: usize,
-    /// Pages fetched of one URL shape.
+    /// Pages fetched of one URL shape, as long as they are built the same.
     pub pages_per_shape: usize,
     /// Pages fetched in all.
     pub pages: usize,
@@ -155,6 +155,10 @@ pub struct Plan {
     pub advisories: Arc<crate::model::Advisories>,
     /// The target's findings that are open, as seen by scans that were signed in or out as this one is.
     pub open_findings: Vec<crate::model::OpenFinding>,
+    /// The target's findings in any state, so that each keeps its signature.
+    pub earlier_findings: Vec<crate::model::EarlierFinding>,
+    /// What the last scan with the same [`Self::settings_digest`] found.
+    pub earlier_model: Option<Arc<crate::model::SiteModel>>,
     /// Repeat only the experiment of the finding that has this spot.
     pub retest: Option<crate::model::Spot>,
     /// The time by which certificates and cookies are judged.
@@ -191,6 +195,8 @@ impl Plan {
             callbacks: None,
             advisories: crate::model::Advisories::built_in(),
             open_findings: Vec::new(),
+            earlier_findings: Vec::new(),
+            earlier_model: None,
             retest: None,
             now,
         }
@@ -210,6 +216,40 @@ impl Plan {
     pub(crate) fn user_digest(&self) -> String {
         let name = if let Some(Auth::Form(login)) = &self.auth { login.username.as_str() } else { "" };
         crate::model::digest(&[name, self.role.as_deref().unwrap_or_default()])[..8].into()
+    }
+
+    /// All that decides how far a scan is meant to get. The time budget, the rate and a browser that has gone missing
+    /// only decide how far it does get, and a token may be renewed for the same user.
+    pub fn settings_digest(&self) -> String {
+        let mut checks = self.checks.clone();
+        checks.iter_mut().for_each(|ids| ids.sort());
+        let login = match &self.auth {
+            None => "none",
+            Some(Auth::Form(_)) => "form",
+            Some(_) => "token",
+        };
+        crate::model::digest(&[
+            crate::model::shape::GROUPING_VERSION,
+            self.target.url().path(),
+            self.depth.as_str(),
+            self.effective_writes().as_str(),
+            &self.paths.digest(),
+            login,
+            &self.user_digest(),
+            &format!(
+                "{checks:?} {} {} {}",
+                self.allow_destructive,
+                self.description.is_some(),
+                self.origins.len()
+            ),
+        ])
+    }
+
+    /// Whether the last scan is known not to have found this endpoint, as the ledger names it.
+    pub(crate) fn is_new(&self, endpoint: &str) -> bool {
+        self.earlier_model
+            .as_ref()
+            .is_some_and(|model| !model.routes.contains(&crate::model::route_of(endpoint)))
     }
 
     /// Whether any secret is sent to the target.

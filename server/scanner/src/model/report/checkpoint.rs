@@ -7,7 +7,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{AccessMatrix, CoverageEntry, CoverageSummary, Discoveries, Inventory, Look, Recheck};
+use super::{AccessMatrix, CoverageEntry, CoverageSummary, Discoveries, Inventory, Look, Recheck, Tally};
 use crate::model::{Phase, Site};
 
 /// What a scan has done so far. It holds no credential and no session cookie: a resumed scan signs in again. Its journal is stored apart.
@@ -42,6 +42,14 @@ pub(crate) struct Record {
     pub left_alone: BTreeSet<String>,
     pub summary: CoverageSummary,
     pub inventory: Inventory,
+    /// The verdicts on inputs, and those of the checks that vary a whole request.
+    #[serde(default)]
+    pub input_verdicts: Tally,
+    #[serde(default)]
+    pub endpoint_verdicts: Tally,
+    /// The keys of the endpoints that were probed during the crawl.
+    #[serde(default)]
+    pub probed: BTreeSet<String>,
     /// The checks that have reached a verdict somewhere.
     pub checks_run: BTreeSet<String>,
     /// Whether a page has been seen to change because of the credentials.

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::Additions;
 use crate::model::text::count;
 
 crate::word_enum! {
@@ -150,6 +151,10 @@ pub struct CoverageSummary {
     /// Links, forms and operations that the write policy kept the scan from using.
     #[serde(default)]
     pub left_alone: LeftAlone,
+    /// What is new since the last comparable scan. Null if there was none, or this one did not see the whole site.
+    #[serde(default)]
+    #[schema(required)]
+    pub additions: Option<Additions>,
 }
 
 impl CoverageSummary {

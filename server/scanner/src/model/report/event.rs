@@ -58,6 +58,10 @@ pub struct PhaseUpdate {
     pub progress: f32,
     /// What it is doing, or how it ended.
     pub message: String,
+    /// How much of the whole scan is done, from 0 to 1. It is an estimate, and never goes back.
+    pub scan_progress: f32,
+    /// About how long the scan has left. Null until that can be estimated.
+    pub seconds_left: Option<u32>,
 }
 
 /// How a scan ended, and how much it covered.

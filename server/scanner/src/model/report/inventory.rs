@@ -9,6 +9,10 @@ use serde::{Deserialize, Serialize};
 use super::{CoverageEntry, CoverageStatus, CoverageSummary, UntestedCause, UntestedInputs};
 use crate::model::{Endpoint, Input, Phase};
 
+/// What an input costs beside a page. Writes are sent one at a time, each with its token and its cleanup.
+const COST_OF_READ: usize = 10;
+const COST_OF_WRITE: usize = 25;
+
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 enum State {
     Pending,
@@ -58,6 +62,21 @@ impl Inventory {
         });
     }
 
+    /// For a page that was sampled after all.
+    pub fn forget_endpoint(&mut self, label: &str) {
+        if self.endpoints.get(label).is_some_and(|(_, state)| *state == State::Pending) {
+            self.endpoints.remove(label);
+        }
+    }
+
+    /// For an input that has turned out to be another one, or to lie on another route.
+    pub fn forget_input(&mut self, endpoint: &Endpoint, input: &Input) {
+        let key = key(endpoint, input);
+        if self.inputs.get(&key).is_some_and(|known| known.state == State::Pending) {
+            self.inputs.remove(&key);
+        }
+    }
+
     pub fn settle_endpoint(&mut self, label: &str, result: Result<(), UntestedCause>) {
         self.endpoints.get_mut(label).into_iter().for_each(|(_, state)| state.settle(result));
     }
@@ -84,6 +103,28 @@ impl Inventory {
     /// The endpoint and the name of each input, and whether it was tested.
     pub fn inputs(&self) -> impl Iterator<Item = (&str, &str, bool)> {
         self.inputs.values().map(|it| (it.endpoint.as_str(), it.label.as_str(), it.state == State::Tested))
+    }
+
+    /// The labels of the pages and operations, and of the endpoints that have inputs.
+    pub fn endpoints(&self) -> impl Iterator<Item = &str> {
+        self.endpoints.keys().chain(self.inputs.values().map(|it| &it.endpoint)).map(String::as_str)
+    }
+
+    /// About how many requests it has taken to settle what is settled, and how many the rest will take.
+    pub fn work(&self) -> (usize, usize) {
+        let pages = self.endpoints.values().map(|(_, state)| (*state, 1));
+        let inputs = self.inputs.values().map(|input| {
+            let cost = if input.endpoint.starts_with("GET ") { COST_OF_READ } else { COST_OF_WRITE };
+            (self.state_of(input), cost)
+        });
+        pages.chain(inputs).fold((0, 0), |(done, left), (state, cost)| match state {
+            State::Pending => (done, left + cost),
+            State::Tested | State::Untested(UntestedCause::Refused | UntestedCause::Unconfirmed) => {
+                (done + cost, left)
+            }
+            // Most of these were never sent.
+            State::Untested(_) => (done, left),
+        })
     }
 
     pub fn input_count(&self) -> usize {

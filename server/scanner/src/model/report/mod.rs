@@ -7,6 +7,7 @@ mod coverage;
 mod discoveries;
 mod event;
 mod finding;
+mod history;
 mod inventory;
 mod journal;
 mod outline;
@@ -14,6 +15,7 @@ mod reach;
 mod recheck;
 mod risk;
 mod spot;
+mod tally;
 
 pub use access::{AccessCell, AccessMatrix, AccessOutcome, AccessRow, AccessVerdict};
 pub use chains::{AttackChain, CHAIN_RULES, Chain, ChainRule, ChainStep, Effort, Link, chains_among};
@@ -25,6 +27,7 @@ pub use coverage::{
 pub use discoveries::Discoveries;
 pub use event::{Ending, Event, Outcome, PhaseUpdate, ToolState};
 pub use finding::{Confidence, Evidence, Exchange, ExchangeRole, Finding, Severity};
+pub use history::{Additions, EarlierFinding, SiteModel};
 pub(crate) use inventory::Inventory;
 pub use journal::{JournalEntry, JournalRecord, JournalStore, JournalSummary, WriteKind, WriteState};
 pub(crate) use outline::Outline;
@@ -35,3 +38,4 @@ pub use recheck::{OpenFinding, Recheck};
 pub use risk::{Assessment, Risk, SeverityCounts, assess};
 pub use spot::{Reached, Spot, ledger_endpoint};
 pub(crate) use spot::{SpotControl, Subject, line_key, sight};
+pub(crate) use tally::Tally;

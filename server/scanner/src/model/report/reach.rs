@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::SiteModel;
 use crate::model::text;
 
 /// A scan has reached far less when it has under this percentage of the endpoints, or of the tested inputs.
@@ -58,6 +59,9 @@ pub struct ScanReach {
     pub doubts: BTreeSet<ReachDoubt>,
     /// The methods and routes whose removal fixed a finding, and which are therefore not missed.
     pub removed: BTreeSet<String>,
+    /// All that it found, for the next scan to start from.
+    #[serde(default)]
+    pub model: SiteModel,
 }
 
 impl ScanReach {

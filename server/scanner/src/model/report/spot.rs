@@ -120,6 +120,13 @@ impl Subject {
         }
     }
 
+    /// Its method, route and input, as far as the shape of its address shows them.
+    pub fn place_by_address(&self) -> String {
+        let (method, url) = self.request();
+        let Some(input) = self.input() else { return format!("{method} {}", shape::of_route(url, None)) };
+        Input { shape: shape::of_route(url, Some(&input.name)), ..input.clone() }.identity(method)
+    }
+
     /// Names its endpoint and input, whatever the check.
     pub fn line(&self) -> String {
         line_key(&self.endpoint(), self.input().map(Input::label).as_deref())

@@ -1,0 +1,42 @@
+//! Keeps a finding's signature from scan to scan, although its page may be grouped in another way each time.
+
+use super::{Recorder, Sighting};
+use crate::{
+    locked,
+    model::{EarlierFinding, Place, Subject},
+};
+
+impl Recorder {
+    /// That of an earlier finding in the same input of the same route, if there is one. Else `own`.
+    ///
+    /// `by_address` is the signature that the finding would have if only its address counted.
+    pub(super) fn lasting_signature(
+        &self,
+        check: &str,
+        parameter: Option<&str>,
+        sighting: &Sighting<'_>,
+        own: String,
+        by_address: &str,
+    ) -> String {
+        let earlier = &sighting.plan.earlier_findings;
+        let Subject::Endpoint(endpoint) = sighting.subject else { return own };
+        if endpoint.operation.is_some() || earlier.iter().any(|it| it.signature == own) {
+            return own;
+        }
+        let except =
+            sighting.subject.input().filter(|it| it.place == Place::Query).map(|it| it.name.as_str());
+        // An earlier finding's URL does not say which page a hidden field selected.
+        let is_selected_in_body = endpoint.is_posted() && endpoint.route.is_some();
+        let grouping = locked(sighting.grouping);
+        let is_same = |it: &&EarlierFinding| {
+            (it.check.as_str(), it.method.as_str(), it.parameter.as_deref())
+                == (check, endpoint.method(), parameter)
+                && (!is_selected_in_body || it.signature == by_address)
+                && it.is_on_route(&endpoint.url, except, &grouping)
+        };
+        // Two findings that differ today must not both become the one of before.
+        let mut heirs = locked(&self.heirs);
+        let is_free = |it: &&EarlierFinding| *heirs.entry(it.signature.clone()).or_insert(own.clone()) == own;
+        earlier.iter().filter(is_same).find(is_free).map_or(own.clone(), |it| it.signature.clone())
+    }
+}

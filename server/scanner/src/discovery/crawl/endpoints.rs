@@ -1,0 +1,129 @@
+//! Makes endpoints and inputs of links, forms and bodies.
+
+use std::collections::BTreeMap;
+
+use url::Url;
+
+use crate::{
+    client::{Recorder, Untested},
+    model::{
+        ANY_TEXT, Body, Class, Endpoint, FRESH, FieldKind, Form, FormTraits, Input, Phase, Place,
+        document::{self, Format},
+        shape,
+    },
+};
+
+/// Adds a line to the ledger for each JSON or XML document that may have more values than are probed.
+pub(crate) fn note_long_documents(recorder: &Recorder, endpoint: &Endpoint) {
+    let mut sizes = BTreeMap::<_, usize>::new();
+    for input in &endpoint.inputs {
+        let document = match input.place {
+            Place::Json | Place::Xml => "the body",
+            _ if input.inner.is_some() => &input.name,
+            _ => continue,
+        };
+        *sizes.entry(document).or_default() += 1;
+    }
+    let why =
+        Untested::limit(format!("Only the first {} values of a document are probed.", document::MAX_LEAVES));
+    for (document, _) in sizes.into_iter().filter(|(_, size)| *size >= document::MAX_LEAVES) {
+        let input = format!("further values in {document}");
+        recorder.cover(&endpoint.label(), Some(&input), Phase::Probe.as_str(), Err(&why));
+    }
+}
+
+/// The request that a form makes when it is filled in. An edit keeps the values that the form has.
+pub(crate) fn form_endpoint(form: &Form, page: &Url, class: Class) -> Endpoint {
+    let mut filled = form.filled();
+    if class == Class::Create {
+        let made_up = filled.iter_mut().filter(|(field, _)| {
+            field.kind == FieldKind::Text && field.value.trim().is_empty() && field.constraints.allow(FRESH)
+        });
+        made_up.for_each(|(_, value)| *value = value.replace(ANY_TEXT, FRESH));
+    }
+    let mut pairs = match class == Class::Edit && form.has_typed_values() {
+        true => form.as_served(),
+        false => filled.iter().map(|(field, value)| (field.name.clone(), value.clone())).collect(),
+    };
+    // Tokens are fetched afresh for each request, and are not stored.
+    let is_token = |name: &str| {
+        form.field(name)
+            .is_some_and(|field| field.is_token() && (class != Class::Edit || field.value.len() <= 500))
+    };
+    pairs.iter_mut().filter(|(name, _)| is_token(name)).for_each(|(_, value)| value.clear());
+
+    let is_post = form.method == "post";
+    let typed = || form.fields.iter().filter(|field| field.is_typed() || field.kind == FieldKind::Password);
+    let traits = FormTraits {
+        typed: typed().map(|field| field.name.clone()).collect(),
+        required: typed().filter(|field| field.is_required).map(|field| field.name.clone()).collect(),
+        error_marks: form.page_error_marks,
+    };
+    let mut endpoint = Endpoint {
+        class: Some(class),
+        page: Some(page.clone()),
+        form_traits: Some(Box::new(traits)),
+        tokens: filled
+            .iter()
+            .filter(|(field, _)| field.may_expire())
+            .map(|(field, _)| field.name.clone())
+            .collect(),
+        is_login: class == Class::Read && form.is_login(),
+        is_html: true,
+        ..Endpoint::new(form.action.clone())
+    };
+    if is_post {
+        let uploads =
+            form.fields.iter().filter(|field| field.kind == FieldKind::File).map(|field| field.name.clone());
+        endpoint.inputs.extend(query_inputs(&form.action));
+        endpoint.body = match form.is_multipart {
+            true => Body::Multipart { fields: pairs, uploads: uploads.collect() },
+            false => Body::Form(pairs),
+        };
+    } else {
+        endpoint.url.query_pairs_mut().clear().extend_pairs(pairs);
+    }
+    let place = if is_post { Place::Form } else { Place::Query };
+    let probed = filled.iter().filter(|(field, _)| !field.is_token() && field.kind != FieldKind::Submit);
+    let inputs: Vec<_> =
+        probed.flat_map(|(field, value)| named_inputs(place, &endpoint.url, &field.name, value)).collect();
+    endpoint.inputs.extend(inputs);
+    if class == Class::Create {
+        endpoint.give_markers();
+    }
+    endpoint
+}
+
+pub(crate) fn body_inputs(body: &Body, url: &Url) -> Vec<Input> {
+    match body {
+        Body::Empty | Body::Bytes(_) => Vec::new(),
+        Body::Form(fields) | Body::Multipart { fields, .. } => {
+            fields.iter().flat_map(|(name, value)| named_inputs(Place::Form, url, name, value)).collect()
+        }
+        Body::Document(text) => {
+            let place = if Format::of(text) == Some(Format::Xml) { Place::Xml } else { Place::Json };
+            let mut leaves = document::leaves(text);
+            // The text of a GraphQL query is the client's to write. Its variables are what reaches the application.
+            if leaves.iter().any(|(path, value)| path == "/query" && value.trim_end().ends_with('}')) {
+                leaves.retain(|(path, _)| path.starts_with("/variables/"));
+            }
+            leaves.into_iter().map(|(path, _)| Input::new(place, path, shape::of_route(url, None))).collect()
+        }
+    }
+}
+
+pub(crate) fn query_inputs(url: &Url) -> impl Iterator<Item = Input> {
+    url.query_pairs()
+        .filter(|(name, _)| !name.is_empty())
+        .flat_map(|(name, value)| named_inputs(Place::Query, url, &name, &value))
+}
+
+/// A parameter or a field is one input, unless it holds JSON or XML: then each value within that is one.
+fn named_inputs(place: Place, url: &Url, name: &str, value: &str) -> Vec<Input> {
+    let whole = Input::new(place, name, shape::of_route(url, Some(name)));
+    let inner =
+        document::leaves(value).into_iter().map(|(path, _)| Input { inner: Some(path), ..whole.clone() });
+    // What looks like XML may be HTML that is written out as it is.
+    let is_whole_too = Format::of(value) != Some(Format::Json) || document::leaves(value).is_empty();
+    inner.chain(is_whole_too.then(|| whole.clone())).collect()
+}

@@ -1,0 +1,187 @@
+//! Which addresses are worth fetching. The ids in a path, and each parameter, are sampled while their pages agree.
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
+
+use url::Url;
+
+use super::{frontier::Declined, structure::Structure};
+use crate::model::{Grouping, shape};
+
+const MAX_URL_LENGTH: usize = 2048;
+const MAX_SEGMENTS: usize = 12;
+/// Differently named entries of one directory. The top directory is only bounded by the page limit.
+const MAX_SIBLINGS: usize = 200;
+/// Pages that one shape of path, or one parameter, turns out to select.
+const MAX_SELECTED: usize = 500;
+const MAX_PARAMETERS: usize = 100;
+/// The values of a filter among others, and the pages of a further record whose like has been crawled.
+const FILTER_SAMPLES: usize = 2;
+const RECORD_SAMPLES: usize = 2;
+/// Ids name different pages once so many are built differently, and those are most of the sample.
+const MIN_DIFFERENT_PAGES: usize = 3;
+const MAX_STRUCTURES: usize = 4;
+
+/// What varies among the addresses of one route.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(super) enum Part {
+    Path,
+    /// Apart, so that links with a query cannot use up the samples of the plain page.
+    PathWithQuery,
+    Parameter(String),
+}
+
+/// What a page is fetched to be a sample of.
+#[derive(Default)]
+pub(super) struct Sampled {
+    pub route: String,
+    /// The parts in which it has a value that no earlier sample has.
+    pub parts: Vec<Part>,
+    /// Its route, or one of its parameters, has not been seen before.
+    pub is_unseen: bool,
+}
+
+#[derive(Default)]
+struct Sample {
+    values: HashSet<String>,
+    pages_read: usize,
+    /// One for each way in which those pages are built.
+    structures: Vec<Arc<Structure>>,
+}
+
+pub(super) struct Sampler {
+    size: usize,
+    routes: HashMap<String, HashMap<Part, Sample>>,
+    /// The entries of each directory, and the pages that each path selects.
+    children: HashMap<String, HashSet<String>>,
+}
+
+impl Sampler {
+    pub fn new(size: usize) -> Self {
+        Self { size, routes: HashMap::new(), children: HashMap::new() }
+    }
+
+    /// Counts the URL as a sample, if one is needed. `has_room` says whether the scan may fetch another page at all.
+    pub fn admit(&mut self, url: &Url, grouping: &Grouping, has_room: bool) -> Result<Sampled, Declined> {
+        if keeps_growing(url) {
+            return Err(Declined::Growing);
+        }
+        let route = route_of(url, grouping);
+        let values = values_of(url);
+        let no_samples = HashMap::new();
+        let samples = self.routes.get(&route).unwrap_or(&no_samples);
+        let is_needed = |(part, value): &(Part, String)| match samples.get(part) {
+            Some(sample) => {
+                let size = self.size_for(part, url, grouping) * sample.structures.len().max(1);
+                !value.is_empty() && !sample.values.contains(value) && sample.values.len() < size
+            }
+            None => samples.len() < MAX_PARAMETERS,
+        };
+        if !values.iter().any(is_needed) {
+            return Err(Declined::Sampled);
+        }
+        if !has_room {
+            return Err(Declined::Budget);
+        }
+        self.take_place(url, &route, grouping)?;
+
+        let samples = self.routes.entry(route.clone()).or_default();
+        let mut sampled = Sampled { route, parts: Vec::new(), is_unseen: samples.is_empty() };
+        for (part, value) in values {
+            sampled.is_unseen |= matches!(part, Part::Parameter(_)) && !samples.contains_key(&part);
+            let sample = samples.entry(part.clone()).or_default();
+            sampled.parts.extend((!value.is_empty() && sample.values.insert(value)).then_some(part));
+        }
+        Ok(sampled)
+    }
+
+    fn size_for(&self, part: &Part, url: &Url, grouping: &Grouping) -> usize {
+        let fewer = match part {
+            _ if grouping.is_aliased(url) => RECORD_SAMPLES,
+            Part::PathWithQuery if url.query_pairs().count() > 1 => FILTER_SAMPLES,
+            Part::Parameter(_) if url.query_pairs().count() > 2 => FILTER_SAMPLES,
+            _ => self.size,
+        };
+        self.size.min(fewer)
+    }
+
+    fn take_place(&mut self, url: &Url, route: &str, grouping: &Grouping) -> Result<(), Declined> {
+        let path = grouping.resolve(&shape::of_path(url));
+        let segments: Vec<_> = path.split('/').skip(1).collect();
+        for depth in 1..segments.len() {
+            if !self.has_room(segments[..depth].join("/"), segments[depth], MAX_SIBLINGS) {
+                return Err(Declined::Crowded(depth.min(shape::segments(url).len())));
+            }
+        }
+        let max = if grouping.is_numbered(url) { MAX_SELECTED } else { MAX_SIBLINGS };
+        self.has_room(format!("{path}?"), route, max).then_some(()).ok_or(Declined::Sampled)
+    }
+
+    fn has_room(&mut self, parent: String, child: &str, max: usize) -> bool {
+        let children = self.children.entry(parent).or_default();
+        children.contains(child) || (children.len() < max && children.insert(child.into()))
+    }
+
+    /// Compares a page with the earlier samples. Returns whether further ones are needed now.
+    pub fn learn(
+        &mut self,
+        url: &Url,
+        sampled: &Sampled,
+        page: &Arc<Structure>,
+        grouping: &mut Grouping,
+    ) -> bool {
+        let values: HashMap<_, _> = values_of(url).into_iter().collect();
+        let is_word = |part: &Part| matches!(part, Part::Parameter(_)) && shape::is_word(&values[part]);
+        let mut needs_more = false;
+        for part in &sampled.parts {
+            let Some(sample) = self.routes.get_mut(&sampled.route).and_then(|it| it.get_mut(part)) else {
+                continue;
+            };
+            // Where several parts are new at once, a word is the likelier cause of a difference than a number.
+            if sample.pages_read > 0 && sampled.parts.len() > 1 && !is_word(part) {
+                continue;
+            }
+            sample.pages_read += 1;
+            if sample.structures.len() == MAX_STRUCTURES
+                || sample.structures.iter().any(|it| it.agrees_with(page))
+            {
+                continue;
+            }
+            sample.structures.push(page.clone());
+            let kinds = sample.structures.len();
+            needs_more |= kinds > 1;
+            let are_mostly_different = kinds >= MIN_DIFFERENT_PAGES && 3 * kinds >= 2 * sample.pages_read;
+            match part {
+                Part::Parameter(name) if are_mostly_different || (kinds > 1 && is_word(part)) => {
+                    grouping.add_selector(url, name, None);
+                }
+                Part::Path | Part::PathWithQuery if are_mostly_different && !grouping.is_aliased(url) => {
+                    grouping.add_numbered_path(url);
+                }
+                _ => {}
+            }
+        }
+        needs_more
+    }
+}
+
+pub(super) fn route_of(url: &Url, grouping: &Grouping) -> String {
+    url.origin().ascii_serialization() + &grouping.group_route(url, None)
+}
+
+fn values_of(url: &Url) -> Vec<(Part, String)> {
+    let path = if url.query().is_some() { Part::PathWithQuery } else { Part::Path };
+    let parameters =
+        url.query_pairs().map(|(name, value)| (Part::Parameter(shape::of_segment(&name)), value.into()));
+    [(path, url.path().to_owned())].into_iter().chain(parameters).collect()
+}
+
+fn keeps_growing(url: &Url) -> bool {
+    let segments = shape::segments(url);
+    let repeats = |segment: &String| segments.iter().filter(|other| *other == segment).count();
+    url.as_str().len() > MAX_URL_LENGTH
+        || segments.len() > MAX_SEGMENTS
+        || segments.iter().any(|segment| repeats(segment) > if segment == "{id}" { 4 } else { 2 })
+}

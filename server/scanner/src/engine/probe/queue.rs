@@ -1,0 +1,133 @@
+//! Probes what the crawl finds while it goes on, the most valuable first.
+
+use std::{collections::HashSet, pin::pin};
+
+use futures::{
+    FutureExt, StreamExt,
+    stream::{self, FuturesUnordered},
+};
+use tokio::sync::mpsc;
+
+use super::{NearPages, Run, input::checks_for, spared};
+use crate::{
+    checks::{
+        catching_panics,
+        experiment::{Experiment, baseline},
+        only, report,
+    },
+    client::{Halt, Session},
+    discovery::crawl,
+    engine::open_findings::coverage,
+    model::{Depth, Endpoint, OpenFinding, Response, Site, Subject, route_of},
+};
+
+/// In the order in which they are probed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Priority {
+    OpenFinding,
+    /// The last scan did not find it, or one of its inputs.
+    New,
+    FirstOfGroup,
+    Rest,
+}
+
+impl Priority {
+    pub fn of(session: &Session, endpoint: &Endpoint) -> Self {
+        let (plan, label) = (&session.plan, endpoint.label());
+        let has_new_input = plan.earlier_model.as_ref().is_some_and(|model| {
+            endpoint
+                .inputs
+                .iter()
+                .any(|input| !model.inputs.contains(&format!("{} {}", route_of(&label), input.label())))
+        });
+        match () {
+            _ if plan.open_findings.iter().any(|finding| finding.spot.subject.endpoint() == label) => {
+                Self::OpenFinding
+            }
+            _ if has_new_input && !endpoint.is_made_up => Self::New,
+            _ if endpoint.is_first_of_shape => Self::FirstOfGroup,
+            _ => Self::Rest,
+        }
+    }
+}
+
+/// Crawls, and probes reads meanwhile. Writes wait for the probe phase, as they would change what is crawled.
+pub(in crate::engine) async fn during_crawl(
+    session: &Session,
+    first: &Response,
+    described: Site,
+) -> Result<(Site, String), Halt> {
+    if session.plan.depth == Depth::Quick {
+        return crawl::run(session, first, described, |_| {}).await;
+    }
+    let concurrency = session.plan.limits.concurrency.max(1);
+    let open: Vec<_> =
+        session.plan.open_findings.iter().map(|it| look_again(session, it).map(drop).boxed()).collect();
+    stream::iter(open).buffer_unordered(concurrency).collect::<()>().await;
+
+    let (sender, mut found) = mpsc::unbounded_channel();
+    let offer = |endpoint: &Endpoint| {
+        let is_due = is_plain_read(endpoint) && session.plan.paths.allows(endpoint.method(), &endpoint.url);
+        if is_due {
+            let _ = sender.send((Priority::of(session, endpoint), endpoint.clone()));
+        }
+    };
+    described.endpoints.iter().for_each(offer);
+    // An operation replaces the page that is the same thing.
+    let operations: HashSet<_> = described.endpoints.iter().map(Endpoint::place).collect();
+    let on_endpoint =
+        |endpoint: &Endpoint| _ = (!operations.contains(&endpoint.place())).then(|| offer(endpoint));
+
+    let run = Run::new(session, NearPages::default(), None);
+    let mut crawl = pin!(crawl::run(session, first, described, on_endpoint));
+    let mut waiting = Vec::<(Priority, Endpoint)>::new();
+    let mut under_way = FuturesUnordered::new();
+    loop {
+        // The crawl keeps half of the requests in flight, so that it ends and the forms get their turn.
+        while under_way.len() < concurrency.div_ceil(2)
+            && let Some(best) = (0..waiting.len()).min_by_key(|at| waiting[*at].0)
+        {
+            under_way.push(run.read_early(waiting.remove(best).1).boxed());
+        }
+        tokio::select! {
+            Some(endpoint) = found.recv() => waiting.push(endpoint),
+            Some(()) = under_way.next() => {}
+            crawled = &mut crawl => {
+                under_way.collect::<()>().await;
+                return crawled;
+            }
+        }
+    }
+}
+
+/// A session often has one token at a time, which the crawl's requests would replace.
+fn is_plain_read(endpoint: &Endpoint) -> bool {
+    !endpoint.writes() && !endpoint.is_login && endpoint.tokens.is_empty() && !endpoint.inputs.is_empty()
+}
+
+impl Run<'_> {
+    async fn read_early(&self, mut endpoint: Endpoint) {
+        let key = endpoint.key();
+        spared::by_plan(self.session, &mut endpoint);
+        self.read(&endpoint).await;
+        self.session.recorder.note(|record| _ = record.probed.insert(key));
+    }
+}
+
+/// Reports an open finding at once if it is still there. That it is gone takes the whole scan to show.
+async fn look_again(session: &Session, finding: &OpenFinding) -> Option<()> {
+    let check = coverage(session, finding).ok()?;
+    let Subject::Endpoint(earlier) = &finding.spot.subject else { return None };
+    // One without a control is older than the write policy, so only the crawl can show that its link is no action.
+    let is_repeatable =
+        is_plain_read(earlier) && earlier.operation.is_none() && finding.spot.control.is_some();
+    let endpoint = is_repeatable.then(|| earlier.as_ref().clone())?;
+    let input = endpoint.inputs.first()?;
+    let (_, test) = checks_for(session, &endpoint, input).into_iter().find(|(it, _)| it.id == check.id)?;
+    let baseline = baseline(session, &endpoint).await.ok()?;
+    let experiment = Experiment::prepare(session, &endpoint, input, baseline).await.ok()?;
+    let draft = catching_panics(session, check, test(&experiment)).await.ok()??;
+    let examined = experiment.examined(check);
+    report(session, check, &only(&endpoint, Some(input)), &examined, draft.parameter(&input.parameter()));
+    Some(())
+}

@@ -1,0 +1,148 @@
+//! What a crawl has learnt about which addresses are the same route, beyond what their shapes suggest.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use super::{Endpoint, Place, shape};
+
+/// A record may be built like one whose own parent is built like another. A longer chain would be a loop.
+const MAX_ALIAS_CHAIN: usize = 4;
+
+/// A request's own route names it in the ledger. Its group's route is shared by all that the same code serves.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Grouping {
+    /// By the path of a record, that of an earlier one which is built the same. It holds for all under them too.
+    aliases: BTreeMap<String, String>,
+    /// The shapes of paths whose numbers name different pages.
+    numbered_paths: BTreeSet<String>,
+    /// Parameters that select a page: `path name` with any value, and `path name=value` with that one.
+    selectors: BTreeSet<String>,
+}
+
+impl Grouping {
+    /// Returns whether that is new.
+    pub fn add_alias(&mut self, path: String, like: String) -> bool {
+        let is_new = self.resolve(&path) != self.resolve(&like) && !self.aliases.contains_key(&path);
+        self.aliases.extend(is_new.then_some((path, like)));
+        is_new
+    }
+
+    /// Returns whether that is new.
+    pub fn add_numbered_path(&mut self, url: &Url) -> bool {
+        self.numbered_paths.insert(shape::of_path(url))
+    }
+
+    /// Without a value, every value of the parameter selects a page. Returns whether that is new.
+    pub fn add_selector(&mut self, url: &Url, name: &str, value: Option<&str>) -> bool {
+        let value = value.map(|value| format!("={value}")).unwrap_or_default();
+        self.selectors.insert(format!("{} {name}{value}", self.group_path(url)))
+    }
+
+    pub fn is_numbered(&self, url: &Url) -> bool {
+        !self.numbered_paths.is_empty() && self.numbered_paths.contains(&shape::of_path(url))
+    }
+
+    /// Whether the URL lies under a record that is built like an earlier one.
+    pub fn is_aliased(&self, url: &Url) -> bool {
+        !self.aliases.is_empty() && self.group_path(url) != self.own_path(url)
+    }
+
+    fn own_path(&self, url: &Url) -> String {
+        match self.is_numbered(url) {
+            true => url.path().split(';').next().unwrap_or_default().to_owned(),
+            false => shape::of_path(url),
+        }
+    }
+
+    pub fn group_path(&self, url: &Url) -> String {
+        self.resolve(&self.own_path(url))
+    }
+
+    /// Takes the shape of a path, which a query may follow.
+    pub fn resolve(&self, route: &str) -> String {
+        let (path, query) = route.split_at(route.find('?').unwrap_or(route.len()));
+        let mut path = path.to_owned();
+        for _ in 0..MAX_ALIAS_CHAIN {
+            let ends = path.match_indices('/').map(|(at, _)| at).chain([path.len()]);
+            let longest = ends.rev().find_map(|end| Some((end, self.aliases.get(&path[..end])?)));
+            let Some((end, like)) = longest else { break };
+            path = format!("{like}{}", &path[end..]);
+        }
+        path + query
+    }
+
+    /// `fields` are those of a form that is posted there. The parameter `except` is left out.
+    pub fn own_route(&self, url: &Url, fields: &[(String, String)], except: Option<&str>) -> String {
+        let mut routing = shape::routing(url, except);
+        if !self.selectors.is_empty() {
+            let path = self.group_path(url);
+            for (name, value) in url.query_pairs().into_owned().chain(fields.iter().cloned()) {
+                let pair = format!("{name}={value}");
+                let selects =
+                    [&name, &pair].iter().any(|it| self.selectors.contains(&format!("{path} {it}")));
+                if selects && Some(name.as_str()) != except && !value.is_empty() && !routing.contains(&pair) {
+                    routing.push(pair);
+                }
+            }
+        }
+        shape::with_routing(self.own_path(url), routing)
+    }
+
+    pub fn group_route(&self, url: &Url, except: Option<&str>) -> String {
+        self.resolve(&self.own_route(url, &[], except))
+    }
+
+    /// Gives an endpoint and its inputs the route of their own page, where their address does not show it.
+    pub fn locate(&self, endpoint: &mut Endpoint) {
+        let Endpoint { url, body, inputs, form_traits, route, .. } = endpoint;
+        let is_typed = |name: &String| form_traits.as_ref().is_none_or(|form| form.typed.contains(name));
+        let fields: Vec<_> =
+            body.fields().into_iter().flatten().filter(|(name, _)| !is_typed(name)).cloned().collect();
+        *route = Some(self.own_route(url, &fields, None)).filter(|own| *own != shape::of_route(url, None));
+        for input in inputs.iter_mut().filter(|input| route.is_some() && input.place != Place::Path) {
+            let except = matches!(input.place, Place::Query | Place::Form).then_some(input.name.as_str());
+            input.shape = self.own_route(url, &fields, except);
+        }
+    }
+
+    /// A copy whose texts have passed through `safe`.
+    pub fn cleaned(&self, safe: impl Fn(&str) -> String) -> Self {
+        Self {
+            aliases: self.aliases.iter().map(|(path, like)| (safe(path), safe(like))).collect(),
+            numbered_paths: self.numbered_paths.iter().map(|path| safe(path)).collect(),
+            selectors: self.selectors.iter().map(|selector| safe(selector)).collect(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn url(path: &str) -> Url {
+        format!("http://a.test{path}").parse().unwrap()
+    }
+
+    #[test]
+    fn an_alias_holds_for_all_under_it_and_a_loop_ends() {
+        let mut grouping = Grouping::default();
+        grouping.add_alias("/bob/tools".into(), "/ann/atlas".into());
+        grouping.add_alias("/ann".into(), "/cid".into());
+        grouping.add_alias("/cid".into(), "/cid/old".into());
+        let route = |path| grouping.group_route(&url(path), None);
+        assert!(route("/bob/tools/issues/7?tab=files").ends_with("/atlas/issues/{id}?tab=files"));
+        assert_eq!(route("/bob/toolshed"), "/bob/toolshed");
+    }
+
+    #[test]
+    fn a_selector_is_part_of_every_route_but_that_of_its_own_input() {
+        let mut grouping = Grouping::default();
+        let page = url("/index.php?screen=14&q=a");
+        grouping.add_selector(&page, "screen", Some("14"));
+        assert_eq!(grouping.group_route(&page, Some("q")), "/index.php?screen=14");
+        assert_eq!(grouping.group_route(&page, Some("screen")), "/index.php");
+        assert_eq!(grouping.group_route(&url("/index.php?screen=15"), None), "/index.php");
+    }
+}
