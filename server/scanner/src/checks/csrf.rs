@@ -38,7 +38,11 @@ pub(super) const CHECK: Check = Check {
     budget: 10,
     method: Method::Write(
         |session, it| {
-            session.plan.auth.is_some() && it.method() == "POST" && it.body.fields().is_some() && !it.is_login
+            session.plan.auth.is_some()
+                && it.method() == "POST"
+                && it.body.fields().is_some()
+                && !it.is_login
+                && it.choice().is_empty()
         },
         |session, endpoint| Box::pin(examine(session, endpoint)),
     ),
@@ -49,6 +53,11 @@ fn forged(endpoint: &Endpoint, word: &str) -> Request {
     let mut bare = Endpoint { extras: None, ..endpoint.clone() };
     if let Some(fields) = bare.body.fields_mut() {
         fields.retain(|(name, _)| !endpoint.tokens.contains(name) && !is_forgery_token(name));
+    }
+    let query =
+        endpoint.url.query_pairs().filter(|(name, _)| !endpoint.tokens.iter().any(|token| token == name));
+    if query.clone().count() < endpoint.url.query_pairs().count() {
+        bare.url.query_pairs_mut().clear().extend_pairs(query);
     }
     let stored = endpoint.inputs.iter().filter(|input| input.shown_at.is_some());
     let site = format!("https://{}.invalid", marker());

@@ -92,5 +92,8 @@ fn stands_for(now: &Endpoint, earlier: &Endpoint) -> bool {
         Some(input) => now.inputs.iter().any(|own| own.label() == input.label()),
         None => now.is_first_of_shape,
     };
-    now.label() == earlier.label() && now.page_seen() == earlier.page_seen() && has_subject
+    now.label() == earlier.label()
+        && now.page_seen() == earlier.page_seen()
+        && now.choice() == earlier.choice()
+        && has_subject
 }

@@ -88,14 +88,16 @@ async fn renewed(session: &Session, endpoint: &Endpoint) -> Option<Endpoint> {
 
 /// A form is classed as it is now, since that decides whether it may be sent. `None` if it may not.
 pub(super) async fn reclassified(session: &Session, endpoint: &Endpoint) -> Option<Endpoint> {
-    let page = match endpoint.page.as_ref().filter(|_| endpoint.is_form()) {
+    let page = match endpoint.page.as_ref().filter(|_| endpoint.is_form() && endpoint.earlier_step.is_none())
+    {
         Some(url) => session.fetch(&Request::read(url.clone())).await.ok(),
         None => None,
     };
-    let form = page
-        .as_ref()
-        .and_then(|page| Some((page.page().form_like(&endpoint.url, &endpoint.fields())?, page.url())));
-    let classed = match (form, endpoint.class) {
+    let form = page.as_ref().and_then(|page| {
+        let form = page.page().form_like(&endpoint.url, &endpoint.fields())?;
+        Some((form.as_sent_with(endpoint.choice())?, page.url()))
+    });
+    let classed = match (&form, endpoint.class) {
         (Some((form, page)), _) => PublicPages::default().classify(session, form, page).await,
         (None, Some(class)) => Classed::of(class),
         (None, None) if !endpoint.is_posted() => return Some(endpoint.clone()),
@@ -110,7 +112,7 @@ pub(super) async fn reclassified(session: &Session, endpoint: &Endpoint) -> Opti
         return None;
     }
     let mut renewed = Endpoint { class: Some(classed.class), ..endpoint.clone() };
-    if let Some((form, _)) = form {
+    if let Some((form, _)) = &form {
         add_new_tokens(&mut renewed, form);
     }
     if classed.class == Class::Create {

@@ -30,7 +30,10 @@ pub use self::{
 };
 pub(crate) use self::{
     description::{Carrier, Guard, Location, Operation, OperationBody, Parameter, Renewal, Style, pattern},
-    endpoint::{Body, Described, Endpoint, Extras, FormTraits, IN_URL, Input, Place, Slot, Value, document},
+    endpoint::{
+        Attachment, Body, Described, Endpoint, Extras, FormTraits, IN_URL, Input, Place, Slot, Value,
+        document,
+    },
     grouping::Grouping,
     html::{
         ANY_TEXT, Control, Field, FieldKind, Form, MAX_FIELDS, Page, PageLink, Tree, last_pages,

@@ -2,9 +2,11 @@
 
 use std::{collections::HashMap, sync::Arc};
 
+use futures::future::BoxFuture;
+
 use crate::{
     client::{SendError, Session, Sign, Untested},
-    model::{Endpoint, Extras, Input, Place, Request, Response, Truncation, UntestedCause, Value},
+    model::{Endpoint, Extras, Form, Input, Place, Request, Response, Truncation, UntestedCause, Value},
 };
 
 /// What a short page says where the status should have said it.
@@ -36,22 +38,19 @@ pub(super) async fn submit_alone(
     changes: &[(&Input, Value<'_>)],
     asks_for_delay: bool,
 ) -> Result<Arc<Response>, SendError> {
-    let Some(page) = endpoint.page.as_ref().filter(|_| !endpoint.tokens.is_empty()) else {
+    if endpoint.page.is_none() || (endpoint.tokens.is_empty() && endpoint.earlier_step.is_none()) {
         return session.fetch(&Request { asks_for_delay, ..endpoint.request(changes) }).await;
-    };
+    }
 
-    let place = if endpoint.body.fields().is_some() { Place::Form } else { Place::Query };
     let mut is_second_try = false;
     loop {
-        let page = session.fetch(&Request::read(page.clone()).by(endpoint.identity())).await?;
+        let page = form_page_alone(session, endpoint).await?;
         let logins = session.logins().await;
         let own = page.page().form_like(&endpoint.url, &endpoint.fields());
         let forms: Vec<_> = own.into_iter().chain(&page.page().forms).collect();
         let unprobed =
             endpoint.tokens.iter().filter(|name| changes.iter().all(|(input, _)| input.name != **name));
-        let fresh = unprobed.filter_map(|name| forms.iter().find_map(|form| form.field(name)));
-        let fresh: Vec<_> =
-            fresh.map(|field| (Input::new(place, &field.name, String::new()), &field.value)).collect();
+        let fresh: Vec<_> = unprobed.flat_map(|name| fresh_tokens(endpoint, &forms, name)).collect();
         let tokens = fresh.iter().map(|(input, value)| (input, Value::Text(value)));
         let request = endpoint.request(&changes.iter().copied().chain(tokens).collect::<Vec<_>>());
         let response = session.fetch(&Request { asks_for_delay, ..request }).await?;
@@ -60,6 +59,41 @@ pub(super) async fn submit_alone(
             return Ok(response);
         }
     }
+}
+
+/// The value that the first of the forms has for a token, in a field and in its address.
+fn fresh_tokens(
+    endpoint: &Endpoint,
+    forms: &[&Form],
+    name: &str,
+) -> impl Iterator<Item = (Input, String)> + use<> {
+    let place = if endpoint.body.fields().is_some() { Place::Form } else { Place::Query };
+    let in_field = forms.iter().find_map(|form| Some((place, form.field(name)?.value.clone())));
+    let in_address = forms.iter().flat_map(|form| form.action_tokens()).find(|(token, _)| token == name);
+    let name = name.to_owned();
+    let found = in_field.into_iter().chain(in_address.map(|(_, value)| (Place::Query, value)));
+    found.map(move |(place, value)| (Input::new(place, &name, String::new()), value))
+}
+
+/// The page on which a form stands now. For a later step, that takes the steps before it.
+pub(crate) async fn form_page(session: &Session, endpoint: &Endpoint) -> Result<Arc<Response>, SendError> {
+    let _among_others = session.client.exclusive.read().await;
+    form_page_alone(session, endpoint).await
+}
+
+fn form_page_alone<'a>(
+    session: &'a Session,
+    endpoint: &'a Endpoint,
+) -> BoxFuture<'a, Result<Arc<Response>, SendError>> {
+    Box::pin(async move {
+        match (&endpoint.earlier_step, &endpoint.page) {
+            (Some(step), _) => session.follow_redirects(submit_alone(session, step, &[], false).await?).await,
+            (None, page) => {
+                let url = page.as_ref().unwrap_or(&endpoint.url).clone();
+                session.fetch(&Request::read(url).by(endpoint.identity())).await
+            }
+        }
+    })
 }
 
 /// The endpoint's ordinary response, or why its inputs cannot be tested.

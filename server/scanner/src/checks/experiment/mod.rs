@@ -19,7 +19,7 @@ use std::sync::{
 };
 
 pub(crate) use acceptance::Acceptance;
-pub(crate) use baseline::{add_page_tokens, baseline, judge_baseline, submit};
+pub(crate) use baseline::{add_page_tokens, baseline, form_page, judge_baseline, submit};
 pub(crate) use only_reads::{PathSafety, is_not_found};
 pub(crate) use screen::{Screened, screen};
 use tokio::sync::OnceCell;

@@ -40,7 +40,7 @@ pub(super) async fn restore_form(session: &Session, undo: &FormUndo) -> Result<(
     let mut request =
         Request::cleanup(Method::GET, current.map_or(&undo.action, |form| &form.action).clone());
     let request = match (undo.is_post, undo.is_multipart) {
-        (true, true) => request.posting(&Body::Multipart { fields, uploads: Vec::new() }, &undo.page),
+        (true, true) => request.posting(&Body::multipart(fields), &undo.page),
         (true, false) => request.posting(&Body::Form(fields), &undo.page),
         (false, _) => {
             request.url.query_pairs_mut().clear().extend_pairs(fields);

@@ -153,9 +153,11 @@ fn encoded(body: &OperationBody, value: &Json) -> Body {
     let media_type = &body.media_type;
     match value {
         _ if media_type.contains("json") => Body::Document(value.to_string()),
-        _ if media_type.starts_with("multipart/form") => {
-            Body::Multipart { fields: style::as_fields(value), uploads: body.uploads.clone() }
-        }
+        _ if media_type.starts_with("multipart/form") => Body::Multipart {
+            fields: style::as_fields(value),
+            uploads: body.uploads.clone(),
+            attachments: Vec::new(),
+        },
         _ if media_type.contains("form") => Body::Form(style::as_fields(value)),
         Json::String(text) => Body::Document(text.clone()),
         _ if media_type.contains("xml") => Body::Document(style::as_xml(&body.root, value)),

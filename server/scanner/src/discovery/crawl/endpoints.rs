@@ -7,7 +7,7 @@ use url::Url;
 use crate::{
     client::{Recorder, Untested},
     model::{
-        ANY_TEXT, Body, Class, Endpoint, FRESH, FieldKind, Form, FormTraits, Input, Phase, Place,
+        ANY_TEXT, Attachment, Body, Class, Endpoint, FRESH, FieldKind, Form, FormTraits, Input, Phase, Place,
         document::{self, Format},
         shape,
     },
@@ -58,6 +58,7 @@ pub(crate) fn form_endpoint(form: &Form, page: &Url, class: Class) -> Endpoint {
         typed: typed().map(|field| field.name.clone()).collect(),
         required: typed().filter(|field| field.is_required).map(|field| field.name.clone()).collect(),
         error_marks: form.page_error_marks,
+        choice: form.choice.clone(),
     };
     let mut endpoint = Endpoint {
         class: Some(class),
@@ -67,31 +68,49 @@ pub(crate) fn form_endpoint(form: &Form, page: &Url, class: Class) -> Endpoint {
             .iter()
             .filter(|(field, _)| field.may_expire())
             .map(|(field, _)| field.name.clone())
+            .chain(form.action_tokens().map(|(name, _)| name))
             .collect(),
         is_login: class == Class::Read && form.is_login(),
         is_html: true,
         ..Endpoint::new(form.action.clone())
     };
     if is_post {
-        let uploads =
-            form.fields.iter().filter(|field| field.kind == FieldKind::File).map(|field| field.name.clone());
-        endpoint.inputs.extend(query_inputs(&form.action));
-        endpoint.body = match form.is_multipart {
-            true => Body::Multipart { fields: pairs, uploads: uploads.collect() },
-            false => Body::Form(pairs),
-        };
+        let is_token = |name: &str| form.action_tokens().any(|(token, _)| token == name);
+        endpoint.inputs.extend(query_inputs(&form.action).filter(|input| !is_token(&input.name)));
+        if form.action_tokens().next().is_some() {
+            let query = form.action.query_pairs().map(|(name, value)| match is_token(&name) {
+                true => (name, "".into()),
+                false => (name, value),
+            });
+            endpoint.url.query_pairs_mut().clear().extend_pairs(query);
+        }
+        endpoint.body = if form.is_multipart { with_files(form, pairs, class) } else { Body::Form(pairs) };
     } else {
         endpoint.url.query_pairs_mut().clear().extend_pairs(pairs);
     }
     let place = if is_post { Place::Form } else { Place::Query };
     let probed = filled.iter().filter(|(field, _)| !field.is_token() && field.kind != FieldKind::Submit);
-    let inputs: Vec<_> =
-        probed.flat_map(|(field, value)| named_inputs(place, &endpoint.url, &field.name, value)).collect();
-    endpoint.inputs.extend(inputs);
+    for input in probed.flat_map(|(field, value)| named_inputs(place, &endpoint.url, &field.name, value)) {
+        endpoint.inputs.extend((!endpoint.inputs.contains(&input)).then_some(input));
+    }
+    // What is not typed has been probed with the usual button and options.
+    endpoint.inputs.retain(|input| form.choice.is_empty() || typed().any(|field| field.name == input.name));
     if class == Class::Create {
         endpoint.give_markers();
     }
     endpoint
+}
+
+/// Only a form that creates is given files: in an edit, one would replace the file that is there.
+fn with_files(form: &Form, fields: Vec<(String, String)>, class: Class) -> Body {
+    let (mut uploads, mut attachments) = (Vec::new(), Vec::new());
+    for field in form.fields.iter().filter(|field| field.kind == FieldKind::File) {
+        match Attachment::for_field(&field.name, &field.constraints.accept, FRESH) {
+            Some(file) if class == Class::Create => attachments.push(file),
+            _ => uploads.push(field.name.clone()),
+        }
+    }
+    Body::Multipart { fields, uploads, attachments }
 }
 
 pub(crate) fn body_inputs(body: &Body, url: &Url) -> Vec<Input> {

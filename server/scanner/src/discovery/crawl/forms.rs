@@ -65,6 +65,7 @@ impl PublicPages {
         }
         let anonymous =
             self.0[page].as_ref().and_then(|page| page.page().form_like(&form.action, &form.as_served()));
+        let anonymous = anonymous.and_then(|other| other.as_sent_with(&form.choice));
         match anonymous.is_some_and(|other| other.visible_values() == form.visible_values()) {
             true => if_public,
             false => if_private,
@@ -74,35 +75,48 @@ impl PublicPages {
 
 impl Collector<'_> {
     pub fn form(&mut self, form: &Form, page: &Url) {
+        if self.collect_form(form, page) {
+            form.choices().iter().for_each(|choice| _ = self.collect_form(choice, page));
+        }
+    }
+
+    /// Returns whether it is new.
+    fn collect_form(&mut self, form: &Form, page: &Url) -> bool {
         let method = form.sent_method();
         let label = shape::label(method, &form.action);
         if !self.is_in_scope(&form.action) || !locked(&self.session.client.scope).allows(method, &form.action)
         {
-            return self.note(label, None, "A form is sent here, outside the scope.");
+            self.note(label, None, "A form is sent here, outside the scope.");
+            return false;
         }
         if form
             .overriding_method()
             .is_some_and(|method| self.session.plan.paths.excludes(method, &form.action))
         {
-            return self.note(label, None, LEFT_OUT);
+            self.note(label, None, LEFT_OUT);
+            return false;
         }
         // Only later samples show whether a form about its own page is the same as that of the next.
         let own_page = if is_about(form, page) { page.as_str() } else { "" };
         let key = format!("{label} {} {own_page}", kind_of(form));
         if !self.form_keys.insert(key) || !self.has_room(self.forms.len(), "forms") {
-            return;
+            return false;
         }
-        if self.notes.phase.is_some() && !self.is_aliased(&form.action) {
+        if self.notes.phase.is_some() && !self.is_aliased(&form.action) && form.choice.is_empty() {
             self.session.recorder.discover_inputs(&form_endpoint(form, page, Class::Read));
         }
         let address = Address::of(&form.action, self.session.client.fixed_segments(&form.action));
         let only_reads = classify_form(form, &address, false) == Classed::READ;
-        let is_search = only_reads && !form.is_login() && !form.fields.iter().any(Field::may_expire);
+        let is_search = only_reads
+            && !form.is_login()
+            && !form.fields.iter().any(Field::may_expire)
+            && form.action_tokens().next().is_none();
         if is_search { &mut self.searches } else { &mut self.forms }.push((form.clone(), page.clone()));
         // An address that takes an action by POST may take it by GET too.
         if only_reads && form.filled().is_empty() {
             self.follow(form.action.clone(), &PageLink::default(), 0, &Source::Mention);
         }
+        true
     }
 
     /// Adds the searches whose routes are known by now. A link's own values make a better baseline than made-up ones.
@@ -158,7 +172,11 @@ impl Collector<'_> {
                 classed = PRESET;
             }
             let endpoint = form_endpoint(&form, &page, classed.class);
-            let is_permitted = self.permits_inputs(&endpoint, Some(name_of(&form)), classed);
+            let is_permitted = match form.choice.is_empty() {
+                true => self.permits_inputs(&endpoint, Some(name_of(&form)), classed),
+                // Its inputs are counted with the usual button.
+                false => self.permits(endpoint.label(), Some(name_of(&form)), classed, false),
+            };
             // A quick scan probes nothing, and lists the inputs that a standard one would.
             let is_listed = self.session.plan.depth == Depth::Quick && classed.class == Class::Create;
             if !is_permitted && !is_listed {
@@ -177,18 +195,26 @@ impl Collector<'_> {
     }
 
     fn note_unused_fields(&mut self, form: &Form, mut endpoint: Endpoint) {
+        if !form.choice.is_empty() {
+            return;
+        }
         let filled = form.filled();
         let unsupported = |reason: &str| Untested::skipped(reason).because(UntestedCause::Unsupported);
+        let choices = form.choices();
+        let is_chosen =
+            |field: &Field| choices.iter().any(|it| it.choice == format!("{}={}", field.name, field.value));
         let mut unused = Vec::new();
         for field in form.fields.iter().filter(|field| !field.name.is_empty()) {
             let is_sent = filled.iter().any(|(sent, _)| sent.name == field.name);
             let is_pressed = filled.iter().any(|(sent, _)| std::ptr::eq(*sent, field));
             match field.kind {
-                FieldKind::File => unused.push((&field.name, unsupported("File uploads are not tested."))),
-                FieldKind::Submit if !is_pressed => self.note(
+                FieldKind::File => {
+                    unused.push((&field.name, unsupported("A file's name and content are not probed.")))
+                }
+                FieldKind::Submit if !is_pressed && !is_chosen(field) => self.note(
                     endpoint.label(),
                     Some(format!("form:{}={}", field.name, field.value)),
-                    "The form was sent with its first harmless button only.",
+                    "This button seems to do harm, or the form has more than are pressed.",
                 ),
                 _ if form.leaves_off(field) && !is_sent => {
                     unused.push((&field.name, unsupported("It was left unticked.")))
@@ -219,7 +245,11 @@ fn kind_of(form: &Form) -> String {
         filled.iter().filter(|(field, _)| is_command(field)).map(|(_, value)| value).collect();
     let has_only_harmful_button = form.button().is_none() && form.count(FieldKind::Submit) > 0;
     let variant = shape::variant(&form.action, None);
-    format!("{} {variant} {names:?} {commands:?} {has_only_harmful_button}", form.sent_method())
+    format!(
+        "{} {variant} {names:?} {commands:?} {has_only_harmful_button} {}",
+        form.sent_method(),
+        form.choice
+    )
 }
 
 /// Whether the form sends the number or the sole parameter by which its page was asked for.
@@ -260,6 +290,9 @@ fn presets(form: &Form) -> BTreeSet<String> {
 
 /// Tells it in the ledger from other forms with the same address: by its first fields, or else by its button.
 fn name_of(form: &Form) -> String {
+    if !form.choice.is_empty() {
+        return format!("form:{}", form.choice);
+    }
     let names: Vec<_> =
         form.typed_fields().take(MAX_NAMED_FIELDS).map(|field| shape::of_segment(&field.name)).collect();
     let button = form.fields.iter().find(|field| field.kind == FieldKind::Submit);

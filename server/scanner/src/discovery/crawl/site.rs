@@ -15,8 +15,8 @@ use crate::{
 };
 
 const MAX_DIRECTORIES: usize = 10;
-/// On how many differently named routes of one shape an input is probed.
-const MAX_VARIANTS: usize = 5;
+/// On how many differently named routes of one shape, or with how many buttons and options, an input is probed.
+const MAX_VARIANTS: usize = 7;
 /// A path that ends in one of these may be a download by name.
 const DOWNLOADS: &[&str] = &[".txt", ".csv", ".log", ".md"];
 const PROBED_HEADERS: [&str; 3] = ["User-Agent", "Referer", "X-Forwarded-For"];
@@ -178,7 +178,7 @@ impl<'a> SiteBuilder<'a> {
         let origin = endpoint.url.origin().ascii_serialization();
         let label = endpoint.label();
         let field_names = if endpoint.writes() { endpoint.field_shapes() } else { String::new() };
-        let is_form = endpoint.is_form();
+        let (is_form, choice) = (endpoint.is_form(), endpoint.choice().to_owned());
         endpoint.inputs.retain(|input| {
             // Forms that are sent to one address and share a field's name may still store it in different places.
             let kind = if input.place == Place::Form { field_names.as_str() } else { "" };
@@ -191,7 +191,7 @@ impl<'a> SiteBuilder<'a> {
             let in_group = Input { shape, name, ..input.clone() }.identity(&method);
             let variants = self.inputs.entry(format!("{origin} {in_group} {kind}")).or_default();
             let variant = match input.place {
-                Place::Query | Place::Form => shape::variant(&endpoint.url, Some(&input.name)),
+                Place::Query | Place::Form => shape::variant(&endpoint.url, Some(&input.name)) + &choice,
                 _ => String::new(),
             };
             // A link that comes after the form is probed too, since it has one of the application's own values.

@@ -11,7 +11,7 @@ use super::{
     spared,
 };
 use crate::{
-    checks::experiment::{judge_baseline, submit},
+    checks::experiment::{form_page, judge_baseline, submit},
     client::{
         Session, Untested,
         journal::{Sweep, clean_up},
@@ -39,6 +39,8 @@ pub(super) struct FirstWrite {
     /// Its form, and the texts of the form's page, as they were just before.
     pub form: Option<Form>,
     pub texts_before: Option<Texts>,
+    /// All the forms of that page.
+    pub forms_beside: Vec<Form>,
     /// Pages that may show what it stored, as they were just afterwards.
     pub pages: Vec<Arc<Response>>,
     /// Those that do, and the others that do.
@@ -55,6 +57,7 @@ pub(super) async fn send(session: &Session, site: &Site, endpoint: &Endpoint) ->
         sent_texts: Vec::new(),
         form: None,
         texts_before: None,
+        forms_beside: Vec::new(),
         pages: Vec::new(),
         shown_on: Vec::new(),
         replaced: None,
@@ -124,11 +127,16 @@ impl FirstWrite {
         };
         self.pages.extend(baseline.iter().filter(is_own_page).filter_map(|page| page.hops.last().cloned()));
         if let Some(before) = before {
-            let after = read_page(session, before.url()).await?;
-            self.pages.insert(0, after.clone());
+            let after = self.read_own_page(session).await?;
+            // A later step's page is the response to the step before, and cannot be read by itself.
+            self.pages.splice(0..0, self.endpoint.earlier_step.is_none().then(|| after.clone()));
             self.inspect(session, &before, &after, &first).await?;
         }
         baseline
+    }
+
+    async fn read_own_page(&self, session: &Session) -> Result<Arc<Response>, Untested> {
+        Ok(form_page(session, &self.endpoint).await?)
     }
 
     /// Takes the values that are to be put back. For a form, returns its page as it is now.
@@ -149,7 +157,7 @@ impl FirstWrite {
             }
             return Ok(None);
         };
-        let page = read_page(session, &url).await?;
+        let page = form_page(session, endpoint).await?;
         let form = page.page().form_like(&endpoint.url, &endpoint.fields());
         // Fields that are all empty may stand for values that a script fills in, or that show only as hints.
         let is_usable =
@@ -164,11 +172,13 @@ impl FirstWrite {
         let shows_values = is_edit && form.has_typed_values();
         if is_edit {
             // Its values may have changed since the crawl.
-            let fresh = form_endpoint(form, &url, Class::Edit);
+            let chosen = form.as_sent_with(endpoint.choice());
+            let fresh = form_endpoint(chosen.as_ref().unwrap_or(form), &url, Class::Edit);
             *endpoint = Endpoint {
                 inputs: endpoint.inputs.clone(),
                 is_first_of_shape: endpoint.is_first_of_shape,
                 route: endpoint.route.clone(),
+                earlier_step: endpoint.earlier_step.clone(),
                 ..fresh
             };
             spared::in_edit(session, endpoint, Some(form));
@@ -193,6 +203,7 @@ impl FirstWrite {
             site_has_trash: site.has_trash,
         })));
         self.form = Some(form.clone());
+        self.forms_beside.clone_from(&page.page().forms);
         Ok(Some(page))
     }
 
@@ -240,11 +251,11 @@ impl FirstWrite {
         let sent = self.endpoint.fields();
         if has_kept_values(&undo, &sent, before, after) {
             // A form may show what was typed once more, after a refusal.
-            if has_kept_values(&undo, &sent, before, &*read_page(session, &undo.page).await?) {
+            if has_kept_values(&undo, &sent, before, &*self.read_own_page(session).await?) {
                 return self.treat_as_edit(session, FormEffect::EditsFields).await;
             }
         } else if has_lost_record(before, after)
-            && has_lost_record(before, &*read_page(session, &undo.page).await?)
+            && has_lost_record(before, &*self.read_own_page(session).await?)
         {
             let note = format!(
                 "It looked as if it creates, and something has since gone from {}.",

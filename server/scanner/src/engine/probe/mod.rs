@@ -2,6 +2,7 @@
 
 mod first_write;
 mod input;
+mod later_steps;
 mod navigation;
 mod near_pages;
 mod overwrite;
@@ -56,7 +57,9 @@ pub(super) async fn run(session: &Session, site: &mut Site) -> String {
 
     // A session often has one token at a time, which any other request would replace.
     let reads = left.into_iter().filter(|endpoint| !endpoint.writes());
-    let (alone, together): (Vec<_>, Vec<_>) = reads.partition(|endpoint| !endpoint.tokens.is_empty());
+    let (logins, reads): (Vec<_>, Vec<_>) = reads.partition(|endpoint| endpoint.is_login);
+    let (alone, together): (Vec<_>, Vec<_>) =
+        reads.into_iter().partition(|endpoint| !endpoint.tokens.is_empty());
     let work: Vec<_> = together.into_iter().map(|endpoint| run.read(endpoint).boxed()).collect();
     stream::iter(work).buffer_unordered(session.plan.limits.concurrency.max(1)).collect::<()>().await;
     for endpoint in alone {
@@ -64,6 +67,10 @@ pub(super) async fn run(session: &Session, site: &mut Site) -> String {
     }
     // Writes come last, as they would change what the reads are answered.
     run.writes(site).boxed().await;
+    // Logins come last of all, as an application may turn the scan's address away after many failures.
+    for endpoint in logins {
+        run.read(endpoint).await;
+    }
 
     weigh_failures(session);
     let inputs = session.recorder.read(|record| record.input_verdicts.clone());

@@ -5,7 +5,7 @@ use std::{collections::HashMap, sync::Arc};
 use super::{
     Run,
     first_write::{self, FirstWrite, has_kept_values},
-    navigation,
+    later_steps, navigation,
     near_pages::NearPages,
     overwrite,
     queue::Priority,
@@ -48,7 +48,15 @@ impl Run<'_> {
             }
         }
         for write in creating {
+            let mut next = later_steps::after(session, site, &write);
             self.write(write).await;
+            while let Some(step) = next {
+                let mut write = first_write::send(session, site, &step).await;
+                trace(session, site, &NearPages::of_edit(site, &write), std::slice::from_mut(&mut write))
+                    .await;
+                next = later_steps::after(session, site, &write);
+                self.write(write).await;
+            }
         }
     }
 

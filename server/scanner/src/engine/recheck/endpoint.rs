@@ -2,7 +2,7 @@
 
 use super::{NOT_REACHED, Proof, Rechecker, Unproven, earlier_page};
 use crate::{
-    checks::{Check, Method, Trait},
+    checks::{Check, Method, Trait, experiment::form_page},
     model::{Endpoint, Look, OpenFinding, Outline, Request, Spot},
 };
 
@@ -80,9 +80,17 @@ impl Rechecker<'_> {
     /// A form that has lost a field, its button above all, may be ignored with a page that looks as before.
     async fn same_form(&self, endpoint: &Endpoint) -> Result<(), String> {
         let Some(url) = endpoint.page.clone().filter(|_| endpoint.is_form()) else { return Ok(()) };
-        let page = self.read(Request::read(url).by(endpoint.identity())).await?;
+        let page = match endpoint.earlier_step {
+            Some(_) => form_page(self.session, endpoint)
+                .await
+                .map_err(|error| format!("A request failed: {error}."))?,
+            None => self.read(Request::read(url).by(endpoint.identity())).await?,
+        };
         let sent = endpoint.fields();
         let form = page.page().form_like(&endpoint.url, &sent).ok_or("Its page no longer has the form.")?;
+        let form = form
+            .as_sent_with(endpoint.choice())
+            .ok_or("Its form no longer has the button or option that was used.")?;
         let is_lost = |name: &&String| !endpoint.tokens.contains(name) && form.field(name).is_none();
         match sent.iter().map(|(name, _)| name).find(is_lost) {
             Some(name) => Err(format!("Its form no longer has \"{name}\", so it may have been ignored.")),

@@ -3,7 +3,10 @@
 use serde::{Deserialize, Serialize};
 use url::form_urlencoded;
 
-use super::document::{self, Format};
+use super::{
+    Attachment,
+    document::{self, Format},
+};
 use crate::model::marker;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -15,8 +18,9 @@ pub(crate) enum Body {
     Form(Vec<(String, String)>),
     Multipart {
         fields: Vec<(String, String)>,
-        /// The names of its file fields, which are sent empty.
+        /// The names of the file fields that are sent empty.
         uploads: Vec<String>,
+        attachments: Vec<Attachment>,
     },
     /// JSON or XML.
     Document(String),
@@ -27,22 +31,26 @@ pub(crate) enum Body {
 impl Body {
     /// Reads what a request carries.
     pub fn parse(content_type: &str, bytes: &[u8]) -> Self {
+        if content_type.starts_with("multipart/") && !bytes.is_empty() {
+            let text = String::from_utf8_lossy(bytes);
+            let boundary = text.lines().next().unwrap_or_default();
+            return Self::multipart(text.split(boundary).filter_map(text_part).collect());
+        }
         let Ok(text) = str::from_utf8(bytes) else { return Self::Bytes(bytes.into()) };
         if text.is_empty() {
             Self::Empty
         } else if content_type.contains("urlencoded") && !text.starts_with(['{', '[']) {
             Self::Form(form_urlencoded::parse(bytes).into_owned().collect())
-        } else if content_type.starts_with("multipart/") {
-            let boundary = text.lines().next().unwrap_or_default();
-            Self::Multipart {
-                fields: text.split(boundary).filter_map(text_part).collect(),
-                uploads: Vec::new(),
-            }
         } else if Format::of(text).is_some() {
             Self::Document(text.into())
         } else {
             Self::Bytes(bytes.into())
         }
+    }
+
+    /// Without file fields.
+    pub fn multipart(fields: Vec<(String, String)>) -> Self {
+        Self::Multipart { fields, uploads: Vec::new(), attachments: Vec::new() }
     }
 
     /// Its Content-Type, where its form implies one, and its bytes.
@@ -54,10 +62,11 @@ impl Body {
                 let text = form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();
                 ("application/x-www-form-urlencoded".into(), text)
             }
-            Self::Multipart { fields, uploads } => {
+            Self::Multipart { fields, uploads, attachments } => {
                 // In capitals, so that it is not taken for one of the scan's markers.
                 let boundary = marker().to_ascii_uppercase();
-                (format!("multipart/form-data; boundary={boundary}"), multipart(fields, uploads, &boundary))
+                let bytes = multipart(fields, uploads, attachments, &boundary);
+                return Some((Some(format!("multipart/form-data; boundary={boundary}")), bytes));
             }
             Self::Document(text) if Format::of(text) == Some(Format::Xml) => {
                 ("application/xml".into(), text.clone())
@@ -98,6 +107,9 @@ impl Body {
         for (_, value) in self.fields_mut().into_iter().flatten() {
             *value = change(value);
         }
+        if let Self::Multipart { attachments, .. } = self {
+            attachments.iter_mut().for_each(|file| file.file_name = change(&file.file_name));
+        }
     }
 }
 
@@ -107,7 +119,12 @@ fn text_part(part: &str) -> Option<(String, String)> {
     Some((name.to_owned(), value.strip_suffix("\r\n")?.to_owned()))
 }
 
-fn multipart(fields: &[(String, String)], uploads: &[String], boundary: &str) -> String {
+fn multipart(
+    fields: &[(String, String)],
+    uploads: &[String],
+    attachments: &[Attachment],
+    boundary: &str,
+) -> Vec<u8> {
     let head = |name: &str| {
         let name = name.replace('"', "%22").replace('\r', "%0D").replace('\n', "%0A");
         format!("--{boundary}\r\nContent-Disposition: form-data; name=\"{name}\"")
@@ -116,7 +133,17 @@ fn multipart(fields: &[(String, String)], uploads: &[String], boundary: &str) ->
     let files = uploads.iter().map(|name| {
         format!("{}; filename=\"\"\r\nContent-Type: application/octet-stream\r\n\r\n\r\n", head(name))
     });
-    fields.chain(files).chain([format!("--{boundary}--\r\n")]).collect()
+    let mut bytes = fields.chain(files).collect::<String>().into_bytes();
+    for file in attachments {
+        let (name, kind) = (&file.file_name, file.media_type());
+        bytes.extend(
+            format!("{}; filename=\"{name}\"\r\nContent-Type: {kind}\r\n\r\n", head(&file.field)).bytes(),
+        );
+        bytes.extend(file.content());
+        bytes.extend(b"\r\n");
+    }
+    bytes.extend(format!("--{boundary}--\r\n").bytes());
+    bytes
 }
 
 /// How a body stands in a stored finding: as members of its endpoint.
@@ -125,6 +152,8 @@ fn multipart(fields: &[(String, String)], uploads: &[String], boundary: &str) ->
 struct StoredBody {
     form: Option<Vec<(String, String)>>,
     uploads: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    attachments: Vec<Attachment>,
     document: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     bytes: Option<Vec<u8>>,
@@ -133,8 +162,8 @@ struct StoredBody {
 impl From<StoredBody> for Body {
     fn from(stored: StoredBody) -> Self {
         match stored {
-            StoredBody { form: Some(fields), uploads: Some(uploads), .. } => {
-                Self::Multipart { fields, uploads }
+            StoredBody { form: Some(fields), uploads: Some(uploads), attachments, .. } => {
+                Self::Multipart { fields, uploads, attachments }
             }
             StoredBody { form: Some(fields), .. } => Self::Form(fields),
             StoredBody { document: Some(text), .. } => Self::Document(text),
@@ -149,8 +178,8 @@ impl From<Body> for StoredBody {
         match body {
             Body::Empty => none,
             Body::Form(fields) => Self { form: Some(fields), ..none },
-            Body::Multipart { fields, uploads } => {
-                Self { form: Some(fields), uploads: Some(uploads), ..none }
+            Body::Multipart { fields, uploads, attachments } => {
+                Self { form: Some(fields), uploads: Some(uploads), attachments, ..none }
             }
             Body::Document(text) => Self { document: Some(text), ..none },
             Body::Bytes(bytes) => Self { bytes: Some(bytes), ..none },
@@ -168,7 +197,7 @@ mod tests {
         let fields = vec![("a b".to_owned(), "é&\r\n=".to_owned()), ("c".into(), String::new())];
         for body in [
             Body::Form(fields.clone()),
-            Body::Multipart { fields, uploads: Vec::new() },
+            Body::multipart(fields),
             Body::Document("<a>é</a>".into()),
             Body::Bytes(vec![0, 0xff, 0xfe, b'\r']),
         ] {
@@ -182,8 +211,11 @@ mod tests {
         let stored = r#"{"url":"http://a.test/up","form":[["title","x"]],"uploads":["photo"],"document":null,"page":null,
             "tokens":[],"is_login":false,"is_html":true,"is_first_of_shape":true,"inputs":[]}"#;
         let endpoint: Endpoint = serde_json::from_str(stored).unwrap();
-        let body =
-            Body::Multipart { fields: vec![("title".into(), "x".into())], uploads: vec!["photo".into()] };
+        let body = Body::Multipart {
+            fields: vec![("title".into(), "x".into())],
+            uploads: vec!["photo".into()],
+            attachments: Vec::new(),
+        };
         assert_eq!((endpoint.method(), &endpoint.body, endpoint.class), ("POST", &body, None));
         assert_eq!(
             serde_json::from_str::<Endpoint>(&serde_json::to_string(&endpoint).unwrap()).unwrap(),

@@ -32,11 +32,10 @@ impl Endpoint {
                 Place::Path => replace_in_path(&mut changed.url, input, &text),
                 Place::Fragment => {}
                 Place::Form => {
-                    if let Some(field) =
-                        changed.body.fields_mut().into_iter().flatten().find(|(at, _)| *at == input.name)
-                    {
-                        *field = (name, text);
-                    }
+                    // Of fields with one name, an application may read the first, the last or all.
+                    let named =
+                        changed.body.fields_mut().into_iter().flatten().filter(|(at, _)| *at == input.name);
+                    named.for_each(|field| *field = (name.clone(), text.clone()));
                 }
                 Place::Json | Place::Xml => changed.body = Body::Document(text),
                 Place::Header => {

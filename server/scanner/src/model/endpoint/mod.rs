@@ -1,5 +1,6 @@
 //! An endpoint with its inputs.
 
+mod attachment;
 mod body;
 pub(crate) mod document;
 mod injection;
@@ -7,6 +8,7 @@ mod input;
 
 use std::sync::Arc;
 
+pub(crate) use attachment::Attachment;
 pub(crate) use body::Body;
 pub(crate) use injection::IN_URL;
 pub(crate) use input::{Input, Place, Slot, Value};
@@ -42,7 +44,10 @@ pub(crate) struct Endpoint {
     pub page: Option<Url>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub form_traits: Option<Box<FormTraits>>,
-    /// The fields that must be fetched afresh from that page.
+    /// The form that has to be sent first, and whose response has this one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub earlier_step: Option<Box<Endpoint>>,
+    /// The fields, and the parameters of a form's address, that must be fetched afresh from that page.
     pub tokens: Vec<String>,
     /// How a page answered in the crawl.
     #[serde(default)]
@@ -76,6 +81,9 @@ pub(crate) struct FormTraits {
     pub required: Vec<String>,
     /// How many elements of its page are marked as errors before anything is submitted.
     pub error_marks: usize,
+    /// The further button or option with which it is sent, if any.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub choice: String,
 }
 
 /// What a program's request has beyond that of a link or a form.
@@ -118,6 +126,7 @@ impl Endpoint {
             renewals: Vec::new(),
             page: None,
             form_traits: None,
+            earlier_step: None,
             tokens: Vec::new(),
             status: None,
             is_login: false,
@@ -207,10 +216,15 @@ impl Endpoint {
         }
     }
 
+    /// The further button or option with which a form is sent. Empty for its usual ones.
+    pub fn choice(&self) -> &str {
+        self.form_traits.as_ref().map_or("", |form| &form.choice)
+    }
+
     /// Tells it from every other endpoint of a site, and stays the same in a checkpoint.
     pub fn key(&self) -> String {
         let inputs: Vec<_> = self.inputs.iter().map(Input::label).collect();
-        digest(&[&self.label(), self.url.as_str(), &inputs.join(" ")])
+        digest(&[&self.label(), self.url.as_str(), &inputs.join(" "), self.choice()])
     }
 
     /// Its method and route, which stay the same from one deployment to another.
@@ -287,6 +301,7 @@ impl Endpoint {
         let mut copy = Self { url: masked(&self.url), page: self.page.as_ref().map(masked), ..self.clone() };
         copy.body.rewrite(|value| secrets.mask(value));
         copy.undo = None;
+        copy.earlier_step = self.earlier_step.as_ref().map(|step| step.without_secrets(secrets).into());
         copy.route = self.route.as_ref().map(|route| secrets.mask_unless_word(route));
         let headers = copy.extras.iter_mut().flat_map(|extras| &mut extras.headers);
         headers.for_each(|(_, value)| *value = secrets.mask_unless_word(value));

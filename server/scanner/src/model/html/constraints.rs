@@ -17,6 +17,9 @@ pub(crate) struct Constraints {
     max_length: Option<usize>,
     /// The least number or the earliest date.
     min: Option<String>,
+    max: Option<String>,
+    /// The kinds of file.
+    pub accept: String,
 }
 
 impl Constraints {
@@ -28,6 +31,8 @@ impl Constraints {
             min_length: number("minlength").unwrap_or_default().min(MAX_MIN_LENGTH),
             max_length: number("maxlength").filter(|length| *length > 0),
             min: text("min", 30),
+            max: text("max", 30),
+            accept: text("accept", MAX_PATTERN_LENGTH).unwrap_or_default(),
         }
     }
 
@@ -42,13 +47,14 @@ impl Constraints {
 
     /// `wanted` where that is accepted, or else a value that is.
     pub fn fit(&self, wanted: &str) -> String {
-        let is_below = |min: &&String| match (wanted.parse::<f64>(), min.parse::<f64>()) {
-            (Ok(wanted), Ok(min)) => wanted < min,
+        let is_below = |one: &str, other: &str| match (one.parse::<f64>(), other.parse::<f64>()) {
+            (Ok(one), Ok(other)) => one < other,
             // Dates and times sort as text.
-            _ => wanted.len() == min.len() && wanted < min.as_str(),
+            _ => one.len() == other.len() && one < other,
         };
-        if let Some(min) = self.min.as_ref().filter(is_below) {
-            return min.clone();
+        let min = self.min.as_ref().filter(|min| is_below(wanted, min));
+        if let Some(bound) = min.or(self.max.as_ref().filter(|max| is_below(max, wanted))) {
+            return bound.clone();
         }
         let padded = format!("{wanted:a<width$}", width = self.min_length);
         if self.allow(&padded) {

@@ -39,6 +39,10 @@ pub(crate) struct Form {
     pub position: usize,
     /// The heading or legend above its first visible field.
     pub heading: String,
+    /// Its links that post it back to its page, each as the button that it stands for.
+    pub postbacks: Vec<Field>,
+    /// For one of its [`Self::choices`], the button or option.
+    pub choice: String,
 }
 
 #[derive(Debug, Clone)]
@@ -55,6 +59,8 @@ pub(crate) struct Field {
     pub constraints: Constraints,
     /// A password field that says that it takes a new one.
     pub is_new_password: bool,
+    /// Where a button sends the form, if that is not the form's own address.
+    pub action: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -193,6 +199,12 @@ impl Form {
         self.typed_fields().any(|field| !field.value.trim().is_empty())
     }
 
+    /// The parameters of its address that the server issued for one visit.
+    pub fn action_tokens(&self) -> impl Iterator<Item = (String, String)> {
+        let pairs = self.action.query_pairs().into_owned();
+        pairs.filter(|(name, _)| self.method == "post" && is_token_name(name))
+    }
+
     pub fn is_login(&self) -> bool {
         self.count(FieldKind::Password) == 1 && (1..=3).contains(&self.count(FieldKind::Text))
     }
@@ -283,6 +295,12 @@ impl Form {
             }
             match sent.iter_mut().find(|other| other.name == field.name) {
                 Some(_) if field.kind == (FieldKind::Toggle { on: true }) => sent.push(field),
+                Some(other)
+                    if other.kind == field.kind
+                        && matches!(field.kind, FieldKind::Text | FieldKind::Hidden) =>
+                {
+                    sent.push(field)
+                }
                 Some(other) if other.kind == (FieldKind::Choice { chosen: true }) => {}
                 Some(other)
                     if field.kind == (FieldKind::Choice { chosen: false }) && self.keeps_blank(other) => {}

@@ -1,10 +1,12 @@
 //! Reads forms out of a page's tokens.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, sync::LazyLock};
 
+use regex::Regex;
 use url::Url;
 
 use super::{
+    choices::EVENT_TARGET,
     constraints::Constraints,
     form::{Field, FieldKind, Form},
     markup::{Tag, Token},
@@ -17,6 +19,7 @@ const MAX_UNREAD: usize = 2000;
 const MAX_OPTIONS: usize = 5;
 const HEADINGS: &[&str] = &["h1", "h2", "h3", "h4", "legend"];
 const MAX_HEADING_LENGTH: usize = 200;
+const MAX_POSTBACKS: usize = 30;
 const MAX_FORMS_READ: usize = 1000;
 
 /// A form whose action is not resolved yet.
@@ -31,6 +34,7 @@ struct Written {
     position: usize,
     heading: String,
     id: String,
+    postbacks: Vec<Field>,
 }
 
 #[derive(Default)]
@@ -48,12 +52,15 @@ pub(super) struct FormReader {
     is_in_heading: bool,
     /// Text goes to the latest field: to its value, or to its label.
     text_is_value: Option<bool>,
+    /// Text goes to the caption of the latest postback link.
+    is_in_postback: bool,
 }
 
 impl FormReader {
     pub fn read(&mut self, token: &Token) {
         self.form_tags += usize::from(matches!(token, Token::Open(tag) if tag.name == "form"));
         self.read_heading(token);
+        self.read_postback(token);
         match token {
             Token::Open(tag) if tag.name == "form" && !self.is_open && self.forms.len() < MAX_FORMS_READ => {
                 let action = tag.get("action").unwrap_or_default().trim().into();
@@ -70,6 +77,7 @@ impl FormReader {
                     position: self.form_tags,
                     heading: String::new(),
                     id: tag.get("id").unwrap_or_default().into(),
+                    postbacks: Vec::new(),
                 });
                 self.is_open = true;
             }
@@ -111,6 +119,46 @@ impl FormReader {
             Token::Close(name) if name == "form" => self.heading.clear(),
             Token::Text(text) if self.is_in_heading && self.heading.len() < MAX_HEADING_LENGTH => {
                 self.heading.extend(text.chars().take(MAX_HEADING_LENGTH));
+            }
+            _ => {}
+        }
+    }
+
+    /// A link whose argument is not empty pages or picks a row, and takes nothing that is typed.
+    fn read_postback(&mut self, token: &Token) {
+        static CALL: LazyLock<Regex> = LazyLock::new(|| {
+            let call = r#"(?:__doPostBack|WebForm_PostBackOptions)\(\s*["']([^"']+)["']\s*,\s*(?:''|"")"#;
+            Regex::new(call).expect("a valid pattern")
+        });
+        let Some(form) = self.forms.last_mut().filter(|_| self.is_open) else { return };
+        match (token, form.postbacks.last_mut().filter(|_| self.is_in_postback)) {
+            (Token::Close(name), _) if name == "a" => self.is_in_postback = false,
+            (Token::Text(text), Some(link)) => link.label.push_str(text),
+            (Token::Open(tag), Some(link)) if tag.name != "a" => {
+                link.warns |= tag.destructive_caption().is_some()
+            }
+            (Token::Open(tag), _) if matches!(tag.name.as_str(), "a" | "input") => {
+                let scripts = ["href", "onclick"].into_iter().filter_map(|name| tag.get(name));
+                let call = scripts
+                    .filter(|script| script.contains("PostBack"))
+                    .find_map(|script| CALL.captures(script));
+                let is_button = tag.name == "a" || tag.keyword("type") == "button";
+                let Some(call) = call.filter(|_| is_button && form.postbacks.len() < MAX_POSTBACKS) else {
+                    return;
+                };
+                self.is_in_postback = tag.name == "a";
+                form.postbacks.push(Field {
+                    name: EVENT_TARGET.into(),
+                    kind: FieldKind::Submit,
+                    value: call[1].into(),
+                    label: tag.get("value").unwrap_or_default().into(),
+                    warns: tag.asks_to_confirm() || tag.destructive_caption().is_some(),
+                    is_required: false,
+                    is_readonly: false,
+                    constraints: Constraints::default(),
+                    is_new_password: false,
+                    action: None,
+                });
             }
             _ => {}
         }
@@ -198,6 +246,7 @@ impl FormReader {
             constraints: Constraints::of(tag),
             is_readonly: tag.get("readonly").is_some(),
             is_new_password: tag.keyword("autocomplete") == "new-password",
+            action: tag.get("formaction").map(|action| action.trim().into()),
         });
         self.text_is_value = text_is_value;
     }
@@ -207,7 +256,10 @@ impl FormReader {
     }
 
     pub fn finish(self, resolve: impl Fn(&str) -> Option<Url>) -> impl Iterator<Item = Form> {
-        self.forms.into_iter().filter(|form| form.method != "dialog").filter_map(move |form| {
+        self.forms.into_iter().filter(|form| form.method != "dialog").filter_map(move |mut form| {
+            for field in &mut form.fields {
+                field.action = field.action.take().and_then(|written| Some(resolve(&written)?.into()));
+            }
             let mut action = resolve(&form.action).filter(|url| matches!(url.scheme(), "http" | "https"))?;
             action.set_fragment(None);
             Some(Form {
@@ -222,6 +274,8 @@ impl FormReader {
                 page_error_marks: 0,
                 position: form.position,
                 heading: form.heading,
+                postbacks: form.postbacks,
+                choice: String::new(),
             })
         })
     }

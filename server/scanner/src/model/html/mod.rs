@@ -1,5 +1,6 @@
 //! What an HTML page holds.
 
+mod choices;
 mod constraints;
 mod controls;
 mod form;

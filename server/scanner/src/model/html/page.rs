@@ -235,7 +235,12 @@ impl Page {
                 hidden.filter(|field| fields.contains(&(field.name.clone(), field.value.clone()))).count();
             (names, values, form.action.query() == action.query())
         };
-        let candidates = self.forms.iter().rev().filter(|form| form.action.path() == action.path());
+        let is_sent_there = |form: &&Form| {
+            let mut by_button =
+                form.fields.iter().filter_map(|field| Url::parse(field.action.as_ref()?).ok());
+            form.action.path() == action.path() || by_button.any(|url| url.path() == action.path())
+        };
+        let candidates = self.forms.iter().rev().filter(is_sent_there);
         candidates.max_by_key(|form| likeness(form)).filter(|form| 2 * likeness(form).0 >= fields.len())
     }
 

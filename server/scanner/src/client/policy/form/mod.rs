@@ -21,6 +21,8 @@ const UNTRACEABLE: Classed = Classed::new(
 );
 const UNKNOWN_COMMAND: Classed =
     Classed::new(Class::Action, "It sends a command, and nothing shows that it only creates");
+const FURTHER_BUTTON: Classed =
+    Classed::new(Class::Action, "It is a further button, and nothing shows that it only searches or creates");
 const ONLY_SAVES: Classed = Classed::new(Class::Edit, "It saves, and nothing shows that it adds a record");
 const MIXED: Classed =
     Classed::new(Class::Action, "Its button searches, but a hidden command says that it writes");
@@ -39,7 +41,10 @@ pub(crate) fn classify_form(form: &Form, address: &Address<'_>, is_public: bool)
     }
     let button =
         form.button().map(|button| Meaning::of_all([button.caption(), &button.name])).unwrap_or_default();
-    let hidden_commands = of_kind(form, FieldKind::Hidden).filter(|field| is_command_name(&field.name));
+    // A further option of a command is one as surely as a hidden field is.
+    let option = form.fields.last().filter(|_| !form.choice.is_empty() && !form.is_sent_by_further_button());
+    let hidden_commands =
+        of_kind(form, FieldKind::Hidden).chain(option).filter(|field| is_command_name(&field.name));
     let hidden = Meaning::of_all(hidden_commands.map(|field| field.value.as_str()));
     let said = button.and(hidden).and(address.leaf());
 
@@ -80,6 +85,13 @@ pub(crate) fn classify_form(form: &Form, address: &Address<'_>, is_public: bool)
     if !is_typed_into && !has_choice {
         return NOTHING_TO_FILL_IN;
     }
+    // Its fields say what the first button does. Another may approve, close or move something else on the page.
+    let is_of_record = !is_public && (names_record(form, address) || !shape::ids(address.url).is_empty());
+    if form.is_sent_by_further_button()
+        && (is_of_record || !button.has_any(&[Concept::Create, Concept::Send, Concept::Save]))
+    {
+        return FURTHER_BUTTON;
+    }
     let classed = create_or_edit(form, address, button, said, is_public && is_short(form));
     let grants = address.grants_access()
         || button.and(hidden).has_any(&[Concept::Grant, Concept::Account, Concept::Register])
@@ -92,6 +104,11 @@ pub(crate) fn classify_form(form: &Form, address: &Address<'_>, is_public: bool)
     }
     if classed != Classed::CREATE || is_public {
         return classed;
+    }
+    if option.is_some_and(|it| ends_in(&it.name, VERB_NAMES))
+        && !hidden.has_any(&[Concept::Create, Concept::Send])
+    {
+        return UNKNOWN_COMMAND;
     }
     doubt_of_creation(form, address, button, hidden).unwrap_or(classed)
 }
@@ -180,10 +197,13 @@ fn harm(form: &Form, address: &Address<'_>) -> Option<Classed> {
 fn searches(form: &Form, button: Meaning, said: Meaning) -> bool {
     let is_search_field =
         |field: &Field| field.label == "search" || SEARCH_NAMES.contains(&field.name.as_str());
-    let is_built_so = form.has_search_role || form.typed_fields().any(is_search_field);
+    // The search field of a form that spans its page says nothing about the page's other buttons.
+    let is_built_so = (form.has_search_role || form.typed_fields().any(is_search_field))
+        && !(form.is_sent_by_further_button() && form.method == "post");
     // By POST, a search field may only be the filter of a list within a form that saves.
     let is_all = form.method != "post" || form.typed_fields().count() == 1;
-    let says_so = button.has(Concept::Search) || (said.has(Concept::Search) && !said.has_any(WRITING));
+    let says_so = button.has(Concept::Search)
+        || (said.has(Concept::Search) && !said.has_any(WRITING) && !form.is_sent_by_further_button());
     let button_writes = button.has_any(WRITING) || button.has(Concept::Pay);
     form.count(FieldKind::File) == 0
         && !replaces(form)
@@ -249,161 +269,4 @@ fn names_record(form: &Form, address: &Address<'_>) -> bool {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::model::Page;
-
-    fn form(attributes: &str, inner: &str) -> Form {
-        let html = format!("<form {attributes}>{inner}</form>");
-        Page::parse(&html, &"http://a.test/".parse().unwrap(), encoding_rs::UTF_8).forms.remove(0)
-    }
-
-    #[track_caller]
-    fn assert_class(expected: Class, is_public: bool, cases: &[(&str, &str)]) {
-        for (action, inner) in cases {
-            let attributes = action
-                .strip_prefix("GET ")
-                .map_or(format!("method=post action={action}"), |to| format!("action={to}"));
-            let form = form(&attributes, inner);
-            let classed = classify_form(&form, &Address::of(&form.action, 0), is_public);
-            assert_eq!(classed.class, expected, "{action} {inner}: {}", classed.sign);
-        }
-    }
-
-    #[test]
-    fn a_search_a_filter_and_a_login_read() {
-        assert_class(
-            Class::Read,
-            false,
-            &[
-                ("GET /list", "<input name=city value=Oslo><button>Go</button>"),
-                (
-                    "GET /users",
-                    "<input type=search name=x><input type=hidden name=_nonce value=1f><button>Apply</button>",
-                ),
-                ("/users", "<input name=name value=Ann><button>Suchen</button>"),
-                ("/x", "<input name=q value=lamp><input type=hidden name=csrf value=1f>"),
-                ("/in", "<input name=user><input type=password name=pw><input type=reset>"),
-            ],
-        );
-    }
-
-    #[test]
-    fn a_form_whose_fields_start_empty_creates() {
-        assert_class(
-            Class::Create,
-            false,
-            &[
-                ("/x", "<input name=title><input type=hidden name=project_id value=7><button>OK</button>"),
-                ("/users/7/notes", "<textarea name=text>\n</textarea><button>Save</button>"),
-                ("/boards/new", "<input name=title><input name=prefix value=main><button>Speichern</button>"),
-                ("/edit-tags", "<input name=tag><input type=hidden name=id value=3><button>Add tag</button>"),
-                ("/blog/why-we-keep-our-house-keys-in-a-bowl", "<textarea name=text></textarea>"),
-                ("GET /book", "<input name=entry><button>Ajouter</button>"),
-            ],
-        );
-    }
-
-    #[test]
-    fn a_form_with_stored_values_or_its_records_id_edits() {
-        assert_class(
-            Class::Edit,
-            false,
-            &[
-                ("/x", "<input name=title value=Library><input name=motto><button>OK</button>"),
-                (
-                    "/x",
-                    "<textarea name=text></textarea><input type=hidden name=id value=start><button>Speichern</button>",
-                ),
-                ("/notes/7", "<input name=title>"),
-                ("/note.php", "<input name=title><input type=hidden name=note_id value=7>"),
-                ("/x", "<input name=title><input type=hidden name=_method value=PATCH>"),
-                ("/general", "<input name=title><button>Save</button>"),
-                ("/tasks/7/due", "<input type=date name=day><button>OK</button>"),
-                ("/user/settings", "<input name=full_name value=Ann><button>Update profile</button>"),
-                ("/x", "<select name=state><option>open<option selected>done</select><button>OK</button>"),
-            ],
-        );
-    }
-
-    #[test]
-    fn a_short_public_forms_values_are_defaults_unless_it_saves() {
-        assert_class(Class::Create, true, &[("/x", "<input name=word value=example><input type=submit>")]);
-        assert_class(Class::Edit, true, &[("/x", "<input name=word value=example><button>保存</button>")]);
-    }
-
-    #[test]
-    fn a_sign_of_an_action_wins() {
-        assert_class(
-            Class::Action,
-            true,
-            &[
-                ("/x", "<input type=hidden name=n value=3><button>OK</button>"),
-                ("/x", "<input type=hidden name=op value=remove><input name=q>"),
-                ("/x", "<input name=why><button><i></i> Konto löschen</button>"),
-                ("/x", "<input type=password name=a><input type=password name=b>"),
-                ("/x", "<input name=mail><input type=password name=pw><button>Sign up</button>"),
-                ("/x", "<input name=note><button>Jetzt kaufen</button>"),
-                ("/r/hooks/chat/new", "<input name=address><button>OK</button>"),
-                ("/admin/users/new", "<input name=mail><button>OK</button>"),
-                ("/x", "<input type=hidden name=op value=add-item><input name=q><button>Search</button>"),
-                ("/x", "<input name=name><button>Generate token</button>"),
-                ("/admin/redirects/4", "<input name=from value=/a><button>Save</button>"),
-            ],
-        );
-    }
-
-    #[test]
-    fn an_empty_form_behind_the_login_acts_by_its_heading_its_unknown_command_or_its_lack_of_text() {
-        assert_class(
-            Class::Action,
-            false,
-            &[
-                (
-                    "/boards/new",
-                    "<input type=hidden name=action value=shun><input name=why><button>OK</button>",
-                ),
-                ("/x?title=Plan&action=seal", "<input name=why><button>Confirm</button>"),
-                ("/x", "<input name=nom><select name=role><option>Lecteur</select><button>Ajouter</button>"),
-                ("/x", "<h2>Équipe</h2><input name=nom><button>Ajouter</button>"),
-                (
-                    "/x",
-                    "<input type=url name=to><input type=checkbox name=events[] value=push><button>Add</button>",
-                ),
-                ("/x", "<input name=from><input name=to><select name=as><option>301<option>302</select>"),
-                ("/pat", "<legend>Jetons d’accès</legend><input name=description><button>OK</button>"),
-                ("/tasks/7/hours", "<input type=number name=hours><button>Add time</button>"),
-            ],
-        );
-        let explained = "<input type=hidden name=action value=shun><input name=why><button>Add</button>";
-        assert_class(
-            Class::Create,
-            false,
-            &[("/x", explained), ("/x?action=new", "<input name=why><button>OK</button>")],
-        );
-    }
-
-    #[test]
-    fn a_new_record_neither_changes_its_parent_nor_becomes_the_default() {
-        let inner = "<select name=state><option value=''>-<option>closed</select>\
-            <select name=kind required><option value=''>-<option>note</select>\
-            <input type=checkbox name=is_default checked><input type=checkbox name=private checked>";
-        let form = form("method=post action=/tickets/7/replies", inner);
-        let sent: Vec<_> =
-            form.filled().into_iter().map(|(field, value)| format!("{}={value}", field.name)).collect();
-        assert_eq!(sent, ["state=", "kind=note", "private=on"]);
-    }
-
-    #[test]
-    fn harmful_buttons_and_options_of_a_harmless_form_are_passed_over() {
-        let inner = "<select name=op><option selected>delete_selected<option>export</select>\
-            <input type=checkbox name=remove_photo><button name=x>Delete</button><input type=submit name=go value=Save>";
-        let form = form("method=post", inner);
-        let sent: Vec<_> =
-            form.filled().into_iter().map(|(field, value)| format!("{}={value}", field.name)).collect();
-        assert_eq!(
-            (harm(&form, &Address::of(&form.action, 0)), sent),
-            (None, vec!["op=export".into(), "go=Save".into()])
-        );
-    }
-}
+mod tests;

@@ -1,0 +1,83 @@
+//! Finds the form that is offered only once another one has been sent.
+
+use super::{first_write::FirstWrite, spared};
+use crate::{
+    client::{
+        Session,
+        policy::{Address, Classed, classify_form},
+    },
+    discovery::crawl::form_endpoint,
+    locked,
+    model::{Class, Endpoint, Field, FieldKind, Form, Phase, Site, shape},
+};
+
+/// Each probe of a step sends all those before it too.
+const MAX_STEPS: usize = 4;
+
+/// The step that follows `write`, if it has one that may be sent. The ledger says why another may not.
+pub(super) fn after(session: &Session, site: &Site, write: &FirstWrite) -> Option<Endpoint> {
+    let earlier = &write.endpoint;
+    let response = write.baseline.as_ref().ok().filter(|it| it.is_page())?;
+    // A form that has stored its record is done, and the forms of that record's page are not its steps.
+    let is_done = write.endpoint.inputs.iter().any(|input| input.shown_at.is_some())
+        || shape::ids(response.final_url()) != shape::ids(&earlier.url);
+    let steps = || std::iter::successors(Some(earlier), |step| step.earlier_step.as_deref());
+    if is_done
+        || earlier.class != Some(Class::Create)
+        || write.restores()
+        || !earlier.is_form()
+        || steps().count() >= MAX_STEPS
+    {
+        return None;
+    }
+    let is_known = |form: &Form| {
+        let is_same = |other: &Endpoint| {
+            let sent = other.fields();
+            other.is_form() && shown(form).all(|field| sent.iter().any(|(name, _)| *name == field.name))
+        };
+        steps().chain(&site.endpoints).any(is_same)
+            || write.forms_beside.iter().any(|other| has_same_fields(form, other))
+    };
+    let is_in_scope = |form: &Form| locked(&session.client.scope).allows(form.sent_method(), &form.action);
+    let form = response
+        .page()
+        .forms
+        .iter()
+        .find(|form| shown(form).next().is_some() && is_in_scope(form) && !is_known(form))?;
+
+    let address = Address::of(&form.action, session.client.fixed_segments(&form.action));
+    let classed = match classify_form(form, &address, session.plan.auth.is_none()) {
+        // Its page cannot be read again, to put its values back.
+        classed if classed.class == Class::Edit => {
+            Classed::new(Class::Action, "It is a later step that changes something")
+        }
+        classed => classed,
+    };
+    let mut step = form_endpoint(form, earlier.page.as_ref()?, classed.class);
+    session.recorder.discover_inputs(&step);
+    if let Err(withheld) = session.client.policy.permissions.check(classed, false) {
+        session.recorder.leave_alone(&step.label(), Some("the next step"), Phase::Probe, &withheld);
+        let why = withheld.into();
+        step.inputs.iter().for_each(|input| session.recorder.settle_input(&step, input, Err(&why)));
+        return None;
+    }
+    // What the earlier steps were sent comes along in hidden fields, and is fetched afresh like a token.
+    let carried = form.fields.iter().filter(|field| field.kind == FieldKind::Hidden);
+    step.tokens.extend(
+        carried
+            .map(|field| field.name.clone())
+            .filter(|name| !step.tokens.contains(name))
+            .collect::<Vec<_>>(),
+    );
+    step.earlier_step = Some(Box::new(Endpoint { inputs: Vec::new(), ..earlier.clone() }));
+    spared::by_plan(session, &mut step);
+    Some(step)
+}
+
+fn shown(form: &Form) -> impl Iterator<Item = &Field> {
+    form.fields.iter().filter(|field| matches!(field.kind, FieldKind::Text | FieldKind::Choice { .. }))
+}
+
+fn has_same_fields(form: &Form, other: &Form) -> bool {
+    shown(form).all(|field| other.field(&field.name).is_some())
+}

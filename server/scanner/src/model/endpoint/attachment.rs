@@ -1,0 +1,132 @@
+//! The small, harmless file that is sent in a form's file field.
+
+use std::io::Write;
+
+use flate2::{Compression, Crc, write::ZlibEncoder};
+use serde::{Deserialize, Serialize};
+
+/// By extension, the media type. Where a field accepts anything, the first is sent.
+const KINDS: &[(&str, &str)] = &[
+    ("png", "image/png"),
+    ("jpg", "image/jpeg"),
+    ("jpeg", "image/jpeg"),
+    ("gif", "image/gif"),
+    ("svg", "image/svg+xml"),
+    ("pdf", "application/pdf"),
+    ("txt", "text/plain"),
+    ("md", "text/markdown"),
+];
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Attachment {
+    pub field: String,
+    pub file_name: String,
+}
+
+impl Attachment {
+    /// `None` if the field's `accept` names no kind that is made here. Tables and archives are left out, since an
+    /// application may import them over what it has.
+    pub fn for_field(field: &str, accept: &str, stem: &str) -> Option<Self> {
+        let accept = accept.to_ascii_lowercase();
+        let allows = |entry: &str, (extension, media_type): (&str, &str)| match entry.strip_suffix('*') {
+            Some(family) => family == "*/" || media_type.starts_with(family),
+            None => entry.is_empty() || entry == media_type || entry.trim_start_matches('.') == extension,
+        };
+        let (extension, _) =
+            KINDS.iter().find(|kind| accept.split(',').any(|entry| allows(entry.trim(), **kind)))?;
+        Some(Self { field: field.into(), file_name: format!("{stem}.{extension}") })
+    }
+
+    pub fn media_type(&self) -> &'static str {
+        KINDS
+            .iter()
+            .find(|(extension, _)| *extension == self.extension())
+            .map_or("text/plain", |(_, kind)| kind)
+    }
+
+    fn extension(&self) -> &str {
+        self.file_name.rsplit('.').next().unwrap_or_default()
+    }
+
+    /// A picture is one grey pixel, and a document one empty page or one word.
+    pub fn content(&self) -> Vec<u8> {
+        match self.extension() {
+            "png" => png(),
+            "jpg" | "jpeg" => jpeg(),
+            "gif" => {
+                b"GIF89a\x01\0\x01\0\x80\0\0\x80\x80\x80\0\0\0,\0\0\0\0\x01\0\x01\0\0\x02\x02D\x01\0;".into()
+            }
+            "svg" => br#"<svg xmlns="http://www.w3.org/2000/svg" width="1" height="1"/>"#.into(),
+            "pdf" => pdf().into(),
+            _ => b"parapet\n".into(),
+        }
+    }
+}
+
+fn png() -> Vec<u8> {
+    let chunk = |kind: &[u8], data: &[u8]| {
+        let mut crc = Crc::new();
+        crc.update(&[kind, data].concat());
+        [&(data.len() as u32).to_be_bytes(), kind, data, &crc.sum().to_be_bytes()].concat()
+    };
+    let mut pixels = ZlibEncoder::new(Vec::new(), Compression::default());
+    // A row without a filter. Writing to memory cannot fail.
+    let pixels = pixels.write_all(&[0, 128]).and_then(|()| pixels.finish()).unwrap_or_default();
+    let header = [0, 0, 0, 1, 0, 0, 0, 1, 8, 0, 0, 0, 0];
+    [b"\x89PNG\r\n\x1a\n".to_vec(), chunk(b"IHDR", &header), chunk(b"IDAT", &pixels), chunk(b"IEND", &[])]
+        .concat()
+}
+
+fn jpeg() -> Vec<u8> {
+    let segment = |marker: u8, data: &[u8]| {
+        [&[0xff, marker][..], &(data.len() as u16 + 2).to_be_bytes(), data].concat()
+    };
+    // Each Huffman table has one code of one bit, for the symbol zero: no difference, and the end of the block.
+    let huffman = |class: u8| segment(0xc4, &[&[class, 1][..], &[0; 16]].concat());
+    [
+        vec![0xff, 0xd8],
+        segment(0xe0, b"JFIF\0\x01\x01\0\0\x01\0\x01\0\0"),
+        segment(0xdb, &[&[0][..], &[1; 64]].concat()),
+        segment(0xc0, &[8, 0, 1, 0, 1, 1, 1, 0x11, 0]),
+        huffman(0x00),
+        huffman(0x10),
+        segment(0xda, &[1, 1, 0, 0, 63, 0]),
+        vec![0b0011_1111, 0xff, 0xd9],
+    ]
+    .concat()
+}
+
+fn pdf() -> String {
+    let objects = [
+        "<< /Type /Catalog /Pages 2 0 R >>",
+        "<< /Type /Pages /Kids [3 0 R] /Count 1 >>",
+        "<< /Type /Page /Parent 2 0 R /MediaBox [0 0 72 72] /Resources << >> >>",
+    ];
+    let mut file = String::from("%PDF-1.4\n");
+    let mut table = String::from("xref\n0 4\n0000000000 65535 f \n");
+    for (number, object) in (1..).zip(objects) {
+        table += &format!("{:010} 00000 n \n", file.len());
+        file += &format!("{number} 0 obj\n{object}\nendobj\n");
+    }
+    format!("{file}{table}trailer\n<< /Size 4 /Root 1 0 R >>\nstartxref\n{}\n%%EOF\n", file.len())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_file_is_of_a_kind_that_the_field_accepts() {
+        for (accept, name) in [
+            ("", Some("a.png")),
+            ("image/*", Some("a.png")),
+            (".DOCX, .PDF", Some("a.pdf")),
+            ("image/jpeg,image/gif", Some("a.jpg")),
+            ("text/*", Some("a.txt")),
+            (".csv,application/zip", None),
+        ] {
+            let file = Attachment::for_field("f", accept, "a");
+            assert_eq!(file.map(|it| it.file_name).as_deref(), name, "{accept}");
+        }
+    }
+}
