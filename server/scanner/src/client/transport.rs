@@ -284,6 +284,7 @@ impl Client {
             request,
             sent,
             status,
+            is_http: true,
             headers,
             text: body.text,
             bytes,

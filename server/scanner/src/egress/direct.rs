@@ -13,6 +13,7 @@ use url::Url;
 use super::{
     Access, AddressClass, Egress, Refusal, TransportError, classify,
     guard::{Destination, Guard},
+    protocol::Protocol,
     proxied::Proxied,
     tls::{Inspector, Strictness},
 };
@@ -49,13 +50,17 @@ const MAX_REDIRECTS: usize = 5;
 pub(super) struct Direct(reqwest::Client);
 
 impl Direct {
-    pub fn new(guard: Guard, destination: Destination, tls: ClientConfig) -> Result<Self, TransportError> {
+    pub fn new(
+        guard: Guard,
+        destination: Destination,
+        tls: ClientConfig,
+        protocol: Protocol,
+    ) -> Result<Self, TransportError> {
         let builder = reqwest::Client::builder()
             .dns_resolver(Guarded { guard, destination })
             .no_proxy()
             .redirect(reqwest::redirect::Policy::none())
             .tls_backend_preconfigured(tls)
-            .http1_only()
             .http1_title_case_headers()
             .http1_allow_obsolete_multiline_headers_in_responses(true)
             .http1_allow_spaces_after_header_name_in_responses(true)
@@ -65,6 +70,10 @@ impl Direct {
             .no_deflate()
             .no_brotli()
             .no_zstd();
+        let builder = match protocol {
+            Protocol::Http1 => builder.http1_only(),
+            Protocol::Http2 => builder.http2_prior_knowledge(),
+        };
         builder.build().map(Self).map_err(|error| TransportError::from_cause(&error))
     }
 
@@ -155,9 +164,11 @@ impl Egress {
         let guard = self.guard.clone();
         let mut response = match self.shared.proxy.clone().filter(|_| !bypasses) {
             Some(proxy) => {
-                Proxied::new(proxy, guard, destination, secure.then_some(tls)).send(request).await?
+                Proxied::new(proxy, guard, destination, secure.then_some(tls), Protocol::Http1)
+                    .send(request)
+                    .await?
             }
-            None => Direct::new(guard, destination, tls)?.send(request).await?,
+            None => Direct::new(guard, destination, tls, Protocol::Http1)?.send(request).await?,
         };
         let mut answer = hyper::Response::new(Vec::new());
         (*answer.status_mut(), *answer.headers_mut()) = (response.status(), response.headers().clone());

@@ -7,6 +7,7 @@ mod guard;
 mod pace;
 mod pools;
 mod port;
+mod protocol;
 mod proxied;
 mod raw;
 mod records;

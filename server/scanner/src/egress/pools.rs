@@ -5,7 +5,7 @@ use std::{
     collections::HashMap,
     error::Error,
     io,
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, OnceLock},
     time::Duration,
 };
 
@@ -17,6 +17,7 @@ use super::{
     direct::Direct,
     guard::Destination,
     pace::Pacer,
+    protocol::{Protocol, may_want_http2},
     proxied::Proxied,
     tls::{Inspector, Strictness},
 };
@@ -93,6 +94,8 @@ pub(crate) struct ConnectionPools {
     settings: PoolSettings,
     own_pace: Arc<Pacer>,
     routes: Mutex<HashMap<RouteKey, Arc<Route>>>,
+    /// By host and port. All routes to a server share what its first response has shown.
+    protocols: Mutex<HashMap<(String, u16), Arc<OnceLock<Protocol>>>>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -106,7 +109,9 @@ struct RouteKey {
 /// The way to one destination. Reads and active requests have separate routes where only reads are allowed,
 /// so that a probe never rides a connection that was cleared for reading.
 pub(crate) struct Route {
-    pool: Pool,
+    http1: Pool,
+    http2: Pool,
+    protocol: Arc<OnceLock<Protocol>>,
     inspector: Arc<Inspector>,
     own_pace: Arc<Pacer>,
     host_pace: Arc<Pacer>,
@@ -118,9 +123,24 @@ enum Pool {
     Proxied(Proxied),
 }
 
+impl Pool {
+    async fn send(&self, request: reqwest::Request) -> Result<reqwest::Response, TransportError> {
+        match self {
+            Self::Direct(pool) => pool.send(request).await,
+            Self::Proxied(pool) => pool.send(request).await,
+        }
+    }
+}
+
 impl ConnectionPools {
     pub fn new(egress: Egress, settings: PoolSettings) -> Self {
-        Self { egress, own_pace: Arc::new(Pacer::new(settings.max_rps)), settings, routes: Mutex::default() }
+        Self {
+            egress,
+            own_pace: Arc::new(Pacer::new(settings.max_rps)),
+            settings,
+            routes: Mutex::default(),
+            protocols: Mutex::default(),
+        }
     }
 
     pub fn spent_codes(&self) -> &SpentCodes {
@@ -161,6 +181,7 @@ impl ConnectionPools {
         let is_loopback = addresses.iter().all(|address| classify(address.ip()) == AddressClass::Loopback);
         // On loopback, each port is an application of its own.
         let host = destination.host.to_string().trim_end_matches('.').to_owned();
+        let protocol = locked(&self.protocols).entry((host.clone(), destination.port)).or_default().clone();
         let host_pace = match is_loopback {
             true => shared.pacers.get(format!("{host}:{}", destination.port), shared.max_rps, others.clone()),
             false => shared.pacers.get(host, shared.max_rps.or(Some(DEFAULT_MAX_RPS)), others.clone()),
@@ -174,13 +195,25 @@ impl ConnectionPools {
         let inspector = Inspector::new(shared.roots.clone(), self.settings.now, strictness);
         let tls = inspector.client_config(own).map_err(|error| TransportError::Tls(error.to_string()))?;
         let bypasses = addresses.iter().any(|address| shared.no_proxy.covers(destination.name(), *address));
-        let pool = match shared.proxy.clone().filter(|_| !bypasses) {
-            Some(proxy) => {
-                Pool::Proxied(Proxied::new(proxy, guard.clone(), destination, is_secure.then_some(tls)))
-            }
-            None => Pool::Direct(Direct::new(guard.clone(), destination, tls)?),
+        let pool = |protocol| {
+            let (guard, destination, mut tls) = (guard.clone(), destination.clone(), tls.clone());
+            tls.alpn_protocols.extend((protocol == Protocol::Http2).then(|| b"h2".to_vec()));
+            Ok::<_, TransportError>(match shared.proxy.clone().filter(|_| !bypasses) {
+                Some(proxy) => {
+                    Pool::Proxied(Proxied::new(proxy, guard, destination, is_secure.then_some(tls), protocol))
+                }
+                None => Pool::Direct(Direct::new(guard, destination, tls, protocol)?),
+            })
         };
-        Ok(Route { pool, inspector, own_pace: self.own_pace.clone(), host_pace, is_loopback })
+        Ok(Route {
+            http1: pool(Protocol::Http1)?,
+            http2: pool(Protocol::Http2)?,
+            protocol,
+            inspector,
+            own_pace: self.own_pace.clone(),
+            host_pace,
+            is_loopback,
+        })
     }
 }
 
@@ -194,9 +227,10 @@ impl Route {
     /// Sends a request for the URL that this route was opened for.
     pub async fn send(&self, request: reqwest::Request) -> Result<reqwest::Response, TransportError> {
         let host = request.url().host_str().unwrap_or_default().to_owned();
-        let outcome = match &self.pool {
-            Pool::Direct(pool) => pool.send(request).await,
-            Pool::Proxied(pool) => pool.send(request).await,
+        let outcome = match self.protocol.get() {
+            Some(Protocol::Http1) => self.http1.send(request).await,
+            Some(Protocol::Http2) => self.http2.send(request).await,
+            None => Box::pin(self.send_first(request)).await,
         };
         outcome.map_err(|error| match (error, self.inspector.refused()) {
             (TransportError::Tls(_), Some(fingerprint)) => {
@@ -210,6 +244,19 @@ impl Route {
             }
             (error, _) => error,
         })
+    }
+
+    async fn send_first(&self, request: reqwest::Request) -> Result<reqwest::Response, TransportError> {
+        // A write is never sent twice, since the first may have arrived.
+        let copy = request.try_clone().filter(|copy| copy.method().is_safe());
+        let outcome = self.http1.send(request).await;
+        if let Some(copy) = copy.filter(|_| may_want_http2(&outcome) && self.inspector.refused().is_none())
+            && let Ok(response) = self.http2.send(copy).await
+        {
+            self.protocol.get_or_init(|| Protocol::Http2);
+            return Ok(response);
+        }
+        outcome.inspect(|_| _ = self.protocol.set(Protocol::Http1))
     }
 
     /// Holds back every scan of this host.

@@ -11,11 +11,14 @@ use std::{
 use base64::{Engine, prelude::BASE64_STANDARD};
 use hyper::{
     Method, Request, StatusCode,
-    client::conn::http1::{self, SendRequest},
+    client::conn::{
+        http1::{self, SendRequest},
+        http2,
+    },
     header::{HOST, HeaderValue, PROXY_AUTHORIZATION},
     upgrade::Upgraded,
 };
-use hyper_util::rt::TokioIo;
+use hyper_util::rt::{TokioExecutor, TokioIo};
 use percent_encoding::percent_decode_str;
 use reqwest::Body;
 use rustls::{ClientConfig, pki_types::ServerName};
@@ -29,6 +32,7 @@ use url::{Position, Url};
 use super::{
     EgressSetupError, TransportError,
     guard::{Destination, Guard},
+    protocol::Protocol,
 };
 use crate::locked;
 
@@ -94,13 +98,20 @@ pub(super) struct Proxied {
     guard: Guard,
     destination: Destination,
     tls: Option<TlsConnector>,
-    tunnels: Mutex<Vec<SendRequest<Body>>>,
+    protocol: Protocol,
+    tunnels: Mutex<Vec<Tunnel>>,
 }
 
 impl Proxied {
-    pub fn new(proxy: Proxy, guard: Guard, destination: Destination, tls: Option<ClientConfig>) -> Self {
+    pub fn new(
+        proxy: Proxy,
+        guard: Guard,
+        destination: Destination,
+        tls: Option<ClientConfig>,
+        protocol: Protocol,
+    ) -> Self {
         let tls = tls.map(|config| Arc::new(config).into());
-        Self { proxy, guard, destination, tls, tunnels: Mutex::default() }
+        Self { proxy, guard, destination, tls, protocol, tunnels: Mutex::default() }
     }
 
     pub async fn send(&self, request: reqwest::Request) -> Result<reqwest::Response, TransportError> {
@@ -120,16 +131,22 @@ impl Proxied {
                 }
             },
         };
-        *request.uri_mut() = path.parse().map_err(broken)?;
-        let response = tunnel.send_request(request).await.map_err(broken)?;
+        let response = match &mut tunnel {
+            Tunnel::Http1(sender) => {
+                *request.uri_mut() = path.parse().map_err(broken)?;
+                sender.send_request(request).await
+            }
+            Tunnel::Http2(sender) => sender.send_request(request).await,
+        };
+        let response = response.map_err(broken)?;
         locked(&self.tunnels).push(tunnel);
         Ok(response.map(Body::wrap).into())
     }
 
-    fn idle_tunnel(&self) -> Option<SendRequest<Body>> {
+    fn idle_tunnel(&self) -> Option<Tunnel> {
         let mut tunnels = locked(&self.tunnels);
         tunnels.retain(|tunnel| !tunnel.is_closed());
-        let ready = tunnels.iter().position(SendRequest::is_ready)?;
+        let ready = tunnels.iter().position(Tunnel::is_ready)?;
         Some(tunnels.swap_remove(ready))
     }
 
@@ -151,18 +168,52 @@ impl Proxied {
         &self,
         stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
         address: SocketAddr,
-    ) -> Result<SendRequest<Body>, TransportError> {
-        let Some(tls) = &self.tls else { return handshake(stream).await };
+    ) -> Result<Tunnel, TransportError> {
+        let Some(tls) = &self.tls else { return Tunnel::over(stream, self.protocol).await };
         let name = match self.destination.name() {
             Some(name) => ServerName::try_from(name.to_owned()).map_err(broken)?,
             None => address.ip().into(),
         };
-        handshake(tls.connect(name, stream).await.map_err(broken)?).await
+        Tunnel::over(tls.connect(name, stream).await.map_err(broken)?, self.protocol).await
+    }
+}
+
+enum Tunnel {
+    Http1(SendRequest<Body>),
+    Http2(http2::SendRequest<Body>),
+}
+
+impl Tunnel {
+    async fn over(
+        stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+        protocol: Protocol,
+    ) -> Result<Self, TransportError> {
+        if protocol == Protocol::Http1 {
+            return handshake(stream).await.map(Self::Http1);
+        }
+        let (sender, connection) =
+            http2::handshake(TokioExecutor::new(), TokioIo::new(stream)).await.map_err(broken)?;
+        tokio::spawn(connection);
+        Ok(Self::Http2(sender))
+    }
+
+    fn is_closed(&self) -> bool {
+        match self {
+            Self::Http1(sender) => sender.is_closed(),
+            Self::Http2(sender) => sender.is_closed(),
+        }
+    }
+
+    fn is_ready(&self) -> bool {
+        match self {
+            Self::Http1(sender) => sender.is_ready(),
+            Self::Http2(sender) => sender.is_ready(),
+        }
     }
 }
 
 enum Opened {
-    Tunnel(SendRequest<Body>),
+    Tunnel(Tunnel),
     /// Many proxies tunnel only to port 443, and forward plain requests instead.
     Declined(SocketAddr),
 }

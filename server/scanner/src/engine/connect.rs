@@ -2,10 +2,14 @@
 
 use std::sync::Arc;
 
+use url::Url;
+
 use crate::{
-    client::{Halt, Session},
+    checks::{self, Examined, Family, Method, record_verdict},
+    client::{Halt, SendError, Session},
+    egress::TransportError,
     locked,
-    model::{Request, Response},
+    model::{Request, Response, Subject},
 };
 
 /// Returns the last response that lies within the scope.
@@ -14,9 +18,12 @@ pub(crate) async fn run(session: &Session) -> Result<Arc<Response>, Halt> {
     let (mut url, mut redirects) = (session.plan.target.url().clone(), 0);
     let mut on_the_way = Vec::new();
     loop {
-        let response = client.send(&Request::read(url)).await;
-        let response =
-            response.map_err(|error| Halt::incomplete(format!("The target is unreachable: {error}.")))?;
+        let response = match client.send(&Request::read(url.clone())).await {
+            Ok(response) => response,
+            Err(error) => {
+                return Err(Halt::incomplete(Box::pin(why_unreachable(session, &url, error)).await));
+            }
+        };
         match response.status.as_u16() {
             429 => {
                 return Err(Halt::incomplete(format!(
@@ -44,4 +51,30 @@ pub(crate) async fn run(session: &Session) -> Result<Arc<Response>, Halt> {
             }
         }
     }
+}
+
+/// A handshake may fail because the server is too old, which is a finding of its own.
+async fn why_unreachable(session: &Session, url: &Url, error: SendError) -> String {
+    let is_refused = url.scheme() == "https"
+        && matches!(error, SendError::Transport(TransportError::Tls(_) | TransportError::Broken(_)));
+    let root = locked(&session.client.scope).root(url);
+    for check in
+        checks::selected(&session.plan).into_iter().filter(|it| is_refused && it.depth <= session.plan.depth)
+    {
+        let (Method::Root(examine), Family::Transport) = (check.method, check.family) else { continue };
+        let findings = examine(session, &root).await.unwrap_or_default();
+        let Some(title) = findings.first().map(|draft| draft.title.clone()) else { continue };
+        let _ = record_verdict(
+            session,
+            check,
+            &Subject::Directory(root.clone()),
+            &Examined::at(&root),
+            Ok(findings),
+        );
+        return format!(
+            "{title}, and has nothing newer that Parapet can speak, so no page was tested. Its TLS is outdated: give it \
+             TLS 1.2 with ECDHE and GCM, or TLS 1.3."
+        );
+    }
+    format!("The target is unreachable: {error}.")
 }

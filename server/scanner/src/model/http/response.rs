@@ -54,6 +54,8 @@ pub(crate) struct Response {
     pub request: Request,
     pub sent: Sent,
     pub status: StatusCode,
+    /// False where only the TLS handshake answered. It then has no real status.
+    pub is_http: bool,
     pub headers: HeaderMap,
     /// The body, decompressed and decoded.
     pub text: String,
@@ -74,6 +76,28 @@ pub(crate) struct Response {
 }
 
 impl Response {
+    /// Stands for an exchange that never came to HTTP, and shows `text` in a proof.
+    pub fn without_http(url: Url, text: String) -> Self {
+        Self {
+            request: Request::read(url),
+            sent: Sent::default(),
+            status: StatusCode::UPGRADE_REQUIRED,
+            is_http: false,
+            headers: HeaderMap::new(),
+            text,
+            bytes: Vec::new(),
+            encoding: encoding_rs::UTF_8,
+            cut: None,
+            took: Duration::ZERO,
+            from_loopback: false,
+            certificate_faults: Vec::new(),
+            hops: Vec::new(),
+            journal_id: None,
+            page: OnceLock::new(),
+            outline: OnceLock::new(),
+        }
+    }
+
     pub fn url(&self) -> &Url {
         &self.request.url
     }
