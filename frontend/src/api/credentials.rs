@@ -16,6 +16,8 @@ pub struct TargetAuthInput {
     pub token_field: Option<String>,
     pub totp_secret: Option<String>,
     pub totp_field: Option<String>,
+    pub login_fields: Option<String>,
+    pub login_recording: Option<String>,
     pub token_url: Option<String>,
     pub client_id: Option<String>,
     pub client_secret: Option<String>,
@@ -30,6 +32,7 @@ pub enum LoginType {
     Json,
     Browser,
     Basic,
+    Digest,
 }
 
 #[derive(cynic::InputObject)]

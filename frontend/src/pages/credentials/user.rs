@@ -7,13 +7,14 @@ use crate::api::credentials::{LoginType, TargetAuthInput};
 use crate::ui::{Entries, Field, Submission};
 
 /// The value, label and explanation of each way to sign in.
-pub const METHODS: [(&str, &str, &str); 7] = [
+pub const METHODS: [(&str, &str, &str); 8] = [
     ("token", "Token", "A bearer token"),
     ("header", "Header", "A key or a cookie"),
     ("form", "Login form", "As a test user"),
     ("json", "JSON login", "Posted to an API"),
     ("browser", "Browser login", "Typed into a page with scripts"),
     ("basic", "Basic", "HTTP's own login"),
+    ("digest", "Digest", "The same, with a challenge"),
     ("oauth", "OAuth client", "Client credentials"),
 ];
 const DETECTED: &str = "Leave it empty to have it detected.";
@@ -31,7 +32,7 @@ pub fn panels(user: &str, submission: Submission) -> AnyView {
     let hinted = |methods, it, label, hint| {
         field(methods, view! { <Field name=name(it) label hint submission /> }.into_any())
     };
-    let (logins, named) = ("form json browser", "form json browser basic");
+    let (logins, named) = ("form json browser", "form json browser basic digest");
     let needed = vec![
         secret("token", "token", "Bearer token"),
         hinted("header", "header_name", "Header name", "Such as X-Api-Key or Cookie."),
@@ -50,7 +51,7 @@ pub fn panels(user: &str, submission: Submission) -> AnyView {
         hinted("oauth", "scope", "Scopes", "Optional. Separated by spaces."),
         hinted("oauth", "audience", "Audience", "Only where the provider wants one."),
         hinted(
-            "token header form json browser basic oauth",
+            "token header form json browser basic digest oauth",
             "role",
             "Role",
             "Optional, such as admin. It tells access checks who ranks above whom.",
@@ -70,6 +71,13 @@ pub fn panels(user: &str, submission: Submission) -> AnyView {
         hinted(logins, "totp_field", "One-time code field", DETECTED),
         hinted(logins, "username_field", "Username field", DETECTED),
         hinted(logins, "password_field", "Password field", DETECTED),
+        hinted("form json", "login_fields", "Further fields", "Such as client_id=web&grant_type=password."),
+        hinted(
+            "browser",
+            "login_recording",
+            "Recording",
+            "Paste the JSON that Chrome's DevTools Recorder exports.",
+        ),
         hinted(
             "json",
             "token_field",
@@ -80,7 +88,7 @@ pub fn panels(user: &str, submission: Submission) -> AnyView {
     view! {
         <div class="fields">{needed}</div>
         <details class="fold" data-method=logins>
-            <summary>"One-time codes and field names"</summary>
+            <summary>"One-time codes, field names and more"</summary>
             <div class="fields">{further}</div>
         </details>
     }
@@ -120,9 +128,16 @@ pub fn read(entries: &Entries, user: &str) -> Result<TargetAuthInput, ApiError> 
             ..Default::default()
         },
         // With no type, the scanner goes by what it finds at the address.
-        Some("form") => login(None)?,
-        Some("json") => TargetAuthInput { token_field: get("token_field"), ..login(Some(LoginType::Json))? },
-        Some("browser") => login(Some(LoginType::Browser))?,
+        Some("form") => TargetAuthInput { login_fields: get("login_fields"), ..login(None)? },
+        Some("json") => TargetAuthInput {
+            token_field: get("token_field"),
+            login_fields: get("login_fields"),
+            ..login(Some(LoginType::Json))?
+        },
+        Some("browser") => {
+            TargetAuthInput { login_recording: get("login_recording"), ..login(Some(LoginType::Browser))? }
+        }
+        Some("digest") => named(Some(LoginType::Digest))?,
         Some("basic") => named(Some(LoginType::Basic))?,
         Some("oauth") => TargetAuthInput {
             client_id: require("client_id", "Enter the client's ID.")?,

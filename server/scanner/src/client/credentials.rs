@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use reqwest::header::{AUTHORIZATION, COOKIE, HeaderName, HeaderValue};
 use url::{Origin, Url};
 
-use super::{Client, jar::Jar};
+use super::{Client, digest::Challenge, jar::Jar};
 use crate::{
     locked,
     model::{AccessProxyAuth, Auth, Carrier, Identity, Plan, Request, Response, Sent, cookies},
@@ -18,6 +18,8 @@ pub(super) struct Credentials {
     /// Where the API's description wants a token.
     carriers: Mutex<Vec<Carrier>>,
     issued: Mutex<Vec<Issued>>,
+    /// The latest that the target has made.
+    challenge: Mutex<Option<Challenge>>,
     user_jar: Mutex<Jar>,
     visitor_jar: Mutex<Jar>,
 }
@@ -39,6 +41,7 @@ impl Credentials {
             access_proxy: plan.access_proxy.clone(),
             carriers,
             issued,
+            challenge: Mutex::default(),
             user_jar,
             visitor_jar,
         }
@@ -116,6 +119,28 @@ impl Client {
         locked(&self.credentials.issued).iter().find(is_for).map(|it| (it.name.clone(), it.value.clone()))
     }
 
+    /// Whether a Digest challenge to this request would be answered.
+    pub(super) fn answers_challenges(&self, request: &Request) -> bool {
+        matches!(self.credentials.auth, Some(Auth::Digest(_)))
+            && request.identity == Identity::User
+            && locked(&self.scope).may_hold_credentials(&request.url)
+    }
+
+    /// Returns whether the response has a challenge, which later requests answer.
+    pub(super) fn take_challenge(&self, response: &Response) -> bool {
+        let challenge = Challenge::of(response).filter(|_| self.answers_challenges(&response.request));
+        challenge.map(|challenge| *locked(&self.credentials.challenge) = Some(challenge)).is_some()
+    }
+
+    fn answer_to_challenge(&self, request: &Request) -> Option<HeaderValue> {
+        let Some(Auth::Digest(login)) = &self.credentials.auth else { return None };
+        self.answers_challenges(request).then_some(())?;
+        let answer = locked(&self.credentials.challenge).as_mut()?.answer(login, request);
+        let mut value = HeaderValue::try_from(answer).ok()?;
+        value.set_sensitive(true);
+        Some(value)
+    }
+
     pub(super) fn store_cookies(&self, response: &Response) {
         let session_values =
             self.credentials.jar(response.request.identity).map(|jar| locked(jar).store(response));
@@ -146,6 +171,9 @@ impl Client {
             for (name, value) in self.as_described(name, value, outgoing.url_mut()) {
                 sent.credential_header = sent.credential_header.take().or(add(name, value, outgoing));
             }
+        }
+        if let Some(answer) = self.answer_to_challenge(request) {
+            sent.credential_header = add(AUTHORIZATION, answer, outgoing);
         }
 
         let written = request.headers.iter().filter(|(name, _)| name.eq_ignore_ascii_case("cookie"));

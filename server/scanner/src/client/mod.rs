@@ -4,6 +4,7 @@
 mod admission;
 mod body;
 mod credentials;
+mod digest;
 mod document;
 mod front_page;
 mod health;

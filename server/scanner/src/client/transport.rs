@@ -209,7 +209,9 @@ impl Client {
     /// Before a form login, a read has nothing to lose, so the certificate can still be examined and reported.
     fn carries_secrets(&self, request: &Request) -> bool {
         let as_user = request.identity == Identity::User
-            && (self.credential(&request.url).is_some() || !self.cookies(&request.url).is_empty());
+            && (self.credential(&request.url).is_some()
+                || !self.cookies(&request.url).is_empty()
+                || self.answers_challenges(request));
         // Checks of the session send copies of its cookie or token in a header of their own.
         let is_copy = request.purpose != Purpose::Read || !request.headers.is_empty();
         self.has_credentials && (as_user || is_copy || self.sends_proxy_headers(&request.url))
@@ -227,7 +229,10 @@ impl Client {
                 Err(error) => Err(error.into()),
             };
             let is_worth_retrying = match &outcome {
-                Ok(response) => asks_to_wait(response) && retries < RETRIES,
+                // The second try is for a nonce that another request has just replaced.
+                Ok(response) => {
+                    (self.take_challenge(response) || asks_to_wait(response)) && retries < RETRIES
+                }
                 Err(SendError::Transport(TransportError::Broken(_))) => {
                     // A form that is probed is submitted many times anyway.
                     retries < STALE_RETRIES && (request.body.is_none() || request.purpose == Purpose::Probe)

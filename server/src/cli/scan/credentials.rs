@@ -1,8 +1,10 @@
 //! The flags that say who the scan signs in as.
 
+use std::path::PathBuf;
+
 use anyhow::{Context, anyhow};
 use parapet_platform::playbooks::Credentials;
-use parapet_scanner::{AuthFields, LoginType, UserError};
+use parapet_scanner::{AuthFields, LoginType, UserError, decode_text};
 
 use super::other_user;
 
@@ -29,7 +31,7 @@ pub struct CredentialFlags {
     /// The name of the form's password field, if it is not detected
     #[arg(long, value_name = "NAME")]
     password_field: Option<String>,
-    /// form, json, browser or basic [default: detected, basic aside]
+    /// form, json, browser, basic or digest [default: detected, the last two aside]
     #[arg(long, value_name = "TYPE")]
     login_type: Option<LoginType>,
     /// Where a JSON login's answer has the token, such as data.jwt, if it is not detected
@@ -41,6 +43,12 @@ pub struct CredentialFlags {
     /// The name of the field for the one-time code, if it is not detected
     #[arg(long, value_name = "NAME")]
     totp_field: Option<String>,
+    /// A further field to send with the name and the password, such as client_id=web. It can be repeated
+    #[arg(long, value_name = "NAME=VALUE", env = "PARAPET_TARGET_LOGIN_FIELDS", hide_env_values = true)]
+    login_field: Vec<String>,
+    /// The steps of the login, as Chrome's DevTools Recorder exports them to JSON
+    #[arg(long, value_name = "FILE")]
+    login_recording: Option<PathBuf>,
     /// The token endpoint for OAuth client credentials
     #[arg(long, value_name = "URL")]
     token_url: Option<String>,
@@ -74,6 +82,9 @@ impl CredentialFlags {
             anyhow::Ok((name.to_owned(), value.to_owned()))
         });
         let (header_name, header_value) = header.transpose()?.unzip();
+        let recording = self.login_recording.map(|path| {
+            std::fs::read(&path).with_context(|| format!("--login-recording: cannot read {}", path.display()))
+        });
         let auth = AuthFields {
             token: self.token,
             header_name,
@@ -87,6 +98,8 @@ impl CredentialFlags {
             token_field: self.token_field,
             totp_secret: self.totp_secret,
             totp_field: self.totp_field,
+            login_fields: Some(self.login_field.join("\n")).filter(|fields| !fields.is_empty()),
+            login_recording: recording.transpose()?.map(|bytes| decode_text(&bytes)),
             token_url: self.token_url,
             client_id: self.client_id,
             client_secret: self.client_secret,
@@ -104,6 +117,7 @@ impl CredentialFlags {
 pub fn refusal(UserError { field, message }: UserError) -> anyhow::Error {
     let flag = match field.strip_prefix("auth.") {
         Some("header_name" | "header_value") => "header".to_owned(),
+        Some("login_fields") => "login-field".to_owned(),
         Some(field) => field.replace('_', "-"),
         None => {
             let within = field.trim_start_matches("other_users").trim_start_matches('[');

@@ -24,6 +24,8 @@ pub fn read(typed: &str, first: &AuthFields) -> anyhow::Result<AuthFields> {
         user.username_field = user.username_field.or(first.username_field);
         user.password_field = user.password_field.or(first.password_field);
         user.token_field = user.token_field.or(first.token_field);
+        user.login_fields = user.login_fields.or(first.login_fields);
+        user.login_recording = user.login_recording.or(first.login_recording);
         user.totp_field = user.totp_field.or(first.totp_field);
     }
     if user.client_id.is_some() && user.token_url.is_none() {

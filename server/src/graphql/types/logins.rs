@@ -16,6 +16,8 @@ pub enum LoginType {
     Browser,
     /// As HTTP Basic authentication, with no `loginUrl`.
     Basic,
+    /// As HTTP Digest authentication, with no `loginUrl`.
+    Digest,
 }
 
 /// Credentials for the target, in one of four forms: `token`; `headerName` with `headerValue`; `loginUrl` with
@@ -41,7 +43,7 @@ pub struct TargetAuthInput {
     username_field: Option<String>,
     /// The name of the form's field. Detected unless given.
     password_field: Option<String>,
-    /// Detected unless given, `BASIC` aside.
+    /// Detected unless given, `BASIC` and `DIGEST` aside.
     login_type: Option<LoginType>,
     /// Where a JSON login's answer has the token, such as `data.jwt`. Detected unless given.
     token_field: Option<String>,
@@ -50,6 +52,12 @@ pub struct TargetAuthInput {
     totp_secret: Option<String>,
     /// The field for the one-time code; detected when omitted, and `otp` in a JSON login.
     totp_field: Option<String>,
+    /// Further fields to send with the name and the password, as `name=value`, one to a line or joined by `&`.
+    #[graphql(secret)]
+    login_fields: Option<String>,
+    /// The steps of the login, as the JSON that Chrome's DevTools Recorder exports. It may stand in for `loginUrl`.
+    #[graphql(secret)]
+    login_recording: Option<String>,
     /// The token endpoint for OAuth client credentials.
     token_url: Option<String>,
     /// The OAuth client's id, for `tokenUrl`.
@@ -80,6 +88,8 @@ impl From<TargetAuthInput> for AuthFields {
             token_field: input.token_field,
             totp_secret: input.totp_secret,
             totp_field: input.totp_field,
+            login_fields: input.login_fields,
+            login_recording: input.login_recording,
             token_url: input.token_url,
             client_id: input.client_id,
             client_secret: input.client_secret,

@@ -98,10 +98,7 @@ impl<'a> Principal<'a> {
         let is_signed_in = session.find_protected_page(&reads).await
             || api::is_signed_in(session, owned.iter().map(|it| &it.endpoint).collect()).await;
         let layout = layout(session, &survey.opened).await;
-        let username = match &session.plan.auth {
-            Some(Auth::Form(login)) => Some(login.username.as_str()),
-            _ => None,
-        };
+        let username = session.plan.auth.as_ref().and_then(Auth::username);
         let role = session.plan.role.as_deref();
         let ranks_high = |role: &str| {
             is_about_admins(role)

@@ -22,6 +22,10 @@ pub(super) fn render(step: &Step, secrets: &Secrets) -> Exchange {
     let heads = heads.chain([response_head(&step.response, secrets, highlight.as_deref())]);
     let head = heads.collect::<Vec<_>>().join("\n\n");
     let body = safe(&step.response.text);
+    if !step.response.is_http {
+        let request = format!("A TLS handshake with {}", step.response.url().authority());
+        return Exchange { role: step.role, request, highlight: None, response: body };
+    }
     let excerpt = match highlight.as_deref().and_then(|text| Some((body.find(text)?, text.len()))) {
         Some((position, length)) => around(&body, position, CONTEXT_BYTES, length + CONTEXT_BYTES),
         // What is observed lies in the headers, and the page may hold somebody's data.

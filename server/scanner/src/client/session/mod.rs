@@ -21,7 +21,7 @@ use url::Url;
 use super::{Client, Recorder, SendError};
 use crate::{
     locked,
-    model::{Auth, Grouping, Plan, Purpose, Request, Response, cookies},
+    model::{Auth, Endpoint, Grouping, Plan, Purpose, Request, Response, cookies},
 };
 
 const MAX_LOGGED_STEPS: usize = 40;
@@ -61,6 +61,8 @@ pub(crate) struct LoginNotes {
     pub landing: Mutex<Option<Url>>,
     /// The cookies that the visitor had when the login form was sent.
     pub cookies_before: Mutex<Option<Vec<(String, String)>>>,
+    /// The login's own request with made-up values, for the probes.
+    pub endpoint: Mutex<Option<Endpoint>>,
     pub has_used_browser: AtomicBool,
     has_succeeded: AtomicBool,
     /// When the protected page was last asked for, and opened.

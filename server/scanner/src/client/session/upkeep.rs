@@ -57,8 +57,9 @@ impl Session {
                 && self.plan.expect.signed_in_page.is_none() =>
             {
                 let status = first.status;
+                let advice = advice_on_challenge(first, self.plan.auth.as_ref());
                 return Err(Halt::incomplete(format!(
-                    "The login failed: the target answers {status} to the credentials."
+                    "The login failed: the target answers {status} to the credentials.{advice}"
                 )));
             }
             _ => "The credentials are sent with every request",
@@ -182,5 +183,23 @@ impl Session {
             login_state.protected_page.get_or_insert_with(|| request.url.clone());
         }
         Ok(repeated)
+    }
+}
+
+/// A sentence on which login the server asks for, where that is not the one that it was given.
+fn advice_on_challenge(response: &Response, auth: Option<&Auth>) -> String {
+    let given = match auth {
+        Some(Auth::Digest(_)) => "digest",
+        Some(Auth::Header { value, .. }) if value.as_bytes().starts_with(b"Basic ") => "basic",
+        _ => "",
+    };
+    let offered =
+        response.header_values("www-authenticate").collect::<Vec<_>>().join(", ").to_ascii_lowercase();
+    let wanted = ["digest", "basic"].into_iter().filter(|scheme| offered.contains(&format!("{scheme} ")));
+    match wanted.collect::<Vec<_>>().as_slice() {
+        [first, ..] if given.is_empty() || !offered.contains(&format!("{given} ")) => {
+            format!(" It asks for a name and a password: give them with login_type {first}.")
+        }
+        _ => String::new(),
     }
 }

@@ -6,6 +6,7 @@ use std::{sync::atomic::Ordering::Relaxed, time::Duration};
 use futures::{FutureExt, future::BoxFuture};
 use secrecy::ExposeSecret;
 use serde_json::{Value as Json, json};
+use url::Url;
 
 use super::{Browser, Handling, Mode, tab::Field};
 use crate::{
@@ -36,14 +37,14 @@ pub(crate) fn log_in<'a>(
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Asked {
+pub(super) enum Asked {
     Name,
     Password,
     Code,
 }
 
 /// What each field asks for. A field for the name counts only before the password has been given.
-fn asked(fields: &[Field], login: &FormLogin, given: &[Asked]) -> Vec<(usize, Asked)> {
+pub(super) fn asked(fields: &[Field], login: &FormLogin, given: &[Asked]) -> Vec<(usize, Asked)> {
     let is_named =
         |field: &Field, name: &Option<String>| name.as_ref().map(|name| field.names.contains(name));
     let password =
@@ -83,6 +84,16 @@ impl Browser<'_> {
         session.log_step(format!("Opened {} in the browser.", login.url.path()));
         self.open(&login.url).await?;
         locked(&self.state).is_loading = true;
+        match &login.recording {
+            Some(recording) => self.replay(login, recording).await?,
+            None => self.answer_steps(login).await?,
+        }
+        self.land().await
+    }
+
+    /// Gives each page what it asks for.
+    async fn answer_steps(&self, login: &FormLogin) -> Result<(), LoginError> {
+        let session = self.session;
         let mut given = Vec::new();
         for step in 0..MAX_STEPS {
             let wanted = self.next_step(login, &given).await?;
@@ -106,6 +117,12 @@ impl Browser<'_> {
             given.extend(wanted.iter().map(|(_, what)| *what));
             self.settle().await?;
         }
+        Ok(())
+    }
+
+    /// Confirms that the browser has a session, and says where it is.
+    async fn land(&self) -> Result<Landing, LoginError> {
+        let session = self.session;
         let landed = self.snapshot().await?.address;
         let has_session =
             || session.client.has_token() || !session.client.cookies(session.plan.target.url()).is_empty();
@@ -144,28 +161,44 @@ impl Browser<'_> {
         Ok(wanted)
     }
 
-    async fn type_in(&self, login: &FormLogin, wanted: &[(usize, Asked)]) -> Result<(), LoginError> {
+    /// The page that is open, unless it is one into which nothing may be typed.
+    pub(super) async fn page_for_secrets(&self, login: &FormLogin) -> Result<Url, LoginError> {
         let (session, address) = (self.session, self.snapshot().await?.address);
-        if !Login(session).may_receive_password(&address, login)
-            && !locked(&session.client.scope).is_load_only(&address)
+        match Login(session).may_receive_password(&address, login)
+            || locked(&session.client.scope).is_load_only(&address)
         {
-            return Err(LoginError::ForeignForm(address.origin().ascii_serialization()));
+            true => Ok(address),
+            false => Err(LoginError::ForeignForm(address.origin().ascii_serialization())),
         }
+    }
+
+    async fn type_in(&self, login: &FormLogin, wanted: &[(usize, Asked)]) -> Result<(), LoginError> {
+        let (session, address) = (self.session, self.page_for_secrets(login).await?);
         let mut values = Vec::new();
         for (index, what) in wanted {
-            let (value, words) = match what {
-                Asked::Name => (login.username.clone(), "the name"),
-                Asked::Password => (login.password.expose_secret().into(), "the password"),
-                Asked::Code => (
-                    Login(session).fresh_code(login.totp.as_ref().ok_or(LoginError::NeedsCode)?).await,
-                    "a one-time code",
-                ),
-            };
+            let (value, words) = Login(session).value_for(login, *what).await?;
             locked(&self.state).has_typed |= *what == Asked::Password;
             session.log_step(format!("Typed {words} at {}.", address.path()));
             values.push(json!([index, value]));
         }
         self.ask::<Json>("signIn", json!([values, address.origin().ascii_serialization()])).await?;
         Ok(())
+    }
+}
+
+impl Login<'_> {
+    /// What to type, and what the log calls it.
+    pub(super) async fn value_for(
+        &self,
+        login: &FormLogin,
+        what: Asked,
+    ) -> Result<(String, &'static str), LoginError> {
+        Ok(match what {
+            Asked::Name => (login.username.clone(), "the name"),
+            Asked::Password => (login.password.expose_secret().into(), "the password"),
+            Asked::Code => {
+                (self.fresh_code(login.totp.as_ref().ok_or(LoginError::NeedsCode)?).await, "a one-time code")
+            }
+        })
     }
 }

@@ -3,6 +3,7 @@
 mod devtools;
 mod login;
 mod process;
+mod replay;
 mod tab;
 mod traffic;
 

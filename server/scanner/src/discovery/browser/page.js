@@ -22,6 +22,8 @@
   let actions = [];
   /** @type {HTMLInputElement[]} */
   let fields = [];
+  /** @type {HTMLElement | undefined} */
+  let chosen;
   let changedAt = performance.now();
   const later = setTimeout.bind(window);
 
@@ -180,7 +182,79 @@
     );
   const pause = () => new Promise((resolve) => later(resolve, 20));
 
+  /** @param {HTMLElement} element */
+  function nameOf(element) {
+    const labels = [...((element instanceof HTMLInputElement && element.labels) || [])].map((it) => it.textContent);
+    const attributes = ["aria-label", "placeholder", "alt", "title", "value"].map((it) => element.getAttribute(it));
+    return [...attributes, ...labels, element.textContent].map((it) => (it ?? "").replace(/\s+/g, " ").trim());
+  }
+
+  /**
+   * @param {ParentNode} root
+   * @param {string} selector In CSS, or in one of the Recorder's notations.
+   * @returns {Node[]}
+   */
+  function matching(root, selector) {
+    const [, notation, rest = ""] = /^(aria|text|xpath|pierce)\/(.*)$/s.exec(selector) ?? [];
+    if (notation === "xpath") return [document.evaluate(rest, document).iterateNext() ?? []].flat();
+    if (notation === "pierce") return elements(root).filter((it) => it.matches(rest));
+    if (notation === undefined) return [...root.querySelectorAll(selector)];
+    const name = rest.replace(/\[role=.*\]$/, "").trim();
+    // The innermost element with that name comes last.
+    const named = elements(root).filter((it) => name !== "" && !it.matches("label") && nameOf(it).includes(name));
+    return named.reverse();
+  }
+
+  /** @param {string[]} chain Each selector is looked for within what the one before it found. */
+  function follow(chain) {
+    /** @type {ParentNode} */
+    let root = document;
+    let found;
+    for (const selector of chain) {
+      found = matching(root, selector).filter((it) => it instanceof HTMLElement).find(isUsable);
+      if (!found) return undefined;
+      root = found.shadowRoot ?? found;
+    }
+    return found;
+  }
+
   const calls = {
+    /** @param {string[][]} selectors */
+    choose: (selectors) => {
+      chosen = undefined;
+      for (const chain of selectors) {
+        try {
+          chosen ??= follow(chain);
+        } catch {
+          // Another of the selectors may be valid.
+        }
+      }
+      if (!chosen) return null;
+      const names = ["name", "id", "autocomplete", "placeholder"].map((it) => chosen?.getAttribute(it) ?? "");
+      return { kind: String(Reflect.get(chosen, "type")), name: names[0], names, is_empty: true };
+    },
+    clickChosen: () => {
+      changedAt = performance.now();
+      for (const name of POINTER.filter((it) => it !== "dblclick"))
+        chosen?.dispatchEvent(new MouseEvent(name, { bubbles: true, composed: true }));
+      chosen?.focus();
+      chosen?.click();
+    },
+    /**
+     * @param {string} value
+     * @param {string} origin The page may have moved since it was judged.
+     */
+    typeInChosen: (value, origin) => {
+      if (location.origin !== origin) return;
+      if (chosen instanceof HTMLSelectElement) {
+        chosen.value = value;
+        chosen.dispatchEvent(new Event("change", { bubbles: true }));
+      } else if (chosen && isTyped(chosen)) type(chosen, value);
+    },
+    enterInChosen: () => {
+      changedAt = performance.now();
+      if (chosen && isTyped(chosen)) pressEnter(chosen);
+    },
     still: async () => {
       await pause();
       return document.readyState === "complete" && performance.now() - changedAt >= STILL_MS;

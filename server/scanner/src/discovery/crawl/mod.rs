@@ -255,6 +255,13 @@ impl Crawl<'_> {
         Ok(())
     }
 
+    /// No page offers the login to a user who is signed in.
+    fn add_login(&mut self) {
+        let login = locked(&self.session.login.endpoint).clone();
+        let is_in_scope = |it: &Endpoint| locked(&self.session.client.scope).allows(it.method(), &it.url);
+        login.filter(is_in_scope).into_iter().for_each(|login| self.site.add(login));
+    }
+
     async fn finish(mut self, first: &Response, fetched: usize) -> Result<(Site, String), Halt> {
         let (session, recorder) = (self.session, &self.session.recorder);
         let mut tally = Tally::default();
@@ -267,6 +274,7 @@ impl Crawl<'_> {
         }
         self.site.add_pages(|_| true);
         self.collector.add_forms(&mut self.site).await;
+        self.add_login();
         self.collector.calls.iter().for_each(|call| self.site.add_call(call, None));
         for (endpoint, input) in std::mem::take(&mut self.site.unprobed) {
             self.collector.note(

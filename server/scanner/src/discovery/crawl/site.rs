@@ -150,7 +150,7 @@ impl<'a> SiteBuilder<'a> {
         self.add(endpoint);
     }
 
-    fn add(&mut self, found: Endpoint) {
+    pub fn add(&mut self, found: Endpoint) {
         let mut endpoint = found.clone();
         locked(&self.session.grouping).locate(&mut endpoint);
         let endpoint = self.registered(endpoint);

@@ -8,11 +8,38 @@ use url::Url;
 use super::{Login, LoginError};
 use crate::{
     client::offers_logout,
+    discovery::crawl::form_endpoint,
     locked,
-    model::{Body, FieldKind, Form, FormLogin, Purpose, Request, Response, words},
+    model::{
+        ANY_TEXT, Body, Class, Concept, Endpoint, Field, FieldKind, Form, FormLogin, Meaning, Purpose,
+        Request, Response, plausible, words,
+    },
 };
 
 impl Login<'_> {
+    /// Sends a form that asks only for the name, and returns the page that asks for the password.
+    pub(super) async fn submit_name(
+        &self,
+        login: &FormLogin,
+        form: &Form,
+        field: &str,
+        page: &Response,
+    ) -> Result<Arc<Response>, LoginError> {
+        self.log_step(format!(
+            "The login asks for the name first: {field} is sent to {}.",
+            form.action.path()
+        ));
+        let mut fields = form.as_served();
+        fields.retain(|(name, _)| name != field);
+        fields.push((field.into(), login.username.clone()));
+        let further = further_fields(login).filter(|(name, _)| form.field(name).is_some());
+        let next = self.post(login, &form.action, Some(form), replacing(fields, further), page.url()).await?;
+        match choose_form(&next.page().forms, login).is_some() || next.page().needs_browser() {
+            true => Ok(next),
+            false => Err(LoginError::NoSecondStep(format!("{} answered {}", next.url().path(), next.status))),
+        }
+    }
+
     /// Sends the form on `page`, and returns the page on which the login landed.
     pub(super) async fn submit_form(
         &self,
@@ -24,15 +51,19 @@ impl Login<'_> {
         let action = found.map_or(&login.url, |form| &form.action);
         let (username_field, password_field) = field_names(found, login)?;
         let what = if found.is_some() { "Found the login form" } else { "The page has no form" };
-        self.log_step(format!(
-            "{what}: {username_field} and {password_field} are posted to {}.",
-            action.path()
-        ));
+        let names = username_field
+            .as_ref()
+            .map_or(format!("{password_field} is"), |it| format!("{it} and {password_field} are"));
+        self.log_step(format!("{what}: {names} posted to {}.", action.path()));
 
-        let mut fields = found.map(Form::as_served).unwrap_or_default();
-        fields.retain(|(name, _)| *name != username_field && *name != password_field);
-        fields.push((username_field, login.username.clone()));
-        fields.push((password_field.clone(), login.password.expose_secret().into()));
+        let with_user = |username: &str, password: &str| {
+            let name = username_field.clone().map(|field| (field, username.to_owned()));
+            let own = name.into_iter().chain([(password_field.clone(), password.to_owned())]);
+            replacing(found.map(Form::as_served).unwrap_or_default(), own)
+        };
+        let fields =
+            replacing(with_user(&login.username, login.password.expose_secret()), further_fields(login));
+        let made_up = with_user(ANY_TEXT, plausible("password", ""));
         let cookies_before = self.client.cookies(action);
         *locked(&self.login.cookies_before) = Some(self.client.cookies(self.plan.target.url()));
         let mut landing = self.post(login, action, found, fields, page.url()).await?;
@@ -53,19 +84,32 @@ impl Login<'_> {
 
         let was_redirected = landing.request.purpose != Purpose::SignIn || landing.redirect().is_some();
         let cookies = [self.client.cookies(action), self.client.cookies(self.plan.target.url())];
-        let asks_again = |form: &Form| form.is_login() && form.field(&password_field).is_some();
+        let asks_again = |form: &Form| {
+            (form.is_login() || username_field.is_none()) && form.field(&password_field).is_some()
+        };
+        let succeed = |landing| {
+            match found {
+                // A page that asks only for the password would try each probe on the real account.
+                Some(form) if username_field.is_none() || !form.is_login() => {}
+                Some(form) => {
+                    self.note_endpoint(as_nobody(form_endpoint(form, page.url(), Class::Read), made_up))
+                }
+                None => self.note_call(action, Body::Form(made_up)),
+            }
+            Ok(landing)
+        };
         let failure = if matches!(landing.status.as_u16(), 401 | 403)
             || (!was_redirected && landing.status.as_u16() >= 400)
         {
             format!("it answered {}", landing.status)
         } else if offers_logout(&landing) || self.take_token(&landing, login.token_field.as_deref()) {
-            return Ok(landing);
+            return succeed(landing);
         } else if landing.page().forms.iter().any(asks_again) {
             "it showed the login form again".into()
         } else if cookies.iter().all(Vec::is_empty) || (!was_redirected && cookies[0] == cookies_before) {
             "it set no session cookie".into()
         } else {
-            return Ok(landing);
+            return succeed(landing);
         };
         Err(match found {
             Some(_) => LoginError::Rejected(failure),
@@ -95,6 +139,54 @@ impl Login<'_> {
     }
 }
 
+pub(super) fn further_fields(login: &FormLogin) -> impl Iterator<Item = (String, String)> {
+    login.fields.iter().map(|(name, value)| (name.clone(), value.expose_secret().into()))
+}
+
+fn replacing(
+    mut fields: Vec<(String, String)>,
+    others: impl Iterator<Item = (String, String)>,
+) -> Vec<(String, String)> {
+    for (name, value) in others {
+        fields.retain(|(other, _)| *other != name);
+        fields.push((name, value));
+    }
+    fields
+}
+
+/// A form may come with the name of its last user filled in.
+fn as_nobody(mut endpoint: Endpoint, made_up: Vec<(String, String)>) -> Endpoint {
+    for (name, value) in endpoint.body.fields_mut().into_iter().flatten() {
+        let is_user = made_up.iter().any(|(field, text)| field == name && text == ANY_TEXT);
+        if is_user && !value.contains(ANY_TEXT) {
+            *value = plausible("", name).into();
+        }
+    }
+    endpoint
+}
+
+fn is_for_name(field: &Field) -> bool {
+    let about = format!("{} {}", field.label, field.name).to_ascii_lowercase();
+    ["user", "login", "mail", "account", "ident"].iter().any(|part| about.contains(part))
+}
+
+/// The first step of a login that asks for the password on the next page, with its field for the name.
+pub(super) fn choose_name_form<'a>(forms: &'a [Form], login: &FormLogin) -> Option<(&'a Form, &'a str)> {
+    // A form to get a newsletter or a new password asks for an address too.
+    let is_login = |form: &&Form| {
+        let said = Meaning::of_all(form.button().map(Field::caption).into_iter().chain([form.action.path()]));
+        let is_here = form.action.path().starts_with(login.url.path()) || said.has(Concept::SignIn);
+        form.method == "post" && is_here && form.button().is_some() == (form.count(FieldKind::Submit) > 0)
+    };
+    forms.iter().filter(is_login).find_map(|form| {
+        let mut typed = form.typed_fields();
+        let field = typed.next().filter(|_| typed.next().is_none())?;
+        let is_name =
+            login.username_field.as_ref().map_or_else(|| is_for_name(field), |name| *name == field.name);
+        is_name.then_some((form, field.name.as_str()))
+    })
+}
+
 /// Whether a field's name, id or `autocomplete` says that it takes a one-time code.
 pub(crate) fn is_for_code(about: &str) -> bool {
     let (words, lower) = (words(about), about.to_ascii_lowercase());
@@ -122,12 +214,17 @@ pub(super) fn choose_form<'a>(forms: &'a [Form], login: &FormLogin) -> Option<&'
         .min_by_key(|form| (!has_named(form), !form.is_login(), form.count(FieldKind::Text)))
 }
 
-fn field_names(form: Option<&Form>, login: &FormLogin) -> Result<(String, String), LoginError> {
+/// For the name and the password. The second page of a login has no field for the name.
+fn field_names(form: Option<&Form>, login: &FormLogin) -> Result<(Option<String>, String), LoginError> {
     let Some(form) = form else {
         let given = |field: &Option<String>, usual: &str| field.clone().unwrap_or(usual.into());
-        return Ok((given(&login.username_field, "username"), given(&login.password_field, "password")));
+        return Ok((
+            Some(given(&login.username_field, "username")),
+            given(&login.password_field, "password"),
+        ));
     };
-    if let Some(name) = [&login.username_field, &login.password_field]
+    let asks_for_name = form.typed_fields().next().is_some();
+    if let Some(name) = [&login.username_field.clone().filter(|_| asks_for_name), &login.password_field]
         .into_iter()
         .flatten()
         .find(|name| form.field(name).is_none())
@@ -146,10 +243,8 @@ fn field_names(form: Option<&Form>, login: &FormLogin) -> Result<(String, String
         .enumerate()
         .filter(|(index, field)| field.kind == FieldKind::Text && *index != password_at)
         .min_by_key(|(index, field)| {
-            let name = field.name.to_ascii_lowercase();
-            let is_likely = ["user", "login", "mail", "account"].iter().any(|part| name.contains(part));
-            (*index > password_at, !is_likely, index.abs_diff(password_at))
+            (*index > password_at, !is_for_name(field), index.abs_diff(password_at))
         });
-    let username = login.username_field.clone().or(detected.map(|(_, field)| field.name.clone()));
-    Ok((username.ok_or(LoginError::NoUsernameField)?, form.fields[password_at].name.clone()))
+    let named = login.username_field.clone().filter(|name| form.field(name).is_some());
+    Ok((named.or(detected.map(|(_, field)| field.name.clone())), form.fields[password_at].name.clone()))
 }

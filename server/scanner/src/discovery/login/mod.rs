@@ -9,11 +9,15 @@ pub(crate) use form::is_for_code;
 use futures::future::BoxFuture;
 use url::Url;
 
-use self::form::choose_form;
-use super::browser::{self, BrowserError};
+use self::form::{choose_form, choose_name_form};
+use super::{
+    browser::{self, BrowserError},
+    crawl::body_inputs,
+};
 use crate::{
     client::{Landing, SendError, Session},
-    model::{Auth, FormLogin, LoginType, Request, Response, Scope, Totp, is_logout},
+    locked,
+    model::{Auth, Body, Class, Endpoint, FormLogin, LoginType, Request, Response, Scope, Totp, is_logout},
 };
 
 #[derive(Debug, thiserror::Error)]
@@ -22,14 +26,27 @@ pub(crate) enum LoginError {
     Unreachable(#[from] SendError),
     #[error("the login form is sent to {0}, and the password was not given for that origin")]
     ForeignForm(String),
-    #[error("the login form has no field for the user name; name it in username_field")]
-    NoUsernameField,
     #[error("the login form has no field named {0}")]
     NoSuchField(String),
-    #[error("login_url shows no login form, and did not accept the credentials directly ({failure})")]
+    #[error(
+        "login_url shows no login form, and did not accept the credentials directly ({failure}). Check the address. \
+         If scripts draw the form, use login_type browser or a login_recording; if the endpoint wants more than a \
+         name and a password, give login_fields"
+    )]
     NoForm { failure: String, status: u16 },
-    #[error("the application rejected the user name or password ({0})")]
+    #[error(
+        "the application rejected the user name or password ({0}). If they are right, give what else it wants as \
+         login_fields, or record the login as a login_recording"
+    )]
     Rejected(String),
+    #[error(
+        "after the user name, the application did not ask for a password ({0}). Check the name, or give a login_recording"
+    )]
+    NoSecondStep(String),
+    #[error("login_url asks for HTTP {0} authentication. Leave it out, and give login_type {0}")]
+    Challenged(&'static str),
+    #[error("the recording's step {0} found nothing to act on at {1}. Record the login again")]
+    RecordingBroken(String, String),
     #[error(
         "the page sends the login to {0}, which is outside the scope; list it as an origin, or a load-only one"
     )]
@@ -75,27 +92,54 @@ impl<'a> Login<'a> {
             Some(Auth::Client(client)) => {
                 return self.ask_for_token(client).await.map(|()| Landing::default());
             }
-            Some(Auth::Header { .. }) | None => return Ok(Landing::default()),
+            Some(Auth::Header { .. } | Auth::Digest(_)) | None => return Ok(Landing::default()),
         };
         match login.kind {
             Some(LoginType::Json) => return self.post_json(login).await.map(|()| Landing::default()),
             Some(LoginType::Browser) => return browser::log_in(self, login).await,
             _ => {}
         }
-        let page = self.follow(Request::read(login.url.clone())).await?;
+        let mut page = self.follow(Request::read(login.url.clone())).await?;
+        let challenge =
+            page.header("www-authenticate").filter(|_| page.status == 401).unwrap_or_default().to_lowercase();
+        if let Some(scheme) = ["digest", "basic"].into_iter().find(|it| challenge.starts_with(it)) {
+            return Err(LoginError::Challenged(scheme));
+        }
+        if choose_form(&page.page().forms, login).is_none()
+            && let Some((form, field)) = choose_name_form(&page.page().forms, login)
+        {
+            page = self.submit_name(login, form, field, &page).await?;
+        }
         let is_free = login.kind.is_none() && choose_form(&page.page().forms, login).is_none();
-        if is_free && page.page().needs_browser() {
+        let is_drawn =
+            page.page().needs_browser() || (login.url.fragment().is_some() && page.page().has_script());
+        if is_free && is_drawn {
             self.log_step("Scripts draw the login page.".into());
             return browser::log_in(self, login).await;
         }
         match self.submit_form(login, &page).await {
-            // These say that the body was not understood, so the password has not been tried yet.
-            Err(LoginError::NoForm { status: 400 | 415 | 422 | 500, .. }) if is_free => {
+            // An endpoint that reads only JSON finds no password in a form, and may say so with any of these.
+            Err(LoginError::NoForm { status: 400 | 401 | 406 | 415 | 422 | 500, .. }) if is_free => {
                 self.post_json(login).await.map(|()| Landing::default())
             }
             Ok(_) if self.client.has_token() => Ok(Landing::default()),
             landed => Ok(Landing { page: Some(landed?.url().clone()), reads: Vec::new() }),
         }
+    }
+
+    /// Keeps the login's request for the probes. Its user is made up, so they cannot lock the real one out.
+    fn note_endpoint(&self, endpoint: Endpoint) {
+        locked(&self.login.endpoint).get_or_insert(Endpoint {
+            is_login: true,
+            class: Some(Class::Read),
+            ..endpoint
+        });
+    }
+
+    /// As [`Self::note_endpoint`], for a login that has no form.
+    fn note_call(&self, url: &Url, body: Body) {
+        let inputs = body_inputs(&body, url);
+        self.note_endpoint(Endpoint { body, inputs, page: Some(url.clone()), ..Endpoint::new(url.clone()) });
     }
 
     /// Whether the login was, or would be, made in a browser.

@@ -5,11 +5,12 @@ use secrecy::ExposeSecret;
 use serde_json::{Map, Value as Json};
 use url::{Url, form_urlencoded};
 
-use super::{Login, LoginError};
+use super::{Login, LoginError, form::further_fields};
 use crate::{
     locked,
     model::{
-        Body, ClientLogin, FormLogin, Purpose, Request, Response, is_password_name, reports_failure, words,
+        Body, ClientLogin, FormLogin, Purpose, Request, Response, is_password_name, plausible,
+        reports_failure, words,
     },
 };
 
@@ -30,9 +31,10 @@ impl Login<'_> {
         let username_fields = match login.username_field.clone().or(among(&is_for_user)) {
             Some(name) => vec![name],
             None if login.username.contains('@') => vec!["email".into(), "username".into()],
-            None => vec!["username".into()],
+            None => vec!["username".into(), "email".into()],
         };
         let mut body = Map::from_iter([(password_field.clone(), login.password.expose_secret().into())]);
+        body.extend(further_fields(login).map(|(name, value)| (name, value.into())));
         if let Some(totp) = &login.totp {
             body.insert(login.totp_field.clone().unwrap_or("otp".into()), self.fresh_code(totp).await.into());
         }
@@ -40,7 +42,16 @@ impl Login<'_> {
         for username_field in username_fields {
             self.log_step(format!("{username_field} and {password_field} are posted as JSON."));
             let mut body = body.clone();
-            body.insert(username_field, login.username.as_str().into());
+            body.insert(username_field.clone(), login.username.as_str().into());
+            let succeed = || {
+                let made_up = [
+                    (&username_field, plausible("", &username_field)),
+                    (&password_field, plausible("password", "")),
+                ];
+                let made_up = made_up.into_iter().map(|(name, value)| (name.clone(), Json::from(value)));
+                self.note_call(&login.url, Body::Document(Json::from_iter(made_up).to_string()));
+                Ok(())
+            };
             let cookies_before = self.client.cookies(self.plan.target.url());
             let request =
                 signing_in(&login.url).posting(&Body::Document(Json::from(body).to_string()), &login.url);
@@ -48,15 +59,16 @@ impl Login<'_> {
             let has_cookie = self.client.cookies(self.plan.target.url()) != cookies_before;
             failure = match &login.token_field {
                 _ if response.status.as_u16() >= 400 => format!("it answered {}", response.status),
-                field if self.take_token(&response, field.as_deref()) => return Ok(()),
+                field if self.take_token(&response, field.as_deref()) => return succeed(),
                 Some(field) => format!("its answer has no text at {field}"),
-                None if has_cookie && !reports_failure(&response.json()) => return Ok(()),
+                None if has_cookie && !reports_failure(&response.json()) => return succeed(),
                 None => {
                     "its answer has neither a token nor a session; if it has a token, name it in token_field"
                         .into()
                 }
             };
-            if !matches!(response.status.as_u16(), 400 | 422) {
+            // Under a name that it does not read, it has seen no user, so this was no attempt on the account.
+            if !matches!(response.status.as_u16(), 400 | 401 | 422 | 500) {
                 break;
             }
         }

@@ -4,8 +4,8 @@ use crate::{
     client::{Session, Untested},
     discovery::crawl::LEFT_OUT,
     model::{
-        Auth, Class, Endpoint, FieldKind, Form, Input, Phase, Place, Undo, UntestedCause, is_password_name,
-        shape, wording::is_command_name, words,
+        Class, Endpoint, FieldKind, Form, Input, Phase, Place, Undo, UntestedCause, is_password_name, shape,
+        wording::is_command_name, words,
     },
 };
 
@@ -81,9 +81,7 @@ fn spare(
 
 pub(super) fn by_plan(session: &Session, endpoint: &mut Endpoint) {
     // A probe in the field that holds a user's own login name would rename the account, and lock its owner out.
-    let is_login_name = |value: &str| {
-        session.plan.users().any(|it| matches!(it, Auth::Form(login) if login.username == value))
-    };
+    let is_login_name = |value: &str| session.plan.users().any(|it| it.username() == Some(value));
     spare(session, endpoint, |endpoint, input| {
         let is_saved = matches!(input.place, Place::Form | Place::Json | Place::Xml)
             && endpoint.writes()

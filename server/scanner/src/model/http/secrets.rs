@@ -7,7 +7,7 @@ use reqwest::header::HeaderValue;
 use secrecy::ExposeSecret;
 use url::form_urlencoded::byte_serialize;
 
-use crate::model::{Auth, Plan};
+use crate::model::{Auth, Plan, is_password_name, wording::ends_in};
 
 /// Stands for a secret. It needs no escaping in a URL, in HTML or in a quoted shell word.
 pub(crate) const MASK: &str = "*****";
@@ -27,7 +27,16 @@ pub(crate) struct Secrets {
 impl Secrets {
     pub fn of(plan: &Plan) -> Self {
         let of_users = plan.users().flat_map(|auth| match auth {
-            Auth::Form(login) => spellings(login.password.expose_secret()),
+            Auth::Form(login) => {
+                let is_secret =
+                    |name: &str| is_password_name(name) || ends_in(name, &["secret", "key", "token", "pin"]);
+                let further = login.fields.iter().filter(|(name, _)| is_secret(name)).map(|(_, value)| value);
+                further
+                    .chain([&login.password])
+                    .flat_map(|secret| spellings(secret.expose_secret()))
+                    .collect()
+            }
+            Auth::Digest(login) => spellings(login.password.expose_secret()),
             Auth::Client(client) => spellings(client.secret.expose_secret()),
             Auth::Header { value, .. } => header_spellings(value),
         });

@@ -3,11 +3,12 @@
 use base64::{Engine, prelude::BASE64_STANDARD};
 use reqwest::header::{AUTHORIZATION, HeaderName, HeaderValue};
 use secrecy::SecretString;
-use url::Url;
+use url::{Url, form_urlencoded};
 
-use super::{AuthFields, LoginType, Target, Totp};
+use super::{AuthFields, LoginType, Recording, Target, Totp};
 
 const MAX_LENGTH: usize = 16 * 1024;
+const MAX_RECORDING_LENGTH: usize = 256 * 1024;
 const EMPTY: &str = "It is empty. Give it a value, or leave it out to scan signed out.";
 
 /// Headers that frame a request. A credential in one of them would break or misroute it.
@@ -32,6 +33,14 @@ pub enum Auth {
     },
     Form(Box<FormLogin>),
     Client(Box<ClientLogin>),
+    Digest(Box<DigestLogin>),
+}
+
+/// A name and a password with which to answer a server's Digest challenges.
+#[derive(Debug, Clone)]
+pub struct DigestLogin {
+    pub username: String,
+    pub password: SecretString,
 }
 
 /// How to sign in with a name and a password.
@@ -47,6 +56,9 @@ pub struct FormLogin {
     pub token_field: Option<String>,
     pub totp: Option<Totp>,
     pub totp_field: Option<String>,
+    /// Sent with the name and the password, in place of the form's own values.
+    pub fields: Vec<(String, SecretString)>,
+    pub recording: Option<Recording>,
 }
 
 /// How to get a token with OAuth's client credentials grant.
@@ -83,7 +95,10 @@ impl Auth {
             let typed = text.take().map(|text| if name == "password" { text } else { text.trim().into() });
             *text = typed.filter(|text| !text.is_empty());
             match text {
-                Some(text) if text.len() > MAX_LENGTH => {
+                Some(text) if name == "login_recording" && text.len() > MAX_RECORDING_LENGTH => {
+                    return Err(refuse(name, "It is longer than 256 KiB."));
+                }
+                Some(text) if name != "login_recording" && text.len() > MAX_LENGTH => {
                     return Err(refuse(name, "It is longer than 16 KiB."));
                 }
                 Some(_) if !kinds.contains(&leading_field(name)) => kinds.push(leading_field(name)),
@@ -110,9 +125,17 @@ impl Auth {
     /// Where a password or a client's secret is presented.
     pub fn login_url(&self) -> Option<&Url> {
         match self {
-            Self::Header { .. } => None,
+            Self::Header { .. } | Self::Digest(_) => None,
             Self::Form(login) => Some(&login.url),
             Self::Client(client) => Some(&client.url),
+        }
+    }
+
+    pub(crate) fn username(&self) -> Option<&str> {
+        match self {
+            Self::Form(login) => Some(&login.username),
+            Self::Digest(login) => Some(&login.username),
+            Self::Header { .. } | Self::Client(_) => None,
         }
     }
 }
@@ -129,31 +152,65 @@ fn leading_field(field: &'static str) -> &'static str {
 
 fn login(fields: AuthFields, target: &Target) -> Result<Auth, AuthError> {
     let need = |field| refuse(field, "It is missing or empty, and a form login needs it.");
+    let recording = fields.login_recording.as_deref().map(Recording::parse).transpose();
+    let recording = recording.map_err(|why| refuse("login_recording", why))?;
+    if recording.is_some() && fields.login_type.is_some_and(|kind| kind != LoginType::Browser) {
+        return Err(refuse("login_recording", "It is replayed in a browser. Leave login_type out."));
+    }
     let url = match (fields.login_type, fields.login_url) {
-        (Some(LoginType::Basic), None) => None,
+        (Some(LoginType::Basic | LoginType::Digest), None) => None,
         (Some(LoginType::Basic), Some(_)) => {
             return Err(refuse("login_url", "Basic authentication has none."));
         }
-        (_, url) => Some(resolve("login_url", &url.ok_or_else(|| need("login_url"))?, target)?),
+        (Some(LoginType::Digest), Some(_)) => {
+            return Err(refuse("login_url", "Digest authentication has none."));
+        }
+        (_, url) => {
+            let url = url.or(recording.as_ref().map(|recording| recording.start.to_string()));
+            Some(resolve("login_url", &url.ok_or_else(|| need("login_url"))?, target)?)
+        }
     };
     let username = fields.username.ok_or_else(|| need("username"))?;
     let password = fields.password.ok_or_else(|| need("password"))?;
+    if fields.login_type == Some(LoginType::Digest) {
+        return Ok(Auth::Digest(Box::new(DigestLogin { username, password: password.into() })));
+    }
     let Some(url) = url else {
         let value = format!("Basic {}", BASE64_STANDARD.encode(format!("{username}:{password}")));
         return Ok(Auth::Header { name: AUTHORIZATION, value: secret_value("password", &value)? });
     };
     let totp = fields.totp_secret.as_deref().map(Totp::parse).transpose();
     Ok(Auth::Form(Box::new(FormLogin {
+        kind: fields.login_type.or(recording.as_ref().map(|_| LoginType::Browser)),
+        recording: recording.map(|recording| recording.moved_to(&url)),
+        fields: further_fields(fields.login_fields.as_deref().unwrap_or_default())?,
         url,
         username,
         password: password.into(),
         username_field: fields.username_field,
         password_field: fields.password_field,
-        kind: fields.login_type,
         token_field: fields.token_field,
         totp: totp.map_err(|why| refuse("totp_secret", why))?,
         totp_field: fields.totp_field,
     })))
+}
+
+/// One line is read as a query is. On several, each value stands as it is.
+fn further_fields(text: &str) -> Result<Vec<(String, SecretString)>, AuthError> {
+    let lines: Vec<_> = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+    let is_query = lines.len() == 1 && lines[0].contains('&');
+    let entries = if is_query { lines[0].split('&').collect() } else { lines };
+    let read = |entry: &str| {
+        let (name, value) = entry.split_once('=').filter(|(name, _)| !name.trim().is_empty())?;
+        match is_query {
+            true => form_urlencoded::parse(entry.as_bytes())
+                .next()
+                .map(|(name, value)| (name.trim().into(), value.trim().into())),
+            false => Some((name.trim().into(), value.trim().into())),
+        }
+    };
+    let fields: Option<_> = entries.into_iter().map(read).collect();
+    fields.ok_or_else(|| refuse("login_fields", "Write each as name=value, one to a line or joined by &."))
 }
 
 fn client(fields: AuthFields, target: &Target) -> Result<Auth, AuthError> {
@@ -210,5 +267,8 @@ fn resolve(field: &'static str, login_url: &str, target: &Target) -> Result<Url,
         joined.into()
     };
     let checked = Target::parse(&absolute).map_err(|error| refuse(field, error.to_string()))?;
-    Ok(checked.url().clone())
+    let mut url = checked.url().clone();
+    // To a single-page application, the fragment says which page it is.
+    url.set_fragment(absolute.split_once('#').map(|(_, fragment)| fragment).filter(|it| !it.is_empty()));
+    Ok(url)
 }

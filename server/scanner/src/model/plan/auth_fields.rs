@@ -15,6 +15,8 @@ crate::word_enum! {
         Browser = "browser",
         /// As HTTP Basic authentication, with no `login_url`.
         Basic = "basic",
+        /// As HTTP Digest authentication, with no `login_url`.
+        Digest = "digest",
     }
 }
 
@@ -39,7 +41,7 @@ pub struct AuthFields {
     pub username_field: Option<String>,
     /// The field for the password; detected when omitted.
     pub password_field: Option<String>,
-    /// How the name and the password are presented; detected when omitted, `basic` aside.
+    /// How the name and the password are presented; detected when omitted, `basic` and `digest` aside.
     pub login_type: Option<LoginType>,
     /// Where a JSON login's answer has the token, such as `data.jwt`; detected when omitted.
     pub token_field: Option<String>,
@@ -47,6 +49,10 @@ pub struct AuthFields {
     pub totp_secret: Option<String>,
     /// The field for the one-time code; detected when omitted, and `otp` in a JSON login.
     pub totp_field: Option<String>,
+    /// Further fields to send with the name and the password, as `name=value`, one to a line or joined by `&`.
+    pub login_fields: Option<String>,
+    /// The steps of the login, as the JSON that Chrome's DevTools Recorder exports. It may stand in for `login_url`.
+    pub login_recording: Option<String>,
     /// The token endpoint for OAuth client credentials.
     pub token_url: Option<String>,
     /// The OAuth client's id.
@@ -63,7 +69,7 @@ pub struct AuthFields {
 
 impl AuthFields {
     /// Every field of text that is part of a credential.
-    pub(super) fn texts(&mut self) -> [(&'static str, &mut Option<String>); 16] {
+    pub(super) fn texts(&mut self) -> [(&'static str, &mut Option<String>); 18] {
         [
             ("token", &mut self.token),
             ("header_name", &mut self.header_name),
@@ -76,6 +82,8 @@ impl AuthFields {
             ("token_field", &mut self.token_field),
             ("totp_secret", &mut self.totp_secret),
             ("totp_field", &mut self.totp_field),
+            ("login_fields", &mut self.login_fields),
+            ("login_recording", &mut self.login_recording),
             ("token_url", &mut self.token_url),
             ("client_id", &mut self.client_id),
             ("client_secret", &mut self.client_secret),

@@ -10,6 +10,7 @@ mod expectations;
 mod fingerprint;
 mod ownership;
 mod paths;
+mod recording;
 mod target;
 mod totp;
 mod users;
@@ -19,7 +20,7 @@ use std::{path::PathBuf, sync::Arc, time::Duration};
 
 pub use access_proxy::AccessProxyAuth;
 pub(crate) use access_proxy::tls_provider;
-pub use auth::{Auth, AuthError, ClientLogin, FormLogin};
+pub use auth::{Auth, AuthError, ClientLogin, DigestLogin, FormLogin};
 pub use auth_fields::{AuthFields, LoginType};
 pub use callbacks::Callbacks;
 use chrono::{DateTime, Utc};
@@ -29,6 +30,8 @@ pub use expectations::{ExpectationError, Expectations};
 pub use fingerprint::{CertificateFingerprint, FingerprintError};
 pub use ownership::{Claim, Ownership};
 pub use paths::{PathRules, PatternError};
+pub use recording::Recording;
+pub(crate) use recording::{RecordedStep, Selectors};
 pub use target::{Target, TargetError};
 pub(crate) use totp::SpentCodes;
 pub use totp::Totp;
@@ -214,7 +217,7 @@ impl Plan {
 
     /// Tells its user from others, as far as a name or a role shows who that is.
     pub(crate) fn user_digest(&self) -> String {
-        let name = if let Some(Auth::Form(login)) = &self.auth { login.username.as_str() } else { "" };
+        let name = self.auth.as_ref().and_then(Auth::username).unwrap_or_default();
         crate::model::digest(&[name, self.role.as_deref().unwrap_or_default()])[..8].into()
     }
 

@@ -87,6 +87,7 @@ fn is_same(one: &Auth, other: &Auth) -> bool {
         (Auth::Header { value, .. }, Auth::Header { value: other, .. }) => value == other,
         (Auth::Form(one), Auth::Form(other)) => (&one.url, &one.username) == (&other.url, &other.username),
         (Auth::Client(one), Auth::Client(other)) => (&one.id, &one.scope) == (&other.id, &other.scope),
+        (Auth::Digest(one), Auth::Digest(other)) => one.username == other.username,
         _ => false,
     }
 }
