@@ -29,6 +29,8 @@ pub struct Model {
     /// A JSON list, as are the exclusions and the fingerprints.
     pub include_patterns: String,
     pub exclude_patterns: String,
+    /// A JSON list of `name=value`.
+    pub parameter_values: String,
     pub certificate_fingerprints: String,
     /// What its scans must achieve, as JSON.
     pub expectations: String,

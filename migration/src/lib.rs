@@ -22,6 +22,7 @@ mod m0015_attack_surface;
 mod m0016_writes_and_journal;
 mod m0017_rechecks;
 mod m0018_reach_and_expectations;
+mod m0019_parameter_values;
 
 pub use sea_orm_migration::MigratorTrait;
 
@@ -48,6 +49,7 @@ impl MigratorTrait for Migrator {
             Box::new(m0016_writes_and_journal::Migration),
             Box::new(m0017_rechecks::Migration),
             Box::new(m0018_reach_and_expectations::Migration),
+            Box::new(m0019_parameter_values::Migration),
         ]
     }
 }

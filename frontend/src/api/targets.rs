@@ -53,6 +53,7 @@ pub struct Target {
     pub writes: Option<Writes>,
     pub include: Vec<String>,
     pub exclude: Vec<String>,
+    pub values: Vec<String>,
     pub expect: Expectations,
     pub certificate_fingerprints: Vec<String>,
     pub has_credentials: bool,
@@ -102,6 +103,7 @@ pub struct CreateTargetInput {
     pub writes: Option<Writes>,
     pub include: Option<Vec<String>>,
     pub exclude: Option<Vec<String>>,
+    pub values: Option<Vec<String>>,
     pub expect: Option<ExpectationsInput>,
     pub certificate_fingerprints: Option<Vec<String>>,
     pub auth: Option<TargetAuthInput>,
@@ -133,6 +135,7 @@ pub struct UpdateTargetInput {
     pub writes: Option<Writes>,
     pub include: Option<Vec<String>>,
     pub exclude: Option<Vec<String>>,
+    pub values: Option<Vec<String>>,
     pub expect: Option<ExpectationsInput>,
     pub certificate_fingerprints: Option<Vec<String>>,
     /// For this and the rest, a null would remove what is saved.

@@ -36,6 +36,8 @@ pub struct ApiScanRequest {
     pub include: Option<Vec<String>>,
     /// Up to 100 patterns of what is never requested or probed, besides the target's, such as `POST /checkout`.
     pub exclude: Option<Vec<String>>,
+    /// Up to 100 values for the parameters of operations, such as `owner=alice`, over the target's.
+    pub values: Option<Vec<String>>,
     /// Also call operations that change or delete what the scan did not create.
     pub allow_destructive: Option<bool>,
 }
@@ -61,6 +63,7 @@ async fn order(platform: &Platform, actor: &Actor, request: ApiScanRequest) -> R
     let allow_destructive = request.allow_destructive.unwrap_or_default();
     let mut settings = ScanSettings { allow_destructive, ..ScanSettings::default() };
     settings.overlay(request.writes, request.include, request.exclude);
+    settings.add_values(request.values);
     // Here too, since a preview of a description that names no host has no plan.
     settings.check()?;
     let order = Order {

@@ -32,7 +32,7 @@ async fn main() -> Result<(), Box<dyn Error>> {
         plan.act_as(users.next().unwrap_or_default(), users.collect())?;
     }
     if let Some(file) = arguments.next() {
-        plan.description = Some(Description::read_file(file.as_ref())?.into());
+        plan.description = Some(Description::read_file(file.as_ref(), None)?.into());
     }
     plan.browser = find_browser(None)?;
 

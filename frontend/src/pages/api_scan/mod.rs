@@ -12,7 +12,7 @@ use leptos_meta::Title;
 
 use super::credentials::{self, Credentials, OtherUsers, Saved};
 use super::scans::launch;
-use super::scans::limits::Limits;
+use super::scans::limits::{self, Limits};
 use crate::api::account::{Plan, Quota};
 use crate::api::api_scans::{ApiPreview, ApiScanInput, ApiScanVariables, PreviewApi, StartApiScan};
 use crate::api::scans::{Depth, NewScanQuery, ScanId};
@@ -86,6 +86,7 @@ fn forms(quota: Quota, target: Option<String>, depth: Depth, limits: &Limits, si
                     {launch::destructive(false)}
                 </Section>
                 {limits.writes_of_scan(submission)}
+                <div class="form-section fields">{limits::values(&[], submission)}</div>
                 {limits.folded_patterns(submission)}
             </div>
             <Credentials submission expected=signed_in saved=Some(Saved::AnyTarget) aim />
@@ -102,6 +103,7 @@ async fn described(settings: &Entries) -> Result<ApiScanInput, ApiError> {
         writes,
         include: Some(include),
         exclude: Some(exclude),
+        values: Some(settings.list("values", '\n')),
         depth: launch::chosen_depth(settings),
         allow_destructive: Some(settings.get("allow_destructive").is_some()),
         ..source::read().await?

@@ -40,8 +40,20 @@ pub fn card(ApiPreview { title, format, target, operations }: ApiPreview, depth:
 
 fn row(operation: OperationPreview) -> AnyView {
     let OperationPreview {
-        method, path, summary, needs_credentials, treatment, reason, inputs, request, ..
+        method,
+        path,
+        summary,
+        needs_credentials,
+        missing_values,
+        treatment,
+        reason,
+        inputs,
+        request,
+        ..
     } = operation;
+    let missing =
+        (!missing_values.is_empty()).then(|| format!("No value is known for {}.", missing_values.join(", ")));
+    let reason = reason.or(missing);
     let (icon, tone, label) = match treatment {
         Treatment::Call => (Icon::Check, Tone::Good, "First request"),
         Treatment::OwnObjects => (Icon::Info, Tone::Info, "First request"),

@@ -89,6 +89,7 @@ fn settings(it: &Playbook) -> AnyView {
         ("Custom checks", counted(it.custom_checks.len() as i32, "check")),
         ("Only these paths", listed(&it.include)),
         ("Never these paths", listed(&it.exclude)),
+        ("API values", listed(&it.values)),
         ("Rate", it.max_rps.map(|rate| format!("{} a second", text::count(rate, "request")))),
         ("Time budget", it.time_budget_minutes.map(|minutes| text::count(minutes, "minute"))),
         ("Destructive requests", it.allow_destructive.then(|| "Allowed".to_owned())),

@@ -13,7 +13,7 @@ use crate::api::playbooks::{
 use crate::api::scans::Depth;
 use crate::api::{ApiError, IdVariables, load_or, send};
 use crate::pages::credentials::{self, Aim, Credentials, OtherUsers, Saved};
-use crate::pages::scans::limits::Limits;
+use crate::pages::scans::limits::{self, Limits};
 use crate::pages::scans::{expectations, launch};
 use crate::paths;
 use crate::ui::{Choice, Entries, Field, PageHeader, Section, Submission, query_value, route_id};
@@ -136,11 +136,13 @@ fn subject(from: Option<&Playbook>, submission: Submission) -> AnyView {
 fn bounds(from: Option<&Playbook>, limits: &Limits, submission: Submission) -> AnyView {
     let [rate, minutes] = [from.and_then(|it| it.max_rps), from.and_then(|it| it.time_budget_minutes)]
         .map(|number| number.map(|number| number.to_string()));
+    let values = limits::values(from.map_or(&[], |it| &it.values), submission);
     view! {
         <fieldset class="form-section">
             <legend>"Bounds"</legend>
             <div class="fields">
                 {limits.patterns(submission)}
+                {values}
                 <Field name="max_rps" label="Requests a second" hint="At most. Leave it empty for the usual rate." initial=rate submission />
                 <Field
                     name="time_budget_minutes"
@@ -185,6 +187,7 @@ async fn save(id: Option<Id>, expects_nothing: bool, entries: Entries) -> Result
         writes,
         include: Some(include),
         exclude: Some(exclude),
+        values: Some(entries.list("values", '\n')),
         expect: Some(expectations::read(&entries)?).filter(|it| *it != Default::default() || expects_nothing),
         max_rps: entries.number("max_rps")?,
         time_budget_minutes: entries.number("time_budget_minutes")?,

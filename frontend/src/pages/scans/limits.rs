@@ -130,3 +130,18 @@ impl Limits {
         .into_any()
     }
 }
+
+/// The field for the values of an API's parameters, for a parent with the class `fields`.
+pub fn values(initial: &[String], submission: Submission) -> AnyView {
+    view! {
+        <TextArea
+            name="values"
+            label="API values"
+            placeholder="owner=alice"
+            hint="One to a line. They go into the parameters of those names."
+            initial=initial.join("\n")
+            submission
+        />
+    }
+    .into_any()
+}

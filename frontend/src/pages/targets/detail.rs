@@ -71,6 +71,7 @@ fn settings(target: &Target) -> AnyView {
         ("Writes", target.writes.map_or("Not limited", |writes| writes.label()).into_any()),
         ("Only these paths", include.into_any()),
         ("Never these paths", listed(&target.exclude).into_any()),
+        ("API values", listed(&target.values).into_any()),
         (
             "Expects",
             text::visible(expectations::described(&target.expect).as_deref().unwrap_or("Nothing")).into_any(),

@@ -14,7 +14,7 @@ use crate::api::targets::{
 use crate::api::{ApiError, IdVariables, load, send};
 use crate::pages::credentials::{self, Aim, Credentials, Saved};
 use crate::pages::scans::expectations;
-use crate::pages::scans::limits::Limits;
+use crate::pages::scans::limits::{self, Limits};
 use crate::paths;
 use crate::ui::{Choice, Entries, Field, Locked, PageHeader, Section, Submission, TextArea, route_id};
 
@@ -65,7 +65,8 @@ fn form(me: Permissions, target: Option<Target>) -> AnyView {
         exclude: it.exclude.clone(),
     });
     let limits = limits.unwrap_or_default();
-    let patterns = limits.patterns(submission);
+    let values = limits::values(target.as_ref().map_or(&[], |target| &target.values), submission);
+    let patterns = (limits.patterns(submission), values);
     let expect = target.as_ref().map(|target| target.expect.clone()).unwrap_or_default();
     let saved = target.filter(|target| target.has_credentials).map(|_| Saved::ThisTarget);
     view! {
@@ -184,6 +185,7 @@ async fn save(id: Option<Id>, pinned: Vec<String>, entries: Entries) -> Result<T
                 writes,
                 include: Some(include),
                 exclude: Some(exclude),
+                values: Some(entries.list("values", '\n')),
                 expect,
                 certificate_fingerprints,
                 auth,
@@ -205,6 +207,7 @@ async fn save(id: Option<Id>, pinned: Vec<String>, entries: Entries) -> Result<T
                 writes,
                 include: Some(include),
                 exclude: Some(exclude),
+                values: Some(entries.list("values", '\n')),
                 expect,
                 certificate_fingerprints,
                 auth,

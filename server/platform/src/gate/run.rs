@@ -37,6 +37,9 @@ pub struct GateRequest {
     pub include: Option<Vec<String>>,
     /// Patterns of what is never requested or probed, besides the playbook's and the target's.
     pub exclude: Option<Vec<String>>,
+    /// Up to 100 values for the parameters of operations, such as `owner=alice`, over the playbook's and the target's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub values: Option<Vec<String>>,
     /// What the scan must achieve, in place of what the playbook or the target expects.
     pub expect: Option<Expectations>,
     /// Credentials for the target.
@@ -128,6 +131,7 @@ async fn start(platform: &Platform, actor: &Actor, request: GateRequest, key: Ke
     };
     order.depth = depth.or(policy.depth).unwrap_or(order.depth);
     order.settings.overlay(request.writes, request.include, request.exclude);
+    order.settings.add_values(request.values);
     if let Some(typed) = &request.expect {
         order.settings.expect = Some(scans::checked_expectations(typed)?);
     }

@@ -49,6 +49,9 @@ pub struct PlaybookFields {
     /// Up to 100 patterns of what is never requested or probed, besides the target's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub exclude: Option<Vec<String>>,
+    /// Up to 100 values for the parameters of operations, such as `owner=alice`, over the target's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub values: Option<Vec<String>>,
     /// Requests a second. It can only lower the operator's ceiling.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(minimum = 1, maximum = 10000)]
@@ -94,6 +97,7 @@ impl PlaybookFields {
                 writes: self.writes,
                 include: patterns(&self.include),
                 exclude: patterns(&self.exclude),
+                values: patterns(&self.values),
                 max_rps: within("max_rps", self.max_rps, MOST_RPS)?,
                 time_budget_minutes: within("time_budget_minutes", self.time_budget_minutes, MOST_MINUTES)?,
                 allow_destructive: self.allow_destructive.unwrap_or_default(),

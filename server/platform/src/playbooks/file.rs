@@ -31,6 +31,7 @@ impl Definition {
             writes: settings.writes,
             include: any(settings.include),
             exclude: any(settings.exclude),
+            values: any(settings.values),
             max_rps: settings.max_rps,
             time_budget_minutes: settings.time_budget_minutes,
             allow_destructive: settings.allow_destructive.then_some(true),

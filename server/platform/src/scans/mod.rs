@@ -32,7 +32,6 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-pub(crate) use self::reach::last_model;
 pub(crate) use self::{
     access::store_access,
     awaited::Awaited,
@@ -64,6 +63,7 @@ pub use self::{
     start::{ScanRequest, start, start_and_watch},
     watch::{Events, watch},
 };
+pub(crate) use self::{reach::last_model, settings::given_values};
 use crate::{Actor, Error, Platform, Result, jobs, store};
 
 word_enum! {

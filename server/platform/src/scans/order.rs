@@ -42,6 +42,7 @@ impl From<ScanRequest> for Order {
             ..Self::default()
         };
         order.settings.overlay(request.writes, request.include, request.exclude);
+        order.settings.add_values(request.values);
         order
     }
 }

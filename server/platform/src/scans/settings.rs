@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use parapet_scanner::{CustomCheck, Expectations, PathRules, Plan, Writes};
+use parapet_scanner::{CustomCheck, Expectations, GivenValues, PathRules, Plan, Writes};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -19,6 +19,10 @@ pub struct ScanSettings {
     pub include: Vec<String>,
     /// Patterns of what is never requested or probed, besides the target's.
     pub exclude: Vec<String>,
+    /// Values for the parameters of operations, such as `owner=alice`, over the target's.
+    #[serde(default)]
+    #[schema(required)]
+    pub values: Vec<String>,
     /// The most requests a second. Null for the operator's ceiling, which it can only lower.
     pub max_rps: Option<u32>,
     /// The minutes after which a scan ends as incomplete. Null for 30.
@@ -37,6 +41,7 @@ impl ScanSettings {
     pub fn apply(&self, plan: &mut Plan) -> Result<()> {
         self.check()?;
         plan.paths = PathRules::new(&self.include, &self.exclude)?;
+        plan.values = given_values(&self.values)?;
         plan.writes = self.writes.unwrap_or_default();
         plan.checks.clone_from(&self.checks);
         plan.max_rps = self.max_rps;
@@ -71,8 +76,17 @@ impl ScanSettings {
             ));
         }
         PathRules::new(&self.include, &self.exclude)?;
-        Ok(())
+        given_values(&self.values).map(drop)
     }
+
+    /// A request's own values count before a playbook's.
+    pub fn add_values(&mut self, values: Option<Vec<String>>) {
+        self.values.extend(input::patterns(&values.unwrap_or_default()));
+    }
+}
+
+pub(crate) fn given_values(typed: &[String]) -> Result<GivenValues> {
+    GivenValues::parse(typed).map_err(|error| Error::invalid("values", error.to_string()))
 }
 
 pub(crate) fn checked_expectations(typed: &Expectations) -> Result<Expectations> {

@@ -37,6 +37,8 @@ pub struct ScanRequest {
     pub include: Option<Vec<String>>,
     /// Up to 100 patterns of what is never requested or probed, besides the target's, such as `POST /checkout`.
     pub exclude: Option<Vec<String>>,
+    /// Up to 100 values for the parameters of operations, such as `owner=alice`, over the target's.
+    pub values: Option<Vec<String>>,
 }
 
 /// Why a scan is run.

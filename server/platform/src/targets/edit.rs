@@ -37,6 +37,7 @@ pub async fn create(platform: &Platform, actor: &Actor, new: NewTarget) -> Resul
         expectations: "{}".into(),
         include_patterns: "[]".into(),
         exclude_patterns: "[]".into(),
+        parameter_values: "[]".into(),
         certificate_fingerprints: "[]".into(),
     };
     let mut row = TargetChanges::from(new).apply(platform, blank)?;
@@ -119,6 +120,7 @@ fn difference(before: &Model, after: &Model) -> String {
         ("writes", before.writes != after.writes),
         ("include", before.include_patterns != after.include_patterns),
         ("exclude", before.exclude_patterns != after.exclude_patterns),
+        ("values", before.parameter_values != after.parameter_values),
         ("certificate fingerprints", before.certificate_fingerprints != after.certificate_fingerprints),
         ("expectations", before.expectations != after.expectations),
         ("credentials", before.sealed_auth != after.sealed_auth),

@@ -36,6 +36,8 @@ pub struct NewTarget {
     pub include: Option<Vec<String>>,
     /// Up to 100 patterns of what no scan of it requests or probes, such as `POST /checkout`.
     pub exclude: Option<Vec<String>>,
+    /// Up to 100 values for the parameters of operations, such as `owner=alice`, for scans that do not give their own.
+    pub values: Option<Vec<String>>,
     /// What its scans and previews must achieve, unless they state their own.
     pub expect: Option<Expectations>,
     /// Up to 10 SHA-256 fingerprints of certificates that are sent credentials although they are not valid.
@@ -72,6 +74,8 @@ pub struct TargetChanges {
     pub include: Option<Vec<String>>,
     /// In place of the patterns of what no scan of it requests or probes: up to 100.
     pub exclude: Option<Vec<String>>,
+    /// Up to 100 values for the parameters of operations, such as `owner=alice`, for scans that do not give their own.
+    pub values: Option<Vec<String>>,
     /// In place of what its scans must achieve; `null` or `{}` removes that.
     #[serde(default, deserialize_with = "input::null_as_empty")]
     pub expect: Option<Expectations>,
@@ -101,6 +105,7 @@ impl From<NewTarget> for TargetChanges {
             writes: Some(new.writes),
             include: new.include,
             exclude: new.exclude,
+            values: new.values,
             expect: new.expect,
             certificate_fingerprints: new.certificate_fingerprints,
             auth: new.auth,
@@ -173,6 +178,9 @@ impl TargetChanges {
         PathRules::new(&include, &exclude)?;
         row.include_patterns = store::to_json(&include)?;
         row.exclude_patterns = store::to_json(&exclude)?;
+        let values = read(&self.values, &row.parameter_values)?;
+        crate::scans::given_values(&values)?;
+        row.parameter_values = store::to_json(&values)?;
         Ok(())
     }
 

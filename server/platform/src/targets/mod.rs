@@ -67,6 +67,8 @@ pub struct Target {
     pub include: Vec<String>,
     /// Patterns of what no scan of it requests or probes.
     pub exclude: Vec<String>,
+    /// Values for the parameters of operations, such as `owner=alice`.
+    pub values: Vec<String>,
     /// What its scans and previews must achieve, unless they state their own.
     pub expect: Expectations,
     /// The SHA-256 fingerprints of certificates that are sent credentials although they are not valid.

@@ -61,6 +61,7 @@ fn assemble(row: Model, stored: &[target_proof::Model], token: &str) -> Result<T
         writes: row.writes.as_deref().map(store::parse).transpose()?,
         include: store::from_json(&row.include_patterns)?,
         exclude: store::from_json(&row.exclude_patterns)?,
+        values: store::from_json(&row.parameter_values)?,
         expect: store::from_json(&row.expectations)?,
         certificate_fingerprints: store::from_json(&row.certificate_fingerprints)?,
         has_credentials: row.sealed_auth.is_some(),

@@ -55,7 +55,7 @@ impl TargetRules {
         Ok(self.ceiling()?.map_or(wanted, |(ceiling, _)| wanted.min(ceiling)))
     }
 
-    /// Adds the patterns and the pinned certificates.
+    /// Adds the patterns, the values and the pinned certificates.
     pub fn apply(&self, plan: &mut Plan) -> Result<()> {
         for (place, row) in self.0.iter().enumerate() {
             let include: Vec<String> = match place {
@@ -69,6 +69,8 @@ impl TargetRules {
             plan.paths = std::mem::take(&mut plan.paths).within(&rules);
         }
         if let Some(nearest) = self.0.first() {
+            let values: Vec<String> = store::from_json(&nearest.parameter_values)?;
+            plan.values = std::mem::take(&mut plan.values).over(crate::scans::given_values(&values)?);
             let pinned: Vec<String> = store::from_json(&nearest.certificate_fingerprints)?;
             plan.pinned_certificates = pinned.iter().map(|it| store::parse(it)).collect::<Result<_>>()?;
         }
@@ -156,6 +158,7 @@ mod tests {
             expectations: "{}".into(),
             include_patterns: "[]".into(),
             exclude_patterns: "[]".into(),
+            parameter_values: "[]".into(),
             certificate_fingerprints: store::to_json(&[digit.repeat(64)]).unwrap(),
         }
     }

@@ -60,6 +60,7 @@ async fn examine(session: &Session, root: &Url) -> Findings {
         let doubt = (!is_handled(&probe)).then_some("Its URL no longer answers a query as GraphQL does.");
         ControlResponse { method: "POST", page: url.as_str(), response: &probe, doubt }.note(session, ID);
         let Some(alias) = alias else { continue };
+        session.recorder.note_graphql(&url);
         let ((control, None), (repeat, Some(again))) = (ask(&marker()).await?, ask("__schema").await?) else {
             continue;
         };

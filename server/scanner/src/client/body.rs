@@ -56,6 +56,7 @@ pub(super) async fn read(
         cut = cut.or(Some(Truncation::Size));
     }
     let declared = charset(content_type.as_bytes()).or_else(|| charset(&bytes[..bytes.len().min(1024)]));
+    bytes.shrink_to_fit();
     let (text, encoding, _) = declared.unwrap_or(UTF_8).decode(&bytes);
     Ok(Body { text: text.into_owned(), bytes, encoding, cut })
 }

@@ -2,6 +2,7 @@
 //! and the pace. A [`Session`] keeps the client signed in, and a [`Recorder`] takes what comes of it.
 
 mod admission;
+mod beyond_http;
 mod body;
 mod credentials;
 mod digest;

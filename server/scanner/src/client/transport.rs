@@ -33,6 +33,8 @@ use crate::{
     },
 };
 
+/// A bundle of scripts may be so many times as large as a page, and has the application's own code at its end.
+const SCRIPT_SIZE_FACTOR: usize = 16;
 const RETRIES: u32 = 2;
 /// Some servers hang up after a response without saying so, and the next pooled connection may be as dead.
 const STALE_RETRIES: u32 = 4;
@@ -56,9 +58,9 @@ pub(crate) enum SendError {
 }
 
 pub(crate) struct Client {
-    pools: Arc<ConnectionPools>,
+    pub(super) pools: Arc<ConnectionPools>,
     pub(super) credentials: Credentials,
-    requests: Arc<AtomicU32>,
+    pub(super) requests: Arc<AtomicU32>,
     /// The crawl, the probes and the browser share the plan's number of requests in flight.
     in_flight: Arc<Semaphore>,
     /// Endpoints that write, and until when they have asked to be left alone.
@@ -173,18 +175,6 @@ impl Client {
         outcome.map(Arc::new)
     }
 
-    /// Sends bytes that are not HTTP to the host of a URL, and returns the first few that come back.
-    pub async fn exchange_raw(&self, url: &Url, raw: &[u8]) -> Result<Vec<u8>, SendError> {
-        if !self.in_scope(url) {
-            return Err(SendError::OutOfScope);
-        }
-        self.pools.route(url, Access::Active, false).await?.turn().await;
-        self.requests.fetch_add(1, Relaxed);
-        let allowed = self.limits.request_time;
-        let answer = tokio::time::timeout(allowed, self.pools.exchange_raw(url, raw)).await;
-        Ok(answer.map_err(|_| TransportError::TimedOut(allowed))??)
-    }
-
     /// Sends a step of the login, which may lie anywhere on the target's origins, load-only ones included,
     /// or on the login page's.
     pub async fn send_for_login(&self, request: &Request) -> Result<Arc<Response>, SendError> {
@@ -201,7 +191,7 @@ impl Client {
         self.send_with_retries(request).await.map(Arc::new)
     }
 
-    async fn route(&self, request: &Request) -> Result<Arc<Route>, TransportError> {
+    pub(super) async fn route(&self, request: &Request) -> Result<Arc<Route>, TransportError> {
         let access = if request.purpose == Purpose::Read { Access::Read } else { Access::Active };
         self.pools.route(&request.url, access, self.carries_secrets(request)).await
     }
@@ -282,7 +272,12 @@ impl Client {
         let took = started.elapsed();
         let head = head.map_err(|_| TransportError::TimedOut(allowed))??;
         let (status, headers) = (head.status(), head.headers().clone());
-        let limit = if request.is_download { MAX_DESCRIPTION_BYTES } else { self.limits.response_bytes };
+        let is_script = headers
+            .get(header::CONTENT_TYPE)
+            .and_then(|it| it.to_str().ok())
+            .is_some_and(|it| it.contains("script"));
+        let usual = self.limits.response_bytes * if is_script { SCRIPT_SIZE_FACTOR } else { 1 };
+        let limit = if request.is_download { usual.max(MAX_DESCRIPTION_BYTES) } else { usual };
         let body = body::read(head, limit, started + allowed).await?;
         let bytes = if request.is_download { body.bytes } else { Vec::new() };
         let response = Response {
@@ -325,7 +320,7 @@ impl Client {
     }
 
     /// The request for the wire, and the record of it, which holds no credential.
-    fn prepare(&self, request: &Request) -> (reqwest::Request, Request, Sent) {
+    pub(super) fn prepare(&self, request: &Request) -> (reqwest::Request, Request, Sent) {
         let mut record = request.clone();
         if !request.headers.iter().any(|(name, _)| name == "User-Agent") {
             record.headers.insert(0, ("User-Agent".into(), self.user_agent.clone()));

@@ -94,9 +94,11 @@ pub(crate) struct ConnectionPools {
     settings: PoolSettings,
     own_pace: Arc<Pacer>,
     routes: Mutex<HashMap<RouteKey, Arc<Route>>>,
-    /// By host and port. All routes to a server share what its first response has shown.
-    protocols: Mutex<HashMap<(String, u16), Arc<OnceLock<Protocol>>>>,
+    /// All routes to a server share what its first response has shown.
+    protocols: Mutex<HashMap<HostAndPort, Arc<OnceLock<Protocol>>>>,
 }
+
+type HostAndPort = (String, u16);
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct RouteKey {

@@ -24,6 +24,9 @@ async fn probe(session: &Session, browser: &Browser<'_>, page: &Url, inputs: Vec
     let endpoint = Endpoint::new(page.clone());
     for check in checks::selected(&session.plan) {
         let Method::Browser(examine) = check.method else { continue };
+        if check.depth > session.plan.depth && session.plan.retest.is_none() {
+            continue;
+        }
         for input in &inputs {
             let verdict = catching_panics(session, check, examine(browser, page, input)).await;
             let verdict = match (verdict, browser.was_left_loading()) {

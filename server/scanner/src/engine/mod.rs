@@ -148,8 +148,12 @@ impl Scan<'_> {
         }
         // An earlier run's records and edited values would be crawled as if they were the application's own.
         cleanup::resume(session, self.others).await;
-        for phase in session.plan.stages() {
-            if !self.from.done.contains(&phase) {
+        for phase in Phase::ALL.iter().copied() {
+            let is_planned = match phase {
+                Phase::Browser => session.plan.has_browser_phase(self.from.site.needs_browser),
+                _ => session.plan.stages().any(|planned| planned == phase),
+            };
+            if is_planned && !self.from.done.contains(&phase) {
                 self.work(phase, &first).await?;
             }
         }
@@ -193,7 +197,7 @@ impl Scan<'_> {
                 if session.plan.depth == Depth::Quick {
                     probe::leave_untested(session, &site);
                 }
-                if !session.plan.stages().any(|phase| phase == Phase::Browser) {
+                if !session.plan.has_browser_phase(site.needs_browser) {
                     reach::confirm_credentials(session, &site).await;
                 }
                 open_findings::add_to(session, &mut site).boxed().await;
@@ -211,7 +215,8 @@ impl Scan<'_> {
             }
             Phase::Probe => {
                 self.begin(phase, "Probing inputs");
-                let message = probe::run(session, &mut self.from.site).await;
+                api::discover_graphql(session, &mut self.from.site, phase).boxed().await;
+                let message = probe::run(session, &mut self.from.site).boxed().await;
                 // A target that broke halfway answers every later probe with a clean-looking error.
                 // Only a session can tell a page that opens from one that says to sign in.
                 let opened = session.client.confirm_alive().await.filter(|_| session.plan.auth.is_none());
@@ -331,7 +336,11 @@ impl Scan<'_> {
     /// Tells of the phases that a halt leaves undone, and lists them in the ledger.
     fn leave_phases(&self, halt: &Halt, pending_reason: &str) {
         let Session { plan, recorder, .. } = self.session;
-        for phase in plan.stages().filter(|phase| !self.from.done.contains(phase)) {
+        let unplanned =
+            self.current.filter(|phase| *phase == Phase::Browser && !plan.has_browser_phase(false));
+        for phase in
+            unplanned.into_iter().chain(plan.stages()).filter(|phase| !self.from.done.contains(phase))
+        {
             match self.current == Some(phase) && halt.ending != Ending::Cancelled {
                 true => recorder.phase(phase, ToolState::Failed, &halt.reason),
                 false => recorder.phase(phase, ToolState::Skipped, "The scan stopped early"),

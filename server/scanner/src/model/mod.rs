@@ -29,7 +29,10 @@ pub use self::{
     word_enum::UnknownWord,
 };
 pub(crate) use self::{
-    description::{Carrier, Guard, Location, Operation, OperationBody, Parameter, Renewal, Style, pattern},
+    description::{
+        Carrier, Guard, Location, Operation, OperationBody, Parameter, Renewal, Style, is_graphql_path,
+        pattern,
+    },
     endpoint::{
         Attachment, Body, Described, Endpoint, Extras, FormTraits, IN_URL, Input, Place, Slot, Value,
         document,

@@ -48,6 +48,28 @@ pub(crate) fn runs(script: &str) -> impl Iterator<Item = (Syntax, &str)> {
     })
 }
 
+/// The script cut between statements into pieces of about `length` bytes, each of which can be read by itself.
+pub(crate) fn pieces(script: &str, length: usize) -> impl Iterator<Item = &str> {
+    let (mut lexer, mut position) = (Lexer::default(), 0);
+    std::iter::from_fn(move || {
+        let start = position;
+        while position < script.len() {
+            position = (position + lexer.step(script.as_bytes(), position)).min(script.len());
+            let is_in_code = || lexer.syntax == Syntax::Code && !lexer.braces.contains(&true);
+            let ends_piece = match script.as_bytes()[position - 1] {
+                b';' => position - start >= length,
+                // A table of data has no statement to end.
+                b'}' | b',' | b'\n' => position - start >= 2 * length,
+                _ => false,
+            };
+            if ends_piece && is_in_code() {
+                break;
+            }
+        }
+        (start < position).then(|| &script[start..position])
+    })
+}
+
 struct Lexer {
     syntax: Syntax,
     /// For each open brace, whether it opened a template's `${`.

@@ -31,6 +31,9 @@ pub(crate) struct Site {
     /// The crawl saw only frames for scripts to fill.
     #[serde(default)]
     pub needs_browser: bool,
+    /// The paths that its scripts give a router.
+    #[serde(default)]
+    pub router_paths: BTreeSet<String>,
     /// Every address gives the same page, and it has no input.
     #[serde(default)]
     pub is_one_page: bool,
@@ -82,6 +85,7 @@ impl Site {
             delete_controls: self.delete_controls.clone(),
             dead_links: self.dead_links.iter().map(|page| secrets.mask_unless_word(page)).collect(),
             grouping: self.grouping.cleaned(|text| secrets.mask_unless_word(text)),
+            router_paths: self.router_paths.iter().map(|path| secrets.mask_unless_word(path)).collect(),
             has_trash: self.has_trash,
             needs_browser: self.needs_browser,
             is_one_page: self.is_one_page,

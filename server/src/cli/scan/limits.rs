@@ -23,6 +23,9 @@ pub struct LimitFlags {
     /// Never request or probe this, such as /admin, "POST /checkout" or param:email. It can be repeated
     #[arg(long, value_name = "PATTERN")]
     pub exclude: Vec<String>,
+    /// A value for a parameter of the operations, such as owner=alice. It can be repeated
+    #[arg(long = "value", value_name = "NAME=VALUE")]
+    pub values: Vec<String>,
     /// End as incomplete after this long: minutes, or such as 90s, 10m or 1h [default: 30m]
     #[arg(long, value_name = "TIME", value_parser = time_budget)]
     pub time_budget: Option<Duration>,
@@ -33,7 +36,9 @@ impl LimitFlags {
     pub fn overlay(&self, settings: &mut ScanSettings) -> anyhow::Result<()> {
         settings.allow_destructive |= self.allow_destructive;
         settings.overlay(self.writes, Some(self.include.clone()), Some(self.exclude.clone()));
+        settings.add_values(Some(self.values.clone()));
         settings.check().map_err(|error| match error {
+            Error::InvalidField { field, problem } if field == "values" => anyhow!("--value: {problem}"),
             Error::InvalidField { field, problem } => anyhow!("--{field}: {problem}"),
             error => error.into(),
         })

@@ -33,9 +33,12 @@ pub struct OrderFlags {
     /// The URL to scan. Its origin and path are the scope [default: the playbook's, or else the description's]
     #[arg(value_name = "URL", required_unless_present_any = ["openapi", "playbook"])]
     target: Option<String>,
-    /// An OpenAPI description, a HAR file or a GraphQL endpoint, whose operations are scanned
+    /// An OpenAPI description, a HAR file, a Postman collection or a GraphQL endpoint, whose operations are scanned
     #[arg(long, value_name = "FILE_OR_URL")]
     openapi: Option<String>,
+    /// The Postman environment with the variables of the collection file that --openapi names
+    #[arg(long, value_name = "FILE", requires = "openapi")]
+    postman_environment: Option<PathBuf>,
     /// A playbook's YAML file, one of pull-request, production, api and deep, or with --server one that is saved
     /// there. Other flags override it
     #[arg(long, value_name = "FILE_OR_BUILT_IN")]
@@ -90,6 +93,7 @@ impl OrderFlags {
             ("--max-rps", self.max_rps.is_some()),
             ("--allow-destructive", self.limits.allow_destructive),
             ("--time-budget", self.limits.time_budget.is_some()),
+            ("--postman-environment", self.postman_environment.is_some()),
             ("--browser", self.browser.is_some()),
             (
                 "--openapi with a file",
@@ -115,6 +119,7 @@ impl OrderFlags {
             writes: self.limits.writes,
             include: Some(self.limits.include).filter(|patterns| !patterns.is_empty()),
             exclude: Some(self.limits.exclude).filter(|patterns| !patterns.is_empty()),
+            values: Some(self.limits.values).filter(|values| !values.is_empty()),
             auth: Some(auth).filter(|auth| *auth != AuthFields::default()),
             other_users: Some(other_users).filter(|users| !users.is_empty()),
             expect: self.expectations.read()?,
@@ -168,8 +173,14 @@ impl OrderFlags {
         }
         let description = match (self.openapi, &draft.definition.spec_url) {
             (Some(typed), _) if is_path(&typed) => {
-                let read = tokio::task::spawn_blocking(move || Description::read_file(Path::new(&typed)));
+                let environment = self.postman_environment;
+                let read = tokio::task::spawn_blocking(move || {
+                    Description::read_file(Path::new(&typed), environment.as_deref())
+                });
                 Some(read.await?.context("--openapi")?)
+            }
+            (Some(_), _) if self.postman_environment.is_some() => {
+                bail!("--postman-environment needs the collection as a file")
             }
             (Some(typed), _) => Some(draft.fetch(egress, plan.as_ref(), &typed).await.context("--openapi")?),
             (None, Some(url)) => {

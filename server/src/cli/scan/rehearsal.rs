@@ -12,6 +12,11 @@ pub fn preview(preview: &Preview) -> String {
     for operation in &preview.operations {
         lines.push(format!("{:<12} {:<7} {}", operation.treatment, operation.method, operation.path));
         lines.extend(operation.reason.iter().map(|reason| format!("{:21}{reason}", "")));
+        let missing = operation.missing_values.iter();
+        lines
+            .extend(missing.map(|name| {
+                format!("{:21}No value is known for {name}. Give one with --value {name}=…", "")
+            }));
     }
     let counts = Treatment::ALL.iter().map(|treatment| {
         let count = preview.operations.iter().filter(|operation| operation.treatment == *treatment).count();

@@ -41,6 +41,8 @@ pub struct ApiScanInput {
     include: Option<Vec<String>>,
     /// Up to 100 patterns of what is never requested or probed, besides the target's, such as `POST /checkout`.
     exclude: Option<Vec<String>>,
+    /// Up to 100 values for the parameters of operations, such as `owner=alice`.
+    values: Option<Vec<String>>,
     /// Also call operations that change or delete what the scan did not create.
     allow_destructive: Option<bool>,
 }
@@ -57,6 +59,7 @@ impl From<ApiScanInput> for ApiScanRequest {
             writes: input.writes.map(Into::into),
             include: input.include,
             exclude: input.exclude,
+            values: input.values,
             allow_destructive: input.allow_destructive,
         }
     }
@@ -96,6 +99,8 @@ pub struct OperationPreview {
     summary: Option<String>,
     /// Whether the description says that it needs credentials.
     needs_credentials: bool,
+    /// The parameters of its path that have no given value and that no list or creation seems to supply.
+    missing_values: Vec<String>,
     /// What a scan would do with it.
     treatment: Treatment,
     /// Why it is not simply called.
@@ -115,6 +120,7 @@ impl From<parapet_scanner::OperationPreview> for OperationPreview {
             operation_id: it.operation_id,
             summary: it.summary,
             needs_credentials: it.needs_credentials,
+            missing_values: it.missing_values,
             treatment: it.treatment.into(),
             reason: it.reason,
             inputs: it.inputs,

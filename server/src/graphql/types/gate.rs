@@ -22,6 +22,8 @@ pub struct RunGateInput {
     include: Option<Vec<String>>,
     /// Patterns of what is never requested or probed, besides the playbook's and the target's.
     exclude: Option<Vec<String>>,
+    /// Up to 100 values for the parameters of operations, such as `owner=alice`.
+    values: Option<Vec<String>>,
     /// What the scan must achieve, in place of what the playbook or the target expects.
     expect: Option<Expectations>,
     /// Credentials for the target.
@@ -60,6 +62,7 @@ impl From<RunGateInput> for gate::GateRequest {
             writes: it.writes.map(Into::into),
             include: it.include,
             exclude: it.exclude,
+            values: it.values,
             expect: it.expect.map(Into::into),
             auth: it.auth.map(Into::into),
             fail_on: it.fail_on.map(Into::into),

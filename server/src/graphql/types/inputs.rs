@@ -22,6 +22,8 @@ pub struct StartScanInput {
     include: Option<Vec<String>>,
     /// Up to 100 patterns of what is never requested or probed, besides the target's, such as `POST /checkout`.
     exclude: Option<Vec<String>>,
+    /// Up to 100 values for the parameters of operations, such as `owner=alice`.
+    values: Option<Vec<String>>,
 }
 
 impl From<StartScanInput> for ScanRequest {
@@ -34,6 +36,7 @@ impl From<StartScanInput> for ScanRequest {
             writes: input.writes.map(Into::into),
             include: input.include,
             exclude: input.exclude,
+            values: input.values,
         }
     }
 }

@@ -35,6 +35,8 @@ pub struct Playbook {
     include: Vec<String>,
     /// Patterns of what is never requested or probed, besides the target's.
     exclude: Vec<String>,
+    /// Values for the parameters of operations, such as `owner=alice`.
+    values: Vec<String>,
     /// What its scans must achieve. Null for what their target expects.
     expect: Option<Expectations>,
     /// The most requests a second. Null for the operator's ceiling, which it can only lower.
@@ -84,6 +86,7 @@ impl From<playbooks::Playbook> for Playbook {
             writes: settings.writes.map(Into::into),
             include: settings.include,
             exclude: settings.exclude,
+            values: settings.values,
             expect: settings.expect.map(Into::into),
             max_rps: settings.max_rps,
             time_budget_minutes: settings.time_budget_minutes,
@@ -119,6 +122,8 @@ pub struct PlaybookInput {
     include: Option<Vec<String>>,
     /// Up to 100 patterns of what is never requested or probed, besides the target's.
     exclude: Option<Vec<String>>,
+    /// Up to 100 values for the parameters of operations, such as `owner=alice`.
+    values: Option<Vec<String>>,
     /// What its scans must achieve, in place of what their target expects.
     expect: Option<Expectations>,
     /// Requests a second. It can only lower the operator's ceiling.
@@ -150,6 +155,7 @@ impl From<PlaybookInput> for playbooks::PlaybookFields {
             writes: input.writes.map(Into::into),
             include: input.include,
             exclude: input.exclude,
+            values: input.values,
             expect: input.expect.map(Into::into),
             max_rps: input.max_rps,
             time_budget_minutes: input.time_budget_minutes,

@@ -82,6 +82,8 @@ pub struct Target {
     include: Vec<String>,
     /// Patterns of what no scan of it requests or probes.
     exclude: Vec<String>,
+    /// Values for the parameters of operations, such as `owner=alice`.
+    values: Vec<String>,
     /// What its scans and previews must achieve, unless they state their own.
     expect: Expectations,
     /// The SHA-256 fingerprints of certificates that are sent credentials although they are not valid.
@@ -114,6 +116,7 @@ impl From<targets::Target> for Target {
             writes: target.writes.map(Into::into),
             include: target.include,
             exclude: target.exclude,
+            values: target.values,
             expect: target.expect.into(),
             certificate_fingerprints: target.certificate_fingerprints,
             has_credentials: target.has_credentials,
@@ -213,6 +216,8 @@ pub struct CreateTargetInput {
     include: Option<Vec<String>>,
     /// Up to 100 patterns of what no scan of it requests or probes, such as `POST /checkout`.
     exclude: Option<Vec<String>>,
+    /// Up to 100 values for the parameters of operations, such as `owner=alice`.
+    values: Option<Vec<String>>,
     /// What its scans and previews must achieve, unless they state their own.
     expect: Option<Expectations>,
     /// Up to 10 SHA-256 fingerprints of certificates that are sent credentials although they are not valid.
@@ -240,6 +245,7 @@ impl From<CreateTargetInput> for targets::NewTarget {
             writes: input.writes.map(Into::into),
             include: input.include,
             exclude: input.exclude,
+            values: input.values,
             expect: input.expect.map(Into::into),
             certificate_fingerprints: input.certificate_fingerprints,
             auth: input.auth.map(Into::into),
@@ -269,6 +275,8 @@ pub struct UpdateTargetInput {
     include: Option<Vec<String>>,
     /// In place of the patterns of what no scan of it requests or probes: up to 100.
     exclude: Option<Vec<String>>,
+    /// Up to 100 values for the parameters of operations, such as `owner=alice`.
+    values: Option<Vec<String>>,
     /// In place of what its scans must achieve; `null` or `{}` removes that.
     expect: MaybeUndefined<Expectations>,
     /// In place of its pinned certificates: up to 10. With a new one, give the saved secrets again.
@@ -296,6 +304,7 @@ impl From<UpdateTargetInput> for targets::TargetChanges {
             writes: null_as_empty(input.writes, |writes| Some(writes.into())),
             include: input.include,
             exclude: input.exclude,
+            values: input.values,
             expect: null_as_empty(input.expect, Into::into),
             certificate_fingerprints: input.certificate_fingerprints,
             auth: null_as_empty(input.auth, Into::into),

@@ -7,6 +7,7 @@ mod address;
 mod call;
 mod form;
 mod link;
+mod message;
 
 use std::{
     collections::{BTreeSet, HashMap, HashSet},
@@ -17,6 +18,7 @@ pub(crate) use address::Address;
 pub(crate) use call::{Caller, classify_call, is_step_of_login};
 pub(crate) use form::{classify_form, without_token};
 pub(crate) use link::{LinkTokens, Switch, link_kind, switches};
+pub(crate) use message::classify_message;
 use url::Url;
 
 use crate::{

@@ -15,6 +15,12 @@ const MAX_CALLS: usize = 1000;
 const MAX_ENDPOINT_LENGTH: usize = 400;
 
 impl Recorder {
+    pub fn note_graphql(&self, url: &Url) {
+        // Its query may hold a secret, and is no part of where it is.
+        let bare = Url::parse(&url[..url::Position::AfterPath]).ok();
+        self.note(|record| record.graphql_url = record.graphql_url.take().or(bare));
+    }
+
     pub fn note_host(&self, url: &Url, target: &Url) {
         let Some(host) = url.domain().filter(|_| matches!(url.scheme(), "http" | "https")) else { return };
         let is_neighbour = target.domain().and_then(registrable_domain) == registrable_domain(host);

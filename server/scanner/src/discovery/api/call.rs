@@ -8,7 +8,7 @@ use crate::{
     discovery::crawl::{body_inputs, query_inputs},
     model::{
         ACCEPT_JSON, Body, Class, Described, Description, Endpoint, Extras, Input, Location, Operation,
-        OperationBody, Parameter, Place, Plan, Slot, is_password_name, words,
+        OperationBody, Parameter, Place, Plan, Slot, is_password_name, wording::ends_in, words,
     },
 };
 
@@ -27,21 +27,52 @@ pub(super) struct Call<'a> {
     pub class: Class,
     /// The member by which the object in its path is addressed.
     pub key: Option<String>,
+    /// One for each parameter: whether its value is the user's or one of a fixed list, so that no other may replace it.
+    pub is_fixed: Vec<bool>,
 }
 
 impl<'a> Call<'a> {
     /// With the required parameters and the fullest body, as the description has them.
     pub fn new(description: &'a Description, operation: &'a Operation, plan: Option<&Plan>) -> Self {
         let base = description.base(operation, plan.map(|plan| plan.target.url()));
+        let given = |name: &str| plan.and_then(|plan| plan.values.get(name));
+        let value = |it: &Parameter| match given(it.variable.as_ref().unwrap_or(&it.name)) {
+            Some(text) => Some(typed_like(&it.value, text)),
+            None => it.is_required.then(|| it.value.clone()),
+        };
+        let mut body = operation.body.as_ref().and_then(|body| body.variants.first().cloned());
+        // A new record keeps a name of the scan's own, by which it is found again.
+        let for_body = |name: &str| given(name).filter(|_| !operation.writes() || ends_in(name, &["id"]));
+        body.iter_mut().for_each(|body| give(body, &for_body));
         Self {
             operation,
+            is_fixed: operation
+                .parameters
+                .iter()
+                .map(|it| it.is_choice || given(it.variable.as_ref().unwrap_or(&it.name)).is_some())
+                .collect(),
             class: Class::Read,
             key: None,
             source: description.source.as_ref(),
             base: if base.contains("://") { base } else { format!("{NO_HOST}{base}") },
-            values: operation.parameters.iter().map(|it| it.is_required.then(|| it.value.clone())).collect(),
-            body: operation.body.as_ref().and_then(|body| body.variants.first().cloned()),
+            values: operation.parameters.iter().map(value).collect(),
+            body,
         }
+    }
+
+    /// The same with its optional parameters too.
+    pub fn with_all_parameters(mut self) -> Self {
+        for (parameter, value) in self.operation.parameters.iter().zip(&mut self.values) {
+            value.get_or_insert_with(|| parameter.value.clone());
+        }
+        self
+    }
+
+    /// The names of the path's parameters that need an object, in order, each with its index among all.
+    pub fn open_path_parameters(&self) -> Vec<(&'a str, usize)> {
+        let named = self.operation.path_parameters().into_iter();
+        let indexed = named.filter_map(|(name, _)| Some((name, self.operation.index_in_path(name)?)));
+        indexed.filter(|(_, index)| !self.is_fixed[*index]).collect()
     }
 
     pub fn changes_existing(&self) -> bool {
@@ -146,6 +177,26 @@ impl<'a> Call<'a> {
             inputs.extend(slot.map(|slot| Input { slot: Some(slot), ..input() }));
         }
         (segments.join("/"), inputs)
+    }
+}
+
+fn typed_like(sample: &Json, text: &str) -> Json {
+    let parsed = serde_json::from_str::<Json>(text).ok();
+    parsed
+        .filter(|it| !sample.is_string() && (it.is_number() || it.is_boolean()))
+        .unwrap_or_else(|| text.into())
+}
+
+fn give<'v>(node: &mut Json, given: &dyn Fn(&str) -> Option<&'v str>) {
+    for (name, member) in node.as_object_mut().into_iter().flatten() {
+        // The text of a GraphQL query is no value.
+        let is_query = name == "query" && member.as_str().is_some_and(|text| text.trim_end().ends_with('}'));
+        match given(name) {
+            Some(text) if !member.is_object() && !member.is_array() && !is_query => {
+                *member = typed_like(member, text)
+            }
+            _ => give(member, given),
+        }
     }
 }
 

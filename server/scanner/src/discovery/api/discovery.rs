@@ -6,7 +6,7 @@ use crate::{
     client::{Session, Untested},
     discovery::description::fetch_with,
     locked,
-    model::{Depth, Description, Phase, Request, Response, Site, shape},
+    model::{Depth, Description, Endpoint, Phase, Request, Response, Site, is_graphql_path, shape},
 };
 
 /// Where frameworks put it.
@@ -45,6 +45,30 @@ pub(crate) async fn discover(session: &Session, first: &Response, seen: &[Url]) 
     }
 }
 
+/// Calls the operations of the GraphQL endpoint that the scan has met, if it has met one that gives its schema.
+pub(crate) async fn discover_graphql(session: &Session, site: &mut Site, phase: Phase) {
+    let Some(url) = session.recorder.read(|record| record.graphql_url.clone()) else { return };
+    let is_described = |it: &Endpoint| it.operation.is_some() && it.url.path() == url.path();
+    if site.endpoints.iter().any(is_described) || !locked(&session.client.scope).allows("POST", &url) {
+        return;
+    }
+    match fetch_with(session, &url, true).await {
+        Ok(description) => {
+            let description = Description { is_found: true, ..description };
+            let mut described = super::run(session, &description, phase).await.0;
+            described.described_at = site.described_at.take().or(described.described_at);
+            site.take_in(described);
+            session.recorder.count_site(site);
+        }
+        Err(error) => {
+            let why = Untested::skipped(format!(
+                "{error} Give its schema as a description to have its operations tested."
+            ));
+            session.recorder.cover(&shape::label("POST", &url), None, Phase::Api.as_str(), Err(&why));
+        }
+    }
+}
+
 /// The plan's description, or else the one at this address. The ledger says why that cannot be used.
 pub(crate) async fn description_of(
     session: &Session,
@@ -53,8 +77,10 @@ pub(crate) async fn description_of(
     if let Some(given) = &session.plan.description {
         return Some(given.clone());
     }
-    match fetch_with(session, address?, false).await {
-        Ok(description) => Some(description.into()),
+    let is_graphql =
+        session.recorder.read(|record| record.graphql_url.as_ref() == address) || is_graphql_path(address?);
+    match fetch_with(session, address?, is_graphql).await {
+        Ok(description) => Some(Description { is_found: true, ..description }.into()),
         Err(error) => {
             let reason = Untested::skipped(error.to_string());
             session.recorder.cover(&shape::label("GET", address?), None, Phase::Api.as_str(), Err(&reason));

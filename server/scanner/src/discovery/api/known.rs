@@ -3,7 +3,10 @@
 use serde_json::Value as Json;
 use url::Url;
 
-use super::call::Call;
+use super::{
+    call::Call,
+    guesses::{Addresses, related},
+};
 use crate::{
     client::journal::Located,
     model::{
@@ -30,13 +33,15 @@ pub(crate) struct Provenance {
 }
 
 #[derive(Clone)]
-struct Object {
+pub(super) struct Object {
     /// The route of its collection, or its GraphQL type.
-    kind: String,
+    pub kind: String,
     /// The values in that route.
-    parents: Vec<Json>,
+    pub parents: Vec<Json>,
     /// By their names without punctuation.
-    members: Members,
+    pub members: Members,
+    /// What names each object within it, such as its owner.
+    pub related: Members,
     /// The member by which it was seen to be addressed, with that value.
     key: Option<(String, Json)>,
     is_created: bool,
@@ -44,43 +49,50 @@ struct Object {
 
 #[derive(Default)]
 pub(super) struct Known {
-    objects: Vec<Object>,
+    pub objects: Vec<Object>,
+    pub addresses: Addresses,
     /// By the route of a collection and the values in it, the address that lists it.
     listings: Vec<(String, Vec<Json>, Url)>,
 }
 
-fn singular(kind: &str) -> String {
+pub(super) fn singular(kind: &str) -> String {
     let is_version = |part: &str| part.starts_with('v') && part[1..].parse::<f32>().is_ok();
-    let noun = plain(kind.rsplit('/').find(|part| *part != "{}" && !is_version(part)).unwrap_or_default());
+    let noun = plain(
+        kind.rsplit('/')
+            .find(|part| !["{}", "search"].contains(part) && !is_version(part))
+            .unwrap_or_default(),
+    );
     noun.strip_suffix("ies").map_or_else(|| noun.trim_end_matches('s').into(), |stem| format!("{stem}y"))
 }
 
 impl Known {
     pub fn len(&self) -> usize {
-        self.objects.len()
+        self.objects.len() + self.addresses.len()
     }
 
     fn place(call: &Call<'_>) -> (String, Vec<Json>) {
         let kind = call.operation.resource.clone().unwrap_or_else(|| call.operation.route());
-        let value =
-            |(name, _): (&str, String)| call.values.get(index_in_path(call.operation, name)?)?.clone();
+        let value = |(name, _): (&str, String)| call.values.get(call.operation.index_in_path(name)?)?.clone();
         (kind, call.operation.path_parameters().into_iter().filter_map(value).collect())
     }
 
     pub fn take_read(&mut self, call: &Call<'_>, response: &Response) {
         let ((kind, parents), answer) = (Self::place(call), response.json());
+        self.addresses.confirm(call.operation, &parents);
         self.listings.extend(
             (call.operation.method == "GET").then(|| (kind.clone(), parents.clone(), response.url().clone())),
         );
         for object in objects_in(&answer)
             .into_iter()
-            .take(MAX_FROM_ONE_ANSWER.min(MAX_OBJECTS.saturating_sub(self.len())))
+            .take(MAX_FROM_ONE_ANSWER.min(MAX_OBJECTS.saturating_sub(self.objects.len())))
         {
-            let members = scalars(object).collect();
+            let members: Members = scalars(object).collect();
+            self.addresses.take_links(call, &members);
             self.objects.push(Object {
                 kind: kind.clone(),
                 parents: parents.clone(),
                 members,
+                related: related(object),
                 key: None,
                 is_created: false,
             });
@@ -89,15 +101,25 @@ impl Known {
 
     pub fn take_created(&mut self, call: &Call<'_>, members: Members) {
         let (kind, parents) = Self::place(call);
-        self.objects.insert(0, Object { kind, parents, members, key: None, is_created: true });
+        self.objects
+            .insert(0, Object { kind, parents, members, related: Vec::new(), key: None, is_created: true });
     }
 
     /// For an object that was found at the path of `deletion`, which need not lie under that of its creation.
     pub fn take_located(&mut self, deletion: &Operation, located: Located, members: Members) {
         let mut parents: Vec<_> = located.values.into_iter().map(Json::from).collect();
         let Some(((_, kind), id)) = deletion.path_parameters().pop().zip(parents.pop()) else { return };
-        self.objects
-            .insert(0, Object { kind, parents, members, key: Some((located.key, id)), is_created: true });
+        self.objects.insert(
+            0,
+            Object {
+                kind,
+                parents,
+                members,
+                related: Vec::new(),
+                key: Some((located.key, id)),
+                is_created: true,
+            },
+        );
     }
 
     /// Whether the scan has an object of its own for any of the operation's path parameters.
@@ -115,7 +137,7 @@ impl Known {
         let mut open = operation.path_parameters();
         let mut provenance = None;
         while let Some((name, kind)) = open.pop() {
-            let index = index_in_path(operation, name)?;
+            let index = operation.index_in_path(name)?;
             let is_fitting = |it: &&Object| provenance.is_some() || it.is_created == is_created;
             let own = self.objects.iter().filter(is_fitting).filter(|it| it.kind == kind);
             let own = own
@@ -125,9 +147,8 @@ impl Known {
                 .next();
             // Only an object of the collection itself is surely the scan's own.
             let other = || self.named(name).filter(|_| provenance.is_some() || !is_created);
-            let Some((object, value)) = own.or_else(other).filter(|_| !operation.parameters[index].is_choice)
-            else {
-                provenance = provenance.or((!operation.parameters[index].is_choice).then_some(None));
+            let Some((object, value)) = own.or_else(other).filter(|_| !call.is_fixed[index]) else {
+                provenance = provenance.or((!call.is_fixed[index]).then_some(None));
                 continue;
             };
             call.values[index] = Some(value.clone());
@@ -142,7 +163,7 @@ impl Known {
             provenance = provenance.or(Some(Some(found)));
             if own.is_some() {
                 for ((name, _), value) in open.drain(..).zip(&object.parents) {
-                    call.values[index_in_path(operation, name)?] = Some(value.clone());
+                    call.values[operation.index_in_path(name)?] = Some(value.clone());
                 }
             }
         }
@@ -179,9 +200,10 @@ impl Known {
                 words(name).last().is_some_and(|word| ["id", "ids", "uuid"].contains(&word.as_str()));
             alike(name).or_else(|| Some(self.named(name).filter(|_| is_reference)?.1))
         };
-        for (parameter, value) in operation.parameters.iter().zip(&mut call.values) {
-            if let Some(value) =
-                value.as_mut().filter(|_| parameter.location != Location::Path && !parameter.is_choice)
+        for ((parameter, value), is_fixed) in
+            operation.parameters.iter().zip(&mut call.values).zip(&call.is_fixed)
+        {
+            if let Some(value) = value.as_mut().filter(|_| parameter.location != Location::Path && !is_fixed)
             {
                 replace(&parameter.name, value, &known);
             }
@@ -189,10 +211,6 @@ impl Known {
         call.body.iter_mut().for_each(|body| replace("", body, &known));
         call
     }
-}
-
-fn index_in_path(operation: &Operation, name: &str) -> Option<usize> {
-    operation.parameters.iter().position(|it| it.location == Location::Path && it.name == name)
 }
 
 fn replace<'a>(name: &str, value: &mut Json, known: &dyn Fn(&str) -> Option<&'a Json>) {

@@ -1,9 +1,11 @@
 //! Calls the operations of a description with valid requests, so that probes get past its validation.
 
+mod attempts;
 mod call;
 mod deletion;
 mod discovery;
 mod edit;
+mod guesses;
 mod known;
 mod preview;
 mod requests;
@@ -13,7 +15,7 @@ mod walk;
 
 use std::collections::BTreeMap;
 
-pub(crate) use discovery::{description_of, discover, is_description};
+pub(crate) use discovery::{description_of, discover, discover_graphql, is_description};
 pub(crate) use edit::with_stored_values;
 pub(crate) use known::Provenance;
 pub use preview::{OperationPreview, Preview};
@@ -83,8 +85,7 @@ pub(crate) async fn run(session: &Session, description: &Description, phase: Pha
 /// By label, each operation's request with all of its optional parameters.
 fn declared_endpoints(session: &Session, description: &Description) -> BTreeMap<String, Endpoint> {
     let declared = description.operations.iter().filter_map(|operation| {
-        let mut call = call::Call::new(description, operation, Some(&session.plan));
-        call.values = operation.parameters.iter().map(|parameter| Some(parameter.value.clone())).collect();
+        let call = call::Call::new(description, operation, Some(&session.plan)).with_all_parameters();
         Some((call.label(), call.endpoint()?))
     });
     declared.collect()

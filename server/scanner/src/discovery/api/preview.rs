@@ -1,5 +1,7 @@
 //! What a scan would make of a description, without sending anything.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 use url::Position;
 use utoipa::ToSchema;
@@ -7,9 +9,10 @@ use utoipa::ToSchema;
 use super::{
     Treatment,
     call::{Call, NO_HOST},
+    known::singular,
     treatment,
 };
-use crate::model::{Description, Endpoint, Operation, Plan};
+use crate::model::{Description, Endpoint, Operation, Plan, words};
 
 const MAX_REQUEST_LENGTH: usize = 4000;
 
@@ -18,7 +21,7 @@ const MAX_REQUEST_LENGTH: usize = 4000;
 pub struct Preview {
     /// The name that the description gives the API.
     pub title: String,
-    /// Such as `OpenAPI 3.1.0`, `Swagger 2.0`, `HAR` or `GraphQL`.
+    /// Such as `OpenAPI 3.1.0`, `Swagger 2.0`, `HAR`, `Postman 2.1` or `GraphQL`.
     pub format: String,
     /// Where the requests would go. Absent if the description names no host: a scan then needs a target.
     pub target: Option<String>,
@@ -45,6 +48,8 @@ pub struct OperationPreview {
     pub treatment: Treatment,
     /// Why it is not simply called.
     pub reason: Option<String>,
+    /// The parameters of its path that have no given value and that no list or creation seems to supply.
+    pub missing_values: Vec<String>,
     /// The inputs, as the ledger names them.
     pub inputs: Vec<String>,
     /// The first request that would be sent, as HTTP text without credentials.
@@ -54,19 +59,32 @@ pub struct OperationPreview {
 impl Description {
     /// Without a plan, for a standard scan of a target that is not known yet.
     pub fn preview(&self, plan: Option<&Plan>) -> Preview {
+        let collections = self.operations.iter().filter(|it| ["GET", "POST"].contains(&it.method.as_str()));
+        let routes = collections.map(Operation::route).filter(|route| !route.ends_with("{}"));
+        let nouns = routes.map(|route| singular(&route)).collect();
         Preview {
             title: self.title.clone(),
             format: self.format.clone(),
             target: plan.map(|plan| plan.target.to_string()),
-            operations: self.operations.iter().map(|operation| self.preview_of(operation, plan)).collect(),
+            operations: self
+                .operations
+                .iter()
+                .map(|operation| self.preview_of(operation, plan, &nouns))
+                .collect(),
         }
     }
 
-    fn preview_of(&self, operation: &Operation, plan: Option<&Plan>) -> OperationPreview {
+    fn preview_of(
+        &self,
+        operation: &Operation,
+        plan: Option<&Plan>,
+        nouns: &HashSet<String>,
+    ) -> OperationPreview {
         let treatment::Decision { treatment, reason, .. } = treatment::of(self, operation, plan);
-        let mut call = Call::new(self, operation, plan);
+        let call = Call::new(self, operation, plan);
         let first = call.endpoint().filter(|_| treatment != Treatment::Broken);
-        call.values = operation.parameters.iter().map(|parameter| Some(parameter.value.clone())).collect();
+        let missing_values = missing_values(&call, nouns);
+        let call = call.with_all_parameters();
         let inputs = call.endpoint().into_iter().flat_map(|endpoint| endpoint.inputs);
         let given = |text: &String| Some(text.clone()).filter(|text| !text.is_empty());
         OperationPreview {
@@ -78,10 +96,24 @@ impl Description {
             needs_credentials: operation.guard.needs_credentials,
             treatment,
             reason: reason.map(|withheld| withheld.reason),
+            missing_values,
             inputs: inputs.map(|input| input.label()).collect(),
             request: first.map(written).unwrap_or_default(),
         }
     }
+}
+
+/// `nouns` are what the description can list or create.
+fn missing_values(call: &Call<'_>, nouns: &HashSet<String>) -> Vec<String> {
+    let open = call.open_path_parameters();
+    let is_missing = |(name, kind): &(&str, String)| {
+        let Some((_, index)) = open.iter().find(|(other, _)| other == name) else { return false };
+        let parameter = &call.operation.parameters[*index];
+        let is_recorded = call.operation.is_recorded && parameter.variable.is_none();
+        let by_name = singular(words(name).first().map_or("", String::as_str));
+        !is_recorded && !nouns.contains(&singular(kind)) && !nouns.contains(&by_name)
+    };
+    call.operation.path_parameters().into_iter().filter(is_missing).map(|(name, _)| name.to_owned()).collect()
 }
 
 fn written(mut endpoint: Endpoint) -> String {

@@ -51,13 +51,7 @@ impl<'a> Walk<'a> {
                 }
             }
         }
-        let everything = call
-            .operation
-            .parameters
-            .iter()
-            .zip(&call.values)
-            .map(|(it, value)| value.clone().or(Some(it.value.clone())));
-        calls.push(Call { values: everything.collect(), ..call.clone() });
+        calls.push(call.clone().with_all_parameters());
         let mut referring: Vec<_> = calls.iter().map(|call| self.known.refer(call.clone())).collect();
         referring.insert(if call.operation.is_recorded { 0 } else { referring.len() }, calls.swap_remove(0));
         referring

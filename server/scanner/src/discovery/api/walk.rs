@@ -1,28 +1,22 @@
 //! Calls each operation until it accepts a request: lists first, then creations, then what needs their ids.
 
-use std::sync::Arc;
+use std::collections::HashSet;
 
-use serde_json::Value as Json;
+use url::Url;
 
 use super::{
     Provenance, Treatment,
-    call::{Call, is_login},
-    deletion,
-    edit::with_stored_values,
+    call::Call,
     known::Known,
     treatment::{self, Decision},
 };
 use crate::{
-    client::{
-        Session, Untested,
-        journal::{listed_ids, locate},
-        policy::Withheld,
-    },
-    model::{
-        Class, Description, Endpoint, Operation, Phase, Purpose, Request, Response, UntestedCause, document,
-        reports_failure, shape,
-    },
+    client::{Session, Untested, policy::Withheld},
+    model::{Class, Description, Endpoint, Operation, Phase, UntestedCause, document, shape},
 };
+
+/// After so many writes in a row were answered with 401, an API that the scan found wants other credentials.
+const MAX_UNAUTHORISED_WRITES: usize = 5;
 
 /// What came of one operation.
 pub(crate) struct Step {
@@ -45,9 +39,12 @@ pub(crate) struct Called {
 }
 
 pub(super) struct Walk<'a> {
-    session: &'a Session,
+    pub session: &'a Session,
     pub description: &'a Description,
     pub known: Known,
+    /// The guesses and samples that led nowhere, so that a later round does not try them again.
+    pub missing: HashSet<Url>,
+    unauthorised_writes: usize,
 }
 
 /// Its progress is told as that of `phase`.
@@ -63,7 +60,16 @@ pub(crate) async fn walk(session: &Session, description: &Description, phase: Ph
             it.body.as_ref().map(|body| body.variants.len()),
         )
     });
-    let (mut walk, mut steps) = (Walk { session, description, known: Known::default() }, Vec::new());
+    let (mut walk, mut steps) = (
+        Walk {
+            session,
+            description,
+            known: Known::default(),
+            missing: HashSet::new(),
+            unauthorised_writes: 0,
+        },
+        Vec::new(),
+    );
     for (done, operation) in order.iter().enumerate() {
         steps.push((walk.step(operation).await, walk.known.len()));
         session.recorder.progress(phase, done + 1, order.len(), "operations called");
@@ -103,6 +109,13 @@ impl<'a> Walk<'a> {
                 let existing =
                     self.known.address(&call, false).map(|(call, provenance)| (call, Some(provenance)));
                 let mut all: Vec<_> = own.into_iter().chain(existing).collect();
+                all.extend(
+                    self.known
+                        .guesses(&call)
+                        .into_iter()
+                        .filter(|_| class == Class::Read)
+                        .map(|it| (it, None)),
+                );
                 all.insert(if operation.is_recorded { 0 } else { all.len() }, (call, None));
                 all
             }
@@ -152,99 +165,28 @@ impl<'a> Walk<'a> {
             ));
             return step;
         }
+        let is_write = class != Class::Read;
+        if is_write && self.description.is_found && self.unauthorised_writes >= MAX_UNAUTHORISED_WRITES {
+            let reason =
+                "The API refuses the scan's credentials for writes. Scan it with a token of its own.";
+            step.result = Err(Untested::skipped(reason).because(UntestedCause::Access));
+            step.status = Some(401);
+            return step;
+        }
         self.try_each(&addresses, &mut step).await;
-        step
-    }
-
-    /// Another address is tried while the object is not found, and another body while the values are refused.
-    async fn try_each(&mut self, addresses: &[(Call<'a>, Option<Provenance>)], step: &mut Step) {
-        let mut tried = Vec::new();
-        for (index, (addressed, provenance)) in addresses.iter().enumerate() {
-            for call in self.variants(addressed) {
-                let Some(endpoint) = self.endpoint(&call).filter(|it| !tried.contains(it)) else { continue };
-                if call.class == Class::Edit && !self.session.client.policy.permissions.allow_destructive() {
-                    // It is not sent here: the probe phase does that, and puts the values back.
-                    step.result = with_stored_values(self.session, &endpoint)
-                        .await
-                        .map(|endpoint| Called { endpoints: vec![endpoint], requests: Vec::new() });
-                    match step.result {
-                        Ok(_) => return,
-                        Err(_) => break,
-                    }
-                }
-                let response = match self.send(&endpoint).await {
-                    Ok(response) => response,
-                    Err(untested) => return step.result = Err(untested),
-                };
-                step.status = Some(response.status.as_u16());
-                let Err(refusal) = judge(self.session, call.operation, &response) else {
-                    self.learn(&call, &endpoint, &response).await;
-                    let later = addresses[index + 1..]
-                        .iter()
-                        .filter(|(_, it)| it.is_some() && call.class == Class::Read);
-                    let later = later.filter_map(|(call, it)| {
-                        Some((self.endpoint(&self.known.refer(call.clone()))?, it.clone()))
-                    });
-                    let requests =
-                        [(endpoint.clone(), provenance.clone())].into_iter().chain(later).collect();
-                    step.result =
-                        Ok(Called { endpoints: self.to_probe(&call, endpoint, &mut step.notes), requests });
-                    return;
-                };
-                step.result = Err(refusal);
-                tried.push(endpoint);
-                match response.status.as_u16() {
-                    401 | 405 | 429 | 501 => return,
-                    403 => break,
-                    _ => {}
-                }
-            }
+        if is_write && step.status.is_some_and(|status| status == 401 || status < 300) {
+            self.unauthorised_writes =
+                if step.status == Some(401) { self.unauthorised_writes + 1 } else { 0 };
         }
-    }
-
-    async fn send(&self, endpoint: &Endpoint) -> Result<Arc<Response>, Untested> {
-        let purpose = if endpoint.is_posted() { Purpose::Probe } else { Purpose::Read };
-        let response = self.session.fetch(&Request { purpose, ..endpoint.request(&[]) }).await?;
-        match response.status.as_u16() {
-            301 | 307 | 308 => Ok(self.session.follow_redirects(response).await?),
-            _ => Ok(response),
-        }
-    }
-
-    async fn learn(&mut self, call: &Call<'a>, endpoint: &Endpoint, response: &Response) {
-        let (session, operation) = (self.session, call.operation);
-        let journal = &session.client.journal;
-        if call.class == Class::Read {
-            let parameter = deletion::item_parameter(self.description, operation).unwrap_or("id");
-            self.known.take_read(call, response);
-            if operation.method == "GET" {
-                journal.note_existing(&endpoint.url, listed_ids(response, parameter));
-            }
-        } else if let Some(id) = response.handled().journal_id.filter(|_| call.class == Class::Create) {
-            let located = locate(session, id).await;
-            let task = journal.get(id).and_then(|write| write.task);
-            let routes = deletion::routes(self.description, call);
-            let deletion =
-                located.as_ref().and_then(|located| routes.iter().find(|(route, _)| *route == located.route));
-            match (task, located.zip(deletion)) {
-                (Some(task), Some((located, (_, deletion)))) => {
-                    self.known.take_located(deletion, located, task.members)
-                }
-                // An object that could not be recognised at any of its addresses is not known to be the scan's.
-                (Some(task), None) if task.new_id.is_some() && routes.is_empty() => {
-                    self.known.take_created(call, task.members)
-                }
-                _ => {}
-            }
-        }
-        // An object may be deleted, and its absence would then pass for a lost login.
-        let is_lasting = operation.method == "GET" && operation.path_parameters().is_empty();
-        if is_lasting
-            && session.plan.auth.is_some()
-            && (operation.guard.needs_credentials || session.may_sample("witness", 10))
+        let missing = addresses.last().and_then(|(call, _)| self.known.missing_value(call));
+        if let Some(name) = missing.filter(|_| step.result.is_err() && matches!(step.status, Some(404 | 410)))
         {
-            session.find_protected_page(std::slice::from_ref(&endpoint.url)).await;
+            let reason = format!(
+                "No value is known for `{name}`: it answered 404 to each that was tried. Give one in `values`, as {name}=…."
+            );
+            step.result = Err(Untested::skipped(reason).because(UntestedCause::MissingValue));
         }
+        step
     }
 }
 
@@ -256,30 +198,4 @@ fn has_text(operation: &Operation) -> bool {
             .iter()
             .any(|(name, value)| !name.ends_with("/0") && value.contains(char::is_alphabetic))
     })
-}
-
-fn judge(session: &Session, operation: &Operation, response: &Response) -> Result<(), Untested> {
-    let (status, answer) = (response.status, response.json());
-    Untested::unless_available(response)?;
-    let has_failed = match operation.field {
-        Some(_) => {
-            reports_failure(&answer)
-                && answer["data"].as_object().is_none_or(|data| data.values().all(Json::is_null))
-        }
-        // A read may be of something that failed, such as a job.
-        None => operation.writes() && answer.get("id").is_none() && reports_failure(&answer),
-    };
-    match status.as_u16() {
-        200..=299 | 400 | 401 | 403 | 404 if is_login(operation) && (status != 404 || answer.is_object()) => {
-            Ok(())
-        }
-        200..=299 if !has_failed => Ok(()),
-        300..=399 if session.sign(response).is_none() => Ok(()),
-        300..=399 | 401 | 403 => {
-            Err(Untested::skipped(format!("It answered {status}: the scan is not allowed in."))
-                .because(UntestedCause::Access))
-        }
-        _ => Err(Untested::skipped(format!("It never accepted a request ({status}), so it was not tested."))
-            .because(UntestedCause::Refused)),
-    }
 }

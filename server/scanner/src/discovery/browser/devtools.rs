@@ -29,6 +29,7 @@ const HEEDED: &[&str] = &[
     "Page.javascriptDialogOpening",
     "Runtime.bindingCalled",
     "Runtime.exceptionThrown",
+    "Runtime.executionContextsCleared",
 ];
 
 pub(super) struct Notification {

@@ -4,6 +4,7 @@ mod devtools;
 mod login;
 mod process;
 mod replay;
+mod sockets;
 mod tab;
 mod traffic;
 
@@ -101,6 +102,7 @@ struct State {
     errors: Vec<String>,
     /// Scripts and style sheets, which are fetched once.
     parts: traffic::Parts,
+    sockets: sockets::Sockets,
 }
 
 impl<'a> Browser<'a> {
@@ -138,10 +140,18 @@ impl<'a> Browser<'a> {
     ) -> T {
         let attend = async {
             let mut answers = FuturesUnordered::new();
+            let mut open_sockets = FuturesUnordered::new();
             loop {
                 tokio::select! {
                     Some(()) = answers.next() => {}
-                    Some(notice) = notifications.recv(), if answers.len() < MAX_IN_FLIGHT => answers.push(self.take(notice)),
+                    Some(()) = open_sockets.next() => {}
+                    Some(notice) = notifications.recv(), if answers.len() < MAX_IN_FLIGHT => {
+                        if notice.params["name"] == sockets::BINDING {
+                            open_sockets.extend(self.take_socket_command(&notice.params).map(|it| self.carry(it)));
+                        } else {
+                            answers.push(self.take(notice));
+                        }
+                    }
                     else => return std::future::pending().await,
                 }
             }
@@ -170,6 +180,7 @@ impl<'a> Browser<'a> {
                     .call(channel.as_deref(), "Page.handleJavaScriptDialog", json!({ "accept": accept }))
                     .await;
             }
+            "Runtime.executionContextsCleared" => locked(&self.state).sockets.clear(),
             "Runtime.bindingCalled" => keep(&mut locked(&self.state).signals, &params["payload"]),
             "Runtime.exceptionThrown" => {
                 keep(

@@ -17,7 +17,7 @@ const FLAGS: &[&str] = &[
     "--headless",
     // No port, which any user of this machine could connect to.
     "--remote-debugging-pipe",
-    // What cannot be intercepted, such as a WebSocket, goes to a proxy whose name does not resolve.
+    // What cannot be intercepted, such as a worker's WebSocket, goes to a proxy whose name does not resolve.
     "--proxy-server=http://parapet.invalid:1",
     "--proxy-bypass-list=<-loopback>",
     "--host-resolver-rules=MAP * ~NOTFOUND",

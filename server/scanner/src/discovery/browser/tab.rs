@@ -7,13 +7,13 @@ use serde_json::{Value as Json, json};
 use tokio::time::{Instant, sleep};
 use url::Url;
 
-use super::{Browser, BrowserError, Mode, SIGNAL};
+use super::{Browser, BrowserError, Mode, SIGNAL, sockets};
 use crate::{
     locked,
     model::{Response, plausible},
 };
 
-const PAGE_SCRIPT: &str = include_str!("page.js");
+const PAGE_SCRIPT: &str = concat!(include_str!("page.js"), include_str!("socket.js"));
 /// A page is taken to be done when it has made no request for this long, or at the latest after that.
 const QUIET: Duration = Duration::from_millis(60);
 const MAX_WAIT: Duration = Duration::from_secs(6);
@@ -89,13 +89,15 @@ impl Browser<'_> {
         self.command("Emulation.setDeviceMetricsOverride", size).await?;
         self.command("Page.enable", json!({})).await?;
         self.command("Runtime.enable", json!({})).await?;
-        self.command("Runtime.addBinding", json!({ "name": SIGNAL })).await?;
+        for name in [SIGNAL, sockets::BINDING] {
+            self.command("Runtime.addBinding", json!({ "name": name })).await?;
+        }
         self.command("Page.addScriptToEvaluateOnNewDocument", json!({ "source": PAGE_SCRIPT }))
             .await
             .map(|_| ())
     }
 
-    async fn command(&self, method: &str, params: Json) -> Result<Json, BrowserError> {
+    pub(super) async fn command(&self, method: &str, params: Json) -> Result<Json, BrowserError> {
         let channel = locked(&self.state).tab.1.clone();
         self.devtools.call(Some(&channel), method, params).await
     }

@@ -19,7 +19,8 @@ use crate::{
 };
 
 const MAX_PAGE_REQUESTS: usize = 2000;
-const MAX_PART_BYTES: usize = 48 * 1024 * 1024;
+const MAX_PICTURES: usize = 200;
+const MAX_PART_BYTES: usize = 96 * 1024 * 1024;
 /// The client sets these itself.
 const OWN_HEADERS: &[&str] =
     &["host", "cookie", "content-length", "accept-encoding", "user-agent", "connection"];
@@ -125,6 +126,12 @@ impl Browser<'_> {
         };
         let is_part = matches!(kind, "Script" | "Stylesheet") || (is_asset(&url) && request.method == "GET");
         let handling = match kind {
+            // A page may wait for a picture. One that a program draws is a link, which the crawl follows with care.
+            "Image"
+                if is_asset(&url) && !url.path().ends_with(".js") && !session.client.policy.avoids(&url) =>
+            {
+                return self.picture(&request).await;
+            }
             "Image" | "Font" | "Media" | "Manifest" | "Prefetch" | "EventSource" => Handling::Deferred,
             "CSPViolationReport" | "Ping" => return None,
             _ if is_part => return self.part(&request).await,
@@ -174,7 +181,7 @@ impl Browser<'_> {
         None
     }
 
-    fn note(&self, request: Request, handling: Handling) {
+    pub(super) fn note(&self, request: Request, handling: Handling) {
         if matches!(handling, Handling::OutOfScope) && locked(&self.state).mode != Mode::Probing {
             self.session.recorder.note_host(&request.url, self.session.plan.target.url());
         }
@@ -189,6 +196,15 @@ impl Browser<'_> {
         let Classed { class, .. } =
             classify_call(request.method.as_str(), &address, &request.parsed_body(), Caller::Script);
         class == Class::Read
+    }
+
+    /// Beyond the first few, pictures are content that nothing waits for.
+    async fn picture(&self, request: &Request) -> Option<Arc<Response>> {
+        let is_known = locked(&self.state).parts.responses.contains_key(&request.url);
+        let may_load = locked(&self.session.client.scope).may_load(&request.url)
+            || locked(&self.state).mode == Mode::SigningIn;
+        (may_load && (is_known || self.session.may_sample("pictures", MAX_PICTURES))).then_some(())?;
+        self.part(request).await
     }
 
     async fn part(&self, request: &Request) -> Option<Arc<Response>> {

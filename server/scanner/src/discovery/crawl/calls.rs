@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::lexemes::{self, Lexeme, Lexeme::*};
-use crate::model::{Body, Concept, Meaning, PageLink, plausible, wording::is_plainly_harmful};
+use crate::model::{Body, Concept, Meaning, PageLink, plausible, script, wording::is_plainly_harmful};
 
 const PAGES: &[&str] = &[".php", ".html", ".htm", ".jsp", ".asp", ".aspx", ".do", ".action", ".cgi"];
 /// How many lexemes around an address are taken to belong to its call.
@@ -11,6 +11,21 @@ const BEFORE: usize = 14;
 const AFTER: usize = 120;
 const MAX_DEPTH: usize = 6;
 pub(super) const MAX_CALLS: usize = 100;
+pub(super) const MAX_LINKS: usize = 20_000;
+pub(super) const MAX_ROUTES: usize = 200;
+/// A bundle is read in pieces, since its lexemes take many times the room of its text.
+const PIECE_LENGTH: usize = 256 * 1024;
+const ROUTE_MEMBERS: &[&str] = &[
+    "component",
+    "components",
+    "Component",
+    "element",
+    "loadComponent",
+    "loadChildren",
+    "children",
+    "lazy",
+    "render",
+];
 
 /// A POST that a script makes.
 #[derive(Debug, Clone, PartialEq)]
@@ -24,6 +39,8 @@ pub(crate) struct Reading<'a> {
     pub links: Vec<PageLink>,
     pub calls: Vec<Call>,
     pub comments: Vec<&'a str>,
+    /// The paths that a router is given, with a sample in place of each parameter.
+    pub routes: Vec<String>,
 }
 
 pub(super) fn is_address(text: &str) -> bool {
@@ -39,12 +56,23 @@ pub(super) fn is_address(text: &str) -> bool {
 }
 
 pub(crate) fn read(script: &str) -> Reading<'_> {
-    let (lexemes, comments) = lexemes::read(script);
-    let mut reading = Reading { comments, ..Reading::default() };
+    let mut reading = Reading::default();
+    script::pieces(script, PIECE_LENGTH).for_each(|piece| read_piece(piece, &mut reading));
+    reading
+}
+
+fn read_piece<'a>(piece: &'a str, reading: &mut Reading<'a>) {
+    let (lexemes, comments) = lexemes::read(piece);
+    reading
+        .comments
+        .extend(comments.into_iter().filter(|comment| comment.trim_matches(['/', '*']).contains(['/', '='])));
     let is_other_call = |lexeme: &Lexeme<'_>| matches!(lexeme, Text(text) if is_address(text));
     for (at, lexeme) in lexemes.iter().enumerate() {
         let Text(address) = lexeme else { continue };
         let before = &lexemes[at.saturating_sub(BEFORE)..at];
+        if let Some(route) = route(address, before, &lexemes[at + 1..]) {
+            reading.routes.extend((reading.routes.len() < MAX_ROUTES).then_some(route));
+        }
         let is_fetched = matches!(before, [.., Word("fetch"), Sign('(')])
             && !address.is_empty()
             && !address.contains([' ', ':']);
@@ -62,14 +90,26 @@ pub(crate) fn read(script: &str) -> Reading<'_> {
         let writes = warns || ["put", "patch", "delete"].contains(&method.as_str());
         // An application that ignores the method would take a GET of its checkout for an order.
         let pays = method == "post" && Meaning::of(address).has(Concept::Pay);
-        reading.links.push(PageLink { href: address.clone(), writes: writes || pays, ..PageLink::default() });
+        let link = PageLink { href: address.clone(), writes: writes || pays, ..PageLink::default() };
+        reading.links.extend((reading.links.len() < MAX_LINKS).then_some(link));
         if method == "post" && !writes && reading.calls.len() < MAX_CALLS {
             reading
                 .calls
                 .extend(body(&lexemes[..at], after).map(|body| Call { address: address.clone(), body }));
         }
     }
-    reading
+}
+
+/// A string that is the `path` of an object which also says what to show there.
+fn route(text: &str, before: &[Lexeme<'_>], after: &[Lexeme<'_>]) -> Option<String> {
+    matches!(before, [.., Word("path"), Sign(':' | '=')]).then_some(())?;
+    let mut around = before.iter().chain(after.iter().take(BEFORE));
+    around.any(|lexeme| matches!(lexeme, Word(name) if ROUTE_MEMBERS.contains(name))).then_some(())?;
+    let segments =
+        text.split('/').filter(|it| !it.is_empty()).map(|it| if it.starts_with(':') { "1" } else { it });
+    let path = segments.collect::<Vec<_>>().join("/");
+    let is_plain = path.bytes().all(|b| b.is_ascii_alphanumeric() || b"/-_.".contains(&b));
+    (is_plain && (1..200).contains(&path.len()) && !path.contains("..")).then_some(path)
 }
 
 /// In lower case, and empty where the call does not say.

@@ -8,7 +8,7 @@ use std::{
 use url::Url;
 
 use super::{
-    calls::Call,
+    calls::{Call, MAX_ROUTES},
     endpoints::{body_inputs, query_inputs},
     frontier::{Declined, Frontier, Lesson, Source, Visit, is_code},
     mentions::Mentions,
@@ -43,6 +43,8 @@ pub(super) struct Collector<'a> {
     pub calls: Vec<ScriptCall>,
     /// The keys of the controls for deleting that pages have.
     pub delete_controls: BTreeSet<String>,
+    /// The paths that scripts give a router.
+    pub router_paths: BTreeSet<String>,
     /// Whether a link leads to a trash that has an address of its own.
     pub has_trash: bool,
     /// The page whose links are being taken, and the tokens in them.
@@ -70,6 +72,7 @@ impl<'a> Collector<'a> {
             searches: Vec::new(),
             calls: Vec::new(),
             delete_controls: BTreeSet::new(),
+            router_paths: BTreeSet::new(),
             has_trash: false,
             page: None,
             asset_folders: HashSet::new(),
@@ -170,7 +173,8 @@ impl<'a> Collector<'a> {
                 "It mentions more addresses or calls than are read.",
             );
         }
-        let Mentions { links, calls, maps } = mentions;
+        let Mentions { links, calls, maps, routes } = mentions;
+        self.router_paths.extend(routes.into_iter().take(MAX_ROUTES.saturating_sub(self.router_paths.len())));
         let part = Source::PartOf(page.clone());
         for map in maps.iter().filter_map(|map| response.url().join(map).ok()) {
             self.follow(map, &PageLink::default(), 0, &part);
@@ -244,6 +248,9 @@ impl<'a> Collector<'a> {
             return None;
         }
         self.session.recorder.note_call(method, url);
+        if body.values().iter().any(|(name, text)| name == "/query" && text.trim_end().ends_with('}')) {
+            self.session.recorder.note_graphql(url);
+        }
         let address = Address::of(url, self.session.client.fixed_segments(url));
         let classed = classify_call(method, &address, body, Caller::Script);
         let inputs = query_inputs(url).chain(body_inputs(body, url)).collect();

@@ -7,9 +7,12 @@ use url::Url;
 use crate::{
     client::{Recorder, Untested},
     model::{
-        ANY_TEXT, Attachment, Body, Class, Endpoint, FRESH, FieldKind, Form, FormTraits, Input, Phase, Place,
+        ANY_TEXT, Attachment, Body, Class, Endpoint, Extras, FRESH, FieldKind, Form, FormTraits, Input,
+        Phase, Place,
+        cookies::{is_session_name, is_token_name},
         document::{self, Format},
         shape,
+        wording::ends_in,
     },
 };
 
@@ -145,4 +148,15 @@ fn named_inputs(place: Place, url: &Url, name: &str, value: &str) -> Vec<Input> 
     // What looks like XML may be HTML that is written out as it is.
     let is_whole_too = Format::of(value) != Some(Format::Json) || document::leaves(value).is_empty();
     inner.chain(is_whole_too.then(|| whole.clone())).collect()
+}
+
+/// The headers that a script chose, other than those which say what the request is or that it is allowed.
+pub(super) fn header_inputs(extras: &Extras, url: &Url) -> Vec<Input> {
+    let is_data = |name: &&String| {
+        let is_fixed =
+            ["accept", "content-type", "x-requested-with"].iter().any(|it| name.eq_ignore_ascii_case(it));
+        !is_fixed && !is_token_name(name) && !is_session_name(name) && !ends_in(name, &["key", "signature"])
+    };
+    let names = extras.headers.iter().map(|(name, _)| name).filter(is_data);
+    names.map(|name| Input::new(Place::Header, name, shape::of_route(url, None))).collect()
 }

@@ -13,7 +13,7 @@ use crate::model::{
     markup::{Tag, Token, tokens},
 };
 
-const MAX_MENTIONS: usize = 2000;
+const MAX_MENTIONS: usize = calls::MAX_LINKS;
 /// Documents within documents, as in `srcdoc`, a comment or a `data:` address.
 const MAX_DEPTH: usize = 2;
 /// Attributes whose whole value is an address.
@@ -43,6 +43,8 @@ pub(super) struct Mentions {
     pub calls: Vec<Call>,
     /// Source maps, whose addresses start from the file that names them and not from the page.
     pub maps: Vec<String>,
+    /// The paths that scripts give a router.
+    pub routes: Vec<String>,
 }
 
 impl Mentions {
@@ -165,6 +167,7 @@ impl Mentions {
         let read = calls::read(script);
         self.links.extend(read.links.into_iter().take(MAX_MENTIONS.saturating_sub(self.links.len())));
         self.calls.extend(read.calls);
+        self.routes.extend(read.routes);
         for comment in read.comments {
             match comment.split_once("# sourceMappingURL=") {
                 Some((_, map)) => self.maps.extend(map.split_whitespace().next().map(String::from)),

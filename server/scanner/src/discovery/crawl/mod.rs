@@ -10,6 +10,7 @@ mod lexemes;
 mod mentions;
 mod menus;
 mod notes;
+mod page_requests;
 mod reach;
 mod records;
 mod routes;
@@ -21,7 +22,7 @@ mod structure;
 mod survey;
 
 use std::{
-    collections::{BTreeMap, BTreeSet, VecDeque},
+    collections::{BTreeMap, BTreeSet, HashSet, VecDeque},
     sync::Arc,
 };
 
@@ -47,7 +48,10 @@ use super::api;
 use crate::{
     client::{Halt, SendError, Session, Untested},
     locked,
-    model::{Endpoint, Phase, Response, Site, Tally, Truncation, UntestedCause, shape, text::count},
+    model::{
+        Endpoint, Outline, Phase, Response, Site, Tally, Truncation, UntestedCause, is_graphql_path, shape,
+        text::count,
+    },
 };
 
 /// How many rounds of requests may overtake a slow one. Their responses wait in memory.
@@ -61,6 +65,8 @@ struct Crawl<'a> {
     results: BTreeMap<String, Result<(), Untested>>,
     reach: Reach,
     dead_links: BTreeSet<String>,
+    /// The frames that scripts fill: what each loads, and what it says.
+    shells: HashSet<(Vec<String>, Outline)>,
     /// Whether some page wanted credentials.
     was_refused: bool,
     /// Addresses that answered with an API's description.
@@ -86,6 +92,7 @@ pub(crate) async fn run(
         results: BTreeMap::new(),
         reach: Reach::default(),
         dead_links: BTreeSet::new(),
+        shells: HashSet::new(),
         was_refused: false,
         descriptions: Vec::new(),
         described,
@@ -165,6 +172,12 @@ impl Crawl<'_> {
     async fn take(&mut self, visit: &Visit, outcome: Result<Arc<Response>, SendError>) {
         let label = shape::label("GET", &visit.url);
         if let Ok(response) = &outcome {
+            if self.is_shell(response) && visit.source == Source::Mention {
+                return;
+            }
+            if is_graphql_path(&visit.url) && !response.is_missing() && !response.page().needs_browser() {
+                self.session.recorder.note_graphql(&visit.url);
+            }
             match api::is_description(response) {
                 // Its examples and paths are no links.
                 true => self.descriptions.push(visit.url.clone()),
@@ -210,6 +223,15 @@ impl Crawl<'_> {
         }
     }
 
+    /// Whether it is the frame of a single-page application once more. That answers any address, so it shows none to exist.
+    fn is_shell(&mut self, response: &Response) -> bool {
+        if !response.is_page() || !response.page().needs_browser() {
+            return false;
+        }
+        let scripts: Vec<_> = response.page().parts.iter().map(|part| part.written.clone()).collect();
+        !self.shells.insert((scripts, response.outline().clone()))
+    }
+
     fn read(&mut self, response: &Response, label: &str) -> Result<(), Untested> {
         let status = response.status;
         self.reach.take(self.session, response, label);
@@ -240,7 +262,7 @@ impl Crawl<'_> {
                 None,
                 "Its answer was too large, and only the beginning was read.",
             );
-        } else if response.page().needs_browser() && !self.session.plan.will_run_scripts() {
+        } else if response.page().needs_browser() && !self.session.plan.may_run_scripts() {
             self.collector.note(
                 label.into(),
                 None,
@@ -307,6 +329,7 @@ impl Crawl<'_> {
         site.dead_links = self.dead_links;
         site.alike = std::mem::take(&mut self.reach.alike);
         site.has_trash = self.collector.has_trash;
+        site.router_paths = self.collector.router_paths;
         if !is_all {
             // Whether a page that scripts draw is signed in shows only in the browser.
             site.needs_browser = self.reach.needs_browser(first, &site);
@@ -315,7 +338,7 @@ impl Crawl<'_> {
             {
                 recorder.gap(reason);
             }
-            if site.needs_browser && !session.plan.stages().any(|phase| phase == Phase::Browser) {
+            if site.needs_browser && !session.plan.has_browser_phase(true) {
                 recorder.gap(NEEDS_BROWSER);
             }
             self.reach

@@ -13,7 +13,7 @@ use crate::{
     model::{Auth, Depth, Form, Input, Outline, Place, Request, Response, Site},
 };
 
-pub(crate) const NEEDS_BROWSER: &str = "The application is drawn by scripts and needs a browser, which a scan has only at full depth and with Chromium installed.";
+pub(crate) const NEEDS_BROWSER: &str = "The application is drawn by scripts and needs a browser, which takes a standard or full scan, with Chromium installed.";
 
 /// So few pages beside an empty first one are its legal notices, not the application.
 const MAX_SIDE_PAGES: usize = 3;

@@ -12,16 +12,25 @@ pub(super) const MAX_INPUTS: usize = 8;
 pub(super) struct Routes {
     queue: VecDeque<Url>,
     known: HashSet<String>,
+    /// What stands after the `#` in the first route that is a fragment.
+    hash_prefix: Option<&'static str>,
 }
 
 impl Routes {
     pub fn new(pages: impl IntoIterator<Item = Url>) -> Self {
-        let mut routes = Self { queue: VecDeque::new(), known: HashSet::new() };
+        let mut routes = Self { queue: VecDeque::new(), known: HashSet::new(), hash_prefix: None };
         pages.into_iter().for_each(|page| routes.offer(page));
         routes
     }
 
+    pub fn hash_prefix(&self) -> Option<&'static str> {
+        self.hash_prefix
+    }
+
     pub fn offer(&mut self, page: Url) {
+        let prefix =
+            ["/", "!/"].into_iter().find(|prefix| page.fragment().is_some_and(|it| it.starts_with(prefix)));
+        self.hash_prefix = self.hash_prefix.or(prefix);
         let names: Vec<_> = inputs(&page, &[]).iter().map(Input::label).collect();
         if self.known.insert(format!("{} {names:?}", label(&page))) {
             self.queue.push_back(page);

@@ -11,24 +11,26 @@ use super::{
     collector::{Collector, ScriptCall},
     first_request::LinkFollower,
     frontier::Source,
+    page_requests::extras,
     routes::{self, Routes},
     site::SiteBuilder,
+    structure::tags_and_headings,
 };
 use crate::{
     client::{Session, Untested, policy::Classed},
     discovery::{
-        browser::{Action, Browser, BrowserError, Handling, PageRequest, STILL_LOADING, Snapshot},
+        browser::{Action, Browser, BrowserError, STILL_LOADING, Snapshot},
         login::LoginError,
     },
     locked,
     model::{
-        Class, Extras, Input, Page, PageLink, Phase, Request, Site, Tally, ToolState, is_asset,
-        is_destructive_button, is_destructive_name, is_logout, shape, text::count,
+        Class, Input, Page, PageLink, Phase, Request, Site, Tally, ToolState, digest, is_destructive_button,
+        is_destructive_name, is_logout, shape, text::count,
     },
 };
 
 const MAX_PAGES: usize = 200;
-const MAX_ACTIONS: usize = 1000;
+pub(super) const MAX_ACTIONS: usize = 1000;
 const MAX_ACTIONS_A_PAGE: usize = 60;
 /// After so many pages have hung, the browser is taken to be the cause.
 const MAX_HANGS: usize = 3;
@@ -37,22 +39,27 @@ const MAX_HANGS: usize = 3;
 pub(crate) type PageInspector =
     for<'a> fn(&'a Session, &'a Browser<'a>, &'a Url, Vec<Input>) -> BoxFuture<'a, ()>;
 
-struct BrowserCrawl<'a> {
+pub(super) struct BrowserCrawl<'a> {
     inspect: PageInspector,
     follower: LinkFollower,
-    session: &'a Session,
-    collector: Collector<'a>,
-    site: SiteBuilder<'a>,
+    pub session: &'a Session,
+    pub collector: Collector<'a>,
+    pub site: SiteBuilder<'a>,
     routes: Routes,
     used: HashSet<String>,
     /// The endpoints that forms on the pages are posted to.
     form_actions: HashSet<String>,
     /// What scripts posted, and from which page.
-    posts: Vec<(Request, Url)>,
-    results: BTreeMap<String, Result<(), Untested>>,
+    pub posts: Vec<(Request, Url)>,
+    pub results: BTreeMap<String, Result<(), Untested>>,
     /// Whether some page showed more than an empty frame, and how many calls were answered and refused.
     has_drawn: bool,
-    calls: (usize, usize),
+    pub calls: (usize, usize),
+    /// The paths that scripts give a router, and the page that runs it. They are opened when nothing else is left.
+    router_paths: Vec<String>,
+    start: Option<Url>,
+    /// Digests of what pages have offered when they had loaded.
+    views: HashSet<String>,
 }
 
 /// Adds to the site, and says how the phase ended.
@@ -84,6 +91,9 @@ pub(crate) async fn in_browser(
         results: BTreeMap::new(),
         has_drawn: false,
         calls: (0, 0),
+        router_paths: site.router_paths.iter().filter(|_| is_needed).cloned().collect(),
+        start: None,
+        views: HashSet::new(),
     };
     let outcome = crawl.run().await;
     if is_needed {
@@ -202,7 +212,26 @@ impl BrowserCrawl<'_> {
                 Err(_) => {}
             }
         }
-        self.routes.next()
+        self.routes.next().or_else(|| {
+            self.offer_router_paths();
+            self.routes.next()
+        })
+    }
+
+    fn offer_router_paths(&mut self) {
+        let Some(start) = &self.start else { return };
+        let root = locked(&self.session.client.scope).root(start);
+        let has_hash_routes = self.routes.hash_prefix();
+        for path in std::mem::take(&mut self.router_paths) {
+            let page = match has_hash_routes {
+                Some(prefix) => start.join(&format!("#{prefix}{path}")),
+                None => root.join(&format!("./{path}")),
+            };
+            let is_harmless = !is_destructive_name(&path) && !is_logout(&path);
+            page.into_iter()
+                .filter(|page| is_harmless && self.session.client.in_scope(page))
+                .for_each(|page| self.routes.offer(page));
+        }
     }
 
     async fn visit(&mut self, browser: &Browser<'_>, page: &Url) -> Result<(), BrowserError> {
@@ -211,6 +240,10 @@ impl BrowserCrawl<'_> {
         let is_drawn = browser.document().is_some_and(|response| response.page().needs_browser());
         let first = self.look(browser).await?;
         let (home, mut address) = (routes::label(&first.address), first.address.clone());
+        self.start.get_or_insert_with(|| page.clone());
+        if is_drawn && !self.is_new_view(browser, &first).await? {
+            return Ok(());
+        }
         for used in 0.. {
             let here = routes::label(&address);
             if used == MAX_ACTIONS_A_PAGE {
@@ -247,6 +280,23 @@ impl BrowserCrawl<'_> {
         }
         (self.inspect)(self.session, browser, page, inputs).await;
         Ok(())
+    }
+
+    /// A router shows one view for every address that it does not know, and that is explored once.
+    async fn is_new_view(
+        &mut self,
+        browser: &Browser<'_>,
+        snapshot: &Snapshot,
+    ) -> Result<bool, BrowserError> {
+        let actions = browser.actions().await?;
+        // Another document may draw the same with other scripts.
+        let document = browser.document().map(|it| format!("{:?} {:?}", it.outline(), it.page().parts));
+        let markup = tags_and_headings(&snapshot.html) + &document.unwrap_or_default();
+        // A view that reads its address is probed there, so it counts with the parts that it is given.
+        let inputs: Vec<_> =
+            routes::inputs(&snapshot.address, &snapshot.asked).iter().map(Input::label).collect();
+        let parts = actions.iter().map(|action| action.key.as_str()).chain(inputs.iter().map(String::as_str));
+        Ok(self.views.insert(digest(&parts.chain([markup.as_str()]).collect::<Vec<_>>())))
     }
 
     /// True the first time that a harmless action is met.
@@ -307,49 +357,6 @@ impl BrowserCrawl<'_> {
         Ok(snapshot)
     }
 
-    fn take_page_requests(&mut self, browser: &Browser<'_>, page: &Url) {
-        for PageRequest { request, handling } in browser.page_requests() {
-            let (url, is_read) = (&request.url, request.method == "GET");
-            let label = shape::label(request.method.as_str(), url);
-            match handling {
-                Handling::OutOfScope => {
-                    self.calls.1 += usize::from(!is_asset(url) && is_api_call(&request));
-                    self.collector.note(label, None, "A page asks for it, but it lies outside the scope.");
-                }
-                Handling::Withheld(withheld) => self.collector.withhold(label, None, withheld),
-                Handling::Failed(why) => {
-                    _ = self
-                        .results
-                        .entry(label)
-                        .or_insert(Err(Untested::failed(format!("A request failed: {why}."))))
-                }
-                Handling::Answered(401 | 403, _) => {
-                    self.calls.1 += 1;
-                    self.collector.note(label, None, "A page asks for it, and is not allowed in.");
-                }
-                Handling::Deferred if is_read => {
-                    self.collector.follow(request.url, &PageLink::default(), 0, &Source::Link)
-                }
-                Handling::Answered(status, false) if is_read && status < 400 => {
-                    self.calls.0 += 1;
-                    (!self.site.knows(url))
-                        .then(|| self.session.recorder.cover(&label, None, Phase::Crawl.as_str(), Ok(())));
-                    self.site.add_read(url, status, extras(&request));
-                }
-                Handling::Answered(..=399, true) if is_read => {
-                    self.collector.follow(request.url, &PageLink::default(), 0, &Source::Link)
-                }
-                Handling::Deferred | Handling::Answered(..)
-                    if !request.method.is_safe() && self.posts.len() < MAX_ACTIONS =>
-                {
-                    self.calls.0 += 1;
-                    self.posts.push((request, page.clone()));
-                }
-                Handling::Deferred | Handling::Answered(..) => {}
-            }
-        }
-    }
-
     async fn finish(mut self, is_needed: bool) -> Site {
         let (recorder, mut tally) = (&self.session.recorder, Tally::default());
         for (label, result) in &self.results {
@@ -382,21 +389,4 @@ impl BrowserCrawl<'_> {
         site.delete_controls.append(&mut self.collector.delete_controls);
         site
     }
-}
-
-/// Trackers are outside the scope too, and the application does without them.
-fn is_api_call(request: &Request) -> bool {
-    let says_json =
-        |(name, value): &(String, String)| name.eq_ignore_ascii_case("accept") && value.contains("json");
-    request.url.as_str().contains("api") || request.headers.iter().any(says_json)
-}
-
-/// The headers by which a script's request differs from a link's.
-fn extras(request: &Request) -> Extras {
-    let is_kept = |(name, value): &&(String, String)| match name.to_ascii_lowercase().as_str() {
-        "content-type" => !value.starts_with("multipart/"),
-        name => name == "accept" || name.starts_with("x-"),
-    };
-    let headers = request.headers.iter().filter(is_kept).take(20).cloned().collect();
-    Extras { method: request.method.to_string(), headers, ..Extras::default() }
 }

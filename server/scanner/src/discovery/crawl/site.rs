@@ -6,7 +6,7 @@ use url::Url;
 
 use super::{
     collector::ScriptCall,
-    endpoints::{body_inputs, form_endpoint, note_long_documents, query_inputs},
+    endpoints::{body_inputs, form_endpoint, header_inputs, note_long_documents, query_inputs},
 };
 use crate::{
     client::{Session, Untested},
@@ -116,7 +116,8 @@ impl<'a> SiteBuilder<'a> {
 
     /// Adds what a script was seen to read.
     pub fn add_read(&mut self, url: &Url, status: u16, extras: Extras) {
-        let inputs = query_inputs(url).chain(self.path_inputs(url)).collect();
+        let inputs =
+            query_inputs(url).chain(self.path_inputs(url)).chain(header_inputs(&extras, url)).collect();
         self.add(Endpoint {
             status: Some(status),
             inputs,
@@ -134,6 +135,7 @@ impl<'a> SiteBuilder<'a> {
         let ScriptCall { url, body, page, class } = call;
         let mut inputs: Vec<_> = query_inputs(url).chain(body_inputs(body, url)).collect();
         inputs.extend(extras.iter().flat_map(|_| self.path_inputs(url)).collect::<Vec<_>>());
+        inputs.extend(extras.iter().flat_map(|extras| header_inputs(extras, url)));
         let mut endpoint = Endpoint {
             body: body.clone(),
             class: Some(*class),

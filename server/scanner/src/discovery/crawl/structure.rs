@@ -109,3 +109,12 @@ fn hash(value: impl Hash) -> u64 {
     value.hash(&mut hasher);
     hasher.finish()
 }
+
+/// All that tells one view of a single-page application from another, without its data.
+pub(super) fn tags_and_headings(html: &str) -> String {
+    let mut structure =
+        Structure { skeleton: HashSet::new(), offers: HashSet::new(), headings: String::new() };
+    structure.read_markup(html);
+    let tags = structure.skeleton.iter().chain(&structure.offers).fold(0, |all, part| all ^ part);
+    format!("{tags} {}", structure.headings)
+}

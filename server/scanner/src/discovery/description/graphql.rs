@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use serde_json::{Map, Value as Json, json};
 
 use crate::model::{
-    Description, Guard, Operation, OperationBody, Response, is_about_admins, is_password_name, plausible,
+    Description, Guard, Operation, OperationBody, Response, is_about_admins, is_graphql_path,
+    is_password_name, plausible,
 };
 
 const MAX_FIELDS: usize = 20;
@@ -23,10 +24,8 @@ pub(super) fn introspection() -> String {
 
 /// Whether a response to a GET is that of a GraphQL endpoint, which wants a query.
 pub(super) fn seems_to_answer(response: &Response) -> bool {
-    let path = response.url().path().trim_end_matches('/').to_ascii_lowercase();
     let complains = response.text.len() < 2000 && response.text.to_ascii_lowercase().contains("query");
-    path.ends_with("graphql")
-        || path.ends_with("/gql")
+    is_graphql_path(response.url())
         || response.status == 405
         || (complains && response.json().get("errors").is_some())
 }

@@ -9,21 +9,33 @@ use url::{Url, form_urlencoded};
 use super::recorded_query;
 use crate::model::{
     Description, Guard, Location, Operation, OperationBody, Parameter, is_about_admins, is_asset,
-    is_password_name, shape, words,
+    is_password_name, plausible, shape, words,
 };
 
 const LARGEST_BODY: usize = 256 * 1024;
 const SECRET_WORDS: &[&str] = &["token", "secret", "apikey", "jwt", "session", "signature", "otp", "auth"];
 
 pub(super) fn read(entries: &[Json]) -> Description {
+    Description { format: "HAR".into(), ..read_requests(entries.iter().map(|entry| &entry["request"])) }
+}
+
+/// Takes requests as a HAR file writes them.
+pub(super) fn read_requests<'a>(requests: impl Iterator<Item = &'a Json>) -> Description {
     let (mut operations, mut seen, mut origins) = (Vec::new(), HashSet::new(), BTreeMap::new());
-    for (index, request) in entries.iter().map(|entry| &entry["request"]).enumerate() {
+    for (index, request) in requests.enumerate() {
         let url =
             request["url"].as_str().filter(|url| url.len() <= 8192).and_then(|url| Url::parse(url).ok());
         let Some(url) = url.filter(|url| matches!(url.scheme(), "http" | "https") && !is_asset(url)) else {
             continue;
         };
-        let Some(operation) = operation(request, &url) else { continue };
+        let Some(mut operation) = operation(request, &url) else { continue };
+        operation.summary = request["comment"]
+            .as_str()
+            .unwrap_or_default()
+            .chars()
+            .filter(|c| !c.is_control())
+            .take(200)
+            .collect();
         for operation in by_query(operation) {
             let mut names: Vec<_> = operation.field_names().into_iter().map(String::from).collect();
             names.sort();
@@ -40,7 +52,7 @@ pub(super) fn read(entries: &[Json]) -> Description {
     }
     let server =
         origins.into_iter().max_by_key(|(_, rank)| *rank).map(|(origin, _)| origin).unwrap_or_default();
-    Description { format: "HAR".into(), server, operations, ..Description::default() }
+    Description { server, operations, ..Description::default() }
 }
 
 /// A GraphQL request is an operation on what it asks for, and a batch is several.
@@ -59,7 +71,7 @@ fn by_query(operation: Operation) -> Vec<Operation> {
     if asking.is_empty() { vec![operation] } else { asking }
 }
 
-fn is_secret(name: &str) -> bool {
+pub(super) fn is_secret(name: &str) -> bool {
     let words = words(name);
     words.iter().chain([&words.concat()]).any(|word| SECRET_WORDS.contains(&word.as_str()))
 }
@@ -70,21 +82,30 @@ fn operation(request: &Json, url: &Url) -> Option<Operation> {
     let (mut path, mut parameters) = (String::new(), Vec::new());
     for (segment, shape) in url.path().split('/').skip(1).zip(shape::segments(url)) {
         let segment = segment.split(';').next().unwrap_or_default();
+        let decoded = percent_decode_str(segment).decode_utf8_lossy();
+        if let Some((name, value)) = placeholder(&decoded) {
+            path.push_str(&format!("/{{{name}}}"));
+            let sample = if value.is_empty() { "1" } else { value };
+            let parameter = Parameter::recorded(Location::Path, name.into(), sample.into());
+            parameters.push(Parameter { variable: value.is_empty().then(|| name.into()), ..parameter });
+            continue;
+        }
         if shape != "{id}" {
             path.extend(["/", segment]);
             continue;
         }
         let name = if parameters.is_empty() { "id".into() } else { format!("id{}", parameters.len() + 1) };
         path.push_str(&format!("/{{{name}}}"));
-        parameters.push(Parameter::recorded(
-            Location::Path,
-            name,
-            percent_decode_str(segment).decode_utf8_lossy().into(),
-        ));
+        parameters.push(Parameter::recorded(Location::Path, name, decoded.into()));
     }
     let query = url.query_pairs().filter(|(name, _)| !is_secret(name) && !is_password_name(name));
-    parameters
-        .extend(query.map(|(name, value)| Parameter::recorded(Location::Query, name.into(), value.into())));
+    parameters.extend(query.map(|(name, value)| match placeholder(&value) {
+        Some((variable, _)) => {
+            let sample = Parameter::recorded(Location::Query, name.to_string(), plausible("", &name).into());
+            Parameter { variable: Some(variable.into()), ..sample }
+        }
+        None => Parameter::recorded(Location::Query, name.into(), value.into()),
+    }));
     let mut headers = request["headers"].as_array().into_iter().flatten();
     let is_scripted =
         |it: &Json| it["name"].as_str().is_some_and(|name| name.eq_ignore_ascii_case("x-requested-with"));
@@ -103,6 +124,14 @@ fn operation(request: &Json, url: &Url) -> Option<Operation> {
         is_recorded: true,
         ..Operation::default()
     })
+}
+
+/// A collection's variable, which its reader passes on as `{name}` or `{name=value}`.
+fn placeholder(text: &str) -> Option<(&str, &str)> {
+    let inner = text.strip_prefix('{')?.strip_suffix('}')?;
+    let (name, value) = inner.split_once('=').unwrap_or((inner, ""));
+    (!name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c)))
+        .then_some((name, value))
 }
 
 fn body(posted: &Json) -> Option<OperationBody> {
@@ -137,7 +166,7 @@ fn without_secrets(value: &mut Json) {
         Json::Object(members) => {
             for (name, member) in members {
                 match member.is_string() && (is_password_name(name) || is_secret(name)) {
-                    true => *member = crate::model::plausible("", name).into(),
+                    true => *member = plausible("", name).into(),
                     false => without_secrets(member),
                 }
             }

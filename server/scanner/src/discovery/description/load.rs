@@ -24,12 +24,14 @@ impl Description {
     pub fn read(text: &str) -> Result<Self, DescriptionError> {
         match text.len() > MAX_DESCRIPTION_BYTES {
             true => Err(DescriptionError::TooLarge),
-            false => Self::of(&Files::new(text.into(), None)?),
+            false => Self::of(&Files::new(text.into(), None)?, None),
         }
     }
 
     /// Reads a file and those that it refers to. Only for the person whose disk it is, never for a tenant.
-    pub fn read_file(path: &Path) -> Result<Self, DescriptionError> {
+    ///
+    /// `environment` is the file with the variables of a Postman collection.
+    pub fn read_file(path: &Path, environment: Option<&Path>) -> Result<Self, DescriptionError> {
         let unreadable =
             |why| DescriptionError::Invalid(format!("{} cannot be read: {why}.", path.display()));
         let address = std::path::absolute(path).ok().and_then(|path| Url::from_file_path(path).ok());
@@ -39,8 +41,20 @@ impl Description {
                 next.to_file_path().map_err(|()| "it is no file".into()).and_then(|at| from_disk(&at)),
             )?;
         }
-        Self::of(&files)
+        Self::of(&files, environment.map(read_environment).transpose()?.as_ref())
     }
+}
+
+fn read_environment(path: &Path) -> Result<serde_json::Value, DescriptionError> {
+    let refuse =
+        |why: String| DescriptionError::Invalid(format!("{} cannot be read: {why}.", path.display()));
+    let mut root: serde_json::Value =
+        serde_json::from_str(&from_disk(path).map_err(refuse)?).map_err(|why| refuse(why.to_string()))?;
+    let environment = root.get_mut("environment").map(serde_json::Value::take).unwrap_or(root);
+    environment["values"]
+        .is_array()
+        .then_some(environment)
+        .ok_or_else(|| refuse("it is no Postman environment".into()))
 }
 
 /// What is beyond the limit is not read, only noticed.
@@ -101,7 +115,7 @@ pub(crate) async fn fetch_with(
         let text = text_of(&*download(session, Request::read(next)).await?);
         files = off_thread(move || files.supply(text).map(|()| files)).await?;
     }
-    off_thread(move || Description::of(&files)).await
+    off_thread(move || Description::of(&files, None)).await
 }
 
 /// Follows redirects on the description's own origin, and the usual hop to HTTPS.

@@ -1,4 +1,4 @@
-//! Reads what describes an application's requests (OpenAPI, a HAR file, a GraphQL schema) into one list of
+//! Reads what describes an application's requests (OpenAPI, a HAR file, a Postman collection, a GraphQL schema) into one list of
 //! operations, each with valid values to send. Nothing here calls an operation.
 
 mod files;
@@ -7,6 +7,7 @@ mod har;
 mod lines;
 mod load;
 mod openapi;
+mod postman;
 mod recorded_query;
 mod scalars;
 mod schema;
@@ -15,6 +16,8 @@ mod servers;
 
 pub use load::fetch_description;
 pub(crate) use load::fetch_with;
+
+use serde_json::Value as Json;
 
 use crate::egress::Refusal;
 use crate::model::Description;
@@ -36,18 +39,34 @@ pub enum DescriptionError {
 }
 
 impl Description {
-    fn of(files: &files::Files) -> Result<Self, DescriptionError> {
+    /// `environment` has the variables of a Postman collection.
+    fn of(files: &files::Files, environment: Option<&Json>) -> Result<Self, DescriptionError> {
         let root = files.root();
+        if environment.is_some() && postman::collection_in(root).is_none() {
+            return Err(DescriptionError::Invalid(
+                "An environment was given, and this is no Postman collection.".into(),
+            ));
+        }
         let mut description = if root.get("openapi").or(root.get("swagger")).is_some() {
             openapi::read(files)?
         } else if let Some(entries) = root["log"]["entries"].as_array() {
             har::read(entries)
+        } else if let Some(collection) = postman::collection_in(root) {
+            postman::read(collection, environment.unwrap_or(&root["environment"]))?
+        } else if root.get("requests").is_some() && root.get("order").is_some() {
+            return Err(DescriptionError::Invalid(
+                "It is a Postman collection of version 1. Export it again as version 2.1.".into(),
+            ));
+        } else if root.get("_postman_variable_scope").is_some() {
+            return Err(DescriptionError::Invalid(
+                "It is a Postman environment. Give the collection, and the environment with it.".into(),
+            ));
         } else if let Some(schema) = root["data"].get("__schema").or(root.get("__schema")) {
             graphql::read(schema)
         } else {
             return Err(DescriptionError::Invalid(
-                "It is not an OpenAPI description (which has an `openapi` or `swagger` field), a HAR file or \
-                 the result of a GraphQL introspection."
+                "It is not an OpenAPI description (which has an `openapi` or `swagger` field), a HAR file, a \
+                 Postman collection or the result of a GraphQL introspection."
                     .into(),
             ));
         };

@@ -82,6 +82,7 @@ pub(super) fn read(files: &Files) -> Result<Description, DescriptionError> {
         carriers: security::carriers(files),
         operations,
         source: None,
+        is_found: false,
     })
 }
 
@@ -201,6 +202,7 @@ impl<'a> Reader<'a> {
             is_required: location == Location::Path || written["required"] == true,
             value: if media.is_some() && !value.is_string() { value.to_string().into() } else { value },
             is_choice: flat.get("enum").or(flat.get("const")).is_some(),
+            variable: None,
         }))
     }
 

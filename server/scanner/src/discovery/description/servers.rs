@@ -66,7 +66,7 @@ impl Description {
     }
 
     fn is_graphql(&self) -> bool {
-        self.operations.first().is_some_and(|operation| operation.field.is_some())
+        self.format == "GraphQL"
     }
 
     /// What goes before an operation's path. A target takes the place of the servers, and no prefix stands twice.
@@ -76,8 +76,9 @@ impl Description {
         let origin = |url: &Url| url.origin().ascii_serialization();
         let Some(target) = target else { return own.map(|url| origin(&url)).unwrap_or_default() + &path };
         if self.is_graphql() {
-            let endpoint = own.filter(|_| target.path() == "/").unwrap_or_else(|| target.clone());
-            return origin(target) + endpoint.path();
+            let endpoint =
+                own.filter(|_| self.is_found || target.path() == "/").unwrap_or_else(|| target.clone());
+            return origin(if self.is_found { &endpoint } else { target }) + endpoint.path();
         }
         let main = self.target().map(|main| main.url().origin());
         if let Some(own) = own.as_ref().filter(|own| Some(own.origin()) != main)

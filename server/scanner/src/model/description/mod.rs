@@ -14,11 +14,14 @@ pub const MAX_DESCRIPTION_BYTES: usize = 20 * 1024 * 1024;
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Description {
-    /// Such as `OpenAPI 3.1.0`, `Swagger 2.0`, `HAR` or `GraphQL`.
+    /// Such as `OpenAPI 3.1.0`, `Swagger 2.0`, `HAR`, `Postman 2.1` or `GraphQL`.
     pub format: String,
     pub title: String,
     /// Where it was fetched from.
     pub(crate) source: Option<Url>,
+    /// The scan found it by itself, so `source` is where its GraphQL endpoint is, whatever the target's path.
+    #[serde(skip)]
+    pub(crate) is_found: bool,
     /// The address under which the paths lie, which may be relative or empty.
     pub(crate) server: String,
     pub(crate) carriers: Vec<Carrier>,
@@ -37,4 +40,10 @@ impl Description {
     pub(crate) fn is_openapi(&self) -> bool {
         self.format.starts_with("OpenAPI") || self.format.starts_with("Swagger")
     }
+}
+
+/// Whether a URL is named as GraphQL endpoints are.
+pub(crate) fn is_graphql_path(url: &Url) -> bool {
+    let path = url.path().trim_end_matches('/').to_ascii_lowercase();
+    path.ends_with("graphql") || path.ends_with("/gql")
 }

@@ -47,6 +47,9 @@ pub(crate) struct Parameter {
     pub value: Json,
     /// The value is one of a fixed list, so no id may take its place.
     pub is_choice: bool,
+    /// The variable of a collection that stood for its value, and that had none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub variable: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -110,6 +113,7 @@ impl Parameter {
             is_required: true,
             value: value.into(),
             is_choice: false,
+            variable: None,
         }
     }
 }
@@ -147,6 +151,10 @@ impl Operation {
             rest = after;
         }
         found
+    }
+
+    pub fn index_in_path(&self, name: &str) -> Option<usize> {
+        self.parameters.iter().position(|it| it.location == Location::Path && it.name == name)
     }
 
     /// The path with all parameters as `{}`, which is the same for all operations on one kind of thing.

@@ -14,6 +14,7 @@ mod recording;
 mod target;
 mod totp;
 mod users;
+mod values;
 mod writes;
 
 use std::{path::PathBuf, sync::Arc, time::Duration};
@@ -37,6 +38,7 @@ pub(crate) use totp::SpentCodes;
 pub use totp::Totp;
 use url::Url;
 pub use users::{MAX_OTHER_USERS, OtherUser, UserError};
+pub use values::{GivenValues, ValuesError};
 pub use writes::Writes;
 
 crate::word_enum! {
@@ -45,10 +47,10 @@ crate::word_enum! {
     pub enum Depth {
         /// Crawls and reads; sends no probe and submits no form.
         Quick = "quick",
-        /// Also probes query, path, form, JSON and XML inputs.
+        /// Also probes query, path, form, JSON and XML inputs, and crawls a single-page application in a browser.
         #[default]
         Standard = "standard",
-        /// Also crawls in a browser, probes headers and cookies, and runs the experiments that wait for a delay or a callback.
+        /// Also crawls any site in a browser, probes headers and cookies, and runs the experiments that wait for a delay or a callback.
         Full = "full",
     }
 }
@@ -127,6 +129,8 @@ pub struct Plan {
     pub access_proxy: AccessProxyAuth,
     /// The operations to call, besides what the crawl finds.
     pub description: Option<Arc<crate::model::Description>>,
+    /// For the parameters of operations.
+    pub values: GivenValues,
     pub paths: PathRules,
     pub custom_checks: Vec<CustomCheck>,
     pub expect: Expectations,
@@ -179,6 +183,7 @@ impl Plan {
             other_users: Vec::new(),
             access_proxy: AccessProxyAuth::default(),
             description: None,
+            values: GivenValues::default(),
             paths: PathRules::default(),
             custom_checks: Vec::new(),
             expect: Expectations::default(),
@@ -269,6 +274,18 @@ impl Plan {
 
     pub(crate) fn will_run_scripts(&self) -> bool {
         self.browser.is_some() && self.stages().any(|phase| phase == Phase::Browser)
+    }
+
+    /// Whether it would, for an application that scripts draw.
+    pub(crate) fn may_run_scripts(&self) -> bool {
+        self.browser.is_some() && self.has_browser_phase(true)
+    }
+
+    /// A standard scan has one only where the application needs it, and there is a browser.
+    pub(crate) fn has_browser_phase(&self, is_needed: bool) -> bool {
+        self.retest.is_none()
+            && (self.depth == Depth::Full
+                || (self.depth == Depth::Standard && is_needed && self.browser.is_some()))
     }
 
     pub(crate) fn stages(&self) -> impl Iterator<Item = Phase> {

@@ -47,6 +47,9 @@ pub(crate) struct Record {
     pub input_verdicts: Tally,
     #[serde(default)]
     pub endpoint_verdicts: Tally,
+    /// The first GraphQL endpoint that a page, a script or a check has met.
+    #[serde(default)]
+    pub graphql_url: Option<url::Url>,
     /// The keys of the endpoints that were probed during the crawl.
     #[serde(default)]
     pub probed: BTreeSet<String>,

@@ -39,6 +39,8 @@ crate::word_enum! {
         Access = "access",
         /// The application refused the scan's values.
         Refused = "refused",
+        /// Their operations need a value in their path, and none is known.
+        MissingValue = "missing_value",
         /// Nothing shows that the application processed them.
         Unconfirmed = "unconfirmed",
         /// A firewall or a rate limit answered in the application's place.
@@ -81,6 +83,10 @@ impl UntestedCause {
             Self::Refused => (
                 "The application refused the scan's values.",
                 "Give a description or a HAR file with requests that it accepts.",
+            ),
+            Self::MissingValue => (
+                "Their operations need a value in their path, and none is known.",
+                "Give it in values, such as owner=alice. The ledger names each.",
             ),
             Self::Unconfirmed => (
                 "Nothing shows that the application processed them.",

@@ -136,7 +136,7 @@ fn files_on_disk_refer_to_each_other() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::create_dir(folder.path().join("parts")).unwrap();
     FILES.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
-    assert_whole(&Description::read_file(&folder.path().join("main.yaml")).unwrap());
+    assert_whole(&Description::read_file(&folder.path().join("main.yaml"), None).unwrap());
 }
 
 #[tokio::test]

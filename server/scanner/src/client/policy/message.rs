@@ -1,0 +1,89 @@
+//! Classes what a page sends on a WebSocket. It is classed as a POST is, unless it only keeps the connection going.
+
+use serde_json::Value as Json;
+
+use super::{Address, Caller, Classed, classify_call};
+use crate::model::{Body, Class, words};
+
+/// What opens, signs in on, keeps or listens to a connection, in the usual protocols.
+const UPKEEP: &[&str] = &[
+    "ping",
+    "pong",
+    "probe",
+    "heartbeat",
+    "keepalive",
+    "hello",
+    "connect",
+    "connection",
+    "init",
+    "ack",
+    "auth",
+    "authenticate",
+    "subscribe",
+    "unsubscribe",
+    "protocol",
+    "get",
+    "list",
+    "fetch",
+];
+/// The members that say what kind of message it is.
+const KIND_NAMES: &[&str] = &["type", "event", "action", "op", "command", "cmd", "method", "msg"];
+
+pub(crate) fn classify_message(address: &Address<'_>, text: &str) -> Classed {
+    // Socket.IO puts a packet's type, in figures, before its JSON.
+    let payload = text.trim_start_matches(|c: char| c.is_ascii_digit()).trim_end_matches(['\0', '\u{1e}']);
+    let is_upkeep = |text: &str| words(text).first().is_some_and(|word| UPKEEP.contains(&word.as_str()));
+    let json: Json = serde_json::from_str(payload).unwrap_or_default();
+    let only_keeps_up = match &json {
+        _ if payload.is_empty() || text.starts_with("40") => text.len() <= 2 || !payload.is_empty(),
+        Json::Object(members) => match KIND_NAMES.iter().find_map(|name| members.get(*name)?.as_str()) {
+            Some(kind) => is_upkeep(kind),
+            None => members
+                .keys()
+                .next()
+                .is_none_or(|_| members.len() <= 2 && members.keys().any(|name| is_upkeep(name))),
+        },
+        Json::Array(items) => items.first().and_then(Json::as_str).is_some_and(is_upkeep),
+        _ => payload.lines().next().is_some_and(|line| words(line).len() == 1 && is_upkeep(line)),
+    };
+    // GraphQL over a socket "subscribes" to mutations too.
+    let body =
+        Body::Document(json.get("payload").filter(|it| it["query"].is_string()).unwrap_or(&json).to_string());
+    let as_call = classify_call("POST", address, &body, Caller::Script);
+    let is_harmful = as_call != Classed::UNKNOWN && as_call.class >= Class::Action;
+    match only_keeps_up && !is_harmful && !json["payload"]["query"].is_string() {
+        true => Classed::READ,
+        false => as_call,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn upkeep_and_searches_read_and_anything_else_may_write() {
+        let url = "http://a.test/live".parse().unwrap();
+        let reads = |text: &&str| classify_message(&Address::of(&url, 0), text).class == Class::Read;
+        let harmless = [
+            "2probe",
+            "3",
+            r#"40{"token":"abc"}"#,
+            r#"{"auth":"abc"}"#,
+            r#"{"type":"connection_init"}"#,
+            r#"42["subscribe","prices"]"#,
+            r#"{"query":"lamp"}"#,
+            r#"{"type":"subscribe","payload":{"query":"query { me { id } }"}}"#,
+        ];
+        assert_eq!(harmless.iter().find(|text| !reads(text)), None);
+        let others = [
+            "go",
+            "1234",
+            r#"{"type":"delete","id":3}"#,
+            r#"42["move",{"to":2}]"#,
+            r#"{"text":"hello"}"#,
+            r#"{"type":"subscribe","payload":{"query":"mutation { deleteUser(id: 1) }"}}"#,
+        ];
+        assert_eq!(others.iter().find(|text| reads(text)), None);
+    }
+}

@@ -1,0 +1,190 @@
+//! Tries an operation's addresses and bodies in turn, and learns from the response that accepts one.
+
+use std::sync::Arc;
+
+use reqwest::StatusCode;
+use serde_json::Value as Json;
+
+use super::{
+    Provenance,
+    call::{Call, is_login},
+    deletion,
+    edit::with_stored_values,
+    walk::{Called, Step, Walk},
+};
+use crate::{
+    client::{
+        Session, Untested,
+        journal::{listed_ids, locate},
+    },
+    model::{
+        Class, Endpoint, Operation, Purpose, Request, Response, UntestedCause, objects_in, reports_failure,
+    },
+};
+
+impl<'a> Walk<'a> {
+    /// Another address is tried while the object is not found, and another body while the values are refused.
+    pub(super) async fn try_each(&mut self, addresses: &[(Call<'a>, Option<Provenance>)], step: &mut Step) {
+        let mut tried = Vec::new();
+        for (index, (addressed, provenance)) in addresses.iter().enumerate() {
+            for call in self.variants(addressed) {
+                let Some(endpoint) = self.endpoint(&call).filter(|it| !tried.contains(it)) else { continue };
+                let is_guess = call.class == Class::Read && provenance.is_none() && !endpoint.is_posted();
+                if is_guess && self.missing.contains(&endpoint.url) {
+                    step.status = step.status.or(Some(404));
+                    step.result = Err(never_accepted(StatusCode::NOT_FOUND));
+                    break;
+                }
+                if call.class == Class::Edit && !self.session.client.policy.permissions.allow_destructive() {
+                    // It is not sent here: the probe phase does that, and puts the values back.
+                    step.result = with_stored_values(self.session, &endpoint)
+                        .await
+                        .map(|endpoint| Called { endpoints: vec![endpoint], requests: Vec::new() });
+                    match step.result {
+                        Ok(_) => return,
+                        Err(_) => break,
+                    }
+                }
+                let response = match self.send(&endpoint).await {
+                    Ok(response) => response,
+                    Err(untested) => return step.result = Err(untested),
+                };
+                step.status = Some(response.status.as_u16());
+                let Err(refusal) = judge(self.session, call.operation, &response) else {
+                    self.learn(&call, &endpoint, &response).await;
+                    let later = addresses[index + 1..]
+                        .iter()
+                        .filter(|(_, it)| it.is_some() && call.class == Class::Read);
+                    let later = later.filter_map(|(call, it)| {
+                        Some((self.endpoint(&self.known.refer(call.clone()))?, it.clone()))
+                    });
+                    let requests =
+                        [(endpoint.clone(), provenance.clone())].into_iter().chain(later).collect();
+                    let fuller = self.with_records(&call, &response, &addresses[index + 1..]).await;
+                    let (call, endpoint) = fuller.unwrap_or((call, endpoint));
+                    step.result =
+                        Ok(Called { endpoints: self.to_probe(&call, endpoint, &mut step.notes), requests });
+                    return;
+                };
+                step.result = Err(refusal);
+                tried.push(endpoint.clone());
+                match response.status.as_u16() {
+                    // Its optional parameters would not make the object exist.
+                    404 if is_guess && index + 1 < addresses.len() => {
+                        self.missing.insert(endpoint.url);
+                        break;
+                    }
+                    401 | 405 | 429 | 501 => return,
+                    403 => break,
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    /// For a list that is empty, the same list under another parent. That shows further objects, and what probes change.
+    async fn with_records(
+        &mut self,
+        call: &Call<'a>,
+        response: &Response,
+        others: &[(Call<'a>, Option<Provenance>)],
+    ) -> Option<(Call<'a>, Endpoint)> {
+        let is_empty =
+            |response: &Response| matches!(response.json(), Json::Array(items) if items.is_empty());
+        if call.class != Class::Read || !is_empty(response) {
+            return None;
+        }
+        let mut tried = vec![response.url().clone()];
+        for (other, _) in others {
+            let Some(endpoint) =
+                self.endpoint(other).filter(|it| !tried.contains(&it.url) && !self.missing.contains(&it.url))
+            else {
+                continue;
+            };
+            tried.push(endpoint.url.clone());
+            let response = self.send(&endpoint).await.ok()?;
+            if response.is_missing() {
+                self.missing.insert(endpoint.url);
+            } else if response.status.is_success() && !objects_in(&response.json()).is_empty() {
+                self.learn(other, &endpoint, &response).await;
+                return Some((other.clone(), endpoint));
+            }
+        }
+        None
+    }
+
+    async fn send(&self, endpoint: &Endpoint) -> Result<Arc<Response>, Untested> {
+        let purpose = if endpoint.is_posted() { Purpose::Probe } else { Purpose::Read };
+        let response = self.session.fetch(&Request { purpose, ..endpoint.request(&[]) }).await?;
+        match response.status.as_u16() {
+            301 | 307 | 308 => Ok(self.session.follow_redirects(response).await?),
+            _ => Ok(response),
+        }
+    }
+
+    async fn learn(&mut self, call: &Call<'a>, endpoint: &Endpoint, response: &Response) {
+        let (session, operation) = (self.session, call.operation);
+        let journal = &session.client.journal;
+        if call.class == Class::Read {
+            let parameter = deletion::item_parameter(self.description, operation).unwrap_or("id");
+            self.known.take_read(call, response);
+            if operation.method == "GET" {
+                journal.note_existing(&endpoint.url, listed_ids(response, parameter));
+            }
+        } else if let Some(id) = response.handled().journal_id.filter(|_| call.class == Class::Create) {
+            let located = locate(session, id).await;
+            let task = journal.get(id).and_then(|write| write.task);
+            let routes = deletion::routes(self.description, call);
+            let deletion =
+                located.as_ref().and_then(|located| routes.iter().find(|(route, _)| *route == located.route));
+            match (task, located.zip(deletion)) {
+                (Some(task), Some((located, (_, deletion)))) => {
+                    self.known.take_located(deletion, located, task.members)
+                }
+                // An object that could not be recognised at any of its addresses is not known to be the scan's.
+                (Some(task), None) if task.new_id.is_some() && routes.is_empty() => {
+                    self.known.take_created(call, task.members)
+                }
+                _ => {}
+            }
+        }
+        // An object may be deleted, and its absence would then pass for a lost login.
+        let is_lasting = operation.method == "GET" && operation.path_parameters().is_empty();
+        if is_lasting
+            && session.plan.auth.is_some()
+            && (operation.guard.needs_credentials || session.may_sample("witness", 10))
+        {
+            session.find_protected_page(std::slice::from_ref(&endpoint.url)).await;
+        }
+    }
+}
+
+fn judge(session: &Session, operation: &Operation, response: &Response) -> Result<(), Untested> {
+    let (status, answer) = (response.status, response.json());
+    Untested::unless_available(response)?;
+    let has_failed = match operation.field {
+        Some(_) => {
+            reports_failure(&answer)
+                && answer["data"].as_object().is_none_or(|data| data.values().all(Json::is_null))
+        }
+        // A read may be of something that failed, such as a job.
+        None => operation.writes() && answer.get("id").is_none() && reports_failure(&answer),
+    };
+    match status.as_u16() {
+        200..=299 | 400 | 401 | 403 | 404 if is_login(operation) && (status != 404 || answer.is_object()) => {
+            Ok(())
+        }
+        200..=299 if !has_failed => Ok(()),
+        300..=399 if session.sign(response).is_none() => Ok(()),
+        300..=399 | 401 | 403 => {
+            Err(Untested::skipped(format!("It answered {status}: the scan is not allowed in."))
+                .because(UntestedCause::Access))
+        }
+        _ => Err(never_accepted(status)),
+    }
+}
+
+fn never_accepted(status: StatusCode) -> Untested {
+    Untested::skipped(format!("It never accepted a request ({status}), so it was not tested."))
+        .because(UntestedCause::Refused)
+}

@@ -1,0 +1,246 @@
+//! Further addresses for a read whose path needs values: by name, by slug or by several keys, under parents that exist.
+//!
+//! They are only guesses at what a parameter stands for, so nothing but a read is sent to one.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use percent_encoding::percent_decode_str;
+use serde_json::{Map, Value as Json};
+use url::Url;
+
+use super::{
+    call::Call,
+    known::{Known, Object, singular},
+};
+use crate::model::{
+    Operation,
+    json::{Members, plain, scalars},
+    words,
+};
+
+const MAX_GUESSES: usize = 5;
+/// Of the parents that are known for a path. The first may be a new and empty one.
+const MAX_PARENTS: usize = 3;
+const MAX_LINKS: usize = 2000;
+/// What addresses an object where nothing is named like the parameter, the likeliest first.
+const NAMES: &[&str] = &["slug", "login", "username", "name", "key", "sha", "uuid", "id", "code", "title"];
+const NUMBERS: &[&str] = &["id", "number", "iid", "index"];
+
+/// The values in paths that are known to lead somewhere.
+#[derive(Default)]
+pub(super) struct Addresses {
+    /// By the route up to a parameter, the values with which a read was answered.
+    confirmed: BTreeMap<String, Vec<Vec<Json>>>,
+    /// The segments of the addresses that objects give, below the API's base.
+    links: BTreeSet<Vec<String>>,
+}
+
+impl Addresses {
+    pub fn len(&self) -> usize {
+        self.confirmed.values().map(Vec::len).sum()
+    }
+
+    pub fn confirm(&mut self, operation: &Operation, values: &[Json]) {
+        for (count, route) in (1..=values.len()).zip(routes_up_to_each(operation)) {
+            let known = self.confirmed.entry(route).or_default();
+            if known.len() < MAX_PARENTS && known.iter().all(|other| other != &values[..count]) {
+                known.push(values[..count].to_vec());
+            }
+        }
+    }
+
+    pub fn take_links(&mut self, call: &Call<'_>, members: &Members) {
+        let Ok(base) = Url::parse(&call.base) else { return };
+        // An API behind a proxy often names another host, so only the path counts.
+        let urls = members.iter().filter_map(|(_, value)| value.as_str()).filter(|text| text.contains('/'));
+        for url in urls.filter_map(|text| base.join(text).ok()) {
+            if let Some(path) = url.path().strip_prefix(base.path().trim_end_matches('/'))
+                && self.links.len() < MAX_LINKS
+            {
+                self.links.insert(
+                    path.split('/').map(|it| percent_decode_str(it).decode_utf8_lossy().into()).collect(),
+                );
+            }
+        }
+    }
+
+    /// For a route that ends in a parameter.
+    fn values_for(&self, route: &str) -> Vec<Vec<Json>> {
+        let wanted: Vec<_> = route.split('/').collect();
+        let fits = |link: &&Vec<String>| {
+            link.len() >= wanted.len()
+                && wanted
+                    .iter()
+                    .zip(*link)
+                    .all(|(part, segment)| part == segment || (*part == "{}" && !segment.is_empty()))
+        };
+        let values = |link: &Vec<String>| {
+            wanted
+                .iter()
+                .zip(link)
+                .filter(|(part, _)| **part == "{}")
+                .map(|(_, value)| value.as_str().into())
+                .collect()
+        };
+        // Any link fits a route that has no word of its own.
+        let has_word = wanted.iter().any(|part| !["", "{}"].contains(part));
+        let linked = self.links.iter().filter(|_| has_word).filter(fits).map(values);
+        let mut found: Vec<Vec<Json>> = Vec::new();
+        for values in self.confirmed.get(route).into_iter().flatten().cloned().chain(linked) {
+            if found.len() < MAX_PARENTS && !found.iter().any(|other| are_same(other, &values)) {
+                found.push(values);
+            }
+        }
+        found
+    }
+}
+
+impl Known {
+    /// The call with each further choice of values for its path, the likeliest first.
+    pub fn guesses<'a>(&self, call: &Call<'a>) -> Vec<Call<'a>> {
+        let routes = routes_up_to_each(call.operation);
+        let starts = routes.iter().rev().map(|route| self.addresses.values_for(route));
+        let mut guesses = Vec::new();
+        for starts in starts.chain([vec![Vec::new()]]).filter(|_| !call.open_path_parameters().is_empty()) {
+            let mut whole: Vec<_> =
+                starts.into_iter().map(|start| self.completions(call, start).into_iter()).collect();
+            // The best guess under each parent comes before the second best under any.
+            for _ in 0..MAX_GUESSES {
+                guesses.extend(whole.iter_mut().filter_map(Iterator::next));
+            }
+            if !guesses.is_empty() {
+                break;
+            }
+        }
+        guesses.into_iter().take(MAX_GUESSES).map(|values| filled(call, values)).collect()
+    }
+
+    /// The first of the path's parameters for which no value has been seen to work.
+    pub fn missing_value<'a>(&self, call: &Call<'a>) -> Option<&'a str> {
+        let open = call.open_path_parameters();
+        let mut parameters =
+            call.operation.path_parameters().into_iter().zip(routes_up_to_each(call.operation));
+        let is_missing = |((name, _), route): &((&str, String), String)| {
+            !self.addresses.confirmed.contains_key(route) && open.iter().any(|(other, _)| other == name)
+        };
+        parameters.find(is_missing).map(|((name, _), _)| name)
+    }
+
+    /// Each way to go on from the values `start` to the end of the path.
+    fn completions(&self, call: &Call<'_>, start: Vec<Json>) -> Vec<Vec<Json>> {
+        let parameters = call.operation.path_parameters();
+        let Some((name, kind)) = parameters.get(start.len()) else { return vec![start] };
+        let Some(index) = call.operation.index_in_path(name) else { return Vec::new() };
+        let mut next = Vec::<Vec<Json>>::new();
+        if call.is_fixed[index] {
+            next.extend(call.values[index].clone().map(|value| vec![value]));
+        } else {
+            // Parameters that stand side by side are one key, as an owner and a name are.
+            let following = parameters[start.len() + 1..].iter().take_while(|(_, kind)| kind.ends_with("{}"));
+            let names: Vec<_> = [*name].into_iter().chain(following.map(|(name, _)| *name)).collect();
+            for key in self
+                .ranked(name, kind, &start)
+                .flat_map(|(object, is_own)| keys_of(object, is_own, &names, call))
+            {
+                if !next.contains(&key) {
+                    next.push(key);
+                }
+                if next.len() == MAX_PARENTS {
+                    break;
+                }
+            }
+        }
+        next.into_iter()
+            .flat_map(|key| self.completions(call, [start.clone(), key].concat()))
+            .take(MAX_GUESSES)
+            .collect()
+    }
+
+    /// The objects that a parameter may stand for, and whether each is of that kind rather than only names one.
+    fn ranked(&self, name: &str, kind: &str, parents: &[Json]) -> impl Iterator<Item = (&Object, bool)> {
+        let nouns = [singular(kind), singular(words(name).first().map_or("", String::as_str))];
+        let rank = |object: &Object| {
+            let is_of_kind = object.kind == kind || nouns.contains(&singular(&object.kind));
+            let is_under_parents =
+                object.parents.len() >= parents.len() && are_same(&object.parents[..parents.len()], parents);
+            (!is_under_parents, !is_of_kind, object.kind != kind)
+        };
+        let mut ranked: Vec<_> = self.objects.iter().map(|object| (rank(object), object)).collect();
+        // What lies under another parent is not under this one.
+        ranked.retain(|((is_elsewhere, ..), object)| !is_elsewhere || object.parents.is_empty());
+        ranked.sort_by_key(|((is_elsewhere, is_other, is_listed_elsewhere), _)| {
+            (*is_other, *is_elsewhere, *is_listed_elsewhere)
+        });
+        ranked.into_iter().map(|((_, is_other, _), object)| (object, !is_other))
+    }
+}
+
+/// For one parameter, up to two values that may address the object. For several, one value each.
+fn keys_of(object: &Object, is_of_kind: bool, names: &[&str], call: &Call<'_>) -> Vec<Vec<Json>> {
+    let values_for = |name: &str, may_be_any: bool| -> Vec<Json> {
+        let sample = call.operation.index_in_path(name).map(|index| &call.operation.parameters[index].value);
+        let wants_number = sample.is_some_and(Json::is_number);
+        let (wanted, last) = (plain(name), words(name).pop().unwrap_or_default());
+        let mut members = Vec::new();
+        members.extend((wanted != "id" || may_be_any).then_some(wanted.as_str()));
+        members.extend(["path"].into_iter().filter(|it| wanted.ends_with(it)));
+        if may_be_any {
+            // An index counts within its parent, and an id across all.
+            members.extend(["number", "iid"].into_iter().filter(|_| last == "index"));
+            members.push(&last);
+            members.extend(if wants_number { NUMBERS } else { NAMES });
+        }
+        let all = || object.members.iter().chain(&object.related);
+        let found = members.into_iter().filter_map(|member| all().find(|(name, _)| name == member));
+        found.map(|(_, value)| value.clone()).filter(|value| !wants_number || value.is_number()).collect()
+    };
+    if let [name] = names {
+        let mut values = values_for(name, is_of_kind);
+        values.dedup();
+        return values.into_iter().take(2).map(|value| vec![value]).collect();
+    }
+    let mut key = Vec::new();
+    for name in names {
+        let Some(value) = values_for(name, is_of_kind).into_iter().find(|value| !key.contains(value)) else {
+            return Vec::new();
+        };
+        key.push(value);
+    }
+    vec![key]
+}
+
+/// By the name of each object within this one, what names that.
+pub(super) fn related(object: &Map<String, Json>) -> Members {
+    let name_of = |inner: &Map<String, Json>| {
+        let members: Members = scalars(inner).collect();
+        NAMES
+            .iter()
+            .find_map(|name| members.iter().find(|(member, _)| member == name))
+            .map(|(_, value)| value.clone())
+    };
+    object
+        .iter()
+        .filter_map(|(name, inner)| Some((plain(name), name_of(inner.as_object()?)?)))
+        .take(20)
+        .collect()
+}
+
+fn routes_up_to_each(operation: &Operation) -> Vec<String> {
+    let route = operation.route();
+    route.match_indices("{}").map(|(at, _)| route[..at + 2].to_owned()).collect()
+}
+
+/// A link has a number as text.
+fn are_same(these: &[Json], those: &[Json]) -> bool {
+    these.iter().map(crate::model::json::text).eq(those.iter().map(crate::model::json::text))
+}
+
+fn filled<'a>(call: &Call<'a>, values: Vec<Json>) -> Call<'a> {
+    let mut call = call.clone();
+    for ((name, _), value) in call.operation.path_parameters().into_iter().zip(values) {
+        if let Some(index) = call.operation.index_in_path(name).filter(|index| !call.is_fixed[*index]) {
+            call.values[index] = Some(value);
+        }
+    }
+    call
+}

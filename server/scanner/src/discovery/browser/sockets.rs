@@ -1,0 +1,160 @@
+//! Carries a page's WebSockets. The browser has no network, so the scan opens each and passes its messages on.
+
+use std::collections::HashMap;
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use futures::{SinkExt, StreamExt};
+use serde::Deserialize;
+use serde_json::{Value as Json, json};
+use tokio::{sync::mpsc, time::Instant};
+use tokio_tungstenite::{
+    WebSocketStream,
+    tungstenite::{
+        Message,
+        protocol::{Role, WebSocketConfig},
+    },
+};
+use url::Url;
+
+use super::{Browser, Handling};
+use crate::{
+    client::{
+        SendError,
+        policy::{Address, Withheld, classify_message},
+    },
+    locked,
+    model::{Class, Request},
+};
+
+/// The function by which `socket.js` tells the scan of a socket.
+pub(super) const BINDING: &str = "parapetSocket";
+const MAX_OPEN: usize = 8;
+const MAX_WAITING_MESSAGES: usize = 100;
+const MAX_MESSAGE_BYTES: usize = 4 * 1024 * 1024;
+/// A page that is still being sent messages after so many is a live feed, and is not waited for.
+const MESSAGES_OF_LOADING: usize = 20;
+const WITHHELD: &str = "A page sends messages on this WebSocket that may write, so those were not passed on.";
+
+/// By the page's context and the socket's number there, the way to each open one.
+pub(super) type Sockets = HashMap<(i64, u32), mpsc::Sender<Option<String>>>;
+
+#[derive(Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+enum Command {
+    Open {
+        id: u32,
+        url: Url,
+        protocols: Vec<String>,
+        origin: String,
+    },
+    /// `None` for bytes, of which nothing can be told.
+    Send {
+        id: u32,
+        text: Option<String>,
+    },
+    Close {
+        id: u32,
+    },
+}
+
+pub(super) struct Socket {
+    key: (i64, u32),
+    request: Request,
+    protocols: String,
+    outgoing: mpsc::Receiver<Option<String>>,
+}
+
+impl Browser<'_> {
+    /// Takes what a page says of a socket. Returns one that is to be opened.
+    pub(super) fn take_socket_command(&self, called: &Json) -> Option<Socket> {
+        let context = called["executionContextId"].as_i64()?;
+        let sockets = &mut locked(&self.state).sockets;
+        match serde_json::from_str(called["payload"].as_str()?).ok()? {
+            Command::Open { id, mut url, protocols, origin } if sockets.len() < MAX_OPEN => {
+                url.set_scheme(if matches!(url.scheme(), "wss" | "https") { "https" } else { "http" })
+                    .ok()?;
+                let (sender, outgoing) = mpsc::channel(MAX_WAITING_MESSAGES);
+                sockets.insert((context, id), sender);
+                let request = Request::read(url).with_header("Origin", &origin);
+                return Some(Socket {
+                    key: (context, id),
+                    request,
+                    protocols: protocols.join(", "),
+                    outgoing,
+                });
+            }
+            Command::Open { .. } => {}
+            Command::Send { id, text } => _ = sockets.get(&(context, id))?.try_send(text),
+            Command::Close { id } => _ = sockets.remove(&(context, id)),
+        }
+        None
+    }
+
+    /// Runs until either side closes it, or the page is left.
+    pub(super) async fn carry(&self, mut socket: Socket) {
+        locked(&self.state).in_flight += 1;
+        let opened = self.session.client.open_socket(socket.request.clone(), &socket.protocols).await;
+        {
+            let mut state = locked(&self.state);
+            (state.in_flight, state.last_activity) = (state.in_flight - 1, Some(Instant::now()));
+        }
+        match opened {
+            Ok((stream, protocol)) => {
+                self.tell_page(&socket, json!({ "kind": "open", "protocol": protocol })).await;
+                self.pass_messages(&mut socket, stream).await;
+            }
+            Err(SendError::OutOfScope) => self.note(socket.request.clone(), Handling::OutOfScope),
+            Err(error) => self.withhold(&socket, &format!("Its WebSocket did not open: {error}.")),
+        }
+        self.tell_page(&socket, json!({ "kind": "close" })).await;
+        locked(&self.state).sockets.remove(&socket.key);
+    }
+
+    async fn pass_messages(&self, socket: &mut Socket, stream: reqwest::Upgraded) {
+        let config = WebSocketConfig::default()
+            .max_message_size(Some(MAX_MESSAGE_BYTES))
+            .max_frame_size(Some(MAX_MESSAGE_BYTES));
+        let mut stream = WebSocketStream::from_raw_socket(stream, Role::Client, Some(config)).await;
+        for count in 0.. {
+            tokio::select! {
+                sent = socket.outgoing.recv() => match sent {
+                    None => return,
+                    Some(Some(text)) if self.is_read(&socket.request.url, &text) => {
+                        if stream.send(Message::text(text)).await.is_err() {
+                            return;
+                        }
+                    }
+                    Some(_) => self.withhold(socket, WITHHELD),
+                },
+                received = stream.next() => match received {
+                    Some(Ok(Message::Text(text))) => self.tell_page(socket, json!({ "kind": "text", "data": text.as_str() })).await,
+                    Some(Ok(Message::Binary(bytes))) => {
+                        self.tell_page(socket, json!({ "kind": "bytes", "data": BASE64_STANDARD.encode(bytes) })).await;
+                    }
+                    Some(Ok(Message::Close(_)) | Err(_)) | None => return,
+                    Some(Ok(_)) => {}
+                },
+            }
+            if count < MESSAGES_OF_LOADING {
+                locked(&self.state).last_activity = Some(Instant::now());
+            }
+        }
+    }
+
+    fn is_read(&self, url: &Url, text: &str) -> bool {
+        classify_message(&Address::of(url, self.session.client.fixed_segments(url)), text).class
+            == Class::Read
+    }
+
+    fn withhold(&self, socket: &Socket, reason: &str) {
+        self.note(socket.request.clone(), Handling::Withheld(Withheld::because(reason)));
+    }
+
+    async fn tell_page(&self, socket: &Socket, event: Json) {
+        let (context, id) = socket.key;
+        let expression = format!("parapetSocketEvent({id}, {event})");
+        // The page may have been left.
+        let _ =
+            self.command("Runtime.evaluate", json!({ "expression": expression, "contextId": context })).await;
+    }
+}

@@ -1,0 +1,89 @@
+//! Adds to the site what pages asked for in the browser.
+
+use url::Url;
+
+use super::{
+    frontier::Source,
+    scripted::{BrowserCrawl, MAX_ACTIONS},
+};
+use crate::{
+    client::Untested,
+    discovery::browser::{Browser, Handling, PageRequest},
+    model::{Extras, PageLink, Phase, Request, is_asset, shape},
+};
+
+const MAX_HEADERS: usize = 20;
+/// A browser sets these by itself, or they would have a probe answered from a cache.
+const BROWSER_HEADERS: &[&str] = &[
+    "accept-language",
+    "origin",
+    "referer",
+    "cache-control",
+    "pragma",
+    "priority",
+    "range",
+    "upgrade-insecure-requests",
+    "dnt",
+];
+
+impl BrowserCrawl<'_> {
+    pub(super) fn take_page_requests(&mut self, browser: &Browser<'_>, page: &Url) {
+        for PageRequest { request, handling } in browser.page_requests() {
+            let (url, is_read) = (&request.url, request.method == "GET");
+            let label = shape::label(request.method.as_str(), url);
+            match handling {
+                Handling::OutOfScope => {
+                    self.calls.1 += usize::from(!is_asset(url) && is_api_call(&request));
+                    self.collector.note(label, None, "A page asks for it, but it lies outside the scope.");
+                }
+                Handling::Withheld(withheld) => self.collector.withhold(label, None, withheld),
+                Handling::Failed(why) => {
+                    _ = self
+                        .results
+                        .entry(label)
+                        .or_insert(Err(Untested::failed(format!("A request failed: {why}."))))
+                }
+                Handling::Answered(401 | 403, _) => {
+                    self.calls.1 += 1;
+                    self.collector.note(label, None, "A page asks for it, and is not allowed in.");
+                }
+                Handling::Deferred if is_read => {
+                    self.collector.follow(request.url, &PageLink::default(), 0, &Source::Link)
+                }
+                Handling::Answered(status, false) if is_read && status < 400 => {
+                    self.calls.0 += 1;
+                    (!self.site.knows(url))
+                        .then(|| self.session.recorder.cover(&label, None, Phase::Crawl.as_str(), Ok(())));
+                    self.site.add_read(url, status, extras(&request));
+                }
+                Handling::Answered(..=399, true) if is_read => {
+                    self.collector.follow(request.url, &PageLink::default(), 0, &Source::Link)
+                }
+                Handling::Deferred | Handling::Answered(..)
+                    if !request.method.is_safe() && self.posts.len() < MAX_ACTIONS =>
+                {
+                    self.calls.0 += 1;
+                    self.posts.push((request, page.clone()));
+                }
+                Handling::Deferred | Handling::Answered(..) => {}
+            }
+        }
+    }
+}
+
+/// Trackers are outside the scope too, and the application does without them.
+fn is_api_call(request: &Request) -> bool {
+    let says_json =
+        |(name, value): &(String, String)| name.eq_ignore_ascii_case("accept") && value.contains("json");
+    request.url.as_str().contains("api") || request.headers.iter().any(says_json)
+}
+
+/// The headers by which a script's request differs from a link's.
+pub(super) fn extras(request: &Request) -> Extras {
+    let is_kept = |(name, value): &&(String, String)| match name.to_ascii_lowercase().as_str() {
+        "content-type" => !value.starts_with("multipart/"),
+        name => !BROWSER_HEADERS.contains(&name) && !name.starts_with("sec-") && !name.starts_with("if-"),
+    };
+    let headers = request.headers.iter().filter(is_kept).take(MAX_HEADERS).cloned().collect();
+    Extras { method: request.method.to_string(), headers, ..Extras::default() }
+}

@@ -1,0 +1,46 @@
+//! Values that a user gives for an API's parameters, such as `owner=alice`.
+
+const MAX_VALUES: usize = 100;
+const MAX_LENGTH: usize = 500;
+
+/// By name, in the order given. Of two with one name, the later counts.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct GivenValues(Vec<(String, String)>);
+
+/// A sentence on what is wrong with them.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct ValuesError(String);
+
+impl GivenValues {
+    pub fn parse(typed: &[String]) -> Result<Self, ValuesError> {
+        if typed.len() > MAX_VALUES {
+            return Err(ValuesError(format!("there can be at most {MAX_VALUES}.")));
+        }
+        let read = |(number, entry): (usize, &String)| {
+            let refuse = |fault: &str| ValuesError(format!("number {number} {fault}."));
+            let (name, value) =
+                entry.split_once('=').ok_or_else(|| refuse("is not written as name=value"))?;
+            // People copy a name as the description or the collection writes it.
+            let name = name.trim().trim_matches(['{', '}', ':']);
+            match value.trim() {
+                _ if entry.len() > MAX_LENGTH => Err(refuse("is longer than 500 characters")),
+                _ if name.is_empty() => Err(refuse("has no name")),
+                "" => Err(refuse("has no value")),
+                "." | ".." => Err(refuse("would lead out of its path")),
+                value if value.contains(char::is_control) => Err(refuse("is not one line of text")),
+                value => Ok((name.to_owned(), value.to_owned())),
+            }
+        };
+        (1..).zip(typed).map(read).collect::<Result<_, _>>().map(Self)
+    }
+
+    /// With those of a target, which count where these have none.
+    pub fn over(self, defaults: Self) -> Self {
+        Self([defaults.0, self.0].concat())
+    }
+
+    pub(crate) fn get(&self, name: &str) -> Option<&str> {
+        self.0.iter().rfind(|(given, _)| given.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
+    }
+}
