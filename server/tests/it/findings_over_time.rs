@@ -1,5 +1,19 @@
 //! What rescans and retests do to a finding.
 
+use std::{
+    collections::HashMap,
+    sync::{
+        Arc,
+        atomic::{AtomicU32, Ordering::Relaxed},
+    },
+};
+
+use axum::{
+    Router,
+    extract::{Path, Query},
+    response::Html,
+    routing::get,
+};
 use chrono::TimeDelta;
 use parapet_platform::jobs::sweep;
 use parapet_practice::TOKEN;
@@ -22,7 +36,40 @@ async fn checks(client: &Client, status: &str) -> Vec<String> {
     checks
 }
 
+/// So many numbered pages, each with a field of its own. The first repeats its value.
+async fn reports(count: Arc<AtomicU32>) -> String {
+    let index = async move || {
+        Html(
+            (1..=count.load(Relaxed)).map(|it| format!("<a href=/reports/{it}>More</a>")).collect::<String>(),
+        )
+    };
+    let report = async |Path(number): Path<u32>, Query(values): Query<HashMap<String, String>>| {
+        let echo = values.get("field1").cloned().unwrap_or_default();
+        Html(format!("<form><input name=field{number}></form><p>{echo}"))
+    };
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}/", listener.local_addr().unwrap());
+    let router = Router::new().route("/", get(index)).route("/reports/{number}", get(report));
+    tokio::spawn(axum::serve(listener, router).into_future());
+    url
+}
+
 on_both_stores! {
+    async fn a_finding_keeps_its_triage_when_its_page_turns_out_to_be_a_route_of_its_own(stores) {
+        let (app, count) = (App::start(&stores).await, Arc::new(AtomicU32::new(1)));
+        let (admin, url) = (app.admin().await, reports(count.clone()).await);
+        admin.scan(&url).await;
+        let finding = admin.finding("field1").await;
+        admin.triage(&finding, json!({"status": "false_positive", "reason": "A demonstration"})).await.expect(200);
+
+        count.store(6, Relaxed);
+        let later = admin.scan(&url).await;
+        let seen = admin.all(&format!("/security/scans/{later}/findings")).await;
+        assert!(strings(&seen, "check").contains(&"reflected-xss".into()));
+        assert_eq!(checks(&admin, "false_positive").await, ["reflected-xss"]);
+        assert!(!checks(&admin, "open").await.contains(&"reflected-xss".into()));
+    }
+
     async fn findings_are_listed_by_when_they_were_found_or_fixed(stores) {
         let app = App::start(&stores).await;
         let mut admin = app.admin().await;

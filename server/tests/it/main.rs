@@ -42,6 +42,7 @@ mod members;
 mod nested_lists;
 mod outages;
 mod oversight;
+mod parameter_values;
 mod parity;
 mod passwords;
 mod perimeter;

@@ -41,6 +41,21 @@ fn assert_fails(result: &Value, reason: &str) {
 }
 
 on_both_stores! {
+    async fn a_scan_says_what_is_new_since_the_last_comparable_one(stores) {
+        let (app, site) = (App::start(&stores).await, parish().await);
+        let admin = app.admin().await;
+        let query = "query($id: ID!) { scan(id: $id) { coverage { additions { endpoints inputs examples } } } }";
+        let mut seen = Vec::new();
+        for count in [4, 5] {
+            link_to(&site, count);
+            let id = admin.scan(&site.origin()).await;
+            let additions = admin.get(&format!("/security/scans/{id}")).await.body["coverage"]["additions"].clone();
+            assert_eq!(admin.graphql(query, json!({"id": id})).await.data()["scan"]["coverage"]["additions"], additions);
+            seen.push(additions);
+        }
+        assert_eq!(seen, [json!(null), json!({"endpoints": 1, "inputs": 1, "examples": ["GET /garden query:year"]})]);
+    }
+
     async fn a_scan_that_reaches_far_less_fails_the_gate_until_that_is_accepted(stores) {
         let (app, site) = (App::start(&stores).await, parish().await);
         let admin = app.admin().await;

@@ -34,6 +34,7 @@ on_both_stores! {
             assert_eq!(event["type"], "tool_status");
             assert!(start["phases"].as_array().unwrap().contains(&event["tool"]));
             assert!((0.0..=1.0).contains(&event["progress"].as_f64().unwrap()) && event["message"].is_string());
+            assert!((0.0..=1.0).contains(&event["scan_progress"].as_f64().unwrap()));
         }
         assert_eq!((&complete["type"], &complete["status"], &complete["reason"]), (&json!("complete"), &json!("completed"), &json!(null)));
 

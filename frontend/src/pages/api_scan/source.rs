@@ -24,7 +24,7 @@ pub fn section(target: Option<String>, submission: Submission) -> AnyView {
     });
     view! {
         <Section name=SOURCE legend="Description" submission>
-            <p class="hint">"Swagger 2.0, OpenAPI 3.0 or 3.1, a HAR file, or a GraphQL endpoint that allows introspection."</p>
+            <p class="hint">"Swagger 2.0, OpenAPI 3.0 or 3.1, a HAR file, a Postman collection, or a GraphQL endpoint that allows introspection."</p>
             <div class="choices">{sources}</div>
             <div data-source="url">
                 <Field

@@ -23,7 +23,7 @@ pub fn depths(chosen: Depth) -> AnyView {
             Depth::Quick => "Crawls and reads. It sends no probes and submits no forms, so it suits production.",
             Depth::Standard => "Also probes the inputs that it finds. It can submit forms, so it suits staging.",
             Depth::Full => {
-                "Also crawls in a browser, probes headers and cookies, and waits for delays and callbacks. It takes longest and sends the most requests."
+                "Always crawls in a browser, probes headers and cookies, and waits for delays and callbacks. It takes longest and sends the most requests."
             }
         };
         let checked = depth == chosen;

@@ -46,7 +46,7 @@ pub(super) const CHECK: Check = Check {
 async fn run(session: &Session, check: &Check) -> String {
     let mut tally = Tally::default();
     for custom in &session.plan.custom_checks {
-        let Ok(url) = session.plan.target.url().join(custom.path.trim()) else { continue };
+        let Some(url) = custom.url(&session.plan.target) else { continue };
         let mut page = None;
         let verdict = examine(session, custom, &url, &mut page).await;
         let extras = Some(Box::new(Extras { method: custom.verb(), ..Extras::default() }));

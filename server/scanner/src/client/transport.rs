@@ -272,10 +272,8 @@ impl Client {
         let took = started.elapsed();
         let head = head.map_err(|_| TransportError::TimedOut(allowed))??;
         let (status, headers) = (head.status(), head.headers().clone());
-        let is_script = headers
-            .get(header::CONTENT_TYPE)
-            .and_then(|it| it.to_str().ok())
-            .is_some_and(|it| it.contains("script"));
+        let content_type = headers.get_all(header::CONTENT_TYPE).iter().next_back();
+        let is_script = content_type.and_then(|it| it.to_str().ok()).is_some_and(|it| it.contains("script"));
         let usual = self.limits.response_bytes * if is_script { SCRIPT_SIZE_FACTOR } else { 1 };
         let limit = if request.is_download { usual.max(MAX_DESCRIPTION_BYTES) } else { usual };
         let body = body::read(head, limit, started + allowed).await?;

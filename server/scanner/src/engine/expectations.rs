@@ -67,9 +67,9 @@ fn untested_paths(plan: &Plan, site: &Site, record: &Record) -> Option<String> {
 
 /// Each has a verdict, or the scan is incomplete for that.
 fn custom_endpoints(plan: &Plan) -> impl Iterator<Item = String> {
-    plan.custom_checks.iter().filter_map(|custom| {
-        Some(shape::label(&custom.verb(), &plan.target.url().join(custom.path.trim()).ok()?))
-    })
+    plan.custom_checks
+        .iter()
+        .filter_map(|custom| Some(shape::label(&custom.verb(), &custom.url(&plan.target)?)))
 }
 
 fn low_share(plan: &Plan, record: &Record) -> Option<String> {

@@ -57,7 +57,9 @@ async fn a_form_that_refuses_everything_with_a_200_is_not_tested_whatever_it_say
         ("came back with errors", "", |visit| {
             crate::app::json(200, json!({"success": false, "betreff": visit.get("betreff")}))
         }),
-        ("without its file", "<input type=file name=anhang required>", |_| html("<p>Der Anhang fehlt")),
+        ("without its file", "<input type=file name=anhang accept=.zip required>", |_| {
+            html("<p>Der Anhang fehlt")
+        }),
     ];
     for (reason, extra, refusal) in refusals {
         let report = scan_form(extra, refusal).await;

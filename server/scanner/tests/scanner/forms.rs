@@ -42,7 +42,7 @@ async fn a_single_use_value_is_kept_fresh_whatever_its_name() {
     })
     .await;
     assert_eq!(report.one("reflected-xss").parameter.as_deref(), Some("text"));
-    assert!(report.explains("/send", "first harmless button"));
+    assert!(report.explains("/send", "It is a further button"));
 }
 
 #[tokio::test]

@@ -116,16 +116,20 @@ async fn running_out_of_time_hides_neither_a_firewall_nor_a_playbooks_check() {
 
 #[tokio::test]
 async fn a_checkpoint_lists_what_a_crash_leaves() {
-    let report = scan_app("/", catalogue).await;
+    let report = scan_app("/", |visit| match visit.path.as_str() {
+        "/shelf" => html("<p>A shelf<form method=post action=/wishes><input name=wish></form>"),
+        _ => catalogue(visit),
+    })
+    .await;
     let mut checkpoints = report.events.iter().filter_map(|event| match event {
         Event::Checkpoint(checkpoint) => Some(checkpoint),
         _ => None,
     });
     let (summary, lines) = checkpoints.nth(1).unwrap().coverage("It crashed.");
 
-    let mut inputs: Vec<_> = lines.iter().filter_map(|line| line.input.as_deref()).collect();
-    inputs.sort();
-    assert_eq!((inputs, summary.figure().as_str()), (vec!["query:q", "query:row"], "0 of 6 inputs tested"));
+    // What only reads is probed during the crawl, and a form that writes after it.
+    let inputs: Vec<_> = lines.iter().filter_map(|line| line.input.as_deref()).collect();
+    assert_eq!((inputs, summary.figure().as_str()), (vec!["form:wish"], "2 of 7 inputs tested"));
 }
 
 #[tokio::test]
@@ -171,7 +175,7 @@ async fn each_other_limit_is_listed_when_it_bites() {
             let folders = ('a'..='l').map(|name| format!("/{name}/page"));
             links(folders.chain(["/app.js".into(), format!("/list?filter={query}")]))
         }
-        "/app.js" => with(html("// filler\n".repeat(2000)), &[("content-type", "text/javascript")]),
+        "/app.js" => with(html("// filler\n".repeat(20_000)), &[("content-type", "text/javascript")]),
         "/robots.txt" => html((0..12).map(|n| format!("Sitemap: /map{n}.xml\n")).collect::<String>()),
         _ => html("<p>A page"),
     })

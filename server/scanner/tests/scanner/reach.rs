@@ -120,7 +120,7 @@ async fn routes_that_share_a_shape_are_each_probed_or_listed() {
         report.await.one("reflected-xss");
     }
     let forms: String =
-        ('a'..='g').map(|it| format!("<form action=/find-a-store-{it}><input name=q></form>")).collect();
+        ('a'..='h').map(|it| format!("<form action=/find-a-store-{it}><input name=q></form>")).collect();
     assert!(scan_app("/", move |_| html(&forms)).await.explains("/{slug}", "not probed"));
 }
 

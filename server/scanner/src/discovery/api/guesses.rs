@@ -100,15 +100,19 @@ impl Known {
     pub fn guesses<'a>(&self, call: &Call<'a>) -> Vec<Call<'a>> {
         let routes = routes_up_to_each(call.operation);
         let starts = routes.iter().rev().map(|route| self.addresses.values_for(route));
-        let mut guesses = Vec::new();
+        let mut guesses = Vec::<Vec<Json>>::new();
         for starts in starts.chain([vec![Vec::new()]]).filter(|_| !call.open_path_parameters().is_empty()) {
             let mut whole: Vec<_> =
                 starts.into_iter().map(|start| self.completions(call, start).into_iter()).collect();
             // The best guess under each parent comes before the second best under any.
             for _ in 0..MAX_GUESSES {
-                guesses.extend(whole.iter_mut().filter_map(Iterator::next));
+                for guess in whole.iter_mut().filter_map(Iterator::next) {
+                    if !guesses.iter().any(|other| are_same(other, &guess)) {
+                        guesses.push(guess);
+                    }
+                }
             }
-            if !guesses.is_empty() {
+            if guesses.len() >= MAX_PARENTS {
                 break;
             }
         }

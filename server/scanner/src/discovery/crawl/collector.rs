@@ -22,8 +22,8 @@ use crate::{
     },
     locked,
     model::{
-        Body, Class, Concept, Endpoint, Extras, Form, Meaning, Page, PageLink, Phase, Response, Tree, Writes,
-        is_asset, refresh_target, shape,
+        Body, Class, Concept, Endpoint, Extras, Form, Meaning, Outline, Page, PageLink, Phase, Response,
+        Tree, Writes, is_asset, refresh_target, shape,
     },
 };
 
@@ -45,6 +45,8 @@ pub(super) struct Collector<'a> {
     pub delete_controls: BTreeSet<String>,
     /// The paths that scripts give a router.
     pub router_paths: BTreeSet<String>,
+    /// The frames that scripts fill: what each loads, and what it says.
+    shells: HashSet<(Vec<String>, Outline)>,
     /// Whether a link leads to a trash that has an address of its own.
     pub has_trash: bool,
     /// The page whose links are being taken, and the tokens in them.
@@ -73,6 +75,7 @@ impl<'a> Collector<'a> {
             calls: Vec::new(),
             delete_controls: BTreeSet::new(),
             router_paths: BTreeSet::new(),
+            shells: HashSet::new(),
             has_trash: false,
             page: None,
             asset_folders: HashSet::new(),
@@ -368,6 +371,15 @@ impl<'a> Collector<'a> {
         self.count_untested(endpoint, &withheld.clone().into());
         self.withhold(endpoint.label(), name, withheld);
         false
+    }
+
+    /// Whether it is the frame of a single-page application once more. That answers any address, so it shows none to exist.
+    pub fn is_shell(&mut self, response: &Response) -> bool {
+        if !response.is_page() || !response.page().needs_browser() {
+            return false;
+        }
+        let scripts: Vec<_> = response.page().parts.iter().map(|part| part.written.clone()).collect();
+        !self.shells.insert((scripts, response.outline().clone()))
     }
 
     /// For the parameters of a link that did not open. Other pages of its shape may open, and need not have them.

@@ -22,7 +22,7 @@ mod structure;
 mod survey;
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashSet, VecDeque},
+    collections::{BTreeMap, BTreeSet, VecDeque},
     sync::Arc,
 };
 
@@ -49,7 +49,7 @@ use crate::{
     client::{Halt, SendError, Session, Untested},
     locked,
     model::{
-        Endpoint, Outline, Phase, Response, Site, Tally, Truncation, UntestedCause, is_graphql_path, shape,
+        Endpoint, Phase, Response, Site, Tally, Truncation, UntestedCause, is_graphql_path, shape,
         text::count,
     },
 };
@@ -65,8 +65,6 @@ struct Crawl<'a> {
     results: BTreeMap<String, Result<(), Untested>>,
     reach: Reach,
     dead_links: BTreeSet<String>,
-    /// The frames that scripts fill: what each loads, and what it says.
-    shells: HashSet<(Vec<String>, Outline)>,
     /// Whether some page wanted credentials.
     was_refused: bool,
     /// Addresses that answered with an API's description.
@@ -92,7 +90,6 @@ pub(crate) async fn run(
         results: BTreeMap::new(),
         reach: Reach::default(),
         dead_links: BTreeSet::new(),
-        shells: HashSet::new(),
         was_refused: false,
         descriptions: Vec::new(),
         described,
@@ -172,7 +169,7 @@ impl Crawl<'_> {
     async fn take(&mut self, visit: &Visit, outcome: Result<Arc<Response>, SendError>) {
         let label = shape::label("GET", &visit.url);
         if let Ok(response) = &outcome {
-            if self.is_shell(response) && visit.source == Source::Mention {
+            if self.collector.is_shell(response) && visit.source == Source::Mention {
                 return;
             }
             if is_graphql_path(&visit.url) && !response.is_missing() && !response.page().needs_browser() {
@@ -221,15 +218,6 @@ impl Crawl<'_> {
             }
             self.results.insert(label, result);
         }
-    }
-
-    /// Whether it is the frame of a single-page application once more. That answers any address, so it shows none to exist.
-    fn is_shell(&mut self, response: &Response) -> bool {
-        if !response.is_page() || !response.page().needs_browser() {
-            return false;
-        }
-        let scripts: Vec<_> = response.page().parts.iter().map(|part| part.written.clone()).collect();
-        !self.shells.insert((scripts, response.outline().clone()))
     }
 
     fn read(&mut self, response: &Response, label: &str) -> Result<(), Untested> {

@@ -188,6 +188,10 @@ impl BrowserCrawl<'_> {
                 continue;
             }
             let outcome = self.follower.follow(self.session, &visit).await.map_err(Untested::from);
+            if visit.source == Source::Mention && outcome.as_ref().is_ok_and(|it| self.collector.is_shell(it))
+            {
+                continue;
+            }
             if let Some(response) = outcome.as_ref().ok().filter(|_| is_new) {
                 self.collector.take(response, &visit).await;
             }
@@ -238,6 +242,7 @@ impl BrowserCrawl<'_> {
         browser.was_left_loading();
         browser.open(page).await?;
         let is_drawn = browser.document().is_some_and(|response| response.page().needs_browser());
+        browser.document().into_iter().for_each(|document| _ = self.collector.is_shell(&document));
         let first = self.look(browser).await?;
         let (home, mut address) = (routes::label(&first.address), first.address.clone());
         self.start.get_or_insert_with(|| page.clone());

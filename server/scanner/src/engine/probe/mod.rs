@@ -118,7 +118,6 @@ impl<'a> Run<'a> {
     async fn read(&self, endpoint: &Endpoint) {
         if !endpoint.inputs.is_empty() {
             let baseline = baseline(self.session, endpoint).await;
-            baseline.iter().for_each(|page| self.near.note(page));
             let acceptance = Acceptance::default();
             for input in &endpoint.inputs {
                 let probe = || {

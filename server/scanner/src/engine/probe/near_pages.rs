@@ -4,14 +4,12 @@ use std::{
     collections::{HashMap, HashSet},
     future::ready,
     sync::{Arc, Mutex},
-    time::Duration,
 };
 
 use futures::{
     StreamExt,
     stream::{self, BoxStream},
 };
-use tokio::time::Instant;
 use url::Url;
 
 use super::{first_write::FirstWrite, overwrite::Texts};
@@ -24,15 +22,13 @@ use crate::{
 const MAX_PAGES: usize = 100;
 /// An edit's marker stands in place of a real value while they are read.
 const MAX_PAGES_FOR_EDIT: usize = 15;
-/// An older reading may lack someone's change, which putting its texts back would then undo.
-const MAX_AGE: Duration = Duration::from_secs(30);
 
 #[derive(Default)]
 pub(super) struct NearPages {
     urls: Vec<Url>,
     /// Only a form can be sent the text that it overwrote.
     is_compared: bool,
-    readings: Mutex<HashMap<Url, (Instant, Texts)>>,
+    readings: Mutex<HashMap<Url, Texts>>,
 }
 
 impl NearPages {
@@ -54,26 +50,21 @@ impl NearPages {
         }
     }
 
-    /// Keeps the texts of a page that was read before any write.
-    pub fn note(&self, page: &Response) {
-        if self.is_compared && page.request.method == "GET" && self.urls.contains(page.url()) {
-            let texts = Texts::of(page);
-            locked(&self.readings).insert(page.url().clone(), (Instant::now(), texts));
-        }
-    }
-
-    /// Just before the first write, reads those pages that have not just been read.
+    /// Keeps their texts just before the first write. An older reading may lack someone's change, which putting its texts
+    /// back would then undo.
     pub async fn refresh(&self, session: &Session) {
-        locked(&self.readings).retain(|_, (at, _)| at.elapsed() < MAX_AGE);
-        let is_missing = |url: &&Url| self.is_compared && !locked(&self.readings).contains_key(url);
-        let mut pages = read_all(session, self.urls.iter().filter(is_missing).cloned().collect());
+        if !self.is_compared {
+            return;
+        }
+        let mut pages = self.read(session);
         while let Some(page) = pages.next().await {
-            self.note(&page);
+            let texts = Texts::of(&page);
+            locked(&self.readings).insert(page.url().clone(), texts);
         }
     }
 
     pub fn texts_before(&self, url: &Url) -> Option<Texts> {
-        locked(&self.readings).get(url).map(|(_, texts)| texts.clone())
+        locked(&self.readings).get(url).cloned()
     }
 
     /// The pages as they are now.

@@ -63,6 +63,10 @@ impl CustomCheck {
         self.method.as_deref().unwrap_or("GET").trim().to_ascii_uppercase()
     }
 
+    pub(crate) fn url(&self, target: &super::Target) -> Option<url::Url> {
+        target.url().join(self.path.trim()).ok()
+    }
+
     /// The same check, whether or not a form has filled in its defaults.
     pub(crate) fn without_defaults(&self) -> Self {
         Self {

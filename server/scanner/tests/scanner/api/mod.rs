@@ -1,7 +1,10 @@
 //! Scans from descriptions.
 
 mod descriptions;
+mod found_graphql;
+mod natural_keys;
 mod operations;
+mod postman;
 mod seeds;
 pub mod service;
 mod values;

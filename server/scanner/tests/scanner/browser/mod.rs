@@ -2,7 +2,9 @@
 
 mod containment;
 mod dom_xss;
+mod routers;
 mod single_page;
+mod traffic;
 
 use parapet_scanner::{Depth, Plan, find_browser};
 
