@@ -40,24 +40,32 @@ fn examine(replay: &Replay<'_>) -> Verdict {
         replay.object.is_none() && last.first().is_none_or(|word| OPEN_BY_NATURE.contains(&word.as_str()));
     let is_declared =
         replay.endpoint.operation.as_ref().is_some_and(|operation| operation.guard.needs_credentials);
-    let is_sensitive = content::secret_member(shown).is_some()
-        || content::is_personal(shown)
-        || content::is_of_private_kind(shown);
+    let has_secret = content::secret_member(shown).is_some();
+    let is_sensitive = has_secret || content::is_personal(shown) || content::is_of_private_kind(shown);
     let is_for_admins = replay.is_for_admins()
         && !content::is_static(shown)
         && attempt.entitlement != Entitlement::Offered
         && !shown.page().forms.iter().any(Form::is_login);
     let (why, confidence) = match &attempt.entitlement {
         _ if is_open => return Ok(None),
-        _ if is_declared => ("the description says that it needs credentials", Confidence::Confirmed),
+        _ if is_declared && !replay.is_among_public_reads => {
+            ("the description says that it needs credentials", Confidence::Confirmed)
+        }
         _ if is_for_admins => ("it is named as a function for administrators", Confidence::Firm),
         Entitlement::Withheld(why) if is_sensitive && replay.object.is_some() => {
             (why.as_str(), Confidence::Firm)
         }
+        _ if is_declared && is_sensitive && (has_secret || !content::says_it_is_shared(shown)) => (
+            "its data seems private and the description asks for credentials in general. Many reads are open, so this may be meant",
+            Confidence::Tentative,
+        ),
         _ => return Ok(None),
     };
-    let severity =
-        if is_sensitive || is_for_admins || replay.writes() { Severity::High } else { Severity::Medium };
+    let is_grave = match confidence {
+        Confidence::Tentative => has_secret,
+        _ => is_sensitive || is_for_admins || replay.writes(),
+    };
+    let severity = if is_grave { Severity::High } else { Severity::Medium };
     let result = if replay.writes() { "was accepted" } else { "twice got what the user gets" };
     let summary =
         format!("The request of {} {result} without any credentials, though {why}.", replay.owner.name);

@@ -18,6 +18,8 @@ use crate::{
 
 /// Of one user's requests, how many are repeated.
 const MAX_REQUESTS: usize = 1000;
+/// An oversight opens a few reads, or all. So many beside others that are refused are the API's public part.
+const MIN_PUBLIC_READS: usize = 10;
 
 /// `others` are signed in already. With `only_place`, just the requests to that method and route are repeated.
 pub(crate) async fn run(
@@ -37,6 +39,7 @@ pub(crate) async fn run(
             skip("Access between users is tested only with other users' credentials.");
         }
         let mut compared = HashSet::new();
+        let (mut open_reads, mut has_refused_read) = (Vec::new(), false);
         let total = principals.iter().map(|principal| principal.owned.len().min(MAX_REQUESTS)).sum();
         for owner in &principals {
             if owner.owned.len() > MAX_REQUESTS || owner.survey.is_cut_short {
@@ -51,9 +54,20 @@ pub(crate) async fn run(
                 }
                 let Some(replay) = Replay::of(owner, owned, &principals).await else { continue };
                 compared.insert(key);
-                rows.push(judge(session, &replay, &principals, &mut tally));
-                recorder.progress(Phase::Access, rows.len(), total, "requests compared");
+                if replay.inherits_requirement() && replay.anonymous.is_allowed() {
+                    open_reads.push(replay);
+                } else {
+                    has_refused_read |=
+                        replay.inherits_requirement() && replay.anonymous.outcome == AccessOutcome::Denied;
+                    rows.push(judge(session, &replay, &principals, &mut tally));
+                }
+                recorder.progress(Phase::Access, compared.len(), total, "requests compared");
             }
+        }
+        let operations: HashSet<_> = open_reads.iter().map(|replay| replay.endpoint.label()).collect();
+        let is_among_public_reads = has_refused_read && operations.len() >= MIN_PUBLIC_READS;
+        for replay in open_reads {
+            rows.push(judge(session, &Replay { is_among_public_reads, ..replay }, &principals, &mut tally));
         }
         let identities =
             principals.iter().map(|principal| principal.name.clone()).chain(["nobody".into()]).collect();

@@ -57,13 +57,14 @@ pub(crate) fn secret_member(response: &Response) -> Option<String> {
     named(response, SECRET)
 }
 
-/// Icons, styles, fonts and scripts, which a login page needs too.
+/// Icons, styles, fonts and scripts, which a login page needs too, and feeds, whose readers cannot sign in.
 pub(crate) fn is_static(response: &Response) -> bool {
     let media_type = response.media_type();
     // A picture that a program serves may be a chart or a scanned document.
     let is_icon =
         media_type == "image/svg+xml" || (media_type.starts_with("image/") && is_asset(response.url()));
-    is_icon || response.is_script() || media_type.starts_with("font/") || media_type == "text/css"
+    let is_feed = ["application/atom+xml", "application/rss+xml"].iter().any(|it| media_type == *it);
+    is_icon || is_feed || response.is_script() || media_type.starts_with("font/") || media_type == "text/css"
 }
 
 pub(crate) fn is_personal(response: &Response) -> bool {
@@ -78,7 +79,7 @@ pub(crate) fn is_of_private_kind(response: &Response) -> bool {
     words(response.url().path()).iter().any(|word| PRIVATE_KINDS.contains(&word.trim_end_matches('s')))
 }
 
-pub(super) fn says_it_is_shared(response: &Response) -> bool {
+pub(crate) fn says_it_is_shared(response: &Response) -> bool {
     let is_open = |word: &str| ["public", "shared", "published"].contains(&word);
     members(&response.json()).into_iter().any(|(name, value)| match value {
         Json::Bool(true) => name.last().is_some_and(|word| is_open(word)),

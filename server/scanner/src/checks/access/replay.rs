@@ -23,6 +23,8 @@ pub(crate) struct Replay<'a> {
     pub baseline: Arc<Response>,
     pub anonymous: Attempt<'a>,
     pub others: Vec<Attempt<'a>>,
+    /// So many reads are open that the description's general requirement seems to mean "may take credentials".
+    pub is_among_public_reads: bool,
 }
 
 pub(crate) struct Attempt<'a> {
@@ -86,7 +88,14 @@ impl<'a> Replay<'a> {
                 _ => Attempt::untested(Some(principal)),
             });
         }
-        Some(Self { owner, endpoint, object: owned.object.as_ref(), baseline, anonymous, others })
+        let object = owned.object.as_ref();
+        Some(Self { owner, endpoint, object, baseline, anonymous, others, is_among_public_reads: false })
+    }
+
+    /// Whether it is a read that needs credentials only by the description's general requirement.
+    pub fn inherits_requirement(&self) -> bool {
+        let guard = self.endpoint.operation.as_ref().map(|operation| operation.guard).unwrap_or_default();
+        guard.needs_credentials && guard.is_inherited && !self.writes()
     }
 
     pub fn writes(&self) -> bool {

@@ -26,6 +26,7 @@ pub(super) fn guard(root: &Json, path: &str, operation: &Json) -> Guard {
     Guard {
         // An empty requirement is the choice of no credentials.
         needs_credentials: has_choices && choices().all(|schemes| !schemes.is_empty()),
+        is_inherited: operation.get("security").is_none(),
         is_for_admins: is_about_admins(path)
             || names_admins(&operation["tags"])
             || (has_choices && choices().all(|schemes| schemes.values().any(names_admins)))

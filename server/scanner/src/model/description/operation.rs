@@ -33,6 +33,8 @@ pub(crate) struct Operation {
 #[serde(default)]
 pub(crate) struct Guard {
     pub needs_credentials: bool,
+    /// It states no requirement of its own, and has that of the whole description.
+    pub is_inherited: bool,
     pub is_for_admins: bool,
     pub is_for_owner: bool,
 }

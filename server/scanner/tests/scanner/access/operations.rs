@@ -4,9 +4,10 @@ use parapet_scanner::{AccessOutcome::*, AccessVerdict, CHECKS, Confidence, Endin
 use serde_json::json;
 
 use crate::{
-    api::service::Service,
-    app::{App, links, status},
-    report::{Report, as_users, plan, scan},
+    api::{described, service::Service},
+    app::{App, json, links, status},
+    checks::bench::only,
+    report::{Report, as_users, plan, scan, signed_in},
 };
 
 fn access_findings(report: &Report) -> Vec<&str> {
@@ -91,4 +92,30 @@ async fn a_row_that_gives_anyone_passwords_is_exposed_and_not_public() {
 
     let verdicts: Vec<_> = report.outcome.access.unwrap().rows.iter().map(|row| row.verdict).collect();
     assert_eq!(verdicts, [AccessVerdict::Public, AccessVerdict::Exposed]);
+}
+
+#[tokio::test]
+async fn many_open_reads_beside_refused_ones_are_a_public_part_and_a_few_are_oversights() {
+    for (open, is_profile_refused, expected) in [(3, true, 5), (12, true, 2), (12, false, 15)] {
+        let app = App::start(move |visit| match visit.path.as_str() {
+            "/profile" if is_profile_refused && visit.header("authorization").is_empty() => status(401, ""),
+            "/customers" => json(200, json!([{"name": "Annabel", "email": "annabel@shop.test"}])),
+            path => json(200, json!({"about": format!("All there is to know of {path}")})),
+        })
+        .await;
+        let names = ('a'..='z')
+            .take(open)
+            .map(|it| format!("/topic{it}"))
+            .chain(["/profile".into(), "/customers".into()]);
+        let mut paths = serde_json::Value::from_iter(names.map(|path| (path, json!({"get": {}}))));
+        paths["/drafts"] = json!({"get": {"security": [{"token": []}]}});
+        let description = json!({"openapi": "3.1.0", "security": [{"token": []}], "paths": paths});
+        let plan = described(only("missing-authentication", &app.url("/")), &description.to_string());
+        let report = scan(signed_in(plan, json!({"token": "a-token"}))).await;
+
+        let found = report.found("missing-authentication");
+        let tentative: Vec<_> = found.iter().filter(|it| it.confidence == Confidence::Tentative).collect();
+        assert_eq!((found.len(), tentative.len()), (expected, usize::from(expected == 2)), "{open}");
+        assert!(tentative.iter().all(|it| it.url.ends_with("/customers")));
+    }
 }
