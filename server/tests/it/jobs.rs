@@ -9,9 +9,6 @@ use crate::support::{
     App, Client, Relay, SECRET_KEY, Serving, eventually, findings_in, parapet_on, shop, strings,
 };
 
-/// More requests than the crawl takes, and fewer than the whole scan.
-pub const INTO_THE_PROBES: usize = 60;
-
 /// Holds the scan to one start, one ending, one unit of quota, and the results of a scan that ran undisturbed.
 pub async fn assert_whole(admin: &Client, scan: &str, target: &str) -> Vec<Value> {
     let events = admin.events(scan).await.rest().await;
@@ -65,7 +62,7 @@ on_both_stores! {
 
     async fn a_restart_goes_on_from_the_checkpoint(stores) {
         let (app, shop) = (App::start(&stores).await, shop().await);
-        let (admin, target) = (app.admin().await, Relay::holding(shop.address(), INTO_THE_PROBES).await);
+        let (admin, target) = (app.admin().await, Relay::holding_probes(shop.address()).await);
         let scan = admin.start_scan(&target.url()).await;
         until_held_after_the_crawl(&admin, &scan, &target).await;
         app.server.stop().await;
@@ -77,7 +74,7 @@ on_both_stores! {
 
     async fn a_scan_outlives_a_worker_that_is_killed(stores) {
         let (api, shop) = (App::without_worker(&stores).await, shop().await);
-        let (admin, target) = (api.admin().await, Relay::holding(shop.address(), INTO_THE_PROBES).await);
+        let (admin, target) = (api.admin().await, Relay::holding_probes(shop.address()).await);
         let mut worker = Serving::start(&mut parapet_on(&stores, &["worker"])).await;
         let scan = admin.start_scan(&target.url()).await;
         until_held_after_the_crawl(&admin, &scan, &target).await;
@@ -91,7 +88,7 @@ on_both_stores! {
 
     async fn a_worker_that_was_replaced_cannot_write(stores) {
         let (app, shop) = (App::start(&stores).await, shop().await);
-        let (admin, target) = (app.admin().await, Relay::holding(shop.address(), INTO_THE_PROBES).await);
+        let (admin, target) = (app.admin().await, Relay::holding_probes(shop.address()).await);
         let scan = admin.start_scan(&target.url()).await;
         until_held_after_the_crawl(&admin, &scan, &target).await;
 

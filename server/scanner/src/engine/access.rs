@@ -39,7 +39,8 @@ pub(crate) async fn run(
             skip("Access between users is tested only with other users' credentials.");
         }
         let mut compared = HashSet::new();
-        let (mut open_reads, mut has_refused_read) = (Vec::new(), false);
+        let mut open_reads = Vec::new();
+        let mut refuses_others = principals.iter().any(|principal| principal.was_refused);
         let total = principals.iter().map(|principal| principal.owned.len().min(MAX_REQUESTS)).sum();
         for owner in &principals {
             if owner.owned.len() > MAX_REQUESTS || owner.survey.is_cut_short {
@@ -57,7 +58,7 @@ pub(crate) async fn run(
                 if replay.inherits_requirement() && replay.anonymous.is_allowed() {
                     open_reads.push(replay);
                 } else {
-                    has_refused_read |=
+                    refuses_others |=
                         replay.inherits_requirement() && replay.anonymous.outcome == AccessOutcome::Denied;
                     rows.push(judge(session, &replay, &principals, &mut tally));
                 }
@@ -65,7 +66,7 @@ pub(crate) async fn run(
             }
         }
         let operations: HashSet<_> = open_reads.iter().map(|replay| replay.endpoint.label()).collect();
-        let is_among_public_reads = has_refused_read && operations.len() >= MIN_PUBLIC_READS;
+        let is_among_public_reads = refuses_others && operations.len() >= MIN_PUBLIC_READS;
         for replay in open_reads {
             rows.push(judge(session, &Replay { is_among_public_reads, ..replay }, &principals, &mut tally));
         }

@@ -10,6 +10,8 @@ use sha2::{Digest, Sha256};
 pub(crate) const FRESH: &str = "pq0freshword";
 pub(crate) const FRESH_PATTERN: &str = "pq[0-9][a-z]{9}";
 
+static NEW: LazyLock<Regex> = LazyLock::new(|| Regex::new(FRESH_PATTERN).expect("a valid pattern"));
+
 /// A random word that no page holds by chance. It is also a valid identifier and host name label.
 pub fn marker() -> String {
     let mut random = rand::rng();
@@ -25,8 +27,11 @@ pub(crate) fn own_word(text: &str) -> Option<&str> {
 
 /// The word by which the record of a write is found. A probe's own word may be in a field that is not stored.
 pub(crate) fn record_marker(sent: &str) -> Option<&str> {
-    static NEW: LazyLock<Regex> = LazyLock::new(|| Regex::new(FRESH_PATTERN).expect("a valid pattern"));
     NEW.find(sent).map(|found| found.as_str()).or_else(|| own_word(sent))
+}
+
+pub(super) fn has_record_marker(text: &str) -> bool {
+    NEW.is_match(text)
 }
 
 /// Names a vulnerability on one deployment.

@@ -2,7 +2,7 @@
 
 use url::Url;
 
-use super::wording::ends_in;
+use super::{marker::has_record_marker, wording::ends_in};
 
 /// Goes up when pages are grouped in another way, since scans from before and after then count different things.
 pub(crate) const GROUPING_VERSION: &str = "2";
@@ -38,7 +38,9 @@ pub(crate) fn of_segment(segment: &str) -> String {
     let parts: Vec<_> = stem.split(['-', '_', '.']).collect();
     let is_uuid =
         stem.len() == 36 && parts.len() == 5 && stem.bytes().all(|b| b == b'-' || b.is_ascii_hexdigit());
+    // A record that an earlier scan left behind is no route of its own.
     if is_uuid
+        || has_record_marker(segment)
         || parts.iter().all(|part| is_id(part))
         || (extension.is_empty() && parts.first().is_some_and(|part| is_id(part)))
     {
@@ -168,6 +170,7 @@ mod tests {
             ("/p/17-blue-mug", "/p/{id}"),
             ("/page-7.html;jsessionid=AB12", "/page-{id}.html"),
             ("/item1042", "/item{id}"),
+            ("/compare/main...pq9ubosrcmxu/files", "/compare/{id}/files"),
             ("/blog/how-we-fire-clay", "/blog/{slug}"),
             ("/api/v2/oauth2/sign-in", "/api/v2/oauth2/sign-in"),
             ("/index.php?id=3&page=about", "/index.php?page=about"),

@@ -63,7 +63,9 @@ async fn a_json_login_that_answers_a_form_with_401_gets_email_and_further_fields
     let with_fields = |more| scan(signed_in(quick(&app.url("/")), ann(more)));
     with_fields(json!({})).await.assert_ended(Incomplete, "login_fields");
     for fields in ["client_id=web&grant_type=password", "client_id=web\r\ngrant_type=password\r\n"] {
-        with_fields(json!({"login_fields": fields})).await.assert_completed();
+        let report = with_fields(json!({"login_fields": fields})).await;
+        report.assert_completed();
+        assert!(report.explains("/door", "The login is not probed"));
     }
 }
 

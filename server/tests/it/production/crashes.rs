@@ -12,14 +12,14 @@ use tokio::{
 };
 
 use crate::{
-    jobs::{INTO_THE_PROBES, assert_whole, crawls_completed, until_held_after_the_crawl},
+    jobs::{assert_whole, crawls_completed, until_held_after_the_crawl},
     support::{App, PASSWORD, Relay, Serving, Setup, Stores, eventually, parapet_on, shop, signal, strings},
 };
 
 on_both_stores! {
     async fn a_scan_goes_on_after_the_single_binary_is_killed(stores) {
         let (mut first, shop) = (Serving::start(&mut parapet_on(&stores, &["serve"])).await, shop().await);
-        let (admin, target) = (first.admin().await, Relay::holding(shop.address(), INTO_THE_PROBES).await);
+        let (admin, target) = (first.admin().await, Relay::holding_probes(shop.address()).await);
         let scan = admin.start_scan(&target.url()).await;
         until_held_after_the_crawl(&admin, &scan, &target).await;
         first.child.kill().await.unwrap();
@@ -32,7 +32,7 @@ on_both_stores! {
 
     async fn sigterm_answers_what_is_under_way_and_a_stream_resumes_without_a_gap(stores) {
         let (first, shop) = (Serving::start(&mut parapet_on(&stores, &["serve"])).await, shop().await);
-        let (admin, target) = (first.admin().await, Relay::holding(shop.address(), INTO_THE_PROBES).await);
+        let (admin, target) = (first.admin().await, Relay::holding_probes(shop.address()).await);
         let scan = admin.start_scan(&target.url()).await;
         let mut stream = admin.events(&scan).await;
         until_held_after_the_crawl(&admin, &scan, &target).await;
@@ -66,7 +66,7 @@ on_both_stores! {
 async fn a_paused_worker_writes_nothing_once_it_has_been_replaced() {
     let stores = Stores::new(Setup::Servers).await;
     let (api, shop) = (App::without_worker(&stores).await, shop().await);
-    let (admin, target) = (api.admin().await, Relay::holding(shop.address(), INTO_THE_PROBES).await);
+    let (admin, target) = (api.admin().await, Relay::holding_probes(shop.address()).await);
     let paused = Serving::start(&mut parapet_on(&stores, &["worker"])).await;
     let scan = admin.start_scan(&target.url()).await;
     until_held_after_the_crawl(&admin, &scan, &target).await;
@@ -85,7 +85,7 @@ async fn a_paused_worker_writes_nothing_once_it_has_been_replaced() {
 async fn a_crash_of_postgres_gives_clear_errors_and_loses_nothing_that_was_acknowledged() {
     let stores = Stores::new(Setup::OwnServers).await;
     let (app, shop) = (App::start(&stores).await, shop().await);
-    let (admin, target) = (app.admin().await, Relay::holding(shop.address(), INTO_THE_PROBES).await);
+    let (admin, target) = (app.admin().await, Relay::holding_probes(shop.address()).await);
     let scan = admin.start_scan(&target.url()).await;
     until_held_after_the_crawl(&admin, &scan, &target).await;
 

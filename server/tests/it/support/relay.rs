@@ -16,6 +16,8 @@ struct State {
     cut: bool,
     /// How many more writes may pass towards the server. A request is one write.
     allowance: Option<usize>,
+    /// How the first write to be held begins.
+    holds_from: Option<&'static str>,
     held: usize,
     writes: usize,
     /// Where new connections go instead.
@@ -46,6 +48,13 @@ impl Relay {
     pub async fn holding(site: SocketAddr, requests: usize) -> Self {
         let relay = Self::to(site).await;
         relay.state.send_modify(|state| state.allowance = Some(requests));
+        relay
+    }
+
+    /// The same, until a scan has crawled and asks for the page that it made up, as it does among its probes.
+    pub async fn holding_probes(site: SocketAddr) -> Self {
+        let relay = Self::to(site).await;
+        relay.state.send_modify(|state| state.holds_from = Some("GET /parapet-missing-page"));
         relay
     }
 
@@ -97,6 +106,9 @@ async fn carry(
         while let size @ 1.. = from_client.read(&mut buffer).await? {
             let mut held = false;
             state.send_if_modified(|state| {
+                if state.holds_from.is_some_and(|start| buffer[..size].starts_with(start.as_bytes())) {
+                    state.allowance = Some(0);
+                }
                 held = state.allowance == Some(0);
                 state.writes += 1;
                 state.held += usize::from(held);

@@ -30,6 +30,8 @@ pub(crate) struct Principal<'a> {
     pub(super) layout: Words,
     /// Whether something was seen to open because of the credentials.
     pub is_signed_in: bool,
+    /// Whether an operation turned even this user away.
+    pub was_refused: bool,
 }
 
 /// A request that worked for its user.
@@ -52,6 +54,7 @@ impl<'a> Principal<'a> {
             Some(description) => api::walk(session, description, Phase::Access).await,
             None => Vec::new(),
         };
+        let was_refused = steps.iter().any(|step| matches!(step.status, Some(401 | 403)));
         for (endpoint, object) in
             steps.into_iter().filter_map(|step| step.result.ok()).flat_map(|it| it.requests)
         {
@@ -106,7 +109,17 @@ impl<'a> Principal<'a> {
         };
         let name = username.map_or_else(|| format!("user {number}"), String::from);
         let name = role.map_or(name.clone(), |role| format!("{name} ({role})"));
-        Self { session, name, username, is_admin: role.map(ranks_high), survey, owned, layout, is_signed_in }
+        Self {
+            session,
+            name,
+            username,
+            is_admin: role.map(ranks_high),
+            survey,
+            owned,
+            layout,
+            is_signed_in,
+            was_refused,
+        }
     }
 }
 

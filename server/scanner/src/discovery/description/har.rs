@@ -59,7 +59,9 @@ pub(super) fn read_requests<'a>(requests: impl Iterator<Item = &'a Json>) -> Des
 fn by_query(operation: Operation) -> Vec<Operation> {
     let Some(body) = &operation.body else { return vec![operation] };
     let documents = body.variants[0].as_array().map_or(&body.variants[..], |batch| &batch[..]);
-    let asking = documents.iter().filter_map(|document| {
+    // JSON that cannot be read begins with a brace too.
+    let may_be_query = |document: &&Json| !document.is_string() || !body.media_type.contains("json");
+    let asking = documents.iter().filter(may_be_query).filter_map(|document| {
         let field = recorded_query::field_of(document)?;
         let id = field.split_once('.')?.1.replace("...", "spread");
         let guard =

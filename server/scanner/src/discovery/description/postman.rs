@@ -53,7 +53,8 @@ fn enabled(list: &Json) -> impl Iterator<Item = &Json> {
 }
 
 fn variables(list: &Json) -> Variables {
-    let named = enabled(list).filter_map(|it| Some((text(it.get("key").or(it.get("id"))?), it)));
+    let named =
+        enabled(list).filter_map(|it| Some((text(it.get("key").or(it.get("id"))?).trim().to_owned(), it)));
     let public =
         named.filter(|(name, it)| it["type"] != "secret" && !har::is_secret(name) && !is_password_name(name));
     let values = public.map(|(name, it)| (name, text(&it["value"])));
@@ -192,15 +193,29 @@ fn body(body: &Json, media_type: Option<String>, known: &Variables) -> Json {
             json!({ "mimeType": "application/json", "text": document.to_string() })
         }
         Some("raw") if !text(&body["raw"]).trim().is_empty() => {
-            let mut raw = fill(&body["raw"]);
+            let written = as_strict_json(text(&body["raw"]));
+            let mut raw = resolved(&written, known, sample);
             // A variable without a value may stand where JSON wants a number.
             if serde_json::from_str::<Json>(&raw).is_err() && raw.trim_start().starts_with(['{', '[']) {
-                raw = resolved(&text(&body["raw"]), known, |_| "1".into());
+                raw = resolved(&written, known, |_| "1".into());
             }
             let by_content =
                 if raw.trim_start().starts_with('<') { "application/xml" } else { "application/json" };
             json!({ "mimeType": media_type.unwrap_or(by_content.into()), "text": raw })
         }
         _ => Json::Null,
+    }
+}
+
+/// Postman allows comments in JSON, and one that ends a list often leaves a comma behind.
+fn as_strict_json(raw: String) -> String {
+    const STRING: &str = r#""(?:[^"\\]|\\.)*""#;
+    static EXTRAS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+        [format!(r"({STRING})|//.*|/\*(?s:.)*?\*/()"), format!(r"({STRING})|,(\s*[}}\]])")]
+            .map(|pattern| Regex::new(&pattern).expect("a valid pattern"))
+    });
+    match raw.trim_start().starts_with(['{', '[', '/']) {
+        true => EXTRAS.iter().fold(raw, |text, extra| extra.replace_all(&text, "$1$2").into_owned()),
+        false => raw,
     }
 }

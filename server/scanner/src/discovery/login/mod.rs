@@ -15,9 +15,11 @@ use super::{
     crawl::body_inputs,
 };
 use crate::{
-    client::{Landing, SendError, Session},
+    client::{Landing, SendError, Session, Untested},
     locked,
-    model::{Auth, Body, Class, Endpoint, FormLogin, LoginType, Request, Response, Scope, Totp, is_logout},
+    model::{
+        Auth, Body, Class, Endpoint, FormLogin, LoginType, Phase, Request, Response, Scope, Totp, is_logout,
+    },
 };
 
 #[derive(Debug, thiserror::Error)]
@@ -129,6 +131,12 @@ impl<'a> Login<'a> {
 
     /// Keeps the login's request for the probes. Its user is made up, so they cannot lock the real one out.
     fn note_endpoint(&self, endpoint: Endpoint) {
+        // Without them it would refuse each probe, and a proof is no place for them.
+        if matches!(&self.plan.auth, Some(Auth::Form(login)) if !login.fields.is_empty()) {
+            let why =
+                Untested::skipped("The login is not probed, as it needs login_fields, which may be secrets.");
+            return self.recorder.cover(&endpoint.label(), None, Phase::Login.as_str(), Err(&why));
+        }
         locked(&self.login.endpoint).get_or_insert(Endpoint {
             is_login: true,
             class: Some(Class::Read),

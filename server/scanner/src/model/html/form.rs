@@ -9,7 +9,8 @@ use crate::model::{
     http::overriding_method,
     shape,
     wording::{
-        ends_in, is_destructive_button, is_destructive_key, is_destructive_label, may_be_command, words,
+        Concept, Meaning, ends_in, is_destructive_button, is_destructive_key, is_destructive_label,
+        may_be_command, words,
     },
 };
 
@@ -244,9 +245,13 @@ impl Form {
         })
     }
 
-    /// The button that the scan presses.
+    /// The button that the scan presses: the first harmless one, unless that only goes back a step.
     pub fn button(&self) -> Option<&Field> {
-        self.fields.iter().find(|field| field.kind == FieldKind::Submit && !field.is_destructive())
+        let mut buttons =
+            self.fields.iter().filter(|field| field.kind == FieldKind::Submit && !field.is_destructive());
+        let first = buttons.next()?;
+        let goes_back = |button: &Field| Meaning::of(button.caption()).has(Concept::Back);
+        Some(buttons.find(|other| goes_back(first) && !goes_back(other)).unwrap_or(first))
     }
 
     pub fn typed_fields(&self) -> impl Iterator<Item = &Field> {

@@ -16,7 +16,7 @@ use super::{
     form_reader::FormReader,
     markup::{Tag, Token, tokens},
 };
-use crate::model::shape;
+use crate::model::{shape, words};
 
 /// Beyond so many forms only those of a new kind are kept, and no more than twice as many in all.
 const MAX_FORMS: usize = 100;
@@ -138,7 +138,8 @@ impl Page {
         let action =
             |written: &str| if written.is_empty() { Some(url.clone()) } else { page.resolve(written) };
         let has_unread_forms = forms.has_unread_forms();
-        let forms = forms.finish(action).collect();
+        let mut forms: Vec<_> = forms.finish(action).collect();
+        note_present_files(html, &mut forms);
         page.has_unread_forms = has_unread_forms;
         page.keep_forms(forms);
         page
@@ -299,6 +300,27 @@ fn marks_error(tag: &Tag) -> bool {
     let is_error_class =
         |class: &str| ["error", "invalid", "alert-danger"].iter().any(|part| class.contains(part));
     tag.get("aria-invalid") == Some("true") || tag.get("class").is_some_and(is_error_class)
+}
+
+/// A browser never fills a file field in. Its value here is the picture or link on the page that is named like it.
+fn note_present_files(html: &str, forms: &mut [Form]) {
+    let fields =
+        forms.iter_mut().flat_map(|form| &mut form.fields).filter(|field| field.kind == FieldKind::File);
+    let mut fields: Vec<_> =
+        fields.filter_map(|field| Some((words(&field.name).pop()?, field))).take(MAX_FORMS).collect();
+    if fields.is_empty() {
+        return;
+    }
+    for token in tokens(html) {
+        let Token::Open(tag) = token else { continue };
+        let Some(address) = tag.get(if tag.name == "img" { "src" } else { "href" }) else { continue };
+        let said =
+            ["alt", "class"].into_iter().filter_map(|name| tag.get(name).filter(|_| tag.name == "img"));
+        let said: Vec<_> = said.chain([address]).flat_map(words).collect();
+        for (_, field) in fields.iter_mut().filter(|(name, _)| said.contains(name)) {
+            field.value = address.into();
+        }
+    }
 }
 
 fn is_mount_point(tag: &Tag) -> bool {

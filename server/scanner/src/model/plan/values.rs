@@ -32,7 +32,12 @@ impl GivenValues {
                 value => Ok((name.to_owned(), value.to_owned())),
             }
         };
-        (1..).zip(typed).map(read).collect::<Result<_, _>>().map(Self)
+        (1..)
+            .zip(typed)
+            .filter(|(_, entry)| !entry.trim().is_empty())
+            .map(read)
+            .collect::<Result<_, _>>()
+            .map(Self)
     }
 
     /// With those of a target, which count where these have none.

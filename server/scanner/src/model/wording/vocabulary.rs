@@ -32,9 +32,10 @@ pub(crate) enum Concept {
     Edit,
     Settings,
     Save,
+    Back,
 }
 
-const SECTIONS: [(&str, Concept); 18] = [
+const SECTIONS: [(&str, Concept); 19] = [
     ("[delete]", Concept::Delete),
     ("[trash]", Concept::Trash),
     ("[selection]", Concept::Selection),
@@ -53,6 +54,7 @@ const SECTIONS: [(&str, Concept); 18] = [
     ("[edit]", Concept::Edit),
     ("[settings]", Concept::Settings),
     ("[save]", Concept::Save),
+    ("[back]", Concept::Back),
 ];
 
 /// The concepts that a text names.

@@ -96,9 +96,12 @@ async fn a_row_that_gives_anyone_passwords_is_exposed_and_not_public() {
 
 #[tokio::test]
 async fn many_open_reads_beside_refused_ones_are_a_public_part_and_a_few_are_oversights() {
-    for (open, is_profile_refused, expected) in [(3, true, 5), (12, true, 2), (12, false, 15)] {
+    // With the last, the API takes other credentials than the scan has.
+    for (open, needed, expected) in
+        [(3, "Bearer a-token", 5), (12, "Bearer a-token", 2), (12, "", 15), (12, "Basic", 2)]
+    {
         let app = App::start(move |visit| match visit.path.as_str() {
-            "/profile" if is_profile_refused && visit.header("authorization").is_empty() => status(401, ""),
+            "/profile" if !visit.header("authorization").starts_with(needed) => status(401, ""),
             "/customers" => json(200, json!([{"name": "Annabel", "email": "annabel@shop.test"}])),
             path => json(200, json!({"about": format!("All there is to know of {path}")})),
         })

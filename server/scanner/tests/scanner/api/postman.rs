@@ -1,6 +1,6 @@
 //! Postman collections.
 
-use parapet_scanner::Description;
+use parapet_scanner::{Description, Treatment};
 use serde_json::{Value, json};
 
 use super::described;
@@ -76,4 +76,16 @@ fn an_environment_wins_over_the_collection() {
     assert!(requests.contains("/v1/shelves/low?") && requests.contains("hello"), "{requests}");
     let swapped = Description::read_file(&environment_file, None).unwrap_err();
     assert!(swapped.to_string().contains("It is a Postman environment"));
+}
+
+#[test]
+fn json_with_comments_is_read_and_broken_json_is_not_taken_for_a_query() {
+    let preview = |raw: &str| {
+        let request = json!({"method": "POST", "url": "http://a.test/customers/7", "body": {"mode": "raw", "raw": raw}});
+        let collection = json!({"info": {}, "item": [{"name": "Update a customer", "request": request}]});
+        Description::read(&collection.to_string()).unwrap().preview(None).operations.remove(0)
+    };
+    let commented = preview("{\"site\": \"http://b.test/,]\", // its own\n /* \"age\": 3 */}");
+    assert!(commented.request.ends_with(r#"{"site":"http://b.test/,]"}"#), "{}", commented.request);
+    assert_eq!([commented.treatment, preview("{name: X").treatment], [Treatment::OwnObjects; 2]);
 }

@@ -24,12 +24,17 @@ const UNKNOWN_COMMAND: Classed =
 const FURTHER_BUTTON: Classed =
     Classed::new(Class::Action, "It is a further button, and nothing shows that it only searches or creates");
 const ONLY_SAVES: Classed = Classed::new(Class::Edit, "It saves, and nothing shows that it adds a record");
+const MAY_REPLACE_FILE: Classed =
+    Classed::new(Class::Edit, "It uploads a file, and nothing shows that this does not replace one");
 const MIXED: Classed =
     Classed::new(Class::Action, "Its button searches, but a hidden command says that it writes");
 /// Hidden fields and parameters whose value says what is to be done, as opposed to which page is meant.
 const VERB_NAMES: &[&str] = &["action", "act", "op", "cmd", "command", "task", "intent", "operation"];
 /// A form with more fields to type into is not short.
 const MAX_SHORT_FIELDS: usize = 4;
+/// Where the scripts of China and Japan begin, and the length of one of their words.
+const FIRST_UNSPACED: char = '\u{2e80}';
+const MAX_UNSPACED_WORD: usize = 4;
 const SEARCH_NAMES: &[&str] = &["q", "s", "query", "search", "keyword", "keywords", "term"];
 /// What a button says when it writes.
 const WRITING: &[Concept] = &[Concept::Create, Concept::Edit, Concept::Save];
@@ -86,9 +91,9 @@ pub(crate) fn classify_form(form: &Form, address: &Address<'_>, is_public: bool)
         return NOTHING_TO_FILL_IN;
     }
     // Its fields say what the first button does. Another may approve, close or move something else on the page.
-    let is_of_record = !is_public && (names_record(form, address) || !shape::ids(address.url).is_empty());
+    let is_of_record = names_record(form, address) || !shape::ids(address.url).is_empty();
     if form.is_sent_by_further_button()
-        && (is_of_record || !button.has_any(&[Concept::Create, Concept::Send, Concept::Save]))
+        && (is_of_record || !form.button().is_some_and(says_only_that_it_adds))
     {
         return FURTHER_BUTTON;
     }
@@ -102,6 +107,10 @@ pub(crate) fn classify_form(form: &Form, address: &Address<'_>, is_public: bool)
     if grants && !is_plain_edit {
         return Classed::GRANTS;
     }
+    let may_replace = of_kind(form, FieldKind::File).any(|field| !is_public || !field.value.is_empty());
+    if classed == Classed::CREATE && may_replace && !said.has_any(&[Concept::Create, Concept::Send]) {
+        return MAY_REPLACE_FILE;
+    }
     if classed != Classed::CREATE || is_public {
         return classed;
     }
@@ -111,6 +120,16 @@ pub(crate) fn classify_form(form: &Form, address: &Address<'_>, is_public: bool)
         return UNKNOWN_COMMAND;
     }
     doubt_of_creation(form, address, button, hidden).unwrap_or(classed)
+}
+
+/// Each word counts, since "Comment and resolve" does more than "Comment".
+fn says_only_that_it_adds(button: &Field) -> bool {
+    let adds = |word: &String| Meaning::of(word).has_any(&[Concept::Create, Concept::Send, Concept::Save]);
+    // In a script without spaces, a whole sentence is one word.
+    let is_sentence =
+        |word: &String| word.chars().filter(|c| *c >= FIRST_UNSPACED).count() > MAX_UNSPACED_WORD;
+    let caption = words(button.caption());
+    !caption.is_empty() && caption.iter().all(|word| adds(word) && !is_sentence(word))
 }
 
 /// Behind a login, empty fields are not sign enough of a new record. Says why a form that has them may do more.

@@ -151,3 +151,40 @@ fn harmful_buttons_and_options_of_a_harmless_form_are_passed_over() {
         (None, vec!["op=export".into(), "go=Save".into()])
     );
 }
+
+#[test]
+fn a_further_button_is_pressed_only_if_all_that_it_says_is_to_add() {
+    for (action, caption, expected) in [
+        ("/notes", "Add", Class::Create),
+        ("/notes", "Comment and resolve", Class::Action),
+        ("/notes", "コメントして閉じる", Class::Action),
+        ("/issues/7/notes", "Add", Class::Action),
+    ] {
+        let inner = format!(
+            "<textarea name=body></textarea><button>Send</button><button name=other>{caption}</button>"
+        );
+        let further = form(&format!("method=post action={action}"), &inner).choices().remove(0);
+        assert_eq!(
+            classify_form(&further, &Address::of(&further.action, 0), true).class,
+            expected,
+            "{caption}"
+        );
+    }
+}
+
+#[test]
+fn a_button_that_goes_back_is_passed_over() {
+    let form =
+        form("method=post", "<input name=city><button name=a>Zurück</button><button name=b>Weiter</button>");
+    assert_eq!(form.button().unwrap().name, "b");
+}
+
+#[test]
+fn an_upload_that_may_replace_a_file_edits() {
+    let upload = "<input name=about><input type=file name=user_avatar><button>Upload</button>";
+    let beside_picture = format!("<img src=/media/avatar.png>{upload}");
+    assert_class(Class::Edit, false, &[("/documents", upload)]);
+    assert_class(Class::Edit, true, &[("/x", &beside_picture)]);
+    assert_class(Class::Create, true, &[("/x", upload)]);
+    assert_class(Class::Create, false, &[("/documents/add", upload)]);
+}
