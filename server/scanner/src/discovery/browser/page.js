@@ -184,9 +184,15 @@
 
   /** @param {HTMLElement} element */
   function nameOf(element) {
-    const labels = [...((element instanceof HTMLInputElement && element.labels) || [])].map((it) => it.textContent);
-    const attributes = ["aria-label", "placeholder", "alt", "title", "value"].map((it) => element.getAttribute(it));
-    return [...attributes, ...labels, element.textContent].map((it) => (it ?? "").replace(/\s+/g, " ").trim());
+    const labels = [...((element instanceof HTMLInputElement && element.labels) || [])].map(
+      (it) => it.textContent,
+    );
+    const attributes = ["aria-label", "placeholder", "alt", "title", "value"].map((it) =>
+      element.getAttribute(it),
+    );
+    return [...attributes, ...labels, element.textContent].map((it) =>
+      (it ?? "").replace(/\s+/g, " ").trim(),
+    );
   }
 
   /**
@@ -201,7 +207,9 @@
     if (notation === undefined) return [...root.querySelectorAll(selector)];
     const name = rest.replace(/\[role=.*\]$/, "").trim();
     // The innermost element with that name comes last.
-    const named = elements(root).filter((it) => name !== "" && !it.matches("label") && nameOf(it).includes(name));
+    const named = elements(root).filter(
+      (it) => name !== "" && !it.matches("label") && nameOf(it).includes(name),
+    );
     return named.reverse();
   }
 
@@ -211,7 +219,9 @@
     let root = document;
     let found;
     for (const selector of chain) {
-      found = matching(root, selector).filter((it) => it instanceof HTMLElement).find(isUsable);
+      found = matching(root, selector)
+        .filter((it) => it instanceof HTMLElement)
+        .find(isUsable);
       if (!found) return undefined;
       root = found.shadowRoot ?? found;
     }

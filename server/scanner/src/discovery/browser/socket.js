@@ -28,7 +28,13 @@
       super();
       this.url = new URL(address, location.href).href.replace(/^http/, "ws");
       sockets.set(this.#id, this);
-      tell({ kind: "open", id: this.#id, url: this.url, protocols: [protocols].flat(), origin: location.origin });
+      tell({
+        kind: "open",
+        id: this.#id,
+        url: this.url,
+        protocols: [protocols].flat(),
+        origin: location.origin,
+      });
     }
 
     /** @param {unknown} data */
@@ -44,7 +50,8 @@
   }
 
   for (const [value, name] of ["CONNECTING", "OPEN", "CLOSING", "CLOSED"].entries()) {
-    for (const owner of [RelayedSocket, RelayedSocket.prototype]) Object.defineProperty(owner, name, { value });
+    for (const owner of [RelayedSocket, RelayedSocket.prototype])
+      Object.defineProperty(owner, name, { value });
   }
 
   /**
