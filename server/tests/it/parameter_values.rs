@@ -36,7 +36,7 @@ on_both_stores! {
         key.post("/webhook/scan", json!({"playbook": playbook, "values": ["owner=cid"]})).await.expect(200);
         assert!(site.take_log().contains("/stock/cid/low "));
 
-        assert_eq!(admin.patch(&path, json!({"name": "Stock"})).await.expect(200)["values"], target["values"]);
+        assert_eq!(admin.patch(&path, json!({"tags": ["stock"]})).await.expect(200)["values"], target["values"]);
         for route in [TARGETS, "/security/scans"] {
             let field = if route == TARGETS { "url" } else { "target" };
             let reply = admin.post(route, json!({field: format!("{}/other", site.origin()), "values": ["owner"]})).await;

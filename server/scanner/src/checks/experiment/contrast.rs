@@ -228,7 +228,7 @@ impl Experiment<'_> {
         let sent = format!("{} {}", if self.is_echoed() { text } else { "" }, self.own_words());
         Ok(match difference {
             Difference::QuotedSyntax => self.tells_apart(seen, &words(&*self.quoted().await?), &sent),
-            _ if !self.reacts() => true,
+            _ if !self.reacts() || self.loses_original() => true,
             _ => {
                 let undoes = |broken: &Words| {
                     self.tells_apart(broken, seen, &sent)

@@ -305,7 +305,14 @@ impl<'a> Experiment<'a> {
             return WriteOutcome::of(&self.baseline) != WriteOutcome::of(&self.marked);
         }
         let (baseline, marked) = self.ordinary_words();
-        self.tells_apart(baseline, marked, &self.own_words())
+        self.tells_apart(baseline, marked, &self.own_words()) || self.loses_original()
+    }
+
+    /// Whether the page has the original value more often than it repeats it, as when a record is found by its name.
+    pub(super) fn loses_original(&self) -> bool {
+        let count = |response: &Response| response.text.matches(&self.original).count();
+        let is_word = self.original.chars().filter(|c| c.is_alphabetic()).count() > 2;
+        is_word && (1..count(&self.baseline)).contains(&count(&self.marked)) && self.is_echoed()
     }
 
     pub fn is_echoed(&self) -> bool {

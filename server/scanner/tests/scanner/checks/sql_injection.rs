@@ -68,6 +68,16 @@ async fn each_position_is_found_once_with_errors_shown_or_hidden() {
 }
 
 #[tokio::test]
+async fn a_record_that_has_no_word_but_the_one_that_is_echoed_shows_a_condition() {
+    let connection = Mutex::new(database());
+    let report = scan_app("/?v=ladle", move |visit| {
+        let found = names(&connection.lock().unwrap(), "SELECT name FROM t WHERE name = '@'", visit.get("v"));
+        html(format!("<h1>{}</h1><p>{}</p>", escape(visit.get("v")), found.unwrap_or_default()))
+    });
+    assert!(report.await.one(CHECK).evidence.summary.contains("condition"));
+}
+
+#[tokio::test]
 async fn bound_parameters_are_not_reported() {
     for (sql, value) in [
         ("SELECT name FROM t WHERE id = ?", "1"),
