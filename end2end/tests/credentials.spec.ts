@@ -41,12 +41,13 @@ test("a JSON login with a one-time code, Basic and an OAuth client each sign in"
   await visit(page, `/scans/new?target=${notes.url}`);
   await choose(page, "JSON login");
   await fill(page, { "Login page": "/session", Username: "alice", Password: PASSWORD });
-  const fold = page.getByText("One-time codes and field names");
+  const fold = page.getByText("One-time codes, field names and more");
   await fold.click();
   await fill(page, {
     "One-time code secret": "not base 32!",
     "One-time code field": "pin",
     "Username field": "who",
+    "Further fields": "realm=shop",
   });
   await fold.click();
   await press(page, "Test login");
@@ -54,7 +55,7 @@ test("a JSON login with a one-time code, Basic and an OAuth client each sign in"
   await field(page, "One-time code secret").fill("JBSWY3DPEHPK3PXPJBSWY3DPEHPK3PXP");
   await signsIn();
   expect(notes.seen).toContainEqual(
-    expect.stringMatching(/^POST \/session (?=.*"who":"alice")(?=.*"pin":"\d{6}")/),
+    expect.stringMatching(/^POST \/session (?=.*"who":"alice")(?=.*"realm":"shop")(?=.*"pin":"\d{6}")/),
   );
 
   await choose(page, "Basic");
