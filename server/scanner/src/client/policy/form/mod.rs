@@ -23,6 +23,8 @@ const UNKNOWN_COMMAND: Classed =
     Classed::new(Class::Action, "It sends a command, and nothing shows that it only creates");
 const FURTHER_BUTTON: Classed =
     Classed::new(Class::Action, "It is a further button, and nothing shows that it only searches or creates");
+const MAY_KEEP_DRAFT: Classed =
+    Classed::new(Class::Action, "It is a further button of an editor, where even a preview may keep a draft");
 const ONLY_SAVES: Classed = Classed::new(Class::Edit, "It saves, and nothing shows that it adds a record");
 const MAY_REPLACE_FILE: Classed =
     Classed::new(Class::Edit, "It uploads a file, and nothing shows that this does not replace one");
@@ -62,6 +64,11 @@ pub(crate) fn classify_form(form: &Form, address: &Address<'_>, is_public: bool)
         } else {
             Classed::SETS_PASSWORD
         };
+    }
+    let is_editor =
+        form.typed_fields().any(|field| field.label == "textarea" && !field.value.trim().is_empty());
+    if is_editor && form.method == "post" && form.is_sent_by_further_button() {
+        return MAY_KEEP_DRAFT;
     }
     if searches(form, button, said) {
         // The search may be one part of a form whose hidden command is carried out whichever button is pressed.

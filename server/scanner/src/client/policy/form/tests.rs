@@ -188,3 +188,14 @@ fn an_upload_that_may_replace_a_file_edits() {
     assert_class(Class::Create, true, &[("/x", upload)]);
     assert_class(Class::Create, false, &[("/documents/add", upload)]);
 }
+
+#[test]
+fn a_preview_reads_unless_its_form_edits_a_text() {
+    for (text, expected) in [("", Class::Read), ("Our opening hours", Class::Action)] {
+        let inner = format!(
+            "<textarea name=body>{text}</textarea><button>Save</button><button name=other>Preview</button>"
+        );
+        let further = form("method=post", &inner).choices().remove(0);
+        assert_eq!(classify_form(&further, &Address::of(&further.action, 0), false).class, expected);
+    }
+}
