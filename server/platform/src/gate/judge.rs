@@ -180,7 +180,7 @@ impl Rules {
         };
         Judgement {
             verdict: if passes { Verdict::Pass } else { Verdict::Fail },
-            reason: sentences([found, still_open, known, unfinished, excuse, tested]),
+            reason: sentences([found, still_open, unfinished, excuse, known, tested]),
             blocking: all.into_iter().take(MAX_LISTED).map(blocker).collect(),
         }
     }

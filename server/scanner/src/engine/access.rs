@@ -11,8 +11,8 @@ use crate::{
     client::{Session, Untested},
     discovery::api,
     model::{
-        AccessCell, AccessMatrix, AccessOutcome, AccessRow, AccessVerdict, Phase, Response, Severity, Site,
-        Subject, Tally, shape,
+        AccessCell, AccessMatrix, AccessOutcome, AccessRow, AccessVerdict, Endpoint, Phase, Response,
+        Severity, Site, Subject, Tally, shape,
     },
 };
 
@@ -21,7 +21,7 @@ const MAX_REQUESTS: usize = 1000;
 /// An oversight opens a few reads, or all. So many beside others that are refused are the API's public part.
 const MIN_PUBLIC_READS: usize = 10;
 
-/// `others` are signed in already. With `only_place`, just the requests to that method and route are repeated.
+/// `others` are signed in already. With `only_place`, just the requests to that method and route are judged.
 pub(crate) async fn run(
     session: &Session,
     others: &[Session],
@@ -42,6 +42,12 @@ pub(crate) async fn run(
         let mut open_reads = Vec::new();
         let mut refuses_others = principals.iter().any(|principal| principal.was_refused);
         let total = principals.iter().map(|principal| principal.owned.len().min(MAX_REQUESTS)).sum();
+        let is_judged = |endpoint: &Endpoint| only_place.is_none_or(|place| place == endpoint.place());
+        // What the description's general requirement is worth shows in all the reads that have it.
+        let needs_all_reads = principals
+            .iter()
+            .flat_map(|principal| &principal.owned)
+            .any(|owned| is_judged(&owned.endpoint) && inherits_requirement(&owned.endpoint));
         for owner in &principals {
             if owner.owned.len() > MAX_REQUESTS || owner.survey.is_cut_short {
                 skip("Sampled: further pages and operations were not compared between users.");
@@ -49,17 +55,17 @@ pub(crate) async fn run(
             for owned in owner.owned.iter().take(MAX_REQUESTS) {
                 // Where a request names no object of one user's, the first user who can make it stands for all.
                 let key = (owned.endpoint.label(), owned.object.as_ref().map(|object| object.id.clone()));
-                if only_place.is_some_and(|place| place != owned.endpoint.place()) || compared.contains(&key)
-                {
+                let is_inherited = inherits_requirement(&owned.endpoint);
+                let is_wanted = is_judged(&owned.endpoint) || (needs_all_reads && is_inherited);
+                if !is_wanted || compared.contains(&key) {
                     continue;
                 }
                 let Some(replay) = Replay::of(owner, owned, &principals).await else { continue };
                 compared.insert(key);
-                if replay.inherits_requirement() && replay.anonymous.is_allowed() {
+                refuses_others |= is_inherited && replay.anonymous.outcome == AccessOutcome::Denied;
+                if is_inherited && replay.anonymous.is_allowed() {
                     open_reads.push(replay);
-                } else {
-                    refuses_others |=
-                        replay.inherits_requirement() && replay.anonymous.outcome == AccessOutcome::Denied;
+                } else if is_judged(replay.endpoint) {
                     rows.push(judge(session, &replay, &principals, &mut tally));
                 }
                 recorder.progress(Phase::Access, compared.len(), total, "requests compared");
@@ -67,7 +73,7 @@ pub(crate) async fn run(
         }
         let operations: HashSet<_> = open_reads.iter().map(|replay| replay.endpoint.label()).collect();
         let is_among_public_reads = refuses_others && operations.len() >= MIN_PUBLIC_READS;
-        for replay in open_reads {
+        for replay in open_reads.into_iter().filter(|replay| is_judged(replay.endpoint)) {
             rows.push(judge(session, &Replay { is_among_public_reads, ..replay }, &principals, &mut tally));
         }
         let identities =
@@ -93,6 +99,14 @@ pub(crate) async fn run(
     }
     tally.judge(recorder, "comparisons between users got no verdict");
     format!("Compared {} requests between {} identities", rows.len(), others.len() + 2)
+}
+
+/// Whether it is a read that needs credentials only by the description's general requirement.
+fn inherits_requirement(endpoint: &Endpoint) -> bool {
+    endpoint
+        .operation
+        .as_ref()
+        .is_some_and(|it| it.guard.needs_credentials && it.guard.is_inherited && !it.writes)
 }
 
 async fn gather<'a>(session: &'a Session, others: &'a [Session], site: &Site) -> Vec<Principal<'a>> {

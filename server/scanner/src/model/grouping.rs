@@ -46,7 +46,7 @@ impl Grouping {
 
     /// Whether the URL lies under a record that is built like an earlier one.
     pub fn is_aliased(&self, url: &Url) -> bool {
-        !self.aliases.is_empty() && self.group_path(url) != self.own_path(url)
+        (!self.aliases.is_empty() || url.path().contains("//")) && self.group_path(url) != self.own_path(url)
     }
 
     fn own_path(&self, url: &Url) -> String {
@@ -63,7 +63,8 @@ impl Grouping {
     /// Takes the shape of a path, which a query may follow.
     pub fn resolve(&self, route: &str) -> String {
         let (path, query) = route.split_at(route.find('?').unwrap_or(route.len()));
-        let mut path = path.to_owned();
+        // Servers pass over the doubled slash that a link gets when it is joined to a base which ends in one.
+        let mut path = path.replace("//", "/");
         for _ in 0..MAX_ALIAS_CHAIN {
             let ends = path.match_indices('/').map(|(at, _)| at).chain([path.len()]);
             let longest = ends.rev().find_map(|end| Some((end, self.aliases.get(&path[..end])?)));
@@ -134,6 +135,7 @@ mod tests {
         let route = |path| grouping.group_route(&url(path), None);
         assert!(route("/bob/tools/issues/7?tab=files").ends_with("/atlas/issues/{id}?tab=files"));
         assert_eq!(route("/bob/toolshed"), "/bob/toolshed");
+        assert_eq!(route("//bob/tools/issues/7"), route("/bob/tools/issues/7"));
     }
 
     #[test]

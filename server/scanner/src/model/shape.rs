@@ -92,6 +92,11 @@ pub(super) fn routing(url: &Url, except: Option<&str>) -> Vec<String> {
         .collect()
 }
 
+/// Whether this parameter is among those.
+pub(crate) fn routes_by(url: &Url, name: &str) -> bool {
+    routing(url, None).len() > routing(url, Some(name)).len()
+}
+
 pub(super) fn with_routing(path: String, mut routing: Vec<String>) -> String {
     routing.sort();
     if routing.is_empty() { path } else { format!("{path}?{}", routing.join("&")) }

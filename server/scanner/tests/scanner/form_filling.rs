@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use axum::response::Response;
 
 use crate::{
-    app::{App, Visit, escape, html, status},
+    app::{App, Visit, escape, html, redirect, status},
     checks::bench::only,
     report::{Report, scan},
 };
@@ -110,6 +110,34 @@ async fn a_later_step_is_reached_through_those_before_it() {
     })
     .await;
     assert_eq!(report.one(XSS).parameter.as_deref(), Some("wish"));
+}
+
+#[tokio::test]
+async fn a_later_step_without_an_action_is_sent_to_the_page_that_the_redirect_led_to() {
+    let app = App::start(|visit| match (visit.method.as_str(), visit.path.as_str()) {
+        ("GET", "/") => html("<form method=post><input name=guest><button>Next</button></form>"),
+        ("POST", "/") => redirect("/wishes"),
+        ("GET", "/wishes") => html("<form method=post><input name=wish><button>Next</button></form>"),
+        ("POST", "/wishes") => html(format!("<p>Noted: {}", visit.get("wish"))),
+        _ => status(404, ""),
+    })
+    .await;
+    assert_eq!(scan(only(XSS, &app.url("/"))).await.one(XSS).parameter.as_deref(), Some("wish"));
+}
+
+#[tokio::test]
+async fn a_list_is_left_blank_unless_the_form_is_refused_so() {
+    const FORM: &str = "<form method=post action=/send><input name=title><select name=urgency>\
+                        <option value=-1 selected>none<option value=4>low</select><button>Add</button></form>";
+    for is_required in [true, false] {
+        let (app, report) = scan_form(FORM, move |visit| match visit.get("urgency") {
+            "-1" if is_required => html(format!("<p class=error>Choose one</p>{FORM}")),
+            _ => html(format!("<p>Added: {}", visit.get("title"))),
+        })
+        .await;
+        assert_eq!(report.one(XSS).parameter.as_deref(), Some("title"));
+        assert_eq!(app.visits().iter().any(|visit| visit.get("urgency") == "4"), is_required);
+    }
 }
 
 #[tokio::test]

@@ -1,5 +1,7 @@
 //! Pages that the same code serves are sampled, and pages that only look alike are not.
 
+use std::collections::HashSet;
+
 use axum::response::Response;
 
 use crate::{
@@ -37,15 +39,19 @@ async fn numbered_pages_that_are_built_differently_are_each_tested() {
 
 #[tokio::test]
 async fn each_entry_of_a_menu_is_a_page_however_alike_they_look() {
-    let (_, report) = scan_for_xss(|visit| {
-        let screen = escape(visit.get("screen"));
-        let menu: String = (1..=12).map(|it| format!("<a href='/?screen={it}'>{}</a>", word(it))).collect();
-        let term = if screen == "11" { visit.get("q").into() } else { escape(visit.get("q")) };
-        let form = format!("<form><input type=hidden name=screen value='{screen}'><input name=q></form>");
-        html(format!("{menu}<h1>Screen {screen}</h1>{form}<p>{term}"))
-    })
-    .await;
-    assert!(report.one(XSS).url.contains("screen=11"));
+    for (before, rest) in [("", ""), ("", "&lang=en"), ("lang=en&", "")] {
+        let (_, report) = scan_for_xss(move |visit| {
+            let screen = escape(visit.get("screen"));
+            let menu: String = (1..=12)
+                .map(|it| format!("<a href='/?{before}screen={it}{rest}'>{}</a>", word(it)))
+                .collect();
+            let term = if screen == "11" { visit.get("q").into() } else { escape(visit.get("q")) };
+            let form = format!("<form><input type=hidden name=screen value='{screen}'><input name=q></form>");
+            html(format!("{menu}<h1>Screen {screen}</h1>{form}<p>{term}"))
+        })
+        .await;
+        assert!(report.one(XSS).url.contains("screen=11"));
+    }
 }
 
 /// Projects that are addressed by name, each with the same views and numbered tickets.
@@ -92,4 +98,41 @@ async fn named_pages_that_share_a_layout_but_no_views_are_each_tested() {
     })
     .await;
     assert!(report.one(XSS).url.contains(&word(7)));
+}
+
+#[tokio::test]
+async fn a_dispatchers_parameter_is_probed_on_two_screens_and_the_others_on_each() {
+    let (app, report) = scan_for_xss(|visit| {
+        let entry = |it| format!("<a href='/?screen={it}&action=list&q=a'>{}</a>", word(it));
+        html(format!(
+            "{}<h1>Screen {}</h1>",
+            (1..=12).map(entry).collect::<String>(),
+            escape(visit.get("screen"))
+        ))
+    })
+    .await;
+    let screens_with = |name: &str| {
+        let visits = app.visits();
+        let probes = visits.iter().filter(|visit| visit.get(name).contains("pq"));
+        probes.map(|visit| visit.get("screen").to_owned()).collect::<HashSet<_>>().len()
+    };
+    assert_eq!((screens_with("action"), screens_with("q")), (2, 12));
+    assert!(report.explains("screen=12", "Sampled"), "{:#?}", report.ledger);
+}
+
+#[tokio::test]
+async fn an_id_is_probed_with_each_view_below_it_and_with_one_of_the_files() {
+    let (app, _) = scan_for_xss(|visit| match visit.path.as_str() {
+        "/" => {
+            let files = (0..6).flat_map(|it| [format!("{}.txt", word(it)), format!("{}/notes.md", word(it))]);
+            links(files.chain(["blame".into(), "history".into()]).map(|rest| format!("/revision/41/{rest}")))
+        }
+        _ => html("<p>Some text"),
+    })
+    .await;
+    let paths: HashSet<_> =
+        app.visits().into_iter().map(|visit| visit.path).filter(|it| !it.contains('\'')).collect();
+    let in_id = paths.iter().filter(|path| path.starts_with("/revision/41pq")).count();
+    let in_name = paths.iter().filter(|path| path.contains(".txtpq") || path.contains(".mdpq")).count();
+    assert_eq!((in_id, in_name), (3, 2), "{paths:#?}");
 }

@@ -7,8 +7,9 @@ use parapet_scanner::{CoverageStatus, Ending::Incomplete};
 use serde_json::json;
 
 use crate::{
+    api::described,
     app::{App, html, links, redirect, status, with},
-    report::{Report, plan, scan, signed_in},
+    report::{Report, plan, quick, scan, signed_in},
 };
 
 const LOGIN_FORM: &str = "<form method=post action=/login><input name=u><input type=password name=p></form>";
@@ -84,4 +85,24 @@ async fn a_token_that_opens_nothing_on_a_public_site_is_doubted_in_the_ledger() 
         report.assert_completed();
         assert_eq!(report.has_entry("login", CoverageStatus::Skipped), is_doubted, "{token}");
     }
+}
+
+#[tokio::test]
+async fn many_refused_operations_share_one_check_of_the_login() {
+    let app = App::start(|visit| match (visit.path.as_str(), visit.header("authorization")) {
+        ("/", "Bearer a-token") => html("Welcome"),
+        (path, "Bearer a-token") if path.starts_with("/gone") => status(404, ""),
+        _ => status(401, ""),
+    })
+    .await;
+    let names = ('a'..='t').flat_map(|it| [format!("/gone{it}"), format!("/closed{it}")]);
+    let paths = serde_json::Value::from_iter(names.map(|path| (path, json!({"get": {}}))));
+    let description = json!({"openapi": "3.1.0", "paths": paths}).to_string();
+    scan(signed_in(described(quick(&app.url("/")), &description), json!({"token": "a-token"}))).await;
+
+    let paths: Vec<_> = app.visits().into_iter().map(|visit| visit.path).collect();
+    let is_operation = |path: &String| path.starts_with("/gone") || path.starts_with("/closed");
+    let walk =
+        &paths[paths.iter().position(is_operation).unwrap()..paths.iter().rposition(is_operation).unwrap()];
+    assert_eq!(walk.iter().filter(|path| *path == "/").count(), 1, "{walk:?}");
 }

@@ -92,12 +92,6 @@ impl<'a> Replay<'a> {
         Some(Self { owner, endpoint, object, baseline, anonymous, others, is_among_public_reads: false })
     }
 
-    /// Whether it is a read that needs credentials only by the description's general requirement.
-    pub fn inherits_requirement(&self) -> bool {
-        let guard = self.endpoint.operation.as_ref().map(|operation| operation.guard).unwrap_or_default();
-        guard.needs_credentials && guard.is_inherited && !self.writes()
-    }
-
     pub fn writes(&self) -> bool {
         writes(self.endpoint)
     }

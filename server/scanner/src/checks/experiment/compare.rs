@@ -14,6 +14,9 @@ const ESCAPES: &[&str] = &[
     "22", "27", "34", "39", "034", "039", "x22", "x27", "amp", "apos", "gt", "lt", "quot", "u0022", "u0027",
 ];
 
+/// Compressed data has nearly every shorter run of letters by chance, and some of those would seem to follow a probe.
+const MIN_BINARY_WORD: usize = 4;
+
 pub(crate) type Words = HashSet<String>;
 
 /// An escaped sign parts words as the sign itself does, so an echo has the same words however it is encoded.
@@ -52,7 +55,10 @@ fn escape_length(text: &[u8]) -> Option<usize> {
 /// The words of a response, with its status and the place that it redirects to.
 pub(crate) fn words(response: &Response) -> Words {
     let mut counts = HashMap::<&str, usize>::new();
-    split(&response.text).for_each(|word| *counts.entry(word).or_default() += 1);
+    let is_binary = !response.is_html() && response.text.contains('\0');
+    for word in split(&response.text).filter(|word| !is_binary || word.len() >= MIN_BINARY_WORD) {
+        *counts.entry(word).or_default() += 1;
+    }
     let repeated =
         counts.iter().filter(|(_, count)| **count > 1).map(|(word, count)| format!("{word}{TIMES}{count}"));
     let mut words: Words = counts.keys().map(|word| word.to_string()).chain(repeated).collect();

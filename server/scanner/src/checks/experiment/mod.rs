@@ -1,4 +1,4 @@
-//! The bench on which a check tests one input: a baseline, a look with a marker, and a way to send values.
+//! The bench on which a check tests one input: a baseline, and how the input reacts to a marker and to quotes.
 
 mod acceptance;
 mod baseline;
@@ -11,6 +11,7 @@ pub(crate) mod landing;
 mod only_reads;
 mod pretests;
 mod screen;
+mod sending;
 mod timing;
 
 use std::sync::{
@@ -23,7 +24,6 @@ pub(crate) use baseline::{add_page_tokens, baseline, form_page, judge_baseline, 
 pub(crate) use only_reads::{PathSafety, is_not_found};
 pub(crate) use screen::{Screened, screen};
 use tokio::sync::OnceCell;
-use url::Url;
 
 use self::{
     baseline::{unless_accepted, unless_changed},
@@ -31,15 +31,12 @@ use self::{
         Words, WriteOutcome, differ, differ_beyond_records, differ_only_in_figures, shows_record,
         without_figures, words,
     },
-    only_reads::leaves_folder,
 };
 use super::{Check, Examined, Trait};
 use crate::{
     client::{Session, Untested},
     locked,
-    model::{
-        Class, Endpoint, FRESH, Input, Place, Request, Response, Truncation, UntestedCause, Value, marker,
-    },
+    model::{Class, Endpoint, FRESH, Input, Place, Response, Truncation, UntestedCause, Value, marker},
 };
 
 /// Each engine passes over the notations of the others, so one request tries most of them.
@@ -310,9 +307,11 @@ impl<'a> Experiment<'a> {
 
     /// Whether the page has the original value more often than it repeats it, as when a record is found by its name.
     pub(super) fn loses_original(&self) -> bool {
-        let count = |response: &Response| response.text.matches(&self.original).count();
-        let is_word = self.original.chars().filter(|c| c.is_alphabetic()).count() > 2;
-        is_word && (1..count(&self.baseline)).contains(&count(&self.marked)) && self.is_echoed()
+        *self.pretests.loses_original.get_or_init(|| {
+            let count = |response: &Response| response.text.matches(&self.original).count();
+            let is_word = self.original.chars().filter(|c| c.is_alphabetic()).count() > 2;
+            is_word && (1..count(&self.baseline)).contains(&count(&self.marked)) && self.is_echoed()
+        })
     }
 
     pub fn is_echoed(&self) -> bool {
@@ -346,93 +345,6 @@ impl<'a> Experiment<'a> {
         }
         let ((baseline, marked), quoted) = (self.ordinary_words(), words(&quoted));
         Ok([baseline, marked].iter().all(|harmless| self.tells_apart(harmless, &quoted, &self.own_words())))
-    }
-
-    /// Reads a page that may show what was sent.
-    pub async fn read(&self, page: &Url) -> Result<Arc<Response>, Untested> {
-        let response = self.session.fetch(&Request::probe(page.clone())).await?;
-        Untested::unless_working(&response).map(|()| response)
-    }
-
-    /// Sends a value. A response that came from a firewall, or that forbids it, is never a result.
-    pub async fn send(&self, value: &str) -> Result<Arc<Response>, Untested> {
-        self.send_value(Value::Text(value)).await
-    }
-
-    pub async fn send_value(&self, value: Value<'_>) -> Result<Arc<Response>, Untested> {
-        let response = self.send_unjudged(value).await?;
-        match value {
-            Value::Text(text) => self.unless_forbidden(self.unless_intercepted(text, response).await?),
-            Value::Operator(..) | Value::Entity(_) => self.unless_forbidden(response),
-        }
-    }
-
-    /// Sends the ordinary request, with the value in a parameter that nothing reads.
-    pub(super) async fn send_decoy(&self, value: &str) -> Result<Arc<Response>, Untested> {
-        let mut decoy = self.endpoint.clone();
-        decoy.url.query_pairs_mut().append_pair(&self.marker, value);
-        Ok(submit(self.session, &decoy, &[]).await?)
-    }
-
-    fn note_breakage(&self, response: &Response) {
-        self.broke_it
-            .fetch_or(response.status.is_server_error() && !self.marked.status.is_server_error(), Relaxed);
-    }
-
-    /// Sends a value that a sound application may itself forbid, such as a path outside its folder.
-    pub async fn send_forbiddable(&self, value: &str) -> Result<Arc<Response>, Untested> {
-        self.unless_intercepted(value, self.send_unjudged(Value::Text(value)).await?).await
-    }
-
-    pub(super) async fn send_unjudged(&self, value: Value<'_>) -> Result<Arc<Response>, Untested> {
-        if matches!(value, Value::Text(text) if !self.may_send(text)) {
-            return Err(Untested::skipped(
-                "It may save under the name that it is given, so it was sent no path.",
-            )
-            .because(UntestedCause::Destructive));
-        }
-        let response = submit(self.session, self.endpoint, &[(self.input, value)]).await?;
-        let is_changed = unless_changed(self.baseline.first().status.as_u16(), &response).is_err();
-        self.ended_badly.store(is_changed, Relaxed);
-        let response = match self.follows {
-            true if let Some(known) = self.at_known_landing(&response) => known,
-            true => self.session.follow_redirects(response).await?,
-            false => response,
-        };
-        Untested::unless_available(&response)?;
-        self.note_breakage(&response);
-        self.was_cut.fetch_or(response.cut == Some(Truncation::Size), Relaxed);
-        match response.cut {
-            Some(Truncation::Time) => Err(Untested::failed("An answer did not end in time.")),
-            _ => Ok(response),
-        }
-    }
-
-    /// A read's redirect to where the marker and the quotes led, on a page that showed neither, ends as theirs did.
-    fn at_known_landing(&self, response: &Arc<Response>) -> Option<Arc<Response>> {
-        let quoted = self.quoted.get()?.as_ref().ok()?;
-        let leads_there = |other: &Arc<Response>| other.first().redirect() == response.redirect();
-        let shows_nothing = || {
-            !self.is_echoed()
-                && !quoted.text.contains(&self.marker)
-                && !self.tells_apart(&self.ordinary_words().1, &words(quoted), "")
-        };
-        let is_known = !self.endpoint.is_posted()
-            && !self.endpoint.writes()
-            && self.marked.hops.len() > 1
-            && [&self.marked, quoted].into_iter().all(leads_there)
-            && shows_nothing();
-        Response::after(is_known.then(|| [std::slice::from_ref(response), &self.marked.hops[1..]].concat())?)
-    }
-
-    /// No value that could name a file outside the application's folder goes to a request that may save.
-    pub fn may_send(&self, value: &str) -> bool {
-        self.takes_paths.load(Relaxed) || !leaves_folder(value, &self.original)
-    }
-
-    /// For a check that has seen what the input is used for, and that it is not a file to write.
-    pub fn allow_paths(&self) {
-        self.takes_paths.store(true, Relaxed);
     }
 
     /// Whether one of the words in the input's name starts or ends with one of `parts`.

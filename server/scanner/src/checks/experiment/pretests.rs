@@ -17,6 +17,7 @@ use crate::model::marker;
 pub(super) struct Results {
     may_calculate: OnceCell<bool>,
     is_only_text: OnceCell<bool>,
+    pub loses_original: OnceLock<bool>,
     pub has_compared_figures: OnceLock<()>,
 }
 

@@ -23,7 +23,7 @@ use super::policy::Withheld;
 use crate::{
     locked,
     model::{
-        Class, Intent, JournalEntry, JournalRecord, JournalStore, Plan, Request, Secrets, Undo,
+        Class, Intent, JournalEntry, JournalRecord, JournalStore, Plan, Request, Response, Secrets, Undo,
         UntestedCause, WriteKind, WriteState, json::Members, own_word, record_marker, text,
     },
 };
@@ -191,7 +191,21 @@ impl Journal {
 
     /// Enters a link that was taken for a read, and turned out to change something.
     pub fn note_unexpected(&self, url: &Url, status: u16, state: WriteState, note: &str) {
-        let entry = JournalEntry {
+        self.enter_read(self.entry_of_read(url, status, state, note));
+    }
+
+    /// Enters a search that turned out to leave a record with `marker` in it.
+    pub fn note_stored_read(&self, response: &Response, marker: &str, note: &str) {
+        self.enter_read(JournalEntry {
+            method: response.request.method.to_string(),
+            kind: WriteKind::Create,
+            marker: Some(marker.into()),
+            ..self.entry_of_read(response.url(), response.status.as_u16(), WriteState::Remains, note)
+        });
+    }
+
+    fn entry_of_read(&self, url: &Url, status: u16, state: WriteState, note: &str) -> JournalEntry {
+        JournalEntry {
             id: 0,
             method: "GET".into(),
             url: self.shown(url),
@@ -201,7 +215,10 @@ impl Journal {
             marker: None,
             object_url: None,
             note: Some(self.safe(note)),
-        };
+        }
+    }
+
+    fn enter_read(&self, entry: JournalEntry) {
         locked(&self.state).push(Write { entry, kind: String::new(), task: None });
     }
 

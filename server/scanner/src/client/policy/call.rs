@@ -31,9 +31,8 @@ pub(crate) enum Caller<'a> {
 /// For a method that is not safe.
 pub(crate) fn classify_call(method: &str, address: &Address<'_>, body: &Body, caller: Caller<'_>) -> Classed {
     let values = body.values();
-    let graphql = values.iter().find(|(name, text)| name == "/query" && text.trim_end().ends_with('}'));
-    if let Some((_, query)) = graphql {
-        return classify_graphql(query, &values);
+    if let Some(query) = body.graphql_query() {
+        return classify_graphql(&query, &values);
     }
     let (name, verb) = match caller {
         Caller::Description { name, summary, .. } => {

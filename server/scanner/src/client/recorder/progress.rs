@@ -21,6 +21,7 @@ pub(super) struct Progress {
     /// How long an earlier run of this scan took, and the last comparable scan.
     spent: Duration,
     last_time: Option<Duration>,
+    budget: Duration,
     sends_probes: bool,
     is_crawling: bool,
     /// The share of the access phase that is still to do.
@@ -36,6 +37,7 @@ impl Default for Progress {
             started: Instant::now(),
             spent: Duration::ZERO,
             last_time: None,
+            budget: Duration::MAX,
             sends_probes: false,
             is_crawling: false,
             access_left: 0.0,
@@ -53,6 +55,7 @@ impl Recorder {
         *locked(&self.progress) = Progress {
             spent,
             last_time: plan.earlier_model.as_ref().map(|model| Duration::from_secs(model.seconds.into())),
+            budget: plan.limits.duration,
             sends_probes: plan.depth > Depth::Quick,
             is_crawling: is_ahead(Phase::Crawl),
             access_left: if is_ahead(Phase::Access) { 1.0 } else { 0.0 },
@@ -105,6 +108,7 @@ impl Recorder {
             (true, _) => (None, MAX_SHARE_WHILE_CRAWLING),
             (false, _) => ((done > 0).then_some(by_work), 1.0),
         };
+        let left = left.map(|left| left.min(progress.budget.saturating_sub(elapsed)));
         if left.is_some() || done > 0 {
             let share = elapsed.div_duration_f32((elapsed + left.unwrap_or(by_work)).max(INTERVAL));
             progress.of_scan = progress.of_scan.max(share.min(most));

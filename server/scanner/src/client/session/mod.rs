@@ -7,9 +7,12 @@ mod redirects;
 mod signs;
 mod upkeep;
 
-use std::sync::{
-    Arc, Mutex, OnceLock,
-    atomic::{AtomicBool, Ordering::Relaxed},
+use std::{
+    collections::HashSet,
+    sync::{
+        Arc, Mutex, OnceLock,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
 };
 
 use chrono::{DateTime, Utc};
@@ -32,6 +35,8 @@ pub(crate) struct Session {
     pub recorder: Recorder,
     pub login: LoginNotes,
     pub grouping: Mutex<Grouping>,
+    /// The URLs that were guessed for operations and answered 404, so that no later round or phase tries them again.
+    pub failed_guesses: Mutex<HashSet<Url>>,
     hooks: Hooks,
     started: Instant,
     /// Requests share this lock and a new login takes it alone, so that nothing in flight disturbs its cookies.
@@ -83,6 +88,7 @@ impl Session {
             recorder,
             login,
             grouping: Mutex::default(),
+            failed_guesses: Mutex::default(),
             hooks,
             started: Instant::now(),
             login_state: RwLock::default(),
@@ -120,8 +126,10 @@ impl Session {
         let mut response = self.client.send(request).await?;
         let is_suspect = self.is_suspect(&login_state, &response);
         let logins = login_state.logins;
+        // An API beside the pages may answer 401 to every call, since it takes other credentials.
+        let may_be_closed = response.status == 401 && login_state.protected_page.is_some();
         drop(login_state);
-        let is_only_doubtful = is_suspect && self.sign(&response).is_none();
+        let is_only_doubtful = is_suspect && (may_be_closed || self.sign(&response).is_none());
         if is_suspect && !(is_only_doubtful && Box::pin(self.dispels_doubt(logins)).await) {
             response = Box::pin(self.recover(request, response, logins)).await?;
         }

@@ -17,6 +17,7 @@ use crate::{
         Session, Untested,
         journal::{listed_ids, locate},
     },
+    locked,
     model::{
         Class, Endpoint, Operation, Purpose, Request, Response, UntestedCause, objects_in, reports_failure,
     },
@@ -30,7 +31,7 @@ impl<'a> Walk<'a> {
             for call in self.variants(addressed) {
                 let Some(endpoint) = self.endpoint(&call).filter(|it| !tried.contains(it)) else { continue };
                 let is_guess = call.class == Class::Read && provenance.is_none() && !endpoint.is_posted();
-                if is_guess && self.missing.contains(&endpoint.url) {
+                if is_guess && locked(&self.session.failed_guesses).contains(&endpoint.url) {
                     step.status = step.status.or(Some(404));
                     step.result = Err(never_accepted(StatusCode::NOT_FOUND));
                     break;
@@ -71,7 +72,7 @@ impl<'a> Walk<'a> {
                 match response.status.as_u16() {
                     // Its optional parameters would not make the object exist.
                     404 if is_guess && index + 1 < addresses.len() => {
-                        self.missing.insert(endpoint.url);
+                        locked(&self.session.failed_guesses).insert(endpoint.url);
                         break;
                     }
                     401 | 405 | 429 | 501 => return,
@@ -96,15 +97,15 @@ impl<'a> Walk<'a> {
         }
         let mut tried = vec![response.url().clone()];
         for (other, _) in others {
-            let Some(endpoint) =
-                self.endpoint(other).filter(|it| !tried.contains(&it.url) && !self.missing.contains(&it.url))
-            else {
+            let Some(endpoint) = self.endpoint(other).filter(|it| {
+                !tried.contains(&it.url) && !locked(&self.session.failed_guesses).contains(&it.url)
+            }) else {
                 continue;
             };
             tried.push(endpoint.url.clone());
             let response = self.send(&endpoint).await.ok()?;
             if response.is_missing() {
-                self.missing.insert(endpoint.url);
+                locked(&self.session.failed_guesses).insert(endpoint.url);
             } else if response.status.is_success() && !objects_in(&response.json()).is_empty() {
                 self.learn(other, &endpoint, &response).await;
                 return Some((other.clone(), endpoint));

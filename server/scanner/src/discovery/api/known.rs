@@ -18,6 +18,7 @@ use crate::{
 
 const MAX_FROM_ONE_ANSWER: usize = 3;
 const MAX_OBJECTS: usize = 5000;
+const WRAPPERS: &[&str] = &["attributes", "fields", "properties", "metadata"];
 
 /// How the scan came by the object that a request names.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -86,7 +87,9 @@ impl Known {
             .into_iter()
             .take(MAX_FROM_ONE_ANSWER.min(MAX_OBJECTS.saturating_sub(self.objects.len())))
         {
-            let members: Members = scalars(object).collect();
+            // JSON:API and its kin keep all but the id one level down.
+            let wrapped = WRAPPERS.iter().filter_map(|name| object.get(*name)?.as_object());
+            let members: Members = [object].into_iter().chain(wrapped).flat_map(scalars).collect();
             self.addresses.take_links(call, &members);
             self.objects.push(Object {
                 kind: kind.clone(),

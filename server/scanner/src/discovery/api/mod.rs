@@ -13,7 +13,7 @@ mod style;
 mod treatment;
 mod walk;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub(crate) use discovery::{description_of, discover, discover_graphql, is_description};
 pub(crate) use edit::with_stored_values;
@@ -27,7 +27,7 @@ use self::walk::Step;
 use super::crawl::note_long_documents;
 use crate::{
     client::{Session, Untested},
-    model::{Description, Endpoint, Input, Phase, Plan, Site, Tally},
+    model::{Description, Endpoint, Input, Phase, Plan, Site, Tally, shape},
 };
 
 /// How many reads are repeated without credentials, to see whether one needs them.
@@ -79,7 +79,30 @@ pub(crate) async fn run(session: &Session, description: &Description, phase: Pha
     }
     recorder.count_site(&site);
     let total = description.operations.len();
-    (site, format!("{accepted} of {total} operations accepted a request"))
+    let mut message = format!("{accepted} of {total} operations accepted a request");
+    for name in unused_values(&session.plan, description) {
+        let reason = format!("`values` gives `{name}`, and the description has no parameter of that name.");
+        let target = shape::label("GET", session.plan.target.url());
+        recorder.cover(
+            &target,
+            Some(&format!("value:{name}")),
+            Phase::Api.as_str(),
+            Err(&Untested::skipped(reason)),
+        );
+        message.push_str(&format!("; no parameter is named {name}"));
+    }
+    (site, message)
+}
+
+/// The names among the given values that no operation has, as when one is mistyped.
+fn unused_values<'a>(plan: &'a Plan, description: &Description) -> BTreeSet<&'a str> {
+    let is_used = |given: &str| {
+        description.operations.iter().any(|operation| {
+            let variables = operation.parameters.iter().filter_map(|it| it.variable.as_deref());
+            variables.chain(operation.field_names()).any(|name| name.eq_ignore_ascii_case(given))
+        })
+    };
+    plan.values.names().filter(|name| !is_used(name)).collect()
 }
 
 /// By label, each operation's request with all of its optional parameters.

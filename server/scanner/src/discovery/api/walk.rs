@@ -1,9 +1,5 @@
 //! Calls each operation until it accepts a request: lists first, then creations, then what needs their ids.
 
-use std::collections::HashSet;
-
-use url::Url;
-
 use super::{
     Provenance, Treatment,
     call::Call,
@@ -12,11 +8,14 @@ use super::{
 };
 use crate::{
     client::{Session, Untested, policy::Withheld},
+    locked,
     model::{Class, Description, Endpoint, Operation, Phase, UntestedCause, document, shape},
 };
 
 /// After so many writes in a row were answered with 401, an API that the scan found wants other credentials.
 const MAX_UNAUTHORISED_WRITES: usize = 5;
+/// So many reads in a row share one check of the login.
+const READS_PER_CHECK: usize = 20;
 
 /// What came of one operation.
 pub(crate) struct Step {
@@ -42,8 +41,6 @@ pub(super) struct Walk<'a> {
     pub session: &'a Session,
     pub description: &'a Description,
     pub known: Known,
-    /// The guesses and samples that led nowhere, so that a later round does not try them again.
-    pub missing: HashSet<Url>,
     unauthorised_writes: usize,
 }
 
@@ -60,34 +57,57 @@ pub(crate) async fn walk(session: &Session, description: &Description, phase: Ph
             it.body.as_ref().map(|body| body.variants.len()),
         )
     });
-    let (mut walk, mut steps) = (
-        Walk {
-            session,
-            description,
-            known: Known::default(),
-            missing: HashSet::new(),
-            unauthorised_writes: 0,
-        },
-        Vec::new(),
-    );
-    for (done, operation) in order.iter().enumerate() {
-        steps.push((walk.step(operation).await, walk.known.len()));
-        session.recorder.progress(phase, done + 1, order.len(), "operations called");
+    let mut walk = Walk { session, description, known: Known::default(), unauthorised_writes: 0 };
+    let mut steps = Vec::new();
+    for batch in batches(&order) {
+        steps.extend(walk.steps(batch).await);
+        session.recorder.progress(phase, steps.len(), order.len(), "operations called");
     }
     // What was refused may have lacked an id that has become known since.
     for _ in 0..2 {
-        for (operation, (step, known_then)) in order.iter().zip(&mut steps) {
-            let may_help = step.status.is_none_or(|status| !matches!(status, 401 | 403 | 405 | 429 | 501));
-            if step.result.is_err() && may_help && *known_then < walk.known.len() {
-                (*step, *known_then) = (walk.step(operation).await, walk.known.len());
-            }
+        let may_help = |(step, known_then): &(Step, usize)| {
+            let is_final = step.status.is_some_and(|status| matches!(status, 401 | 403 | 405 | 429 | 501));
+            step.result.is_err() && !is_final && *known_then < walk.known.len()
+        };
+        let (operations, places): (Vec<_>, Vec<_>) =
+            order.iter().copied().zip(&mut steps).filter(|(_, step)| may_help(step)).unzip();
+        let mut repeated = Vec::new();
+        for batch in batches(&operations) {
+            repeated.extend(walk.steps(batch).await);
         }
+        places.into_iter().zip(repeated).for_each(|(place, step)| *place = step);
     }
     session.client.journal.keep_objects();
     steps.into_iter().map(|(step, _)| step).collect()
 }
 
+/// Reads that follow each other, and each write by itself.
+fn batches<'s, 'a>(operations: &'s [&'a Operation]) -> Vec<&'s [&'a Operation]> {
+    let runs = operations.chunk_by(|one, next| !one.writes() && !next.writes());
+    runs.flat_map(|run| run.chunks(READS_PER_CHECK)).collect()
+}
+
 impl<'a> Walk<'a> {
+    /// Each with how much was known after it. Guesses draw many a 404, any of which may be a lost login.
+    async fn steps(&mut self, batch: &[&'a Operation]) -> Vec<(Step, usize)> {
+        let session = self.session;
+        if batch.iter().all(|operation| !operation.writes()) {
+            if let Some(steps) = session.unless_signed_out(Box::pin(self.each_step(batch))).await {
+                return steps;
+            }
+            locked(&session.failed_guesses).clear();
+        }
+        Box::pin(self.each_step(batch)).await
+    }
+
+    async fn each_step(&mut self, batch: &[&'a Operation]) -> Vec<(Step, usize)> {
+        let mut steps = Vec::new();
+        for operation in batch {
+            steps.push((self.step(operation).await, self.known.len()));
+        }
+        steps
+    }
+
     async fn step(&mut self, operation: &'a Operation) -> Step {
         let call = Call::new(self.description, operation, Some(&self.session.plan));
         let Decision { treatment, reason, class } =
@@ -178,15 +198,23 @@ impl<'a> Walk<'a> {
             self.unauthorised_writes =
                 if step.status == Some(401) { self.unauthorised_writes + 1 } else { 0 };
         }
-        let missing = addresses.last().and_then(|(call, _)| self.known.missing_value(call));
-        if let Some(name) = missing.filter(|_| step.result.is_err() && matches!(step.status, Some(404 | 410)))
-        {
-            let reason = format!(
-                "No value is known for `{name}`: it answered 404 to each that was tried. Give one in `values`, as {name}=…."
-            );
+        let is_not_found = step.result.is_err() && matches!(step.status, Some(404 | 410));
+        let last = addresses.last().filter(|_| is_not_found);
+        if let Some(reason) = last.and_then(|(call, _)| self.why_not_found(call)) {
             step.result = Err(Untested::skipped(reason).because(UntestedCause::MissingValue));
         }
         step
+    }
+
+    fn why_not_found(&self, call: &Call<'a>) -> Option<String> {
+        if let Some(name) = self.known.missing_value(call) {
+            return Some(format!(
+                "No value is known for `{name}`: it answered 404 to each that was tried. Give one in `values`, as {name}=…."
+            ));
+        }
+        let mut names = call.operation.path_parameters().into_iter().map(|(name, _)| name);
+        let (name, value) = names.find_map(|name| Some((name, self.session.plan.values.get(name)?)))?;
+        Some(format!("It answered 404 with {name}={value}. Check that in `values`."))
     }
 }
 

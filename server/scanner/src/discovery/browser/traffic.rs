@@ -253,6 +253,9 @@ impl Browser<'_> {
         }
         let response = outcome.ok()?;
         session.observe(&response);
+        if request.method == "POST" && response.status.as_u16() < 400 {
+            Login(session).note_scripted(&request);
+        }
         if is_typed && request.method == "GET" {
             self.note(request, Handling::Answered(response.status.as_u16(), response.is_html()));
         }

@@ -1,4 +1,4 @@
-//! Decides what becomes of each link and call that the crawl finds, and notes why one is left alone.
+//! Decides what becomes of each link that the crawl finds, and notes why one is left alone.
 
 use std::{
     collections::{BTreeSet, HashSet},
@@ -8,26 +8,24 @@ use std::{
 use url::Url;
 
 use super::{
-    calls::{Call, MAX_ROUTES},
-    endpoints::{body_inputs, query_inputs},
+    endpoints::query_inputs,
     frontier::{Declined, Frontier, Lesson, Source, Visit, is_code},
-    mentions::Mentions,
+    mentioned::ScriptCall,
     notes::Notes,
     records,
 };
 use crate::{
     client::{
         Session, Untested,
-        policy::{Address, Caller, Classed, LinkTokens, Withheld, classify_call},
+        policy::{Address, Classed, LinkTokens, Withheld},
     },
     locked,
     model::{
-        Body, Class, Concept, Endpoint, Extras, Form, Meaning, Outline, Page, PageLink, Phase, Response,
-        Tree, Writes, is_asset, refresh_target, shape,
+        Concept, Endpoint, Form, Meaning, Outline, Page, PageLink, Phase, Response, Tree, Writes, is_asset,
+        refresh_target, shape,
     },
 };
 
-const MAX_ASSET_FOLDERS: usize = 10;
 const LINKS_AT_A_TIME: usize = 200;
 pub(crate) const LEFT_OUT: &str = "The include and exclude patterns leave it out.";
 const MAX_DELETE_CONTROLS: usize = 100_000;
@@ -51,17 +49,10 @@ pub(super) struct Collector<'a> {
     pub has_trash: bool,
     /// The page whose links are being taken, and the tokens in them.
     page: Option<(Arc<Url>, LinkTokens)>,
-    asset_folders: HashSet<Url>,
+    pub asset_folders: HashSet<Url>,
     pub form_keys: HashSet<String>,
     pub notes: Notes<'a>,
     pub was_sampled: bool,
-}
-
-pub(super) struct ScriptCall {
-    pub url: Url,
-    pub body: Body,
-    pub page: Url,
-    pub class: Class,
 }
 
 impl<'a> Collector<'a> {
@@ -158,53 +149,6 @@ impl<'a> Collector<'a> {
         self.note(shape::label("GET", url), Some(format!("further {part}")), reason);
     }
 
-    fn take_mentions(&mut self, response: &Response, source: &Source) {
-        // A script's addresses start from the page that runs it, and a style sheet's from the sheet.
-        let page = if let Source::PartOf(page) = source { page } else { response.url() };
-        let resolve = |written: &str| match response.is_html() {
-            true => response.page().resolve(written),
-            false if response.media_type() == "text/css" || written.ends_with(".js") => {
-                response.url().join(written).ok()
-            }
-            false => page.join(written).ok(),
-        };
-        let mentions = Mentions::of(response);
-        if mentions.is_cut_short() {
-            self.note_limit(
-                response.url(),
-                "addresses",
-                "It mentions more addresses or calls than are read.",
-            );
-        }
-        let Mentions { links, calls, maps, routes } = mentions;
-        self.router_paths.extend(routes.into_iter().take(MAX_ROUTES.saturating_sub(self.router_paths.len())));
-        let part = Source::PartOf(page.clone());
-        for map in maps.iter().filter_map(|map| response.url().join(map).ok()) {
-            self.follow(map, &PageLink::default(), 0, &part);
-        }
-        for link in &links {
-            let Some(url) = resolve(&link.href).filter(|url| self.is_in_scope(url)) else {
-                continue;
-            };
-            self.mention_folder(&url);
-            let source = if is_code(&url) { &part } else { &Source::Mention };
-            // The same address is often read with GET and deleted with DELETE, so links to it are still followed.
-            if *source != Source::Mention || !link.writes {
-                self.follow(url, link, 0, source);
-            } else if self.permits(
-                shape::label("GET", &url),
-                None,
-                Classed::new(Class::Action, "A script writes to it"),
-                true,
-            ) {
-                self.follow(url, &PageLink::default(), 0, source);
-            }
-        }
-        for Call { address, body } in calls {
-            resolve(&address).into_iter().for_each(|url| self.script_post(body.clone(), url, page));
-        }
-    }
-
     /// Records out-of-scope hosts for attack-surface discovery.
     pub fn is_in_scope(&self, url: &Url) -> bool {
         let is_in_scope = self.session.client.in_scope(url);
@@ -214,52 +158,12 @@ impl<'a> Collector<'a> {
         is_in_scope
     }
 
-    /// A folder of static files may list them all.
-    fn mention_folder(&mut self, url: &Url) {
-        if let Ok(folder) = url.join(".")
-            && is_asset(url)
-            && self.asset_folders.len() < MAX_ASSET_FOLDERS
-            && self.session.client.in_scope(&folder)
-            && self.asset_folders.insert(folder.clone())
-        {
-            self.follow(folder, &PageLink::default(), 0, &Source::Mention);
-        }
-    }
-
-    fn script_post(&mut self, body: Body, url: Url, page: &Url) {
-        let Some(class) = self.classify_call("POST", &url, &body) else { return };
-        let names: Vec<_> = body.values().into_iter().map(|(name, _)| name).collect();
-        let is_new = self.form_keys.insert(format!("{} {names:?}", shape::label("POST", &url)));
-        if is_new && self.has_room(self.calls.len(), "calls") {
-            self.calls.push(ScriptCall { url, body, page: page.clone(), class });
-        }
-    }
-
     pub fn has_room(&self, taken: usize, what: &str) -> bool {
         let limit = self.session.plan.limits.pages;
         if taken >= limit {
             self.session.recorder.gap(&format!("The budget of {limit} {what} ran out."));
         }
         taken < limit
-    }
-
-    /// The class of a script's call, unless it is left out.
-    pub fn classify_call(&mut self, method: &str, url: &Url, body: &Body) -> Option<Class> {
-        let label = shape::label(method, url);
-        if !self.is_in_scope(url) || !locked(&self.session.client.scope).allows(method, url) {
-            self.note(label, None, "A script posts here, outside the scope.");
-            return None;
-        }
-        self.session.recorder.note_call(method, url);
-        if body.values().iter().any(|(name, text)| name == "/query" && text.trim_end().ends_with('}')) {
-            self.session.recorder.note_graphql(url);
-        }
-        let address = Address::of(url, self.session.client.fixed_segments(url));
-        let classed = classify_call(method, &address, body, Caller::Script);
-        let inputs = query_inputs(url).chain(body_inputs(body, url)).collect();
-        let extras = Some(Box::new(Extras { method: method.into(), ..Extras::default() }));
-        let endpoint = Endpoint { inputs, extras, ..Endpoint::new(url.clone()) };
-        self.permits_inputs(&endpoint, None, classed).then_some(classed.class)
     }
 
     pub fn link(&mut self, url: Url) {

@@ -126,7 +126,7 @@ pub(crate) fn body_inputs(body: &Body, url: &Url) -> Vec<Input> {
             let place = if Format::of(text) == Some(Format::Xml) { Place::Xml } else { Place::Json };
             let mut leaves = document::leaves(text);
             // The text of a GraphQL query is the client's to write. Its variables are what reaches the application.
-            if leaves.iter().any(|(path, value)| path == "/query" && value.trim_end().ends_with('}')) {
+            if body.graphql_query().is_some() {
                 leaves.retain(|(path, _)| path.starts_with("/variables/"));
             }
             leaves.into_iter().map(|(path, _)| Input::new(place, path, shape::of_route(url, None))).collect()

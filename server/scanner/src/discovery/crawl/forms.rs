@@ -12,6 +12,7 @@ use super::{
     collector::{Collector, LEFT_OUT},
     endpoints::form_endpoint,
     frontier::Source,
+    menus::possible_selectors,
     site::SiteBuilder,
 };
 use crate::{
@@ -216,6 +217,10 @@ impl Collector<'_> {
                     Some(format!("form:{}={}", field.name, field.value)),
                     "This button seems to do harm, or the form has more than are pressed.",
                 ),
+                _ if form.leaves_off(field) && field.saves_search() => {
+                    let reason = "It seems to save the search under a name, so it was not sent.";
+                    unused.push((&field.name, Untested::skipped(reason).because(UntestedCause::Destructive)))
+                }
                 _ if form.leaves_off(field) && !is_sent => {
                     unused.push((&field.name, unsupported("It was left unticked.")))
                 }
@@ -252,14 +257,14 @@ fn kind_of(form: &Form) -> String {
     )
 }
 
-/// Whether the form sends the number or the sole parameter by which its page was asked for.
+/// Whether the form sends the number or a parameter by which its page was asked for.
 fn is_about(form: &Form, page: &Url) -> bool {
     let is_sent = |(name, value): (Cow<'_, str>, Cow<'_, str>)| {
         form.field(&name).is_some_and(|field| field.kind == FieldKind::Hidden && field.value == value)
             || (form.method == "post"
                 && form.action.query_pairs().any(|pair| pair == (name.clone(), value.clone())))
     };
-    shares_number(&form.action, page) || (page.query_pairs().count() == 1 && page.query_pairs().all(is_sent))
+    shares_number(&form.action, page) || possible_selectors(page).any(is_sent)
 }
 
 fn shares_number(one: &Url, other: &Url) -> bool {

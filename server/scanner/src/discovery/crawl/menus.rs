@@ -1,8 +1,11 @@
-//! Recognises a menu whose entries differ only in one parameter, as `index.php?screen=loans` does.
+//! Recognises a menu whose entries differ in one parameter, as `index.php?screen=loans` does.
 //!
 //! Each of its values selects a page, however alike those look.
 
-use std::collections::{BTreeSet, HashMap};
+use std::{
+    borrow::Cow,
+    collections::{BTreeSet, HashMap},
+};
 
 use url::Url;
 
@@ -12,6 +15,8 @@ use crate::model::{Grouping, Response};
 const MIN_ENTRIES: usize = 3;
 /// More links than this are a list of records or of tags.
 const MAX_ENTRIES: usize = 60;
+/// A link with more carries the filters of a list.
+const MAX_PARAMETERS: usize = 3;
 
 /// The values that one page offers for one parameter of one path.
 type Entries = BTreeSet<String>;
@@ -27,43 +32,54 @@ pub(super) struct Menus {
 impl Menus {
     /// Returns whether the page shows further values to select a page.
     pub fn learn(&mut self, response: &Response, structure: &Structure, grouping: &mut Grouping) -> bool {
-        let at_start = self.at_start.get_or_insert_with(|| entries_on(response));
-        let Some((key, _)) = sole_parameter(response.url()) else { return false };
-        let Some(entries) = entries_on(response).remove(&key) else { return false };
+        self.at_start.get_or_insert_with(|| entries_on(response));
+        let url = response.url();
+        let mut menus = possible_selectors(url).next().map(|_| entries_on(response)).unwrap_or_default();
+        let mut has_more = false;
+        for (name, _) in possible_selectors(url) {
+            let Some(entries) = menus.remove(&(url.path().into(), name.to_string())) else { continue };
+            for value in self.menu(url, &name, &entries, structure) {
+                has_more |= grouping.add_selector(url, &name, Some(&value));
+            }
+        }
+        has_more
+    }
+
+    /// Of the values that the page at `url` offers for a parameter, those that make a menu.
+    fn menu(&mut self, url: &Url, name: &str, entries: &Entries, structure: &Structure) -> Vec<String> {
+        let key = (url.path().to_owned(), name.to_owned());
         let first = self.first_pages.entry(key.clone());
         let (first_headings, first_entries) =
             first.or_insert_with(|| (structure.headings.clone(), entries.clone()));
         // The links that sort or filter a list stay on each of its pages too, but they lead to the same heading.
-        let earlier = at_start.get(&key).or((*first_headings != structure.headings).then_some(first_entries));
-        let Some(earlier) = earlier.filter(|it| it.intersection(&entries).count() + 1 >= MIN_ENTRIES) else {
-            return false;
+        let at_start = self.at_start.as_ref().and_then(|menus| menus.get(&key));
+        let earlier = at_start.or((*first_headings != structure.headings).then_some(first_entries));
+        let Some(earlier) = earlier.filter(|it| it.intersection(entries).count() + 1 >= MIN_ENTRIES) else {
+            return Vec::new();
         };
         // A menu may not link to the page that it stands on.
-        let menu: Vec<_> = match earlier.symmetric_difference(&entries).count() {
-            ..=2 => earlier.union(&entries).collect(),
-            _ => earlier.intersection(&entries).collect(),
+        let menu: Vec<_> = match earlier.symmetric_difference(entries).count() {
+            ..=2 => earlier.union(entries).cloned().collect(),
+            _ => earlier.intersection(entries).cloned().collect(),
         };
-        if !(MIN_ENTRIES..=MAX_ENTRIES).contains(&menu.len()) {
-            return false;
-        }
-        menu.into_iter().filter(|value| grouping.add_selector(response.url(), &key.1, Some(value))).count()
-            > 0
+        if (MIN_ENTRIES..=MAX_ENTRIES).contains(&menu.len()) { menu } else { Vec::new() }
     }
 }
 
-/// The path and the parameter's name, with its value.
-fn sole_parameter(url: &Url) -> Option<((String, String), String)> {
-    let mut pairs = url.query_pairs();
-    let (name, value) = pairs.next().filter(|_| pairs.next().is_none())?;
-    Some(((url.path().into(), name.into()), value.into()))
+/// The parameters that may select the page.
+pub(super) fn possible_selectors(url: &Url) -> impl Iterator<Item = (Cow<'_, str>, Cow<'_, str>)> {
+    let has_few = url.query_pairs().count() <= MAX_PARAMETERS;
+    url.query_pairs().filter(move |_| has_few)
 }
 
 /// Links whose caption is a number turn the pages of a list.
 fn entries_on(response: &Response) -> HashMap<(String, String), Entries> {
     let mut menus = HashMap::<_, Entries>::new();
     let worded = response.page().links().filter(|(_, link)| link.text.contains(char::is_alphabetic));
-    for (key, value) in worded.filter_map(|(url, _)| sole_parameter(&url)) {
-        menus.entry(key).or_default().insert(value);
+    for (url, _) in worded {
+        for (name, value) in possible_selectors(&url) {
+            menus.entry((url.path().into(), name.into())).or_default().insert(value.into());
+        }
     }
     menus
 }

@@ -8,9 +8,10 @@ use url::Url;
 
 use super::{
     NEEDS_BROWSER,
-    collector::{Collector, ScriptCall},
+    collector::Collector,
     first_request::LinkFollower,
     frontier::Source,
+    mentioned::ScriptCall,
     page_requests::extras,
     routes::{self, Routes},
     site::SiteBuilder,

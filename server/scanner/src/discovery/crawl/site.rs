@@ -5,8 +5,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use url::Url;
 
 use super::{
-    collector::ScriptCall,
     endpoints::{body_inputs, form_endpoint, header_inputs, note_long_documents, query_inputs},
+    input_groups::{Admission, InputGroups, is_download},
+    mentioned::ScriptCall,
 };
 use crate::{
     client::{Session, Untested},
@@ -15,10 +16,6 @@ use crate::{
 };
 
 const MAX_DIRECTORIES: usize = 10;
-/// On how many differently named routes of one shape, or with how many buttons and options, an input is probed.
-const MAX_VARIANTS: usize = 7;
-/// A path that ends in one of these may be a download by name.
-const DOWNLOADS: &[&str] = &[".txt", ".csv", ".log", ".md"];
 const PROBED_HEADERS: [&str; 3] = ["User-Agent", "Referer", "X-Forwarded-For"];
 
 pub(super) struct SiteBuilder<'a> {
@@ -32,8 +29,7 @@ pub(super) struct SiteBuilder<'a> {
     taken: usize,
     labels: HashSet<String>,
     group_labels: HashSet<String>,
-    /// For each input of a group, the variants of its route on which it is probed.
-    inputs: HashMap<String, HashSet<String>>,
+    input_groups: InputGroups,
     /// The identities of the inputs that are to be probed.
     kept: HashSet<String>,
     /// Endpoints and inputs with further variants.
@@ -56,7 +52,7 @@ impl<'a> SiteBuilder<'a> {
             taken: 0,
             labels: HashSet::new(),
             group_labels: HashSet::new(),
-            inputs: HashMap::new(),
+            input_groups: InputGroups::default(),
             kept: HashSet::new(),
             unprobed: BTreeSet::new(),
             first_names: HashMap::new(),
@@ -179,35 +175,16 @@ impl<'a> SiteBuilder<'a> {
         let method = endpoint.method().to_owned();
         let origin = endpoint.url.origin().ascii_serialization();
         let label = endpoint.label();
-        let field_names = if endpoint.writes() { endpoint.field_shapes() } else { String::new() };
-        let (is_form, choice) = (endpoint.is_form(), endpoint.choice().to_owned());
-        endpoint.inputs.retain(|input| {
-            // Forms that are sent to one address and share a field's name may still store it in different places.
-            let kind = if input.place == Place::Form { field_names.as_str() } else { "" };
-            // A record under another one may lie at another depth.
-            let shape = grouping.resolve(&input.shape);
-            let name = match input.place {
-                Place::Path if shape != input.shape => shifted(&input.name, &input.shape, &shape),
-                _ => input.name.clone(),
-            };
-            let in_group = Input { shape, name, ..input.clone() }.identity(&method);
-            let variants = self.inputs.entry(format!("{origin} {in_group} {kind}")).or_default();
-            let variant = match input.place {
-                Place::Query | Place::Form => shape::variant(&endpoint.url, Some(&input.name)) + &choice,
-                _ => String::new(),
-            };
-            // A link that comes after the form is probed too, since it has one of the application's own values.
-            let made_up = format!("{variant} made up");
-            if variants.contains(&variant) || (is_form && variants.contains(&made_up)) {
-                return false;
+        for input in std::mem::take(&mut endpoint.inputs) {
+            match self.input_groups.admit(&endpoint, &input, &grouping) {
+                Admission::Probed => {
+                    self.kept.insert(input.identity(&method));
+                    endpoint.inputs.push(input);
+                }
+                Admission::Sampled => _ = self.unprobed.insert((label.clone(), input.label())),
+                Admission::Known => {}
             }
-            if variants.len() >= MAX_VARIANTS {
-                self.unprobed.insert((label.clone(), input.label()));
-                return false;
-            }
-            self.kept.insert(input.identity(&method));
-            variants.insert(if is_form { made_up } else { variant })
-        });
+        }
         let route = endpoint.route.clone().unwrap_or_else(|| shape::of_route(&endpoint.url, None));
         endpoint.is_first_of_shape =
             self.group_labels.insert(format!("{method} {origin}{}", grouping.resolve(&route)));
@@ -231,7 +208,7 @@ impl<'a> SiteBuilder<'a> {
             && parents.len() > self.scope.fixed_segments(url)
             && !last.is_empty()
             && !last.contains('{')
-            && (DOWNLOADS.iter().any(|extension| last.ends_with(extension))
+            && (is_download(last)
                 || (!last.contains('.')
                     && self.first_names.entry(parents.join("/")).or_insert_with(|| last.clone()) != last))
         {
@@ -268,12 +245,6 @@ impl<'a> SiteBuilder<'a> {
         self.site.grouping = locked(&self.session.grouping).clone();
         self.site
     }
-}
-
-/// The position that a segment of the path `from` has in the path `to`, which ends as it does.
-fn shifted(position: &str, from: &str, to: &str) -> String {
-    let position: usize = position.parse().unwrap_or_default();
-    (position + to.matches('/').count()).saturating_sub(from.matches('/').count()).to_string()
 }
 
 /// In a page's name such as `item-2.html`, only the number reaches the application.

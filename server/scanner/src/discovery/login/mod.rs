@@ -7,6 +7,7 @@ use std::{ops::Deref, sync::Arc};
 
 pub(crate) use form::is_for_code;
 use futures::future::BoxFuture;
+use secrecy::ExposeSecret;
 use url::Url;
 
 use self::form::{choose_form, choose_name_form};
@@ -18,7 +19,8 @@ use crate::{
     client::{Landing, SendError, Session, Untested},
     locked,
     model::{
-        Auth, Body, Class, Endpoint, FormLogin, LoginType, Phase, Request, Response, Scope, Totp, is_logout,
+        ANY_TEXT, Auth, Body, Class, Endpoint, FormLogin, LoginType, Phase, Request, Response, Scope, Totp,
+        Value, cookies::is_token_name, document, is_logout, plausible,
     },
 };
 
@@ -148,6 +150,37 @@ impl<'a> Login<'a> {
     fn note_call(&self, url: &Url, body: Body) {
         let inputs = body_inputs(&body, url);
         self.note_endpoint(Endpoint { body, inputs, page: Some(url.clone()), ..Endpoint::new(url.clone()) });
+    }
+
+    /// As [`Self::note_call`], for a request of the browser's, if it holds the name, the password and no further secret.
+    pub fn note_scripted(&self, request: &Request) {
+        let Some(Auth::Form(login)) = &self.plan.auth else { return };
+        let (body, password) = (request.parsed_body(), login.password.expose_secret());
+        let values = body.values();
+        let field_with =
+            |wanted: &str| values.iter().find(|(_, value)| value == wanted).map(|(name, _)| name);
+        let Some(fields) = field_with(&login.username).zip(field_with(password)) else { return };
+        let has_token = request.headers.iter().any(|(name, _)| is_token_name(name));
+        let is_switch = |value: &str| ["", "0", "1", "true", "false", "on"].contains(&value);
+        if has_token
+            || values.iter().filter(|(_, value)| !is_switch(value)).count() != 2
+            || fields.0 == fields.1
+        {
+            return;
+        }
+        let name = if login.username.contains('@') { plausible("email", "") } else { ANY_TEXT };
+        let made_up = [(fields.0, name), (fields.1, plausible("password", ""))];
+        let body = match body {
+            Body::Document(text) => {
+                let replace = |text: String, (path, value): (&String, &str)| {
+                    document::with(&text, path, Value::Text(value))
+                };
+                let Some(text) = made_up.into_iter().try_fold(text, replace) else { return };
+                Body::Document(text)
+            }
+            _ => Body::Form(made_up.map(|(name, value)| (name.clone(), value.into())).into()),
+        };
+        self.note_call(&request.url, body);
     }
 
     /// Whether the login was, or would be, made in a browser.

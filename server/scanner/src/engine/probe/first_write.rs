@@ -119,7 +119,10 @@ impl FirstWrite {
         if self.endpoint.inputs.is_empty() {
             return Err(Untested::skipped("It has no input that may be probed."));
         }
-        let first = self.submit_markers(session).await?;
+        let mut first = self.submit_markers(session).await?;
+        if self.is_refusal(&first) && self.choose_options() {
+            first = self.submit_markers(session).await?;
+        }
         let baseline = judge_baseline(session, &self.endpoint, first.clone()).await;
         // A redirect to a search for what was just sent shows nothing about what is stored.
         let is_own_page = |page: &&Arc<Response>| {
@@ -127,7 +130,7 @@ impl FirstWrite {
         };
         self.pages.extend(baseline.iter().filter(is_own_page).filter_map(|page| page.hops.last().cloned()));
         if let Some(before) = before {
-            let after = self.read_own_page(session).await?;
+            let after = form_page(session, &self.endpoint).await?;
             // A later step's page is the response to the step before, and cannot be read by itself.
             self.pages.splice(0..0, self.endpoint.earlier_step.is_none().then(|| after.clone()));
             self.inspect(session, &before, &after, &first).await?;
@@ -135,8 +138,19 @@ impl FirstWrite {
         baseline
     }
 
-    async fn read_own_page(&self, session: &Session) -> Result<Arc<Response>, Untested> {
-        Ok(form_page(session, &self.endpoint).await?)
+    fn is_refusal(&self, response: &Response) -> bool {
+        let has_errors = |form: &Form| response.page().error_marks > form.page_error_marks;
+        matches!(response.status.as_u16(), 400 | 422) || self.form.as_ref().is_some_and(has_errors)
+    }
+
+    /// A list that nothing marks as required may be so all the same. Returns whether a form that creates has any.
+    fn choose_options(&mut self) -> bool {
+        let form = self.form.as_ref().filter(|_| self.endpoint.class == Some(Class::Create));
+        let options = form.map(Form::first_options).unwrap_or_default();
+        for (name, value) in self.endpoint.body.fields_mut().into_iter().flatten() {
+            options.iter().filter(|(list, _)| list == name).for_each(|(_, option)| value.clone_from(option));
+        }
+        !options.is_empty()
     }
 
     /// Takes the values that are to be put back. For a form, returns its page as it is now.
@@ -251,11 +265,11 @@ impl FirstWrite {
         let sent = self.endpoint.fields();
         if has_kept_values(&undo, &sent, before, after) {
             // A form may show what was typed once more, after a refusal.
-            if has_kept_values(&undo, &sent, before, &*self.read_own_page(session).await?) {
+            if has_kept_values(&undo, &sent, before, &*form_page(session, &self.endpoint).await?) {
                 return self.treat_as_edit(session, FormEffect::EditsFields).await;
             }
         } else if has_lost_record(before, after)
-            && has_lost_record(before, &*self.read_own_page(session).await?)
+            && has_lost_record(before, &*form_page(session, &self.endpoint).await?)
         {
             let note = format!(
                 "It looked as if it creates, and something has since gone from {}.",

@@ -7,6 +7,7 @@ mod navigation;
 mod near_pages;
 mod overwrite;
 mod queue;
+mod saved_search;
 mod spared;
 mod stored_values;
 mod writes;
@@ -19,7 +20,7 @@ use std::sync::{
 use futures::{FutureExt, StreamExt, stream};
 
 pub(super) use self::queue::during_crawl;
-use self::{input::checks_for, near_pages::NearPages, queue::Priority};
+use self::{input::checks_for, queue::Priority};
 use crate::{
     checks::{
         self, Examined, Method, catching_panics,
@@ -33,15 +34,11 @@ use crate::{
 pub(super) async fn run(session: &Session, site: &mut Site) -> String {
     session.client.policy.avoid(site.avoided.iter().cloned());
     let probed = session.recorder.read(|record| record.probed.clone());
-    let mut is_left = Vec::new();
     site.endpoints.retain_mut(|endpoint| {
-        let is_probed = probed.contains(&endpoint.key());
-        if !is_probed {
+        if !probed.contains(&endpoint.key()) {
             spared::by_plan(session, endpoint);
         }
-        let is_allowed = session.plan.paths.allows(endpoint.method(), &endpoint.url);
-        is_left.extend(is_allowed.then_some(!is_probed));
-        is_allowed
+        session.plan.paths.allows(endpoint.method(), &endpoint.url)
     });
     add_page_tokens(session, &mut site.endpoints).await;
     if session.plan.retest.is_none() && !session.plan.is_full() {
@@ -49,11 +46,10 @@ pub(super) async fn run(session: &Session, site: &mut Site) -> String {
         let target = shape::label("GET", session.plan.target.url());
         session.recorder.cover(&target, None, Phase::Probe.as_str(), Err(&Untested::skipped(reason)));
     }
-    let mut left: Vec<_> =
-        site.endpoints.iter().zip(is_left).filter_map(|(it, is_left)| is_left.then_some(it)).collect();
+    let mut left: Vec<_> = site.endpoints.iter().filter(|it| !probed.contains(&it.key())).collect();
     left.sort_by_cached_key(|endpoint| Priority::of(session, endpoint));
     let total = left.iter().map(|endpoint| 1 + endpoint.inputs.len()).sum();
-    let run = Run::new(session, NearPages::of_creations(site), Some(total));
+    let run = Run::new(session, Some(total));
 
     // A session often has one token at a time, which any other request would replace.
     let reads = left.into_iter().filter(|endpoint| !endpoint.writes());
@@ -104,15 +100,14 @@ pub(super) fn leave_untested(session: &Session, site: &Site) {
 
 struct Run<'a> {
     session: &'a Session,
-    near: NearPages,
     done: AtomicUsize,
     /// How many endpoints and inputs the probe phase has. `None` during the crawl.
     total: Option<usize>,
 }
 
 impl<'a> Run<'a> {
-    fn new(session: &'a Session, near: NearPages, total: Option<usize>) -> Self {
-        Self { session, near, done: 0.into(), total }
+    fn new(session: &'a Session, total: Option<usize>) -> Self {
+        Self { session, done: 0.into(), total }
     }
 
     async fn read(&self, endpoint: &Endpoint) {
@@ -143,7 +138,9 @@ impl<'a> Run<'a> {
         input: &'e Input,
         baseline: &Result<Arc<Response>, Untested>,
     ) -> Result<Experiment<'e>, Untested> {
-        Experiment::prepare(self.session, endpoint, input, baseline.clone()?).await
+        let experiment = Experiment::prepare(self.session, endpoint, input, baseline.clone()?).await?;
+        Box::pin(saved_search::check(self.session, &experiment)).await?;
+        Ok(experiment)
     }
 
     /// Runs the checks that vary a request as a whole.

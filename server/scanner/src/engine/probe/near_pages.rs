@@ -23,7 +23,6 @@ const MAX_PAGES: usize = 100;
 /// An edit's marker stands in place of a real value while they are read.
 const MAX_PAGES_FOR_EDIT: usize = 15;
 
-#[derive(Default)]
 pub(super) struct NearPages {
     urls: Vec<Url>,
     /// Only a form can be sent the text that it overwrote.

@@ -8,7 +8,7 @@ use futures::{
 };
 use tokio::sync::mpsc;
 
-use super::{NearPages, Run, input::checks_for, spared};
+use super::{Run, input::checks_for, spared};
 use crate::{
     checks::{
         catching_panics,
@@ -78,7 +78,7 @@ pub(in crate::engine) async fn during_crawl(
     let on_endpoint =
         |endpoint: &Endpoint| _ = (!operations.contains(&endpoint.place())).then(|| offer(endpoint));
 
-    let run = Run::new(session, NearPages::default(), None);
+    let run = Run::new(session, None);
     let mut crawl = pin!(crawl::run(session, first, described, on_endpoint));
     let mut waiting = Vec::<(Priority, Endpoint)>::new();
     let mut under_way = FuturesUnordered::new();

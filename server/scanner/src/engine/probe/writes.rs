@@ -25,7 +25,8 @@ impl Run<'_> {
     pub(super) async fn writes(&self, site: &Site) {
         let session = self.session;
         // All that create are sent once before any is probed, so that one reading of the site serves for all.
-        self.near.refresh(session).await;
+        let near = NearPages::of_creations(site);
+        near.refresh(session).await;
         let mut creating = Vec::new();
         let mut endpoints: Vec<_> = site.endpoints.iter().filter(|endpoint| endpoint.writes()).collect();
         // The requests of one operation stay together.
@@ -41,7 +42,7 @@ impl Run<'_> {
                 creating.push(write);
             }
         }
-        trace(session, site, &self.near, &mut creating).await;
+        trace(session, site, &near, &mut creating).await;
         for write in &mut creating {
             if let Err(untested) = overwrite::check(session, write).await {
                 write.baseline = Err(untested);

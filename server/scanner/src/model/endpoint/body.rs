@@ -90,6 +90,12 @@ impl Body {
         }
     }
 
+    /// The text of its GraphQL query, if it is one.
+    pub fn graphql_query(&self) -> Option<String> {
+        let is_query = |(name, text): &(String, String)| name == "/query" && text.trim_end().ends_with('}');
+        self.values().into_iter().find(is_query).map(|(_, text)| text)
+    }
+
     pub fn document(&self) -> Option<&str> {
         if let Self::Document(text) = self { Some(text) } else { None }
     }

@@ -50,7 +50,9 @@ impl Form {
                 && (1..=MAX_FIELDS_OF_SEARCH).contains(&self.typed_fields().count())
                 && self.fields.iter().filter(|field| is_option(field)).all(|field| field.name == option.name)
         };
+        let is_among_filters = self.method != "post" && self.typed_fields().count() > MAX_FIELDS_OF_SEARCH;
         is_option(option)
+            && !is_among_filters
             && !option.value.is_empty()
             && self.typed_fields().next().is_some()
             && (is_command_name(&option.name) || is_scope_of_search())

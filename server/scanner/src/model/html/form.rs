@@ -136,6 +136,19 @@ impl Field {
         self.is_typed() && is_free && self.constraints.allow(&format!("{FRESH}pqabcdefgh"))
     }
 
+    /// Whether a search is kept under what this field says, as with "Save as" or "Query name".
+    pub fn saves_search(&self) -> bool {
+        let name = words(&self.name);
+        let is_name_of_query = ["queryname", "querytitle"].iter().any(|it| name.concat().contains(it));
+        let is_to_save = name.iter().any(|word| word.starts_with("save") && !word.starts_with("saved"));
+        self.kind != FieldKind::Submit && (is_name_of_query || is_to_save)
+    }
+
+    /// Whether it is the option of a list that stands for none.
+    fn is_placeholder(&self) -> bool {
+        self.label == "select" && ["", "-1"].contains(&self.value.as_str())
+    }
+
     fn plausible_value(&self) -> String {
         match self.kind {
             FieldKind::Password => PASSWORD.into(),
@@ -269,7 +282,7 @@ impl Form {
     }
 
     /// Nothing optional is ticked in a form that may write: the box may grant a role, publish something or pick a
-    /// record for a bulk action. Nor does a new record become the default one.
+    /// record for a bulk action. Nor does a new record become the default one, nor is a search saved.
     pub fn leaves_off(&self, field: &Field) -> bool {
         let may_write = self.method == "post" || self.fields.iter().any(Field::is_token);
         let is_left_off = match field.kind {
@@ -278,7 +291,23 @@ impl Form {
             }
             _ => false,
         };
-        may_write && is_left_off && !field.is_required
+        let saves_search = self.method != "post" && field.saves_search();
+        (saves_search || (may_write && is_left_off)) && !field.is_required
+    }
+
+    /// For each list that is sent with nothing chosen, its first harmless option.
+    pub fn first_options(&self) -> Vec<(String, String)> {
+        let is_list = |field: &Field| matches!(field.kind, FieldKind::Choice { .. });
+        let blank = self
+            .filled()
+            .into_iter()
+            .filter(|(it, _)| is_list(it) && it.is_placeholder() && !self.keeps_blank(it));
+        let first = |(blank, _): (&Field, String)| {
+            let mut options = self.fields.iter().filter(|it| it.name == blank.name && is_list(it));
+            let option = options.find(|it| !it.is_placeholder() && !it.is_destructive())?;
+            Some((option.name.clone(), option.value.clone()))
+        };
+        blank.filter_map(first).collect()
     }
 
     /// In a form about an existing record, such as a reply, a list's blank option leaves that record as it is.

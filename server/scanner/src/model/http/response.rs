@@ -181,7 +181,7 @@ impl Response {
     /// The links, forms and policies in the body; empty unless it is HTML.
     pub fn page(&self) -> &Page {
         self.page.get_or_init(|| match self.is_html() {
-            true => Page::parse(&self.text, self.url(), self.encoding),
+            true => Page::parse(&self.text, self.final_url(), self.encoding),
             false => Page::default(),
         })
     }

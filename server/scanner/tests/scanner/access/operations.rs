@@ -1,6 +1,6 @@
 //! Access control in an API.
 
-use parapet_scanner::{AccessOutcome::*, AccessVerdict, CHECKS, Confidence, Ending, Family};
+use parapet_scanner::{AccessOutcome::*, AccessVerdict, CHECKS, Confidence, Ending, Family, Plan};
 use serde_json::json;
 
 use crate::{
@@ -114,11 +114,16 @@ async fn many_open_reads_beside_refused_ones_are_a_public_part_and_a_few_are_ove
         paths["/drafts"] = json!({"get": {"security": [{"token": []}]}});
         let description = json!({"openapi": "3.1.0", "security": [{"token": []}], "paths": paths});
         let plan = described(only("missing-authentication", &app.url("/")), &description.to_string());
-        let report = scan(signed_in(plan, json!({"token": "a-token"}))).await;
+        let plan = signed_in(plan, json!({"token": "a-token"}));
+        let report = scan(plan.clone()).await;
 
         let found = report.found("missing-authentication");
         let tentative: Vec<_> = found.iter().filter(|it| it.confidence == Confidence::Tentative).collect();
         assert_eq!((found.len(), tentative.len()), (expected, usize::from(expected == 2)), "{open}");
         assert!(tentative.iter().all(|it| it.url.ends_with("/customers")));
+        for finding in tentative {
+            let again = scan(Plan { retest: finding.spot.clone(), ..plan.clone() }).await;
+            assert_eq!(again.one("missing-authentication").confidence, Confidence::Tentative);
+        }
     }
 }

@@ -24,6 +24,8 @@ fn description() -> String {
     let paths = [
         "/articles",
         "/articles/{slug}",
+        "/guides",
+        "/guides/{slug}",
         "/user/repos",
         "/repos/{owner}/{repo}",
         "/repos/{owner}/{repo}/issues",
@@ -38,12 +40,13 @@ async fn scan_with(values: &[&str]) -> (App, Report) {
         let repository = |name| json!({"id": 7, "name": name, "owner": {"id": 3, "login": "alice"}});
         match visit.path.as_str() {
             "/articles" => json(200, json!([{"id": 12, "slug": "first-frost", "title": "First frost"}])),
+            "/guides" => json(200, json!({"data": [{"id": 5, "attributes": {"slug": "pruning"}}]})),
             "/user/repos" => json(200, json!([repository("empty"), repository("atlas")])),
             "/repos/alice/empty" => json(200, repository("empty")),
             "/repos/alice/atlas" => json(200, repository("atlas")),
             "/repos/alice/empty/issues" => json(200, json!([])),
             "/repos/alice/atlas/issues" => json(200, json!([{"id": 90, "number": 4}])),
-            "/articles/first-frost" | ISSUE | VAULT => json(200, json!({"id": 1})),
+            "/articles/first-frost" | "/guides/pruning" | ISSUE | VAULT => json(200, json!({"id": 1})),
             _ => status(404, ""),
         }
     })
@@ -57,6 +60,7 @@ async fn scan_with(values: &[&str]) -> (App, Report) {
 async fn values_are_learnt_from_lists_and_the_ledger_names_one_that_is_missing() {
     let (app, report) = scan_with(&[]).await;
     assert!(app.saw("/articles/first-frost") && app.saw(ISSUE));
+    assert!(!report.explains("/guides/{slug}", "slug="), "{:#?}", report.ledger);
     assert!(report.explains("/vaults/{vault}", "vault="), "{:#?}", report.ledger);
     assert!(report.outcome.coverage.untested.iter().any(|it| it.cause == UntestedCause::MissingValue));
 }
@@ -67,6 +71,16 @@ async fn a_given_value_goes_into_its_parameter_as_one_segment() {
     assert!(app.saw(VAULT) && !report.explains("/vaults/{vault}", "vault="));
     let (app, _) = scan_with(&["vault=../articles?x"]).await;
     assert!(app.visits().iter().any(|visit| visit.target == "/vaults/..%2Farticles%3Fx"));
+}
+
+#[tokio::test]
+async fn a_given_value_that_leads_nowhere_or_that_no_parameter_takes_is_named() {
+    let (_, report) = scan_with(&["vault=nroth wing"]).await;
+    assert!(report.explains("/vaults/{vault}", "404 with vault=nroth wing"), "{:#?}", report.ledger);
+    let (_, report) = scan_with(&["valut=north wing", "Owner=alice"]).await;
+    assert!(
+        report.explains("/", "`values` gives `valut`") && !report.explains("/", "`values` gives `Owner`")
+    );
 }
 
 #[test]

@@ -94,6 +94,36 @@ async fn it_is_signed_in_to_clicked_through_and_its_calls_are_probed() {
 }
 
 #[tokio::test]
+async fn the_call_with_which_a_page_signs_in_is_probed_as_nobody() {
+    const PAGE: &str = "<div id=root></div><script>root.innerHTML = document.cookie ? '<h1>Hello</h1>' : \
+        '<form id=door><input id=user><input id=secret type=password><button>Sign in</button></form>';\
+        door.onsubmit = event => { event.preventDefault(); fetch('/session', {method: 'POST', \
+        headers: {'content-type': 'application/json'}, body: JSON.stringify({who: user.value, pass: secret.value})})\
+        .then(() => location.reload()); };</script>";
+    let app = App::start(|visit| match (visit.path.as_str(), visit.json()) {
+        ("/", _) => html(PAGE),
+        ("/session", sent) if sent == json!({"who": "ann", "pass": "open sesame"}) => {
+            with(json(200, json!({})), &[("set-cookie", "sid=0123456789; Path=/")])
+        }
+        ("/session", sent) => {
+            let query = format!("SELECT '{}'", sent["who"].as_str().unwrap_or_default());
+            let outcome = rusqlite::Connection::open_in_memory().unwrap().prepare(&query).map(|_| ());
+            outcome.map_or_else(|error| status(500, error.to_string()), |()| json(401, json!({})))
+        }
+        _ => status(404, ""),
+    })
+    .await;
+    let fields =
+        json!({"login_url": "/", "login_type": "browser", "username": "ann", "password": "open sesame"});
+    let report = scan(signed_in(in_browser(&app.url("/"), &["sql-injection"]), fields)).await;
+
+    assert_eq!(report.one("sql-injection").parameter.as_deref(), Some("/who"));
+    let with_real_part =
+        app.visits().into_iter().map(|it| it.body).filter(|it| it.contains("\"ann") || it.contains("sesame"));
+    assert!(with_real_part.into_iter().all(|body| body == r#"{"who":"ann","pass":"open sesame"}"#));
+}
+
+#[tokio::test]
 async fn a_login_that_fails_or_lacks_a_host_says_why() {
     let hosts = Hosts::start().await;
     let trial = test_login(egress(local()), hosts.plan(login("wrong"))).await;

@@ -8,6 +8,7 @@ mod links;
 mod objects;
 mod paths;
 mod records;
+mod searches;
 
 use std::sync::{Arc, Mutex};
 
