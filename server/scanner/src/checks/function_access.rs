@@ -21,7 +21,7 @@ pub(super) const CHECK: Check = Check {
     budget: 6,
     method: Method::Replay(|replay| {
         let is_ranked = replay.owner.is_admin == Some(true) && replay.object.is_none();
-        (!replay.others.is_empty() && (replay.is_for_admins() || is_ranked)).then(|| examine(replay))
+        (!replay.others.is_empty() && (replay.is_for_admins || is_ranked)).then(|| examine(replay))
     }),
 };
 
@@ -54,10 +54,10 @@ fn rank(replay: &Replay<'_>, attempt: &Attempt<'_>) -> Option<(&'static str, Con
         .iter()
         .any(|it| it.is_admin.is_none() && it.username.is_some_and(|name| !is_about_admins(name)));
     match (owner.is_admin, other.is_admin) {
-        (Some(true), Some(false)) if !replay.is_for_admins() => (is_hidden
+        (Some(true), Some(false)) if !replay.is_for_admins => (is_hidden
             && replay.endpoint.operation.is_none())
         .then_some(("Only the higher role is shown a link to it.", Confidence::Tentative)),
-        _ if !replay.is_for_admins() || is_offered => None,
+        _ if !replay.is_for_admins || is_offered => None,
         (Some(false), _) | (_, Some(false)) => Some((
             "It is named as a function for administrators, which one of them is not.",
             Confidence::Confirmed,

@@ -42,7 +42,7 @@ fn examine(replay: &Replay<'_>) -> Verdict {
         replay.endpoint.operation.as_ref().is_some_and(|operation| operation.guard.needs_credentials);
     let has_secret = content::secret_member(shown).is_some();
     let is_sensitive = has_secret || content::is_personal(shown) || content::is_of_private_kind(shown);
-    let is_for_admins = replay.is_for_admins()
+    let is_for_admins = replay.is_for_admins
         && !content::is_static(shown)
         && attempt.entitlement != Entitlement::Offered
         && !shown.page().forms.iter().any(Form::is_login);

@@ -141,6 +141,18 @@ async fn a_list_is_left_blank_unless_the_form_is_refused_so() {
 }
 
 #[tokio::test]
+async fn optional_fields_that_take_no_made_up_value_are_left_blank() {
+    const FORM: &str = "<form method=post action=/send><input name=title><input name=watchers>\
+                        <textarea name=text></textarea><button>Add</button></form>";
+    let (_, report) = scan_form(FORM, |visit| match visit.get("watchers") {
+        "" => html(format!("<p>Added: {}", visit.get("text"))),
+        _ => html(format!("<p class=error>There is no such user</p>{FORM}")),
+    })
+    .await;
+    assert_eq!(report.one(XSS).parameter.as_deref(), Some("text"));
+}
+
+#[tokio::test]
 async fn a_token_in_the_address_of_a_form_is_kept_fresh() {
     let issued = AtomicU64::new(0);
     let token = |number: u64| format!("f00dfeed{number:024}");

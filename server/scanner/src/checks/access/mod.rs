@@ -1,5 +1,6 @@
 //! The experiment that the checks of access share: one user's request, repeated as each other identity.
 
+mod admin_area;
 pub(crate) mod content;
 mod entitlement;
 mod principal;

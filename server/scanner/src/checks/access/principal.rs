@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use tokio::sync::OnceCell;
 use url::Url;
 
 use crate::{
@@ -32,6 +33,8 @@ pub(crate) struct Principal<'a> {
     pub is_signed_in: bool,
     /// Whether an operation turned even this user away.
     pub was_refused: bool,
+    /// The pages that public lists lead an anonymous visitor to, once that has been asked.
+    pub(super) publicly_listed: OnceCell<Vec<Url>>,
 }
 
 /// A request that worked for its user.
@@ -119,6 +122,7 @@ impl<'a> Principal<'a> {
             layout,
             is_signed_in,
             was_refused,
+            publicly_listed: OnceCell::new(),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Entitlement, Principal, entitlement, principal::OwnedRequest};
+use super::{Entitlement, Principal, admin_area, entitlement, principal::OwnedRequest};
 use crate::{
     checks::experiment::compare::{Words, differ, words},
     checks::{self, ControlResponse, Method},
@@ -10,8 +10,7 @@ use crate::{
     discovery::api::Provenance,
     locked,
     model::{
-        AccessOutcome, Endpoint, ExchangeRole, Identity, Request, Response, is_about_admins, marker,
-        own_word, reports_failure, words as words_of,
+        AccessOutcome, Endpoint, ExchangeRole, Identity, Request, Response, marker, own_word, reports_failure,
     },
 };
 
@@ -25,6 +24,8 @@ pub(crate) struct Replay<'a> {
     pub others: Vec<Attempt<'a>>,
     /// So many reads are open that the description's general requirement seems to mean "may take credentials".
     pub is_among_public_reads: bool,
+    /// By its description, or by a path that starts as `/admin` or `/api/v1/admin` do.
+    pub is_for_admins: bool,
 }
 
 pub(crate) struct Attempt<'a> {
@@ -89,7 +90,17 @@ impl<'a> Replay<'a> {
             });
         }
         let object = owned.object.as_ref();
-        Some(Self { owner, endpoint, object, baseline, anonymous, others, is_among_public_reads: false })
+        let is_for_admins = admin_area::contains(owner, endpoint, anonymous.is_allowed()).await;
+        Some(Self {
+            owner,
+            endpoint,
+            object,
+            baseline,
+            anonymous,
+            others,
+            is_among_public_reads: false,
+            is_for_admins,
+        })
     }
 
     pub fn writes(&self) -> bool {
@@ -99,15 +110,6 @@ impl<'a> Replay<'a> {
     /// Whether an address is that of another object of the same kind.
     pub fn is_sibling(&self, url: &url::Url) -> bool {
         crate::model::shape::label("GET", url) == self.endpoint.label()
-    }
-
-    /// By its description, or by a path that starts as `/admin` or `/api/v1/admin` do.
-    pub fn is_for_admins(&self) -> bool {
-        let fixed = locked(&self.owner.session.client.scope).fixed_segments(&self.endpoint.url);
-        let is_prefix = |part: &&str| matches!(words_of(part).concat().as_str(), "api" | "rest" | "v");
-        let first = self.endpoint.url.path().split('/').skip(1 + fixed).find(|part| !is_prefix(part));
-        let by_path = first.is_some_and(|part| words_of(part).len() <= 2 && is_about_admins(part));
-        self.endpoint.operation.as_ref().map_or(by_path, |operation| operation.guard.is_for_admins)
     }
 
     /// A check reports only what seems private, so its silence is no refusal. `strangers` are those it is about.

@@ -15,7 +15,7 @@ use super::{
 use crate::model::{
     Operation,
     json::{Members, plain, scalars},
-    words,
+    own_word, words,
 };
 
 const MAX_GUESSES: usize = 5;
@@ -43,9 +43,7 @@ impl Addresses {
     pub fn confirm(&mut self, operation: &Operation, values: &[Json]) {
         for (count, route) in (1..=values.len()).zip(routes_up_to_each(operation)) {
             let known = self.confirmed.entry(route).or_default();
-            if known.len() < MAX_PARENTS && known.iter().all(|other| other != &values[..count]) {
-                known.push(values[..count].to_vec());
-            }
+            add_parent(known, values[..count].to_vec());
         }
     }
 
@@ -87,9 +85,7 @@ impl Addresses {
         let linked = self.links.iter().filter(|_| has_word).filter(fits).map(values);
         let mut found: Vec<Vec<Json>> = Vec::new();
         for values in self.confirmed.get(route).into_iter().flatten().cloned().chain(linked) {
-            if found.len() < MAX_PARENTS && !found.iter().any(|other| are_same(other, &values)) {
-                found.push(values);
-            }
+            add_parent(&mut found, values);
         }
         found
     }
@@ -227,6 +223,14 @@ pub(super) fn related(object: &Map<String, Json>) -> Members {
         .filter_map(|(name, inner)| Some((plain(name), name_of(inner.as_object()?)?)))
         .take(20)
         .collect()
+}
+
+/// The scan's own objects are all as empty as each other, so one stands for them.
+fn add_parent(parents: &mut Vec<Vec<Json>>, values: Vec<Json>) {
+    let is_own =
+        |values: &[Json]| values.iter().filter_map(Json::as_str).any(|text| own_word(text).is_some());
+    let is_known = parents.iter().any(|other| are_same(other, &values) || (is_own(other) && is_own(&values)));
+    parents.extend((parents.len() < MAX_PARENTS && !is_known).then_some(values));
 }
 
 fn routes_up_to_each(operation: &Operation) -> Vec<String> {

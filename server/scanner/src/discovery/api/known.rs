@@ -1,6 +1,6 @@
 //! The objects that answers have shown to exist, whose ids go into later requests.
 
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 use url::Url;
 
 use super::{
@@ -79,6 +79,13 @@ impl Known {
 
     pub fn take_read(&mut self, call: &Call<'_>, response: &Response) {
         let ((kind, parents), answer) = (Self::place(call), response.json());
+        // A list may be of bare names.
+        let answer = match answer {
+            Json::Array(items) if items.iter().all(Json::is_string) => {
+                items.into_iter().map(|name| json!({ "name": name })).collect()
+            }
+            other => other,
+        };
         self.addresses.confirm(call.operation, &parents);
         self.listings.extend(
             (call.operation.method == "GET").then(|| (kind.clone(), parents.clone(), response.url().clone())),

@@ -34,6 +34,8 @@ pub(super) struct FirstWrite {
     pub baseline: Result<Arc<Response>, Untested>,
     /// For the inputs that take any text, the word that each was sent.
     pub markers: Vec<(Input, String)>,
+    /// The optional fields that the form takes only when they are empty.
+    pub left_blank: Vec<String>,
     /// The fields that held those words, with their whole values.
     pub sent_texts: Vec<(String, String)>,
     /// Its form, and the texts of the form's page, as they were just before.
@@ -54,6 +56,7 @@ pub(super) async fn send(session: &Session, site: &Site, endpoint: &Endpoint) ->
         endpoint: endpoint.clone(),
         baseline: Err(Untested::skipped(String::new())),
         markers: Vec::new(),
+        left_blank: Vec::new(),
         sent_texts: Vec::new(),
         form: None,
         texts_before: None,
@@ -119,10 +122,8 @@ impl FirstWrite {
         if self.endpoint.inputs.is_empty() {
             return Err(Untested::skipped("It has no input that may be probed."));
         }
-        let mut first = self.submit_markers(session).await?;
-        if self.is_refusal(&first) && self.choose_options() {
-            first = self.submit_markers(session).await?;
-        }
+        let first = self.submit_markers(session).await?;
+        let first = Box::pin(self.correct_if_refused(session, first)).await?;
         let baseline = judge_baseline(session, &self.endpoint, first.clone()).await;
         // A redirect to a search for what was just sent shows nothing about what is stored.
         let is_own_page = |page: &&Arc<Response>| {
@@ -136,21 +137,6 @@ impl FirstWrite {
             self.inspect(session, &before, &after, &first).await?;
         }
         baseline
-    }
-
-    fn is_refusal(&self, response: &Response) -> bool {
-        let has_errors = |form: &Form| response.page().error_marks > form.page_error_marks;
-        matches!(response.status.as_u16(), 400 | 422) || self.form.as_ref().is_some_and(has_errors)
-    }
-
-    /// A list that nothing marks as required may be so all the same. Returns whether a form that creates has any.
-    fn choose_options(&mut self) -> bool {
-        let form = self.form.as_ref().filter(|_| self.endpoint.class == Some(Class::Create));
-        let options = form.map(Form::first_options).unwrap_or_default();
-        for (name, value) in self.endpoint.body.fields_mut().into_iter().flatten() {
-            options.iter().filter(|(list, _)| list == name).for_each(|(_, option)| value.clone_from(option));
-        }
-        !options.is_empty()
     }
 
     /// Takes the values that are to be put back. For a form, returns its page as it is now.
@@ -226,6 +212,7 @@ impl FirstWrite {
         let endpoint = &self.endpoint;
         let texts =
             endpoint.inputs.iter().filter(|input| takes_any_text(endpoint, input, self.form.as_ref()));
+        let texts = texts.filter(|input| !self.left_blank.contains(&input.name));
         self.markers = texts.map(|input| (input.clone(), marker())).collect();
         let marked = |(input, marker): &(Input, String)| {
             format!("{}{marker}", with_record_marker(endpoint, endpoint.value(input).unwrap_or_default()))

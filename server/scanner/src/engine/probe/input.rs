@@ -1,16 +1,18 @@
 //! Runs the checks on one input, and enters each verdict in the ledger.
 
+use std::sync::Arc;
+
 use futures::future::BoxFuture;
 
 use super::{Run, spared::picks_record};
 use crate::{
     checks::{
         self, Check, Examined, Method, Trait, Verdict, catching_panics,
-        experiment::{Acceptance, Experiment},
+        experiment::{Acceptance, Experiment, Screened},
         only, record_verdict,
     },
     client::{Session, Untested},
-    model::{Depth, Endpoint, Input, Phase, UntestedCause},
+    model::{Depth, Endpoint, Input, Phase, Response, UntestedCause},
 };
 
 const NO_CHECK: &str = "None of the scan's checks applies to it.";
@@ -34,28 +36,44 @@ pub(super) fn checks_for(
 
 /// What the checks made of one input.
 #[derive(Default)]
-pub(super) struct Verdicts {
+struct Verdicts {
     without_finding: Vec<(&'static Check, Examined, Verdict)>,
     has_finding: bool,
     shows_processing: bool,
 }
 
 impl Run<'_> {
-    /// `is_screened` says that the combined probe had no effect on the input.
+    /// `screened` is given if the combined probe had no effect on the input.
     pub(super) async fn input(
         &self,
         endpoint: &Endpoint,
         input: &Input,
-        experiment: Result<Experiment<'_>, Untested>,
-        is_screened: bool,
+        baseline: &Result<Arc<Response>, Untested>,
+        screened: Option<Screened>,
         acceptance: &Acceptance,
     ) {
-        let verdicts = Box::pin(self.run_checks(endpoint, input, &experiment, is_screened)).await;
+        let probe = |screened: Option<Screened>| {
+            Box::pin(async move {
+                let is_screened = screened.is_some();
+                let experiment = match (screened, baseline) {
+                    (Some(screened), Ok(baseline)) => {
+                        Ok(Experiment::screened(self.session, endpoint, input, baseline.clone(), screened))
+                    }
+                    _ => self.prepare(endpoint, input, baseline).await,
+                };
+                let verdicts = self.run_checks(endpoint, input, &experiment, is_screened).await;
+                (experiment, verdicts)
+            })
+        };
+        let (experiment, verdicts) = match self.session.unless_signed_out(probe(screened.clone())).await {
+            Some(probed) => probed,
+            None => probe(screened).await,
+        };
         Box::pin(self.settle(endpoint, input, &experiment, verdicts, acceptance)).await;
     }
 
     /// Findings are reported at once. The other verdicts are worth nothing until their controls have been sent.
-    pub(super) async fn run_checks(
+    async fn run_checks(
         &self,
         endpoint: &Endpoint,
         input: &Input,
@@ -88,7 +106,7 @@ impl Run<'_> {
     }
 
     /// Sends the controls, and enters the verdicts and the input in the ledger.
-    pub(super) async fn settle(
+    async fn settle(
         &self,
         endpoint: &Endpoint,
         input: &Input,

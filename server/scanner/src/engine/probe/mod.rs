@@ -1,5 +1,6 @@
 //! The probe phase. Reads are probed side by side, then each form or operation that writes by itself.
 
+mod corrections;
 mod first_write;
 mod input;
 mod later_steps;
@@ -115,18 +116,7 @@ impl<'a> Run<'a> {
             let baseline = baseline(self.session, endpoint).await;
             let acceptance = Acceptance::default();
             for input in &endpoint.inputs {
-                let probe = || {
-                    Box::pin(async {
-                        let experiment = self.prepare(endpoint, input, &baseline).await;
-                        let verdicts = self.run_checks(endpoint, input, &experiment, false).await;
-                        (experiment, verdicts)
-                    })
-                };
-                let (experiment, verdicts) = match self.session.unless_signed_out(probe()).await {
-                    Some(probed) => probed,
-                    None => probe().await,
-                };
-                self.settle(endpoint, input, &experiment, verdicts, &acceptance).await;
+                self.input(endpoint, input, &baseline, None, &acceptance).await;
             }
         }
         self.whole_endpoint(endpoint).await;

@@ -13,7 +13,7 @@ use super::{
     stored_values::trace,
 };
 use crate::{
-    checks::experiment::{Acceptance, Experiment, Screened, baseline, screen},
+    checks::experiment::{Acceptance, Screened, baseline, screen},
     client::{
         Untested,
         journal::{Sweep, clean_up},
@@ -131,23 +131,7 @@ impl Run<'_> {
             if is_frugal && !screened.contains_key(&input.label()) {
                 screened.extend(self.screen(endpoint, &[input], baseline).await);
             }
-            match (screened.remove(&input.label()), baseline) {
-                (Some(screened), Ok(baseline)) => {
-                    let experiment =
-                        Experiment::screened(session, endpoint, input, baseline.clone(), screened);
-                    self.input(endpoint, input, Ok(experiment), true, &acceptance).await;
-                }
-                _ => {
-                    self.input(
-                        endpoint,
-                        input,
-                        self.prepare(endpoint, input, baseline).await,
-                        false,
-                        &acceptance,
-                    )
-                    .await
-                }
-            }
+            self.input(endpoint, input, baseline, screened.remove(&input.label()), &acceptance).await;
             clean_up(session, sweep).await;
         }
         if write.baseline.is_ok()

@@ -6,7 +6,7 @@ use parapet_scanner::{Confidence, Ending, Plan, Writes};
 use serde_json::{Value, json};
 
 use crate::{
-    app::{App, escape, html, redirect, status, with},
+    app::{App, escape, html, links, redirect, status, with},
     report::{Report, as_users, plan, scan, signed_in},
 };
 
@@ -104,4 +104,21 @@ async fn an_admins_chart_that_opens_for_anyone_is_found_and_its_icons_are_not() 
     let report = scan(signed_in(plan(&app.url("/")), json!({"token": "key-to-the-office"}))).await;
 
     assert!(report.one("missing-authentication").url.contains("/admin/chart"));
+}
+
+#[tokio::test]
+async fn the_listed_pages_of_a_user_called_admin_are_no_open_console() {
+    for (is_listed, expected) in [(true, 0), (false, 1)] {
+        let app = App::start(move |visit| match (visit.path.as_str(), visit.header("authorization")) {
+            ("/", "") => links(["/explore"]),
+            ("/", _) => links(["/explore", "/admin/atlas", "/logout"]),
+            ("/explore", _) if is_listed => links(["/admin/atlas"]),
+            ("/explore", _) => html("<p>Nothing is public yet"),
+            ("/admin/atlas", _) => html("<h1>Atlas</h1><p>Maps of rivers, drawn by hand"),
+            _ => status(404, ""),
+        })
+        .await;
+        let report = scan(as_users(plan(&app.url("/")), [json!({"token": "token-of-ann"})])).await;
+        assert_eq!(report.found("missing-authentication").len(), expected);
+    }
 }

@@ -24,6 +24,8 @@ fn description() -> String {
     let paths = [
         "/articles",
         "/articles/{slug}",
+        "/licences",
+        "/licences/{name}",
         "/guides",
         "/guides/{slug}",
         "/user/repos",
@@ -40,13 +42,16 @@ async fn scan_with(values: &[&str]) -> (App, Report) {
         let repository = |name| json!({"id": 7, "name": name, "owner": {"id": 3, "login": "alice"}});
         match visit.path.as_str() {
             "/articles" => json(200, json!([{"id": 12, "slug": "first-frost", "title": "First frost"}])),
+            "/licences" => json(200, json!(["Zlib"])),
             "/guides" => json(200, json!({"data": [{"id": 5, "attributes": {"slug": "pruning"}}]})),
             "/user/repos" => json(200, json!([repository("empty"), repository("atlas")])),
             "/repos/alice/empty" => json(200, repository("empty")),
             "/repos/alice/atlas" => json(200, repository("atlas")),
             "/repos/alice/empty/issues" => json(200, json!([])),
             "/repos/alice/atlas/issues" => json(200, json!([{"id": 90, "number": 4}])),
-            "/articles/first-frost" | "/guides/pruning" | ISSUE | VAULT => json(200, json!({"id": 1})),
+            "/articles/first-frost" | "/guides/pruning" | "/licences/Zlib" | ISSUE | VAULT => {
+                json(200, json!({"id": 1}))
+            }
             _ => status(404, ""),
         }
     })
@@ -59,7 +64,7 @@ async fn scan_with(values: &[&str]) -> (App, Report) {
 #[tokio::test]
 async fn values_are_learnt_from_lists_and_the_ledger_names_one_that_is_missing() {
     let (app, report) = scan_with(&[]).await;
-    assert!(app.saw("/articles/first-frost") && app.saw(ISSUE));
+    assert!(app.saw("/articles/first-frost") && app.saw("/licences/Zlib") && app.saw(ISSUE));
     assert!(!report.explains("/guides/{slug}", "slug="), "{:#?}", report.ledger);
     assert!(report.explains("/vaults/{vault}", "vault="), "{:#?}", report.ledger);
     assert!(report.outcome.coverage.untested.iter().any(|it| it.cause == UntestedCause::MissingValue));

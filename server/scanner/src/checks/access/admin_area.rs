@@ -1,0 +1,57 @@
+//! Tells the area for administrators from the pages of a user who is called `admin`.
+
+use url::Url;
+
+use super::Principal;
+use crate::{
+    client::Session,
+    discovery::crawl::harmless_links,
+    locked,
+    model::{Endpoint, Identity, Request, is_about_admins, words},
+};
+
+const MAX_PUBLIC_PAGES: usize = 30;
+
+/// `is_open` says that an anonymous request succeeded.
+pub(super) async fn contains(owner: &Principal<'_>, endpoint: &Endpoint, is_open: bool) -> bool {
+    if let Some(operation) = &endpoint.operation {
+        return operation.guard.is_for_admins;
+    }
+    let session = owner.session;
+    let Some(area) = area_of(session, &endpoint.url) else { return false };
+    if !is_open {
+        return true;
+    }
+    let listed = owner.publicly_listed.get_or_init(|| Box::pin(publicly_listed(session))).await;
+    listed.iter().all(|url| area_of(session, url) != Some(area))
+}
+
+/// The first segment that says anything, if it names administrators.
+fn area_of<'a>(session: &Session, url: &'a Url) -> Option<&'a str> {
+    let fixed = locked(&session.client.scope).fixed_segments(url);
+    let is_prefix = |part: &&str| matches!(words(part).concat().as_str(), "api" | "rest" | "v");
+    let first = url.path().split('/').skip(1 + fixed).find(|part| !is_prefix(part));
+    first.filter(|part| words(part).len() <= 2 && is_about_admins(part))
+}
+
+/// The links into such an area on the pages that the first one leads to. A menu's link to a console is on the first too.
+async fn publicly_listed(session: &Session) -> Vec<Url> {
+    let read = async |url: &Url| {
+        let response = session.client.send(&Request::read(url.clone()).by(Identity::Anonymous)).await.ok()?;
+        session.follow_redirects(response).await.ok().filter(|page| page.is_page())
+    };
+    let Some(first) = read(session.plan.target.url()).await else { return Vec::new() };
+    let in_menu = harmless_links(session, &first);
+    let mut listed = Vec::new();
+    for url in in_menu.iter().filter(|url| area_of(session, url).is_none()).take(MAX_PUBLIC_PAGES) {
+        let links = read(url).await.map(|page| harmless_links(session, &page)).unwrap_or_default();
+        let mut into_area =
+            links.into_iter().filter(|url| area_of(session, url).is_some() && !in_menu.contains(url));
+        if let Some(link) = into_area.next()
+            && read(&link).await.is_some_and(|page| page.hops.len() <= 1)
+        {
+            listed.push(link);
+        }
+    }
+    listed
+}

@@ -1,0 +1,56 @@
+//! Corrects a form that creates and was refused, as a person would. Many forms do not mark up what they require.
+
+use std::sync::Arc;
+
+use super::first_write::FirstWrite;
+use crate::{
+    client::{Session, Untested},
+    model::{Class, Form, Response},
+};
+
+impl FirstWrite {
+    /// Returns the response that stands for the form's first submission.
+    pub async fn correct_if_refused(
+        &mut self,
+        session: &Session,
+        first: Arc<Response>,
+    ) -> Result<Arc<Response>, Untested> {
+        let Some(form) = self.form.clone().filter(|_| self.endpoint.class == Some(Class::Create)) else {
+            return Ok(first);
+        };
+        if !is_refusal(&form, &first) {
+            return Ok(first);
+        }
+        let (body, markers) = (self.endpoint.body.clone(), self.markers.clone());
+        let optional = optional_texts(&form).map(|name| (name, String::new())).collect();
+        for values in [form.first_options(), optional].into_iter().filter(|values| !values.is_empty()) {
+            self.set_fields(&values);
+            let response = self.submit_markers(session).await?;
+            if !is_refusal(&form, &response) {
+                return Ok(response);
+            }
+        }
+        self.endpoint.body = body;
+        self.markers = markers;
+        self.left_blank.clear();
+        Ok(first)
+    }
+
+    fn set_fields(&mut self, values: &[(String, String)]) {
+        for (name, value) in self.endpoint.body.fields_mut().into_iter().flatten() {
+            let Some((_, new)) = values.iter().find(|(other, _)| other == name) else { continue };
+            value.clone_from(new);
+            self.left_blank.extend(new.is_empty().then(|| name.clone()));
+        }
+    }
+}
+
+fn is_refusal(form: &Form, response: &Response) -> bool {
+    matches!(response.status.as_u16(), 400 | 422) || response.page().error_marks > form.page_error_marks
+}
+
+/// The one-line fields after the first, which may want the name of something that exists. The first has the record's marker.
+fn optional_texts(form: &Form) -> impl Iterator<Item = String> {
+    let further = form.fields.iter().filter(|field| field.takes_text() && field.label != "textarea").skip(1);
+    further.filter(|field| !field.is_required && field.value.is_empty()).map(|field| field.name.clone())
+}
