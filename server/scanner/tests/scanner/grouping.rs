@@ -136,3 +136,21 @@ async fn an_id_is_probed_with_each_view_below_it_and_with_one_of_the_files() {
     let in_name = paths.iter().filter(|path| path.contains(".txtpq") || path.contains(".mdpq")).count();
     assert_eq!((in_id, in_name), (3, 2), "{paths:#?}");
 }
+
+#[tokio::test]
+async fn the_links_that_sort_several_lists_of_one_page_are_no_menu() {
+    let (app, _) = scan_for_xss(|visit| {
+        if visit.path == "/" {
+            return links(["/list?kind=posts", "/list?kind=pages"]);
+        }
+        let (kind, sort) = (escape(visit.get("kind")), escape(visit.get("sort")));
+        let orders = ["title", "date", "author", "size"]
+            .map(|it| format!("<a href='?kind={kind}&sort={it}'>{it}</a>"));
+        let hidden = format!(
+            "<input type=hidden name=kind value='{kind}'><input type=hidden name=sort value='{sort}'>"
+        );
+        html(format!("<h1>{kind}</h1>{}<form>{hidden}<input name=q></form>", orders.concat()))
+    })
+    .await;
+    assert_eq!(app.visits().iter().filter(|visit| visit.get("q").starts_with("apq")).count(), 1);
+}

@@ -21,12 +21,27 @@ const MAX_PARAMETERS: usize = 3;
 /// The values that one page offers for one parameter of one path.
 type Entries = BTreeSet<String>;
 
+/// What the links of one menu share: their path, the name of the parameter in which they differ, and their other ones.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Key {
+    path: String,
+    name: String,
+    others: Vec<(String, String)>,
+}
+
+impl Key {
+    fn of(url: &Url, name: &str) -> Self {
+        let others = url.query_pairs().into_owned().filter(|(other, _)| other != name).collect();
+        Self { path: url.path().into(), name: name.into(), others }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Menus {
-    /// By path and parameter, those of the first page that has any.
-    at_start: Option<HashMap<(String, String), Entries>>,
-    /// By path and parameter, the headings and entries of the first page that one of them led to.
-    first_pages: HashMap<(String, String), (String, Entries)>,
+    /// Those of the first page that has any.
+    at_start: Option<HashMap<Key, Entries>>,
+    /// The headings and entries of the first page that one of them led to.
+    first_pages: HashMap<Key, (String, Entries)>,
 }
 
 impl Menus {
@@ -37,17 +52,16 @@ impl Menus {
         let mut menus = possible_selectors(url).next().map(|_| entries_on(response)).unwrap_or_default();
         let mut has_more = false;
         for (name, _) in possible_selectors(url) {
-            let Some(entries) = menus.remove(&(url.path().into(), name.to_string())) else { continue };
-            for value in self.menu(url, &name, &entries, structure) {
+            let Some((key, entries)) = menus.remove_entry(&Key::of(url, &name)) else { continue };
+            for value in self.menu(key, &entries, structure) {
                 has_more |= grouping.add_selector(url, &name, Some(&value));
             }
         }
         has_more
     }
 
-    /// Of the values that the page at `url` offers for a parameter, those that make a menu.
-    fn menu(&mut self, url: &Url, name: &str, entries: &Entries, structure: &Structure) -> Vec<String> {
-        let key = (url.path().to_owned(), name.to_owned());
+    /// Of the values that a page offers for a parameter of its own, those that make a menu.
+    fn menu(&mut self, key: Key, entries: &Entries, structure: &Structure) -> Vec<String> {
         let first = self.first_pages.entry(key.clone());
         let (first_headings, first_entries) =
             first.or_insert_with(|| (structure.headings.clone(), entries.clone()));
@@ -73,12 +87,12 @@ pub(super) fn possible_selectors(url: &Url) -> impl Iterator<Item = (Cow<'_, str
 }
 
 /// Links whose caption is a number turn the pages of a list.
-fn entries_on(response: &Response) -> HashMap<(String, String), Entries> {
+fn entries_on(response: &Response) -> HashMap<Key, Entries> {
     let mut menus = HashMap::<_, Entries>::new();
     let worded = response.page().links().filter(|(_, link)| link.text.contains(char::is_alphabetic));
     for (url, _) in worded {
         for (name, value) in possible_selectors(&url) {
-            menus.entry((url.path().into(), name.into())).or_default().insert(value.into());
+            menus.entry(Key::of(&url, &name)).or_default().insert(value.into());
         }
     }
     menus
