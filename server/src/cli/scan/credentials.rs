@@ -83,7 +83,11 @@ impl CredentialFlags {
         });
         let (header_name, header_value) = header.transpose()?.unzip();
         let recording = self.login_recording.map(|path| {
-            std::fs::read(&path).with_context(|| format!("--login-recording: cannot read {}", path.display()))
+            let bytes = std::fs::read(&path)
+                .with_context(|| format!("--login-recording: cannot read {}", path.display()))?;
+            let text = decode_text(&bytes);
+            anyhow::ensure!(!text.trim().is_empty(), "--login-recording: {} is empty", path.display());
+            Ok(text)
         });
         let auth = AuthFields {
             token: self.token,
@@ -99,7 +103,7 @@ impl CredentialFlags {
             totp_secret: self.totp_secret,
             totp_field: self.totp_field,
             login_fields: Some(self.login_field.join("\n")).filter(|fields| !fields.is_empty()),
-            login_recording: recording.transpose()?.map(|bytes| decode_text(&bytes)),
+            login_recording: recording.transpose()?,
             token_url: self.token_url,
             client_id: self.client_id,
             client_secret: self.client_secret,
