@@ -31,8 +31,9 @@ const QUOTED_SYNTAX: [Syntax; 4] = [
         valid: "\" AND nullif({A}, {B})=\"{A}",
         invalid: &["\" AND nullif({A} {B},)=\"{A}", "\" AND nulfil({A}, {B})=\"{A}"],
     },
-    // For a value that is stored: MySQL joins strings that stand side by side.
-    Syntax { valid: "' /*{A}*/ '", invalid: &["' */{A}/* '"] },
+    // For a value that is stored: MySQL joins strings that stand side by side. To a search, the stars are wildcards,
+    // so the second control keeps them where they are.
+    Syntax { valid: "' /*{A}*/ '", invalid: &["' */{A}/* '", "' /*{A}*/,, '"] },
     // The cast keeps this from MySQL, where `||` means OR.
     Syntax {
         valid: "'::text||substr('', {A})||'",

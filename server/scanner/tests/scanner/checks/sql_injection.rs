@@ -246,3 +246,19 @@ async fn a_link_that_escapes_the_input_twice_is_no_injection() {
     report.assert_clean(CHECK);
     report.assert_clean("xpath-injection");
 }
+
+#[tokio::test]
+async fn a_search_that_reads_stars_as_wildcards_is_no_database() {
+    let report = scan_app("/?q=a", |visit| {
+        let term = visit.get("q");
+        let has_wildcards =
+            term.split([' ', '/']).any(|word| word.len() > 2 && word.starts_with('*') && word.ends_with('*'));
+        html(if has_wildcards || !term.contains('\'') {
+            "<p>Matching parts of words"
+        } else {
+            "<p>Exact hits only"
+        })
+    })
+    .await;
+    report.assert_clean(CHECK);
+}
