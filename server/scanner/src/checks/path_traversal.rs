@@ -113,18 +113,18 @@ async fn try_paths(experiment: &Experiment<'_>) -> Verdict {
     let has_extension = original
         .rsplit_once('.')
         .is_some_and(|(_, it)| (2..=4).contains(&it.len()) && it.starts_with(char::is_alphabetic));
-    let is_page_number = original.parse::<u64>().is_ok()
+    let turns_pages = original.parse::<u64>().is_ok()
         && experiment.is_named_like(&["page"])
         && !is_not_found(marked, baseline);
     let is_likely = has_extension
         || (original.is_empty() && is_not_found(marked, baseline))
         || original.contains(['/', '\\'])
-        || (experiment.is_named_like(FILE_NAMES) && !is_page_number);
+        || (experiment.is_named_like(FILE_NAMES) && !turns_pages);
     // Every router says "not found" to a segment that is no number.
-    let is_numbered_page = input.place == Place::Path && original.parse::<u64>().is_ok();
+    let is_id_in_path = input.place == Place::Path && original.parse::<u64>().is_ok();
     let worth_trying = if is_likely {
         usize::MAX
-    } else if original.is_empty() || (is_not_found(marked, baseline) && !is_numbered_page) {
+    } else if original.is_empty() || (is_not_found(marked, baseline) && !is_id_in_path) {
         3
     } else {
         1

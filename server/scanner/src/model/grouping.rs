@@ -19,6 +19,9 @@ pub(crate) struct Grouping {
     numbered_paths: BTreeSet<String>,
     /// Parameters that select a page: `path name` with any value, and `path name=value` with that one.
     selectors: BTreeSet<String>,
+    /// Values of a menu that links take along into a view such as `do=admin`, as `route name=value`. They select
+    /// nothing there, unless that view is among the selectors as `route name`.
+    carried: BTreeSet<String>,
 }
 
 impl Grouping {
@@ -38,6 +41,36 @@ impl Grouping {
     pub fn add_selector(&mut self, url: &Url, name: &str, value: Option<&str>) -> bool {
         let value = value.map(|value| format!("={value}")).unwrap_or_default();
         self.selectors.insert(format!("{} {name}{value}", self.group_path(url)))
+    }
+
+    /// The view into which the address takes a parameter that has a menu, as `route name`.
+    pub fn view_for(&self, url: &Url, name: &str) -> Option<String> {
+        let routing = shape::routing(url, Some(name));
+        if routing.is_empty() || self.selectors.is_empty() {
+            return None;
+        }
+        let path = self.group_path(url);
+        let menu = format!("{path} {name}=");
+        let has_menu = self.selectors.range(menu.clone()..).next().is_some_and(|it| it.starts_with(&menu));
+        has_menu.then(|| format!("{} {name}", shape::with_routing(path, routing)))
+    }
+
+    /// For a link, whose page can be compared with those of the other values.
+    pub fn add_carried_values(&mut self, url: &Url) {
+        for (name, value) in url.query_pairs() {
+            self.carried.extend(self.view_for(url, &name).map(|view| format!("{view}={value}")));
+        }
+    }
+
+    /// Takes what [`Self::view_for`] gave. Returns whether it is new that the menu's values select pages there.
+    pub fn add_selecting_view(&mut self, view: String) -> bool {
+        self.selectors.insert(view)
+    }
+
+    fn is_carried(&self, url: &Url, name: &str, value: &str) -> bool {
+        self.view_for(url, name).is_some_and(|view| {
+            self.carried.contains(&format!("{view}={value}")) && !self.selectors.contains(&view)
+        })
     }
 
     pub fn is_numbered(&self, url: &Url) -> bool {
@@ -81,8 +114,9 @@ impl Grouping {
             let path = self.group_path(url);
             for (name, value) in url.query_pairs().into_owned().chain(fields.iter().cloned()) {
                 let pair = format!("{name}={value}");
+                let is_selector = |it: &str| self.selectors.contains(&format!("{path} {it}"));
                 let selects =
-                    [&name, &pair].iter().any(|it| self.selectors.contains(&format!("{path} {it}")));
+                    is_selector(&name) || (is_selector(&pair) && !self.is_carried(url, &name, &value));
                 if selects && Some(name.as_str()) != except && !value.is_empty() && !routing.contains(&pair) {
                     routing.push(pair);
                 }
@@ -114,6 +148,7 @@ impl Grouping {
             aliases: self.aliases.iter().map(|(path, like)| (safe(path), safe(like))).collect(),
             numbered_paths: self.numbered_paths.iter().map(|path| safe(path)).collect(),
             selectors: self.selectors.iter().map(|selector| safe(selector)).collect(),
+            carried: self.carried.iter().map(|value| safe(value)).collect(),
         }
     }
 }

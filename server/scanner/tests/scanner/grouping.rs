@@ -54,6 +54,50 @@ async fn each_entry_of_a_menu_is_a_page_however_alike_they_look() {
     }
 }
 
+/// Each screen of a menu links to a view, and takes its own value along.
+fn screens_with_a_view(visit: &Visit, heading: &str, is_raw: bool) -> Response {
+    let screen = escape(visit.get("screen"));
+    let menu: String = (1..=8).map(|it| format!("<a href='/?screen={it}'>{}</a>", word(it))).collect();
+    let content = match visit.get("do") {
+        "find" => {
+            let term = if is_raw { visit.get("q").into() } else { escape(visit.get("q")) };
+            format!(
+                "<form><input type=hidden name=screen value='{screen}'><input type=hidden name=do value=find>\
+                 <input name=q></form><p>{term}"
+            )
+        }
+        _ if screen.is_empty() => String::new(),
+        _ => format!("<a href='/?screen={screen}&do=find'>Find</a>"),
+    };
+    html(format!("{menu}<h1>{heading}</h1>{content}"))
+}
+
+#[tokio::test]
+async fn a_view_that_is_the_same_from_each_entry_of_a_menu_is_one_page() {
+    let (_, report) = scan_for_xss(|visit| {
+        let own = format!("Screen {}", escape(visit.get("screen")));
+        screens_with_a_view(visit, if visit.get("do") == "find" { "Search" } else { &own }, true)
+    })
+    .await;
+    assert_eq!(report.one(XSS).parameter.as_deref(), Some("q"));
+}
+
+#[tokio::test]
+async fn a_view_is_tested_for_each_entry_of_a_menu_unless_its_headings_show_one_page() {
+    for has_own_headings in [true, false] {
+        let (_, report) = scan_for_xss(move |visit| {
+            let own = escape(&format!("{} {}", visit.get("do"), visit.get("screen")));
+            screens_with_a_view(
+                visit,
+                if has_own_headings { &own } else { "Library" },
+                visit.get("screen") == "8",
+            )
+        })
+        .await;
+        assert!(report.one(XSS).url.contains("screen=8"));
+    }
+}
+
 /// Projects that are addressed by name, each with the same views and numbered tickets.
 fn forge(projects: usize, visit: &Visit) -> Response {
     const VIEWS: [&str; 6] = ["tickets", "releases", "people", "wiki", "history", "labels"];

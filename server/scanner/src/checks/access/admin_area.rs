@@ -1,5 +1,7 @@
 //! Tells the area for administrators from the pages of a user who is called `admin`.
 
+use std::collections::HashSet;
+
 use url::Url;
 
 use super::Principal;
@@ -18,12 +20,23 @@ pub(super) async fn contains(owner: &Principal<'_>, endpoint: &Endpoint, is_open
         return operation.guard.is_for_admins;
     }
     let session = owner.session;
-    let Some(area) = area_of(session, &endpoint.url) else { return false };
+    if area_of(session, &endpoint.url).is_none() {
+        return false;
+    }
     if !is_open {
         return true;
     }
     let listed = owner.publicly_listed.get_or_init(|| Box::pin(publicly_listed(session))).await;
-    listed.iter().all(|url| area_of(session, url) != Some(area))
+    !listed.iter().any(|page| is_at_or_below(&endpoint.url, page))
+}
+
+fn is_top_of_area(session: &Session, url: &Url) -> bool {
+    area_of(session, url) == url.path().trim_end_matches('/').rsplit('/').next()
+}
+
+fn is_at_or_below(url: &Url, page: &Url) -> bool {
+    let rest = url.path().strip_prefix(page.path().trim_end_matches('/'));
+    url.origin() == page.origin() && rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 /// The first segment that says anything, if it names administrators.
@@ -42,16 +55,19 @@ async fn publicly_listed(session: &Session) -> Vec<Url> {
     };
     let Some(first) = read(session.plan.target.url()).await else { return Vec::new() };
     let in_menu = harmless_links(session, &first);
-    let mut listed = Vec::new();
+    let (mut listed, mut opened) = (Vec::new(), HashSet::new());
     for url in in_menu.iter().filter(|url| area_of(session, url).is_none()).take(MAX_PUBLIC_PAGES) {
         let links = read(url).await.map(|page| harmless_links(session, &page)).unwrap_or_default();
-        let mut into_area =
-            links.into_iter().filter(|url| area_of(session, url).is_some() && !in_menu.contains(url));
-        if let Some(link) = into_area.next()
-            && read(&link).await.is_some_and(|page| page.hops.len() <= 1)
+        for link in links.into_iter().filter(|url| area_of(session, url).is_some() && !in_menu.contains(url))
         {
-            listed.push(link);
+            if opened.len() < MAX_PUBLIC_PAGES
+                && opened.insert(link.clone())
+                && read(&link).await.is_some_and(|page| page.hops.len() <= 1)
+            {
+                listed.push(link);
+            }
         }
     }
-    listed
+    // Any page may link to a console. A user's own page stands beside what that user has published.
+    if listed.iter().all(|url| is_top_of_area(session, url)) { Vec::new() } else { listed }
 }

@@ -252,3 +252,19 @@ fn filled<'a>(call: &Call<'a>, values: Vec<Json>) -> Call<'a> {
     }
     call
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn one_of_the_scans_own_objects_stands_for_all_of_them() {
+        let mut parents = Vec::new();
+        for name in ["pq9ubosrcmxu", "pq3myvgabzge", "atlas", "atlas"] {
+            add_parent(&mut parents, vec![json!("ann"), json!(name)]);
+        }
+        assert_eq!(json!(parents), json!([["ann", "pq9ubosrcmxu"], ["ann", "atlas"]]));
+    }
+}

@@ -169,7 +169,9 @@ impl<'a> Frontier<'a> {
 
     fn admit(&mut self, url: &Url) -> Result<Sampled, Declined> {
         let has_room = self.seen.len() < self.session.plan.limits.pages;
-        let sampled = self.sampler.admit(url, &locked(&self.session.grouping), has_room)?;
+        let mut grouping = locked(&self.session.grouping);
+        grouping.add_carried_values(url);
+        let sampled = self.sampler.admit(url, &grouping, has_room)?;
         self.seen.insert(url.clone());
         Ok(sampled)
     }

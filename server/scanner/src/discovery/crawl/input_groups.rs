@@ -67,8 +67,8 @@ impl InputGroups {
             return Membership { group, variant: path, max_variants: MAX_SAMPLES };
         }
         // A file's path below an id is data, where a word may be another view.
-        let variant = if has_file && !rest.is_empty() { "{file}".into() } else { rest.join("/") };
-        Membership { group: group_of(&leading.join("/")), variant, max_variants: MAX_VIEWS }
+        let (below, max_variants) = if has_file && !rest.is_empty() { ("/…", 1) } else { ("", MAX_VIEWS) };
+        Membership { group: group_of(&(leading.join("/") + below)), variant: rest.join("/"), max_variants }
     }
 }
 

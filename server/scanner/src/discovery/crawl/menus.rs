@@ -1,10 +1,11 @@
 //! Recognises a menu whose entries differ in one parameter, as `index.php?screen=loans` does.
 //!
-//! Each of its values selects a page, however alike those look.
+//! Each of its values selects a page, however alike those look. A view that the links take such a value along to,
+//! as `?id=start&do=admin`, is one page while its headings are its own and the same for each value.
 
 use std::{
     borrow::Cow,
-    collections::{BTreeSet, HashMap},
+    collections::{BTreeSet, HashMap, HashSet},
 };
 
 use url::Url;
@@ -42,6 +43,18 @@ pub(super) struct Menus {
     at_start: Option<HashMap<Key, Entries>>,
     /// The headings and entries of the first page that one of them led to.
     first_pages: HashMap<Key, (String, Entries)>,
+    /// Those of the pages that have a menu.
+    headings: HashSet<String>,
+    views: HashMap<String, View>,
+}
+
+/// The first page of a view that was opened with a menu's value.
+struct View {
+    key: Key,
+    value: String,
+    headings: String,
+    /// Another value has given the same headings.
+    is_confirmed: bool,
 }
 
 impl Menus {
@@ -53,11 +66,44 @@ impl Menus {
         let mut has_more = false;
         for (name, _) in possible_selectors(url) {
             let Some((key, entries)) = menus.remove_entry(&Key::of(url, &name)) else { continue };
-            for value in self.menu(key, &entries, structure) {
-                has_more |= grouping.add_selector(url, &name, Some(&value));
+            let menu = self.menu(key, &entries, structure);
+            for value in &menu {
+                has_more |= grouping.add_selector(url, &name, Some(value));
+            }
+            if !menu.is_empty() {
+                self.headings.insert(structure.headings.clone());
+                has_more |= grouping.view_for(url, &name).is_some_and(|it| grouping.add_selecting_view(it));
+            }
+        }
+        grouping.add_carried_values(url);
+        for (name, value) in url.query_pairs() {
+            if let Some(view) = grouping.view_for(url, &name)
+                && self.selects_in(&view, Key::of(url, &name), &value, &structure.headings)
+            {
+                has_more |= grouping.add_selecting_view(view);
             }
         }
         has_more
+    }
+
+    /// Whether this page of a view shows that the value may matter there.
+    fn selects_in(&mut self, view: &str, key: Key, value: &str, headings: &str) -> bool {
+        let first = self.views.entry(view.into()).or_insert_with(|| View {
+            key: key.clone(),
+            value: value.into(),
+            headings: headings.into(),
+            is_confirmed: false,
+        });
+        if first.value == value {
+            return false;
+        }
+        // Once two values agree, a difference is put down to the other parameters, if those differ too.
+        if first.headings != headings {
+            return !first.is_confirmed || first.key == key;
+        }
+        first.is_confirmed = true;
+        // Headings that the menu's pages have too say nothing about this one.
+        self.headings.contains(headings)
     }
 
     /// Of the values that a page offers for a parameter of its own, those that make a menu.

@@ -108,13 +108,17 @@ async fn an_admins_chart_that_opens_for_anyone_is_found_and_its_icons_are_not() 
 
 #[tokio::test]
 async fn the_listed_pages_of_a_user_called_admin_are_no_open_console() {
-    for (is_listed, expected) in [(true, 0), (false, 1)] {
+    for (listed, expected) in
+        [(&["/admin", "/admin/atlas"][..], 0), (&["/admin/atlas"], 1), (&["/admin"], 4), (&["/about"], 3)]
+    {
         let app = App::start(move |visit| match (visit.path.as_str(), visit.header("authorization")) {
             ("/", "") => links(["/explore"]),
-            ("/", _) => links(["/explore", "/admin/atlas", "/logout"]),
-            ("/explore", _) if is_listed => links(["/admin/atlas"]),
-            ("/explore", _) => html("<p>Nothing is public yet"),
-            ("/admin/atlas", _) => html("<h1>Atlas</h1><p>Maps of rivers, drawn by hand"),
+            ("/", _) => links(["/explore", "/admin/atlas", "/admin/atlas/maps", "/admin/atlases", "/logout"]),
+            ("/explore", _) => links(listed.iter().copied()),
+            ("/admin", _) => html("<h1>Admin</h1><p>Here since spring"),
+            ("/admin/atlas", _) => html("<h1>Atlas</h1><p>Rivers, drawn by hand"),
+            ("/admin/atlas/maps", _) => html("<h1>Maps</h1><p>The upper and the lower course"),
+            ("/admin/atlases", _) => html("<h1>All atlases</h1><p>With those that are not published"),
             _ => status(404, ""),
         })
         .await;
