@@ -19,7 +19,7 @@ pub(crate) struct Grouping {
     numbered_paths: BTreeSet<String>,
     /// Parameters that select a page: `path name` with any value, and `path name=value` with that one.
     selectors: BTreeSet<String>,
-    /// Values of a menu that links take along into a view such as `do=admin`, as `route name=value`. They select
+    /// Values of a selector that links take along into a view such as `do=admin`, as `route name=value`. They select
     /// nothing there, unless that view is among the selectors as `route name`.
     carried: BTreeSet<String>,
 }
@@ -43,7 +43,7 @@ impl Grouping {
         self.selectors.insert(format!("{} {name}{value}", self.group_path(url)))
     }
 
-    /// The view into which the address takes a parameter that has a menu, as `route name`.
+    /// The view into which the address takes a parameter that selects pages, as `route name`.
     pub fn view_for(&self, url: &Url, name: &str) -> Option<String> {
         let routing = shape::routing(url, Some(name));
         if routing.is_empty() || self.selectors.is_empty() {
@@ -52,7 +52,8 @@ impl Grouping {
         let path = self.group_path(url);
         let menu = format!("{path} {name}=");
         let has_menu = self.selectors.range(menu.clone()..).next().is_some_and(|it| it.starts_with(&menu));
-        has_menu.then(|| format!("{} {name}", shape::with_routing(path, routing)))
+        let is_selector = has_menu || self.selectors.contains(&format!("{path} {name}"));
+        is_selector.then(|| format!("{} {name}", shape::with_routing(path, routing)))
     }
 
     /// For a link, whose page can be compared with those of the other values.
@@ -62,9 +63,17 @@ impl Grouping {
         }
     }
 
-    /// Takes what [`Self::view_for`] gave. Returns whether it is new that the menu's values select pages there.
+    /// Takes what [`Self::view_for`] gave. Returns whether it is new that the parameter selects pages there.
     pub fn add_selecting_view(&mut self, view: String) -> bool {
         self.selectors.insert(view)
+    }
+
+    /// For a parameter whose values gave pages that are built differently. In a view, that first holds for the view alone.
+    pub fn add_sampled_selector(&mut self, url: &Url, name: &str) {
+        if !self.view_for(url, name).is_some_and(|view| self.add_selecting_view(view)) {
+            self.add_selector(url, name, None);
+            self.selectors.extend(self.view_for(url, name));
+        }
     }
 
     fn is_carried(&self, url: &Url, name: &str, value: &str) -> bool {
@@ -116,7 +125,7 @@ impl Grouping {
                 let pair = format!("{name}={value}");
                 let is_selector = |it: &str| self.selectors.contains(&format!("{path} {it}"));
                 let selects =
-                    is_selector(&name) || (is_selector(&pair) && !self.is_carried(url, &name, &value));
+                    (is_selector(&name) || is_selector(&pair)) && !self.is_carried(url, &name, &value);
                 if selects && Some(name.as_str()) != except && !value.is_empty() && !routing.contains(&pair) {
                     routing.push(pair);
                 }

@@ -11,7 +11,7 @@ use std::{
 use url::Url;
 
 use super::structure::Structure;
-use crate::model::{Grouping, Response};
+use crate::model::{Grouping, Response, shape};
 
 const MIN_ENTRIES: usize = 3;
 /// More links than this are a list of records or of tags.
@@ -43,7 +43,7 @@ pub(super) struct Menus {
     at_start: Option<HashMap<Key, Entries>>,
     /// The headings and entries of the first page that one of them led to.
     first_pages: HashMap<Key, (String, Entries)>,
-    /// Those of the pages that have a menu.
+    /// Those of the pages that have a menu or are no view.
     headings: HashSet<String>,
     views: HashMap<String, View>,
 }
@@ -75,6 +75,9 @@ impl Menus {
                 has_more |= grouping.view_for(url, &name).is_some_and(|it| grouping.add_selecting_view(it));
             }
         }
+        if url.query_pairs().all(|(name, _)| !shape::routes_by(url, &name)) && url.query().is_some() {
+            self.headings.insert(structure.headings.clone());
+        }
         grouping.add_carried_values(url);
         for (name, value) in url.query_pairs() {
             if let Some(view) = grouping.view_for(url, &name)
@@ -102,7 +105,7 @@ impl Menus {
             return !first.is_confirmed || first.key == key;
         }
         first.is_confirmed = true;
-        // Headings that the menu's pages have too say nothing about this one.
+        // Headings that other pages have too say nothing about this one.
         self.headings.contains(headings)
     }
 

@@ -155,7 +155,7 @@ impl Sampler {
             let are_mostly_different = kinds >= MIN_DIFFERENT_PAGES && 3 * kinds >= 2 * sample.pages_read;
             match part {
                 Part::Parameter(name) if are_mostly_different || (kinds > 1 && is_word(part)) => {
-                    grouping.add_selector(url, name, None);
+                    grouping.add_sampled_selector(url, name);
                 }
                 Part::Path | Part::PathWithQuery if are_mostly_different && !grouping.is_aliased(url) => {
                     grouping.add_numbered_path(url);

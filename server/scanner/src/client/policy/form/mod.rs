@@ -65,12 +65,15 @@ pub(crate) fn classify_form(form: &Form, address: &Address<'_>, is_public: bool)
             Classed::SETS_PASSWORD
         };
     }
-    let is_editor =
-        form.typed_fields().any(|field| field.label == "textarea" && !field.value.trim().is_empty());
+    let is_search = searches(form, button, said);
+    // The editor for a new page is empty, and keeps a user's draft all the same.
+    let is_editor = form.typed_fields().any(|field| {
+        field.label == "textarea" && (!field.value.trim().is_empty() || (is_search && !is_public))
+    });
     if is_editor && form.method == "post" && form.is_sent_by_further_button() {
         return MAY_KEEP_DRAFT;
     }
-    if searches(form, button, said) {
+    if is_search {
         // The search may be one part of a form whose hidden command is carried out whichever button is pressed.
         return if hidden.has_any(&[Concept::Create, Concept::Save]) && form.method == "post" {
             MIXED

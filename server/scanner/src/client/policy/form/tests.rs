@@ -190,12 +190,14 @@ fn an_upload_that_may_replace_a_file_edits() {
 }
 
 #[test]
-fn a_preview_reads_unless_its_form_edits_a_text() {
-    for (text, expected) in [("", Class::Read), ("Our opening hours", Class::Action)] {
+fn a_preview_reads_only_in_an_empty_form_that_anyone_is_offered() {
+    for (text, is_public, expected) in
+        [("", true, Class::Read), ("", false, Class::Action), ("Our opening hours", true, Class::Action)]
+    {
         let inner = format!(
             "<textarea name=body>{text}</textarea><button>Save</button><button name=other>Preview</button>"
         );
         let further = form("method=post", &inner).choices().remove(0);
-        assert_eq!(classify_form(&further, &Address::of(&further.action, 0), false).class, expected);
+        assert_eq!(classify_form(&further, &Address::of(&further.action, 0), is_public).class, expected);
     }
 }
