@@ -13,4 +13,13 @@ export default defineConfig(
     // tsc knows the globals.
     rules: { "no-undef": "off" },
   },
+  {
+    // Their packages, and so their types, are installed only where scripts/specimens is used.
+    files: ["end2end/specimens/**"],
+    extends: [typescript.configs.disableTypeChecked],
+    languageOptions: {
+      globals: { Buffer: "readonly", console: "readonly", process: "readonly", URL: "readonly" },
+    },
+    rules: { "no-undef": "error" },
+  },
 );

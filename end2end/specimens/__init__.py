@@ -1,0 +1,1 @@
+"""Small vulnerable pages with sound twins, and the benchmark that scans them."""

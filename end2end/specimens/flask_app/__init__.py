@@ -1,0 +1,1 @@
+"""The specimens in Flask, on SQLite and libxml2."""
