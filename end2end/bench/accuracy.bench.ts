@@ -1,7 +1,7 @@
 // What Parapet and Wapiti find on a running target whose weaknesses are known.
 //
 //   BENCH_URL      the target, on loopback; without it this benchmark is skipped
-//   BENCH_ANSWERS  a JSON file with a list of `Answer`
+//   BENCH_ANSWERS  a JSON file with a list of `Answer` or `Series`, such as wavsep.json
 //   BENCH_ONLY     a regular expression that chooses start pages (default: all)
 //   BENCH_DEPTH    the depth of Parapet's scans (default: standard)
 //   BENCH_WAPITI   the path of Wapiti's program (default: only Parapet runs)
@@ -24,17 +24,36 @@ interface Answer {
   works?: boolean;
 }
 
+/** The pages beside an index whose names begin with `Case01`, `Case02` and so on. */
+interface Series extends Omit<Answer, "path" | "works"> {
+  cases: number;
+  /** The numbers of those that do not work. */
+  broken?: number[];
+}
+
 interface Result extends Cost {
   tool: string;
   reported: Answer[];
   trouble: string | undefined;
 }
 
-function isAnswer(entry: unknown): entry is Answer {
-  const { index, kind, path, vulnerable } = (entry ?? {}) as Record<string, unknown>;
-  return [index, kind, path].every((field) => typeof field === "string") && typeof vulnerable === "boolean";
+function isEntry(entry: unknown): entry is Answer | Series {
+  const { index, kind, path, cases, vulnerable } = (entry ?? {}) as Record<string, unknown>;
+  const hasPages = typeof path === "string" || typeof cases === "number";
+  return typeof index === "string" && typeof kind === "string" && hasPages && typeof vulnerable === "boolean";
 }
 
+function answersOf(entry: Answer | Series): Answer[] {
+  if ("path" in entry) return [entry];
+  return Array.from({ length: entry.cases }, (_, at) => ({
+    ...entry,
+    path: `${entry.index}Case${String(at + 1).padStart(2, "0")}`,
+    works: !entry.broken?.includes(at + 1),
+  }));
+}
+
+const isAt = (answer: Answer, path: string) =>
+  "cases" in answer ? path.startsWith(answer.path) : path === barePath(answer.path);
 const isWeakness = (answer: Answer) => answer.vulnerable && answer.works !== false;
 const isTrap = (answer: Answer) => !answer.vulnerable && answer.works !== false;
 const isBroken = (answer: Answer) => answer.works === false;
@@ -43,7 +62,7 @@ const reportedBy = (tool: string, results: Result[]) =>
 
 function judge(tool: string, answers: Answer[], { findings, trouble, ...cost }: Scan): Result {
   const reported = answers.filter((answer) =>
-    findings.some(({ kind, path }) => kind === answer.kind && path === barePath(answer.path)),
+    findings.some(({ kind, path }) => kind === answer.kind && isAt(answer, path)),
   );
   return { ...cost, tool, reported, trouble };
 }
@@ -92,7 +111,9 @@ test("known weaknesses", async () => {
   const { BENCH_ONLY: only = "", BENCH_WAPITI: program } = process.env;
   const tools = new Map<string, (start: URL) => Promise<Scan>>([["Parapet", parapet]]);
   if (program) tools.set("Wapiti", (start) => wapiti(program, start));
-  const chosen = knownAnswers(isAnswer).filter(({ index }) => new RegExp(only).test(index));
+  const chosen = knownAnswers(isEntry)
+    .flatMap(answersOf)
+    .filter(({ index }) => new RegExp(only).test(index));
   if (!chosen.length) throw new Error("No start page is in BENCH_ANSWERS and matches BENCH_ONLY");
 
   const all: Result[] = [];

@@ -74,7 +74,7 @@ function serve() {
     next();
   });
   for (const [name, file] of Object.entries(libraries)) {
-    app.get(`/static/${name}`, (req, res) => res.sendFile(file, { root: "node_modules" }));
+    app.get(`/:kind/static/${name}`, (req, res) => res.sendFile(file, { root: "node_modules" }));
   }
   addLogin(app);
   addIndexes(app);

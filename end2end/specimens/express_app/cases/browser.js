@@ -45,7 +45,7 @@ specimen({ kind: "templates", name: "results", checks: "client-template-injectio
     const q = String(req.query.q ?? "lamp");
     const heading = `<h1${sound ? " ng-non-bindable" : ""}>Results for ${escape(q)}</h1>`;
     const app = `<div ng-app ng-init="count = 0">${heading}<p>{{ count }} products</p></div>`;
-    send(res, `${form("get", "Search", { q })}${app}<script src="/static/angular.js"></script>`);
+    send(res, `${form("get", "Search", { q })}${app}<script src="../static/angular.js"></script>`);
   });
 });
 

@@ -47,7 +47,7 @@ specimen(
       const note = String(req.body.note ?? "With love");
       const app = `<div id="app"><q${sound ? " v-pre" : ""}>${escape(note)}</q> costs {{ price }} EUR</div>`;
       const script = 'Vue.createApp({ data: () => ({ price: 2 }) }).mount("#app");';
-      send(res, `${form("post", "Preview", { note })}${app}<script src="/static/vue.js"></script>`, script);
+      send(res, `${form("post", "Preview", { note })}${app}<script src="../static/vue.js"></script>`, script);
     });
   },
 );

@@ -14,6 +14,8 @@ pub(super) const CHECK: Check = Check {
     owasp: &["A01:2025", "A02:2025"],
     description: "A tool that can read the database or deploy code is open to the world, with only a password \
                   or its own next weakness in the way.",
+    impact: "An attacker who guesses one password, or knows a flaw in the tool, controls the database or the \
+        server.",
     remediation: "Remove it from production, or allow it only from an internal network or through an access \
                   proxy.",
     example: &["location /phpmyadmin/ { allow 10.0.0.0/8; deny all; }"],

@@ -14,6 +14,7 @@ pub(super) const CHECK: Check = Check {
     owasp: &["A01:2025", "A02:2025"],
     description: "A database dump, an archive or a copy of the settings can be downloaded by anyone who \
                   guesses its name.",
+    impact: "An attacker can download the data or settings that the backup holds.",
     remediation: "Move it out of the web root, and have backups written elsewhere. Replace the passwords and \
                   keys that it holds.",
     example: &[r#"location ~* \.(sql|zip|bak|old)$ { deny all; }"#],

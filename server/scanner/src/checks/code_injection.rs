@@ -1,12 +1,16 @@
 //! Input that the application runs as code of its own language.
 
 use super::{
-    Check, Family, Method, Trait, Verdict,
+    Check, Family, Method, Trait, Verdict, sql_injection,
     sums::{evaluates, multiply},
 };
 use crate::{
-    checks::experiment::Experiment,
-    model::{Depth, Place},
+    checks::experiment::{
+        Experiment,
+        contrast::{Difference, TRIALS},
+    },
+    client::Draft,
+    model::{Depth, Place, Severity},
 };
 
 pub(super) const CHECK: Check = Check {
@@ -17,6 +21,7 @@ pub(super) const CHECK: Check = Check {
     owasp: &["A05:2025"],
     description: "Input reaches `eval` or its like, so an attacker can run any code with the application's \
                   rights.",
+    impact: "An attacker can run any code on the server.",
     remediation: "Parse the value instead of running it: as a number, as JSON, or with a parser for just the \
                   expressions that are wanted. Where it chooses a function, look that up in a table.",
     example: &[
@@ -24,45 +29,160 @@ pub(super) const CHECK: Check = Check {
         r#"action = {"sum": total, "mean": average}[name]"#,
     ],
     depth: Depth::Standard,
-    budget: 10,
+    budget: 24,
     method: Method::Input(
-        &[Trait::Screened],
+        &[Trait::Screened, Trait::PassesFilters],
         |_, input| Place::DATA.contains(&input.place),
         |experiment| Box::pin(examine(experiment)),
     ),
 };
 
+const TITLE: &str = "Code evaluation";
+
 /// A calculator multiplies too, so each of these calls something that only its language has.
-const EXPRESSIONS: [(&str, &str); 4] = [
-    ("PHP", "intval({A})*{B}"),
-    ("Python", "({A}).__mul__({B})"),
-    ("JavaScript", "Math.imul({A},{B})"),
-    ("Ruby", "{A}.to_i*{B}"),
-];
-/// `Q` is the quote of the string that the value stands in.
-const IN_STRINGS: [(&str, &str); 3] = [
-    ("PHP", "{V}Q.(intval({A})*{B}).Q"),
-    ("Python", "{V}Q+str({A}*{B})+Q"),
-    ("JavaScript", "{V}Q+Math.imul({A},{B})+Q"),
+struct Language {
+    name: &'static str,
+    /// What it calls, which a control misspells.
+    function: &'static str,
+    product: &'static str,
+    /// The same as a string, for code that takes nothing else.
+    as_text: Option<&'static str>,
+    /// `X` is an expression within the string that the value stands in, and `Q` that string's quote.
+    in_string: &'static str,
+    wait: &'static str,
+}
+
+const LANGUAGES: [Language; 4] = [
+    Language {
+        name: "PHP",
+        function: "intval",
+        product: "intval({A})*{B}",
+        as_text: None,
+        in_string: "{V}Q.(X).Q",
+        wait: "usleep({N}*1000000)",
+    },
+    Language {
+        name: "Python",
+        function: "__mul__",
+        product: "({A}).__mul__({B})",
+        as_text: Some("str(({A}).__mul__({B}))"),
+        in_string: "{V}Q+str(X)+Q",
+        wait: "__import__('time').sleep({N})",
+    },
+    Language {
+        name: "JavaScript",
+        function: "imul",
+        product: "Math.imul({A},{B})",
+        as_text: Some("String(Math.imul({A},{B}))"),
+        in_string: "{V}Q+X+Q",
+        wait: "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)),0,0,{N}*1000)",
+    },
+    Language {
+        name: "Ruby",
+        function: "to_i",
+        product: "{A}.to_i*{B}",
+        as_text: Some("({A}.to_i*{B}).to_s"),
+        in_string: "{V}Q+(X).to_s+Q",
+        wait: "Kernel.sleep({N})",
+    },
 ];
 /// For PHP that runs the value as a statement, and shows only what that prints.
 const STATEMENT: &str = "print(intval({A})*{B});";
 
-async fn examine(experiment: &Experiment<'_>) -> Verdict {
-    let mut templates = Vec::new();
-    if experiment.reacts() && multiply(experiment, "{A}*{B}").await?.1.is_some() {
-        templates.extend(EXPRESSIONS.map(|(language, template)| (language, template.to_owned())));
+impl Language {
+    fn within(&self, quote: &str, expression: &str) -> String {
+        self.in_string.replace('Q', quote).replace('X', expression)
     }
-    if experiment.reacts_to_quotes().await? {
+}
+
+async fn examine(experiment: &Experiment<'_>) -> Verdict {
+    let is_suspect =
+        experiment.marked.status.is_server_error() || experiment.original.contains(['(', '\'', '"']);
+    let mut attempts = Vec::new();
+    if experiment.reacts() {
+        let (response, product) = multiply(experiment, "{A}*{B}").await?;
+        let is_taken = product.is_some()
+            || (experiment.differs_from_marked(&response, "")
+                && experiment.was_taken(Difference::Syntax, &response, "").await?);
+        attempts.extend(
+            LANGUAGES.iter().filter(|_| is_taken).map(|it| (it, it.product.to_owned(), Difference::Syntax)),
+        );
+        let as_text = LANGUAGES.iter().filter(|_| is_suspect || experiment.is_full());
+        attempts.extend(as_text.filter_map(|it| Some((it, it.as_text?.to_owned(), Difference::Syntax))));
+    }
+    if experiment.breaks_on_quotes().await? {
+        // Ruby's strings take the longest probe, and few applications have them.
+        let languages = &LANGUAGES[..if experiment.is_full() { 4 } else { 3 }];
         for quote in ["'", "\""] {
-            templates.extend(IN_STRINGS.map(|(language, template)| (language, template.replace('Q', quote))));
+            attempts.extend(
+                languages.iter().map(|it| (it, it.within(quote, it.product), Difference::QuotedSyntax)),
+            );
         }
     }
-    templates.extend(experiment.is_full().then(|| ("PHP", STATEMENT.to_owned())));
-    for (language, template) in templates {
-        if let Some(draft) = evaluates(experiment, &template, "Code evaluation", language).await? {
-            return Ok(Some(draft.deep(template == STATEMENT)));
+    // On a page that changes by itself, every probe seems to be taken.
+    let mut contrasts_left = if experiment.is_full() { usize::MAX } else { 1 };
+    for (language, template, difference) in attempts {
+        if let Some(draft) = runs(experiment, language, &template, difference, &mut contrasts_left).await? {
+            let is_deep = (language.as_text == Some(&template) && !is_suspect)
+                || (difference == Difference::QuotedSyntax && language.name == LANGUAGES[3].name);
+            return Ok(Some(Draft { is_deep: draft.is_deep || is_deep, ..draft }));
+        }
+    }
+    if !experiment.is_full() {
+        return Ok(None);
+    }
+    match evaluates(experiment, STATEMENT, TITLE, "PHP").await? {
+        None => by_delay(experiment).await,
+        Some(draft) => Ok(Some(draft.deep(true))),
+    }
+}
+
+/// By the product, or where nothing is printed, by the response to a function that exists and to one that does not.
+async fn runs(
+    experiment: &Experiment<'_>,
+    language: &Language,
+    template: &str,
+    difference: Difference,
+    contrasts_left: &mut usize,
+) -> Verdict {
+    let (response, product) = multiply(experiment, template).await?;
+    if product.is_some() {
+        return evaluates(experiment, template, TITLE, language.name).await;
+    }
+    if *contrasts_left == 0
+        || experiment.has_finding(sql_injection::CHECK.id)
+        || !experiment.was_taken(difference, &response, template).await?
+    {
+        return Ok(None);
+    }
+    *contrasts_left -= 1;
+    let misspelt = template.replace(language.function, &format!("{}x", language.function));
+    let contrast = experiment.by_templates(difference, template, &[misspelt]).await?;
+    let summary = format!(
+        "In {TRIALS} trials, a multiplication in {} that calls a function of {} gave an ordinary response, and the same with \
+         that function misspelt (the control) another. So the value is run, though its result is not shown.",
+        experiment.input.phrase(),
+        language.name
+    );
+    Ok(contrast.map(|contrast| contrast.prove(draft(experiment, summary)).deep(experiment.is_full())))
+}
+
+async fn by_delay(experiment: &Experiment<'_>) -> Verdict {
+    for language in &LANGUAGES {
+        for template in [language.wait.to_owned(), language.within("'", language.wait)] {
+            let Some(timing) = experiment.by_delay(&template).await? else { continue };
+            let summary = format!(
+                "A wait written for {} in {} delayed the response in step with its length ({}).",
+                language.name,
+                experiment.input.phrase(),
+                timing.figures()
+            );
+            return Ok(Some(timing.prove(draft(experiment, summary))));
         }
     }
     Ok(None)
+}
+
+fn draft(experiment: &Experiment<'_>, summary: String) -> Draft {
+    Draft::new(Severity::Critical, format!("{TITLE} in {}", experiment.input.phrase()), summary)
 }

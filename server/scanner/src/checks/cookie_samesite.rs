@@ -14,6 +14,7 @@ pub(super) const CHECK: Check = Check {
     owasp: &["A01:2025"],
     description: "A session cookie that is not restricted to its own site is sent with forms that other sites \
                   submit, which request forgery depends on. Not every browser restricts it by default.",
+    impact: "An attacker's page can send forms with a visitor's session wherever no token guards them.",
     remediation: "Set the cookie with `SameSite=Lax` or `SameSite=Strict`. If other sites must embed the \
                   application, keep None and protect every request that writes with an anti-forgery token.",
     example: &["Set-Cookie: session=…; SameSite=Lax; HttpOnly; Secure"],

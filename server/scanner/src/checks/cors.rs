@@ -6,7 +6,7 @@ use super::{Check, Family, Method, Verdict};
 use crate::{
     client::{Draft, Session, Untested},
     model::{
-        Confidence, Depth, Endpoint,
+        Class, Confidence, Depth, Endpoint,
         ExchangeRole::{Control, Probe, Repeat},
         Response, Severity,
         cookies::is_forgery_token,
@@ -22,6 +22,7 @@ pub(super) const CHECK: Check = Check {
     owasp: &["A01:2025", "A02:2025"],
     description: "When an application allows an origin together with credentials, pages on that origin can read \
                   whatever it shows a signed-in visitor.",
+    impact: "An attacker's page can read what the application shows a signed-in visitor.",
     remediation: "Compare the Origin header with a fixed list of whole origins, and send \
                   Access-Control-Allow-Origin only for those, with `Vary: Origin`. Never echo it unchecked, match it \
                   by prefix or allow `null`. `*` without credentials is right for data that is public.",
@@ -32,8 +33,17 @@ pub(super) const CHECK: Check = Check {
     ],
     depth: Depth::Standard,
     budget: 4,
-    method: Method::Endpoint(|session, endpoint| Box::pin(examine(session, endpoint))),
+    method: Method::Endpoint(applies, |session, endpoint| Box::pin(examine(session, endpoint))),
 };
+
+const NOTHING_YET: &str = "An attacker gains nothing, unless the site is meant for an internal network only.";
+
+/// Some applications answer only a POST with their rules. A form's may leave a record, so that takes a full scan.
+fn applies(session: &Session, endpoint: &Endpoint) -> bool {
+    let may_create = endpoint.class == Some(Class::Create) && (session.plan.is_full() || !endpoint.is_form());
+    let is_post = endpoint.method() == "POST" && !endpoint.is_login && endpoint.choice().is_empty();
+    endpoint.is_plain_read() || (is_post && (!endpoint.writes() || may_create))
+}
 
 /// Origins that an attacker can send a request from.
 #[derive(Clone, Copy, PartialEq)]
@@ -98,7 +108,7 @@ async fn examine(session: &Session, endpoint: &Endpoint) -> Verdict {
             public = allowed(&probe).filter(|value| value == "*" || *value == origin).map(|value| {
                 let summary = "Any site may read this answer, but only as a signed-out visitor: browsers send no \
                                cookies under this rule. That is harmless if the data is public.";
-                let draft = Draft::new(Severity::Info, "Any site may read public answers", summary).variant("public");
+                let draft = Draft::new(Severity::Info, "Any site may read public answers", summary).variant("public").impact(NOTHING_YET);
                 draft.observed(&probe).highlight(format!("access-control-allow-origin: {value}"))
             });
             public = public.or_else(|| named_origin(endpoint, &probe));
@@ -107,7 +117,8 @@ async fn examine(session: &Session, endpoint: &Endpoint) -> Verdict {
                 probe.header_values("vary").any(|value| value.to_ascii_lowercase().contains("origin"));
             let has_rules =
                 varies || probe.headers.keys().any(|name| name.as_str().starts_with("access-control-"));
-            if endpoint.is_html && !has_rules && endpoint.url != *session.plan.target.url() {
+            let is_inner_page = endpoint.is_html && endpoint.url != *session.plan.target.url();
+            if !has_rules && (is_inner_page || endpoint.writes()) {
                 break;
             }
         }
@@ -125,6 +136,7 @@ fn named_origin(endpoint: &Endpoint, response: &Arc<Response>) -> Option<Draft> 
     let draft = Draft::new(Severity::Info, "Another origin is trusted with credentials", summary);
     Some(
         draft
+            .impact("An attacker who can run a script on that origin can read this one as its visitors.")
             .variant("named")
             .parameter(&named)
             .observed(response)

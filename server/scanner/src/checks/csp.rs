@@ -14,6 +14,7 @@ pub(super) const CHECK: Check = Check {
     owasp: &["A02:2025"],
     description: "A content security policy stops injected scripts from running when output encoding is \
                   forgotten somewhere.",
+    impact: "An attacker who finds a way to inject a script meets no second line of defence.",
     remediation: "Send a policy such as `Content-Security-Policy: default-src 'self'; object-src 'none'; base-uri \
                   'none'`. Move inline scripts into files or give them a nonce instead of allowing 'unsafe-inline'. \
                   Try it first as Content-Security-Policy-Report-Only.",

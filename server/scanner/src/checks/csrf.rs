@@ -28,6 +28,7 @@ pub(super) const CHECK: Check = Check {
     owasp: &["A01:2025"],
     description: "A page on any site can make a signed-in visitor's browser send this form, and the application \
         acts on it.",
+    impact: "An attacker's page can send this form in the name of any signed-in visitor.",
     remediation: "Switch on the framework's anti-forgery tokens, or refuse writes whose `Sec-Fetch-Site` or `Origin` \
         is foreign. Give the session cookie `SameSite=Lax` as well.",
     example: &[
@@ -84,7 +85,8 @@ async fn examine(session: &Session, endpoint: &Endpoint) -> Verdict {
     if ordinary.status.as_u16() >= 400 {
         return Err(Untested::answered(ordinary));
     }
-    if !rests_on_cookies {
+    // A search or a filter changes nothing, and the other site cannot read its result.
+    if !rests_on_cookies || !endpoint.writes() {
         return Ok(None);
     }
     let shown_at = endpoint.inputs.iter().find_map(|input| input.shown_at.as_ref());

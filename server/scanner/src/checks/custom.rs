@@ -30,6 +30,8 @@ pub(super) const CHECK: Check = Check {
     cwe: 693,
     owasp: &["A02:2025"],
     description: "An answer breaks a rule that a playbook sets for it.",
+    // Only the playbook's author knows.
+    impact: "",
     remediation: "Make the answer keep to the playbook's rule, or change the rule.",
     example: &[
         "custom_checks:",

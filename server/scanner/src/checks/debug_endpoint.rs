@@ -14,6 +14,7 @@ pub(super) const CHECK: Check = Check {
     owasp: &["A02:2025"],
     description: "A diagnostic page shows the application's settings, its requests or its memory, often with \
                   secrets and other users' sessions among them.",
+    impact: "An attacker can read settings and requests, which often hold secrets and other users' sessions.",
     remediation: "Switch it off outside development, or serve it on an internal port only. Replace any secret \
                   that it has shown.",
     example: &["# Spring Boot", "management.endpoints.web.exposure.include=health"],

@@ -1,19 +1,16 @@
-//! A part of the address that the page's own scripts turn into code.
+//! A value that the page's own scripts turn into code.
 
-use std::sync::Arc;
+use rand::RngExt;
 
-use percent_encoding::utf8_percent_encode;
-use url::Url;
-
-use super::{Check, Family, Method, Verdict};
+use super::{
+    Check, Family, Method, Verdict,
+    in_page::{PageExperiment, twice},
+    reflected_xss::NEEDS_FOOTHOLD,
+};
 use crate::{
     client::Draft,
-    discovery::browser::{Browser, Loaded, SIGNAL},
-    model::{
-        Depth,
-        ExchangeRole::{Control, Probe, Repeat},
-        IN_URL, Input, Place, Response, Severity, marker,
-    },
+    discovery::browser::{SIGNAL, Sink, SinkKind},
+    model::{Depth, Place, Severity, marker},
 };
 
 pub(super) const CHECK: Check = Check {
@@ -22,89 +19,108 @@ pub(super) const CHECK: Check = Check {
     family: Family::Scripting,
     cwe: 79,
     owasp: &["A05:2025"],
-    description: "A script takes a part of the page's address and writes it as HTML, runs it, or goes to it, so a \
-        crafted link runs an attacker's script. The server may never see the value.",
+    description: "A script takes a value from the address, the window's name, the referrer, a message or the browser's \
+        storage, and writes it as HTML, runs it, or loads or goes to it. The server may never see the value.",
+    impact: "An attacker can act as any user who opens a crafted link or page.",
     remediation: "Write text with `textContent`, or through the framework's templates. Where HTML is needed, clean it \
         with a sanitiser. Never pass the address to `eval`, and allow only http and https as destinations.",
     example: &["title.textContent = new URLSearchParams(location.search).get(\"q\");"],
     depth: Depth::Full,
-    budget: 9,
-    method: Method::Browser(|browser, page, input| Box::pin(examine(browser, page, input))),
+    budget: 12,
+    method: Method::Browser(|experiment| Box::pin(examine(experiment))),
 };
 
-/// For markup, an attribute's value, a destination, code, and each kind of string in code. None has a space.
-const PAYLOADS: [&str; 6] = [
-    "<img/src='x:'/onerror=CALL>",
-    "'\"><img/src='x:'/onerror=CALL>",
-    "javascript:CALL",
-    "CALL",
-    "'-CALL-'",
-    "\"-CALL-\"",
-];
-
-fn with_value(page: &Url, input: &Input, value: &str) -> Url {
-    let (mut url, name) = (page.clone(), utf8_percent_encode(&input.name, IN_URL).to_string());
-    let set = |query: &str| {
-        let others =
-            query.split('&').filter(|pair| !pair.is_empty() && pair.split('=').next() != Some(&name));
-        let own = format!("{name}={}", utf8_percent_encode(value, IN_URL));
-        others.chain([own.as_str()]).collect::<Vec<_>>().join("&")
-    };
-    let fragment = page.fragment().unwrap_or_default();
-    let (route, query) = fragment.split_once('?').unwrap_or((fragment, ""));
-    match (input.place, route.rsplit_once('/')) {
-        (Place::Query, _) => url.set_query(Some(&set(page.query().unwrap_or_default()))),
-        _ if !name.is_empty() && route.contains('/') => {
-            url.set_fragment(Some(&format!("{route}?{}", set(query))))
+/// The ways out of the places where the value arrived, as far as their signs arrived too. None has a space.
+pub(super) fn payloads(sinks: &[Sink]) -> Vec<String> {
+    let mut all = Vec::new();
+    for Sink { kind, before, after } in sinks {
+        let signs = after.split('{').next().unwrap_or_default();
+        let quotes = || ['\'', '"'].into_iter().filter(|quote| signs.contains(*quote));
+        let in_strings = quotes().map(|quote| format!("{quote}-CALL-{quote}"));
+        let mut add = |fixed: &[&str]| all.extend(fixed.iter().map(|it| it.to_string()));
+        match kind {
+            SinkKind::Markup => {
+                if signs.contains('<') {
+                    add(&[
+                        "<img/src='x:'/onerror=CALL>",
+                        "'\"></textarea></script><img/src='x:'/onerror=CALL>",
+                    ]);
+                }
+                if before.rfind('<') > before.rfind('>') {
+                    add(&["javascript:CALL"]);
+                    all.extend(
+                        quotes()
+                            .map(|quote| format!("{quote}/onfocus={quote}CALL{quote}/x={quote}"))
+                            .chain(in_strings),
+                    );
+                }
+            }
+            SinkKind::Code => {
+                add(&["CALL"]);
+                all.extend(in_strings);
+                all.push("${CALL}".into());
+            }
+            SinkKind::Script => add(&["data:,CALL//"]),
+            SinkKind::Link | SinkKind::Form | SinkKind::Navigation | SinkKind::Fetch | SinkKind::Json => {}
         }
-        _ if !name.is_empty() => url.set_fragment(Some(&set(fragment))),
-        // In a route, a slash would start another segment.
-        (_, Some((parent, _))) => {
-            url.set_fragment(Some(&format!("{parent}/{}", utf8_percent_encode(value, IN_URL))))
-        }
-        (_, None) => url.set_fragment(Some(value)),
     }
-    url
+    let mut seen = std::collections::HashSet::new();
+    all.retain(|payload| seen.insert(payload.clone()));
+    all
 }
 
-async fn examine(browser: &Browser<'_>, page: &Url, input: &Input) -> Verdict {
-    let word = marker();
-    let look = browser.probe(&with_value(page, input, &format!("{word}'\""))).await?;
-    // What the server itself writes into the page is the business of the check for reflection.
-    if !look.shows(&word) || look.document.text.contains(&word) {
+/// A fresh number, and a call that tells the scan of it. It needs no quote.
+pub(super) fn call() -> (String, String) {
+    let number = rand::rng().random_range(100_000_000_u32..1_000_000_000);
+    (number.to_string(), format!("{SIGNAL}(String({number}))"))
+}
+
+async fn examine(experiment: &PageExperiment<'_>) -> Verdict {
+    let mut payloads = payloads(&experiment.marked.sinks);
+    if experiment.may_be_address() {
+        // The second is for a filter that looks for a web address anywhere in the value.
+        payloads.extend([
+            "javascript:CALL".into(),
+            format!("javascript:CALL//{}", experiment.page.origin().ascii_serialization()),
+        ]);
+    }
+    let input = experiment.input.phrase();
+    let draft = |summary| match (experiment.input.place, format!("DOM cross-site scripting in {input}")) {
+        (Place::Storage, title) => Draft::new(Severity::Low, title, summary).impact(NEEDS_FOOTHOLD),
+        (_, title) => Draft::new(Severity::High, title, summary),
+    };
+    for payload in &payloads {
+        let run = || async {
+            let (number, call) = call();
+            let loaded = experiment.load(&payload.replace("CALL", &call), "").await?;
+            // Markup that the server sent ran without any script's help.
+            let is_reflected = loaded.document.text.contains(&payload.replace("CALL", &call))
+                && !experiment.reaches(&[SinkKind::Markup, SinkKind::Code]);
+            Ok((loaded.signals.contains(&number) && !is_reflected).then(|| (loaded, format!("ran {call}"))))
+        };
+        let Some(loads) = twice(run).await? else { continue };
+        let summary = format!(
+            "In Chromium, `{payload}` in {input}, with a call to a fresh number for CALL, twice ran as a script of the page; a \
+             plain word (the control) did not. To see it, put `alert(1)` for CALL."
+        );
+        return Ok(Some(experiment.prove(draft(summary), loads)));
+    }
+    if !experiment.reaches(&[SinkKind::Script]) {
         return Ok(None);
     }
-    let run = async |payload: &str| {
-        let word = marker();
-        let loaded = browser
-            .probe(&with_value(page, input, &payload.replace("CALL", &format!("{SIGNAL}('{word}')"))))
-            .await;
-        loaded.map(|loaded| {
-            loaded.signals.contains(&word).then(|| (shown(&loaded, &format!("ran {SIGNAL}('{word}')")), word))
-        })
+    let load_script = || async {
+        let host = format!("{}.invalid", marker());
+        let loaded = experiment.load(&format!("//{host}/"), &host).await?;
+        // The browser has made the value a whole address by then.
+        let is_host = loaded
+            .sinks
+            .iter()
+            .any(|it| it.kind == SinkKind::Script && ["http://", "https://"].contains(&it.before.as_str()));
+        Ok(is_host.then(|| (loaded, format!("asked {host} for a script"))))
     };
-    for payload in PAYLOADS {
-        let Some((probe, first)) = run(payload).await? else { continue };
-        let Some((repeat, second)) = run(payload).await? else { continue };
-        let summary = format!(
-            "In Chromium, a call with a fresh random word in {} twice ran as a script of the page; a plain word (the \
-             control) did not. To see it, open this finding's address in a browser with `alert` in place of `{SIGNAL}`.",
-            input.phrase()
-        );
-        let draft =
-            Draft::new(Severity::High, format!("DOM cross-site scripting in {}", input.phrase()), summary)
-                .deep(true);
-        let draft =
-            draft.step(Probe, &probe).highlight(first).step(Control, &shown(&look, "ran nothing of it"));
-        return Ok(Some(draft.step(Repeat, &repeat).highlight(second)));
-    }
-    Ok(None)
-}
-
-/// The page's answer under the whole address, with what the browser did in place of the body.
-fn shown(loaded: &Loaded, what: &str) -> Arc<Response> {
-    let mut response =
-        loaded.document.showing(format!("(The browser opened {} and {what}.)", loaded.address));
-    response.request.url = loaded.address.clone();
-    Arc::new(response)
+    let summary = format!(
+        "In Chromium, a made-up host in {input} twice became the one that the page loads a script from; a plain word (the \
+         control) did not. The hosts were not contacted."
+    );
+    Ok(twice(load_script).await?.map(|loads| experiment.prove(draft(summary), loads)))
 }

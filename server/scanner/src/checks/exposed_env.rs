@@ -23,6 +23,7 @@ pub(super) const CHECK: Check = Check {
     owasp: &["A01:2025", "A02:2025"],
     description: "A served .env file gives away the application's settings, which usually include database \
                   passwords and signing keys.",
+    impact: "An attacker gets the application's passwords and signing keys.",
     remediation: "Move the file out of the web root, or point the web root at a public subfolder, and refuse \
                   dot-files in the web server. Treat every value in it as known: replace its passwords and keys.",
     example: &["# nginx: serve only the public folder", "root /srv/shop/public;"],

@@ -18,6 +18,7 @@ pub(super) const CHECK: Check = Check {
     owasp: &["A01:2025", "A02:2025"],
     description: "A served .git folder lets anyone rebuild the source code and its history, with every secret \
                   that was ever committed.",
+    impact: "An attacker can download the source code, with every secret that was ever committed.",
     remediation: "Deploy a build or a `git archive` instead of a working copy, and refuse dot-folders in the web \
                   server (nginx: `location ~ /\\.(?!well-known) { deny all; }`). Replace any secret that the history holds.",
     example: &["git archive HEAD | tar -x -C /srv/shop"],

@@ -18,6 +18,7 @@ pub(super) const CHECK: Check = Check {
     cwe: 200,
     owasp: &["A01:2025", "A04:2025"],
     description: "An answer holds user records whole, with their passwords or the hashes of them.",
+    impact: "An attacker can sign in as these users, here and wherever they use the same password.",
     remediation: "Answer with a type that names the members which clients need, never with the stored record. \
         Remove debugging operations from production, and have these passwords changed.",
     example: &["return [UserOut(id=user.id, name=user.name) for user in users]"],

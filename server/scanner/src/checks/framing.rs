@@ -13,6 +13,7 @@ pub(super) const CHECK: Check = Check {
     cwe: 1021,
     owasp: &["A06:2025", "A02:2025"],
     description: "Another site can lay the page invisibly under its own buttons and so borrow a user's clicks.",
+    impact: "An attacker's page can make a user click the application's buttons unknowingly.",
     remediation: "Add `frame-ancestors 'none'` (or 'self') to the Content-Security-Policy header, or send \
                   `X-Frame-Options: DENY`. Neither works from a meta element.",
     example: &["Content-Security-Policy: frame-ancestors 'none'"],

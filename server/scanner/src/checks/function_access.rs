@@ -14,6 +14,7 @@ pub(super) const CHECK: Check = Check {
     cwe: 862,
     owasp: &["A01:2025"],
     description: "A function that is meant for administrators is only hidden from other users, not closed to them.",
+    impact: "An ordinary user can do what is meant for administrators.",
     remediation: "Check the role on the server in each such operation, best for a whole group of routes at once, \
         and refuse unless it is granted.",
     example: &[r#"app.use("/admin", requireRole("admin"));"#],

@@ -23,6 +23,7 @@ pub(super) const CHECK: Check = Check {
     owasp: &["A02:2025"],
     description: "The endpoint lists all of its types, fields and mutations, those that no page uses included. \
                   That is right for a public API, and a map for an attacker otherwise.",
+    impact: "An attacker gets a list of every query and mutation to try.",
     remediation: "Switch introspection off in production unless the API is meant for outside developers. \
                   Either way, check access in every resolver.",
     example: &["new ApolloServer({ schema, introspection: false });"],

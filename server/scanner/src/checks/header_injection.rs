@@ -19,6 +19,7 @@ pub(super) const CHECK: Check = Check {
     owasp: &["A05:2025"],
     description: "Input is written into a header with its line breaks, so a crafted link can set cookies or \
                   replace the page.",
+    impact: "An attacker's link can set cookies in a user's browser or replace the page.",
     remediation: "Set headers through the framework, which refuses line breaks, and percent-encode a value \
                   before it goes into an address or a cookie.",
     example: &[r#"response.headers["Location"] = "/search?q=" + quote(query, safe="")"#],

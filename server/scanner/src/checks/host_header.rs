@@ -20,6 +20,7 @@ pub(super) const CHECK: Check = Check {
     owasp: &["A02:2025", "A06:2025"],
     description: "The application builds its links from a header that the client chooses. Where those links \
                   are mailed, as for a password reset, or cached, an attacker can point them at another site.",
+    impact: "An attacker can point mailed or cached links, such as a password reset, at another site.",
     remediation: "Take the public address from the configuration, and refuse requests for any other host. \
                   Believe X-Forwarded-Host only from your own proxy.",
     example: &["# Django", r#"ALLOWED_HOSTS = ["shop.example.com"]"#],

@@ -28,6 +28,7 @@ pub(super) const CHECK: Check = Check {
     owasp: &["A07:2025", "A08:2025"],
     description: "The application believes a JSON Web Token whose signature is missing or wrong, so anyone can \
         write one for any user; or one that has expired, so a stolen token works for good.",
+    impact: "An attacker can write a token for any user, or keep using one that has expired.",
     remediation: "Verify every token with the library's verifying call, not its decoding one. Name the one \
         algorithm that you use, and require `exp`.",
     example: &[r#"claims = jwt.decode(token, key, algorithms=["RS256"], options={"require": ["exp"]})"#],

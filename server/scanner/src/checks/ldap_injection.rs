@@ -20,6 +20,7 @@ pub(super) const CHECK: Check = Check {
     owasp: &["A05:2025"],
     description: "Input is joined into a directory filter as text, so an attacker can change which entries it \
                   matches, and read attributes a character at a time.",
+    impact: "An attacker can list the directory's entries and read their attributes.",
     remediation: "Escape each value with the directory library's function for filters, which is not the one \
                   for names.",
     example: &[r#"query = f"(uid={ldap.filter.escape_filter_chars(name)})""#],

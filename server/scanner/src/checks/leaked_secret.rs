@@ -18,6 +18,7 @@ pub(super) const CHECK: Check = Check {
     owasp: &["A07:2025", "A04:2025"],
     description: "A private key or a service's secret key is sent to the browser, where anyone who opens the \
                   page can copy it.",
+    impact: "Anyone who opens the page can use the key as the application does.",
     remediation: "Revoke the key now. Keep its successor on the server, and let the page call an endpoint of \
                   yours that uses it.",
     example: &[r#"const payment = await fetch("/api/payments", { method: "POST" });"#],

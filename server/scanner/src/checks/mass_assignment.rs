@@ -33,6 +33,7 @@ pub(super) const CHECK: Check = Check {
     owasp: &["A01:2025", "A08:2025"],
     description: "The body of a request is copied into the object as a whole, so a client can set members that \
         the description does not offer, such as a role or a balance.",
+    impact: "A user can set members that are not theirs to set, such as a role or a balance.",
     remediation: "Read the body into a type that has only the members which clients may set, and copy from that.",
     example: &["const { name, email } = req.body;", "await User.create({ name, email });"],
     depth: Depth::Standard,

@@ -15,6 +15,7 @@ pub(super) const CHECK: Check = Check {
     owasp: &["A07:2025", "A01:2025"],
     description: "An operation or a page that is meant for signed-in users gives the same result to a visitor \
         without credentials.",
+    impact: "Anyone can read or do this without an account.",
     remediation: "Require authentication for the whole application in one middleware, and list the public routes \
         as exceptions. If this one is meant to be public, say so in the description with `security: []`.",
     example: &["app.use(requireLogin({ except: [\"/login\", \"/health\"] }));"],
@@ -61,11 +62,13 @@ fn examine(replay: &Replay<'_>) -> Verdict {
         ),
         _ => return Ok(None),
     };
-    let is_grave = match confidence {
-        Confidence::Tentative => has_secret,
-        _ => is_sensitive || is_for_admins || replay.writes(),
+    let severity = match confidence {
+        Confidence::Tentative if has_secret => Severity::High,
+        // A public repository shows its authors' addresses too.
+        Confidence::Tentative => Severity::Low,
+        _ if is_sensitive || is_for_admins || replay.writes() => Severity::High,
+        _ => Severity::Medium,
     };
-    let severity = if is_grave { Severity::High } else { Severity::Medium };
     let result = if replay.writes() { "was accepted" } else { "twice got what the user gets" };
     let summary =
         format!("The request of {} {result} without any credentials, though {why}.", replay.owner.name);

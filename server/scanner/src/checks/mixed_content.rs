@@ -15,6 +15,7 @@ pub(super) const CHECK: Check = Check {
     owasp: &["A04:2025"],
     description: "Part of an HTTPS page travels in the clear. Browsers block it or warn of it, and where they \
                   do not, the network can read or replace it.",
+    impact: "Someone on the network path can read or replace that part of the page.",
     remediation: "Change those addresses to https, or make them relative.",
     example: &[
         r#"<script src="https://cdn.example.com/app.js"></script>"#,

@@ -5,11 +5,15 @@
 
 pub(crate) mod access;
 pub(crate) mod experiment;
+pub(crate) mod in_page;
 mod verdict;
 
+mod active_upload;
+mod admin_data;
 mod admin_interface;
 mod backup_file;
 mod certificate;
+mod client_template_injection;
 mod code_injection;
 mod command_injection;
 mod cookie_httponly;
@@ -20,7 +24,9 @@ mod csp;
 mod csrf;
 mod custom;
 mod debug_endpoint;
+mod deserialisation;
 mod directory_listing;
+mod dom_destination;
 mod dom_xss;
 mod exposed_env;
 mod exposed_git;
@@ -33,6 +39,7 @@ mod graphql_introspection;
 mod header_injection;
 mod host_header;
 mod hsts;
+mod jsonp;
 mod jwt;
 mod ldap_injection;
 mod leaked_secret;
@@ -45,12 +52,15 @@ mod old_tls;
 mod open_redirect;
 mod path_traversal;
 mod plain_http;
+mod predictable_session;
 mod private_caching;
+mod prototype_pollution;
 mod reflected_xss;
 mod risky_methods;
 mod script_integrity;
 mod server_side_request;
 mod session_fixation;
+mod session_in_url;
 mod sniffing;
 mod source_backup;
 mod source_map;
@@ -71,10 +81,9 @@ use futures::future::BoxFuture;
 use url::Url;
 pub(crate) use verdict::{ControlResponse, Examined, catching_panics, only, record_verdict, report};
 
-use self::{access::Replay, experiment::Experiment};
+use self::{access::Replay, experiment::Experiment, in_page::PageExperiment};
 use crate::{
     client::{Draft, Rule, Session, Untested},
-    discovery::browser::Browser,
     model::{Depth, Endpoint, Input, Plan, Response, cookies},
 };
 
@@ -102,6 +111,7 @@ pub static CHECKS: &[Check] = &[
     stack_trace::CHECK,
     leaked_secret::CHECK,
     exposed_passwords::CHECK,
+    admin_data::CHECK,
     exposed_git::CHECK,
     exposed_vcs::CHECK,
     exposed_env::CHECK,
@@ -111,6 +121,7 @@ pub static CHECKS: &[Check] = &[
     admin_interface::CHECK,
     graphql_introspection::CHECK,
     cors::CHECK,
+    jsonp::CHECK,
     stored_xss::CHECK,
     reflected_xss::CHECK,
     sql_injection::CHECK,
@@ -118,6 +129,7 @@ pub static CHECKS: &[Check] = &[
     command_injection::CHECK,
     template_injection::CHECK,
     code_injection::CHECK,
+    deserialisation::CHECK,
     xpath_injection::CHECK,
     ldap_injection::CHECK,
     header_injection::CHECK,
@@ -126,6 +138,10 @@ pub static CHECKS: &[Check] = &[
     server_side_request::CHECK,
     open_redirect::CHECK,
     dom_xss::CHECK,
+    dom_destination::CHECK,
+    client_template_injection::CHECK,
+    prototype_pollution::CHECK,
+    active_upload::CHECK,
     csrf::CHECK,
     mass_assignment::CHECK,
     missing_authentication::CHECK,
@@ -133,6 +149,8 @@ pub static CHECKS: &[Check] = &[
     function_access::CHECK,
     jwt::CHECK,
     session_fixation::CHECK,
+    predictable_session::CHECK,
+    session_in_url::CHECK,
     custom::CHECK,
 ];
 
@@ -184,6 +202,8 @@ pub struct Check {
     /// Categories of the OWASP Top 10, such as `A05:2025`.
     pub owasp: &'static [&'static str],
     pub description: &'static str,
+    /// What an attacker gains, in a sentence. It ends the summary of each finding.
+    pub impact: &'static str,
     pub remediation: &'static str,
     /// The lines of a repair.
     pub example: &'static [&'static str],
@@ -196,7 +216,7 @@ pub struct Check {
 
 impl Check {
     pub(crate) fn rule(&self) -> Rule {
-        Rule { id: self.id, cwe: self.cwe, remediation: self.remediation }
+        Rule { id: self.id, cwe: self.cwe, impact: self.impact, remediation: self.remediation }
     }
 
     pub(crate) fn has(&self, wanted: Trait) -> bool {
@@ -231,8 +251,11 @@ pub(crate) enum Method {
     Directory(for<'a> fn(&'a Session, &'a Url) -> BoxFuture<'a, Findings>),
     /// As `Directory`, for the top of the scope on each origin.
     Root(for<'a> fn(&'a Session, &'a Url) -> BoxFuture<'a, Findings>),
-    /// Varies a whole request. Its findings are one per origin.
-    Endpoint(for<'a> fn(&'a Session, &'a Endpoint) -> BoxFuture<'a, Verdict>),
+    /// Varies each whole request that the first function accepts. Its findings are one per origin.
+    Endpoint(
+        fn(&Session, &Endpoint) -> bool,
+        for<'a> fn(&'a Session, &'a Endpoint) -> BoxFuture<'a, Verdict>,
+    ),
     /// Varies each input that the first function accepts. Its findings are one per URL shape and input.
     Input(
         &'static [Trait],
@@ -245,8 +268,8 @@ pub(crate) enum Method {
     Replay(fn(&Replay<'_>) -> Option<Verdict>),
     /// Examines the session, given a page that opens only with it. Its findings are one per origin.
     Login(for<'a> fn(&'a Session, &'a Url) -> BoxFuture<'a, Findings>),
-    /// Varies each part of a page's address in the browser. Its findings are one per route and input.
-    Browser(for<'a> fn(&'a Browser<'a>, &'a Url, &'a Input) -> BoxFuture<'a, Verdict>),
+    /// Varies each value that a page's scripts read, in the browser. Its findings are one per route and input.
+    Browser(for<'a> fn(&'a PageExperiment<'a>) -> BoxFuture<'a, Verdict>),
     /// Runs the checks that a playbook adds, and says in a sentence what it did.
     Custom(for<'a> fn(&'a Session, &'a Check) -> BoxFuture<'a, String>),
 }
@@ -262,6 +285,8 @@ pub(crate) enum Trait {
     KeepsRecord,
     /// The combined probe covers it: where that has no effect, its own probes would have none.
     Screened,
+    /// Its probes add to the original value, so they are sent again where there is a way past the input's filter.
+    PassesFilters,
 }
 
 /// What a passive check looks at.

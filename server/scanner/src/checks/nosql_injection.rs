@@ -20,6 +20,7 @@ pub(super) const CHECK: Check = Check {
     owasp: &["A05:2025"],
     description: "A query takes an object where it expects a string, or joins input into a script, so an \
                   attacker can change what it matches, and for instance sign in without a password.",
+    impact: "An attacker can read other users' documents, or sign in without a password.",
     remediation: "Check the type of each value before it reaches the query, or wrap it in `$eq`. Do not use \
                   `$where` with input.",
     example: &[
@@ -55,7 +56,11 @@ async fn examine(experiment: &Experiment<'_>) -> Verdict {
         };
         proof = experiment.contrast(Difference::Syntax, named).await?;
     }
-    if proof.is_none() && experiment.reacts() && experiment.reacts_to_quotes().await? {
+    // A script's error may be hidden, and then looks like a value that matches nothing.
+    let may_be_quoted = experiment.is_full() && original.parse::<f64>().is_err();
+    let mut is_deep = false;
+    if proof.is_none() && experiment.reacts() && (may_be_quoted || experiment.breaks_on_quotes().await?) {
+        is_deep = !experiment.breaks_on_quotes().await?;
         proof = experiment.by_condition("' && '{A}'==='{B}").await?;
     }
     let summary = format!(
@@ -64,6 +69,9 @@ async fn examine(experiment: &Experiment<'_>) -> Verdict {
         input.phrase()
     );
     Ok(proof.map(|proof| {
-        proof.prove(Draft::new(Severity::High, format!("NoSQL injection in {}", input.phrase()), summary))
+        proof.prove(
+            Draft::new(Severity::High, format!("NoSQL injection in {}", input.phrase()), summary)
+                .deep(is_deep),
+        )
     }))
 }

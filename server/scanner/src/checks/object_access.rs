@@ -15,6 +15,7 @@ pub(super) const CHECK: Check = Check {
     owasp: &["A01:2025"],
     description: "The application checks that a user is signed in, but not whose object the request names. Any \
         user can reach the others' data by changing an id.",
+    impact: "Any user can reach other users' objects by changing an id.",
     remediation: "Look the object up by its id and its owner together, in every operation that takes the id, and \
         answer 404 when there is none. Ids that are hard to guess are no substitute.",
     example: &["order = Order.objects.get(id=order_id, customer=request.user)"],

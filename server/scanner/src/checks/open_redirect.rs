@@ -27,6 +27,7 @@ pub(super) const CHECK: Check = Check {
     owasp: &["A01:2025"],
     description: "A link on the application's own domain can forward its visitor to any site, which lends that \
                   domain's good name to phishing and can leak sign-in tokens.",
+    impact: "An attacker can send users to a phishing page with a link on the application's own domain.",
     remediation: "Redirect only to destinations from a fixed list, or resolve the value against the application's \
                   own URL and refuse it unless the origin is unchanged. Testing for a leading slash is not enough: \
                   `//host` and `/\\host` lead elsewhere.",
@@ -44,11 +45,21 @@ pub(super) const CHECK: Check = Check {
     ),
 };
 
-const NAMES: &[&str] =
+pub(super) const NAMES: &[&str] =
     &["url", "uri", "next", "redir", "return", "dest", "goto", "continue", "target", "back"];
 
-/// `HOST` is the made-up host and `OWN` the application's. The first is tried on every input.
-const DESTINATIONS: &[&str] = &["https://HOST/", "//HOST/", "/\\HOST/", "OWN@HOST/", "OWN.HOST/", "HOST"];
+/// `HOST` is the made-up host, `OWN` the application's, and `VALUE` the original value, which a filter may look for.
+/// The first is tried on every input.
+const DESTINATIONS: &[&str] = &[
+    "https://HOST/",
+    "//HOST/",
+    "/\\HOST/",
+    "OWN@HOST/",
+    "OWN.HOST/",
+    "HOST",
+    "https://HOST/?VALUE",
+    "//HOST/?VALUE",
+];
 
 /// Where a response sends the browser, by status, by refresh or by a script.
 fn destination(response: &Response) -> Option<Url> {
@@ -106,8 +117,11 @@ async fn examine(experiment: &Experiment<'_>) -> Verdict {
     let own = own.origin().ascii_serialization();
     let send = async |template: &str| {
         let host = format!("{}.invalid", marker());
-        let response =
-            experiment.send_forbiddable(&template.replace("HOST", &host).replace("OWN", &own)).await;
+        let response = experiment
+            .send_forbiddable(
+                &template.replace("HOST", &host).replace("OWN", &own).replace("VALUE", original),
+            )
+            .await;
         response.map(|response| leads_to(&response, &host).then_some((response, host)))
     };
     for template in &DESTINATIONS[..if is_likely { DESTINATIONS.len() } else { 1 }] {

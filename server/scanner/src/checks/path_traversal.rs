@@ -1,12 +1,19 @@
 //! Input that chooses a file outside the folder that it was meant for.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::{
+    Arc, LazyLock,
+    atomic::{AtomicUsize, Ordering::Relaxed},
+};
 
 use regex::Regex;
 
 use super::{
     Check, Family, Method, Verdict,
-    experiment::{Experiment, PathSafety, is_not_found},
+    experiment::{
+        Experiment, PathSafety,
+        contrast::{Difference, TRIALS, Trial},
+        is_not_found,
+    },
 };
 use crate::{
     client::{Draft, Untested},
@@ -25,6 +32,7 @@ pub(super) const CHECK: Check = Check {
     owasp: &["A01:2025"],
     description: "Input is used as a file path, so an attacker can step out of the intended folder and read \
                   configuration, keys and source code.",
+    impact: "An attacker can read the server's files, such as settings and keys.",
     remediation: "Let the client send an id and look the file name up on the server. If it must send a name, join \
                   it to the base folder, resolve the result to its canonical path, and refuse it unless that still \
                   lies inside the folder. Removing `../` is not enough.",
@@ -33,10 +41,15 @@ pub(super) const CHECK: Check = Check {
     budget: 40,
     method: Method::Input(
         &[],
-        |_, input| input.place != Place::Header,
+        |_, input| !input.is_usual_header() && !input.place.is_name() && input.place != Place::FileType,
         |experiment| Box::pin(examine(experiment)),
     ),
 };
+
+const UNIX_FILE: &str = "etc/passwd";
+/// The same words, so that a search or a filter treats them alike.
+const MISSING_FILES: [&str; 2] = ["etc/etc/passwd", "passwd/etc"];
+const MAX_NOTICED: usize = 2;
 
 const FILE_NAMES: &[&str] = &[
     "file", "path", "doc", "page", "template", "include", "dir", "folder", "image", "img", "download", "src",
@@ -44,15 +57,15 @@ const FILE_NAMES: &[&str] = &[
 ];
 
 /// A line of a file that every system, every Java application or every PHP program has, and that holds no secret.
-pub(super) fn system_file<'a>(response: &'a Response, known: &[&Response]) -> Option<&'a str> {
+pub(super) fn system_file(response: &Response, known: &[&Response]) -> Option<String> {
     static LINE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"root:[^:\s]{0,2}:0:0:|; for 16-bit app support|(?:<|&lt;)web-app[\s>&]|PD9waH[A-D]")
+        Regex::new(r"root:[^:\s]{0,2}:0:0:|; for 16-bit app support|<web-app[\s>]|PD9waH[A-D]")
             .expect("a valid pattern")
     });
-    LINE.find_iter(&response.text)
-        .map(|found| found.as_str())
-        .take(20)
-        .find(|line| known.iter().all(|it| !it.text.contains(line)))
+    response.find(|text| {
+        let mut lines = LINE.find_iter(text).map(|found| found.as_str()).take(20);
+        lines.find(|line| known.iter().all(|it| !it.holds(line))).map(String::from)
+    })
 }
 
 pub(super) fn redacted(response: &Response, line: &str) -> Arc<Response> {
@@ -69,7 +82,7 @@ fn candidates(experiment: &Experiment<'_>) -> Vec<(String, String)> {
         "/".into(),
         "file:///".into(),
         format!("/{}", up("....//")),
-        up("..%2f"),
+        up("%2e%2e%2f"),
     ];
     // For code that insists on the folder with which the value began.
     if let Some((folder, _)) =
@@ -77,7 +90,7 @@ fn candidates(experiment: &Experiment<'_>) -> Vec<(String, String)> {
     {
         ways.insert(3, format!("{folder}/{}", up("../")));
     }
-    let mut candidates: Vec<_> = ways.into_iter().map(|way| (way, "etc/passwd".to_owned())).collect();
+    let mut candidates: Vec<_> = ways.into_iter().map(|way| (way, UNIX_FILE.to_owned())).collect();
     candidates.push((up("..\\"), "windows\\win.ini".into()));
     let path = endpoint.url.path();
     if let Some(page) = path.rsplit('/').next().and_then(|name| name.strip_suffix(".php")) {
@@ -116,9 +129,11 @@ async fn try_paths(experiment: &Experiment<'_>) -> Verdict {
     let turns_pages = original.parse::<u64>().is_ok()
         && experiment.is_named_like(&["page"])
         && !is_not_found(marked, baseline);
+    let is_destination =
+        baseline.first().redirect().is_some_and(|to| baseline.url().join(original) == Ok(to));
     let is_likely = has_extension
         || (original.is_empty() && is_not_found(marked, baseline))
-        || original.contains(['/', '\\'])
+        || (original.contains(['/', '\\']) && !is_destination)
         || (experiment.is_named_like(FILE_NAMES) && !turns_pages);
     // Every router says "not found" to a segment that is no number.
     let is_id_in_path = input.place == Place::Path && original.parse::<u64>().is_ok();
@@ -130,9 +145,18 @@ async fn try_paths(experiment: &Experiment<'_>) -> Verdict {
         1
     };
     let most = if experiment.is_full() { usize::MAX } else { worth_trying };
+    // The ways up that are answered otherwise than a name which the application does not know.
+    let mut noticed = Vec::new();
     for (index, (folder, file)) in candidates(experiment).into_iter().take(most).enumerate() {
         let probe = experiment.send_forbiddable(&format!("{folder}{file}")).await?;
-        let Some(line) = system_file(&probe, &[baseline, marked]) else { continue };
+        let Some(line) = system_file(&probe, &[baseline, marked]) else {
+            let may_exist =
+                file == UNIX_FILE && experiment.differs_from_marked(&probe, &format!("{folder}{file}"));
+            noticed.extend(
+                (may_exist && noticed.len() < MAX_NOTICED).then_some((folder, index >= worth_trying)),
+            );
+            continue;
+        };
         let other_file = experiment.send_forbiddable(&format!("{folder}{}", marker())).await?;
         // A search that knows the file's name shows a sample of it wherever the path leads.
         let control = experiment.send_forbiddable(&format!("{}/{file}", marker())).await?;
@@ -147,11 +171,41 @@ async fn try_paths(experiment: &Experiment<'_>) -> Verdict {
         );
         let draft = Draft::new(Severity::High, format!("Path traversal in {}", input.phrase()), summary);
         let is_deep = index >= worth_trying;
-        let draft =
-            draft.deep(is_deep).step(Baseline, baseline).step(Probe, &redacted(&probe, line)).highlight(line);
+        let draft = draft
+            .deep(is_deep)
+            .step(Baseline, baseline)
+            .step(Probe, &redacted(&probe, &line))
+            .highlight(&line);
         return Ok(Some(
-            draft.step(Control, &control).step(Repeat, &redacted(&repeat, line)).highlight(line),
+            draft.step(Control, &control).step(Repeat, &redacted(&repeat, &line)).highlight(&line),
         ));
     }
+    for (folder, is_deep) in noticed.into_iter().filter(|_| is_likely || experiment.is_full()) {
+        if let Some(draft) = by_existence(experiment, &folder).await {
+            return Ok(Some(draft.deep(is_deep || !is_likely)));
+        }
+    }
     Ok(None)
+}
+
+/// For a page that shows nothing of a file. Two ways to write one path would prove nothing: sound code resolves those too.
+async fn by_existence(experiment: &Experiment<'_>, folder: &str) -> Option<Draft> {
+    let turn = AtomicUsize::new(0);
+    let path = |is_missing: bool| {
+        let file = if is_missing { MISSING_FILES[turn.fetch_add(1, Relaxed) % 2] } else { UNIX_FILE };
+        Trial { operator: None, text: format!("{folder}{file}") }
+    };
+    // An application that forbids such paths has shown that it is sound.
+    let contrast = experiment.contrast(Difference::Existence, path).await.ok()??;
+    let input = experiment.input.phrase();
+    let summary = format!(
+        "In {TRIALS} trials, a path in {input} to a system file outside the application's folder was answered one way, \
+         and the same words as a path that does not exist (the control) another. No content came back."
+    );
+    let draft = Draft::new(Severity::Medium, format!("Path traversal in {input}"), summary);
+    Some(contrast.reversed().prove(
+        draft.impact(
+            "An attacker can find out which files the server has, and have the application open them.",
+        ),
+    ))
 }

@@ -14,6 +14,8 @@ pub(super) const CHECK: Check = Check {
     owasp: &["A04:2025"],
     description: "Anyone on the network path can read and change pages that are served without TLS, along \
                   with the passwords and cookies sent to them.",
+    impact: "Anyone on the network path can read and change the pages, and take users' passwords and \
+        sessions.",
     remediation: "Serve the application over HTTPS, and answer every plain HTTP request with a 301 redirect to \
                   the same address on https://.",
     example: &["server { listen 80; return 301 https://$host$request_uri; }"],

@@ -16,7 +16,8 @@ use crate::{
     model::{
         Depth,
         ExchangeRole::{Baseline, Control, Probe, Repeat},
-        Place, Response, Severity,
+        Place, Response, Severity, Value,
+        document::Format,
     },
 };
 
@@ -28,6 +29,7 @@ pub(super) const CHECK: Check = Check {
     owasp: &["A05:2025"],
     description: "Input is written into the page without being encoded for its context, so a crafted link runs \
                   an attacker's script with the rights of whoever opens it.",
+    impact: "An attacker can act as any user who opens a crafted link or form.",
     remediation: "Encode the value where it is written, for that place: use the template engine's automatic HTML \
                   escaping and quote every attribute; pass data to scripts as JSON with `<` escaped, or in a data \
                   attribute; allow only http and https in addresses. Do not rely on filtering the input.",
@@ -35,11 +37,18 @@ pub(super) const CHECK: Check = Check {
     depth: Depth::Standard,
     budget: 16,
     method: Method::Input(
-        &[Trait::FollowsEcho, Trait::Screened],
+        &[Trait::FollowsEcho, Trait::Screened, Trait::PassesFilters],
         |_, _| true,
         |experiment| Box::pin(examine(experiment)),
     ),
 };
+
+const WELL_FORMED: &str = r#"<svg onload="CALL"/>"#;
+
+pub(super) const NEEDS_FOOTHOLD: &str =
+    "An attacker who finds a way to set the value in a user's browser can act as that user.";
+pub(super) const WITHOUT_SCRIPT: &str =
+    "An attacker can disguise the page or take what is typed into it, but runs no script.";
 
 async fn examine(experiment: &Experiment<'_>) -> Verdict {
     let Experiment { marked, original, .. } = experiment;
@@ -62,6 +71,13 @@ async fn break_out(experiment: &Experiment<'_>, marked: &Arc<Response>, start: &
     if !marked.is_rendered() {
         return Ok(None);
     }
+    // A document that is written out with its tags takes further ones, as long as it stays well formed.
+    let element = input.full_name().rsplit('/').next().map(|name| format!("{}</{name}>", experiment.marker));
+    let is_markup = experiment.endpoint.format_around(input) == Some(Format::Xml)
+        && element.is_some_and(|it| marked.text.contains(&it));
+    let send = async |value: &str| {
+        experiment.send_value(if is_markup { Value::Markup(value) } else { Value::Text(value) }).await
+    };
     let (mut tried, mut failure) = (Vec::new(), None);
     // An echo in capitals is still markup.
     let mut found = landings(&marked.text.to_ascii_lowercase(), &experiment.marker);
@@ -70,10 +86,11 @@ async fn break_out(experiment: &Experiment<'_>, marked: &Arc<Response>, start: &
         found.extend([Landing::Address, Landing::FormAction]);
     }
     for landing in found {
-        if landing.is_plain_text() && experiment.is_only_text().await {
+        if !is_markup && landing.is_plain_text() && experiment.is_only_text().await {
             continue;
         }
-        let mut templates = VecDeque::from(payloads(&landing));
+        let mut templates =
+            VecDeque::from(if is_markup { vec![WELL_FORMED.into()] } else { payloads(&landing) });
         while let Some(template) = templates.pop_front() {
             // A cookie cannot hold a space, and a tag does as well with a slash.
             let template =
@@ -84,7 +101,7 @@ async fn break_out(experiment: &Experiment<'_>, marked: &Arc<Response>, start: &
             let (first, second) = (Attempt::new(&template, start), Attempt::new(&template, start));
             let without_space = template.replace("<svg ", "<svg/");
             tried.push(template);
-            let probe = match experiment.send(&first.value).await {
+            let probe = match send(&first.value).await {
                 Ok(probe) if first.ran_in(&probe) => probe,
                 Ok(probe) => {
                     // The tag came back, so only its space may have been the trouble.
@@ -100,30 +117,26 @@ async fn break_out(experiment: &Experiment<'_>, marked: &Arc<Response>, start: &
                     break;
                 }
             };
-            let repeat = experiment.send(&second.value).await?;
+            let repeat = send(&second.value).await?;
             if !second.ran_in(&repeat) {
                 continue;
             }
             // A link or a form cannot set a victim's headers or cookies.
-            let (severity, reach) = match input.place {
-                Place::Header | Place::Cookie => {
-                    (Severity::Low, " An attacker needs a way to set it for the victim.")
-                }
-                _ if first.is_scriptless() => (
-                    Severity::Medium,
-                    " It can disguise the page or take what is typed into it, but runs no script.",
-                ),
-                _ => (Severity::High, ""),
+            let (severity, impact) = match input.place {
+                Place::Header | Place::HeaderName | Place::Cookie => (Severity::Low, NEEDS_FOOTHOLD),
+                _ if first.is_scriptless() => (Severity::Medium, WITHOUT_SCRIPT),
+                _ => (Severity::High, CHECK.impact),
             };
             let code = first.what();
             let summary = format!(
                 "The value of {} is written into {}. Twice, {code} with a fresh random name came back where a \
-                 browser acts on it; the control, a plain word, did not.{reach}",
+                 browser acts on it; the control, a plain word, did not.",
                 input.phrase(),
                 context(&landing),
             );
             let draft = Draft::new(severity, format!("Cross-site scripting in {}", input.phrase()), summary);
             let draft = draft
+                .impact(impact)
                 .step(Baseline, &experiment.baseline)
                 .step(Probe, &probe)
                 .highlight(first.highlight(&probe));

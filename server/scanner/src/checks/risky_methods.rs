@@ -20,6 +20,8 @@ pub(super) const CHECK: Check = Check {
     owasp: &["A02:2025"],
     description: "TRACE repeats a request with the headers that proxies added to it. WebDAV lets clients list, \
                   write and delete files, unless its access rules are right.",
+    impact: "An attacker can read the headers that proxies add, or list and write files where access rules \
+        allow.",
     remediation: "Switch TRACE off, and WebDAV wherever it is not in use.",
     example: &["TraceEnable off", "Dav Off"],
     depth: Depth::Standard,

@@ -15,6 +15,7 @@ pub(super) const CHECK: Check = Check {
     owasp: &["A01:2025"],
     description: "The server fetches an address that the client chooses. Unless it checks where that leads, an \
                   attacker can reach internal services and cloud credentials through it.",
+    impact: "An attacker can reach internal services and cloud credentials through the server.",
     remediation: "Fetch only from a fixed list of hosts. Where any public address must work, resolve the name, \
                   refuse private and link-local addresses, connect to the address that was checked, and follow \
                   no redirect.",

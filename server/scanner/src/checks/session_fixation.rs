@@ -23,6 +23,7 @@ pub(super) const CHECK: Check = Check {
     owasp: &["A07:2025"],
     description: "The cookie that a visitor has before signing in is the signed-in session afterwards. Whoever can \
         plant or read it beforehand shares that session.",
+    impact: "An attacker who plants a cookie before a user signs in shares that user's session.",
     remediation: "Start a new session at each login, and end the old one.",
     example: &["session_regenerate_id(true);"],
     depth: Depth::Standard,

@@ -17,12 +17,16 @@ pub(super) const CHECK: Check = Check {
     owasp: &["A01:2025", "A02:2025"],
     description: "A copy of a page under another ending is served as text, which gives away its source code \
                   and any password in it.",
+    impact: "An attacker can read the page's source code and any password in it.",
     remediation: "Delete the copy, deploy from a build instead of editing on the server, and refuse such \
                   endings in the web server.",
     example: &[r#"location ~* (~|\.(bak|old|orig))$ { deny all; }"#],
     depth: Depth::Standard,
     budget: 3,
-    method: Method::Endpoint(|session, endpoint| Box::pin(examine(session, endpoint))),
+    method: Method::Endpoint(
+        |_, endpoint| endpoint.is_plain_read(),
+        |session, endpoint| Box::pin(examine(session, endpoint)),
+    ),
 };
 
 const PROGRAMS: [&str; 4] = [".php", ".jsp", ".asp", ".aspx"];

@@ -16,6 +16,7 @@ pub(super) const CHECK: Check = Check {
     owasp: &["A02:2025"],
     description: "A source map gives anyone the code as it was written, with its comments and the parts that \
                   only staff see.",
+    impact: "An attacker can read the code as it was written, and find hidden routes and flaws faster.",
     remediation: "Keep maps out of the deployed files, and upload them to your error tracker instead.",
     example: &["// vite.config.js", "export default { build: { sourcemap: false } };"],
     depth: Depth::Quick,

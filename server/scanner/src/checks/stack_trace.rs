@@ -18,6 +18,7 @@ pub(super) const CHECK: Check = Check {
     owasp: &["A10:2025", "A02:2025"],
     description: "An error page names the application's files, libraries and sometimes its data, which tells \
                   an attacker what to try next.",
+    impact: "An attacker learns file paths, libraries and queries that make other attacks easier.",
     remediation: "Switch debug pages off outside development. Log the error with an id, and show only that id.",
     example: &["# Django", "DEBUG = False", "; php.ini", "display_errors = Off"],
     depth: Depth::Quick,

@@ -28,7 +28,8 @@ pub(super) async fn multiply(
     let response = experiment.send_forbiddable(&value).await?;
     let product = (a * b).to_string();
     let grouped = [&product[..3], &product[3..6], &product[6..]].join(",");
-    let written = [product, grouped].into_iter().find(|written| response.text.contains(written));
+    let written =
+        response.find(|text| [&product, &grouped].into_iter().find(|it| text.contains(*it)).cloned());
     Ok((response, written))
 }
 

@@ -1,4 +1,4 @@
-//! The servers, frameworks and libraries that give their version away.
+//! The servers, frameworks and libraries that give themselves away.
 
 use super::{Check, Family, Method, PassiveInput};
 use crate::{
@@ -12,8 +12,9 @@ pub(super) const CHECK: Check = Check {
     family: Family::Components,
     cwe: 200,
     owasp: &["A03:2025", "A02:2025"],
-    description: "The application shows what it is built with, and in which version. That is no weakness by \
+    description: "The application shows what it is built with, and often in which version. That is no weakness by \
                   itself, and it is what advisories are matched against.",
+    impact: "An attacker learns which published weaknesses to try.",
     remediation: "Keep it up to date. The versions of servers and frameworks can be left out of answers.",
     example: &["# nginx", "server_tokens off;", "; php.ini", "expose_php = Off"],
     depth: Depth::Quick,
@@ -23,10 +24,17 @@ pub(super) const CHECK: Check = Check {
 
 fn examine(seen: &PassiveInput<'_>) -> Option<Vec<Draft>> {
     let drafts = recognise(seen.response, &seen.plan.advisories).into_iter().map(|component| {
-        let summary = format!("The name and version stand in {}.", component.place);
-        let used = Technology { name: component.name.clone(), version: Some(component.version.to_string()) };
+        let version = component.version.map(|version| version.to_string());
+        let summary = match version {
+            Some(_) => format!("The name and version stand in {}.", component.place),
+            None => format!("It shows in {}, without its version.", component.place),
+        };
+        // Hiding the version repairs its finding, although the name still shows.
+        let variant =
+            if version.is_some() { component.name.clone() } else { format!("{} by name", component.name) };
+        let used = Technology { name: component.name.clone(), version };
         let draft = Draft::new(Severity::Info, used.title(), summary).confidence(Confidence::Firm);
-        draft.variant(&component.name).observed(seen.response).highlight(component.sign)
+        draft.variant(&variant).observed(seen.response).highlight(component.sign)
     });
     Some(drafts.collect())
 }

@@ -14,12 +14,17 @@ pub(super) const CHECK: Check = Check {
     owasp: &["A05:2025"],
     description: "Input is made part of a template before that is rendered. Most engines then let an attacker \
                   run code on the server.",
+    impact: "An attacker can read the application's secrets, and with most engines run code on the server.",
     remediation: "Keep templates fixed, and hand input to them as data. Where users must write templates, use \
                   an engine without logic, such as Mustache.",
     example: &[r#"render_template_string("Hello {{ name }}", name=name)"#],
     depth: Depth::Standard,
     budget: 5,
-    method: Method::Input(&[Trait::Screened], |_, _| true, |experiment| Box::pin(examine(experiment))),
+    method: Method::Input(
+        &[Trait::Screened, Trait::PassesFilters],
+        |_, _| true,
+        |experiment| Box::pin(examine(experiment)),
+    ),
 };
 
 /// For an engine that the mixture breaks, and for those whose notation would break the others.

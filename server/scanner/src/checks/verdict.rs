@@ -57,7 +57,7 @@ pub(crate) fn only(endpoint: &Endpoint, input: Option<&Input>) -> Subject {
 pub(crate) fn report(session: &Session, check: &Check, subject: &Subject, look: &Examined, draft: Draft) {
     let place = match subject {
         Subject::Endpoint(endpoint) if let Some(input) = subject.input() => input.identity(endpoint.method()),
-        Subject::Endpoint(endpoint) if !matches!(check.method, Method::Endpoint(_)) => endpoint.place(),
+        Subject::Endpoint(endpoint) if !matches!(check.method, Method::Endpoint(..)) => endpoint.place(),
         _ => String::new(),
     };
     let page = look.page.clone().or_else(|| ordinary_response(check, &draft));
@@ -107,7 +107,7 @@ fn ordinary_response(check: &Check, draft: &Draft) -> Option<Arc<Response>> {
     let with_role = |role| draft.steps.iter().find(|step| step.role == role);
     let step = match check.method {
         // Only its headers differ from the ordinary request.
-        Method::Endpoint(_) => draft.steps.first(),
+        Method::Endpoint(..) => draft.steps.first(),
         Method::Write(..) => with_role(ExchangeRole::Baseline),
         Method::Browser(_) => with_role(ExchangeRole::Control),
         _ => None,

@@ -15,6 +15,7 @@ pub(super) const CHECK: Check = Check {
     description: "This version of a component has published weaknesses. Whether the application uses the \
                   affected part was not tried, and a distribution may have mended it without changing the \
                   number.",
+    impact: "An attacker can use the published weakness wherever the application calls the affected part.",
     remediation: "Upgrade to the version that the finding names, or a later one, and let a tool propose \
                   upgrades as they appear.",
     example: &["npm install jquery@latest", "npm audit"],
@@ -28,15 +29,20 @@ const MAX_NAMED: usize = 6;
 fn examine(seen: &PassiveInput<'_>) -> Option<Vec<Draft>> {
     let feed = &seen.plan.advisories;
     let drafts = recognise(seen.response, feed).into_iter().filter_map(|component| {
-        let (name, version) = (&component.name, &component.version);
+        let (name, version) = (&component.name, component.version.as_ref()?);
         let advisories = feed.affecting(name, version);
         // That the weak part is in use is not shown, so this is never critical.
         let severity = advisories.first()?.severity.min(Severity::High);
         let ids: Vec<_> = advisories.iter().take(MAX_NAMED).map(|advisory| advisory.id.as_str()).collect();
         let more = if advisories.len() > MAX_NAMED { " and others" } else { "" };
         let repair = advisories.iter().filter_map(|advisory| advisory.fixed.as_ref()).max();
-        let repair = repair
-            .map_or("No repaired version is known.".into(), |fixed| format!("Upgrade to {fixed} or later."));
+        let repair = match (repair, advisories.iter().find(|advisory| advisory.fixed.is_none())) {
+            (None, _) => "No repaired version is known.".into(),
+            (Some(fixed), None) => format!("Upgrade to {fixed} or later."),
+            (Some(fixed), Some(open)) => {
+                format!("Upgrade to {fixed} or later. No version repairs {}.", open.id)
+            }
+        };
         let summary = format!(
             "{name} {version}, seen in {}, is affected by {}{more}. {repair} {}",
             component.place,

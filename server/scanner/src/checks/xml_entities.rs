@@ -24,13 +24,16 @@ pub(super) const CHECK: Check = Check {
     owasp: &["A02:2025"],
     description: "The XML parser loads what a document's DOCTYPE names, so an attacker can read the server's \
                   files and make it send requests.",
+    impact: "An attacker can read the server's files and make it send requests.",
     remediation: "Have the parser refuse any DOCTYPE, or at least external entities and external DTDs.",
     example: &[r#"factory.setFeature("http://apache.org/xml/features/disallow-doctype-decl", true);"#],
     depth: Depth::Standard,
     budget: 3,
     method: Method::Input(
         &[],
-        |endpoint, input| endpoint.format_around(input) == Some(Format::Xml),
+        |endpoint, input| {
+            endpoint.format_around(input) == Some(Format::Xml) && !input.full_name().contains('@')
+        },
         |experiment| Box::pin(examine(experiment)),
     ),
 };
@@ -49,13 +52,13 @@ async fn examine(experiment: &Experiment<'_>) -> Verdict {
                            folder did not. Only the start of one line is kept here.";
             let draft = Draft::new(Severity::High, title, summary)
                 .step(Baseline, baseline)
-                .step(Probe, &redacted(&probe, line));
+                .step(Probe, &redacted(&probe, &line));
             return Ok(Some(
                 draft
-                    .highlight(line)
+                    .highlight(&line)
                     .step(Control, &control)
-                    .step(Repeat, &redacted(&repeat, line))
-                    .highlight(line),
+                    .step(Repeat, &redacted(&repeat, &line))
+                    .highlight(&line),
             ));
         }
     }

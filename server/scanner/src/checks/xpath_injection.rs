@@ -18,12 +18,13 @@ pub(super) const CHECK: Check = Check {
     owasp: &["A05:2025"],
     description: "Input is joined into an XPath expression as text, so an attacker can read any part of the \
                   XML document.",
+    impact: "An attacker can read any part of the XML document.",
     remediation: "Pass the value as an XPath variable, and never build the expression from it.",
     example: &[r#"tree.xpath("//user[name = $name]", name=name)"#],
     depth: Depth::Standard,
     budget: 8,
     method: Method::Input(
-        &[Trait::Screened],
+        &[Trait::Screened, Trait::PassesFilters],
         |_, input| Place::DATA.contains(&input.place),
         |experiment| Box::pin(examine(experiment)),
     ),
@@ -40,7 +41,7 @@ const SYNTAX: Syntax = Syntax {
 };
 
 async fn examine(experiment: &Experiment<'_>) -> Verdict {
-    let (reacts, reacts_to_quotes) = (experiment.reacts(), experiment.reacts_to_quotes().await?);
+    let (reacts, reacts_to_quotes) = (experiment.reacts(), experiment.breaks_on_quotes().await?);
     let mut conditions = Vec::new();
     let is_bare_number =
         reacts && experiment.original.parse::<u64>().is_ok() && experiment.may_calculate().await;

@@ -1,16 +1,34 @@
 //! Exchanges that are not a request and its response. They pass the same scope, guard and pace.
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::{sync::atomic::Ordering::Relaxed, time::Duration};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
+use futures::{SinkExt, StreamExt};
+use reqwest::StatusCode;
+use tokio::time::{Instant, timeout};
+use tokio_tungstenite::{
+    WebSocketStream,
+    tungstenite::{
+        Message,
+        protocol::{Role, WebSocketConfig},
+    },
+};
 use url::Url;
 
 use super::{Client, SendError};
 use crate::{
     egress::{Access, TransportError},
     locked,
-    model::Request,
+    model::{Conversation, Request, Response},
 };
+
+pub(crate) type Socket = WebSocketStream<reqwest::Upgraded>;
+
+const MAX_MESSAGE_BYTES: usize = 4 * 1024 * 1024;
+/// A live feed never falls silent.
+const MAX_REPLIES: usize = 10;
+const QUIET: Duration = Duration::from_millis(80);
+const WAIT_FOR_REPLY: Duration = Duration::from_secs(2);
 
 impl Client {
     /// Sends bytes that are not HTTP to the host of a URL, and returns the first few that come back.
@@ -21,7 +39,7 @@ impl Client {
         self.pools.route(url, Access::Active, false).await?.turn().await;
         self.requests.fetch_add(1, Relaxed);
         let allowed = self.limits.request_time;
-        let answer = tokio::time::timeout(allowed, self.pools.exchange_raw(url, raw)).await;
+        let answer = timeout(allowed, self.pools.exchange_raw(url, raw)).await;
         Ok(answer.map_err(|_| TransportError::TimedOut(allowed))??)
     }
 
@@ -30,7 +48,7 @@ impl Client {
         &self,
         request: Request,
         protocols: &str,
-    ) -> Result<(reqwest::Upgraded, String), SendError> {
+    ) -> Result<(Socket, String), SendError> {
         if !locked(&self.scope).admits(&request) {
             return Err(SendError::OutOfScope);
         }
@@ -56,8 +74,65 @@ impl Client {
             }
             let chosen = response.headers().get("sec-websocket-protocol").and_then(|it| it.to_str().ok());
             let chosen = chosen.unwrap_or_default().to_owned();
-            Ok((response.upgrade().await.map_err(|error| TransportError::from_cause(&error))?, chosen))
+            let stream = response.upgrade().await.map_err(|error| TransportError::from_cause(&error))?;
+            let limit = Some(MAX_MESSAGE_BYTES);
+            let config = WebSocketConfig::default().max_message_size(limit).max_frame_size(limit);
+            Ok((Socket::from_raw_socket(stream, Role::Client, Some(config)).await, chosen))
         };
-        Ok(tokio::time::timeout(allowed, open).await.map_err(|_| TransportError::TimedOut(allowed))??)
+        Ok(timeout(allowed, open).await.map_err(|_| TransportError::TimedOut(allowed))??)
     }
+
+    /// Sends a request's body on a socket of its own. The status says whether that was answered, ignored or hung up on.
+    pub(super) async fn converse(
+        &self,
+        request: &Request,
+        how: &Conversation,
+    ) -> Result<Response, SendError> {
+        let respond = |status, text: String, took| Response {
+            request: request.clone(),
+            status,
+            is_http: true,
+            took,
+            ..Response::without_http(request.url.clone(), text)
+        };
+        let handshake = Request { socket: None, ..request.clone().into_get() };
+        let mut socket = match self.open_socket(handshake, &how.protocols).await {
+            Ok((socket, _)) => socket,
+            // Its address may have been good for one connection.
+            Err(SendError::Transport(TransportError::Connect(why))) => {
+                return Ok(respond(StatusCode::METHOD_NOT_ALLOWED, why, Duration::ZERO));
+            }
+            Err(error) => return Err(error),
+        };
+        replies(&mut socket, QUIET).await;
+        for message in &how.opening {
+            let _ = socket.send(Message::text(message)).await;
+            replies(&mut socket, QUIET).await;
+        }
+        let started = Instant::now();
+        let _ = socket.send(Message::text(format!("{}{}", how.prefix, request.body_text()))).await;
+        let wait = if request.asks_for_delay { self.limits.request_time } else { WAIT_FOR_REPLY };
+        let (texts, is_closed) = replies(&mut socket, wait).await;
+        let status = match (texts.is_empty(), is_closed) {
+            (false, _) => StatusCode::OK,
+            (true, false) => StatusCode::NO_CONTENT,
+            (true, true) => StatusCode::INTERNAL_SERVER_ERROR,
+        };
+        let took = if texts.is_empty() { Duration::ZERO } else { started.elapsed() };
+        Ok(respond(status, texts.join("\n"), took))
+    }
+}
+
+/// The texts that come until the socket is quiet, and whether it has been closed.
+async fn replies(socket: &mut Socket, wait_for_first: Duration) -> (Vec<String>, bool) {
+    let mut texts = Vec::new();
+    for _ in 0..MAX_REPLIES {
+        match timeout(if texts.is_empty() { wait_for_first } else { QUIET }, socket.next()).await {
+            Ok(Some(Ok(Message::Text(text)))) => texts.push(text.as_str().to_owned()),
+            Ok(Some(Ok(Message::Close(_)) | Err(_)) | None) => return (texts, true),
+            Ok(Some(Ok(_))) => {}
+            Err(_) => break,
+        }
+    }
+    (texts, false)
 }

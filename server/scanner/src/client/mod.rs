@@ -18,6 +18,7 @@ mod transport;
 mod untested;
 mod writes;
 
+pub(crate) use beyond_http::Socket;
 pub use document::Document;
 pub use front_page::{FrontPage, PortVisit};
 pub(crate) use health::Halt;

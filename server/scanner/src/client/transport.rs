@@ -209,6 +209,9 @@ impl Client {
 
     /// Sends a request, and again when the target asks for patience or a pooled connection had gone stale.
     pub(super) async fn send_with_retries(&self, request: &Request) -> Result<Response, SendError> {
+        if let Some(conversation) = &request.socket {
+            return Box::pin(self.converse(request, conversation)).await;
+        }
         let mut retries = 0;
         loop {
             if let Some(left) = self.rate_limit_left(request) {

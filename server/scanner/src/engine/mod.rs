@@ -240,6 +240,12 @@ impl Scan<'_> {
         if self.current.is_some_and(|phase| !matches!(phase, Phase::Connect | Phase::Login)) {
             session.client.confirm_alive().await;
             session.confirm_login_held("the time budget ran out").await;
+            // A crawl that was cut short has not come to look for that.
+            if session.plan.auth.is_some() {
+                let landing = locked(&session.login.landing).clone();
+                let pages: Vec<_> = landing.into_iter().chain([session.plan.target.url().clone()]).collect();
+                session.credentials_matter(&pages).await;
+            }
         }
     }
 

@@ -74,7 +74,7 @@ pub(super) async fn add_to(session: &Session, site: &mut Site) {
             // An operation's objects are made anew in each scan.
             (
                 Subject::Endpoint(earlier),
-                Method::Input(..) | Method::Endpoint(_) | Method::Write(..) | Method::Replay(_),
+                Method::Input(..) | Method::Endpoint(..) | Method::Write(..) | Method::Replay(_),
             ) if earlier.operation.is_none()
                 && !site.endpoints.iter().chain(&first).any(|it| stands_for(it, earlier)) =>
             {

@@ -12,6 +12,7 @@ mod notation;
 mod plan;
 mod report;
 pub(crate) mod script;
+pub(crate) mod serialised;
 pub(crate) mod shape;
 mod site;
 pub mod text;
@@ -34,8 +35,8 @@ pub(crate) use self::{
         pattern,
     },
     endpoint::{
-        Attachment, Body, Described, Endpoint, Extras, FormTraits, IN_URL, Input, Place, Slot, Value,
-        document,
+        Attachment, Body, Described, Endpoint, Extras, FormTraits, IN_URL, Input, Place, Slot, USUAL_HEADERS,
+        Value, document,
     },
     grouping::Grouping,
     html::{
@@ -43,7 +44,9 @@ pub(crate) use self::{
         lasting_values, markup, plausible, refresh_target, trash_views,
     },
     http::{
-        ACCEPT_JSON, Identity, MASK, Purpose, Request, Response, Scope, Secrets, Sent, Truncation, cookies,
+        ACCEPT_JSON, Conversation, Identity, MASK, Purpose, Request, Response, Scope, Secrets, Sent,
+        Truncation, cookies,
+        decoded::from_base64,
         json::{self, objects_in, reports_failure},
         retry_after::http_date,
     },

@@ -196,5 +196,6 @@ async fn the_links_that_sort_several_lists_of_one_page_are_no_menu() {
         html(format!("<h1>{kind}</h1>{}<form>{hidden}<input name=q></form>", orders.concat()))
     })
     .await;
-    assert_eq!(app.visits().iter().filter(|visit| visit.get("q").starts_with("apq")).count(), 1);
+    let is_marked = |value: &str| value.starts_with("apq") && value.chars().all(char::is_alphabetic);
+    assert_eq!(app.visits().iter().filter(|visit| is_marked(visit.get("q"))).count(), 1);
 }

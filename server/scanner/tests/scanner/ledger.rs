@@ -193,3 +193,23 @@ async fn each_other_limit_is_listed_when_it_bites() {
         assert!(report.explains(endpoint, reason), "{reason}: {:#?}", report.ledger);
     }
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn credentials_are_not_doubted_because_the_time_ran_out_in_the_crawl() {
+    let app = App::start(|visit| match visit.header("authorization") {
+        "" => html("<p>Welcome, stranger"),
+        _ => {
+            tokio::task::block_in_place(|| std::thread::sleep(Duration::from_millis(20)));
+            let next = visit.path.trim_start_matches("/n").parse().unwrap_or(0) + 1;
+            let word: String = format!("{next}").bytes().map(|digit| char::from(digit + 49)).collect();
+            html(format!("<p>Your shelves <a href=/find?q=a>Find</a> <a href=/n{next}?view={word}>Next</a>"))
+        }
+    })
+    .await;
+    let mut plan =
+        crate::report::signed_in(plan(&app.url("/")), serde_json::json!({"token": "a-secret-token"}));
+    (plan.limits.duration, plan.max_rps) = (Duration::from_secs(5), Some(20));
+    let outcome = scan(plan).await.outcome;
+    assert!(outcome.out_of_time && !outcome.phases_completed.contains(&"crawl".into()), "{outcome:?}");
+    assert_eq!(outcome.reach.unwrap().doubts, [].into());
+}

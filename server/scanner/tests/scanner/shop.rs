@@ -33,7 +33,7 @@ async fn every_planted_weakness_is_found_and_nothing_else() {
     assert_eq!(report.outcome.phases_completed, plan(&shop.url()).phases());
     let coverage = &report.outcome.coverage;
     assert_eq!(u64::from(coverage.requests), shop.requests());
-    assert!(coverage.requests < 280, "{coverage:?}");
+    assert!(coverage.requests < 310, "{coverage:?}");
     assert_eq!((coverage.tested + coverage.skipped + coverage.failed) as usize, report.ledger.len());
     assert!(!report.json().contains("make-believe"), "a value from .env was reported");
 

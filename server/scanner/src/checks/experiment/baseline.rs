@@ -2,11 +2,15 @@
 
 use std::{collections::HashMap, sync::Arc};
 
+use cookie_store::Cookie;
 use futures::future::BoxFuture;
+use url::Url;
 
 use crate::{
     client::{SendError, Session, Sign, Untested},
-    model::{Endpoint, Extras, Form, Input, Place, Request, Response, Truncation, UntestedCause, Value},
+    model::{
+        Endpoint, Extras, Form, Input, Place, Request, Response, Truncation, UntestedCause, Value, cookies,
+    },
 };
 
 /// What a short page says where the status should have said it.
@@ -33,6 +37,37 @@ pub(crate) async fn submit(
 
 /// As [`submit`], for a caller who holds the client's exclusive lock.
 pub(super) async fn submit_alone(
+    session: &Session,
+    endpoint: &Endpoint,
+    changes: &[(&Input, Value<'_>)],
+    asks_for_delay: bool,
+) -> Result<Arc<Response>, SendError> {
+    let response = send_with_tokens(session, endpoint, changes, asks_for_delay).await?;
+    let Some(page) = &endpoint.then_read else { return Ok(response) };
+    let request = Request {
+        asks_for_delay,
+        cookie: kept_cookie(&response, Some(page)),
+        ..Request::probe(page.clone())
+    };
+    let later = Box::pin(session.fetch(&request)).await?;
+    Ok(Response::after(vec![response, later.clone()]).unwrap_or(later))
+}
+
+/// The scan's own cookies are kept clean of probes, so one that a probe has set is carried on by hand.
+///
+/// With a page, only a cookie that a browser would send there.
+pub(crate) fn kept_cookie(response: &Response, page: Option<&Url>) -> Option<(String, String)> {
+    let cookie = cookies::set_by(response).find(|it| {
+        let is_sent_to =
+            |page| Cookie::try_from_raw_cookie(it, response.url()).is_ok_and(|it| it.matches(page));
+        !cookies::is_session_name(it.name())
+            && !cookies::is_forgery_token(it.name())
+            && page.is_none_or(is_sent_to)
+    })?;
+    Some((cookie.name().into(), cookie.value().into()))
+}
+
+async fn send_with_tokens(
     session: &Session,
     endpoint: &Endpoint,
     changes: &[(&Input, Value<'_>)],

@@ -117,7 +117,7 @@ pub(super) fn differ_only_in_figures(these: &Words, those: &Words, sent: &str) -
 }
 
 /// A page's words without those that each new record changes: markers, counts and figures.
-pub(super) fn without_records(words: &Words) -> Words {
+pub(crate) fn without_records(words: &Words) -> Words {
     let mut words = without_figures(words);
     words.retain(|word| !word.contains(TIMES) && own_word(word).is_none() && !word.starts_with("location "));
     words
@@ -125,7 +125,13 @@ pub(super) fn without_records(words: &Words) -> Words {
 
 /// As [`differ`], for pages on which each request leaves a record.
 pub(crate) fn differ_beyond_records(these: &Words, those: &Words, sent: &str) -> bool {
-    differ(&without_records(these), &without_records(those), sent)
+    distance_beyond_records(these, those, sent) > 0
+}
+
+/// In how many words they do.
+pub(super) fn distance_beyond_records(these: &Words, those: &Words, sent: &str) -> usize {
+    let (these, those) = (without_records(these), without_records(those));
+    news(&these, &those, sent).chain(news(&those, &these, sent)).count()
 }
 
 /// Whether the page that a write led to shows its record.

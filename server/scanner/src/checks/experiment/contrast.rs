@@ -36,6 +36,8 @@ pub(crate) enum Difference {
     Syntax,
     /// The syntax is valid or not, in a place where it took a quote to break it.
     QuotedSyntax,
+    /// A file is missing, as the one with the marker in its name was, or it exists.
+    Existence,
 }
 
 /// An addition to a value, in which `{A}` and `{B}` become different numbers.
@@ -55,17 +57,26 @@ pub(crate) struct Trial {
 pub(crate) struct Contrast {
     baseline: Arc<Response>,
     probes: [Arc<Response>; 2],
-    control: Arc<Response>,
+    controls: [Arc<Response>; 2],
     shown: String,
     hidden: String,
 }
 
 impl Contrast {
+    /// For an experiment in which the ordinary response is the control.
+    pub fn reversed(self) -> Self {
+        Self { probes: self.controls, controls: self.probes, shown: self.hidden, hidden: self.shown, ..self }
+    }
+
     pub fn prove(&self, draft: Draft) -> Draft {
         let [probe, repeat] = &self.probes;
         let draft =
             draft.comparison().step(Baseline, &self.baseline).step(Probe, probe).highlight(&self.shown);
-        draft.step(Control, &self.control).highlight(&self.hidden).step(Repeat, repeat).highlight(&self.shown)
+        draft
+            .step(Control, &self.controls[0])
+            .highlight(&self.hidden)
+            .step(Repeat, repeat)
+            .highlight(&self.shown)
     }
 }
 
@@ -120,10 +131,26 @@ impl Experiment<'_> {
         difference: Difference,
         Syntax { valid, invalid }: Syntax,
     ) -> Result<Option<Contrast>, Untested> {
+        self.by_templates(
+            difference,
+            &format!("{{V}}{valid}"),
+            &invalid.iter().map(|it| format!("{{V}}{it}")).collect::<Vec<_>>(),
+        )
+        .await
+    }
+
+    /// As [`Self::by_syntax`], for whole values in which `{V}` stands for the original one.
+    pub async fn by_templates(
+        &self,
+        difference: Difference,
+        valid: &str,
+        invalid: &[String],
+    ) -> Result<Option<Contrast>, Untested> {
         let turn = AtomicUsize::new(0);
         self.contrast(difference, |is_valid| {
-            let template = if is_valid { valid } else { invalid[turn.fetch_add(1, Relaxed) % invalid.len()] };
-            self.extended(&filled(template, false))
+            let template =
+                if is_valid { valid } else { &invalid[turn.fetch_add(1, Relaxed) % invalid.len()] };
+            Trial { operator: None, text: filled(template, false).replace("{V}", &self.original) }
         })
         .await
     }
@@ -139,8 +166,11 @@ impl Experiment<'_> {
         make: impl Fn(bool) -> Trial,
     ) -> Result<Option<Contrast>, Untested> {
         let (baseline, marked) = self.ordinary_words();
-        let ordinary: &[&Words] =
-            if difference == Difference::QuotedSyntax { &[baseline, marked] } else { &[baseline] };
+        let ordinary: &[&Words] = match difference {
+            Difference::QuotedSyntax => &[baseline, marked],
+            Difference::Existence => &[marked],
+            Difference::Truth | Difference::Syntax => &[baseline],
+        };
         let is_usual = |word: &&&String| ordinary.iter().any(|words| words.contains(**word));
         let is_unusual = |word: &&&String| ordinary.iter().any(|words| !words.contains(**word));
         let (mut good, mut bad) = (Side::default(), Side::default());
@@ -197,11 +227,11 @@ impl Experiment<'_> {
             word.map(|word| bare(word).to_owned()).unwrap_or_default()
         };
         Ok(match (good.responses.as_slice(), bad.responses.as_slice()) {
-            ([probe, repeat], [control, _]) if agreeing * 10 >= (shown.len() + hidden.len()) * 9 => {
+            ([probe, repeat], [control, again]) if agreeing * 10 >= (shown.len() + hidden.len()) * 9 => {
                 Some(Contrast {
                     baseline: self.baseline.clone(),
                     probes: [probe.clone(), repeat.clone()],
-                    control: control.clone(),
+                    controls: [control.clone(), again.clone()],
                     shown: longest(&shown),
                     hidden: longest(&hidden),
                 })
@@ -210,24 +240,35 @@ impl Experiment<'_> {
         })
     }
 
+    /// Whether a probe was taken as a valid value is, so that a contrast is worth its trials.
+    pub async fn was_taken(
+        &self,
+        difference: Difference,
+        response: &Arc<Response>,
+        text: &str,
+    ) -> Result<bool, Untested> {
+        Ok(self.has_usual_status(difference, response)
+            && self.is_promising(difference, &words(response), text).await?)
+    }
+
     /// Whether a harmless value was answered with the same statuses, before and after any redirect.
-    pub(super) fn has_usual_status(&self, difference: Difference, response: &Arc<Response>) -> bool {
+    fn has_usual_status(&self, difference: Difference, response: &Arc<Response>) -> bool {
         let statuses = |response: &Arc<Response>| (response.first().status, response.status);
-        statuses(response) == statuses(&self.baseline)
-            || (difference == Difference::QuotedSyntax && statuses(response) == statuses(&self.marked))
+        let is_like = |harmless| statuses(response) == statuses(harmless);
+        match difference {
+            Difference::QuotedSyntax => is_like(&self.baseline) || is_like(&self.marked),
+            Difference::Existence => is_like(&self.marked),
+            Difference::Truth | Difference::Syntax => is_like(&self.baseline),
+        }
     }
 
     /// Whether the first good value brought back anything that the marker or the quote had taken away.
-    pub(super) async fn is_promising(
-        &self,
-        difference: Difference,
-        seen: &Words,
-        text: &str,
-    ) -> Result<bool, Untested> {
+    async fn is_promising(&self, difference: Difference, seen: &Words, text: &str) -> Result<bool, Untested> {
         let (baseline, marked) = self.ordinary_words();
         let sent = format!("{} {}", if self.is_echoed() { text } else { "" }, self.own_words());
         Ok(match difference {
             Difference::QuotedSyntax => self.tells_apart(seen, &words(&*self.quoted().await?), &sent),
+            Difference::Existence => !self.tells_apart(marked, seen, &format!("{text} {sent}")),
             _ if !self.reacts() || self.loses_original() => true,
             _ => {
                 let undoes = |broken: &Words| {
@@ -238,7 +279,12 @@ impl Experiment<'_> {
                 // MySQL reads '7abc' as 7, so the marker may seem to matter only because the page changes by itself.
                 let quoted = self.quoted.get().and_then(|it| it.as_ref().ok());
                 let is_number = self.original.starts_with(|c: char| c.is_ascii_digit());
-                undoes(marked) || quoted.is_some_and(|quoted| is_number && undoes(&words(quoted)))
+                let quoted = quoted.map(|quoted| words(quoted));
+                // What refused the quotes has refused this too.
+                let is_refused = quoted.as_ref().is_some_and(|it| {
+                    self.tells_apart(baseline, it, &sent) && !self.tells_apart(it, seen, &sent)
+                });
+                !is_refused && (undoes(marked) || quoted.is_some_and(|quoted| is_number && undoes(&quoted)))
             }
         })
     }

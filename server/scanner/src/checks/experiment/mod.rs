@@ -6,6 +6,7 @@ pub(crate) mod breakout;
 mod callback;
 pub(crate) mod compare;
 pub(crate) mod contrast;
+mod filter;
 mod firewall;
 pub(crate) mod landing;
 mod only_reads;
@@ -20,8 +21,9 @@ use std::sync::{
 };
 
 pub(crate) use acceptance::Acceptance;
-pub(crate) use baseline::{add_page_tokens, baseline, form_page, judge_baseline, submit};
+pub(crate) use baseline::{add_page_tokens, baseline, form_page, judge_baseline, kept_cookie, submit};
 pub(crate) use only_reads::{PathSafety, is_not_found};
+use percent_encoding::percent_decode_str;
 pub(crate) use screen::{Screened, screen};
 use tokio::sync::OnceCell;
 
@@ -76,6 +78,7 @@ pub(crate) struct Experiment<'a> {
     takes_paths: AtomicBool,
     /// The statuses with which the application itself has been shown to refuse a write.
     own_refusals: Mutex<Vec<u16>>,
+    bypass: Option<filter::Bypass>,
 }
 
 impl<'a> Experiment<'a> {
@@ -85,19 +88,7 @@ impl<'a> Experiment<'a> {
         input: &'a Input,
         baseline: Arc<Response>,
     ) -> Result<Self, Untested> {
-        let original = match (input.place, input.name.as_str()) {
-            _ if endpoint.value(input).is_some() => endpoint.value(input),
-            (Place::Header, "User-Agent") => Some(session.client.user_agent.clone()),
-            (Place::Header, "Referer") => Some(endpoint.url.to_string()),
-            (Place::Header, _) => Some("192.0.2.1".into()),
-            (Place::Cookie, name) => session
-                .client
-                .cookies(&endpoint.url)
-                .into_iter()
-                .find(|(at, _)| at == name)
-                .map(|(_, value)| value),
-            _ => None,
-        };
+        let original = original_value(session, endpoint, input);
         let (original, marker) = (original.unwrap_or_else(|| "1".into()), marker());
         let value = format!("{original}{marker}");
         let first = submit(session, endpoint, &[(input, Value::Text(&value))]).await?;
@@ -133,7 +124,7 @@ impl<'a> Experiment<'a> {
             endpoint,
             input,
             was_cut: [&baseline, &marked].iter().any(|it| it.cut == Some(Truncation::Size)).into(),
-            original: endpoint.value(input).unwrap_or_default(),
+            original: original_value(session, endpoint, input).unwrap_or_default(),
             baseline,
             marker,
             marked,
@@ -146,6 +137,7 @@ impl<'a> Experiment<'a> {
             ended_badly: false.into(),
             broke_it: false.into(),
             own_refusals: Mutex::default(),
+            bypass: None,
             takes_paths: (!endpoint.writes()).into(),
         }
     }
@@ -178,7 +170,7 @@ impl<'a> Experiment<'a> {
             self.marker.clone(),
             self.marked.clone(),
         );
-        Experiment { follows: self.follows, ..same }
+        Experiment { follows: self.follows, bypass: self.bypass, ..same }
     }
 
     /// One more request settles it, where a figure alone would draw all the probes for an input that matters.
@@ -187,8 +179,10 @@ impl<'a> Experiment<'a> {
         harmless: &Arc<Response>,
         other: &Response,
     ) -> Result<(), Untested> {
-        let is_repeatable =
-            !self.endpoint.is_posted() && !self.endpoint.writes() && self.endpoint.tokens.is_empty();
+        let is_repeatable = !self.endpoint.is_posted()
+            && !self.endpoint.writes()
+            && self.endpoint.tokens.is_empty()
+            && self.endpoint.then_read.is_none();
         if self.is_full() || !is_repeatable || self.has_changing_figures.load(Relaxed) {
             return Ok(());
         }
@@ -359,4 +353,22 @@ fn goes_by_outcome(session: &Session, endpoint: &Endpoint, baseline: &Arc<Respon
     let is_stored =
         baseline.first().redirect().is_some() || endpoint.inputs.iter().any(|input| input.shown_at.is_some());
     endpoint.class == Some(Class::Create) && !session.plan.is_full() && is_stored && shows_record(baseline)
+}
+
+/// The value that the application expects, where anything says what that is.
+fn original_value(session: &Session, endpoint: &Endpoint, input: &Input) -> Option<String> {
+    match (input.place, input.name.as_str()) {
+        _ if endpoint.value(input).is_some() => endpoint.value(input),
+        (Place::Header, "User-Agent") => Some(session.client.user_agent.clone()),
+        (Place::Header, "Referer") => Some(endpoint.page.as_ref().unwrap_or(&endpoint.url).to_string()),
+        (Place::Header, "X-Forwarded-For") => Some("192.0.2.1".into()),
+        (Place::Header, "Accept-Language") => Some("en".into()),
+        (Place::Cookie, name) => session
+            .client
+            .cookies(&endpoint.url)
+            .into_iter()
+            .find(|(at, _)| at == name)
+            .map(|(_, value)| percent_decode_str(value.trim_matches('"')).decode_utf8_lossy().into()),
+        _ => None,
+    }
 }

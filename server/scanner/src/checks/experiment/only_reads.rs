@@ -35,7 +35,7 @@ pub(super) fn leaves_folder(value: &str, original: &str) -> bool {
     let lower = added.unwrap_or(value).to_ascii_lowercase();
     let is_absolute =
         added.is_none() && ["/", "\\", "file:", "php:"].iter().any(|start| lower.starts_with(start));
-    is_absolute || ["../", "..\\", "..%2f"].iter().any(|step| lower.contains(step))
+    is_absolute || ["../", "..\\", "..%2f", "%2e%2e"].iter().any(|step| lower.contains(step))
 }
 
 /// Whether a response says that a file is missing where that to the original value does not. Words that both have

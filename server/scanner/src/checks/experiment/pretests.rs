@@ -7,16 +7,19 @@ use tokio::sync::OnceCell;
 
 use super::{
     Experiment,
-    compare::words,
     contrast::Difference,
     landing::{Landing, landings},
 };
-use crate::model::marker;
+use crate::{client::Untested, model::marker};
 
 #[derive(Default)]
 pub(super) struct Results {
     may_calculate: OnceCell<bool>,
     is_only_text: OnceCell<bool>,
+    refuses_any_sign: OnceCell<bool>,
+    pub refuses_spaces: OnceCell<bool>,
+    /// Known once [`Experiment::is_only_text`] has sent its probe.
+    pub decodes_again: OnceLock<bool>,
     pub loses_original: OnceLock<bool>,
     pub has_compared_figures: OnceLock<()>,
 }
@@ -32,10 +35,28 @@ impl Experiment<'_> {
             let value = format!("{}-0", self.original);
             // Whatever made it fail will show again in the checks' own probes.
             let Ok(response) = self.send_forbiddable(&value).await else { return true };
-            self.has_usual_status(Difference::Truth, &response)
-                && self.is_promising(Difference::Truth, &words(&response), &value).await.unwrap_or(true)
+            self.was_taken(Difference::Truth, &response, &value).await.unwrap_or(true)
         };
         *self.pretests.may_calculate.get_or_init(test).await
+    }
+
+    /// Whether quotes make a difference that may be an interpreter's, rather than that of a rule against all signs.
+    pub async fn breaks_on_quotes(&self) -> Result<bool, Untested> {
+        Ok(self.reacts_to_quotes().await? && !self.refuses_any_sign().await)
+    }
+
+    /// For an input that reacts to quotes: whether it answers the same to signs that mean nothing in any string.
+    pub async fn refuses_any_sign(&self) -> bool {
+        let test = async || {
+            let value = format!("{}~^{}", self.original, self.marker);
+            let (Ok(response), Ok(quoted)) =
+                (self.send_forbiddable(&value).await, self.quoted_ignoring_errors().await)
+            else {
+                return false;
+            };
+            !self.differ(&quoted, &response, &value)
+        };
+        !self.is_full() && self.bypass.is_none() && *self.pretests.refuses_any_sign.get_or_init(test).await
     }
 
     /// Whether quotes, a space, a bracket and the products of templates and shells all come back as mere text.
@@ -48,10 +69,15 @@ impl Experiment<'_> {
             let (word, end) = (marker(), marker());
             let products =
                 super::TEMPLATE_PRODUCTS.replace("{A}", &a.to_string()).replace("{B}", &b.to_string());
-            let value =
-                format!("{}{word}'{word}\"{word} {word}<{word} $(({a}*{b})){products}{end}", self.original);
+            let value = format!(
+                "{}{word}'{word}\"{word} {word}<{word} $(({a}*{b})){products}{end}%7a",
+                self.original
+            );
             let Ok(response) = self.send_forbiddable(&value).await else { return false };
             let (text, marked) = (response.text.to_ascii_lowercase(), self.marked.text.to_ascii_lowercase());
+            if text.contains(&end) {
+                let _ = self.pretests.decodes_again.set(text.contains(&format!("{end}z")));
+            }
             // A filter that drops or cuts the value at one sign may let another pass.
             let echoes = marked.matches(&self.marker).count();
             let is_whole = text.matches(&word).count() >= 5 * echoes && text.matches(&end).count() >= echoes;

@@ -9,14 +9,18 @@ use rand::RngExt;
 
 use super::{
     baseline::submit,
-    compare::{WriteOutcome, differ_beyond_records, words},
+    compare::{WriteOutcome, distance_beyond_records, words},
     goes_by_outcome,
     landing::{Landing, landings},
+    original_value,
 };
 use crate::{
     client::{Session, Untested},
-    model::{Endpoint, Input, Request, Response, Value, marker},
+    model::{Endpoint, Input, Place, Request, Response, Value, document::Format, marker},
 };
+
+/// A server cuts the name of a file, takes its signs out and makes it unique. An error takes more words.
+const WORDS_OF_NEW_NAME: usize = 3;
 
 /// An input on which the combined probe had no effect.
 #[derive(Clone)]
@@ -32,10 +36,14 @@ pub(crate) async fn screen(
     inputs: &[&Input],
     baseline: &Arc<Response>,
 ) -> Result<Option<Vec<Screened>>, Untested> {
+    // Within a field's XML the probe would be mere text, however that is written out.
+    if inputs.iter().any(|it| it.inner.is_some() && endpoint.format_around(it) == Some(Format::Xml)) {
+        return Ok(None);
+    }
     let [a, b]: [u32; 2] = [(); 2].map(|()| rand::rng().random_range(10_007..31_607));
     let markers: Vec<_> = inputs.iter().map(|_| marker()).collect();
     let probe = |input: &Input, marker: &str| {
-        let original = endpoint.value(input).unwrap_or_default();
+        let original = original_value(session, endpoint, input).unwrap_or_default();
         format!(
             "{original}{marker}'{marker}\"{marker} {marker}<svg onload={marker}><details ontoggle={marker}>$(({a}*{b})){{{{{a}*{b}}}}}${{{a}*{b}}}<%={a}*{b}%>"
         )
@@ -55,7 +63,9 @@ pub(crate) async fn screen(
     };
     let has_same_words = || {
         let sent = format!("{} {}", values.join(" "), session.client.journal.sent_words(&endpoint.kind()));
-        !differ_beyond_records(&words(&response), &words(baseline), &sent)
+        let is_renamed = inputs.iter().any(|input| input.place == Place::FileName);
+        distance_beyond_records(&words(&response), &words(baseline), &sent)
+            <= if is_renamed { WORDS_OF_NEW_NAME } else { 0 }
     };
     let is_taken_alike = WriteOutcome::of(&response) == WriteOutcome::of(baseline)
         && (goes_by_outcome(session, endpoint, baseline) || has_same_words());

@@ -31,7 +31,7 @@ impl Experiment<'_> {
         let response = self.send_unjudged(value).await?;
         match value {
             Value::Text(text) => self.unless_forbidden(self.unless_intercepted(text, response).await?),
-            Value::Operator(..) | Value::Entity(_) => self.unless_forbidden(response),
+            Value::Operator(..) | Value::Markup(_) | Value::Entity(_) => self.unless_forbidden(response),
         }
     }
 
@@ -59,6 +59,8 @@ impl Experiment<'_> {
             )
             .because(UntestedCause::Destructive));
         }
+        let written = if let Value::Text(text) = value { Some(self.written(text)) } else { None };
+        let value = written.as_deref().map_or(value, Value::Text);
         let response = submit(self.session, self.endpoint, &[(self.input, value)]).await?;
         let is_changed = unless_changed(self.baseline.first().status.as_u16(), &response).is_err();
         self.ended_badly.store(is_changed, Relaxed);
@@ -87,6 +89,7 @@ impl Experiment<'_> {
         };
         let is_known = !self.endpoint.is_posted()
             && !self.endpoint.writes()
+            && self.endpoint.then_read.is_none()
             && self.marked.hops.len() > 1
             && [&self.marked, quoted].into_iter().all(leads_there)
             && shows_nothing();

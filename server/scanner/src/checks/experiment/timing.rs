@@ -50,10 +50,11 @@ fn fits(times: &[Duration]) -> bool {
 }
 
 impl Experiment<'_> {
-    /// Adds `template` to the value, with a number of units for `{N}`.
+    /// Sends `template`, with the original value for `{V}` and a number of units for `{N}`.
     pub async fn by_delay(&self, template: &str) -> Result<Option<Timing>, Untested> {
         let send = async |units: u32| {
-            let value = format!("{}{}", self.original, template.replace("{N}", &units.to_string()));
+            let value =
+                self.written(&template.replace("{N}", &units.to_string()).replace("{V}", &self.original));
             let response =
                 submit_alone(self.session, self.endpoint, &[(self.input, Value::Text(&value))], true).await?;
             Untested::unless_available(&response).and_then(|()| self.unless_forbidden(response))

@@ -1,9 +1,12 @@
 //! Shows SQL injection where no error message does: by the page's following a condition or the syntax, or by a delay.
 
 use super::{Verdict, draft, is_number};
-use crate::checks::experiment::{
-    Experiment,
-    contrast::{Difference, Syntax, TRIALS},
+use crate::{
+    checks::experiment::{
+        Experiment,
+        contrast::{Contrast, Difference, Syntax, TRIALS},
+    },
+    client::Draft,
 };
 
 /// Each leaves the brackets and quotes around the value balanced.
@@ -41,6 +44,15 @@ const QUOTED_SYNTAX: [Syntax; 4] = [
     },
 ];
 
+/// For an input that takes no space or equals sign.
+const TERSE_CONDITION: &str = "'AND'{A}'LIKE'{B}";
+const TERSE_ARITHMETIC: Syntax =
+    Syntax { valid: "-0*nullif({A},{B})", invalid: &["-0*nullif(,{A}){B}", "-0*nulfil({A},{B})"] };
+const TERSE_SYNTAX: Syntax = Syntax {
+    valid: "'AND(nullif('{A}','{B}'))LIKE'{A}",
+    invalid: &["'AND(nullif(,'{A}')'{B}')LIKE'{A}", "'AND(nulfil('{A}','{B}'))LIKE'{A}"],
+};
+
 /// Each is worth 0, and is worked out once. SQL Server can wait only in a statement of its own, so it has none.
 const WAITS: [(&str, &str); 4] = [
     ("MySQL or MariaDB", "(SELECT 0*pq FROM (SELECT SLEEP({N}) pq) pq)"),
@@ -56,10 +68,36 @@ pub(super) async fn examine(experiment: &Experiment<'_>) -> Verdict {
     if let Some(found) = by_condition(experiment).await? {
         return Ok(Some(found));
     }
-    match by_syntax(experiment).await? {
+    if let Some(found) = by_syntax(experiment).await? {
+        return Ok(Some(found));
+    }
+    match without_spaces(experiment).await? {
         None if experiment.is_full() => by_delay(experiment).await,
         found => Ok(found),
     }
+}
+
+async fn without_spaces(experiment: &Experiment<'_>) -> Verdict {
+    // One probe is as cheap as the question whether it is needed.
+    if is_number(&experiment.original)
+        && experiment.reacts()
+        && experiment.may_calculate().await
+        && let Some(contrast) = experiment.by_syntax(Difference::Syntax, TERSE_ARITHMETIC).await?
+    {
+        return Ok(Some(of_syntax(experiment, &contrast)));
+    }
+    let is_suspect = experiment.breaks_on_quotes().await? || (experiment.is_full() && experiment.reacts());
+    if !is_suspect || !experiment.refuses_spaces().await {
+        return Ok(None);
+    }
+    let is_deep = !experiment.reacts_to_quotes().await?;
+    if experiment.reacts()
+        && let Some(contrast) = experiment.by_condition(TERSE_CONDITION).await?
+    {
+        return Ok(Some(of_condition(experiment, &contrast).deep(is_deep)));
+    }
+    let contrast = experiment.by_syntax(Difference::QuotedSyntax, TERSE_SYNTAX).await?;
+    Ok(contrast.map(|contrast| of_syntax(experiment, &contrast)))
 }
 
 async fn by_condition(experiment: &Experiment<'_>) -> Verdict {
@@ -71,16 +109,14 @@ async fn by_condition(experiment: &Experiment<'_>) -> Verdict {
     let is_bare_number = is_number(original) && experiment.may_calculate().await;
     // Where neither the marker nor a quote changes anything, only an error that falls back to this very page is left.
     let is_ignored = !experiment.is_full() && !experiment.reacts() && !experiment.reacts_to_quotes().await?;
-    let count = if is_ignored { 1 } else { usize::MAX };
+    // A rule against signs may still take a name such as O'Brien.
+    let is_guarded =
+        !is_bare_number && experiment.reacts_to_quotes().await? && experiment.refuses_any_sign().await;
+    let count = if is_ignored || is_guarded { 1 } else { usize::MAX };
     let numeric = NUMERIC_CONDITIONS.into_iter().take(count).filter(|_| is_bare_number);
     for condition in numeric.chain(QUOTED_CONDITIONS.into_iter().take(count)).collect::<Vec<_>>() {
         let Some(contrast) = experiment.by_condition(condition).await? else { continue };
-        let summary = format!(
-            "A SQL condition was added to {} in {TRIALS} trials with fresh numbers. Each true one gave the ordinary \
-             answer and each false one (the control) a different answer, so the database evaluates the input.",
-            experiment.input.phrase()
-        );
-        return Ok(Some(contrast.prove(draft(experiment, summary))));
+        return Ok(Some(of_condition(experiment, &contrast)));
     }
     Ok(None)
 }
@@ -92,17 +128,12 @@ async fn by_syntax(experiment: &Experiment<'_>) -> Verdict {
         attempts.push((Difference::Syntax, if is_numeric { ARITHMETIC } else { FURTHER_ORDER }));
         attempts.extend((!is_numeric).then_some((Difference::Syntax, DESCENDING)));
     }
-    if experiment.reacts_to_quotes().await? {
+    if experiment.breaks_on_quotes().await? {
         attempts.extend(QUOTED_SYNTAX.map(|syntax| (Difference::QuotedSyntax, syntax)));
     }
     for (difference, syntax) in attempts {
         let Some(contrast) = experiment.by_syntax(difference, syntax).await? else { continue };
-        let summary = format!(
-            "In {TRIALS} trials, valid SQL in {} gave an ordinary answer, and the same signs in an order that is not \
-             valid (the control) a different one. So a database parses the input, though its errors are hidden.",
-            experiment.input.phrase()
-        );
-        return Ok(Some(contrast.prove(draft(experiment, summary))));
+        return Ok(Some(of_syntax(experiment, &contrast)));
     }
     Ok(None)
 }
@@ -112,7 +143,10 @@ async fn by_delay(experiment: &Experiment<'_>) -> Verdict {
         if experiment.original.starts_with(|c: char| c.is_ascii_digit()) { "-WAIT" } else { ",WAIT" };
     for (database, wait) in WAITS {
         for place in [unquoted, "' AND 0=WAIT AND 'a'='a"] {
-            let Some(timing) = experiment.by_delay(&place.replace("WAIT", wait)).await? else { continue };
+            let Some(timing) = experiment.by_delay(&format!("{{V}}{}", place.replace("WAIT", wait))).await?
+            else {
+                continue;
+            };
             let summary = format!(
                 "A wait written for {database} in {} delayed the answer in step with its length ({}).",
                 experiment.input.phrase(),
@@ -122,4 +156,22 @@ async fn by_delay(experiment: &Experiment<'_>) -> Verdict {
         }
     }
     Ok(None)
+}
+
+fn of_condition(experiment: &Experiment<'_>, contrast: &Contrast) -> Draft {
+    let summary = format!(
+        "A SQL condition was added to {} in {TRIALS} trials with fresh numbers. Each true one gave the ordinary \
+             answer and each false one (the control) a different answer, so the database evaluates the input.",
+        experiment.input.phrase()
+    );
+    contrast.prove(draft(experiment, summary))
+}
+
+fn of_syntax(experiment: &Experiment<'_>, contrast: &Contrast) -> Draft {
+    let summary = format!(
+        "In {TRIALS} trials, valid SQL in {} gave an ordinary answer, and the same signs in an order that is not \
+             valid (the control) a different one. So a database parses the input, though its errors are hidden.",
+        experiment.input.phrase()
+    );
+    contrast.prove(draft(experiment, summary))
 }

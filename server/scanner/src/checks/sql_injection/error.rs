@@ -17,7 +17,7 @@ use crate::{
 /// What each database says about a statement that it cannot parse. Errors about types are left out, because a
 /// properly bound parameter causes those too.
 const SYNTAX_ERRORS: &[(&str, &str)] = &[
-    ("SQLite", r"unrecognized token: {quote}|near {quote}[^\n]{0,120}?{quote}: syntax error"),
+    ("SQLite", r#"unrecognized token: ["']|near ["'][^\n]{0,120}?["']: syntax error"#),
     (
         "PostgreSQL",
         r"unterminated quoted (?:string|identifier) at or near|syntax error at (?:or near|end of input)",
@@ -27,25 +27,27 @@ const SYNTAX_ERRORS: &[(&str, &str)] = &[
     ("Oracle", r"ORA-0(?:1756|1740|0933|0907|0911)"),
 ];
 
-/// A quote, as it stands or as JSON or HTML would hold it.
-const QUOTE: &str = r#"(?:\\?["']|\\u00\w\w|&[#\w]{2,6};)"#;
-
 static PATTERNS: LazyLock<Vec<(&str, Regex)>> = LazyLock::new(|| {
-    let compile = |pattern: &str| Regex::new(&pattern.replace("{quote}", QUOTE));
     SYNTAX_ERRORS
         .iter()
-        .map(|(database, pattern)| (*database, compile(pattern).expect("a valid pattern")))
+        .map(|(database, pattern)| (*database, Regex::new(pattern).expect("a valid pattern")))
         .collect()
 });
 
 /// A database's syntax error that the baseline does not have.
-fn new_error<'a>(response: &'a Response, baseline: &Response) -> Option<(&'static str, &'a str)> {
-    PATTERNS.iter().find_map(|(database, pattern)| {
-        let found = pattern.find_iter(&response.text).take(50).map(|found| found.as_str());
-        // SQLite's full-text search parses a properly bound value, and complains in similar words.
-        let mut found =
-            found.filter(|text| !baseline.text.contains(text) && !response.text.contains("fts5: syntax"));
-        Some((*database, found.next()?))
+fn new_error(response: &Response, baseline: &Response) -> Option<(&'static str, String)> {
+    response.find(|text| {
+        PATTERNS.iter().find_map(|(database, pattern)| {
+            let mut found = pattern.find_iter(text).take(50).map(|found| found.as_str());
+            // SQLite's full-text search parses a properly bound value, and complains in similar words.
+            let message = found.find(|message| !baseline.holds(message) && !text.contains("fts5: syntax"))?;
+            // Its quotes may be written otherwise in the response.
+            let longest = message
+                .split(['"', '\''])
+                .max_by_key(|part| part.len())
+                .filter(|_| !response.text.contains(message));
+            Some((*database, longest.unwrap_or(message).to_owned()))
+        })
     })
 }
 

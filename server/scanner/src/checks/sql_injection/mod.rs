@@ -21,6 +21,7 @@ pub(super) const CHECK: Check = Check {
     owasp: &["A05:2025"],
     description: "Input is joined into a SQL statement as text, so an attacker can change the statement and read \
                   or alter whatever the application's database account can.",
+    impact: "An attacker can read, and often change, everything that the application's database account can.",
     remediation: "Pass the value as a bound parameter, as in `execute(\"… WHERE id = ?\", [id])`, and never build \
                   SQL from it. Where a column or a direction is chosen, map the input to a fixed list. Keep \
                   database errors out of answers.",
@@ -31,7 +32,7 @@ pub(super) const CHECK: Check = Check {
     depth: Depth::Standard,
     budget: 30,
     method: Method::Input(
-        &[Trait::KeepsRecord, Trait::Screened],
+        &[Trait::KeepsRecord, Trait::Screened, Trait::PassesFilters],
         |_, _| true,
         |experiment| Box::pin(examine(experiment)),
     ),

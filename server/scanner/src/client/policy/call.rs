@@ -2,7 +2,9 @@
 
 use super::{Address, Classed, address::harm_in};
 use crate::model::{
-    Body, Concept, Meaning, Request, is_destructive_name, is_password_name,
+    Body, Concept, Meaning, Request,
+    document::Format,
+    is_destructive_name, is_password_name,
     wording::{ends_in, is_command_name, is_destructive_key, is_destructive_label, may_be_command},
     words,
 };
@@ -42,7 +44,8 @@ pub(crate) fn classify_call(method: &str, address: &Address<'_>, body: &Body, ca
     };
     let overriding = values.iter().find(|(name, _)| name.ends_with("_method"));
     let method = overriding.map_or(method.to_owned(), |(_, method)| method.to_ascii_uppercase());
-    let by_name = [name, verb].into_iter().find(|text| is_destructive_name(text)).map(harm_in);
+    let element = xml_operation(body, &values);
+    let by_name = [name, verb, element].into_iter().find(|text| is_destructive_name(text)).map(harm_in);
     // A description's sample values ask for nothing, and its optional switches are not set.
     let by_value = harm_in_values(&values).filter(|_| !matches!(caller, Caller::Description { .. }));
     if let Some(harm) =
@@ -54,7 +57,7 @@ pub(crate) fn classify_call(method: &str, address: &Address<'_>, body: &Body, ca
         return Classed::DESTRUCTIVE;
     }
     let commands = values.iter().filter(|(name, _)| is_command_name(name)).map(|(_, value)| value.as_str());
-    let said = address.leaf().and(Meaning::of_all(commands.chain([name, verb])));
+    let said = address.leaf().and(Meaning::of_all(commands.chain([name, verb, element])));
     let passwords = values.iter().filter(|(name, _)| is_password_name(name)).count();
     if passwords > 0 || words(address.url.path()).iter().any(|word| is_password_name(word)) {
         let is_login = method == "POST"
@@ -87,6 +90,14 @@ pub(crate) fn classify_call(method: &str, address: &Address<'_>, body: &Body, ca
     } else {
         Classed::UNKNOWN
     }
+}
+
+/// The outermost element of an XML body, or that within a SOAP envelope, names what is to be done.
+fn xml_operation<'a>(body: &Body, values: &'a [(String, String)]) -> &'a str {
+    let last = values.last().filter(|_| body.document().and_then(Format::of) == Some(Format::Xml));
+    let mut elements =
+        last.into_iter().flat_map(|(path, _)| path.split('/')).filter_map(|it| it.rsplit(':').next());
+    elements.find(|name| !["", "Envelope", "Body"].contains(name)).unwrap_or_default()
 }
 
 fn creates(address: &Address<'_>, values: &[(String, String)], said: Meaning, caller: Caller<'_>) -> bool {
@@ -204,6 +215,12 @@ mod tests {
             (Class::Read, "/api/x", r#"{"q":"lamp"}"#),
             (Class::Read, "/api/login", r#"{"user":"a","password":"b"}"#),
             (Class::Read, "/graphql", r#"{"query":"query { mutations { id } }"}"#),
+            (
+                Class::Read,
+                "/service",
+                "<s:Envelope><s:Body><m:FindBooks><id>7</id></m:FindBooks></s:Body></s:Envelope>",
+            ),
+            (Class::Action, "/search", "<deleteBook><id>7</id></deleteBook>"),
             (Class::Create, "/api/notes", r#"{"text":"a"}"#),
             (Class::Create, "/api/posts/7/comment", r#"{"x":"a"}"#),
             (

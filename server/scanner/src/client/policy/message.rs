@@ -22,30 +22,40 @@ const UPKEEP: &[&str] = &[
     "subscribe",
     "unsubscribe",
     "protocol",
-    "get",
-    "list",
-    "fetch",
 ];
+const READING: &[&str] = &["get", "list", "fetch", "search", "find", "lookup", "filter", "suggest"];
 /// The members that say what kind of message it is.
 const KIND_NAMES: &[&str] = &["type", "event", "action", "op", "command", "cmd", "method", "msg"];
 
-pub(crate) fn classify_message(address: &Address<'_>, text: &str) -> Classed {
-    // Socket.IO puts a packet's type, in figures, before its JSON.
-    let payload = text.trim_start_matches(|c: char| c.is_ascii_digit()).trim_end_matches(['\0', '\u{1e}']);
-    let is_upkeep = |text: &str| words(text).first().is_some_and(|word| UPKEEP.contains(&word.as_str()));
-    let json: Json = serde_json::from_str(payload).unwrap_or_default();
-    let only_keeps_up = match &json {
+/// Socket.IO puts a packet's type, in figures, before its JSON.
+fn payload_of(text: &str) -> &str {
+    text.trim_start_matches(|c: char| c.is_ascii_digit()).trim_end_matches(['\0', '\u{1e}'])
+}
+
+pub(crate) fn is_upkeep(text: &str) -> bool {
+    is_of_kind(text, UPKEEP)
+}
+
+fn is_of_kind(text: &str, kinds: &[&str]) -> bool {
+    let payload = payload_of(text);
+    let is_such = |text: &str| words(text).first().is_some_and(|word| kinds.contains(&word.as_str()));
+    match &serde_json::from_str(payload).unwrap_or_default() {
         _ if payload.is_empty() || text.starts_with("40") => text.len() <= 2 || !payload.is_empty(),
         Json::Object(members) => match KIND_NAMES.iter().find_map(|name| members.get(*name)?.as_str()) {
-            Some(kind) => is_upkeep(kind),
+            Some(kind) => is_such(kind),
             None => members
                 .keys()
                 .next()
-                .is_none_or(|_| members.len() <= 2 && members.keys().any(|name| is_upkeep(name))),
+                .is_none_or(|_| members.len() <= 2 && members.keys().any(|name| is_such(name))),
         },
-        Json::Array(items) => items.first().and_then(Json::as_str).is_some_and(is_upkeep),
-        _ => payload.lines().next().is_some_and(|line| words(line).len() == 1 && is_upkeep(line)),
-    };
+        Json::Array(items) => items.first().and_then(Json::as_str).is_some_and(is_such),
+        _ => payload.lines().next().is_some_and(|line| words(line).len() == 1 && is_such(line)),
+    }
+}
+
+pub(crate) fn classify_message(address: &Address<'_>, text: &str) -> Classed {
+    let json: Json = serde_json::from_str(payload_of(text)).unwrap_or_default();
+    let only_keeps_up = is_upkeep(text) || is_of_kind(text, READING);
     // GraphQL over a socket "subscribes" to mutations too.
     let body =
         Body::Document(json.get("payload").filter(|it| it["query"].is_string()).unwrap_or(&json).to_string());

@@ -18,7 +18,7 @@ pub(crate) use address::Address;
 pub(crate) use call::{Caller, classify_call, is_step_of_login};
 pub(crate) use form::{classify_form, without_token};
 pub(crate) use link::{LinkTokens, Switch, link_kind, switches};
-pub(crate) use message::classify_message;
+pub(crate) use message::{classify_message, is_upkeep};
 use url::Url;
 
 use crate::{

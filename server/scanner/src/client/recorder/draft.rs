@@ -20,7 +20,8 @@ pub(crate) struct Draft {
     pub is_comparison: bool,
     /// Only a full scan runs the experiment, so only a full scan can show the vulnerability to be gone.
     pub is_deep: bool,
-    /// In place of the check's own.
+    /// These two stand in place of the check's own.
+    pub impact: Option<&'static str>,
     pub remediation: Option<String>,
     /// Why no later scan can repeat the experiment at will, if none can.
     pub unrepeatable: Option<&'static str>,
@@ -45,6 +46,7 @@ impl Draft {
             secrets: Vec::new(),
             is_comparison: false,
             is_deep: false,
+            impact: None,
             remediation: None,
             unrepeatable: None,
         }
@@ -52,6 +54,15 @@ impl Draft {
 
     pub fn confidence(self, confidence: Confidence) -> Self {
         Self { confidence, ..self }
+    }
+
+    /// Adds a sentence to the summary.
+    pub fn adding(self, sentence: &str) -> Self {
+        Self { summary: format!("{} {sentence}", self.summary), ..self }
+    }
+
+    pub fn impact(self, impact: &'static str) -> Self {
+        Self { impact: Some(impact), ..self }
     }
 
     pub fn variant(self, variant: &str) -> Self {

@@ -35,6 +35,7 @@ const MAX_FINDINGS: usize = 2000;
 pub(crate) struct Rule {
     pub id: &'static str,
     pub cwe: u32,
+    pub impact: &'static str,
     pub remediation: &'static str,
 }
 
@@ -124,8 +125,12 @@ impl Recorder {
         let safe = |text: &str, limit| text::line(&secrets.mask_unless_word(text), limit);
         let decisive = draft.response(ExchangeRole::Probe).unwrap_or(first);
         let compared = draft.response(ExchangeRole::Control).filter(|_| draft.is_comparison);
-        let commands: Vec<_> =
-            [decisive].into_iter().chain(compared).map(|r| curl::command(r, &secrets)).collect();
+        let commands: Vec<_> = [decisive]
+            .into_iter()
+            .chain(compared)
+            .filter(|r| r.request.socket.is_none())
+            .map(|r| curl::command(r, &secrets))
+            .collect();
         let spot = Spot {
             check: check.id.into(),
             subject: subject.without_secrets(&secrets),
@@ -149,7 +154,9 @@ impl Recorder {
             url: safe(first.url().as_str(), 2100),
             parameter: draft.parameter.as_deref().map(|name| safe(name, 200)),
             evidence: Evidence {
-                summary: safe(&draft.summary, 1000),
+                summary: format!("{} {}", safe(&draft.summary, 1000), draft.impact.unwrap_or(check.impact))
+                    .trim_end()
+                    .into(),
                 exchanges: draft.steps.iter().map(|step| exchange::render(step, &secrets)).collect(),
                 curl: commands.join("; "),
             },

@@ -37,6 +37,8 @@ pub(crate) struct Session {
     pub grouping: Mutex<Grouping>,
     /// The URLs that were guessed for operations and answered 404, so that no later round or phase tries them again.
     pub failed_guesses: Mutex<HashSet<Url>>,
+    /// Endpoints with one input whose value the application may keep, each with its rank.
+    pub may_keep: Mutex<Vec<(u8, Endpoint)>>,
     hooks: Hooks,
     started: Instant,
     /// Requests share this lock and a new login takes it alone, so that nothing in flight disturbs its cookies.
@@ -89,6 +91,7 @@ impl Session {
             login,
             grouping: Mutex::default(),
             failed_guesses: Mutex::default(),
+            may_keep: Mutex::default(),
             hooks,
             started: Instant::now(),
             login_state: RwLock::default(),

@@ -19,7 +19,8 @@ use crate::{
     },
     locked,
     model::{
-        Class, Endpoint, Operation, Purpose, Request, Response, UntestedCause, objects_in, reports_failure,
+        Class, Endpoint, Operation, Purpose, Request, Response, UntestedCause, objects_in, own_word,
+        reports_failure,
     },
 };
 
@@ -62,6 +63,10 @@ impl<'a> Walk<'a> {
                     let requests =
                         [(endpoint.clone(), provenance.clone())].into_iter().chain(later).collect();
                     let fuller = self.with_records(&call, &response, &addresses[index + 1..]).await;
+                    let fuller = match fuller {
+                        None => Box::pin(self.as_search(&call, &response)).await,
+                        fuller => fuller,
+                    };
                     let (call, endpoint) = fuller.unwrap_or((call, endpoint));
                     step.result =
                         Ok(Called { endpoints: self.to_probe(&call, endpoint, &mut step.notes), requests });
@@ -112,6 +117,32 @@ impl<'a> Walk<'a> {
             }
         }
         None
+    }
+
+    /// A POST that answers a made-up value with an empty list is a search, if its example finds the same records twice.
+    async fn as_search(&self, call: &Call<'a>, response: &Response) -> Option<(Call<'a>, Endpoint)> {
+        let empty_lists = |response: &Response| response.text.matches("[]").count();
+        let is_empty =
+            response.status == 200 && empty_lists(response) > 0 && response.json().get("id").is_none();
+        let example = call.operation.body.as_ref()?.variants.last();
+        let may_search =
+            call.operation.method == "POST" && call.class <= Class::Create && !is_login(call.operation);
+        if !is_empty || !may_search || example == call.body.as_ref() {
+            return None;
+        }
+        // A new record comes back with its name, and the example's could not be told from the application's own.
+        if call.class == Class::Create && own_word(&response.text).is_some() {
+            return None;
+        }
+        let shown = Call { body: example.cloned(), ..call.clone() };
+        let endpoint = self.endpoint(&shown)?;
+        let found = self.send(&endpoint).await.ok()?;
+        if found.status != 200 || empty_lists(&found) >= empty_lists(response) {
+            return None;
+        }
+        let search = Call { class: Class::Read, ..shown };
+        (self.send(&endpoint).await.ok()?.text == found.text).then_some(())?;
+        self.endpoint(&search).map(|endpoint| (search, endpoint))
     }
 
     async fn send(&self, endpoint: &Endpoint) -> Result<Arc<Response>, Untested> {

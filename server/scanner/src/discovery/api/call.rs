@@ -133,7 +133,7 @@ impl<'a> Call<'a> {
             endpoint.inputs.extend((!endpoint.inputs.contains(&input)).then_some(input));
         }
         let (method, renewals) = (operation.method.clone(), operation.renewals.clone());
-        endpoint.extras = Some(Box::new(Extras { method, headers, cookies, renewals }));
+        endpoint.extras = Some(Box::new(Extras { method, headers, cookies, renewals, socket: None }));
         endpoint.page = endpoint.is_posted().then(|| endpoint.url.clone());
         // As a visitor, so that a session which it starts does not replace the user's.
         endpoint.is_login = takes_password(operation) && !operation.guard.needs_credentials;

@@ -2,6 +2,7 @@
 
 mod devtools;
 mod login;
+mod probing;
 mod process;
 mod replay;
 mod sockets;
@@ -15,9 +16,10 @@ use std::{
 
 use futures::{StreamExt, stream::FuturesUnordered};
 pub(crate) use login::log_in;
+pub(crate) use probing::{Loaded, Probe, Sink, SinkKind};
 pub use process::{BrowserMissing, find_browser};
 use serde_json::json;
-pub(crate) use tab::{Action, Loaded, STILL_LOADING, Snapshot};
+pub(crate) use tab::{Action, STILL_LOADING, Snapshot};
 use tokio::{sync::mpsc::Receiver, time::Instant};
 pub(crate) use traffic::{Handling, PageRequest};
 use url::Url;
@@ -97,6 +99,10 @@ struct State {
     /// The latest page that the tab was given.
     document: Option<Arc<Response>>,
     page_requests: Vec<PageRequest>,
+    /// For a probe: whether it watches for a word, the page that it opened, and where that went or asked.
+    is_watching: bool,
+    first_document: Option<Arc<Response>>,
+    requested: Vec<(SinkKind, Url)>,
     signals: Vec<String>,
     /// The messages of errors that scripts did not catch.
     errors: Vec<String>,

@@ -53,7 +53,8 @@
     const target = self instanceof EventTarget ? self : window;
     listened.set(target, (listened.get(target) ?? new Set()).add(type));
   });
-  watch(URLSearchParams.prototype, "get", (_, name) => asked.add(name));
+  for (const method of ["get", "getAll", "has"])
+    watch(URLSearchParams.prototype, method, (_, name) => asked.add(name));
   window.open = (address) => {
     opened.push(new URL(address ?? "", location.href).href);
     return null;
@@ -228,6 +229,15 @@
     return found;
   }
 
+  /** The names that the page's own scripts may look for, where they take its address apart by hand. */
+  function namedInScripts() {
+    const code = [...document.scripts]
+      .map((it) => it.text)
+      .filter((it) => /location\.(search|hash|href)|document\.URL/.test(it) && !it.includes("earchParams"));
+    const names = /[?&#'"/\])](\w+)=['"(]|===?\s*['"](\w+)['"]|(?<![.\w])\w+\(['"](\w+)['"]\)/g;
+    return [...code.join("\n").matchAll(names)].map((it) => it[1] ?? it[2] ?? it[3] ?? "").slice(0, 3);
+  }
+
   const calls = {
     /** @param {string[][]} selectors */
     choose: (selectors) => {
@@ -277,7 +287,7 @@
       return {
         address: location.href,
         html: whole,
-        asked: [...asked].slice(0, 20),
+        asked: [...new Set([...asked, ...namedInScripts()])].slice(0, 20),
         opened: opened.splice(0, 50),
       };
     },

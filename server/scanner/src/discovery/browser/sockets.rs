@@ -1,36 +1,33 @@
 //! Carries a page's WebSockets. The browser has no network, so the scan opens each and passes its messages on.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, time::Duration};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use futures::{SinkExt, StreamExt};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 use tokio::{sync::mpsc, time::Instant};
-use tokio_tungstenite::{
-    WebSocketStream,
-    tungstenite::{
-        Message,
-        protocol::{Role, WebSocketConfig},
-    },
-};
+use tokio_tungstenite::tungstenite::Message;
 use url::Url;
 
 use super::{Browser, Handling};
 use crate::{
     client::{
-        SendError,
-        policy::{Address, Withheld, classify_message},
+        self, SendError,
+        policy::{Address, Withheld, classify_message, is_upkeep},
     },
     locked,
-    model::{Class, Request},
+    model::{Class, Conversation, Request},
 };
 
 /// The function by which `socket.js` tells the scan of a socket.
 pub(super) const BINDING: &str = "parapetSocket";
 const MAX_OPEN: usize = 8;
 const MAX_WAITING_MESSAGES: usize = 100;
-const MAX_MESSAGE_BYTES: usize = 4 * 1024 * 1024;
+/// A page is not taken to be done while it has asked something so recently.
+const WAIT_FOR_REPLY: Duration = Duration::from_millis(400);
+const MAX_OPENING_MESSAGES: usize = 3;
+const MAX_PROBED_BYTES: usize = 10_000;
 /// A page that is still being sent messages after so many is a live feed, and is not waited for.
 const MESSAGES_OF_LOADING: usize = 20;
 const WITHHELD: &str = "A page sends messages on this WebSocket that may write, so those were not passed on.";
@@ -110,16 +107,21 @@ impl Browser<'_> {
         locked(&self.state).sockets.remove(&socket.key);
     }
 
-    async fn pass_messages(&self, socket: &mut Socket, stream: reqwest::Upgraded) {
-        let config = WebSocketConfig::default()
-            .max_message_size(Some(MAX_MESSAGE_BYTES))
-            .max_frame_size(Some(MAX_MESSAGE_BYTES));
-        let mut stream = WebSocketStream::from_raw_socket(stream, Role::Client, Some(config)).await;
+    async fn pass_messages(&self, socket: &mut Socket, mut stream: client::Socket) {
+        let mut conversation =
+            Conversation { protocols: socket.protocols.clone(), ..Conversation::default() };
+        let mut unanswered = None;
         for count in 0.. {
             tokio::select! {
                 sent = socket.outgoing.recv() => match sent {
                     None => return,
                     Some(Some(text)) if self.is_read(&socket.request.url, &text) => {
+                        if !is_upkeep(&text) {
+                            unanswered = Some(text.clone()).filter(|text| text.len() <= MAX_PROBED_BYTES);
+                            locked(&self.state).last_activity = Some(Instant::now() + WAIT_FOR_REPLY);
+                        } else if conversation.opening.len() < MAX_OPENING_MESSAGES {
+                            conversation.opening.push(text.clone());
+                        }
                         if stream.send(Message::text(text)).await.is_err() {
                             return;
                         }
@@ -127,7 +129,10 @@ impl Browser<'_> {
                     Some(_) => self.withhold(socket, WITHHELD),
                 },
                 received = stream.next() => match received {
-                    Some(Ok(Message::Text(text))) => self.tell_page(socket, json!({ "kind": "text", "data": text.as_str() })).await,
+                    Some(Ok(Message::Text(text))) => {
+                        unanswered.take().into_iter().for_each(|sent| self.note_message(socket, &conversation, &sent));
+                        self.tell_page(socket, json!({ "kind": "text", "data": text.as_str() })).await;
+                    }
                     Some(Ok(Message::Binary(bytes))) => {
                         self.tell_page(socket, json!({ "kind": "bytes", "data": BASE64_STANDARD.encode(bytes) })).await;
                     }
@@ -135,10 +140,24 @@ impl Browser<'_> {
                     Some(Ok(_)) => {}
                 },
             }
-            if count < MESSAGES_OF_LOADING {
+            if count < MESSAGES_OF_LOADING && unanswered.is_none() {
                 locked(&self.state).last_activity = Some(Instant::now());
             }
         }
+    }
+
+    /// For a message that only reads, and was answered. Its values are inputs.
+    fn note_message(&self, socket: &Socket, conversation: &Conversation, text: &str) {
+        let json = Some(text.trim_start_matches(|c: char| c.is_ascii_digit()))
+            .filter(|rest| rest.starts_with(['{', '[']));
+        let (prefix, body) = text.split_at(text.len() - json.unwrap_or(text).len());
+        let request = Request {
+            method: Conversation::METHOD.parse().unwrap_or_default(),
+            body: Some(body.into()),
+            socket: Some(Box::new(Conversation { prefix: prefix.into(), ..conversation.clone() })),
+            ..socket.request.clone()
+        };
+        self.note(request, Handling::Answered(200, false));
     }
 
     fn is_read(&self, url: &Url, text: &str) -> bool {

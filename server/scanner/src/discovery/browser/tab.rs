@@ -7,13 +7,14 @@ use serde_json::{Value as Json, json};
 use tokio::time::{Instant, sleep};
 use url::Url;
 
-use super::{Browser, BrowserError, Mode, SIGNAL, sockets};
+use super::{Browser, BrowserError, SIGNAL, sockets};
 use crate::{
     locked,
-    model::{Response, plausible},
+    model::{Response, is_destructive_button, is_destructive_name, is_logout, plausible},
 };
 
-const PAGE_SCRIPT: &str = concat!(include_str!("page.js"), include_str!("socket.js"));
+const PAGE_SCRIPT: &str =
+    concat!(include_str!("page.js"), include_str!("probe.js"), include_str!("socket.js"));
 /// A page is taken to be done when it has made no request for this long, or at the latest after that.
 const QUIET: Duration = Duration::from_millis(60);
 const MAX_WAIT: Duration = Duration::from_secs(6);
@@ -46,6 +47,16 @@ pub(crate) struct Action {
     pub sets_password: bool,
 }
 
+impl Action {
+    pub fn is_harmful(&self) -> bool {
+        is_destructive_button(&self.caption) || is_destructive_name(&self.about)
+    }
+
+    pub fn signs_out(&self) -> bool {
+        is_logout(&self.caption) || is_logout(&self.about)
+    }
+}
+
 #[derive(Deserialize)]
 pub(super) struct Field {
     pub kind: String,
@@ -53,21 +64,6 @@ pub(super) struct Field {
     /// Its name, its id and its `autocomplete`.
     pub names: Vec<String>,
     pub is_empty: bool,
-}
-
-/// What came of opening an address with a probe in it.
-pub(crate) struct Loaded {
-    pub address: Url,
-    pub document: Arc<Response>,
-    pub signals: Vec<String>,
-    traces: String,
-}
-
-impl Loaded {
-    /// Whether scripts did anything visible with a word that has quotes after it.
-    pub fn shows(&self, word: &str) -> bool {
-        self.traces.contains(word) || self.traces.contains("SyntaxError")
-    }
 }
 
 impl Browser<'_> {
@@ -108,7 +104,10 @@ impl Browser<'_> {
         function: &str,
         arguments: Json,
     ) -> Result<T, BrowserError> {
-        let expression = format!("parapetPage.{function}(...{arguments})");
+        self.evaluate(&format!("parapetPage.{function}(...{arguments})")).await
+    }
+
+    pub(super) async fn evaluate<T: DeserializeOwned>(&self, expression: &str) -> Result<T, BrowserError> {
         let params = json!({ "expression": expression, "returnByValue": true, "awaitPromise": true, "userGesture": true });
         let mut answer = self.command("Runtime.evaluate", params).await?;
         serde_json::from_value(answer["result"]["value"].take())
@@ -183,29 +182,5 @@ impl Browser<'_> {
         };
         self.ask::<Json>("act", json!([index, fields.iter().map(value).collect::<Vec<_>>()])).await?;
         self.settle().await
-    }
-
-    pub async fn probe(&self, address: &Url) -> Result<Loaded, BrowserError> {
-        let kept = {
-            let mut state = locked(&self.state);
-            (state.mode, state.signals, state.errors) = (Mode::Probing, Vec::new(), Vec::new());
-            std::mem::take(&mut state.page_requests)
-        };
-        let html = async {
-            self.open(address).await?;
-            // Some scripts read the fragment only when it changes.
-            if address.fragment().is_some() && self.ask("nudge", json!([])).await.unwrap_or(false) {
-                self.settle().await?;
-            }
-            self.snapshot().await.map(|snapshot| snapshot.html)
-        };
-        let html = html.await;
-        let mut state = locked(&self.state);
-        state.mode = Mode::Exploring;
-        let asked = std::mem::replace(&mut state.page_requests, kept).into_iter().map(|it| it.request.url);
-        let asked = asked.filter(|url| url.query() != address.query()).map(String::from);
-        let traces = asked.chain(state.errors.drain(..)).chain([html?]).collect();
-        let document = state.document.clone().ok_or_else(|| BrowserError::Page("it did not load".into()))?;
-        Ok(Loaded { address: address.clone(), document, signals: std::mem::take(&mut state.signals), traces })
     }
 }

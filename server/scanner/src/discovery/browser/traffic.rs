@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 use tokio::time::Instant;
 use url::Url;
 
-use super::{Browser, Mode};
+use super::{Browser, Mode, SinkKind, probing::WATCHING_HEADER};
 use crate::{
     client::{
         SendError,
@@ -56,7 +56,9 @@ impl Browser<'_> {
         let is_move = paused["resourceType"] == "Document" && paused["frameId"] == *locked(&self.state).tab.0;
         let response = match self.request_of(&paused["request"]) {
             Some(request) => {
-                self.decide(request, paused["resourceType"].as_str().unwrap_or_default(), is_move).await
+                let kind = paused["resourceType"].as_str().unwrap_or_default();
+                self.note_for_probe(&request.url, kind, is_move);
+                self.decide(request, kind, is_move).await
             }
             None => None,
         };
@@ -64,10 +66,19 @@ impl Browser<'_> {
         let (method, params) = match response {
             Some(response) => {
                 let headers = response.headers.iter().filter(|(name, _)| !FRAMING.contains(&name.as_str()));
-                let headers: Vec<_> = headers.map(|(name, value)| json!({ "name": name.as_str(), "value": String::from_utf8_lossy(value.as_bytes()) })).collect();
+                let mut headers: Vec<_> = headers.map(|(name, value)| json!({ "name": name.as_str(), "value": String::from_utf8_lossy(value.as_bytes()) })).collect();
                 let (status, body) = (response.status.as_u16(), BASE64_STANDARD.encode(&response.bytes));
                 if is_move {
-                    locked(&self.state).document = Some(response);
+                    let mut state = locked(&self.state);
+                    headers.extend(
+                        state
+                            .is_watching
+                            .then(|| json!({ "name": WATCHING_HEADER.0, "value": WATCHING_HEADER.1 })),
+                    );
+                    if response.redirect().is_none() {
+                        state.first_document.get_or_insert_with(|| response.clone());
+                    }
+                    state.document = Some(response);
                 }
                 let params = json!({ "requestId": id, "responseCode": status, "responsePhrase": "-", "responseHeaders": headers, "body": body });
                 ("Fetch.fulfillRequest", params)
@@ -79,6 +90,20 @@ impl Browser<'_> {
         let _ = self.devtools.call(None, method, params).await;
         let mut state = locked(&self.state);
         (state.in_flight, state.last_activity) = (state.in_flight - 1, Some(Instant::now()));
+    }
+
+    /// Until a page has loaded, every move is the server's doing.
+    fn note_for_probe(&self, url: &Url, kind: &str, is_move: bool) {
+        let kind = match kind {
+            _ if is_move => SinkKind::Navigation,
+            "Script" => SinkKind::Script,
+            "XHR" | "Fetch" => SinkKind::Fetch,
+            _ => return,
+        };
+        let mut state = locked(&self.state);
+        if state.is_watching && state.first_document.is_some() && state.requested.len() < MAX_PAGE_REQUESTS {
+            state.requested.push((kind, url.clone()));
+        }
     }
 
     /// The page's cookies and tokens are taken into the scan's own, which are then sent in their place.

@@ -63,9 +63,9 @@ pub(crate) fn read(script: &str) -> Reading<'_> {
 
 fn read_piece<'a>(piece: &'a str, reading: &mut Reading<'a>) {
     let (lexemes, comments) = lexemes::read(piece);
-    reading
-        .comments
-        .extend(comments.into_iter().filter(|comment| comment.trim_matches(['/', '*']).contains(['/', '='])));
+    reading.comments.extend(comments.into_iter().filter(|comment| {
+        comment.trim_matches(['/', '*']).contains(['/', '=']) || comment.contains(".LICENSE.txt")
+    }));
     let is_other_call = |lexeme: &Lexeme<'_>| matches!(lexeme, Text(text) if is_address(text));
     for (at, lexeme) in lexemes.iter().enumerate() {
         let Text(address) = lexeme else { continue };

@@ -8,11 +8,11 @@ use crate::{
     client::{Recorder, Untested},
     model::{
         ANY_TEXT, Attachment, Body, Class, Endpoint, Extras, FRESH, FieldKind, Form, FormTraits, Input,
-        Phase, Place,
+        Phase, Place, Request,
         cookies::{is_session_name, is_token_name},
         document::{self, Format},
         shape,
-        wording::ends_in,
+        wording::{ends_in, is_command_name},
     },
 };
 
@@ -96,12 +96,39 @@ pub(crate) fn form_endpoint(form: &Form, page: &Url, class: Class) -> Endpoint {
     for input in probed.flat_map(|(field, value)| named_inputs(place, &endpoint.url, &field.name, value)) {
         endpoint.inputs.extend((!endpoint.inputs.contains(&input)).then_some(input));
     }
+    let named =
+        |file: &Attachment| Input::new(Place::FileName, &file.field, shape::of_route(&form.action, None));
+    endpoint.inputs.extend(endpoint.body.attachments().iter().map(named));
     // What is not typed has been probed with the usual button and options.
     endpoint.inputs.retain(|input| form.choice.is_empty() || typed().any(|field| field.name == input.name));
     if class == Class::Create {
         endpoint.give_markers();
     }
     endpoint
+}
+
+/// For a message on a WebSocket that only reads.
+pub(super) fn message_endpoint(request: &Request, page: &Url) -> Endpoint {
+    let (url, body) = (&request.url, request.parsed_body());
+    let is_kind = |name: &str| is_command_name(name) || ["/type", "/event", "/0"].contains(&name);
+    let kinds = body.values().into_iter().filter(|(name, _)| is_kind(name)).map(|(_, kind)| kind);
+    let shape = format!("{}#{}", shape::of_route(url, None), kinds.collect::<Vec<_>>().join("/"));
+    let inputs = match body {
+        Body::Bytes(_) => vec![Input::new(Place::Message, "", shape)],
+        _ => {
+            let data = body_inputs(&body, url).into_iter().filter(|input| !is_kind(&input.name));
+            data.map(|input| Input { shape: shape.clone(), ..input }).collect()
+        }
+    };
+    let socket = request.socket.as_deref().cloned();
+    Endpoint {
+        body,
+        inputs,
+        class: Some(Class::Read),
+        page: Some(Request::read(page.clone()).url),
+        extras: Some(Box::new(Extras { method: request.method.to_string(), socket, ..Extras::default() })),
+        ..Endpoint::new(url.clone())
+    }
 }
 
 /// Only a form that creates is given files: in an edit, one would replace the file that is there.

@@ -209,9 +209,9 @@ impl Collector<'_> {
             let is_sent = filled.iter().any(|(sent, _)| sent.name == field.name);
             let is_pressed = filled.iter().any(|(sent, _)| std::ptr::eq(*sent, field));
             match field.kind {
-                FieldKind::File => {
-                    unused.push((&field.name, unsupported("A file's name and content are not probed.")))
-                }
+                FieldKind::File
+                    if endpoint.body.attachments().iter().any(|file| file.field == field.name) => {}
+                FieldKind::File => unused.push((&field.name, unsupported("No file was sent in it."))),
                 FieldKind::Submit if !is_pressed && !is_chosen(field) => self.note(
                     endpoint.label(),
                     Some(format!("form:{}={}", field.name, field.value)),

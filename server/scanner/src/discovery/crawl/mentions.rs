@@ -41,7 +41,7 @@ pub(super) struct Mentions {
     pub links: Vec<PageLink>,
     /// What scripts post.
     pub calls: Vec<Call>,
-    /// Source maps, whose addresses start from the file that names them and not from the page.
+    /// Source maps and lists of licences, whose addresses start from the file that names them and not from the page.
     pub maps: Vec<String>,
     /// The paths that scripts give a router.
     pub routes: Vec<String>,
@@ -171,6 +171,11 @@ impl Mentions {
         for comment in read.comments {
             match comment.split_once("# sourceMappingURL=") {
                 Some((_, map)) => self.maps.extend(map.split_whitespace().next().map(String::from)),
+                None if let Some(file) =
+                    comment.split_whitespace().find(|it| it.ends_with(".LICENSE.txt")) =>
+                {
+                    self.maps.push(file.into())
+                }
                 None => self.prose(comment.trim_start_matches(['/', '*']), true),
             }
         }

@@ -6,6 +6,7 @@ mod endpoints;
 mod first_request;
 mod forms;
 mod frontier;
+mod further_inputs;
 mod input_groups;
 mod lexemes;
 mod mentioned;
@@ -262,8 +263,7 @@ impl Crawl<'_> {
         if is_api_answer(response) {
             self.session.recorder.note_call("GET", url);
         }
-        let cookies = self.session.client.preference_cookies(url).into_iter().map(|(name, _)| name);
-        self.site.note_page(response, cookies.collect());
+        self.site.note_page(response);
         Ok(())
     }
 

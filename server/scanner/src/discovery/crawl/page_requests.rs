@@ -3,6 +3,7 @@
 use url::Url;
 
 use super::{
+    endpoints::message_endpoint,
     frontier::Source,
     scripted::{BrowserCrawl, MAX_ACTIONS},
 };
@@ -32,6 +33,7 @@ impl BrowserCrawl<'_> {
             let (url, is_read) = (&request.url, request.method == "GET");
             let label = shape::label(request.method.as_str(), url);
             match handling {
+                _ if request.socket.is_some() => self.site.add(message_endpoint(&request, page)),
                 Handling::OutOfScope => {
                     self.calls.1 += usize::from(!is_asset(url) && is_api_call(&request));
                     self.collector.note(label, None, "A page asks for it, but it lies outside the scope.");

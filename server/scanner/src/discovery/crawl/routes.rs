@@ -6,7 +6,7 @@ use url::{Url, form_urlencoded};
 
 use crate::model::{Input, Place, shape};
 
-pub(super) const MAX_INPUTS: usize = 8;
+pub(super) const MAX_INPUTS: usize = 14;
 
 /// One of each shape.
 pub(super) struct Routes {
@@ -84,4 +84,27 @@ pub(super) fn inputs(page: &Url, asked: &[String]) -> Vec<Input> {
         .chain(of_fragment.iter().map(|name| (Place::Fragment, name.clone())));
     let all = [(Place::Fragment, String::new())].into_iter().chain(seen).chain(unseen);
     all.map(|(place, name)| Input::new(place, name, shape::of_route(page, None) + &route)).collect()
+}
+
+/// What a page's scripts have been seen to read.
+pub(super) struct ReadSources {
+    /// The parameters that they looked for in the address.
+    pub asked: Vec<String>,
+    pub others: Vec<(Place, String)>,
+}
+
+impl ReadSources {
+    pub fn extend(&mut self, asked: Vec<String>, others: Vec<(Place, String)>) {
+        self.asked.extend(asked.into_iter().filter(|it| !self.asked.contains(it)).collect::<Vec<_>>());
+        self.others.extend(others.into_iter().filter(|it| !self.others.contains(it)).collect::<Vec<_>>());
+    }
+
+    /// No script can be seen to read the query as a whole, so that is always among them.
+    pub fn inputs(self, page: &Url) -> Vec<Input> {
+        let mut all = inputs(page, &self.asked);
+        let shape = all[0].shape.clone();
+        let further = [(Place::Query, String::new())].into_iter().chain(self.others);
+        all.splice(1..1, further.map(|(place, name)| Input::new(place, name, shape.clone())));
+        all
+    }
 }

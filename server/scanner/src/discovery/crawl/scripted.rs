@@ -13,7 +13,7 @@ use super::{
     frontier::Source,
     mentioned::ScriptCall,
     page_requests::extras,
-    routes::{self, Routes},
+    routes::{self, ReadSources, Routes},
     site::SiteBuilder,
     structure::tags_and_headings,
 };
@@ -25,7 +25,7 @@ use crate::{
     },
     locked,
     model::{
-        Class, Input, Page, PageLink, Phase, Request, Site, Tally, ToolState, digest, is_destructive_button,
+        Class, Endpoint, Input, Page, PageLink, Phase, Request, Site, Tally, ToolState, digest,
         is_destructive_name, is_logout, shape, text::count,
     },
 };
@@ -78,7 +78,16 @@ pub(crate) async fn in_browser(
         return (ToolState::Skipped, "No browser is available; scripts were not run".into());
     }
     session.client.policy.avoid(site.avoided.iter().cloned());
-    let pages = site.endpoints.iter().filter(|it| it.has_script).map(|it| it.url.clone());
+    let with_scripts: HashSet<_> =
+        site.endpoints.iter().filter(|it| it.has_script).map(|it| &it.url).collect();
+    // The results of a search are a page too, which no link may lead to.
+    let is_search = |it: &Endpoint| {
+        it.is_form()
+            && !it.is_posted()
+            && !it.writes()
+            && it.page.iter().any(|page| with_scripts.contains(page))
+    };
+    let pages = site.endpoints.iter().filter(|it| it.has_script || is_search(it)).map(|it| it.url.clone());
     let mut crawl = BrowserCrawl {
         session,
         inspect,
@@ -205,7 +214,7 @@ impl BrowserCrawl<'_> {
                 Ok(response) => {
                     recorder.settle_endpoint(&label, Ok(()));
                     is_new.then(|| recorder.cover(&label, None, Phase::Crawl.as_str(), Ok(())));
-                    self.site.note_page(&response, Vec::new());
+                    self.site.note_page(&response);
                     self.site.add_pages(|_| true);
                     (is_new && response.page().has_script()).then(|| self.routes.offer(visit.url));
                 }
@@ -245,6 +254,7 @@ impl BrowserCrawl<'_> {
         let is_drawn = browser.document().is_some_and(|response| response.page().needs_browser());
         browser.document().into_iter().for_each(|document| _ = self.collector.is_shell(&document));
         let first = self.look(browser).await?;
+        let mut read = ReadSources { asked: first.asked.clone(), others: browser.sources().await? };
         let (home, mut address) = (routes::label(&first.address), first.address.clone());
         self.start.get_or_insert_with(|| page.clone());
         if is_drawn && !self.is_new_view(browser, &first).await? {
@@ -270,18 +280,23 @@ impl BrowserCrawl<'_> {
                 None if here != home => browser.open(page).await?,
                 None => break,
             }
-            address = self.look(browser).await?.address;
+            let now = self.look(browser).await?;
+            // A handler may read a source only when it is clicked.
+            if routes::label(&now.address) == home {
+                read.extend(now.asked, browser.sources().await?);
+            }
+            address = now.address;
         }
         if browser.was_left_loading() {
             self.collector.note_limit(page, "content", STILL_LOADING);
         }
-        let mut inputs = routes::inputs(page, &first.asked);
+        let mut inputs = read.inputs(page);
         if inputs.len() > routes::MAX_INPUTS {
             inputs.truncate(routes::MAX_INPUTS);
             self.collector.note_limit(
                 page,
                 "parameters",
-                "Its address has more parts than are probed in the browser.",
+                "Its scripts read more values than are probed in the browser.",
             );
         }
         (self.inspect)(self.session, browser, page, inputs).await;
@@ -318,11 +333,10 @@ impl BrowserCrawl<'_> {
         if self.used.len() >= MAX_ACTIONS || !self.used.insert(key) {
             return false;
         }
-        let is_harmful = is_destructive_button(&action.caption) || is_destructive_name(&action.about);
-        let signs_out = is_logout(&action.caption) || is_logout(&action.about);
+        let signs_out = action.signs_out();
         let class = match () {
             _ if signs_out => Class::SignOut,
-            _ if is_harmful => Class::Action,
+            _ if action.is_harmful() => Class::Action,
             _ => Class::Read,
         };
         // The page's own login would end too, whoever the scan is.

@@ -6,17 +6,19 @@ use url::Url;
 
 use super::{
     endpoints::{body_inputs, form_endpoint, header_inputs, note_long_documents, query_inputs},
+    further_inputs,
     input_groups::{Admission, InputGroups, is_download},
     mentioned::ScriptCall,
 };
 use crate::{
     client::{Session, Untested},
     locked,
-    model::{Class, Endpoint, Extras, Form, Input, Phase, Place, Response, Scope, Site, Slot, shape},
+    model::{
+        Class, Endpoint, Extras, Form, Input, Phase, Place, Response, Scope, Site, Slot, cookies, shape,
+    },
 };
 
 const MAX_DIRECTORIES: usize = 10;
-const PROBED_HEADERS: [&str; 3] = ["User-Agent", "Referer", "X-Forwarded-For"];
 
 pub(super) struct SiteBuilder<'a> {
     session: &'a Session,
@@ -71,22 +73,19 @@ impl<'a> SiteBuilder<'a> {
         self.labels.contains(&shape::label("GET", url))
     }
 
-    /// Takes a page that answered, with the names of the cookies that were sent to it. It waits for [`Self::add_pages`].
-    pub fn note_page(&mut self, response: &Response, cookies: Vec<String>) {
+    /// Takes a page that answered. It waits for [`Self::add_pages`].
+    pub fn note_page(&mut self, response: &Response) {
         let url = response.url();
         self.note_directory(url);
-        let mut inputs: Vec<_> = query_inputs(url).chain(self.path_inputs(url)).collect();
-        if self.session.plan.is_full() {
-            let named = PROBED_HEADERS.map(|name| (Place::Header, name.to_owned()));
-            let named = named.into_iter().chain(cookies.into_iter().map(|name| (Place::Cookie, name)));
-            inputs.extend(named.map(|(place, name)| Input::new(place, name, shape::of_route(url, None))));
-        }
+        let mut inputs: Vec<_> = query_inputs(url).chain(self.path_inputs(url, false)).collect();
+        inputs.extend(further_inputs::shown_by(self.session, response));
         if response.status.is_success() {
             self.first_url.get_or_insert_with(|| url.clone());
         }
         let endpoint = Endpoint {
             status: Some(response.status.as_u16()),
             is_html: response.is_html(),
+            issues_session: cookies::set_by(response).any(|cookie| cookies::is_session_name(cookie.name())),
             has_script: response.is_page() && response.page().has_script(),
             inputs,
             ..Endpoint::new(url.clone())
@@ -113,7 +112,7 @@ impl<'a> SiteBuilder<'a> {
     /// Adds what a script was seen to read.
     pub fn add_read(&mut self, url: &Url, status: u16, extras: Extras) {
         let inputs =
-            query_inputs(url).chain(self.path_inputs(url)).chain(header_inputs(&extras, url)).collect();
+            query_inputs(url).chain(self.path_inputs(url, true)).chain(header_inputs(&extras, url)).collect();
         self.add(Endpoint {
             status: Some(status),
             inputs,
@@ -130,7 +129,7 @@ impl<'a> SiteBuilder<'a> {
     pub fn add_call(&mut self, call: &ScriptCall, extras: Option<Extras>) {
         let ScriptCall { url, body, page, class } = call;
         let mut inputs: Vec<_> = query_inputs(url).chain(body_inputs(body, url)).collect();
-        inputs.extend(extras.iter().flat_map(|_| self.path_inputs(url)).collect::<Vec<_>>());
+        inputs.extend(extras.iter().flat_map(|_| self.path_inputs(url, false)).collect::<Vec<_>>());
         inputs.extend(extras.iter().flat_map(|extras| header_inputs(extras, url)));
         let mut endpoint = Endpoint {
             body: body.clone(),
@@ -148,7 +147,8 @@ impl<'a> SiteBuilder<'a> {
         self.add(endpoint);
     }
 
-    pub fn add(&mut self, found: Endpoint) {
+    pub fn add(&mut self, mut found: Endpoint) {
+        found.inputs.extend(further_inputs::in_full(self.session, &found));
         let mut endpoint = found.clone();
         locked(&self.session.grouping).locate(&mut endpoint);
         let endpoint = self.registered(endpoint);
@@ -192,8 +192,9 @@ impl<'a> SiteBuilder<'a> {
         endpoint
     }
 
-    /// Segments that look like ids, and the last one where a directory has several plain names, as `/user/ann`.
-    fn path_inputs(&mut self, url: &Url) -> Vec<Input> {
+    /// Segments that look like ids, and a plain last one where it may be data, as in `/user/ann`: in a full scan, in a
+    /// script's call, where it is not written as a route is, or where its directory has several.
+    fn path_inputs(&mut self, url: &Url, is_call: bool) -> Vec<Input> {
         let segments = shape::segments(url);
         let input = |index: usize, shape: String| Input::new(Place::Path, (index + 1).to_string(), shape);
         let variable =
@@ -210,7 +211,10 @@ impl<'a> SiteBuilder<'a> {
             && !last.contains('{')
             && (is_download(last)
                 || (!last.contains('.')
-                    && self.first_names.entry(parents.join("/")).or_insert_with(|| last.clone()) != last))
+                    && (self.first_names.entry(parents.join("/")).or_insert_with(|| last.clone()) != last
+                        || is_call
+                        || self.session.plan.is_full()
+                        || last.contains(|c: char| c == '%' || c.is_ascii_uppercase()))))
         {
             inputs.push(input(parents.len(), format!("/{}/{{name}}", parents.join("/"))));
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::first_write::FirstWrite;
+use super::{first_write::FirstWrite, markup};
 use crate::{
     client::{Session, Untested},
     model::{Class, Form, Response},
@@ -18,12 +18,15 @@ impl FirstWrite {
         let Some(form) = self.form.clone().filter(|_| self.endpoint.class == Some(Class::Create)) else {
             return Ok(first);
         };
-        if !is_refusal(&form, &first) {
+        if !markup::is_refused(&self.endpoint, &first) {
             return Ok(first);
         }
         let (body, markers) = (self.endpoint.body.clone(), self.markers.clone());
         let optional = optional_texts(&form).map(|name| (name, String::new())).collect();
-        for values in [form.first_options(), optional].into_iter().filter(|values| !values.is_empty()) {
+        for values in [form.first_options(), optional]
+            .into_iter()
+            .filter(|values| is_refusal(&form, &first) && !values.is_empty())
+        {
             self.set_fields(&values);
             let response = self.submit_markers(session).await?;
             if !is_refusal(&form, &response) {
@@ -31,8 +34,18 @@ impl FirstWrite {
             }
         }
         self.endpoint.body = body;
-        self.markers = markers;
         self.left_blank.clear();
+        let has_text_area = form.typed_fields().any(|field| field.label == "textarea");
+        if let Some(other) = markup::with_document(&self.endpoint).filter(|_| has_text_area) {
+            let before = std::mem::replace(&mut self.endpoint, other);
+            let response = self.submit_markers(session).await?;
+            if !markup::is_refused(&self.endpoint, &response) {
+                markup::adopt(session, &before, &self.endpoint);
+                return Ok(response);
+            }
+            self.endpoint = before;
+        }
+        self.markers = markers;
         Ok(first)
     }
 

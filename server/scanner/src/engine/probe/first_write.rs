@@ -313,7 +313,7 @@ fn with_record_marker(endpoint: &Endpoint, value: String) -> String {
 /// Numbers, addresses and choices keep their values, or the request would be refused or break something.
 fn takes_any_text(endpoint: &Endpoint, input: &Input, form: Option<&Form>) -> bool {
     let value = endpoint.value(input).unwrap_or_default();
-    let is_sent = matches!(input.place, Place::Form | Place::Json | Place::Xml)
+    let is_sent = matches!(input.place, Place::Form | Place::Json | Place::Xml | Place::FileName)
         || (input.place == Place::Query && !endpoint.is_posted());
     let field = form.and_then(|form| form.field(&input.name));
     let is_free = match field {

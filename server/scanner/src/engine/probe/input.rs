@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
+use tokio::sync::OnceCell;
 
-use super::{Run, spared::picks_record};
+use super::{Run, kept_values, spared::picks_record};
 use crate::{
     checks::{
         self, Check, Examined, Method, Trait, Verdict, catching_panics,
@@ -82,12 +83,31 @@ impl Run<'_> {
     ) -> Verdicts {
         let session = self.session;
         let mut verdicts = Verdicts::default();
+        let past_filter = OnceCell::new();
         for (check, test) in checks_for(session, endpoint, input) {
-            let verdict = match experiment {
-                Ok(_) if is_screened && check.has(Trait::Screened) => Ok(None),
+            // What scripts make of a stored value does not show in the response to the combined probe.
+            let is_covered = check.has(Trait::Screened)
+                && !(check.has(Trait::ReadsStoredValues) && endpoint.is_call_of_page());
+            let mut verdict = match experiment {
+                Ok(_) if is_screened && is_covered => Ok(None),
                 Ok(experiment) => catching_panics(session, check, test(experiment)).await,
                 Err(untested) => Err(untested.clone()),
             };
+            if let Ok(experiment) = experiment
+                && !matches!(verdict, Ok(Some(_)))
+                && check.has(Trait::PassesFilters)
+                && !(is_screened || verdicts.has_finding)
+                && let Some((other, bypass)) =
+                    past_filter.get_or_init(|| Box::pin(experiment.past_filter())).await
+            {
+                verdict = match catching_panics(session, check, test(other)).await {
+                    Ok(Some(draft)) => {
+                        Ok(Some(draft.adding(bypass.explanation()).deep(experiment.is_full())))
+                    }
+                    Err(untested) if untested.is_failure => Err(untested),
+                    _ => verdict,
+                };
+            }
             let examined =
                 experiment.as_ref().map_or_else(|_| Examined::at(&endpoint.url), |it| it.examined(check));
             match (verdict, experiment) {
@@ -96,6 +116,12 @@ impl Run<'_> {
                     verdicts.has_finding = true;
                     // A refusal may repeat the value unescaped. Any other flaw lies in the code behind the form.
                     verdicts.shows_processing |= !check.has(Trait::FollowsEcho);
+                    let draft = endpoint.then_read.iter().fold(draft, |draft, page| {
+                        draft.adding(&format!(
+                            "The value is kept, and takes effect at {}, which was read after each request.",
+                            page.path()
+                        ))
+                    });
                     let found = Ok(Some(draft.parameter(&input.parameter())));
                     let _ = record_verdict(session, check, &only(endpoint, Some(input)), &examined, found);
                 }
@@ -128,6 +154,9 @@ impl Run<'_> {
         }
 
         let reached = confirm_reached(experiment, has_finding).await;
+        if let (Ok(experiment), Ok(()), false) = (experiment, &reached, has_finding) {
+            kept_values::consider(session, experiment);
+        }
         let processed = match experiment {
             Ok(experiment) if reached.is_ok() => experiment.confirm_processed(acceptance).await,
             _ => reached.clone(),

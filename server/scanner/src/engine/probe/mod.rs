@@ -3,7 +3,9 @@
 mod corrections;
 mod first_write;
 mod input;
+mod kept_values;
 mod later_steps;
+mod markup;
 mod navigation;
 mod near_pages;
 mod overwrite;
@@ -52,11 +54,11 @@ pub(super) async fn run(session: &Session, site: &mut Site) -> String {
     let total = left.iter().map(|endpoint| 1 + endpoint.inputs.len()).sum();
     let run = Run::new(session, Some(total));
 
-    // A session often has one token at a time, which any other request would replace.
+    // A session often has one token at a time, which any other request would replace. So it would a value that is kept.
     let reads = left.into_iter().filter(|endpoint| !endpoint.writes());
     let (logins, reads): (Vec<_>, Vec<_>) = reads.partition(|endpoint| endpoint.is_login);
     let (alone, together): (Vec<_>, Vec<_>) =
-        reads.into_iter().partition(|endpoint| !endpoint.tokens.is_empty());
+        reads.into_iter().partition(|endpoint| !endpoint.tokens.is_empty() || endpoint.then_read.is_some());
     let work: Vec<_> = together.into_iter().map(|endpoint| run.read(endpoint).boxed()).collect();
     stream::iter(work).buffer_unordered(session.plan.limits.concurrency.max(1)).collect::<()>().await;
     for endpoint in alone {
@@ -64,6 +66,7 @@ pub(super) async fn run(session: &Session, site: &mut Site) -> String {
     }
     // Writes come last, as they would change what the reads are answered.
     run.writes(site).boxed().await;
+    run.kept_values(site).boxed().await;
     // Logins come last of all, as an application may turn the scan's address away after many failures.
     for endpoint in logins {
         run.read(endpoint).await;
@@ -113,10 +116,20 @@ impl<'a> Run<'a> {
 
     async fn read(&self, endpoint: &Endpoint) {
         if !endpoint.inputs.is_empty() {
-            let baseline = baseline(self.session, endpoint).await;
+            let mut ordinary = baseline(self.session, endpoint).await;
+            let mut endpoint = endpoint;
+            let other = markup::with_document(endpoint);
+            if let Some(other) =
+                other.as_ref().filter(|_| ordinary.as_ref().is_ok_and(|it| markup::is_refused(endpoint, it)))
+                && let Some(taken) =
+                    baseline(self.session, other).await.ok().filter(|it| !markup::is_refused(other, it))
+            {
+                markup::adopt(self.session, endpoint, other);
+                (endpoint, ordinary) = (other, Ok(taken));
+            }
             let acceptance = Acceptance::default();
             for input in &endpoint.inputs {
-                self.input(endpoint, input, &baseline, None, &acceptance).await;
+                self.input(endpoint, input, &ordinary, None, &acceptance).await;
             }
         }
         self.whole_endpoint(endpoint).await;
@@ -140,7 +153,7 @@ impl<'a> Run<'a> {
             && session.plan.paths.allows_probing(endpoint.method(), &endpoint.url, "");
         for check in checks::selected(&session.plan).into_iter().filter(|_| is_probed) {
             let examine = match check.method {
-                Method::Endpoint(examine) if endpoint.page.is_none() && !endpoint.writes() => examine,
+                Method::Endpoint(applies, examine) if applies(session, endpoint) => examine,
                 Method::Write(applies, examine) if endpoint.is_posted() && applies(session, endpoint) => {
                     examine
                 }
@@ -164,7 +177,7 @@ impl<'a> Run<'a> {
     fn advance(&self) {
         let done = self.done.fetch_add(1, Relaxed) + 1;
         if let Some(total) = self.total {
-            self.session.recorder.progress(Phase::Probe, done, total, "endpoints and inputs");
+            self.session.recorder.progress(Phase::Probe, done.min(total), total, "endpoints and inputs");
         }
     }
 }

@@ -79,7 +79,11 @@ fn read_all(session: &Session, urls: Vec<Url>) -> BoxStream<'_, Arc<Response>> {
 }
 
 /// Crawled pages, one of each path before a second of any, and among those the ones that are named most like a form.
-fn pages_near<'a>(site: &Site, endpoints: impl IntoIterator<Item = &'a Endpoint>, max: usize) -> Vec<Url> {
+pub(super) fn pages_near<'a>(
+    site: &Site,
+    endpoints: impl IntoIterator<Item = &'a Endpoint>,
+    max: usize,
+) -> Vec<Url> {
     let forms: Vec<_> = endpoints.into_iter().flat_map(|it| it.page.iter().chain([&it.url])).collect();
     if forms.is_empty() {
         return Vec::new();

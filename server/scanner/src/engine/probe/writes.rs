@@ -5,6 +5,7 @@ use std::{collections::HashMap, sync::Arc};
 use super::{
     Run,
     first_write::{self, FirstWrite, has_kept_values},
+    input::checks_for,
     later_steps, navigation,
     near_pages::NearPages,
     overwrite,
@@ -18,7 +19,7 @@ use crate::{
         Untested,
         journal::{Sweep, clean_up},
     },
-    model::{Class, Endpoint, FormEffect, Input, Request, Response, Site, WriteState},
+    model::{Class, Endpoint, FormEffect, Input, Place, Request, Response, Site, WriteState},
 };
 
 impl Run<'_> {
@@ -128,6 +129,11 @@ impl Run<'_> {
             if !endpoint.inputs.contains(input) {
                 continue;
             }
+            // Few forms read these, and a full scan has many of them.
+            let is_unlikely = (input.is_usual_header() || matches!(input.place, Place::Cookie | Place::Name))
+                && checks_for(session, endpoint, input).len() > 1;
+            let is_frugal = is_frugal
+                || (is_unlikely && session.plan.retest.is_none() && (leaves_records || adds_records));
             if is_frugal && !screened.contains_key(&input.label()) {
                 screened.extend(self.screen(endpoint, &[input], baseline).await);
             }

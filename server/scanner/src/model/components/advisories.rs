@@ -9,37 +9,8 @@ use std::{
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::{FeedError, formats, version::Version};
-use crate::model::Severity::{self, Critical, High, Medium};
-
-/// The component, the advisory, its severity, the first affected version and the first repaired one.
-const BUILT_IN: &[(&str, &str, Severity, &str, &str)] = &[
-    ("jquery", "CVE-2012-6708", Medium, "0", "1.9.0"),
-    ("jquery", "CVE-2015-9251", Medium, "1.4.0", "1.12.0"),
-    ("jquery", "CVE-2015-9251", Medium, "1.12.3", "3.0.0"),
-    ("jquery", "CVE-2019-11358", Medium, "1.1.4", "3.4.0"),
-    ("jquery", "CVE-2020-11022", Medium, "1.12.0", "3.5.0"),
-    ("jquery", "CVE-2020-11023", Medium, "1.0.3", "3.5.0"),
-    ("jquery-ui", "CVE-2016-7103", Medium, "0", "1.12.0"),
-    ("jquery-ui", "CVE-2021-41184", Medium, "0", "1.13.0"),
-    ("jquery-ui", "CVE-2022-31160", Medium, "0", "1.13.2"),
-    ("bootstrap", "CVE-2019-8331", Medium, "3.0.0", "3.4.1"),
-    ("bootstrap", "CVE-2019-8331", Medium, "4.0.0", "4.3.1"),
-    ("lodash", "CVE-2019-10744", Critical, "0", "4.17.12"),
-    ("lodash", "CVE-2021-23337", High, "0", "4.17.21"),
-    ("underscore", "CVE-2021-23358", High, "1.3.2", "1.12.1"),
-    ("moment", "CVE-2017-18214", High, "0", "2.19.3"),
-    ("moment", "CVE-2022-31129", High, "2.18.0", "2.29.4"),
-    ("angularjs", "CVE-2019-10768", High, "0", "1.7.9"),
-    ("angularjs", "CVE-2020-7676", Medium, "0", "1.8.0"),
-    ("handlebars", "CVE-2021-23369", Critical, "0", "4.7.7"),
-    ("dompurify", "CVE-2020-26870", Medium, "0", "2.0.17"),
-    ("dompurify", "CVE-2024-45801", High, "0", "2.5.4"),
-    ("dompurify", "CVE-2024-45801", High, "3.0.0", "3.1.3"),
-    ("axios", "CVE-2023-45857", Medium, "0.8.1", "0.28.0"),
-    ("axios", "CVE-2023-45857", Medium, "1.0.0", "1.6.0"),
-];
-const BUILT_IN_UP_TO: &str = "September 2024";
+use super::{FeedError, built_in, extractors::Extractors, formats, version::Version};
+use crate::model::Severity;
 
 /// One range of versions that one advisory names.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -50,12 +21,17 @@ pub(crate) struct Advisory {
     pub fixed: Option<Version>,
     /// The last affected version, where no repaired one is known.
     pub last: Option<Version>,
+    /// Versions within the range that have been repaired.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub except: Vec<Version>,
 }
 
 /// Advisories by component. It can be stored as JSON.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Advisories {
     components: BTreeMap<String, Vec<Advisory>>,
+    #[serde(default)]
+    pub(super) extractors: Extractors,
     /// When the operator loaded a feed. `None` for the built-in list alone.
     pub loaded_at: Option<DateTime<Utc>>,
 }
@@ -64,17 +40,12 @@ impl Advisories {
     pub fn built_in() -> Arc<Self> {
         static LIST: LazyLock<Arc<Advisories>> = LazyLock::new(|| {
             let mut list = Advisories::default();
-            for &(name, id, severity, from, fixed) in BUILT_IN {
-                list.add(
-                    name,
-                    Advisory {
-                        id: id.into(),
-                        severity,
-                        from: Version(from.into()),
-                        fixed: Some(Version(fixed.into())),
-                        last: None,
-                    },
-                );
+            for &(name, id, severity, from, fixed) in built_in::ADVISORIES {
+                let fixed = (fixed != built_in::NO_FIX).then(|| Version(fixed.into()));
+                let from = Version(from.into());
+                let advisory =
+                    Advisory { id: id.into(), severity, from, fixed, last: None, except: Vec::new() };
+                list.components.entry(name.into()).or_default().push(advisory);
             }
             Arc::new(list)
         });
@@ -87,16 +58,21 @@ impl Advisories {
         now: DateTime<Utc>,
     ) -> Result<Self, FeedError> {
         let mut all = Self { loaded_at: Some(now), ..Self::clone(&Self::built_in()) };
+        let mut loaded = Vec::new();
         for feed in feeds {
-            formats::read(feed)?.into_iter().for_each(|(name, advisory)| all.add(&name, advisory));
+            let mut feed = formats::read(feed)?;
+            loaded.append(&mut feed.advisories);
+            all.extractors.extend(feed.extractors);
+        }
+        // A feed is newer than the built-in list. Within a feed, one advisory may have several ranges.
+        for (name, advisory) in &loaded {
+            all.components.entry(name.clone()).or_default().retain(|built_in| built_in.id != advisory.id);
+        }
+        for (name, advisory) in loaded {
+            let known = all.components.entry(name).or_default();
+            known.extend((!known.contains(&advisory)).then_some(advisory));
         }
         Ok(all)
-    }
-
-    fn add(&mut self, name: &str, advisory: Advisory) {
-        let known = self.components.entry(canonical(name)).or_default();
-        known.retain(|other| (&other.id, &other.from) != (&advisory.id, &advisory.from));
-        known.push(advisory);
     }
 
     /// How many ranges of versions it names, and of how many components.
@@ -113,7 +89,8 @@ impl Advisories {
                 (now - at).num_days().max(0)
             ),
             None => format!(
-                "No feed of advisories is loaded: the built-in list covers common browser libraries up to {BUILT_IN_UP_TO}."
+                "No feed of advisories is loaded: the built-in list covers common browser libraries up to {}.",
+                built_in::UP_TO
             ),
         }
     }
@@ -128,10 +105,12 @@ impl Advisories {
             *version >= it.from
                 && it.fixed.as_ref().is_none_or(|fixed| version < fixed)
                 && it.last.as_ref().is_none_or(|last| version <= last)
+                && !it.except.contains(version)
         };
         let mut found: Vec<_> = self.components.get(name).into_iter().flatten().filter(applies).collect();
-        found.sort_by_key(|advisory| (Reverse(advisory.severity), &advisory.id));
+        found.sort_by_key(|advisory| (&advisory.id, advisory.fixed.is_some(), Reverse(&advisory.fixed)));
         found.dedup_by_key(|advisory| &advisory.id);
+        found.sort_by_key(|advisory| Reverse(advisory.severity));
         found
     }
 }
@@ -147,4 +126,12 @@ pub(super) fn canonical(name: &str) -> String {
         name => name,
     }
     .into()
+}
+
+/// The name of a package in a registry. There `lodash.js` is another package than `lodash`, and may be malware.
+pub(super) fn of_package(name: &str) -> String {
+    /// These libraries are published with the ending.
+    const WITH_ENDING: &[&str] = &["chart.js", "highlight.js", "video.js", "plotly.js", "reveal.js"];
+    let name = name.to_ascii_lowercase();
+    if name == "angular" || WITH_ENDING.contains(&name.as_str()) { canonical(&name) } else { name }
 }

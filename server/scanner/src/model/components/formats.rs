@@ -1,11 +1,15 @@
-//! Reads advisories in the formats of retire.js and of OSV. Only names, versions and severities are kept.
+//! Reads advisories in the formats of retire.js and of OSV. Only names, versions, severities and patterns are kept.
 
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{advisories::Advisory, cvss, version::Version};
+use super::{
+    advisories::{Advisory, canonical, of_package},
+    extractors::{Extractor, Source},
+    version::Version,
+};
 use crate::model::Severity;
 
 /// Why a feed cannot be used.
@@ -22,7 +26,29 @@ pub enum FeedError {
 #[derive(Deserialize)]
 struct Library {
     vulnerabilities: Vec<Retired>,
+    #[serde(default)]
+    extractors: Patterns,
 }
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Patterns {
+    uri: Vec<String>,
+    filename: Vec<String>,
+    filecontent: Vec<String>,
+    /// Each is `/pattern/replacement/`.
+    filecontentreplace: Vec<String>,
+    hashes: BTreeMap<String, String>,
+}
+
+#[derive(Default)]
+pub(super) struct Feed {
+    pub advisories: Vec<(String, Advisory)>,
+    pub extractors: Vec<Extractor>,
+}
+
+/// What retire.js writes as the end of a range that has no known fix.
+const NO_KNOWN_FIX: &str = "999";
 
 #[derive(Deserialize)]
 struct Retired {
@@ -40,6 +66,8 @@ struct Retired {
 struct Range {
     at_or_above: Option<Version>,
     below: Option<Version>,
+    #[serde(default, rename = "excludes")]
+    except: Vec<Version>,
 }
 
 #[derive(Deserialize)]
@@ -73,13 +101,16 @@ struct OsvRange {
     events: Vec<BTreeMap<String, Version>>,
 }
 
-pub(super) fn read(bytes: &[u8]) -> Result<Vec<(String, Advisory)>, FeedError> {
+pub(super) fn read(bytes: &[u8]) -> Result<Feed, FeedError> {
     let text = encoding_rs::UTF_8.decode(bytes).0;
-    let mut found = Vec::new();
+    let mut feed = Feed::default();
     // One document, or one to a line.
     for document in serde_json::Deserializer::from_str(&text).into_iter::<Value>() {
         let mut document = document.map_err(|error| FeedError::NotJson(error.to_string()))?;
-        let records = match document.get_mut("vulns").map(Value::take).unwrap_or(document) {
+        // OSV's API and the combined files of retire.js each wrap their list.
+        let inner =
+            ["vulns", "advisories"].into_iter().find_map(|name| document.get_mut(name).map(Value::take));
+        let records = match inner.unwrap_or(document) {
             Value::Array(records) => records,
             record if record["id"].is_string() => vec![record],
             Value::Object(libraries) => {
@@ -88,20 +119,21 @@ pub(super) fn read(bytes: &[u8]) -> Result<Vec<(String, Advisory)>, FeedError> {
                 {
                     let library: Library = serde_json::from_value(library)
                         .map_err(|error| FeedError::Malformed("retire.js", format!("{name}: {error}")))?;
-                    found.extend(
-                        library.vulnerabilities.into_iter().flat_map(retired).map(|it| (name.clone(), it)),
-                    );
+                    let name = canonical(&name);
+                    let advisories = library.vulnerabilities.into_iter().flat_map(retired);
+                    feed.advisories.extend(advisories.map(|it| (name.clone(), it)));
+                    feed.extractors.extend(extractors(&name, library.extractors));
                 }
                 continue;
             }
             _ => continue,
         };
         for record in records {
-            found.extend(osv(serde_json::from_value(record)
+            feed.advisories.extend(osv(serde_json::from_value(record)
                 .map_err(|error| FeedError::Malformed("OSV", error.to_string()))?));
         }
     }
-    if found.is_empty() { Err(FeedError::Empty) } else { Ok(found) }
+    if feed.advisories.is_empty() { Err(FeedError::Empty) } else { Ok(feed) }
 }
 
 /// GitHub says "moderate", and some advisories say nothing.
@@ -109,24 +141,53 @@ fn severity(word: Option<&str>) -> Severity {
     word.and_then(|word| word.parse().ok()).unwrap_or(Severity::Medium)
 }
 
-fn retired(
-    Retired { range, ranges, severity: word, identifiers }: Retired,
-) -> impl Iterator<Item = Advisory> {
-    let names = [&identifiers["CVE"][0], &identifiers["githubID"], &identifiers["summary"]];
-    let id: String = names
-        .iter()
-        .find_map(|name| name.as_str())
-        .unwrap_or("an advisory without a number")
-        .chars()
-        .take(80)
-        .collect();
-    ranges.into_iter().chain([range]).filter(|range| range.below.is_some()).map(move |range| Advisory {
-        id: id.clone(),
-        severity: severity(word.as_deref()),
-        from: range.at_or_above.unwrap_or(Version("0".into())),
-        fixed: range.below,
-        last: None,
+fn rating(vector: &str) -> Option<Severity> {
+    Some(match vector.parse::<cvss::Cvss>().ok()?.severity() {
+        cvss::Severity::None | cvss::Severity::Low => Severity::Low,
+        cvss::Severity::Medium => Severity::Medium,
+        cvss::Severity::High => Severity::High,
+        cvss::Severity::Critical => Severity::Critical,
     })
+}
+
+fn retired(Retired { range, mut ranges, severity: word, identifiers }: Retired) -> Vec<Advisory> {
+    let mut ids: Vec<_> =
+        identifiers["CVE"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
+    if ids.is_empty() {
+        let other = identifiers["githubID"].as_str().or(identifiers["summary"].as_str());
+        ids.push(other.unwrap_or("an advisory without a number"));
+    }
+    ranges.push(range);
+    let mut found = Vec::new();
+    for Range { at_or_above, below, except } in ranges.into_iter().filter(|range| range.below.is_some()) {
+        found.extend(ids.iter().map(|id| Advisory {
+            id: id.chars().take(80).collect(),
+            severity: severity(word.as_deref()),
+            from: at_or_above.clone().unwrap_or(Version("0".into())),
+            fixed: below.clone().filter(|below| *below < Version(NO_KNOWN_FIX.into())),
+            last: None,
+            except: except.clone(),
+        }));
+    }
+    found
+}
+
+fn extractors(name: &str, patterns: Patterns) -> Vec<Extractor> {
+    let Patterns { uri, filename, filecontent, filecontentreplace, hashes } = patterns;
+    let extractor = |source, pattern: &str, version: &str| Extractor {
+        component: name.into(),
+        source,
+        pattern: pattern.replace("§§version§§", "[0-9][0-9.a-z_-]+"),
+        version: version.into(),
+    };
+    let replacing =
+        filecontentreplace.iter().filter_map(|it| it.strip_prefix('/')?.strip_suffix('/')?.rsplit_once('/'));
+    (uri.iter().map(|it| extractor(Source::Address, it, "$1")))
+        .chain(filename.iter().map(|it| extractor(Source::Address, &format!("/(?:{it})$"), "$1")))
+        .chain(filecontent.iter().map(|it| extractor(Source::Content, it, "$1")))
+        .chain(replacing.map(|(pattern, version)| extractor(Source::Content, pattern, version)))
+        .chain(hashes.iter().map(|(hash, version)| extractor(Source::Sha1, hash, version)))
+        .collect()
 }
 
 fn osv(record: Osv) -> Vec<(String, Advisory)> {
@@ -134,9 +195,15 @@ fn osv(record: Osv) -> Vec<(String, Advisory)> {
         record.aliases.into_iter().flatten().find(|alias| alias.starts_with("CVE-")).unwrap_or(record.id);
     let word = record.database_specific["severity"].as_str();
     let mut vectors = record.severity.as_array().into_iter().flatten().filter_map(|it| it["score"].as_str());
-    let severity =
-        vectors.find_map(cvss::severity).filter(|_| word.is_none()).unwrap_or_else(|| severity(word));
-    let from = |from: Version| Advisory { id: id.clone(), severity, from, fixed: None, last: None };
+    let severity = vectors.find_map(rating).filter(|_| word.is_none()).unwrap_or_else(|| severity(word));
+    let from = |from: Version| Advisory {
+        id: id.clone(),
+        severity,
+        from,
+        fixed: None,
+        last: None,
+        except: Vec::new(),
+    };
     let mut found = Vec::new();
     for Affected { package, ranges, versions } in
         record.affected.into_iter().flatten().filter(|_| record.withdrawn.is_none())
@@ -170,7 +237,7 @@ fn osv(record: Osv) -> Vec<(String, Advisory)> {
                     .map(|only| Advisory { last: Some(only.clone()), ..from(only) }),
             );
         }
-        found.extend(own.into_iter().map(|advisory| (name.clone(), advisory)));
+        found.extend(own.into_iter().map(|advisory| (of_package(&name), advisory)));
     }
     found
 }

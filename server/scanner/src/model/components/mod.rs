@@ -1,9 +1,11 @@
 //! What an application is built with, and the advisories that are known for it.
 
 mod advisories;
-mod cvss;
+mod built_in;
+mod extractors;
 mod formats;
 mod recognise;
+mod signatures;
 mod technology;
 mod version;
 

@@ -1,26 +1,41 @@
-//! Reads names and versions from headers, from `meta` elements, and from the addresses and banners of scripts.
+//! Reads names and versions from a response: its headers and `meta` elements, and the addresses and content of scripts.
 
-use std::sync::LazyLock;
+use std::{collections::HashSet, sync::LazyLock};
 
 use regex::Regex;
 
-use super::{Advisories, advisories::canonical, version::Version};
+use super::{Advisories, advisories::canonical, signatures, version::Version};
 use crate::model::Response;
 
 const MAX_COMPONENTS: usize = 20;
 const BANNER_BYTES: usize = 600;
-const VERSION: &str = r"([0-9]+\.[0-9]+(?:\.[0-9]+){0,2}(?:-(?:alpha|beta|rc)\.?[0-9]*)?)";
+const MAX_BANNERS: usize = 300;
+const MAX_SIGN_BYTES: usize = 120;
+pub(super) const VERSION: &str = r"([0-9]+\.[0-9]+(?:\.[0-9]+){0,2}(?:-(?:alpha|beta|rc)\.?[0-9]*)?)";
 /// Worth naming, though no advisory for them is built in.
 const LIBRARIES: &[&str] =
     &["backbone", "d3", "htmx", "jquery-migrate", "knockout", "react", "react-dom", "vue"];
 
 pub(crate) struct Component {
     pub name: String,
-    pub version: Version,
+    pub version: Option<Version>,
     /// Where it was seen, as a phrase.
     pub place: String,
     /// The words that show it.
     pub sign: String,
+}
+
+impl Component {
+    /// `version` is empty where it is not given away.
+    pub(super) fn new(name: &str, version: &str, place: &str, sign: &str) -> Self {
+        let sign = sign.trim_matches([' ', ',', '\t']);
+        Self {
+            name: name.into(),
+            version: (!version.is_empty()).then(|| Version(version.into())),
+            place: place.into(),
+            sign: sign[..sign.floor_char_boundary(MAX_SIGN_BYTES)].into(),
+        }
+    }
 }
 
 /// Each gives a name and then a version.
@@ -33,48 +48,59 @@ static PATTERNS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
     .map(|pattern| Regex::new(&pattern.replace("VERSION", VERSION)).expect("a valid pattern"))
 });
 
+/// Each component once, with its version if any sign of it has one.
 pub(crate) fn recognise(response: &Response, advisories: &Advisories) -> Vec<Component> {
     let [product, address, banner] = &*PATTERNS;
-    let mut found = Vec::new();
-    // A file's name can be anything, so only those of known libraries count.
-    let mut read = |pattern: &Regex, text: &str, place: &str, must_be_known: bool| {
-        for seen in pattern.captures_iter(text).take(MAX_COMPONENTS) {
-            let name = canonical(&seen[1]);
-            if found.len() < MAX_COMPONENTS
-                && (!must_be_known || advisories.knows(&name) || LIBRARIES.contains(&name.as_str()))
-            {
-                let (version, sign) =
-                    (Version(seen[2].into()), seen[0].trim_matches([' ', ',', '\t']).into());
-                found.push(Component { name, version, place: place.into(), sign });
-            }
-        }
+    let read = |pattern: &Regex, text: &str, place: &str| -> Vec<_> {
+        let seen = pattern.captures_iter(text).take(MAX_COMPONENTS);
+        seen.map(|seen| Component::new(&canonical(&seen[1]), &seen[2], place, &seen[0])).collect()
     };
+    // A file's name can be anything, so only those of known libraries count.
+    let is_known = |it: &Component| advisories.knows(&it.name) || LIBRARIES.contains(&it.name.as_str());
+    let mut found = Vec::new();
     for name in ["server", "x-powered-by", "x-generator"] {
-        response
-            .header_values(name)
-            .for_each(|value| read(product, &value, &format!("the {name} header"), false));
-    }
-    if response.is_page() {
-        response
-            .page()
-            .generators
-            .iter()
-            .for_each(|value| read(product, value, "the generator element", false));
-        for script in response.page().parts.iter().filter(|part| part.element == "script") {
-            read(
-                address,
-                script.written.split('?').next().unwrap_or_default(),
-                "the address of a script",
-                true,
-            );
-        }
-    } else if response.status.is_success() && response.is_script() {
-        read(
-            banner,
-            &response.text[..response.text.floor_char_boundary(BANNER_BYTES)],
-            "the script's first lines",
-            true,
+        found.extend(
+            response.header_values(name).flat_map(|it| read(product, &it, &format!("the {name} header"))),
         );
     }
+    if response.is_page() {
+        for generator in &response.page().generators {
+            let (place, is_name) =
+                ("the generator element", generator.bytes().all(|b| b.is_ascii_alphabetic()));
+            found.extend(read(product, generator, place));
+            let is_name = is_name && (2..=30).contains(&generator.len());
+            found.extend(is_name.then(|| Component::new(&canonical(generator), "", place, generator)));
+        }
+        for script in response.page().parts.iter().filter(|part| part.element == "script") {
+            let path = script.written.split('?').next().unwrap_or_default();
+            found.extend(read(address, path, "the address of a script").into_iter().filter(is_known));
+            found.extend(advisories.extractors.in_address(&format!("/{path}")));
+        }
+    } else if response.status.is_success() && (response.is_script() || is_list_of_licences(response)) {
+        let text = &response.text;
+        found
+            .extend(banners(text).flat_map(|it| read(banner, it, "a banner in the script")).filter(is_known));
+        found.extend(signatures::in_script(text).chain(advisories.extractors.in_content(text)));
+    }
+    found.extend(signatures::in_response(response));
+    found.sort_by_key(|it| it.version.is_none());
+    let mut names = HashSet::new();
+    found.retain(|it| names.insert(it.name.clone()));
+    found.truncate(MAX_COMPONENTS);
     found
+}
+
+/// Where webpack puts the banners that it takes out of a bundle.
+fn is_list_of_licences(response: &Response) -> bool {
+    response.url().path().ends_with(".LICENSE.txt") && !response.is_html()
+}
+
+/// The script's first lines, and the comments that bundlers keep.
+fn banners(script: &str) -> impl Iterator<Item = &str> {
+    let kept = ["/*!", "@license"].into_iter().flat_map(|sign| script.match_indices(sign).take(MAX_BANNERS));
+    let kept = kept.map(|(at, _)| {
+        let comment = &script[at..script.floor_char_boundary(at + BANNER_BYTES)];
+        comment.split("*/").next().unwrap_or(comment)
+    });
+    [&script[..script.floor_char_boundary(BANNER_BYTES)]].into_iter().chain(kept)
 }

@@ -62,7 +62,7 @@ impl Technology {
     pub(crate) fn all_in(response: &Response, feed: &Advisories) -> Vec<Self> {
         let known = recognise(response, feed).into_iter();
         let mut found: Vec<_> =
-            known.map(|it| Self { name: it.name, version: Some(it.version.to_string()) }).collect();
+            known.map(|it| Self { name: it.name, version: it.version.map(|it| it.to_string()) }).collect();
         for value in ["server", "x-powered-by"].into_iter().filter_map(|name| response.header(name)) {
             let name = canonical(value.split(['/', ' ', ',', '(']).next().unwrap_or_default());
             let is_name = (2..=30).contains(&name.len())

@@ -21,9 +21,18 @@ const KINDS: &[(&str, &str)] = &[
 pub(crate) struct Attachment {
     pub field: String,
     pub file_name: String,
+    /// In place of the one that its extension implies.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub declared_type: Option<String>,
+    /// A page or a drawing with a call to [`Self::SCRIPT`] in it.
+    #[serde(skip)]
+    pub has_script: bool,
 }
 
 impl Attachment {
+    /// A function that does not exist.
+    pub const SCRIPT: &str = "parapetUpload()";
+
     /// `None` if the field's `accept` names no kind that is made here. Tables and archives are left out, since an
     /// application may import them over what it has.
     pub fn for_field(field: &str, accept: &str, stem: &str) -> Option<Self> {
@@ -34,14 +43,25 @@ impl Attachment {
         };
         let (extension, _) =
             KINDS.iter().find(|kind| accept.split(',').any(|entry| allows(entry.trim(), **kind)))?;
-        Some(Self { field: field.into(), file_name: format!("{stem}.{extension}") })
+        Some(Self {
+            field: field.into(),
+            file_name: format!("{stem}.{extension}"),
+            declared_type: None,
+            has_script: false,
+        })
     }
 
-    pub fn media_type(&self) -> &'static str {
-        KINDS
-            .iter()
-            .find(|(extension, _)| *extension == self.extension())
-            .map_or("text/plain", |(_, kind)| kind)
+    pub fn media_type(&self) -> &str {
+        let usual = KINDS.iter().find(|(extension, _)| *extension == self.extension()).map(|(_, kind)| *kind);
+        self.declared_type.as_deref().or(usual).unwrap_or("text/plain")
+    }
+
+    pub fn stem(&self) -> &str {
+        self.file_name.rsplit_once('.').map_or(&self.file_name, |(stem, _)| stem)
+    }
+
+    pub fn set_stem(&mut self, stem: &str) {
+        self.file_name = format!("{stem}.{}", self.extension());
     }
 
     fn extension(&self) -> &str {
@@ -50,7 +70,12 @@ impl Attachment {
 
     /// A picture is one grey pixel, and a document one empty page or one word.
     pub fn content(&self) -> Vec<u8> {
+        let script = format!("<script>{}</script>", Self::SCRIPT);
         match self.extension() {
+            "svg" if self.has_script => {
+                format!(r#"<svg xmlns="http://www.w3.org/2000/svg">{script}</svg>"#).into()
+            }
+            _ if self.has_script => format!("<!doctype html><title>parapet</title>{script}").into(),
             "png" => png(),
             "jpg" | "jpeg" => jpeg(),
             "gif" => {

@@ -90,6 +90,14 @@ impl Body {
         }
     }
 
+    pub fn attachments(&self) -> &[Attachment] {
+        if let Self::Multipart { attachments, .. } = self { attachments } else { &[] }
+    }
+
+    pub fn attachments_mut(&mut self) -> &mut [Attachment] {
+        if let Self::Multipart { attachments, .. } = self { attachments } else { &mut [] }
+    }
+
     /// The text of its GraphQL query, if it is one.
     pub fn graphql_query(&self) -> Option<String> {
         let is_query = |(name, text): &(String, String)| name == "/query" && text.trim_end().ends_with('}');
@@ -113,9 +121,7 @@ impl Body {
         for (_, value) in self.fields_mut().into_iter().flatten() {
             *value = change(value);
         }
-        if let Self::Multipart { attachments, .. } = self {
-            attachments.iter_mut().for_each(|file| file.file_name = change(&file.file_name));
-        }
+        self.attachments_mut().iter_mut().for_each(|file| file.file_name = change(&file.file_name));
     }
 }
 
@@ -141,7 +147,9 @@ fn multipart(
     });
     let mut bytes = fields.chain(files).collect::<String>().into_bytes();
     for file in attachments {
-        let (name, kind) = (&file.file_name, file.media_type());
+        let on_one_line = |text: &str| text.replace('\r', "%0D").replace('\n', "%0A");
+        let name = on_one_line(&file.file_name).replace('\\', "\\\\").replace('"', "\\\"");
+        let kind = on_one_line(file.media_type());
         bytes.extend(
             format!("{}; filename=\"{name}\"\r\nContent-Type: {kind}\r\n\r\n", head(&file.field)).bytes(),
         );

@@ -1,8 +1,9 @@
 //! The values inside a JSON or XML document, and the document with one of them changed.
 
-use std::ops::Range;
+use std::{ops::Range, sync::LazyLock};
 
 use quick_xml::{Reader, escape, events::Event};
+use regex::Regex;
 use serde_json::{Value as Json, json};
 
 use super::Value;
@@ -27,7 +28,7 @@ impl Format {
     }
 }
 
-/// The path and the text of each string, number and innermost element. Of a list, the first stands for all.
+/// The path and the text of each string, number, attribute and innermost element. Of a list, the first stands for all.
 pub(crate) fn leaves(document: &str) -> Vec<(String, String)> {
     let mut found = Vec::new();
     match Format::of(document) {
@@ -51,13 +52,17 @@ pub(crate) fn with(document: &str, path: &str, value: Value<'_>) -> Option<Strin
         *root.pointer_mut(path)? = match value {
             Value::Text(text) => text.into(),
             Value::Operator(operator, text) => json!({ operator: text }),
-            Value::Entity(_) => return None,
+            Value::Markup(_) | Value::Entity(_) => return None,
         };
         return Some(root.to_string());
     }
     let (_, content) = elements(document).into_iter().find(|(other, _)| other == path)?;
     let (before, after) = (&document[..content.start], &document[content.end..]);
     match value {
+        Value::Text(text) if path.contains('@') => Some(format!("{before}{}{after}", escape::escape(text))),
+        // An attribute can hold neither.
+        Value::Markup(_) | Value::Entity(_) if path.contains('@') => None,
+        Value::Markup(markup) => Some(format!("{before}{markup}{after}")),
         Value::Text(text) => Some(format!("{before}{}{after}", escape::partial_escape(text))),
         Value::Operator(..) => None,
         Value::Entity(address) => {
@@ -86,7 +91,7 @@ fn json_leaves(value: &Json, path: &str, found: &mut Vec<(String, String)>) {
     }
 }
 
-/// The elements that hold no other, each with where its content lies. None at all if the XML is not well formed.
+/// The attributes, and the elements that hold no other, each with where its content lies. None at all if the XML is not well formed.
 fn elements(xml: &str) -> Vec<(String, Range<usize>)> {
     let (mut reader, mut open, mut content_start) = (Reader::from_str(xml), Vec::new(), None);
     let mut found: Vec<(String, Range<usize>)> = Vec::new();
@@ -96,11 +101,18 @@ fn elements(xml: &str) -> Vec<(String, Range<usize>)> {
         let after = reader.buffer_position() as usize;
         let Some(written) = xml.get(before..after) else { return Vec::new() };
         match event {
-            Event::Start(_) => {
-                open.push(written.trim_matches(['<', '>']).split_whitespace().next().unwrap_or_default());
-                content_start = Some(after);
+            Event::Start(_) | Event::Empty(_) => {
+                open.push(
+                    written.trim_matches(['<', '/', '>']).split_whitespace().next().unwrap_or_default(),
+                );
+                for (name, value) in attributes(written).filter(|_| open.len() <= MAX_DEPTH) {
+                    let path = format!("/{}/@{name}", open.join("/"));
+                    let is_new = found.len() < MAX_LEAVES && found.iter().all(|(known, _)| *known != path);
+                    found.extend(is_new.then_some((path, before + value.start..before + value.end)));
+                }
+                content_start = matches!(event, Event::Start(_)).then_some(after);
+                open.pop_if(|_| content_start.is_none());
             }
-            Event::Empty(_) => content_start = None,
             Event::End(_) => {
                 if let Some(start) =
                     content_start.take().filter(|_| open.len() <= MAX_DEPTH && found.len() < MAX_LEAVES)
@@ -119,6 +131,18 @@ fn elements(xml: &str) -> Vec<(String, Range<usize>)> {
     }
 }
 
+/// Those of a tag that hold data, each with where its value lies. A namespace or a schema's address does not.
+fn attributes(tag: &str) -> impl Iterator<Item = (&str, Range<usize>)> {
+    static ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"\s([^\s=]+)\s*=\s*(?:"([^"]*)"|'([^']*)')"#).expect("a valid pattern")
+    });
+    ATTRIBUTE.captures_iter(tag).filter_map(|found| {
+        let name = found.get(1)?.as_str();
+        (!name.starts_with("xmlns") && !name.contains(':'))
+            .then_some((name, found.get(2).or(found.get(3))?.range()))
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -132,8 +156,12 @@ mod tests {
             with(json, "/q", Value::Operator("$ne", "y")).unwrap(),
             json.replace(r#""x""#, r#"{"$ne":"y"}"#)
         );
-        let xml = r#"<?xml version="1.0"?><o n="1"><i>a&amp;b</i><i>c</i><e/></o>"#;
-        assert_eq!(leaves(xml), [("/o/i".into(), "a&b".into())]);
+        let xml = r#"<?xml version="1.0"?><o n="1" xmlns="x"><i>a&amp;b</i><i>c</i><e/></o>"#;
+        assert_eq!(leaves(xml), [("/o/@n".into(), "1".into()), ("/o/i".into(), "a&b".into())]);
+        assert_eq!(
+            with(xml, "/o/@n", Value::Text("'\"")).unwrap(),
+            xml.replace(r#"n="1""#, r#"n="&apos;&quot;""#)
+        );
         assert_eq!(with(xml, "/o/i", Value::Text("<")).unwrap(), xml.replace("a&amp;b", "&lt;"));
     }
 
@@ -144,6 +172,7 @@ mod tests {
             "</a>",
             "<a>é</a>",
             "<b/>",
+            "<b c='d'/>",
             "{\"k\":",
             "}",
             "[",

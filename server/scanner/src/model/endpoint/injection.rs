@@ -4,9 +4,18 @@ use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode
 use url::{Url, form_urlencoded};
 
 use super::{Body, Endpoint, Input, Place, Value, around, document, path_of};
-use crate::model::{Renewal, Request, cookies, pattern};
+use crate::model::{FRESH, Renewal, Request, cookies, pattern};
 
 pub(crate) const IN_URL: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+const IN_HEADER_NAME: &AsciiSet = &IN_URL
+    .remove(b'\'')
+    .remove(b'$')
+    .remove(b'|')
+    .remove(b'`')
+    .remove(b'*')
+    .remove(b'&')
+    .remove(b'#')
+    .remove(b'+');
 const IN_COOKIE: &AsciiSet = &CONTROLS.add(b';').add(b',').add(b' ').add(b'"').add(b'\\').add(b'%');
 
 impl Endpoint {
@@ -16,6 +25,7 @@ impl Endpoint {
         let mut changed = Self { body: self.body.clone(), ..Self::new(url.clone()) };
         let mut request =
             Request { intent: self.intent(), ..Request::probe(url.clone()) }.by(self.identity());
+        let mut renamed_headers = Vec::new();
         for &(input, value) in changes {
             let (name, text) = match (path_of(input), value) {
                 (Some(path), _) => {
@@ -25,12 +35,37 @@ impl Endpoint {
                 (None, Value::Operator(operator, text)) => {
                     (format!("{}[{operator}]", input.name), text.into())
                 }
-                (None, Value::Text(text) | Value::Entity(text)) => (input.name.clone(), text.into()),
+                (None, Value::Text(text) | Value::Markup(text) | Value::Entity(text)) => {
+                    (input.name.clone(), text.into())
+                }
             };
             match input.place {
                 Place::Query => replace_in_query(&mut changed.url, &input.name, (&name, &text)),
                 Place::Path => replace_in_path(&mut changed.url, input, &text),
-                Place::Fragment => {}
+                Place::Name => rename(&mut changed, &input.name, &text),
+                Place::HeaderName => {
+                    renamed_headers.push((name, utf8_percent_encode(&text, IN_HEADER_NAME).to_string()))
+                }
+                Place::FileName | Place::FileType => {
+                    for file in changed.body.attachments_mut().iter_mut().filter(|file| file.field == name) {
+                        match input.place {
+                            // A server keeps what follows the last slash, and the file must still be found by its marker.
+                            Place::FileName
+                                if text.rsplit(['/', '\\']).next().is_some_and(|it| it.contains(FRESH)) =>
+                            {
+                                file.set_stem(&text)
+                            }
+                            Place::FileName => file.set_stem(&format!("{text}{FRESH}")),
+                            _ => file.declared_type = Some(text.clone()),
+                        }
+                    }
+                }
+                Place::Message => changed.body = Body::Bytes(text.into()),
+                Place::Fragment
+                | Place::WindowName
+                | Place::Referrer
+                | Place::Storage
+                | Place::PostMessage => {}
                 Place::Form => {
                     // Of fields with one name, an application may read the first, the last or all.
                     let named =
@@ -52,12 +87,25 @@ impl Endpoint {
         let page = self.page.as_ref().unwrap_or(url);
         let probed_headers = request.headers.clone();
         let mut request = request.posting(&changed.body, page);
-        let Some(extras) = &self.extras else { return request };
-        request.method = extras.method.parse().unwrap_or_default();
-        let cookies =
-            (!extras.cookies.is_empty()).then(|| ("Cookie".into(), cookies::line_of(&extras.cookies)));
-        let headers = extras.headers.iter().chain(&cookies).chain(&probed_headers);
-        headers.fold(request, |request, (name, value)| request.with_header(name, value))
+        let mut headers = Vec::new();
+        if let Some(extras) = &self.extras {
+            request.method = extras.method.parse().unwrap_or_default();
+            request.socket = extras.socket.clone().map(Box::new);
+            headers.clone_from(&extras.headers);
+            headers.extend(
+                (!extras.cookies.is_empty()).then(|| ("Cookie".into(), cookies::line_of(&extras.cookies))),
+            );
+        }
+        for (old, new) in renamed_headers {
+            match headers.iter_mut().find(|(name, _)| *name == old) {
+                Some((name, _)) => *name = new,
+                None => headers.push((new, "1".into())),
+            }
+        }
+        headers
+            .iter()
+            .chain(&probed_headers)
+            .fold(request, |request, (name, value)| request.with_header(name, value))
     }
 
     fn renew(&mut self, Renewal { written, pattern }: &Renewal) {
@@ -67,6 +115,17 @@ impl Endpoint {
         let query = self.url.query().map(|query| query.replace(written, &fresh));
         self.url.set_query(query.as_deref());
         self.body.rewrite(|text| text.replace(written, &fresh));
+    }
+}
+
+fn rename(endpoint: &mut Endpoint, old: &str, new: &str) {
+    let renamed = |(name, value): (String, String)| (if name == old { new.into() } else { name }, value);
+    match endpoint.body.fields_mut() {
+        Some(fields) => *fields = fields.drain(..).map(renamed).collect(),
+        None => {
+            let pairs: Vec<_> = endpoint.url.query_pairs().into_owned().map(renamed).collect();
+            endpoint.url.query_pairs_mut().clear().extend_pairs(pairs);
+        }
     }
 }
 

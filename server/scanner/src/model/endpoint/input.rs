@@ -15,14 +15,35 @@ crate::word_enum! {
         Xml = "xml",
         Header = "header",
         Cookie = "cookie",
+        /// The name of a parameter or a field, as opposed to its value.
+        Name = "name",
+        HeaderName = "header-name",
+        /// Of an upload, without its extension.
+        FileName = "file-name",
+        FileType = "file-type",
+        /// The whole of a WebSocket's message that is no document.
+        Message = "message",
+        /// This and the following reach only the page's scripts.
         Fragment = "fragment",
+        WindowName = "window-name",
+        Referrer = "referrer",
+        Storage = "storage",
+        PostMessage = "post-message",
     }
 }
 
 impl Place {
     /// Where an application takes its data from, as opposed to what comes with every request.
-    pub const DATA: &'static [Self] = &[Self::Query, Self::Path, Self::Form, Self::Json, Self::Xml];
+    pub const DATA: &'static [Self] =
+        &[Self::Query, Self::Path, Self::Form, Self::Json, Self::Xml, Self::Message];
+
+    pub fn is_name(self) -> bool {
+        matches!(self, Self::Name | Self::HeaderName)
+    }
 }
+
+/// A full scan probes these on every route.
+pub(crate) const USUAL_HEADERS: [&str; 3] = ["User-Agent", "Referer", "X-Forwarded-For"];
 
 /// What is sent in an input's place.
 #[derive(Debug, Clone, Copy)]
@@ -30,6 +51,8 @@ pub(crate) enum Value<'a> {
     Text(&'a str),
     /// An object of one member: `name[operator]=text` in a query or a form.
     Operator(&'a str, &'a str),
+    /// Well-formed XML, in place of an element's text.
+    Markup(&'a str),
     /// A reference to an external XML entity at this address.
     Entity(&'a str),
 }
@@ -65,6 +88,12 @@ pub(crate) struct Slot {
 impl Input {
     pub fn new(place: Place, name: impl Into<String>, shape: String) -> Self {
         Self { place, name: name.into(), shape, inner: None, shown_at: None, slot: None }
+    }
+
+    /// Whether it is a header that browsers or proxies send to any site.
+    pub fn is_usual_header(&self) -> bool {
+        self.place == Place::Header
+            && (USUAL_HEADERS.contains(&self.name.as_str()) || self.name == "Accept-Language")
     }
 
     pub fn slot_name(&self) -> Option<&str> {
@@ -103,9 +132,20 @@ impl Input {
             Place::Path => "path parameter",
             Place::Fragment if self.name.is_empty() => return "the address's fragment".into(),
             Place::Fragment => "parameter of the fragment",
+            Place::Query if self.name.is_empty() => return "the address's query".into(),
+            Place::Name => return format!("the name of the {} parameter", self.name),
+            Place::HeaderName => return format!("the name of the {} header", self.name),
+            Place::FileName => return format!("the name of the {} upload", self.name),
+            Place::FileType => return format!("the type of the {} upload", self.name),
+            Place::Message => return "the socket's message".into(),
+            Place::WindowName => return "the window's name".into(),
+            Place::Referrer => return "the referrer".into(),
+            Place::PostMessage => return "a message from another window".into(),
+            Place::Storage => "item of the browser's storage",
             Place::Query => "parameter",
             Place::Form => "field",
             Place::Json => "JSON value",
+            Place::Xml if self.name.contains('@') => "XML attribute",
             Place::Xml => "XML element",
             Place::Header => "header",
             Place::Cookie => "cookie",

@@ -11,15 +11,15 @@ use std::sync::Arc;
 pub(crate) use attachment::Attachment;
 pub(crate) use body::Body;
 pub(crate) use injection::IN_URL;
-pub(crate) use input::{Input, Place, Slot, Value};
+pub(crate) use input::{Input, Place, Slot, USUAL_HEADERS, Value};
 use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 use url::{Position, Url};
 
 use self::document::Format;
 use super::{
-    ANY_TEXT, Class, DeleteRoute, FRESH, FRESH_PATTERN, Guard, Identity, Intent, MASK, Renewal, Secrets,
-    Undo, digest, shape,
+    ANY_TEXT, Class, Conversation, DeleteRoute, FRESH, FRESH_PATTERN, Guard, Identity, Intent, MASK, Renewal,
+    Secrets, Undo, digest, shape,
 };
 
 /// One request that the application expects.
@@ -47,6 +47,12 @@ pub(crate) struct Endpoint {
     /// The form that has to be sent first, and whose response has this one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub earlier_step: Option<Box<Endpoint>>,
+    /// A page that uses a value which this request has the application keep. Its response stands for this one's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub then_read: Option<Url>,
+    /// It handed out a session's cookie in the crawl.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub issues_session: bool,
     /// The fields, and the parameters of a form's address, that must be fetched afresh from that page.
     pub tokens: Vec<String>,
     /// How a page answered in the crawl.
@@ -95,6 +101,9 @@ pub(crate) struct Extras {
     pub headers: Vec<(String, String)>,
     pub cookies: Vec<(String, String)>,
     pub renewals: Vec<Renewal>,
+    /// For a message on a WebSocket, which is the body.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub socket: Option<Conversation>,
 }
 
 /// What is known about an endpoint from its description.
@@ -127,6 +136,8 @@ impl Endpoint {
             page: None,
             form_traits: None,
             earlier_step: None,
+            then_read: None,
+            issues_session: false,
             tokens: Vec::new(),
             status: None,
             is_login: false,
@@ -164,6 +175,20 @@ impl Endpoint {
     /// Whether it is an HTML form, as opposed to a link, a script's call or an operation.
     pub fn is_form(&self) -> bool {
         self.is_html && self.page.is_some()
+    }
+
+    /// Whether it only reads, and is no form or call that needs its page.
+    pub fn is_plain_read(&self) -> bool {
+        self.page.is_none() && !self.writes()
+    }
+
+    /// Whether a page's script was seen to send it.
+    pub fn is_call_of_page(&self) -> bool {
+        self.page.is_some() && !self.is_html && self.extras.is_some() && self.operation.is_none()
+    }
+
+    pub fn is_socket(&self) -> bool {
+        self.extras.as_ref().is_some_and(|extras| extras.socket.is_some())
     }
 
     /// The fields that it sends, in its body or else in its query.
@@ -284,7 +309,15 @@ impl Endpoint {
                 let pairs = if input.place == Place::Header { &extras.headers } else { &extras.cookies };
                 pairs.iter().find(|(name, _)| *name == input.name).map(|(_, value)| value.clone())
             }
-            Place::Fragment => None,
+            Place::Name | Place::HeaderName => Some(input.name.clone()),
+            Place::FileName | Place::FileType => {
+                let file = self.body.attachments().iter().find(|file| file.field == input.name)?;
+                Some(if input.place == Place::FileName { file.stem() } else { file.media_type() }.into())
+            }
+            Place::Message => self.body.encode().map(|(_, bytes)| String::from_utf8_lossy(&bytes).into()),
+            Place::Fragment | Place::WindowName | Place::Referrer | Place::Storage | Place::PostMessage => {
+                None
+            }
         }
     }
 
@@ -305,6 +338,10 @@ impl Endpoint {
         copy.route = self.route.as_ref().map(|route| secrets.mask_unless_word(route));
         let headers = copy.extras.iter_mut().flat_map(|extras| &mut extras.headers);
         headers.for_each(|(_, value)| *value = secrets.mask_unless_word(value));
+        copy.then_read = self.then_read.as_ref().map(masked);
+        let opening =
+            copy.extras.iter_mut().flat_map(|it| &mut it.socket).flat_map(|socket| &mut socket.opening);
+        opening.for_each(|message| *message = secrets.mask(message));
         for input in &mut copy.inputs {
             input.shape = secrets.mask_unless_word(&input.shape);
             input.shown_at = input.shown_at.as_ref().map(masked);

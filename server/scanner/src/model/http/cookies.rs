@@ -1,8 +1,9 @@
 //! Reads cookies, and tells session cookies and anti-forgery tokens from the rest.
 
 use cookie_store::RawCookie;
+use percent_encoding::percent_decode_str;
 
-use crate::model::{Purpose, Response};
+use crate::model::{Purpose, Response, words};
 
 pub(crate) const MAX_COOKIE_LENGTH: usize = 4096;
 
@@ -43,7 +44,21 @@ pub(crate) fn is_session_name(name: &str) -> bool {
 /// Whether a cookie identifies a session, by its name or because signing in handed it out.
 pub(crate) fn is_session(cookie: &RawCookie<'_>, response: &Response) -> bool {
     let from_login = response.request.purpose == Purpose::SignIn && cookie.value().len() >= 12;
-    is_session_name(cookie.name()) || (from_login && !is_forgery_token(cookie.name()))
+    !only_tests_support(cookie)
+        && (is_session_name(cookie.name()) || (from_login && !is_forgery_token(cookie.name())))
+}
+
+/// Such a cookie is the same for everyone: a few words, a yes, or a short value under a name that says so.
+fn only_tests_support(cookie: &RawCookie<'_>) -> bool {
+    let value =
+        percent_decode_str(cookie.value_trimmed()).decode_utf8_lossy().to_lowercase().replace('+', " ");
+    let is_named = words(cookie.name())
+        .iter()
+        .any(|word| ["test", "check", "support", "enabled"].iter().any(|it| word.starts_with(it)));
+    let is_words = value.chars().all(|c| c.is_alphabetic() || c == ' ');
+    (is_words && value.contains(' '))
+        || ["true", "yes", "ok"].contains(&value.as_str())
+        || (is_named && (is_words || value.len() < 8))
 }
 
 /// Whether a parameter is named like a token that the server issued to allow a request, as opposed to a page's cursor.

@@ -1,6 +1,7 @@
 //! Requests and responses, and what can be said about them without sending anything.
 
 pub(crate) mod cookies;
+pub(crate) mod decoded;
 pub(crate) mod json;
 mod request;
 mod response;
@@ -8,7 +9,7 @@ pub(crate) mod retry_after;
 mod scope;
 mod secrets;
 
-pub(crate) use request::{ACCEPT_JSON, Identity, Purpose, Request, overriding_method};
+pub(crate) use request::{ACCEPT_JSON, Conversation, Identity, Purpose, Request, overriding_method};
 pub use response::CertificateFault;
 pub(crate) use response::{Response, Sent, Truncation};
 pub(crate) use scope::Scope;

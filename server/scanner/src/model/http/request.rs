@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use reqwest::Method;
+use serde::{Deserialize, Serialize};
 use url::Url;
 
 use crate::model::{Body, Intent};
@@ -46,6 +47,23 @@ pub(crate) struct Request {
     pub asks_for_delay: bool,
     /// The response is needed whole and as bytes, so it may be as large as a description or a bundle of scripts.
     pub is_download: bool,
+    /// The body is a message on a WebSocket that is opened for it, and the response is what comes back.
+    pub socket: Option<Box<Conversation>>,
+}
+
+/// What it takes to be understood on a WebSocket.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Conversation {
+    pub protocols: String,
+    /// The messages that sign in or subscribe.
+    pub opening: Vec<String>,
+    /// What stands before a message's JSON, as Socket.IO's packet type does.
+    pub prefix: String,
+}
+
+impl Conversation {
+    /// Stands for a method in the ledger.
+    pub const METHOD: &str = "WS";
 }
 
 impl Request {
@@ -65,6 +83,7 @@ impl Request {
             intent: None,
             asks_for_delay: false,
             is_download: false,
+            socket: None,
         }
     }
 

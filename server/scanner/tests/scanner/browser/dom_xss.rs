@@ -1,6 +1,6 @@
-//! Scripts that turn a part of the address into code, and their near misses.
+//! Scripts that turn a value into code or a destination, and their near misses.
 
-use std::convert::Infallible;
+use std::{convert::Infallible, sync::Mutex};
 
 use axum::{body::Body, response::Response};
 use futures::stream;
@@ -8,7 +8,8 @@ use parapet_scanner::Plan;
 
 use super::in_browser;
 use crate::{
-    app::{App, html, links, status},
+    app::{App, html, json, links, status},
+    checks::bench::assert_verdict,
     report::scan,
 };
 
@@ -50,6 +51,88 @@ async fn only_what_ran_in_the_browser_is_reported_and_a_retest_runs_it_again() {
     let first = report.found("dom-xss")[0];
     let again = scan(Plan { retest: first.spot.clone(), ..in_browser(&app.url("/"), &[]) }).await;
     assert_eq!(again.one("dom-xss").fingerprint, first.fingerprint);
+}
+
+/// Each script is a page. Returns those with a finding of this check.
+async fn with_findings(check: &str, scripts: &'static [&'static str]) -> Vec<&'static str> {
+    let script_at = |path: &str| scripts.get(usize::from(path.bytes().nth(1)?.checked_sub(b'a')?));
+    let app = App::start(move |visit| match script_at(&visit.path).filter(|_| visit.path.len() == 2) {
+        Some(script) => html(format!(
+            "<h1>A page with a script</h1><div id=out></div><a id=link>On</a><button id=more>More</button>\
+             <script>const hash = decodeURIComponent(location.hash.slice(1)); {script}</script>"
+        )),
+        None if visit.path == "/" => {
+            links((b'a'..).take(scripts.len()).map(|it| format!("/{}", char::from(it))))
+        }
+        None => status(404, "no"),
+    })
+    .await;
+    let report = scan(in_browser(&app.url("/"), &[check])).await;
+    report.assert_completed();
+    let paths: Vec<_> =
+        report.found(check).iter().map(|it| url::Url::parse(&it.url).unwrap().path().to_owned()).collect();
+    scripts
+        .iter()
+        .copied()
+        .filter(|script| paths.iter().any(|path| script_at(path) == Some(script)))
+        .collect()
+}
+
+#[tokio::test]
+async fn each_source_and_each_sink_is_found_and_their_guards_are_respected() {
+    const SCRIPTS: &[&str] = &[
+        "out.innerHTML = decodeURIComponent(location.search.slice(1))",
+        "out.innerHTML = window.name",
+        "out.innerHTML = decodeURIComponent(document.referrer)",
+        "out.innerHTML = localStorage.getItem('draft')",
+        "addEventListener('message', e => { if (e.data.kind === 'note') out.innerHTML = e.data.text })",
+        "more.onclick = () => out.insertAdjacentHTML('beforeend', hash)",
+        "link.href = hash",
+        "if (hash) document.body.append(Object.assign(document.createElement('script'), {src: hash}))",
+        "addEventListener('message', e => { if (e.origin === location.origin) out.innerHTML = e.data })",
+        "link.href = '/next/' + hash",
+        "out.innerHTML = hash.replace(/[<>]/g, '')",
+    ];
+    assert_eq!(with_findings("dom-xss", SCRIPTS).await, SCRIPTS[..8]);
+}
+
+#[tokio::test]
+async fn a_destination_counts_only_if_its_host_can_be_chosen() {
+    const SCRIPTS: &[&str] = &[
+        "if (hash && !/^javascript/.test(hash)) location.assign(hash)",
+        "if (hash) fetch('/' + hash)",
+        "if (hash) fetch('/items/' + hash)",
+        "link.href = hash",
+    ];
+    assert_eq!(with_findings("dom-destination", SCRIPTS).await, SCRIPTS[..2]);
+}
+
+#[tokio::test]
+async fn a_stored_value_that_a_script_writes_is_found() {
+    for sink in ["innerHTML", "textContent"] {
+        let notes = Mutex::new(Vec::new());
+        let app = App::start(move |visit| match (visit.path.as_str(), visit.method.as_str()) {
+            ("/", _) => html(format!(
+                "<h1>Notes on our books</h1><input id=box><button id=add>Add</button><script>
+                const url = '/no' + 'tes';
+                add.onclick = () => fetch(url, {{method: 'POST', body: JSON.stringify({{text: box.value}})}});
+                fetch(url).then(it => it.json()).then(all => all.forEach(text =>
+                    document.body.appendChild(document.createElement('p')).{sink} = text))</script>"
+            )),
+            ("/notes", "POST") => {
+                notes.lock().unwrap().push(visit.json()["text"].clone());
+                json(201, visit.json())
+            }
+            ("/notes", _) => json(200, notes.lock().unwrap().clone().into()),
+            _ => status(404, "no"),
+        })
+        .await;
+        assert_verdict(
+            &scan(in_browser(&app.url("/"), &["stored-xss"])).await,
+            "stored-xss",
+            sink == "innerHTML",
+        );
+    }
 }
 
 #[tokio::test]

@@ -81,3 +81,41 @@ async fn a_websocket_carries_what_reads_and_not_what_may_write() {
     assert!(app.saw("/pushed") && report.explains("/live", "may write"));
     assert!(received.lock().unwrap().iter().all(|text| text == r#"{"type":"subscribe"}"#));
 }
+
+#[tokio::test]
+async fn a_value_in_a_sockets_message_is_probed_after_the_messages_that_open_it() {
+    let listener = bind().await;
+    let address = listener.local_addr().unwrap();
+    tokio::spawn(async move {
+        while let Ok((stream, _)) = listener.accept().await {
+            tokio::spawn(async move {
+                let Ok(mut socket) = tokio_tungstenite::accept_async(stream).await else { return };
+                let mut has_greeted = false;
+                while let Some(Ok(Message::Text(text))) = socket.next().await {
+                    let message: serde_json::Value = serde_json::from_str(&text).unwrap();
+                    has_greeted |= message["type"] == "hello";
+                    let Some(term) = message["term"].as_str().filter(|_| has_greeted) else { continue };
+                    let result = rusqlite::Connection::open_in_memory()
+                        .unwrap()
+                        .prepare(&format!("SELECT '{term}'"))
+                        .map(|_| ());
+                    let _ = socket
+                        .send(Message::text(
+                            json!({"error": result.err().map(|it| it.to_string())}).to_string(),
+                        ))
+                        .await;
+                }
+            });
+        }
+    });
+    let app = page_with(format!(
+        "const socket = new WebSocket('ws://{address}/live');
+        socket.onopen = () => [{{type: 'hello'}}, {{type: 'search', term: 'maps'}}].forEach(it => socket.send(JSON.stringify(it)))"
+    ))
+    .await;
+    let origins = vec![format!("http://{address}/").parse().unwrap()];
+    let report = scan(Plan { origins, ..in_browser(&app.url("/"), &["sql-injection"]) }).await;
+
+    let finding = report.one("sql-injection");
+    assert_eq!((finding.method.as_str(), finding.parameter.as_deref()), ("WS", Some("/term")));
+}

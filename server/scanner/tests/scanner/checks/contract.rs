@@ -12,13 +12,23 @@ use tokio_util::sync::CancellationToken;
 
 use super::harmless::{Setup, Shop};
 use crate::{
-    app::Visit,
-    report::{Report, scan_through},
+    app::{App, Visit, escape, html, links, redirect, status},
+    report::{Report, plan, scan, scan_through},
 };
+
+const SOUND_INPUTS: [(&str, &str); 6] = [
+    ("echo", "ann"),
+    ("code", "abc7"),
+    ("id", "7"),
+    ("next", "/?from=shop"),
+    ("q", "teapot"),
+    ("file", "a.txt"),
+];
 
 /// A request, less its random words.
 fn outline(visit: &Visit) -> String {
-    static MARKER: LazyLock<Regex> = LazyLock::new(|| Regex::new("pq[0-9][a-z]{9}|pq[a-z]{8}").unwrap());
+    static MARKER: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new("pq[0-9][a-z]{9}|pq[a-z]{8}|PQ[A-Z]{8}").unwrap());
     let Visit { method, target, headers, body, .. } = visit;
     let mut headers: Vec<_> = headers.iter().map(|header| format!("{header:?}")).collect();
     headers.sort();
@@ -29,13 +39,16 @@ fn checks_with(setup: Setup) -> impl Iterator<Item = &'static Check> {
     CHECKS.iter().filter(move |check| Setup::of(check.id) == setup)
 }
 
+/// Each input that may be kept is sent twice, and each page is read twice.
+const SEARCH_FOR_KEPT_VALUES: usize = 24;
+
 /// What the engine sends once on a check's behalf, whatever the check is then given.
 fn preparation(check: &Check) -> usize {
     match check.id {
         // One submission of each of the three posts, and one reading of each page.
         "stored-xss" => 12,
         // Each user's pages are surveyed and all are compared, though a check may be given only one of them.
-        "missing-authentication" | "object-access" | "function-access" => 24,
+        "missing-authentication" | "object-access" | "function-access" => 32,
         // The blank submission that shows a form to be processed.
         "server-side-request" => 1,
         _ => 0,
@@ -72,7 +85,11 @@ async fn every_check_runs_is_silent_on_a_harmless_site_and_keeps_to_its_budget()
             }
             // The ledger has an entry for each input, endpoint or directory that the check was given.
             let subjects = report.ledger.iter().filter(|entry| entry.check == check.id).count();
-            let allowed = check.budget as usize * subjects + preparation(check);
+            let has_inputs =
+                report.ledger.iter().any(|entry| entry.check == check.id && entry.input.is_some());
+            let allowed = check.budget as usize * subjects
+                + preparation(check)
+                + if has_inputs { SEARCH_FOR_KEPT_VALUES } else { 0 };
             let sent = shop.app.visits().len().saturating_sub(shared);
             if sent > allowed {
                 faults.push(format!("{} sent {sent} requests, and may send {allowed}", check.id));
@@ -117,6 +134,34 @@ async fn every_check_stops_when_the_scan_is_cancelled_at_its_first_request() {
             assert!(own <= 2 * in_flight, "{} sent {own} requests", check.id);
         }
     }
-    // One sends no HTTP. The other asks for a page with the visitor's cookie, which every signed-in scan does.
-    assert_eq!(never_asked, ["old-tls", "session-fixation"]);
+    // One sends no HTTP. The others ask for a page as a visitor, which every signed-in scan does.
+    assert_eq!(never_asked, ["old-tls", "session-fixation", "predictable-session"]);
+}
+
+#[tokio::test]
+async fn a_sound_input_of_any_kind_costs_at_most_25_requests() {
+    let app = App::start(|visit| {
+        let Some((name, value)) = visit.values.first() else {
+            return links(SOUND_INPUTS.map(|it| format!("/{}?{}={}", it.0, it.0, it.1)));
+        };
+        let is_known = SOUND_INPUTS.contains(&(name, value));
+        match name.as_str() {
+            "echo" => html(format!("<p>Hello {}", escape(value))),
+            "code" if !value.chars().all(char::is_alphanumeric) => html("<p>Only letters and digits, please"),
+            "id" if value.parse::<u32>().is_err() => status(400, "<p>That is no number"),
+            "next" => redirect(if is_known { value } else { "/" }),
+            "q" if !is_known => html(format!("<p>Nothing is called {}", escape(value))),
+            _ if is_known => html("<p>A stoneware teapot"),
+            _ => status(404, "<p>Not found"),
+        }
+    })
+    .await;
+    scan(plan(&app.url("/"))).await.assert_completed();
+    let costs = SOUND_INPUTS.map(|(name, ordinary)| {
+        let is_probe = |visit: &&Visit| {
+            visit.values.iter().any(|(other, value)| other.starts_with(name) && value != ordinary)
+        };
+        (name, app.visits().iter().filter(|visit| visit.path[1..] == *name).filter(is_probe).count())
+    });
+    assert!(costs.iter().all(|(_, cost)| (5..=25).contains(cost)), "{costs:?}");
 }

@@ -18,7 +18,8 @@ use crate::{
 const HOST: &str = "shop.test";
 const HOME: &str = r#"<a href="/search?q=kettle">Kettles</a> <a href="/item/7">Our teapot</a>
 <form method="post" action="/note"><textarea name="text"></textarea><button>Send</button></form>
-<a href="/staff">Staff</a> <a href="/index.php">Old shop</a> <script src="/app.js"></script>
+<form method="post" action="/photos/add" enctype="multipart/form-data"><input type="file" name="photo"></form>
+<a href="/basket?state=a:1:{i:0;i:7;}">Basket</a> <a href="/staff">Staff</a> <a href="/index.php">Old shop</a> <script src="/app.js"></script>
 <script>axios.post('/preview', {text: box.value});
 x.open('POST', '/stock/check'); x.send('<a><b>' + id + '</b></a>');</script>"#;
 const VIEWER: &str =
@@ -64,10 +65,13 @@ impl Setup {
             | "object-access"
             | "function-access"
             | "jwt"
+            | "predictable-session"
             | "session-fixation" => Self::SignedIn,
             "plain-http" | "certificate" | "old-tls" | "hsts" | "mixed-content" => Self::Https,
-            "csrf" => Self::WithoutSameSite,
-            "dom-xss" => Self::Browser,
+            "csrf" | "jsonp" => Self::WithoutSameSite,
+            "dom-xss" | "dom-destination" | "client-template-injection" | "prototype-pollution" => {
+                Self::Browser
+            }
             "custom" => Self::Playbook,
             _ => Self::Anonymous,
         }
@@ -111,7 +115,10 @@ impl Shop {
             Setup::Anonymous | Setup::Https => in_full("", &url),
             Setup::SignedIn | Setup::WithoutSameSite => {
                 let user = |name| json!({"login_url": "/login", "username": name, "password": "open sesame"});
-                as_users(described(in_full("", &url), DESCRIPTION), USERS.map(user))
+                let mut plan = as_users(described(in_full("", &url), DESCRIPTION), USERS.map(user));
+                // The login is watched on the first page that needs it, and this keeps that the same one.
+                plan.limits.concurrency = 1;
+                plan
             }
             Setup::Browser => in_browser(&url, &[]),
             Setup::Playbook => {
@@ -171,6 +178,9 @@ fn public(visit: &Visit, notes: &mut Vec<String>) -> Response {
         ),
         "/item/7" => html("<p>Stoneware teapot"),
         "/index.php" => html("<p>We have moved"),
+        "/basket" if visit.get("state") == "a:1:{i:0;i:7;}" => html("<p>One teapot"),
+        "/basket" => html("<p>The basket is empty"),
+        "/photos/add" => html("<p>Added <a href=/photos/latest.png>your photo</a>"),
         "/staff" => json(200, json!([{"username": "ann"}])),
         "/app.js" => script("run();\n//# sourceMappingURL=app.js.map"),
         "/app.js.map" => json(200, json!({"mappings": ""})),
@@ -207,10 +217,11 @@ fn members(visit: &Visit, same_site: &str) -> Response {
         }
         (_, None) => redirect("/login"),
         ("/", Some("admin")) => page(
-            "<a href=/invoices/1>Bill</a> <a href=/admin/users>Users</a> <form method=post action=/wish>\
+            "<a href=/invoices/1>Bill</a> <a href=/admin/users>Users</a> <a href=/me>Me</a> <form method=post action=/wish>\
              <input type=hidden name=csrf value=t0ken><input name=text></form>",
         ),
         ("/", _) => page("Welcome"),
+        ("/me", Some(user)) => json(200, json!({"email": format!("{user}@shop.test")})),
         ("/invoices/1", Some("admin")) => page("Twelve chairs"),
         ("/admin/users", Some("admin")) => page("All accounts"),
         ("/wish", _) if visit.get("csrf") == "t0ken" => {

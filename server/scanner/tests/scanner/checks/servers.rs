@@ -1,7 +1,6 @@
 //! What a server gives away or agrees to: files, tools, methods, versions and secrets.
 
 use axum::response::Response;
-use parapet_scanner::{Advisories, FeedError, Plan, Severity};
 use rcgen::{CertificateParams, KeyPair};
 use serde_json::json;
 use tokio::{
@@ -141,7 +140,7 @@ async fn what_a_page_gives_away_is_told_from_its_look_alike() {
         (
             "technology",
             "<meta name=generator content='WordPress 6.1.1'>",
-            "<meta name=generator content=WordPress>",
+            "<meta name=description content='WordPress 6.1.1'>",
         ),
         (
             "vulnerable-component",
@@ -227,47 +226,6 @@ async fn a_users_page_that_shared_caches_may_keep_is_found() {
         .await;
         let plan = signed_in(only("private-caching", &app.url("/")), json!({"token": "a-secret-token"}));
         assert_verdict(&scan(plan).await, "private-caching", is_weak);
-    }
-}
-
-#[tokio::test]
-async fn a_feed_of_either_format_adds_to_the_advisories() {
-    const CHECK: &str = "vulnerable-component";
-    let retire = json!({"glaze": {"vulnerabilities": [
-        {"atOrAbove": "1.0.0", "below": "1.10.0", "severity": "high", "identifiers": {"CVE": ["CVE-2030-1"]}}
-    ]}});
-    let osv = json!({
-        "id": "GHSA-test", "aliases": ["CVE-2030-1"], "database_specific": {"severity": "HIGH"},
-        "affected": [{
-            "package": {"name": "glaze", "ecosystem": "npm"},
-            "ranges": [{"type": "SEMVER", "events": [{"fixed": "1.10.0"}, {"introduced": "1.0.0"}]}]
-        }]
-    });
-    for feed in [retire.to_string(), osv.to_string()] {
-        for (version, is_weak) in [("1.9.0", true), ("1.10.0", false), ("0.9.0", false)] {
-            let app =
-                App::start(move |_| html(format!("<p>Hi<script src=/glaze-{version}.js></script>"))).await;
-            let plan = only(CHECK, &app.url("/"));
-            let advisories = Advisories::from_feeds([feed.as_bytes()], plan.now).unwrap().into();
-            let report = scan(Plan { advisories, ..plan }).await;
-            assert_verdict(&report, CHECK, is_weak);
-            for finding in report.found(CHECK) {
-                assert!(finding.evidence.summary.contains("CVE-2030-1"), "{feed}");
-                assert_eq!(finding.severity, Severity::High, "{feed}");
-            }
-        }
-    }
-}
-
-#[test]
-fn a_bad_feed_is_refused_with_its_reason() {
-    let read =
-        |feed: &str| Advisories::from_feeds([feed.as_bytes()], "2030-06-01T00:00:00Z".parse().unwrap());
-    assert!(matches!(read("<html>"), Err(FeedError::NotJson(_))));
-    assert!(matches!(read(r#"{"a": {"vulnerabilities": [7]}}"#), Err(FeedError::Malformed("retire.js", _))));
-    assert!(matches!(read(r#"{"id": "a", "affected": 7}"#), Err(FeedError::Malformed("OSV", _))));
-    for empty in ["", "{}", "[]", "7"] {
-        assert_eq!(read(empty), Err(FeedError::Empty), "{empty}");
     }
 }
 

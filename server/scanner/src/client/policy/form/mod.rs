@@ -5,7 +5,7 @@ use super::{
     address::{MAX_NAME_WORDS, harm_in},
 };
 use crate::model::{
-    Class, Concept, Field, FieldKind, Form, Meaning, is_destructive_name, shape,
+    Attachment, Class, Concept, Field, FieldKind, Form, Meaning, is_destructive_name, shape,
     wording::{ends_in, is_command_name},
     words,
 };
@@ -97,7 +97,7 @@ pub(crate) fn classify_form(form: &Form, address: &Address<'_>, is_public: bool)
         .fields
         .iter()
         .any(|field| matches!(field.kind, FieldKind::Choice { .. } | FieldKind::Toggle { .. }));
-    if !is_typed_into && !has_choice {
+    if !is_typed_into && !has_choice && !takes_file(form) {
         return NOTHING_TO_FILL_IN;
     }
     // Its fields say what the first button does. Another may approve, close or move something else on the page.
@@ -190,6 +190,12 @@ fn shows_grant(form: &Form) -> bool {
         || (offers("301") && offers("302"))
 }
 
+/// Whether it has a field for a kind of file that the scan sends.
+fn takes_file(form: &Form) -> bool {
+    let fits = |field: &Field| Attachment::for_field(&field.name, &field.constraints.accept, "").is_some();
+    form.is_multipart && of_kind(form, FieldKind::File).any(fits)
+}
+
 fn is_short(form: &Form) -> bool {
     form.typed_fields().count() <= MAX_SHORT_FIELDS
 }
@@ -265,7 +271,8 @@ fn create_or_edit(
     let is_empty = |field: &Field| field.value.trim().is_empty();
     let sends_text = button.has(Concept::Send)
         && form.typed_fields().any(|field| field.label == "textarea" && is_empty(field));
-    if (creates && form.typed_fields().any(is_empty)) || sends_text {
+    let is_upload = takes_file(form) && form.typed_fields().next().is_none();
+    if (creates && (is_upload || form.typed_fields().any(is_empty))) || sends_text {
         return Classed::CREATE;
     }
     let is_typed_into = form.typed_fields().next().is_some();

@@ -14,13 +14,14 @@ use crate::{
     report::{as_users, signed_in},
 };
 
-const MEMBERS: [(&str, &str); 6] = [
+const MEMBERS: [(&str, &str); 7] = [
     ("session-fixation", "/profile"),
     ("private-caching", "/history"),
     ("object-access", "/invoices/1"),
     ("function-access", "/admin/users"),
     ("missing-authentication", "/admin/log"),
     ("csrf", "/board/notes"),
+    ("jsonp", "/card"),
 ];
 const USERS: [&str; 2] = ["admin", "bob"];
 
@@ -113,9 +114,18 @@ impl Members {
             "/" => {
                 let own: &[&str] =
                     if is_admin { &["/invoices/1", "/admin/users", "/admin/log"] } else { &["/invoices/2"] };
-                own_page(&menu([&["/profile", "/history", "/board", "/hours"][..], own].concat()))
+                own_page(&menu([&["/profile", "/history", "/board", "/card", "/hours"][..], own].concat()))
             }
             "/profile" => own_page("Your profile"),
+            "/card" => {
+                let card = json!({"email": format!("{user}@library.test")});
+                match visit.get("callback") {
+                    name if name.is_empty() || is_repaired => json(200, &card),
+                    name => {
+                        Reply::new(200, format!("{name}({card});")).with("content-type", "text/javascript")
+                    }
+                }
+            }
             "/history" => own_page("What you read")
                 .with("cache-control", if is_repaired { "private" } else { "public" }),
             "/invoices/1" if is_admin || !is_repaired => own_page("Invoice: twelve chairs for Harbour Road"),

@@ -1,12 +1,14 @@
 //! What the site gives away: in its pages and their headers, and in files that it should not serve.
 
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
 use parapet_scanner::{CustomCheck, Plan};
 use serde_json::json;
 
 use super::{Planted, Removal, Site, json, linked, menu, notice, page, status};
 use crate::{app::Visit, fixes::server::Reply};
 
-const PAGES: [(&str, &str); 12] = [
+const PAGES: [(&str, &str); 14] = [
     ("csp", "/about"),
     ("framing", "/staff"),
     ("sniffing", "/rules"),
@@ -19,10 +21,12 @@ const PAGES: [(&str, &str); 12] = [
     ("exposed-passwords", "/readers"),
     ("cors", "/me"),
     ("custom", "/health"),
+    ("session-in-url", "/catalogue"),
+    ("predictable-session", "/queue"),
 ];
 
 /// The check, the file and what it holds.
-const FILES: [(&str, &str, &str); 9] = [
+const FILES: [(&str, &str, &str); 10] = [
     ("exposed-git", "/.git/HEAD", "ref: refs/heads/main\n"),
     ("exposed-vcs", "/.hg/requires", "dotencode\nrevlogv1\nstore\n"),
     ("exposed-env", "/.env", "DB_PASSWORD=hunter2hunter2\nAPP_KEY=abcdef\n"),
@@ -31,6 +35,7 @@ const FILES: [(&str, &str, &str); 9] = [
     ("debug-endpoint", "/phpinfo.php", "PHP Version 8, Server API, php.ini"),
     ("admin-interface", "/phpmyadmin/", "phpMyAdmin <input name=pma_username>"),
     ("directory-listing", "/files/", "<title>Index of /files/</title><a href=../>Up</a>"),
+    ("admin-data", "/admin/readers", r#"[{"email":"ann@library.test"}]"#),
     ("source-map", "/app.js.map", r#"{"mappings":"","sourcesContent":["run()"]}"#),
 ];
 
@@ -53,6 +58,10 @@ pub async fn pages() -> Site {
     Site { settings: Box::new(move |plan| Plan { custom_checks: vec![custom.clone()], ..plan }), ..site }
 }
 
+fn in_queue(id: &str) -> Reply {
+    page("You are in the queue").with("set-cookie", &format!("queue_session={id}; HttpOnly; SameSite=Lax"))
+}
+
 fn vulnerable_page(visit: &Visit) -> Option<Reply> {
     Some(match visit.path.as_str() {
         "/about" => page("About us").without("content-security-policy"),
@@ -72,6 +81,11 @@ fn vulnerable_page(visit: &Visit) -> Option<Reply> {
             .with("access-control-allow-origin", visit.header("origin"))
             .with("access-control-allow-credentials", "true"),
         "/health" => page("All is well. debug=on"),
+        "/catalogue" => page("<a href='/hours;jsessionid=0A1B2C3D4E5F60718293'>Our hours</a>"),
+        "/queue" => {
+            static VISITORS: AtomicU32 = AtomicU32::new(1);
+            in_queue(&VISITORS.fetch_add(1, Relaxed).to_string())
+        }
         "/graphql" => {
             let request = visit.json();
             let query = request["query"].as_str().unwrap_or_default();
@@ -86,6 +100,8 @@ fn vulnerable_page(visit: &Visit) -> Option<Reply> {
 
 fn repaired_page(visit: &Visit) -> Option<Reply> {
     Some(match visit.path.as_str() {
+        "/catalogue" => page("<a href='/hours'>Our hours</a>"),
+        "/queue" => in_queue(&(parapet_scanner::marker() + &parapet_scanner::marker())),
         "/about" => page("About us"),
         "/staff" => page("Our staff"),
         "/rules" => page("Our rules"),
@@ -111,8 +127,13 @@ pub async fn files() -> Site {
         let file = FILES.iter().find(|(_, path, _)| *path == visit.path);
         match (visit.path.as_str(), file) {
             (_, Some(_)) if is_repaired => status(403),
+            ("/admin/readers", Some((.., content))) => {
+                Reply::new(200, *content).with("content-type", "application/json")
+            }
             (_, Some((.., content))) => Reply { body: (*content).into(), ..status(200) },
-            ("/", _) => page(&(menu(["/index.php", "/files/"]) + "<script src=/app.js></script>")),
+            ("/", _) => {
+                page(&(menu(["/index.php", "/files/", "/admin/readers"]) + "<script src=/app.js></script>"))
+            }
             ("/index.php", _) => notice("Our catalogue"),
             ("/app.js", _) => Reply::new(200, "run();\n//# sourceMappingURL=app.js.map")
                 .with("content-type", "text/javascript"),

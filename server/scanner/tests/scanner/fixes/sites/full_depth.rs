@@ -28,17 +28,42 @@ pub async fn callbacks() -> Site {
     Site { settings: Box::new(settings), ..site }
 }
 
+/// The check, the page, and its script before and after the repair.
+const SCRIPTS: [(&str, &str, &str, &str); 4] = [
+    ("dom-xss", "/viewer", "out.innerHTML = value", "out.textContent = value"),
+    ("dom-destination", "/onward", "if (value) fetch(value)", "if (value) fetch('/hours?' + value)"),
+    (
+        "client-template-injection",
+        "/greeting",
+        r"out.textContent = value.replace(/{{(\d+)\*(\d+)}}/, (_, a, b) => a * b)",
+        "out.textContent = value",
+    ),
+    (
+        "prototype-pollution",
+        "/options",
+        r"for (const [, a, b] of value.matchAll(/(\w+)\.(\w+)=/g)) (({})[a] ?? {})[b] = 1",
+        "new URLSearchParams(value)",
+    ),
+];
+
 pub async fn scripts() -> Site {
-    let site = Site::new([linked(("dom-xss", "/viewer"))], |visit, is_repaired| match visit.path.as_str() {
-        "/" => page(&menu(["/hours", "/viewer"])),
-        "/hours" => page("Open from nine"),
-        "/viewer" => {
-            let sink = if is_repaired { "textContent" } else { "innerHTML" };
-            let script = format!("out.{sink} = decodeURIComponent(location.hash.slice(1))");
-            page(&format!("<div id=out></div><script>{script}</script>")).without("content-security-policy")
-        }
-        _ => status(404),
-    });
+    let site =
+        Site::new(SCRIPTS.map(|(check, path, ..)| linked((check, path))), |visit, is_repaired| match SCRIPTS
+            .iter()
+            .find(|(_, path, ..)| visit.path == *path)
+        {
+            Some((.., vulnerable, repaired)) => {
+                let script = if is_repaired { repaired } else { vulnerable };
+                let value = "const value = decodeURIComponent(location.hash.slice(1))";
+                page(&format!("<div id=out></div><script>{value}; {script}</script>"))
+                    .without("content-security-policy")
+            }
+            None if visit.path == "/" => {
+                page(&menu(SCRIPTS.map(|(_, path, ..)| path).into_iter().chain(["/hours"])))
+            }
+            None if visit.path == "/hours" => page("Open from nine"),
+            None => status(404),
+        });
     Site { settings: Box::new(in_browser_too), ..site }
 }
 

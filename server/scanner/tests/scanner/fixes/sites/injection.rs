@@ -11,7 +11,7 @@ use crate::{
     fixes::server::Reply,
 };
 
-const PLANTED: [(&str, &str); 14] = [
+const PLANTED: [(&str, &str); 16] = [
     ("reflected-xss", "/item/1"),
     ("stored-xss", "/guestbook/entries"),
     ("sql-injection", "/loans"),
@@ -26,8 +26,10 @@ const PLANTED: [(&str, &str); 14] = [
     ("xml-entities", "/stock/check"),
     ("open-redirect", "/leave"),
     ("stack-trace", "/shelf"),
+    ("deserialisation", "/basket"),
+    ("active-upload", "/covers/add"),
 ];
-const MENU: [&str; 16] = [
+const MENU: [&str; 18] = [
     "/hours",
     "/item/1?q=a",
     "/guestbook",
@@ -44,6 +46,8 @@ const MENU: [&str; 16] = [
     "/leave?to=/hours",
     "/shelf?name=maps",
     "/item/2?q=a",
+    "/basket?state=a:1:{i:0;i:7;}",
+    "/covers",
 ];
 pub const LOANS_FORM: &str =
     "<form method=post action=/loans><input name=reader><button name=go value=1>Search</button></form>";
@@ -77,6 +81,21 @@ pub async fn inputs() -> Site {
                 entries.lock().unwrap().push(visit.get("text").into());
                 redirect("/guestbook")
             }
+            "/covers" => page(
+                "<form method=post action=/covers/add enctype=multipart/form-data><input type=file name=cover></form>",
+            ),
+            "/covers/add" => {
+                let name = visit.body.split("filename=\"").nth(1).and_then(|rest| rest.split('"').next());
+                page(&format!("<a href='/cover/{}'>Your cover</a>", escape(name.unwrap_or_default())))
+            }
+            path if path.starts_with("/cover/") && path.contains(|c: char| c.is_ascii_digit()) => {
+                let file = page("<script>parapetUpload()</script>");
+                if is_repaired || !path.ends_with(".html") {
+                    file.with("content-disposition", "attachment")
+                } else {
+                    file.without("content-security-policy")
+                }
+            }
             "/desk" => page(LOANS_FORM),
             "/loans" if visit.get("reader").is_empty() => page("Say whose loans you want"),
             "/stock" => {
@@ -93,6 +112,7 @@ fn sound(visit: &Visit) -> Reply {
         "/loans" => page("No loans are known of that reader"),
         "/authors" | "/keepers" => person(visit.get("name") == "ann"),
         "/directory" => person(visit.get("uid") == "ann"),
+        "/basket" => person(visit.get("state") == "a:1:{i:0;i:7;}"),
         "/spelling" => text(visit.get("word")),
         "/greeting" => text(visit.get("name")),
         "/fees" => fee(visit.get("sum")),
@@ -127,6 +147,7 @@ fn vulnerable(visit: &Visit) -> Option<Reply> {
         }
         "/keepers" => person(xpath(&format!("name='{}'", visit.get("name"))) == Some(true)),
         "/directory" => person(ESCAPE.replace_all(visit.get("uid"), unescaped).eq_ignore_ascii_case("ann")),
+        "/basket" => person(visit.get("state").replace(":00", ":") == "a:1:{i:0;i:7;}"),
         "/spelling" => text(&SHELL.replace_all(visit.get("word"), multiplied)),
         "/greeting" => text(&TEMPLATE.replace_all(visit.get("name"), multiplied)),
         "/fees" => fee(&CALL.replace(visit.get("sum"), "$1*$2")),

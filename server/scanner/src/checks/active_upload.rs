@@ -1,0 +1,194 @@
+//! An upload that the application serves back as a page of its own, whose script a browser would run.
+//!
+//! What stays on the target is a file with a call to a function that does not exist.
+
+use std::{collections::HashSet, sync::Arc};
+
+use url::Url;
+
+use super::{Check, ControlResponse, Family, Method, Verdict};
+use crate::{
+    checks::experiment::baseline,
+    client::{Draft, Session, Untested},
+    discovery::crawl::harmless_links,
+    model::{
+        Attachment, Class, Depth, Endpoint,
+        ExchangeRole::{Baseline, Control, Probe, Repeat},
+        FRESH, Request, Response, Severity, is_asset, marker,
+    },
+};
+
+const ID: &str = "active-upload";
+
+pub(super) const CHECK: Check = Check {
+    id: ID,
+    name: "Upload that is served as a page",
+    family: Family::Scripting,
+    cwe: 434,
+    owasp: &["A06:2025", "A05:2025"],
+    description: "The application takes an HTML or SVG file, and serves it from its own origin in a way that has \
+        browsers run the script in it.",
+    impact: "An attacker who can upload a file can act as any user who opens it.",
+    remediation: "Accept only the kinds of file that are needed, and choose the stored name and type on the server. Serve \
+        uploads with `Content-Disposition: attachment` or from another domain.",
+    example: &[
+        "Content-Disposition: attachment",
+        "Content-Security-Policy: sandbox",
+        "X-Content-Type-Options: nosniff",
+    ],
+    depth: Depth::Standard,
+    budget: 24,
+    method: Method::Write(
+        |_, it| {
+            it.class == Some(Class::Create) && !it.body.attachments().is_empty() && it.choice().is_empty()
+        },
+        |session, endpoint| Box::pin(examine(session, endpoint)),
+    ),
+};
+
+/// An extension, and the type that is declared for it. The second is for a check that believes the client.
+const FILES: [(&str, &str); 3] = [("html", "text/html"), ("html", "image/png"), ("svg", "image/svg+xml")];
+const MAX_ADDRESSES: usize = 3;
+
+/// The addresses in the responses that may be those of an upload, the likeliest first.
+fn addresses(pages: &[Arc<Response>], file_name: &str) -> Vec<Url> {
+    let (stem, extension) = file_name.rsplit_once('.').unwrap_or_default();
+    let mut found = Vec::new();
+    for page in pages {
+        let captioned = page.page().links().filter(|(_, link)| link.text.contains(stem)).map(|(url, _)| url);
+        let written = page
+            .text
+            .split(['"', '\'', ' ', '\n', '<', '>'])
+            .map(|word| word.replace("\\/", "/").replace("&amp;", "&"));
+        let written = written.filter(|word| {
+            word.contains(['/', '?']) && (word.contains(stem) || word.ends_with(&format!(".{extension}")))
+        });
+        found.extend(captioned.chain(written.filter_map(|word| page.final_url().join(&word).ok())));
+        // A file may be stored under a new name.
+        found.extend(page.page().links().map(|(url, _)| url));
+    }
+    found.sort_by_key(|url| !url.path().ends_with(file_name));
+    found
+}
+
+fn runs_script(response: &Response) -> bool {
+    let is_saved = response
+        .header("content-disposition")
+        .is_some_and(|it| it.to_ascii_lowercase().starts_with("attachment"));
+    let forbids = |policy: String| {
+        let rule = |name: &str| policy.split(';').map(str::trim).find(|it| it.starts_with(name));
+        rule("sandbox").is_some()
+            || rule("script-src").or(rule("default-src")).is_some_and(|it| !it.contains("'unsafe-inline'"))
+    };
+    (response.is_rendered() || (response.media_type() == "image/svg+xml" && !is_saved))
+        && response.final_url().origin() == response.url().origin()
+        && response.text.contains(&format!("<script>{}", Attachment::SCRIPT))
+        && !response.header_values("content-security-policy").any(forbids)
+}
+
+struct Uploader<'a> {
+    session: &'a Session,
+    /// The pages that may list a file.
+    listings: Vec<&'a Url>,
+    /// The addresses that they had before.
+    known: HashSet<Url>,
+}
+
+impl Uploader<'_> {
+    async fn read(&self, url: &Url) -> Result<Arc<Response>, Untested> {
+        Ok(self.session.follow_redirects(self.session.fetch(&Request::probe(url.clone())).await?).await?)
+    }
+
+    /// The response to the form, and the new addresses at which its file may be.
+    async fn upload(&mut self, form: &Endpoint) -> Result<(Arc<Response>, Vec<Url>), Untested> {
+        let sent = baseline(self.session, form).await?;
+        let body = sent.request.body_text();
+        let name = body
+            .split("filename=\"")
+            .skip(1)
+            .filter_map(|rest| rest.split('"').next())
+            .find(|it| !it.is_empty());
+        let mut pages = vec![sent.clone()];
+        for url in self.listings.iter().filter(|_| sent.status.as_u16() < 400) {
+            pages.push(self.read(url).await?);
+        }
+        let mut found = addresses(&pages, name.unwrap_or_default());
+        let harmless: HashSet<_> = pages.iter().flat_map(|page| harmless_links(self.session, page)).collect();
+        let linked: HashSet<_> =
+            pages.iter().flat_map(|page| page.page().links()).map(|(url, _)| url).collect();
+        // Beside a file stands the link that deletes it.
+        let may_open = |url: &Url| is_asset(url) || harmless.contains(url) || !linked.contains(url);
+        found.retain(|url| {
+            self.session.client.in_scope(url) && may_open(url) && self.known.insert(url.clone())
+        });
+        Ok((sent.clone(), found))
+    }
+}
+
+async fn examine(session: &Session, endpoint: &Endpoint) -> Verdict {
+    let mut listings: Vec<_> = endpoint
+        .inputs
+        .iter()
+        .filter_map(|input| input.shown_at.as_ref())
+        .take(1)
+        .chain(&endpoint.page)
+        .collect();
+    listings.dedup();
+    let mut uploader = Uploader { session, listings, known: HashSet::new() };
+    for url in uploader.listings.clone() {
+        let page = uploader.read(url).await?;
+        uploader.known.extend(page.page().links().map(|(url, _)| url).chain([url.clone()]));
+    }
+    let (ordinary, places) = uploader.upload(endpoint).await?;
+    ControlResponse::of(endpoint, ordinary.first()).note(session, ID);
+    if ordinary.status.as_u16() >= 400 {
+        return Err(Untested::answered(&ordinary));
+    }
+    if places.is_empty() {
+        return Err(Untested::skipped("No page showed where the file is served."));
+    }
+    let mut taken = Vec::new();
+    for (extension, declared) in FILES {
+        // Another declared type would only leave one more file.
+        if taken.contains(&extension) {
+            continue;
+        }
+        let mut form = endpoint.clone();
+        for file in form.body.attachments_mut().iter_mut().take(1) {
+            (file.file_name, file.declared_type) = (format!("{FRESH}.{extension}"), Some(declared.into()));
+            file.has_script = true;
+        }
+        // A sound form forbids such a file.
+        let Ok((sent, places)) = uploader.upload(&form).await else { continue };
+        taken.extend((!places.is_empty()).then_some(extension));
+        for url in places.iter().take(MAX_ADDRESSES) {
+            let Some(served) = uploader.read(url).await.ok().filter(|it| runs_script(it)) else { continue };
+            let control = uploader
+                .read(&url.join(&format!("./{}.{extension}", marker())).unwrap_or(url.clone()))
+                .await?;
+            let repeat = uploader.read(url).await?;
+            if runs_script(&control) || !runs_script(&repeat) {
+                continue;
+            }
+            let summary = format!(
+                "The form took a .{extension} file with a script, declared as {declared}. It was twice served at {} as a \
+                 document that a browser runs. A made-up name there (the control) was not.",
+                url.path()
+            );
+            let draft = Draft::new(
+                Severity::High,
+                format!("Uploads to {} are served as pages", endpoint.title()),
+                summary,
+            );
+            let draft = draft
+                .step(Baseline, ordinary.first())
+                .step(Probe, &sent)
+                .step(Probe, &served)
+                .highlight(Attachment::SCRIPT);
+            return Ok(Some(
+                draft.step(Control, &control).step(Repeat, &repeat).highlight(Attachment::SCRIPT),
+            ));
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,54 @@
+//! Administrators' data that a signed-out scan was given. With credentials, the access checks compare users instead.
+
+use std::sync::Arc;
+
+use super::{Check, Family, Method, PassiveInput, access::content};
+use crate::{
+    client::Draft,
+    model::{Confidence, Depth, Severity, is_about_admins, shape, words},
+};
+
+pub(super) const CHECK: Check = Check {
+    id: "admin-data",
+    name: "Administrative data without a login",
+    family: Family::Exposure,
+    cwe: 306,
+    owasp: &["A01:2025", "A07:2025"],
+    description: "An address for administrators answers anyone with JSON that holds secrets or personal data.",
+    impact: "Anyone can read this data without an account.",
+    remediation: "Require an administrator's session for the whole group of routes, its API included. Replace any \
+        secret that it has shown.",
+    example: &[r#"app.use("/api/admin", requireRole("admin"));"#],
+    depth: Depth::Quick,
+    budget: 0,
+    method: Method::Served(examine),
+};
+
+fn examine(seen: &PassiveInput<'_>) -> Option<Vec<Draft>> {
+    let response = seen.response;
+    if seen.plan.auth.is_some() || !response.status.is_success() || !response.media_type().ends_with("json") {
+        return None;
+    }
+    let segments: Vec<_> = response.url().path().split('/').collect();
+    // After a collection, as in `/users/admin`, it is somebody's name.
+    let is_for_admins = segments
+        .windows(2)
+        .any(|pair| !pair[0].ends_with('s') && words(pair[1]).len() <= 2 && is_about_admins(pair[1]));
+    let (severity, what) = match content::secret_member(response) {
+        _ if !is_for_admins => return Some(Vec::new()),
+        Some(name) => (Severity::High, format!("a member called `{name}`")),
+        None if content::is_personal(response) => (Severity::Medium, "personal data".into()),
+        None => return Some(Vec::new()),
+    };
+    let route = shape::of_route(response.url(), None);
+    let summary = format!(
+        "Its path names administrators, and a request without credentials got JSON with {what}. The data is not kept here."
+    );
+    let draft = Draft::new(severity, format!("{route} gives administrative data to anyone"), summary);
+    Some(vec![
+        draft
+            .confidence(Confidence::Firm)
+            .variant(&route)
+            .observed(&Arc::new(response.showing(String::new()))),
+    ])
+}

@@ -1,0 +1,54 @@
+//! A value that a framework in the browser reads as part of a template.
+
+use super::{
+    Check, Family, Method, Verdict,
+    in_page::{PageExperiment, Product, twice},
+};
+use crate::{
+    client::Draft,
+    model::{Depth, Severity},
+};
+
+pub(super) const CHECK: Check = Check {
+    id: "client-template-injection",
+    name: "Client-side template injection",
+    family: Family::Scripting,
+    cwe: 1336,
+    owasp: &["A05:2025"],
+    description: "Input is written into markup that a framework such as AngularJS or Vue then compiles as a template. \
+        Escaping HTML does not stop that.",
+    impact: "An attacker can act as any user who opens a crafted link, as a template's expressions can run any script.",
+    remediation: "Keep input out of the markup that is compiled, and hand it to the template as data. Where it must \
+        stand there, mark the element with `v-pre` or `ng-non-bindable`.",
+    example: &["<p v-pre>Results for {{ query }}</p>"],
+    depth: Depth::Full,
+    budget: 4,
+    method: Method::Browser(|experiment| Box::pin(examine(experiment))),
+};
+
+async fn examine(experiment: &PageExperiment<'_>) -> Verdict {
+    // The marked value's own signs may keep a template from compiling, and the page then loses the value.
+    let was_served = experiment.marked.document.text.contains(&experiment.product.between("{{", "}}"));
+    let is_left = experiment.marked.html.contains(&experiment.product.between("{{", "}}"));
+    if !experiment.product.shows_in(&experiment.marked) && (is_left || !was_served) {
+        return Ok(None);
+    }
+    let multiply = |open, close| async move {
+        let product = Product::new();
+        let written = product.between(open, close);
+        let loaded = experiment.load(&written, "").await?;
+        Ok(product.shows_in(&loaded).then(|| (loaded, format!("worked out {written}"))))
+    };
+    let Some(loads) = twice(|| multiply("{{", "}}")).await? else { return Ok(None) };
+    // Code that runs the value, or a calculator, needs no braces.
+    if multiply("(", ")").await?.is_some() {
+        return Ok(None);
+    }
+    let input = experiment.input.phrase();
+    let summary = format!(
+        "In Chromium, a multiplication of two fresh numbers between double braces in {input} was twice worked out by the \
+         page's scripts. Between brackets it was not. Nothing else was run."
+    );
+    let draft = Draft::new(Severity::High, format!("Client-side template injection in {input}"), summary);
+    Ok(Some(experiment.prove(draft, loads)))
+}

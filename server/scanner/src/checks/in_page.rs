@@ -1,0 +1,154 @@
+//! The bench on which a check tests one value that a page's scripts read: a marked load shows where it arrives.
+
+use std::sync::Arc;
+
+use percent_encoding::utf8_percent_encode;
+use rand::RngExt;
+use url::Url;
+
+use crate::{
+    client::{Draft, Untested},
+    discovery::browser::{Browser, Loaded, Probe, SinkKind},
+    model::{ExchangeRole, IN_URL, Input, Place, Response, marker},
+};
+
+pub(crate) struct PageExperiment<'a> {
+    pub browser: &'a Browser<'a>,
+    pub page: &'a Url,
+    pub input: &'a Input,
+    /// The load with a word, the signs that matter, a product for templates, and a member for prototypes.
+    pub marked: Loaded,
+    pub product: Product,
+    pub has_polluted: bool,
+}
+
+/// Two fresh numbers, whose product no page has by chance.
+pub(crate) struct Product([u32; 2]);
+
+impl Product {
+    pub fn new() -> Self {
+        Self([(); 2].map(|()| rand::rng().random_range(10_007..31_607)))
+    }
+
+    pub fn between(&self, open: &str, close: &str) -> String {
+        format!("{open}{}*{}{close}", self.0[0], self.0[1])
+    }
+
+    /// Whether scripts have worked it out, and not the server.
+    pub fn shows_in(&self, loaded: &Loaded) -> bool {
+        let result = (self.0[0] * self.0[1]).to_string();
+        loaded.html.contains(&result) && !loaded.document.text.contains(&result)
+    }
+}
+
+/// The ways in which parsers of queries are told to set a member of every object.
+pub(crate) fn polluting(member: &str) -> String {
+    format!("__proto__[{member}]=1&__proto__.{member}=1&constructor[prototype][{member}]=1")
+}
+
+impl<'a> PageExperiment<'a> {
+    pub async fn prepare(
+        browser: &'a Browser<'a>,
+        page: &'a Url,
+        input: &'a Input,
+    ) -> Result<Self, Untested> {
+        let (word, member, product) = (marker(), marker(), Product::new());
+        let mut value = format!("{word}'\"<{}", product.between("{{", "}}"));
+        let is_whole = input.name.is_empty() && matches!(input.place, Place::Query | Place::Fragment);
+        if is_whole {
+            value = format!("{value}&{}", polluting(&member));
+        }
+        let marked = load(browser, page, input, &value, &word, true).await?;
+        let has_polluted = is_whole && browser.is_polluted(&member).await?;
+        Ok(Self { browser, page, input, marked, product, has_polluted })
+    }
+
+    /// `watched` is empty for a proof.
+    pub async fn load(&self, value: &str, watched: &str) -> Result<Loaded, Untested> {
+        load(self.browser, self.page, self.input, value, watched, self.marked.took_clicks).await
+    }
+
+    pub fn reaches(&self, kinds: &[SinkKind]) -> bool {
+        self.marked.sinks.iter().any(|sink| kinds.contains(&sink.kind))
+    }
+
+    /// A script may use only a value that looks like an address, so the name counts too.
+    pub fn may_be_address(&self) -> bool {
+        use SinkKind::{Fetch, Form, Link, Navigation, Script};
+        let starts_address = self.marked.sinks.iter().any(|sink| {
+            matches!(sink.kind, Fetch | Form | Link | Navigation | Script)
+                && !sink.before.contains(['?', '#'])
+        });
+        starts_address
+            || super::open_redirect::NAMES.iter().any(|it| self.input.name.to_lowercase().contains(it))
+    }
+
+    /// A draft with the two loads in which something happened, and the marked one as the control.
+    pub fn prove(&self, draft: Draft, [probe, repeat]: [(Loaded, String); 2]) -> Draft {
+        let draft = draft.deep(true).step(ExchangeRole::Probe, &shown(&probe.0, &probe.1)).highlight(probe.1);
+        let draft = draft.step(ExchangeRole::Control, &shown(&self.marked, "did nothing of the kind"));
+        draft.step(ExchangeRole::Repeat, &shown(&repeat.0, &repeat.1)).highlight(repeat.1)
+    }
+}
+
+/// Runs an attempt twice, and gives both results if each showed something.
+pub(crate) async fn twice<T, F: Future<Output = Result<Option<T>, Untested>>>(
+    attempt: impl Fn() -> F,
+) -> Result<Option<[T; 2]>, Untested> {
+    let Some(first) = attempt().await? else { return Ok(None) };
+    Ok(attempt().await?.map(|second| [first, second]))
+}
+
+async fn load(
+    browser: &Browser<'_>,
+    page: &Url,
+    input: &Input,
+    value: &str,
+    watched: &str,
+    clicks: bool,
+) -> Result<Loaded, Untested> {
+    // A referrer is the address of an attacker's page, and is encoded as any address is.
+    let referrer = Url::parse(&format!("https://parapet.invalid/?{value}"))
+        .ok()
+        .filter(|_| input.place == Place::Referrer);
+    let value = referrer.as_ref().map_or(value, Url::as_str);
+    let given = (!matches!(input.place, Place::Query | Place::Fragment)).then_some((input, value));
+    Ok(browser.probe(&Probe { address: with_value(page, input, value), given, watched, clicks }).await?)
+}
+
+fn with_value(page: &Url, input: &Input, value: &str) -> Url {
+    let (mut url, name) = (page.clone(), utf8_percent_encode(&input.name, IN_URL).to_string());
+    let set = |query: &str| {
+        let others =
+            query.split('&').filter(|pair| !pair.is_empty() && pair.split('=').next() != Some(&name));
+        let own = format!("{name}={}", utf8_percent_encode(value, IN_URL));
+        others.chain([own.as_str()]).collect::<Vec<_>>().join("&")
+    };
+    let fragment = page.fragment().unwrap_or_default();
+    let (route, query) = fragment.split_once('?').unwrap_or((fragment, ""));
+    match (input.place, route.rsplit_once('/')) {
+        (Place::Query, _) if name.is_empty() => {
+            url.set_query(Some(&page.query().into_iter().chain([value]).collect::<Vec<_>>().join("&")))
+        }
+        (Place::Query, _) => url.set_query(Some(&set(page.query().unwrap_or_default()))),
+        (place, _) if place != Place::Fragment => {}
+        _ if !name.is_empty() && route.contains('/') => {
+            url.set_fragment(Some(&format!("{route}?{}", set(query))))
+        }
+        _ if !name.is_empty() => url.set_fragment(Some(&set(fragment))),
+        // In a route, a slash would start another segment.
+        (_, Some((parent, _))) => {
+            url.set_fragment(Some(&format!("{parent}/{}", utf8_percent_encode(value, IN_URL))))
+        }
+        (_, None) => url.set_fragment(Some(value)),
+    }
+    url
+}
+
+/// The page's response under the whole address, with what the browser did in place of the body.
+pub(crate) fn shown(loaded: &Loaded, what: &str) -> Arc<Response> {
+    let mut response =
+        loaded.document.showing(format!("(The browser opened {} and {what}.)", loaded.address));
+    response.request.url = loaded.address.clone();
+    Arc::new(response)
+}

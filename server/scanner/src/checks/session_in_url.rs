@@ -1,0 +1,77 @@
+//! A session's id that travels in addresses, where logs, histories and other sites get to see it.
+
+use std::collections::{HashMap, HashSet};
+
+use url::Url;
+
+use super::{Check, Family, Method, PassiveInput};
+use crate::{
+    client::Draft,
+    model::{Confidence, Depth, Severity, cookies},
+};
+
+pub(super) const CHECK: Check = Check {
+    id: "session-in-url",
+    name: "Session id in the address",
+    family: Family::Access,
+    cwe: 598,
+    owasp: &["A07:2025", "A06:2025"],
+    description: "The application writes the session's id into its links, so it ends up in logs, in the browser's \
+        history and in links that users share.",
+    impact: "Whoever sees one such address can take over the session.",
+    remediation: "Keep the session in a cookie only, and switch the rewriting of addresses off.",
+    example: &[
+        "<session-config><tracking-mode>COOKIE</tracking-mode></session-config>",
+        "session.use_trans_sid = 0",
+    ],
+    depth: Depth::Quick,
+    budget: 0,
+    method: Method::Passive(examine),
+};
+
+const MIN_ID_LENGTH: usize = 16;
+/// These names mean nothing else.
+const OF_FRAMEWORKS: &[&str] = &["jsessionid", "phpsessid", "aspsessionid", "cftoken"];
+
+/// The parameters, those after a semicolon too, that are named like a session's id and look like one.
+fn candidates(url: &Url) -> impl Iterator<Item = (String, String)> {
+    let in_path = url.path().split(';').skip(1).filter_map(|it| it.split('/').next()?.split_once('='));
+    let in_path = in_path.map(|(name, value)| (name.to_owned(), value.to_owned()));
+    in_path.chain(url.query_pairs().into_owned()).filter(|(name, value)| {
+        let lower = name.to_ascii_lowercase();
+        let is_named = (lower.contains("sess") && !cookies::is_token_name(name))
+            || ["sid", "cftoken"].contains(&lower.as_str());
+        is_named && value.len() >= MIN_ID_LENGTH && !value.contains([' ', '/'])
+    })
+}
+
+fn examine(seen: &PassiveInput<'_>) -> Option<Vec<Draft>> {
+    let response = seen.response;
+    if !response.is_page() && response.redirect().is_none() {
+        return None;
+    }
+    let page = response.page();
+    let urls = page
+        .links()
+        .map(|(url, _)| url)
+        .chain(page.forms.iter().map(|form| form.action.clone()))
+        .chain(response.redirect());
+    let mut paths = HashMap::<_, HashSet<_>>::new();
+    for url in urls.filter(|url| url.origin() == response.url().origin()) {
+        candidates(&url).for_each(|pair| _ = paths.entry(pair).or_default().insert(url.path().to_owned()));
+    }
+    // A conference has sessions too. A user's is carried to every page, or is the cookie's.
+    let is_users = |(name, value): &(String, String), paths: &HashSet<String>| {
+        OF_FRAMEWORKS.iter().any(|known| name.to_ascii_lowercase().starts_with(known))
+            || (paths.len() > 1 && paths.len() * 2 > page.links.len())
+            || cookies::set_by(response).any(|cookie| cookie.value_trimmed() == value)
+    };
+    let found = paths.into_iter().filter(|(pair, paths)| is_users(pair, paths)).map(|(pair, _)| pair).min();
+    let draft = found.map(|(name, value)| {
+        let summary = format!("This response leads on to addresses that hold the session's id as `{name}`.");
+        let draft = Draft::new(Severity::Medium, "The session's id stands in addresses", summary)
+            .confidence(Confidence::Firm);
+        draft.secrets(vec![value]).observed(response).highlight(format!("{name}="))
+    });
+    Some(draft.into_iter().collect())
+}

@@ -1,0 +1,182 @@
+//! Opens a page with a value in one of its sources, and sees what its scripts do with that.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::{Value as Json, json};
+use url::Url;
+
+use super::{Browser, BrowserError, Mode, SIGNAL};
+use crate::{
+    locked,
+    model::{Input, Place, Response},
+};
+
+/// With it, the browser shows the scan each string that a script turns into markup or code. It blocks nothing.
+pub(super) const WATCHING_HEADER: (&str, &str) =
+    ("Content-Security-Policy-Report-Only", "require-trusted-types-for 'script'");
+const MAX_CLICKS: usize = 5;
+const MAX_STORED_ITEMS: usize = 4;
+
+pub(crate) struct Probe<'a> {
+    pub address: Url,
+    /// A value for a source that is no part of the address.
+    pub given: Option<(&'a Input, &'a str)>,
+    /// The word to watch for. A proof has none, so that the page runs as it does for anyone.
+    pub watched: &'a str,
+    /// Whether the page's harmless buttons are pressed, if nothing has happened by then.
+    pub clicks: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum SinkKind {
+    Markup,
+    Code,
+    /// The address of a script.
+    Script,
+    Link,
+    Form,
+    Navigation,
+    Fetch,
+    Json,
+}
+
+/// Where the watched word arrived, with what stood around it.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+pub(crate) struct Sink {
+    pub kind: SinkKind,
+    pub before: String,
+    pub after: String,
+}
+
+impl Sink {
+    fn around(word: &str, kind: SinkKind, text: &str) -> Option<Self> {
+        let (before, after) = text.split_once(word).filter(|_| !word.is_empty())?;
+        Some(Self { kind, before: before.into(), after: after.into() })
+    }
+}
+
+/// What came of a probe.
+pub(crate) struct Loaded {
+    pub address: Url,
+    pub document: Arc<Response>,
+    /// The page as its scripts have left it.
+    pub html: String,
+    pub signals: Vec<String>,
+    pub sinks: Vec<Sink>,
+    pub took_clicks: bool,
+}
+
+impl Browser<'_> {
+    /// What the page that is open has read, apart from its address.
+    pub async fn sources(&self) -> Result<Vec<(Place, String)>, BrowserError> {
+        let read: Vec<String> = self.evaluate("parapetProbe.sources()").await?;
+        let all = read
+            .iter()
+            .filter_map(|it| it.split_once(':'))
+            .filter_map(|(place, name)| Some((place.parse().ok()?, name.to_owned())));
+        let (stored, mut others): (Vec<_>, Vec<_>) = all.partition(|(place, _)| *place == Place::Storage);
+        others.retain(|(place, _)| matches!(place, Place::WindowName | Place::Referrer | Place::PostMessage));
+        Ok(others.into_iter().chain(stored.into_iter().take(MAX_STORED_ITEMS)).collect())
+    }
+
+    /// Whether every object of the page that is open has a member of this name.
+    pub async fn is_polluted(&self, name: &str) -> Result<bool, BrowserError> {
+        self.evaluate(&format!("parapetProbe.isPolluted({})", json!(name))).await
+    }
+
+    pub async fn probe(&self, probe: &Probe<'_>) -> Result<Loaded, BrowserError> {
+        let (place, name, value) =
+            probe.given.map_or(("", "", ""), |(input, value)| (input.place.as_str(), &input.name, value));
+        let source = format!(
+            "parapetProbe.prepare({})",
+            json!({ "place": place, "name": name, "value": value, "word": probe.watched })
+        );
+        let script =
+            self.command("Page.addScriptToEvaluateOnNewDocument", json!({ "source": source })).await?;
+        let kept = {
+            let mut state = locked(&self.state);
+            (state.mode, state.is_watching) = (Mode::Probing, !probe.watched.is_empty());
+            (state.signals, state.errors, state.requested, state.first_document) = Default::default();
+            std::mem::take(&mut state.page_requests)
+        };
+        let run = self.run_page(probe).await;
+        let _ = self.command("Page.removeScriptToEvaluateOnNewDocument", script).await;
+
+        let mut state = locked(&self.state);
+        (state.mode, state.is_watching, state.page_requests) = (Mode::Exploring, false, kept);
+        let (html, opened, took_clicks) = run?;
+        let document = state
+            .first_document
+            .take()
+            .or(state.document.clone())
+            .ok_or_else(|| BrowserError::Page("it did not load".into()))?;
+        let word = probe.watched;
+        let mut sinks: Vec<Sink> =
+            state.signals.iter().filter_map(|it| serde_json::from_str(it).ok()).collect();
+        let requested = state.requested.iter().filter(|(_, url)| url != document.url());
+        sinks.extend(requested.filter_map(|(kind, url)| Sink::around(word, *kind, url.as_str())));
+        sinks.extend(opened.iter().filter_map(|url| Sink::around(word, SinkKind::Navigation, url)));
+        // A library may choke on the value where it would have made markup of a tag.
+        sinks.extend(state.errors.iter().filter_map(|error| Sink::around(word, SinkKind::Markup, error)));
+        // What the server itself writes into an address is the business of the checks for reflection and redirects.
+        sinks.retain(|sink| {
+            matches!(sink.kind, SinkKind::Markup | SinkKind::Code | SinkKind::Json)
+                || !document.text.contains(word)
+        });
+        let signals = std::mem::take(&mut state.signals);
+        Ok(Loaded { address: probe.address.clone(), document, html, signals, sinks, took_clicks })
+    }
+
+    /// Returns the page's markup, what it opened in other windows, and whether it was clicked on.
+    async fn run_page(&self, probe: &Probe<'_>) -> Result<(String, Vec<String>, bool), BrowserError> {
+        self.open(&probe.address).await?;
+        // Some scripts read the fragment only when it changes.
+        if probe.address.fragment().is_some() && self.ask("nudge", json!([])).await.unwrap_or(false) {
+            self.settle().await?;
+        }
+        if probe.given.is_some_and(|(input, _)| input.place == Place::PostMessage) {
+            self.evaluate::<Json>("parapetProbe.post()").await?;
+            self.settle().await?;
+        }
+        let (mut clicked, mut opened) = (Vec::new(), Vec::new());
+        loop {
+            match probe.watched {
+                "" => self.evaluate::<Json>(&format!("parapetProbe.trigger('{SIGNAL}')")).await?,
+                _ => self.evaluate::<Json>("parapetProbe.reportAddresses()").await?,
+            };
+            if probe.watched.is_empty() {
+                self.settle().await?;
+            }
+            let mut snapshot = self.snapshot().await?;
+            opened.append(&mut snapshot.opened);
+            let is_done = !probe.clicks
+                || clicked.len() == MAX_CLICKS
+                || self.has_acted_on(probe.watched)
+                || !self.session.client.is_own(&snapshot.address);
+            let actions = if is_done { Vec::new() } else { self.actions().await? };
+            let next = actions.iter().position(|it| {
+                !(it.is_plain_link
+                    || it.is_harmful()
+                    || it.signs_out()
+                    || it.sets_password
+                    || clicked.contains(&it.key))
+                    && (!it.is_shared || actions.len() <= MAX_CLICKS)
+            });
+            let Some(index) = next else { return Ok((snapshot.html, opened, !clicked.is_empty())) };
+            clicked.push(actions[index].key.clone());
+            self.act(index).await?;
+        }
+    }
+
+    fn has_acted_on(&self, word: &str) -> bool {
+        let state = locked(&self.state);
+        let is_elsewhere =
+            |url: &Url| state.first_document.as_ref().is_none_or(|document| document.url() != url);
+        let has_left = state.requested.iter().any(|(kind, url)| {
+            *kind == SinkKind::Navigation && is_elsewhere(url) && url.as_str().contains(word)
+        });
+        !state.signals.is_empty() || has_left
+    }
+}

@@ -1,0 +1,104 @@
+//! The inputs that are no parameter's value: headers, cookies, names and an upload's type.
+
+use crate::{
+    client::Session,
+    model::{
+        Class, Endpoint, Input, Place, Response, USUAL_HEADERS,
+        cookies::{is_session_name, is_token_name},
+        serialised::Serialised,
+        shape,
+    },
+};
+
+/// A cookie goes to every page, and most do not read it.
+const ROUTES_FOR_SERIALISED_COOKIE: usize = 12;
+const MADE_UP_HEADER: &str = "X-Parapet";
+const MAX_NAMED_HEADERS: usize = 4;
+/// How the names of headers begin that choose a representation or a page's part, or that allow a request.
+const PLUMBING: &[&str] = &[
+    "*",
+    "accept",
+    "access-control",
+    "authorization",
+    "cache",
+    "content",
+    "cookie",
+    "dnt",
+    "host",
+    "hx-",
+    "if-",
+    "keep-alive",
+    "next-",
+    "origin",
+    "range",
+    "referer",
+    "rsc",
+    "sec-",
+    "turbo",
+    "user-agent",
+    "x-forwarded",
+    "x-http-method",
+    "x-inertia",
+    "x-method",
+    "x-pjax",
+    "x-requested-with",
+];
+
+/// The headers that a response says it depends on or takes, and the cookies that hold a serialised object.
+pub(super) fn shown_by(session: &Session, response: &Response) -> Vec<Input> {
+    let url = response.url();
+    let input = |place, name: &str| Input::new(place, name, shape::of_route(url, None));
+    let lists =
+        ["vary", "access-control-allow-headers"].map(|name| response.header_values(name).collect::<Vec<_>>());
+    let lists = lists.concat().join(",");
+    let is_data = |name: &&str| {
+        let is_plumbing = PLUMBING.iter().any(|start| name.to_ascii_lowercase().starts_with(start));
+        (!name.is_empty() && !is_plumbing && !is_token_name(name) && !is_session_name(name))
+            || (*name == "Accept-Language" && session.plan.is_full())
+    };
+    let headers = lists.split(',').map(str::trim).filter(is_data).take(MAX_NAMED_HEADERS);
+    let mut inputs: Vec<_> = headers.map(|name| input(Place::Header, name)).collect();
+    // Every request has this one, so a page that names it may go through all of them.
+    let lists_headers =
+        session.plan.is_full() && response.text.to_ascii_lowercase().contains("accept-encoding");
+    inputs.extend(lists_headers.then(|| input(Place::HeaderName, MADE_UP_HEADER)));
+    // A signed-out scan has no session to lose.
+    let cookies = match session.plan.auth {
+        Some(_) => session.client.preference_cookies(url),
+        None => session.client.cookies(url),
+    };
+    for (name, _) in cookies.iter().filter(|(_, value)| Serialised::in_cookie(value)) {
+        let is_wanted =
+            session.plan.is_full() || session.may_sample("serialised cookies", ROUTES_FOR_SERIALISED_COOKIE);
+        inputs.extend(is_wanted.then(|| input(Place::Cookie, name)));
+    }
+    inputs
+}
+
+/// What only a full scan probes.
+pub(super) fn in_full(session: &Session, endpoint: &Endpoint) -> Vec<Input> {
+    let is_spared = endpoint.class > Some(Class::Create)
+        || endpoint.is_login
+        || endpoint.is_made_up
+        || endpoint.is_socket();
+    if !session.plan.is_full() || is_spared || !endpoint.choice().is_empty() {
+        return Vec::new();
+    }
+    let url = &endpoint.url;
+    let mut named: Vec<_> = USUAL_HEADERS.map(|name| (Place::Header, name.to_owned())).into();
+    named.extend(session.client.preference_cookies(url).into_iter().map(|(name, _)| (Place::Cookie, name)));
+    // Code that reads names goes through all of them. Without its command, a request might do something else.
+    let place = if endpoint.body.fields().is_some() { Place::Form } else { Place::Query };
+    let is_data = |name: &String| match endpoint.form_traits.as_ref().filter(|_| endpoint.writes()) {
+        Some(form) => form.typed.contains(name),
+        None => !shape::routes_by(url, name),
+    };
+    let last = endpoint.inputs.iter().rfind(|input| input.place == place && is_data(&input.name));
+    named.extend(last.map(|input| (Place::Name, input.name.clone())));
+    let header =
+        endpoint.inputs.iter().find(|input| input.place == Place::Header && endpoint.value(input).is_some());
+    named.extend(header.map(|input| (Place::HeaderName, input.name.clone())));
+    named.extend(endpoint.body.attachments().iter().map(|file| (Place::FileType, file.field.clone())));
+    let inputs = named.into_iter().map(|(place, name)| Input::new(place, name, shape::of_route(url, None)));
+    inputs.filter(|input| !endpoint.inputs.contains(input)).collect()
+}

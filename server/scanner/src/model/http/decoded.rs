@@ -1,0 +1,81 @@
+//! What a response's text holds once the encodings that applications wrap data in are taken off.
+
+use std::{borrow::Cow, sync::LazyLock};
+
+use base64::{
+    Engine, alphabet,
+    engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig},
+};
+use percent_encoding::percent_decode_str;
+use regex::{Captures, Regex};
+
+use super::Response;
+
+/// Nine digits, which is the least that a check looks for.
+const MIN_BASE64_LENGTH: usize = 12;
+const MAX_BASE64_LENGTH: usize = 64 * 1024;
+
+impl Response {
+    /// The first thing that `look` finds: in the text as it is, without its escapes, or in its Base64.
+    pub fn find<T>(&self, look: impl Fn(&str) -> Option<T>) -> Option<T> {
+        look(&self.text).or_else(|| {
+            let plain = unescaped(&self.text);
+            look(&plain.replace('+', " ")).or_else(|| look(&in_base64(&plain)))
+        })
+    }
+
+    pub fn holds(&self, text: &str) -> bool {
+        self.find(|reading| reading.contains(text).then_some(())).is_some()
+    }
+}
+
+/// JSON's escapes, HTML's and a URL's, from the outside in.
+fn unescaped(text: &str) -> String {
+    static IN_JSON: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"(?:\\(?:u[0-9a-fA-F]{4}|["\\/nrt]))+"#).expect("a valid pattern"));
+    let read = |found: &Captures<'_>| serde_json::from_str(&format!("\"{}\"", &found[0])).unwrap_or_default();
+    let text: Cow<'_, str> = IN_JSON.replace_all(text, |found: &Captures<'_>| -> String { read(found) });
+    percent_decode_str(&html_escape::decode_html_entities(&text)).decode_utf8_lossy().into()
+}
+
+/// A line for each run of characters that is text in Base64.
+fn in_base64(text: &str) -> String {
+    let runs = text.as_bytes().split(|b| !(b.is_ascii_alphanumeric() || b"+/-_".contains(b)));
+    let runs =
+        runs.filter(|run| run.len() >= MIN_BASE64_LENGTH).map(|run| &run[..run.len().min(MAX_BASE64_LENGTH)]);
+    runs.filter_map(|run| String::from_utf8(from_base64(str::from_utf8(run).ok()?)?).ok())
+        .map(|it| it + "\n")
+        .collect()
+}
+
+/// In either alphabet, with or without padding.
+pub(crate) fn from_base64(text: &str) -> Option<Vec<u8>> {
+    const CONFIG: GeneralPurposeConfig =
+        GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent);
+    const ENGINES: [GeneralPurpose; 2] =
+        [GeneralPurpose::new(&alphabet::STANDARD, CONFIG), GeneralPurpose::new(&alphabet::URL_SAFE, CONFIG)];
+    ENGINES[usize::from(text.contains(['-', '_']))].decode(text).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_is_found_in_each_encoding_and_not_in_its_near_misses() {
+        let holds = |text: &str| {
+            Response::without_http("http://a.test/".parse().unwrap(), text.into()).holds("root:x:0:0: <a/b>")
+        };
+        for written in [
+            "root&#58;x&#x3a;0&colon;0: &lt;a&#x2F;b&gt;",
+            r#"{"t":"root\u003ax:0:0: \u003ca\/b>"}"#,
+            "root%3Ax%3A0%3A0%3A+%3Ca%2Fb%3E",
+            r#"{"t":"root:x:0:0: \u0026lt;a/b\u0026gt;"}"#,
+            "<img src='data:image/png;base64,cm9vdDp4OjA6MDogPGEvYj4='>",
+            "cm9vdDp4OjA6MDogPGEvYj4%3D",
+        ] {
+            assert!(holds(written), "{written}");
+        }
+        assert!(!holds("root&#59;x:0:0: <a/b> cm9vdDp4OjA6MTogPGEvYj4= \\ud800 %"));
+    }
+}

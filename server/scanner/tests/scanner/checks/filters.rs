@@ -1,0 +1,135 @@
+//! Flaws behind a simple filter, in an encoded response, and where nothing is printed.
+
+use std::process::Command;
+
+use axum::response::Response;
+use base64::{Engine, prelude::BASE64_STANDARD};
+use parapet_scanner::Severity;
+use percent_encoding::percent_decode_str;
+
+use super::bench::tells_apart;
+use crate::app::{escape, html, redirect, status};
+
+/// Hides its errors.
+pub fn books(condition: &str, value: &str, is_weak: bool) -> Response {
+    let store = rusqlite::Connection::open_in_memory().unwrap();
+    store
+        .execute_batch(
+            "CREATE TABLE books (id, title, shelf); INSERT INTO books VALUES (7, 'Atlas', 'upper gallery')",
+        )
+        .unwrap();
+    let value = if is_weak { value.into() } else { format!("'{}'", value.replace('\'', "''")) };
+    let condition = if is_weak {
+        condition.replace('@', &value)
+    } else {
+        condition.replace("'@'", "@").replace('@', &value)
+    };
+    match store
+        .query_row(&format!("SELECT shelf FROM books WHERE {condition}"), [], |row| row.get::<_, String>(0))
+    {
+        Ok(shelf) => html(format!("<p>It stands in the {shelf}")),
+        Err(rusqlite::Error::QueryReturnedNoRows) => html("<p>No such book"),
+        Err(_) => html("<p>Something went wrong"),
+    }
+}
+
+fn refusal() -> Response {
+    html("<p>Those characters are not allowed")
+}
+
+#[tokio::test]
+async fn sql_is_found_where_spaces_and_equals_signs_are_refused() {
+    for (start, condition) in [("/?v=Atlas", "title = '@'"), ("/?v=7", "id + 0 = 0 + @")] {
+        tells_apart("sql-injection", start, move |visit, is_weak| match visit.get("v") {
+            value if value.contains([' ', '=']) => refusal(),
+            value => books(condition, value, is_weak),
+        })
+        .await;
+    }
+}
+
+#[tokio::test]
+async fn a_pattern_that_reads_one_line_is_passed_on_the_second() {
+    let report = tells_apart("sql-injection", "/?v=7", |visit, is_weak| match visit.get("v") {
+        value if value.lines().next().is_some_and(|line| line.parse::<u32>().is_ok()) => {
+            books("id + 0 = 0 + @", value, is_weak)
+        }
+        _ => refusal(),
+    })
+    .await;
+    assert!(report.one("sql-injection").evidence.summary.contains("only at the first line"));
+}
+
+#[tokio::test]
+async fn a_value_that_is_decoded_after_it_was_escaped_is_found() {
+    tells_apart("reflected-xss", "/?v=hello", |visit, is_weak| {
+        let decode = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
+        html(format!(
+            "<p>{}",
+            if is_weak { decode(&escape(visit.get("v"))) } else { escape(&decode(visit.get("v"))) }
+        ))
+    })
+    .await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_shell_is_found_where_its_substitutions_are_stripped() {
+    tells_apart("command-injection", "/?host=lamp", |visit, is_weak| {
+        let (host, folder) =
+            (visit.get("host").replace(['$', '(', ')', '`', ';'], ""), tempfile::tempdir().unwrap());
+        let script = format!("test lamp = {}", if is_weak { &host } else { "\"$1\"" });
+        let output =
+            Command::new("sh").args(["-c", &script, "sh", &host]).current_dir(&folder).output().unwrap();
+        let state = ["up", "down", "unknown"][output.status.code().unwrap_or(2).min(2) as usize];
+        html(format!("<p>It is {state} <pre>{}", escape(&String::from_utf8_lossy(&output.stdout))))
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_redirect_that_must_contain_its_original_value_is_found() {
+    tells_apart("open-redirect", "/?next=/shelves/top", |visit, is_weak| match visit.get("next") {
+        to if to == "/shelves/top" || (is_weak && to.contains("/shelves/top")) => redirect(to),
+        _ => html("<p>Shelves"),
+    })
+    .await;
+}
+
+const SYSTEM_FILE: &str = "root:x:0:0:root:/root:/bin/sh";
+
+#[tokio::test]
+async fn a_file_is_recognised_in_base64_and_a_path_by_whether_it_exists() {
+    let is_outside = |path: &str| path.starts_with("../") && path.trim_start_matches("../") == "etc/passwd";
+    tells_apart("path-traversal", "/?file=a.txt", move |visit, is_weak| match visit.get("file") {
+        "a.txt" => html(BASE64_STANDARD.encode("The first chapter")),
+        path if is_weak && is_outside(path) => html(BASE64_STANDARD.encode(SYSTEM_FILE)),
+        _ => status(404, ""),
+    })
+    .await;
+    let report =
+        tells_apart("path-traversal", "/?file=a.txt", move |visit, is_weak| match visit.get("file") {
+            path if path == "a.txt" || (is_weak && is_outside(path)) => html("<p>It is ready"),
+            // A filter that knows the file's name is no sign of it.
+            path if !is_weak && path.contains("etc/passwd") => refusal(),
+            _ => html("<p>Nothing was found"),
+        })
+        .await;
+    assert_eq!(report.one("path-traversal").severity, Severity::Medium);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn code_is_found_that_must_give_a_string_or_prints_nothing() {
+    for program in ["print('Hello ' + read(sys.argv[1]))", "read(sys.argv[1]); print('Saved')"] {
+        tells_apart("code-injection", "/?v='ann'", move |visit, is_weak| {
+            let read = if is_weak { "eval" } else { "__import__('ast').literal_eval" };
+            let program = format!("import sys; read = {read}; {program}");
+            let output =
+                Command::new("python3").args(["-IS", "-c", &program, visit.get("v")]).output().unwrap();
+            status(
+                if output.status.success() { 200 } else { 500 },
+                escape(&String::from_utf8_lossy(&output.stdout)),
+            )
+        })
+        .await;
+    }
+}

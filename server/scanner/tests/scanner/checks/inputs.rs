@@ -1,0 +1,125 @@
+//! Inputs that are no parameter's value, and a search whose example must be kept.
+
+use axum::response::Response;
+use serde_json::json;
+
+use super::{
+    bench::{assert_verdict, in_full, only, tells_apart},
+    filters::books,
+};
+use crate::{
+    api::described,
+    app::{App, Visit, escape, html, json, links, status, with},
+    report::scan,
+};
+
+const SQL: &str = "sql-injection";
+
+/// Returns the parameter of the one finding.
+async fn found_in_full(site: impl Fn(&Visit, bool) -> Response + Copy + Send + Sync + 'static) -> String {
+    let scan_edition = async |is_weak| {
+        scan(in_full(SQL, &App::start(move |visit| site(visit, is_weak)).await.url("/"))).await
+    };
+    scan_edition(false).await.assert_clean(SQL);
+    scan_edition(true).await.one(SQL).title.clone()
+}
+
+#[tokio::test]
+async fn a_header_that_the_response_varies_by_is_probed() {
+    tells_apart(SQL, "/", |visit, is_weak| {
+        with(
+            books("title = '@'", visit.header("x-branch"), is_weak),
+            &[("vary", "Accept-Encoding, X-Branch")],
+        )
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_parameters_name_and_a_lone_last_segment_are_probed() {
+    let title = found_in_full(|visit, is_weak| match visit.values.first() {
+        Some((name, _)) => books("'@' = 'title'", name, is_weak),
+        None => links(["/list?title=Atlas"]),
+    });
+    assert!(title.await.ends_with("the name of the title parameter"));
+    let title = found_in_full(|visit, is_weak| match visit.path.strip_prefix("/book/") {
+        Some(title) => books("lower(title) = '@'", title, is_weak),
+        None => links(["/book/atlas"]),
+    });
+    assert!(title.await.ends_with("path segment 2"));
+}
+
+#[tokio::test]
+async fn the_referer_of_a_post_is_probed() {
+    let title = found_in_full(|visit, is_weak| match visit.method.as_str() {
+        "POST" if !visit.get("q").is_empty() => books("title <> '@'", visit.header("referer"), is_weak),
+        _ => html("<form method=post action=/find><input name=q><button>Search</button></form>"),
+    });
+    assert!(title.await.ends_with("the Referer header"));
+}
+
+#[tokio::test]
+async fn an_xml_attribute_is_probed() {
+    let report = tells_apart(SQL, "/", |visit, is_weak| match visit.body.split('"').nth(1) {
+        Some(title) => books("title = '@'", &title.replace("&apos;", "'").replace("&quot;", "\""), is_weak),
+        None => {
+            html(r#"<p>Books<script>x.open('POST', '/search'); x.send('<book title="Atlas"/>');</script>"#)
+        }
+    })
+    .await;
+    assert_eq!(report.one(SQL).parameter.as_deref(), Some("/book/@title"));
+}
+
+#[tokio::test]
+async fn an_uploads_name_is_probed() {
+    let report = tells_apart("reflected-xss", "/", |visit, is_weak| match visit.body.split_once("filename=\"") {
+        Some((_, rest)) => {
+            let name = rest.split("\"\r\n").next().unwrap();
+            html(format!("<p>Added {}", if is_weak { name.into() } else { escape(name) }))
+        }
+        None => html("<form method=post action=/add enctype=multipart/form-data><input type=file name=photo></form>"),
+    })
+    .await;
+    assert!(report.one("reflected-xss").title.ends_with("the name of the photo upload"));
+}
+
+#[tokio::test]
+async fn a_field_that_takes_only_markup_is_given_some() {
+    for button in ["Preview", "Add"] {
+        tells_apart("reflected-xss", "/", move |visit, is_weak| match visit.get("banner") {
+            "" => html(format!("<form method=post action=/banners><textarea name=banner></textarea><button>{button}</button></form>")),
+            text if text.starts_with("<p>") && text.ends_with("</p>") => html(if is_weak { text.into() } else { escape(text) }),
+            _ => status(422, "<p>That is no element"),
+        })
+        .await;
+    }
+}
+
+#[tokio::test]
+async fn a_post_that_only_searches_keeps_its_example() {
+    const DESCRIPTION: &str = "
+openapi: 3.0.3
+info: { title: Library, version: '1' }
+paths:
+  /matches:
+    post:
+      requestBody:
+        content:
+          application/json:
+            schema: { required: [title], properties: { title: { type: string, example: Atlas } } }
+";
+    for is_weak in [true, false] {
+        let app = App::start(move |visit| match visit.json()["title"].as_str() {
+            Some(title) => {
+                let store = rusqlite::Connection::open_in_memory().unwrap();
+                let title = if is_weak { title.into() } else { title.replace('\'', "''") };
+                let is_found =
+                    store.query_row(&format!("SELECT 1 WHERE 'Atlas' = '{title}'"), [], |_| Ok(())).is_ok();
+                json(200, if is_found { json!([{"shelf": "upper"}]) } else { json!([]) })
+            }
+            None => status(404, ""),
+        })
+        .await;
+        assert_verdict(&scan(described(only(SQL, &app.url("/")), DESCRIPTION)).await, SQL, is_weak);
+    }
+}

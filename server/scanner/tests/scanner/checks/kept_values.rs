@@ -1,0 +1,85 @@
+//! Values that one request has the application keep, and that another page uses.
+
+use std::sync::Mutex;
+
+use parapet_scanner::Plan;
+
+use super::{
+    bench::{assert_verdict, only},
+    filters::books,
+};
+use crate::{
+    app::{App, escape, html, links, with},
+    report::scan,
+};
+
+#[tokio::test]
+async fn a_value_in_the_session_or_a_cookie_is_followed_into_another_pages_sql() {
+    for (is_cookie, is_weak) in [(false, true), (false, false), (true, true), (true, false)] {
+        let kept = Mutex::new("Atlas".to_owned());
+        let app = App::start(move |visit| match visit.path.as_str() {
+            "/choose" if is_cookie => {
+                let cookie = format!("title={}", hex::encode(visit.get("title")));
+                with(html("<p>Noted"), &[("set-cookie", &cookie)])
+            }
+            "/choose" => {
+                *kept.lock().unwrap() = visit.get("title").into();
+                html("<p>Noted")
+            }
+            "/shelf" if is_cookie => {
+                let title =
+                    hex::decode(visit.header("cookie").trim_start_matches("title=")).unwrap_or_default();
+                books("title = '@'", &String::from_utf8_lossy(&title), is_weak)
+            }
+            "/shelf" => books("title = '@'", &kept.lock().unwrap(), is_weak),
+            _ => links(["/choose?title=Atlas", "/shelf"]),
+        })
+        .await;
+        let report = scan(only("sql-injection", &app.url("/"))).await;
+        assert_verdict(&report, "sql-injection", is_weak);
+        for finding in report.found("sql-injection") {
+            assert!(
+                finding.url.contains("/choose")
+                    && finding.evidence.summary.contains("takes effect at /shelf")
+            );
+            let retest =
+                scan(Plan { retest: finding.spot.clone(), ..only("sql-injection", &app.url("/")) }).await;
+            assert_eq!(retest.one("sql-injection").fingerprint, finding.fingerprint);
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_value_that_a_get_stores_is_followed_to_the_page_that_lists_it() {
+    for is_weak in [true, false] {
+        let searches = Mutex::new(String::new());
+        let app = App::start(move |visit| match visit.path.as_str() {
+            "/find" => {
+                let term = if is_weak { visit.get("q").into() } else { escape(visit.get("q")) };
+                searches.lock().unwrap().push_str(&format!("<li>{term}</li>"));
+                html("<p>Nothing matches")
+            }
+            "/recent" => html(format!("<ul>{}</ul>", searches.lock().unwrap())),
+            _ => links(["/find?q=maps", "/recent"]),
+        })
+        .await;
+        let checks = Some(vec!["stored-xss".into(), "reflected-xss".into()]);
+        let report = scan(Plan { checks, ..only("", &app.url("/")) }).await;
+        assert_verdict(&report, "stored-xss", is_weak);
+    }
+}
+
+#[tokio::test]
+async fn a_cookie_is_not_carried_beyond_its_path() {
+    let app = App::start(|visit| match visit.path.as_str() {
+        "/a/choose" => with(
+            html("<p>Noted"),
+            &[("set-cookie", &format!("title={}; Path=/a", hex::encode(visit.get("title"))))],
+        ),
+        "/shelf" => html("<p>The upper gallery"),
+        _ => links(["/a/choose?title=Atlas", "/shelf"]),
+    })
+    .await;
+    scan(only("sql-injection", &app.url("/"))).await.assert_completed();
+    assert!(app.visits().iter().all(|visit| visit.path != "/shelf" || visit.header("cookie").is_empty()));
+}
