@@ -9,12 +9,14 @@ use parapet_scanner::{Finding, Severity, egress::RecordKind, registrable_domain}
 pub(crate) const SPF: Kind = Kind {
     id: "missing-spf",
     cwe: 290,
+    impact: "An attacker can send mail in the domain's name that recipients accept.",
     remediation: "Publish one TXT record that starts with `v=spf1`, lists your senders and ends in `-all`. For a \
                   domain that sends no mail, that is `v=spf1 -all`.",
 };
 pub(crate) const DMARC: Kind = Kind {
     id: "missing-dmarc",
     cwe: 290,
+    impact: "An attacker can send mail in the domain's name that recipients accept.",
     remediation: "Publish one TXT record at `_dmarc` under the domain, such as `v=DMARC1; p=reject`. Start with \
                   `p=none` and a `rua` address to learn who sends in your name.",
 };

@@ -8,34 +8,41 @@ use parapet_scanner::{Confidence, Evidence, Exchange, ExchangeRole, Finding, Sev
 pub(crate) struct Kind {
     pub id: &'static str,
     pub cwe: u32,
+    /// What an attacker gains, in a sentence.
+    pub impact: &'static str,
     pub remediation: &'static str,
 }
 
 const DANGLING: Kind = Kind {
     id: "dangling-cname",
     cwe: 672,
+    impact: "Whoever claims what the name points to can serve pages under it.",
     remediation: "Delete the CNAME record, or create again what it points to. When you retire a service, remove \
                   its DNS record first.",
 };
 const EXPIRING: Kind = Kind {
     id: "expiring-certificate",
     cwe: 298,
+    impact: "Once users click through its warning, someone on the network path can pose as the site.",
     remediation: "Renew the certificate, and find out why that did not happen by itself.",
 };
 const NEW_SERVICE: Kind = Kind {
     id: "new-service",
     cwe: 1327,
+    impact: "An attacker can reach one more service, and try its passwords and its weaknesses.",
     remediation: "Close the port, or allow it only from the networks that need it. If it is meant to be open, \
                   accept this finding.",
 };
 const ADMIN_SITE: Kind = Kind {
     id: "exposed-admin-site",
     cwe: 419,
+    impact: "An attacker can try passwords and known weaknesses against an administrators' site.",
     remediation: "Allow it only from an internal network, or put an access proxy in front of it.",
 };
 const STAGING_SITE: Kind = Kind {
     id: "exposed-staging-site",
     cwe: 668,
+    impact: "An attacker can reach a copy of the application that is less well guarded.",
     remediation: "Put it behind an access proxy or HTTP authentication. Such sites often have debugging switched on, \
                   weak accounts and copies of real data.",
 };
@@ -95,7 +102,11 @@ impl Kind {
             method: String::new(),
             url: url.into(),
             parameter: None,
-            evidence: Evidence { summary, exchanges: vec![seen], curl: command },
+            evidence: Evidence {
+                summary: format!("{summary} {}", self.impact),
+                exchanges: vec![seen],
+                curl: command,
+            },
             remediation: self.remediation.into(),
             spot: None,
         };

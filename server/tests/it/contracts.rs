@@ -93,7 +93,7 @@ async fn the_reference_page_needs_nothing_from_elsewhere() {
     assert!(page.header("content-security-policy").contains("script-src 'self';"));
     let links: Vec<_> =
         page.text.split(" src=\"").skip(1).chain(page.text.split(" href=\"").skip(1)).collect();
-    assert_eq!(links.len(), 5);
+    assert_eq!(links.len(), 4);
     for link in links.iter().map(|rest| rest.split('"').next().unwrap()) {
         assert!(link.starts_with("/api/"), "{link}");
         app.anonymous().get(&format!("/{link}")).await.expect(200);

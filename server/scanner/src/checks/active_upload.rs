@@ -12,7 +12,7 @@ use crate::{
     client::{Draft, Session, Untested},
     discovery::crawl::harmless_links,
     model::{
-        Attachment, Class, Depth, Endpoint,
+        Attachment, Depth, Endpoint,
         ExchangeRole::{Baseline, Control, Probe, Repeat},
         FRESH, Request, Response, Severity, is_asset, marker,
     },
@@ -39,15 +39,14 @@ pub(super) const CHECK: Check = Check {
     depth: Depth::Standard,
     budget: 24,
     method: Method::Write(
-        |_, it| {
-            it.class == Some(Class::Create) && !it.body.attachments().is_empty() && it.choice().is_empty()
-        },
+        |_, it| !it.body.attachments().is_empty() && it.choice().is_empty(),
         |session, endpoint| Box::pin(examine(session, endpoint)),
     ),
 };
 
-/// An extension, and the type that is declared for it. The second is for a check that believes the client.
-const FILES: [(&str, &str); 3] = [("html", "text/html"), ("html", "image/png"), ("svg", "image/svg+xml")];
+/// An extension, and the type that is declared for it. Without one it is the ordinary file's, for a check that believes the client.
+const FILES: [(&str, Option<&str>); 3] =
+    [("html", Some("text/html")), ("html", None), ("svg", Some("image/svg+xml"))];
 const MAX_ADDRESSES: usize = 3;
 
 /// The addresses in the responses that may be those of an upload, the likeliest first.
@@ -153,6 +152,7 @@ async fn examine(session: &Session, endpoint: &Endpoint) -> Verdict {
         if taken.contains(&extension) {
             continue;
         }
+        let declared = declared.unwrap_or(endpoint.body.attachments()[0].media_type());
         let mut form = endpoint.clone();
         for file in form.body.attachments_mut().iter_mut().take(1) {
             (file.file_name, file.declared_type) = (format!("{FRESH}.{extension}"), Some(declared.into()));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Check, Family, Method, PassiveInput, access::content};
 use crate::{
     client::Draft,
-    model::{Confidence, Depth, Severity, is_about_admins, shape, words},
+    model::{Confidence, Depth, Severity, shape},
 };
 
 pub(super) const CHECK: Check = Check {
@@ -29,13 +29,8 @@ fn examine(seen: &PassiveInput<'_>) -> Option<Vec<Draft>> {
     if seen.plan.auth.is_some() || !response.status.is_success() || !response.media_type().ends_with("json") {
         return None;
     }
-    let segments: Vec<_> = response.url().path().split('/').collect();
-    // After a collection, as in `/users/admin`, it is somebody's name.
-    let is_for_admins = segments
-        .windows(2)
-        .any(|pair| !pair[0].ends_with('s') && words(pair[1]).len() <= 2 && is_about_admins(pair[1]));
     let (severity, what) = match content::secret_member(response) {
-        _ if !is_for_admins => return Some(Vec::new()),
+        _ if !content::has_admin_path(response) => return Some(Vec::new()),
         Some(name) => (Severity::High, format!("a member called `{name}`")),
         None if content::is_personal(response) => (Severity::Medium, "personal data".into()),
         None => return Some(Vec::new()),

@@ -29,7 +29,7 @@ pub(super) const CHECK: Check = Check {
         r#"action = {"sum": total, "mean": average}[name]"#,
     ],
     depth: Depth::Standard,
-    budget: 24,
+    budget: 32,
     method: Method::Input(
         &[Trait::Screened, Trait::PassesFilters],
         |_, input| Place::DATA.contains(&input.place),
@@ -49,6 +49,8 @@ struct Language {
     as_text: Option<&'static str>,
     /// `X` is an expression within the string that the value stands in, and `Q` that string's quote.
     in_string: &'static str,
+    /// Makes nothing of the expression `X`, so that the string stays as it was.
+    as_nothing: &'static str,
     wait: &'static str,
 }
 
@@ -59,6 +61,7 @@ const LANGUAGES: [Language; 4] = [
         product: "intval({A})*{B}",
         as_text: None,
         in_string: "{V}Q.(X).Q",
+        as_nothing: "substr(X,0,0)",
         wait: "usleep({N}*1000000)",
     },
     Language {
@@ -67,6 +70,7 @@ const LANGUAGES: [Language; 4] = [
         product: "({A}).__mul__({B})",
         as_text: Some("str(({A}).__mul__({B}))"),
         in_string: "{V}Q+str(X)+Q",
+        as_nothing: "str(X)[:0]",
         wait: "__import__('time').sleep({N})",
     },
     Language {
@@ -75,6 +79,7 @@ const LANGUAGES: [Language; 4] = [
         product: "Math.imul({A},{B})",
         as_text: Some("String(Math.imul({A},{B}))"),
         in_string: "{V}Q+X+Q",
+        as_nothing: "String(X).slice(0,0)",
         wait: "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)),0,0,{N}*1000)",
     },
     Language {
@@ -83,6 +88,7 @@ const LANGUAGES: [Language; 4] = [
         product: "{A}.to_i*{B}",
         as_text: Some("({A}.to_i*{B}).to_s"),
         in_string: "{V}Q+(X).to_s+Q",
+        as_nothing: "(X).to_s[0,0]",
         wait: "Kernel.sleep({N})",
     },
 ];
@@ -119,11 +125,18 @@ async fn examine(experiment: &Experiment<'_>) -> Verdict {
             );
         }
     }
+    let usual = attempts.len();
+    // An error may be hidden, and then looks like a value that matches nothing.
+    for quote in ["'", "\""].into_iter().filter(|_| experiment.is_full() && experiment.reacts()) {
+        let unchanged = |it: &Language| it.within(quote, &it.as_nothing.replace('X', it.product));
+        attempts.extend(LANGUAGES.iter().map(|it| (it, unchanged(it), Difference::Syntax)));
+    }
     // On a page that changes by itself, every probe seems to be taken.
     let mut contrasts_left = if experiment.is_full() { usize::MAX } else { 1 };
-    for (language, template, difference) in attempts {
+    for (index, (language, template, difference)) in attempts.into_iter().enumerate() {
         if let Some(draft) = runs(experiment, language, &template, difference, &mut contrasts_left).await? {
-            let is_deep = (language.as_text == Some(&template) && !is_suspect)
+            let is_deep = index >= usual
+                || (language.as_text == Some(&template) && !is_suspect)
                 || (difference == Difference::QuotedSyntax && language.name == LANGUAGES[3].name);
             return Ok(Some(Draft { is_deep: draft.is_deep || is_deep, ..draft }));
         }
@@ -156,11 +169,13 @@ async fn runs(
         return Ok(None);
     }
     *contrasts_left -= 1;
-    let misspelt = template.replace(language.function, &format!("{}x", language.function));
-    let contrast = experiment.by_templates(difference, template, &[misspelt]).await?;
+    // The second has the same words as the probe, so no echo can set both apart from it.
+    let broken =
+        ["x", "("].map(|added| template.replace(language.function, &format!("{}{added}", language.function)));
+    let contrast = experiment.by_templates(difference, template, &broken).await?;
     let summary = format!(
         "In {TRIALS} trials, a multiplication in {} that calls a function of {} gave an ordinary response, and the same with \
-         that function misspelt (the control) another. So the value is run, though its result is not shown.",
+         that call misspelt or left open (the control) another. So the value is run, though its result is not shown.",
         experiment.input.phrase(),
         language.name
     );

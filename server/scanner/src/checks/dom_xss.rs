@@ -1,6 +1,7 @@
 //! A value that the page's own scripts turn into code.
 
 use rand::RngExt;
+use serde_json::{Map, Value as Json};
 
 use super::{
     Check, Family, Method, Verdict,
@@ -61,7 +62,12 @@ pub(super) fn payloads(sinks: &[Sink]) -> Vec<String> {
                 all.push("${CALL}".into());
             }
             SinkKind::Script => add(&["data:,CALL//"]),
-            SinkKind::Link | SinkKind::Form | SinkKind::Navigation | SinkKind::Fetch | SinkKind::Json => {}
+            SinkKind::Link
+            | SinkKind::Form
+            | SinkKind::Navigation
+            | SinkKind::Fetch
+            | SinkKind::Json
+            | SinkKind::Member => {}
         }
     }
     let mut seen = std::collections::HashSet::new();
@@ -83,6 +89,14 @@ async fn examine(experiment: &PageExperiment<'_>) -> Verdict {
             "javascript:CALL".into(),
             format!("javascript:CALL//{}", experiment.page.origin().ascii_serialization()),
         ]);
+    }
+    let members = experiment.marked.sinks.iter().filter(|sink| sink.kind == SinkKind::Member);
+    if members.clone().next().is_some() {
+        for payload in &mut payloads {
+            let object: Map<_, _> =
+                members.clone().map(|sink| (sink.before.clone(), payload.as_str().into())).collect();
+            *payload = Json::from(object).to_string();
+        }
     }
     let input = experiment.input.phrase();
     let draft = |summary| match (experiment.input.place, format!("DOM cross-site scripting in {input}")) {

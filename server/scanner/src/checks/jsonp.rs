@@ -2,7 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{Check, ControlResponse, Family, Method, Verdict, access::content};
+use super::{
+    Check, ControlResponse, Family, Method, Verdict,
+    access::content,
+    experiment::compare::{differ_beyond_records, words},
+};
 use crate::{
     client::{Draft, Session, Untested},
     model::{
@@ -67,18 +71,19 @@ async fn examine(session: &Session, endpoint: &Endpoint) -> Verdict {
         let data = handed_to(&function, &response)
             .filter(|data| is_private(data) && data.sent.credential_header.is_none());
         let shown = data.as_ref().map(|_| format!("{function}(…)")).unwrap_or_default();
-        Ok::<_, Untested>((Arc::new(response.showing(shown)), data.map(|data| data.text)))
+        Ok::<_, Untested>((Arc::new(response.showing(shown)), data.map(|data| words(&data))))
     };
     let (probe, own) = load(Identity::User).await?;
     ControlResponse::of(endpoint, &probe).note(session, ID);
     let Some(own) = own else { return Ok(None) };
     let (control, public) = load(Identity::Anonymous).await?;
     let (repeat, again) = load(Identity::User).await?;
-    if public.as_ref() == Some(&own) || again.is_none() {
+    // The time in it makes public data no more private.
+    if public.is_some_and(|public| !differ_beyond_records(&own, &public, "")) || again.is_none() {
         return Ok(None);
     }
     let ordinary = Arc::new(session.fetch(&endpoint.request(&[])).await?.showing(String::new()));
-    let summary = "Twice, asked for as by another site, it called a made-up function with personal or secret data. Without \
+    let summary = "It was twice requested the way another site loads a script, and passed personal or secret data to a made-up function. Without \
                    the session (the control) that data did not come. The session cookie has no SameSite rule against this.";
     let route = shape::of_route(&endpoint.url, None);
     let draft =

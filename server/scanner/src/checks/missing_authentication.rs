@@ -43,7 +43,11 @@ fn examine(replay: &Replay<'_>) -> Verdict {
         replay.endpoint.operation.as_ref().is_some_and(|operation| operation.guard.needs_credentials);
     let has_secret = content::secret_member(shown).is_some();
     let is_sensitive = has_secret || content::is_personal(shown) || content::is_of_private_kind(shown);
-    let is_for_admins = replay.is_for_admins
+    // Further down a path the word says less, so the data has to speak too.
+    let is_admins_data = replay.endpoint.operation.is_none()
+        && (has_secret || content::is_personal(shown))
+        && content::has_admin_path(shown);
+    let is_for_admins = (replay.is_for_admins || is_admins_data)
         && !content::is_static(shown)
         && attempt.entitlement != Entitlement::Offered
         && !shown.page().forms.iter().any(Form::is_login);
@@ -69,9 +73,9 @@ fn examine(replay: &Replay<'_>) -> Verdict {
         _ if is_sensitive || is_for_admins || replay.writes() => Severity::High,
         _ => Severity::Medium,
     };
-    let result = if replay.writes() { "was accepted" } else { "twice got what the user gets" };
+    let result = if replay.writes() { "was accepted" } else { "twice got the same result" };
     let summary =
-        format!("The request of {} {result} without any credentials, though {why}.", replay.owner.name);
+        format!("Sent without any credentials, the request of {} {result}, though {why}.", replay.owner.name);
     let title = format!("{} works without signing in", replay.endpoint.title());
     Ok(Some(replay.prove(attempt, Draft::new(severity, title, summary).confidence(confidence))))
 }

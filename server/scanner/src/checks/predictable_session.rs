@@ -146,7 +146,8 @@ async fn of_visitors(session: &Session, endpoint: &Endpoint) -> Verdict {
     let is_predictable = |ids: &[String]| {
         ids.len() == SAMPLES && (are_in_sequence(ids) || ids.iter().all(|id| is_time(id, now)))
     };
-    let name = ids.iter().filter(|(_, ids)| is_predictable(ids)).map(|(name, _)| name).min();
+    // Beside a random id, a counter or the time of the visit identifies nobody.
+    let name = ids.keys().min().filter(|_| ids.values().all(|ids| is_predictable(ids)));
     Ok(name.map(|name| {
         let summary = format!("{SAMPLES} new visitors in a row were given ids that rise in small steps, or that are the time, as random ones do not.");
         let shown = |at: usize| Arc::new(responses[at].showing(String::new()));

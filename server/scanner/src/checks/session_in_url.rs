@@ -60,10 +60,16 @@ fn examine(seen: &PassiveInput<'_>) -> Option<Vec<Draft>> {
     for url in urls.filter(|url| url.origin() == response.url().origin()) {
         candidates(&url).for_each(|pair| _ = paths.entry(pair).or_default().insert(url.path().to_owned()));
     }
-    // A conference has sessions too. A user's is carried to every page, or is the cookie's.
+    let is_handed_out = |id: &str| {
+        response.redirect().is_some_and(|to| to.path() == response.url().path())
+            && !response.url().as_str().contains(id)
+    };
+    // A conference has sessions too. A user's is carried to every page, is added to the address that was asked for, or is the cookie's.
     let is_users = |(name, value): &(String, String), paths: &HashSet<String>| {
         OF_FRAMEWORKS.iter().any(|known| name.to_ascii_lowercase().starts_with(known))
             || (paths.len() > 1 && paths.len() * 2 > page.links.len())
+            || is_handed_out(value)
+            || response.sent.cookie_names.contains(name)
             || cookies::set_by(response).any(|cookie| cookie.value_trimmed() == value)
     };
     let found = paths.into_iter().filter(|(pair, paths)| is_users(pair, paths)).map(|(pair, _)| pair).min();

@@ -22,7 +22,7 @@ pub(super) const CHECK: Check = Check {
     remediation: "Pass the value as an XPath variable, and never build the expression from it.",
     example: &[r#"tree.xpath("//user[name = $name]", name=name)"#],
     depth: Depth::Standard,
-    budget: 8,
+    budget: 12,
     method: Method::Input(
         &[Trait::Screened, Trait::PassesFilters],
         |_, input| Place::DATA.contains(&input.place),
@@ -34,6 +34,8 @@ pub(super) const CHECK: Check = Check {
 const NUMERIC: &str = " and starts-with({A},{B})";
 const QUOTED: [&str; 2] =
     ["' and starts-with('{A}','{B}') and 'a'='a", "\" and starts-with({A},{B}) and \"a\"=\"a"];
+/// For a function's last argument, as in `contains(name, '…')`.
+const IN_FUNCTION: [&str; 2] = ["') and starts-with('{A}','{B}", "\") and starts-with(\"{A}\",\"{B}"];
 /// The operator is misspelt, as an unknown function is no error until it is called.
 const SYNTAX: Syntax = Syntax {
     valid: "' and starts-with({A}, {A}) and 'a'='a",
@@ -47,10 +49,15 @@ async fn examine(experiment: &Experiment<'_>) -> Verdict {
         reacts && experiment.original.parse::<u64>().is_ok() && experiment.may_calculate().await;
     conditions.extend(is_bare_number.then_some(NUMERIC));
     conditions.extend(&QUOTED[..usize::from(reacts) + usize::from(reacts && reacts_to_quotes)]);
-    let mut proof = None;
-    for condition in conditions {
+    let usual = conditions.len() + usize::from(reacts_to_quotes) * IN_FUNCTION.len();
+    conditions
+        .extend(IN_FUNCTION.into_iter().filter(|_| reacts && (reacts_to_quotes || experiment.is_full())));
+    // An error may be hidden, and then looks like a value that matches nothing.
+    conditions.extend((reacts && !reacts_to_quotes && experiment.is_full()).then_some(QUOTED[1]));
+    let (mut proof, mut is_deep) = (None, false);
+    for (index, condition) in conditions.into_iter().enumerate() {
         if proof.is_none() {
-            proof = experiment.by_condition(condition).await?;
+            (proof, is_deep) = (experiment.by_condition(condition).await?, index >= usual);
         }
     }
     if proof.is_none() && reacts_to_quotes {
@@ -61,6 +68,7 @@ async fn examine(experiment: &Experiment<'_>) -> Verdict {
         "In {TRIALS} trials, an XPath function in {input} gave the ordinary answer when it was valid and true, and a \
          different one (the control) when it was not."
     );
-    Ok(proof
-        .map(|proof| proof.prove(Draft::new(Severity::High, format!("XPath injection in {input}"), summary))))
+    Ok(proof.map(|proof| {
+        proof.prove(Draft::new(Severity::High, format!("XPath injection in {input}"), summary).deep(is_deep))
+    }))
 }

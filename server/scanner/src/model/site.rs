@@ -34,6 +34,9 @@ pub(crate) struct Site {
     /// The paths that its scripts give a router.
     #[serde(default)]
     pub router_paths: BTreeSet<String>,
+    /// Links whose fragment is a route or has parameters.
+    #[serde(default)]
+    pub fragment_links: BTreeSet<Url>,
     /// Every address gives the same page, and it has no input.
     #[serde(default)]
     pub is_one_page: bool,
@@ -86,6 +89,7 @@ impl Site {
             dead_links: self.dead_links.iter().map(|page| secrets.mask_unless_word(page)).collect(),
             grouping: self.grouping.cleaned(|text| secrets.mask_unless_word(text)),
             router_paths: self.router_paths.iter().map(|path| secrets.mask_unless_word(path)).collect(),
+            fragment_links: self.fragment_links.iter().filter(is_clean).cloned().collect(),
             has_trash: self.has_trash,
             needs_browser: self.needs_browser,
             is_one_page: self.is_one_page,

@@ -3,18 +3,19 @@
 mod document;
 mod examples;
 
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use axum::{
     Json, Router,
     http::header,
-    response::{Html, IntoResponse, Response},
-    routing::get,
+    middleware::map_response,
+    response::{Html, Response},
+    routing::{MethodRouter, get, get_service},
 };
+use swagger_ui_dist::{ApiDefinition, OpenApiSource, generate_routes};
 use utoipa::openapi::OpenApi;
 
 pub use self::document::openapi;
-use super::{input::Path, unknown_route};
 use crate::state::AppState;
 
 /// Swagger UI sets inline styles and draws its icons from data URLs. It runs no inline script.
@@ -31,17 +32,14 @@ pub fn router() -> Router<AppState> {
         .route("/api/docs", page.clone())
         .route("/api/docs/", page)
         .route("/api/docs/start.js", script)
-        .route("/api/docs/{file}", get(asset))
+        .route("/api/docs/swagger-ui.css", assets())
+        .route("/api/docs/swagger-ui-bundle.js", assets())
 }
 
-async fn asset(Path(name): Path<String>) -> Response {
-    let used = ["swagger-ui.css", "swagger-ui-bundle.js", "favicon-32x32.png"].contains(&name.as_str());
-    match used.then(|| utoipa_swagger_ui::serve(&name, Arc::default()).ok()).flatten().flatten() {
-        Some(file) => {
-            let headers =
-                [(header::CONTENT_TYPE, file.content_type), (header::CACHE_CONTROL, "max-age=3600".into())];
-            (headers, file.bytes.into_owned()).into_response()
-        }
-        None => unknown_route().await.into_response(),
-    }
+/// The crate's own page has an inline script, so only its files are routed to it.
+fn assets() -> MethodRouter<AppState> {
+    let api_definition = OpenApiSource::Uri("/api/openapi.json");
+    let files = generate_routes(ApiDefinition { uri_prefix: "/api/docs", api_definition, title: None });
+    let cached = async |file: Response| ([(header::CACHE_CONTROL, "max-age=3600")], file);
+    get_service(files).layer(map_response(cached))
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 
-use crate::model::{Response, is_asset, words};
+use crate::model::{Response, is_about_admins, is_asset, words};
 
 const MAX_MEMBERS: usize = 2000;
 const SECRET: &[&str] =
@@ -46,10 +46,18 @@ fn named(response: &Response, among: &[&str]) -> Option<String> {
         name.iter().any(|word| ["page", "next", "csrf", "continuation"].contains(&word.as_str()))
     };
     let answer = response.json();
-    let found = members(&answer)
-        .into_iter()
-        .find(|(name, value)| is_wanted(name) && !is_paging(name) && !value.is_boolean());
+    let found = members(&answer).into_iter().find(|(name, value)| {
+        is_wanted(name) && !is_paging(name) && !value.is_boolean() && !is_caption(name, value)
+    });
     found.map(|(name, _)| name.join("_"))
+}
+
+/// In a table of translations, `password` holds "Password" or "Mot de passe".
+fn is_caption(name: &[String], value: &Json) -> bool {
+    let is_words = |text: &str| {
+        text.starts_with(char::is_uppercase) && !text.contains(|c: char| c.is_ascii_digit() || c == '@')
+    };
+    !name.iter().any(|word| word == "diagnosis") && value.as_str().is_some_and(is_words)
 }
 
 /// The name of a member that holds a secret.
@@ -94,4 +102,12 @@ pub(crate) fn says_it_is_shared(response: &Response) -> bool {
 /// Whether a JSON answer has this user's name as a value. A page has its visitor's name anyway.
 pub(crate) fn names(response: &Response, username: Option<&str>) -> bool {
     username.is_some_and(|name| !response.is_html() && response.text.contains(&Json::from(name).to_string()))
+}
+
+/// Whether some segment of its path names administrators. After a collection, as in `/users/admin`, that is somebody's name.
+pub(crate) fn has_admin_path(response: &Response) -> bool {
+    let segments: Vec<_> = response.url().path().split('/').collect();
+    segments
+        .windows(2)
+        .any(|pair| !pair[0].ends_with('s') && words(pair[1]).len() <= 2 && is_about_admins(pair[1]))
 }

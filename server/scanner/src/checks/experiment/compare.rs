@@ -14,8 +14,8 @@ const ESCAPES: &[&str] = &[
     "22", "27", "34", "39", "034", "039", "x22", "x27", "amp", "apos", "gt", "lt", "quot", "u0022", "u0027",
 ];
 
-/// Compressed data has nearly every shorter run of letters by chance, and some of those would seem to follow a probe.
-const MIN_BINARY_WORD: usize = 4;
+/// Compressed data has nearly every shorter run of letters by chance, and where it repeats a probe, some of those follow it.
+const MIN_BINARY_WORD: usize = 9;
 
 pub(crate) type Words = HashSet<String>;
 

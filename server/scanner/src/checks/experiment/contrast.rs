@@ -116,7 +116,7 @@ fn filled(template: &str, are_equal: bool) -> String {
 /// The words that a value's signs become in a link. Which of them stand alone depends on the order of the signs.
 fn escapes_of(text: &str) -> impl Iterator<Item = String> {
     let signs = text.bytes().filter(|byte| !byte.is_ascii_alphanumeric());
-    signs.flat_map(|byte| [format!("{byte:02X}"), format!("{byte:02x}")])
+    signs.map(|byte| format!("{byte:02x}"))
 }
 
 impl Experiment<'_> {
@@ -198,11 +198,12 @@ impl Experiment<'_> {
                 return Ok(None);
             }
             let added = split(&text).filter(|word| split(&self.original).all(|own| own != *word));
-            sent.extend(added.chain(operator.into_iter().flat_map(split)).map(String::from));
+            sent.extend(added.chain(operator.into_iter().flat_map(split)).map(str::to_lowercase));
             sent.extend(escapes_of(&text));
             if is_good { &mut good } else { &mut bad }.add(response, seen);
             for side in [&mut good, &mut bad] {
-                side.always.retain(|word| !sent.contains(bare(word)));
+                // An echo may be in capitals.
+                side.always.retain(|word| !sent.contains(&bare(word).to_lowercase()));
             }
             let can_still_differ = good.only(&bad).iter().any(|it| is_usual(&it))
                 || bad.only(&good).iter().any(|it| is_unusual(&it));

@@ -25,7 +25,7 @@ const DESCENDING: Syntax = Syntax {
     valid: " DESC,nullif({A}, {B})",
     invalid: &[" DESC,nullif({A} {B},)", " DESC,nulfil({A}, {B})"],
 };
-const QUOTED_SYNTAX: [Syntax; 4] = [
+const QUOTED_SYNTAX: [Syntax; 5] = [
     Syntax {
         valid: "' AND nullif('{A}', '{B}')='{A}",
         invalid: &["' AND nullif('{A}' '{B}',)='{A}", "' AND nulfil('{A}', '{B}')='{A}"],
@@ -37,6 +37,7 @@ const QUOTED_SYNTAX: [Syntax; 4] = [
     // For a value that is stored: MySQL joins strings that stand side by side. To a search, the stars are wildcards,
     // so the second control keeps them where they are.
     Syntax { valid: "' /*{A}*/ '", invalid: &["' */{A}/* '", "' /*{A}*/,, '"] },
+    Syntax { valid: "\" /*{A}*/ \"", invalid: &["\" */{A}/* \"", "\" /*{A}*/,, \""] },
     // The cast keeps this from MySQL, where `||` means OR.
     Syntax {
         valid: "'::text||substr('', {A})||'",
@@ -118,7 +119,14 @@ async fn by_condition(experiment: &Experiment<'_>) -> Verdict {
         let Some(contrast) = experiment.by_condition(condition).await? else { continue };
         return Ok(Some(of_condition(experiment, &contrast)));
     }
-    Ok(None)
+    let may_be_column =
+        !is_number(original) && original.chars().all(|c| c.is_ascii_alphanumeric() || "_.".contains(c));
+    if !experiment.is_full() || !may_be_column {
+        return Ok(None);
+    }
+    // For a column that the statement goes on to compare.
+    let contrast = experiment.by_condition(&format!(" IS NOT NULL AND {{A}}={{B}} AND {original}")).await?;
+    Ok(contrast.map(|contrast| of_condition(experiment, &contrast).deep(true)))
 }
 
 async fn by_syntax(experiment: &Experiment<'_>) -> Verdict {

@@ -30,7 +30,7 @@ pub(super) const CHECK: Check = Check {
         r#"column = {"price": "price", "name": "name"}[sort]"#,
     ],
     depth: Depth::Standard,
-    budget: 30,
+    budget: 32,
     method: Method::Input(
         &[Trait::KeepsRecord, Trait::Screened, Trait::PassesFilters],
         |_, _| true,

@@ -2,6 +2,7 @@
 
 (() => {
   const CONTEXT = 60;
+  const MOST_SOURCES = 50;
   const MOST_MESSAGES = 12;
   const ADDRESSES = ["href", "action", "formaction", "src", "data"];
 
@@ -40,12 +41,13 @@
     /** @type {unknown} */
     const original = Reflect.get(owner, name);
     if (typeof original !== "function") return;
+    const method = original;
     /**
      * @this {unknown}
      * @param {unknown[]} given
      */
     function wrapped(...given) {
-      return around(this, given, () => /** @type {unknown} */ (Reflect.apply(original, this, given)));
+      return around(this, given, () => /** @type {unknown} */ (Reflect.apply(method, this, given)));
     }
     Reflect.set(owner, name, wrapped);
   }
@@ -111,8 +113,15 @@
       // The page allows only policies of its own.
     }
     wrap(JSON, "parse", (_, [text], original) => {
-      if (typeof text === "string" && text.startsWith(probe.word)) report("json", text);
-      return original();
+      if (typeof text !== "string" || !text.startsWith(probe.word)) return original();
+      report("json", text);
+      // It stands for an object with the value in whichever member is asked for.
+      const get = (/** @type {object} */ _target, /** @type {string | symbol} */ name) => {
+        if (typeof name !== "string" || name in Object.prototype || name === "then") return undefined;
+        report("member", name + probe.word);
+        return text;
+      };
+      return new Proxy({}, { get });
     });
   }
 
@@ -161,7 +170,11 @@
       probe = given;
       if (probe.word !== "") watchSinks();
     },
-    sources: () => [...read, ...(listeners.length > 0 || window.onmessage ? ["post-message:"] : [])],
+    sources: () =>
+      [...(listeners.length > 0 || window.onmessage ? ["post-message:"] : []), ...read].slice(
+        0,
+        MOST_SOURCES,
+      ),
     /** As from another site, so that a listener which checks the origin passes over them. */
     post: () => {
       for (const data of messages())

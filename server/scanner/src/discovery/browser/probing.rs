@@ -16,7 +16,6 @@ use crate::{
 pub(super) const WATCHING_HEADER: (&str, &str) =
     ("Content-Security-Policy-Report-Only", "require-trusted-types-for 'script'");
 const MAX_CLICKS: usize = 5;
-const MAX_STORED_ITEMS: usize = 4;
 
 pub(crate) struct Probe<'a> {
     pub address: Url,
@@ -40,6 +39,8 @@ pub(crate) enum SinkKind {
     Navigation,
     Fetch,
     Json,
+    /// Of the object that the value was parsed into. Its name stands before the word.
+    Member,
 }
 
 /// Where the watched word arrived, with what stood around it.
@@ -76,9 +77,10 @@ impl Browser<'_> {
             .iter()
             .filter_map(|it| it.split_once(':'))
             .filter_map(|(place, name)| Some((place.parse().ok()?, name.to_owned())));
-        let (stored, mut others): (Vec<_>, Vec<_>) = all.partition(|(place, _)| *place == Place::Storage);
-        others.retain(|(place, _)| matches!(place, Place::WindowName | Place::Referrer | Place::PostMessage));
-        Ok(others.into_iter().chain(stored.into_iter().take(MAX_STORED_ITEMS)).collect())
+        let is_source = |place: &Place| {
+            matches!(place, Place::WindowName | Place::Referrer | Place::PostMessage | Place::Storage)
+        };
+        Ok(all.filter(|(place, _)| is_source(place)).collect())
     }
 
     /// Whether every object of the page that is open has a member of this name.

@@ -22,12 +22,13 @@ use crate::{
     locked,
     model::{
         Concept, Endpoint, Form, Meaning, Outline, Page, PageLink, Phase, Response, Tree, Writes, is_asset,
-        refresh_target, shape,
+        is_destructive_name, is_logout, refresh_target, shape,
     },
 };
 
 const LINKS_AT_A_TIME: usize = 200;
 pub(crate) const LEFT_OUT: &str = "The include and exclude patterns leave it out.";
+const MAX_FRAGMENT_LINKS: usize = 200;
 const MAX_DELETE_CONTROLS: usize = 100_000;
 
 pub(super) struct Collector<'a> {
@@ -43,6 +44,7 @@ pub(super) struct Collector<'a> {
     pub delete_controls: BTreeSet<String>,
     /// The paths that scripts give a router.
     pub router_paths: BTreeSet<String>,
+    pub fragment_links: BTreeSet<Url>,
     /// The frames that scripts fill: what each loads, and what it says.
     shells: HashSet<(Vec<String>, Outline)>,
     /// Whether a link leads to a trash that has an address of its own.
@@ -66,6 +68,7 @@ impl<'a> Collector<'a> {
             calls: Vec::new(),
             delete_controls: BTreeSet::new(),
             router_paths: BTreeSet::new(),
+            fragment_links: BTreeSet::new(),
             shells: HashSet::new(),
             has_trash: false,
             page: None,
@@ -95,6 +98,12 @@ impl<'a> Collector<'a> {
         self.page = Some((Arc::new(response.url().clone()), LinkTokens::of(page, response.url())));
         for (index, (url, link)) in page.links().enumerate() {
             self.mention_folder(&url);
+            let has_data = url
+                .fragment()
+                .is_some_and(|it| it.contains(['/', '=']) && !is_destructive_name(it) && !is_logout(it));
+            if has_data && !link.writes && self.fragment_links.len() < MAX_FRAGMENT_LINKS {
+                self.fragment_links.insert(url.clone());
+            }
             let source = if is_code(&url) { Source::PartOf(response.url().clone()) } else { Source::Link };
             self.follow(url, link, 0, &source);
             if index % LINKS_AT_A_TIME == LINKS_AT_A_TIME - 1 {

@@ -131,12 +131,12 @@ pub(super) fn message_endpoint(request: &Request, page: &Url) -> Endpoint {
     }
 }
 
-/// Only a form that creates is given files: in an edit, one would replace the file that is there.
+/// An edit is given no file, as that would replace one which cannot be put back.
 fn with_files(form: &Form, fields: Vec<(String, String)>, class: Class) -> Body {
     let (mut uploads, mut attachments) = (Vec::new(), Vec::new());
     for field in form.fields.iter().filter(|field| field.kind == FieldKind::File) {
         match Attachment::for_field(&field.name, &field.constraints.accept, FRESH) {
-            Some(file) if class == Class::Create => attachments.push(file),
+            Some(file) if matches!(class, Class::Create | Class::Action) => attachments.push(file),
             _ => uploads.push(field.name.clone()),
         }
     }

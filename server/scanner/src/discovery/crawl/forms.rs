@@ -221,6 +221,10 @@ impl Collector<'_> {
                     let reason = "It seems to save the search under a name, so it was not sent.";
                     unused.push((&field.name, Untested::skipped(reason).because(UntestedCause::Destructive)))
                 }
+                FieldKind::Password if form.leaves_off(field) => {
+                    let reason = "It was sent no password, since wrong ones could lock an account.";
+                    unused.push((&field.name, Untested::skipped(reason).because(UntestedCause::Destructive)))
+                }
                 _ if form.leaves_off(field) && !is_sent => {
                     unused.push((&field.name, unsupported("It was left unticked.")))
                 }

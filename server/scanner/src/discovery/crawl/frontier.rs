@@ -241,7 +241,11 @@ impl<'a> Frontier<'a> {
     /// `are_links_done` says that no response which may hold further links is awaited.
     pub fn next(&mut self, are_links_done: bool) -> Option<Visit> {
         while let Some(visit) = self.queues.iter_mut().find_map(VecDeque::pop_front) {
-            if !visit.list.as_ref().is_some_and(|list| self.records.is_sampled(list)) {
+            if !visit
+                .list
+                .as_ref()
+                .is_some_and(|list| self.records.is_sampled(list, self.session.plan.is_full()))
+            {
                 return Some(visit);
             }
             self.settle(&visit);

@@ -1,9 +1,9 @@
 //! The inputs that are no parameter's value: headers, cookies, names and an upload's type.
 
 use crate::{
-    client::Session,
+    client::{Session, Untested},
     model::{
-        Class, Endpoint, Input, Place, Response, USUAL_HEADERS,
+        Class, Endpoint, Input, Phase, Place, Response, USUAL_HEADERS,
         cookies::{is_session_name, is_token_name},
         serialised::Serialised,
         shape,
@@ -13,7 +13,7 @@ use crate::{
 /// A cookie goes to every page, and most do not read it.
 const ROUTES_FOR_SERIALISED_COOKIE: usize = 12;
 const MADE_UP_HEADER: &str = "X-Parapet";
-const MAX_NAMED_HEADERS: usize = 4;
+const MAX_NAMED_HEADERS: usize = 20;
 /// How the names of headers begin that choose a representation or a page's part, or that allow a request.
 const PLUMBING: &[&str] = &[
     "*",
@@ -70,7 +70,14 @@ pub(super) fn shown_by(session: &Session, response: &Response) -> Vec<Input> {
     for (name, _) in cookies.iter().filter(|(_, value)| Serialised::in_cookie(value)) {
         let is_wanted =
             session.plan.is_full() || session.may_sample("serialised cookies", ROUTES_FOR_SERIALISED_COOKIE);
-        inputs.extend(is_wanted.then(|| input(Place::Cookie, name)));
+        match is_wanted {
+            true => inputs.push(input(Place::Cookie, name)),
+            false => {
+                let why = Untested::limit("Sampled: the cookie was probed on other pages.");
+                let (page, cookie) = (shape::label("GET", url), input(Place::Cookie, name).label());
+                session.recorder.cover(&page, Some(&cookie), Phase::Probe.as_str(), Err(&why));
+            }
+        }
     }
     inputs
 }

@@ -320,6 +320,7 @@ impl Crawl<'_> {
         site.alike = std::mem::take(&mut self.reach.alike);
         site.has_trash = self.collector.has_trash;
         site.router_paths = self.collector.router_paths;
+        site.fragment_links = self.collector.fragment_links;
         if !is_all {
             // Whether a page that scripts draw is signed in shows only in the browser.
             site.needs_browser = self.reach.needs_browser(first, &site);

@@ -45,11 +45,10 @@ pub(super) struct Records {
 }
 
 impl Records {
-    /// Whether the pages that this list leads to are known to be alike.
-    pub fn is_sampled(&self, list: &str) -> bool {
-        self.lists
-            .get(list)
-            .is_some_and(|list| list.alike >= MIN_ALIKE_IN_LIST && 5 * list.different <= list.alike)
+    /// Whether the pages that this list leads to are known to be alike. A full scan wants five times as many.
+    pub fn is_sampled(&self, list: &str, is_full: bool) -> bool {
+        let least = MIN_ALIKE_IN_LIST * if is_full { 5 } else { 1 };
+        self.lists.get(list).is_some_and(|list| list.alike >= least && 5 * list.different <= list.alike)
     }
 
     /// `list` is the one that linked to the page. Returns the path of the record that it is built like, if any.

@@ -105,6 +105,8 @@ impl ReadSources {
         let shape = all[0].shape.clone();
         let further = [(Place::Query, String::new())].into_iter().chain(self.others);
         all.splice(1..1, further.map(|(place, name)| Input::new(place, name, shape.clone())));
+        // Where there are too many, these are the ones that an attacker can least easily set.
+        all.sort_by_key(|input| input.place == Place::Storage);
         all
     }
 }

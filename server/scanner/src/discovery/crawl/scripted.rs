@@ -88,6 +88,9 @@ pub(crate) async fn in_browser(
             && it.page.iter().any(|page| with_scripts.contains(page))
     };
     let pages = site.endpoints.iter().filter(|it| it.has_script || is_search(it)).map(|it| it.url.clone());
+    let views =
+        site.fragment_links.iter().filter(|it| with_scripts.contains(&Request::read((*it).clone()).url));
+    let pages = pages.chain(views.cloned());
     let mut crawl = BrowserCrawl {
         session,
         inspect,

@@ -118,7 +118,11 @@ impl Run<'_> {
         if is_frugal && texts.len() > 1 {
             screened.extend(self.screen(&write.endpoint, &texts, &write.baseline).await);
         }
-        // Should the limit on submissions be reached, the texts have had their turn.
+        // Should the limit on submissions be reached, the file and the texts have had their turn.
+        let is_upload = write.baseline.is_ok() && !write.endpoint.body.attachments().is_empty();
+        if is_upload {
+            self.whole_endpoint(&write.endpoint).await;
+        }
         let mut inputs = write.endpoint.inputs.clone();
         inputs.sort_by_key(|input| !texts.iter().any(|text| text.label() == input.label()));
         for input in &inputs {
@@ -140,7 +144,7 @@ impl Run<'_> {
             self.input(endpoint, input, baseline, screened.remove(&input.label()), &acceptance).await;
             clean_up(session, sweep).await;
         }
-        if write.baseline.is_ok()
+        if (write.baseline.is_ok() && !is_upload)
             || (write.endpoint.inputs.is_empty() && write.endpoint.class != Some(Class::Edit))
         {
             self.whole_endpoint(&write.endpoint).await;

@@ -30,6 +30,7 @@ pub(super) const ADVISORIES: &[(&str, &str, Severity, &str, &str)] = &[
     ("underscore", "CVE-2021-23358", High, "1.3.2", "1.12.1"),
     ("underscore", "CVE-2026-27601", High, "0", "1.13.8"),
     ("moment", "CVE-2017-18214", High, "0", "2.19.3"),
+    ("moment", "CVE-2022-24785", High, "0", "2.29.2"),
     ("moment", "CVE-2022-31129", High, "2.18.0", "2.29.4"),
     ("angularjs", "CVE-2019-10768", High, "0", "1.7.9"),
     ("angularjs", "CVE-2020-7676", Medium, "0", "1.8.0"),

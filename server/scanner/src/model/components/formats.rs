@@ -47,7 +47,7 @@ pub(super) struct Feed {
     pub extractors: Vec<Extractor>,
 }
 
-/// What retire.js writes as the end of a range that has no known fix.
+/// In the end of a range that has no known fix, as `999.0.0` or `1.999`.
 const NO_KNOWN_FIX: &str = "999";
 
 #[derive(Deserialize)]
@@ -164,7 +164,8 @@ fn retired(Retired { range, mut ranges, severity: word, identifiers }: Retired) 
             id: id.chars().take(80).collect(),
             severity: severity(word.as_deref()),
             from: at_or_above.clone().unwrap_or(Version("0".into())),
-            fixed: below.clone().filter(|below| *below < Version(NO_KNOWN_FIX.into())),
+            fixed:
+                below.clone().filter(|below| !below.0.split('.').any(|part| part.starts_with(NO_KNOWN_FIX))),
             last: None,
             except: except.clone(),
         }));

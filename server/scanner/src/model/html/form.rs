@@ -220,7 +220,26 @@ impl Form {
     }
 
     pub fn is_login(&self) -> bool {
-        self.count(FieldKind::Password) == 1 && (1..=3).contains(&self.count(FieldKind::Text))
+        self.count(FieldKind::Password) == 1
+            && (1..=3).contains(&self.count(FieldKind::Text))
+            && !self.only_shows()
+    }
+
+    /// Whether its button only searches or previews. A password beside that is left out, lest wrong ones lock an account.
+    pub fn only_shows(&self) -> bool {
+        let said = self.button().map(|button| Meaning::of(button.caption())).unwrap_or_default();
+        let others = [
+            Concept::SignIn,
+            Concept::Register,
+            Concept::Create,
+            Concept::Edit,
+            Concept::Save,
+            Concept::ChangePassword,
+        ];
+        said.has(Concept::Search)
+            && !said.has_any(&others)
+            && self.count(FieldKind::Password) < 2
+            && self.typed_fields().any(|field| !field.value.trim().is_empty())
     }
 
     /// What a browser would send if nothing were typed or ticked, and the first harmless button were pressed.
@@ -292,7 +311,8 @@ impl Form {
             _ => false,
         };
         let saves_search = self.method != "post" && field.saves_search();
-        (saves_search || (may_write && is_left_off)) && !field.is_required
+        let is_unused_password = field.kind == FieldKind::Password && self.only_shows();
+        is_unused_password || ((saves_search || (may_write && is_left_off)) && !field.is_required)
     }
 
     /// For each list that is sent with nothing chosen, its first harmless option.

@@ -83,6 +83,7 @@ async fn each_source_and_each_sink_is_found_and_their_guards_are_respected() {
     const SCRIPTS: &[&str] = &[
         "out.innerHTML = decodeURIComponent(location.search.slice(1))",
         "out.innerHTML = window.name",
+        "if (window.name) out.innerHTML = JSON.parse(window.name).title",
         "out.innerHTML = decodeURIComponent(document.referrer)",
         "out.innerHTML = localStorage.getItem('draft')",
         "addEventListener('message', e => { if (e.data.kind === 'note') out.innerHTML = e.data.text })",
@@ -93,7 +94,7 @@ async fn each_source_and_each_sink_is_found_and_their_guards_are_respected() {
         "link.href = '/next/' + hash",
         "out.innerHTML = hash.replace(/[<>]/g, '')",
     ];
-    assert_eq!(with_findings("dom-xss", SCRIPTS).await, SCRIPTS[..8]);
+    assert_eq!(with_findings("dom-xss", SCRIPTS).await, SCRIPTS[..9]);
 }
 
 #[tokio::test]
@@ -145,4 +146,14 @@ async fn a_page_that_is_still_loading_when_the_wait_ends_is_listed() {
     .await;
     let report = scan(in_browser(&app.url("/"), &["csp"])).await;
     assert!(report.explains("/", "still loading in the browser"), "{:#?}", report.ledger);
+}
+
+#[tokio::test]
+async fn a_link_to_a_route_in_the_fragment_is_opened_with_it() {
+    let app = App::start(|visit| match visit.path.as_str() {
+        "/list" => html("<h1>A list of gifts</h1><p id=out><script>out.innerHTML = decodeURIComponent(location.hash.split('/')[2] ?? '')</script>"),
+        _ => links(["/list#/gifts/wedding"]),
+    })
+    .await;
+    assert!(scan(in_browser(&app.url("/"), &["dom-xss"])).await.one("dom-xss").url.contains("#/gifts/"));
 }

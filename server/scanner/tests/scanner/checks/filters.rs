@@ -7,8 +7,11 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use parapet_scanner::Severity;
 use percent_encoding::percent_decode_str;
 
-use super::bench::tells_apart;
-use crate::app::{escape, html, redirect, status};
+use super::bench::{assert_verdict, in_full, tells_apart};
+use crate::{
+    app::{App, escape, html, redirect, status, with},
+    report::scan,
+};
 
 /// Hides its errors.
 pub fn books(condition: &str, value: &str, is_weak: bool) -> Response {
@@ -132,4 +135,52 @@ async fn code_is_found_that_must_give_a_string_or_prints_nothing() {
         })
         .await;
     }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_string_in_code_is_found_where_only_a_verdict_shows() {
+    for is_weak in [true, false] {
+        let app = App::start(move |visit| {
+            let value = if is_weak { "eval('\"' + sys.argv[1] + '\"')" } else { "sys.argv[1]" };
+            let program = format!("import sys; sys.exit({value} != 'spring')");
+            let output = Command::new("python3")
+                .args(["-IS", "-c", &program, &visit.get("code").replace('\0', "")])
+                .output()
+                .unwrap();
+            html(if output.status.success() { "<p>Ten percent off" } else { "<p>That voucher is unknown" })
+        })
+        .await;
+        assert_verdict(
+            &scan(in_full("code-injection", &app.url("/?code=spring"))).await,
+            "code-injection",
+            is_weak,
+        );
+    }
+}
+
+#[tokio::test]
+async fn yaml_that_is_read_with_its_languages_tags_is_found() {
+    tells_apart("deserialisation", "/?layout=columns:+2%0Arows:+3", |visit, is_weak| {
+        match visit.get("layout").split_once('!') {
+            Some((_, tag)) if !is_weak || !tag.contains(":builtins.") => {
+                status(422, "<p>That cannot be read")
+            }
+            _ => html("<p>Two columns"),
+        }
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn an_echo_in_capitals_or_in_compressed_data_is_no_interpreter() {
+    let app = App::start(|visit| html(format!("<p>Hello {}", escape(&visit.get("v").to_uppercase())))).await;
+    scan(in_full("code-injection", &app.url("/?v=ann"))).await.assert_clean("code-injection");
+    // Its short words follow the probe's signs, as those of an archive that holds the request do.
+    let app = App::start(|visit| {
+        let (value, is_comment) = (visit.get("v"), visit.get("v").ends_with("*/ '"));
+        let word = if !value.contains('\'') || is_comment { "kQzw" } else { "uBii" };
+        with(html(format!("PK\0\0{word}\0")), &[("content-type", "application/zip")])
+    })
+    .await;
+    scan(in_full("sql-injection", &app.url("/?v=10"))).await.assert_clean("sql-injection");
 }

@@ -1,5 +1,8 @@
 //! What is taken for a session and for a forgeable form, and cross-origin rules that only a POST shows.
 
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use parapet_scanner::marker;
 use serde_json::json;
 
 use super::bench::{alone, only, tells_apart};
@@ -66,4 +69,52 @@ async fn cross_origin_rules_that_only_a_post_shows_are_found() {
     })
     .await;
     assert!(report.one("cors").evidence.summary.ends_with("shows a signed-in visitor."));
+}
+
+#[tokio::test]
+async fn a_preview_beside_a_password_is_probed_as_the_user_and_without_a_password() {
+    let app = App::start(|visit| match visit.header("authorization") {
+        "" => redirect("/login"),
+        _ => html(format!(
+            "<form method=post><input name=text value=Regards><input type=password name=mailbox><button>Preview</button></form><p>{}",
+            visit.get("text")
+        )),
+    })
+    .await;
+    scan(signed_in(only("reflected-xss", &app.url("/")), json!({"token": "a-secret-token"})))
+        .await
+        .one("reflected-xss");
+    assert!(app.visits().iter().all(|visit| !visit.body.contains("mailbox")));
+}
+
+#[tokio::test]
+async fn captions_public_data_and_the_time_of_a_visit_raise_no_alarm() {
+    let visits = AtomicU64::new(1_798_761_600);
+    let app = App::start(move |visit| {
+        let now = visits.fetch_add(1, Relaxed);
+        match (visit.path.as_str(), visit.get("callback")) {
+            ("/admin/captions", _) => json(200, json!({"email": "E-mail", "password": "Mot de passe"})),
+            ("/weather", "") => json(200, json!({"email": "office@club.test", "at": now})),
+            ("/weather", name) => {
+                let script = format!("{name}({})", json!({"email": "office@club.test", "at": now}));
+                with(html(script), &[("content-type", "text/javascript")])
+            }
+            _ => {
+                let mut page = links(["/admin/captions", "/weather"]);
+                for cookie in
+                    [format!("session_started={now}"), format!("app_session={}", marker() + &marker())]
+                {
+                    page.headers_mut().append("set-cookie", cookie.parse().unwrap());
+                }
+                page
+            }
+        }
+    })
+    .await;
+    for check in ["admin-data", "predictable-session"] {
+        scan(only(check, &app.url("/"))).await.assert_clean(check);
+    }
+    let credentials = json!({"header_name": "Cookie", "header_value": "sid=k3J9x0qLmZ"});
+    scan(signed_in(only("jsonp", &app.url("/")), credentials)).await.assert_clean("jsonp");
+    assert!(app.visits().iter().any(|visit| !visit.get("callback").is_empty()));
 }

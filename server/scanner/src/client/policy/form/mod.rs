@@ -55,7 +55,7 @@ pub(crate) fn classify_form(form: &Form, address: &Address<'_>, is_public: bool)
     let hidden = Meaning::of_all(hidden_commands.map(|field| field.value.as_str()));
     let said = button.and(hidden).and(address.leaf());
 
-    if form.count(FieldKind::Password) > 0 {
+    if form.count(FieldKind::Password) > 0 && !form.only_shows() {
         let is_new = form.fields.iter().any(|field| field.is_new_password);
         let creates_user = button.has(Concept::Register)
             || (!button.has(Concept::SignIn) && (said.has(Concept::Register) || said.has_any(WRITING)));
@@ -118,7 +118,13 @@ pub(crate) fn classify_form(form: &Form, address: &Address<'_>, is_public: bool)
         return Classed::GRANTS;
     }
     let may_replace = of_kind(form, FieldKind::File).any(|field| !is_public || !field.value.is_empty());
-    if classed == Classed::CREATE && may_replace && !said.has_any(&[Concept::Create, Concept::Send]) {
+    let may_replace =
+        classed == Classed::CREATE && may_replace && !said.has_any(&[Concept::Create, Concept::Send]);
+    // An edit is sent no file, and this has nothing else to test.
+    if !is_typed_into && !has_choice && (may_replace || classed.class == Class::Edit) {
+        return Classed { class: Class::Action, ..MAY_REPLACE_FILE };
+    }
+    if may_replace {
         return MAY_REPLACE_FILE;
     }
     if classed != Classed::CREATE || is_public {
@@ -272,7 +278,11 @@ fn create_or_edit(
     let sends_text = button.has(Concept::Send)
         && form.typed_fields().any(|field| field.label == "textarea" && is_empty(field));
     let is_upload = takes_file(form) && form.typed_fields().next().is_none();
-    if (creates && (is_upload || form.typed_fields().any(is_empty))) || sends_text {
+    // A visitor has no file that this could replace.
+    if (is_upload && has_defaults)
+        || (creates && (is_upload || form.typed_fields().any(is_empty)))
+        || sends_text
+    {
         return Classed::CREATE;
     }
     let is_typed_into = form.typed_fields().next().is_some();

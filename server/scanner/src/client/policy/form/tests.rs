@@ -187,6 +187,10 @@ fn an_upload_that_may_replace_a_file_edits() {
     assert_class(Class::Edit, true, &[("/x", &beside_picture)]);
     assert_class(Class::Create, true, &[("/x", upload)]);
     assert_class(Class::Create, false, &[("/documents/add", upload)]);
+    let alone =
+        form("method=post enctype=multipart/form-data", "<input type=file name=file><button>Upload</button>");
+    let class = |is_public| classify_form(&alone, &Address::of(&alone.action, 0), is_public).class;
+    assert_eq!([class(true), class(false)], [Class::Create, Class::Action]);
 }
 
 #[test]
