@@ -55,7 +55,7 @@ async fn only_what_ran_in_the_browser_is_reported_and_a_retest_runs_it_again() {
 
 /// Each script is a page. Returns those with a finding of this check.
 async fn with_findings(check: &str, scripts: &'static [&'static str]) -> Vec<&'static str> {
-    let script_at = |path: &str| scripts.get(usize::from(path.bytes().nth(1)?.checked_sub(b'a')?));
+    let script_at = |path: &str| scripts.get(usize::from(path.as_bytes().get(1)?.checked_sub(b'a')?));
     let app = App::start(move |visit| match script_at(&visit.path).filter(|_| visit.path.len() == 2) {
         Some(script) => html(format!(
             "<h1>A page with a script</h1><div id=out></div><a id=link>On</a><button id=more>More</button>\

@@ -134,8 +134,8 @@ async fn every_check_stops_when_the_scan_is_cancelled_at_its_first_request() {
             assert!(own <= 2 * in_flight, "{} sent {own} requests", check.id);
         }
     }
-    // One sends no HTTP. The others ask for a page as a visitor, which every signed-in scan does.
-    assert_eq!(never_asked, ["old-tls", "session-fixation", "predictable-session"]);
+    // One sends no HTTP. The other asks for a page as a visitor, which every signed-in scan does.
+    assert_eq!(never_asked, ["old-tls", "predictable-session"]);
 }
 
 #[tokio::test]

@@ -213,7 +213,8 @@ fn members(visit: &Visit, same_site: &str) -> Response {
         }
         ("/login", _) => {
             let form = "<form method=post><input name=user><input type=password name=password></form>";
-            with_session(html(form), "visitor-0123456789")
+            // A new cookie would end the session at no fixed point, and requests could not be counted.
+            if user.is_some() { html(form) } else { with_session(html(form), "visitor-0123456789") }
         }
         (_, None) => redirect("/login"),
         ("/", Some("admin")) => page(
