@@ -4,13 +4,13 @@ import os
 import signal
 import subprocess
 import sys
-import traceback
 from collections.abc import Sequence
 
 from lab.application import Application
 from lab.apps import APPLICATIONS
 from lab.copies import download, enter_namespace, fresh_copy, version
-from lab.places import LOG, LOGINS, SITE, URL, LabError, say
+from lab.exit_codes import run_and_exit
+from lab.places import LOG, LOGINS, SITE, URL, say
 from lab.repeat import repeat
 from lab.scan import scan
 
@@ -47,16 +47,4 @@ def main(command: str, words: Sequence[str]) -> int:
 
 
 if __name__ == "__main__":
-    # The first process of a namespace is deaf to any signal that it has no handler for.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
-    try:
-        sys.exit(main(sys.argv[1], sys.argv[2:]))
-    except KeyboardInterrupt:
-        sys.exit(130)
-    except (LabError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(2)
-    except Exception:
-        # Python's own exit code for this is 1, which here means harm.
-        traceback.print_exc()
-        sys.exit(2)
+    run_and_exit(lambda: main(sys.argv[1], sys.argv[2:]))

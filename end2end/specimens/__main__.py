@@ -4,11 +4,11 @@ import argparse
 import os
 import re
 import shutil
-import signal
 import subprocess
 import sys
 
 from lab.copies import enter_namespace
+from lab.exit_codes import run_and_exit
 from lab.places import LOG, URL, LabError, say
 from lab.scan import results_folder
 from specimens.cases import PASSWORD, USERNAME
@@ -84,12 +84,4 @@ def main(command: str, words: list[str]) -> int:
 
 
 if __name__ == "__main__":
-    # The first process of a namespace is deaf to any signal that it has no handler for.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
-    try:
-        sys.exit(main(sys.argv[1], sys.argv[2:]))
-    except KeyboardInterrupt:
-        sys.exit(130)
-    except (LabError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(2)
+    run_and_exit(lambda: main(sys.argv[1], sys.argv[2:]))
