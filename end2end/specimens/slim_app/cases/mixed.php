@@ -1,5 +1,5 @@
 <?php
-// Kept out of development. Do not read this file while working on the checks.
+// Mistakes of every kind, in other contexts than those of the files beside this one.
 
 // An insert, whose errors are in French.
 specimen('encoded', 'sondage', 'sql-injection', function ($page, $request) {
