@@ -5,6 +5,8 @@ use std::{
     sync::Arc,
 };
 
+use uuid::{Uuid, fmt::Hyphenated};
+
 use crate::model::{Response, own_word, record_marker};
 
 /// Joins a word to how often it occurs. A row that matched may hold only words that the page has anyway.
@@ -25,14 +27,24 @@ pub(crate) fn split(mut text: &str) -> impl Iterator<Item = &str> {
         loop {
             let first = text.chars().next()?;
             if first.is_alphanumeric() {
-                let (word, rest) =
-                    text.split_at(text.find(|c: char| !c.is_alphanumeric()).unwrap_or(text.len()));
+                let (word, rest) = text.split_at(word_length(text));
                 text = rest;
                 return Some(word);
             }
             text = &text[escape_length(text.as_bytes()).unwrap_or(first.len_utf8())..];
         }
     })
+}
+
+/// A UUID is one word, as its short parts would not be known for a token's.
+fn word_length(text: &str) -> usize {
+    let length = |text: &str| text.find(|c: char| !c.is_alphanumeric()).unwrap_or(text.len());
+    match text.split_at_checked(Hyphenated::LENGTH) {
+        Some((start, rest)) if start.as_bytes()[8] == b'-' && Uuid::try_parse(start).is_ok() => {
+            Hyphenated::LENGTH + length(rest)
+        }
+        _ => length(text),
+    }
 }
 
 /// Of a sign as a URL, a URL within a URL, HTML or JSON writes it. Escaped letters are left to be words.

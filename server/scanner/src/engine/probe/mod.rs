@@ -10,6 +10,7 @@ mod navigation;
 mod near_pages;
 mod overwrite;
 mod queue;
+mod ranking;
 mod saved_search;
 mod spared;
 mod stored_values;
@@ -23,7 +24,7 @@ use std::sync::{
 use futures::{FutureExt, StreamExt, stream};
 
 pub(super) use self::queue::during_crawl;
-use self::{input::checks_for, queue::Priority};
+use self::{input::checks_for, ranking::Ranking};
 use crate::{
     checks::{
         self, Examined, Method, catching_panics,
@@ -49,8 +50,11 @@ pub(super) async fn run(session: &Session, site: &mut Site) -> String {
         let target = shape::label("GET", session.plan.target.url());
         session.recorder.cover(&target, None, Phase::Probe.as_str(), Err(&Untested::skipped(reason)));
     }
-    let mut left: Vec<_> = site.endpoints.iter().filter(|it| !probed.contains(&it.key())).collect();
-    left.sort_by_cached_key(|endpoint| Priority::of(session, endpoint));
+    let mut ranking = Ranking::new(&session.plan);
+    let mut left: Vec<_> = site.endpoints.iter().map(|endpoint| (ranking.rank(endpoint), endpoint)).collect();
+    left.retain(|(_, endpoint)| !probed.contains(&endpoint.key()));
+    left.sort_by_key(|(rank, _)| *rank);
+    let left: Vec<_> = left.into_iter().map(|(_, endpoint)| endpoint).collect();
     let total = left.iter().map(|endpoint| 1 + endpoint.inputs.len()).sum();
     let run = Run::new(session, Some(total));
 

@@ -8,7 +8,12 @@ use futures::{
 };
 use tokio::sync::mpsc;
 
-use super::{Run, input::checks_for, spared};
+use super::{
+    Run,
+    input::checks_for,
+    ranking::{Rank, Ranking},
+    spared,
+};
 use crate::{
     checks::{
         catching_panics,
@@ -18,38 +23,8 @@ use crate::{
     client::{Halt, Session},
     discovery::crawl,
     engine::open_findings::coverage,
-    model::{Depth, Endpoint, OpenFinding, Response, Site, Subject, route_of},
+    model::{Depth, Endpoint, OpenFinding, Response, Site, Subject},
 };
-
-/// In the order in which they are probed.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Priority {
-    OpenFinding,
-    /// The last scan did not find it, or one of its inputs.
-    New,
-    FirstOfGroup,
-    Rest,
-}
-
-impl Priority {
-    pub fn of(session: &Session, endpoint: &Endpoint) -> Self {
-        let (plan, label) = (&session.plan, endpoint.label());
-        let has_new_input = plan.earlier_model.as_ref().is_some_and(|model| {
-            endpoint
-                .inputs
-                .iter()
-                .any(|input| !model.inputs.contains(&format!("{} {}", route_of(&label), input.label())))
-        });
-        match () {
-            _ if plan.open_findings.iter().any(|finding| finding.spot.subject.endpoint() == label) => {
-                Self::OpenFinding
-            }
-            _ if has_new_input && !endpoint.is_made_up => Self::New,
-            _ if endpoint.is_first_of_shape => Self::FirstOfGroup,
-            _ => Self::Rest,
-        }
-    }
-}
 
 /// Crawls, and probes reads meanwhile. Writes wait for the probe phase, as they would change what is crawled.
 pub(in crate::engine) async fn during_crawl(
@@ -69,7 +44,7 @@ pub(in crate::engine) async fn during_crawl(
     let offer = |endpoint: &Endpoint| {
         let is_due = is_plain_read(endpoint) && session.plan.paths.allows(endpoint.method(), &endpoint.url);
         if is_due {
-            let _ = sender.send((Priority::of(session, endpoint), endpoint.clone()));
+            let _ = sender.send(endpoint.clone());
         }
     };
     described.endpoints.iter().for_each(offer);
@@ -80,7 +55,8 @@ pub(in crate::engine) async fn during_crawl(
 
     let run = Run::new(session, None);
     let mut crawl = pin!(crawl::run(session, first, described, on_endpoint));
-    let mut waiting = Vec::<(Priority, Endpoint)>::new();
+    let mut ranking = Ranking::new(&session.plan);
+    let mut waiting = Vec::<(Rank, Endpoint)>::new();
     let mut under_way = FuturesUnordered::new();
     loop {
         // The crawl keeps half of the requests in flight, so that it ends and the forms get their turn.
@@ -90,7 +66,7 @@ pub(in crate::engine) async fn during_crawl(
             under_way.push(run.read_early(waiting.remove(best).1).boxed());
         }
         tokio::select! {
-            Some(endpoint) = found.recv() => waiting.push(endpoint),
+            Some(endpoint) = found.recv() => waiting.push((ranking.rank(&endpoint), endpoint)),
             Some(()) = under_way.next() => {}
             crawled = &mut crawl => {
                 under_way.collect::<()>().await;

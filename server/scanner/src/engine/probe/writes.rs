@@ -9,7 +9,7 @@ use super::{
     later_steps, navigation,
     near_pages::NearPages,
     overwrite,
-    queue::Priority,
+    ranking::History,
     spared,
     stored_values::trace,
 };
@@ -31,7 +31,7 @@ impl Run<'_> {
         let mut creating = Vec::new();
         let mut endpoints: Vec<_> = site.endpoints.iter().filter(|endpoint| endpoint.writes()).collect();
         // The requests of one operation stay together.
-        endpoints.sort_by_cached_key(|endpoint| Priority::of(session, endpoint).min(Priority::FirstOfGroup));
+        endpoints.sort_by_cached_key(|endpoint| History::of(&session.plan, endpoint));
         for endpoint in endpoints {
             let mut write = first_write::send(session, site, endpoint).await;
             if write.restores() {

@@ -198,6 +198,19 @@ async fn a_page_that_prints_its_own_timing_costs_one_more_request_and_hides_noth
 }
 
 #[tokio::test]
+async fn a_page_with_a_new_uuid_on_each_load_costs_no_more() {
+    let cost = async |changes: bool| {
+        let loads = AtomicUsize::new(0xa000);
+        let report = scan_app("/?sort=name", move |_| {
+            let part = loads.fetch_add(changes.into(), Relaxed);
+            html(format!("<p>Kettles<p>Request 0e5c7d1a-{part:x}-4b2f-9c1d-7f3a5e6b8c90"))
+        });
+        report.await.outcome.coverage.requests
+    };
+    assert_eq!(cost(true).await, cost(false).await);
+}
+
+#[tokio::test]
 async fn a_page_that_repeats_the_input_in_a_link_is_not_taken_for_a_database() {
     let report = scan_app("/feed?file=notes", |visit| {
         let file = visit.get("file");
