@@ -128,7 +128,10 @@ async fn examine(experiment: &Experiment<'_>) -> Verdict {
     let usual = attempts.len();
     // An error may be hidden, and then looks like a value that matches nothing.
     for quote in ["'", "\""].into_iter().filter(|_| experiment.is_full() && experiment.reacts()) {
-        let unchanged = |it: &Language| it.within(quote, &it.as_nothing.replace('X', it.product));
+        // The value comes last, since a method that is called on the string applies to its last part alone.
+        let unchanged = |it: &Language| {
+            it.within(quote, &it.as_nothing.replace('X', it.product)).replace("{V}", "") + "{V}"
+        };
         attempts.extend(LANGUAGES.iter().map(|it| (it, unchanged(it), Difference::Syntax)));
     }
     // On a page that changes by itself, every probe seems to be taken.

@@ -87,7 +87,7 @@ async fn examine(experiment: &PageExperiment<'_>) -> Verdict {
         // The second is for a filter that looks for a web address anywhere in the value.
         payloads.extend([
             "javascript:CALL".into(),
-            format!("javascript:CALL//{}", experiment.page.origin().ascii_serialization()),
+            format!("javascript:CALL//{}", experiment.endpoint.url.origin().ascii_serialization()),
         ]);
     }
     let members = experiment.marked.sinks.iter().filter(|sink| sink.kind == SinkKind::Member);

@@ -6,15 +6,17 @@ use percent_encoding::utf8_percent_encode;
 use rand::RngExt;
 use url::Url;
 
+use super::experiment::submit;
 use crate::{
     client::{Draft, Untested},
     discovery::browser::{Browser, Loaded, Probe, SinkKind},
-    model::{ExchangeRole, IN_URL, Input, Place, Response, marker},
+    model::{Endpoint, ExchangeRole, IN_URL, Input, Place, Response, Value, marker},
 };
 
 pub(crate) struct PageExperiment<'a> {
     pub browser: &'a Browser<'a>,
-    pub page: &'a Url,
+    /// A page, or a form that is posted and answers with one.
+    pub endpoint: &'a Endpoint,
     pub input: &'a Input,
     /// The load with a word, the signs that matter, a product for templates, and a member for prototypes.
     pub marked: Loaded,
@@ -49,7 +51,7 @@ pub(crate) fn polluting(member: &str) -> String {
 impl<'a> PageExperiment<'a> {
     pub async fn prepare(
         browser: &'a Browser<'a>,
-        page: &'a Url,
+        endpoint: &'a Endpoint,
         input: &'a Input,
     ) -> Result<Self, Untested> {
         let (word, member, product) = (marker(), marker(), Product::new());
@@ -58,14 +60,14 @@ impl<'a> PageExperiment<'a> {
         if is_whole {
             value = format!("{value}&{}", polluting(&member));
         }
-        let marked = load(browser, page, input, &value, &word, true).await?;
+        let marked = load(browser, endpoint, input, &value, &word, true).await?;
         let has_polluted = is_whole && browser.is_polluted(&member).await?;
-        Ok(Self { browser, page, input, marked, product, has_polluted })
+        Ok(Self { browser, endpoint, input, marked, product, has_polluted })
     }
 
     /// `watched` is empty for a proof.
     pub async fn load(&self, value: &str, watched: &str) -> Result<Loaded, Untested> {
-        load(self.browser, self.page, self.input, value, watched, self.marked.took_clicks).await
+        load(self.browser, self.endpoint, self.input, value, watched, self.marked.took_clicks).await
     }
 
     pub fn reaches(&self, kinds: &[SinkKind]) -> bool {
@@ -101,19 +103,28 @@ pub(crate) async fn twice<T, F: Future<Output = Result<Option<T>, Untested>>>(
 
 async fn load(
     browser: &Browser<'_>,
-    page: &Url,
+    endpoint: &Endpoint,
     input: &Input,
     value: &str,
     watched: &str,
     clicks: bool,
 ) -> Result<Loaded, Untested> {
+    if endpoint.is_posted() {
+        let sent = submit(browser.session, endpoint, &[(input, Value::Text(value))]).await?;
+        let served = browser.session.follow_redirects(sent).await?;
+        Untested::unless_available(&served)?;
+        let probe =
+            Probe { address: served.final_url().clone(), served: Some(served), given: None, watched, clicks };
+        return Ok(browser.probe(&probe).await?);
+    }
     // A referrer is the address of an attacker's page, and is encoded as any address is.
     let referrer = Url::parse(&format!("https://parapet.invalid/?{value}"))
         .ok()
         .filter(|_| input.place == Place::Referrer);
     let value = referrer.as_ref().map_or(value, Url::as_str);
     let given = (!matches!(input.place, Place::Query | Place::Fragment)).then_some((input, value));
-    Ok(browser.probe(&Probe { address: with_value(page, input, value), given, watched, clicks }).await?)
+    let address = with_value(&endpoint.url, input, value);
+    Ok(browser.probe(&Probe { address, served: None, given, watched, clicks }).await?)
 }
 
 fn with_value(page: &Url, input: &Input, value: &str) -> Url {
@@ -149,6 +160,8 @@ fn with_value(page: &Url, input: &Input, value: &str) -> Url {
 pub(crate) fn shown(loaded: &Loaded, what: &str) -> Arc<Response> {
     let mut response =
         loaded.document.showing(format!("(The browser opened {} and {what}.)", loaded.address));
-    response.request.url = loaded.address.clone();
+    if response.request.body.is_none() {
+        response.request.url = loaded.address.clone();
+    }
     Arc::new(response)
 }

@@ -1,27 +1,30 @@
 //! Runs the checks that need a browser on the values that a page's scripts read.
 
+use std::sync::Arc;
+
 use futures::future::BoxFuture;
-use url::Url;
 
 use crate::{
-    checks::{self, Check, Examined, Method, catching_panics, in_page::PageExperiment, only, record_verdict},
+    checks::{
+        self, Check, Examined, Method, catching_panics, experiment::baseline, in_page::PageExperiment, only,
+        record_verdict,
+    },
     client::{Draft, Session, Untested},
     discovery::browser::{Browser, STILL_LOADING},
-    model::{Endpoint, Input},
+    model::{Endpoint, Response},
 };
 
 pub(super) fn inspect<'a>(
     session: &'a Session,
     browser: &'a Browser<'a>,
-    page: &'a Url,
-    mut inputs: Vec<Input>,
+    mut page: Endpoint,
 ) -> BoxFuture<'a, ()> {
-    inputs.retain(|input| session.plan.paths.allows_probing("GET", page, &input.full_name()));
-    Box::pin(probe(session, browser, page, inputs))
+    let (method, url) = (page.method().to_owned(), page.url.clone());
+    page.inputs.retain(|input| session.plan.paths.allows_probing(&method, &url, &input.full_name()));
+    Box::pin(async move { probe(session, browser, &page).await })
 }
 
-async fn probe(session: &Session, browser: &Browser<'_>, page: &Url, inputs: Vec<Input>) {
-    let endpoint = Endpoint::new(page.clone());
+async fn probe(session: &Session, browser: &Browser<'_>, endpoint: &Endpoint) {
     let is_due = |check: &&Check| check.depth <= session.plan.depth || session.plan.retest.is_some();
     let due = checks::selected(&session.plan).into_iter().filter(is_due);
     let checks: Vec<_> = due
@@ -29,8 +32,16 @@ async fn probe(session: &Session, browser: &Browser<'_>, page: &Url, inputs: Vec
             |check| if let Method::Browser(examine) = check.method { Some((check, examine)) } else { None },
         )
         .collect();
-    for input in inputs.iter().filter(|_| !checks.is_empty()) {
-        let experiment = PageExperiment::prepare(browser, page, input).await;
+    if checks.is_empty() || endpoint.inputs.is_empty() {
+        return;
+    }
+    // A form that fails is listed by the probe phase.
+    let runs_scripts = |response: Arc<Response>| response.is_page() && response.page().has_script();
+    if endpoint.is_posted() && !baseline(session, endpoint).await.is_ok_and(runs_scripts) {
+        return;
+    }
+    for input in &endpoint.inputs {
+        let experiment = PageExperiment::prepare(browser, endpoint, input).await;
         let (mut has_failed, mut was_left_loading) = (false, false);
         for (check, examine) in &checks {
             let verdict = match &experiment {
@@ -46,9 +57,9 @@ async fn probe(session: &Session, browser: &Browser<'_>, page: &Url, inputs: Vec
                 })),
                 verdict => verdict,
             };
-            let look = Examined::of(&input.identity("GET"));
+            let look = Examined::of(&input.identity(endpoint.method()));
             has_failed |=
-                record_verdict(session, check, &only(&endpoint, Some(input)), &look, verdict).is_err();
+                record_verdict(session, check, &only(endpoint, Some(input)), &look, verdict).is_err();
         }
         // What made this one fail would hold up each of the others as long.
         if has_failed {

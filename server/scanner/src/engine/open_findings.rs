@@ -2,10 +2,10 @@
 
 use super::retest::reclassified;
 use crate::{
-    checks::{self, Check, Method},
+    checks::{self, Check, Method, Trait},
     client::{Session, policy::Classed},
     locked,
-    model::{Depth, Endpoint, OpenFinding, Plan, Site, Spot, Subject},
+    model::{Depth, Endpoint, OpenFinding, Place, Plan, Site, Spot, Subject},
 };
 
 /// The finding's check, or why a scan with this plan does not look for the finding.
@@ -18,6 +18,9 @@ pub(super) fn coverage(session: &Session, finding: &OpenFinding) -> Result<&'sta
     }
     if plan.retest.is_none() {
         unless_too_shallow(plan, check, spot)?;
+    }
+    if plan.browser.is_none() && is_stored_for_scripts(check, spot) {
+        return Err("It was shown in a browser, and this scan has none.".into());
     }
     let (method, url) = spot.subject.request();
     let input = spot.subject.input().map(|input| input.full_name());
@@ -37,6 +40,12 @@ pub(super) fn coverage(session: &Session, finding: &OpenFinding) -> Result<&'sta
         session.client.policy.permissions.check(Classed::of(class), false).map_err(|it| it.reason)?;
     }
     Ok(check)
+}
+
+/// A field's stored value needs a full scan only where a script makes it dangerous.
+fn is_stored_for_scripts(check: &Check, spot: &Spot) -> bool {
+    let is_field = spot.subject.input().is_some_and(|input| Place::DATA.contains(&input.place));
+    check.has(Trait::ReadsStoredValues) && spot.is_deep && is_field
 }
 
 fn unless_too_shallow(plan: &Plan, check: &Check, spot: &Spot) -> Result<(), &'static str> {

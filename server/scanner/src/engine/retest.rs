@@ -133,10 +133,11 @@ fn add_new_tokens(endpoint: &mut Endpoint, form: &Form) {
 }
 
 async fn probe_in_browser(session: &Session, endpoint: &Endpoint) -> Result<(), LoginError> {
+    let Some(endpoint) = reclassified(session, endpoint).await else { return Ok(()) };
     let (browser, notifications) = Browser::start(session).await?;
     let work = async {
         browser.join_session().await?;
-        in_browser::inspect(session, &browser, &endpoint.url, endpoint.inputs.clone()).await;
+        in_browser::inspect(session, &browser, endpoint).await;
         Ok(())
     };
     browser.serving(notifications, work).await

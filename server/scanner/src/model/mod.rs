@@ -45,7 +45,7 @@ pub(crate) use self::{
     },
     http::{
         ACCEPT_JSON, Conversation, Identity, MASK, Purpose, Request, Response, Scope, Secrets, Sent,
-        Truncation, cookies,
+        Truncation, as_requested, cookies,
         decoded::from_base64,
         json::{self, objects_in, reports_failure},
         retry_after::http_date,

@@ -3,7 +3,7 @@
 use super::{Principal, content, principal::OwnedRequest, replay::Requester};
 use crate::{
     client::journal::listed_ids,
-    model::{Request, Response, objects_in},
+    model::{Request, Response, as_requested, objects_in},
 };
 
 /// Whether something is meant for an identity that is not its owner.
@@ -53,7 +53,7 @@ pub(super) async fn of(
     };
     let lists = |response: &Response| {
         response.redirect().as_ref() == Some(url)
-            || response.page().links().any(|(link, _)| Request::read(link).url == *url)
+            || response.page().links().any(|(link, _)| as_requested(link) == *url)
             || (response.status.is_success()
                 && object.is_some_and(|it| listed_ids(response, &it.parameter).contains(&it.id)))
     };

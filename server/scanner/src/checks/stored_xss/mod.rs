@@ -2,13 +2,11 @@
 //!
 //! What stays on the target is a call to a function that does not exist.
 
+mod in_scripts;
+
 use url::Url;
 
-use super::{
-    Check, Family, Method, Trait, Verdict, dom_xss,
-    in_page::{shown, twice},
-    reflected_xss::WITHOUT_SCRIPT,
-};
+use super::{Check, Family, Method, Trait, Verdict, reflected_xss::WITHOUT_SCRIPT};
 use crate::{
     checks::experiment::{
         Experiment,
@@ -16,11 +14,10 @@ use crate::{
         landing::landings,
     },
     client::{Draft, Untested},
-    discovery::browser::{self, Browser, Sink},
     model::{
-        Class, Depth,
+        Depth,
         ExchangeRole::{Control, Probe, Repeat},
-        FRESH, Place, Severity,
+        Place, Severity,
     },
 };
 
@@ -46,69 +43,18 @@ pub(super) const CHECK: Check = Check {
     ),
 };
 
-/// Each leaves a record.
-const MAX_PAYLOADS_FOR_SCRIPTS: usize = 4;
-
 async fn examine(experiment: &Experiment<'_>) -> Verdict {
-    match &experiment.input.shown_at {
-        Some(page) => in_markup(experiment, page).await,
-        None => Box::pin(drawn_by_scripts(experiment)).await,
+    let Experiment { endpoint, input, .. } = experiment;
+    if let Some(page) = &input.shown_at
+        && let Some(draft) = in_markup(experiment, page).await?
+    {
+        return Ok(Some(draft));
     }
-}
-
-/// For a value that no page of the server's has, since a script fetches and writes it.
-async fn drawn_by_scripts(experiment: &Experiment<'_>) -> Verdict {
-    let Experiment { session, endpoint, original, marker, .. } = experiment;
-    let is_worth_it = session.plan.browser.is_some() && (experiment.is_full() || endpoint.is_call_of_page());
-    let is_new_text =
-        endpoint.class == Some(Class::Create) && original.contains(FRESH) && endpoint.operation.is_none();
-    let Some(page) = endpoint.page.as_ref().filter(|_| is_worth_it && is_new_text) else { return Ok(None) };
-    if !experiment.read(page).await?.page().has_script() {
-        return Ok(None);
+    let is_worth_it = experiment.is_full() || (input.shown_at.is_none() && endpoint.is_call_of_page());
+    match input.shown_at.as_ref().or(endpoint.page.as_ref()) {
+        Some(page) if is_worth_it => Box::pin(in_scripts::examine(experiment, page)).await,
+        _ => Ok(None),
     }
-    let (browser, notifications) = Browser::start(session).await?;
-    let open = async |watched| {
-        browser.probe(&browser::Probe { address: page.clone(), given: None, watched, clicks: false }).await
-    };
-    let work = async {
-        browser
-            .join_session()
-            .await
-            .map_err(|error| Untested::failed(format!("It was not tested, because {error}.")))?;
-        let marked = open(marker).await?;
-        // The marker was stored without signs, so all of them are taken to arrive.
-        let sinks: Vec<_> =
-            marked.sinks.iter().map(|sink| Sink { after: "'\"<".into(), ..sink.clone() }).collect();
-        for payload in dom_xss::payloads(&sinks).iter().take(MAX_PAYLOADS_FOR_SCRIPTS) {
-            let store = || async {
-                let (number, call) = dom_xss::call();
-                let sent = experiment.send(&format!("{original}{}", payload.replace("CALL", &call))).await?;
-                let loaded = open("").await?;
-                Ok(loaded
-                    .signals
-                    .contains(&number)
-                    .then(|| (sent, shown(&loaded, &format!("ran {call}")), call)))
-            };
-            let Some([(sent, later, first), (_, again, second)]) = twice(store).await? else { continue };
-            let input = experiment.input.phrase();
-            let summary = format!(
-                "The value of {input} is kept, and a script writes it into the page at {}. In Chromium, a call with a fresh \
-                 number in it twice ran there; the control, a plain word, did not.",
-                page.path()
-            );
-            let draft =
-                Draft::new(Severity::High, format!("Stored cross-site scripting in {input}"), summary)
-                    .deep(true);
-            let draft = draft
-                .step(Probe, &sent)
-                .step(Probe, &later)
-                .highlight(first)
-                .step(Control, &shown(&marked, "ran nothing of it"));
-            return Ok(Some(draft.step(Repeat, &again).highlight(second)));
-        }
-        Ok(None)
-    };
-    browser.serving(notifications, work).await
 }
 
 async fn in_markup(experiment: &Experiment<'_>, page: &Url) -> Verdict {

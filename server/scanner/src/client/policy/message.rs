@@ -33,13 +33,17 @@ fn payload_of(text: &str) -> &str {
 }
 
 pub(crate) fn is_upkeep(text: &str) -> bool {
-    is_of_kind(text, UPKEEP)
+    is_of_kind(text, &json_of(text), UPKEEP)
 }
 
-fn is_of_kind(text: &str, kinds: &[&str]) -> bool {
+fn json_of(text: &str) -> Json {
+    serde_json::from_str(payload_of(text)).unwrap_or_default()
+}
+
+fn is_of_kind(text: &str, json: &Json, kinds: &[&str]) -> bool {
     let payload = payload_of(text);
     let is_such = |text: &str| words(text).first().is_some_and(|word| kinds.contains(&word.as_str()));
-    match &serde_json::from_str(payload).unwrap_or_default() {
+    match json {
         _ if payload.is_empty() || text.starts_with("40") => text.len() <= 2 || !payload.is_empty(),
         Json::Object(members) => match KIND_NAMES.iter().find_map(|name| members.get(*name)?.as_str()) {
             Some(kind) => is_such(kind),
@@ -54,8 +58,8 @@ fn is_of_kind(text: &str, kinds: &[&str]) -> bool {
 }
 
 pub(crate) fn classify_message(address: &Address<'_>, text: &str) -> Classed {
-    let json: Json = serde_json::from_str(payload_of(text)).unwrap_or_default();
-    let only_keeps_up = is_upkeep(text) || is_of_kind(text, READING);
+    let json = json_of(text);
+    let only_keeps_up = [UPKEEP, READING].iter().any(|kinds| is_of_kind(text, &json, kinds));
     // GraphQL over a socket "subscribes" to mutations too.
     let body =
         Body::Document(json.get("payload").filter(|it| it["query"].is_string()).unwrap_or(&json).to_string());

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Session, Sign};
 use crate::{
     client::{SendError, policy::Address},
-    model::{Request, Response},
+    model::{Request, Response, as_requested},
 };
 
 impl Session {
@@ -16,7 +16,7 @@ impl Session {
             && let Some(next) = last.redirect().filter(|next| !self.client.policy.avoids(next))
             && self.sign(&last) != Some(Sign::Challenge)
         {
-            let mut request = Request { url: Request::read(next).url, ..last.request.clone() };
+            let mut request = Request { url: as_requested(next), ..last.request.clone() };
             // Whatever the first request was, a GET of another URL is judged by itself.
             if request.method == "GET" || !matches!(last.status.as_u16(), 307 | 308) {
                 request = request.into_get();

@@ -71,7 +71,7 @@ enum Mode {
 
 /// Dropping it ends the process and removes its profile.
 pub(crate) struct Browser<'a> {
-    session: &'a Session,
+    pub session: &'a Session,
     devtools: DevTools,
     /// A context that is kept in memory, so that no cookie reaches the disk.
     context: String,
@@ -101,6 +101,8 @@ struct State {
     page_requests: Vec<PageRequest>,
     /// For a probe: whether it watches for a word, the page that it opened, and where that went or asked.
     is_watching: bool,
+    /// The response to the tab's next move, if a probe has brought one.
+    served: Option<Arc<Response>>,
     first_document: Option<Arc<Response>>,
     requested: Vec<(SinkKind, Url)>,
     signals: Vec<String>,

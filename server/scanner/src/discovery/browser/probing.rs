@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use reqwest::header::CONTENT_TYPE;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 use url::Url;
@@ -19,6 +20,8 @@ const MAX_CLICKS: usize = 5;
 
 pub(crate) struct Probe<'a> {
     pub address: Url,
+    /// What the browser is given at that address in place of asking for it: the response to a form.
+    pub served: Option<Arc<Response>>,
     /// A value for a source that is no part of the address.
     pub given: Option<(&'a Input, &'a str)>,
     /// The word to watch for. A proof has none, so that the page runs as it does for anyone.
@@ -101,6 +104,7 @@ impl Browser<'_> {
             let mut state = locked(&self.state);
             (state.mode, state.is_watching) = (Mode::Probing, !probe.watched.is_empty());
             (state.signals, state.errors, state.requested, state.first_document) = Default::default();
+            state.served = probe.served.as_deref().map(in_utf8);
             std::mem::take(&mut state.page_requests)
         };
         let run = self.run_page(probe).await;
@@ -108,6 +112,7 @@ impl Browser<'_> {
 
         let mut state = locked(&self.state);
         (state.mode, state.is_watching, state.page_requests) = (Mode::Exploring, false, kept);
+        state.served = None;
         let (html, opened, took_clicks) = run?;
         let document = state
             .first_document
@@ -117,7 +122,7 @@ impl Browser<'_> {
         let word = probe.watched;
         let mut sinks: Vec<Sink> =
             state.signals.iter().filter_map(|it| serde_json::from_str(it).ok()).collect();
-        let requested = state.requested.iter().filter(|(_, url)| url != document.url());
+        let requested = state.requested.iter().filter(|(_, url)| url != document.final_url());
         sinks.extend(requested.filter_map(|(kind, url)| Sink::around(word, *kind, url.as_str())));
         sinks.extend(opened.iter().filter_map(|url| Sink::around(word, SinkKind::Navigation, url)));
         // A library may choke on the value where it would have made markup of a tag.
@@ -175,10 +180,19 @@ impl Browser<'_> {
     fn has_acted_on(&self, word: &str) -> bool {
         let state = locked(&self.state);
         let is_elsewhere =
-            |url: &Url| state.first_document.as_ref().is_none_or(|document| document.url() != url);
+            |url: &Url| state.first_document.as_ref().is_none_or(|document| document.final_url() != url);
         let has_left = state.requested.iter().any(|(kind, url)| {
             *kind == SinkKind::Navigation && is_elsewhere(url) && url.as_str().contains(word)
         });
         !state.signals.is_empty() || has_left
     }
+}
+
+/// The client keeps a page only as text.
+fn in_utf8(response: &Response) -> Arc<Response> {
+    let mut page = Response { bytes: response.text.clone().into_bytes(), ..response.clone() };
+    if let Ok(value) = format!("{}; charset=utf-8", response.media_type()).parse() {
+        page.headers.insert(CONTENT_TYPE, value);
+    }
+    Arc::new(page)
 }

@@ -58,7 +58,11 @@ impl Browser<'_> {
             Some(request) => {
                 let kind = paused["resourceType"].as_str().unwrap_or_default();
                 self.note_for_probe(&request.url, kind, is_move);
-                self.decide(request, kind, is_move).await
+                let served = locked(&self.state).served.take_if(|_| is_move);
+                match served {
+                    Some(response) => Some(response),
+                    None => self.decide(request, kind, is_move).await,
+                }
             }
             None => None,
         };

@@ -8,7 +8,7 @@ use crate::{
     client::{Recorder, Untested},
     model::{
         ANY_TEXT, Attachment, Body, Class, Endpoint, Extras, FRESH, FieldKind, Form, FormTraits, Input,
-        Phase, Place, Request,
+        Phase, Place, Request, as_requested,
         cookies::{is_session_name, is_token_name},
         document::{self, Format},
         shape,
@@ -125,7 +125,7 @@ pub(super) fn message_endpoint(request: &Request, page: &Url) -> Endpoint {
         body,
         inputs,
         class: Some(Class::Read),
-        page: Some(Request::read(page.clone()).url),
+        page: Some(as_requested(page.clone())),
         extras: Some(Box::new(Extras { method: request.method.to_string(), socket, ..Extras::default() })),
         ..Endpoint::new(url.clone())
     }

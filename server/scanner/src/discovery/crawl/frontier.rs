@@ -113,7 +113,7 @@ impl<'a> Frontier<'a> {
             queues: Default::default(),
             seen: HashSet::new(),
             sampler: Sampler::new(session.plan.limits.pages_per_shape),
-            records: Records::default(),
+            records: Records::new(&session.plan),
             menus: Menus::default(),
             awaited: HashMap::new(),
             held: HashMap::new(),
@@ -241,11 +241,7 @@ impl<'a> Frontier<'a> {
     /// `are_links_done` says that no response which may hold further links is awaited.
     pub fn next(&mut self, are_links_done: bool) -> Option<Visit> {
         while let Some(visit) = self.queues.iter_mut().find_map(VecDeque::pop_front) {
-            if !visit
-                .list
-                .as_ref()
-                .is_some_and(|list| self.records.is_sampled(list, self.session.plan.is_full()))
-            {
+            if !visit.list.as_ref().is_some_and(|list| self.records.is_sampled(list)) {
                 return Some(visit);
             }
             self.settle(&visit);

@@ -1,5 +1,9 @@
 //! The inputs that are no parameter's value: headers, cookies, names and an upload's type.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use crate::{
     client::{Session, Untested},
     model::{
@@ -59,8 +63,9 @@ pub(super) fn shown_by(session: &Session, response: &Response) -> Vec<Input> {
     let headers = lists.split(',').map(str::trim).filter(is_data).take(MAX_NAMED_HEADERS);
     let mut inputs: Vec<_> = headers.map(|name| input(Place::Header, name)).collect();
     // Every request has this one, so a page that names it may go through all of them.
-    let lists_headers =
-        session.plan.is_full() && response.text.to_ascii_lowercase().contains("accept-encoding");
+    static USUAL_HEADER: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new("(?i)accept-encoding").expect("a valid pattern"));
+    let lists_headers = session.plan.is_full() && USUAL_HEADER.is_match(&response.text);
     inputs.extend(lists_headers.then(|| input(Place::HeaderName, MADE_UP_HEADER)));
     // A signed-out scan has no session to lose.
     let cookies = match session.plan.auth {

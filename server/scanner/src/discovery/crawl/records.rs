@@ -11,7 +11,7 @@ use percent_encoding::percent_decode_str;
 use url::Url;
 
 use super::structure::Structure;
-use crate::model::{Grouping, Response, shape};
+use crate::model::{Grouping, Plan, Response, shape};
 
 /// A record's name is in the addresses of its other views. A generated module has fewer: to add, export and import.
 const MIN_VIEWS: usize = 5;
@@ -38,17 +38,24 @@ struct List {
     different: usize,
 }
 
-#[derive(Default)]
 pub(super) struct Records {
     models: Vec<Model>,
     lists: HashMap<String, List>,
+    min_alike: usize,
 }
 
 impl Records {
-    /// Whether the pages that this list leads to are known to be alike. A full scan wants five times as many.
-    pub fn is_sampled(&self, list: &str, is_full: bool) -> bool {
-        let least = MIN_ALIKE_IN_LIST * if is_full { 5 } else { 1 };
-        self.lists.get(list).is_some_and(|list| list.alike >= least && 5 * list.different <= list.alike)
+    /// A full scan wants five times as many samples.
+    pub fn new(plan: &Plan) -> Self {
+        let min_alike = MIN_ALIKE_IN_LIST * if plan.is_full() { 5 } else { 1 };
+        Self { models: Vec::new(), lists: HashMap::new(), min_alike }
+    }
+
+    /// Whether the pages that this list leads to are known to be alike.
+    pub fn is_sampled(&self, list: &str) -> bool {
+        self.lists
+            .get(list)
+            .is_some_and(|list| list.alike >= self.min_alike && 5 * list.different <= list.alike)
     }
 
     /// `list` is the one that linked to the page. Returns the path of the record that it is built like, if any.

@@ -4,22 +4,45 @@ use std::collections::{HashSet, VecDeque};
 
 use url::{Url, form_urlencoded};
 
-use crate::model::{Input, Place, shape};
+use crate::model::{Endpoint, Input, Place, Site, as_requested, shape};
 
 pub(super) const MAX_INPUTS: usize = 14;
 
 /// One of each shape.
 pub(super) struct Routes {
     queue: VecDeque<Url>,
+    /// Searches whose results have no address.
+    posted: Vec<Endpoint>,
     known: HashSet<String>,
     /// What stands after the `#` in the first route that is a fragment.
     hash_prefix: Option<&'static str>,
 }
 
 impl Routes {
-    pub fn new(pages: impl IntoIterator<Item = Url>) -> Self {
-        let mut routes = Self { queue: VecDeque::new(), known: HashSet::new(), hash_prefix: None };
-        pages.into_iter().for_each(|page| routes.offer(page));
+    /// The pages with scripts that the crawl has found, their views, and the results of their searches.
+    pub fn of_site(site: &Site) -> Self {
+        let with_scripts: HashSet<_> =
+            site.endpoints.iter().filter(|it| it.has_script).map(|it| &it.url).collect();
+        let is_search = |it: &&Endpoint| {
+            it.is_form()
+                && !it.writes()
+                && !it.is_login
+                && it.page.iter().any(|page| with_scripts.contains(page))
+        };
+        let pages = site.endpoints.iter().filter(|it| it.has_script || (is_search(it) && !it.is_posted()));
+        let posted = site.endpoints.iter().filter(|it| is_search(it) && it.is_posted()).map(|search| {
+            let fields = search.inputs.iter().filter(|input| input.place == Place::Form);
+            Endpoint { inputs: fields.cloned().collect(), ..search.clone() }
+        });
+        let views =
+            site.fragment_links.iter().filter(|it| with_scripts.contains(&as_requested((*it).clone())));
+        let mut routes = Self {
+            queue: VecDeque::new(),
+            posted: posted.collect(),
+            known: HashSet::new(),
+            hash_prefix: None,
+        };
+        pages.map(|it| &it.url).chain(views).for_each(|page| routes.offer(page.clone()));
         routes
     }
 
@@ -39,6 +62,10 @@ impl Routes {
 
     pub fn next(&mut self) -> Option<Url> {
         self.queue.pop_front()
+    }
+
+    pub fn take_posted(&mut self) -> Vec<Endpoint> {
+        std::mem::take(&mut self.posted)
     }
 
     pub fn len(&self) -> usize {

@@ -1,6 +1,6 @@
 //! The crawl in a browser: it opens the pages that have scripts, uses what reacts on them, and maps their requests.
 
-use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, HashSet};
 
 use encoding_rs::UTF_8;
 use futures::future::BoxFuture;
@@ -25,7 +25,7 @@ use crate::{
     },
     locked,
     model::{
-        Class, Endpoint, Input, Page, PageLink, Phase, Request, Site, Tally, ToolState, digest,
+        Class, Endpoint, Input, Page, PageLink, Phase, Request, Site, Tally, ToolState, as_requested, digest,
         is_destructive_name, is_logout, shape, text::count,
     },
 };
@@ -36,9 +36,8 @@ const MAX_ACTIONS_A_PAGE: usize = 60;
 /// After so many pages have hung, the browser is taken to be the cause.
 const MAX_HANGS: usize = 3;
 
-/// Is given each page that the browser has opened, with the parts of its address that scripts may read.
-pub(crate) type PageInspector =
-    for<'a> fn(&'a Session, &'a Browser<'a>, &'a Url, Vec<Input>) -> BoxFuture<'a, ()>;
+/// Is given each page that the browser has opened, and each search that is posted, with what scripts may read of it.
+pub(crate) type PageInspector = for<'a> fn(&'a Session, &'a Browser<'a>, Endpoint) -> BoxFuture<'a, ()>;
 
 pub(super) struct BrowserCrawl<'a> {
     inspect: PageInspector,
@@ -78,25 +77,12 @@ pub(crate) async fn in_browser(
         return (ToolState::Skipped, "No browser is available; scripts were not run".into());
     }
     session.client.policy.avoid(site.avoided.iter().cloned());
-    let with_scripts: HashSet<_> =
-        site.endpoints.iter().filter(|it| it.has_script).map(|it| &it.url).collect();
-    // The results of a search are a page too, which no link may lead to.
-    let is_search = |it: &Endpoint| {
-        it.is_form()
-            && !it.is_posted()
-            && !it.writes()
-            && it.page.iter().any(|page| with_scripts.contains(page))
-    };
-    let pages = site.endpoints.iter().filter(|it| it.has_script || is_search(it)).map(|it| it.url.clone());
-    let views =
-        site.fragment_links.iter().filter(|it| with_scripts.contains(&Request::read((*it).clone()).url));
-    let pages = pages.chain(views.cloned());
     let mut crawl = BrowserCrawl {
         session,
         inspect,
         follower: LinkFollower::default(),
         collector: Collector::new(session, Some(Phase::Browser)),
-        routes: Routes::new(pages.collect::<VecDeque<_>>()),
+        routes: Routes::of_site(site),
         site: SiteBuilder::new(session, site.clone()),
         used: HashSet::new(),
         form_actions: HashSet::new(),
@@ -153,7 +139,11 @@ impl BrowserCrawl<'_> {
             if let Some(landing) = browser.join_session().await? {
                 self.routes.offer(landing);
             }
-            Ok(self.open_all(&browser).await?)
+            let opened = self.open_all(&browser).await?;
+            for search in self.routes.take_posted() {
+                (self.inspect)(session, &browser, search).await;
+            }
+            Ok(opened)
         };
         browser.serving(notifications, work).await
     }
@@ -302,7 +292,7 @@ impl BrowserCrawl<'_> {
                 "Its scripts read more values than are probed in the browser.",
             );
         }
-        (self.inspect)(self.session, browser, page, inputs).await;
+        (self.inspect)(self.session, browser, Endpoint { inputs, ..Endpoint::new(page.clone()) }).await;
         Ok(())
     }
 
@@ -374,7 +364,7 @@ impl BrowserCrawl<'_> {
         let forms = page.forms.iter().filter(|form| form.action != *address || !form.method.is_empty());
         for form in forms {
             self.form_actions.extend((form.method == "post").then(|| shape::label("POST", &form.action)));
-            self.collector.form(form, &Request::read(address.clone()).url);
+            self.collector.form(form, &as_requested(address.clone()));
         }
         is_harmless(address).then(|| self.routes.offer(address.clone()));
         Ok(snapshot)
@@ -397,12 +387,8 @@ impl BrowserCrawl<'_> {
                 && let Some(class) =
                     self.collector.classify_call(request.method.as_str(), &request.url, &body)
             {
-                let call = ScriptCall {
-                    url: request.url.clone(),
-                    body,
-                    page: Request::read(page.clone()).url,
-                    class,
-                };
+                let call =
+                    ScriptCall { url: request.url.clone(), body, page: as_requested(page.clone()), class };
                 self.site.add_call(&call, Some(extras(request)));
             }
         }

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     client::Session,
     locked,
-    model::{Request, Response},
+    model::{Response, as_requested},
 };
 
 const MAX_PAGES: usize = 300;
@@ -60,7 +60,7 @@ impl Survey {
         }
         let links = response.page().links().map(|(url, _)| url).chain(response.redirect());
         for url in links.take(MAX_LINKS.saturating_sub(self.offered.len())) {
-            self.offered.entry(Request::read(url).url).or_insert_with(|| visit.url.clone());
+            self.offered.entry(as_requested(url)).or_insert_with(|| visit.url.clone());
         }
     }
 }

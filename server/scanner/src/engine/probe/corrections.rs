@@ -23,10 +23,9 @@ impl FirstWrite {
         }
         let (body, markers) = (self.endpoint.body.clone(), self.markers.clone());
         let optional = optional_texts(&form).map(|name| (name, String::new())).collect();
-        for values in [form.first_options(), optional]
-            .into_iter()
-            .filter(|values| is_refusal(&form, &first) && !values.is_empty())
-        {
+        let corrections =
+            if is_refusal(&form, &first) { vec![form.first_options(), optional] } else { Vec::new() };
+        for values in corrections.into_iter().filter(|values| !values.is_empty()) {
             self.set_fields(&values);
             let response = self.submit_markers(session).await?;
             if !is_refusal(&form, &response) {

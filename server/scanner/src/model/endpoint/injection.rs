@@ -4,7 +4,7 @@ use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode
 use url::{Url, form_urlencoded};
 
 use super::{Body, Endpoint, Input, Place, Value, around, document, path_of};
-use crate::model::{FRESH, Renewal, Request, cookies, pattern};
+use crate::model::{FRESH, Renewal, Request, as_requested, cookies, pattern};
 
 pub(crate) const IN_URL: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 const IN_HEADER_NAME: &AsciiSet = &IN_URL
@@ -83,7 +83,7 @@ impl Endpoint {
         }
         let described = self.extras.iter().flat_map(|extras| &extras.renewals);
         described.chain(&self.renewals).for_each(|renewal| changed.renew(renewal));
-        request.url = Request::read(changed.url).url;
+        request.url = as_requested(changed.url);
         let page = self.page.as_ref().unwrap_or(url);
         let probed_headers = request.headers.clone();
         let mut request = request.posting(&changed.body, page);

@@ -9,7 +9,9 @@ pub(crate) mod retry_after;
 mod scope;
 mod secrets;
 
-pub(crate) use request::{ACCEPT_JSON, Conversation, Identity, Purpose, Request, overriding_method};
+pub(crate) use request::{
+    ACCEPT_JSON, Conversation, Identity, Purpose, Request, as_requested, overriding_method,
+};
 pub use response::CertificateFault;
 pub(crate) use response::{Response, Sent, Truncation};
 pub(crate) use scope::Scope;

@@ -67,14 +67,10 @@ impl Conversation {
 }
 
 impl Request {
-    pub fn read(mut url: Url) -> Self {
-        url.set_fragment(None);
-        // Credentials in a link would otherwise be sent as Basic authentication.
-        let _ = url.set_username("");
-        let _ = url.set_password(None);
+    pub fn read(url: Url) -> Self {
         Self {
             method: Method::GET,
-            url,
+            url: as_requested(url),
             headers: Vec::new(),
             cookie: None,
             body: None,
@@ -148,6 +144,14 @@ impl Request {
     pub fn parsed_body(&self) -> Body {
         Body::parse(self.header("content-type").unwrap_or_default(), self.body.as_deref().unwrap_or_default())
     }
+}
+
+/// A link's address as it is sent. Credentials in it would be sent as Basic authentication.
+pub(crate) fn as_requested(mut url: Url) -> Url {
+    url.set_fragment(None);
+    let _ = url.set_username("");
+    let _ = url.set_password(None);
+    url
 }
 
 /// The method that a field such as `_method=delete` asks for, as a form can only be sent by GET or POST.

@@ -4,6 +4,7 @@ mod containment;
 mod dom_xss;
 mod routers;
 mod single_page;
+mod templates;
 mod traffic;
 
 use parapet_scanner::{Depth, Plan, find_browser};

@@ -1,0 +1,133 @@
+//! A stored value that the page's scripts write into it, or compile as a template.
+
+use std::sync::{Arc, LazyLock};
+
+use regex::Regex;
+use url::Url;
+
+use crate::{
+    checks::{
+        Verdict, dom_xss,
+        experiment::Experiment,
+        in_page::{Product, shown, twice},
+    },
+    client::{Draft, Untested},
+    discovery::browser::{self, Browser, Loaded, Sink},
+    model::{
+        Class,
+        ExchangeRole::{Control, Probe, Repeat},
+        FRESH, Response, Severity,
+    },
+};
+
+/// Each leaves a record.
+const MAX_PAYLOADS: usize = 4;
+
+/// The response to the write, the page in the browser, and what to highlight there.
+type Sighting = (Arc<Response>, Arc<Response>, String);
+
+pub(super) async fn examine(experiment: &Experiment<'_>, page: &Url) -> Verdict {
+    let Experiment { session, endpoint, original, .. } = experiment;
+    let is_new_text =
+        endpoint.class == Some(Class::Create) && original.contains(FRESH) && endpoint.operation.is_none();
+    if session.plan.browser.is_none() || !is_new_text || !experiment.read(page).await?.page().has_script() {
+        return Ok(None);
+    }
+    let (browser, notifications) = Browser::start(session).await?;
+    let bench = Bench { experiment, browser: &browser, page };
+    let work = async {
+        browser
+            .join_session()
+            .await
+            .map_err(|error| Untested::failed(format!("It was not tested, because {error}.")))?;
+        let marked = bench.open(&experiment.marker).await?;
+        match bench.in_template(&marked).await? {
+            None => bench.in_sinks(&marked).await,
+            found => Ok(found),
+        }
+    };
+    browser.serving(notifications, work).await
+}
+
+/// Whether markup has the braces or the directives of a framework that compiles it in the browser.
+fn may_be_template(markup: &str) -> bool {
+    static SIGNS: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\{\{|<[^<>]+\s(data-)?(ng|v)-[a-z]+").expect("a valid pattern"));
+    SIGNS.is_match(markup)
+}
+
+struct Bench<'a> {
+    experiment: &'a Experiment<'a>,
+    browser: &'a Browser<'a>,
+    page: &'a Url,
+}
+
+impl Bench<'_> {
+    async fn open(&self, watched: &str) -> Result<Loaded, Untested> {
+        let probe =
+            browser::Probe { address: self.page.clone(), served: None, given: None, watched, clicks: false };
+        Ok(self.browser.probe(&probe).await?)
+    }
+
+    async fn store(&self, added: &str) -> Result<(Arc<Response>, Loaded), Untested> {
+        let sent = self.experiment.send(&format!("{}{added}", self.experiment.original)).await?;
+        Ok((sent, self.open("").await?))
+    }
+
+    async fn in_template(&self, marked: &Loaded) -> Verdict {
+        let markup = &marked.document.text;
+        if !markup.contains(&self.experiment.marker) || !may_be_template(markup) {
+            return Ok(None);
+        }
+        let multiply = || async {
+            let product = Product::new();
+            let written = product.between("{{", "}}");
+            let (sent, loaded) = self.store(&written).await?;
+            // Where the server's markup lacks the braces, something else has worked it out.
+            let is_compiled = product.shows_in(&loaded) && loaded.document.text.contains(&written);
+            Ok(is_compiled.then(|| (sent, shown(&loaded, &format!("worked out {written}")), written)))
+        };
+        let how = "a framework compiles it as a template";
+        let what = "a multiplication of two fresh numbers between double braces was twice worked out";
+        Ok(twice(multiply).await?.map(|sightings| self.prove(how, what, marked, sightings)))
+    }
+
+    async fn in_sinks(&self, marked: &Loaded) -> Verdict {
+        // The marker was stored without signs, so all of them are taken to arrive.
+        let sinks: Vec<_> =
+            marked.sinks.iter().map(|sink| Sink { after: "'\"<".into(), ..sink.clone() }).collect();
+        for payload in dom_xss::payloads(&sinks).iter().take(MAX_PAYLOADS) {
+            let run = || async {
+                let (number, call) = dom_xss::call();
+                let (sent, loaded) = self.store(&payload.replace("CALL", &call)).await?;
+                Ok(loaded
+                    .signals
+                    .contains(&number)
+                    .then(|| (sent, shown(&loaded, &format!("ran {call}")), call)))
+            };
+            if let Some(sightings) = twice(run).await? {
+                let (how, what) = ("a script writes it", "a call with a fresh number in it twice ran");
+                return Ok(Some(self.prove(how, what, marked, sightings)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn prove(&self, how: &str, what: &str, marked: &Loaded, sightings: [Sighting; 2]) -> Draft {
+        let [(sent, later, first), (_, again, second)] = sightings;
+        let input = self.experiment.input.phrase();
+        let summary = format!(
+            "The value of {input} is kept, and {how} in the page at {}. In Chromium, {what} there. The control, a plain \
+             word, had no effect.",
+            self.page.path()
+        );
+        Draft::new(Severity::High, format!("Stored cross-site scripting in {input}"), summary)
+            .deep(true)
+            .step(Probe, &sent)
+            .step(Probe, &later)
+            .highlight(first)
+            .step(Control, &shown(marked, "ran nothing of it"))
+            .step(Repeat, &again)
+            .highlight(second)
+    }
+}
