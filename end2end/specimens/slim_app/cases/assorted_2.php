@@ -1,5 +1,5 @@
 <?php
-// Kept out of development. Do not read this file while working on the checks.
+// Mistakes of every kind, in other contexts than those of the files beside this one.
 
 // MariaDB's errors are in Japanese, as escapes in JSON.
 specimen('encoded', 'kakaku', 'sql-injection', routes: ['api/items'], view: function ($page, $request, $response) {
