@@ -2,7 +2,7 @@
 
 use super::{
     Check, Family, Method, Verdict,
-    in_page::{PageExperiment, Product, twice},
+    in_page::{DELIMITERS, PageExperiment, Product, twice},
 };
 use crate::{
     client::Draft,
@@ -22,15 +22,16 @@ pub(super) const CHECK: Check = Check {
         stand there, mark the element with `v-pre` or `ng-non-bindable`.",
     example: &["<p v-pre>Results for {{ query }}</p>"],
     depth: Depth::Full,
-    budget: 4,
+    budget: 5,
     method: Method::Browser(|experiment| Box::pin(examine(experiment))),
 };
 
 async fn examine(experiment: &PageExperiment<'_>) -> Verdict {
     // The marked value's own signs may keep a template from compiling, and the page then loses the value.
-    let was_served = experiment.marked.document.text.contains(&experiment.product.between("{{", "}}"));
-    let is_left = experiment.marked.html.contains(&experiment.product.between("{{", "}}"));
-    if !experiment.product.shows_in(&experiment.marked) && (is_left || !was_served) {
+    let written = experiment.product.between("{{", "}}");
+    let is_lost =
+        experiment.marked.document.text.contains(&written) && !experiment.marked.html.contains(&written);
+    if !experiment.product.shows_in(&experiment.marked) && !is_lost {
         return Ok(None);
     }
     let multiply = |open, close| async move {
@@ -39,15 +40,22 @@ async fn examine(experiment: &PageExperiment<'_>) -> Verdict {
         let loaded = experiment.load(&written, "").await?;
         Ok(product.shows_in(&loaded).then(|| (loaded, format!("worked out {written}"))))
     };
-    let Some(loads) = twice(|| multiply("{{", "}}")).await? else { return Ok(None) };
+    let mut found = None;
+    for (open, close) in DELIMITERS {
+        found = twice(|| multiply(open, close)).await?;
+        if found.is_some() {
+            break;
+        }
+    }
+    let Some(loads) = found else { return Ok(None) };
     // Code that runs the value, or a calculator, needs no braces.
     if multiply("(", ")").await?.is_some() {
         return Ok(None);
     }
     let input = experiment.input.phrase();
     let summary = format!(
-        "In Chromium, a multiplication of two fresh numbers between double braces in {input} was twice worked out by the \
-         page's scripts. Between brackets it was not. Nothing else was run."
+        "In Chromium, a multiplication of two fresh numbers between a template's delimiters in {input} was twice worked out by the \
+         page's scripts. Between round brackets it was not. Nothing else was run."
     );
     let draft = Draft::new(Severity::High, format!("Client-side template injection in {input}"), summary);
     Ok(Some(experiment.prove(draft, loads)))

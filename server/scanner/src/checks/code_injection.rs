@@ -10,7 +10,7 @@ use crate::{
         contrast::{Difference, TRIALS},
     },
     client::Draft,
-    model::{Depth, Place, Severity},
+    model::{Depth, Severity},
 };
 
 pub(super) const CHECK: Check = Check {
@@ -32,7 +32,7 @@ pub(super) const CHECK: Check = Check {
     budget: 32,
     method: Method::Input(
         &[Trait::Screened, Trait::PassesFilters],
-        |_, input| Place::DATA.contains(&input.place),
+        |_, input| input.is_data(),
         |experiment| Box::pin(examine(experiment)),
     ),
 };

@@ -36,7 +36,9 @@ pub(super) fn payloads(sinks: &[Sink]) -> Vec<String> {
     let mut all = Vec::new();
     for Sink { kind, before, after } in sinks {
         let signs = after.split('{').next().unwrap_or_default();
-        let quotes = || ['\'', '"'].into_iter().filter(|quote| signs.contains(*quote));
+        // The one that the value stands in is mostly the nearer.
+        let in_order = if before.rfind('"') > before.rfind('\'') { ['"', '\''] } else { ['\'', '"'] };
+        let quotes = || in_order.into_iter().filter(|quote| signs.contains(*quote));
         let in_strings = quotes().map(|quote| format!("{quote}-CALL-{quote}"));
         let mut add = |fixed: &[&str]| all.extend(fixed.iter().map(|it| it.to_string()));
         match kind {

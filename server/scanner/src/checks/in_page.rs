@@ -24,6 +24,9 @@ pub(crate) struct PageExperiment<'a> {
     pub has_polluted: bool,
 }
 
+/// Of templates in the browser. The second is what most choose whose server's templates have the first.
+pub(crate) const DELIMITERS: [(&str, &str); 2] = [("{{", "}}"), ("[[", "]]")];
+
 /// Two fresh numbers, whose product no page has by chance.
 pub(crate) struct Product([u32; 2]);
 
@@ -55,8 +58,10 @@ impl<'a> PageExperiment<'a> {
         input: &'a Input,
     ) -> Result<Self, Untested> {
         let (word, member, product) = (marker(), marker(), Product::new());
-        let mut value = format!("{word}'\"<{}", product.between("{{", "}}"));
-        let is_whole = input.name.is_empty() && matches!(input.place, Place::Query | Place::Fragment);
+        let products = DELIMITERS.map(|(open, close)| product.between(open, close)).concat();
+        let mut value = format!("{word}'\"<{products}");
+        let is_whole = ["", Input::QUERY_OF_ROUTE].contains(&input.name.as_str())
+            && matches!(input.place, Place::Query | Place::Fragment);
         if is_whole {
             value = format!("{value}&{}", polluting(&member));
         }
@@ -117,8 +122,10 @@ async fn load(
             Probe { address: served.final_url().clone(), served: Some(served), given: None, watched, clicks };
         return Ok(browser.probe(&probe).await?);
     }
-    // A referrer is the address of an attacker's page, and is encoded as any address is.
-    let referrer = Url::parse(&format!("https://parapet.invalid/?{value}"))
+    // A referrer is the address of an attacker's page, and is encoded as any address is. Pages look there for the
+    // words of a search.
+    let words = utf8_percent_encode(value, IN_URL);
+    let referrer = Url::parse(&format!("https://parapet.invalid/?q={words}&query={words}&s={words}&{value}"))
         .ok()
         .filter(|_| input.place == Place::Referrer);
     let value = referrer.as_ref().map_or(value, Url::as_str);
@@ -139,10 +146,16 @@ fn with_value(page: &Url, input: &Input, value: &str) -> Url {
     let (route, query) = fragment.split_once('?').unwrap_or((fragment, ""));
     match (input.place, route.rsplit_once('/')) {
         (Place::Query, _) if name.is_empty() => {
-            url.set_query(Some(&page.query().into_iter().chain([value]).collect::<Vec<_>>().join("&")))
+            // A query without parameters is itself the value.
+            let parameters = page.query().filter(|query| query.contains('='));
+            url.set_query(Some(&parameters.into_iter().chain([value]).collect::<Vec<_>>().join("&")))
         }
         (Place::Query, _) => url.set_query(Some(&set(page.query().unwrap_or_default()))),
         (place, _) if place != Place::Fragment => {}
+        _ if input.name == Input::QUERY_OF_ROUTE => {
+            let parameters = [query, value].into_iter().filter(|it| !it.is_empty());
+            url.set_fragment(Some(&format!("{route}?{}", parameters.collect::<Vec<_>>().join("&"))))
+        }
         _ if !name.is_empty() && route.contains('/') => {
             url.set_fragment(Some(&format!("{route}?{}", set(query))))
         }

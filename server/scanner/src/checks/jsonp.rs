@@ -38,8 +38,6 @@ pub(super) const CHECK: Check = Check {
     ),
 };
 
-const NAMES: &[&str] = &["callback", "jsonp", "cb", "jsoncallback"];
-
 /// The data that a response hands to this function.
 fn handed_to(function: &str, response: &Response) -> Option<Response> {
     let (_, rest) = response.text.rsplit_once(&format!("{function}("))?;
@@ -57,10 +55,9 @@ async fn examine(session: &Session, endpoint: &Endpoint) -> Verdict {
     }
     let load = async |identity| {
         let (function, mut url) = (marker(), endpoint.url.clone());
-        let is_function = |name: &str| NAMES.contains(&name.to_ascii_lowercase().as_str());
         let (named, others): (Vec<_>, Vec<_>) =
-            endpoint.url.query_pairs().partition(|(name, _)| is_function(name));
-        let name = named.first().map_or(NAMES[0], |(name, _)| name);
+            endpoint.url.query_pairs().partition(|(name, _)| shape::names_callback(name));
+        let name = named.first().map_or("callback", |(name, _)| name);
         url.query_pairs_mut().clear().extend_pairs(others).append_pair(name, &function);
         let request =
             Request::probe(url).by(identity).with_header("Referer", &format!("https://{function}.invalid/"));

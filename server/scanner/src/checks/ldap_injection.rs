@@ -9,7 +9,7 @@ use crate::{
         contrast::{Difference, TRIALS, Trial},
     },
     client::Draft,
-    model::{Confidence, Depth, Place, Severity},
+    model::{Confidence, Depth, Severity},
 };
 
 pub(super) const CHECK: Check = Check {
@@ -28,7 +28,7 @@ pub(super) const CHECK: Check = Check {
     budget: 2,
     method: Method::Input(
         &[Trait::Screened],
-        |_, input| Place::DATA.contains(&input.place),
+        |_, input| input.is_data(),
         |experiment| Box::pin(examine(experiment)),
     ),
 };

@@ -49,6 +49,8 @@ const MAX_VARYING_DIGITS: usize = 8;
 /// Some applications renew the cookie on every page.
 const PAGES_SAMPLED: usize = 4;
 const MAX_HASHED_COUNTER: i64 = 3000;
+/// A longer one may be random.
+const MAX_WORD: usize = 7;
 const MAX_CLOCK_SKEW: i64 = 120;
 
 fn digests(number: i64) -> [(String, i64); 2] {
@@ -73,7 +75,12 @@ fn plain(id: &str, now: i64) -> String {
 }
 
 /// In seconds or a decimal fraction of them, or in hexadecimal seconds with up to five further digits, as PHP's `uniqid`.
+/// A word and a sign may stand before it, as in `guest:1798761600`.
 fn is_time(id: &str, now: i64) -> bool {
+    let id = match id.split_once(|c: char| !c.is_ascii_alphanumeric()) {
+        Some((word, rest)) if word.len() <= MAX_WORD && word.bytes().all(|b| b.is_ascii_lowercase()) => rest,
+        _ => id,
+    };
     let seconds = |digits: usize, radix, further| {
         i64::from_str_radix(id.get(..digits).filter(|_| id.len() <= digits + further)?, radix).ok()
     };
@@ -83,29 +90,42 @@ fn is_time(id: &str, now: i64) -> bool {
         .any(|it| it.abs_diff(now) <= MAX_CLOCK_SKEW.unsigned_abs())
 }
 
-/// Whether the ids differ only in one number, which rises in small steps.
+/// Whether the ids differ, and only in numbers that rise in small steps.
 fn are_in_sequence(ids: &[String]) -> bool {
-    let first = ids[0].as_bytes();
-    let shortest = ids.iter().map(String::len).min().unwrap_or_default().saturating_sub(1);
-    let start = (0..shortest).take_while(|at| ids.iter().all(|id| id.as_bytes()[*at] == first[*at])).count();
-    let from_end = |id: &[u8], at: usize| id[id.len() - 1 - at];
+    let parts: Vec<Vec<_>> =
+        ids.iter().map(|id| id.split(|c: char| !c.is_ascii_alphanumeric()).collect()).collect();
+    if parts.iter().any(|it| it.len() != parts[0].len()) {
+        return false;
+    }
+    let columns = (0..parts[0].len()).map(|at| parts.iter().map(|id| id[at]).collect::<Vec<_>>());
+    let varying: Vec<_> = columns.filter(|column| column.iter().any(|it| *it != column[0])).collect();
+    // A clock beside a counter may stand still between two ids.
+    varying.iter().all(|column| rises(column, 0)) && varying.iter().any(|column| rises(column, 1))
+}
+
+/// Whether texts differ only in one number, which rises in small steps.
+fn rises(texts: &[&str], min_step: u64) -> bool {
+    let first = texts[0].as_bytes();
+    let shortest = texts.iter().map(|it| it.len()).min().unwrap_or_default().saturating_sub(1);
+    let start =
+        (0..shortest).take_while(|at| texts.iter().all(|it| it.as_bytes()[*at] == first[*at])).count();
+    let from_end = |text: &[u8], at: usize| text[text.len() - 1 - at];
     let end = (0..shortest - start)
-        .take_while(|at| ids.iter().all(|id| from_end(id.as_bytes(), *at) == from_end(first, *at)))
+        .take_while(|at| texts.iter().all(|it| from_end(it.as_bytes(), *at) == from_end(first, *at)))
         .count();
-    let rises = |radix| {
-        let number = |id: &String| {
-            u64::from_str_radix(
-                id.get(start..id.len() - end).filter(|it| it.len() <= MAX_VARYING_DIGITS)?,
-                radix,
-            )
-            .ok()
+    [10, 16, 36].into_iter().any(|radix| {
+        let number = |text: &&str| {
+            let digits = text.get(start..text.len() - end).filter(|it| it.len() <= MAX_VARYING_DIGITS)?;
+            u64::from_str_radix(digits, radix).ok()
         };
-        let numbers: Option<Vec<_>> = ids.iter().map(number).collect();
-        numbers.is_some_and(|all| {
-            all.windows(2).all(|pair| (1..=MAX_STEP).contains(&pair[1].saturating_sub(pair[0])))
-        })
-    };
-    rises(10) || rises(16)
+        let is_small_step =
+            |pair: &[u64]| pair[1].checked_sub(pair[0]).is_some_and(|it| (min_step..=MAX_STEP).contains(&it));
+        texts
+            .iter()
+            .map(number)
+            .collect::<Option<Vec<_>>>()
+            .is_some_and(|all| all.windows(2).all(is_small_step))
+    })
 }
 
 fn draft(cookie: &str, summary: String) -> Draft {
@@ -197,9 +217,14 @@ mod tests {
     fn counters_and_clocks_are_in_sequence_and_random_ids_are_not() {
         let judge = |ids: [&str; 3]| are_in_sequence(&ids.map(|id| plain(id, 0)));
         assert!(judge(["98", "99", "102"]) && judge(["s-0ffe-eu", "s-0fff-eu", "s-1001-eu"]));
+        assert!(
+            judge(["web-mjw3k1zz-12kw", "web-mjw3k1zz-12kx", "web-mjw3k203-12ky"]),
+            "a clock and a counter"
+        );
         assert!(judge(["dXNlcjox", "dXNlcjoy", "dXNlcjoz"]), "user:1 and so on");
         assert!(judge([7, 8, 9].map(|it| digests(it)[0].0.clone()).each_ref().map(String::as_str)));
         assert!(is_time("6b36e4f20a1b3", 0x6b36e4f9) && is_time("1798761600123", 1_798_761_610));
+        assert!(is_time("guest:1798761600", 1_798_761_610) && !is_time("k3J9x0:1798761600", 1_798_761_610));
         assert!(!is_time("6b36e4f20a1b39c07d55e1", 0x6b36e4f9), "the rest may be random");
         assert!(!judge(["same", "same", "same"]) && !judge(["7", "5", "9"]));
         assert!(!judge(["1.k3J9x0qLmZ", "2.Zp81nVw2aQ", "3.9dKe7RtY1b"]), "signed");

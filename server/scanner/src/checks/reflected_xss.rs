@@ -9,7 +9,7 @@ use super::{Check, Family, Method, Trait, Verdict, stored_xss};
 use crate::{
     checks::experiment::{
         Experiment,
-        breakout::{Attempt, context, payloads},
+        breakout::{Attempt, context, payloads_for, shows_markdown},
         landing::{Landing, landings},
     },
     client::{Draft, Untested},
@@ -86,11 +86,18 @@ async fn break_out(experiment: &Experiment<'_>, marked: &Arc<Response>, start: &
         found.extend([Landing::Address, Landing::FormAction]);
     }
     for landing in found {
-        if !is_markup && landing.is_plain_text() && experiment.is_only_text().await {
+        if !is_markup
+            && !shows_markdown(experiment)
+            && landing.is_plain_text()
+            && experiment.is_only_text().await
+        {
             continue;
         }
-        let mut templates =
-            VecDeque::from(if is_markup { vec![WELL_FORMED.into()] } else { payloads(&landing) });
+        let mut templates = VecDeque::from(if is_markup {
+            vec![WELL_FORMED.into()]
+        } else {
+            payloads_for(experiment, &landing)
+        });
         while let Some(template) = templates.pop_front() {
             // A cookie cannot hold a space, and a tag does as well with a slash.
             let template =

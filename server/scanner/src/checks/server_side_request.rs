@@ -4,7 +4,7 @@ use super::{Check, Family, Method, Verdict};
 use crate::{
     checks::experiment::Experiment,
     client::Draft,
-    model::{Confidence, Depth, Place, Severity, Value},
+    model::{Confidence, Depth, Severity, Value},
 };
 
 pub(super) const CHECK: Check = Check {
@@ -26,11 +26,7 @@ pub(super) const CHECK: Check = Check {
     ],
     depth: Depth::Full,
     budget: 1,
-    method: Method::Input(
-        &[],
-        |_, input| Place::DATA.contains(&input.place),
-        |experiment| Box::pin(examine(experiment)),
-    ),
+    method: Method::Input(&[], |_, input| input.is_data(), |experiment| Box::pin(examine(experiment))),
 };
 
 const NAMES: &[&str] =

@@ -7,7 +7,7 @@ use url::Url;
 use super::{Check, Family, Method, PassiveInput};
 use crate::{
     client::Draft,
-    model::{Confidence, Depth, Severity, cookies},
+    model::{Confidence, Depth, Form, Severity, cookies},
 };
 
 pub(super) const CHECK: Check = Check {
@@ -45,17 +45,23 @@ fn candidates(url: &Url) -> impl Iterator<Item = (String, String)> {
     })
 }
 
+/// A form that is sent by GET puts its fields in the address.
+fn address_of(form: &Form) -> Url {
+    let mut url = form.action.clone();
+    if form.method != "post" {
+        url.query_pairs_mut().extend_pairs(form.values_as_served());
+    }
+    url
+}
+
 fn examine(seen: &PassiveInput<'_>) -> Option<Vec<Draft>> {
     let response = seen.response;
     if !response.is_page() && response.redirect().is_none() {
         return None;
     }
     let page = response.page();
-    let urls = page
-        .links()
-        .map(|(url, _)| url)
-        .chain(page.forms.iter().map(|form| form.action.clone()))
-        .chain(response.redirect());
+    let urls =
+        page.links().map(|(url, _)| url).chain(page.forms.iter().map(address_of)).chain(response.redirect());
     let mut paths = HashMap::<_, HashSet<_>>::new();
     for url in urls.filter(|url| url.origin() == response.url().origin()) {
         candidates(&url).for_each(|pair| _ = paths.entry(pair).or_default().insert(url.path().to_owned()));

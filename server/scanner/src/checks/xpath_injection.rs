@@ -7,7 +7,7 @@ use crate::{
         contrast::{Difference, Syntax, TRIALS},
     },
     client::Draft,
-    model::{Depth, Place, Severity},
+    model::{Depth, Severity},
 };
 
 pub(super) const CHECK: Check = Check {
@@ -25,7 +25,7 @@ pub(super) const CHECK: Check = Check {
     budget: 12,
     method: Method::Input(
         &[Trait::Screened, Trait::PassesFilters],
-        |_, input| Place::DATA.contains(&input.place),
+        |_, input| input.is_data(),
         |experiment| Box::pin(examine(experiment)),
     ),
 };

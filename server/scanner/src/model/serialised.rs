@@ -1,12 +1,18 @@
 //! Objects in a language's own serialisation, and other ways to write the same ones.
 
+use std::io::Read;
+
 use base64::{
     Engine,
-    prelude::{BASE64_STANDARD, BASE64_URL_SAFE},
+    engine::GeneralPurpose,
+    prelude::{BASE64_STANDARD, BASE64_URL_SAFE, BASE64_URL_SAFE_NO_PAD},
 };
+use flate2::read::{GzDecoder, GzEncoder, ZlibDecoder, ZlibEncoder};
 use percent_encoding::percent_decode_str;
 
 use super::from_base64;
+
+const MAX_UNPACKED: usize = 256 * 1024;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Format {
@@ -16,16 +22,54 @@ enum Format {
     Marshal,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Compression {
+    Zlib,
+    Gzip,
+}
+
+impl Compression {
+    fn of(bytes: &[u8]) -> Option<Self> {
+        match bytes {
+            [0x78, ..] => Some(Self::Zlib),
+            [0x1f, 0x8b, ..] => Some(Self::Gzip),
+            _ => None,
+        }
+    }
+
+    fn unpack(self, bytes: &[u8]) -> Option<Vec<u8>> {
+        match self {
+            Self::Zlib => read_all(ZlibDecoder::new(bytes)),
+            Self::Gzip => read_all(GzDecoder::new(bytes)),
+        }
+    }
+
+    fn pack(self, bytes: &[u8]) -> Option<Vec<u8>> {
+        match self {
+            Self::Zlib => read_all(ZlibEncoder::new(bytes, Default::default())),
+            Self::Gzip => read_all(GzEncoder::new(bytes, Default::default())),
+        }
+    }
+}
+
+/// `None` past the limit too, as a few bytes can unpack to very many.
+fn read_all(reader: impl Read) -> Option<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let length = reader.take(MAX_UNPACKED as u64).read_to_end(&mut bytes).ok()?;
+    (length < MAX_UNPACKED).then_some(bytes)
+}
+
 pub(crate) struct Serialised {
     format: Format,
     bytes: Vec<u8>,
-    /// `None` where it is not in Base64.
-    is_url_safe: Option<bool>,
+    compression: Option<Compression>,
+    /// `None` where it is written as it is.
+    base64: Option<&'static GeneralPurpose>,
 }
 
 impl Serialised {
     pub fn of(value: &str) -> Option<Self> {
-        let read = |bytes: Vec<u8>, is_url_safe| {
+        let read = |bytes: Vec<u8>, compression, base64| {
             let format = match bytes.as_slice() {
                 [b'a' | b'O', b':', b'0'..=b'9', .., b'}'] => Format::Php,
                 [0xac, 0xed, 0, 5, _, ..] => Format::Java,
@@ -33,10 +77,21 @@ impl Serialised {
                 [4, 8, b'{' | b'[' | b'o' | b'I', _, ..] => Format::Marshal,
                 _ => return None,
             };
-            Some(Self { format, bytes, is_url_safe })
+            Some(Self { format, bytes, compression, base64 })
         };
-        read(value.into(), None)
-            .or_else(|| read(from_base64(value.trim())?, Some(value.contains(['-', '_']))))
+        read(value.into(), None, None).or_else(|| {
+            let value = value.trim();
+            let bytes = from_base64(value)?;
+            let base64 = match value.contains(['-', '_']) {
+                _ if !value.len().is_multiple_of(4) && !value.contains(['+', '/']) => &BASE64_URL_SAFE_NO_PAD,
+                true => &BASE64_URL_SAFE,
+                false => &BASE64_STANDARD,
+            };
+            match Compression::of(&bytes) {
+                Some(compression) => read(compression.unpack(&bytes)?, Some(compression), Some(base64)),
+                None => read(bytes, None, Some(base64)),
+            }
+        })
     }
 
     pub fn in_cookie(written: &str) -> bool {
@@ -66,10 +121,30 @@ impl Serialised {
         };
         let mut bytes = self.bytes.clone();
         bytes.splice(replaced, if is_valid { valid } else { invalid }.iter().copied());
-        match self.is_url_safe {
+        let bytes = self.compression.and_then(|it| it.pack(&bytes)).unwrap_or(bytes);
+        match self.base64 {
+            Some(engine) => engine.encode(bytes),
             None => String::from_utf8_lossy(&bytes).into(),
-            Some(false) => BASE64_STANDARD.encode(bytes),
-            Some(true) => BASE64_URL_SAFE.encode(bytes),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_compressed_object_is_rewritten_as_it_came_and_a_huge_one_is_passed_over() {
+        for compression in [Compression::Zlib, Compression::Gzip] {
+            let written = |bytes: &[u8]| BASE64_STANDARD.encode(compression.pack(bytes).unwrap());
+            let object = Serialised::of(&written(b"\x80\x04K\x07.")).unwrap();
+            let again = Serialised::of(&object.rewritten(true)).unwrap();
+            assert_eq!(
+                (again.compression, again.bytes.as_slice()),
+                (Some(compression), &b"\x80\x04N0K\x07."[..])
+            );
+            let huge = [&b"\x80\x04"[..], &[b'.'; MAX_UNPACKED]].concat();
+            assert!(Serialised::of(&written(&huge)).is_none());
         }
     }
 }

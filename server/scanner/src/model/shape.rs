@@ -162,6 +162,17 @@ pub(crate) fn ids(url: &Url) -> Vec<String> {
     let in_query = url.query_pairs().filter(|(name, value)| is_id_value(value) || ends_in(name, &["id"]));
     in_path.chain(in_query.map(|(_, value)| value.into_owned())).collect()
 }
+
+/// Whether a parameter is named like the one that gives JSONP its function.
+pub(crate) fn names_callback(name: &str) -> bool {
+    ["callback", "jsonp", "cb", "jsoncallback"].iter().any(|known| name.eq_ignore_ascii_case(known))
+}
+
+/// Whether a script's address is that of data, which is probed as a call is.
+pub(crate) fn is_jsonp(url: &Url) -> bool {
+    !is_asset(url) && url.query_pairs().any(|(name, _)| names_callback(&name))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -6,6 +6,7 @@ use cookie_store::Cookie;
 use futures::future::BoxFuture;
 use url::Url;
 
+use super::own_page;
 use crate::{
     client::{SendError, Session, Sign, Untested},
     model::{
@@ -43,6 +44,9 @@ pub(super) async fn submit_alone(
     asks_for_delay: bool,
 ) -> Result<Arc<Response>, SendError> {
     let response = send_with_tokens(session, endpoint, changes, asks_for_delay).await?;
+    if let Some(list) = &endpoint.record_list {
+        return Box::pin(own_page::go_on(session, response, list)).await;
+    }
     let Some(page) = &endpoint.then_read else { return Ok(response) };
     let request = Request {
         asks_for_delay,

@@ -10,6 +10,7 @@ mod filter;
 mod firewall;
 pub(crate) mod landing;
 mod only_reads;
+pub(crate) mod own_page;
 mod pretests;
 mod screen;
 mod sending;

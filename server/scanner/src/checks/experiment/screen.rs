@@ -45,7 +45,7 @@ pub(crate) async fn screen(
     let probe = |input: &Input, marker: &str| {
         let original = original_value(session, endpoint, input).unwrap_or_default();
         format!(
-            "{original}{marker}'{marker}\"{marker} {marker}<svg onload={marker}><details ontoggle={marker}>$(({a}*{b})){{{{{a}*{b}}}}}${{{a}*{b}}}<%={a}*{b}%>"
+            "{original}{marker}'{marker}\"{marker} {marker}<svg onload={marker}><details ontoggle={marker}><b onclick={marker}></b>$(({a}*{b})){{{{{a}*{b}}}}}${{{a}*{b}}}<%={a}*{b}%>"
         )
     };
     let values: Vec<_> = inputs.iter().zip(&markers).map(|(input, marker)| probe(input, marker)).collect();

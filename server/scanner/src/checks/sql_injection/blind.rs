@@ -25,6 +25,8 @@ const DESCENDING: Syntax = Syntax {
     valid: " DESC,nullif({A}, {B})",
     invalid: &[" DESC,nullif({A} {B},)", " DESC,nulfil({A}, {B})"],
 };
+/// For the name of a column in MySQL's quotes, and in the standard's.
+const QUOTED_NAMES: [char; 2] = ['`', '"'];
 const QUOTED_SYNTAX: [Syntax; 5] = [
     Syntax {
         valid: "' AND nullif('{A}', '{B}')='{A}",
@@ -125,8 +127,21 @@ async fn by_condition(experiment: &Experiment<'_>) -> Verdict {
         return Ok(None);
     }
     // For a column that the statement goes on to compare.
-    let contrast = experiment.by_condition(&format!(" IS NOT NULL AND {{A}}={{B}} AND {original}")).await?;
-    Ok(contrast.map(|contrast| of_condition(experiment, &contrast).deep(true)))
+    if let Some(contrast) =
+        experiment.by_condition(&format!(" IS NOT NULL AND {{A}}={{B}} AND {original}")).await?
+    {
+        return Ok(Some(of_condition(experiment, &contrast).deep(true)));
+    }
+    for quote in QUOTED_NAMES.into_iter().filter(|_| !experiment.endpoint.writes()) {
+        let in_list = |added: &str| format!("{{V}}{quote}{added},{quote}{{V}}");
+        let invalid: Vec<_> = FURTHER_ORDER.invalid.iter().map(|it| in_list(it)).collect();
+        let contrast =
+            experiment.by_templates(Difference::Syntax, &in_list(FURTHER_ORDER.valid), &invalid).await?;
+        if let Some(contrast) = contrast {
+            return Ok(Some(of_syntax(experiment, &contrast).deep(true)));
+        }
+    }
+    Ok(None)
 }
 
 async fn by_syntax(experiment: &Experiment<'_>) -> Verdict {

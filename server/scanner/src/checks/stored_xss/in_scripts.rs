@@ -9,10 +9,10 @@ use crate::{
     checks::{
         Verdict, dom_xss,
         experiment::Experiment,
-        in_page::{Product, shown, twice},
+        in_page::{DELIMITERS, Product, shown, twice},
     },
     client::{Draft, Untested},
-    discovery::browser::{self, Browser, Loaded, Sink},
+    discovery::browser::{self, Browser, Loaded, Sink, SinkKind},
     model::{
         Class,
         ExchangeRole::{Control, Probe, Repeat},
@@ -21,7 +21,7 @@ use crate::{
 };
 
 /// Each leaves a record.
-const MAX_PAYLOADS: usize = 4;
+const MAX_PAYLOADS: usize = 5;
 
 /// The response to the write, the page in the browser, and what to highlight there.
 type Sighting = (Arc<Response>, Arc<Response>, String);
@@ -49,10 +49,10 @@ pub(super) async fn examine(experiment: &Experiment<'_>, page: &Url) -> Verdict 
     browser.serving(notifications, work).await
 }
 
-/// Whether markup has the braces or the directives of a framework that compiles it in the browser.
+/// Whether markup has the delimiters or the directives of a framework that compiles it in the browser.
 fn may_be_template(markup: &str) -> bool {
     static SIGNS: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\{\{|<[^<>]+\s(data-)?(ng|v)-[a-z]+").expect("a valid pattern"));
+        LazyLock::new(|| Regex::new(r"\{\{|\[\[ |<[^<>]+\s(data-)?(ng|v)-[a-z]+").expect("a valid pattern"));
     SIGNS.is_match(markup)
 }
 
@@ -69,8 +69,8 @@ impl Bench<'_> {
         Ok(self.browser.probe(&probe).await?)
     }
 
-    async fn store(&self, added: &str) -> Result<(Arc<Response>, Loaded), Untested> {
-        let sent = self.experiment.send(&format!("{}{added}", self.experiment.original)).await?;
+    async fn store(&self, value: &str) -> Result<(Arc<Response>, Loaded), Untested> {
+        let sent = self.experiment.send(value).await?;
         Ok((sent, self.open("").await?))
     }
 
@@ -81,14 +81,15 @@ impl Bench<'_> {
         }
         let multiply = || async {
             let product = Product::new();
-            let written = product.between("{{", "}}");
-            let (sent, loaded) = self.store(&written).await?;
-            // Where the server's markup lacks the braces, something else has worked it out.
+            let written = DELIMITERS.map(|(open, close)| product.between(open, close)).join(" ");
+            let (sent, loaded) = self.store(&format!("{}{written}", self.experiment.original)).await?;
+            // Where the server's markup lacks the delimiters, something else has worked it out.
             let is_compiled = product.shows_in(&loaded) && loaded.document.text.contains(&written);
             Ok(is_compiled.then(|| (sent, shown(&loaded, &format!("worked out {written}")), written)))
         };
         let how = "a framework compiles it as a template";
-        let what = "a multiplication of two fresh numbers between double braces was twice worked out";
+        let what =
+            "a multiplication of two fresh numbers between a template's delimiters was twice worked out";
         Ok(twice(multiply).await?.map(|sightings| self.prove(how, what, marked, sightings)))
     }
 
@@ -96,7 +97,13 @@ impl Bench<'_> {
         // The marker was stored without signs, so all of them are taken to arrive.
         let sinks: Vec<_> =
             marked.sinks.iter().map(|sink| Sink { after: "'\"<".into(), ..sink.clone() }).collect();
-        for payload in dom_xss::payloads(&sinks).iter().take(MAX_PAYLOADS) {
+        let original = &self.experiment.original;
+        let as_address =
+            sinks.iter().any(|sink| sink.kind == SinkKind::Link && !sink.before.contains(['?', '#']));
+        // The comment keeps the record's marker, and satisfies a filter that looks for a web address.
+        let address = as_address.then(|| format!("javascript:CALL//{original}"));
+        let added = dom_xss::payloads(&sinks).into_iter().map(|payload| format!("{original}{payload}"));
+        for payload in address.into_iter().chain(added).take(MAX_PAYLOADS) {
             let run = || async {
                 let (number, call) = dom_xss::call();
                 let (sent, loaded) = self.store(&payload.replace("CALL", &call)).await?;

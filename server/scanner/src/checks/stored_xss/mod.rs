@@ -10,7 +10,7 @@ use super::{Check, Family, Method, Trait, Verdict, reflected_xss::WITHOUT_SCRIPT
 use crate::{
     checks::experiment::{
         Experiment,
-        breakout::{Attempt, context, payloads},
+        breakout::{Attempt, context, payloads_for},
         landing::landings,
     },
     client::{Draft, Untested},
@@ -70,7 +70,7 @@ async fn in_markup(experiment: &Experiment<'_>, page: &Url) -> Verdict {
         Ok::<_, Untested>(attempt.ran_in(&later).then_some((sent, later)))
     };
     for landing in found {
-        for template in payloads(&landing) {
+        for template in payloads_for(experiment, &landing) {
             let [first, second] = [(); 2].map(|()| Attempt::new(&template, &experiment.original));
             let Some((sent, later)) = store(&first).await? else { continue };
             let Some((_, again)) = store(&second).await? else { continue };

@@ -42,7 +42,11 @@ fn json_of(text: &str) -> Json {
 
 fn is_of_kind(text: &str, json: &Json, kinds: &[&str]) -> bool {
     let payload = payload_of(text);
-    let is_such = |text: &str| words(text).first().is_some_and(|word| kinds.contains(&word.as_str()));
+    // In `articles.list`, what stands before the dot is a namespace.
+    let is_such = |text: &str| {
+        let name = text.rsplit(['.', '/']).next().unwrap_or(text);
+        words(name).first().is_some_and(|word| kinds.contains(&word.as_str()))
+    };
     match json {
         _ if payload.is_empty() || text.starts_with("40") => text.len() <= 2 || !payload.is_empty(),
         Json::Object(members) => match KIND_NAMES.iter().find_map(|name| members.get(*name)?.as_str()) {
@@ -87,6 +91,7 @@ mod tests {
             r#"{"type":"connection_init"}"#,
             r#"42["subscribe","prices"]"#,
             r#"{"query":"lamp"}"#,
+            r#"{"jsonrpc":"2.0","id":1,"method":"articles.list"}"#,
             r#"{"type":"subscribe","payload":{"query":"query { me { id } }"}}"#,
         ];
         assert_eq!(harmless.iter().find(|text| !reads(text)), None);
@@ -96,6 +101,7 @@ mod tests {
             r#"{"type":"delete","id":3}"#,
             r#"42["move",{"to":2}]"#,
             r#"{"text":"hello"}"#,
+            r#"{"method":"list.add"}"#,
             r#"{"type":"subscribe","payload":{"query":"mutation { deleteUser(id: 1) }"}}"#,
         ];
         assert_eq!(others.iter().find(|text| reads(text)), None);

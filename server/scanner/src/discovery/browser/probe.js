@@ -4,6 +4,8 @@
   const CONTEXT = 60;
   const MOST_SOURCES = 50;
   const MOST_MESSAGES = 12;
+  // A longer wait is for a session's end or the like.
+  const LONGEST_DELAY_MS = 10_000;
   const ADDRESSES = ["href", "action", "formaction", "src", "data"];
 
   /** @type {Set<string>} What scripts have read, as the place and the name of an input. */
@@ -83,6 +85,28 @@
     if (type === "message" && (self ?? window) === window) listeners.push(String(listener));
     return original();
   });
+
+  /** @type {Map<unknown, () => unknown>} By their ids, the timeouts that have not run. */
+  const waiting = new Map();
+
+  function watchTimeouts() {
+    wrap(window, "clearTimeout", (_, [id], original) => {
+      waiting.delete(id);
+      return original();
+    });
+    wrap(window, "setTimeout", (_, given, original) => {
+      const [handler, delay, ...values] = given;
+      if (typeof handler !== "function" || !(Number(delay) <= LONGEST_DELAY_MS)) return original();
+      const run = () => {
+        waiting.delete(id);
+        Reflect.apply(handler, window, values);
+      };
+      given[0] = run;
+      const id = original();
+      waiting.set(id, run);
+      return id;
+    });
+  }
 
   /** With Trusted Types asked for, the browser hands a default policy every string on its way to becoming markup or code. */
   function watchSinks() {
@@ -168,6 +192,7 @@
     prepare: (given) => {
       if (window !== window.top) return;
       probe = given;
+      watchTimeouts();
       if (probe.word !== "") watchSinks();
     },
     sources: () =>
@@ -175,10 +200,21 @@
         0,
         MOST_SOURCES,
       ),
+    /** Runs the timeouts that are waiting now, and says whether there were any. */
+    hurry: () => {
+      const due = [...waiting];
+      for (const [id, run] of due) {
+        clearTimeout(Number(id));
+        queueMicrotask(run);
+      }
+      return due.length > 0;
+    },
     /** As from another site, so that a listener which checks the origin passes over them. */
     post: () => {
-      for (const data of messages())
-        window.dispatchEvent(new MessageEvent("message", { data, origin: "https://parapet.invalid" }));
+      const frame = document.documentElement.appendChild(document.createElement("iframe"));
+      const from = { origin: "https://parapet.invalid", source: frame.contentWindow };
+      for (const data of messages()) window.dispatchEvent(new MessageEvent("message", { data, ...from }));
+      frame.remove();
     },
     /** Tells of the links and forms whose address has the word. */
     reportAddresses: () => {

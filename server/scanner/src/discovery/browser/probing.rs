@@ -147,6 +147,10 @@ impl Browser<'_> {
             self.evaluate::<Json>("parapetProbe.post()").await?;
             self.settle().await?;
         }
+        // A page may act on the value after a countdown.
+        if self.evaluate("parapetProbe.hurry()").await.unwrap_or(false) {
+            self.settle().await?;
+        }
         let (mut clicked, mut opened) = (Vec::new(), Vec::new());
         loop {
             match probe.watched {

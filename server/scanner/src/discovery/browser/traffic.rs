@@ -15,7 +15,7 @@ use crate::{
     },
     discovery::login::Login,
     locked,
-    model::{Class, Purpose, Request, Response, is_asset},
+    model::{Class, Purpose, Request, Response, is_asset, shape},
 };
 
 const MAX_PAGE_REQUESTS: usize = 2000;
@@ -153,7 +153,9 @@ impl Browser<'_> {
             let state = locked(&self.state);
             (state.mode, state.is_loading)
         };
-        let is_part = matches!(kind, "Script" | "Stylesheet") || (is_asset(&url) && request.method == "GET");
+        let is_data = shape::is_jsonp(&url) && session.client.in_scope(&url);
+        let is_part = (matches!(kind, "Script" | "Stylesheet") && !is_data)
+            || (is_asset(&url) && request.method == "GET");
         let handling = match kind {
             // A page may wait for a picture. One that a program draws is a link, which the crawl follows with care.
             "Image"

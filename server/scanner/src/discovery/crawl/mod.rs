@@ -194,6 +194,11 @@ impl Crawl<'_> {
             (outcome, Source::Link) => {
                 outcome.map_err(Untested::from).and_then(|response| self.read(&response, &label))
             }
+            (Ok(response), Source::PartOf(_))
+                if response.status.is_success() && shape::is_jsonp(&visit.url) =>
+            {
+                self.add_page(&response, &label)
+            }
             (Ok(response), Source::PartOf(_)) if response.status.is_success() => match response.cut {
                 Some(_) => {
                     Err(Untested::limit("It was too large or too slow, and only its beginning was read."))

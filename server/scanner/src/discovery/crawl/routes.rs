@@ -130,7 +130,8 @@ impl ReadSources {
     pub fn inputs(self, page: &Url) -> Vec<Input> {
         let mut all = inputs(page, &self.asked);
         let shape = all[0].shape.clone();
-        let further = [(Place::Query, String::new())].into_iter().chain(self.others);
+        let of_route = (!route(page).is_empty()).then(|| (Place::Fragment, Input::QUERY_OF_ROUTE.into()));
+        let further = [(Place::Query, String::new())].into_iter().chain(of_route).chain(self.others);
         all.splice(1..1, further.map(|(place, name)| Input::new(place, name, shape.clone())));
         // Where there are too many, these are the ones that an attacker can least easily set.
         all.sort_by_key(|input| input.place == Place::Storage);

@@ -122,6 +122,9 @@ impl Run<'_> {
                             page.path()
                         ))
                     });
+                    let draft = endpoint.record_list.iter().fold(draft, |draft, list| {
+                        draft.adding(&format!("Each new record's own page was opened from {}.", list.path()))
+                    });
                     let found = Ok(Some(draft.parameter(&input.parameter())));
                     let _ = record_verdict(session, check, &only(endpoint, Some(input)), &examined, found);
                 }

@@ -7,8 +7,9 @@ use url::Url;
 
 use super::{first_write::FirstWrite, near_pages::NearPages, overwrite::Replaced};
 use crate::{
+    checks::experiment::own_page,
     client::Session,
-    model::{Response, Site, Tree, shape, trash_views},
+    model::{Input, Request, Response, Site, Tree, shape, trash_views},
 };
 
 /// Of the pages that show a form's record, on how many a control for deleting it is looked for.
@@ -33,6 +34,7 @@ pub(super) async fn trace(session: &Session, site: &Site, near: &NearPages, writ
         }
     }
     for (write, mut listings) in writes.iter_mut().zip(listings) {
+        Box::pin(look_at_own_page(session, write, &listings)).await;
         // Where one page has the control, the others only show the record.
         listings.sort_by_key(|listing| (!listing.has_control, !listing.has_trash));
         listings.truncate(if listings.first().is_some_and(|first| first.has_control) {
@@ -47,6 +49,28 @@ pub(super) async fn trace(session: &Session, site: &Site, near: &NearPages, writ
             }
         });
     }
+}
+
+/// Has the probes go on to the record's own page, if that shows a value which no other page does.
+async fn look_at_own_page(session: &Session, write: &mut FirstWrite, listings: &[Listing]) -> Option<()> {
+    let baseline = write.baseline.as_ref().ok().filter(|_| write.endpoint.is_posted())?;
+    let is_listed = |input: &Input| {
+        write.endpoint.inputs.iter().any(|it| it.label() == input.label() && it.shown_at.is_some())
+    };
+    let unseen: Vec<_> = write
+        .markers
+        .iter()
+        .filter(|(input, marker)| !is_listed(input) && !baseline.text.contains(marker))
+        .collect();
+    let (list, url) = listings
+        .iter()
+        .filter(|_| !unseen.is_empty())
+        .find_map(|it| Some((&it.url, it.own_page.clone()?)))?;
+    let page = session.fetch(&Request::read(url)).await.ok().filter(|page| page.is_page())?;
+    unseen.iter().any(|(_, marker)| page.text.contains(marker)).then_some(())?;
+    write.baseline = Ok(own_page::appended(baseline, page));
+    write.endpoint.record_list = Some(list.clone());
+    Some(())
 }
 
 fn note_sighting(write: &mut FirstWrite, page: &Response, near: &NearPages) {
@@ -65,6 +89,7 @@ fn note_sighting(write: &mut FirstWrite, page: &Response, near: &NearPages) {
 #[derive(Clone)]
 struct Listing {
     url: Url,
+    own_page: Option<Url>,
     has_control: bool,
     has_trash: bool,
     existing_controls: Vec<String>,
@@ -90,6 +115,7 @@ fn note(
         || site.endpoints.iter().any(|it| it.url.path() == page.url().path());
     let is_own_page = !is_known
         && (!shape::ids(page.url()).is_empty()
+            || listings.iter().any(|listing| listing.own_page.as_ref() == Some(page.url()))
             || own_marker.as_ref().is_some_and(|marker| page.url().path().contains(marker)));
     let shown = write.markers.iter().filter(|(_, marker)| page.text.contains(marker) && !is_own_page);
     for (input, _) in shown {
@@ -108,6 +134,7 @@ fn note(
         let own = tree.delete_control_of(&marker, &controls);
         listings.push(Listing {
             url: page.url().clone(),
+            own_page: own_page::linked_from(page, &marker),
             has_control: own.is_some_and(|control| !site.delete_controls.contains(&control.key())),
             has_trash: trash_views(page.page(), page.url()).next().is_some(),
             existing_controls: keys.filter(|key| site.delete_controls.contains(key)).collect(),

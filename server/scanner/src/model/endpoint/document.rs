@@ -1,6 +1,6 @@
 //! The values inside a JSON or XML document, and the document with one of them changed.
 
-use std::{ops::Range, sync::LazyLock};
+use std::{collections::HashSet, mem::discriminant, ops::Range, sync::LazyLock};
 
 use quick_xml::{Reader, escape, events::Event};
 use regex::Regex;
@@ -28,7 +28,8 @@ impl Format {
     }
 }
 
-/// The path and the text of each string, number, attribute and innermost element. Of a list, the first stands for all.
+/// The path and the text of each string, number, attribute and innermost element. Of a list, the first of each type
+/// stands for all.
 pub(crate) fn leaves(document: &str) -> Vec<(String, String)> {
     let mut found = Vec::new();
     match Format::of(document) {
@@ -82,7 +83,9 @@ fn json_leaves(value: &Json, path: &str, found: &mut Vec<(String, String)>) {
         Json::String(text) => found.push((path.into(), text.clone())),
         Json::Number(number) => found.push((path.into(), number.to_string())),
         Json::Array(items) => {
-            items.iter().take(1).for_each(|item| json_leaves(item, &format!("{path}/0"), found))
+            let mut kinds = HashSet::new();
+            let firsts = items.iter().enumerate().filter(|(_, item)| kinds.insert(discriminant(*item)));
+            firsts.for_each(|(at, item)| json_leaves(item, &format!("{path}/{at}"), found));
         }
         Json::Object(members) => members.iter().for_each(|(name, member)| {
             json_leaves(member, &format!("{path}/{}", name.replace('~', "~0").replace('/', "~1")), found);
@@ -156,6 +159,8 @@ mod tests {
             with(json, "/q", Value::Operator("$ne", "y")).unwrap(),
             json.replace(r#""x""#, r#"{"$ne":"y"}"#)
         );
+        let event = leaves(r#"["suggest",{"prefix":"Re"},"again"]"#);
+        assert_eq!(event, [("/0".into(), "suggest".into()), ("/1/prefix".into(), "Re".into())]);
         let xml = r#"<?xml version="1.0"?><o n="1" xmlns="x"><i>a&amp;b</i><i>c</i><e/></o>"#;
         assert_eq!(leaves(xml), [("/o/@n".into(), "1".into()), ("/o/i".into(), "a&b".into())]);
         assert_eq!(

@@ -118,8 +118,18 @@ impl Endpoint {
     }
 }
 
-fn rename(endpoint: &mut Endpoint, old: &str, new: &str) {
-    let renamed = |(name, value): (String, String)| (if name == old { new.into() } else { name }, value);
+/// A name around the part that is data: the key in `quantity[3]`, or else all of it.
+pub(super) fn split_key(name: &str) -> (&str, &str, &str) {
+    match name.strip_suffix(']').and_then(|rest| rest.rsplit_once('[')) {
+        Some((before, key)) if !key.is_empty() => (&name[..=before.len()], key, "]"),
+        _ => ("", name, ""),
+    }
+}
+
+fn rename(endpoint: &mut Endpoint, old: &str, key: &str) {
+    let (before, _, after) = split_key(old);
+    let new = format!("{before}{key}{after}");
+    let renamed = |(name, value): (String, String)| (if name == old { new.clone() } else { name }, value);
     match endpoint.body.fields_mut() {
         Some(fields) => *fields = fields.drain(..).map(renamed).collect(),
         None => {

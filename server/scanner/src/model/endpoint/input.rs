@@ -86,6 +86,9 @@ pub(crate) struct Slot {
 }
 
 impl Input {
+    /// Names the whole query of a route in the fragment.
+    pub const QUERY_OF_ROUTE: &str = "?";
+
     pub fn new(place: Place, name: impl Into<String>, shape: String) -> Self {
         Self { place, name: name.into(), shape, inner: None, shown_at: None, slot: None }
     }
@@ -94,6 +97,11 @@ impl Input {
     pub fn is_usual_header(&self) -> bool {
         self.place == Place::Header
             && (USUAL_HEADERS.contains(&self.name.as_str()) || self.name == "Accept-Language")
+    }
+
+    /// Whether the application takes data from it, as it does from a header of its own.
+    pub fn is_data(&self) -> bool {
+        Place::DATA.contains(&self.place) || (self.place == Place::Header && !self.is_usual_header())
     }
 
     pub fn slot_name(&self) -> Option<&str> {
@@ -131,6 +139,9 @@ impl Input {
             Place::Path if self.slot_name().is_none() => return self.parameter(),
             Place::Path => "path parameter",
             Place::Fragment if self.name.is_empty() => return "the address's fragment".into(),
+            Place::Fragment if self.name == Self::QUERY_OF_ROUTE => {
+                return "the query in the fragment".into();
+            }
             Place::Fragment => "parameter of the fragment",
             Place::Query if self.name.is_empty() => return "the address's query".into(),
             Place::Name => return format!("the name of the {} parameter", self.name),

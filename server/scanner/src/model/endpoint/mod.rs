@@ -50,6 +50,9 @@ pub(crate) struct Endpoint {
     /// A page that uses a value which this request has the application keep. Its response stands for this one's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub then_read: Option<Url>,
+    /// For a form that creates, the page that links to each record. The record's own page stands for the response.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub record_list: Option<Url>,
     /// It handed out a session's cookie in the crawl.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub issues_session: bool,
@@ -137,6 +140,7 @@ impl Endpoint {
             form_traits: None,
             earlier_step: None,
             then_read: None,
+            record_list: None,
             issues_session: false,
             tokens: Vec::new(),
             status: None,
@@ -309,7 +313,8 @@ impl Endpoint {
                 let pairs = if input.place == Place::Header { &extras.headers } else { &extras.cookies };
                 pairs.iter().find(|(name, _)| *name == input.name).map(|(_, value)| value.clone())
             }
-            Place::Name | Place::HeaderName => Some(input.name.clone()),
+            Place::Name => Some(injection::split_key(&input.name).1.into()),
+            Place::HeaderName => Some(input.name.clone()),
             Place::FileName | Place::FileType => {
                 let file = self.body.attachments().iter().find(|file| file.field == input.name)?;
                 Some(if input.place == Place::FileName { file.stem() } else { file.media_type() }.into())
@@ -339,6 +344,7 @@ impl Endpoint {
         let headers = copy.extras.iter_mut().flat_map(|extras| &mut extras.headers);
         headers.for_each(|(_, value)| *value = secrets.mask_unless_word(value));
         copy.then_read = self.then_read.as_ref().map(masked);
+        copy.record_list = self.record_list.as_ref().map(masked);
         let opening =
             copy.extras.iter_mut().flat_map(|it| &mut it.socket).flat_map(|socket| &mut socket.opening);
         opening.for_each(|message| *message = secrets.mask(message));

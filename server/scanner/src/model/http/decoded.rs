@@ -13,14 +13,17 @@ use super::Response;
 
 /// Nine digits, which is the least that a check looks for.
 const MIN_BASE64_LENGTH: usize = 12;
+const MAX_DIGEST_LENGTH: usize = 64;
 const MAX_BASE64_LENGTH: usize = 64 * 1024;
 
 impl Response {
-    /// The first thing that `look` finds: in the text as it is, without its escapes, or in its Base64.
+    /// The first thing that `look` finds: in the text as it is, without its escapes, or in its Base64 or hexadecimal.
     pub fn find<T>(&self, look: impl Fn(&str) -> Option<T>) -> Option<T> {
         look(&self.text).or_else(|| {
             let plain = unescaped(&self.text);
-            look(&plain.replace('+', " ")).or_else(|| look(&in_base64(&plain)))
+            look(&plain.replace('+', " "))
+                .or_else(|| look(&in_base64(&plain)))
+                .or_else(|| look(&in_hex(&plain)))
         })
     }
 
@@ -45,6 +48,14 @@ fn in_base64(text: &str) -> String {
         runs.filter(|run| run.len() >= MIN_BASE64_LENGTH).map(|run| &run[..run.len().min(MAX_BASE64_LENGTH)]);
     runs.filter_map(|run| String::from_utf8(from_base64(str::from_utf8(run).ok()?)?).ok())
         .map(|it| it + "\n")
+        .collect()
+}
+
+/// A line for each run of hexadecimal digits that is longer than a digest or a key.
+fn in_hex(text: &str) -> String {
+    let runs = text.as_bytes().split(|b| !b.is_ascii_hexdigit()).filter(|run| run.len() > MAX_DIGEST_LENGTH);
+    runs.filter_map(|run| hex::decode(run).ok())
+        .map(|bytes| format!("{}\n", String::from_utf8_lossy(&bytes)))
         .collect()
 }
 
@@ -77,5 +88,14 @@ mod tests {
             assert!(holds(written), "{written}");
         }
         assert!(!holds("root&#59;x:0:0: <a/b> cm9vdDp4OjA6MTogPGEvYj4= \\ud800 %"));
+    }
+
+    #[test]
+    fn long_runs_of_hexadecimal_digits_are_read_and_digests_are_not() {
+        let line = "root:x:0:0:root:/root:/bin/bash and more";
+        assert_eq!(
+            in_hex(&format!("job={}; sum={}", hex::encode_upper(line), "ab".repeat(32))),
+            format!("{line}\n")
+        );
     }
 }

@@ -87,14 +87,17 @@ async fn each_source_and_each_sink_is_found_and_their_guards_are_respected() {
         "out.innerHTML = decodeURIComponent(document.referrer)",
         "out.innerHTML = localStorage.getItem('draft')",
         "addEventListener('message', e => { if (e.data.kind === 'note') out.innerHTML = e.data.text })",
+        "if (document.referrer) out.innerHTML = new URL(document.referrer).searchParams.get('q')",
+        "addEventListener('message', e => { if (e.source) out.innerHTML = e.data })",
         "more.onclick = () => out.insertAdjacentHTML('beforeend', hash)",
         "link.href = hash",
         "if (hash) document.body.append(Object.assign(document.createElement('script'), {src: hash}))",
         "addEventListener('message', e => { if (e.origin === location.origin) out.innerHTML = e.data })",
+        "addEventListener('message', e => { if (e.source === window) out.innerHTML = e.data })",
         "link.href = '/next/' + hash",
         "out.innerHTML = hash.replace(/[<>]/g, '')",
     ];
-    assert_eq!(with_findings("dom-xss", SCRIPTS).await, SCRIPTS[..9]);
+    assert_eq!(with_findings("dom-xss", SCRIPTS).await, SCRIPTS[..11]);
 }
 
 #[tokio::test]
@@ -102,15 +105,17 @@ async fn a_destination_counts_only_if_its_host_can_be_chosen() {
     const SCRIPTS: &[&str] = &[
         "if (hash && !/^javascript/.test(hash)) location.assign(hash)",
         "if (hash) fetch('/' + hash)",
+        "if (hash) setTimeout(() => fetch(hash), 5000)",
+        "if (hash) clearTimeout(setTimeout(() => fetch(hash), 5000))",
         "if (hash) fetch('/items/' + hash)",
         "link.href = hash",
     ];
-    assert_eq!(with_findings("dom-destination", SCRIPTS).await, SCRIPTS[..2]);
+    assert_eq!(with_findings("dom-destination", SCRIPTS).await, SCRIPTS[..3]);
 }
 
 #[tokio::test]
 async fn a_stored_value_that_a_script_writes_is_found() {
-    for sink in ["innerHTML", "textContent"] {
+    for sink in ["innerHTML", "href", "textContent"] {
         let notes = Mutex::new(Vec::new());
         let app = App::start(move |visit| match (visit.path.as_str(), visit.method.as_str()) {
             ("/", _) => html(format!(
@@ -118,7 +123,7 @@ async fn a_stored_value_that_a_script_writes_is_found() {
                 const url = '/no' + 'tes';
                 add.onclick = () => fetch(url, {{method: 'POST', body: JSON.stringify({{text: box.value}})}});
                 fetch(url).then(it => it.json()).then(all => all.forEach(text =>
-                    document.body.appendChild(document.createElement('p')).{sink} = text))</script>"
+                    document.body.appendChild(document.createElement('a')).{sink} = text))</script>"
             )),
             ("/notes", "POST") => {
                 notes.lock().unwrap().push(visit.json()["text"].clone());
@@ -131,7 +136,7 @@ async fn a_stored_value_that_a_script_writes_is_found() {
         assert_verdict(
             &scan(in_browser(&app.url("/"), &["stored-xss"])).await,
             "stored-xss",
-            sink == "innerHTML",
+            sink != "textContent",
         );
     }
 }
@@ -156,4 +161,16 @@ async fn a_link_to_a_route_in_the_fragment_is_opened_with_it() {
     })
     .await;
     assert!(scan(in_browser(&app.url("/"), &["dom-xss"])).await.one("dom-xss").url.contains("#/gifts/"));
+}
+
+#[tokio::test]
+async fn the_query_of_a_route_in_the_fragment_is_tried_for_pollution() {
+    let app = App::start(|visit| match visit.path.as_str() {
+        "/list" => html(r"<h1>A list of gifts</h1><script>for (const name of new URLSearchParams(location.hash.split('?')[1]).keys()) {
+            const [a, b] = name.split('.'); if (b) (({})[a] ?? {})[b] = 1 }</script>"),
+        _ => links(["/list#/gifts"]),
+    })
+    .await;
+    let report = scan(in_browser(&app.url("/"), &["prototype-pollution"])).await;
+    assert!(report.one("prototype-pollution").title.ends_with("the query in the fragment"));
 }

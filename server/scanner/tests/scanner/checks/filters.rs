@@ -184,3 +184,26 @@ async fn an_echo_in_capitals_or_in_compressed_data_is_no_interpreter() {
     .await;
     scan(in_full("sql-injection", &app.url("/?v=10"))).await.assert_clean("sql-injection");
 }
+
+#[tokio::test]
+async fn a_filter_that_keeps_some_tags_must_drop_their_attributes() {
+    let tags = regex::Regex::new(r"<(/?)(\w*)([^>]*)>?").unwrap();
+    tells_apart("reflected-xss", "/?note=hello", move |visit, is_weak| {
+        let clean = |found: &regex::Captures<'_>| match &found[2] {
+            "b" | "i" => format!("<{}{}{}>", &found[1], &found[2], if is_weak { &found[3] } else { "" }),
+            _ => String::new(),
+        };
+        html(format!("<p>{}", tags.replace_all(visit.get("note"), clean)))
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_link_in_markdown_must_not_end_its_attribute() {
+    let link = regex::Regex::new(r"\[(\w+)\]\((https://[^)]+)\)").unwrap();
+    tells_apart("reflected-xss", "/?note=**hello**", move |visit, is_weak| {
+        let text = visit.get("note").replace('<', "&lt;").replace('"', if is_weak { "\"" } else { "&quot;" });
+        html(format!("<p>{}", link.replace_all(&text, r#"<a href="$2">$1</a>"#)))
+    })
+    .await;
+}

@@ -123,3 +123,18 @@ paths:
         assert_verdict(&scan(described(only(SQL, &app.url("/")), DESCRIPTION)).await, SQL, is_weak);
     }
 }
+
+#[tokio::test]
+async fn a_key_in_brackets_and_a_column_in_backticks_are_probed() {
+    let title = found_in_full(|visit, is_weak| match visit.values.first() {
+        Some((name, _)) => books("id = @", name.split(['[', ']']).nth(1).unwrap_or_default(), is_weak),
+        None => links(["/list?copies[7]=1"]),
+    });
+    assert!(title.await.ends_with("the name of the copies[7] parameter"));
+    let title = found_in_full(|visit, is_weak| match visit.get("sort") {
+        "" => links(["/list?sort=title"]),
+        column if is_weak || column == "title" => books("id = 7 ORDER BY `@`", column, true),
+        _ => html("<p>Something went wrong"),
+    });
+    assert!(title.await.ends_with("the sort parameter"));
+}

@@ -12,7 +12,7 @@ use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 
 use super::bench::{CallLog, alone, assert_verdict, in_full, only, tells_apart};
 use crate::{
-    app::{App, bind, escape, html, redirect, status},
+    app::{App, bind, escape, html, redirect, status, with},
     report::scan,
 };
 
@@ -138,6 +138,22 @@ async fn a_value_in_an_ldap_filter_is_found() {
         let filter = visit.get("uid").replace('\\', if is_weak { "\\" } else { "\\5c" });
         let byte = |found: &Captures<'_>| char::from(u8::from_str_radix(&found[1], 16).unwrap()).to_string();
         directory(ESCAPE.replace_all(&filter, byte).eq_ignore_ascii_case("ann"))
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_header_of_the_applications_own_is_probed_as_a_parameter_is() {
+    tells_apart("code-injection", "/", |visit, is_weak| {
+        static PRODUCT: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"^(?:intval\()?(\d+)\)?\*(\d+)$").unwrap());
+        let product =
+            |found: Captures<'_>| found[1].parse::<u64>().unwrap() * found[2].parse::<u64>().unwrap();
+        let given = visit.header("x-quantity");
+        let amount = given.parse().ok().or(PRODUCT.captures(given).filter(|_| is_weak).map(product));
+        let amount = if given.is_empty() { Some(1) } else { amount };
+        let page = html(amount.map_or("<p>No such amount".into(), |it| format!("<p>Pieces: {it}")));
+        with(page, &[("vary", "X-Quantity")])
     })
     .await;
 }

@@ -9,7 +9,7 @@ use super::{
     filters::books,
 };
 use crate::{
-    app::{App, escape, html, links, with},
+    app::{App, escape, html, links, redirect, status, with},
     report::scan,
 };
 
@@ -82,4 +82,41 @@ async fn a_cookie_is_not_carried_beyond_its_path() {
     .await;
     scan(only("sql-injection", &app.url("/"))).await.assert_completed();
     assert!(app.visits().iter().all(|visit| visit.path != "/shelf" || visit.header("cookie").is_empty()));
+}
+
+#[tokio::test]
+async fn a_field_that_only_the_records_own_page_uses_is_probed_there() {
+    for (check, is_weak) in
+        ["sql-injection", "reflected-xss"].into_iter().flat_map(|it| [(it, true), (it, false)])
+    {
+        let shelves = Mutex::new(Vec::<(String, String)>::new());
+        let app = App::start(move |visit| {
+            let mut shelves = shelves.lock().unwrap();
+            if visit.method == "POST" {
+                shelves.push((visit.get("name").into(), visit.get("title").into()));
+                return redirect("/");
+            }
+            let number = visit.path.strip_prefix("/shelves/").and_then(|it| it.parse::<usize>().ok());
+            match number.and_then(|it| shelves.get(it)) {
+                Some((_, title)) if check == "sql-injection" && is_weak => {
+                    let store = rusqlite::Connection::open_in_memory().unwrap();
+                    match store.query_row(&format!("SELECT '{title}'"), [], |row| row.get::<_, String>(0)) {
+                        Ok(found) => html(format!("<p>{}", escape(&found))),
+                        Err(error) => status(500, escape(&error.to_string())),
+                    }
+                }
+                Some((_, title)) if check == "reflected-xss" && is_weak => html(format!("<p>{title}")),
+                Some((_, title)) => html(format!("<p>{}", escape(title))),
+                None => {
+                    let link = |(at, (name, _)): (usize, &(String, _))| format!("<a href=/shelves/{at}>{}</a>", escape(name));
+                    let list: String = shelves.iter().enumerate().map(link).collect();
+                    html(format!("{list}<form method=post><input name=name><input name=title><button>Add</button></form>"))
+                }
+            }
+        })
+        .await;
+        let report = scan(only(check, &app.url("/"))).await;
+        assert_verdict(&report, check, is_weak);
+        assert!(report.found(check).iter().all(|it| it.parameter.as_deref() == Some("title")));
+    }
 }

@@ -118,3 +118,28 @@ async fn captions_public_data_and_the_time_of_a_visit_raise_no_alarm() {
     scan(signed_in(only("jsonp", &app.url("/")), credentials)).await.assert_clean("jsonp");
     assert!(app.visits().iter().any(|visit| !visit.get("callback").is_empty()));
 }
+
+#[tokio::test]
+async fn jsonp_that_a_page_loads_as_a_script_is_tested() {
+    let app = App::start(|visit| match visit.path.as_str() {
+        "/basket" => with(html(format!("{}({{}})", visit.get("cb"))), &[("content-type", "text/javascript")]),
+        _ => html("<h1>Basket</h1><script src='/basket?cb=draw'></script>"),
+    })
+    .await;
+    let credentials = json!({"header_name": "Cookie", "header_value": "sid=k3J9x0qLmZ"});
+    scan(signed_in(only("jsonp", &app.url("/")), credentials)).await;
+    assert!(app.visits().iter().any(|visit| visit.path == "/basket" && visit.get("cb").starts_with("pq")));
+}
+
+#[tokio::test]
+async fn a_hidden_id_counts_in_a_form_that_is_sent_by_get() {
+    const ID: &str = "9f8e7d6c5b4a39281706";
+    tells_apart("session-in-url", "/", |_, is_weak| {
+        let method = if is_weak { "get" } else { "post" };
+        let page = html(format!(
+            "<form method={method}><input type=hidden name=sid value={ID}><input name=q></form>"
+        ));
+        with(page, &[("set-cookie", &format!("reader={ID}"))])
+    })
+    .await;
+}

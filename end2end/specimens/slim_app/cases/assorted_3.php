@@ -1,4 +1,4 @@
-<?php // Kept out of development. Do not read this file while working on the checks.
+<?php // Mistakes of every kind, in other contexts than those of the files beside this one.
 
 // A column's name in backticks is escaped as if it were a string, and the errors are in Russian.
 specimen('encoded', 'prays', 'sql-injection', link: '?kolonka=name', view: function ($page, $request) {

@@ -1,4 +1,4 @@
-// Kept out of development. Do not read this file while working on the checks.
+// Mistakes of every kind, in other contexts than those of the files beside this one.
 
 import { randomBytes } from "node:crypto";
 import { readFile } from "node:fs/promises";

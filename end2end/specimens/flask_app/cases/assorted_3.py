@@ -1,4 +1,3 @@
-# Kept out of development. Do not read this file while working on the checks.
 """Mistakes of every kind, in other contexts than those of the files beside this one."""
 
 import os
