@@ -26,7 +26,7 @@ pub(super) async fn go_on(
     let Some(marker) = record_marker(&body).filter(|_| shown.status.is_success()) else {
         return Ok(shown.clone());
     };
-    let link = match shown.final_url() == list {
+    let link = match shown.hops.len() > 1 && shown.final_url() == list {
         true => linked_from(&shown, marker),
         false => linked_from(&*session.fetch(&Request::probe(list.clone())).await?, marker),
     };

@@ -94,7 +94,7 @@ async fn a_field_that_only_the_records_own_page_uses_is_probed_there() {
             let mut shelves = shelves.lock().unwrap();
             if visit.method == "POST" {
                 shelves.push((visit.get("name").into(), visit.get("title").into()));
-                return redirect("/");
+                return if check == "sql-injection" { redirect("/") } else { status(201, "<p>Added") };
             }
             let number = visit.path.strip_prefix("/shelves/").and_then(|it| it.parse::<usize>().ok());
             match number.and_then(|it| shelves.get(it)) {
