@@ -1,5 +1,5 @@
 <?php
-// Kept out of development. Do not read this file while working on the checks.
+// Mistakes of every kind, as they typically occur.
 
 function storefront($page, $response, string $language, string $title, string $body)
 {

@@ -1,4 +1,4 @@
-// Kept out of development. Do not read this file while working on the checks.
+// Mistakes of every kind, as they typically occur.
 
 import { randomUUID } from "node:crypto";
 import { readFile } from "node:fs/promises";
