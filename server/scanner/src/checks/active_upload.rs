@@ -15,6 +15,7 @@ use crate::{
         Attachment, Depth, Endpoint,
         ExchangeRole::{Baseline, Control, Probe, Repeat},
         FRESH, Request, Response, Severity, is_asset, marker,
+        markup::{Token, tokens},
     },
 };
 
@@ -64,10 +65,18 @@ fn addresses(pages: &[Arc<Response>], file_name: &str) -> Vec<Url> {
         });
         found.extend(captioned.chain(written.filter_map(|word| page.final_url().join(&word).ok())));
         // A file may be stored under a new name.
-        found.extend(page.page().links().map(|(url, _)| url));
+        found.extend(links_and_images(page));
     }
     found.sort_by_key(|url| !url.path().ends_with(file_name));
     found
+}
+
+fn links_and_images(page: &Response) -> impl Iterator<Item = Url> {
+    let images = tokens(&page.text).filter_map(|token| match token {
+        Token::Open(tag) if tag.name == "img" => page.final_url().join(tag.get("src")?).ok(),
+        _ => None,
+    });
+    page.page().links().map(|(url, _)| url).chain(images)
 }
 
 fn runs_script(response: &Response) -> bool {
@@ -136,7 +145,7 @@ async fn examine(session: &Session, endpoint: &Endpoint) -> Verdict {
     let mut uploader = Uploader { session, listings, known: HashSet::new() };
     for url in uploader.listings.clone() {
         let page = uploader.read(url).await?;
-        uploader.known.extend(page.page().links().map(|(url, _)| url).chain([url.clone()]));
+        uploader.known.extend(links_and_images(&page).chain([url.clone()]));
     }
     let (ordinary, places) = uploader.upload(endpoint).await?;
     ControlResponse::of(endpoint, ordinary.first()).note(session, ID);

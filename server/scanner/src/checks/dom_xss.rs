@@ -97,7 +97,8 @@ async fn examine(experiment: &PageExperiment<'_>) -> Verdict {
         for payload in &mut payloads {
             let object: Map<_, _> =
                 members.clone().map(|sink| (sink.before.clone(), payload.as_str().into())).collect();
-            *payload = Json::from(object).to_string();
+            let is_list = object.contains_key("[]");
+            *payload = if is_list { Json::from([payload.as_str()]) } else { object.into() }.to_string();
         }
     }
     let input = experiment.input.phrase();

@@ -74,7 +74,7 @@ mod vulnerable_component;
 mod xml_entities;
 mod xpath_injection;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use cookie_store::RawCookie;
 use futures::future::BoxFuture;
@@ -84,7 +84,7 @@ pub(crate) use verdict::{ControlResponse, Examined, catching_panics, only, recor
 use self::{access::Replay, experiment::Experiment, in_page::PageExperiment};
 use crate::{
     client::{Draft, Rule, Session, Untested},
-    model::{Depth, Endpoint, Input, Plan, Response, cookies},
+    model::{Depth, Endpoint, Input, Plan, Response, Secrets, cookies},
 };
 
 /// Every check, in the order in which they run.
@@ -293,6 +293,7 @@ pub(crate) enum Trait {
 pub(crate) struct PassiveInput<'a> {
     pub response: &'a Arc<Response>,
     pub plan: &'a Plan,
+    pub secrets: &'a Mutex<Secrets>,
 }
 
 impl PassiveInput<'_> {

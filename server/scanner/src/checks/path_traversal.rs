@@ -82,7 +82,6 @@ fn candidates(experiment: &Experiment<'_>) -> Vec<(String, String)> {
         "/".into(),
         "file:///".into(),
         format!("/{}", up("....//")),
-        up("%2e%2e%2f"),
     ];
     // For code that insists on the folder with which the value began.
     if let Some((folder, _)) =
@@ -91,6 +90,7 @@ fn candidates(experiment: &Experiment<'_>) -> Vec<(String, String)> {
         ways.insert(3, format!("{folder}/{}", up("../")));
     }
     let mut candidates: Vec<_> = ways.into_iter().map(|way| (way, UNIX_FILE.to_owned())).collect();
+    candidates.push((up("%2e%2e%2f"), UNIX_FILE.replace('/', "%2f")));
     candidates.push((up("..\\"), "windows\\win.ini".into()));
     let path = endpoint.url.path();
     if let Some(page) = path.rsplit('/').next().and_then(|name| name.strip_suffix(".php")) {

@@ -7,6 +7,7 @@ use url::Url;
 use super::{Check, Family, Method, PassiveInput};
 use crate::{
     client::Draft,
+    locked,
     model::{Confidence, Depth, Form, Severity, cookies},
 };
 
@@ -34,14 +35,20 @@ const MIN_ID_LENGTH: usize = 16;
 const OF_FRAMEWORKS: &[&str] = &["jsessionid", "phpsessid", "aspsessionid", "cftoken"];
 
 /// The parameters, those after a semicolon too, that are named like a session's id and look like one.
-fn candidates(url: &Url) -> impl Iterator<Item = (String, String)> {
+fn candidates(url: &Url, seen: &PassiveInput<'_>) -> impl Iterator<Item = (String, String)> {
     let in_path = url.path().split(';').skip(1).filter_map(|it| it.split('/').next()?.split_once('='));
     let in_path = in_path.map(|(name, value)| (name.to_owned(), value.to_owned()));
     in_path.chain(url.query_pairs().into_owned()).filter(|(name, value)| {
         let lower = name.to_ascii_lowercase();
         let is_named = (lower.contains("sess") && !cookies::is_token_name(name))
             || ["sid", "cftoken"].contains(&lower.as_str());
-        is_named && value.len() >= MIN_ID_LENGTH && !value.contains([' ', '/'])
+        // In any language, a session's cookie under its own name is one.
+        let is_cookie = || {
+            seen.response.sent.cookie_names.contains(name)
+                && !cookies::is_forgery_token(name)
+                && locked(seen.secrets).mask(value) != *value
+        };
+        (is_named || is_cookie()) && value.len() >= MIN_ID_LENGTH && !value.contains([' ', '/'])
     })
 }
 
@@ -64,7 +71,8 @@ fn examine(seen: &PassiveInput<'_>) -> Option<Vec<Draft>> {
         page.links().map(|(url, _)| url).chain(page.forms.iter().map(address_of)).chain(response.redirect());
     let mut paths = HashMap::<_, HashSet<_>>::new();
     for url in urls.filter(|url| url.origin() == response.url().origin()) {
-        candidates(&url).for_each(|pair| _ = paths.entry(pair).or_default().insert(url.path().to_owned()));
+        candidates(&url, seen)
+            .for_each(|pair| _ = paths.entry(pair).or_default().insert(url.path().to_owned()));
     }
     let is_handed_out = |id: &str| {
         response.redirect().is_some_and(|to| to.path() == response.url().path())

@@ -189,7 +189,11 @@ fn judge(
 
 /// Whether a check that only reads finds something in the response that no other identity should get.
 fn leaks(session: &Session, response: &Response) -> bool {
-    let input = PassiveInput { response: &Arc::new(response.to_reading()), plan: &session.plan };
+    let input = PassiveInput {
+        response: &Arc::new(response.to_reading()),
+        plan: &session.plan,
+        secrets: &session.client.secrets,
+    };
     let exposure =
         checks::selected(&session.plan).into_iter().filter(|check| check.family == Family::Exposure);
     let drafts = exposure.filter_map(|check| match check.method {

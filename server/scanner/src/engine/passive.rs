@@ -19,7 +19,7 @@ pub(super) fn observe(session: &Session, response: &Arc<Response>) {
     if !locked(&session.client.scope).has_origin(response.url()) {
         return;
     }
-    let input = PassiveInput { response, plan: &session.plan };
+    let input = PassiveInput { response, plan: &session.plan, secrets: &session.client.secrets };
     for check in checks::selected(&session.plan) {
         let examine = match check.method {
             Method::Passive(examine) | Method::Served(examine)

@@ -40,7 +40,7 @@ pub(crate) use self::{
     },
     grouping::Grouping,
     html::{
-        ANY_TEXT, Control, Field, FieldKind, Form, MAX_FIELDS, Page, PageLink, Tree, last_pages,
+        ANY_SEARCH, ANY_TEXT, Control, Field, FieldKind, Form, MAX_FIELDS, Page, PageLink, Tree, last_pages,
         lasting_values, markup, plausible, refresh_target, trash_views,
     },
     http::{

@@ -17,7 +17,7 @@ use crate::{
     model::{
         Depth,
         ExchangeRole::{Control, Probe, Repeat},
-        Place, Severity,
+        Place, Response, Severity,
     },
 };
 
@@ -46,8 +46,13 @@ pub(super) const CHECK: Check = Check {
 async fn examine(experiment: &Experiment<'_>) -> Verdict {
     let Experiment { endpoint, input, .. } = experiment;
     if let Some(page) = &input.shown_at
-        && let Some(draft) = in_markup(experiment, page).await?
+        && let Some(draft) = in_markup(experiment, Some(page)).await?
     {
+        return Ok(Some(draft));
+    }
+    let is_on_own_page =
+        endpoint.record_list.is_some() && experiment.marked.hops.len() > 1 && experiment.is_echoed();
+    if is_on_own_page && let Some(draft) = in_markup(experiment, None).await? {
         return Ok(Some(draft));
     }
     let is_worth_it = experiment.is_full() || (input.shown_at.is_none() && endpoint.is_call_of_page());
@@ -57,8 +62,10 @@ async fn examine(experiment: &Experiment<'_>) -> Verdict {
     }
 }
 
-async fn in_markup(experiment: &Experiment<'_>, page: &Url) -> Verdict {
-    let shown = experiment.read(page).await?;
+/// Without a `page`, it is each record's own, at which the response to its form ends.
+async fn in_markup(experiment: &Experiment<'_>, page: Option<&Url>) -> Verdict {
+    let read_after = async |sent: &Response| experiment.read(page.unwrap_or(sent.final_url())).await;
+    let shown = read_after(&experiment.marked).await?;
     let mut found = landings(&shown.text.to_ascii_lowercase(), &experiment.marker);
     if found.is_empty() {
         return Err(Untested::skipped("The page that showed an earlier value does not show this one."));
@@ -66,16 +73,16 @@ async fn in_markup(experiment: &Experiment<'_>, page: &Url) -> Verdict {
     found.truncate(3);
     let store = async |attempt: &Attempt| {
         let sent = experiment.send(&attempt.value).await?;
-        let later = experiment.read(page).await?;
+        let later = read_after(&sent).await?;
         Ok::<_, Untested>(attempt.ran_in(&later).then_some((sent, later)))
     };
     for landing in found {
         for template in payloads_for(experiment, &landing) {
             let [first, second] = [(); 2].map(|()| Attempt::new(&template, &experiment.original));
             let Some((sent, later)) = store(&first).await? else { continue };
-            let Some((_, again)) = store(&second).await? else { continue };
+            let Some((sent_again, again)) = store(&second).await? else { continue };
             // A notice that is shown once is not stored.
-            if !second.ran_in(&*experiment.read(page).await?) {
+            if !second.ran_in(&*read_after(&sent_again).await?) {
                 return Ok(None);
             }
             let input = experiment.input.phrase();
@@ -83,7 +90,7 @@ async fn in_markup(experiment: &Experiment<'_>, page: &Url) -> Verdict {
                 "The value of {input} is kept, and written into {} at {}. Twice, {} with a fresh random name stood \
                  there afterwards where a browser acts on it; the control, a plain word, did not.",
                 context(&landing),
-                page.path(),
+                later.url().path(),
                 first.what(),
             );
             let (severity, impact) = if first.is_scriptless() {

@@ -6,6 +6,8 @@
   const MOST_MESSAGES = 12;
   // A longer wait is for a session's end or the like.
   const LONGEST_DELAY_MS = 10_000;
+  // In place of a member's name, where the value is read as a list.
+  const LIST = "[]";
   const ADDRESSES = ["href", "action", "formaction", "src", "data"];
 
   /** @type {Set<string>} What scripts have read, as the place and the name of an input. */
@@ -139,9 +141,16 @@
     wrap(JSON, "parse", (_, [text], original) => {
       if (typeof text !== "string" || !text.startsWith(probe.word)) return original();
       report("json", text);
-      // It stands for an object with the value in whichever member is asked for.
+      // It stands for a list of the value, or for an object with the value in whichever member is asked for.
       const get = (/** @type {object} */ _target, /** @type {string | symbol} */ name) => {
-        if (typeof name !== "string" || name in Object.prototype || name === "then") return undefined;
+        if (name in Object.prototype || name === "then") return undefined;
+        if (name in Array.prototype) {
+          report("member", LIST + probe.word);
+          /** @type {unknown} */
+          const member = Reflect.get([text], name);
+          return typeof member === "function" ? /** @type {unknown} */ (member.bind([text])) : member;
+        }
+        if (typeof name !== "string") return undefined;
         report("member", name + probe.word);
         return text;
       };

@@ -42,7 +42,7 @@ pub(crate) enum SinkKind {
     Navigation,
     Fetch,
     Json,
-    /// Of the object that the value was parsed into. Its name stands before the word.
+    /// Of the object that the value was parsed into. Its name stands before the word, or `[]` for a list.
     Member,
 }
 

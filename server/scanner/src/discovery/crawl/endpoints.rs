@@ -7,8 +7,8 @@ use url::Url;
 use crate::{
     client::{Recorder, Untested},
     model::{
-        ANY_TEXT, Attachment, Body, Class, Endpoint, Extras, FRESH, FieldKind, Form, FormTraits, Input,
-        Phase, Place, Request, as_requested,
+        ANY_SEARCH, ANY_TEXT, Attachment, Body, Class, Endpoint, Extras, FRESH, FieldKind, Form, FormTraits,
+        Input, Phase, Place, Request, as_requested,
         cookies::{is_session_name, is_token_name},
         document::{self, Format},
         shape,
@@ -57,7 +57,11 @@ pub(crate) fn form_endpoint(form: &Form, page: &Url, class: Class) -> Endpoint {
 
     let is_post = form.method == "post";
     let typed = || form.fields.iter().filter(|field| field.is_typed() || field.kind == FieldKind::Password);
+    let made_up = filled.iter().filter(|(field, value)| {
+        field.is_typed() && !field.is_required && field.value.is_empty() && value != ANY_SEARCH
+    });
     let traits = FormTraits {
+        made_up: made_up.map(|(field, _)| field.name.clone()).collect(),
         typed: typed().map(|field| field.name.clone()).collect(),
         required: typed().filter(|field| field.is_required).map(|field| field.name.clone()).collect(),
         error_marks: form.page_error_marks,

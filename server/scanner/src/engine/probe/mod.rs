@@ -1,5 +1,6 @@
 //! The probe phase. Reads are probed side by side, then each form or operation that writes by itself.
 
+mod blank_search;
 mod corrections;
 mod first_write;
 mod input;
@@ -132,6 +133,17 @@ impl<'a> Run<'a> {
                 (endpoint, ordinary) = (other, Ok(taken));
             }
             let acceptance = Acceptance::default();
+            let blank = match &ordinary {
+                Ok(response) => {
+                    Box::pin(blank_search::if_it_lists_more(self.session, endpoint, response)).await
+                }
+                Err(_) => None,
+            };
+            if let Some((blank, listing)) = &blank {
+                acceptance.confirm();
+                endpoint = blank;
+                ordinary = Ok(listing.clone());
+            }
             for input in &endpoint.inputs {
                 self.input(endpoint, input, &ordinary, None, &acceptance).await;
             }

@@ -51,7 +51,8 @@ pub(super) async fn trace(session: &Session, site: &Site, near: &NearPages, writ
     }
 }
 
-/// Has the probes go on to the record's own page, if that shows a value which no other page does.
+/// Has the probes go on to the record's own page, if that shows a value which no other page does. In a full
+/// scan, any value is enough.
 async fn look_at_own_page(session: &Session, write: &mut FirstWrite, listings: &[Listing]) -> Option<()> {
     let baseline = write.baseline.as_ref().ok().filter(|_| write.endpoint.is_posted())?;
     let is_listed = |input: &Input| {
@@ -60,12 +61,16 @@ async fn look_at_own_page(session: &Session, write: &mut FirstWrite, listings: &
     let unseen: Vec<_> = write
         .markers
         .iter()
-        .filter(|(input, marker)| !is_listed(input) && !baseline.text.contains(marker))
+        .filter(|(input, marker)| {
+            session.plan.is_full() || !(is_listed(input) || baseline.text.contains(marker))
+        })
         .collect();
     let (list, url) = listings
         .iter()
         .filter(|_| !unseen.is_empty())
         .find_map(|it| Some((&it.url, it.own_page.clone()?)))?;
+    // The form may lead there by itself.
+    (*baseline.final_url() != url).then_some(())?;
     let page = session.fetch(&Request::read(url)).await.ok().filter(|page| page.is_page())?;
     unseen.iter().any(|(_, marker)| page.text.contains(marker)).then_some(())?;
     write.baseline = Ok(own_page::appended(baseline, page));

@@ -88,6 +88,9 @@ pub(crate) struct FormTraits {
     /// The names of the fields that a person types into, and of those that the form requires.
     pub typed: Vec<String>,
     pub required: Vec<String>,
+    /// The optional fields that start empty, and whose made-up value is unlikely to match a record.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub made_up: Vec<String>,
     /// How many elements of its page are marked as errors before anything is submitted.
     pub error_marks: usize,
     /// The further button or option with which it is sent, if any.

@@ -16,6 +16,8 @@ use crate::model::{
 
 /// What goes into a field that shows no sign of wanting anything else.
 pub(crate) const ANY_TEXT: &str = "parapet";
+/// One common letter matches most of what can be searched for.
+pub(crate) const ANY_SEARCH: &str = "a";
 /// Words in the name of a box that gives a new record a place which another one has.
 const DISPLACING: &[&str] = &["default", "primary", "preferred"];
 const PASSWORD: &str = "Parapet-scan-1";
@@ -180,8 +182,7 @@ pub(crate) fn plausible(kind: &str, name: &str) -> &'static str {
         _ if has_word(&["zip", "postcode", "postal"]) => "10001",
         _ if has_word(&["year"]) => "2020",
         _ if has_word(&["xml"]) => "<note>parapet</note>",
-        // One common letter matches most of what can be searched for.
-        _ if is(&["search", "query", "keyword"]) || matches!(name, "q" | "s") => "a",
+        _ if is(&["search", "query", "keyword"]) || matches!(name, "q" | "s") => ANY_SEARCH,
         _ if is(&["quantity", "qty", "amount", "number"]) || about.ends_with("id") => "1",
         _ if has_word(&["age", "count", "price", "limit", "min", "max", "size", "page"]) => "1",
         _ => ANY_TEXT,

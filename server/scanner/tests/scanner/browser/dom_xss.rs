@@ -89,6 +89,7 @@ async fn each_source_and_each_sink_is_found_and_their_guards_are_respected() {
         "addEventListener('message', e => { if (e.data.kind === 'note') out.innerHTML = e.data.text })",
         "if (document.referrer) out.innerHTML = new URL(document.referrer).searchParams.get('q')",
         "addEventListener('message', e => { if (e.source) out.innerHTML = e.data })",
+        "for (const it of JSON.parse(localStorage.getItem('recent') ?? '[]')) out.innerHTML = it",
         "more.onclick = () => out.insertAdjacentHTML('beforeend', hash)",
         "link.href = hash",
         "if (hash) document.body.append(Object.assign(document.createElement('script'), {src: hash}))",
@@ -97,7 +98,7 @@ async fn each_source_and_each_sink_is_found_and_their_guards_are_respected() {
         "link.href = '/next/' + hash",
         "out.innerHTML = hash.replace(/[<>]/g, '')",
     ];
-    assert_eq!(with_findings("dom-xss", SCRIPTS).await, SCRIPTS[..11]);
+    assert_eq!(with_findings("dom-xss", SCRIPTS).await, SCRIPTS[..12]);
 }
 
 #[tokio::test]
@@ -173,4 +174,13 @@ async fn the_query_of_a_route_in_the_fragment_is_tried_for_pollution() {
     .await;
     let report = scan(in_browser(&app.url("/"), &["prototype-pollution"])).await;
     assert!(report.one("prototype-pollution").title.ends_with("the query in the fragment"));
+}
+
+#[tokio::test]
+async fn a_pages_links_to_its_own_routes_are_opened() {
+    let app = App::start(|_| {
+        html("<h1>A list of gifts</h1><a href=#/gifts/wedding>Weddings</a><p id=out><script>out.innerHTML = decodeURIComponent(location.hash.split('/gifts/')[1] ?? '')</script>")
+    })
+    .await;
+    assert!(scan(in_browser(&app.url("/"), &["dom-xss"])).await.one("dom-xss").url.contains("#/gifts/"));
 }

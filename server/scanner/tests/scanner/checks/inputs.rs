@@ -138,3 +138,14 @@ async fn a_key_in_brackets_and_a_column_in_backticks_are_probed() {
     });
     assert!(title.await.ends_with("the sort parameter"));
 }
+
+#[tokio::test]
+async fn a_search_that_made_up_words_leave_empty_is_probed_blank() {
+    let report = tells_apart(SQL, "/", |visit, is_weak| match visit.path.as_str() {
+        "/buscar" if !visit.get("texto").is_empty() => html("No such book"),
+        "/buscar" => books("shelf LIKE '@'", &format!("{}%", visit.get("sala")), is_weak),
+        _ => html("<form action=/buscar><input name=texto><select name=sala><option>upper</select></form>"),
+    })
+    .await;
+    assert_eq!(report.one(SQL).parameter.as_deref(), Some("sala"));
+}

@@ -87,7 +87,7 @@ async fn a_cookie_is_not_carried_beyond_its_path() {
 #[tokio::test]
 async fn a_field_that_only_the_records_own_page_uses_is_probed_there() {
     for (check, is_weak) in
-        ["sql-injection", "reflected-xss"].into_iter().flat_map(|it| [(it, true), (it, false)])
+        ["sql-injection", "stored-xss"].into_iter().flat_map(|it| [(it, true), (it, false)])
     {
         let shelves = Mutex::new(Vec::<(String, String)>::new());
         let app = App::start(move |visit| {
@@ -105,7 +105,7 @@ async fn a_field_that_only_the_records_own_page_uses_is_probed_there() {
                         Err(error) => status(500, escape(&error.to_string())),
                     }
                 }
-                Some((_, title)) if check == "reflected-xss" && is_weak => html(format!("<p>{title}")),
+                Some((_, title)) if check == "stored-xss" && is_weak => html(format!("<p>{title}")),
                 Some((_, title)) => html(format!("<p>{}", escape(title))),
                 None => {
                     let link = |(at, (name, _)): (usize, &(String, _))| format!("<a href=/shelves/{at}>{}</a>", escape(name));
