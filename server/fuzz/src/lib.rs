@@ -1,6 +1,6 @@
 //! Each parser of what users and targets send. Whatever it is given, it must return without a panic.
 
-use parapet_platform::{intelligence::ThreatFeed, orgs::Plans, parsers as tenants, playbooks};
+use parapet_platform::{intelligence::ThreatFeed, parsers as tenants, plans::Plans, playbooks};
 use parapet_reports::import;
 use parapet_scanner::{Description, Target, decode_text, parsers as targets};
 

@@ -8,7 +8,8 @@ use crate::{
     Actor, Error, Platform, Result,
     detach::off_thread,
     input,
-    scans::{self, Order, Purpose, Scan, ScanSettings, description},
+    scan_records::{self, Scan, ScanSettings},
+    scans::{self, Order, Purpose, description},
 };
 
 /// A description to preview or scan. Give `spec` or `spec_url`.
@@ -55,7 +56,7 @@ pub async fn preview(platform: &Platform, actor: &Actor, request: ApiScanRequest
 /// Returns as soon as the scan is stored.
 pub async fn start(platform: &Platform, actor: &Actor, request: ApiScanRequest) -> Result<Scan> {
     let order = order(platform, actor, request).await?;
-    scans::view(scans::submit(platform, actor, order, Purpose::Scan).await?)
+    scan_records::view(scans::submit(platform, actor, order, Purpose::Scan).await?)
 }
 
 async fn order(platform: &Platform, actor: &Actor, request: ApiScanRequest) -> Result<Order> {

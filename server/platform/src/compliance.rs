@@ -4,21 +4,21 @@ use std::collections::HashMap;
 
 use chrono::{DateTime, TimeDelta, Utc};
 use parapet_entity::{check_evidence, coverage_entry, finding, scan};
-use parapet_reports::compliance::{Control, LEAST_SEVERITY, PLAIN_HTTP};
+use parapet_reports::compliance::{Control, PLAIN_HTTP};
 pub use parapet_reports::compliance::{ControlStatus, Framework};
 use parapet_scanner::{CHECKS, CoverageStatus, Family, SeverityCounts};
 use sea_orm::{
-    ColumnTrait, Condition, DatabaseTransaction, EntityTrait, IntoActiveModel, QueryFilter, QuerySelect,
+    ColumnTrait, DatabaseTransaction, EntityTrait, IntoActiveModel, QueryFilter, QuerySelect,
     sea_query::OnConflict,
 };
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::{
-    Actor, Error, Platform, Result,
+    Actor, Platform, Result,
     actor::Action,
-    findings::{FindingStatus, is_not_preview, rank, severity_of},
-    orgs::Feature,
+    findings::{is_issue, severity_of},
+    plans::Feature,
     store,
 };
 
@@ -162,30 +162,6 @@ impl Evidence {
             stale_origins: origins.values().filter(|at| **at < self.stale_before).count(),
         })
     }
-}
-
-/// An accepted risk is still an issue.
-fn is_issue() -> Condition {
-    Condition::all()
-        .add(
-            finding::Column::Status
-                .is_in([FindingStatus::Open, FindingStatus::Accepted].map(FindingStatus::as_str)),
-        )
-        .add(finding::Column::Severity.gte(rank(LEAST_SEVERITY)))
-        .add(is_not_preview())
-}
-
-/// The findings that count against a control, which is named as [`ControlPosture::filter`] names it.
-pub(crate) fn issues_of(typed: &str) -> Result<Condition> {
-    let control = typed.split_once('/').and_then(|(framework, id)| {
-        let controls = &framework.parse::<Framework>().ok()?.mapping().controls;
-        controls.iter().find(|control| control.id.eq_ignore_ascii_case(id.trim()))
-    });
-    let control = control.ok_or_else(|| {
-        Error::invalid("control", "expected a framework and one of its controls, such as pci-dss/6.2.4.")
-    })?;
-    let cwes = control.cwes.iter().map(|cwe| cwe.cast_signed());
-    Ok(is_issue().add_option((!control.any).then(|| finding::Column::Cwe.is_in(cwes))))
 }
 
 /// Notes the checks that reached a verdict in a scan that has just ended. A retest is too narrow to count.

@@ -4,12 +4,12 @@ use chrono::DateTime;
 
 use crate::{
     asm,
+    events::{self, EventKind},
     schedules::timing::Timing,
-    triggers::{self, EventKind},
 };
 
 pub fn condition(source: &str) -> bool {
-    triggers::condition::checked(source, EventKind::FindingNew).is_ok()
+    events::condition::checked(source, EventKind::FindingNew).is_ok()
 }
 
 /// An expression, and on a second line its time zone.

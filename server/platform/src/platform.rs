@@ -6,7 +6,7 @@ use chrono::{DateTime, Utc};
 use parapet_scanner::Egress;
 use parapet_surface::CertificateLog;
 use secrecy::SecretString;
-use tokio::sync::Semaphore;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
@@ -14,9 +14,9 @@ use crate::{
     Clock, DatabaseLocation, Mailer,
     auth::Authority,
     callbacks::Signer,
-    jobs::Queue,
     operations::{Counters, Retention},
-    orgs::Plans,
+    plans::Plans,
+    queue::Queue,
     scans::Tails,
     seats::Seats,
     store::{Database, Redis, RedisPace, Wakeups},
@@ -168,6 +168,11 @@ impl Platform {
     /// The address of a page of the dashboard.
     pub(crate) fn link(&self, area: &str, id: impl std::fmt::Display) -> String {
         format!("{}{area}/{id}", self.public_url)
+    }
+
+    /// Waits for the right to hold a whole report in memory.
+    pub(crate) async fn report_permit(&self) -> crate::Result<OwnedSemaphorePermit> {
+        self.report_turns.clone().acquire_owned().await.map_err(crate::Error::internal)
     }
 
     pub(crate) fn now(&self) -> DateTime<Utc> {

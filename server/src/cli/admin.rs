@@ -8,10 +8,8 @@ use std::{
 use anyhow::{Context, anyhow};
 use parapet_platform::{
     Email, Error, ErrorKind, OrgId, Platform, Role, SystemClock, auth, operations,
-    orgs::{
-        Plan,
-        provision::{self, NewUser},
-    },
+    orgs::provision::{self, NewUser},
+    plans::Plan,
     sso,
 };
 use secrecy::SecretString;

@@ -1,7 +1,10 @@
 //! The root fields for the CI gate.
 
 use async_graphql::{Context, ID, Object};
-use parapet_platform::gate::{self, VerdictFilter};
+use parapet_platform::{
+    gate::{self, VerdictFilter},
+    workflows,
+};
 
 use super::{
     Result, caller,
@@ -80,7 +83,7 @@ impl GateWrites {
         idempotency_key: Option<String>,
     ) -> Result<GateResult> {
         let (platform, actor) = caller(context);
-        Ok(gate::upload(platform, actor, input.into(), idempotency_key).await?.into())
+        Ok(workflows::upload(platform, actor, input.into(), idempotency_key).await?.into())
     }
 
     /// Replaces the gate's policy. Needs the admin role.

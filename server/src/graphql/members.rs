@@ -2,8 +2,8 @@
 
 use async_graphql::{Context, ID, Object};
 use parapet_platform::{
-    auth,
-    orgs::{audit_log, invitations, members},
+    auth, invitations,
+    orgs::{self, audit_log, members},
 };
 use secrecy::ExposeSecret;
 
@@ -122,7 +122,7 @@ impl MemberWrites {
         #[graphql(desc = "The member whose password the link resets.")] id: ID,
     ) -> Result<IssuedPasswordReset> {
         let (platform, actor) = caller(context);
-        let (link, expires_at) = auth::issue_reset(platform, actor, actor.org(), &id).await?;
+        let (link, expires_at) = orgs::issue_reset(platform, actor, actor.org(), &id).await?;
         Ok(IssuedPasswordReset { url: link.url.expose_secret().to_owned(), expires_at })
     }
 

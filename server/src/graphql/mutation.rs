@@ -1,7 +1,7 @@
 //! The root of writes.
 
 use async_graphql::{Context, ID, Object};
-use parapet_platform::{orgs::keys, scans};
+use parapet_platform::{orgs::keys, scans, workflows};
 use secrecy::ExposeSecret;
 
 use super::{
@@ -31,7 +31,7 @@ impl CoreWrites {
         #[graphql(desc = "A scan that is queued or running.")] id: ID,
     ) -> Result<Scan> {
         let (platform, actor) = caller(context);
-        Ok(scans::cancel(platform, actor, &id).await?.into())
+        Ok(workflows::cancel(platform, actor, &id).await?.into())
     }
 
     /// Creates an API key. Needs the admin role.

@@ -2,7 +2,7 @@
 
 use async_graphql::{Context, ID, Subscription};
 use futures::{Stream, StreamExt, stream};
-use parapet_platform::{findings, scans};
+use parapet_platform::scans;
 
 use super::{
     Result, caller,
@@ -34,7 +34,8 @@ impl Subscription {
         #[graphql(desc = "The scan to follow. Without it, all of the organisation's.")] scan_id: Option<ID>,
     ) -> Result<impl Stream<Item = Result<Finding>> + use<>> {
         let (platform, actor) = caller(context);
-        let findings = findings::follow(platform, actor, scan_id.as_ref().map(|id| id.as_str())).await?;
+        let findings =
+            scans::follow_findings(platform, actor, scan_id.as_ref().map(|id| id.as_str())).await?;
         Ok(findings.map(|finding| Ok(finding?.into())))
     }
 }

@@ -2,8 +2,8 @@
 
 use async_graphql::{Context, ID, Object};
 use parapet_platform::{
-    findings::{self, NewComment, RetestRequest},
-    scans,
+    findings::{self, NewComment},
+    scans::{self, RetestRequest},
 };
 
 use super::{
@@ -94,7 +94,7 @@ impl TriageWrites {
         #[graphql(desc = "In place of the last scan's credentials.")] auth: Option<TargetAuthInput>,
     ) -> Result<Retest> {
         let (platform, actor) = caller(context);
-        Ok(findings::retest(platform, actor, &id, RetestRequest { auth: auth.map(Into::into) }).await?.into())
+        Ok(scans::retest(platform, actor, &id, RetestRequest { auth: auth.map(Into::into) }).await?.into())
     }
 
     /// Replaces the triage policy. Needs the admin role.

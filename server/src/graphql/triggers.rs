@@ -1,7 +1,10 @@
 //! The root fields for rules and their deliveries.
 
 use async_graphql::{Context, ID, Object};
-use parapet_platform::triggers::{self, TrialRequest};
+use parapet_platform::{
+    events,
+    triggers::{self, TrialRequest},
+};
 
 use super::{
     Result, caller,
@@ -20,7 +23,7 @@ pub struct TriggerReads;
 impl TriggerReads {
     /// What rules can do, and the fields that each kind of action takes.
     async fn action_kinds(&self) -> Vec<ActionKind> {
-        triggers::ActionType::ALL.iter().copied().map(Into::into).collect()
+        events::ActionType::ALL.iter().copied().map(Into::into).collect()
     }
 
     /// One rule.

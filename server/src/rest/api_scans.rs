@@ -3,7 +3,7 @@
 use axum::{Json, extract::State, http::StatusCode};
 use parapet_platform::{
     api_scans::{self, ApiScanRequest},
-    scans::Scan,
+    scan_records::Scan,
 };
 use parapet_scanner::Preview;
 

@@ -11,7 +11,7 @@ use axum_extra::extract::CookieJar;
 use parapet_platform::{
     Error, OrgId, Role,
     auth::{self, Me, Session},
-    orgs::Plan,
+    plans::Plan,
 };
 use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};

@@ -5,7 +5,11 @@ use axum::{
     extract::State,
     http::{HeaderMap, StatusCode},
 };
-use parapet_platform::gate::{self, GatePolicy, GateRequest, GateResult, GateUpload, Verdict, VerdictFilter};
+use parapet_platform::{
+    gate::{self, GatePolicy, GateRequest, GateResult, VerdictFilter},
+    judgement::Verdict,
+    workflows::{self, GateUpload},
+};
 
 use super::{
     LargeBody, Result,
@@ -93,7 +97,7 @@ pub async fn upload_scan(
     headers: HeaderMap,
     LargeBody { body, .. }: LargeBody<GateUpload>,
 ) -> Result<Json<GateResult>> {
-    Ok(Json(gate::upload(&state.platform, &actor, body, idempotency_key(&headers)).await?))
+    Ok(Json(workflows::upload(&state.platform, &actor, body, idempotency_key(&headers)).await?))
 }
 
 /// Read the gate's policy

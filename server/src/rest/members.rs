@@ -4,9 +4,10 @@ use axum::{Json, extract::State, http::StatusCode};
 use chrono::{DateTime, Utc};
 use parapet_platform::{
     OrgId, Role,
-    auth::{self, Link},
+    auth::Link,
+    invitations::{self, Invitation, NewInvitation},
     orgs::{
-        invitations::{self, Invitation, NewInvitation},
+        self,
         members::{self, Member},
     },
 };
@@ -143,7 +144,7 @@ pub async fn issue_password_reset(
     User(actor): User,
     Path((org, id)): Path<(OrgId, String)>,
 ) -> Result<(StatusCode, Json<IssuedPasswordReset>)> {
-    let (link, expires_at) = auth::issue_reset(&state.platform, &actor, org, &id).await?;
+    let (link, expires_at) = orgs::issue_reset(&state.platform, &actor, org, &id).await?;
     Ok((StatusCode::CREATED, Json(IssuedPasswordReset { link: link.into(), expires_at })))
 }
 

@@ -8,7 +8,7 @@ use axum::{
     http::{HeaderMap, StatusCode},
 };
 use axum_extra::extract::CookieJar;
-use parapet_platform::{auth, orgs::invitations};
+use parapet_platform::{auth, invitations};
 use secrecy::SecretString;
 use serde::Deserialize;
 use utoipa::ToSchema;

@@ -8,7 +8,7 @@ use axum::{
 };
 use parapet_platform::{
     playbooks::{self, Playbook, PlaybookFields, RunRequest},
-    scans::Scan,
+    scan_records::Scan,
 };
 use serde::Deserialize;
 use utoipa::IntoParams;

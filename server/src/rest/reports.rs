@@ -9,7 +9,8 @@ use axum::{
 };
 use parapet_platform::{
     reports::{self, File, Format, Framework, Report, ReportSummary},
-    scans::{ScanFilter, ScanStatus},
+    scan_records::ScanStatus,
+    scans::ScanFilter,
 };
 use serde::Deserialize;
 use utoipa::IntoParams;

@@ -1,8 +1,10 @@
 //! `/security/scans`: starting, listing, reading and cancelling scans.
 
 use axum::{Json, extract::State, http::StatusCode};
-use parapet_platform::scans::{
-    self, JournalFilter, Scan, ScanDiff, ScanFilter, ScanRequest, ScanStatus, SiteTree,
+use parapet_platform::{
+    scan_records::{Scan, ScanStatus},
+    scans::{self, JournalFilter, ScanDiff, ScanFilter, ScanRequest, SiteTree},
+    workflows,
 };
 use parapet_scanner::{AccessMatrix, CoverageEntry, CoverageStatus, Depth, JournalEntry, WriteState};
 use serde::Deserialize;
@@ -107,7 +109,7 @@ pub async fn cancel_scan(
     Caller(actor): Caller,
     Path(id): Path<String>,
 ) -> Result<(StatusCode, Json<Scan>)> {
-    let scan = scans::cancel(&state.platform, &actor, &id).await?;
+    let scan = workflows::cancel(&state.platform, &actor, &id).await?;
     Ok((if scan.status.has_ended() { StatusCode::OK } else { StatusCode::ACCEPTED }, Json(scan)))
 }
 

@@ -2,8 +2,8 @@
 
 use axum::{Json, extract::State, http::StatusCode};
 use parapet_platform::{
-    Error, OrgId,
-    sso::{self, Sso, SsoDomain, SsoError, SsoSettings},
+    Error, OrgId, SsoError,
+    sso::{self, Sso, SsoDomain, SsoSettings},
 };
 
 use super::{

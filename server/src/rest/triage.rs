@@ -3,7 +3,8 @@
 use axum::{Json, extract::State, http::StatusCode};
 use parapet_platform::{
     OrgId,
-    findings::{self, Finding, FindingChange, HistoryEntry, NewComment, Retest, RetestRequest, TriagePolicy},
+    findings::{self, Finding, FindingChange, HistoryEntry, NewComment, TriagePolicy},
+    scans::{self, Retest, RetestRequest},
 };
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -120,7 +121,7 @@ pub async fn retest_finding(
     Path(id): Path<String>,
     OptionalBody(request): OptionalBody<RetestRequest>,
 ) -> Result<Json<Retest>> {
-    Ok(Json(findings::retest(&state.platform, &actor, &id, request.unwrap_or_default()).await?))
+    Ok(Json(scans::retest(&state.platform, &actor, &id, request.unwrap_or_default()).await?))
 }
 
 /// Read the triage policy

@@ -1,8 +1,9 @@
 //! `/triggers`: rules and their deliveries.
 
 use axum::{Json, extract::State, http::StatusCode};
-use parapet_platform::triggers::{
-    self, Delivery, DeliveryStatus, NewTrigger, Trial, TrialRequest, Trigger, TriggerChanges,
+use parapet_platform::{
+    events::DeliveryStatus,
+    triggers::{self, Delivery, NewTrigger, Trial, TrialRequest, Trigger, TriggerChanges},
 };
 
 use super::{

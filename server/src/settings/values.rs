@@ -4,7 +4,7 @@ use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 
 use anyhow::{Context, bail, ensure};
 use ipnet::IpNet;
-use parapet_platform::orgs::Plans;
+use parapet_platform::plans::Plans;
 use secrecy::SecretString;
 use url::Url;
 

@@ -1,6 +1,6 @@
 //! Previewing and scanning descriptions, and comparing users.
 
-use parapet_platform::orgs::Plan;
+use parapet_platform::plans::Plan;
 use serde_json::{Value, json};
 
 use crate::support::{

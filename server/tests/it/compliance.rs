@@ -1,7 +1,7 @@
 //! The compliance posture.
 
 use chrono::TimeDelta;
-use parapet_platform::orgs::Plan;
+use parapet_platform::plans::Plan;
 use serde_json::{Value, json};
 
 use crate::support::{App, Client, repaired_shop, strings};

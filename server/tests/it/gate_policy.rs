@@ -5,7 +5,7 @@ use std::sync::{
     atomic::{AtomicBool, Ordering::SeqCst},
 };
 
-use parapet_platform::orgs::Plan;
+use parapet_platform::plans::Plan;
 use serde_json::json;
 
 use crate::support::{

@@ -34,6 +34,7 @@ mod imports;
 mod intelligence;
 mod jobs;
 mod journal;
+mod layers;
 mod login_limits;
 mod login_tests;
 mod manual;

@@ -1,6 +1,6 @@
 //! What plans allow, and the operator's means of changing it.
 
-use parapet_platform::orgs::Plan;
+use parapet_platform::plans::Plan;
 use serde_json::json;
 
 use crate::support::{App, DownTarget, Setup, Stores, parapet, run};

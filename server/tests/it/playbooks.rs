@@ -1,6 +1,6 @@
 //! Keeping playbooks, and their files.
 
-use parapet_platform::orgs::Plan;
+use parapet_platform::plans::Plan;
 use serde_json::json;
 
 use crate::support::{App, DownTarget, strings};

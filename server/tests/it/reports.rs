@@ -2,7 +2,7 @@
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 use chrono::TimeDelta;
-use parapet_platform::orgs::Plan;
+use parapet_platform::plans::Plan;
 use parapet_reports::Format;
 use serde_json::json;
 

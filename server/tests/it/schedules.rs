@@ -1,11 +1,7 @@
 //! Playbooks that run at set times.
 
 use chrono::TimeDelta;
-use parapet_platform::{
-    OrgId,
-    orgs::{Plan, provision},
-    schedules::fire_due,
-};
+use parapet_platform::{OrgId, orgs::provision, plans::Plan, schedules::fire_due};
 use serde_json::{Value, json};
 
 use crate::support::{App, Client, DownTarget, eventually, strings};

@@ -3,7 +3,7 @@
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use chrono::TimeDelta;
 use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Validation};
-use parapet_platform::orgs::Plan;
+use parapet_platform::plans::Plan;
 use serde_json::{Value, json};
 
 use crate::support::{App, PASSWORD, Reply, SECRET_KEY, START, Stores};

@@ -107,7 +107,7 @@ on_both_stores! {
         let (dns, site) = (Dns::start().await, Site::start().await);
         let app = dns.idle_app(&stores).await;
         let (email, url) = ("owner@example.com", format!("http://shop.test:{}", site.port));
-        app.create_org(parapet_platform::orgs::Plan::Free, email).await;
+        app.create_org(parapet_platform::plans::Plan::Free, email).await;
         let owner = async || app.anonymous().signed_in(&app.login(email).await);
         let (path, target) = add(&owner().await, json!({"url": url})).await;
         dns.publish("_parapet.shop.test", &challenge(&target, "value"));

@@ -8,14 +8,15 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::{assets, proven_domains};
+use super::assets;
 use crate::{
     Actor, Error, Platform, Result,
     actor::Action,
     input,
     playbooks::{self, RunRequest},
-    scans::{self, Order, Purpose, Scan},
-    targets::{self, NewTarget},
+    scan_records::{self, Scan},
+    scans::{self, Order, Purpose},
+    targets::{self, NewTarget, proven_domains},
 };
 
 /// How to scan an asset.
@@ -55,7 +56,7 @@ pub async fn scan_asset(
     let (target_id, order) = Box::pin(adopt(platform, actor, id, request)).await?;
     Ok(AssetScan {
         target_id,
-        scan: scans::view(scans::submit(platform, actor, order, Purpose::Scan).await?)?,
+        scan: scan_records::view(scans::submit(platform, actor, order, Purpose::Scan).await?)?,
     })
 }
 

@@ -16,9 +16,9 @@ use tokio::task::JoinSet;
 
 use super::{RunStatus, SourceReport, refresh, runs};
 use crate::{
-    Error, Platform, Result,
-    orgs::{Feature, Plan},
-    store, triggers,
+    Error, Platform, Result, events,
+    plans::{Feature, Plan},
+    store,
 };
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
@@ -169,7 +169,7 @@ impl Lease {
             _ => own.col_expr(domain::Column::HasBaseline, true.into()),
         };
         sequel.exec(&txn).await?;
-        triggers::release(&self.platform, &txn, self.run.id).await?;
+        events::release(&self.platform, &txn, self.run.id).await?;
         Ok(txn.commit().await?)
     }
 }

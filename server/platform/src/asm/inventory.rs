@@ -18,9 +18,9 @@ use uuid::Uuid;
 use super::{AssetSource, dispatch::Lease};
 use crate::{
     Result,
+    events::{self, AssetNews, AssetObject, CertificateObject, ChangeObject},
     findings::{self, FindingStatus},
     store,
-    triggers::{self, AssetNews, AssetObject, CertificateObject, ChangeObject},
 };
 
 /// An asset as the run before left it.
@@ -239,7 +239,7 @@ impl<'a> Inventory<'a> {
                 .await?;
         }
         store::insert_all(&txn, changes).await?;
-        triggers::raise_assets(platform, &txn, run, news).await?;
+        events::raise_assets(platform, &txn, run, news).await?;
         Ok(txn.commit().await?)
     }
 }

@@ -19,9 +19,7 @@ mod sources;
 
 pub use parapet_surface::{Certificate, ChangeKind, HostStatus, Service};
 
-pub(crate) use self::{
-    adopt::adopt, dispatch::keep_running, leads::note_leads, proof::proven_domains, runs::forget_old_runs,
-};
+pub(crate) use self::{adopt::adopt, dispatch::keep_running, leads::note_leads, runs::forget_old_runs};
 pub use self::{
     adopt::{AssetScan, AssetScanRequest, scan_asset},
     assets::{Asset, AssetFilter, asset, assets},
@@ -35,7 +33,7 @@ pub use self::{
     runs::{Run, RunStatus, discover, runs},
     sources::{AssetSource, SourceReport, SourceStatus},
 };
-use crate::{Actor, Platform, Result, actor::Action, orgs::Feature};
+use crate::{Actor, Platform, Result, actor::Action, plans::Feature};
 
 fn require(platform: &Platform, actor: &Actor, action: Action) -> Result<()> {
     actor.require(action)?;

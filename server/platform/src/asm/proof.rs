@@ -1,8 +1,8 @@
 //! The proof that an organisation controls a domain: the same TXT record as for a target. Every run checks it again.
 
 use chrono::{DateTime, Utc};
-use parapet_entity::domain::{Column, Entity, Model};
-use sea_orm::{ActiveModelTrait, ColumnTrait, EntityTrait, IntoActiveModel, QueryFilter, QuerySelect};
+use parapet_entity::domain::{Entity, Model};
+use sea_orm::{ActiveModelTrait, EntityTrait, IntoActiveModel, QuerySelect};
 
 use super::{Domain, domains};
 use crate::{
@@ -59,12 +59,4 @@ pub(super) fn status(row: &Model, now: DateTime<Utc>) -> ProofStatus {
         Some(_) if row.problem.is_some() => ProofStatus::Failing,
         Some(_) => ProofStatus::Proven,
     }
-}
-
-pub(crate) async fn proven_domains(platform: &Platform, org: OrgId) -> Result<Vec<String>> {
-    let proven = Entity::find()
-        .filter(Column::OrgId.eq(org.0))
-        .filter(Column::ProvenBy.is_not_null())
-        .filter(Column::ConfirmedAt.gt(platform.now() - OUTAGE_GRACE));
-    Ok(proven.select_only().column(Column::Name).into_tuple().all(platform.db.read()).await?)
 }

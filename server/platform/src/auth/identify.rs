@@ -10,13 +10,8 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::{consulting_revocations, tokens::Kind};
-use crate::{
-    Actor, Error, OrgId, Platform, Result, Role,
-    actor::Principal,
-    orgs::{Plan, keys},
-    store,
-};
+use super::{consulting_revocations, keys, tokens::Kind};
+use crate::{Actor, Error, OrgId, Platform, Result, Role, actor::Principal, plans::Plan, store};
 
 /// A key's last use is noted at most this often, so that reading does not turn into writing.
 const LAST_USE_PRECISION: TimeDelta = TimeDelta::minutes(1);

@@ -3,7 +3,8 @@
 use rand::distr::{Alphanumeric, SampleString};
 use secrecy::{ExposeSecret, SecretString};
 
-use crate::{Platform, orgs::keys};
+use super::keys;
+use crate::Platform;
 
 const TOKEN_CHARS: usize = 40;
 

@@ -2,7 +2,9 @@
 
 use std::net::IpAddr;
 
+use parapet_entity::sso_provider;
 use parapet_entity::{organisation, session, user};
+use sea_orm::ConnectionTrait;
 use sea_orm::{ColumnTrait, DatabaseTransaction, EntityTrait, QueryFilter, QuerySelect};
 use secrecy::{ExposeSecret, SecretString};
 use uuid::Uuid;
@@ -13,10 +15,11 @@ use super::{
     sessions,
 };
 use crate::{
-    Email, Error, Platform, Result,
+    Email, Error, Platform, Result, SsoError,
     audit::{self, Author},
     input,
-    sso::{self, SsoError},
+    plans::Feature,
+    store,
 };
 
 /// An unknown address takes the same steps as a known one and gets the same answer as a wrong password.
@@ -100,7 +103,7 @@ async fn start(
 ) -> Result<Session> {
     let org = organisation::Entity::find_by_id(user.org_id).one(txn).await?;
     let org = org.ok_or(Error::NotFound("organisation"))?;
-    if !by_sso && sso::is_required(platform, txn, &org).await? {
+    if !by_sso && requires_sso(platform, txn, &org).await? {
         return Err(SsoError::Required.into());
     }
     let detail = format!("from {}{}", from.to_canonical(), if by_sso { ", by single sign-on" } else { "" });
@@ -119,4 +122,16 @@ async fn look_up(platform: &Platform, email: &str, network: &str) -> Result<(Opt
         .one(platform.db.read())
         .await?;
     Ok((account, earlier_session.is_some()))
+}
+
+/// On a plan without SSO the requirement rests, or nobody could sign in at all.
+pub(crate) async fn requires_sso(
+    platform: &Platform,
+    db: &impl ConnectionTrait,
+    org: &organisation::Model,
+) -> Result<bool> {
+    if !platform.plans.includes(store::parse(&org.plan)?, Feature::Sso) {
+        return Ok(false);
+    }
+    Ok(sso_provider::Entity::find_by_id(org.id).one(db).await?.is_some_and(|provider| provider.required))
 }

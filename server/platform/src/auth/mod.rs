@@ -2,6 +2,7 @@
 
 mod blocklist;
 mod identify;
+pub(crate) mod keys;
 mod limits;
 mod links;
 mod login;
@@ -20,14 +21,14 @@ pub use self::{
     identify::{Credential, Me, authenticate, me},
     links::Link,
     login::login,
-    recovery::{change_password, issue_reset, reset_password, set_password},
+    recovery::{change_password, reset_password, set_password},
     sessions::{Session, logout, refresh},
     tokens::{ACCESS_LIFETIME, REFRESH_LIFETIME},
 };
 pub(crate) use self::{
     identify::{confirm, unattended_actor},
     limits::{count_departure, count_login_test, count_return},
-    login::{check_password, sign_in, sign_in_by_sso},
+    login::{check_password, requires_sso, sign_in, sign_in_by_sso},
     passwords::Passwords,
     recovery::open_reset,
     sessions::{forget_expired, lock_user},

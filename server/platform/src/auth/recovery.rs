@@ -4,21 +4,17 @@
 
 use std::net::IpAddr;
 
-use chrono::{DateTime, TimeDelta, Utc};
 use parapet_entity::{password_reset, session, user};
-use sea_orm::{ColumnTrait, DatabaseTransaction, EntityTrait, IntoActiveModel, QueryFilter, sea_query::Expr};
+use sea_orm::{ColumnTrait, DatabaseTransaction, EntityTrait, QueryFilter, sea_query::Expr};
 use secrecy::SecretString;
 use uuid::Uuid;
 
 use super::{Link, Session, limits::Counter, lock_user, sign_in};
 use crate::{
     Actor, Email, Error, OrgId, Platform, Result,
-    actor::Action,
     audit::{self, Author},
-    orgs::members,
 };
 
-const RESET_LIFETIME: TimeDelta = TimeDelta::hours(24);
 const SPENT: Error = Error::LinkInvalid("reset link");
 
 /// Wrong guesses are limited as at sign-in, so that a stolen token does not yield the password.
@@ -49,26 +45,6 @@ pub async fn change_password(
     replace(platform, &txn, unchanged.ok_or(Error::InvalidToken)?.id, hash).await?;
     audit::record(platform, &txn, actor, "password.changed", me.id, me.email).await?;
     Ok(txn.commit().await?)
-}
-
-/// A link for a member, and its expiry. It replaces any earlier one; the password works until it is used.
-pub async fn issue_reset(
-    platform: &Platform,
-    actor: &Actor,
-    org: OrgId,
-    member_id: &str,
-) -> Result<(Link, DateTime<Utc>)> {
-    actor.require_in(org, Action::ManageMembers)?;
-    let txn = members::begin_as_admin(platform, actor).await?;
-    let member = members::lock(&txn, org, member_id).await?;
-    let (link, expires_at) = (Link::to(platform, "reset-password"), platform.now() + RESET_LIFETIME);
-    let token_hash = Link::hash(&link.token);
-    let row = password_reset::Model { user_id: member.id, token_hash, issued_by: actor.id, expires_at };
-    password_reset::Entity::delete_by_id(member.id).exec(&txn).await?;
-    password_reset::Entity::insert(row.into_active_model()).exec_without_returning(&txn).await?;
-    audit::record(platform, &txn, actor, "password.reset_issued", member.id, member.email).await?;
-    txn.commit().await?;
-    Ok((link, expires_at))
 }
 
 /// Spends a reset link and signs its user in. Of any number of calls with one link, one succeeds.

@@ -8,10 +8,10 @@ use secrecy::SecretString;
 use uuid::Uuid;
 
 use super::{
-    ACCESS_LIFETIME, REFRESH_LIFETIME, consulting_revocations,
+    ACCESS_LIFETIME, REFRESH_LIFETIME, consulting_revocations, requires_sso,
     tokens::{Claims, Kind},
 };
-use crate::{Actor, Error, OrgId, Platform, Result, Role, actor::Principal, orgs::Plan, sso, store};
+use crate::{Actor, Error, OrgId, Platform, Result, Role, actor::Principal, plans::Plan, store};
 
 #[derive(Debug)]
 pub struct Session {
@@ -85,7 +85,7 @@ pub async fn refresh(platform: &Platform, refresh_token: &SecretString) -> Resul
         let org =
             organisation::Entity::find_by_id(user.org_id).one(&txn).await?.ok_or(Error::RefreshRevoked)?;
         // A password session from a time on a plan without SSO does not outlive the return to one with it.
-        if !spent.by_sso && sso::is_required(platform, &txn, &org).await? {
+        if !spent.by_sso && requires_sso(platform, &txn, &org).await? {
             return Err(Error::RefreshRevoked);
         }
         let lineage = Lineage { login_id: spent.login_id, network: spent.network, by_sso: spent.by_sso };

@@ -13,7 +13,7 @@ use uuid::Uuid;
 use super::LISTED;
 use crate::{
     Result,
-    scans::{self, Scan, ScanStatus, Summary},
+    scan_records::{self, Scan, ScanStatus, Summary},
     store,
 };
 
@@ -86,6 +86,6 @@ impl LatestScans {
     pub async fn unfinished(&self, db: &impl ConnectionTrait) -> Result<Vec<Scan>> {
         let ids = self.0.iter().filter(|scan| !scan.has_completed).map(|scan| scan.id).take(LISTED as usize);
         let rows = Entity::find().filter(Column::Id.is_in(ids)).order_by_desc(Column::Id).all(db).await?;
-        rows.into_iter().map(scans::view).collect()
+        rows.into_iter().map(scan_records::view).collect()
     }
 }

@@ -24,7 +24,7 @@ use crate::{
     Actor, Error, Platform, Result,
     actor::Action,
     orgs::{self, Usage},
-    scans::{self, Scan, ScanStatus},
+    scan_records::{self, Scan, ScanStatus},
 };
 
 const DEFAULT_DAYS: u16 = 30;
@@ -103,7 +103,7 @@ pub async fn get(platform: &Platform, actor: &Actor, days: Option<i64>) -> Resul
         riskiest_targets: targets::riskiest(db, org, &latest).await?,
         stale_targets,
         stale_target_count,
-        active_scans: newest.into_iter().map(scans::view).collect::<Result<_>>()?,
+        active_scans: newest.into_iter().map(scan_records::view).collect::<Result<_>>()?,
         active_scan_count: figure(active.count(db).await?),
         usage: orgs::usage(platform, actor, actor.org).await?,
     })

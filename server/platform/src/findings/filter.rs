@@ -2,6 +2,7 @@
 
 use chrono::{DateTime, Utc};
 use parapet_entity::finding::Column;
+use parapet_reports::compliance::{Framework, LEAST_SEVERITY};
 use parapet_scanner::{Severity, Target};
 use sea_orm::{
     ColumnTrait, Condition, ExprTrait,
@@ -9,7 +10,7 @@ use sea_orm::{
 };
 
 use super::{FindingStatus, Source, TriagePolicy, is_not_preview, rank};
-use crate::{Actor, Email, Error, Result, compliance, input, store};
+use crate::{Actor, Email, Error, Result, input, store};
 
 #[derive(Debug, Clone, Default)]
 pub struct FindingFilter {
@@ -74,8 +75,7 @@ impl FindingFilter {
             None => self.scan_id.is_none().then(is_not_preview),
         };
         let tag = given("tag", &self.tag)?.map(|typed| input::tag("tag", &typed)).transpose()?;
-        let control =
-            given("control", &self.control)?.map(|typed| compliance::issues_of(&typed)).transpose()?;
+        let control = given("control", &self.control)?.map(|typed| issues_of(&typed)).transpose()?;
         let since = |field, typed| given(field, typed)?.map(|typed| input::start(field, &typed)).transpose();
         let until = |field, typed| given(field, typed)?.map(|typed| input::end(field, &typed)).transpose();
         let condition = Condition::all()
@@ -121,4 +121,25 @@ pub(super) fn overdue(policy: &TriagePolicy, now: DateTime<Utc>) -> Condition {
         .add(Column::Status.eq(FindingStatus::Open.as_str()))
         .add(is_not_preview())
         .add(late.fold(Condition::any(), Condition::add))
+}
+
+/// An accepted risk is still an issue.
+pub(crate) fn is_issue() -> Condition {
+    Condition::all()
+        .add(Column::Status.is_in([FindingStatus::Open, FindingStatus::Accepted].map(FindingStatus::as_str)))
+        .add(Column::Severity.gte(rank(LEAST_SEVERITY)))
+        .add(is_not_preview())
+}
+
+/// The findings that count against a control, such as `pci-dss/6.2.4`.
+fn issues_of(typed: &str) -> Result<Condition> {
+    let control = typed.split_once('/').and_then(|(framework, id)| {
+        let controls = &framework.parse::<Framework>().ok()?.mapping().controls;
+        controls.iter().find(|control| control.id.eq_ignore_ascii_case(id.trim()))
+    });
+    let control = control.ok_or_else(|| {
+        Error::invalid("control", "expected a framework and one of its controls, such as pci-dss/6.2.4.")
+    })?;
+    let cwes = control.cwes.iter().map(|cwe| cwe.cast_signed());
+    Ok(is_issue().add_option((!control.any).then(|| Column::Cwe.is_in(cwes))))
 }

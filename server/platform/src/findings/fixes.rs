@@ -12,7 +12,7 @@ use sea_orm::{
 use super::{
     Finding, FindingStatus, HistoryEntry, HistoryKind, TriagePolicy, Writer, by_fingerprint, set_status, view,
 };
-use crate::{Platform, Result, scans::ScanStatus, store, triggers::EventKind};
+use crate::{Platform, Result, events::EventKind, scan_records::ScanStatus, store};
 
 /// The most severe come first. One scan reports no more than 2,000.
 const MAX_RECHECKED: u64 = 5000;

@@ -13,7 +13,7 @@ use super::{
     Finding, FindingStatus, HistoryEntry, HistoryKind, Source, Writer, by_fingerprint, new_row, set_status,
     view,
 };
-use crate::{Actor, Error, Platform, Result, actor::Action, audit, input, reports, triggers::EventKind};
+use crate::{Actor, Error, Platform, Result, actor::Action, audit, events::EventKind, input};
 
 /// Ends the note of a decision that bears the time of its import.
 pub(crate) const UNDATED: &str = "The file does not say when.";
@@ -61,7 +61,7 @@ pub struct NewFinding {
 /// Imports all of the file, or nothing.
 pub async fn import(platform: &Platform, actor: &Actor, file: String) -> Result<ImportSummary> {
     actor.require(Action::Triage)?;
-    let turn = reports::turn(platform).await?;
+    let turn = platform.report_permit().await?;
     let (read, _turn) = crate::detach::off_thread(move || (import::read(&file), turn)).await?;
     let import::Import { source, findings, skipped } = read.map_err(|error| match error {
         ImportError::TooLarge => Error::FileTooLarge { field: "file" },

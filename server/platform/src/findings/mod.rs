@@ -1,8 +1,8 @@
 //! Findings. A weakness is one row that lasts, and each scan that sees it adds an occurrence.
 
+pub(crate) mod cves;
 mod filter;
 mod fixes;
-mod follow;
 mod history;
 mod import;
 mod observe;
@@ -11,7 +11,6 @@ mod policy;
 mod preview;
 mod read;
 mod record;
-mod retest;
 mod tally;
 mod triage;
 mod writer;
@@ -33,17 +32,15 @@ use uuid::Uuid;
 use self::writer::Writer;
 pub use self::{
     filter::FindingFilter,
-    follow::follow,
     history::{HistoryEntry, HistoryKind, NewComment, comment, history},
     import::{ImportSummary, NewFinding, enter, import},
     overdue::announce_overdue,
     policy::{TriagePolicy, policy, set_policy},
     read::{get, list, list_of_scans},
-    retest::{Retest, RetestOutcome, RetestRequest, retest},
     triage::{FindingChange, change, change_many},
 };
 pub(crate) use self::{
-    filter::opened_at,
+    filter::{is_issue, opened_at},
     fixes::{earlier, not_retested, rechecks_of, settle_fixes, to_recheck},
     import::UNDATED,
     observe::observe,
@@ -53,8 +50,9 @@ pub(crate) use self::{
     record::record,
     tally::catch_up,
     triage::{expire_acceptances, member},
+    writer::as_event_object,
 };
-use crate::{Actor, Error, Result, input, intelligence, store};
+use crate::{Actor, Error, Result, input, store};
 
 /// A weakness with its proof, as one scan saw it.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
@@ -130,12 +128,12 @@ pub(crate) fn severity_of(stored: i16) -> Result<Severity> {
 }
 
 /// A spot that this version cannot read is as good as none: the next sighting replaces it.
-fn spot_of(row: &finding::Model) -> Option<Spot> {
+pub(crate) fn spot_of(row: &finding::Model) -> Option<Spot> {
     serde_json::from_str(row.spot.as_deref()?).ok()
 }
 
 /// The row of a finding in the actor's organisation.
-async fn row(db: &impl ConnectionTrait, actor: &Actor, id: &str) -> Result<finding::Model> {
+pub(crate) async fn row(db: &impl ConnectionTrait, actor: &Actor, id: &str) -> Result<finding::Model> {
     let own =
         finding::Entity::find_by_id(input::id("finding", id)?).filter(finding::Column::OrgId.eq(actor.org.0));
     own.one(db).await?.ok_or(Error::NotFound("finding"))
@@ -171,7 +169,7 @@ fn new_row(
     Ok(finding::Model {
         id: Uuid::now_v7(),
         org_id,
-        cves: intelligence::cves_in([&weakness.check, &weakness.title, &weakness.evidence.summary]),
+        cves: cves::cves_in([&weakness.check, &weakness.title, &weakness.evidence.summary]),
         fingerprint: weakness.fingerprint,
         signature: weakness.signature,
         check_id: weakness.check,
@@ -229,7 +227,7 @@ fn set_status(row: &mut finding::Model, status: FindingStatus, now: DateTime<Utc
 }
 
 /// A finding as it was last seen.
-fn view(row: finding::Model, policy: &TriagePolicy) -> Result<Finding> {
+pub(crate) fn view(row: finding::Model, policy: &TriagePolicy) -> Result<Finding> {
     let (severity, status) = (severity_of(row.severity)?, store::parse(&row.status)?);
     let source = store::parse(&row.source)?;
     let time_to_fix =
@@ -274,7 +272,10 @@ fn view(row: finding::Model, policy: &TriagePolicy) -> Result<Finding> {
 }
 
 /// A finding as one scan saw it.
-fn view_in_scan((seen, row): (occurrence::Model, finding::Model), policy: &TriagePolicy) -> Result<Finding> {
+pub(crate) fn view_in_scan(
+    (seen, row): (occurrence::Model, finding::Model),
+    policy: &TriagePolicy,
+) -> Result<Finding> {
     let occurrence::Model { scan_id, title, severity, confidence, url, evidence, .. } = seen;
     let mut finding =
         view(finding::Model { last_scan_id: scan_id, title, confidence, url, evidence, ..row }, policy)?;

@@ -8,7 +8,7 @@ use super::{
     record::{merged, store_sighting},
     set_status,
 };
-use crate::{Platform, Result, triggers::EventKind};
+use crate::{Platform, Result, events::EventKind};
 
 /// `gone` are fingerprints. No two of them and of `found` may have the same.
 pub(crate) async fn observe(

@@ -6,14 +6,14 @@ use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QuerySelect};
 use super::{Finding, TriagePolicy, Writer, filter::overdue, view};
 use crate::{
     Platform, Result,
-    triggers::{self, EventKind},
+    events::{self, EventKind},
 };
 
 const AT_ONCE: u64 = 2000;
 
 /// Only in organisations that have a rule for it. Any number of servers may call this at once.
 pub async fn announce_overdue(platform: &Platform) -> Result<()> {
-    for org in triggers::organisations_awaiting(platform, EventKind::FindingOverdue).await? {
+    for org in events::organisations_awaiting(platform, EventKind::FindingOverdue).await? {
         let policy = TriagePolicy::of(platform.db.read(), org).await?;
         let unannounced = Entity::find()
             .filter(Column::OrgId.eq(org))

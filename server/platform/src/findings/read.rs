@@ -16,7 +16,7 @@ use crate::{
     actor::Action,
     input,
     page::{Window, union},
-    scans,
+    scan_records,
 };
 
 /// With the latest proof, or with that of `scan_id`.
@@ -48,7 +48,7 @@ pub async fn list(
             window.page(query.filter(condition).all(db).await?, |row| view(row, &policy).map(keyed))
         }
         Some(scan_id) => {
-            let scan = scans::row(platform, actor, input::id("scan", scan_id)?).await?;
+            let scan = scan_records::row(platform, actor, input::id("scan", scan_id)?).await?;
             let query = seen_by(scan.id, filter.severity, &window).find_both_related(finding::Entity);
             window.page(query.filter(condition).all(db).await?, |row| view_in_scan(row, &policy).map(keyed))
         }
@@ -65,7 +65,7 @@ pub async fn list_of_scans(
 ) -> Result<HashMap<Uuid, Page<Finding>>> {
     actor.require(Action::ReadScans)?;
     let (db, window) = (platform.db.read(), page.window()?);
-    let own = scans::own_among(platform, actor, scan_ids).await?;
+    let own = scan_records::own_among(platform, actor, scan_ids).await?;
     let key = [occurrence::Column::ScanId, occurrence::Column::FindingId];
     let parts = own.iter().map(|scan| seen_by(*scan, severity, &window).select_only().columns(key));
     let Some(keys) = union(parts) else { return Ok(HashMap::new()) };

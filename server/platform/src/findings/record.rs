@@ -7,7 +7,7 @@ use super::{
     Finding, FindingStatus, HistoryEntry, HistoryKind, Source, Writer, by_fingerprint, lock_findings,
     new_row, preview, set_status, view_in_scan,
 };
-use crate::{Platform, Result, store, triggers::EventKind};
+use crate::{Platform, Result, events::EventKind, store};
 
 /// Adds an occurrence of each weakness, to the finding with its fingerprint or to a new one. No two may have the same.
 pub(crate) async fn record(

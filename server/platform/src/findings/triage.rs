@@ -14,7 +14,7 @@ use super::{
     view,
 };
 use crate::{
-    Actor, Email, Error, MAX_LIMIT, Platform, Result, actor::Action, audit, input, store, triggers::EventKind,
+    Actor, Email, Error, MAX_LIMIT, Platform, Result, actor::Action, audit, events::EventKind, input, store,
 };
 
 /// What to change. A field that is left out stays as it is.

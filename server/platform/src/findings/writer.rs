@@ -2,13 +2,15 @@
 
 use chrono::{DateTime, Utc};
 use parapet_entity::{finding, finding_event, scan};
+use parapet_scanner::text;
 use sea_orm::{ActiveModelTrait, DatabaseTransaction, IntoActiveModel};
 use uuid::Uuid;
 
-use super::{HistoryEntry, Source, TriagePolicy, lock_findings, tally::Tally, view};
+use super::{Finding, HistoryEntry, Source, TriagePolicy, lock_findings, rank, tally::Tally, view};
 use crate::{
-    Platform, Result, store,
-    triggers::{self, EventKind},
+    Platform, Result,
+    events::{self, EventKind, FindingObject},
+    store,
 };
 
 /// Holds the organisation's lock on findings. Nothing is whole until [`Self::finish`].
@@ -75,13 +77,40 @@ impl<'a> Writer<'a> {
         store::insert_all(self.txn, self.added).await?;
         store::insert_all(self.txn, self.history).await?;
         self.tally.store(self.txn).await?;
-        let news =
-            self.news.into_iter().map(|(kind, row)| Ok((kind, row.target.clone(), view(row, &self.policy)?)));
+        let news = self.news.into_iter().map(|(kind, row)| {
+            Ok((kind, row.target.clone(), as_event_object(self.platform, view(row, &self.policy)?)))
+        });
         let news = news.collect::<Result<_>>()?;
-        triggers::raise_findings(self.platform, self.txn, self.org, scan, self.run_id, news).await
+        events::raise_findings(self.platform, self.txn, self.org, scan, self.run_id, news).await
     }
 }
 
 fn counts(row: &finding::Model) -> bool {
     row.source != Source::Preview.as_str()
+}
+
+/// A finding as conditions and webhooks see it.
+pub(crate) fn as_event_object(platform: &Platform, finding: Finding) -> FindingObject {
+    let weakness = finding.weakness;
+    FindingObject {
+        id: finding.id.to_string(),
+        title: weakness.title,
+        severity: weakness.severity.to_string(),
+        severity_rank: rank(weakness.severity),
+        confidence: weakness.confidence.to_string(),
+        check: weakness.check,
+        cwe: weakness.cwe,
+        method: weakness.method,
+        url: weakness.url,
+        parameter: weakness.parameter.unwrap_or_default(),
+        status: finding.status.to_string(),
+        source: finding.source.to_string(),
+        assignee: finding.assignee.unwrap_or_default(),
+        tags: finding.tags,
+        signature: weakness.signature,
+        fingerprint: weakness.fingerprint,
+        summary: text::shortened(&weakness.evidence.summary, 2000),
+        remediation: text::shortened(&weakness.remediation, 2000),
+        link: platform.link("findings", finding.id),
+    }
 }

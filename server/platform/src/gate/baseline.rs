@@ -10,11 +10,11 @@ use sea_orm::{
 };
 use uuid::Uuid;
 
-use super::Verdict;
 use crate::{
     Result,
     findings::{self, Finding},
-    scans::ScanStatus,
+    judgement::Verdict,
+    scan_records::ScanStatus,
 };
 
 /// Of the findings that a scan is judged by, the signatures of those that are not new.

@@ -1,5 +1,6 @@
 //! One call of the gate: the build that it is for, what it is held to, and the key by which it is repeated.
 
+use futures::future::BoxFuture;
 use parapet_entity::{
     gate_run::{Column, Entity, Model},
     scan,
@@ -11,12 +12,14 @@ use sea_orm::{
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{FailOn, GatePolicy, Rules};
+use super::GatePolicy;
 use crate::{
     Actor, Error, Platform, Result,
     actor::Action,
     findings, input,
-    scans::{self, Provenance},
+    judgement::{FailOn, Rules},
+    scan_records::{self, Provenance},
+    scans::Requester,
     store,
 };
 
@@ -25,7 +28,7 @@ const MOST_SIGNATURES: usize = 20_000;
 
 /// What a request for a scan and an upload have in common.
 #[derive(Serialize)]
-pub(super) struct Terms {
+pub(crate) struct Terms {
     pub fail_on: Option<FailOn>,
     pub new_only: Option<bool>,
     pub baseline: Option<String>,
@@ -36,7 +39,7 @@ pub(super) struct Terms {
 
 /// An `Idempotency-Key`, with what it was sent for.
 #[derive(Clone)]
-pub(super) struct Key {
+pub(crate) struct Key {
     text: Option<String>,
     request_hash: String,
 }
@@ -119,13 +122,24 @@ impl Terms {
     }
 }
 
-impl Call {
-    pub fn provenance(&self) -> Provenance {
+impl Requester for Call {
+    fn provenance(&self) -> Provenance {
         Provenance { commit: self.commit.clone(), branch: self.branch.clone(), ..Provenance::default() }
     }
 
-    /// Comes first in the transaction that stores the scan, so that of two requests with one key, one takes quota.
-    pub async fn store(self, txn: &DatabaseTransaction, scan: &scan::Model) -> Result<()> {
+    fn record<'a>(
+        self: Box<Self>,
+        _platform: &'a Platform,
+        txn: &'a DatabaseTransaction,
+        scan: &'a scan::Model,
+    ) -> BoxFuture<'a, Result<()>> {
+        Box::pin(self.store(txn, scan))
+    }
+}
+
+impl Call {
+    /// Of two requests with one key, only one gets past this and takes quota.
+    async fn store(self, txn: &DatabaseTransaction, scan: &scan::Model) -> Result<()> {
         let row = Model {
             scan_id: scan.id,
             org_id: scan.org_id,
@@ -155,11 +169,12 @@ impl Call {
 async fn signatures_of(platform: &Platform, actor: &Actor, scan_id: &str) -> Result<Vec<String>> {
     let unknown =
         || Error::invalid("baseline", "is not the id of a scan of this organisation that has ended.");
-    let scan = match scans::row(platform, actor, input::id("scan", scan_id).map_err(|_| unknown())?).await {
-        Ok(scan) if scan.finished_at.is_some() => scan,
-        Ok(_) | Err(Error::NotFound(_)) => return Err(unknown()),
-        Err(error) => return Err(error),
-    };
+    let scan =
+        match scan_records::row(platform, actor, input::id("scan", scan_id).map_err(|_| unknown())?).await {
+            Ok(scan) if scan.finished_at.is_some() => scan,
+            Ok(_) | Err(Error::NotFound(_)) => return Err(unknown()),
+            Err(error) => return Err(error),
+        };
     let findings = findings::all_of_scan(platform.db.read(), &scan).await?;
     let excusing = findings.into_iter().filter(|it| {
         Rules::excuses(it.severity_override.unwrap_or(it.weakness.severity), it.weakness.confidence)

@@ -2,7 +2,7 @@
 
 use parapet_scanner::text;
 
-use super::{Blocker, Judgement};
+use crate::judgement::{Blocker, Judgement};
 
 /// With two lines each, the link and the verdict, this leaves a runner two of the last ten lines for itself.
 const MOST_SHOWN: usize = 3;
@@ -48,7 +48,7 @@ mod tests {
     use parapet_scanner::Severity;
 
     use super::*;
-    use crate::gate::Verdict;
+    use crate::judgement::Verdict;
 
     #[test]
     fn no_finding_can_add_a_line_or_command_the_runner() {

@@ -2,18 +2,19 @@
 
 mod baseline;
 mod call;
-mod judge;
 mod log;
 mod policy;
 mod run;
-mod upload;
 mod verdicts;
 
-pub(crate) use self::{baseline::remember_known, call::Call, verdicts::decide};
+pub(crate) use self::{
+    baseline::remember_known,
+    call::{Call, Key, Terms},
+    run::by_policy,
+    verdicts::{decide, result_of},
+};
 pub use self::{
-    judge::{Blocker, Ended, FailOn, Judgement, Rules, Verdict},
     policy::{GatePolicy, MAX_READY_SECONDS, TargetPolicy, policy, set_policy},
     run::{GateRequest, run},
-    upload::{GateUpload, upload},
     verdicts::{GateResult, VerdictFilter, history, result},
 };

@@ -6,10 +6,9 @@ use sea_orm::{EntityTrait, IntoActiveModel, sea_query::OnConflict};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::FailOn;
 use crate::{
-    Actor, Error, Platform, Result, actor::Action, audit, input, playbooks, scans::description, store,
-    targets,
+    Actor, Error, Platform, Result, actor::Action, audit, input, judgement::FailOn, playbooks,
+    scans::description, store, targets,
 };
 
 pub const MAX_READY_SECONDS: u32 = 900;
@@ -68,7 +67,7 @@ impl GatePolicy {
     }
 
     /// The defaults for the first of these URLs that has an entry. Of the entries that cover it, the longest counts.
-    pub(super) async fn for_target(
+    pub(crate) async fn for_target(
         platform: &Platform,
         actor: &Actor,
         urls: [Option<&str>; 2],

@@ -7,17 +7,18 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    FailOn, GatePolicy, GateResult,
-    call::{Key, Terms},
+    GatePolicy, GateResult, Key, Terms,
     policy::{check_ready_timeout, spec_address},
-    verdicts::result_of,
+    result_of,
 };
 use crate::{
     Actor, Error, Platform, Result,
     actor::Action,
     input,
+    judgement::FailOn,
     playbooks::{self, RunRequest},
     scans::{self, Awaited, Order, Purpose, description},
+    targets,
 };
 
 /// A scan to run and judge. What is left out comes from the playbook, or else from the gate's policy.
@@ -133,7 +134,7 @@ async fn start(platform: &Platform, actor: &Actor, request: GateRequest, key: Ke
     order.settings.overlay(request.writes, request.include, request.exclude);
     order.settings.add_values(request.values);
     if let Some(typed) = &request.expect {
-        order.settings.expect = Some(scans::checked_expectations(typed)?);
+        order.settings.expect = Some(targets::checked_expectations(typed)?);
     }
     // The parent's rules hold for fetching the description too.
     order.as_target.clone_from(&as_target);
@@ -154,11 +155,11 @@ async fn start(platform: &Platform, actor: &Actor, request: GateRequest, key: Ke
     // One pipeline can then name the parent in every build, that of the parent too.
     order.as_target = as_target.filter(|parent| order.target.as_ref() != Some(parent));
     order.fail_on = Some(call.fail_on);
-    scans::submit(platform, actor, order, Purpose::Gate(Box::new(call))).await
+    scans::submit(platform, actor, order, Purpose::For(Box::new(call))).await
 }
 
 /// The order for a request that names no playbook, and its description.
-pub(super) async fn by_policy(
+pub(crate) async fn by_policy(
     platform: &Platform,
     actor: &Actor,
     policy: &GatePolicy,

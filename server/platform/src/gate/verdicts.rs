@@ -15,12 +15,13 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::{Blocker, Ended, FailOn, Judgement, Rules, Verdict, baseline, call::label};
+use super::{baseline, call::label};
 use crate::{
     Actor, Error, Page, PageRequest, Platform, Result,
     actor::Action,
     findings, input,
-    scans::{self, ScanStatus, Summary},
+    judgement::{Blocker, Ended, FailOn, Judgement, Rules, Verdict},
+    scan_records::{self, ScanStatus, Summary},
     store,
 };
 
@@ -116,11 +117,11 @@ pub async fn result(platform: &Platform, actor: &Actor, scan_id: &str) -> Result
     result_of(platform, actor, input::id("scan", scan_id)?).await
 }
 
-pub(super) async fn result_of(platform: &Platform, actor: &Actor, scan_id: Uuid) -> Result<GateResult> {
+pub(crate) async fn result_of(platform: &Platform, actor: &Actor, scan_id: Uuid) -> Result<GateResult> {
     let own = Entity::find_by_id(scan_id).filter(Column::OrgId.eq(actor.org.0));
     let run = match own.one(platform.db.read()).await? {
         Some(run) => run,
-        None => of_playbook_run(platform, scans::row(platform, actor, scan_id).await?).await?,
+        None => of_playbook_run(platform, scan_records::row(platform, actor, scan_id).await?).await?,
     };
     if run.started_by != actor.id {
         actor.require(Action::ReadScans)?;
@@ -234,13 +235,13 @@ async fn of_playbook_run(platform: &Platform, scan: scan::Model) -> Result<Model
 }
 
 /// The scans of those runs that have no verdict yet.
-async fn running(platform: &Platform, runs: &[Model]) -> Result<HashMap<Uuid, scans::Scan>> {
+async fn running(platform: &Platform, runs: &[Model]) -> Result<HashMap<Uuid, scan_records::Scan>> {
     let ids: Vec<_> = runs.iter().filter(|run| run.decision.is_none()).map(|run| run.scan_id).collect();
     let rows = scan::Entity::find().filter(scan::Column::Id.is_in(ids)).all(platform.db.read()).await?;
-    rows.into_iter().map(|row| Ok((row.id, scans::view(row)?))).collect()
+    rows.into_iter().map(|row| Ok((row.id, scan_records::view(row)?))).collect()
 }
 
-fn view(platform: &Platform, run: Model, running: &HashMap<Uuid, scans::Scan>) -> Result<GateResult> {
+fn view(platform: &Platform, run: Model, running: &HashMap<Uuid, scan_records::Scan>) -> Result<GateResult> {
     let report_url = platform.link("scans", run.scan_id);
     let decision: Option<Decision> = run.decision.as_deref().map(store::from_json).transpose()?;
     let log = decision.as_ref().map(|decision| decision.judgement.log(Some(&report_url)));

@@ -14,6 +14,7 @@ mod priorities;
 mod threat_files;
 mod threats;
 
+pub(crate) use self::endpoints::note_endpoints;
 pub use self::{
     chains::attack_chains,
     components::{Advisory, Component, components},
@@ -23,8 +24,7 @@ pub use self::{
     threat_files::{ThreatFeed, ThreatFileError},
     threats::{FeedStanding, load_threats, threat_feeds},
 };
-pub(crate) use self::{endpoints::note_endpoints, threat_files::cves_in};
-use crate::{Actor, Platform, Result, actor::Action, orgs::Feature};
+use crate::{Actor, Platform, Result, actor::Action, plans::Feature};
 
 fn require(platform: &Platform, actor: &Actor) -> Result<()> {
     actor.require(Action::ReadOrganisation)?;

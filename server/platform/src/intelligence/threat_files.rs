@@ -1,18 +1,13 @@
 //! Reads CISA's catalogue of known exploited vulnerabilities, and FIRST's EPSS scores, as each is published.
 
-use std::{collections::BTreeMap, io::Read, sync::LazyLock};
+use std::{collections::BTreeMap, io::Read};
 
 use parapet_scanner::{decode_text, word_enum};
-use regex::Regex;
 use serde_json::Value;
 
+use crate::findings::cves::CVE;
+
 const MOST_BYTES: u64 = 256 * 1024 * 1024;
-/// They are a part of an index's entry, which PostgreSQL limits.
-const MOST_CVES: usize = 8;
-
-static CVE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new("[Cc][Vv][Ee]-[0-9]{4}-[0-9]{4,7}").expect("a valid pattern"));
-
 word_enum! {
     /// A feed that says how likely a CVE is to be used.
     pub enum ThreatFeed {
@@ -33,17 +28,6 @@ pub enum ThreatFileError {
     Unknown(&'static str),
     #[error("{0} has no CVE, or no score from 0 to 1")]
     Entry(String),
-}
-
-/// The first few that these texts name, separated by spaces.
-pub(crate) fn cves_in<const N: usize>(texts: [&String; N]) -> String {
-    let mut found = Vec::new();
-    for cve in texts.iter().flat_map(|text| CVE.find_iter(text)).map(|it| it.as_str().to_ascii_uppercase()) {
-        if found.len() < MOST_CVES && !found.contains(&cve) {
-            found.push(cve);
-        }
-    }
-    found.join(" ")
 }
 
 /// Where an entry stands, its CVE and its score.

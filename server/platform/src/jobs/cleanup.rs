@@ -7,7 +7,7 @@ use parapet_scanner::{Ending, JournalRecord, Plan, clean_up};
 use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 
 use super::{journal, lease::Lease, run::scanners};
-use crate::{Error, ErrorKind, OrgId, Platform, Result, scans};
+use crate::{Error, ErrorKind, OrgId, Platform, Result, scans, workflows::abandon};
 
 /// A target that is restarting gets this many chances.
 const MAX_ROUNDS: usize = 3;
@@ -42,7 +42,7 @@ pub(super) async fn clean_up_and_end(
         Err(cause) => tracing::warn!(%cause, "a scan's writes cannot be cleaned up"),
     }
     if let Some(entry) = lease.write().await? {
-        entry.abandon(status, reason).await?;
+        abandon(entry, status, reason).await?;
     }
     Ok(())
 }

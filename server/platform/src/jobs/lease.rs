@@ -4,22 +4,22 @@ use std::time::{Duration, Instant};
 
 use chrono::{DateTime, TimeDelta, Utc};
 use parapet_entity::scan::{self, Column};
-use parapet_scanner::Ending;
 use sea_orm::{ColumnTrait, Condition, EntityTrait, ExprTrait, QueryFilter, QuerySelect, sea_query::Expr};
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
 use crate::{
     ErrorKind, Platform, Result,
-    scans::{self, ScanStatus, log::Entry},
+    scan_records::{MAX_ATTEMPTS, ScanStatus, early_ending},
+    scans::{self, log::Entry},
     store::Topic,
+    workflows::abandon,
 };
 
 const TERM: TimeDelta = TimeDelta::seconds(15);
 const RENEW_WITH_LEFT: TimeDelta = TimeDelta::seconds(10);
 /// By then the lease has run out.
 pub(super) const OUTAGE_PATIENCE: Duration = Duration::from_secs(15);
-const MAX_ATTEMPTS: i32 = 3;
 /// Further claims, which only clean up, of a scan that has used up its attempts.
 const MAX_CLEANUP_ATTEMPTS: i32 = 3;
 /// After this many claims an outage counts as an attempt too, so that no target is scanned for ever.
@@ -38,15 +38,6 @@ enum Standing {
     Lost,
 }
 
-/// How a scan is to end that will scan no further, and that a worker claims only to clean up.
-pub(crate) fn early_ending(row: &scan::Model) -> Option<(Ending, String)> {
-    if row.cancel_requested {
-        return Some((Ending::Cancelled, scans::CANCELLED.to_owned()));
-    }
-    let reason = || format!("The scan's worker stopped unexpectedly {MAX_ATTEMPTS} times.");
-    (row.attempts > MAX_ATTEMPTS).then(|| (Ending::Failed, reason()))
-}
-
 impl<'a> Lease<'a> {
     /// `None` when the scan is not waiting: another worker has it, or it was cancelled.
     pub async fn claim(platform: &'a Platform, scan_id: Uuid) -> Result<Option<(Self, scan::Model)>> {
@@ -56,7 +47,7 @@ impl<'a> Lease<'a> {
         if let Some((status, reason)) = early_ending(&entry.row) {
             let may_clean_up = entry.row.attempts <= MAX_ATTEMPTS + MAX_CLEANUP_ATTEMPTS;
             if !(may_clean_up && scans::needs_cleanup(&entry.txn, scan_id).await?) {
-                entry.abandon(status, reason).await?;
+                abandon(entry, status, reason).await?;
                 return Ok(None);
             }
         }

@@ -9,8 +9,9 @@ use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 use super::lease::Lease;
 use crate::{
     Platform, Result, asm, findings, intelligence,
-    scans::{self, ScanEvent, Summary, log::Entry},
-    store,
+    scan_records::Summary,
+    scans::{self, ScanEvent, log::Entry},
+    store, workflows,
 };
 
 pub(super) struct Recorder<'a> {
@@ -91,14 +92,14 @@ impl<'a> Recorder<'a> {
                         )
                         .await?;
                     }
-                    entry
-                        .end_with_reach(
-                            outcome.status,
-                            outcome.reason,
-                            &mut self.summary,
-                            outcome.reach.as_deref(),
-                        )
-                        .await?;
+                    workflows::finish(
+                        &mut entry,
+                        outcome.status,
+                        outcome.reason,
+                        &mut self.summary,
+                        outcome.reach.as_deref(),
+                    )
+                    .await?;
                     flow = ControlFlow::Break(());
                 }
             }

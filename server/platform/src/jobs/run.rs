@@ -8,13 +8,11 @@ use parapet_scanner::{Checkpoint, Ending, Event, Plan, text};
 use tokio::runtime::{self, Runtime};
 use tokio_util::sync::CancellationToken;
 
-use super::{
-    cleanup::clean_up_and_end,
-    journal,
-    lease::{Lease, early_ending},
-    recorder::Recorder,
+use super::{cleanup::clean_up_and_end, journal, lease::Lease, recorder::Recorder};
+use crate::{
+    Error, ErrorKind, OrgId, Platform, Result, callbacks, feeds, findings, scan_records::early_ending, scans,
+    store, workflows::abandon,
 };
-use crate::{Error, ErrorKind, OrgId, Platform, Result, callbacks, feeds, findings, scans, store};
 
 /// Events that pile up during one commit go into the next together.
 const BATCH: usize = 64;
@@ -101,7 +99,7 @@ async fn give_up(lease: Lease<'_>, lead: &str, error: Error) -> Result<()> {
         return Err(error);
     }
     if let Some(entry) = lease.write().await? {
-        entry.abandon(Ending::Failed, text::line(&format!("{lead} {error}"), 2000)).await?;
+        abandon(entry, Ending::Failed, text::line(&format!("{lead} {error}"), 2000)).await?;
     }
     Ok(())
 }

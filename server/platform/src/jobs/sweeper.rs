@@ -6,10 +6,11 @@ use std::time::Duration;
 use parapet_entity::scan::{Column, Entity};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, sea_query::Expr};
 
-use super::{QUEUE_PATIENCE, enqueue};
 use crate::{
-    Error, Platform, Result, asm, auth, callbacks, findings, operations, scans::ScanStatus, schedules, sso,
-    targets, triggers,
+    Error, Platform, Result, asm, auth, callbacks, findings, operations,
+    queue::{QUEUE_PATIENCE, enqueue},
+    scan_records::ScanStatus,
+    schedules, sso, targets, triggers,
 };
 
 const EVERY: Duration = Duration::from_secs(3);

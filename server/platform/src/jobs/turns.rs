@@ -2,13 +2,15 @@
 
 use std::collections::HashMap;
 
-use chrono::DateTime;
-use parapet_entity::scan::{self, Column, Entity};
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, Select};
+use parapet_entity::scan::{self, Column};
+use sea_orm::{ColumnTrait, QueryFilter, QueryOrder, QuerySelect};
 use uuid::Uuid;
 
 use super::lease::Lease;
-use crate::{Platform, Result, scans::ScanStatus};
+use crate::{
+    Platform, Result,
+    scan_records::{ScanStatus, unfinished},
+};
 
 /// One worker's memory of whom it has served.
 #[derive(Default)]
@@ -66,9 +68,4 @@ impl Turns {
             .min_by_key(|(place, org)| (running.get(org), *place, **org))
             .map(|(_, org)| *org))
     }
-}
-
-/// Only they have a lease, and this form of the question is one that both databases answer from its index.
-pub(crate) fn unfinished() -> Select<Entity> {
-    Entity::find().filter(Column::LeaseUntil.gt(DateTime::UNIX_EPOCH)).select_only()
 }

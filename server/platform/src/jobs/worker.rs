@@ -11,8 +11,8 @@ use crate::{ErrorKind, Platform};
 const RETRY_EVERY: Duration = Duration::from_secs(1);
 
 pub(super) struct Worker {
-    pub platform: Platform,
-    pub size: usize,
+    platform: Platform,
+    size: usize,
     /// Counted here too, because scans outlive a restart of the apalis worker.
     places: Semaphore,
     /// Held through a claim, so that the next one counts it.

@@ -10,7 +10,11 @@ use chrono::{DateTime, Utc};
 use parapet_entity::{delivery, scan};
 use sea_orm::{ColumnTrait, EntityTrait, PaginatorTrait, QueryFilter, QuerySelect};
 
-use crate::{Error, Platform, Result, jobs, scans::ScanStatus, store::Standing};
+use crate::{
+    Error, Platform, Result,
+    scan_records::{self, ScanStatus},
+    store::Standing,
+};
 
 /// A probe is answered within this time, whatever the stores do.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -92,7 +96,7 @@ async fn backlog(platform: &Platform) -> Result<Backlog> {
     let db = platform.db.read();
     let pending = delivery::Entity::find().filter(delivery::Column::NextAttemptAt.is_not_null());
     let mut backlog = Backlog { pending_deliveries: pending.count(db).await?, ..Backlog::default() };
-    let unfinished = jobs::unfinished()
+    let unfinished = scan_records::unfinished()
         .column(scan::Column::Status)
         .exprs([scan::Column::Id.count(), scan::Column::CreatedAt.min()])
         .group_by(scan::Column::Status);

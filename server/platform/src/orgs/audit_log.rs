@@ -7,8 +7,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::Feature;
-use crate::{Actor, OrgId, Page, PageRequest, Platform, Result, actor::Action, input};
+use crate::{Actor, OrgId, Page, PageRequest, Platform, Result, actor::Action, input, plans::Feature};
 
 /// Who did what, and when.
 #[derive(Debug, Clone, Serialize, ToSchema)]

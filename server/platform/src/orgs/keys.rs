@@ -4,14 +4,17 @@ use chrono::{DateTime, Datelike, SubsecRound, Utc};
 use parapet_entity::api_key::{Column, Entity, Model};
 use rand::distr::{Alphanumeric, SampleString};
 use sea_orm::{ColumnTrait, EntityTrait, IntoActiveModel, QueryFilter, QuerySelect, sea_query::Expr};
-use secrecy::{ExposeSecret, SecretString};
+use secrecy::SecretString;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
 use crate::{
-    Actor, Error, OrgId, Page, PageRequest, Platform, Result, Scope, actor::Action, audit, input, store,
+    Actor, Error, OrgId, Page, PageRequest, Platform, Result, Scope,
+    actor::Action,
+    audit,
+    auth::keys::{hash, scopes_of},
+    input,
 };
 
 /// Lets people and secret scanners recognise a key.
@@ -127,15 +130,6 @@ pub async fn revoke(platform: &Platform, actor: &Actor, org: OrgId, id: &str) ->
     }
     txn.commit().await?;
     view(row)
-}
-
-/// A key is 238 random bits, so a fast hash is as safe as a slow one.
-pub(crate) fn hash(key: &SecretString) -> String {
-    hex::encode(Sha256::digest(input::trim(key.expose_secret())))
-}
-
-pub(crate) fn scopes_of(row: &Model) -> Result<Vec<Scope>> {
-    row.scopes.split(' ').map(store::parse).collect()
 }
 
 fn view(row: Model) -> Result<ApiKey> {

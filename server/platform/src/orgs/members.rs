@@ -1,10 +1,12 @@
 //! An organisation's members and their roles. It always keeps an admin.
 
 use chrono::{DateTime, Utc};
+use parapet_entity::sso_removal;
 use parapet_entity::{
     invitation, organisation, password_reset,
     user::{Column, Entity, Model},
 };
+use sea_orm::IntoActiveModel;
 use sea_orm::{
     ColumnTrait, DatabaseTransaction, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait,
     sea_query::{Expr, LockType},
@@ -14,7 +16,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use crate::{
-    Actor, Error, OrgId, Page, PageRequest, Platform, Result, Role, actor::Action, audit, input, sso, store,
+    Actor, Error, OrgId, Page, PageRequest, Platform, Result, Role, actor::Action, audit, input, store,
 };
 
 /// A user, as their colleagues see them.
@@ -89,7 +91,7 @@ pub async fn remove(platform: &Platform, actor: &Actor, org: OrgId, id: &str) ->
 pub(super) async fn delete(txn: &DatabaseTransaction, org: OrgId, member: &Member) -> Result<()> {
     step_down(txn, org, member).await?;
     Entity::delete_by_id(member.id).exec(txn).await?;
-    sso::remember_removal(txn, org, &member.email).await
+    remember_removal(txn, org, &member.email).await
 }
 
 /// Puts an organisation's changes of membership in a row, and checks that the actor is still an admin
@@ -132,4 +134,12 @@ pub(crate) async fn step_down(txn: &DatabaseTransaction, org: OrgId, member: &Me
 
 pub(crate) fn view(row: Model) -> Result<Member> {
     Ok(Member { id: row.id, email: row.email, role: store::parse(&row.role)?, created_at: row.created_at })
+}
+
+/// Keeps a removed member from coming straight back as a new one, even if they never connected an identity.
+async fn remember_removal(txn: &DatabaseTransaction, org: OrgId, email: &str) -> Result<()> {
+    let row = sso_removal::Model { org_id: org.0, email: email.to_owned() };
+    sso_removal::Entity::delete_by_id((org.0, email.to_owned())).exec(txn).await?;
+    sso_removal::Entity::insert(row.into_active_model()).exec_without_returning(txn).await?;
+    Ok(())
 }

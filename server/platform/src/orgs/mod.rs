@@ -1,14 +1,13 @@
 //! Organisations: how they come to be, their members, plans, quota, API keys and records.
 
 pub mod audit_log;
-pub mod invitations;
 pub mod keys;
 pub mod members;
 pub mod provision;
 pub(crate) mod quota;
 
 mod export;
-mod plans;
+mod resets;
 
 use chrono::{DateTime, Utc};
 use parapet_entity::organisation;
@@ -18,10 +17,10 @@ use utoipa::ToSchema;
 
 pub use self::{
     export::export,
-    plans::{Feature, Plan, Plans},
     quota::{Usage, usage},
+    resets::issue_reset,
 };
-use crate::{Actor, Error, OrgId, Platform, Result, actor::Action, store};
+use crate::{Actor, Error, OrgId, Platform, Result, actor::Action, plans::Plan, store};
 
 /// A tenant. Users, keys, scans and findings each belong to one.
 #[derive(Debug, Clone, Serialize, ToSchema)]

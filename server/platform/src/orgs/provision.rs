@@ -10,11 +10,12 @@ use sea_orm::{
 use secrecy::SecretString;
 use uuid::Uuid;
 
-use super::{Plan, members};
+use super::members;
 use crate::{
     Email, Error, OrgId, Platform, Result, Role,
     audit::{self, Author},
     input,
+    plans::Plan,
 };
 
 const FIRST_START: &str = "first_start";

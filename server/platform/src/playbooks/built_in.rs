@@ -3,7 +3,7 @@
 use parapet_scanner::Depth;
 
 use super::{Definition, Playbook};
-use crate::{gate::FailOn, input, scans::ScanSettings};
+use crate::{input, judgement::FailOn, scan_records::ScanSettings};
 
 struct BuiltIn {
     id: &'static str,

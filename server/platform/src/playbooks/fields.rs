@@ -6,10 +6,7 @@ use utoipa::ToSchema;
 
 use super::Definition;
 use crate::{
-    Error, Result,
-    gate::FailOn,
-    input,
-    scans::{ScanSettings, checked_expectations},
+    Error, Result, input, judgement::FailOn, scan_records::ScanSettings, targets::checked_expectations,
 };
 
 const MOST_RPS: u32 = 10_000;

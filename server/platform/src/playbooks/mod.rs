@@ -29,7 +29,8 @@ pub(crate) use self::{
     run::{draft, order},
 };
 use crate::{
-    Actor, Platform, Result, actor::Action, gate::FailOn, orgs::Feature, scans::ScanSettings, store,
+    Actor, Platform, Result, actor::Action, judgement::FailOn, plans::Feature, scan_records::ScanSettings,
+    store,
 };
 
 /// A named, reusable scan.

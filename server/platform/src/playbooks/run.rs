@@ -9,7 +9,8 @@ use crate::{
     Actor, Platform, Result,
     actor::Action,
     input,
-    scans::{self, Order, PlaybookRef, Purpose, Scan},
+    scan_records::{self, PlaybookRef, Scan},
+    scans::{self, Order, Purpose},
 };
 
 /// What one run has in place of the playbook's own.
@@ -30,7 +31,7 @@ pub struct RunRequest {
 /// Returns as soon as the scan is stored. The gate gives its verdict, at the playbook's `fail_on`.
 pub async fn run(platform: &Platform, actor: &Actor, id: &str, request: RunRequest) -> Result<Scan> {
     let order = order(platform, actor, id, request).await?;
-    scans::view(scans::submit(platform, actor, order, Purpose::Scan).await?)
+    scan_records::view(scans::submit(platform, actor, order, Purpose::Scan).await?)
 }
 
 pub(crate) async fn order(

@@ -15,7 +15,7 @@ use crate::{
     actor::Action,
     auth, detach,
     findings::{FindingStatus, HistoryKind, UNDATED, is_not_preview, severity_of},
-    input,
+    input, scan_records,
     scans::{self, ScanFilter},
     store,
 };
@@ -147,7 +147,7 @@ async fn scan_lines(
         .await?;
     let Some(last) = rows.last().map(|row| row.id) else { return Ok(None) };
     let line = |row| {
-        let scan = scans::view(row)?;
+        let scan = scan_records::view(row)?;
         Ok(Line {
             record: "scan".into(),
             at: Some(scan.created_at),

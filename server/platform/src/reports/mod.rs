@@ -8,7 +8,6 @@ use parapet_reports::WriteError;
 pub use parapet_reports::{Format, Report, UnseenFinding, compliance::Framework};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
 use serde::Serialize;
-use tokio::sync::OwnedSemaphorePermit;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
@@ -18,8 +17,9 @@ use crate::{
     actor::Action,
     detach::off_thread,
     findings, input,
-    orgs::Feature,
-    scans::{self, Scan, ScanFilter, Tested},
+    plans::Feature,
+    scan_records::{self, Scan, Tested},
+    scans::{self, ScanFilter},
     store,
 };
 
@@ -51,20 +51,20 @@ pub async fn list(
     let window = page.window::<Uuid>()?;
     let ended = scans::matching(actor, filter)?.filter(scan::Column::FinishedAt.is_not_null());
     let rows = window.newest_first(ended, scan::Column::Id).all(platform.db.read()).await?;
-    window.page(rows, |row| Ok((row.id, ReportSummary { scan_id: row.id, scan: scans::view(row)? })))
+    window.page(rows, |row| Ok((row.id, ReportSummary { scan_id: row.id, scan: scan_records::view(row)? })))
 }
 
 /// The findings are as the scan saw them, with today's triage.
 pub async fn get(platform: &Platform, actor: &Actor, scan_id: &str) -> Result<Report> {
     let row = ended(platform, actor, scan_id).await?;
-    let _turn = turn(platform).await?;
+    let _turn = platform.report_permit().await?;
     assemble(platform, row).await
 }
 
 /// The target's open findings that the scan did not see. There are none until it has ended.
 pub async fn open_unseen(platform: &Platform, actor: &Actor, scan_id: Uuid) -> Result<Vec<UnseenFinding>> {
     actor.require(Action::ReadScans)?;
-    let row = scans::row(platform, actor, scan_id).await?;
+    let row = scan_records::row(platform, actor, scan_id).await?;
     match row.finished_at {
         Some(_) => unseen::of(platform.db.read(), &row).await,
         None => Ok(Vec::new()),
@@ -92,14 +92,9 @@ pub async fn compliance_pdf(
     Ok(File { name, media_type: Format::Pdf.media_type(), bytes })
 }
 
-/// The right to hold a whole report in memory.
-pub(crate) async fn turn(platform: &Platform) -> Result<OwnedSemaphorePermit> {
-    platform.report_turns.clone().acquire_owned().await.map_err(Error::internal)
-}
-
 async fn ended(platform: &Platform, actor: &Actor, scan_id: &str) -> Result<scan::Model> {
     actor.require(Action::ReadReports)?;
-    let row = scans::row(platform, actor, input::id("scan", scan_id)?).await?;
+    let row = scan_records::row(platform, actor, input::id("scan", scan_id)?).await?;
     row.finished_at.map(|_| row).ok_or(Error::ScanNotEnded)
 }
 
@@ -108,7 +103,7 @@ async fn write(
     row: scan::Model,
     write: impl FnOnce(&Report) -> Result<Vec<u8>, WriteError> + Send + 'static,
 ) -> Result<Vec<u8>> {
-    let turn = turn(platform).await?;
+    let turn = platform.report_permit().await?;
     let report = assemble(platform, row).await?;
     let written = off_thread(move || {
         let _turn = turn;
@@ -128,7 +123,7 @@ async fn assemble(platform: &Platform, row: scan::Model) -> Result<Report> {
     let journal = scans::whole_journal(platform, row.id).await?;
     let open_unseen = unseen::of(db, &row).await?;
     let tested: Tested = store::from_json_or_default(row.uploaded.as_deref())?;
-    let (status, scan) = (store::parse(&row.status)?, scans::view(row)?);
+    let (status, scan) = (store::parse(&row.status)?, scan_records::view(row)?);
     let mut report = Report {
         target: scan.target,
         depth: scan.depth,

@@ -7,8 +7,14 @@ use parapet_scanner::AccessMatrix;
 use sea_orm::{ColumnTrait, EntityTrait, IntoActiveModel, QueryFilter};
 use uuid::Uuid;
 
-use super::{log::Entry, own_among, row};
-use crate::{Actor, Platform, Result, actor::Action, input, store};
+use super::log::Entry;
+use crate::{
+    Actor, Platform, Result,
+    actor::Action,
+    input,
+    scan_records::{own_among, row},
+    store,
+};
 
 /// Empty until the scan has ended, and where it compared no identities.
 pub async fn access(platform: &Platform, actor: &Actor, id: &str) -> Result<AccessMatrix> {

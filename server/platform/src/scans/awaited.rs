@@ -7,8 +7,8 @@ use parapet_scanner::until_ready;
 use sea_orm::{EntityTrait, IntoActiveModel};
 use serde::{Deserialize, Serialize};
 
-use super::{Provenance, log::Entry, stored::sealed_description, stored_order};
-use crate::{OrgId, Platform, Result, store};
+use super::{log::Entry, stored::sealed_description, stored_order};
+use crate::{OrgId, Platform, Result, scan_records::Provenance, store};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Awaited {

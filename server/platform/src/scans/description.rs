@@ -5,7 +5,9 @@ use std::sync::Arc;
 use parapet_scanner::{Description, DescriptionError, MAX_DESCRIPTION_BYTES, fetch_description};
 
 use super::Order;
-use crate::{Actor, Error, OrgId, Platform, Result, actor::Action, detach::off_thread, input, orgs::Feature};
+use crate::{
+    Actor, Error, OrgId, Platform, Result, actor::Action, detach::off_thread, input, plans::Feature,
+};
 
 impl Order {
     pub async fn described_by(self, platform: &Platform, actor: &Actor, spec: String) -> Result<Self> {

@@ -12,12 +12,14 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::{ScanStatus, ledger_entry, row};
+use super::ledger_entry;
 use crate::{
     Actor, Error, Platform, Result,
     actor::Action,
     findings::{self, Finding},
-    input, store,
+    input,
+    scan_records::{ScanStatus, row},
+    store,
 };
 
 /// How a scan's findings differ from those of a base scan. Each list has the most severe first.

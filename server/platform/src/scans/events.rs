@@ -6,8 +6,7 @@ use std::sync::Arc;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::Summary;
-use crate::findings::Finding;
+use crate::{findings::Finding, scan_records::Summary};
 
 /// The `data` of one event on a scan's stream.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]

@@ -13,8 +13,15 @@ use sea_orm::{
 };
 use uuid::Uuid;
 
-use super::{Summary, log::Entry, own_among};
-use crate::{Actor, Error, Page, PageRequest, Platform, Result, actor::Action, input, page::union, store};
+use super::log::Entry;
+use crate::{
+    Actor, Error, Page, PageRequest, Platform, Result,
+    actor::Action,
+    input,
+    page::union,
+    scan_records::{Summary, own_among},
+    store,
+};
 
 /// Keeps a statement under either database's limit on parameters.
 const ROWS_AT_ONCE: usize = 500;

@@ -10,8 +10,11 @@ use sea_orm::{
 };
 use uuid::Uuid;
 
-use super::{log::Entry, own_among};
-use crate::{Actor, Error, Page, PageRequest, Platform, Result, actor::Action, input, page::union, store};
+use super::log::Entry;
+use crate::{
+    Actor, Error, Page, PageRequest, Platform, Result, actor::Action, input, page::union,
+    scan_records::own_among, store,
+};
 
 /// In the order in which the scan wrote it.
 pub async fn ledger(

@@ -1,7 +1,6 @@
 //! The only way to write to a scan: a transaction that holds its row and appends to its event log.
 
 use parapet_entity::{scan, scan_event};
-use parapet_scanner::{Checkpoint, Ending};
 use sea_orm::{
     ActiveModelTrait, ColumnTrait, Condition, DatabaseTransaction, EntityTrait, IntoActiveModel, Iterable,
     ModelTrait, QueryFilter, QuerySelect,
@@ -9,15 +8,14 @@ use sea_orm::{
 use tokio::sync::OwnedSemaphorePermit;
 use uuid::Uuid;
 
-use super::{Completion, ScanEvent, ScanStatus, Summary, store_ledger};
+use super::ScanEvent;
 use crate::{
-    Error, OrgId, Platform, Result, compliance, findings, gate,
+    Error, OrgId, Platform, Result,
     store::{self, Topic},
-    targets, triggers,
 };
 
 pub(crate) struct Entry<'a> {
-    platform: &'a Platform,
+    pub platform: &'a Platform,
     pub txn: DatabaseTransaction,
     /// Written back by [`Self::commit`].
     pub row: scan::Model,
@@ -56,44 +54,6 @@ impl<'a> Entry<'a> {
         };
         scan_event::Entity::insert(row.into_active_model()).exec_without_returning(&self.txn).await?;
         Ok(())
-    }
-
-    pub async fn end(&mut self, status: Ending, reason: Option<String>, summary: Summary) -> Result<()> {
-        self.row.status = ScanStatus::from(status).to_string();
-        self.row.reason = reason.clone();
-        self.row.summary = store::to_json(&summary)?;
-        self.row.finished_at = Some(self.platform.now());
-        self.row.lease_until = None;
-        self.row.checkpoint = None;
-        self.append(&ScanEvent::Complete(Completion { scan_id: self.row.id, status, reason, summary }))
-            .await?;
-        Box::pin(self.conclude()).await
-    }
-
-    /// What follows from an ending, in its transaction.
-    async fn conclude(&self) -> Result<()> {
-        let Self { platform, txn, row, .. } = self;
-        findings::take_turn(txn, row.org_id).await?;
-        if row.as_target.is_none() {
-            findings::settle_fixes(platform, txn, row).await?;
-            targets::note_scan(txn, row).await?;
-            compliance::note_evidence(txn, row).await?;
-        }
-        let verdict = gate::decide(platform, txn, row).await?;
-        triggers::raise_ending(platform, txn, row, verdict).await
-    }
-
-    /// Ends a scan that no scanner is running, with what it had found, and commits.
-    pub async fn abandon(mut self, status: Ending, reason: String) -> Result<scan::Model> {
-        let mut summary: Summary = store::from_json(&self.row.summary)?;
-        let checkpoint =
-            self.row.checkpoint.as_deref().and_then(|json| serde_json::from_str::<Checkpoint>(json).ok());
-        let (coverage, pending) =
-            checkpoint.unwrap_or_default().coverage("The scan stopped before this was tested.");
-        summary.coverage = coverage;
-        store_ledger(&self, pending).await?;
-        self.end(status, Some(reason), summary).await?;
-        self.commit().await
     }
 
     pub async fn commit(self) -> Result<scan::Model> {

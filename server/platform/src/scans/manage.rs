@@ -3,8 +3,14 @@
 use parapet_entity::scan;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 
-use super::{Purpose, Scan, repeated_order, row, submit, view};
-use crate::{Actor, Error, Platform, Result, actor::Action, audit, input, orgs::Feature};
+use super::{Purpose, repeated_order, submit};
+use crate::{
+    Actor, Error, Platform, Result,
+    actor::Action,
+    audit, input,
+    plans::Feature,
+    scan_records::{Scan, row, view},
+};
 
 /// Starts a new scan with the same target, depth, credentials, description and settings.
 pub async fn rerun(platform: &Platform, actor: &Actor, id: &str) -> Result<Scan> {

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use parapet_scanner::{AuthFields, Depth, Description, Plan, Writes};
 
-use super::{Awaited, PlaybookRef, ScanRequest, ScanSettings};
+use super::{Awaited, ScanRequest};
 use crate::{
-    Error, OrgId, Platform, Result,
-    gate::FailOn,
-    input,
+    Error, OrgId, Platform, Result, input,
+    judgement::FailOn,
+    scan_records::{PlaybookRef, ScanSettings},
     targets::{self, TargetMatch, TargetRules},
 };
 

@@ -7,46 +7,44 @@ use parapet_entity::{
     scan,
 };
 use parapet_reports::{ReachStatus, Summary};
-use parapet_scanner::{Ending, Plan, ScanReach, SiteModel, digest};
+use parapet_scanner::{Plan, ScanReach, SiteModel, digest};
 use sea_orm::{
     ColumnTrait, DatabaseTransaction, EntityTrait, IntoActiveModel, QueryFilter, QuerySelect,
     sea_query::OnConflict,
 };
 
-use super::{Scan, log::Entry, row, view};
-use crate::{Actor, Error, Platform, Result, actor::Action, audit, findings, input, store};
+use super::log::Entry;
+use crate::{
+    Actor, Error, Platform, Result,
+    actor::Action,
+    audit, findings, input,
+    scan_records::{Scan, row, view},
+    store,
+};
 
 const HOW_TO_ACCEPT: &str = "If the application is really like that now, accept this scan's reach.";
 
-impl Entry<'_> {
-    /// Ends a scan that has `reach`, as incomplete if that falls short. Otherwise it becomes the normal.
-    pub async fn end_with_reach(
-        &mut self,
-        status: Ending,
-        reason: Option<String>,
-        summary: &mut Summary,
-        reach: Option<&ScanReach>,
-    ) -> Result<()> {
-        let Some(reach) = reach.filter(|_| status == Ending::Completed || summary.out_of_time) else {
-            return self.end(status, reason, summary.clone()).await;
-        };
-        findings::take_turn(&self.txn, self.row.org_id).await?;
-        let stored = normal(&self.txn, &self.row, reach).await?;
-        let normal: Option<ScanReach> =
-            stored.as_ref().map(|row| store::from_json(&row.reach)).transpose()?;
-        let Some(shortfall) = reach.shortfall(normal.as_ref(), summary.out_of_time) else {
-            if stored.is_none_or(|stored| stored.scan_id < self.row.id) {
-                make_normal(&self.txn, &self.row, reach).await?;
-            }
-            summary.reach_status = Some(ReachStatus::Normal);
-            return self.end(status, reason, summary.clone()).await;
-        };
-        self.row.reach = Some(store::to_json(reach)?);
-        summary.reach_status = Some(ReachStatus::Short);
-        summary.out_of_time = false;
-        let sentences: Vec<_> = reason.into_iter().chain([shortfall, HOW_TO_ACCEPT.into()]).collect();
-        self.end(Ending::Incomplete, Some(sentences.join(" ")), summary.clone()).await
-    }
+/// Compares a scan's reach with the normal one, which it becomes unless it falls short. Then this says how it does.
+pub(crate) async fn judge_reach(
+    entry: &mut Entry<'_>,
+    summary: &mut Summary,
+    reach: &ScanReach,
+) -> Result<Option<String>> {
+    let Entry { txn, row, .. } = entry;
+    findings::take_turn(txn, row.org_id).await?;
+    let stored = normal(txn, row, reach).await?;
+    let normal: Option<ScanReach> = stored.as_ref().map(|row| store::from_json(&row.reach)).transpose()?;
+    let Some(shortfall) = reach.shortfall(normal.as_ref(), summary.out_of_time) else {
+        if stored.is_none_or(|stored| stored.scan_id < row.id) {
+            make_normal(txn, row, reach).await?;
+        }
+        summary.reach_status = Some(ReachStatus::Normal);
+        return Ok(None);
+    };
+    row.reach = Some(store::to_json(reach)?);
+    summary.reach_status = Some(ReachStatus::Short);
+    summary.out_of_time = false;
+    Ok(Some(format!("{shortfall} {HOW_TO_ACCEPT}")))
 }
 
 /// Makes what a scan reached the normal for the next comparable one. Its own status and verdict stay.

@@ -5,8 +5,13 @@ use parapet_scanner::{Depth, Target};
 use sea_orm::{ColumnTrait, Condition, EntityTrait, QueryFilter, QueryTrait, Select};
 use uuid::Uuid;
 
-use super::{Scan, ScanStatus, row, view};
-use crate::{Actor, Error, Page, PageRequest, Platform, Result, actor::Action, input, store};
+use crate::{
+    Actor, Error, Page, PageRequest, Platform, Result,
+    actor::Action,
+    input,
+    scan_records::{Scan, ScanStatus, row, view},
+    store,
+};
 
 #[derive(Debug, Clone, Default)]
 pub struct ScanFilter {

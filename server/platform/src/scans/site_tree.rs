@@ -11,8 +11,7 @@ use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QuerySelect};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::row;
-use crate::{Actor, Platform, Result, actor::Action, findings::severity_of, input, store};
+use crate::{Actor, Platform, Result, actor::Action, findings::severity_of, input, scan_records::row, store};
 
 const MOST_NODES: usize = 500;
 /// The rest of a deeper path is one name.

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use futures::future::BoxFuture;
 use parapet_entity::{finding, scan, scan_description};
 use parapet_scanner::{AuthFields, Depth, JournalSummary, Spot, Target, Writes};
 use sea_orm::{ColumnTrait, DatabaseTransaction, EntityTrait, IntoActiveModel, QueryFilter, QuerySelect};
@@ -9,13 +10,15 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::{
-    Events, Order, Provenance, Scan, ScanEvent, ScanStatus, Summary, follow, log::Entry,
-    stored::sealed_description, view,
-};
+use super::{Events, Order, ScanEvent, follow, log::Entry, stored::sealed_description};
 use crate::{
-    Actor, Error, Platform, Result, actor::Action, audit, gate::Call, jobs, orgs::quota, schedules::Due,
-    store, targets, triggers::Errand,
+    Actor, Error, Platform, Result,
+    actor::Action,
+    audit,
+    orgs::quota,
+    queue,
+    scan_records::{Provenance, Scan, ScanStatus, Summary, view},
+    store, targets,
 };
 
 /// A scan to run.
@@ -44,15 +47,28 @@ pub struct ScanRequest {
 /// Why a scan is run.
 pub(crate) enum Purpose {
     Scan,
-    Schedule(Due),
-    Gate(Box<Call>),
-    Trigger(Errand),
+    For(Box<dyn Requester>),
     /// `signed_in` says that the finding was seen with credentials.
     Retest {
         finding: Uuid,
         spot: Spot,
         signed_in: bool,
     },
+}
+
+/// Something that starts scans and keeps a record of each, as a schedule does.
+pub(crate) trait Requester: Send + Sync {
+    /// What the scan says of where it came from.
+    fn provenance(&self) -> Provenance;
+
+    /// Comes first in the transaction that stores the scan, so that no crash or second server starts it twice. An
+    /// error undoes the scan.
+    fn record<'a>(
+        self: Box<Self>,
+        platform: &'a Platform,
+        txn: &'a DatabaseTransaction,
+        scan: &'a scan::Model,
+    ) -> BoxFuture<'a, Result<()>>;
 }
 
 /// Returns as soon as the scan is stored. A request that is refused uses no quota.
@@ -91,9 +107,7 @@ pub(crate) async fn submit(
     let (mut provenance, mut retest_of) = (Provenance::default(), None);
     match &purpose {
         Purpose::Scan => {}
-        Purpose::Schedule(due) => provenance.schedule_id = Some(due.schedule_id()),
-        Purpose::Gate(call) => provenance = call.provenance(),
-        Purpose::Trigger(errand) => provenance.trigger_id = Some(errand.trigger_id),
+        Purpose::For(requester) => provenance = requester.provenance(),
         Purpose::Retest { signed_in: true, .. } if plan.auth.is_none() => {
             return Err(Error::invalid(
                 "auth",
@@ -142,11 +156,8 @@ pub(crate) async fn submit(
     };
 
     let txn = platform.db.begin().await?;
-    match purpose {
-        Purpose::Schedule(due) => due.settle(platform, &txn, Ok(id)).await?,
-        Purpose::Gate(call) => call.store(&txn, &row).await?,
-        Purpose::Trigger(errand) => errand.settle(platform, &txn, id).await?,
-        Purpose::Scan | Purpose::Retest { .. } => {}
+    if let Purpose::For(requester) = purpose {
+        requester.record(platform, &txn, &row).await?;
     }
     match retest_of {
         None => quota::take(platform, &txn, actor).await?,
@@ -164,11 +175,11 @@ pub(crate) async fn submit(
     let target = plan.target.to_string();
     entry.append(&ScanEvent::Start { scan_id: id, target, depth: plan.depth, phases: plan.phases() }).await?;
     let row = entry.commit().await?;
-    jobs::enqueue(platform, id).await;
+    queue::enqueue(platform, id).await;
     Ok(row)
 }
 
-pub(super) fn queued_row(
+pub(crate) fn queued_row(
     platform: &Platform,
     actor: &Actor,
     id: Uuid,
@@ -193,7 +204,7 @@ pub(super) fn queued_row(
         finished_at: None,
         epoch: 0,
         attempts: 0,
-        lease_until: Some(now + jobs::QUEUE_PATIENCE),
+        lease_until: Some(now + queue::QUEUE_PATIENCE),
         cancel_requested: false,
         checkpoint: None,
         last_seq: 0,

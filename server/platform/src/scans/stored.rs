@@ -8,8 +8,8 @@ use sea_orm::EntityTrait;
 use serde::de::DeserializeOwned;
 use uuid::Uuid;
 
-use super::{Order, Provenance};
-use crate::{Error, OrgId, Platform, Result, detach::off_thread, store};
+use super::Order;
+use crate::{Error, OrgId, Platform, Result, detach::off_thread, scan_records::Provenance, store};
 
 /// The order that a scan was started with. What cannot be decrypted is an invalid field.
 pub(crate) async fn stored_order(platform: &Platform, row: &scan::Model) -> Result<Order> {

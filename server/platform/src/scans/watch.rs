@@ -7,8 +7,10 @@ use futures::{
 };
 use uuid::Uuid;
 
-use super::{LoggedEvent, ScanEvent, row};
-use crate::{Actor, Error, Platform, Result, actor::Action, auth, detach, input, store::Topic};
+use super::{LoggedEvent, ScanEvent};
+use crate::{
+    Actor, Error, Platform, Result, actor::Action, auth, detach, input, scan_records::row, store::Topic,
+};
 
 /// Ends after `complete`, or with an error when the reader loses the right to it.
 pub type Events = BoxStream<'static, Result<LoggedEvent>>;

@@ -4,8 +4,9 @@
 //! stores the scan or the refusal. So a run is neither doubled nor lost, whichever server stops and when.
 
 use chrono::{DateTime, TimeDelta, Utc};
-use futures::{StreamExt, stream};
+use futures::{StreamExt, future::BoxFuture, stream};
 use parapet_entity::{
+    scan,
     schedule::{Column, Entity, Model},
     schedule_firing,
 };
@@ -21,7 +22,8 @@ use crate::{
     actor::Principal,
     auth,
     playbooks::{self, RunRequest},
-    scans::{self, Purpose},
+    scan_records::Provenance,
+    scans::{self, Purpose, Requester},
 };
 
 /// Longer than fetching a description may take. It only spares other servers the same work.
@@ -32,7 +34,7 @@ const AT_ONCE: usize = 8;
 
 /// One run of a schedule, whose time has come.
 #[derive(Clone)]
-pub(crate) struct Due {
+struct Due {
     row: Model,
     at: DateTime<Utc>,
 }
@@ -71,21 +73,17 @@ async fn fire(platform: &Platform, id: Uuid) -> Result<()> {
 }
 
 impl Due {
-    pub fn schedule_id(&self) -> Uuid {
-        self.row.id
-    }
-
     async fn start(&self, platform: &Platform) -> Result<()> {
         let actor =
             auth::unattended_actor(platform, OrgId(self.row.org_id), self.row.id, Principal::Schedule)
                 .await?;
         let request = RunRequest { target: self.row.target.clone(), ..RunRequest::default() };
         let order = playbooks::order(platform, &actor, &playbook_id(&self.row), request).await?;
-        scans::submit(platform, &actor, order, Purpose::Schedule(self.clone())).await.map(drop)
+        scans::submit(platform, &actor, order, Purpose::For(Box::new(self.clone()))).await.map(drop)
     }
 
     /// Notes the scan or the refusal, and moves the schedule on. It fails if the run is no longer due.
-    pub async fn settle(
+    async fn settle(
         &self,
         platform: &Platform,
         txn: &DatabaseTransaction,
@@ -120,5 +118,20 @@ impl Due {
         };
         schedule_firing::Entity::insert(firing.into_active_model()).exec_without_returning(txn).await?;
         Ok(())
+    }
+}
+
+impl Requester for Due {
+    fn provenance(&self) -> Provenance {
+        Provenance { schedule_id: Some(self.row.id), ..Provenance::default() }
+    }
+
+    fn record<'a>(
+        self: Box<Self>,
+        platform: &'a Platform,
+        txn: &'a DatabaseTransaction,
+        scan: &'a scan::Model,
+    ) -> BoxFuture<'a, Result<()>> {
+        Box::pin(async move { self.settle(platform, txn, Ok(scan.id)).await })
     }
 }

@@ -16,7 +16,6 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-pub(crate) use self::fire::Due;
 pub use self::{
     edit::{NewSchedule, ScheduleChanges, create, delete, update},
     fire::fire_due,
@@ -24,7 +23,7 @@ pub use self::{
 };
 use crate::{
     Actor, Result, input,
-    scans::{PlaybookRef, ScanStatus},
+    scan_records::{PlaybookRef, ScanStatus},
 };
 
 /// A playbook that runs at set times.

@@ -13,7 +13,7 @@ use crate::{
     Actor, Error, Page, PageRequest, Platform, Result,
     actor::Action,
     playbooks::{self, Definition},
-    scans::{PlaybookRef, Summary},
+    scan_records::{PlaybookRef, Summary},
     store,
 };
 

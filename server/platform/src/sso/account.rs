@@ -12,14 +12,13 @@ use sea_orm::{
 use uuid::Uuid;
 
 use super::{
-    SsoError,
     attempt::{Claim, Proof, stale},
     domains, fields,
     roles::Rules,
     token::Person,
 };
 use crate::{
-    Email, Error, OrgId, Platform, Result, Role,
+    Email, Error, OrgId, Platform, Result, Role, SsoError,
     audit::{self, Author},
     auth,
     orgs::{members, provision},
@@ -201,20 +200,12 @@ pub(crate) async fn check_invitation(
     let row =
         organisation::Entity::find_by_id(org.0).one(txn).await?.ok_or(Error::NotFound("organisation"))?;
     let allowed = sso_domain::Entity::find_by_id((org.0, fields::domain_of(email).unwrap_or_default()));
-    if super::is_required(platform, txn, &row).await? && allowed.one(txn).await?.is_none() {
+    if auth::requires_sso(platform, txn, &row).await? && allowed.one(txn).await?.is_none() {
         return Err(Error::invalid(
             "email",
             "is not at a domain that single sign-on admits, and that is required.",
         ));
     }
-    Ok(())
-}
-
-/// Keeps a removed member from coming straight back as a new one, even if they never connected an identity.
-pub(crate) async fn remember_removal(txn: &DatabaseTransaction, org: OrgId, email: &str) -> Result<()> {
-    let row = sso_removal::Model { org_id: org.0, email: email.to_owned() };
-    sso_removal::Entity::delete_by_id((org.0, email.to_owned())).exec(txn).await?;
-    sso_removal::Entity::insert(row.into_active_model()).exec_without_returning(txn).await?;
     Ok(())
 }
 

@@ -10,8 +10,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::SsoError;
-use crate::{Error, OrgId, Platform, Result, orgs::keys, store};
+use crate::{Error, OrgId, Platform, Result, SsoError, auth::keys, store};
 
 pub const ATTEMPT_LIFETIME: TimeDelta = TimeDelta::minutes(15);
 const BROWSER_CHARS: usize = 40;

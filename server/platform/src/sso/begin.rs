@@ -9,14 +9,14 @@ use url::Url;
 use utoipa::ToSchema;
 
 use super::{
-    SsoError, Visitor,
+    Visitor,
     account::identity_of,
     attempt::{Attempt, Claim, Proof},
     domains, fields, in_service,
     provider::Provider,
 };
 use crate::{
-    Actor, Email, Error, OrgId, Platform, Result,
+    Actor, Email, Error, OrgId, Platform, Result, SsoError,
     actor::{Action, Principal},
     auth,
 };

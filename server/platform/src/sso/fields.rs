@@ -8,8 +8,8 @@ use serde::Deserialize;
 use url::{Host, Url};
 use utoipa::ToSchema;
 
-use super::{GroupRole, error::quoted, provider::DISCOVERY_PATH};
-use crate::{Email, Error, Result, Role, input};
+use super::{GroupRole, provider::DISCOVERY_PATH};
+use crate::{Email, Error, Result, Role, error::quoted, input};
 
 const MOST_DOMAINS: usize = 50;
 const MOST_LINE_CHARS: usize = 1000;

@@ -4,16 +4,16 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 
 use super::{
-    SsoError, Visitor, account,
+    Visitor, account,
     attempt::{Attempt, claim_code, stale},
-    error::quoted,
     in_service,
     provider::Provider,
     token,
 };
 use crate::{
-    Platform, Result,
+    Platform, Result, SsoError,
     auth::{self, Session},
+    error::quoted,
     orgs::members,
 };
 

@@ -7,7 +7,6 @@ mod account;
 mod attempt;
 mod begin;
 mod domains;
-mod error;
 mod fields;
 mod finish;
 mod provider;
@@ -19,23 +18,18 @@ mod token;
 use parapet_entity::{organisation, sso_provider};
 use sea_orm::{ConnectionTrait, EntityTrait};
 
-pub(crate) use self::{
-    account::{check_invitation, remember_removal},
-    attempt::forget_expired,
-    requirement::is_required,
-};
+pub(crate) use self::{account::check_invitation, attempt::forget_expired};
 pub use self::{
     attempt::{ATTEMPT_LIFETIME, Visitor},
     begin::{Connection, Departure, Evidence, Whose, begin, connect, connection, enrol},
     domains::{SsoDomain, recheck, verify_domain},
-    error::SsoError,
     fields::SsoSettings,
     finish::{Answer, Arrival, finish},
     requirement::disable,
     roles::GroupRole,
     settings::{Sso, delete, get, set},
 };
-use crate::{OrgId, Platform, Result, orgs::Feature, store};
+use crate::{OrgId, Platform, Result, plans::Feature, store};
 
 const ROUTES: &str = "/api/v1/auth/sso";
 

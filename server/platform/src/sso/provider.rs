@@ -14,8 +14,8 @@ use parapet_entity::sso_provider;
 use parapet_scanner::ReadError;
 use serde::{Deserialize, de::DeserializeOwned};
 
-use super::{SsoError, callback_url, error::quoted, fields};
-use crate::{Error, Platform, Result};
+use super::{callback_url, fields};
+use crate::{Error, Platform, Result, SsoError, error::quoted};
 
 pub(super) const DISCOVERY_PATH: &str = "/.well-known/openid-configuration";
 

@@ -2,33 +2,21 @@
 
 use std::collections::BTreeSet;
 
-use parapet_entity::{organisation, session, sso_attempt, sso_provider, user};
+use parapet_entity::{session, sso_attempt, sso_provider, user};
 use sea_orm::{
-    ColumnTrait, ConnectionTrait, DatabaseTransaction, EntityTrait, QueryFilter, QuerySelect, QueryTrait,
-    Select, sea_query::Expr,
+    ColumnTrait, DatabaseTransaction, EntityTrait, QueryFilter, QuerySelect, QueryTrait, Select,
+    sea_query::Expr,
 };
 use uuid::Uuid;
 
 use super::{account::identity_of, fields};
 use crate::{
-    Actor, Error, OrgId, Platform, Result,
+    Actor, Error, OrgId, Platform, Result, SsoError,
     actor::Principal,
     audit::{self, Author},
-    orgs::{Feature, members},
+    orgs::members,
     store,
 };
-
-/// On a plan without SSO the requirement rests, or nobody could sign in at all.
-pub(crate) async fn is_required(
-    platform: &Platform,
-    db: &impl ConnectionTrait,
-    org: &organisation::Model,
-) -> Result<bool> {
-    if !platform.plans.includes(store::parse(&org.plan)?, Feature::Sso) {
-        return Ok(false);
-    }
-    Ok(sso_provider::Entity::find_by_id(org.id).one(db).await?.is_some_and(|provider| provider.required))
-}
 
 /// Ends the sessions that the provider did not begin, once the actor's own shows that an admin gets in.
 pub(super) async fn impose(
@@ -86,7 +74,7 @@ pub async fn disable(platform: &Platform, org: OrgId) -> Result<()> {
         .exec(&txn)
         .await?;
     if changed.rows_affected == 0 {
-        return Err(super::SsoError::NoProvider.into());
+        return Err(SsoError::NoProvider.into());
     }
     forget_provider(&txn, org).await?;
     audit::record_by(platform, &txn, Author::operator(org), "sso.disabled", org, "").await?;

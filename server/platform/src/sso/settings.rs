@@ -7,15 +7,12 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{
-    GroupRole, SsoDomain, SsoError, SsoSettings, callback_url, domains, fields, provider::Provider,
-    requirement, roles::Rules, route, secret_owner,
+    GroupRole, SsoDomain, SsoSettings, callback_url, domains, fields, provider::Provider, requirement,
+    roles::Rules, route, secret_owner,
 };
 use crate::{
-    Actor, Error, OrgId, Platform, Result, Role,
-    actor::Action,
-    audit, input,
-    orgs::{Feature, members},
-    store,
+    Actor, Error, OrgId, Platform, Result, Role, SsoError, actor::Action, audit, input, orgs::members,
+    plans::Feature, store,
 };
 
 /// An organisation's single sign-on, without its client secret.

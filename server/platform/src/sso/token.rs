@@ -14,8 +14,8 @@ use parapet_entity::sso_provider;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{SsoError, attempt::Attempt, error::quoted, provider::Provider, secret_owner};
-use crate::{Email, Error, OrgId, Platform, Result};
+use super::{attempt::Attempt, provider::Provider, secret_owner};
+use crate::{Email, Error, OrgId, Platform, Result, SsoError, error::quoted};
 
 const MOST_SUBJECT_BYTES: usize = 255;
 

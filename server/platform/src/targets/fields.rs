@@ -9,8 +9,8 @@ use parapet_scanner::{
 use serde::Deserialize;
 use utoipa::ToSchema;
 
-use super::{Importance, access_proxy, credentials_owner, origin_of};
-use crate::{Error, Platform, Result, input, scans::checked_expectations, store};
+use super::{Importance, access_proxy, checked_expectations, credentials_owner, origin_of};
+use crate::{Error, Platform, Result, input, store};
 
 const MOST_ORIGINS: usize = 10;
 const MAX_FINGERPRINTS: usize = 10;
@@ -179,7 +179,7 @@ impl TargetChanges {
         row.include_patterns = store::to_json(&include)?;
         row.exclude_patterns = store::to_json(&exclude)?;
         let values = read(&self.values, &row.parameter_values)?;
-        crate::scans::given_values(&values)?;
+        crate::targets::given_values(&values)?;
         row.parameter_values = store::to_json(&values)?;
         Ok(())
     }

@@ -20,9 +20,11 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-pub(crate) use self::rules::TargetRules;
+pub(crate) use self::rules::{TargetRules, checked_expectations, given_values};
 pub(crate) use self::scanned::note_scan;
-pub(crate) use self::scope::{TargetMatch, admit, claims, extend, origins_of, saved_credentials};
+pub(crate) use self::scope::{
+    TargetMatch, admit, claims, extend, origins_of, proven_domains, saved_credentials,
+};
 pub use self::{
     challenge::Challenge,
     edit::{create, delete, update},

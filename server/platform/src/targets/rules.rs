@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use parapet_entity::target::{Column, Entity, Model};
+use parapet_scanner::GivenValues;
 use parapet_scanner::{Expectations, PathRules, Plan, Target as Address, Writes};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, Select};
 use url::{Url, form_urlencoded};
@@ -70,7 +71,7 @@ impl TargetRules {
         }
         if let Some(nearest) = self.0.first() {
             let values: Vec<String> = store::from_json(&nearest.parameter_values)?;
-            plan.values = std::mem::take(&mut plan.values).over(crate::scans::given_values(&values)?);
+            plan.values = std::mem::take(&mut plan.values).over(crate::targets::given_values(&values)?);
             let pinned: Vec<String> = store::from_json(&nearest.certificate_fingerprints)?;
             plan.pinned_certificates = pinned.iter().map(|it| store::parse(it)).collect::<Result<_>>()?;
         }
@@ -133,6 +134,14 @@ fn segments(url: &Url) -> Vec<String> {
     let decoded: String = form_urlencoded::parse(path.as_bytes()).map(|(text, _)| text).collect();
     let names = decoded.split('/').filter_map(|segment| segment.split(';').next());
     names.filter(|name| !name.is_empty()).map(str::to_lowercase).collect()
+}
+
+pub(crate) fn checked_expectations(typed: &Expectations) -> Result<Expectations> {
+    typed.checked().map_err(|error| Error::invalid(format!("expect.{}", error.field), error.message))
+}
+
+pub(crate) fn given_values(typed: &[String]) -> Result<GivenValues> {
+    GivenValues::parse(typed).map_err(|error| Error::invalid("values", error.to_string()))
 }
 
 #[cfg(test)]

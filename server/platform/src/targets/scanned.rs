@@ -2,13 +2,14 @@
 
 use chrono::{DateTime, Utc};
 use parapet_entity::{scan, target};
+use parapet_scanner::Ending;
 use sea_orm::{ColumnTrait, DatabaseTransaction, EntityTrait, QueryFilter, QueryOrder, sea_query::Expr};
 
-use crate::{Result, scans::ScanStatus};
+use crate::Result;
 
 /// Notes a scan that has just ended on the target with its URL, if there is one.
 pub(crate) async fn note_scan(txn: &DatabaseTransaction, scan: &scan::Model) -> Result<()> {
-    if scan.status == ScanStatus::Completed.as_str() && scan.retest_of.is_none() {
+    if scan.status == Ending::Completed.as_str() && scan.retest_of.is_none() {
         target::Entity::update_many()
             .col_expr(target::Column::LastScannedAt, Expr::value(scan.finished_at))
             .filter(target::Column::OrgId.eq(scan.org_id))
@@ -27,7 +28,7 @@ pub(super) async fn last_completed(
     let completed = scan::Entity::find()
         .filter(scan::Column::OrgId.eq(target.org_id))
         .filter(scan::Column::Target.eq(&target.url))
-        .filter(scan::Column::Status.eq(ScanStatus::Completed.as_str()))
+        .filter(scan::Column::Status.eq(Ending::Completed.as_str()))
         .filter(scan::Column::RetestOf.is_null())
         .filter(scan::Column::AsTarget.is_null());
     Ok(completed.order_by_desc(scan::Column::FinishedAt).one(txn).await?.and_then(|scan| scan.finished_at))

@@ -1,12 +1,13 @@
 //! What targets give a scan: the hosts that are proven, further origins, saved credentials and access proxy secrets.
 
+use parapet_entity::domain;
 use parapet_entity::{target, target_proof};
 use parapet_scanner::{Auth, AuthFields, Claim, Ownership, Plan, Refusal, Target as Address};
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QuerySelect};
 use url::Url;
 
-use super::{Challenge, access_proxy, challenge, credentials_owner, rules};
-use crate::{Error, OrgId, Platform, Result, asm, store};
+use super::{Challenge, access_proxy, challenge, credentials_owner, proof::OUTAGE_GRACE, rules};
+use crate::{Error, OrgId, Platform, Result, store, targets};
 
 /// Which saved target gives a scan its secrets and origins.
 #[derive(Clone, Copy, PartialEq)]
@@ -120,6 +121,15 @@ pub(crate) async fn claims(platform: &Platform, org: OrgId) -> Result<Vec<Claim>
         Some(domain) => Ok(Claim::Domain(domain)),
         None => Ok(Claim::Origin(store::parse::<Url>(&origin)?.origin())),
     };
-    let domains = asm::proven_domains(platform, org).await?.into_iter().map(|name| Ok(Claim::Domain(name)));
+    let domains =
+        targets::proven_domains(platform, org).await?.into_iter().map(|name| Ok(Claim::Domain(name)));
     proven.into_iter().map(claim).chain(domains).collect()
+}
+
+pub(crate) async fn proven_domains(platform: &Platform, org: OrgId) -> Result<Vec<String>> {
+    let proven = domain::Entity::find()
+        .filter(domain::Column::OrgId.eq(org.0))
+        .filter(domain::Column::ProvenBy.is_not_null())
+        .filter(domain::Column::ConfirmedAt.gt(platform.now() - OUTAGE_GRACE));
+    Ok(proven.select_only().column(domain::Column::Name).into_tuple().all(platform.db.read()).await?)
 }

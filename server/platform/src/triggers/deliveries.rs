@@ -5,27 +5,21 @@ use parapet_entity::{
     delivery::{Column, Entity, Model},
     delivery_lane, trigger_event,
 };
-use parapet_scanner::word_enum;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryTrait};
 use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::{ActionType, EventKind, parcel::Parcel, row};
-use crate::{Actor, Error, Page, PageRequest, Platform, Result, actor::Action, audit, input, store};
+use super::row;
+use crate::{
+    Actor, Error, Page, PageRequest, Platform, Result,
+    actor::Action,
+    audit,
+    events::{ActionType, DeliveryStatus, EventKind, Parcel},
+    input, store,
+};
 
 const KEPT: TimeDelta = TimeDelta::days(30);
-
-word_enum! {
-    /// Where a delivery stands.
-    pub enum DeliveryStatus {
-        /// It waits for its first try, or its next.
-        Pending = "pending",
-        Delivered = "delivered",
-        /// It is not tried again unless someone asks.
-        Failed = "failed",
-    }
-}
 
 /// One thing that an action has to do, and how that went.
 #[derive(Debug, Clone, Serialize, ToSchema)]

@@ -17,11 +17,14 @@ use tokio::task::JoinSet;
 use uuid::Uuid;
 
 use super::{
-    ActionFields, DeliveryStatus,
     actions::{Job, Miss, Outcome},
     edit::Secrets,
 };
-use crate::{Platform, Result, store};
+use crate::{
+    Platform, Result,
+    events::{ActionFields, DeliveryStatus},
+    store,
+};
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 const LANES_AT_ONCE: usize = 32;

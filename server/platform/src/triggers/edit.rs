@@ -15,11 +15,17 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::{
-    ActionFields, DeliveryStatus, EventKind, Trigger,
+    Trigger,
     actions::{self, Saved},
-    condition, own, require, row, view,
+    own, require, row, view,
 };
-use crate::{Actor, Error, Platform, Result, actor::Action, audit, input, store};
+use crate::{
+    Actor, Error, Platform, Result,
+    actor::Action,
+    audit,
+    events::{ActionFields, DeliveryStatus, EventKind, condition},
+    input, store,
+};
 
 const MOST_RULES: u64 = 100;
 const MOST_ACTIONS: usize = 10;

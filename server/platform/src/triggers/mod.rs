@@ -1,16 +1,12 @@
 //! Rules of event, condition and actions.
 //!
-//! `raise` records an event and its deliveries in the transaction that causes it. `dispatch` makes the deliveries
-//! later, at least once each, through the action's own file in `actions`.
+//! `events` records the deliveries that a rule calls for. `dispatch` makes them, at least once each, through the
+//! action's own file in `actions`.
 
 mod actions;
-pub(crate) mod condition;
 mod deliveries;
 mod dispatch;
 mod edit;
-mod event;
-mod parcel;
-mod raise;
 mod trial;
 
 use chrono::{DateTime, Utc};
@@ -20,22 +16,22 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-pub(crate) use self::{
-    actions::Errand,
-    deliveries::forget_expired,
-    dispatch::keep_delivering,
-    event::{AssetObject, CertificateObject, ChangeObject},
-    raise::{AssetNews, organisations_awaiting, raise_assets, raise_ending, raise_findings, release},
-};
 pub use self::{
-    actions::{ActionFields, ActionType, Input as ActionInput},
-    deliveries::{Delivery, DeliveryStatus, deliveries, redeliver},
+    actions::Input as ActionInput,
+    deliveries::{Delivery, deliveries, redeliver},
     dispatch::deliver_due,
     edit::{NewTrigger, TriggerChanges, create, delete, update},
-    event::EventKind,
     trial::{Trial, TrialMatch, TrialRequest, test},
 };
-use crate::{Actor, Error, Page, PageRequest, Platform, Result, actor::Action, input, orgs::Feature, store};
+pub(crate) use self::{deliveries::forget_expired, dispatch::keep_delivering};
+use crate::{
+    Actor, Error, Page, PageRequest, Platform, Result,
+    actor::Action,
+    events::{ActionFields, EventKind},
+    input,
+    plans::Feature,
+    store,
+};
 
 /// A rule: when this event meets this condition, do these things.
 #[derive(Debug, Clone, Serialize, ToSchema)]

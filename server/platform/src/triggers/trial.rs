@@ -6,14 +6,17 @@ use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{
-    EventKind,
-    condition::{self, Condition},
-    event::{Event, FindingObject, Objects, Targets},
-    parcel::Parcel,
-    row,
+use super::row;
+use crate::{
+    Actor, Error, Platform, Result,
+    actor::Action,
+    detach::off_thread,
+    events::{
+        Event, EventKind, Objects, Parcel, Targets,
+        condition::{self, Condition},
+    },
+    findings, store,
 };
-use crate::{Actor, Error, Platform, Result, actor::Action, detach::off_thread, findings, store};
 
 const MOST_TRIED: u64 = 1000;
 const MOST_LISTED: usize = 20;
@@ -102,7 +105,8 @@ async fn past(platform: &Platform, org: i64, kind: EventKind) -> Result<Vec<Even
         let targets = Targets::of(platform.db.read(), org).await?;
         let event = |(target, finding): (String, findings::Finding)| {
             let timestamp = finding.due_at.unwrap_or(platform.now());
-            let (finding, target) = (Some(FindingObject::of(platform, finding)), targets.describe(target)?);
+            let (finding, target) =
+                (Some(findings::as_event_object(platform, finding)), targets.describe(target)?);
             Ok(Event { kind, timestamp, data: Objects { finding, target, ..Objects::default() } })
         };
         return findings::overdue_now(platform, org, MOST_TRIED).await?.into_iter().map(event).collect();

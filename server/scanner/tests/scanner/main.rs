@@ -20,7 +20,6 @@ mod forms;
 mod grouping;
 mod guard;
 mod history;
-mod layers;
 mod ledger;
 mod login_kinds;
 mod logins;

@@ -3,7 +3,7 @@
 use std::{collections::HashSet, path::Path};
 
 use anyhow::Context;
-use parapet_platform::gate::Rules;
+use parapet_platform::judgement::Rules;
 use parapet_reports::{ReachStatus, Report};
 use parapet_scanner::{Confidence, EarlierFinding, Ending, Plan, ScanReach, Severity, decode_text};
 use serde::Deserialize;

@@ -3,7 +3,11 @@
 use std::{collections::HashSet, process::ExitCode};
 
 use anyhow::anyhow;
-use parapet_platform::gate::{FailOn, GateRequest, GateResult, GateUpload, Judgement, Verdict};
+use parapet_platform::{
+    gate::{GateRequest, GateResult},
+    judgement::{FailOn, Judgement, Verdict},
+    workflows::GateUpload,
+};
 use parapet_reports::Report;
 use parapet_scanner::text;
 use uuid::Uuid;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, ensure};
-use parapet_platform::{Error, scans::ScanSettings};
+use parapet_platform::{Error, scan_records::ScanSettings};
 use parapet_scanner::Writes;
 
 const MAX_TIME_BUDGET: Duration = Duration::from_secs(24 * 60 * 60);

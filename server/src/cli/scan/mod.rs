@@ -24,8 +24,8 @@ use std::{net::SocketAddr, process::ExitCode, time::Duration};
 
 use anyhow::{Context, anyhow, ensure};
 use parapet_platform::{
-    gate::{Ended, Judgement, Rules, Verdict},
-    scans::ScanStatus,
+    judgement::{Ended, Judgement, Rules, Verdict},
+    scan_records::ScanStatus,
 };
 use parapet_reports::Report;
 use parapet_scanner::{Depth, Egress, Refusal, test_login};

@@ -10,7 +10,8 @@ use std::{
 use anyhow::{Context, anyhow, bail};
 use parapet_platform::{
     Clock, SystemClock,
-    gate::{FailOn, GateRequest},
+    gate::GateRequest,
+    judgement::FailOn,
     playbooks::{Credentials, Definition},
 };
 use parapet_scanner::{

@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, anyhow, ensure};
-use parapet_platform::gate::Judgement;
+use parapet_platform::judgement::Judgement;
 use parapet_reports::{Format, Report};
 use serde::Serialize;
 

@@ -2,7 +2,7 @@
 //! and what the scan wrote.
 
 use comfy_table::{Attribute, Cell, Color, ContentArrangement, Table, presets};
-use parapet_platform::gate::Judgement;
+use parapet_platform::judgement::Judgement;
 use parapet_reports::{Gap, Report, journal::leftovers};
 use parapet_scanner::{AccessMatrix, AccessVerdict, Finding, JournalEntry, Severity};
 

@@ -1,10 +1,10 @@
 //! The kinds of action, as the platform registers them.
 
 use async_graphql::{InputValueError, InputValueResult, Scalar, ScalarType, SimpleObject, Value};
-use parapet_platform::triggers;
+use parapet_platform::{events, triggers};
 
 #[derive(Clone, Copy)]
-pub struct ActionType(pub triggers::ActionType);
+pub struct ActionType(pub events::ActionType);
 
 /// A kind of action, as a string such as `webhook`. `actionKinds` lists them, and later versions may add more.
 #[Scalar]
@@ -45,8 +45,8 @@ pub struct ActionKindInput {
     hint: &'static str,
 }
 
-impl From<triggers::ActionType> for ActionKind {
-    fn from(kind: triggers::ActionType) -> Self {
+impl From<events::ActionType> for ActionKind {
+    fn from(kind: events::ActionType) -> Self {
         let input = |&triggers::ActionInput { name, label, hint }| ActionKindInput { name, label, hint };
         Self {
             kind: ActionType(kind),

@@ -30,7 +30,7 @@ pub enum Scope {
 
 /// An organisation's plan, which sets its daily scan quota.
 #[derive(Enum, Clone, Copy, PartialEq, Eq)]
-#[graphql(remote = "parapet_platform::orgs::Plan")]
+#[graphql(remote = "parapet_platform::plans::Plan")]
 pub enum Plan {
     /// By default, 5 scans a day.
     Free,
@@ -82,7 +82,7 @@ pub enum Confidence {
 
 /// Where a scan stands. The last four are endings.
 #[derive(Enum, Clone, Copy, PartialEq, Eq)]
-#[graphql(remote = "parapet_platform::scans::ScanStatus")]
+#[graphql(remote = "parapet_platform::scan_records::ScanStatus")]
 pub enum ScanStatus {
     /// Waiting for a worker.
     Queued,
@@ -158,7 +158,7 @@ pub enum ExchangeRole {
 
 /// The least severity that fails a build.
 #[derive(Enum, Clone, Copy, PartialEq, Eq)]
-#[graphql(remote = "parapet_platform::gate::FailOn")]
+#[graphql(remote = "parapet_platform::judgement::FailOn")]
 pub enum FailOn {
     /// Only critical findings fail it.
     Critical,
@@ -172,7 +172,7 @@ pub enum FailOn {
 
 /// Whether the build may go on.
 #[derive(Enum, Clone, Copy, PartialEq, Eq)]
-#[graphql(remote = "parapet_platform::gate::Verdict")]
+#[graphql(remote = "parapet_platform::judgement::Verdict")]
 pub enum Verdict {
     /// The build may go on.
     Pass,

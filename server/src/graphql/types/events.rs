@@ -1,7 +1,10 @@
 //! The events of a scan's log.
 
 use async_graphql::{ID, Interface, SimpleObject};
-use parapet_platform::scans::{self, LoggedEvent};
+use parapet_platform::{
+    scan_records,
+    scans::{self, LoggedEvent},
+};
 
 use super::{Depth, Finding, ScanStatus, Summary, ToolState, each};
 
@@ -105,7 +108,7 @@ impl From<LoggedEvent> for ScanEvent {
                 FindingsFound { id, scan_id, findings: each(findings) }.into()
             }
             scans::ScanEvent::Complete(end) => {
-                let status = scans::ScanStatus::from(end.status).into();
+                let status = scan_records::ScanStatus::from(end.status).into();
                 ScanCompleted {
                     id,
                     scan_id,

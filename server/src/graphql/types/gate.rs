@@ -2,7 +2,7 @@
 
 use async_graphql::{ID, InputObject, SimpleObject};
 use chrono::{DateTime, Utc};
-use parapet_platform::gate;
+use parapet_platform::{gate, judgement, workflows};
 
 use super::{
     CoverageSummary, Depth, Expectations, FailOn, JournalSummary, LeftAlone, ScanStatus, Severity,
@@ -102,7 +102,7 @@ pub struct UploadScanInput {
     branch: Option<String>,
 }
 
-impl From<UploadScanInput> for gate::GateUpload {
+impl From<UploadScanInput> for workflows::GateUpload {
     fn from(it: UploadScanInput) -> Self {
         Self {
             report: it.report,
@@ -204,9 +204,9 @@ pub struct Blocker {
     not_retested: Option<String>,
 }
 
-impl From<gate::Blocker> for Blocker {
-    fn from(it: gate::Blocker) -> Self {
-        let gate::Blocker { id, title, severity, url, method, parameter, curl, not_retested } = it;
+impl From<judgement::Blocker> for Blocker {
+    fn from(it: judgement::Blocker) -> Self {
+        let judgement::Blocker { id, title, severity, url, method, parameter, curl, not_retested } = it;
         Self { id: id.into(), title, severity: severity.into(), url, method, parameter, curl, not_retested }
     }
 }

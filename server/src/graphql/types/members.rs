@@ -2,7 +2,10 @@
 
 use async_graphql::{ID, InputObject, SimpleObject};
 use chrono::{DateTime, Utc};
-use parapet_platform::orgs::{audit_log, invitations, members};
+use parapet_platform::{
+    invitations,
+    orgs::{audit_log, members},
+};
 
 use super::Role;
 

@@ -1,7 +1,7 @@
 //! Where a scan came from.
 
 use async_graphql::{ID, SimpleObject};
-use parapet_platform::scans;
+use parapet_platform::scan_records;
 
 /// Where a scan came from.
 #[derive(SimpleObject)]
@@ -22,8 +22,8 @@ pub struct Provenance {
     other_user_count: usize,
 }
 
-impl From<scans::Provenance> for Provenance {
-    fn from(it: scans::Provenance) -> Self {
+impl From<scan_records::Provenance> for Provenance {
+    fn from(it: scan_records::Provenance) -> Self {
         Self {
             playbook: it.playbook.map(Into::into),
             schedule_id: it.schedule_id.map(Into::into),
@@ -45,8 +45,8 @@ pub struct PlaybookRef {
     name: String,
 }
 
-impl From<scans::PlaybookRef> for PlaybookRef {
-    fn from(it: scans::PlaybookRef) -> Self {
+impl From<scan_records::PlaybookRef> for PlaybookRef {
+    fn from(it: scan_records::PlaybookRef) -> Self {
         Self { id: it.id.into(), name: it.name }
     }
 }
@@ -62,8 +62,8 @@ pub struct DescriptionSummary {
     operation_count: usize,
 }
 
-impl From<scans::DescriptionSummary> for DescriptionSummary {
-    fn from(it: scans::DescriptionSummary) -> Self {
+impl From<scan_records::DescriptionSummary> for DescriptionSummary {
+    fn from(it: scan_records::DescriptionSummary) -> Self {
         Self { title: it.title, format: it.format, operation_count: it.operation_count }
     }
 }

@@ -3,7 +3,7 @@
 use async_graphql::{ID, InputObject, SimpleObject};
 use base64::{Engine, engine::general_purpose::STANDARD};
 use chrono::{DateTime, Utc};
-use parapet_platform::{findings, reports, scans};
+use parapet_platform::{findings, reports, scan_records};
 use parapet_reports::{Format, Reported};
 
 use super::{
@@ -159,7 +159,7 @@ impl From<reports::Report> for Report {
             target: it.target,
             depth: it.depth.into(),
             writes: it.writes.map(Into::into),
-            status: scans::ScanStatus::from(it.status).into(),
+            status: scan_records::ScanStatus::from(it.status).into(),
             reason: it.reason,
             summary: it.summary.into(),
             started_at: it.started_at,

@@ -4,7 +4,7 @@ use std::{collections::HashMap, sync::Arc};
 
 use async_graphql::{ComplexObject, Context, ID, SimpleObject};
 use chrono::{DateTime, Utc};
-use parapet_platform::{findings, reports, scans};
+use parapet_platform::{findings, reports, scan_records, scans};
 use tokio::sync::OnceCell;
 use uuid::Uuid;
 
@@ -141,21 +141,21 @@ impl Scan {
     }
 }
 
-impl From<scans::Scan> for Scan {
-    fn from(scan: scans::Scan) -> Self {
+impl From<scan_records::Scan> for Scan {
+    fn from(scan: scan_records::Scan) -> Self {
         let alone = Siblings { ids: vec![scan.id], ..Siblings::default() };
         Self::among(Arc::new(alone), scan)
     }
 }
 
 impl Scan {
-    pub fn siblings(scans: Vec<scans::Scan>) -> Vec<Self> {
+    pub fn siblings(scans: Vec<scan_records::Scan>) -> Vec<Self> {
         let siblings =
             Arc::new(Siblings { ids: scans.iter().map(|scan| scan.id).collect(), ..Siblings::default() });
         scans.into_iter().map(|scan| Self::among(siblings.clone(), scan)).collect()
     }
 
-    fn among(siblings: Arc<Siblings>, scan: scans::Scan) -> Self {
+    fn among(siblings: Arc<Siblings>, scan: scan_records::Scan) -> Self {
         Self {
             id: scan.id.into(),
             target: scan.target,
@@ -203,8 +203,8 @@ pub struct Summary {
     journal_summary: Option<JournalSummary>,
 }
 
-impl From<scans::Summary> for Summary {
-    fn from(summary: scans::Summary) -> Self {
+impl From<scan_records::Summary> for Summary {
+    fn from(summary: scan_records::Summary) -> Self {
         Self {
             total_findings: summary.total_findings,
             severity_counts: summary.severity_counts.into(),

@@ -146,7 +146,7 @@ impl From<findings::HistoryEntry> for HistoryEntry {
 
 /// What a retest showed.
 #[derive(Enum, Clone, Copy, PartialEq, Eq)]
-#[graphql(remote = "findings::RetestOutcome")]
+#[graphql(remote = "scans::RetestOutcome")]
 pub enum RetestOutcome {
     /// It reached the spot, and the weakness is gone.
     Fixed,
@@ -171,8 +171,8 @@ pub struct Retest {
     finding: Finding,
 }
 
-impl From<findings::Retest> for Retest {
-    fn from(findings::Retest { outcome, reason, scan_id, requests, finding }: findings::Retest) -> Self {
+impl From<scans::Retest> for Retest {
+    fn from(scans::Retest { outcome, reason, scan_id, requests, finding }: scans::Retest) -> Self {
         Self { outcome: outcome.into(), reason, scan_id: scan_id.into(), requests, finding: finding.into() }
     }
 }

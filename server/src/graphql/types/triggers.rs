@@ -2,13 +2,13 @@
 
 use async_graphql::{Enum, ID, InputObject, SimpleObject};
 use chrono::{DateTime, Utc};
-use parapet_platform::triggers;
+use parapet_platform::{events, triggers};
 
 use super::{action_kinds::ActionType, each};
 
 /// What a rule waits for.
 #[derive(Enum, Clone, Copy, PartialEq, Eq)]
-#[graphql(remote = "triggers::EventKind")]
+#[graphql(remote = "events::EventKind")]
 pub enum TriggerEvent {
     /// A scan ended, however it did. Retests aside.
     ScanFinished,
@@ -28,7 +28,7 @@ pub enum TriggerEvent {
 
 /// Where a delivery stands.
 #[derive(Enum, Clone, Copy, PartialEq, Eq)]
-#[graphql(remote = "triggers::DeliveryStatus")]
+#[graphql(remote = "events::DeliveryStatus")]
 pub enum DeliveryStatus {
     /// It waits for its first try, or its next.
     Pending,
@@ -113,8 +113,8 @@ pub struct TriggerAction {
     tags: Option<Vec<String>>,
 }
 
-impl From<triggers::ActionFields> for TriggerAction {
-    fn from(it: triggers::ActionFields) -> Self {
+impl From<events::ActionFields> for TriggerAction {
+    fn from(it: events::ActionFields) -> Self {
         Self {
             kind: ActionType(it.kind),
             id: it.id.map(Into::into),
@@ -136,7 +136,7 @@ impl From<triggers::ActionFields> for TriggerAction {
     }
 }
 
-impl From<TriggerAction> for triggers::ActionFields {
+impl From<TriggerAction> for events::ActionFields {
     fn from(it: TriggerAction) -> Self {
         Self {
             kind: it.kind.0,

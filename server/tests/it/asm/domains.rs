@@ -1,7 +1,7 @@
 //! Adding domains, and proving them.
 
 use chrono::TimeDelta;
-use parapet_platform::orgs::Plan;
+use parapet_platform::plans::Plan;
 use serde_json::json;
 
 use crate::support::{

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use parapet_platform::orgs::Plan;
+use parapet_platform::plans::Plan;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 

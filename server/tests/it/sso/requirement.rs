@@ -1,9 +1,6 @@
 //! Requiring single sign-on, and the ways in that remain.
 
-use parapet_platform::{
-    OrgId, Role,
-    orgs::{Plan, provision::set_plan},
-};
+use parapet_platform::{OrgId, Role, orgs::provision::set_plan, plans::Plan};
 use serde_json::{Value, json};
 
 use super::{Tenant, person, person_with, refused};

@@ -1,6 +1,6 @@
 //! Setting a provider up: what is forgiven, what is refused, and what stays secret.
 
-use parapet_platform::orgs::Plan;
+use parapet_platform::plans::Plan;
 use serde_json::json;
 
 use super::{Tenant, person, person_with, refused};

@@ -9,10 +9,8 @@ use parapet::{
 };
 use parapet_platform::{
     ManualClock, OrgId, Role,
-    orgs::{
-        Plan,
-        provision::{self, NewUser},
-    },
+    orgs::provision::{self, NewUser},
+    plans::Plan,
 };
 use serde_json::json;
 

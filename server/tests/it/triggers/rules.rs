@@ -1,6 +1,6 @@
 //! Saving a rule, its secrets, and trying it.
 
-use parapet_platform::orgs::Plan;
+use parapet_platform::plans::Plan;
 use serde_json::json;
 
 use super::webhook;

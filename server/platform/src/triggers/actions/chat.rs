@@ -6,10 +6,10 @@ use parapet_scanner::text;
 use serde_json::json;
 
 use super::{
-    Draft, Grouping, Input, Job, Outcome, Secret, Spec,
+    Draft, Input, Job, Outcome, Secret, Spec,
     http::{admitted, call, miss, post, said},
 };
-use crate::{Result, input, triggers::parcel::Parcel};
+use crate::{Result, events::Parcel, input};
 
 /// Slack asks for no more in a message's text.
 const MOST_CHARS: usize = 4000;
@@ -22,11 +22,9 @@ pub(super) const SPEC: Spec = Spec {
         "Of Slack or Mattermost. It is never shown: empty keeps the saved one.",
     )],
     secret: Some(Secret { field: "url", make: None }),
-    grouping: Grouping::Together,
     // Slack takes one message a second from a webhook.
     pause: Duration::from_secs(1),
     suits: |_| true,
-    applies: |_| true,
     check: |draft| Box::pin(check(draft)),
     perform: |job| Box::pin(perform(job)),
 };

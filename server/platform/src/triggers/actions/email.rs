@@ -11,7 +11,7 @@ use lettre::{
 };
 use parapet_scanner::text;
 
-use super::{Draft, Grouping, Input, Job, Miss, Outcome, Spec};
+use super::{Draft, Input, Job, Miss, Outcome, Spec};
 use crate::{Email, Error, Result, input, mail::SendError};
 
 const MOST_RECIPIENTS: usize = 10;
@@ -21,10 +21,8 @@ pub(super) const SPEC: Spec = Spec {
     label: "E-mail",
     inputs: &[Input::new("to", "To", "Up to ten addresses, separated by commas.")],
     secret: None,
-    grouping: Grouping::Together,
     pause: Duration::from_secs(1),
     suits: |_| true,
-    applies: |_| true,
     check: |draft| Box::pin(async { check(draft) }),
     perform: |job| Box::pin(perform(job)),
 };

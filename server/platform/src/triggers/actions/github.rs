@@ -10,12 +10,12 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{
-    Draft, Grouping, Input, Job, Miss, Secret, Spec,
+    Draft, Input, Job, Miss, Secret, Spec,
     http::{Answer, admitted, asked_wait, call, header, miss, post, said, token},
     issue::{self, Tracker},
     required,
 };
-use crate::{Error, Result, input, triggers::event::FindingObject};
+use crate::{Error, Result, events::FindingObject, input};
 
 const PUBLIC_API: &str = "https://api.github.com";
 const PAGE: usize = 100;
@@ -34,11 +34,9 @@ pub(super) const SPEC: Spec = Spec {
         ),
     ],
     secret: Some(Secret { field: "token", make: None }),
-    grouping: Grouping::Each,
     // GitHub asks for a second between requests that write.
     pause: Duration::from_secs(1),
     suits: issue::suits,
-    applies: |_| true,
     check: |draft| Box::pin(check(draft)),
     perform: |job| Box::pin(async move { issue::file(job, &Repository(job)).await }),
 };

@@ -11,8 +11,9 @@ use uuid::Uuid;
 
 use super::{Draft, Job, Miss, Outcome};
 use crate::{
-    Error, Result, input, store,
-    triggers::event::{EventKind, FindingObject},
+    Error, Result,
+    events::{EventKind, FindingObject},
+    input, store,
 };
 
 /// How long another delivery's attempt may still be under way.

@@ -10,12 +10,12 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    Draft, Grouping, Input, Job, Miss, Secret, Spec,
+    Draft, Input, Job, Miss, Secret, Spec,
     http::{admitted, call, miss, post, said, token},
     issue::{self, Tracker},
     required,
 };
-use crate::{Email, Error, Result, input, triggers::event::FindingObject};
+use crate::{Email, Error, Result, events::FindingObject, input};
 
 pub(super) const SPEC: Spec = Spec {
     label: "Jira issue",
@@ -32,10 +32,8 @@ pub(super) const SPEC: Spec = Spec {
         Input::new("labels", "Labels", "Optional. Separated by commas."),
     ],
     secret: Some(Secret { field: "token", make: None }),
-    grouping: Grouping::Each,
     pause: Duration::from_millis(250),
     suits: issue::suits,
-    applies: |_| true,
     check: |draft| Box::pin(check(draft)),
     perform: |job| Box::pin(async move { issue::file(job, &Project(job)).await }),
 };

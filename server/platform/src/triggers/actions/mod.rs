@@ -2,7 +2,6 @@
 
 mod chat;
 mod email;
-mod fields;
 mod github;
 mod http;
 mod issue;
@@ -17,50 +16,16 @@ use std::time::Duration;
 use chrono::TimeDelta;
 use futures::future::BoxFuture;
 use parapet_entity::trigger;
-use parapet_scanner::word_enum;
 use uuid::Uuid;
 
-pub use self::fields::ActionFields;
-pub(crate) use self::playbook::Errand;
-use super::{
-    EventKind,
-    edit::Secrets,
-    event::{Event, FindingObject},
-    parcel::Parcel,
+use super::edit::Secrets;
+use crate::{
+    Actor, Error, ErrorKind, OrgId, Platform, Result,
+    actor::Principal,
+    auth,
+    events::{ActionFields, ActionType, EventKind, FindingObject, Parcel},
+    input,
 };
-use crate::{Actor, Error, ErrorKind, OrgId, Platform, Result, actor::Principal, auth, input};
-
-word_enum! {
-    /// A kind of action.
-    pub enum ActionType {
-        /// A POST for each event, signed as Standard Webhooks specifies. Takes `url` and `secret`.
-        Webhook = "webhook",
-        /// A message to Slack, or to a chat that takes Slack's webhooks. Takes `url`.
-        Slack = "slack",
-        /// Takes `to`.
-        Email = "email",
-        /// One issue for each finding. Takes `repository`, `token`, `labels`, and the API's `url`.
-        Github = "github",
-        /// One issue for each finding. Takes `url`, `project`, `token`, `email`, `issue_type` and `labels`.
-        Jira = "jira",
-        /// Takes `playbook` and `target`.
-        RunPlaybook = "run_playbook",
-        /// Takes `assignee`.
-        Assign = "assign",
-        /// Takes `tags`.
-        Tag = "tag",
-        /// Makes the event's asset a target, and scans it. Takes `tags` and `playbook`.
-        ScanAsset = "scan_asset",
-    }
-}
-
-/// Which of the events of one scan, or of one change, share a delivery.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Grouping {
-    Each,
-    Together,
-    ByTarget,
-}
 
 /// A field that a kind of action takes, and how a form asks for it.
 pub struct Input {
@@ -87,13 +52,10 @@ pub(super) struct Spec {
     label: &'static str,
     inputs: &'static [Input],
     secret: Option<Secret>,
-    pub grouping: Grouping,
     /// Between two deliveries.
     pub pause: Duration,
     /// Whether a rule for such events can have it.
     pub suits: fn(EventKind) -> bool,
-    /// Whether it is done for this event.
-    pub applies: fn(&Event) -> bool,
     check: for<'a> fn(&'a mut Draft<'_>) -> BoxFuture<'a, Result<()>>,
     pub perform: for<'a> fn(&'a Job<'_>) -> BoxFuture<'a, Outcome>,
 }

@@ -3,16 +3,22 @@
 use std::time::Duration;
 
 use chrono::{DateTime, Utc};
-use parapet_entity::delivery::{Column, Entity};
+use futures::future::BoxFuture;
+use parapet_entity::{
+    delivery::{Column, Entity},
+    scan,
+};
 use sea_orm::{ColumnTrait, DatabaseTransaction, EntityTrait, QueryFilter};
 use uuid::Uuid;
 
-use super::{Draft, Grouping, Input, Job, Outcome, Spec, required};
+use super::{Draft, Input, Job, Outcome, Spec, required};
 use crate::{
-    Actor, Error, Platform, Result, input,
+    Actor, Error, Platform, Result,
+    events::DeliveryStatus,
+    input,
     playbooks::{self, RunRequest},
-    scans::{self, Order, Purpose},
-    triggers::{DeliveryStatus, event::Objects},
+    scan_records::Provenance,
+    scans::{self, Order, Purpose, Requester},
 };
 
 pub(super) const SPEC: Spec = Spec {
@@ -22,41 +28,42 @@ pub(super) const SPEC: Spec = Spec {
         Input::new("target", "Target", "Empty for the playbook's own, or else the event's."),
     ],
     secret: None,
-    grouping: Grouping::ByTarget,
     pause: Duration::ZERO,
     suits: |_| true,
-    // A scan that a rule started starts no other, which is why rules cannot loop. A preview is no cause to scan its parent.
-    applies: |event| {
-        let Objects { scan, asset, .. } = &event.data;
-        !scan.started_by_trigger
-            && scan.as_target.is_empty()
-            && asset.as_ref().is_none_or(|asset| !asset.url.is_empty())
-    },
     check: |draft| Box::pin(check(draft)),
     perform: |job| Box::pin(perform(job)),
 };
 
 /// The delivery that a scan is started for.
-pub(crate) struct Errand {
-    pub trigger_id: Uuid,
+struct ScanDelivery {
+    trigger_id: Uuid,
     delivery_id: Uuid,
 }
 
-impl Errand {
-    /// In the transaction that stores the scan, so that no crash has it started twice.
-    pub async fn settle(&self, platform: &Platform, txn: &DatabaseTransaction, scan_id: Uuid) -> Result<()> {
+impl Requester for ScanDelivery {
+    fn provenance(&self) -> Provenance {
+        Provenance { trigger_id: Some(self.trigger_id), ..Provenance::default() }
+    }
+
+    fn record<'a>(
+        self: Box<Self>,
+        platform: &'a Platform,
+        txn: &'a DatabaseTransaction,
+        scan: &'a scan::Model,
+    ) -> BoxFuture<'a, Result<()>> {
         let done = Entity::update_many()
             .col_expr(Column::Status, DeliveryStatus::Delivered.as_str().into())
-            .col_expr(Column::Outcome, started(platform, scan_id).into())
+            .col_expr(Column::Outcome, started(platform, scan.id).into())
             .col_expr(Column::NextAttemptAt, None::<DateTime<Utc>>.into())
             .col_expr(Column::FinishedAt, platform.now().into())
             .filter(Column::Id.eq(self.delivery_id))
             .filter(Column::NextAttemptAt.is_not_null());
-        if done.exec(txn).await?.rows_affected == 0 {
-            Err(Error::NotFound("pending delivery"))
-        } else {
-            Ok(())
-        }
+        Box::pin(async move {
+            match done.exec(txn).await?.rows_affected {
+                0 => Err(Error::NotFound("pending delivery")),
+                _ => Ok(()),
+            }
+        })
     }
 }
 
@@ -92,6 +99,9 @@ async fn perform(job: &Job<'_>) -> Outcome {
 }
 
 pub(super) async fn start(job: &Job<'_>, actor: &Actor, order: Order) -> Outcome {
-    let errand = Errand { trigger_id: job.rule.id, delivery_id: job.delivery_id };
-    Ok(started(job.platform, scans::submit(job.platform, actor, order, Purpose::Trigger(errand)).await?.id))
+    let delivery = ScanDelivery { trigger_id: job.rule.id, delivery_id: job.delivery_id };
+    Ok(started(
+        job.platform,
+        scans::submit(job.platform, actor, order, Purpose::For(Box::new(delivery))).await?.id,
+    ))
 }

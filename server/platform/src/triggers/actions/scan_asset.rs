@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use super::{Draft, Grouping, Input, Job, Miss, Outcome, Spec, playbook};
+use super::{Draft, Input, Job, Miss, Outcome, Spec, playbook};
 use crate::{
     Result,
     asm::{self, AssetScanRequest},
+    events::EventKind,
     input, playbooks,
-    triggers::EventKind,
 };
 
 pub(super) const SPEC: Spec = Spec {
@@ -17,10 +17,8 @@ pub(super) const SPEC: Spec = Spec {
         Input::new("playbook", "Playbook", "Its name or id. Empty for a standard scan."),
     ],
     secret: None,
-    grouping: Grouping::ByTarget,
     pause: Duration::ZERO,
     suits: EventKind::has_asset,
-    applies: |event| !event.data.target.url.is_empty(),
     check: |draft| Box::pin(check(draft)),
     perform: |job| Box::pin(perform(job)),
 };

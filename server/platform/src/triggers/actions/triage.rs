@@ -2,22 +2,20 @@
 
 use std::time::Duration;
 
-use super::{Draft, Grouping, Input, Job, Outcome, Spec, required};
+use super::{Draft, Input, Job, Outcome, Spec, required};
 use crate::{
     Error, Result,
+    events::EventKind,
     findings::{self, FindingChange},
     input,
-    triggers::EventKind,
 };
 
 pub(super) const ASSIGN: Spec = Spec {
     label: "Assign",
     inputs: &[Input::new("assignee", "Assignee", "A member's e-mail address.")],
     secret: None,
-    grouping: Grouping::Each,
     pause: Duration::ZERO,
     suits: EventKind::has_finding,
-    applies: |_| true,
     check: |draft| Box::pin(check_assignee(draft)),
     perform: |job| Box::pin(perform(job)),
 };

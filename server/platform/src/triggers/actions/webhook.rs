@@ -8,7 +8,7 @@ use http::StatusCode;
 use sha2::Sha256;
 
 use super::{
-    Draft, Grouping, Input, Job, Miss, Outcome, Secret, Spec,
+    Draft, Input, Job, Miss, Outcome, Secret, Spec,
     http::{admitted, asked_wait, call, post, said},
 };
 use crate::{Error, Result, input, store};
@@ -22,10 +22,8 @@ pub(super) const SPEC: Spec = Spec {
         Input::new("secret", "Signing secret", "Leave it empty to keep the saved one, or to have one made."),
     ],
     secret: Some(Secret { field: "secret", make: Some(new_secret) }),
-    grouping: Grouping::Each,
     pause: Duration::ZERO,
     suits: |_| true,
-    applies: |_| true,
     check: |draft| Box::pin(check(draft)),
     perform: |job| Box::pin(perform(job)),
 };

@@ -65,7 +65,7 @@ pub struct ActionFields {
 
 impl ActionFields {
     /// The id, which every stored action has.
-    pub(in crate::triggers) fn key(&self) -> Uuid {
+    pub(crate) fn key(&self) -> Uuid {
         self.id.unwrap_or_default()
     }
 }

@@ -8,25 +8,25 @@ use futures::{
 use parapet_entity::{finding, occurrence, organisation};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
 
-use super::{Finding, Source, TriagePolicy, view_in_scan};
+use super::{ScanEvent, watch};
 use crate::{
     Actor, Error, Platform, Result,
     actor::Action,
     auth, detach,
-    scans::{self, ScanEvent},
+    findings::{Finding, Source, TriagePolicy, view_in_scan},
     store::Topic,
 };
 
 const BATCH: u64 = 100;
 
 /// With a scan: all of its findings, ending when it does. Without: what any scan but a preview's sees from now on.
-pub async fn follow(
+pub async fn follow_findings(
     platform: &Platform,
     actor: &Actor,
     scan_id: Option<&str>,
 ) -> Result<BoxStream<'static, Result<Finding>>> {
     let Some(scan_id) = scan_id else { return follow_organisation(platform.clone(), actor.clone()).await };
-    let events = stream::iter(scans::watch(platform, actor, scan_id, None).await?).flatten();
+    let events = stream::iter(watch(platform, actor, scan_id, None).await?).flatten();
     let findings = events.map_ok(|logged| match &*logged.event {
         ScanEvent::Findings { findings } => findings.clone(),
         _ => Vec::new(),

@@ -5,15 +5,15 @@ use parapet_scanner::{Ending, Phase, digest, text};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{
-    FailOn, GatePolicy, GateResult,
-    call::{Key, Terms},
-    run::by_policy,
-    verdicts::result_of,
-};
+use super::uploaded_scan::keep_upload;
 use crate::{
-    Actor, Error, Platform, Result, actor::Action, detach::off_thread, input, playbooks::RunRequest, reports,
-    scans,
+    Actor, Error, Platform, Result,
+    actor::Action,
+    detach::off_thread,
+    gate::{GatePolicy, GateResult, Key, Terms, by_policy, result_of},
+    input,
+    judgement::FailOn,
+    playbooks::RunRequest,
 };
 
 /// A scan that ran elsewhere, to keep and judge. What is left out comes from the gate's policy.
@@ -54,7 +54,7 @@ pub async fn upload(
     }
     let parent = input::address("as_target", &as_target)?.to_string();
     let terms = Terms { fail_on, new_only, baseline, known_signatures, commit, branch };
-    let turn = reports::turn(platform).await?;
+    let turn = platform.report_permit().await?;
     let reading =
         off_thread(move || (serde_json::from_str::<Report>(input::trim(&report)), digest(&[&report]), turn));
     let (report, content, _turn) = reading.await?;
@@ -76,7 +76,7 @@ pub async fn upload(
         (report.status, report.summary.out_of_time) = (report.status.max(Ending::Incomplete), false);
     }
     let call = terms.under(platform, actor, &policy, key.clone()).await?;
-    let kept = Box::pin(scans::keep_upload(platform, actor, report, parent, call)).await;
+    let kept = Box::pin(keep_upload(platform, actor, report, parent, call)).await;
     result_of(platform, actor, key.winner(platform, actor, kept).await?).await
 }
 

@@ -1,15 +1,18 @@
 //! Why a use case refused or failed. Each message is fit to show to the caller.
 
+mod sso;
+
 use std::fmt::Display;
 
 use chrono::TimeDelta;
 use parapet_scanner::{PatternError, Refusal, UserError};
 use sea_orm::DbErr;
 
+pub use self::sso::SsoError;
+pub(crate) use self::sso::quoted;
 use crate::{
     Role, Scope,
-    orgs::Plan,
-    sso::SsoError,
+    plans::Plan,
     store::{self, Fault},
 };
 

@@ -5,14 +5,12 @@ use cel::{
     IdedExpr,
     common::ast::{CallExpr, ComprehensionExpr, Expr, LiteralValue, operators as op},
 };
+use parapet_reports::{FindingStatus, import::Source};
 use parapet_scanner::{Confidence, Depth, Ending, Severity};
 use parapet_surface::{ChangeKind, HostStatus};
 use serde_json::{Map, Value as Json};
 
-use crate::{
-    findings::{FindingStatus, Source},
-    targets::Importance,
-};
+use crate::targets::Importance;
 
 const DEEPEST: usize = 20;
 const LARGEST_PATTERN_BYTES: usize = 256 * 1024;
@@ -69,7 +67,7 @@ fn words(path: &str) -> Vec<&'static str> {
         "change.kind" => all!(ChangeKind),
         "scan.depth" => all!(Depth, ""),
         "scan.status" => all!(Ending, "running", ""),
-        "scan.verdict" => all!(crate::gate::Verdict, ""),
+        "scan.verdict" => all!(crate::judgement::Verdict, ""),
         "target.importance" => all!(Importance),
         _ => Vec::new(),
     }

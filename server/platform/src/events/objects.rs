@@ -2,15 +2,14 @@
 
 use chrono::{DateTime, Utc};
 use parapet_entity::{scan, target};
-use parapet_scanner::{SeverityCounts, text, word_enum};
+use parapet_scanner::{SeverityCounts, word_enum};
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QuerySelect};
 use serde::{Deserialize, Serialize};
 
 use crate::{
     Platform, Result,
-    findings::{Finding, rank},
-    gate::Verdict,
-    scans, store,
+    judgement::Verdict,
+    scan_records, store,
     targets::{self, Importance},
 };
 
@@ -36,7 +35,7 @@ word_enum! {
 
 /// As Standard Webhooks lays a payload out.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct Event {
+pub(crate) struct Event {
     #[serde(rename = "type")]
     pub kind: EventKind,
     pub timestamp: DateTime<Utc>,
@@ -44,7 +43,7 @@ pub(super) struct Event {
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(super) struct Objects {
+pub(crate) struct Objects {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub finding: Option<FindingObject>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -60,7 +59,7 @@ pub(super) struct Objects {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct FindingObject {
+pub(crate) struct FindingObject {
     pub id: String,
     pub title: String,
     pub severity: String,
@@ -84,7 +83,7 @@ pub(super) struct FindingObject {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct ScanObject {
+pub(crate) struct ScanObject {
     pub id: String,
     pub target: String,
     pub depth: String,
@@ -106,7 +105,7 @@ pub(super) struct ScanObject {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct TargetObject {
+pub(crate) struct TargetObject {
     pub url: String,
     pub tags: Vec<String>,
     pub importance: String,
@@ -148,16 +147,16 @@ pub(crate) struct CertificateObject {
 }
 
 impl EventKind {
-    pub(super) fn has_finding(self) -> bool {
+    pub(crate) fn has_finding(self) -> bool {
         self != Self::ScanFinished && !self.has_asset()
     }
 
-    pub(super) fn has_asset(self) -> bool {
+    pub(crate) fn has_asset(self) -> bool {
         matches!(self, Self::AssetChanged | Self::CertificateExpiring)
     }
 
     /// The objects of such an event, with every field blank.
-    pub(super) fn blank(self) -> Objects {
+    pub(crate) fn blank(self) -> Objects {
         Objects {
             finding: self.has_finding().then(FindingObject::default),
             asset: self.has_asset().then(AssetObject::default),
@@ -169,31 +168,6 @@ impl EventKind {
 }
 
 impl FindingObject {
-    pub fn of(platform: &Platform, finding: Finding) -> Self {
-        let weakness = finding.weakness;
-        Self {
-            id: finding.id.to_string(),
-            title: weakness.title,
-            severity: weakness.severity.to_string(),
-            severity_rank: rank(weakness.severity),
-            confidence: weakness.confidence.to_string(),
-            check: weakness.check,
-            cwe: weakness.cwe,
-            method: weakness.method,
-            url: weakness.url,
-            parameter: weakness.parameter.unwrap_or_default(),
-            status: finding.status.to_string(),
-            source: finding.source.to_string(),
-            assignee: finding.assignee.unwrap_or_default(),
-            tags: finding.tags,
-            signature: weakness.signature,
-            fingerprint: weakness.fingerprint,
-            summary: text::shortened(&weakness.evidence.summary, 2000),
-            remediation: text::shortened(&weakness.remediation, 2000),
-            link: platform.link("findings", finding.id),
-        }
-    }
-
     /// Its confidence, and its CWE if it has one.
     pub fn grading(&self) -> String {
         match self.cwe {
@@ -210,7 +184,7 @@ impl FindingObject {
 
 impl ScanObject {
     pub fn of(platform: &Platform, row: &scan::Model, verdict: Option<Verdict>) -> Result<Self> {
-        let scan = scans::view(row.clone())?;
+        let scan = scan_records::view(row.clone())?;
         Ok(Self {
             id: scan.id.to_string(),
             target: scan.target,
@@ -234,7 +208,7 @@ impl ScanObject {
 }
 
 /// An organisation's saved targets: URL, tags and importance.
-pub(super) struct Targets(Vec<(String, String, String)>);
+pub(crate) struct Targets(Vec<(String, String, String)>);
 
 impl Targets {
     pub async fn of(db: &impl ConnectionTrait, org: i64) -> Result<Self> {

@@ -1,6 +1,6 @@
 //! Keeps the report of a scan that ran elsewhere. Nothing in it is trusted: it is cleaned, and its totals are redone.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::HashSet;
 
 use parapet_entity::scan;
 use parapet_reports::{Report, Summary, import::MOST_FINDINGS};
@@ -9,25 +9,24 @@ use parapet_scanner::{
     JournalRecord, UntestedInputs, assess, fingerprint, text,
 };
 use sea_orm::{EntityTrait, IntoActiveModel};
-use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::{ScanEvent, log::Entry, start::queued_row, store_access, store_journal, store_ledger};
-use crate::{Actor, Error, Platform, Result, audit, findings, gate::Call, input, orgs::quota, store};
+use super::finish;
+use crate::{
+    Actor, Error, Platform, Result, audit, findings,
+    gate::Call,
+    input,
+    orgs::quota,
+    scan_records::Tested,
+    scans::{Requester, ScanEvent, log::Entry, queued_row, store_access, store_journal, store_ledger},
+    store,
+};
 
 const FINDINGS_TO_AN_EVENT: usize = 200;
 const MAX_JOURNAL_ENTRIES: usize = 100_000;
 
-/// What an uploaded report says in place of the ledger's tested lines.
-#[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Tested {
-    pub endpoints: BTreeSet<String>,
-    pub checks: BTreeMap<String, u32>,
-    pub authenticated: bool,
-}
-
 /// Stores it as an ended scan of a preview of `parent`. It counts against the quota, as any scan does.
-pub(crate) async fn keep_upload(
+pub(super) async fn keep_upload(
     platform: &Platform,
     actor: &Actor,
     report: Report,
@@ -66,7 +65,7 @@ pub(crate) async fn keep_upload(
     };
 
     let txn = platform.db.begin().await?;
-    call.store(&txn, &row).await?;
+    Box::new(call).record(platform, &txn, &row).await?;
     quota::take(platform, &txn, actor).await?;
     scan::Entity::insert(row.clone().into_active_model()).exec_without_returning(&txn).await?;
     audit::record(platform, &txn, actor, "scan.uploaded", row.id, &row.target).await?;
@@ -104,7 +103,7 @@ pub(crate) async fn keep_upload(
     }
     let ids: Vec<_> = stored.iter().map(|finding| finding.id.to_string()).collect();
     summary.set_assessment(assess(ids.iter().map(String::as_str).zip(stored.iter().map(|it| &it.weakness))));
-    entry.end_with_reach(status, reason.as_deref().map(line), &mut summary, report.reach.as_ref()).await?;
+    finish(&mut entry, status, reason.as_deref().map(line), &mut summary, report.reach.as_ref()).await?;
     entry.commit().await
 }
 

@@ -11,7 +11,7 @@ use cel::{Context, Env, IdedExpr, Value, common::ast::SourceInfo};
 use parapet_scanner::text;
 use serde_json::Value as Json;
 
-use super::event::{EventKind, Objects};
+use super::{EventKind, Objects};
 use crate::{Error, Result, input};
 
 const MOST_CHARS: usize = 1000;
@@ -22,7 +22,7 @@ const PARSER_STACK_BYTES: usize = 32 * 1024 * 1024;
 
 static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| Arc::new(Env::stdlib()));
 
-pub(super) struct Condition {
+pub(crate) struct Condition {
     expression: IdedExpr,
     source: SourceInfo,
 }

@@ -7,11 +7,12 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::{Finding, TriagePolicy, rechecks_of, row, spot_of, view};
+use super::{Order, Purpose, follow, repeated_order, submit, until_ended};
 use crate::{
     Actor, Error, Platform, Result,
     actor::Action,
-    scans::{self, Order, Purpose},
+    findings::{Finding, TriagePolicy, rechecks_of, row, spot_of, view},
+    scan_records,
 };
 
 const OTHER_USER: &str = "It was not signed in, or signed out, as the scan that saw the finding was.";
@@ -58,7 +59,7 @@ pub async fn retest(platform: &Platform, actor: &Actor, id: &str, request: Retes
     let finding = row(db, actor, id).await?;
     let spot = spot_of(&finding).ok_or(Error::NotRetestable)?;
     let earlier = match scan::Entity::find_by_id(finding.last_scan_id).one(db).await? {
-        Some(last) => scans::repeated_order(platform, &last, request.auth).await?,
+        Some(last) => repeated_order(platform, &last, request.auth).await?,
         None => Order {
             auth: request.auth.or((!finding.signed_in).then(AuthFields::default)),
             ..Order::default()
@@ -66,10 +67,10 @@ pub async fn retest(platform: &Platform, actor: &Actor, id: &str, request: Retes
     };
     let order = Order { target: Some(finding.target.clone()), depth: Depth::default(), ..earlier };
     let purpose = Purpose::Retest { finding: finding.id, spot, signed_in: finding.signed_in };
-    let started = scans::submit(platform, actor, order, purpose).await?;
-    scans::until_ended(scans::follow(platform, actor, Action::Triage, started.id, started.last_seq)).await?;
+    let started = submit(platform, actor, order, purpose).await?;
+    until_ended(follow(platform, actor, Action::Triage, started.id, started.last_seq)).await?;
 
-    let scan = scans::row(platform, actor, started.id).await?;
+    let scan = scan_records::row(platform, actor, started.id).await?;
     let (outcome, reason) =
         if occurrence::Entity::find_by_id((scan.id, finding.id)).one(db).await?.is_some() {
             (RetestOutcome::StillPresent, None)
@@ -85,7 +86,7 @@ pub async fn retest(platform: &Platform, actor: &Actor, id: &str, request: Retes
         outcome,
         reason,
         scan_id: scan.id,
-        requests: scans::view(scan)?.summary.coverage.requests,
+        requests: scan_records::view(scan)?.summary.coverage.requests,
         finding: view(row(db, actor, id).await?, &TriagePolicy::of(db, actor.org.0).await?)?,
     })
 }

@@ -5,12 +5,12 @@ use std::cmp::Reverse;
 use parapet_scanner::{Severity, text};
 use serde::{Deserialize, Serialize};
 
-use super::event::{Event, EventKind, FindingObject, ScanObject};
+use super::{Event, EventKind, FindingObject, ScanObject};
 
 const MOST_LISTED: usize = 10;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct Parcel {
+pub(crate) struct Parcel {
     /// The most severe.
     pub first: Event,
     /// The next most severe.

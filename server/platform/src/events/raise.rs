@@ -8,15 +8,10 @@ use sea_orm::{ColumnTrait, DatabaseTransaction, EntityTrait, IntoActiveModel, Qu
 use uuid::Uuid;
 
 use super::{
-    ActionFields, DeliveryStatus, EventKind,
-    actions::Grouping,
-    condition::Condition,
-    event::{
-        AssetObject, CertificateObject, ChangeObject, Event, FindingObject, Objects, ScanObject, Targets,
-    },
-    parcel::Parcel,
+    ActionFields, AssetObject, CertificateObject, ChangeObject, DeliveryStatus, Event, EventKind,
+    FindingObject, Objects, Parcel, ScanObject, Targets, action_type::Grouping, condition::Condition,
 };
-use crate::{Platform, Result, findings::Finding, gate::Verdict, orgs::Feature, store};
+use crate::{Platform, Result, judgement::Verdict, plans::Feature, store};
 
 /// How long a message waits for a running scan's further findings.
 const LONGEST_HOLD: TimeDelta = TimeDelta::minutes(15);
@@ -28,7 +23,7 @@ pub(crate) async fn raise_findings(
     org: i64,
     scan: Option<&scan::Model>,
     run_id: Option<Uuid>,
-    news: Vec<(EventKind, String, Finding)>,
+    news: Vec<(EventKind, String, FindingObject)>,
 ) -> Result<()> {
     if news.is_empty() {
         return Ok(());
@@ -36,7 +31,7 @@ pub(crate) async fn raise_findings(
     let (targets, timestamp) = (Targets::of(txn, org).await?, platform.now());
     let object = scan.map(|scan| ScanObject::of(platform, scan, None)).transpose()?.unwrap_or_default();
     let event = |(kind, target, finding)| {
-        let finding = Some(FindingObject::of(platform, finding));
+        let finding = Some(finding);
         Ok(Event {
             kind,
             timestamp,
@@ -201,15 +196,15 @@ struct Post<'a> {
 
 impl Post<'_> {
     async fn send(&self, events: &[&Event], running: Option<Uuid>) -> Result<()> {
-        let spec = self.action.kind.spec();
-        let events = events.iter().filter(|event| (spec.applies)(event)).map(|event| (*event).clone());
-        if spec.grouping == Grouping::Each {
+        let kind = self.action.kind;
+        let events = events.iter().filter(|event| kind.applies_to(event)).map(|event| (*event).clone());
+        if kind.grouping() == Grouping::Each {
             let rows = events.map(|event| Ok(self.row(&event.into())?.into_active_model()));
             return store::insert_all(self.txn, rows.collect::<Result<_>>()?).await;
         }
         let mut groups = HashMap::<_, Vec<_>>::new();
         for event in events {
-            let key = (spec.grouping == Grouping::ByTarget).then(|| event.data.target.url.clone());
+            let key = (kind.grouping() == Grouping::ByTarget).then(|| event.data.target.url.clone());
             groups.entry(key).or_default().push(event);
         }
         for (target, events) in groups {
@@ -251,17 +246,17 @@ impl Post<'_> {
 
     /// A condition that breaks must not pass for one that was not met, so its events show as failed deliveries.
     async fn refuse(&self, undecided: &[(&Event, String)]) -> Result<()> {
-        let applies = self.action.kind.spec().applies;
-        let rows = undecided.iter().filter(|(event, _)| applies(event)).map(|(event, why)| {
-            let failed = delivery::Model {
-                status: DeliveryStatus::Failed.to_string(),
-                next_attempt_at: None,
-                outcome: Some(format!("The condition could not be worked out: {why}")),
-                finished_at: Some(self.now),
-                ..self.row(&(*event).clone().into())?
-            };
-            Ok(failed.into_active_model())
-        });
+        let rows =
+            undecided.iter().filter(|(event, _)| self.action.kind.applies_to(event)).map(|(event, why)| {
+                let failed = delivery::Model {
+                    status: DeliveryStatus::Failed.to_string(),
+                    next_attempt_at: None,
+                    outcome: Some(format!("The condition could not be worked out: {why}")),
+                    finished_at: Some(self.now),
+                    ..self.row(&(*event).clone().into())?
+                };
+                Ok(failed.into_active_model())
+            });
         store::insert_all(self.txn, rows.collect::<Result<_>>()?).await
     }
 

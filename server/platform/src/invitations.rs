@@ -13,13 +13,14 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::{members, provision};
 use crate::{
     Actor, Email, Error, OrgId, Page, PageRequest, Platform, Result, Role,
     actor::Action,
     audit::{self, Author},
     auth::{self, Link, Session},
-    input, store,
+    input,
+    orgs::{members, provision},
+    store,
 };
 
 const LIFETIME: TimeDelta = TimeDelta::days(7);

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use parapet_scanner::{CustomCheck, Expectations, GivenValues, PathRules, Plan, Writes};
+use parapet_scanner::{CustomCheck, Expectations, PathRules, Plan, Writes};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Error, Result, input};
+use crate::{Error, Result, input, targets::given_values};
 
 /// What narrows or widens a scan.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -83,12 +83,4 @@ impl ScanSettings {
     pub fn add_values(&mut self, values: Option<Vec<String>>) {
         self.values.extend(input::patterns(&values.unwrap_or_default()));
     }
-}
-
-pub(crate) fn given_values(typed: &[String]) -> Result<GivenValues> {
-    GivenValues::parse(typed).map_err(|error| Error::invalid("values", error.to_string()))
-}
-
-pub(crate) fn checked_expectations(typed: &Expectations) -> Result<Expectations> {
-    typed.checked().map_err(|error| Error::invalid(format!("expect.{}", error.field), error.message))
 }

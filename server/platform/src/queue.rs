@@ -10,7 +10,8 @@ use apalis::prelude::{
 };
 use apalis_postgres::PostgresStorage;
 use apalis_sqlite::SqliteStorage;
-use futures::{StreamExt, stream::BoxStream};
+use chrono::TimeDelta;
+use futures::{StreamExt, future::BoxFuture, stream::BoxStream};
 use sea_orm::sqlx::{
     self, PgPool, SqlitePool,
     postgres::PgPoolOptions,
@@ -19,12 +20,13 @@ use sea_orm::sqlx::{
 use secrecy::ExposeSecret;
 use uuid::Uuid;
 
-use super::worker::Worker;
 use crate::{
     DatabaseLocation, Platform,
     store::{self, Topic},
 };
 
+/// How long a queued scan waits before its id is taken for lost and enqueued again.
+pub(crate) const QUEUE_PATIENCE: TimeDelta = TimeDelta::seconds(20);
 const NAME: &str = "scans";
 const SQLITE_FILE: &str = "queue.sqlite3";
 const CONNECTIONS: u32 = 3;
@@ -78,13 +80,12 @@ impl Queue {
         }
     }
 
-    pub(super) async fn push(&self, scan_id: Uuid) -> Result<(), BoxDynError> {
+    pub async fn push(&self, scan_id: Uuid) -> Result<(), BoxDynError> {
         with_storage!(self, |mut storage| Ok(storage.push(scan_id).await?))
     }
 
     /// An apalis worker ends at its first database error, so another is started until shutdown.
-    pub(super) async fn consume(&self, worker: &Arc<Worker>) {
-        let platform = &worker.platform;
+    pub async fn consume(&self, platform: &Platform, concurrency: usize, on_call: OnCall) {
         while !platform.shutdown.is_cancelled() {
             let stop = platform.shutdown.clone();
             let stop = async move {
@@ -94,8 +95,8 @@ impl Queue {
             let ended = with_storage!(self, |storage| {
                 WorkerBuilder::new(format!("parapet-{}", Uuid::now_v7()))
                     .backend(storage.poll_with_stream(nudges(platform)))
-                    .concurrency(worker.size)
-                    .data(worker.clone())
+                    .concurrency(concurrency)
+                    .data(on_call.clone())
                     .build(handle)
                     .run_until(stop)
                     .await
@@ -108,7 +109,7 @@ impl Queue {
     }
 
     /// How many calls no worker has taken yet.
-    pub(super) async fn unanswered(&self) -> sqlx::Result<i64> {
+    pub async fn unanswered(&self) -> sqlx::Result<i64> {
         match self {
             Self::Sqlite(pool) => {
                 sqlx::query_scalar("SELECT count(*) FROM Jobs WHERE status = 'Pending'").fetch_one(pool).await
@@ -122,7 +123,7 @@ impl Queue {
     }
 
     /// apalis keeps finished jobs for ever, and its own clean-up rewrites the whole SQLite file.
-    pub(super) async fn forget_finished(&self) -> sqlx::Result<()> {
+    pub async fn forget_finished(&self) -> sqlx::Result<()> {
         match self {
             Self::Sqlite(pool) => sqlx::query("DELETE FROM Jobs WHERE status IN ('Done', 'Killed')")
                 .execute(pool)
@@ -136,11 +137,16 @@ impl Queue {
     }
 }
 
+/// What a worker does when it is called.
+#[derive(Clone)]
+pub(crate) struct OnCall(pub Arc<dyn Fn() -> BoxFuture<'static, ()> + Send + Sync>);
+
 /// Always succeeds: whether a scan is tried again is for its row to say, not for the queue.
 /// The id only says why the call was made. Which scan runs is the worker's choice.
-async fn handle(_: Uuid, worker: Data<Arc<Worker>>) -> Result<(), Infallible> {
+async fn handle(_: Uuid, on_call: Data<OnCall>) -> Result<(), Infallible> {
+    let OnCall(run) = &*on_call;
     // A task of its own, so that scans use every core and outlive a restart of the apalis worker.
-    if let Err(cause) = tokio::spawn(Arc::clone(&worker).keep_busy()).await {
+    if let Err(cause) = tokio::spawn(run()).await {
         tracing::error!(%cause, "a scan's task died");
     }
     Ok(())
@@ -159,4 +165,12 @@ fn nudges(platform: &Platform) -> BoxStream<'static, ()> {
         }
     };
     nudges.boxed()
+}
+
+/// The scan is already stored, so a failure here only delays it until the next sweep.
+pub(crate) async fn enqueue(platform: &Platform, scan_id: Uuid) {
+    match platform.queue.push(scan_id).await {
+        Ok(()) => platform.wakeups.wake(Topic::Queue),
+        Err(cause) => tracing::warn!(%scan_id, %cause, "a scan was not enqueued, and waits for the sweeper"),
+    }
 }

@@ -5,15 +5,20 @@ use std::time::Duration;
 use parapet_scanner::Ending;
 use sea_orm::Condition;
 
-use super::{Scan, ScanStatus, follow, log::Entry, needs_cleanup, row, until_ended, view};
-use crate::{Actor, Error, Platform, Result, actor::Action, audit, input, store::Topic};
+use super::abandon;
+use crate::{
+    Actor, Error, Platform, Result,
+    actor::Action,
+    audit, input,
+    scan_records::{CANCELLED, Scan, ScanStatus, row, view},
+    scans::{follow, log::Entry, needs_cleanup, until_ended},
+    store::Topic,
+};
 
 /// How long the worker has to stop and write its ledger, before the scan is ended without it.
 const WORKER_PATIENCE: Duration = Duration::from_secs(3);
 /// How much longer the caller is kept waiting for a cleanup, which then goes on without them.
 const CLEANUP_WAIT: Duration = Duration::from_secs(7);
-pub(crate) const CANCELLED: &str = "The scan was cancelled.";
-
 /// Returns once the scan has ended. One whose cleanup takes longer is returned while it is still `stopping`.
 pub async fn cancel(platform: &Platform, actor: &Actor, id: &str) -> Result<Scan> {
     actor.require(Action::RunScans)?;
@@ -26,7 +31,7 @@ pub async fn cancel(platform: &Platform, actor: &Actor, id: &str) -> Result<Scan
     audit::record(platform, &entry.txn, actor, "scan.cancelled", scan.id, &scan.target).await?;
     // A scan that was handed back can have writes to undo, and only a worker does that.
     if entry.row.status == ScanStatus::Queued.as_str() && !needs_cleanup(&entry.txn, scan.id).await? {
-        return view(entry.abandon(Ending::Cancelled, CANCELLED.to_owned()).await?);
+        return view(abandon(entry, Ending::Cancelled, CANCELLED.to_owned()).await?);
     }
     entry.row.cancel_requested = true;
     let seen = entry.commit().await?.last_seq;
@@ -41,7 +46,7 @@ pub async fn cancel(platform: &Platform, actor: &Actor, id: &str) -> Result<Scan
             entry.commit().await?;
             tokio::time::timeout(CLEANUP_WAIT, ending()).await.ok();
         } else {
-            entry.abandon(Ending::Cancelled, CANCELLED.to_owned()).await?;
+            abandon(entry, Ending::Cancelled, CANCELLED.to_owned()).await?;
         }
     }
     view(row(platform, actor, scan.id).await?)

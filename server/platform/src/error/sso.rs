@@ -64,6 +64,6 @@ impl SsoError {
 }
 
 /// A provider's own words, short and harmless enough for a message.
-pub(super) fn quoted(text: &str) -> String {
+pub(crate) fn quoted(text: &str) -> String {
     text.chars().filter(char::is_ascii_graphic).take(MOST_QUOTED_CHARS).collect()
 }

@@ -1,0 +1,70 @@
+//! Ends a scan, and in the same transaction does all that follows from that.
+
+use parapet_entity::scan;
+use parapet_scanner::{Checkpoint, Ending, ScanReach};
+
+use crate::{
+    Result, compliance, events, findings, gate,
+    scan_records::{ScanStatus, Summary},
+    scans::{self, Completion, ScanEvent, log::Entry},
+    store, targets,
+};
+
+/// For a scan that a scanner has run. One whose `reach` falls short of the last comparable scan's is incomplete.
+pub(crate) async fn finish(
+    entry: &mut Entry<'_>,
+    status: Ending,
+    reason: Option<String>,
+    summary: &mut Summary,
+    reach: Option<&ScanReach>,
+) -> Result<()> {
+    let is_judged = status == Ending::Completed || summary.out_of_time;
+    let shortfall = match reach.filter(|_| is_judged) {
+        Some(reach) => scans::judge_reach(entry, summary, reach).await?,
+        None => None,
+    };
+    let Some(shortfall) = shortfall else { return end(entry, status, reason, summary.clone()).await };
+    let sentences: Vec<_> = reason.into_iter().chain([shortfall]).collect();
+    end(entry, Ending::Incomplete, Some(sentences.join(" ")), summary.clone()).await
+}
+
+/// Ends a scan that no scanner is running, with what it had found, and commits.
+pub(crate) async fn abandon(mut entry: Entry<'_>, status: Ending, reason: String) -> Result<scan::Model> {
+    let mut summary: Summary = store::from_json(&entry.row.summary)?;
+    let checkpoint =
+        entry.row.checkpoint.as_deref().and_then(|json| serde_json::from_str::<Checkpoint>(json).ok());
+    let (coverage, pending) =
+        checkpoint.unwrap_or_default().coverage("The scan stopped before this was tested.");
+    summary.coverage = coverage;
+    scans::store_ledger(&entry, pending).await?;
+    end(&mut entry, status, Some(reason), summary).await?;
+    entry.commit().await
+}
+
+async fn end(entry: &mut Entry<'_>, status: Ending, reason: Option<String>, summary: Summary) -> Result<()> {
+    let row = &mut entry.row;
+    row.status = ScanStatus::from(status).to_string();
+    row.reason = reason.clone();
+    row.summary = store::to_json(&summary)?;
+    row.finished_at = Some(entry.platform.now());
+    row.lease_until = None;
+    row.checkpoint = None;
+    let completion = Completion { scan_id: row.id, status, reason, summary };
+    entry.append(&ScanEvent::Complete(completion)).await?;
+    Box::pin(conclude(entry)).await
+}
+
+async fn conclude(entry: &Entry<'_>) -> Result<()> {
+    let Entry { platform, txn, row, .. } = entry;
+    // This lock comes before any other row that scans share, so that two endings cannot deadlock.
+    findings::take_turn(txn, row.org_id).await?;
+    // A preview changes nothing of the organisation's.
+    if row.as_target.is_none() {
+        findings::settle_fixes(platform, txn, row).await?;
+        targets::note_scan(txn, row).await?;
+        compliance::note_evidence(txn, row).await?;
+    }
+    // The verdict goes by the findings that are still open, and the event carries the verdict.
+    let verdict = gate::decide(platform, txn, row).await?;
+    events::raise_ending(platform, txn, row, verdict).await
+}
