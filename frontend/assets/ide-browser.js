@@ -6,7 +6,7 @@ import { element } from "./page.js";
 
 /** @import { Member, Reference, Schema, Type } from "./ide-schema.js" */
 
-const MOST_MATCHES = 50;
+const MAX_MATCHES = 50;
 
 const search = element("schema-search", HTMLInputElement);
 const status = element("schema-status", HTMLElement);
@@ -107,10 +107,10 @@ function searchPage(schema, text) {
     `${place} ${words ?? ""}`.toLowerCase().includes(text.toLowerCase()),
   );
   const found = [...new Set([...matching(all, text), ...inWords])];
-  const cut = found.length > MOST_MATCHES ? `, of which ${String(MOST_MATCHES)} are shown` : "";
+  const cut = found.length > MAX_MATCHES ? `, of which ${String(MAX_MATCHES)} are shown` : "";
   status.textContent = `${count(found.length, "result")}${cut}.`;
   const items = found
-    .slice(0, MOST_MATCHES)
+    .slice(0, MAX_MATCHES)
     .map((match) => node("li", {}, node("code", {}, link(match.place)), ...description(match.description)));
   return [node("ul", { class: "ide-members" }, ...items)];
 }

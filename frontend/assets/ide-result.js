@@ -7,7 +7,7 @@ import { element } from "./page.js";
 /** @import { Answer, Location, Problem } from "./ide-client.js" */
 
 /** A subscription may run for days. */
-const MOST_ANSWERS = 200;
+const MAX_ANSWERS = 200;
 
 const status = element("result-status", HTMLElement);
 const errors = element("errors", HTMLElement);
@@ -52,5 +52,5 @@ export function showErrors(problems) {
 export function showAnswer(answer) {
   if (answer.errors) showErrors(answer.errors);
   answers.prepend(node("pre", {}, JSON.stringify(answer, null, 2)));
-  answers.children[MOST_ANSWERS]?.remove();
+  answers.children[MAX_ANSWERS]?.remove();
 }

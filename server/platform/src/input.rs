@@ -12,7 +12,7 @@ use crate::{Error, Result};
 
 const MAX_EMAIL_BYTES: usize = 254;
 const MAX_NAME_CHARS: usize = 100;
-pub(crate) const MOST_TAGS: usize = 20;
+pub(crate) const MAX_TAGS: usize = 20;
 const MAX_PROSE_CHARS: usize = 10_000;
 
 /// An e-mail address in the one spelling that is stored: trimmed, composed and in lower case.
@@ -94,7 +94,7 @@ pub(crate) fn tag(field: &str, typed: &str) -> Result<String> {
 }
 
 pub(crate) fn tags(field: &str, typed: &[String]) -> Result<Vec<String>> {
-    distinct(field, MOST_TAGS, typed, |typed| tag(field, typed))
+    distinct(field, MAX_TAGS, typed, |typed| tag(field, typed))
 }
 
 /// Include or exclude patterns, in the order given. `PathRules` checks them.

@@ -45,8 +45,8 @@ mod mail;
 mod page;
 mod platform;
 mod queue;
-mod seats;
 mod store;
+mod stream_limiter;
 mod vault;
 
 pub use actor::{Actor, OrgId, Role, Scope};

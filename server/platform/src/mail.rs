@@ -12,7 +12,7 @@ use lettre::{
 };
 use url::Url;
 
-const PATIENCE: Duration = Duration::from_secs(20);
+const TIMEOUT: Duration = Duration::from_secs(20);
 const EXPECTED: &str =
     "expected a URL such as smtp://user:password@mail.example.com:587 or smtps://mail.example.com";
 
@@ -54,11 +54,11 @@ impl Mailer {
     }
 
     pub(crate) async fn send(&self, message: Message) -> Result<(), SendError> {
-        match tokio::time::timeout(PATIENCE, self.transport.send(message)).await {
+        match tokio::time::timeout(TIMEOUT, self.transport.send(message)).await {
             Ok(Ok(_)) => Ok(()),
             Ok(Err(error)) if is_final(&error) => Err(SendError::Refused(error.to_string())),
             Ok(Err(error)) => Err(SendError::Unavailable(error.to_string())),
-            Err(_) => Err(SendError::Unavailable(format!("no answer in {} seconds", PATIENCE.as_secs()))),
+            Err(_) => Err(SendError::Unavailable(format!("no answer in {} seconds", TIMEOUT.as_secs()))),
         }
     }
 }

@@ -18,15 +18,15 @@ use crate::{
     plans::Plans,
     queue::Queue,
     scans::Tails,
-    seats::Seats,
     store::{Database, Redis, RedisPace, Wakeups},
+    stream_limiter::StreamLimiter,
     vault::Vault,
 };
 
 /// Reading a description takes many times its size in memory.
-const DESCRIPTIONS_AT_ONCE: usize = 2;
+const MAX_CONCURRENT_DESCRIPTIONS: usize = 2;
 /// So does a report of thousands of findings, on its way in or out.
-const REPORTS_AT_ONCE: usize = 2;
+const MAX_CONCURRENT_REPORTS: usize = 2;
 
 pub struct Config {
     pub database: DatabaseLocation,
@@ -74,7 +74,7 @@ pub struct Parts {
     pub(crate) redis: Option<Redis>,
     pub(crate) wakeups: Wakeups,
     pub(crate) tails: Tails,
-    pub(crate) seats: Seats,
+    pub(crate) stream_limiter: StreamLimiter,
     pub(crate) counters: Counters,
     pub(crate) retention: Retention,
     pub(crate) authority: Authority,
@@ -83,7 +83,7 @@ pub struct Parts {
     pub(crate) egress: Egress,
     pub(crate) browser: Option<PathBuf>,
     pub(crate) description_readers: Arc<Semaphore>,
-    pub(crate) report_turns: Arc<Semaphore>,
+    pub(crate) report_permits: Arc<Semaphore>,
     pub(crate) mailer: Option<Mailer>,
     pub(crate) certificate_log: Option<CertificateLog>,
     pub(crate) asset_ports: Vec<u16>,
@@ -107,9 +107,9 @@ impl Platform {
     pub async fn open(config: Config) -> Result<Self, OpenError> {
         let db = Database::open(&config.database).await.map_err(OpenError::of("the database"))?;
         // The queue has migrations of its own.
-        let turn = db.lock_schema().await.map_err(OpenError::of("the database"))?;
+        let schema_lock = db.lock_schema().await.map_err(OpenError::of("the database"))?;
         let queue = Queue::open(&config.database).await.map_err(OpenError::of("the job queue"))?;
-        turn.rollback().await.ok();
+        schema_lock.rollback().await.ok();
         let redis = match &config.redis_url {
             Some(url) => Some(Redis::open(url).await.map_err(OpenError::of("Redis at REDIS_URL"))?),
             None => None,
@@ -120,7 +120,7 @@ impl Platform {
             queue,
             wakeups: Wakeups::new(redis.clone(), &shutdown),
             tails: Tails::default(),
-            seats: Seats::new(config.streams_per_org),
+            stream_limiter: StreamLimiter::new(config.streams_per_org),
             counters: Counters::default(),
             retention: config.retention,
             authority: Authority::new(&config.secret_key, redis.clone()),
@@ -132,8 +132,8 @@ impl Platform {
             },
             redis,
             browser: config.browser,
-            description_readers: Arc::new(Semaphore::new(DESCRIPTIONS_AT_ONCE)),
-            report_turns: Arc::new(Semaphore::new(REPORTS_AT_ONCE)),
+            description_readers: Arc::new(Semaphore::new(MAX_CONCURRENT_DESCRIPTIONS)),
+            report_permits: Arc::new(Semaphore::new(MAX_CONCURRENT_REPORTS)),
             mailer: config.mailer,
             certificate_log: config.certificate_log.map(CertificateLog::new),
             asset_ports: config.asset_ports,
@@ -172,7 +172,7 @@ impl Platform {
 
     /// Waits for the right to hold a whole report in memory.
     pub(crate) async fn report_permit(&self) -> crate::Result<OwnedSemaphorePermit> {
-        self.report_turns.clone().acquire_owned().await.map_err(crate::Error::internal)
+        self.report_permits.clone().acquire_owned().await.map_err(crate::Error::internal)
     }
 
     pub(crate) fn now(&self) -> DateTime<Utc> {

@@ -26,11 +26,11 @@ use crate::{
 };
 
 /// How long a queued scan waits before its id is taken for lost and enqueued again.
-pub(crate) const QUEUE_PATIENCE: TimeDelta = TimeDelta::seconds(20);
+pub(crate) const QUEUE_TIMEOUT: TimeDelta = TimeDelta::seconds(20);
 const NAME: &str = "scans";
 const SQLITE_FILE: &str = "queue.sqlite3";
 const CONNECTIONS: u32 = 3;
-const PATIENCE: Duration = Duration::from_secs(3);
+const TIMEOUT: Duration = Duration::from_secs(3);
 const RESTART_DELAY: Duration = Duration::from_secs(1);
 const SECOND_LOOK: Duration = Duration::from_millis(25);
 
@@ -72,7 +72,7 @@ impl Queue {
                 Ok(Self::Sqlite(pool))
             }
             DatabaseLocation::Postgres(url) => {
-                let pool = PgPoolOptions::new().max_connections(CONNECTIONS).acquire_timeout(PATIENCE);
+                let pool = PgPoolOptions::new().max_connections(CONNECTIONS).acquire_timeout(TIMEOUT);
                 let pool = pool.connect(url.expose_secret()).await?;
                 PostgresStorage::setup(&pool).await?;
                 Ok(Self::Postgres(pool))

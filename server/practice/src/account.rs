@@ -24,7 +24,7 @@ use crate::{
 };
 
 const COOKIE: &str = "shop_session";
-const MOST_SESSIONS: usize = 4096;
+const MAX_SESSIONS: usize = 4096;
 
 #[derive(Clone)]
 struct Session {
@@ -45,7 +45,7 @@ impl Sessions {
         let session = Session { id: random(), csrf_token: random(), is_signed_in };
         let mut open = locked(&self.open);
         open.push_front(session.clone());
-        open.truncate(MOST_SESSIONS);
+        open.truncate(MAX_SESSIONS);
         session
     }
 

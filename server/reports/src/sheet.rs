@@ -7,7 +7,7 @@ use crate::{WriteError, Written};
 pub const MEDIA_TYPE: &str = "text/csv; charset=utf-8";
 
 /// Under the 32,767 characters that a spreadsheet's cell holds.
-const LONGEST_CELL: usize = 30_000;
+const MAX_CELL_LENGTH: usize = 30_000;
 /// With their full-width forms, which some spreadsheets also obey.
 const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
 
@@ -32,7 +32,7 @@ pub fn rows<Row: IntoIterator<Item: AsRef<str>>>(rows: impl IntoIterator<Item = 
 /// or after a line end. An apostrophe goes before a formula in each such place.
 fn cell(value: &str) -> String {
     let (mut cell, mut may_start) = (String::with_capacity(value.len()), true);
-    for character in text::shortened(&text::printable(value), LONGEST_CELL).chars() {
+    for character in text::shortened(&text::printable(value), MAX_CELL_LENGTH).chars() {
         if may_start && FORMULA_STARTS.contains(&character) {
             cell.push('\'');
         }

@@ -29,8 +29,8 @@ use crate::failure::Failure;
 /// The request line and the headers together.
 const MAX_HEAD_BYTES: usize = 64 * 1024;
 /// Connections over the limit that are told so. Those beyond are closed without a word.
-const REFUSALS_AT_ONCE: usize = 100;
-const REFUSAL_PATIENCE: Duration = Duration::from_secs(2);
+const MAX_CONCURRENT_REFUSALS: usize = 100;
+const REFUSAL_TIMEOUT: Duration = Duration::from_secs(2);
 const ACCEPT_AGAIN_AFTER: Duration = Duration::from_millis(100);
 
 #[derive(Debug, Clone, Copy)]
@@ -43,7 +43,7 @@ pub struct Limits {
 /// Once `stop` resolves it accepts no more, and returns when the requests under way are answered.
 pub async fn answer(listener: TcpListener, router: Router, limits: Limits, stop: impl Future<Output = ()>) {
     let (places, refusals) =
-        (Arc::new(Semaphore::new(limits.connections)), Arc::new(Semaphore::new(REFUSALS_AT_ONCE)));
+        (Arc::new(Semaphore::new(limits.connections)), Arc::new(Semaphore::new(MAX_CONCURRENT_REFUSALS)));
     let (refusal, closing, open) =
         (refusal(limits.connections), CancellationToken::new(), TaskTracker::new());
     let accepting = async {
@@ -57,7 +57,7 @@ pub async fn answer(listener: TcpListener, router: Router, limits: Limits, stop:
             };
             let (place, router, patience) = match places.clone().try_acquire_owned() {
                 Ok(place) => (Ok(place), &router, limits.patience),
-                Err(_) => (refusals.clone().try_acquire_owned(), &refusal, REFUSAL_PATIENCE),
+                Err(_) => (refusals.clone().try_acquire_owned(), &refusal, REFUSAL_TIMEOUT),
             };
             if let Ok(place) = place {
                 let link = Link::new(stream, patience, place);

@@ -10,7 +10,7 @@ use futures::{StreamExt, stream::BoxStream};
 use hyper::body::Incoming;
 use tokio::time::{Instant, timeout_at};
 
-const LEAST_BYTES_A_SECOND: u32 = 4096;
+const MIN_BYTES_PER_SECOND: u32 = 4096;
 
 #[derive(Debug)]
 pub struct TooSlow;
@@ -23,7 +23,7 @@ impl TooSlow {
 
 impl fmt::Display for TooSlow {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "The body stopped, or came slower than {LEAST_BYTES_A_SECOND} bytes a second.")
+        write!(formatter, "The body stopped, or came slower than {MIN_BYTES_PER_SECOND} bytes a second.")
     }
 }
 
@@ -39,7 +39,7 @@ pub fn body(body: Incoming, patience: Duration) -> Body {
         let mut deadline = Instant::now() + patience;
         while let Some(chunk) = timeout_at(deadline, chunks.next()).await.map_err(|_| TooSlow)? {
             let chunk = chunk?;
-            let earned = Duration::from_secs(chunk.len() as u64) / LEAST_BYTES_A_SECOND;
+            let earned = Duration::from_secs(chunk.len() as u64) / MIN_BYTES_PER_SECOND;
             deadline = (deadline + earned).min(Instant::now() + patience);
             yield chunk;
         }

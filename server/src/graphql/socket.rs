@@ -35,7 +35,7 @@ use crate::{
 };
 
 const PROTOCOL: &str = "graphql-transport-ws";
-const INIT_PATIENCE: Duration = Duration::from_secs(10);
+const INIT_WAIT: Duration = Duration::from_secs(10);
 const MAX_OPERATIONS: usize = 50;
 
 // The protocol's close codes, then two of WebSocket's own.
@@ -71,7 +71,7 @@ async fn serve(state: AppState, socket: WebSocket, protocol: GraphQLProtocol, of
     let mut incoming =
         incoming.filter(|message| ready(!matches!(message, Ok(Message::Ping(_) | Message::Pong(_)))));
     let session = async {
-        let init = match tokio::time::timeout(INIT_PATIENCE, incoming.next()).await {
+        let init = match tokio::time::timeout(INIT_WAIT, incoming.next()).await {
             Ok(Some(Ok(init))) => init,
             Ok(_) => return None,
             Err(_) => return Some((INIT_TIMEOUT, "Connection initialisation timeout".to_owned())),

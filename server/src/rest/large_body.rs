@@ -48,7 +48,7 @@ impl<S: Send + Sync> FromRequest<S> for LargeText {
 
     async fn from_request(request: Request, _: &S) -> Result<Self, Failure> {
         // Saved as UTF-16, a file is twice as long.
-        Ok(Self(decode_text(&read(request, 2 * import::MOST_BYTES + 2).await?)))
+        Ok(Self(decode_text(&read(request, 2 * import::MAX_BYTES + 2).await?)))
     }
 }
 

@@ -10,11 +10,11 @@ use super::{Variables, listen_address};
 use crate::{connections::Limits, monitoring::log::LogFormat};
 
 const DEFAULT_CONNECTIONS: usize = 10_000;
-const MOST_CONNECTIONS: usize = 1_000_000;
+const MAX_CONNECTIONS: usize = 1_000_000;
 const DEFAULT_CLIENT_SECONDS: usize = 20;
-const MOST_CLIENT_SECONDS: usize = 3600;
+const MAX_CLIENT_SECONDS: usize = 3600;
 const DEFAULT_STREAMS_PER_ORG: usize = 2_000;
-const MOST_DAYS: usize = 36_500;
+const MAX_DAYS: usize = 36_500;
 
 #[derive(Clone)]
 pub(crate) struct Operations {
@@ -33,11 +33,11 @@ impl Operations {
                 number.with_context(|| format!("expected a whole number from 1 to {most}"))
             })
         };
-        let days = |name| anyhow::Ok(up_to(name, MOST_DAYS)?.map(|days| TimeDelta::days(days as i64)));
-        let seconds = up_to("PARAPET_CLIENT_TIMEOUT", MOST_CLIENT_SECONDS)?.unwrap_or(DEFAULT_CLIENT_SECONDS);
+        let days = |name| anyhow::Ok(up_to(name, MAX_DAYS)?.map(|days| TimeDelta::days(days as i64)));
+        let seconds = up_to("PARAPET_CLIENT_TIMEOUT", MAX_CLIENT_SECONDS)?.unwrap_or(DEFAULT_CLIENT_SECONDS);
         Ok(Self {
             clients: Limits {
-                connections: up_to("PARAPET_MAX_CONNECTIONS", MOST_CONNECTIONS)?
+                connections: up_to("PARAPET_MAX_CONNECTIONS", MAX_CONNECTIONS)?
                     .unwrap_or(DEFAULT_CONNECTIONS),
                 patience: Duration::from_secs(seconds as u64),
             },

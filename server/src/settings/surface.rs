@@ -9,7 +9,7 @@ use super::{Variables, with_scheme};
 
 const DEFAULT_LOG: &str = "https://crt.sh/";
 const WEB_PORTS: [u16; 7] = [80, 443, 3000, 8000, 8080, 8443, 8888];
-const MOST_PORTS: usize = 20;
+const MAX_PORTS: usize = 20;
 
 #[derive(Clone)]
 pub(super) struct Surface {
@@ -25,7 +25,7 @@ impl Surface {
             if listed.is_empty() { WEB_PORTS.to_vec() } else { listed.into_iter().flatten().collect() };
         ports.sort_unstable();
         ports.dedup();
-        ensure!(ports.len() <= MOST_PORTS, "PARAPET_ASM_PORTS: give at most {MOST_PORTS} ports");
+        ensure!(ports.len() <= MAX_PORTS, "PARAPET_ASM_PORTS: give at most {MAX_PORTS} ports");
         Ok(Self { certificate_log, ports })
     }
 }

@@ -21,8 +21,8 @@ const PLATFORM_BASE: &[&str] = &[
     "page",
     "plans",
     "queue",
-    "seats",
     "store",
+    "stream_limiter",
     "vault",
 ];
 /// From the bottom up. `platform` is left out: it is the handle that holds the state of all of them.

@@ -7,8 +7,8 @@ use serde_json::json;
 
 use crate::support::{App, DownTarget, Reply, Setup, Socket, Stores, shop};
 
-const MOST_FILE_BYTES: usize = 20 * 1024 * 1024;
-const MOST_QUERY_BYTES: usize = 32 * 1024;
+const MAX_FILE_BYTES: usize = 20 * 1024 * 1024;
+const MAX_QUERY_BYTES: usize = 32 * 1024;
 
 async fn server() -> App {
     App::without_worker(&Stores::new(Setup::Embedded).await).await
@@ -57,7 +57,7 @@ async fn an_import_or_an_upload_over_twenty_mebibytes_is_refused() {
     let app = server().await;
     let admin = app.admin().await;
     let (key, _) = admin.key(&["scan:run"]).await;
-    let file = "x".repeat(MOST_FILE_BYTES + 1);
+    let file = "x".repeat(MAX_FILE_BYTES + 1);
     let imported = admin.post_bytes("/security/findings/import", file.clone()).await;
     assert!(imported.refusal(413, "file_too_large").starts_with("file: "));
     let uploaded = key.upload(&json!(file), json!({})).await;
@@ -114,9 +114,9 @@ async fn a_query_has_32_kibibytes_and_room_for_few_files_or_surveys() {
     let admin = app.admin().await;
     let query = "{ __typename }";
     let of_size = |bytes: usize| format!("{query}{}", " ".repeat(bytes - query.len()));
-    admin.graphql(&of_size(MOST_QUERY_BYTES), json!({})).await.data();
+    admin.graphql(&of_size(MAX_QUERY_BYTES), json!({})).await.data();
     assert_eq!(
-        admin.graphql(&of_size(MOST_QUERY_BYTES + 1), json!({})).await.error_code(),
+        admin.graphql(&of_size(MAX_QUERY_BYTES + 1), json!({})).await.error_code(),
         "query_too_costly"
     );
 

@@ -10,7 +10,7 @@ use crate::ui::{Choice, Entries, Field, FileField, Section, Submission, TextArea
 
 const SOURCE: &str = "source";
 const FILE: &str = "spec-file";
-const MOST_MEGABYTES: u32 = 20;
+const MAX_MEGABYTES: u32 = 20;
 
 /// The style sheet shows the input of the chosen source.
 pub fn section(target: Option<String>, submission: Submission) -> AnyView {
@@ -56,7 +56,7 @@ pub async fn read() -> Result<ApiScanInput, ApiError> {
     let entries = Entries::around(SOURCE);
     let (spec, spec_url) = match entries.get(SOURCE).as_deref() {
         Some("file") => {
-            let text = read_file(FILE, MOST_MEGABYTES).await?;
+            let text = read_file(FILE, MAX_MEGABYTES).await?;
             (Some(text.ok_or_else(|| ApiError::at(FILE, "Choose a file."))?), None)
         }
         Some("text") => (Some(entries.require("spec", "Paste the description.")?), None),

@@ -12,7 +12,7 @@ use crate::api::{IdVariables, load};
 use crate::paths;
 use crate::ui::{Card, SeverityBadge, text};
 
-const LONGEST_SEARCH: usize = 100;
+const MAX_SEARCH_LENGTH: usize = 100;
 
 pub fn site_tree(scan: Id) -> AnyView {
     let own = scan.clone();
@@ -51,7 +51,7 @@ fn branches(nodes: &mut Peekable<IntoIter<SiteNode>>, scan: &str, above: &[&str]
 fn findings_at(scan: &str, names: &[&str]) -> String {
     let segment = |name: &&str| if name.contains('{') { " ".to_owned() } else { format!("/{name}") };
     let search: String =
-        names[1..].iter().map(segment).collect::<String>().chars().take(LONGEST_SEARCH).collect();
+        names[1..].iter().map(segment).collect::<String>().chars().take(MAX_SEARCH_LENGTH).collect();
     paths::with_query(
         paths::FINDINGS,
         &[("scan", Some(scan)), ("origin", Some(names[0])), ("q", Some(search.trim()))],

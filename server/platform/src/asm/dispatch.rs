@@ -21,11 +21,11 @@ use crate::{
     store,
 };
 
-const LOOK_EVERY: Duration = Duration::from_secs(1);
-const RUNS_AT_ONCE: usize = 2;
-const TERM: TimeDelta = TimeDelta::seconds(30);
-const RENEW_EVERY: Duration = Duration::from_secs(10);
-const MOST_ATTEMPTS: i32 = 3;
+const POLL_INTERVAL: Duration = Duration::from_secs(1);
+const MAX_CONCURRENT_RUNS: usize = 2;
+const LEASE_DURATION: TimeDelta = TimeDelta::seconds(30);
+const RENEW_INTERVAL: Duration = Duration::from_secs(10);
+const MAX_ATTEMPTS: i32 = 3;
 /// A domain on a schedule does not wait out its whole interval after a run that failed.
 const RETRY_AFTER: TimeDelta = TimeDelta::hours(1);
 const LOOKED_AT: u64 = 50;
@@ -49,11 +49,11 @@ pub async fn run_due(platform: &Platform) -> Result<()> {
 /// At shutdown, runs are handed back. What they have stored stays.
 pub(crate) async fn keep_running(platform: &Platform) {
     let mut running = JoinSet::new();
-    while platform.shutdown.run_until_cancelled(tokio::time::sleep(LOOK_EVERY)).await.is_some() {
+    while platform.shutdown.run_until_cancelled(tokio::time::sleep(POLL_INTERVAL)).await.is_some() {
         while running.try_join_next().is_some() {}
         // A failure is logged where it is met, and the next round tries again.
         queue_scheduled(platform).await.ok();
-        while running.len() < RUNS_AT_ONCE
+        while running.len() < MAX_CONCURRENT_RUNS
             && let Ok(Some(lease)) = take(platform).await
         {
             running.spawn(lease.drive());
@@ -99,7 +99,7 @@ async fn take(platform: &Platform) -> Result<Option<Lease>> {
     let run = free.filter(Column::Id.eq(seen.id)).one(&txn).await?;
     let (Some(domain), Some(mut run)) = (domain, run) else { return Ok(None) };
     (run.status, run.attempts, run.lease_until) =
-        (RunStatus::Running.to_string(), run.attempts + 1, Some(now + TERM));
+        (RunStatus::Running.to_string(), run.attempts + 1, Some(now + LEASE_DURATION));
     (run.started_at, run.hosts) = (run.started_at.or(Some(now)), 0);
     run.clone().into_active_model().reset_all().update(&txn).await?;
     txn.commit().await?;
@@ -109,8 +109,8 @@ async fn take(platform: &Platform) -> Result<Option<Lease>> {
 impl Lease {
     /// After an error the lease runs out, and the run is taken again.
     async fn drive(self) {
-        if self.run.attempts > MOST_ATTEMPTS {
-            let reason = format!("It lost its worker {MOST_ATTEMPTS} times.");
+        if self.run.attempts > MAX_ATTEMPTS {
+            let reason = format!("It lost its worker {MAX_ATTEMPTS} times.");
             return drop(self.end(RunStatus::Failed, Some(reason), &[]).await);
         }
         // In a task of its own, because the run may hold SQLite's one writing connection.
@@ -176,10 +176,10 @@ impl Lease {
 
 async fn keep_renewing(platform: Platform, own_row: UpdateMany<Entity>) {
     loop {
-        tokio::time::sleep(RENEW_EVERY).await;
+        tokio::time::sleep(RENEW_INTERVAL).await;
         own_row
             .clone()
-            .col_expr(Column::LeaseUntil, (platform.now() + TERM).into())
+            .col_expr(Column::LeaseUntil, (platform.now() + LEASE_DURATION).into())
             .exec(platform.db.write())
             .await
             .ok();

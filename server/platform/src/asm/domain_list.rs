@@ -7,9 +7,9 @@ use parapet_surface::read_domain;
 
 use crate::input;
 
-const MOST_BYTES: usize = 2 * 1024 * 1024;
-const MOST_NAMES: usize = 20_000;
-const MOST_PROBLEMS: usize = 5;
+const MAX_BYTES: usize = 2 * 1024 * 1024;
+const MAX_NAMES: usize = 20_000;
+const MAX_PROBLEMS: usize = 5;
 /// A title or a comment may stand above the headings.
 const ROWS_ABOVE_HEADINGS: usize = 5;
 /// The better first, for a sheet that has several.
@@ -34,7 +34,7 @@ const HEADINGS: &[&str] = &[
 
 /// Under a heading such as `domain`, that column counts, and the hosts beside it. Otherwise every word does, up to a `#`.
 pub(crate) fn read(list: &str) -> Result<BTreeSet<String>, String> {
-    if list.len() > MOST_BYTES {
+    if list.len() > MAX_BYTES {
         return Err("it is larger than 2 MiB. Split it.".into());
     }
     let list =
@@ -52,11 +52,11 @@ pub(crate) fn read(list: &str) -> Result<BTreeSet<String>, String> {
     }
     match (problems.len(), names.len()) {
         (0, 0) => Err("it holds no domain.".into()),
-        (0, ..=MOST_NAMES) => Ok(names),
-        (0, _) => Err(format!("it holds more than {MOST_NAMES} names. Split it.")),
+        (0, ..=MAX_NAMES) => Ok(names),
+        (0, _) => Err(format!("it holds more than {MAX_NAMES} names. Split it.")),
         (all, _) => {
-            problems.truncate(MOST_PROBLEMS);
-            problems.extend((all > MOST_PROBLEMS).then(|| format!("And {} more.", all - MOST_PROBLEMS)));
+            problems.truncate(MAX_PROBLEMS);
+            problems.extend((all > MAX_PROBLEMS).then(|| format!("And {} more.", all - MAX_PROBLEMS)));
             problems.extend(
                 list.contains([',', ';', '\t'])
                     .then(|| "In a sheet, head the column of names `domain`.".into()),

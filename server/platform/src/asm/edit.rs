@@ -22,9 +22,9 @@ use crate::{
     Actor, Error, Platform, Result, actor::Action, audit, input, orgs::members::lock_organisation, store,
 };
 
-const MOST_DOMAINS: usize = 500;
+const MAX_DOMAINS: usize = 500;
 const DAILY: u16 = 24;
-const MOST_HOURS: u16 = 168;
+const MAX_HOURS: u16 = 168;
 
 /// A domain to watch.
 #[derive(Debug, Deserialize, ToSchema)]
@@ -137,18 +137,18 @@ pub async fn delete_domain(platform: &Platform, actor: &Actor, id: &str) -> Resu
 }
 
 fn hours(typed: u16) -> Result<i32> {
-    let refusal = || Error::invalid("every_hours", format!("must be from 0 to {MOST_HOURS}."));
-    (typed <= MOST_HOURS).then_some(typed.into()).ok_or_else(refusal)
+    let refusal = || Error::invalid("every_hours", format!("must be from 0 to {MAX_HOURS}."));
+    (typed <= MAX_HOURS).then_some(typed.into()).ok_or_else(refusal)
 }
 
 fn check_room(field: &str, names: &BTreeSet<String>) -> Result<()> {
     let refusal = || {
         Error::invalid(
             field,
-            format!("an organisation can have {MOST_DOMAINS} domains, and this would make {}.", names.len()),
+            format!("an organisation can have {MAX_DOMAINS} domains, and this would make {}.", names.len()),
         )
     };
-    (names.len() <= MOST_DOMAINS).then_some(()).ok_or_else(refusal)
+    (names.len() <= MAX_DOMAINS).then_some(()).ok_or_else(refusal)
 }
 
 /// No other domain is added until the transaction ends.

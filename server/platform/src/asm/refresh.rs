@@ -12,17 +12,17 @@ use super::{
     dispatch::Lease,
     inventory::{Inventory, Known, Sighting},
     proof,
-    sources::{Candidates, MOST_NAMES},
+    sources::{Candidates, MAX_NAMES},
 };
 use crate::{Error, OrgId, Result, feeds, targets};
 
 /// Each has a connection open to every port at once.
-const HOSTS_AT_ONCE: usize = 32;
+const MAX_CONCURRENT_HOSTS: usize = 32;
 const BATCH: usize = 200;
 /// Certificates and aliases name further hosts, whose own may name more.
-const MOST_ROUNDS: usize = 3;
+const MAX_ROUNDS: usize = 3;
 /// So many names in a row without an answer mean that the resolver has gone.
-const MOST_UNANSWERED: usize = 100;
+const MAX_UNANSWERED: usize = 100;
 
 #[derive(Default)]
 struct Tally {
@@ -66,7 +66,7 @@ pub(super) async fn run(lease: &Lease) -> Result<()> {
     let (mut candidates, mut tally) = (Candidates::of(lease).await?, Tally::default());
     inventory.names().for_each(|name| candidates.add(name, None));
     let log = candidates.gather(lease, in_records).await?;
-    for _ in 0..MOST_ROUNDS {
+    for _ in 0..MAX_ROUNDS {
         round(&lookout, &mut candidates, &mut inventory, &mut tally).await?;
     }
     // Mail from a domain that does not exist is refused anyway.
@@ -82,7 +82,7 @@ pub(super) async fn run(lease: &Lease) -> Result<()> {
     let missing = format!("DNS says that {} does not exist. Check its spelling.", domain.name);
     reports.extend(is_missing.then(|| SourceReport::new("names", SourceStatus::Failed, missing)));
     let too_many = format!(
-        "A run looks at {MOST_NAMES} names, and there are more. Add the larger subdomains as domains."
+        "A run looks at {MAX_NAMES} names, and there are more. Add the larger subdomains as domains."
     );
     reports.extend(candidates.is_cut.then(|| SourceReport::new("names", SourceStatus::Failed, too_many)));
     let failures: Vec<_> =
@@ -117,9 +117,9 @@ async fn round(
             }))
         },
     );
-    let mut batches = looks.buffer_unordered(HOSTS_AT_ONCE).boxed().chunks(BATCH);
+    let mut batches = looks.buffer_unordered(MAX_CONCURRENT_HOSTS).boxed().chunks(BATCH);
     let mut named = Vec::new();
-    while tally.unanswered_in_a_row < MOST_UNANSWERED
+    while tally.unanswered_in_a_row < MAX_UNANSWERED
         && let Some(batch) = batches.next().await
     {
         let mut seen = Vec::new();
@@ -179,7 +179,7 @@ impl Tally {
             );
         };
         let rest =
-            if self.unanswered_in_a_row >= MOST_UNANSWERED { ", and the run stopped there" } else { "" };
+            if self.unanswered_in_a_row >= MAX_UNANSWERED { ", and the run stopped there" } else { "" };
         let detail = format!(
             "{failure} In all, {} got none{rest}. What was known about those stands.",
             count(self.unanswered, "name")

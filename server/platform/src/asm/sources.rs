@@ -10,7 +10,7 @@ use utoipa::ToSchema;
 use super::{dispatch::Lease, leads};
 use crate::{Result, store};
 
-pub(super) const MOST_NAMES: usize = 20_000;
+pub(super) const MAX_NAMES: usize = 20_000;
 
 word_enum! {
     /// How an asset was found.
@@ -90,7 +90,7 @@ impl Candidates {
             return;
         };
         if source.is_some()
-            && self.taken.len() + self.waiting.len() >= MOST_NAMES
+            && self.taken.len() + self.waiting.len() >= MAX_NAMES
             && !self.waiting.contains_key(&name)
         {
             self.is_cut = true;

@@ -62,10 +62,10 @@ pub(crate) async fn check_password(
 
     let authority = &platform.authority;
     let counters = Counter::for_attempt(&network, email, familiar);
-    let turn = authority.passwords.turn().await?;
+    let permit = authority.passwords.permit().await?;
     authority.limits.take(&counters, platform.now()).await?;
     let stored = account.as_ref().and_then(|user| user.password_hash.clone());
-    let (true, Some(user)) = (turn.verify(password, stored).await?, account) else {
+    let (true, Some(user)) = (permit.verify(password, stored).await?, account) else {
         return Err(Error::WrongPassword);
     };
     authority.limits.give_back(&counters).await?;

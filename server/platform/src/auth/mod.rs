@@ -39,7 +39,7 @@ use crate::{
 };
 
 /// A store that neither answers nor refuses within this time counts as down.
-const STORE_PATIENCE: Duration = Duration::from_secs(10);
+const STORE_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// What the use cases of this module share.
 pub(crate) struct Authority {
@@ -67,7 +67,7 @@ impl Authority {
 
 /// Runs a step that consults the record of revocation. Whichever store is away, the answer is the same.
 async fn consulting_revocations<T>(step: impl Future<Output = Result<T>>) -> Result<T> {
-    match tokio::time::timeout(STORE_PATIENCE, step).await {
+    match tokio::time::timeout(STORE_TIMEOUT, step).await {
         Err(_) | Ok(Err(Error::StoreUnavailable)) => Err(Error::AuthUnavailable),
         Ok(answer) => answer,
     }

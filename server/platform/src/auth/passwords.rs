@@ -18,24 +18,26 @@ const MAX_CHARS: usize = 256;
 /// server does not go on holding it.
 const MEMORY_KIB: u32 = 47_104;
 /// Below the smallest login limit, because attempts in progress count against it.
-const MOST_AT_ONCE: usize = 4;
+const MAX_CONCURRENT_HASHES: usize = 4;
 
 pub(crate) struct Passwords(Arc<Semaphore>);
 
 /// The right to run one hash at a time.
 #[derive(Clone)]
-pub(crate) struct Turn {
+pub(crate) struct HashingPermit {
     _permit: Arc<OwnedSemaphorePermit>,
 }
 
 impl Passwords {
     pub(super) fn new() -> Self {
-        Self(Arc::new(Semaphore::new(available_parallelism().map_or(1, NonZero::get).min(MOST_AT_ONCE))))
+        Self(Arc::new(Semaphore::new(
+            available_parallelism().map_or(1, NonZero::get).min(MAX_CONCURRENT_HASHES),
+        )))
     }
 
-    pub async fn turn(&self) -> Result<Turn> {
+    pub async fn permit(&self) -> Result<HashingPermit> {
         let permit = self.0.clone().acquire_owned().await.map_err(Error::internal)?;
-        Ok(Turn { _permit: Arc::new(permit) })
+        Ok(HashingPermit { _permit: Arc::new(permit) })
     }
 
     /// The hash of a password that someone has just chosen.
@@ -46,11 +48,11 @@ impl Passwords {
                 format!("must be {MIN_CHARS} to {MAX_CHARS} characters long."),
             ));
         }
-        self.turn().await?.run(password, hash).await
+        self.permit().await?.run(password, hash).await
     }
 }
 
-impl Turn {
+impl HashingPermit {
     /// Without a stored hash it does the same work and says no, so that time does not tell who has an account.
     pub async fn verify(&self, password: &SecretString, stored: Option<String>) -> Result<bool> {
         self.run(password, move |password| match stored {
@@ -70,10 +72,10 @@ impl Turn {
     ) -> Result<T> {
         // Keyboards differ in how they compose accents.
         let password = SecretString::from(password.expose_secret().nfc().collect::<String>());
-        // The thread keeps the turn, so a caller that hangs up does not free it early.
-        let turn = self.clone();
+        // The thread keeps the permit, so a caller that hangs up does not free it early.
+        let permit = self.clone();
         let thread = tokio::task::spawn_blocking(move || {
-            let _turn = turn;
+            let _permit = permit;
             work(password.expose_secret().as_bytes())
         });
         thread.await.map_err(Error::internal)?

@@ -28,13 +28,13 @@ pub async fn change_password(
     let user = user::Entity::find_by_id(me.id).one(platform.db.read()).await?.ok_or(Error::InvalidToken)?;
     let authority = &platform.authority;
     let counters = Counter::for_attempt(&me.id.to_string(), &me.email, true);
-    let turn = authority.passwords.turn().await?;
+    let permit = authority.passwords.permit().await?;
     authority.limits.take(&counters, platform.now()).await?;
-    if !turn.verify(current, user.password_hash.clone()).await? {
+    if !permit.verify(current, user.password_hash.clone()).await? {
         return Err(Error::invalid("current_password", "is not your password."));
     }
     authority.limits.give_back(&counters).await?;
-    drop(turn);
+    drop(permit);
     let hash = authority.passwords.hash_new(new).await.map_err(|error| match error {
         Error::InvalidField { problem, .. } => Error::invalid("new_password", problem),
         error => error,

@@ -28,7 +28,7 @@ use crate::{
 };
 
 const DEFAULT_DAYS: u16 = 30;
-const MOST_DAYS: u16 = 366;
+const MAX_DAYS: u16 = 366;
 /// The length of each list.
 const LISTED: u64 = 5;
 
@@ -75,8 +75,8 @@ pub async fn get(platform: &Platform, actor: &Actor, days: Option<i64>) -> Resul
     actor.require(Action::ReadOrganisation)?;
     let days = u16::try_from(days.unwrap_or(DEFAULT_DAYS.into()))
         .ok()
-        .filter(|days| (1..=MOST_DAYS).contains(days))
-        .ok_or_else(|| Error::invalid("days", format!("must be from 1 to {MOST_DAYS}.")))?;
+        .filter(|days| (1..=MAX_DAYS).contains(days))
+        .ok_or_else(|| Error::invalid("days", format!("must be from 1 to {MAX_DAYS}.")))?;
     let (db, org, now) = (platform.db.read(), actor.org.0, platform.now());
     let first_day = now.date_naive() - chrono::Days::new((days - 1).into());
     let period = trend::read(db, org, first_day, days).await?;

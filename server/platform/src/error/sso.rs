@@ -2,7 +2,7 @@
 
 use crate::ErrorKind;
 
-const MOST_QUOTED_CHARS: usize = 200;
+const MAX_QUOTED_CHARS: usize = 200;
 
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum SsoError {
@@ -65,5 +65,5 @@ impl SsoError {
 
 /// A provider's own words, short and harmless enough for a message.
 pub(crate) fn quoted(text: &str) -> String {
-    text.chars().filter(char::is_ascii_graphic).take(MOST_QUOTED_CHARS).collect()
+    text.chars().filter(char::is_ascii_graphic).take(MAX_QUOTED_CHARS).collect()
 }

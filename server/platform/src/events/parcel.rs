@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Event, EventKind, FindingObject, ScanObject};
 
-const MOST_LISTED: usize = 10;
+const MAX_LISTED: usize = 10;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Parcel {
@@ -36,7 +36,7 @@ impl Parcel {
         }
         self.more.push(event);
         self.more.sort_by_key(|event| Reverse(rank(event)));
-        self.more.truncate(MOST_LISTED - 1);
+        self.more.truncate(MAX_LISTED - 1);
     }
 
     pub fn findings(&self) -> impl Iterator<Item = &FindingObject> {

@@ -14,7 +14,7 @@ use super::{
 use crate::{Platform, Result, judgement::Verdict, plans::Feature, store};
 
 /// How long a message waits for a running scan's further findings.
-const LONGEST_HOLD: TimeDelta = TimeDelta::minutes(15);
+const MAX_HOLD: TimeDelta = TimeDelta::minutes(15);
 
 /// Each finding comes behind what happened to it and the URL of its target.
 pub(crate) async fn raise_findings(
@@ -239,7 +239,7 @@ impl Post<'_> {
             update.filter(Column::Id.eq(held.id)).exec(self.txn).await?;
             return Ok(());
         }
-        let due = if running.is_some() { self.now + LONGEST_HOLD } else { self.now };
+        let due = if running.is_some() { self.now + MAX_HOLD } else { self.now };
         let row = delivery::Model { held_for: running, next_attempt_at: Some(due), ..self.row(&parcel)? };
         store::insert_all(self.txn, vec![row.into_active_model()]).await
     }

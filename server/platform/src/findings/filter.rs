@@ -2,7 +2,7 @@
 
 use chrono::{DateTime, Utc};
 use parapet_entity::finding::Column;
-use parapet_reports::compliance::{Framework, LEAST_SEVERITY};
+use parapet_reports::compliance::{Framework, MIN_SEVERITY};
 use parapet_scanner::{Severity, Target};
 use sea_orm::{
     ColumnTrait, Condition, ExprTrait,
@@ -127,7 +127,7 @@ pub(super) fn overdue(policy: &TriagePolicy, now: DateTime<Utc>) -> Condition {
 pub(crate) fn is_issue() -> Condition {
     Condition::all()
         .add(Column::Status.is_in([FindingStatus::Open, FindingStatus::Accepted].map(FindingStatus::as_str)))
-        .add(Column::Severity.gte(rank(LEAST_SEVERITY)))
+        .add(Column::Severity.gte(rank(MIN_SEVERITY)))
         .add(is_not_preview())
 }
 

@@ -17,8 +17,8 @@ use crate::{Actor, Error, Platform, Result, actor::Action, audit, events::EventK
 
 /// Ends the note of a decision that bears the time of its import.
 pub(crate) const UNDATED: &str = "The file does not say when.";
-const LONGEST_TITLE: usize = 300;
-const LONGEST_PLACE: usize = 2100;
+const MAX_TITLE_LENGTH: usize = 300;
+const MAX_URL_LENGTH: usize = 2100;
 
 /// What an import did.
 #[derive(Debug, Clone, Copy, Serialize, ToSchema)]
@@ -61,8 +61,8 @@ pub struct NewFinding {
 /// Imports all of the file, or nothing.
 pub async fn import(platform: &Platform, actor: &Actor, file: String) -> Result<ImportSummary> {
     actor.require(Action::Triage)?;
-    let turn = platform.report_permit().await?;
-    let (read, _turn) = crate::detach::off_thread(move || (import::read(&file), turn)).await?;
+    let permit = platform.report_permit().await?;
+    let (read, _permit) = crate::detach::off_thread(move || (import::read(&file), permit)).await?;
     let import::Import { source, findings, skipped } = read.map_err(|error| match error {
         ImportError::TooLarge => Error::FileTooLarge { field: "file" },
         error => Error::invalid("file", error),
@@ -158,7 +158,7 @@ impl NewFinding {
                 typed => Ok(typed.to_owned()),
             };
         let prose = |field, typed| line(field, typed, 10_000);
-        let title = line("title", Some(self.title), LONGEST_TITLE)?;
+        let title = line("title", Some(self.title), MAX_TITLE_LENGTH)?;
         if title.is_empty() {
             return Err(Error::invalid("title", "must not be empty."));
         }
@@ -172,7 +172,7 @@ impl NewFinding {
             confidence: Some(self.confidence.unwrap_or(Confidence::Confirmed)),
             cwe: self.cwe.unwrap_or_default(),
             method: line("method", self.method, 20)?,
-            url: line("url", self.url, LONGEST_PLACE)?,
+            url: line("url", self.url, MAX_URL_LENGTH)?,
             parameter: Some(line("parameter", self.parameter, 200)?),
             description: prose("description", self.description)?,
             remediation: prose("remediation", self.remediation)?,

@@ -154,7 +154,7 @@ async fn lock_findings(txn: &DatabaseTransaction, org: i64, count: usize) -> Res
 }
 
 /// Comes before a write to any other row that the organisation's scans share, so that all take their locks in one order.
-pub(crate) async fn take_turn(txn: &DatabaseTransaction, org: i64) -> Result<()> {
+pub(crate) async fn lock_organisation(txn: &DatabaseTransaction, org: i64) -> Result<()> {
     lock_findings(txn, org, 0).await.map(drop)
 }
 

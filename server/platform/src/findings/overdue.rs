@@ -9,7 +9,7 @@ use crate::{
     events::{self, EventKind},
 };
 
-const AT_ONCE: u64 = 2000;
+const BATCH_SIZE: u64 = 2000;
 
 /// Only in organisations that have a rule for it. Any number of servers may call this at once.
 pub async fn announce_overdue(platform: &Platform) -> Result<()> {
@@ -24,7 +24,7 @@ pub async fn announce_overdue(platform: &Platform) -> Result<()> {
         }
         let txn = platform.db.begin().await?;
         let mut writer = Writer::lock(platform, &txn, org).await?;
-        let rows = unannounced.limit(AT_ONCE).all(&txn).await?;
+        let rows = unannounced.limit(BATCH_SIZE).all(&txn).await?;
         Entity::update_many()
             .col_expr(Column::AnnouncedOverdue, true.into())
             .filter(Column::Id.is_in(rows.iter().map(|row| row.id).collect::<Vec<_>>()))

@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 
 use crate::{Actor, Error, OrgId, Platform, Result, actor::Action, audit, store};
 
-const MOST_DAYS: i32 = 3650;
+const MAX_DAYS: i32 = 3650;
 
 /// The days allowed for a fix, by severity, and who may accept a risk. `info` findings are never due.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize, ToSchema)]
@@ -77,8 +77,8 @@ pub async fn set_policy(
         ("medium_days", medium_days),
         ("low_days", low_days),
     ];
-    if let Some((field, _)) = periods.into_iter().find(|(_, days)| !(1..=MOST_DAYS).contains(days)) {
-        return Err(Error::invalid(field, format!("must be from 1 to {MOST_DAYS}.")));
+    if let Some((field, _)) = periods.into_iter().find(|(_, days)| !(1..=MAX_DAYS).contains(days)) {
+        return Err(Error::invalid(field, format!("must be from 1 to {MAX_DAYS}.")));
     }
     let row = Model { org_id: org.0, critical_days, high_days, medium_days, low_days, only_admins_accept };
     let replace = OnConflict::column(Column::OrgId).update_columns(Column::iter()).to_owned();

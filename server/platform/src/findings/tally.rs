@@ -17,7 +17,7 @@ use super::{FindingStatus, is_not_preview, lock_findings, rank, severity_of};
 use crate::{Platform, Result, store};
 
 /// Well under either database's limit on parameters.
-const ROWS_AT_ONCE: usize = 1000;
+const BATCH_SIZE: usize = 1000;
 
 /// What the totals need to know of a finding.
 #[derive(Clone, PartialEq, DerivePartialModel)]
@@ -145,7 +145,7 @@ where
     for column in E::Column::iter().filter(|column| E::PrimaryKey::from_column(*column).is_none()) {
         sum.value(column, column.into_expr().add(Expr::col(("excluded", column))));
     }
-    for rows in rows.chunks(ROWS_AT_ONCE) {
+    for rows in rows.chunks(BATCH_SIZE) {
         let rows = rows.iter().cloned().map(IntoActiveModel::into_active_model);
         E::insert_many(rows).on_conflict(sum.clone()).exec_without_returning(txn).await?;
     }
@@ -180,7 +180,7 @@ async fn recount(txn: &DatabaseTransaction, org: i64) -> Result<Tally> {
             .filter(finding::Column::Fingerprint.gt(&after))
             .filter(is_not_preview())
             .order_by_asc(finding::Column::Fingerprint)
-            .limit(ROWS_AT_ONCE as u64)
+            .limit(BATCH_SIZE as u64)
             .into_partial_model::<Standing>()
             .all(txn)
             .await?;

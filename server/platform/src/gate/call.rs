@@ -23,8 +23,8 @@ use crate::{
     store,
 };
 
-const LONGEST_LABEL: usize = 255;
-const MOST_SIGNATURES: usize = 20_000;
+const MAX_LABEL_LENGTH: usize = 255;
+const MAX_SIGNATURES: usize = 20_000;
 
 /// What a request for a scan and an upload have in common.
 #[derive(Serialize)]
@@ -101,8 +101,8 @@ impl Terms {
         key: Key,
     ) -> Result<Call> {
         let mut baseline = self.known_signatures;
-        if baseline.as_ref().is_some_and(|known| known.len() > MOST_SIGNATURES) {
-            return Err(Error::invalid("known_signatures", format!("give at most {MOST_SIGNATURES}.")));
+        if baseline.as_ref().is_some_and(|known| known.len() > MAX_SIGNATURES) {
+            return Err(Error::invalid("known_signatures", format!("give at most {MAX_SIGNATURES}.")));
         }
         if let Some(typed) = input::given(self.baseline) {
             baseline.get_or_insert_default().extend(signatures_of(platform, actor, &typed).await?);
@@ -186,10 +186,10 @@ async fn signatures_of(platform: &Platform, actor: &Actor, scan_id: &str) -> Res
 pub(super) fn label(field: &str, typed: Option<String>) -> Result<Option<String>> {
     let Some(typed) = input::given(typed) else { return Ok(None) };
     let label = input::trim(&typed);
-    if label.chars().count() > LONGEST_LABEL || label.chars().any(char::is_control) {
+    if label.chars().count() > MAX_LABEL_LENGTH || label.chars().any(char::is_control) {
         return Err(Error::invalid(
             field,
-            format!("must be one line of at most {LONGEST_LABEL} characters."),
+            format!("must be one line of at most {MAX_LABEL_LENGTH} characters."),
         ));
     }
     Ok(Some(label.to_owned()))

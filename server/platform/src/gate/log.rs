@@ -5,14 +5,14 @@ use parapet_scanner::text;
 use crate::judgement::{Blocker, Judgement};
 
 /// With two lines each, the link and the verdict, this leaves a runner two of the last ten lines for itself.
-const MOST_SHOWN: usize = 3;
+const MAX_SHOWN: usize = 3;
 /// A command that is cut would not run, so a longer one is left to the report.
-const MOST_COMMAND_BYTES: usize = 2000;
+const MAX_COMMAND_BYTES: usize = 2000;
 
 impl Judgement {
     /// At most eight lines, of which the last is the verdict.
     pub fn log(&self, report_url: Option<&str>) -> String {
-        let mut lines: Vec<_> = self.blocking.iter().take(MOST_SHOWN).flat_map(Blocker::lines).collect();
+        let mut lines: Vec<_> = self.blocking.iter().take(MAX_SHOWN).flat_map(Blocker::lines).collect();
         lines.extend(report_url.map(|url| format!("Report: {}", text::line(url, 300))));
         lines.push(format!("{}: {}", self.verdict.as_str().to_uppercase(), text::line(&self.reason, 3000)));
         // GitHub's runner obeys `##[` anywhere in a line. Within a command's quotes, this is the same text.
@@ -25,7 +25,7 @@ impl Blocker {
         let place = text::line(format!("{} {}", self.method, self.url).trim(), 300);
         let input = self.parameter.as_deref().map(|name| format!(", in {}", text::line(name, 100)));
         let command = match self.curl.len() {
-            1..=MOST_COMMAND_BYTES => text::line(&self.curl, usize::MAX),
+            1..=MAX_COMMAND_BYTES => text::line(&self.curl, usize::MAX),
             _ => "see the proof in the report.".to_owned(),
         };
         [
@@ -63,7 +63,7 @@ mod tests {
             curl,
             not_retested: None,
         };
-        let mut blocking = vec![blocker("x".repeat(MOST_COMMAND_BYTES + 1))];
+        let mut blocking = vec![blocker("x".repeat(MAX_COMMAND_BYTES + 1))];
         blocking.resize(10, blocker(hostile.to_owned()));
         let log =
             Judgement { verdict: Verdict::Fail, reason: hostile.to_owned(), blocking }.log(Some(hostile));

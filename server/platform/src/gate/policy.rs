@@ -12,7 +12,7 @@ use crate::{
 };
 
 pub const MAX_READY_SECONDS: u32 = 900;
-const MOST_TARGETS: usize = 500;
+const MAX_TARGETS: usize = 500;
 
 /// The organisation's defaults for the CI gate.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
@@ -102,8 +102,8 @@ pub async fn policy(platform: &Platform, actor: &Actor) -> Result<GatePolicy> {
 /// Replaces the whole policy.
 pub async fn set_policy(platform: &Platform, actor: &Actor, mut policy: GatePolicy) -> Result<GatePolicy> {
     actor.require(Action::SetGatePolicy)?;
-    if policy.targets.len() > MOST_TARGETS {
-        return Err(Error::invalid("targets", format!("give at most {MOST_TARGETS}.")));
+    if policy.targets.len() > MAX_TARGETS {
+        return Err(Error::invalid("targets", format!("give at most {MAX_TARGETS}.")));
     }
     check(platform, actor, policy.ready_timeout, &mut policy.playbook, &mut policy.spec_url).await?;
     let mut seen = std::collections::HashSet::new();

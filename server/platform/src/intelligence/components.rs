@@ -24,7 +24,7 @@ use crate::{
     store::{Field, Packed},
 };
 
-const MOST_LISTED: usize = 50;
+const MAX_LISTED: usize = 50;
 
 /// One version of one product, as scans and the attack surface have seen it.
 #[derive(Debug, Clone, Serialize, ToSchema)]
@@ -110,7 +110,7 @@ pub async fn components(
             severity: it.severity,
             fixed_in: it.fixed_in,
         });
-        let listed = hosts.iter().take(MOST_LISTED).map(|host| (*host).to_owned()).collect();
+        let listed = hosts.iter().take(MAX_LISTED).map(|host| (*host).to_owned()).collect();
         Ok((
             place,
             Component {

@@ -12,8 +12,8 @@ use sea_orm::{
 use crate::{Platform, Result, store};
 
 const REMEMBERED_FOR: TimeDelta = TimeDelta::days(90);
-const MOST_SEEN: usize = 2000;
-const MOST_DESCRIPTIONS: usize = 20;
+const MAX_SEEN: usize = 2000;
+const MAX_DESCRIPTIONS: usize = 20;
 
 /// A description replaces the earlier one of its title. A call is remembered for a while, as no scan sees them all.
 pub(crate) async fn note_endpoints(
@@ -42,7 +42,7 @@ pub(crate) async fn note_endpoints(
 
         let mut descriptions: BTreeMap<String, Vec<String>> = store::from_json(&row.described)?;
         if let Some(operations) = described.remove(&origin) {
-            if descriptions.len() >= MOST_DESCRIPTIONS {
+            if descriptions.len() >= MAX_DESCRIPTIONS {
                 descriptions.pop_first();
             }
             descriptions.insert(found.description.clone(), operations);
@@ -50,7 +50,7 @@ pub(crate) async fn note_endpoints(
         let mut seen: BTreeMap<String, DateTime<Utc>> = store::from_json(&row.seen)?;
         seen.retain(|_, at| now - *at < REMEMBERED_FOR);
         for call in called.remove(&origin).unwrap_or_default() {
-            if seen.len() < MOST_SEEN || seen.contains_key(&call) {
+            if seen.len() < MAX_SEEN || seen.contains_key(&call) {
                 seen.insert(call, now);
             }
         }

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::findings::cves::CVE;
 
-const MOST_BYTES: u64 = 256 * 1024 * 1024;
+const MAX_BYTES: u64 = 256 * 1024 * 1024;
 word_enum! {
     /// A feed that says how likely a CVE is to be used.
     pub enum ThreatFeed {
@@ -38,7 +38,7 @@ impl ThreatFeed {
     pub fn read(self, file: &[u8]) -> Result<BTreeMap<String, f64>, ThreatFileError> {
         let mut unpacked = Vec::new();
         if file.starts_with(&[0x1f, 0x8b]) {
-            let mut reader = flate2::read::MultiGzDecoder::new(file).take(MOST_BYTES);
+            let mut reader = flate2::read::MultiGzDecoder::new(file).take(MAX_BYTES);
             reader.read_to_end(&mut unpacked).map_err(|error| ThreatFileError::Gzip(error.to_string()))?;
         }
         let text = decode_text(if unpacked.is_empty() { file } else { &unpacked });

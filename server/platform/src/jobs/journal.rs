@@ -10,10 +10,10 @@ use futures::future::BoxFuture;
 use parapet_scanner::{JournalRecord, JournalStore};
 use tokio::sync::{mpsc, oneshot};
 
-use super::lease::{Lease, OUTAGE_PATIENCE};
+use super::lease::{Lease, OUTAGE_TIMEOUT};
 use crate::{ErrorKind, Platform, Result, scans};
 
-const RETRY_EVERY: Duration = Duration::from_millis(250);
+const RETRY_INTERVAL: Duration = Duration::from_millis(250);
 /// Saves that pile up during one commit go into the next together.
 const BATCH: usize = 64;
 
@@ -80,8 +80,8 @@ async fn store_through_outage(
     let started = Instant::now();
     loop {
         match store(platform, lease, records).await {
-            Err(error) if error.kind() == ErrorKind::Unavailable && started.elapsed() < OUTAGE_PATIENCE => {
-                tokio::time::sleep(RETRY_EVERY).await;
+            Err(error) if error.kind() == ErrorKind::Unavailable && started.elapsed() < OUTAGE_TIMEOUT => {
+                tokio::time::sleep(RETRY_INTERVAL).await;
             }
             outcome => return outcome,
         }

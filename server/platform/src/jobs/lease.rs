@@ -16,14 +16,14 @@ use crate::{
     workflows::abandon,
 };
 
-const TERM: TimeDelta = TimeDelta::seconds(15);
+const LEASE_DURATION: TimeDelta = TimeDelta::seconds(15);
 const RENEW_WITH_LEFT: TimeDelta = TimeDelta::seconds(10);
 /// By then the lease has run out.
-pub(super) const OUTAGE_PATIENCE: Duration = Duration::from_secs(15);
+pub(super) const OUTAGE_TIMEOUT: Duration = Duration::from_secs(15);
 /// Further claims, which only clean up, of a scan that has used up its attempts.
 const MAX_CLEANUP_ATTEMPTS: i32 = 3;
 /// After this many claims an outage counts as an attempt too, so that no target is scanned for ever.
-const MOST_PARDONED_EPOCH: i32 = 20;
+const MAX_REFUNDED_EPOCH: i32 = 20;
 
 #[derive(Clone, Copy)]
 pub(super) struct Lease<'a> {
@@ -42,7 +42,9 @@ impl<'a> Lease<'a> {
     /// `None` when the scan is not waiting: another worker has it, or it was cancelled.
     pub async fn claim(platform: &'a Platform, scan_id: Uuid) -> Result<Option<(Self, scan::Model)>> {
         let waiting = Condition::all().add(Column::Status.eq(ScanStatus::Queued.as_str()));
-        let Some(mut entry) = Entry::open_in_turn(platform, scan_id, waiting).await? else { return Ok(None) };
+        let Some(mut entry) = Entry::open_for_worker(platform, scan_id, waiting).await? else {
+            return Ok(None);
+        };
         entry.row.attempts += 1;
         if let Some((status, reason)) = early_ending(&entry.row) {
             let may_clean_up = entry.row.attempts <= MAX_ATTEMPTS + MAX_CLEANUP_ATTEMPTS;
@@ -54,7 +56,7 @@ impl<'a> Lease<'a> {
         let now = platform.now();
         entry.row.status = ScanStatus::Running.to_string();
         entry.row.epoch += 1;
-        entry.row.lease_until = Some(now + TERM);
+        entry.row.lease_until = Some(now + LEASE_DURATION);
         entry.row.started_at.get_or_insert(now);
         let row = entry.commit().await?;
         Ok(Some((Self { platform, scan_id, epoch: row.epoch }, row)))
@@ -62,9 +64,9 @@ impl<'a> Lease<'a> {
 
     /// Opens the scan for writing, which also renews the lease. `None` when it is lost.
     pub async fn write(&self) -> Result<Option<Entry<'a>>> {
-        let mut entry = Entry::open_in_turn(self.platform, self.scan_id, self.fence()).await?;
+        let mut entry = Entry::open_for_worker(self.platform, self.scan_id, self.fence()).await?;
         if let Some(entry) = &mut entry {
-            entry.row.lease_until = Some(self.platform.now() + TERM);
+            entry.row.lease_until = Some(self.platform.now() + LEASE_DURATION);
         }
         Ok(entry)
     }
@@ -84,7 +86,7 @@ impl<'a> Lease<'a> {
                 Ok(Standing::Lost) => return Ok(()),
                 // A short outage need not cost the phase, as no write gets past the fence.
                 Err(error)
-                    if error.kind() == ErrorKind::Unavailable && answered.elapsed() < OUTAGE_PATIENCE => {}
+                    if error.kind() == ErrorKind::Unavailable && answered.elapsed() < OUTAGE_TIMEOUT => {}
                 Err(error) => return Err(error),
             }
         }
@@ -119,11 +121,11 @@ impl<'a> Lease<'a> {
     }
 
     /// Takes back the attempt, which an outage ended through no fault of the scan's.
-    pub async fn pardon(self) -> Result<()> {
+    pub async fn refund_attempt(self) -> Result<()> {
         let counted =
             scan::Entity::update_many().filter(Column::Id.eq(self.scan_id)).filter(Column::Attempts.gt(0));
         let fewer = counted
-            .filter(Column::Epoch.lte(MOST_PARDONED_EPOCH))
+            .filter(Column::Epoch.lte(MAX_REFUNDED_EPOCH))
             .col_expr(Column::Attempts, Expr::col(Column::Attempts).sub(1));
         fewer.exec(self.platform.db.write()).await?;
         Ok(())

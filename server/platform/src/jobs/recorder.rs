@@ -82,7 +82,7 @@ impl<'a> Recorder<'a> {
                     entry.row.sights = Some(store::to_json(&outcome.sights)?);
                     entry.row.rechecks = Some(store::to_json(&outcome.rechecks)?);
                     if entry.row.as_target.is_none() && entry.row.retest_of.is_none() {
-                        findings::take_turn(&entry.txn, entry.row.org_id).await?;
+                        findings::lock_organisation(&entry.txn, entry.row.org_id).await?;
                         asm::note_leads(&entry.txn, &entry.row, &outcome.discoveries.hosts).await?;
                         intelligence::note_endpoints(
                             self.platform,

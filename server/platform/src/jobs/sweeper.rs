@@ -8,22 +8,22 @@ use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, sea_query::Expr};
 
 use crate::{
     Error, Platform, Result, asm, auth, callbacks, findings, operations,
-    queue::{QUEUE_PATIENCE, enqueue},
+    queue::{QUEUE_TIMEOUT, enqueue},
     scan_records::ScanStatus,
     schedules, sso, targets, triggers,
 };
 
-const EVERY: Duration = Duration::from_secs(3);
+const SWEEP_INTERVAL: Duration = Duration::from_secs(3);
 /// Long enough for findings that fall due together to make one message.
-const ANNOUNCE_EVERY: Duration = Duration::from_secs(60);
-const TIDY_EVERY: Duration = Duration::from_secs(300);
+const ANNOUNCE_INTERVAL: Duration = Duration::from_secs(60);
+const TIDY_INTERVAL: Duration = Duration::from_secs(300);
 
 /// Returns how many scans had gone quiet. One statement takes them, so any number of sweepers may run.
 pub async fn sweep(platform: &Platform) -> Result<usize> {
     let now = platform.now();
     let lost = Entity::update_many()
         .col_expr(Column::Status, Expr::value(ScanStatus::Queued.as_str()))
-        .col_expr(Column::LeaseUntil, Expr::value(now + QUEUE_PATIENCE))
+        .col_expr(Column::LeaseUntil, Expr::value(now + QUEUE_TIMEOUT))
         .filter(Column::LeaseUntil.lte(now))
         .exec_with_returning(platform.db.write())
         .await?;
@@ -51,7 +51,7 @@ pub(super) async fn keep_sweeping(platform: &Platform) {
 
 async fn keep_firing(platform: &Platform) {
     loop {
-        tokio::time::sleep(EVERY).await;
+        tokio::time::sleep(SWEEP_INTERVAL).await;
         schedules::fire_due(platform).await.ok();
     }
 }
@@ -59,13 +59,13 @@ async fn keep_firing(platform: &Platform) {
 async fn keep_announcing(platform: &Platform) {
     loop {
         findings::announce_overdue(platform).await.ok();
-        tokio::time::sleep(ANNOUNCE_EVERY).await;
+        tokio::time::sleep(ANNOUNCE_INTERVAL).await;
     }
 }
 
 async fn keep_rechecking(platform: &Platform) {
     loop {
-        tokio::time::sleep(EVERY).await;
+        tokio::time::sleep(SWEEP_INTERVAL).await;
         targets::recheck(platform).await.ok();
         sso::recheck(platform).await.ok();
     }
@@ -75,7 +75,7 @@ async fn keep_recovering(platform: &Platform) {
     loop {
         // Each failure is logged where it is met, and the next round tries again.
         sweep(platform).await.ok();
-        if platform.shutdown.run_until_cancelled(tokio::time::sleep(EVERY)).await.is_none() {
+        if platform.shutdown.run_until_cancelled(tokio::time::sleep(SWEEP_INTERVAL)).await.is_none() {
             return;
         }
     }
@@ -84,7 +84,7 @@ async fn keep_recovering(platform: &Platform) {
 async fn keep_tidying(platform: &Platform) {
     loop {
         tidy(platform).await.ok();
-        tokio::time::sleep(TIDY_EVERY).await;
+        tokio::time::sleep(TIDY_INTERVAL).await;
     }
 }
 

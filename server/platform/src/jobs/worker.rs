@@ -8,7 +8,7 @@ use tracing::Instrument;
 use super::{lease::Lease, run::run, turns::Turns};
 use crate::{ErrorKind, Platform};
 
-const RETRY_EVERY: Duration = Duration::from_secs(1);
+const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 
 pub(super) struct Worker {
     platform: Platform,
@@ -36,7 +36,7 @@ impl Worker {
             if let Err(cause) = Box::pin(run(&self.platform, lease, row)).instrument(span.clone()).await {
                 tracing::warn!(parent: span, %cause, "a scan was interrupted, and waits for the sweeper");
                 if cause.kind() == ErrorKind::Unavailable {
-                    self.platform.shutdown.run_until_cancelled(pardon_once_back(lease)).await;
+                    self.platform.shutdown.run_until_cancelled(refund_attempt_after_outage(lease)).await;
                 }
                 return;
             }
@@ -48,8 +48,8 @@ impl Worker {
     }
 }
 
-async fn pardon_once_back(lease: Lease<'_>) {
-    while lease.pardon().await.is_err_and(|error| error.kind() == ErrorKind::Unavailable) {
-        tokio::time::sleep(RETRY_EVERY).await;
+async fn refund_attempt_after_outage(lease: Lease<'_>) {
+    while lease.refund_attempt().await.is_err_and(|error| error.kind() == ErrorKind::Unavailable) {
+        tokio::time::sleep(RETRY_INTERVAL).await;
     }
 }

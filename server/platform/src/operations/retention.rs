@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// Few to a statement, so that other writers get their turn.
-const RECORDS_AT_ONCE: usize = 500;
+const BATCH_SIZE: usize = 500;
 const MAX_PER_ROUND: u64 = 20_000;
 
 /// How long each kind of record is kept. `None` is for ever.
@@ -57,7 +57,7 @@ async fn forget_scans(platform: &Platform, since: DateTime<Utc>) -> Result<()> {
     let old = old.columns([scan::Column::Id, scan::Column::OrgId]).into_tuple::<(Uuid, i64)>();
     for (id, org) in old.all(platform.db.read()).await? {
         let txn = platform.db.begin().await?;
-        findings::take_turn(&txn, org).await?;
+        findings::lock_organisation(&txn, org).await?;
         gate::remember_known(&txn, org, id).await?;
         scan::Entity::delete_by_id(id).exec(&txn).await?;
         txn.commit().await?;
@@ -82,7 +82,7 @@ async fn forget<C: ColumnTrait>(platform: &Platform, id: C, old: Expr) -> Result
         Query::select().column(id).from(table.clone()).and_where(old).limit(MAX_PER_ROUND).to_owned();
     let ids = platform.db.read().query_all(&select).await?;
     let ids = ids.iter().map(|row| row.try_get_by_index(0)).collect::<Result<Vec<Uuid>, _>>()?;
-    for some in ids.chunks(RECORDS_AT_ONCE) {
+    for some in ids.chunks(BATCH_SIZE) {
         let delete =
             Query::delete().from_table(table.clone()).and_where(id.is_in(some.iter().copied())).to_owned();
         platform.db.write().execute(&delete).await?;

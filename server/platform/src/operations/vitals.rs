@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// A probe is answered within this time, whatever the stores do.
-const PATIENCE: Duration = Duration::from_secs(2);
+const TIMEOUT: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
 pub(crate) struct Counters {
@@ -62,7 +62,7 @@ pub async fn readiness(platform: &Platform) -> Result<()> {
         return Err(Error::ShuttingDown);
     }
     let (schema, redis) = tokio::join!(
-        tokio::time::timeout(PATIENCE, Standing::of(platform.db.read())),
+        tokio::time::timeout(TIMEOUT, Standing::of(platform.db.read())),
         redis_answers(platform)
     );
     match (schema, redis) {
@@ -74,7 +74,7 @@ pub async fn readiness(platform: &Platform) -> Result<()> {
 
 pub async fn vitals(platform: &Platform) -> Vitals {
     let (backlog, redis_answers) =
-        tokio::join!(tokio::time::timeout(PATIENCE, backlog(platform)), redis_answers(platform));
+        tokio::join!(tokio::time::timeout(TIMEOUT, backlog(platform)), redis_answers(platform));
     let counted = platform.counters.endings.lock().unwrap_or_else(PoisonError::into_inner);
     let endings = ScanStatus::ALL.iter().filter(|status| status.has_ended());
     Vitals {
@@ -83,7 +83,7 @@ pub async fn vitals(platform: &Platform) -> Vitals {
         endings: endings
             .map(|status| (*status, counted.get(status.as_str()).copied().unwrap_or(0)))
             .collect(),
-        open_streams: platform.seats.taken(),
+        open_streams: platform.stream_limiter.open_streams(),
         statements_run: platform.statements_run(),
     }
 }

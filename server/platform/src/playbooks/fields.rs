@@ -9,8 +9,8 @@ use crate::{
     Error, Result, input, judgement::FailOn, scan_records::ScanSettings, targets::checked_expectations,
 };
 
-const MOST_RPS: u32 = 10_000;
-const MOST_MINUTES: u32 = 24 * 60;
+const MAX_RPS: u32 = 10_000;
+const MAX_MINUTES: u32 = 24 * 60;
 
 /// All of a playbook's settings. A YAML file has the same fields.
 #[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -95,8 +95,8 @@ impl PlaybookFields {
                 include: patterns(&self.include),
                 exclude: patterns(&self.exclude),
                 values: patterns(&self.values),
-                max_rps: within("max_rps", self.max_rps, MOST_RPS)?,
-                time_budget_minutes: within("time_budget_minutes", self.time_budget_minutes, MOST_MINUTES)?,
+                max_rps: within("max_rps", self.max_rps, MAX_RPS)?,
+                time_budget_minutes: within("time_budget_minutes", self.time_budget_minutes, MAX_MINUTES)?,
                 allow_destructive: self.allow_destructive.unwrap_or_default(),
                 custom_checks: custom_checks(self.custom_checks.as_deref().unwrap_or_default())?,
                 expect: self.expect.as_ref().map(checked_expectations).transpose()?,

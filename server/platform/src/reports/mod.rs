@@ -57,7 +57,7 @@ pub async fn list(
 /// The findings are as the scan saw them, with today's triage.
 pub async fn get(platform: &Platform, actor: &Actor, scan_id: &str) -> Result<Report> {
     let row = ended(platform, actor, scan_id).await?;
-    let _turn = platform.report_permit().await?;
+    let _permit = platform.report_permit().await?;
     assemble(platform, row).await
 }
 
@@ -103,10 +103,10 @@ async fn write(
     row: scan::Model,
     write: impl FnOnce(&Report) -> Result<Vec<u8>, WriteError> + Send + 'static,
 ) -> Result<Vec<u8>> {
-    let turn = platform.report_permit().await?;
+    let permit = platform.report_permit().await?;
     let report = assemble(platform, row).await?;
     let written = off_thread(move || {
-        let _turn = turn;
+        let _permit = permit;
         write(&report)
     });
     written.await?.map_err(Error::internal)

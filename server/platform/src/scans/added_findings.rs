@@ -39,7 +39,7 @@ async fn follow_organisation(
     actor: Actor,
 ) -> Result<BoxStream<'static, Result<Finding>>> {
     actor.require(Action::ReadScans)?;
-    let seat = platform.seats.take(actor.org)?;
+    let permit = platform.stream_limiter.acquire(actor.org)?;
     let org = organisation::Entity::find_by_id(actor.org.0).one(platform.db.read()).await?;
     let mut after = org.ok_or(Error::NotFound("organisation"))?.last_position;
     let findings = try_stream! {
@@ -65,5 +65,5 @@ async fn follow_organisation(
             }
         }
     };
-    Ok(seat.given_to(detach(findings)))
+    Ok(permit.held_by(detach(findings)))
 }

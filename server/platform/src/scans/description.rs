@@ -15,9 +15,9 @@ impl Order {
         if spec.len() > MAX_DESCRIPTION_BYTES {
             return Err(refusal("spec", DescriptionError::TooLarge));
         }
-        let turn = platform.description_readers.clone().acquire_owned().await.map_err(Error::internal)?;
+        let permit = platform.description_readers.clone().acquire_owned().await.map_err(Error::internal)?;
         let read = off_thread(move || {
-            let _turn = turn;
+            let _permit = permit;
             Description::read(&spec)
         });
         Ok(self.with(read.await?.map_err(|error| refusal("spec", error))?))

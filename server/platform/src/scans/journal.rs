@@ -24,7 +24,7 @@ use crate::{
 };
 
 /// Keeps a statement under either database's limit on parameters.
-const ROWS_AT_ONCE: usize = 500;
+const BATCH_SIZE: usize = 500;
 const MAX_TEXT_BYTES: usize = 2100;
 const MAX_WORD_BYTES: usize = 100;
 
@@ -116,7 +116,7 @@ pub(crate) async fn store_journal(
     let scan_id = entry.row.id;
     let replaced = Column::iter().filter(|it| !matches!(it, Column::Id | Column::ScanId | Column::Number));
     let replace = OnConflict::columns([Column::ScanId, Column::Number]).update_columns(replaced).to_owned();
-    for some in records.chunks(ROWS_AT_ONCE) {
+    for some in records.chunks(BATCH_SIZE) {
         let rows = some.iter().map(|record| row(platform, scan_id, record)).collect::<Result<Vec<_>>>()?;
         Entity::insert_many(rows).on_conflict(replace.clone()).exec_without_returning(&entry.txn).await?;
     }

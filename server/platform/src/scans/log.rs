@@ -21,12 +21,12 @@ pub(crate) struct Entry<'a> {
     pub row: scan::Model,
     stored: scan::Model,
     has_findings: bool,
-    turn: Option<OwnedSemaphorePermit>,
+    permit: Option<OwnedSemaphorePermit>,
 }
 
 impl<'a> Entry<'a> {
     pub fn of(platform: &'a Platform, txn: DatabaseTransaction, row: scan::Model) -> Self {
-        Self { platform, txn, stored: row.clone(), row, has_findings: false, turn: None }
+        Self { platform, txn, stored: row.clone(), row, has_findings: false, permit: None }
     }
 
     /// Locks a scan that has not ended and meets `fence`. Nothing can be written after an ending.
@@ -38,9 +38,9 @@ impl<'a> Entry<'a> {
     }
 
     /// As [`Self::open`], for a worker, whose writes give way to those of requests.
-    pub async fn open_in_turn(platform: &'a Platform, id: Uuid, fence: Condition) -> Result<Option<Self>> {
-        let turn = platform.db.scans_turn().await.map_err(Error::internal)?;
-        Ok(Self::open(platform, id, fence).await?.map(|entry| Self { turn: Some(turn), ..entry }))
+    pub async fn open_for_worker(platform: &'a Platform, id: Uuid, fence: Condition) -> Result<Option<Self>> {
+        let permit = platform.db.scan_writer_permit().await.map_err(Error::internal)?;
+        Ok(Self::open(platform, id, fence).await?.map(|entry| Self { permit: Some(permit), ..entry }))
     }
 
     pub async fn append(&mut self, event: &ScanEvent) -> Result<()> {
@@ -69,7 +69,7 @@ impl<'a> Entry<'a> {
             scan::Entity::update_many().set(changes).filter(own_row).exec(&self.txn).await?;
         }
         self.txn.commit().await?;
-        drop(self.turn);
+        drop(self.permit);
         if self.row.finished_at.is_some() {
             self.platform.counters.note_ending(&self.row);
         }

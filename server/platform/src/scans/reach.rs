@@ -31,7 +31,7 @@ pub(crate) async fn judge_reach(
     reach: &ScanReach,
 ) -> Result<Option<String>> {
     let Entry { txn, row, .. } = entry;
-    findings::take_turn(txn, row.org_id).await?;
+    findings::lock_organisation(txn, row.org_id).await?;
     let stored = normal(txn, row, reach).await?;
     let normal: Option<ScanReach> = stored.as_ref().map(|row| store::from_json(&row.reach)).transpose()?;
     let Some(shortfall) = reach.shortfall(normal.as_ref(), summary.out_of_time) else {
@@ -52,7 +52,7 @@ pub async fn accept_reach(platform: &Platform, actor: &Actor, id: &str) -> Resul
     actor.require(Action::AcceptReach)?;
     let id = row(platform, actor, input::id("scan", id)?).await?.id;
     let txn = platform.db.begin().await?;
-    // A scan's row comes before its organisation's turn, as when it ends.
+    // A scan's row comes before its organisation's lock, as when it ends.
     let mut scan =
         scan::Entity::find_by_id(id).lock_exclusive().one(&txn).await?.ok_or(Error::NotFound("scan"))?;
     let mut summary: Summary = store::from_json(&scan.summary)?;
@@ -64,7 +64,7 @@ pub async fn accept_reach(platform: &Platform, actor: &Actor, id: &str) -> Resul
         .take()
         .ok_or(Error::ReachNotAcceptable("it did not fall short in its reach, or has another fault too"))?;
     let reach: ScanReach = store::from_json(&reach)?;
-    findings::take_turn(&txn, scan.org_id).await?;
+    findings::lock_organisation(&txn, scan.org_id).await?;
     if normal(&txn, &scan, &reach).await?.is_some_and(|normal| normal.scan_id > scan.id) {
         return Err(Error::ReachNotAcceptable("a later scan has set the normal"));
     }

@@ -13,9 +13,9 @@ use utoipa::ToSchema;
 
 use crate::{Actor, Platform, Result, actor::Action, findings::severity_of, input, scan_records::row, store};
 
-const MOST_NODES: usize = 500;
+const MAX_NODES: usize = 500;
 /// The rest of a deeper path is one name.
-const MOST_LEVELS: usize = 10;
+const MAX_LEVELS: usize = 10;
 
 /// What a scan tested, skipped and found, by origin and path.
 #[derive(Debug, Clone, Serialize, ToSchema)]
@@ -83,7 +83,7 @@ pub async fn site_tree(platform: &Platform, actor: &Actor, id: &str) -> Result<S
         let severity = severity_of(severity)?;
         paths.along(&ledger_endpoint(spot.as_ref(), &method, &url), |node| node.findings.add(severity, 1));
     }
-    Ok(paths.pruned(MOST_NODES))
+    Ok(paths.pruned(MAX_NODES))
 }
 
 /// Each node by the names that lead to it, which sorts it just before those under it.
@@ -111,7 +111,7 @@ impl Paths {
         let host = address.find("://").map_or(address.len(), |scheme| scheme + 3);
         let (origin, rest) =
             address.split_at(address[host..].find('/').map_or(address.len(), |at| host + at));
-        let segments = rest.trim_matches('/').splitn(MOST_LEVELS, '/').filter(|name| !name.is_empty());
+        let segments = rest.trim_matches('/').splitn(MAX_LEVELS, '/').filter(|name| !name.is_empty());
         let mut path = Vec::new();
         for (level, name) in (0..).zip([origin].into_iter().chain(segments)) {
             path.push(name.to_owned());

@@ -79,9 +79,9 @@ pub async fn start(platform: &Platform, actor: &Actor, request: ScanRequest) -> 
 /// Starts a scan and follows it from its first event. Dropping the stream does not stop the scan.
 pub async fn start_and_watch(platform: &Platform, actor: &Actor, request: ScanRequest) -> Result<Events> {
     actor.require(Action::ReadScans)?;
-    let seat = platform.seats.take(actor.org)?;
+    let permit = platform.stream_limiter.acquire(actor.org)?;
     let scan = submit(platform, actor, request.into(), Purpose::Scan).await?;
-    Ok(seat.given_to(follow(platform, actor, Action::ReadScans, scan.id, 0)))
+    Ok(permit.held_by(follow(platform, actor, Action::ReadScans, scan.id, 0)))
 }
 
 pub(crate) async fn submit(
@@ -204,7 +204,7 @@ pub(crate) fn queued_row(
         finished_at: None,
         epoch: 0,
         attempts: 0,
-        lease_until: Some(now + queue::QUEUE_PATIENCE),
+        lease_until: Some(now + queue::QUEUE_TIMEOUT),
         cancel_requested: false,
         checkpoint: None,
         last_seq: 0,

@@ -37,8 +37,8 @@ pub async fn watch(
     if scan.finished_at.is_some() && after == scan.last_seq {
         return Ok(None);
     }
-    let seat = platform.seats.take(actor.org)?;
-    Ok(Some(seat.given_to(follow(platform, actor, Action::ReadScans, scan.id, after))))
+    let permit = platform.stream_limiter.acquire(actor.org)?;
+    Ok(Some(permit.held_by(follow(platform, actor, Action::ReadScans, scan.id, after))))
 }
 
 /// The caller has checked that the scan is the actor's. `right` is checked again before each delivery.

@@ -30,7 +30,7 @@ use crate::{
 const CLAIM: TimeDelta = TimeDelta::minutes(2);
 const FIRINGS_KEPT: TimeDelta = TimeDelta::days(90);
 const MAX_PER_ROUND: u64 = 500;
-const AT_ONCE: usize = 8;
+const MAX_CONCURRENT_RUNS: usize = 8;
 
 /// One run of a schedule, whose time has come.
 #[derive(Clone)]
@@ -43,7 +43,7 @@ struct Due {
 pub async fn fire_due(platform: &Platform) -> Result<()> {
     let due = Entity::find().filter(is_open(platform.now())).order_by_asc(Column::NextRunAt);
     let rows = due.limit(MAX_PER_ROUND).all(platform.db.read()).await?;
-    let firing = stream::iter(rows).for_each_concurrent(AT_ONCE, |row| async move {
+    let firing = stream::iter(rows).for_each_concurrent(MAX_CONCURRENT_RUNS, |row| async move {
         // A failure is logged where it is met, and the run is tried again when its claim is over.
         fire(platform, row.id).await.ok();
     });

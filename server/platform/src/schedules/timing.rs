@@ -9,10 +9,10 @@ use croner::{
 
 use crate::{Error, Result, input};
 
-const SHORTEST_INTERVAL: TimeDelta = TimeDelta::minutes(15);
+const MIN_INTERVAL: TimeDelta = TimeDelta::minutes(15);
 /// More than the runs of one day at the shortest interval.
 const RUNS_TO_CHECK: usize = 100;
-const LONGEST: usize = 200;
+const MAX_LENGTH: usize = 200;
 
 pub(crate) struct Timing {
     pub expression: String,
@@ -24,7 +24,7 @@ impl Timing {
     pub fn parse(cron: &str, time_zone: &str) -> Result<Self> {
         let expression = input::trim(cron).split_whitespace().collect::<Vec<_>>().join(" ");
         let expected = "expected five fields (minute, hour, day, month, weekday), such as 0 3 * * 1-5.";
-        if expression.len() > LONGEST
+        if expression.len() > MAX_LENGTH
             || !(expression.starts_with('@') || expression.split(' ').count() == 5)
             || !expression.bytes().all(|byte| byte == b' ' || byte.is_ascii_graphic())
         {
@@ -55,8 +55,8 @@ impl Timing {
         // In UTC, where no change of the clocks brings two runs together.
         let runs = std::iter::successors(self.next_in(Tz::UTC, time), |last| self.next_in(Tz::UTC, *last));
         let runs: Vec<_> = runs.take(RUNS_TO_CHECK).collect();
-        if runs.windows(2).any(|pair| pair[1] - pair[0] < SHORTEST_INTERVAL) {
-            let minutes = SHORTEST_INTERVAL.num_minutes();
+        if runs.windows(2).any(|pair| pair[1] - pair[0] < MIN_INTERVAL) {
+            let minutes = MIN_INTERVAL.num_minutes();
             return Err(Error::invalid("cron", format!("runs must be at least {minutes} minutes apart.")));
         }
         self.next_after(time).ok_or_else(|| Error::invalid("cron", "no date ever matches it."))

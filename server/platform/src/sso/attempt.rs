@@ -15,7 +15,7 @@ use crate::{Error, OrgId, Platform, Result, SsoError, auth::keys, store};
 pub const ATTEMPT_LIFETIME: TimeDelta = TimeDelta::minutes(15);
 const BROWSER_CHARS: usize = 40;
 /// Shorter codes of two providers could be equal by chance.
-const LEAST_CODE_CHARS: usize = 12;
+const MIN_CODE_CHARS: usize = 12;
 /// Far longer than a provider keeps a code good.
 const CODE_MEMORY: TimeDelta = TimeDelta::hours(24);
 
@@ -93,7 +93,7 @@ pub(super) async fn claim_code(platform: &Platform, org: OrgId, code: &str) -> R
     // A provider may take a code in another case or padding, or with other spare bits in its last character.
     let mut essence: String = code.to_ascii_lowercase().chars().filter(char::is_ascii_alphanumeric).collect();
     essence.pop();
-    if essence.len() < LEAST_CODE_CHARS {
+    if essence.len() < MIN_CODE_CHARS {
         return Ok(true);
     }
     let key = keys::hash(&format!("code {essence}").into());

@@ -21,7 +21,7 @@ use crate::{
     auth,
 };
 
-const MOST_NEXT_BYTES: usize = 2048;
+const MAX_NEXT_BYTES: usize = 2048;
 
 /// How a visitor names their organisation.
 pub enum Whose {
@@ -149,7 +149,7 @@ async fn depart(
         issuer: settings.issuer.clone(),
         nonce: nonce.secret().clone(),
         verifier: verifier.into_secret(),
-        next: Some(next).filter(|next| next.len() <= MOST_NEXT_BYTES),
+        next: Some(next).filter(|next| next.len() <= MAX_NEXT_BYTES),
         claim,
     };
     Ok(Departure { url, browser: attempt.save(platform, state.secret(), visitor).await? })

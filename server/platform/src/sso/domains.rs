@@ -24,7 +24,7 @@ use crate::{
     audit::{self, Author},
     targets::{
         ProofStatus, challenge,
-        proof::{CHECK_EVERY, OUTAGE_GRACE, RETRY_AFTER, grace},
+        proof::{CHECK_INTERVAL, OUTAGE_GRACE, RETRY_AFTER, grace},
     },
 };
 
@@ -154,7 +154,7 @@ async fn check(platform: &Platform, org: OrgId, name: &str, actor: Option<&Actor
             audit::record(platform, &txn, actor, "sso.domain_proven", org, name).await?;
         }
         (row.held, row.confirmed_at, row.due_at) =
-            (Some(name.to_owned()), Some(now), Some(now + CHECK_EVERY));
+            (Some(name.to_owned()), Some(now), Some(now + CHECK_INTERVAL));
     } else if row.held.is_some() {
         row.due_at = Some(now + RETRY_AFTER);
         let grace = grace(records.is_none());

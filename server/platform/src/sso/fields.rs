@@ -11,10 +11,10 @@ use utoipa::ToSchema;
 use super::{GroupRole, provider::DISCOVERY_PATH};
 use crate::{Email, Error, Result, Role, error::quoted, input};
 
-const MOST_DOMAINS: usize = 50;
-const MOST_LINE_CHARS: usize = 1000;
+const MAX_DOMAINS: usize = 50;
+const MAX_LINE_CHARS: usize = 1000;
 /// A name in DNS has 253 bytes, and the proof's label takes some.
-const MOST_DOMAIN_BYTES: usize = 240;
+const MAX_DOMAIN_BYTES: usize = 240;
 
 /// All of an organisation's settings for single sign-on. They replace the earlier ones.
 #[derive(Debug, Deserialize, ToSchema)]
@@ -72,8 +72,8 @@ pub(super) fn line(field: &str, typed: &str) -> Result<String> {
     let line = input::trim(typed);
     if line.is_empty() {
         Err(Error::invalid(field, "must not be empty."))
-    } else if line.chars().count() > MOST_LINE_CHARS || line.chars().any(char::is_control) {
-        Err(Error::invalid(field, format!("must be one line of at most {MOST_LINE_CHARS} characters.")))
+    } else if line.chars().count() > MAX_LINE_CHARS || line.chars().any(char::is_control) {
+        Err(Error::invalid(field, format!("must be one line of at most {MAX_LINE_CHARS} characters.")))
     } else {
         Ok(line.to_owned())
     }
@@ -87,7 +87,7 @@ pub(super) fn domain(typed: &str) -> Option<String> {
     let is_label = |label: &str| {
         (1..=63).contains(&label.len()) && label.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'-')
     };
-    (name.len() <= MOST_DOMAIN_BYTES && name.split('.').all(is_label) && !bare.contains('%')).then_some(name)
+    (name.len() <= MAX_DOMAIN_BYTES && name.split('.').all(is_label) && !bare.contains('%')).then_some(name)
 }
 
 pub(super) fn domain_of(email: &Email) -> Option<String> {
@@ -102,8 +102,8 @@ pub(super) fn domains(typed: &[String]) -> Result<BTreeSet<String>> {
         })
     });
     let names = names.collect::<Result<BTreeSet<_>>>()?;
-    if !(1..=MOST_DOMAINS).contains(&names.len()) {
-        return Err(invalid(format!("give 1 to {MOST_DOMAINS} domains, such as example.com.")));
+    if !(1..=MAX_DOMAINS).contains(&names.len()) {
+        return Err(invalid(format!("give 1 to {MAX_DOMAINS} domains, such as example.com.")));
     }
     Ok(names)
 }

@@ -8,7 +8,7 @@ use super::{SsoSettings, fields};
 use crate::{Error, Result, Role, input, store};
 
 const USUAL_CLAIM: &str = "groups";
-const MOST_GROUPS: usize = 100;
+const MAX_GROUPS: usize = 100;
 
 /// The role of a group's members.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
@@ -30,8 +30,8 @@ pub(super) struct Rules {
 impl Rules {
     pub fn typed(settings: &SsoSettings) -> Result<Self> {
         let invalid = |problem: String| Error::invalid("group_roles", problem);
-        if settings.group_roles.len() > MOST_GROUPS {
-            return Err(invalid(format!("give at most {MOST_GROUPS} groups.")));
+        if settings.group_roles.len() > MAX_GROUPS {
+            return Err(invalid(format!("give at most {MAX_GROUPS} groups.")));
         }
         let mut groups: Vec<GroupRole> = Vec::new();
         for GroupRole { group, role } in &settings.group_roles {

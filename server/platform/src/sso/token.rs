@@ -17,7 +17,7 @@ use serde_json::{Map, Value};
 use super::{attempt::Attempt, provider::Provider, secret_owner};
 use crate::{Email, Error, OrgId, Platform, Result, SsoError, error::quoted};
 
-const MOST_SUBJECT_BYTES: usize = 255;
+const MAX_SUBJECT_BYTES: usize = 255;
 
 /// No HMAC: whoever knew the client secret, as an admin does, could then be anyone.
 const ALGORITHMS: [Algorithm; 9] = [
@@ -78,7 +78,7 @@ pub(super) async fn redeem(
     let token = token.ok_or(SsoError::Token("it holds no ID token"))?;
     let claims = verify(platform, provider, settings, &token, &Nonce::new(attempt.nonce.clone())).await?;
     let subject = claims.subject().to_string();
-    if !(1..=MOST_SUBJECT_BYTES).contains(&subject.len()) || subject.chars().any(char::is_control) {
+    if !(1..=MAX_SUBJECT_BYTES).contains(&subject.len()) || subject.chars().any(char::is_control) {
         return Err(SsoError::Token("the ID token's subject is not usable").into());
     }
 

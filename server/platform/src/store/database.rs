@@ -25,10 +25,10 @@ use tokio::sync::{AcquireError, OwnedSemaphorePermit, Semaphore};
 pub(crate) const SQLITE_FILE: &str = "parapet.sqlite3";
 const LOCK_FILE: &str = "start.lock";
 const SQLITE_READERS: u32 = 4;
-const SQLITE_PATIENCE: Duration = Duration::from_secs(30);
+const SQLITE_TIMEOUT: Duration = Duration::from_secs(30);
 const POSTGRES_CONNECTIONS: u32 = 16;
-const POSTGRES_PATIENCE: Duration = Duration::from_secs(3);
-const POSTGRES_FIRST_PATIENCE: Duration = Duration::from_secs(15);
+const POSTGRES_TIMEOUT: Duration = Duration::from_secs(3);
+const POSTGRES_STARTUP_TIMEOUT: Duration = Duration::from_secs(15);
 /// A process that freezes in a transaction would keep its rows from the one that replaces it.
 const END_FROZEN_TRANSACTIONS: &str = "SET idle_in_transaction_session_timeout = '15s'";
 
@@ -66,7 +66,7 @@ impl Database {
                 let pool = |size| {
                     SqlitePoolOptions::new()
                         .max_connections(size)
-                        .acquire_timeout(SQLITE_PATIENCE)
+                        .acquire_timeout(SQLITE_TIMEOUT)
                         .test_before_acquire(false)
                 };
                 let _turn = lock_directory(directory).await?;
@@ -80,13 +80,13 @@ impl Database {
             DatabaseLocation::Postgres(url) => {
                 let options: PgConnectOptions = url.expose_secret().parse()?;
                 // A pool reports only that it timed out; one plain connection gives the cause.
-                tokio::time::timeout(POSTGRES_FIRST_PATIENCE, PgConnection::connect_with(&options))
+                tokio::time::timeout(POSTGRES_STARTUP_TIMEOUT, PgConnection::connect_with(&options))
                     .await??
                     .close()
                     .await?;
                 let pool = PgPoolOptions::new()
                     .max_connections(POSTGRES_CONNECTIONS)
-                    .acquire_timeout(POSTGRES_PATIENCE)
+                    .acquire_timeout(POSTGRES_TIMEOUT)
                     .after_connect(|connection, _| {
                         Box::pin(async { connection.execute(END_FROZEN_TRANSACTIONS).await.map(drop) })
                     })
@@ -131,7 +131,7 @@ impl Database {
     }
 
     /// Scans store their results a few at a time, so that a request's own write never waits behind them all.
-    pub async fn scans_turn(&self) -> Result<OwnedSemaphorePermit, AcquireError> {
+    pub async fn scan_writer_permit(&self) -> Result<OwnedSemaphorePermit, AcquireError> {
         self.scan_writers.clone().acquire_owned().await
     }
 }
@@ -149,5 +149,5 @@ pub(crate) fn sqlite_options(file: &Path) -> SqliteConnectOptions {
         .create_if_missing(true)
         .journal_mode(SqliteJournalMode::Wal)
         .synchronous(SqliteSynchronous::Full)
-        .busy_timeout(SQLITE_PATIENCE)
+        .busy_timeout(SQLITE_TIMEOUT)
 }

@@ -17,9 +17,9 @@ use tokio::sync::oneshot;
 use crate::{Error, Result};
 
 /// More than one, so that a query on a dead connection does not hold up everyone.
-const QUERIES_AT_ONCE: usize = 2;
-const MOST_KEYS: usize = 512;
-const PATIENCE: Duration = Duration::from_secs(10);
+const MAX_CONCURRENT_QUERIES: usize = 2;
+const MAX_KEYS: usize = 512;
+const TIMEOUT: Duration = Duration::from_secs(10);
 
 type Asker<K, V> = (K, oneshot::Sender<Result<Option<V>>>);
 
@@ -46,7 +46,7 @@ impl<K: Clone + Eq + Hash + Send + 'static, V: Clone + Send + 'static> Gather<K,
         {
             let mut line = lock(&self.0);
             line.askers.push((key, sender));
-            if line.readers < QUERIES_AT_ONCE {
+            if line.readers < MAX_CONCURRENT_QUERIES {
                 line.readers += 1;
                 tokio::spawn(serve(self.0.clone(), read));
             }
@@ -62,7 +62,7 @@ where
     while let Some(askers) = next_in(&line) {
         let keys: HashSet<K> = askers.iter().map(|(key, _)| key.clone()).collect();
         let reading = AssertUnwindSafe(read(keys.into_iter().collect())).catch_unwind();
-        let found = match tokio::time::timeout(PATIENCE, reading).await {
+        let found = match tokio::time::timeout(TIMEOUT, reading).await {
             Ok(Ok(found)) => found,
             Ok(Err(_)) => Err(Error::internal("a shared read panicked")),
             Err(_) => Err(Error::StoreUnavailable),
@@ -81,7 +81,7 @@ fn next_in<K, V>(line: &Mutex<Line<K, V>>) -> Option<Vec<Asker<K, V>>> {
         line.readers -= 1;
         return None;
     }
-    let count = line.askers.len().min(MOST_KEYS);
+    let count = line.askers.len().min(MAX_KEYS);
     Some(line.askers.drain(..count).collect())
 }
 

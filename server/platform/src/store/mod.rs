@@ -65,10 +65,10 @@ pub(crate) async fn insert_all<A>(db: &impl ConnectionTrait, rows: Vec<A>) -> Re
 where
     A: ActiveModelTrait<Entity: EntityTrait<Model: IntoActiveModel<A>>>,
 {
-    const ROWS_AT_ONCE: usize = 500;
+    const BATCH_SIZE: usize = 500;
     let mut rows = rows.into_iter();
     while rows.len() > 0 {
-        let some: Vec<_> = rows.by_ref().take(ROWS_AT_ONCE).collect();
+        let some: Vec<_> = rows.by_ref().take(BATCH_SIZE).collect();
         <A::Entity as EntityTrait>::insert_many(some).exec_without_returning(db).await?;
     }
     Ok(())

@@ -8,7 +8,7 @@ use redis::{
 };
 use secrecy::{ExposeSecret, SecretString};
 
-const PATIENCE: Duration = Duration::from_secs(2);
+const TIMEOUT: Duration = Duration::from_secs(2);
 
 #[derive(Clone)]
 pub(crate) struct Redis {
@@ -21,8 +21,8 @@ impl Redis {
         let client = Client::open(url.expose_secret())?;
         let config = ConnectionManagerConfig::new()
             .set_number_of_retries(0)
-            .set_connection_timeout(Some(PATIENCE))
-            .set_response_timeout(Some(PATIENCE));
+            .set_connection_timeout(Some(TIMEOUT))
+            .set_response_timeout(Some(TIMEOUT));
         Ok(Self { connection: client.get_connection_manager_with_config(config).await?, client })
     }
 

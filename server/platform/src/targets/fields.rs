@@ -12,7 +12,7 @@ use utoipa::ToSchema;
 use super::{Importance, access_proxy, checked_expectations, credentials_owner, origin_of};
 use crate::{Error, Platform, Result, input, store};
 
-const MOST_ORIGINS: usize = 10;
+const MAX_ORIGINS: usize = 10;
 const MAX_FINGERPRINTS: usize = 10;
 
 /// A target to add.
@@ -213,7 +213,7 @@ impl TargetChanges {
 
 fn origins(field: &str, typed: Option<Vec<String>>, stored: &str) -> Result<Vec<String>> {
     let Some(typed) = typed else { return store::from_json(stored) };
-    input::distinct(field, MOST_ORIGINS, &typed, |typed| {
+    input::distinct(field, MAX_ORIGINS, &typed, |typed| {
         let address = Address::parse(input::trim(typed)).map_err(|error| Error::invalid(field, error))?;
         let origin = origin_of(&address);
         if address.url().path() != "/" || address.url().query().is_some() {

@@ -15,9 +15,9 @@ use super::{
 };
 use crate::Platform;
 
-const MOST_REDIRECTS: usize = 3;
+const MAX_REDIRECTS: usize = 3;
 /// The host, and the domains above it, at which a record is looked for.
-const MOST_DOMAINS: usize = 8;
+const MAX_DOMAINS: usize = 8;
 
 pub(super) struct Inspection {
     pub observations: Vec<Observation>,
@@ -44,7 +44,7 @@ pub(crate) async fn in_dns(platform: &Platform, root: &Url, token: &str) -> (See
     let Some(host) = root.domain().map(|host| host.trim_end_matches('.')) else {
         return ((Absent, "An IP address cannot be proven by a DNS record.".into()), None);
     };
-    let mut domains: Vec<_> = parent_domains(host).take(MOST_DOMAINS - 1).collect();
+    let mut domains: Vec<_> = parent_domains(host).take(MAX_DOMAINS - 1).collect();
     domains.push(host);
     let names: Vec<_> = domains.iter().map(|domain| challenge::record_name(domain)).collect();
     let answers = join_all(names.iter().map(|name| platform.egress.txt(name))).await;
@@ -98,7 +98,7 @@ async fn fetch(platform: &Platform, root: &Url, path: &str) -> Result<Document, 
     let name = if path == "/" { "The front page" } else { path };
     let mut url = root.clone();
     url.set_path(path);
-    for _ in 0..=MOST_REDIRECTS {
+    for _ in 0..=MAX_REDIRECTS {
         let address = Address::parse(url.as_str())
             .map_err(|_| (Absent, format!("{name} redirects to an address that cannot be read.")))?;
         let document = platform.egress.read(&address, platform.now()).await.map_err(|error| {
@@ -115,5 +115,5 @@ async fn fetch(platform: &Platform, root: &Url, path: &str) -> Result<Document, 
             (status, None) => return Err((Absent, format!("{name} answers {status}."))),
         }
     }
-    Err((Absent, format!("{name} redirects more than {MOST_REDIRECTS} times.")))
+    Err((Absent, format!("{name} redirects more than {MAX_REDIRECTS} times.")))
 }

@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 use super::{Challenge, inspect::Inspection};
 use crate::{Result, store};
 
-pub(crate) const CHECK_EVERY: TimeDelta = TimeDelta::days(1);
+pub(crate) const CHECK_INTERVAL: TimeDelta = TimeDelta::days(1);
 pub(crate) const RETRY_AFTER: TimeDelta = TimeDelta::hours(1);
 /// How long a proof outlasts its token.
 const GRACE: TimeDelta = TimeDelta::days(3);
@@ -117,7 +117,7 @@ pub(super) fn after(mut row: Model, seen: &Inspection, now: DateTime<Utc>) -> Re
 
     if let Some(found) = found {
         (row.method, row.domain) = (Some(found.method.to_string()), seen.domain.clone());
-        (row.confirmed_at, row.failing_since, row.due_at) = (Some(now), None, Some(now + CHECK_EVERY));
+        (row.confirmed_at, row.failing_since, row.due_at) = (Some(now), None, Some(now + CHECK_INTERVAL));
     } else if held.is_some() {
         let failing_for = now - *row.failing_since.get_or_insert(now);
         row.due_at = Some(now + RETRY_AFTER);

@@ -17,7 +17,7 @@ use tokio::task::JoinSet;
 use uuid::Uuid;
 
 use super::{
-    actions::{Job, Miss, Outcome},
+    actions::{DeliveryError, Job, Outcome},
     edit::Secrets,
 };
 use crate::{
@@ -26,22 +26,22 @@ use crate::{
     store,
 };
 
-const LOOK_EVERY: Duration = Duration::from_secs(1);
-const LANES_AT_ONCE: usize = 32;
+const POLL_INTERVAL: Duration = Duration::from_secs(1);
+const MAX_CONCURRENT_LANES: usize = 32;
 /// After this many, a lane is given back, so that other organisations get their turn.
-const MOST_IN_A_TURN: usize = 100;
+const MAX_DELIVERIES_PER_LEASE: usize = 100;
 /// Longer than an attempt may take. It only matters when a worker dies in the middle of one.
-const TERM: TimeDelta = TimeDelta::seconds(45);
-const LONGEST_ATTEMPT: Duration = Duration::from_secs(40);
+const LEASE_DURATION: TimeDelta = TimeDelta::seconds(45);
+const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(40);
 const FIRST_WAIT: TimeDelta = TimeDelta::seconds(5);
-const LONGEST_WAIT: TimeDelta = TimeDelta::hours(4);
+const MAX_WAIT: TimeDelta = TimeDelta::hours(4);
 /// With those waits, about three days.
-const MOST_FAILURES: i32 = 30;
+const MAX_FAILURES: i32 = 30;
 
 /// Returns when what was due has been tried, or is in another worker's hands.
 pub async fn deliver_due(platform: &Platform) -> Result<()> {
     loop {
-        let lanes = take_lanes(platform, LANES_AT_ONCE).await?;
+        let lanes = take_lanes(platform, MAX_CONCURRENT_LANES).await?;
         if lanes.is_empty() {
             return Ok(());
         }
@@ -52,10 +52,10 @@ pub async fn deliver_due(platform: &Platform) -> Result<()> {
 /// At shutdown, attempts that are under way are finished.
 pub(crate) async fn keep_delivering(platform: &Platform) {
     let mut turns = JoinSet::new();
-    while platform.shutdown.run_until_cancelled(tokio::time::sleep(LOOK_EVERY)).await.is_some() {
+    while platform.shutdown.run_until_cancelled(tokio::time::sleep(POLL_INTERVAL)).await.is_some() {
         while turns.try_join_next().is_some() {}
         // A failure is logged where it is met, and the next round tries again.
-        for lane in take_lanes(platform, LANES_AT_ONCE - turns.len()).await.unwrap_or_default() {
+        for lane in take_lanes(platform, MAX_CONCURRENT_LANES - turns.len()).await.unwrap_or_default() {
             turns.spawn(drive(platform.clone(), lane));
         }
     }
@@ -76,7 +76,7 @@ async fn take_lanes(platform: &Platform, most: usize) -> Result<Vec<lane::Model>
         return Ok(waiting);
     }
     let taking = lane::Entity::update_many()
-        .col_expr(lane::Column::TakenUntil, (now + TERM).into())
+        .col_expr(lane::Column::TakenUntil, (now + LEASE_DURATION).into())
         .filter(lane::Column::ActionId.is_in(waiting.iter().map(|lane| lane.action_id).collect::<Vec<_>>()))
         .filter(is_free);
     Ok(taking.exec_with_returning(platform.db.write()).await?)
@@ -86,7 +86,7 @@ async fn take_lanes(platform: &Platform, most: usize) -> Result<Vec<lane::Model>
 async fn drive(platform: Platform, mut lane: lane::Model) {
     let turn = async {
         let mut rest = TimeDelta::zero();
-        for _ in 0..MOST_IN_A_TURN {
+        for _ in 0..MAX_DELIVERIES_PER_LEASE {
             let Some(delivery) = next_in(&platform, &lane).await? else { break };
             let (outcome, pause) = attempt(&platform, &delivery).await?;
             let wait = settle(&platform, &delivery, outcome).await?;
@@ -95,7 +95,7 @@ async fn drive(platform: Platform, mut lane: lane::Model) {
                 rest = wait;
                 break;
             }
-            if platform.shutdown.is_cancelled() || !keep(&platform, &mut lane, TERM, rest).await? {
+            if platform.shutdown.is_cancelled() || !keep(&platform, &mut lane, LEASE_DURATION, rest).await? {
                 break;
             }
         }
@@ -135,7 +135,7 @@ async fn next_in(platform: &Platform, lane: &lane::Model) -> Result<Option<Model
 
 /// What came of it, and the pause that its receiver asks for between two.
 async fn attempt(platform: &Platform, delivery: &Model) -> Result<(Outcome, Duration)> {
-    let refused = |why: String| Ok((Err(Miss::Final(why)), Duration::ZERO));
+    let refused = |why: String| Ok((Err(DeliveryError::Final(why)), Duration::ZERO));
     let Some(rule) = trigger::Entity::find_by_id(delivery.trigger_id).one(platform.db.read()).await? else {
         return refused("The rule was deleted.".into());
     };
@@ -152,8 +152,8 @@ async fn attempt(platform: &Platform, delivery: &Model) -> Result<(Outcome, Dura
     let (parcel, spec) = (store::from_json(&delivery.parcel)?, action.kind.spec());
     let job =
         Job { platform, rule: &rule, action, secret: &secret, delivery_id: delivery.id, parcel: &parcel };
-    let outcome = tokio::time::timeout(LONGEST_ATTEMPT, (spec.perform)(&job)).await;
-    Ok((outcome.unwrap_or_else(|_| Err(Miss::passing("It took too long."))), spec.pause))
+    let outcome = tokio::time::timeout(ATTEMPT_TIMEOUT, (spec.perform)(&job)).await;
+    Ok((outcome.unwrap_or_else(|_| Err(DeliveryError::retryable("It took too long."))), spec.pause))
 }
 
 /// Stores the outcome. Returns how long to leave the receiver alone, if it is in trouble.
@@ -161,14 +161,14 @@ async fn settle(platform: &Platform, delivery: &Model, outcome: Outcome) -> Resu
     let (now, failures) = (platform.now(), delivery.failures + i32::from(outcome.is_err()));
     let (status, said, next, rest) = match outcome {
         Ok(said) => (DeliveryStatus::Delivered, said, None, None),
-        Err(Miss::Final(why)) => (DeliveryStatus::Failed, why, None, None),
-        Err(Miss::Passing { why, .. }) if failures >= MOST_FAILURES => (
+        Err(DeliveryError::Final(why)) => (DeliveryStatus::Failed, why, None, None),
+        Err(DeliveryError::Retryable { why, .. }) if failures >= MAX_FAILURES => (
             DeliveryStatus::Failed,
             format!("{why} Given up after {failures} tries."),
             None,
             Some(FIRST_WAIT),
         ),
-        Err(Miss::Passing { why, wait }) => {
+        Err(DeliveryError::Retryable { why, wait }) => {
             let asked = wait.unwrap_or_default().clamp(FIRST_WAIT, TimeDelta::days(1));
             (DeliveryStatus::Pending, why, Some(now + back_off(failures).max(asked)), Some(asked))
         }
@@ -187,7 +187,7 @@ async fn settle(platform: &Platform, delivery: &Model, outcome: Outcome) -> Resu
 }
 
 fn back_off(failures: i32) -> TimeDelta {
-    (FIRST_WAIT * (1 << (failures - 1).clamp(0, 16))).min(LONGEST_WAIT)
+    (FIRST_WAIT * (1 << (failures - 1).clamp(0, 16))).min(MAX_WAIT)
 }
 
 #[cfg(test)]
@@ -197,6 +197,6 @@ mod tests {
     #[test]
     fn waits_double_and_add_up_to_about_three_days() {
         assert_eq!([1, 2, 3].map(|failures| back_off(failures).num_seconds()), [5, 10, 20]);
-        assert_eq!((1..MOST_FAILURES).map(back_off).sum::<TimeDelta>().num_hours(), 73);
+        assert_eq!((1..MAX_FAILURES).map(back_off).sum::<TimeDelta>().num_hours(), 73);
     }
 }

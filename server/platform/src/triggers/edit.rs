@@ -27,8 +27,8 @@ use crate::{
     input, store,
 };
 
-const MOST_RULES: u64 = 100;
-const MOST_ACTIONS: usize = 10;
+const MAX_RULES: u64 = 100;
+const MAX_ACTIONS: usize = 10;
 
 /// Each action's secret, by the action's id.
 pub(super) type Secrets = BTreeMap<Uuid, String>;
@@ -70,10 +70,10 @@ pub struct TriggerChanges {
 /// Nothing is sent until an event meets it.
 pub async fn create(platform: &Platform, actor: &Actor, new: NewTrigger) -> Result<Trigger> {
     require(platform, actor, Action::ManageTriggers)?;
-    if Entity::find().filter(Column::OrgId.eq(actor.org.0)).count(platform.db.read()).await? >= MOST_RULES {
+    if Entity::find().filter(Column::OrgId.eq(actor.org.0)).count(platform.db.read()).await? >= MAX_RULES {
         return Err(Error::invalid(
             "name",
-            format!("an organisation can have {MOST_RULES} rules. Delete one first."),
+            format!("an organisation can have {MAX_RULES} rules. Delete one first."),
         ));
     }
     let (id, now) = (Uuid::now_v7(), platform.now());
@@ -134,8 +134,8 @@ impl TriggerChanges {
         let mut shown = Secrets::new();
         let mut actions: Vec<ActionFields> = store::from_json(&row.actions)?;
         if let Some(typed) = self.actions {
-            if !(1..=MOST_ACTIONS).contains(&typed.len()) {
-                return Err(Error::invalid("actions", format!("give from 1 to {MOST_ACTIONS}.")));
+            if !(1..=MAX_ACTIONS).contains(&typed.len()) {
+                return Err(Error::invalid("actions", format!("give from 1 to {MAX_ACTIONS}.")));
             }
             // Secrets that cannot be read are asked for again.
             let secrets =

@@ -18,8 +18,8 @@ use crate::{
     findings, store,
 };
 
-const MOST_TRIED: u64 = 1000;
-const MOST_LISTED: usize = 20;
+const MAX_TRIED: u64 = 1000;
+const MAX_LISTED: usize = 20;
 
 /// How to try a rule.
 #[derive(Debug, Default, Deserialize, ToSchema)]
@@ -77,7 +77,7 @@ pub async fn test(platform: &Platform, actor: &Actor, id: &str, request: TrialRe
                 Ok(false) => {}
                 Ok(true) => {
                     trial.matched += 1;
-                    trial.matches.extend((trial.matched <= MOST_LISTED).then(|| described(event)));
+                    trial.matches.extend((trial.matched <= MAX_LISTED).then(|| described(event)));
                 }
                 Err(why) => {
                     trial.failed += 1;
@@ -109,10 +109,10 @@ async fn past(platform: &Platform, org: i64, kind: EventKind) -> Result<Vec<Even
                 (Some(findings::as_event_object(platform, finding)), targets.describe(target)?);
             Ok(Event { kind, timestamp, data: Objects { finding, target, ..Objects::default() } })
         };
-        return findings::overdue_now(platform, org, MOST_TRIED).await?.into_iter().map(event).collect();
+        return findings::overdue_now(platform, org, MAX_TRIED).await?.into_iter().map(event).collect();
     }
     let own = Entity::find().filter(Column::OrgId.eq(org)).filter(Column::Kind.eq(kind.as_str()));
-    let rows = own.order_by_desc(Column::Id).limit(MOST_TRIED).all(platform.db.read()).await?;
+    let rows = own.order_by_desc(Column::Id).limit(MAX_TRIED).all(platform.db.read()).await?;
     rows.into_iter()
         .map(|row| Ok(Event { kind, timestamp: row.at, data: store::from_json(&row.data)? }))
         .collect()

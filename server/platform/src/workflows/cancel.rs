@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// How long the worker has to stop and write its ledger, before the scan is ended without it.
-const WORKER_PATIENCE: Duration = Duration::from_secs(3);
+const WORKER_TIMEOUT: Duration = Duration::from_secs(3);
 /// How much longer the caller is kept waiting for a cleanup, which then goes on without them.
 const CLEANUP_WAIT: Duration = Duration::from_secs(7);
 /// Returns once the scan has ended. One whose cleanup takes longer is returned while it is still `stopping`.
@@ -38,7 +38,7 @@ pub async fn cancel(platform: &Platform, actor: &Actor, id: &str) -> Result<Scan
     platform.wakeups.wake(Topic::Cancel(scan.id));
 
     let ending = || until_ended(follow(platform, actor, Action::RunScans, scan.id, seen));
-    if !matches!(tokio::time::timeout(WORKER_PATIENCE, ending()).await, Ok(Ok(())))
+    if !matches!(tokio::time::timeout(WORKER_TIMEOUT, ending()).await, Ok(Ok(())))
         && let Some(entry) = Entry::open(platform, scan.id, Condition::all()).await?
     {
         // The row is locked, so no write can enter the journal between this look and the ending.

@@ -57,7 +57,7 @@ async fn end(entry: &mut Entry<'_>, status: Ending, reason: Option<String>, summ
 async fn conclude(entry: &Entry<'_>) -> Result<()> {
     let Entry { platform, txn, row, .. } = entry;
     // This lock comes before any other row that scans share, so that two endings cannot deadlock.
-    findings::take_turn(txn, row.org_id).await?;
+    findings::lock_organisation(txn, row.org_id).await?;
     // A preview changes nothing of the organisation's.
     if row.as_target.is_none() {
         findings::settle_fixes(platform, txn, row).await?;

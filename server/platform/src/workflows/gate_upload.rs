@@ -1,6 +1,6 @@
 //! A call of the gate that brings the report of a scan from the CI runner.
 
-use parapet_reports::{Report, import::MOST_BYTES};
+use parapet_reports::{Report, import::MAX_BYTES};
 use parapet_scanner::{Ending, Phase, digest, text};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -49,15 +49,16 @@ pub async fn upload(
     actor.require(Action::RunScans)?;
     let GateUpload { report, as_target, fail_on, new_only, baseline, known_signatures, commit, branch } =
         upload;
-    if report.len() > MOST_BYTES {
+    if report.len() > MAX_BYTES {
         return Err(Error::FileTooLarge { field: "report" });
     }
     let parent = input::address("as_target", &as_target)?.to_string();
     let terms = Terms { fail_on, new_only, baseline, known_signatures, commit, branch };
-    let turn = platform.report_permit().await?;
-    let reading =
-        off_thread(move || (serde_json::from_str::<Report>(input::trim(&report)), digest(&[&report]), turn));
-    let (report, content, _turn) = reading.await?;
+    let permit = platform.report_permit().await?;
+    let reading = off_thread(move || {
+        (serde_json::from_str::<Report>(input::trim(&report)), digest(&[&report]), permit)
+    });
+    let (report, content, _permit) = reading.await?;
     let mut report = report.map_err(|error| {
         let why = text::line(&error.to_string(), 200);
         Error::invalid("report", format!("is not what parapet scan --format json writes: {why}."))

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use parapet_entity::scan;
-use parapet_reports::{Report, Summary, import::MOST_FINDINGS};
+use parapet_reports::{Report, Summary, import::MAX_FINDINGS};
 use parapet_scanner::{
     AccessMatrix, CoverageEntry, CoverageStatus, CoverageSummary, Ending, Finding, JournalEntry,
     JournalRecord, UntestedInputs, assess, fingerprint, text,
@@ -33,8 +33,8 @@ pub(super) async fn keep_upload(
     parent: String,
     call: Call,
 ) -> Result<scan::Model> {
-    if report.findings.len() > MOST_FINDINGS {
-        return Err(Error::invalid("report", format!("has more than {MOST_FINDINGS} findings.")));
+    if report.findings.len() > MAX_FINDINGS {
+        return Err(Error::invalid("report", format!("has more than {MAX_FINDINGS} findings.")));
     }
     if report.journal.len() > MAX_JOURNAL_ENTRIES {
         return Err(Error::invalid(

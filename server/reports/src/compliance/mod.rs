@@ -11,7 +11,7 @@ use serde::Deserialize;
 use crate::{Report, Written, document, pdf};
 
 /// A finding below this is no issue for any control.
-pub const LEAST_SEVERITY: Severity = Severity::Low;
+pub const MIN_SEVERITY: Severity = Severity::Low;
 /// The check whose finding shows that there was no TLS to test.
 pub const PLAIN_HTTP: &str = "plain-http";
 

@@ -5,7 +5,7 @@ use parapet_scanner::{Severity, text::count};
 use super::{Badge, Bar, Block, Cell, Document, Tone, finding, given, scan};
 use crate::{
     FindingStatus, Report,
-    compliance::{Control, ControlStatus, Framework, LEAST_SEVERITY},
+    compliance::{Control, ControlStatus, Framework, MIN_SEVERITY},
 };
 
 const NO_AUDIT: &str = "A scan is evidence, not an audit. It can show that a control has issues, and never that the \
@@ -53,7 +53,7 @@ pub(crate) fn of_compliance(report: &Report, framework: Framework) -> Document {
 fn assess<'a>(report: &Report, control: &'a Control) -> Assessed<'a> {
     let issues = report.findings.iter().enumerate().filter(|(_, finding)| {
         finding.status != Some(FindingStatus::FalsePositive)
-            && finding.severity() >= LEAST_SEVERITY
+            && finding.severity() >= MIN_SEVERITY
             && control.concerns(finding.weakness.cwe)
     });
     let findings: Vec<_> = issues.map(|(place, _)| place).collect();

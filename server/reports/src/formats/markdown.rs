@@ -13,10 +13,10 @@ use crate::{
 };
 
 /// GitHub takes 65,536 characters. This leaves room for the closing lines.
-const MOST_BYTES: usize = 50_000;
-const MOST_ROWS: usize = 50;
-const MOST_PROOFS: usize = 10;
-const MOST_GAPS: usize = 5;
+const MAX_BYTES: usize = 50_000;
+const MAX_ROWS: usize = 50;
+const MAX_PROOFS: usize = 10;
+const MAX_GAPS: usize = 5;
 const MAX_LEFTOVERS: usize = 10;
 const MAX_WRITES_BYTES: usize = 6000;
 
@@ -30,12 +30,12 @@ pub(super) fn write(report: &Report) -> Written {
     if !standing.is_empty() {
         comment += "| Severity | Finding | Where |\n|---|---|---|\n";
     }
-    let listed = append(&mut comment, standing.iter().take(MOST_ROWS).map(|it| row(it)), MOST_BYTES / 2);
+    let listed = append(&mut comment, standing.iter().take(MAX_ROWS).map(|it| row(it)), MAX_BYTES / 2);
     if listed < standing.len() {
         comment += &format!("\nAnd {} more, in the full report.\n", standing.len() - listed);
     }
     let serious = standing.iter().filter(|finding| finding.severity() >= Severity::Medium);
-    append(&mut comment, serious.take(MOST_PROOFS).map(|it| proof(it)), MOST_BYTES);
+    append(&mut comment, serious.take(MAX_PROOFS).map(|it| proof(it)), MAX_BYTES);
     comment += &writes(report);
     comment += &not_tested(report);
     if let Some(url) = &report.report_url {
@@ -116,10 +116,10 @@ fn not_tested(report: &Report) -> String {
     let gaps = report.gaps();
     let lines = gaps
         .iter()
-        .take(MOST_GAPS)
+        .take(MAX_GAPS)
         .map(|gap| format!("- {} ({})\n", text(&shortened(gap.reason, 200)), gap.count));
-    let rest = (gaps.len() > MOST_GAPS)
-        .then(|| format!("- And {}.\n", count(gaps.len() - MOST_GAPS, "more reason")));
+    let rest =
+        (gaps.len() > MAX_GAPS).then(|| format!("- And {}.\n", count(gaps.len() - MAX_GAPS, "more reason")));
     match gaps.is_empty() {
         true => String::new(),
         false => format!("\n### Not tested\n\n{}", lines.chain(rest).collect::<String>()),

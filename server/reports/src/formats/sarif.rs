@@ -11,15 +11,15 @@ use crate::{Report, Reported, VERSION, Written, report::check};
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 /// Under GitHub's 1,024 characters for a description.
-const LONGEST_DESCRIPTION: usize = 1000;
-const MOST_GAPS: usize = 50;
+const MAX_DESCRIPTION_LENGTH: usize = 1000;
+const MAX_GAPS: usize = 50;
 
 pub(super) fn write(report: &Report) -> Written {
     // The most severe finding of a check comes first, and gives the rule its severity.
     let mut worst = BTreeMap::new();
     report.standing().for_each(|finding| _ = worst.entry(&finding.weakness.check).or_insert(finding));
     let shortfall = report.shortfall().map(|why| json!({"level": "error", "message": message(&why)}));
-    let gaps = report.gaps().into_iter().take(MOST_GAPS).map(|gap| {
+    let gaps = report.gaps().into_iter().take(MAX_GAPS).map(|gap| {
         json!({"level": "note", "message": message(&format!("Not tested ({}): {}", gap.count, gap.reason))})
     });
     let mut run = json!({
@@ -59,7 +59,7 @@ fn rule(finding: &Reported) -> Value {
     json!({
         "id": weakness.check,
         "shortDescription": {"text": name},
-        "fullDescription": {"text": text::shortened(description, LONGEST_DESCRIPTION)},
+        "fullDescription": {"text": text::shortened(description, MAX_DESCRIPTION_LENGTH)},
         "help": {"text": fix},
         "defaultConfiguration": {"level": level(finding.severity())},
         "properties": {

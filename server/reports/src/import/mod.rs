@@ -13,8 +13,8 @@ use url::Url;
 
 use crate::FindingStatus;
 
-pub const MOST_BYTES: usize = 20 * 1024 * 1024;
-pub const MOST_FINDINGS: usize = 20_000;
+pub const MAX_BYTES: usize = 20 * 1024 * 1024;
+pub const MAX_FINDINGS: usize = 20_000;
 
 word_enum! {
     /// Where a finding comes from.
@@ -44,7 +44,7 @@ pub enum ImportError {
     Empty,
     #[error("The file is larger than 20 MiB. Split it.")]
     TooLarge,
-    #[error("The file has more than {MOST_FINDINGS} findings. Split it.")]
+    #[error("The file has more than {MAX_FINDINGS} findings. Split it.")]
     TooMany,
     #[error("The file is not valid JSON: {0}.")]
     Json(String),
@@ -154,7 +154,7 @@ pub fn read(file: &str) -> Result<Import, ImportError> {
     let file = file.trim_start_matches('\u{feff}').trim();
     match file.chars().next() {
         None => return Err(ImportError::Empty),
-        _ if file.len() > MOST_BYTES => return Err(ImportError::TooLarge),
+        _ if file.len() > MAX_BYTES => return Err(ImportError::TooLarge),
         Some('<') => return Err(ImportError::Xml),
         Some('{' | '[') => {}
         Some(_) => return gather(Source::Defectdojo, defectdojo::rows(file).ok_or(ImportError::Unknown)?),
@@ -182,7 +182,7 @@ fn gather(source: Source, entries: Entries<'_>) -> Result<Import, ImportError> {
     let mut import = Import { source, findings: Vec::new(), skipped: 0 };
     for (place, entry) in entries {
         match entry.map_err(|problem| ImportError::Entry { place, problem: text::line(&problem, 200) })? {
-            Some(_) if import.findings.len() == MOST_FINDINGS => return Err(ImportError::TooMany),
+            Some(_) if import.findings.len() == MAX_FINDINGS => return Err(ImportError::TooMany),
             Some(finding) => import.findings.push(finding),
             None => import.skipped += 1,
         }

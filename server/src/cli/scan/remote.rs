@@ -16,10 +16,10 @@ use crate::{
 
 const BOUNDS: Bounds =
     Bounds { bytes: 256 * 1024 * 1024, in_words: "256 MiB", time: Duration::from_secs(120) };
-const LONGEST_POLL: Duration = Duration::from_secs(5);
+const MAX_POLL_INTERVAL: Duration = Duration::from_secs(5);
 /// How long a server may be away before it has taken a request, and after.
-const FIRST_PATIENCE: Duration = Duration::from_secs(7);
-const LATER_PATIENCE: Duration = Duration::from_secs(300);
+const TIMEOUT_BEFORE_START: Duration = Duration::from_secs(7);
+const TIMEOUT_AFTER_START: Duration = Duration::from_secs(300);
 
 pub struct Remote {
     egress: Egress,
@@ -68,21 +68,21 @@ impl Remote {
         idempotency_key: &str,
     ) -> Result<GateResult, Stop> {
         let body = serde_json::to_vec(body)?;
-        Ok(self.call(Method::POST, path, &body, idempotency_key, FIRST_PATIENCE).await?)
+        Ok(self.call(Method::POST, path, &body, idempotency_key, TIMEOUT_BEFORE_START).await?)
     }
 
     pub async fn until_decided(&self, mut result: GateResult) -> Result<GateResult, Fault> {
         let (path, mut pause) = (format!("/webhook/scan/{}", result.scan_id), Duration::from_millis(250));
         while result.verdict.is_none() {
             tokio::time::sleep(pause).await;
-            pause = (pause * 3 / 2).min(LONGEST_POLL);
-            result = self.call(Method::GET, &path, &[], "", LATER_PATIENCE).await?;
+            pause = (pause * 3 / 2).min(MAX_POLL_INTERVAL);
+            result = self.call(Method::GET, &path, &[], "", TIMEOUT_AFTER_START).await?;
         }
         Ok(result)
     }
 
     pub async fn report(&self, result: &GateResult) -> Result<Report, Fault> {
-        self.call(Method::GET, &format!("/reports/{}", result.scan_id), &[], "", LATER_PATIENCE).await
+        self.call(Method::GET, &format!("/reports/{}", result.scan_id), &[], "", TIMEOUT_AFTER_START).await
     }
 
     pub async fn cancel(&self, result: &GateResult) -> Result<serde::de::IgnoredAny, Fault> {
@@ -118,7 +118,7 @@ impl Remote {
                 Err(Fault::Away(_)) if start.elapsed() + pause < patience => tokio::time::sleep(pause).await,
                 outcome => return outcome,
             }
-            pause = (pause * 2).min(LONGEST_POLL);
+            pause = (pause * 2).min(MAX_POLL_INTERVAL);
         }
     }
 

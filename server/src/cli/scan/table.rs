@@ -9,7 +9,7 @@ use parapet_scanner::{AccessMatrix, AccessVerdict, Finding, JournalEntry, Severi
 /// For a log or a file, which has no width of its own.
 const PLAIN_WIDTH: u16 = 120;
 const MAX_REASONS: usize = 10;
-const MOST_EXPOSED: usize = 20;
+const MAX_EXPOSED: usize = 20;
 const MAX_LEFTOVERS: usize = 20;
 
 pub fn render(report: &Report, judgement: &Judgement, terminal: bool) -> String {
@@ -102,7 +102,7 @@ fn access(matrix: &AccessMatrix) -> impl Iterator<Item = String> {
         matrix.identities.join(", "),
         counts.join(", ").replace('_', " ")
     );
-    let exposed = with(AccessVerdict::Exposed).take(MOST_EXPOSED).map(|row| {
+    let exposed = with(AccessVerdict::Exposed).take(MAX_EXPOSED).map(|row| {
         let cells =
             matrix.identities.iter().zip(&row.cells).map(|(who, cell)| format!("{who}: {}", cell.outcome));
         format!("{}\n    {}", row.endpoint, cells.collect::<Vec<_>>().join("; "))

@@ -5,7 +5,7 @@ use std::net::{IpAddr, SocketAddr};
 use reqwest::{Method, RequestBuilder, header::HeaderMap};
 use serde_json::{Value, json};
 
-use super::{PATIENCE, Stream};
+use super::{Stream, TIMEOUT};
 
 #[derive(Clone)]
 pub struct Client {
@@ -27,7 +27,7 @@ pub struct Reply {
 fn http(from: Option<IpAddr>) -> reqwest::Client {
     parapet::server::install_tls_provider();
     let builder =
-        reqwest::Client::builder().no_proxy().tls_certs_only([]).timeout(PATIENCE).local_address(from);
+        reqwest::Client::builder().no_proxy().tls_certs_only([]).timeout(TIMEOUT).local_address(from);
     builder.redirect(reqwest::redirect::Policy::none()).build().unwrap()
 }
 

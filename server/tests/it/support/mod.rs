@@ -33,7 +33,7 @@ pub use self::{
 };
 
 /// Only a test that is already failing waits this long.
-pub const PATIENCE: Duration = Duration::from_secs(120);
+pub const TIMEOUT: Duration = Duration::from_secs(120);
 
 /// Runs each test once on SQLite, and once on PostgreSQL with Redis.
 macro_rules! on_both_stores {
@@ -58,7 +58,7 @@ macro_rules! on_both_stores {
 }
 
 pub async fn in_time<T>(what: &str, step: impl Future<Output = T>) -> T {
-    tokio::time::timeout(PATIENCE, step).await.unwrap_or_else(|_| panic!("gave up waiting for {what}"))
+    tokio::time::timeout(TIMEOUT, step).await.unwrap_or_else(|_| panic!("gave up waiting for {what}"))
 }
 
 pub async fn eventually(what: &str, mut holds: impl AsyncFnMut() -> bool) {

@@ -14,10 +14,10 @@ use serde_json::Value as Json;
 use super::{EventKind, Objects};
 use crate::{Error, Result, input};
 
-const MOST_CHARS: usize = 1000;
-const DEEPEST: u16 = 12;
+const MAX_CHARS: usize = 1000;
+const MAX_DEPTH: u16 = 12;
 /// The parser takes far more stack for each of these than a runtime's thread has, and notices too deep a text late.
-const MOST_OPENINGS: usize = 60;
+const MAX_OPENINGS: usize = 60;
 const PARSER_STACK_BYTES: usize = 32 * 1024 * 1024;
 
 static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| Arc::new(Env::stdlib()));
@@ -31,8 +31,8 @@ pub(crate) struct Condition {
 pub(crate) fn checked(typed: &str, event: EventKind) -> Result<Option<String>> {
     let refusal = |why| Error::invalid("condition", why);
     let Some(source) = input::prose("condition", typed)? else { return Ok(None) };
-    if source.chars().count() > MOST_CHARS {
-        return Err(refusal(format!("must be at most {MOST_CHARS} characters.")));
+    if source.chars().count() > MAX_CHARS {
+        return Err(refusal(format!("must be at most {MAX_CHARS} characters.")));
     }
     let condition = Condition::parse(&source).map_err(refusal)?;
     let objects = serde_json::to_value(event.blank()).map_err(Error::internal)?;
@@ -43,8 +43,8 @@ pub(crate) fn checked(typed: &str, event: EventKind) -> Result<Option<String>> {
 
 impl Condition {
     pub fn parse(source: &str) -> Result<Self, String> {
-        if source.matches(['(', '[', '{', '?']).count() > MOST_OPENINGS {
-            return Err(format!("must hold at most {MOST_OPENINGS} opening brackets and question marks."));
+        if source.matches(['(', '[', '{', '?']).count() > MAX_OPENINGS {
+            return Err(format!("must hold at most {MAX_OPENINGS} opening brackets and question marks."));
         }
         std::thread::scope(|scope| {
             let parser = std::thread::Builder::new().stack_size(PARSER_STACK_BYTES);
@@ -55,7 +55,7 @@ impl Condition {
     }
 
     fn parse_here(source: &str) -> Result<Self, String> {
-        match ENV.parser().max_recursion_depth(DEEPEST).parse_with_source_info(source) {
+        match ENV.parser().max_recursion_depth(MAX_DEPTH).parse_with_source_info(source) {
             Ok((expression, source)) => Ok(Self { expression, source }),
             Err(errors) => {
                 let first = errors.errors.first();

@@ -12,8 +12,8 @@ use serde_json::{Map, Value as Json};
 
 use crate::targets::Importance;
 
-const DEEPEST: usize = 20;
-const LARGEST_PATTERN_BYTES: usize = 256 * 1024;
+const MAX_DEPTH: usize = 20;
+const MAX_PATTERN_BYTES: usize = 256 * 1024;
 const FUNCTIONS: &str = "contains, startsWith, endsWith, matches, size, has, exists, all, int and string";
 
 /// The id of the expression that is wrong, and why.
@@ -100,7 +100,7 @@ impl<'a> Scope<'a> {
 
     fn type_of(&self, node: &'a IdedExpr) -> Checked<Type<'a>> {
         let refuse = |why: &str| Err((node.id, why.to_owned()));
-        if self.depth == DEEPEST {
+        if self.depth == MAX_DEPTH {
             return refuse("this is nested too deep.");
         }
         let inner = Self { depth: self.depth + 1, ..self.clone() };
@@ -190,7 +190,7 @@ impl<'a> Scope<'a> {
             ("matches", [text, pattern]) => {
                 self.expect(text, &TEXT)?;
                 let source = literal(pattern).ok_or((pattern.id, "give the regular expression in quotes.".to_owned()))?;
-                let built = regex::RegexBuilder::new(source).size_limit(LARGEST_PATTERN_BYTES).build();
+                let built = regex::RegexBuilder::new(source).size_limit(MAX_PATTERN_BYTES).build();
                 match built {
                     // The library builds the pattern afresh at each use.
                     Ok(_) if self.in_loop.is_some() => Err((id, "matches cannot be used within a loop.".into())),

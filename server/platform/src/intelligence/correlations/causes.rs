@@ -7,7 +7,7 @@ use parapet_scanner::{Severity, host_of, registrable_domain};
 use parapet_surface::application_of;
 use sea_orm::{ColumnTrait, QueryFilter};
 
-use super::{Correlation, CorrelationItem, CorrelationKind, MOST_LISTED};
+use super::{Correlation, CorrelationItem, CorrelationKind, MAX_LISTED};
 use crate::{
     Platform, Result,
     findings::{FindingStatus, rank, severity_of},
@@ -142,7 +142,7 @@ impl Cause<'_> {
             severity: Some(self.severity),
             signature: Some(self.signature.to_owned()),
             total: self.open.len(),
-            items: self.open.iter().take(MOST_LISTED).map(item).collect::<Result<_>>()?,
+            items: self.open.iter().take(MAX_LISTED).map(item).collect::<Result<_>>()?,
         })
     }
 }

@@ -7,7 +7,7 @@ use parapet_scanner::{host_of, text::count};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
 use uuid::Uuid;
 
-use super::{Correlation, CorrelationItem, CorrelationKind, MOST_LISTED};
+use super::{Correlation, CorrelationItem, CorrelationKind, MAX_LISTED};
 use crate::{
     Platform, Result,
     intelligence::estate::{Estate, live_assets},
@@ -83,7 +83,7 @@ async fn never_scanned(platform: &Platform, org: i64, estate: &Estate) -> Result
             format!("{} under {} never scanned", count(hosts.len(), "live host"), domain.name),
             "Having no findings says nothing about these. Scan each from its page, or have a rule scan new assets.",
             hosts.len(),
-            hosts.iter().take(MOST_LISTED).map(item).collect::<Result<_>>()?,
+            hosts.iter().take(MAX_LISTED).map(item).collect::<Result<_>>()?,
         ));
     }
     Ok(gaps)
@@ -104,7 +104,7 @@ async fn undescribed(platform: &Platform, org: i64) -> Result<Vec<Correlation>> 
             calls.len(),
             calls
                 .into_iter()
-                .take(MOST_LISTED)
+                .take(MAX_LISTED)
                 .map(|label| CorrelationItem { label, ..CorrelationItem::default() })
                 .collect(),
         ))

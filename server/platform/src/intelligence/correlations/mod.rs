@@ -13,7 +13,7 @@ use uuid::Uuid;
 use super::{estate::Estate, require};
 use crate::{Actor, Page, PageRequest, Platform, Result, detach::off_thread, findings};
 
-const MOST_LISTED: usize = 50;
+const MAX_LISTED: usize = 50;
 
 word_enum! {
     /// A kind of correlation.

@@ -7,12 +7,12 @@ use serde_json::json;
 
 use super::{
     Draft, Input, Job, Outcome, Secret, Spec,
-    http::{admitted, call, miss, post, said},
+    http::{admitted, call, delivery_error, post, said},
 };
 use crate::{Result, events::Parcel, input};
 
 /// Slack asks for no more in a message's text.
-const MOST_CHARS: usize = 4000;
+const MAX_CHARS: usize = 4000;
 
 pub(super) const SPEC: Spec = Spec {
     label: "Chat message",
@@ -47,13 +47,13 @@ async fn perform(job: &Job<'_>) -> Outcome {
     let is_word =
         |body: &&str| body.len() <= 60 && body.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
     let word = str::from_utf8(answer.body()).ok().filter(is_word).unwrap_or_default();
-    if answer.status().is_success() { Ok(said(&answer, "")) } else { Err(miss(job, &answer, word)) }
+    if answer.status().is_success() { Ok(said(&answer, "")) } else { Err(delivery_error(job, &answer, word)) }
 }
 
 fn message(parcel: &Parcel, rule_link: &str) -> String {
     let mut lines = vec![format!("*{}*", inert(&parcel.headline()))];
     lines.extend(parcel.lines().iter().map(|line| inert(line)));
-    let (mut room, mut unlisted) = (MOST_CHARS - 1000, parcel.unlisted());
+    let (mut room, mut unlisted) = (MAX_CHARS - 1000, parcel.unlisted());
     for finding in parcel.findings() {
         let (title, place) =
             (inert(&text::line(&finding.title, 120)), inert(&text::line(&finding.place(), 120)));

@@ -11,10 +11,10 @@ use lettre::{
 };
 use parapet_scanner::text;
 
-use super::{Draft, Input, Job, Miss, Outcome, Spec};
+use super::{DeliveryError, Draft, Input, Job, Outcome, Spec};
 use crate::{Email, Error, Result, input, mail::SendError};
 
-const MOST_RECIPIENTS: usize = 10;
+const MAX_RECIPIENTS: usize = 10;
 const NO_SERVER: &str = "This deployment cannot send e-mail. Ask its operator to set PARAPET_SMTP_URL.";
 
 pub(super) const SPEC: Spec = Spec {
@@ -35,7 +35,7 @@ fn address(typed: &str) -> Result<Address> {
 fn check(draft: &mut Draft<'_>) -> Result<()> {
     draft.platform.mailer.as_ref().ok_or_else(|| Error::invalid("type", NO_SERVER))?;
     let typed = draft.fields.to.take().unwrap_or_default();
-    let to = input::distinct("to", MOST_RECIPIENTS, &typed, |typed| Ok(address(typed)?.to_string()))?;
+    let to = input::distinct("to", MAX_RECIPIENTS, &typed, |typed| Ok(address(typed)?.to_string()))?;
     if to.is_empty() {
         return Err(Error::invalid("to", "is required."));
     }
@@ -44,7 +44,7 @@ fn check(draft: &mut Draft<'_>) -> Result<()> {
 }
 
 async fn perform(job: &Job<'_>) -> Outcome {
-    let mailer = job.platform.mailer.as_ref().ok_or_else(|| Miss::passing(NO_SERVER))?;
+    let mailer = job.platform.mailer.as_ref().ok_or_else(|| DeliveryError::retryable(NO_SERVER))?;
     // So that no absence notice is sent in reply.
     let automatic =
         HeaderValue::new(HeaderName::new_from_ascii_str("Auto-Submitted"), "auto-generated".into());
@@ -59,9 +59,11 @@ async fn perform(job: &Job<'_>) -> Outcome {
     }
     match mailer.send(draft.body(body(job)).map_err(Error::internal)?).await {
         Ok(()) => Ok("The mail server took it.".into()),
-        Err(SendError::Refused(why)) => Err(Miss::Final(format!("The mail server refused it: {why}."))),
+        Err(SendError::Refused(why)) => {
+            Err(DeliveryError::Final(format!("The mail server refused it: {why}.")))
+        }
         Err(SendError::Unavailable(why)) => {
-            Err(Miss::passing(format!("The mail server did not take it: {why}.")))
+            Err(DeliveryError::retryable(format!("The mail server did not take it: {why}.")))
         }
     }
 }

@@ -10,8 +10,8 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{
-    Draft, Input, Job, Miss, Secret, Spec,
-    http::{Answer, admitted, asked_wait, call, header, miss, post, said, token},
+    DeliveryError, Draft, Input, Job, Secret, Spec,
+    http::{Answer, admitted, asked_wait, call, delivery_error, header, post, said, token},
     issue::{self, Tracker},
     required,
 };
@@ -19,7 +19,7 @@ use crate::{Error, Result, events::FindingObject, input};
 
 const PUBLIC_API: &str = "https://api.github.com";
 const PAGE: usize = 100;
-const MOST_PAGES: usize = 10;
+const MAX_PAGES: usize = 10;
 
 pub(super) const SPEC: Spec = Spec {
     label: "GitHub issue",
@@ -81,7 +81,11 @@ impl Repository<'_> {
         format!("{api}/repos/{}/issues", action.repository.as_deref().unwrap_or_default())
     }
 
-    async fn ask<T: serde::de::DeserializeOwned>(&self, request: Builder, body: String) -> Result<T, Miss> {
+    async fn ask<T: serde::de::DeserializeOwned>(
+        &self,
+        request: Builder,
+        body: String,
+    ) -> Result<T, DeliveryError> {
         let request = request
             .header("accept", "application/vnd.github+json")
             .header("x-github-api-version", "2022-11-28")
@@ -91,11 +95,11 @@ impl Repository<'_> {
             return Err(self.refusal(&answer));
         }
         serde_json::from_slice(answer.body())
-            .map_err(|_| Miss::Final(said(&answer, "That was not GitHub's API.")))
+            .map_err(|_| DeliveryError::Final(said(&answer, "That was not GitHub's API.")))
     }
 
     /// A rate limit is a 403 or a 429. The wait is in `Retry-After`, or until the reset, or else a minute.
-    fn refusal(&self, answer: &Answer) -> Miss {
+    fn refusal(&self, answer: &Answer) -> DeliveryError {
         let body: serde_json::Value = serde_json::from_slice(answer.body()).unwrap_or_default();
         let message = text::line(body["message"].as_str().unwrap_or_default(), 200);
         let is_used_up = header(answer, "x-ratelimit-remaining") == Some("0");
@@ -108,8 +112,11 @@ impl Repository<'_> {
             status => status == StatusCode::TOO_MANY_REQUESTS,
         };
         match is_limited {
-            true => Miss::Passing { why: said(answer, &message), wait: wait.or(Some(TimeDelta::minutes(1))) },
-            false => miss(self.0, answer, &message),
+            true => DeliveryError::Retryable {
+                why: said(answer, &message),
+                wait: wait.or(Some(TimeDelta::minutes(1))),
+            },
+            false => delivery_error(self.0, answer, &message),
         }
     }
 }
@@ -120,9 +127,9 @@ impl Tracker for Repository<'_> {
     }
 
     /// From the list, and not from the search, whose index lags.
-    async fn find(&self, marker: &str, since: DateTime<Utc>) -> Result<Option<String>, Miss> {
+    async fn find(&self, marker: &str, since: DateTime<Utc>) -> Result<Option<String>, DeliveryError> {
         let since = since.to_rfc3339_opts(SecondsFormat::Secs, true);
-        for page in 1..=MOST_PAGES {
+        for page in 1..=MAX_PAGES {
             let url = format!("{}?state=all&since={since}&per_page={PAGE}&page={page}", self.issues());
             let issues: Vec<Issue> = self.ask(Request::get(url), String::new()).await?;
             let is_last = issues.len() < PAGE;
@@ -136,7 +143,7 @@ impl Tracker for Repository<'_> {
         Ok(None)
     }
 
-    async fn open(&self, finding: &FindingObject, marker: &str) -> Result<String, Miss> {
+    async fn open(&self, finding: &FindingObject, marker: &str) -> Result<String, DeliveryError> {
         let led = |lead, words: &str, set: fn(&str) -> String| {
             if words.is_empty() { String::new() } else { format!("{lead} {}", set(words)) }
         };

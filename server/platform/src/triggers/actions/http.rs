@@ -10,7 +10,7 @@ use http::{
 };
 use parapet_scanner::{Bounds, Plan, ReadError, Refusal, retry_after};
 
-use super::{Draft, Job, Miss, required};
+use super::{DeliveryError, Draft, Job, required};
 use crate::{Error, Result, input};
 
 /// Room for a page of a tracker's issues.
@@ -47,15 +47,22 @@ pub(super) fn post(url: &str) -> Builder {
     Request::builder().method(Method::POST).uri(url).header(CONTENT_TYPE, "application/json")
 }
 
-pub(super) async fn call(job: &Job<'_>, request: Builder, body: impl Into<Vec<u8>>) -> Result<Answer, Miss> {
-    let request =
-        request.body(body.into()).map_err(|_| Miss::Final("The address cannot be sent to.".into()))?;
+pub(super) async fn call(
+    job: &Job<'_>,
+    request: Builder,
+    body: impl Into<Vec<u8>>,
+) -> Result<Answer, DeliveryError> {
+    let request = request
+        .body(body.into())
+        .map_err(|_| DeliveryError::Final("The address cannot be sent to.".into()))?;
     job.platform.egress.call_within(&BOUNDS, request, job.platform.now()).await.map_err(|error| match error {
-        ReadError::Refused(refusal) => Miss::Final(refusal.to_string()),
-        ReadError::Unreachable(why) => Miss::passing(format!("The receiver could not be reached: {why}.")),
-        ReadError::Certificate => {
-            Miss::passing("The receiver's TLS certificate is expired, untrusted or for another name.")
+        ReadError::Refused(refusal) => DeliveryError::Final(refusal.to_string()),
+        ReadError::Unreachable(why) => {
+            DeliveryError::retryable(format!("The receiver could not be reached: {why}."))
         }
+        ReadError::Certificate => DeliveryError::retryable(
+            "The receiver's TLS certificate is expired, untrusted or for another name.",
+        ),
     })
 }
 
@@ -74,13 +81,13 @@ pub(super) fn said(answer: &Answer, detail: &str) -> String {
 }
 
 /// For a service whose other 4xx answers mean that the request is wrong.
-pub(super) fn miss(job: &Job<'_>, answer: &Answer, detail: &str) -> Miss {
+pub(super) fn delivery_error(job: &Job<'_>, answer: &Answer, detail: &str) -> DeliveryError {
     let (why, status) = (said(answer, detail), answer.status());
     match status {
         StatusCode::REQUEST_TIMEOUT | StatusCode::TOO_MANY_REQUESTS => {
-            Miss::Passing { why, wait: asked_wait(job, answer) }
+            DeliveryError::Retryable { why, wait: asked_wait(job, answer) }
         }
-        _ if status.is_server_error() => Miss::Passing { why, wait: asked_wait(job, answer) },
-        _ => Miss::Final(why),
+        _ if status.is_server_error() => DeliveryError::Retryable { why, wait: asked_wait(job, answer) },
+        _ => DeliveryError::Final(why),
     }
 }

@@ -9,7 +9,7 @@ use parapet_scanner::text;
 use sea_orm::{ColumnTrait, EntityTrait, ExprTrait, IntoActiveModel, QueryFilter, sea_query::OnConflict};
 use uuid::Uuid;
 
-use super::{Draft, Job, Miss, Outcome};
+use super::{DeliveryError, Draft, Job, Outcome};
 use crate::{
     Error, Result,
     events::{EventKind, FindingObject},
@@ -30,14 +30,14 @@ pub(super) trait Tracker {
         &self,
         marker: &str,
         since: DateTime<Utc>,
-    ) -> impl Future<Output = Result<Option<String>, Miss>> + Send;
+    ) -> impl Future<Output = Result<Option<String>, DeliveryError>> + Send;
 
     /// Returns the new issue's address.
     fn open(
         &self,
         finding: &FindingObject,
         marker: &str,
-    ) -> impl Future<Output = Result<String, Miss>> + Send;
+    ) -> impl Future<Output = Result<String, DeliveryError>> + Send;
 }
 
 pub(super) fn suits(event: EventKind) -> bool {
@@ -67,7 +67,9 @@ pub(super) async fn file(job: &Job<'_>, tracker: &impl Tracker) -> Outcome {
     let marker = format!("parapet{}", finding_id.simple());
     let earlier = match reserve(job, finding_id, &key).await? {
         Reservation::Exists(url) => return Ok(format!("The finding has an issue already: {url}")),
-        Reservation::Busy => return Err(Miss::passing("Another rule is opening this finding's issue.")),
+        Reservation::Busy => {
+            return Err(DeliveryError::retryable("Another rule is opening this finding's issue."));
+        }
         Reservation::First => None,
         Reservation::TriedAt(first) => tracker.find(&marker, first - MARGIN).await?,
     };

@@ -10,8 +10,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    Draft, Input, Job, Miss, Secret, Spec,
-    http::{admitted, call, miss, post, said, token},
+    DeliveryError, Draft, Input, Job, Secret, Spec,
+    http::{admitted, call, delivery_error, post, said, token},
     issue::{self, Tracker},
     required,
 };
@@ -86,7 +86,11 @@ impl Project<'_> {
         format!("{}/browse/{}", self.site(), issue.key)
     }
 
-    async fn ask<T: serde::de::DeserializeOwned>(&self, request: Builder, body: String) -> Result<T, Miss> {
+    async fn ask<T: serde::de::DeserializeOwned>(
+        &self,
+        request: Builder,
+        body: String,
+    ) -> Result<T, DeliveryError> {
         let authorization = match &self.0.action.email {
             Some(email) => format!("Basic {}", STANDARD.encode(format!("{email}:{}", self.0.secret))),
             None => format!("Bearer {}", self.0.secret),
@@ -99,14 +103,14 @@ impl Project<'_> {
         .await?;
         if answer.status().is_success() {
             return serde_json::from_slice(answer.body())
-                .map_err(|_| Miss::Final(said(&answer, "That was not Jira's API.")));
+                .map_err(|_| DeliveryError::Final(said(&answer, "That was not Jira's API.")));
         }
         let body: Value = serde_json::from_slice(answer.body()).unwrap_or_default();
         let general = body["errorMessages"].as_array().into_iter().flatten();
         let messages =
             general.chain(body["errors"].as_object().into_iter().flat_map(|errors| errors.values()));
         let detail = messages.filter_map(Value::as_str).collect::<Vec<_>>().join(" ");
-        Err(miss(self.0, &answer, &text::line(&detail, 300)))
+        Err(delivery_error(self.0, &answer, &text::line(&detail, 300)))
     }
 }
 
@@ -115,7 +119,7 @@ impl Tracker for Project<'_> {
         format!("{}/projects/{}", self.site(), self.name())
     }
 
-    async fn find(&self, marker: &str, _: DateTime<Utc>) -> Result<Option<String>, Miss> {
+    async fn find(&self, marker: &str, _: DateTime<Utc>) -> Result<Option<String>, DeliveryError> {
         // Cloud, where an account signs in, has replaced the search that Data Center keeps.
         let route = if self.0.action.email.is_some() { "search/jql" } else { "search" };
         let query = url::form_urlencoded::Serializer::new(String::new())
@@ -128,7 +132,7 @@ impl Tracker for Project<'_> {
         Ok(found.issues.first().map(|issue| self.page_of(issue)))
     }
 
-    async fn open(&self, finding: &FindingObject, marker: &str) -> Result<String, Miss> {
+    async fn open(&self, finding: &FindingObject, marker: &str) -> Result<String, DeliveryError> {
         let parts = [
             format!("*{}*, {}\n", finding.severity, finding.grading()),
             quoted("Where", &finding.place()),

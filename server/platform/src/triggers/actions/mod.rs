@@ -161,35 +161,40 @@ pub(super) struct Job<'a> {
 }
 
 /// A sentence on what was done, or why it was not.
-pub(super) type Outcome = Result<String, Miss>;
+pub(super) type Outcome = Result<String, DeliveryError>;
 
-pub(super) enum Miss {
+pub(super) enum DeliveryError {
     /// Another try may succeed. `wait` is what the receiver asked for.
-    Passing {
+    Retryable {
         why: String,
         wait: Option<TimeDelta>,
     },
     Final(String),
 }
 
-impl Miss {
-    pub fn passing(why: impl Into<String>) -> Self {
-        Self::Passing { why: why.into(), wait: None }
+impl DeliveryError {
+    pub fn retryable(why: impl Into<String>) -> Self {
+        Self::Retryable { why: why.into(), wait: None }
     }
 }
 
-impl From<Error> for Miss {
+impl From<Error> for DeliveryError {
     fn from(error: Error) -> Self {
         match error.kind() {
-            ErrorKind::Unavailable | ErrorKind::Internal => Self::passing(error.to_string()),
+            ErrorKind::Unavailable | ErrorKind::Internal => Self::retryable(error.to_string()),
             _ => Self::Final(error.to_string()),
         }
     }
 }
 
 impl Job<'_> {
-    fn finding(&self) -> Result<&FindingObject, Miss> {
-        self.parcel.first.data.finding.as_ref().ok_or_else(|| Miss::Final("The event has no finding.".into()))
+    fn finding(&self) -> Result<&FindingObject, DeliveryError> {
+        self.parcel
+            .first
+            .data
+            .finding
+            .as_ref()
+            .ok_or_else(|| DeliveryError::Final("The event has no finding.".into()))
     }
 
     async fn actor(&self) -> Result<Actor> {

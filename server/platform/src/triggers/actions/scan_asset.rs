@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Draft, Input, Job, Miss, Outcome, Spec, playbook};
+use super::{DeliveryError, Draft, Input, Job, Outcome, Spec, playbook};
 use crate::{
     Result,
     asm::{self, AssetScanRequest},
@@ -38,8 +38,13 @@ async fn check(draft: &mut Draft<'_>) -> Result<()> {
 }
 
 async fn perform(job: &Job<'_>) -> Outcome {
-    let asset =
-        job.parcel.first.data.asset.as_ref().ok_or_else(|| Miss::Final("The event has no asset.".into()))?;
+    let asset = job
+        .parcel
+        .first
+        .data
+        .asset
+        .as_ref()
+        .ok_or_else(|| DeliveryError::Final("The event has no asset.".into()))?;
     let request = AssetScanRequest {
         tags: job.action.tags.clone(),
         playbook: job.action.playbook.clone(),

@@ -8,7 +8,7 @@ use http::StatusCode;
 use sha2::Sha256;
 
 use super::{
-    Draft, Input, Job, Miss, Outcome, Secret, Spec,
+    DeliveryError, Draft, Input, Job, Outcome, Secret, Spec,
     http::{admitted, asked_wait, call, post, said},
 };
 use crate::{Error, Result, input, store};
@@ -68,7 +68,7 @@ async fn perform(job: &Job<'_>) -> Outcome {
     let why = said(&answer, "");
     match answer.status() {
         status if status.is_success() => Ok(why),
-        StatusCode::GONE => Err(Miss::Final(why)),
-        _ => Err(Miss::Passing { why, wait: asked_wait(job, &answer) }),
+        StatusCode::GONE => Err(DeliveryError::Final(why)),
+        _ => Err(DeliveryError::Retryable { why, wait: asked_wait(job, &answer) }),
     }
 }

@@ -1,9 +1,9 @@
 // Runs in each page before the page's own scripts, and does there what the scan asks.
 
 (() => {
-  const MOST_ELEMENTS = 20000;
-  const MOST_ACTIONS = 400;
-  const MOST_CHARACTERS = 2000000;
+  const MAX_ELEMENTS = 20000;
+  const MAX_ACTIONS = 400;
+  const MAX_CHARACTERS = 2000000;
   const STILL_MS = 50;
   const CLICKED = "a[href], button, summary, input[type=button], input[type=submit], input[type=image]";
   const ROLES = "[role=button], [role=link], [role=tab], [role=menuitem]";
@@ -73,7 +73,7 @@
    */
   function elements(root = document) {
     const own = [...root.querySelectorAll("*")]
-      .slice(0, MOST_ELEMENTS)
+      .slice(0, MAX_ELEMENTS)
       .filter((it) => it instanceof HTMLElement);
     return own.flatMap((element) =>
       element.shadowRoot ? [element, ...elements(element.shadowRoot)] : element,
@@ -281,7 +281,7 @@
     },
     snapshot: () => {
       const trees = elements().map((element) => element.shadowRoot?.innerHTML ?? "");
-      const html = [document.documentElement.outerHTML, ...trees].join("").slice(0, MOST_CHARACTERS);
+      const html = [document.documentElement.outerHTML, ...trees].join("").slice(0, MAX_CHARACTERS);
       // Half a surrogate pair is not JSON.
       const whole = new TextDecoder().decode(new TextEncoder().encode(html));
       return {
@@ -294,14 +294,14 @@
     actions: () => {
       actions = elements()
         .filter((it) => reacts(it) && isUsable(it))
-        .slice(0, MOST_ACTIONS);
+        .slice(0, MAX_ACTIONS);
       return actions.map(describe);
     },
     fields: () => {
       fields = elements()
         .filter(isTyped)
         .filter((it) => isUsable(it) && !it.readOnly)
-        .slice(0, MOST_ACTIONS);
+        .slice(0, MAX_ACTIONS);
       return fields.map(({ type: kind, name, id, autocomplete, placeholder, value }) => ({
         kind,
         name: name || id || placeholder,

@@ -2,10 +2,10 @@
 
 (() => {
   const CONTEXT = 60;
-  const MOST_SOURCES = 50;
-  const MOST_MESSAGES = 12;
+  const MAX_SOURCES = 50;
+  const MAX_MESSAGES = 12;
   // A longer wait is for a session's end or the like.
-  const LONGEST_DELAY_MS = 10_000;
+  const MAX_DELAY_MS = 10_000;
   // In place of a member's name, where the value is read as a list.
   const LIST = "[]";
   const ADDRESSES = ["href", "action", "formaction", "src", "data"];
@@ -98,7 +98,7 @@
     });
     wrap(window, "setTimeout", (_, given, original) => {
       const [handler, delay, ...values] = given;
-      if (typeof handler !== "function" || !(Number(delay) <= LONGEST_DELAY_MS)) return original();
+      if (typeof handler !== "function" || !(Number(delay) <= MAX_DELAY_MS)) return original();
       const run = () => {
         waiting.delete(id);
         Reflect.apply(handler, window, values);
@@ -180,7 +180,7 @@
     const filled = { ...flat, ...Object.fromEntries(parents.map((name) => [name, flat])) };
     const objects = [filled, ...kinds.map(([name = "", kind]) => ({ ...filled, [name]: kind }))].slice(
       0,
-      MOST_MESSAGES,
+      MAX_MESSAGES,
     );
     return [
       probe.value,
@@ -207,7 +207,7 @@
     sources: () =>
       [...(listeners.length > 0 || window.onmessage ? ["post-message:"] : []), ...read].slice(
         0,
-        MOST_SOURCES,
+        MAX_SOURCES,
       ),
     /** Runs the timeouts that are waiting now, and says whether there were any. */
     hurry: () => {

@@ -12,7 +12,7 @@ use crate::model::{
     is_password_name, plausible, shape, words,
 };
 
-const LARGEST_BODY: usize = 256 * 1024;
+const MAX_BODY_BYTES: usize = 256 * 1024;
 const SECRET_WORDS: &[&str] = &["token", "secret", "apikey", "jwt", "session", "signature", "otp", "auth"];
 
 pub(super) fn read(entries: &[Json]) -> Description {
@@ -138,7 +138,8 @@ fn placeholder(text: &str) -> Option<(&str, &str)> {
 
 fn body(posted: &Json) -> Option<OperationBody> {
     let media_type = posted["mimeType"].as_str()?.split(';').next()?.trim().to_ascii_lowercase();
-    let text = Some(posted["text"].as_str().unwrap_or_default()).filter(|text| text.len() <= LARGEST_BODY)?;
+    let text =
+        Some(posted["text"].as_str().unwrap_or_default()).filter(|text| text.len() <= MAX_BODY_BYTES)?;
     let (files, fields): (Vec<_>, Vec<_>) =
         posted["params"].as_array().into_iter().flatten().partition(|it| it.get("fileName").is_some());
     let name = |field: &Json| field["name"].as_str().unwrap_or_default().to_owned();

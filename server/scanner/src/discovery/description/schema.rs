@@ -15,7 +15,7 @@ const MAX_DEPTH: usize = 32;
 /// What one value, and all of a description, may cost: a step is a schema looked at, or 64 bytes copied.
 const MAX_STEPS: usize = 50_000;
 const MAX_STEPS_IN_ALL: usize = 4_000_000;
-const LARGEST_EXAMPLE: usize = 500;
+const MAX_EXAMPLE_SIZE: usize = 500;
 
 pub(super) enum Fault {
     /// This operation is broken.
@@ -201,7 +201,7 @@ impl<'a> Sampler<'a> {
             (None, _, "boolean") => false.into(),
             (None, ..) => scalars::string(flat, name),
         };
-        self.spend(size(&value).unwrap_or(LARGEST_EXAMPLE))?;
+        self.spend(size(&value).unwrap_or(MAX_EXAMPLE_SIZE))?;
         Ok(value)
     }
 
@@ -263,7 +263,7 @@ fn discriminator(flat: &Flat<'_>) -> Option<(String, Json)> {
 
 /// The steps that a value costs to copy; `None` for one that is too large to use.
 fn size(value: &Json) -> Option<usize> {
-    let add = |sum: usize, part: Option<usize>| Some(sum + part?).filter(|sum| *sum <= LARGEST_EXAMPLE);
+    let add = |sum: usize, part: Option<usize>| Some(sum + part?).filter(|sum| *sum <= MAX_EXAMPLE_SIZE);
     match value {
         Json::String(text) => add(1, Some(text.len() / 64)),
         Json::Array(items) => items.iter().try_fold(1, |sum, item| add(sum, size(item))),
