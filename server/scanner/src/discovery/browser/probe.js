@@ -205,10 +205,7 @@
       if (probe.word !== "") watchSinks();
     },
     sources: () =>
-      [...(listeners.length > 0 || window.onmessage ? ["post-message:"] : []), ...read].slice(
-        0,
-        MAX_SOURCES,
-      ),
+      [...(listeners.length > 0 || window.onmessage ? ["post-message:"] : []), ...read].slice(0, MAX_SOURCES),
     /** Runs the timeouts that are waiting now, and says whether there were any. */
     hurry: () => {
       const due = [...waiting];
