@@ -35,8 +35,9 @@ impl Product {
         Self([(); 2].map(|()| rand::rng().random_range(10_007..31_607)))
     }
 
+    /// It has an operator of JavaScript's, which a page that only does sums does not know.
     pub fn between(&self, open: &str, close: &str) -> String {
-        format!("{open}{}*{}{close}", self.0[0], self.0[1])
+        format!("{open}(0||{})*{}{close}", self.0[0], self.0[1])
     }
 
     /// Whether scripts have worked it out, and not the server.
@@ -60,9 +61,13 @@ impl<'a> PageExperiment<'a> {
         let (word, member, product) = (marker(), marker(), Product::new());
         let products = DELIMITERS.map(|(open, close)| product.between(open, close)).concat();
         let mut value = format!("{word}'\"<{products}");
-        let is_whole = ["", Input::QUERY_OF_ROUTE].contains(&input.name.as_str())
-            && matches!(input.place, Place::Query | Place::Fragment);
-        if is_whole {
+        let is_query_of_route = input.name == Input::QUERY_OF_ROUTE;
+        let is_whole = is_query_of_route
+            || (input.name.is_empty() && matches!(input.place, Place::Query | Place::Fragment));
+        // Whatever else that query leads to is found through the whole fragment, or through its parameters.
+        if is_query_of_route {
+            value = polluting(&member);
+        } else if is_whole {
             value = format!("{value}&{}", polluting(&member));
         }
         let marked = load(browser, endpoint, input, &value, &word, true).await?;

@@ -42,9 +42,11 @@ fn candidates(url: &Url, seen: &PassiveInput<'_>) -> impl Iterator<Item = (Strin
         let lower = name.to_ascii_lowercase();
         let is_named = (lower.contains("sess") && !cookies::is_token_name(name))
             || ["sid", "cftoken"].contains(&lower.as_str());
-        // In any language, a session's cookie under its own name is one.
+        // Where no cookie is named like a session's, the one that the login handed out is it.
         let is_cookie = || {
-            seen.response.sent.cookie_names.contains(name)
+            let sent = &seen.response.sent.cookie_names;
+            sent.contains(name)
+                && !sent.iter().any(|other| cookies::is_session_name(other))
                 && !cookies::is_forgery_token(name)
                 && locked(seen.secrets).mask(value) != *value
         };

@@ -117,7 +117,7 @@ fn value(json: Json) -> Value {
 
 #[cfg(test)]
 mod tests {
-    use super::{super::event::FindingObject, *};
+    use super::{super::objects::FindingObject, *};
 
     fn refusal(source: &str) -> String {
         checked(source, EventKind::FindingNew).unwrap_err().to_string()

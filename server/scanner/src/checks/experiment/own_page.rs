@@ -4,15 +4,26 @@ use std::sync::Arc;
 
 use url::Url;
 
+use super::compare::split;
 use crate::{
     client::{SendError, Session},
-    model::{Request, Response, as_requested, record_marker},
+    model::{Request, Response, as_requested, record_marker, shape},
 };
 
-/// Where a list's link with the record's marker in its caption leads.
-pub(crate) fn linked_from(list: &Response, marker: &str) -> Option<Url> {
-    let links = list.page().links().filter(|(_, link)| link.text.contains(marker));
-    links.map(|(url, _)| as_requested(url)).find(|url| url != list.final_url())
+/// Where a list links to the record that a request made.
+///
+/// The caption must be the record's own text and no more: with a further word, it may be an action on the record. With
+/// a further id, the address may be that of an action on another one.
+pub(crate) fn linked_from(list: &Response, request: &Request) -> Option<Url> {
+    let sent = request.body_text();
+    let marker = record_marker(&sent)?;
+    let is_own_text =
+        |caption: &str| caption.contains(marker) && split(caption).all(|word| sent.contains(word));
+    let max_ids = shape::ids(list.final_url()).len() + 1;
+    let links = list.page().links().filter(|(_, link)| !link.writes && is_own_text(&link.text));
+    links
+        .map(|(url, _)| as_requested(url))
+        .find(|url| url != list.final_url() && shape::ids(url).len() <= max_ids)
 }
 
 /// The response with the record's page as its last hop. Where the list has no such record, it is what a browser shows.
@@ -22,13 +33,12 @@ pub(super) async fn go_on(
     list: &Url,
 ) -> Result<Arc<Response>, SendError> {
     let shown = session.follow_redirects(sent).await?;
-    let body = shown.request.body_text();
-    let Some(marker) = record_marker(&body).filter(|_| shown.status.is_success()) else {
-        return Ok(shown.clone());
-    };
+    if !shown.status.is_success() {
+        return Ok(shown);
+    }
     let link = match shown.hops.len() > 1 && shown.final_url() == list {
-        true => linked_from(&shown, marker),
-        false => linked_from(&*session.fetch(&Request::probe(list.clone())).await?, marker),
+        true => linked_from(&shown, &shown.request),
+        false => linked_from(&*session.fetch(&Request::probe(list.clone())).await?, &shown.request),
     };
     let Some(url) = link else { return Ok(shown.clone()) };
     let asks_for_delay = shown.request.asks_for_delay;

@@ -145,7 +145,9 @@
       caption,
       about: about.slice(0, 300),
       isShared: isLink || element.closest(SHARED) !== null,
-      isPlainLink: isLink && !handles(element, "click"),
+      // Only a script gives meaning to a route in the page's own fragment.
+      isPlainLink:
+        isLink && !handles(element, "click") && !/^#.*[/=]/.test(element.getAttribute("href") ?? ""),
       setsPassword: passwords > 0,
     };
   }

@@ -219,8 +219,9 @@
     post: () => {
       const frame = document.documentElement.appendChild(document.createElement("iframe"));
       const from = { origin: "https://parapet.invalid", source: frame.contentWindow };
-      for (const data of messages()) window.dispatchEvent(new MessageEvent("message", { data, ...from }));
+      // It must not pass for one of the page's own frames.
       frame.remove();
+      for (const data of messages()) window.dispatchEvent(new MessageEvent("message", { data, ...from }));
     },
     /** Tells of the links and forms whose address has the word. */
     reportAddresses: () => {

@@ -22,7 +22,7 @@ use crate::{
     locked,
     model::{
         Concept, Endpoint, Form, Meaning, Outline, Page, PageLink, Phase, Response, Tree, Writes, is_asset,
-        is_destructive_name, is_logout, refresh_target, shape,
+        is_destructive_button, is_destructive_name, is_logout, refresh_target, shape,
     },
 };
 
@@ -96,12 +96,15 @@ impl<'a> Collector<'a> {
             }
         }
         self.page = Some((Arc::new(response.url().clone()), LinkTokens::of(page, response.url())));
-        let is_harmless =
-            |url: &Url| url.fragment().is_some_and(|it| !is_destructive_name(it) && !is_logout(it));
-        let room = MAX_FRAGMENT_LINKS.saturating_sub(self.fragment_links.len());
-        self.fragment_links.extend(page.fragment_links().filter(is_harmless).take(room));
         for (index, (url, link)) in page.links().enumerate() {
             self.mention_folder(&url);
+            let has_data = url
+                .fragment()
+                .is_some_and(|it| it.contains(['/', '=']) && !is_destructive_name(it) && !is_logout(it));
+            let acts = link.writes || is_destructive_button(&link.text) || is_logout(&link.text);
+            if has_data && !acts && self.fragment_links.len() < MAX_FRAGMENT_LINKS {
+                self.fragment_links.insert(url.clone());
+            }
             let source = if is_code(&url) { Source::PartOf(response.url().clone()) } else { Source::Link };
             self.follow(url, link, 0, &source);
             if index % LINKS_AT_A_TIME == LINKS_AT_A_TIME - 1 {

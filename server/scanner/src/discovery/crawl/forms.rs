@@ -123,7 +123,9 @@ impl Collector<'_> {
     /// Adds the searches whose routes are known by now. A link's own values make a better baseline than made-up ones.
     pub fn add_searches(&mut self, site: &mut SiteBuilder<'_>) {
         let is_due = |(form, page): &mut (Form, Url)| {
-            !self.frontier.awaits(page) && !self.frontier.awaits(&form.action)
+            // The page's route matters only where it names the form's.
+            let awaits_page = shares_number(&form.action, page) && self.frontier.awaits(page);
+            !awaits_page && !self.frontier.awaits(&form.action)
         };
         for (form, page) in self.searches.extract_if(.., is_due).collect::<Vec<_>>() {
             self.name_action(&form, &page);

@@ -30,6 +30,7 @@ pub(super) fn with_document(endpoint: &Endpoint) -> Option<Endpoint> {
     let inner = body_inputs(&changed.body, &changed.url)
         .into_iter()
         .find(|it| it.name == name && it.inner.is_some())?;
+    changed.form_traits.iter_mut().for_each(|form| form.made_up.retain(|other| *other != name));
     // Anything that is added to the whole would be refused again.
     changed.inputs.retain(|input| input.name != name);
     changed.inputs.insert(0, Input { inner: inner.inner, ..whole.clone() });

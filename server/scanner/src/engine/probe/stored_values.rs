@@ -139,7 +139,11 @@ fn note(
         let own = tree.delete_control_of(&marker, &controls);
         listings.push(Listing {
             url: page.url().clone(),
-            own_page: own_page::linked_from(page, &marker),
+            own_page: write
+                .baseline
+                .as_ref()
+                .ok()
+                .and_then(|sent| own_page::linked_from(page, &sent.request)),
             has_control: own.is_some_and(|control| !site.delete_controls.contains(&control.key())),
             has_trash: trash_views(page.page(), page.url()).next().is_some(),
             existing_controls: keys.filter(|key| site.delete_controls.contains(key)).collect(),

@@ -31,8 +31,6 @@ const MOUNT_POINTS: &[&str] = &["root", "app", "__next", "__nuxt", "main", "appl
 pub(crate) struct Page {
     base: Option<(Url, &'static Encoding)>,
     pub links: Vec<PageLink>,
-    /// The links that are only a fragment with a route or parameters, as they are written.
-    own_fragments: Vec<String>,
     pub forms: Vec<Form>,
     /// Whether a limit kept forms from being read that may be unlike those that were.
     pub has_unread_forms: bool,
@@ -205,13 +203,9 @@ impl Page {
             }
             _ => return false,
         };
-        let Some(href) = tag.get(attribute).map(str::trim).filter(|href| !href.is_empty()) else {
-            return false;
-        };
-        if href.starts_with('#') {
-            self.own_fragments.extend(href.contains(['/', '=']).then(|| href.into()));
-            return false;
-        }
+        let href =
+            tag.get(attribute).map(str::trim).filter(|href| !href.is_empty() && !href.starts_with('#'));
+        let Some(href) = href else { return false };
         outline.links += usize::from(
             matches!(tag.name.as_str(), "a" | "area" | "iframe" | "frame") && !href.contains("//"),
         );
@@ -230,14 +224,6 @@ impl Page {
 
     pub fn links(&self) -> impl Iterator<Item = (Url, &PageLink)> {
         self.links.iter().filter_map(|link| Some((self.resolve(&link.href)?, link)))
-    }
-
-    /// Where its links lead that have a route or parameters in their fragment, on this page or another.
-    pub fn fragment_links(&self) -> impl Iterator<Item = Url> {
-        let to_others =
-            self.links.iter().filter(|link| !link.writes && link.href.contains('#')).map(|link| &link.href);
-        let urls = to_others.chain(&self.own_fragments).filter_map(|href| self.resolve(href));
-        urls.filter(|url| url.fragment().is_some_and(|it| it.contains(['/', '='])))
     }
 
     /// The form that is most like one that was sent to `action` with these fields. A page can have several with one

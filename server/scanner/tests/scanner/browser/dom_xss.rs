@@ -95,6 +95,7 @@ async fn each_source_and_each_sink_is_found_and_their_guards_are_respected() {
         "if (hash) document.body.append(Object.assign(document.createElement('script'), {src: hash}))",
         "addEventListener('message', e => { if (e.origin === location.origin) out.innerHTML = e.data })",
         "addEventListener('message', e => { if (e.source === window) out.innerHTML = e.data })",
+        "addEventListener('message', e => { if ([...document.querySelectorAll('iframe')].some(it => it.contentWindow === e.source)) out.innerHTML = e.data })",
         "link.href = '/next/' + hash",
         "out.innerHTML = hash.replace(/[<>]/g, '')",
     ];
@@ -179,8 +180,9 @@ async fn the_query_of_a_route_in_the_fragment_is_tried_for_pollution() {
 #[tokio::test]
 async fn a_pages_links_to_its_own_routes_are_opened() {
     let app = App::start(|_| {
-        html("<h1>A list of gifts</h1><a href=#/gifts/wedding>Weddings</a><p id=out><script>out.innerHTML = decodeURIComponent(location.hash.split('/gifts/')[1] ?? '')</script>")
+        html("<h1>A list of gifts</h1><a href=#/bye>Sign out</a><a href=#/gifts/wedding>Weddings</a><p id=out><script>if (location.hash === '#/bye') fetch(atob('L2xlZnQ=')); onhashchange = () => location.hash === '#/bye' && fetch(atob('L2xlZnQ=')); out.innerHTML = decodeURIComponent(location.hash.split('/gifts/')[1] ?? '')</script>")
     })
     .await;
     assert!(scan(in_browser(&app.url("/"), &["dom-xss"])).await.one("dom-xss").url.contains("#/gifts/"));
+    assert!(!app.saw("/left"));
 }

@@ -15,7 +15,7 @@ use crate::{
 
 const CHECK: &str = "client-template-injection";
 const COMPILER: &str = r"<script>for (const it of document.querySelectorAll('[v-scope]:not([v-pre])'))
-    it.textContent = it.textContent.replace(/{{(\d+)\*(\d+)}}/g, (_, a, b) => a * b)</script>";
+    it.textContent = it.textContent.replace(/{{([\d()|*]+)}}/g, (_, code) => eval(code))</script>";
 
 fn quoted(text: &str, is_repaired: &AtomicBool) -> String {
     format!("<p v-scope {}>{}</p>", if is_repaired.load(Relaxed) { "v-pre" } else { "" }, escape(text))

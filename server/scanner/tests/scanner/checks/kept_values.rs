@@ -120,3 +120,22 @@ async fn a_field_that_only_the_records_own_page_uses_is_probed_there() {
         assert!(report.found(check).iter().all(|it| it.parameter.as_deref() == Some("title")));
     }
 }
+
+#[tokio::test]
+async fn a_link_that_only_mentions_the_new_record_is_not_taken_for_its_page() {
+    for link in ["<a href=/shelves/7/announce>Announce NAME</a>", "<a href=/books/1/under/7>NAME</a>"] {
+        let names = Mutex::new(Vec::<String>::new());
+        let app = App::start(move |visit| {
+            let mut names = names.lock().unwrap();
+            names.extend((visit.method == "POST").then(|| escape(visit.get("name"))));
+            let list: String = names.iter().map(|name| link.replace("NAME", name)).collect();
+            html(format!(
+                "{list}<form method=post><input name=name><input name=title><button>Add</button></form>"
+            ))
+        })
+        .await;
+        scan(only("stored-xss", &app.url("/"))).await;
+        assert!(app.visits().iter().any(|visit| visit.method == "POST"));
+        assert!(!app.saw("/shelves/7/announce") && !app.saw("/books/1/under/7"), "{link}");
+    }
+}

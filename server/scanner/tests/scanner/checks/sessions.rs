@@ -123,7 +123,10 @@ async fn captions_public_data_and_the_time_of_a_visit_raise_no_alarm() {
 async fn jsonp_that_a_page_loads_as_a_script_is_tested() {
     let app = App::start(|visit| match visit.path.as_str() {
         "/basket" => with(html(format!("{}({{}})", visit.get("cb"))), &[("content-type", "text/javascript")]),
-        _ => html("<h1>Basket</h1><script src='/basket?cb=draw'></script>"),
+        _ => with(
+            html("<h1>Basket</h1><script src='/basket?cb=draw'></script>"),
+            &[("set-cookie", "app_session=k3J9x0qLmZ")],
+        ),
     })
     .await;
     let credentials = json!({"header_name": "Cookie", "header_value": "sid=k3J9x0qLmZ"});

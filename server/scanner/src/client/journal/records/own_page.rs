@@ -8,7 +8,7 @@ use url::Url;
 use super::{Remover, Write};
 use crate::{
     client::policy::Address,
-    model::{Concept, Control, Field, FieldKind, Request, Response, Tree, shape},
+    model::{Concept, Control, Field, FieldKind, Request, Response, Tree, own_word, shape},
 };
 
 /// How many of a record's pages for editing and settings are searched for the control.
@@ -17,7 +17,19 @@ const MAX_SUBPAGES: usize = 2;
 impl Remover<'_> {
     /// A list may only link to the record's own page, which has the control.
     pub(super) async fn delete_behind_link(&mut self, listing: &Response, marker: &str) -> bool {
-        let link = listing.page().links().find(|(_, link)| link.text.contains(marker));
+        // A link that only mentions the record may be an action on it, or on another one.
+        let is_its_page = |url: &Url, caption: &str| {
+            let last = url.path().trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+            // What a probe puts before the marker is never a plain word.
+            let first = caption.split_whitespace().next().unwrap_or_default();
+            let is_named = own_word(first).is_some() || !first.chars().all(char::is_alphabetic);
+            (is_named || last.contains(marker) || Address::of(url, 0).ends_in_id())
+                && shape::ids(url).len() <= shape::ids(listing.url()).len() + 1
+        };
+        let link = listing
+            .page()
+            .links()
+            .find(|(url, link)| link.text.contains(marker) && is_its_page(url, &link.text));
         let Some((url, _)) = link.filter(|(url, _)| url != listing.url()) else { return false };
         self.delete_on_own_page(url, marker).await
     }

@@ -35,7 +35,7 @@ const SCRIPTS: [(&str, &str, &str, &str); 4] = [
     (
         "client-template-injection",
         "/greeting",
-        r"out.textContent = value.replace(/{{(\d+)\*(\d+)}}/, (_, a, b) => a * b)",
+        r"out.textContent = value.replace(/{{([\d()|*]+)}}/, (_, code) => eval(code))",
         "out.textContent = value",
     ),
     (
