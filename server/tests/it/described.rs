@@ -102,7 +102,7 @@ fn no_two_types_share_the_name_of_a_schema() {
 fn both_schemas_list_exactly_the_error_codes_that_the_code_has() {
     let quoted = |rest: &str| rest.split([')', ';']).next()?.split('"').nth(1).map(String::from);
     let mut raised = BTreeSet::from(["invalid_query", "query_too_costly"].map(String::from));
-    for source in ["platform/src/error.rs", "platform/src/sso/error.rs"].into_iter().flat_map(sources) {
+    for source in ["platform/src/error/mod.rs", "platform/src/error/sso.rs"].into_iter().flat_map(sources) {
         raised.extend(source.split("Kind::").skip(1).filter_map(quoted));
     }
     for source in sources("src") {
