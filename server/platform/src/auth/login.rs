@@ -2,10 +2,8 @@
 
 use std::net::IpAddr;
 
-use parapet_entity::sso_provider;
-use parapet_entity::{organisation, session, user};
-use sea_orm::ConnectionTrait;
-use sea_orm::{ColumnTrait, DatabaseTransaction, EntityTrait, QueryFilter, QuerySelect};
+use parapet_entity::{organisation, session, sso_provider, user};
+use sea_orm::{ColumnTrait, ConnectionTrait, DatabaseTransaction, EntityTrait, QueryFilter, QuerySelect};
 use secrecy::{ExposeSecret, SecretString};
 use uuid::Uuid;
 

@@ -31,12 +31,11 @@ pub(crate) async fn raise_findings(
     let (targets, timestamp) = (Targets::of(txn, org).await?, platform.now());
     let object = scan.map(|scan| ScanObject::of(platform, scan, None)).transpose()?.unwrap_or_default();
     let event = |(kind, target, finding)| {
-        let finding = Some(finding);
         Ok(Event {
             kind,
             timestamp,
             data: Objects {
-                finding,
+                finding: Some(finding),
                 scan: object.clone(),
                 target: targets.describe(target)?,
                 ..Objects::default()

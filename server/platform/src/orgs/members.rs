@@ -1,14 +1,13 @@
 //! An organisation's members and their roles. It always keeps an admin.
 
 use chrono::{DateTime, Utc};
-use parapet_entity::sso_removal;
 use parapet_entity::{
-    invitation, organisation, password_reset,
+    invitation, organisation, password_reset, sso_removal,
     user::{Column, Entity, Model},
 };
-use sea_orm::IntoActiveModel;
 use sea_orm::{
-    ColumnTrait, DatabaseTransaction, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait,
+    ColumnTrait, DatabaseTransaction, EntityTrait, IntoActiveModel, QueryFilter, QueryOrder, QuerySelect,
+    QueryTrait,
     sea_query::{Expr, LockType},
 };
 use serde::Serialize;

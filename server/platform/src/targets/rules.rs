@@ -3,8 +3,7 @@
 use std::cmp::Reverse;
 
 use parapet_entity::target::{Column, Entity, Model};
-use parapet_scanner::GivenValues;
-use parapet_scanner::{Expectations, PathRules, Plan, Target as Address, Writes};
+use parapet_scanner::{Expectations, GivenValues, PathRules, Plan, Target as Address, Writes};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, Select};
 use url::{Url, form_urlencoded};
 

@@ -1,7 +1,6 @@
 //! What targets give a scan: the hosts that are proven, further origins, saved credentials and access proxy secrets.
 
-use parapet_entity::domain;
-use parapet_entity::{target, target_proof};
+use parapet_entity::{domain, target, target_proof};
 use parapet_scanner::{Auth, AuthFields, Claim, Ownership, Plan, Refusal, Target as Address};
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QuerySelect};
 use url::Url;

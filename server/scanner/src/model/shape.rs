@@ -163,6 +163,11 @@ pub(crate) fn ids(url: &Url) -> Vec<String> {
     in_path.chain(in_query.map(|(_, value)| value.into_owned())).collect()
 }
 
+/// Whether a list's link names at most one record beyond the list's own. With two, it may act on the other.
+pub(crate) fn names_one_record(link: &Url, list: &Url) -> bool {
+    ids(link).len() <= ids(list).len() + 1
+}
+
 /// Whether a parameter is named like the one that gives JSONP its function.
 pub(crate) fn names_callback(name: &str) -> bool {
     ["callback", "jsonp", "cb", "jsoncallback"].iter().any(|known| name.eq_ignore_ascii_case(known))

@@ -12,18 +12,16 @@ use crate::{
 
 /// Where a list links to the record that a request made.
 ///
-/// The caption must be the record's own text and no more: with a further word, it may be an action on the record. With
-/// a further id, the address may be that of an action on another one.
+/// The caption must be the record's own text and no more: with a further word, it may be an action on the record.
 pub(crate) fn linked_from(list: &Response, request: &Request) -> Option<Url> {
     let sent = request.body_text();
     let marker = record_marker(&sent)?;
     let is_own_text =
         |caption: &str| caption.contains(marker) && split(caption).all(|word| sent.contains(word));
-    let max_ids = shape::ids(list.final_url()).len() + 1;
     let links = list.page().links().filter(|(_, link)| !link.writes && is_own_text(&link.text));
     links
         .map(|(url, _)| as_requested(url))
-        .find(|url| url != list.final_url() && shape::ids(url).len() <= max_ids)
+        .find(|url| url != list.final_url() && shape::names_one_record(url, list.final_url()))
 }
 
 /// The response with the record's page as its last hop. Where the list has no such record, it is what a browser shows.
@@ -40,7 +38,7 @@ pub(super) async fn go_on(
         true => linked_from(&shown, &shown.request),
         false => linked_from(&*session.fetch(&Request::probe(list.clone())).await?, &shown.request),
     };
-    let Some(url) = link else { return Ok(shown.clone()) };
+    let Some(url) = link else { return Ok(shown) };
     let asks_for_delay = shown.request.asks_for_delay;
     let page = session.fetch(&Request { asks_for_delay, ..Request::probe(url) }).await?;
     Ok(appended(&shown, page))

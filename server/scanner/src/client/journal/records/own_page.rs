@@ -24,7 +24,7 @@ impl Remover<'_> {
             let first = caption.split_whitespace().next().unwrap_or_default();
             let is_named = own_word(first).is_some() || !first.chars().all(char::is_alphabetic);
             (is_named || last.contains(marker) || Address::of(url, 0).ends_in_id())
-                && shape::ids(url).len() <= shape::ids(listing.url()).len() + 1
+                && shape::names_one_record(url, listing.url())
         };
         let link = listing
             .page()
