@@ -70,6 +70,7 @@ export async function startSurface(site: http.RequestListener): Promise<Surface>
     settings: {
       PARAPET_DNS_SERVERS: `127.0.0.1:${port}`,
       PARAPET_CT_URL: log.url,
+      PARAPET_CT_PER_MINUTE: "600",
       PARAPET_ASM_PORTS: new URL(web.url).port,
     },
     logged: [],

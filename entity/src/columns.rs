@@ -51,6 +51,11 @@ impl<T: Serialize + DeserializeOwned> LazyJson<T> {
         Self(text_of(value), PhantomData)
     }
 
+    /// The JSON itself, which must stay valid.
+    pub fn text_mut(&mut self) -> &mut String {
+        &mut self.0
+    }
+
     pub fn parse(&self) -> Result<T, DbErr> {
         serde_json::from_str(&self.0).map_err(|cause| DbErr::Json(cause.to_string()))
     }

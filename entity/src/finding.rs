@@ -54,6 +54,8 @@ pub struct Model {
     /// Set when retention deletes a scan that made this finding known to the gate, to the time at which the finding was
     /// last opened. The gate treats the finding as known until it is reopened.
     pub known_opening: Option<DateTimeUtc>,
+    /// Its URLs with their tokens, encrypted. The other columns have them masked.
+    pub sealed_urls: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]

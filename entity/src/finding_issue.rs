@@ -15,7 +15,9 @@ pub struct Model {
     pub org_id: Tenant,
     /// The delivery that last tried to open the issue.
     pub delivery_id: Uuid,
-    pub first_tried_at: DateTimeUtc,
+    /// When the tracker was last asked to open the issue.
+    #[sea_orm(column_name = "first_tried_at")]
+    pub sent_at: DateTimeUtc,
     pub last_tried_at: DateTimeUtc,
     /// `None` until the issue is known to exist.
     pub url: Option<String>,

@@ -11,6 +11,8 @@ pub struct Model {
     pub org_id: Tenant,
     /// As JSON.
     pub policy: String,
+    /// Its URLs with their tokens, encrypted. The other columns have them masked.
+    pub sealed_urls: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]

@@ -20,6 +20,8 @@ pub struct Model {
     pub other_user_count: i32,
     pub created_at: DateTimeUtc,
     pub updated_at: DateTimeUtc,
+    /// Its URLs with their tokens, encrypted. The other columns have them masked.
+    pub sealed_urls: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]

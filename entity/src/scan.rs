@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use async_graphql::Enum;
 use parapet_reports::Summary;
-use parapet_scanner::{Checkpoint, Depth, Ending, FindingLocation, Recheck, ScanReach, Writes};
+use parapet_scanner::{Depth, Ending, FindingLocation, Recheck, ScanReach, Writes};
 use parapet_values::{word_column, word_enum};
 use sea_orm::entity::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -43,8 +43,8 @@ pub struct Model {
     /// When its lease expires, while it runs. `None` once the scan has ended.
     pub lease_until: Option<DateTimeUtc>,
     pub cancel_requested: bool,
-    /// The scanner's last checkpoint.
-    pub checkpoint: Option<LazyJson<Checkpoint>>,
+    /// The scanner's last checkpoint, encrypted. It is too short-lived to be encrypted again when the secret changes.
+    pub checkpoint: Option<String>,
     /// The `seq` of the newest event.
     pub last_seq: i64,
     /// The finding, when this is a retest.
@@ -61,7 +61,7 @@ pub struct Model {
     pub reach: Option<LazyJson<ScanReach>>,
     /// The credentials of the users that are compared with the first, encrypted.
     pub sealed_other_users: Option<String>,
-    /// The further origins, probed or load-only, that its credentials were given for.
+    /// The further origins and pinned certificates that its credentials were given for.
     pub credential_origins: Json<Vec<String>>,
     /// The settings that restrict or extend the scan, as JSON.
     pub settings: Option<String>,
@@ -75,6 +75,8 @@ pub struct Model {
     pub uploaded: Option<Json<UploadedCoverage>>,
     /// What it may write, once its depth and its target are taken into account. `None` if that was not recorded.
     pub writes: Option<Writes>,
+    /// Its URLs with their tokens, encrypted. The other columns have them masked.
+    pub sealed_urls: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]

@@ -22,6 +22,8 @@ pub struct Model {
     pub claimed_until: Option<DateTimeUtc>,
     pub last_firing_id: Option<Uuid>,
     pub created_at: DateTimeUtc,
+    /// Its URLs with their tokens, encrypted. The other columns have them masked.
+    pub sealed_urls: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]

@@ -23,6 +23,8 @@ pub struct Model {
     pub own_callback: bool,
     pub required: bool,
     pub enabled: bool,
+    /// Changed settings that take effect once they have signed an admin in, encrypted.
+    pub sealed_pending: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]

@@ -36,6 +36,8 @@ pub struct Model {
     pub certificate_fingerprints: Json<Vec<String>>,
     /// What its scans must achieve.
     pub expectations: Json<Expectations>,
+    /// Its URLs with their tokens, encrypted. The other columns have them masked.
+    pub sealed_urls: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]

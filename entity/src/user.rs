@@ -14,6 +14,8 @@ pub struct Model {
     pub org_id: Tenant,
     pub email: String,
     pub password_hash: Option<String>,
+    /// Decides between the accounts of one address that have the same password. `None` counts as oldest.
+    pub password_set_at: Option<DateTimeUtc>,
     pub role: Role,
     pub created_at: DateTimeUtc,
 }

@@ -26,6 +26,9 @@ mod m0019_parameter_values;
 mod m0020_epochs;
 mod m0021_unattended_scans;
 mod m0022_credential_origins;
+mod m0023_accounts_per_organisation;
+mod m0024_pending_sso;
+mod m0025_sealed_urls;
 
 pub use sea_orm_migration::MigratorTrait;
 
@@ -56,6 +59,9 @@ impl MigratorTrait for Migrator {
             Box::new(m0020_epochs::Migration),
             Box::new(m0021_unattended_scans::Migration),
             Box::new(m0022_credential_origins::Migration),
+            Box::new(m0023_accounts_per_organisation::Migration),
+            Box::new(m0024_pending_sso::Migration),
+            Box::new(m0025_sealed_urls::Migration),
         ]
     }
 }

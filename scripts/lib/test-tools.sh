@@ -43,6 +43,8 @@ need_stores() {
         install_packages "the PostgreSQL server" postgresql postgresql-server postgresql
     fi
     have redis-server || install_packages "the Redis server" redis-server redis redis
+    PATH=$PATH:/usr/sbin
+    have pgbouncer || install_packages PgBouncer pgbouncer pgbouncer pgbouncer
     have mariadb-install-db || install_packages "the MariaDB server" mariadb-server mariadb-server mariadb
 }
 

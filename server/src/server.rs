@@ -66,6 +66,7 @@ impl Server {
         let mut process = Process::open(&settings, clock).await?;
         let platform = process.platform.clone();
         let limits = settings.operations.clients;
+        let proxies = settings.trusted_proxies.clone();
         prepare(&platform).await?;
         if options.worker {
             process.run_scans(settings.concurrent_scans);
@@ -79,7 +80,7 @@ impl Server {
         let router = router(&state)
             .layer(middleware::from_fn_with_state(process.metrics.clone(), monitoring::observe));
         process.tasks.spawn(async move {
-            connections::serve(listener, router, limits, platform.shutting_down()).await
+            connections::serve(listener, router, limits, proxies, platform.shutting_down()).await
         });
         Ok(Self { state, process, _shops: shops })
     }

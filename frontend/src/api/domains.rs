@@ -40,6 +40,7 @@ pub struct Domain {
     pub live_assets: i32,
     pub dangling_assets: i32,
     pub last_run: Option<DiscoveryRun>,
+    pub version: String,
 }
 
 #[derive(cynic::QueryFragment)]
@@ -122,12 +123,13 @@ pub struct DomainImport {
 pub struct IntervalVariables {
     pub id: Id,
     pub every_hours: Option<i32>,
+    pub if_version: Option<String>,
 }
 
 #[derive(cynic::QueryFragment)]
 #[cynic(graphql_type = "Mutation", variables = "IntervalVariables")]
 pub struct UpdateDomain {
-    #[arguments(id: $id, everyHours: $every_hours)]
+    #[arguments(id: $id, everyHours: $every_hours, ifVersion: $if_version)]
     #[expect(dead_code, reason = "a mutation has to select something")]
     pub update_domain: DomainCounts,
 }

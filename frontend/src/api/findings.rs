@@ -102,6 +102,7 @@ pub struct Finding {
     pub assignee: Option<String>,
     pub due_at: Option<DateTime>,
     pub reopened_at: Option<DateTime>,
+    pub version: String,
 }
 
 #[derive(cynic::QueryFragment)]

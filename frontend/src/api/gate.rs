@@ -25,6 +25,7 @@ pub struct GatePolicy {
     pub playbook: Option<String>,
     pub spec_url: Option<String>,
     pub targets: Vec<TargetPolicy>,
+    pub version: String,
 }
 
 #[derive(cynic::QueryFragment, Clone, Default)]
@@ -66,13 +67,13 @@ pub struct TargetPolicyInput {
 #[derive(cynic::QueryVariables)]
 pub struct GatePolicyVariables {
     pub input: GatePolicyInput,
+    pub if_version: Option<String>,
 }
 
 #[derive(cynic::QueryFragment)]
 #[cynic(graphql_type = "Mutation", variables = "GatePolicyVariables")]
 pub struct SetGatePolicy {
-    #[arguments(input: $input)]
-    #[expect(dead_code, reason = "a mutation has to select something")]
+    #[arguments(input: $input, ifVersion: $if_version)]
     pub set_gate_policy: GatePolicy,
 }
 

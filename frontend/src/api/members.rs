@@ -34,18 +34,20 @@ pub struct RosterEntry {
     pub email: String,
     pub role: Role,
     pub created_at: DateTime,
+    pub version: String,
 }
 
 #[derive(cynic::QueryVariables)]
 pub struct SetRoleVariables {
     pub id: Id,
     pub role: Role,
+    pub if_version: Option<String>,
 }
 
 #[derive(cynic::QueryFragment)]
 #[cynic(graphql_type = "Mutation", variables = "SetRoleVariables")]
 pub struct SetRole {
-    #[arguments(id: $id, role: $role)]
+    #[arguments(id: $id, role: $role, ifVersion: $if_version)]
     pub set_member_role: RosterEntry,
 }
 

@@ -100,6 +100,7 @@ pub struct Playbook {
     pub has_credentials: bool,
     pub other_user_count: i32,
     pub yaml: String,
+    pub version: String,
 }
 
 #[derive(cynic::QueryFragment, Clone, Default)]
@@ -190,12 +191,13 @@ pub struct CreatePlaybook {
 pub struct UpdatePlaybookVariables {
     pub id: Id,
     pub input: PlaybookInput,
+    pub if_version: Option<String>,
 }
 
 #[derive(cynic::QueryFragment)]
 #[cynic(graphql_type = "Mutation", variables = "UpdatePlaybookVariables")]
 pub struct UpdatePlaybook {
-    #[arguments(id: $id, input: $input)]
+    #[arguments(id: $id, input: $input, ifVersion: $if_version)]
     pub update_playbook: PlaybookId,
 }
 

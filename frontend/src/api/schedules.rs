@@ -44,6 +44,7 @@ pub struct Schedule {
     pub paused: bool,
     pub next_run_at: Option<DateTime>,
     pub last_firing: Option<Firing>,
+    pub version: String,
 }
 
 impl Schedule {
@@ -94,6 +95,7 @@ pub struct CreateSchedule {
 pub struct UpdateScheduleVariables {
     pub id: Id,
     pub input: UpdateScheduleInput,
+    pub if_version: Option<String>,
 }
 
 #[derive(cynic::InputObject, Default)]
@@ -108,7 +110,7 @@ pub struct UpdateScheduleInput {
 #[derive(cynic::QueryFragment)]
 #[cynic(graphql_type = "Mutation", variables = "UpdateScheduleVariables")]
 pub struct UpdateSchedule {
-    #[arguments(id: $id, input: $input)]
+    #[arguments(id: $id, input: $input, ifVersion: $if_version)]
     #[expect(dead_code, reason = "a mutation has to select something")]
     pub update_schedule: Schedule,
 }

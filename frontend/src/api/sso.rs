@@ -38,6 +38,14 @@ pub struct Sso {
     pub callback_url: String,
     pub login_url: String,
     pub domains: Vec<SsoDomain>,
+    pub version: String,
+    pub pending: Option<PendingSso>,
+}
+
+#[derive(cynic::QueryFragment, Clone)]
+pub struct PendingSso {
+    pub summary: String,
+    pub callback_url: String,
 }
 
 #[derive(cynic::QueryFragment, Clone)]
@@ -78,12 +86,13 @@ pub struct GroupRoleInput {
 #[derive(cynic::QueryVariables)]
 pub struct SsoVariables {
     pub input: SsoInput,
+    pub if_version: Option<String>,
 }
 
 #[derive(cynic::QueryFragment)]
 #[cynic(graphql_type = "Mutation", variables = "SsoVariables")]
 pub struct SetSso {
-    #[arguments(input: $input)]
+    #[arguments(input: $input, ifVersion: $if_version)]
     pub set_sso: Sso,
 }
 

@@ -61,6 +61,7 @@ pub struct Target {
     pub has_client_certificate: bool,
     pub created_at: DateTime,
     pub proofs: Vec<Proof>,
+    pub version: String,
 }
 
 #[derive(cynic::QueryFragment, Clone)]
@@ -123,6 +124,7 @@ pub struct CreateTarget {
 pub struct UpdateTargetVariables {
     pub id: Id,
     pub input: UpdateTargetInput,
+    pub if_version: Option<String>,
 }
 
 #[derive(cynic::InputObject)]
@@ -152,7 +154,7 @@ pub struct UpdateTargetInput {
 #[derive(cynic::QueryFragment)]
 #[cynic(graphql_type = "Mutation", variables = "UpdateTargetVariables")]
 pub struct UpdateTarget {
-    #[arguments(id: $id, input: $input)]
+    #[arguments(id: $id, input: $input, ifVersion: $if_version)]
     pub update_target: Target,
 }
 

@@ -13,6 +13,7 @@ use super::{DateTime, IdVariablesFields, schema};
 pub struct ChangeVariables {
     pub ids: Vec<Id>,
     pub change: FindingChangeInput,
+    pub if_versions: Option<Vec<String>>,
 }
 
 #[derive(cynic::InputObject, Default)]
@@ -31,7 +32,7 @@ pub struct FindingChangeInput {
 #[derive(cynic::QueryFragment)]
 #[cynic(graphql_type = "Mutation", variables = "ChangeVariables")]
 pub struct ChangeFindings {
-    #[arguments(ids: $ids, change: $change)]
+    #[arguments(ids: $ids, change: $change, ifVersions: $if_versions)]
     #[expect(dead_code, reason = "a mutation has to select something")]
     pub change_findings: Vec<FindingId>,
 }
@@ -131,6 +132,7 @@ pub struct TriagePolicy {
     pub medium_days: i32,
     pub low_days: i32,
     pub only_admins_accept: bool,
+    pub version: String,
 }
 
 #[derive(cynic::InputObject)]
@@ -145,12 +147,12 @@ pub struct TriagePolicyInput {
 #[derive(cynic::QueryVariables)]
 pub struct PolicyVariables {
     pub input: TriagePolicyInput,
+    pub if_version: Option<String>,
 }
 
 #[derive(cynic::QueryFragment)]
 #[cynic(graphql_type = "Mutation", variables = "PolicyVariables")]
 pub struct SetPolicy {
-    #[arguments(input: $input)]
-    #[expect(dead_code, reason = "a mutation has to select something")]
+    #[arguments(input: $input, ifVersion: $if_version)]
     pub set_triage_policy: TriagePolicy,
 }

@@ -37,6 +37,7 @@ pub struct Trigger {
     pub condition: Option<String>,
     pub actions: Vec<TriggerAction>,
     pub enabled: bool,
+    pub version: String,
 }
 
 #[derive(cynic::QueryFragment, Clone)]
@@ -156,6 +157,7 @@ pub struct CreateTrigger {
 pub struct UpdateTriggerVariables {
     pub id: Id,
     pub input: UpdateTriggerInput,
+    pub if_version: Option<String>,
 }
 
 #[derive(cynic::InputObject, Default)]
@@ -170,7 +172,7 @@ pub struct UpdateTriggerInput {
 #[derive(cynic::QueryFragment)]
 #[cynic(graphql_type = "Mutation", variables = "UpdateTriggerVariables")]
 pub struct UpdateTrigger {
-    #[arguments(id: $id, input: $input)]
+    #[arguments(id: $id, input: $input, ifVersion: $if_version)]
     pub update_trigger: Trigger,
 }
 

@@ -37,6 +37,7 @@ pub fn Redeem(purpose: Purpose, secure_cookies: bool) -> AnyView {
         >
             {password("password", "Choose a password")}
             {password("repeated", "The password, again")}
+            <p class="hint">"If you have an account in another organisation, choose a different password. It selects the account."</p>
             <p id="problem" class="field-error" role="alert"></p>
             <button id="submit" class="button primary" type="submit" disabled>{action}</button>
         </form>

@@ -12,10 +12,10 @@ pub const PARSERS: [(&str, Parser); 12] = [
     ("condition", |bytes| tenants::condition(&decode_text(bytes))),
     ("cron", |bytes| tenants::cron(&decode_text(bytes))),
     ("description", |bytes| {
-        Description::read(&decode_text(bytes)).is_ok_and(|it| !it.preview(None).operations.is_empty())
+        Description::read(decode_text(bytes)).is_ok_and(|it| !it.preview(None).operations.is_empty())
     }),
     ("domains", |bytes| tenants::domain_list(&decode_text(bytes))),
-    ("import", |bytes| import::read(&decode_text(bytes)).is_ok()),
+    ("import", |bytes| import::read(decode_text(bytes)).is_ok()),
     ("page", |bytes| targets::page(&decode_text(bytes))),
     ("plans", |bytes| Plans::parse(&decode_text(bytes)).is_ok()),
     ("playbook", |bytes| playbooks::read_file(&decode_text(bytes)).is_ok()),

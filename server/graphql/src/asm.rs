@@ -133,9 +133,12 @@ impl SurfaceWrites {
         context: &Context<'_>,
         #[graphql(desc = "The watched domain's id.")] id: ID,
         #[graphql(desc = "Hours between runs, up to 168. 0 for no schedule.")] every_hours: Option<u16>,
+        #[graphql(desc = "The `version` that you read. Refuses the change if there is a newer one.")]
+        if_version: Option<String>,
     ) -> Result<asm::Domain> {
         let (platform, actor) = caller(context);
-        Ok(asm::update_domain(platform, actor, &id, DomainChanges { every_hours }).await?)
+        Ok(asm::update_domain(platform, actor, &id, DomainChanges { every_hours }, &if_version.into())
+            .await?)
     }
 
     /// Deletes a domain with its assets and timeline, and returns its id.
@@ -143,9 +146,11 @@ impl SurfaceWrites {
         &self,
         context: &Context<'_>,
         #[graphql(desc = "The watched domain's id.")] id: ID,
+        #[graphql(desc = "The `version` that you read. Refuses the change if there is a newer one.")]
+        if_version: Option<String>,
     ) -> Result<ID> {
         let (platform, actor) = caller(context);
-        Ok(asm::delete_domain(platform, actor, &id).await?.into())
+        Ok(asm::delete_domain(platform, actor, &id, &if_version.into()).await?.into())
     }
 
     /// Checks a domain's proof of ownership.

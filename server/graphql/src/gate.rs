@@ -88,8 +88,10 @@ impl GateWrites {
         &self,
         context: &Context<'_>,
         #[graphql(desc = "The whole policy. Omitted fields take their defaults.")] input: gate::GatePolicy,
+        #[graphql(desc = "The `version` that you read. Refuses the change if there is a newer one.")]
+        if_version: Option<String>,
     ) -> Result<gate::GatePolicy> {
         let (platform, actor) = caller(context);
-        Ok(gate::set_policy(platform, actor, input).await?)
+        Ok(gate::set_policy(platform, actor, input, &if_version.into()).await?)
     }
 }

@@ -14,6 +14,7 @@ mod gate;
 mod intelligence;
 mod members;
 mod mutation;
+mod nulls;
 mod playbooks;
 mod query;
 mod reports;
@@ -102,12 +103,14 @@ impl Schema {
 
     /// Runs a query or a mutation.
     pub fn execute(&self, request: Request, call: CallContext) -> BoxFuture<'_, Response> {
-        self.0.execute(request.data(call)).map(with_codes).boxed()
+        let finish = finisher(&request);
+        self.0.execute(request.data(call)).map(finish).boxed()
     }
 
     /// Runs any operation, a subscription included.
     pub fn execute_stream(&self, request: Request, call: CallContext) -> BoxStream<'static, Response> {
-        self.0.execute_stream(request.data(call)).map(with_codes).boxed()
+        let finish = finisher(&request);
+        self.0.execute_stream(request.data(call)).map(finish).boxed()
     }
 }
 
@@ -115,6 +118,16 @@ impl Schema {
 fn caller<'a>(context: &Context<'a>) -> (&'a Platform, &'a Actor) {
     let call = context.data_unchecked::<CallContext>();
     (&call.platform, &call.actor)
+}
+
+/// Returns the function that corrects each response to this request.
+fn finisher(request: &Request) -> impl Fn(Response) -> Response + use<> {
+    let query = request.query.clone();
+    let operation = request.operation_name.clone();
+    move |mut response| {
+        nulls::propagate(&mut response, &query, operation.as_deref());
+        with_codes(response)
+    }
 }
 
 /// Adds a code to the errors that async-graphql raises itself. They come without one, and are all about the query.

@@ -77,9 +77,11 @@ impl MemberWrites {
         context: &Context<'_>,
         #[graphql(desc = "The member's id.")] id: ID,
         #[graphql(desc = "The new role. The last admin cannot be demoted.")] role: Role,
+        #[graphql(desc = "The `version` that you read. Refuses the change if there is a newer one.")]
+        if_version: Option<String>,
     ) -> Result<members::Member> {
         let (platform, actor) = caller(context);
-        Ok(members::set_role(platform, actor, actor.org(), &id, role).await?)
+        Ok(members::set_role(platform, actor, actor.org(), &id, role, &if_version.into()).await?)
     }
 
     /// Removes a member, and ends their sessions at once. Needs the admin role.
@@ -87,9 +89,11 @@ impl MemberWrites {
         &self,
         context: &Context<'_>,
         #[graphql(desc = "The member's id. The last admin cannot be removed.")] id: ID,
+        #[graphql(desc = "The `version` that you read. Refuses the change if there is a newer one.")]
+        if_version: Option<String>,
     ) -> Result<members::Member> {
         let (platform, actor) = caller(context);
-        Ok(members::remove(platform, actor, actor.org(), &id).await?)
+        Ok(members::remove(platform, actor, actor.org(), &id, &if_version.into()).await?)
     }
 
     /// Creates an invitation that is valid for 7 days. Needs the admin role.

@@ -62,9 +62,11 @@ impl PlaybookWrites {
         context: &Context<'_>,
         #[graphql(desc = "The playbook's id or name.")] id: ID,
         #[graphql(desc = "The complete settings, which replace the current ones.")] input: PlaybookInput,
+        #[graphql(desc = "The `version` that you read. Refuses the change if there is a newer one.")]
+        if_version: Option<String>,
     ) -> Result<Playbook> {
         let (platform, actor) = caller(context);
-        Ok(playbooks::update(platform, actor, &id, input.into()).await?.into())
+        Ok(playbooks::update(platform, actor, &id, input.into(), &if_version.into()).await?.into())
     }
 
     /// Adds a playbook from YAML, or replaces the settings of the playbook `replace`.
@@ -73,9 +75,19 @@ impl PlaybookWrites {
         context: &Context<'_>,
         #[graphql(desc = "The text of a playbook's file.", secret)] yaml: String,
         #[graphql(desc = "The playbook to overwrite. Omit it to add a playbook.")] replace: Option<ID>,
+        #[graphql(desc = "The `version` that you read. Refuses the change if there is a newer one.")]
+        if_version: Option<String>,
     ) -> Result<Playbook> {
         let (platform, actor) = caller(context);
-        Ok(playbooks::import(platform, actor, &yaml, replace.as_ref().map(|id| id.as_str())).await?.into())
+        Ok(playbooks::import(
+            platform,
+            actor,
+            &yaml,
+            replace.as_ref().map(|id| id.as_str()),
+            &if_version.into(),
+        )
+        .await?
+        .into())
     }
 
     /// Deletes a playbook with its credentials and schedules, and returns its id.
@@ -83,9 +95,11 @@ impl PlaybookWrites {
         &self,
         context: &Context<'_>,
         #[graphql(desc = "The playbook's id or name.")] id: ID,
+        #[graphql(desc = "The `version` that you read. Refuses the change if there is a newer one.")]
+        if_version: Option<String>,
     ) -> Result<ID> {
         let (platform, actor) = caller(context);
-        Ok(playbooks::delete(platform, actor, &id).await?.into())
+        Ok(playbooks::delete(platform, actor, &id, &if_version.into()).await?.into())
     }
 
     /// Queues a scan with a playbook's settings.

@@ -75,9 +75,11 @@ impl ScheduleWrites {
         context: &Context<'_>,
         #[graphql(desc = "The schedule's id.")] id: ID,
         #[graphql(desc = "What to change. Omitted fields are unchanged.")] input: schedules::ScheduleChanges,
+        #[graphql(desc = "The `version` that you read. Refuses the change if there is a newer one.")]
+        if_version: Option<String>,
     ) -> Result<schedules::Schedule> {
         let (platform, actor) = caller(context);
-        Ok(schedules::update(platform, actor, &id, input).await?)
+        Ok(schedules::update(platform, actor, &id, input, &if_version.into()).await?)
     }
 
     /// Deletes a schedule, and returns its id.
@@ -85,8 +87,10 @@ impl ScheduleWrites {
         &self,
         context: &Context<'_>,
         #[graphql(desc = "The schedule's id.")] id: ID,
+        #[graphql(desc = "The `version` that you read. Refuses the change if there is a newer one.")]
+        if_version: Option<String>,
     ) -> Result<ID> {
         let (platform, actor) = caller(context);
-        Ok(schedules::delete(platform, actor, &id).await?.into())
+        Ok(schedules::delete(platform, actor, &id, &if_version.into()).await?.into())
     }
 }

@@ -34,15 +34,22 @@ impl SsoWrites {
         &self,
         context: &Context<'_>,
         #[graphql(desc = "The complete settings, which replace the current ones.")] input: SsoInput,
+        #[graphql(desc = "The `version` that you read. Refuses the change if there is a newer one.")]
+        if_version: Option<String>,
     ) -> Result<sso::Sso> {
         let (platform, actor) = caller(context);
-        Ok(sso::set(platform, actor, actor.org(), input.into()).await?)
+        Ok(sso::set(platform, actor, actor.org(), input.into(), &if_version.into()).await?)
     }
 
     /// Removes single sign-on. Needs the admin role. Always true.
-    async fn delete_sso(&self, context: &Context<'_>) -> Result<bool> {
+    async fn delete_sso(
+        &self,
+        context: &Context<'_>,
+        #[graphql(desc = "The `version` that you read. Refuses the change if there is a newer one.")]
+        if_version: Option<String>,
+    ) -> Result<bool> {
         let (platform, actor) = caller(context);
-        sso::delete(platform, actor, actor.org()).await?;
+        sso::delete(platform, actor, actor.org(), &if_version.into()).await?;
         Ok(true)
     }
 

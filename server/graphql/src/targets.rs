@@ -66,9 +66,11 @@ impl TargetWrites {
         context: &Context<'_>,
         #[graphql(desc = "The saved target's id.")] id: ID,
         #[graphql(desc = "What to change. Omitted fields are unchanged.")] input: UpdateTargetInput,
+        #[graphql(desc = "The `version` that you read. Refuses the change if there is a newer one.")]
+        if_version: Option<String>,
     ) -> Result<targets::Target> {
         let (platform, actor) = caller(context);
-        Ok(targets::update(platform, actor, &id, input.into()).await?)
+        Ok(targets::update(platform, actor, &id, input.into(), &if_version.into()).await?)
     }
 
     /// Deletes a target with its proofs and credentials, and returns its id. Needs the analyst role.
@@ -76,9 +78,11 @@ impl TargetWrites {
         &self,
         context: &Context<'_>,
         #[graphql(desc = "The saved target's id.")] id: ID,
+        #[graphql(desc = "The `version` that you read. Refuses the change if there is a newer one.")]
+        if_version: Option<String>,
     ) -> Result<ID> {
         let (platform, actor) = caller(context);
-        Ok(targets::delete(platform, actor, &id).await?.into())
+        Ok(targets::delete(platform, actor, &id, &if_version.into()).await?.into())
     }
 
     /// Checks a target's proofs of ownership now. Each proof reports what its method found. Needs the analyst role.

@@ -2,6 +2,7 @@
 
 use async_graphql::{Context, ID, Object};
 use parapet_platform::{
+    IfMatch,
     findings::{self, NewComment},
     scans::{self, RetestRequest},
 };
@@ -63,10 +64,15 @@ impl TriageWrites {
         context: &Context<'_>,
         #[graphql(desc = "The findings to change, up to 200.")] ids: Vec<ID>,
         #[graphql(desc = "What to do to each of them.")] change: FindingChangeInput,
+        #[graphql(desc = "The `version` of each finding. Refuses the change if one has changed since.")]
+        if_versions: Option<Vec<String>>,
     ) -> Result<Vec<findings::Finding>> {
         let (platform, actor) = caller(context);
         let ids: Vec<_> = ids.into_iter().map(String::from).collect();
-        Ok(findings::change_many(platform, actor, &ids, change.into()).await?.into_iter().collect())
+        Ok(findings::change_many(platform, actor, &ids, change.into(), &IfMatch(if_versions))
+            .await?
+            .into_iter()
+            .collect())
     }
 
     /// Adds a comment to a finding's history.
@@ -96,9 +102,11 @@ impl TriageWrites {
         &self,
         context: &Context<'_>,
         #[graphql(desc = "The whole policy. It moves existing due dates too.")] input: findings::TriagePolicy,
+        #[graphql(desc = "The `version` that you read. Refuses the change if there is a newer one.")]
+        if_version: Option<String>,
     ) -> Result<findings::TriagePolicy> {
         let (platform, actor) = caller(context);
-        Ok(findings::set_policy(platform, actor, actor.org(), input).await?)
+        Ok(findings::set_policy(platform, actor, actor.org(), input, &if_version.into()).await?)
     }
 
     /// Starts a new scan with the same target, depth, credentials, API description and settings.

@@ -87,9 +87,11 @@ impl TriggerWrites {
         context: &Context<'_>,
         #[graphql(desc = "The trigger's id.")] id: ID,
         #[graphql(desc = "What to change. Omitted fields are unchanged.")] input: UpdateTriggerInput,
+        #[graphql(desc = "The `version` that you read. Refuses the change if there is a newer one.")]
+        if_version: Option<String>,
     ) -> Result<Trigger> {
         let (platform, actor) = caller(context);
-        Ok(triggers::update(platform, actor, &id, input.into()).await?.into())
+        Ok(triggers::update(platform, actor, &id, input.into(), &if_version.into()).await?.into())
     }
 
     /// Deletes a trigger and its deliveries, and returns its id.
@@ -97,9 +99,11 @@ impl TriggerWrites {
         &self,
         context: &Context<'_>,
         #[graphql(desc = "The trigger's id.")] id: ID,
+        #[graphql(desc = "The `version` that you read. Refuses the change if there is a newer one.")]
+        if_version: Option<String>,
     ) -> Result<ID> {
         let (platform, actor) = caller(context);
-        Ok(triggers::delete(platform, actor, &id).await?.into())
+        Ok(triggers::delete(platform, actor, &id, &if_version.into()).await?.into())
     }
 
     /// Evaluates a trigger against past events, with its own condition or with `condition`. Nothing is sent.

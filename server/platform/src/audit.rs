@@ -7,6 +7,7 @@ use parapet_entity::{
     audit_entry::{Entity, Model},
     user,
 };
+use parapet_scanner::mask_tokens;
 use sea_orm::{ConnectionTrait, EntityTrait, IntoActiveModel};
 use uuid::Uuid;
 
@@ -65,7 +66,7 @@ pub(crate) async fn record_by(
         actor: author.name,
         action: action.to_owned(),
         subject_id: subject_id.to_string(),
-        detail: detail.into(),
+        detail: mask_tokens(&detail.into()).into_owned(),
     };
     Entity::insert(row.into_active_model()).exec_without_returning(txn).await?;
     Ok(())

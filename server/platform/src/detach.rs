@@ -4,7 +4,7 @@ use futures::{Stream, StreamExt, stream::BoxStream};
 use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::{Error, Result};
+use crate::{Error, Result, as_request};
 
 /// Runs blocking work that can take seconds, so that it does not delay other requests.
 pub(crate) async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
@@ -17,14 +17,14 @@ pub(crate) async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Sen
 /// it holds a connection that others need.
 pub fn detach<T: Send + 'static>(stream: impl Stream<Item = T> + Send + 'static) -> BoxStream<'static, T> {
     let (sender, receiver) = mpsc::channel(1);
-    let task = AbortOnDropHandle::new(tokio::spawn(async move {
+    let task = AbortOnDropHandle::new(tokio::spawn(as_request(async move {
         let mut stream = std::pin::pin!(stream);
         while let Ok(permit) = sender.reserve().await
             && let Some(item) = stream.next().await
         {
             permit.send(item);
         }
-    }));
+    })));
     futures::stream::unfold((receiver, task), async |(mut receiver, task)| {
         receiver.recv().await.map(|item| (item, (receiver, task)))
     })

@@ -19,7 +19,7 @@ use crate::{
     Actor, Email, Error, OrgId, Page, PageRequest, Platform, Result, Role,
     actor::Action,
     audit::{self, Author},
-    auth::{self, Link, Session},
+    auth::{self, Lane, Link, Session},
     input,
     orgs::{members, provision},
     store,
@@ -66,7 +66,7 @@ pub async fn create(
     let org = actor.require_in(org, Action::ManageMembers)?;
     let email = new.email.parse::<Email>()?.to_string();
     let txn = members::begin_as_admin(platform, actor).await?;
-    if user::Entity::find(AllTenants).filter(user::Column::Email.eq(&email)).one(&txn).await?.is_some() {
+    if user::Entity::find(org).filter(user::Column::Email.eq(&email)).one(&txn).await?.is_some() {
         return Err(Error::EmailTaken(email));
     }
     crate::sso::check_invitation(platform, &txn, org, &email.parse()?).await?;
@@ -131,7 +131,7 @@ pub async fn accept(
         .filter(Column::ExpiresAt.gt(platform.now()));
     let row = open.one(platform.db.read()).await?.ok_or(SPENT)?;
     // Hashing is slow, so it comes after the link is checked and before the transaction begins.
-    let hash = platform.authority.passwords.hash_new(password).await?;
+    let hash = auth::hash_new(platform, Lane::Member(row.org_id), &row.email, password).await?;
 
     let txn = platform.db.begin().await?;
     // Deleting the invitation claims it: a concurrent call deletes no row.

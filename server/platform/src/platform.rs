@@ -1,35 +1,32 @@
 //! The handle that every use case takes: the stores, the keys and the clock.
 
-use std::{error::Error as StdError, ops::Deref, path::PathBuf, sync::Arc};
+use std::{error::Error as StdError, ops::Deref, path::PathBuf, sync::Arc, time::Duration};
 
 use chrono::{DateTime, Utc};
 use parapet_scanner::Egress;
 use parapet_surface::CertificateLog;
 use secrecy::SecretString;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
 use crate::{
-    Clock, DatabaseLocation, Mailer,
+    Actor, Clock, DatabaseLocation, Mailer, Share,
     auth::AuthState,
     callbacks::Signer,
     operations::{Counters, Retention},
     plans::Plans,
+    resources::Resources,
     scans::LogReaders,
     store::{Database, Redis, RedisPace, Wakeups},
-    stream_limiter::StreamLimiter,
     vault::Vault,
 };
-
-/// Parsing an API description takes many times its size in memory.
-const MAX_CONCURRENT_DESCRIPTIONS: usize = 2;
-/// A report with thousands of findings takes a lot of memory, whether it is being uploaded or exported.
-const MAX_CONCURRENT_REPORTS: usize = 2;
 
 pub struct Config {
     pub database: DatabaseLocation,
     pub redis_url: Option<SecretString>,
+    /// Certificates to trust for Redis, besides the system's.
+    pub ca_file: Option<PathBuf>,
     pub secret_key: SecretString,
     pub previous_secret_keys: Vec<SecretString>,
     /// Where users reach the dashboard, for links.
@@ -43,6 +40,8 @@ pub struct Config {
     pub mailer: Option<Mailer>,
     /// A certificate transparency search service that is compatible with crt.sh.
     pub certificate_log: Option<Url>,
+    /// The time between two requests to that service.
+    pub certificate_log_gap: Duration,
     /// The ports that are tried on each asset.
     pub asset_ports: Vec<u16>,
     pub retention: Retention,
@@ -72,7 +71,7 @@ pub struct PlatformState {
     pub(crate) redis: Option<Redis>,
     pub(crate) wakeups: Wakeups,
     pub(crate) tails: LogReaders,
-    pub(crate) stream_limiter: StreamLimiter,
+    pub(crate) resources: Resources,
     pub(crate) counters: Counters,
     pub(crate) retention: Retention,
     pub(crate) authority: AuthState,
@@ -80,8 +79,7 @@ pub struct PlatformState {
     pub(crate) callback_signer: Signer,
     pub(crate) egress: Egress,
     pub(crate) browser: Option<PathBuf>,
-    pub(crate) description_readers: Arc<Semaphore>,
-    pub(crate) report_permits: Arc<Semaphore>,
+
     pub(crate) mailer: Option<Mailer>,
     pub(crate) certificate_log: Option<CertificateLog>,
     pub(crate) asset_ports: Vec<u16>,
@@ -105,15 +103,23 @@ impl Platform {
     pub async fn open(config: Config) -> Result<Self, OpenError> {
         let db = Database::open(&config.database).await.map_err(OpenError::of("the database"))?;
         let redis = match &config.redis_url {
-            Some(url) => Some(Redis::open(url).await.map_err(OpenError::of("Redis at REDIS_URL"))?),
+            Some(url) => Some(
+                Redis::open(url, config.ca_file.as_deref())
+                    .await
+                    .map_err(OpenError::of("Redis at REDIS_URL"))?,
+            ),
             None => None,
         };
         let shutdown = CancellationToken::new();
+        let certificate_log = config.certificate_log.map(|url| {
+            let others = redis.clone().map(|redis| Box::new(RedisPace(redis)) as _);
+            CertificateLog::new(url, config.certificate_log_gap, others)
+        });
         let platform = Self(Arc::new(PlatformState {
             db,
             wakeups: Wakeups::new(redis.clone(), &shutdown),
             tails: LogReaders::default(),
-            stream_limiter: StreamLimiter::new(config.streams_per_org),
+            resources: Resources::new(config.streams_per_org),
             counters: Counters::default(),
             retention: config.retention,
             authority: AuthState::new(&config.secret_key, redis.clone()),
@@ -125,10 +131,9 @@ impl Platform {
             },
             redis,
             browser: config.browser,
-            description_readers: Arc::new(Semaphore::new(MAX_CONCURRENT_DESCRIPTIONS)),
-            report_permits: Arc::new(Semaphore::new(MAX_CONCURRENT_REPORTS)),
+
             mailer: config.mailer,
-            certificate_log: config.certificate_log.map(CertificateLog::new),
+            certificate_log,
             asset_ports: config.asset_ports,
             public_url: config.public_url,
             receives_callbacks: config.receives_callbacks,
@@ -137,6 +142,7 @@ impl Platform {
             clock: config.clock,
         }));
         crate::findings::backfill_totals(&platform).await.map_err(OpenError::of("the database"))?;
+        crate::operations::hide_stored_tokens(&platform).await.map_err(OpenError::of("the database"))?;
         Ok(platform)
     }
 
@@ -163,9 +169,9 @@ impl Platform {
         format!("{}{area}/{id}", self.public_url)
     }
 
-    /// Waits for a permit to hold a whole report in memory.
-    pub(crate) async fn report_permit(&self) -> crate::Result<OwnedSemaphorePermit> {
-        self.report_permits.clone().acquire_owned().await.map_err(crate::Error::internal)
+    /// Waits until the organisation may hold another large request body in memory.
+    pub async fn upload_share(&self, actor: &Actor) -> crate::Result<Share> {
+        self.resources.uploads.acquire(actor.org).await
     }
 
     pub(crate) fn now(&self) -> DateTime<Utc> {

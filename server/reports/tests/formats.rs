@@ -4,8 +4,11 @@
 
 #![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
 
+use std::collections::HashSet;
+
 use parapet_reports::{Format, Report};
-use parapet_scanner::Ending;
+use parapet_scanner::{Ending, Severity};
+use serde_json::{Value, json};
 
 /// Three findings from a scan of the practice shop, of which one is accepted.
 fn report() -> Report {
@@ -37,4 +40,40 @@ fn an_incomplete_scan_without_findings_is_written_as_before() {
     report.findings.clear();
     report.summary.set_assessment(parapet_scanner::assess([]));
     assert_snapshots("incomplete", &report);
+}
+
+/// The report, with findings that differ only in their severity and in what their check found.
+fn with_siblings(format: Format) -> Value {
+    let mut report = report();
+    let model = report.findings[0].clone();
+    report.findings = [Severity::Critical, Severity::Medium, Severity::Medium]
+        .into_iter()
+        .enumerate()
+        .map(|(number, severity)| {
+            let mut finding = serde_json::to_value(&model).unwrap();
+            finding["severity"] = json!(severity);
+            finding["signature"] = number.to_string().into();
+            serde_json::from_value(finding).unwrap()
+        })
+        .collect();
+    serde_json::from_slice(&format.write(&report).unwrap()).unwrap()
+}
+
+#[test]
+fn github_reads_each_findings_own_severity_from_its_rule() {
+    let run = &with_siblings(Format::Sarif)["runs"][0];
+    let rules = run["tool"]["driver"]["rules"].as_array().unwrap();
+    let ratings = run["results"].as_array().unwrap().iter().map(|result| {
+        let rule = rules.iter().find(|rule| rule["id"] == result["ruleId"]).unwrap();
+        rule["properties"]["security-severity"].as_str().unwrap().parse::<f32>().unwrap()
+    });
+    let ratings: Vec<_> = ratings.collect();
+    assert!(ratings[0] >= 9.0 && ratings[1..].iter().all(|it| (4.0..7.0).contains(it)), "{ratings:?}");
+}
+
+#[test]
+fn gitlab_can_tell_findings_at_one_location_apart() {
+    let report = with_siblings(Format::Gitlab);
+    let identifiers = report["vulnerabilities"].as_array().unwrap().iter().map(|it| &it["identifiers"][0]);
+    assert_eq!(identifiers.collect::<HashSet<_>>().len(), 3);
 }

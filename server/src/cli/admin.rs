@@ -46,11 +46,14 @@ pub enum Admin {
         #[arg(long)]
         role: Role,
     },
-    /// Remove a member from their organisation, which frees their e-mail address. The last admin cannot be removed
+    /// Remove a member from their organisation. The last admin cannot be removed
     RemoveUser {
         /// The member's e-mail address
         #[arg(long)]
         email: Email,
+        /// The organisation's numeric id, if the address has an account in several
+        #[arg(long)]
+        org_id: Option<i64>,
     },
     /// Move an organisation to another plan
     SetPlan {
@@ -66,6 +69,9 @@ pub enum Admin {
         /// The member's e-mail address
         #[arg(long)]
         email: Email,
+        /// The organisation's numeric id, if the address has an account in several
+        #[arg(long)]
+        org_id: Option<i64>,
     },
     /// Switch an organisation's single sign-on off, so that passwords work again
     DisableSso {
@@ -90,15 +96,15 @@ impl Admin {
                 let user = NewUser { email, password: read_password()? };
                 json!({ "user_id": provision::create_user(&platform, OrgId(org_id), role, &user).await.map_err(stop)? })
             }
-            Self::RemoveUser { email } => {
-                json!({ "user_id": provision::remove_user(&platform, &email).await.map_err(stop)? })
+            Self::RemoveUser { email, org_id } => {
+                json!({ "user_id": provision::remove_user(&platform, &email, org_id.map(OrgId)).await.map_err(stop)? })
             }
             Self::SetPlan { org_id, plan } => {
                 provision::set_plan(&platform, OrgId(org_id), plan).await.map_err(stop)?;
                 json!({ "org_id": org_id, "plan": plan })
             }
-            Self::ResetPassword { email } => {
-                json!({ "user_id": auth::set_password(&platform, &email, &read_password()?).await.map_err(stop)? })
+            Self::ResetPassword { email, org_id } => {
+                json!({ "user_id": auth::set_password(&platform, &email, org_id.map(OrgId), &read_password()?).await.map_err(stop)? })
             }
             Self::DisableSso { org_id } => {
                 sso::disable(&platform, OrgId(org_id)).await.map_err(stop)?;

@@ -11,9 +11,10 @@ use socket2::{SockRef, TcpKeepalive};
 use tokio::{
     io::{AsyncRead, AsyncWrite, ReadBuf},
     net::TcpStream,
-    sync::OwnedSemaphorePermit,
     time::{Sleep, sleep},
 };
+
+use super::places::Place;
 
 /// Idle time before TCP keepalive probes start. Without them, an idle WebSocket whose client has vanished never closes.
 const KEEPALIVE_IDLE_TIME: Duration = Duration::from_secs(60);
@@ -24,15 +25,15 @@ pub struct ClientSocket {
     /// The write timeout, which runs while the socket's send buffer is full.
     stall: Option<Pin<Box<Sleep>>>,
     /// The slot in the connection limit. It is held here because a WebSocket outlives its HTTP connection.
-    _permit: OwnedSemaphorePermit,
+    _place: Place,
 }
 
 impl ClientSocket {
-    pub fn new(stream: TcpStream, write_timeout: Duration, permit: OwnedSemaphorePermit) -> Self {
+    pub fn new(stream: TcpStream, write_timeout: Duration, place: Place) -> Self {
         // Disable Nagle's algorithm: events are small, and must not wait for the previous one to be acknowledged.
         stream.set_nodelay(true).ok();
         SockRef::from(&stream).set_tcp_keepalive(&TcpKeepalive::new().with_time(KEEPALIVE_IDLE_TIME)).ok();
-        Self { stream, write_timeout, stall: None, _permit: permit }
+        Self { stream, write_timeout, stall: None, _place: place }
     }
 }
 

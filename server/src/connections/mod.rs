@@ -2,8 +2,9 @@
 
 mod client_socket;
 mod paced;
+mod places;
 
-use std::{io::ErrorKind, net::SocketAddr, pin::pin, sync::Arc, time::Duration};
+use std::{io::ErrorKind, net::SocketAddr, pin::pin, time::Duration};
 
 use axum::{
     Router,
@@ -19,16 +20,21 @@ use hyper_util::{
     rt::{TokioIo, TokioTimer},
     service::TowerToHyperService,
 };
-use tokio::{net::TcpListener, sync::Semaphore};
+use ipnet::IpNet;
+use parapet_platform::as_request;
+use tokio::net::TcpListener;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use self::client_socket::ClientSocket;
 pub use self::paced::TooSlow;
+use self::{
+    client_socket::ClientSocket,
+    places::{Places, Refusal},
+};
 use crate::failure::Failure;
 
 /// The limit on the request line and the headers together.
 const MAX_HEAD_BYTES: usize = 64 * 1024;
-/// How many connections over the limit can be sent a 503 at once. Any more are closed without a response.
+/// How many connections over the limit can be refused at once. Any more are closed without a response.
 const MAX_CONCURRENT_REFUSALS: usize = 100;
 /// Short, so that slow clients cannot tie up the slots for refusals.
 const REFUSAL_TIMEOUT: Duration = Duration::from_secs(2);
@@ -43,10 +49,20 @@ pub struct Limits {
 }
 
 /// Serves connections until `stop` resolves, then waits for the requests in progress to finish.
-pub async fn serve(listener: TcpListener, router: Router, limits: Limits, stop: impl Future<Output = ()>) {
-    let permits = Arc::new(Semaphore::new(limits.connections));
-    let refusals = Arc::new(Semaphore::new(MAX_CONCURRENT_REFUSALS));
-    let refusal = refusal(limits.connections);
+pub async fn serve(
+    listener: TcpListener,
+    router: Router,
+    limits: Limits,
+    proxies: Vec<IpNet>,
+    stop: impl Future<Output = ()>,
+) {
+    let places = Places::new(limits.connections, proxies.clone());
+    let refusals = Places::new(MAX_CONCURRENT_REFUSALS, proxies);
+    let server_full = refusal(
+        StatusCode::SERVICE_UNAVAILABLE,
+        &format!("The server has {} connections open, which is its limit.", limits.connections),
+    );
+    let share_used = refusal(StatusCode::TOO_MANY_REQUESTS, "Your IP address has too many connections open.");
     let closing = CancellationToken::new();
     let open = TaskTracker::new();
     let accepting = async {
@@ -58,12 +74,13 @@ pub async fn serve(listener: TcpListener, router: Router, limits: Limits, stop: 
                     continue;
                 }
             };
-            let (permit, router, timeout) = match permits.clone().try_acquire_owned() {
-                Ok(permit) => (Ok(permit), &router, limits.client_timeout),
-                Err(_) => (refusals.clone().try_acquire_owned(), &refusal, REFUSAL_TIMEOUT),
+            let (place, router, timeout) = match places.take(peer.ip()) {
+                Ok(place) => (Ok(place), &router, limits.client_timeout),
+                Err(Refusal::ServerFull) => (refusals.take(peer.ip()), &server_full, REFUSAL_TIMEOUT),
+                Err(Refusal::ShareUsed) => (refusals.take(peer.ip()), &share_used, REFUSAL_TIMEOUT),
             };
-            if let Ok(permit) = permit {
-                let link = ClientSocket::new(stream, timeout, permit);
+            if let Ok(place) = place {
+                let link = ClientSocket::new(stream, timeout, place);
                 open.spawn(serve_client(link, peer, router.clone(), timeout, closing.child_token()));
             }
         }
@@ -96,7 +113,7 @@ async fn serve_client(
     let service = service_fn(move |request: Request<Incoming>| {
         let mut request = request.map(|body| paced::body(body, timeout));
         request.extensions_mut().insert(ConnectInfo(peer));
-        router.call(request)
+        as_request(router.call(request))
     });
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(timeout).max_header_size(MAX_HEAD_BYTES);
@@ -108,8 +125,7 @@ async fn serve_client(
     }
 }
 
-fn refusal(limit: usize) -> Router {
-    let detail = format!("The server has {limit} connections open, which is its limit. Try again shortly.");
-    let failure = Failure::new(StatusCode::SERVICE_UNAVAILABLE, "too_many_connections", detail);
+fn refusal(status: StatusCode, cause: &str) -> Router {
+    let failure = Failure::new(status, "too_many_connections", format!("{cause} Try again shortly."));
     Router::new().fallback(([("connection", "close"), ("retry-after", "5")], failure))
 }

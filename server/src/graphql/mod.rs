@@ -51,13 +51,19 @@ async fn post(
     caller: Result<Caller>,
     http: axum::extract::Request,
 ) -> axum::response::Response {
-    match read(caller, http).await {
-        Ok((actor, request)) => axum::Json(execute(&state, actor, request).await).into_response(),
+    match read(&state, caller, http).await {
+        Ok((actor, LargeBody { body, share: _share })) => {
+            axum::Json(execute(&state, actor, body).await).into_response()
+        }
         Err(refusal) => refusal.respond_with(Response::from(refusal.clone())),
     }
 }
 
-async fn read(caller: Result<Caller>, http: axum::extract::Request) -> Result<(Actor, Request)> {
+async fn read(
+    state: &AppState,
+    caller: Result<Caller>,
+    http: axum::extract::Request,
+) -> Result<(Actor, LargeBody<Request>)> {
     let actor = match caller {
         Ok(Caller(actor)) => actor,
         Err(refusal) => {
@@ -67,11 +73,11 @@ async fn read(caller: Result<Caller>, http: axum::extract::Request) -> Result<(A
             return Err(refusal);
         }
     };
-    let LargeBody { mut body, is_large } = LargeBody::<Request>::from_request(http, &()).await?;
-    if is_large {
-        limits::check_large(&mut body)?;
+    let mut read = LargeBody::<Request>::read(&state.platform, &actor, http).await?;
+    if read.share.is_some() {
+        limits::check_large(&mut read.body)?;
     }
-    Ok((actor, body))
+    Ok((actor, read))
 }
 
 fn call(state: &AppState, actor: Actor) -> CallContext {

@@ -30,5 +30,5 @@ pub async fn serve(listener: TcpListener, platform: Platform, metrics: Arc<Metri
         .route("/health", get(rest::health))
         .route("/ready", get(rest::ready))
         .route("/metrics", get(scrape));
-    connections::serve(listener, router.with_state(platform), LIMITS, pending()).await;
+    connections::serve(listener, router.with_state(platform), LIMITS, Vec::new(), pending()).await;
 }

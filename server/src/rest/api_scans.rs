@@ -1,6 +1,10 @@
 //! `/api-scanner`: previewing and scanning the operations of an API description.
 
-use axum::{Json, extract::State, http::StatusCode};
+use axum::{
+    Json,
+    extract::{Request, State},
+    http::StatusCode,
+};
 use parapet_platform::{
     api_scans::{self, ApiScanRequest},
     scan_records::Scan,
@@ -25,8 +29,10 @@ use crate::{credentials::Caller, state::AppState};
 pub async fn preview_api(
     State(state): State<AppState>,
     Caller(actor): Caller,
-    LargeBody { body, .. }: LargeBody<ApiScanRequest>,
+    request: Request,
 ) -> Result<Json<Preview>> {
+    let LargeBody { body, share: _share } =
+        LargeBody::<ApiScanRequest>::read(&state.platform, &actor, request).await?;
     Ok(Json(api_scans::preview(&state.platform, &actor, body).await?))
 }
 
@@ -45,7 +51,9 @@ pub async fn preview_api(
 pub async fn start_api_scan(
     State(state): State<AppState>,
     Caller(actor): Caller,
-    LargeBody { body, .. }: LargeBody<ApiScanRequest>,
+    request: Request,
 ) -> Result<(StatusCode, Json<Scan>)> {
+    let LargeBody { body, share: _share } =
+        LargeBody::<ApiScanRequest>::read(&state.platform, &actor, request).await?;
     Ok((StatusCode::CREATED, Json(api_scans::start(&state.platform, &actor, body).await?)))
 }

@@ -1,6 +1,10 @@
 //! `/asm`: attack-surface management of domains, their assets and changes to them.
 
-use axum::{Json, extract::State, http::StatusCode};
+use axum::{
+    Json,
+    extract::{Request, State},
+    http::StatusCode,
+};
 use parapet_platform::asm::{
     self, Asset, AssetChange, AssetFilter, AssetScan, AssetScanRequest, ChangeFilter, ChangeKind, Domain,
     DomainChanges, DomainImport, HostStatus, NewDomain, Run,
@@ -11,6 +15,7 @@ use super::{
     input::{Body, OptionalBody, Path, Query},
     large_body::LargeText,
     list::{List, list, list_query},
+    version::{Precondition, Tagged},
 };
 use crate::{credentials::User, state::AppState};
 
@@ -56,8 +61,8 @@ pub async fn add_domain(
     State(state): State<AppState>,
     User(actor): User,
     Body(new): Body<NewDomain>,
-) -> Result<(StatusCode, Json<Domain>)> {
-    Ok((StatusCode::CREATED, Json(asm::add_domain(&state.platform, &actor, new).await?)))
+) -> Result<(StatusCode, Tagged<Domain>)> {
+    Ok((StatusCode::CREATED, Tagged(asm::add_domain(&state.platform, &actor, new).await?)))
 }
 
 /// Watch a list of domains
@@ -72,8 +77,9 @@ pub async fn add_domain(
 pub async fn import_domains(
     State(state): State<AppState>,
     User(actor): User,
-    LargeText(text): LargeText,
+    request: Request,
 ) -> Result<Json<DomainImport>> {
+    let LargeText { text, share: _share } = LargeText::read(&state.platform, &actor, request).await?;
     Ok(Json(asm::import_domains(&state.platform, &actor, &text).await?))
 }
 
@@ -101,39 +107,41 @@ pub async fn get_domain(
     State(state): State<AppState>,
     User(actor): User,
     Path(id): Path<String>,
-) -> Result<Json<Domain>> {
-    Ok(Json(asm::domain(&state.platform, &actor, &id).await?))
+) -> Result<Tagged<Domain>> {
+    Ok(Tagged(asm::domain(&state.platform, &actor, &id).await?))
 }
 
 /// Change a domain's schedule
 #[utoipa::path(patch, path = "/asm/domains/{id}", tag = "asm", request_body = DomainChanges,
-    params(("id" = String, Path, description = "The domain.")),
+    params(("id" = String, Path, description = "The domain."), Precondition),
     security(("bearer" = []), ("cookie" = [])),
     responses((status = 200, description = "The domain.", body = Domain)),
 )]
 pub async fn update_domain(
     State(state): State<AppState>,
     User(actor): User,
+    Precondition(if_match): Precondition,
     Path(id): Path<String>,
     Body(changes): Body<DomainChanges>,
-) -> Result<Json<Domain>> {
-    Ok(Json(asm::update_domain(&state.platform, &actor, &id, changes).await?))
+) -> Result<Tagged<Domain>> {
+    Ok(Tagged(asm::update_domain(&state.platform, &actor, &id, changes, &if_match).await?))
 }
 
 /// Stop watching a domain
 ///
 /// Also deletes its assets and its timeline of changes. Its findings are kept.
 #[utoipa::path(delete, path = "/asm/domains/{id}", tag = "asm",
-    params(("id" = String, Path, description = "The domain.")),
+    params(("id" = String, Path, description = "The domain."), Precondition),
     security(("bearer" = []), ("cookie" = [])),
     responses((status = 204, description = "The domain is deleted.")),
 )]
 pub async fn delete_domain(
     State(state): State<AppState>,
     User(actor): User,
+    Precondition(if_match): Precondition,
     Path(id): Path<String>,
 ) -> Result<StatusCode> {
-    asm::delete_domain(&state.platform, &actor, &id).await?;
+    asm::delete_domain(&state.platform, &actor, &id, &if_match).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 

@@ -10,6 +10,7 @@ use super::{
     Result,
     input::{Path, Query},
     list::{List, list, list_query},
+    version::Tagged,
 };
 use crate::{credentials::Caller, state::AppState};
 
@@ -127,6 +128,6 @@ pub async fn get_finding(
     Caller(actor): Caller,
     Path(id): Path<String>,
     Query(query): Query<FindingQuery>,
-) -> Result<Json<Finding>> {
-    Ok(Json(findings::get(&state.platform, &actor, &id, query.scan_id.as_deref()).await?))
+) -> Result<Tagged<Finding>> {
+    Ok(Tagged(findings::get(&state.platform, &actor, &id, query.scan_id.as_deref()).await?))
 }

@@ -2,7 +2,7 @@
 
 use axum::{
     Json,
-    extract::State,
+    extract::{Request, State},
     http::{HeaderMap, StatusCode},
 };
 use parapet_platform::{
@@ -15,6 +15,7 @@ use super::{
     LargeBody, Result,
     input::{Body, Path, Query},
     list::{List, list, list_query},
+    version::{Precondition, Tagged},
 };
 use crate::{
     credentials::{Caller, Key, User},
@@ -97,8 +98,10 @@ pub async fn upload_scan(
     State(state): State<AppState>,
     Key(actor): Key,
     headers: HeaderMap,
-    LargeBody { body, .. }: LargeBody<GateUpload>,
+    request: Request,
 ) -> Result<Json<GateResult>> {
+    let LargeBody { body, share: _share } =
+        LargeBody::<GateUpload>::read(&state.platform, &actor, request).await?;
     Ok(Json(workflows::upload(&state.platform, &actor, body, idempotency_key(&headers)).await?))
 }
 
@@ -107,23 +110,25 @@ pub async fn upload_scan(
     security(("bearer" = []), ("cookie" = [])),
     responses((status = 200, description = "The policy.", body = GatePolicy)),
 )]
-pub async fn get_gate_policy(State(state): State<AppState>, User(actor): User) -> Result<Json<GatePolicy>> {
-    Ok(Json(gate::policy(&state.platform, &actor).await?))
+pub async fn get_gate_policy(State(state): State<AppState>, User(actor): User) -> Result<Tagged<GatePolicy>> {
+    Ok(Tagged(gate::policy(&state.platform, &actor).await?))
 }
 
 /// Replace the gate's policy
 ///
 /// Needs the `admin` role. A field that is left out goes back to its default.
 #[utoipa::path(put, path = "/triggers/ci-gate", tag = "gate", request_body = GatePolicy,
+    params(Precondition),
     security(("bearer" = []), ("cookie" = [])),
     responses((status = 200, description = "The policy.", body = GatePolicy)),
 )]
 pub async fn set_gate_policy(
     State(state): State<AppState>,
     User(actor): User,
+    Precondition(if_match): Precondition,
     Body(policy): Body<GatePolicy>,
-) -> Result<Json<GatePolicy>> {
-    Ok(Json(gate::set_policy(&state.platform, &actor, policy).await?))
+) -> Result<Tagged<GatePolicy>> {
+    Ok(Tagged(gate::set_policy(&state.platform, &actor, policy, &if_match).await?))
 }
 
 /// List verdicts, newest first

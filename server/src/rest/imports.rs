@@ -1,6 +1,10 @@
 //! `/security/findings`: entering findings manually, and importing them from other tools.
 
-use axum::{Json, extract::State, http::StatusCode};
+use axum::{
+    Json,
+    extract::{Request, State},
+    http::StatusCode,
+};
 use parapet_platform::findings::{self, Finding, ImportSummary, NewFinding};
 
 use super::{Result, input::Body, large_body::LargeText};
@@ -24,8 +28,8 @@ pub async fn enter_finding(
 
 /// Import another tool's findings
 ///
-/// The body is the file: SARIF, ZAP's or Nuclei's JSON, or DefectDojo's findings as JSON or CSV. Either the whole file
-/// is imported or none of it. Findings that the organisation already has are not changed.
+/// The body is the file: SARIF, ZAP's or Nuclei's JSON, or DefectDojo's findings as JSON or CSV. A file that is
+/// refused changes nothing. Findings that the organisation already has are not changed.
 #[utoipa::path(post, path = "/security/findings/import", tag = "findings",
     request_body(content = String, content_type = "text/plain", description = "Up to 20 MiB and 20,000 findings."),
     security(("bearer" = []), ("cookie" = []), ("api_key" = ["findings:write"])),
@@ -34,7 +38,8 @@ pub async fn enter_finding(
 pub async fn import_findings(
     State(state): State<AppState>,
     Caller(actor): Caller,
-    LargeText(file): LargeText,
+    request: Request,
 ) -> Result<Json<ImportSummary>> {
-    Ok(Json(findings::import(&state.platform, &actor, file).await?))
+    let LargeText { text, share: _share } = LargeText::read(&state.platform, &actor, request).await?;
+    Ok(Json(findings::import(&state.platform, &actor, text).await?))
 }

@@ -55,13 +55,15 @@ impl<S: Send + Sync> FromRequest<S> for Text {
     }
 }
 
+pub(super) fn declared_length(request: &Request) -> Option<usize> {
+    request.headers().get(CONTENT_LENGTH)?.to_str().ok()?.parse().ok()
+}
+
 pub(super) async fn read(mut request: Request, limit: usize) -> Result<Bytes, Failure> {
     let over = || too_large(format!("The body is larger than {limit} bytes."));
     // Refuse at once only if the declared length is over four times the limit. A smaller excess is read up to the limit
     // first, because the client may not read the response until it has finished sending.
-    let declared =
-        request.headers().get(CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse::<usize>().ok());
-    if declared.is_some_and(|length| length / 4 > limit) {
+    if declared_length(&request).is_some_and(|length| length / 4 > limit) {
         return Err(over());
     }
     DefaultBodyLimit::max(limit).apply(&mut request);

@@ -1,31 +1,38 @@
-//! Extractors for large bodies, which carry an API description, a report or an imported file.
+//! Reads large bodies, which carry an API description, a report or an imported file.
 
-use axum::extract::{FromRequest, Request};
-use parapet_platform::Error;
+use axum::{body::Bytes, extract::Request};
+use futures::{TryStreamExt, future::ready};
+use http_body_util::{BodyExt, Limited};
+use parapet_platform::{Actor, Error, Platform, Share};
 use parapet_reports::import;
 use parapet_scanner::{MAX_DESCRIPTION_BYTES, decode_text};
 use serde::de::DeserializeOwned;
 
-use super::input::{MAX_BODY_BYTES, no_body, parse, read, too_large};
+use super::input::{MAX_BODY_BYTES, declared_length, no_body, parse, read, too_large};
 use crate::failure::Failure;
 
 /// JSON escaping can triple the length of a text.
 const MAX_LARGE_BODY_BYTES: usize = 3 * MAX_DESCRIPTION_BYTES + MAX_BODY_BYTES;
 
-/// A JSON object whose longest string does not count towards the usual limit. Use it only after authentication.
+/// A JSON object whose longest string does not count towards the usual limit.
 pub struct LargeBody<T> {
     pub body: T,
-    /// Whether the body is over the usual limit.
-    pub is_large: bool,
+    /// Set if the body is over the usual limit. Keep it until the request has been handled.
+    pub share: Option<Share>,
 }
 
-impl<S: Send + Sync, T: DeserializeOwned + Send + 'static> FromRequest<S> for LargeBody<T> {
-    type Rejection = Failure;
+/// A file to import, sent as the body.
+pub struct LargeText {
+    pub text: String,
+    /// As in [`LargeBody`].
+    pub share: Option<Share>,
+}
 
-    async fn from_request(request: Request, _: &S) -> Result<Self, Failure> {
-        let json = read(request, MAX_LARGE_BODY_BYTES).await?;
+impl<T: DeserializeOwned + Send + 'static> LargeBody<T> {
+    pub async fn read(platform: &Platform, actor: &Actor, request: Request) -> Result<Self, Failure> {
+        let (json, share) = read_in_turn(platform, actor, request, MAX_LARGE_BODY_BYTES).await?;
         if json.len() <= MAX_BODY_BYTES {
-            return Ok(Self { body: parse(&json)?.ok_or_else(no_body)?, is_large: false });
+            return Ok(Self { body: parse(&json)?.ok_or_else(no_body)?, share: None });
         }
         let parsing = tokio::task::spawn_blocking(move || {
             // Only one string may be large, because other JSON values take many times their size in memory once parsed.
@@ -34,21 +41,41 @@ impl<S: Send + Sync, T: DeserializeOwned + Send + 'static> FromRequest<S> for La
                     "Apart from its one file, the body is larger than {MAX_BODY_BYTES} bytes."
                 )));
             }
-            Ok(Self { body: parse(&json)?.ok_or_else(no_body)?, is_large: true })
+            Ok(Self { body: parse(&json)?.ok_or_else(no_body)?, share })
         });
         parsing.await.map_err(Error::internal)?
     }
 }
 
-/// A file to import, sent as the body. Use it only after authentication.
-pub struct LargeText(pub String);
-
-impl<S: Send + Sync> FromRequest<S> for LargeText {
-    type Rejection = Failure;
-
-    async fn from_request(request: Request, _: &S) -> Result<Self, Failure> {
+impl LargeText {
+    pub async fn read(platform: &Platform, actor: &Actor, request: Request) -> Result<Self, Failure> {
         // A file saved as UTF-16 is twice as long, plus two bytes for the byte-order mark.
-        Ok(Self(decode_text(&read(request, 2 * import::MAX_BYTES + 2).await?)))
+        let (bytes, share) = read_in_turn(platform, actor, request, 2 * import::MAX_BYTES + 2).await?;
+        Ok(Self { text: decode_text(&bytes), share })
+    }
+}
+
+/// Reads a body. One that may be large first waits for its organisation's turn, which bounds the memory they all take.
+async fn read_in_turn(
+    platform: &Platform,
+    actor: &Actor,
+    request: Request,
+    limit: usize,
+) -> Result<(Bytes, Option<Share>), Failure> {
+    // Decoding UTF-16 can make a body half as long again.
+    if declared_length(&request).is_some_and(|length| length <= MAX_BODY_BYTES / 2) {
+        return Ok((read(request, limit).await?, None));
+    }
+    match platform.upload_share(actor).await {
+        Ok(share) => Ok((read(request, limit).await?, Some(share))),
+        Err(refusal) => {
+            // A client may not read the response until it has finished sending.
+            let _drained = Limited::new(request.into_body(), limit)
+                .into_data_stream()
+                .try_for_each(|_| ready(Ok(())))
+                .await;
+            Err(refusal.into())
+        }
     }
 }
 

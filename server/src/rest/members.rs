@@ -19,6 +19,7 @@ use super::{
     Result,
     input::{Body, Path, Query},
     list::{List, list, list_query},
+    version::{Precondition, Tagged},
 };
 use crate::{credentials::User, state::AppState};
 
@@ -89,6 +90,7 @@ pub async fn list_members(
     params(
         ("org_id" = i64, Path, description = "The caller's organisation."),
         ("id" = String, Path, description = "The member."),
+        Precondition,
     ),
     security(("bearer" = []), ("cookie" = [])),
     responses(
@@ -99,10 +101,11 @@ pub async fn list_members(
 pub async fn set_member_role(
     State(state): State<AppState>,
     User(actor): User,
+    Precondition(if_match): Precondition,
     Path((org, id)): Path<(OrgId, String)>,
     Body(change): Body<RoleChange>,
-) -> Result<Json<Member>> {
-    Ok(Json(members::set_role(&state.platform, &actor, org, &id, change.role).await?))
+) -> Result<Tagged<Member>> {
+    Ok(Tagged(members::set_role(&state.platform, &actor, org, &id, change.role, &if_match).await?))
 }
 
 /// Remove a member
@@ -112,6 +115,7 @@ pub async fn set_member_role(
     params(
         ("org_id" = i64, Path, description = "The caller's organisation."),
         ("id" = String, Path, description = "The member."),
+        Precondition,
     ),
     security(("bearer" = []), ("cookie" = [])),
     responses(
@@ -122,9 +126,10 @@ pub async fn set_member_role(
 pub async fn remove_member(
     State(state): State<AppState>,
     User(actor): User,
+    Precondition(if_match): Precondition,
     Path((org, id)): Path<(OrgId, String)>,
 ) -> Result<StatusCode> {
-    members::remove(&state.platform, &actor, org, &id).await?;
+    members::remove(&state.platform, &actor, org, &id, &if_match).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -157,7 +162,7 @@ pub async fn issue_password_reset(
     security(("bearer" = []), ("cookie" = [])),
     responses(
         (status = 201, description = "The invitation.", body = IssuedInvitation),
-        (status = 409, description = "The e-mail address already has an account."),
+        (status = 409, description = "The e-mail address is already a member's."),
     ),
 )]
 pub async fn create_invitation(

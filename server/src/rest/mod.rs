@@ -30,6 +30,7 @@ mod stream;
 mod targets;
 mod triage;
 mod triggers;
+mod version;
 
 use axum::{Router, http::StatusCode, routing::any};
 use utoipa_axum::{router::OpenApiRouter, routes};

@@ -17,6 +17,7 @@ use super::{
     Result,
     input::{Body, OptionalBody, Path, Query, Text},
     list::{List, list, list_query},
+    version::{Precondition, Tagged},
 };
 use crate::{
     credentials::{Caller, User},
@@ -49,8 +50,8 @@ pub async fn create_playbook(
     State(state): State<AppState>,
     User(actor): User,
     Body(fields): Body<PlaybookFields>,
-) -> Result<(StatusCode, Json<Playbook>)> {
-    Ok((StatusCode::CREATED, Json(playbooks::create(&state.platform, &actor, fields).await?)))
+) -> Result<(StatusCode, Tagged<Playbook>)> {
+    Ok((StatusCode::CREATED, Tagged(playbooks::create(&state.platform, &actor, fields).await?)))
 }
 
 /// List playbooks
@@ -79,15 +80,15 @@ pub async fn get_playbook(
     State(state): State<AppState>,
     User(actor): User,
     Path(id): Path<String>,
-) -> Result<Json<Playbook>> {
-    Ok(Json(playbooks::get(&state.platform, &actor, &id).await?))
+) -> Result<Tagged<Playbook>> {
+    Ok(Tagged(playbooks::get(&state.platform, &actor, &id).await?))
 }
 
 /// Replace a playbook's settings
 ///
 /// If credentials are omitted, the stored ones are kept, unless the target's origin changes.
 #[utoipa::path(put, path = "/security/playbooks/{id}", tag = "playbooks", request_body = PlaybookFields,
-    params(("id" = String, Path, description = "The playbook's id or name.")),
+    params(("id" = String, Path, description = "The playbook's id or name."), Precondition),
     security(("bearer" = []), ("cookie" = [])),
     responses(
         (status = 200, description = "The playbook.", body = Playbook),
@@ -97,17 +98,18 @@ pub async fn get_playbook(
 pub async fn update_playbook(
     State(state): State<AppState>,
     User(actor): User,
+    Precondition(if_match): Precondition,
     Path(id): Path<String>,
     Body(fields): Body<PlaybookFields>,
-) -> Result<Json<Playbook>> {
-    Ok(Json(playbooks::update(&state.platform, &actor, &id, fields).await?))
+) -> Result<Tagged<Playbook>> {
+    Ok(Tagged(playbooks::update(&state.platform, &actor, &id, fields, &if_match).await?))
 }
 
 /// Delete a playbook
 ///
 /// Also deletes its credentials and schedules. Its scans are kept.
 #[utoipa::path(delete, path = "/security/playbooks/{id}", tag = "playbooks",
-    params(("id" = String, Path, description = "The playbook's id or name.")),
+    params(("id" = String, Path, description = "The playbook's id or name."), Precondition),
     security(("bearer" = []), ("cookie" = [])),
     responses(
         (status = 204, description = "The playbook is deleted."),
@@ -117,9 +119,10 @@ pub async fn update_playbook(
 pub async fn delete_playbook(
     State(state): State<AppState>,
     User(actor): User,
+    Precondition(if_match): Precondition,
     Path(id): Path<String>,
 ) -> Result<StatusCode> {
-    playbooks::delete(&state.platform, &actor, &id).await?;
+    playbooks::delete(&state.platform, &actor, &id, &if_match).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -127,7 +130,7 @@ pub async fn delete_playbook(
 ///
 /// The body is the YAML file. An error gives the number of the faulty line.
 #[utoipa::path(post, path = "/security/playbooks/import", tag = "playbooks", request_body(content = String, content_type = "application/yaml", example = "name: Nightly"),
-    params(ImportQuery),
+    params(ImportQuery, Precondition),
     security(("bearer" = []), ("cookie" = [])),
     responses(
         (status = 200, description = "The playbook that was replaced.", body = Playbook),
@@ -138,11 +141,12 @@ pub async fn delete_playbook(
 pub async fn import_playbook(
     State(state): State<AppState>,
     User(actor): User,
+    Precondition(if_match): Precondition,
     Query(ImportQuery { replace }): Query<ImportQuery>,
     Text(yaml): Text,
-) -> Result<(StatusCode, Json<Playbook>)> {
-    let playbook = playbooks::import(&state.platform, &actor, &yaml, replace.as_deref()).await?;
-    Ok((if replace.is_some() { StatusCode::OK } else { StatusCode::CREATED }, Json(playbook)))
+) -> Result<(StatusCode, Tagged<Playbook>)> {
+    let playbook = playbooks::import(&state.platform, &actor, &yaml, replace.as_deref(), &if_match).await?;
+    Ok((if replace.is_some() { StatusCode::OK } else { StatusCode::CREATED }, Tagged(playbook)))
 }
 
 /// Export a playbook as YAML

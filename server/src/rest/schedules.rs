@@ -7,6 +7,7 @@ use super::{
     Result,
     input::{Body, Path, Query},
     list::{List, list, list_query},
+    version::{Precondition, Tagged},
 };
 use crate::{credentials::User, state::AppState};
 
@@ -35,8 +36,8 @@ pub async fn create_schedule(
     State(state): State<AppState>,
     User(actor): User,
     Body(new): Body<NewSchedule>,
-) -> Result<(StatusCode, Json<Schedule>)> {
-    Ok((StatusCode::CREATED, Json(schedules::create(&state.platform, &actor, new).await?)))
+) -> Result<(StatusCode, Tagged<Schedule>)> {
+    Ok((StatusCode::CREATED, Tagged(schedules::create(&state.platform, &actor, new).await?)))
 }
 
 /// List schedules, newest first
@@ -63,37 +64,39 @@ pub async fn get_schedule(
     State(state): State<AppState>,
     User(actor): User,
     Path(id): Path<String>,
-) -> Result<Json<Schedule>> {
-    Ok(Json(schedules::get(&state.platform, &actor, &id).await?))
+) -> Result<Tagged<Schedule>> {
+    Ok(Tagged(schedules::get(&state.platform, &actor, &id).await?))
 }
 
 /// Change, pause or resume a schedule
 #[utoipa::path(patch, path = "/security/schedules/{id}", tag = "playbooks", request_body = ScheduleChanges,
-    params(("id" = String, Path, description = "The schedule.")),
+    params(("id" = String, Path, description = "The schedule."), Precondition),
     security(("bearer" = []), ("cookie" = [])),
     responses((status = 200, description = "The schedule.", body = Schedule)),
 )]
 pub async fn update_schedule(
     State(state): State<AppState>,
     User(actor): User,
+    Precondition(if_match): Precondition,
     Path(id): Path<String>,
     Body(changes): Body<ScheduleChanges>,
-) -> Result<Json<Schedule>> {
-    Ok(Json(schedules::update(&state.platform, &actor, &id, changes).await?))
+) -> Result<Tagged<Schedule>> {
+    Ok(Tagged(schedules::update(&state.platform, &actor, &id, changes, &if_match).await?))
 }
 
 /// Delete a schedule
 #[utoipa::path(delete, path = "/security/schedules/{id}", tag = "playbooks",
-    params(("id" = String, Path, description = "The schedule.")),
+    params(("id" = String, Path, description = "The schedule."), Precondition),
     security(("bearer" = []), ("cookie" = [])),
     responses((status = 204, description = "The schedule is deleted.")),
 )]
 pub async fn delete_schedule(
     State(state): State<AppState>,
     User(actor): User,
+    Precondition(if_match): Precondition,
     Path(id): Path<String>,
 ) -> Result<StatusCode> {
-    schedules::delete(&state.platform, &actor, &id).await?;
+    schedules::delete(&state.platform, &actor, &id, &if_match).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 

@@ -148,7 +148,8 @@ pub async fn get_sso_connection(
 
 /// Connect the signed-in user to an identity at the provider
 ///
-/// The identity that the user then signs in with at the provider replaces any earlier one.
+/// The identity that the user then signs in with at the provider replaces any earlier one. An admin connects through
+/// the pending settings, if there are any, which then take effect.
 #[utoipa::path(post, path = "/auth/sso/connection", tag = "auth", security(("bearer" = []), ("cookie" = [])),
     responses(
         (status = 200, description = "The provider's sign-in URL.", body = SsoRedirect),

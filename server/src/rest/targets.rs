@@ -7,6 +7,7 @@ use super::{
     Result,
     input::{Body, Path, Query},
     list::{List, list, list_query},
+    version::{Precondition, Tagged},
 };
 use crate::{credentials::User, state::AppState};
 
@@ -31,8 +32,8 @@ pub async fn create_target(
     State(state): State<AppState>,
     User(actor): User,
     Body(new): Body<NewTarget>,
-) -> Result<(StatusCode, Json<Target>)> {
-    Ok((StatusCode::CREATED, Json(targets::create(&state.platform, &actor, new).await?)))
+) -> Result<(StatusCode, Tagged<Target>)> {
+    Ok((StatusCode::CREATED, Tagged(targets::create(&state.platform, &actor, new).await?)))
 }
 
 /// List targets, newest first
@@ -58,15 +59,15 @@ pub async fn get_target(
     State(state): State<AppState>,
     User(actor): User,
     Path(id): Path<String>,
-) -> Result<Json<Target>> {
-    Ok(Json(targets::get(&state.platform, &actor, &id).await?))
+) -> Result<Tagged<Target>> {
+    Ok(Tagged(targets::get(&state.platform, &actor, &id).await?))
 }
 
 /// Change a target
 ///
 /// Needs the `analyst` role.
 #[utoipa::path(patch, path = "/security/targets/{id}", tag = "targets", request_body = TargetChanges,
-    params(("id" = String, Path, description = "The target.")),
+    params(("id" = String, Path, description = "The target."), Precondition),
     security(("bearer" = []), ("cookie" = [])),
     responses(
         (status = 200, description = "The target.", body = Target),
@@ -76,26 +77,28 @@ pub async fn get_target(
 pub async fn update_target(
     State(state): State<AppState>,
     User(actor): User,
+    Precondition(if_match): Precondition,
     Path(id): Path<String>,
     Body(changes): Body<TargetChanges>,
-) -> Result<Json<Target>> {
-    Ok(Json(targets::update(&state.platform, &actor, &id, changes).await?))
+) -> Result<Tagged<Target>> {
+    Ok(Tagged(targets::update(&state.platform, &actor, &id, changes, &if_match).await?))
 }
 
 /// Delete a target
 ///
 /// Needs the `analyst` role. Also deletes its proofs and credentials. Its scans and findings are kept.
 #[utoipa::path(delete, path = "/security/targets/{id}", tag = "targets",
-    params(("id" = String, Path, description = "The target.")),
+    params(("id" = String, Path, description = "The target."), Precondition),
     security(("bearer" = []), ("cookie" = [])),
     responses((status = 204, description = "The target is deleted.")),
 )]
 pub async fn delete_target(
     State(state): State<AppState>,
     User(actor): User,
+    Precondition(if_match): Precondition,
     Path(id): Path<String>,
 ) -> Result<StatusCode> {
-    targets::delete(&state.platform, &actor, &id).await?;
+    targets::delete(&state.platform, &actor, &id, &if_match).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 

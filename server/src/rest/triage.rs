@@ -13,6 +13,7 @@ use super::{
     Result,
     input::{Body, OptionalBody, Path, Query},
     list::{List, list, list_query},
+    version::{Precondition, Tagged},
 };
 use crate::{
     credentials::{Caller, User},
@@ -43,23 +44,25 @@ pub struct ChangedFindings {
 
 /// Triage a finding
 #[utoipa::path(patch, path = "/security/findings/{id}", tag = "findings", request_body = FindingChange,
-    params(("id" = String, Path, description = "The finding.")),
+    params(("id" = String, Path, description = "The finding."), Precondition),
     security(("bearer" = []), ("cookie" = []), ("api_key" = ["findings:write"])),
     responses((status = 200, description = "The finding after the change.", body = Finding)),
 )]
 pub async fn change_finding(
     State(state): State<AppState>,
     Caller(actor): Caller,
+    Precondition(if_match): Precondition,
     Path(id): Path<String>,
     Body(change): Body<FindingChange>,
-) -> Result<Json<Finding>> {
-    Ok(Json(findings::change(&state.platform, &actor, &id, change).await?))
+) -> Result<Tagged<Finding>> {
+    Ok(Tagged(findings::change(&state.platform, &actor, &id, change, &if_match).await?))
 }
 
 /// Triage several findings
 ///
 /// All of them change, or none does.
 #[utoipa::path(post, path = "/security/findings/bulk", tag = "findings", request_body = BulkChange,
+    params(Precondition),
     security(("bearer" = []), ("cookie" = []), ("api_key" = ["findings:write"])),
     responses(
         (status = 200, description = "The findings.", body = ChangedFindings),
@@ -69,9 +72,12 @@ pub async fn change_finding(
 pub async fn change_findings(
     State(state): State<AppState>,
     Caller(actor): Caller,
+    Precondition(if_match): Precondition,
     Body(BulkChange { ids, change }): Body<BulkChange>,
 ) -> Result<Json<ChangedFindings>> {
-    Ok(Json(ChangedFindings { items: findings::change_many(&state.platform, &actor, &ids, change).await? }))
+    Ok(Json(ChangedFindings {
+        items: findings::change_many(&state.platform, &actor, &ids, change, &if_match).await?,
+    }))
 }
 
 /// Comment on a finding
@@ -134,23 +140,24 @@ pub async fn get_triage_policy(
     State(state): State<AppState>,
     User(actor): User,
     Path(org): Path<OrgId>,
-) -> Result<Json<TriagePolicy>> {
-    Ok(Json(findings::policy(&state.platform, &actor, org).await?))
+) -> Result<Tagged<TriagePolicy>> {
+    Ok(Tagged(findings::policy(&state.platform, &actor, org).await?))
 }
 
 /// Replace the triage policy
 ///
 /// Needs the `admin` role. The due dates of existing findings are recalculated.
 #[utoipa::path(put, path = "/orgs/{org_id}/triage-policy", tag = "findings", request_body = TriagePolicy,
-    params(("org_id" = i64, Path, description = "The caller's organisation.")),
+    params(("org_id" = i64, Path, description = "The caller's organisation."), Precondition),
     security(("bearer" = []), ("cookie" = [])),
     responses((status = 200, description = "The policy.", body = TriagePolicy)),
 )]
 pub async fn set_triage_policy(
     State(state): State<AppState>,
     User(actor): User,
+    Precondition(if_match): Precondition,
     Path(org): Path<OrgId>,
     Body(policy): Body<TriagePolicy>,
-) -> Result<Json<TriagePolicy>> {
-    Ok(Json(findings::set_policy(&state.platform, &actor, org, policy).await?))
+) -> Result<Tagged<TriagePolicy>> {
+    Ok(Tagged(findings::set_policy(&state.platform, &actor, org, policy, &if_match).await?))
 }

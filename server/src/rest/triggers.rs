@@ -10,6 +10,7 @@ use super::{
     Result,
     input::{Body, OptionalBody, Path, Query},
     list::{List, list, list_query},
+    version::{Precondition, Tagged},
 };
 use crate::{credentials::User, state::AppState};
 
@@ -35,8 +36,8 @@ pub async fn create_trigger(
     State(state): State<AppState>,
     User(actor): User,
     Body(new): Body<NewTrigger>,
-) -> Result<(StatusCode, Json<Trigger>)> {
-    Ok((StatusCode::CREATED, Json(triggers::create(&state.platform, &actor, new).await?)))
+) -> Result<(StatusCode, Tagged<Trigger>)> {
+    Ok((StatusCode::CREATED, Tagged(triggers::create(&state.platform, &actor, new).await?)))
 }
 
 /// List rules, newest first
@@ -63,37 +64,39 @@ pub async fn get_trigger(
     State(state): State<AppState>,
     User(actor): User,
     Path(id): Path<String>,
-) -> Result<Json<Trigger>> {
-    Ok(Json(triggers::get(&state.platform, &actor, &id).await?))
+) -> Result<Tagged<Trigger>> {
+    Ok(Tagged(triggers::get(&state.platform, &actor, &id).await?))
 }
 
 /// Change a rule, or switch it on or off
 #[utoipa::path(patch, path = "/triggers/{id}", tag = "triggers", request_body = TriggerChanges,
-    params(("id" = String, Path, description = "The rule.")),
+    params(("id" = String, Path, description = "The rule."), Precondition),
     security(("bearer" = []), ("cookie" = [])),
     responses((status = 200, description = "The rule.", body = Trigger)),
 )]
 pub async fn update_trigger(
     State(state): State<AppState>,
     User(actor): User,
+    Precondition(if_match): Precondition,
     Path(id): Path<String>,
     Body(changes): Body<TriggerChanges>,
-) -> Result<Json<Trigger>> {
-    Ok(Json(triggers::update(&state.platform, &actor, &id, changes).await?))
+) -> Result<Tagged<Trigger>> {
+    Ok(Tagged(triggers::update(&state.platform, &actor, &id, changes, &if_match).await?))
 }
 
 /// Delete a rule and its deliveries
 #[utoipa::path(delete, path = "/triggers/{id}", tag = "triggers",
-    params(("id" = String, Path, description = "The rule.")),
+    params(("id" = String, Path, description = "The rule."), Precondition),
     security(("bearer" = []), ("cookie" = [])),
     responses((status = 204, description = "The rule is deleted.")),
 )]
 pub async fn delete_trigger(
     State(state): State<AppState>,
     User(actor): User,
+    Precondition(if_match): Precondition,
     Path(id): Path<String>,
 ) -> Result<StatusCode> {
-    triggers::delete(&state.platform, &actor, &id).await?;
+    triggers::delete(&state.platform, &actor, &id, &if_match).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 

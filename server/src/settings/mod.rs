@@ -152,6 +152,7 @@ impl Settings {
         let config = Config {
             database: self.database()?,
             redis_url: self.redis_url.clone(),
+            ca_file: self.egress.ca_file.clone(),
             secret_key: self.secret_key()?,
             previous_secret_keys: self.previous_secret_keys.clone(),
             public_url: self.public_url.clone().map_or_else(|| url_of(self.listen), Ok)?,
@@ -161,6 +162,7 @@ impl Settings {
             browser: self.browser.clone(),
             mailer: self.mailer.clone(),
             certificate_log: self.surface.certificate_log.clone(),
+            certificate_log_gap: self.surface.certificate_log_gap,
             asset_ports: self.surface.ports.clone(),
             retention: self.operations.retention,
             streams_per_org: self.operations.streams_per_org,

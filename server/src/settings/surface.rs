@@ -1,6 +1,6 @@
 //! The settings for attack-surface discovery.
 
-use std::num::NonZeroU16;
+use std::{num::NonZeroU16, time::Duration};
 
 use anyhow::{Context, ensure};
 use url::Url;
@@ -8,12 +8,15 @@ use url::Url;
 use super::{Variables, with_scheme};
 
 const DEFAULT_LOG: &str = "https://crt.sh/";
+/// What crt.sh allows one IP address.
+const LOG_REQUESTS_PER_MINUTE: usize = 5;
 const WEB_PORTS: [u16; 7] = [80, 443, 3000, 8000, 8080, 8443, 8888];
 const MAX_PORTS: usize = 20;
 
 #[derive(Clone)]
 pub(super) struct Surface {
     pub certificate_log: Option<Url>,
+    pub certificate_log_gap: Duration,
     pub ports: Vec<u16>,
 }
 
@@ -26,7 +29,9 @@ impl Surface {
         ports.sort_unstable();
         ports.dedup();
         ensure!(ports.len() <= MAX_PORTS, "PARAPET_ASM_PORTS: give at most {MAX_PORTS} ports");
-        Ok(Self { certificate_log, ports })
+        let per_minute = variables.count("PARAPET_CT_PER_MINUTE")?.unwrap_or(LOG_REQUESTS_PER_MINUTE);
+        let certificate_log_gap = Duration::from_secs(60).div_f64(per_minute as f64);
+        Ok(Self { certificate_log, certificate_log_gap, ports })
     }
 }
 

@@ -8,23 +8,25 @@ use tokio::time::Instant;
 use url::Url;
 
 use super::{host_name, is_under};
-use parapet_scanner::{Egress, ReadError, ResponseLimits, locked, retry_after};
+use parapet_scanner::{Egress, ReadError, ResponseLimits, egress::SharedPace, locked, retry_after};
 
 const BOUNDS: ResponseLimits =
     ResponseLimits { bytes: 32 * 1024 * 1024, in_words: "32 MiB", time: Duration::from_secs(90) };
-/// crt.sh allows each IP address 60 requests a minute.
-const REQUEST_INTERVAL: Duration = Duration::from_secs(1);
 const MAX_ATTEMPTS: u32 = 3;
-const MAX_WAIT: Duration = Duration::from_secs(30);
+/// The service counts requests by the minute, so it may ask for a wait that long.
+const MAX_WAIT: Duration = Duration::from_secs(60);
 /// crt.sh silently truncates at 10,000 names, counted before it drops the half that are precertificates. A list of this
 /// size may therefore be incomplete.
 const TRUNCATION_THRESHOLD: usize = 4500;
 
-/// A client for the service. All runs in this process share its rate limit.
+/// A client for the service. All runs share its rate limit.
 #[derive(Debug)]
 pub struct CertificateLog {
     url: Url,
+    gap: Duration,
     next_request_at: Mutex<Option<Instant>>,
+    /// Coordinates with other processes, in place of `next_request_at`.
+    others: Option<Box<dyn SharedPace>>,
 }
 
 /// What the log holds for one domain.
@@ -49,8 +51,9 @@ struct Failure {
 }
 
 impl CertificateLog {
-    pub fn new(url: Url) -> Self {
-        Self { url, next_request_at: Mutex::default() }
+    /// `gap` is the time between two requests.
+    pub fn new(url: Url, gap: Duration, others: Option<Box<dyn SharedPace>>) -> Self {
+        Self { url, gap, next_request_at: Mutex::default(), others }
     }
 
     /// The names under `domain`, including those of expired certificates, since forgotten names are the ones that
@@ -103,14 +106,21 @@ impl CertificateLog {
         }
     }
 
-    async fn fetch(&self, egress: &Egress, url: &Url, now: DateTime<Utc>) -> Result<Vec<Entry>, Failure> {
+    async fn wait_for_turn(&self) {
+        if let Some(others) = &self.others {
+            return tokio::time::sleep(others.book(self.url.as_str(), self.gap).await).await;
+        }
         let send_at = {
             let mut next = locked(&self.next_request_at);
             let send_at = next.map_or_else(Instant::now, |next| next.max(Instant::now()));
-            *next = Some(send_at + REQUEST_INTERVAL);
+            *next = Some(send_at + self.gap);
             send_at
         };
         tokio::time::sleep_until(send_at).await;
+    }
+
+    async fn fetch(&self, egress: &Egress, url: &Url, now: DateTime<Utc>) -> Result<Vec<Entry>, Failure> {
+        self.wait_for_turn().await;
         let retryable = |why| Failure { why, wait: Some(Duration::ZERO) };
         let request = hyper::Request::get(url.as_str()).header("accept", "application/json").body(Vec::new());
         let request = request.map_err(|error| retryable(error.to_string()))?;

@@ -36,7 +36,7 @@ async fn the_first_start_prints_a_password_once_and_the_demo_can_be_gated(stores
 }
 
 #[apply(on_both_stores)]
-async fn create_org_works_beside_a_running_server_and_refuses_a_taken_address(stores: Stores) {
+async fn create_org_works_beside_a_running_server_and_refuses_another_accounts_login(stores: Stores) {
     let app = App::start(&stores).await;
     let create = async |email, password: &str| {
         let arguments =
@@ -48,7 +48,7 @@ async fn create_org_works_beside_a_running_server_and_refuses_a_taken_address(st
     assert_eq!(app.login("lead@example.com").await.str("org_plan"), "pro");
 
     for (email, password, code, cause) in [
-        ("lead@example.com", PASSWORD, 1, "already has an account"),
+        ("lead@example.com", PASSWORD, 2, "has this one in organisation 1"),
         ("new@example.com", "", 2, "password: must be 8 to 256 characters"),
         ("not an address", PASSWORD, 2, "--admin-email"),
     ] {

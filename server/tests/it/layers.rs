@@ -15,15 +15,18 @@ const PLATFORM_BASE: &[&str] = &[
     "clock",
     "detach",
     "error",
+    "hidden_urls",
     "input",
     "jobs",
     "judgement",
     "mail",
     "page",
     "plans",
+    "resources",
+    "shares",
     "store",
-    "stream_limiter",
     "vault",
+    "version",
 ];
 /// The feature modules, lowest first. `platform` is left out: it is the handle that holds the state of them all.
 const PLATFORM: &[&str] = &[

@@ -9,6 +9,7 @@ extern crate macro_rules_attribute;
 #[macro_use]
 mod support;
 
+mod addresses;
 mod api_keys;
 mod api_scans;
 mod asm;
@@ -25,6 +26,7 @@ mod contracts;
 mod dashboard;
 mod described;
 mod examples;
+mod fairness;
 mod feeds;
 mod findings_over_time;
 mod gate;
@@ -77,3 +79,5 @@ mod targets;
 mod triage;
 mod triggers;
 mod untested;
+mod url_tokens;
+mod versions;

@@ -1,5 +1,6 @@
 //! Lists within a GraphQL list: each item gets its own, and their number does not decide the number of queries.
 
+use parapet_platform::Role;
 use serde_json::{Value, json};
 
 use crate::support::{App, repaired_shop, shop, strings};
@@ -49,4 +50,23 @@ async fn the_lists_of_many_scans_take_as_many_queries_as_those_of_one(stores: St
             strings(&own("coverage?limit=4&status=tested").await["items"], "endpoint")
         );
     }
+}
+
+#[apply(on_both_stores)]
+async fn an_error_in_a_nested_list_makes_the_nearest_nullable_field_null(stores: Stores) {
+    let app = App::start(&stores).await;
+    let shop = shop().await;
+    let admin = app.admin().await;
+    admin.scan(&shop.url()).await;
+    let failing = r#"findings(first: 1, after: "no cursor") { nodes { id } }"#;
+
+    for fields in [failing.to_owned(), format!("id ... on Scan {{ mine: {failing} }}")] {
+        let list =
+            admin.graphql(&format!("{{ scans(first: 5) {{ nodes {{ {fields} }} }} }}"), json!({})).await;
+        assert_eq!((list.error_code(), &list.body["data"]), ("invalid_field", &Value::Null));
+    }
+    let viewer = app.colleague_of(&admin, Role::Viewer).await;
+    let partial = viewer.graphql("{ me { role } sso { issuer } }", json!({})).await;
+    assert_eq!(partial.error_code(), "forbidden");
+    assert_eq!(partial.body["data"], json!({"me": {"role": "VIEWER"}, "sso": null}));
 }

@@ -157,6 +157,7 @@ const RENAMED_INPUTS: &[(&str, &str)] = &[
     ("q", "search"),
     ("Last-Event-ID", "after"),
     ("Idempotency-Key", "idempotencyKey"),
+    ("If-Match", "ifVersion"),
 ];
 
 /// A GraphQL type, a REST property, and the GraphQL field with the same information.
@@ -336,7 +337,9 @@ fn a_twin_takes_all_that_its_operation_takes() {
         for (input, schema) in inputs {
             let renamed = RENAMED_INPUTS.iter().find(|it| it.0 == input);
             let name = renamed.map_or_else(|| camel_case(input), |it| it.1.to_owned());
-            match contracts.type_of_input(twin, &name) {
+            // A field that changes several records takes the version of each.
+            let plural = || contracts.type_of_input(twin, "ifVersions").filter(|_| name == "ifVersion");
+            match contracts.type_of_input(twin, &name).or_else(plural) {
                 Some(ty) => lacking.extend(contracts.lacking(ty, schema)),
                 None => lacking.push(format!("{twin_name}({name})")),
             }

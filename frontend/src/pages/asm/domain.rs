@@ -29,7 +29,8 @@ fn page(DomainQuery { me, domain }: DomainQuery) -> AnyView {
     let refreshing = Submission::new();
     let refreshes = RwSignal::new(0);
     let actions = for_analysts(can_change, || actions(domain.id.clone(), refreshing, refreshes));
-    let schedule = can_change.then(|| schedule(domain.id.clone(), domain.every_hours));
+    let schedule =
+        can_change.then(|| schedule(domain.id.clone(), domain.version.clone(), domain.every_hours));
     view! {
         <PageHeader heading=domain.name.clone() parent=("Attack surface", paths::DOMAINS.to_owned())>{actions}</PageHeader>
         {refreshing.problem()}
@@ -96,14 +97,15 @@ fn proof(domain: Domain, can_change: bool) -> AnyView {
     .into_any()
 }
 
-fn schedule(id: Id, every_hours: i32) -> AnyView {
+fn schedule(id: Id, version: String, every_hours: i32) -> AnyView {
     let submission = Submission::new();
     let reload = reloader();
     let submit = move |event| {
         let id = id.clone();
+        let if_version = Some(version.clone());
         let every_hours = FormValues::take(&event).number("every_hours");
         let work = async move {
-            send(UpdateDomain::build(IntervalVariables { id, every_hours: every_hours? })).await
+            send(UpdateDomain::build(IntervalVariables { id, every_hours: every_hours?, if_version })).await
         };
         submission.run(work, move |_| reload());
     };

@@ -32,11 +32,7 @@ fn page(data: FindingQuery, scan: Option<String>, retested: RwSignal<Option<Rete
         .then(|| retest(finding.id.clone(), retested))
         .unzip();
     let triage = match can_triage {
-        true => triage_form::form(
-            Signal::stored(vec![finding.id.clone()]),
-            Some(finding.tags.clone()),
-            reloader(),
-        ),
+        true => triage_form::form(Signal::stored(vec![finding.id.clone()]), Some(&finding), reloader()),
         false => view! { <p class="hint">"Triage and retests need the analyst role."</p> }.into_any(),
     };
     let history = history(finding.id.clone(), data.finding_history.nodes, can_triage);

@@ -26,7 +26,12 @@ pub fn TriagePolicyPage() -> AnyView {
 fn form(PolicyQuery { me, triage_policy: policy }: PolicyQuery) -> AnyView {
     let submission = Submission::new();
     let is_admin = me.role == Role::Admin;
-    let submit = move |event| submission.run(save(FormValues::take(&event)), drop);
+    let version = StoredValue::new(policy.version);
+    let submit = move |event| {
+        submission.run(save(version.get_value(), FormValues::take(&event)), move |done| {
+            version.set_value(done.set_triage_policy.version)
+        });
+    };
     let periods = [
         ("critical_days", "Critical", policy.critical_days),
         ("high_days", "High", policy.high_days),
@@ -68,7 +73,7 @@ fn form(PolicyQuery { me, triage_policy: policy }: PolicyQuery) -> AnyView {
     .into_any()
 }
 
-async fn save(entries: FormValues) -> Result<SetPolicy, ApiError> {
+async fn save(version: String, entries: FormValues) -> Result<SetPolicy, ApiError> {
     let days = |name| {
         entries
             .get(name)
@@ -82,5 +87,5 @@ async fn save(entries: FormValues) -> Result<SetPolicy, ApiError> {
         low_days: days("low_days")?,
         only_admins_accept: entries.get(ONLY_ADMINS).is_some(),
     };
-    send(SetPolicy::build(PolicyVariables { input })).await
+    send(SetPolicy::build(PolicyVariables { input, if_version: Some(version) })).await
 }

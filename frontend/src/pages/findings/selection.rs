@@ -146,7 +146,7 @@ impl Selection {
         self.dismissed.set(Vec::new());
         self.problem.set(None);
         spawn_local(async move {
-            match ChangeFindings::send(ChangeVariables { ids, change }, Vec::new()).await {
+            match ChangeFindings::send(ChangeVariables { ids, change, if_versions: None }, Vec::new()).await {
                 _ if self.ids.is_disposed() => {}
                 Ok(_) => {
                     self.dismissed.set(dismissed);

@@ -3,19 +3,22 @@
 use cynic::Id;
 use leptos::prelude::*;
 
-use crate::api::findings::{FindingStatus, Severity};
+use crate::api::findings::{Finding, FindingStatus, Severity};
 use crate::api::triage::{ChangeFindings, ChangeVariables, FindingChangeInput};
 use crate::ui::{Field, FormValues, Menu, Submission};
 
 const KEEP: (&str, &str) = ("", "Leave as it is");
 const SCANNER_SEVERITY: &str = "scanner";
 
-/// For one finding, `tags` holds its tags and the form replaces them. For several it is `None`, and the form adds tags.
+/// For one finding, `single` is that finding and the form replaces its tags. For several it is `None`, and the form
+/// adds tags.
 pub fn form(
     ids: Signal<Vec<Id>>,
-    tags: Option<Vec<String>>,
+    single: Option<&Finding>,
     done: impl Fn() + Copy + Send + 'static,
 ) -> AnyView {
+    let tags = single.map(|finding| finding.tags.clone());
+    let versions = single.map(|finding| vec![finding.version.clone()]);
     let (tags_name, tags_label) = if tags.is_some() { ("tags", "Tags") } else { ("add_tags", "Add tags") };
     let replaces_tags = tags.is_some();
     let submission = Submission::new();
@@ -28,7 +31,11 @@ pub fn form(
             .into_iter()
             .filter(|(field, word)| has_value(field, word));
         let cleared: Vec<_> = cleared.map(|(field, _)| field).collect();
-        let variables = ChangeVariables { ids: ids.get_untracked(), change: read(&entries, replaces_tags) };
+        let variables = ChangeVariables {
+            ids: ids.get_untracked(),
+            change: read(&entries, replaces_tags),
+            if_versions: versions.clone(),
+        };
         submission.run(ChangeFindings::send(variables, cleared), move |_| done());
     };
     let decisions = FindingStatus::ALL.map(|status| (status.name(), status.label()));

@@ -18,7 +18,12 @@ const OUT_OF_TIME: [&str; 2] = ["Fails", "May pass"];
 
 pub fn form(policy: GatePolicy, is_admin: bool) -> AnyView {
     let submission = Submission::new();
-    let submit = move |event| submission.run(save(FormValues::take(&event)), drop);
+    let version = StoredValue::new(policy.version);
+    let submit = move |event| {
+        submission.run(save(version.get_value(), FormValues::take(&event)), move |done| {
+            version.set_value(done.set_gate_policy.version)
+        });
+    };
     let general = TargetPolicy {
         target: String::new(),
         fail_on: Some(policy.fail_on),
@@ -121,7 +126,7 @@ fn read(entries: &FormValues, prefix: &str) -> Result<TargetPolicyInput, ApiErro
     })
 }
 
-async fn save(entries: FormValues) -> Result<SetGatePolicy, ApiError> {
+async fn save(version: String, entries: FormValues) -> Result<SetGatePolicy, ApiError> {
     let general = read(&entries, "")?;
     let input = GatePolicyInput {
         fail_on: general.fail_on.unwrap_or(FailOn::High),
@@ -137,5 +142,5 @@ async fn save(entries: FormValues) -> Result<SetGatePolicy, ApiError> {
             .map(|row| read(&entries, &format!("{row}.")))
             .collect::<Result<_, _>>()?,
     };
-    send(SetGatePolicy::build(GatePolicyVariables { input })).await
+    send(SetGatePolicy::build(GatePolicyVariables { input, if_version: Some(version) })).await
 }

@@ -58,9 +58,14 @@ fn role_form(member: &RosterEntry, state: PageState) -> AnyView {
     let interactive = browser::interactive();
     let id = member.id.clone();
     let current = member.role;
+    let version = member.version.clone();
     let submit = move |event| {
         let role = role_labelled(&FormValues::take(&event).get("role").unwrap_or_default());
-        let work = send(SetRole::build(SetRoleVariables { id: id.clone(), role }));
+        let work = send(SetRole::build(SetRoleVariables {
+            id: id.clone(),
+            role,
+            if_version: Some(version.clone()),
+        }));
         submission.run(work, move |done| {
             if done.set_member_role.role != current {
                 state.reload();

@@ -62,6 +62,7 @@ pub fn EditPlaybook() -> AnyView {
 fn form(id: Option<Id>, from: Option<Playbook>, catalogue: &[CheckName]) -> AnyView {
     let submission = Submission::new();
     let navigate = use_navigate();
+    let version = from.as_ref().map(|it| it.version.clone());
     let expects_nothing = from
         .as_ref()
         .and_then(|it| it.expect.as_ref())
@@ -69,7 +70,7 @@ fn form(id: Option<Id>, from: Option<Playbook>, catalogue: &[CheckName]) -> AnyV
     let submit = move |event| {
         let navigate = navigate.clone();
         let done = move |saved: Id| navigate(&paths::playbook(saved.inner()), Default::default());
-        submission.run(save(id.clone(), expects_nothing, FormValues::take(&event)), done);
+        submission.run(save(id.clone(), version.clone(), expects_nothing, FormValues::take(&event)), done);
     };
     let from = from.as_ref();
     let (depth, destructive) = from.map_or((Depth::Standard, false), |it| (it.depth, it.allow_destructive));
@@ -178,7 +179,12 @@ fn gate(chosen: FailOn, submission: Submission) -> AnyView {
 
 /// `expects_nothing` is true if the playbook turns its target's expectations off. Empty fields then keep them off,
 /// instead of inheriting the target's.
-async fn save(id: Option<Id>, expects_nothing: bool, entries: FormValues) -> Result<Id, ApiError> {
+async fn save(
+    id: Option<Id>,
+    if_version: Option<String>,
+    expects_nothing: bool,
+    entries: FormValues,
+) -> Result<Id, ApiError> {
     let level = entries.get("fail_on");
     let Limits { writes, include, exclude } = Limits::read(&entries);
     let input = PlaybookInput {
@@ -202,7 +208,7 @@ async fn save(id: Option<Id>, expects_nothing: bool, entries: FormValues) -> Res
         fail_on: FailOn::ALL.into_iter().find(|option| level.as_deref() == Some(option.label())),
     };
     let saved = match id {
-        Some(id) => send(UpdatePlaybook::build(UpdatePlaybookVariables { id, input }))
+        Some(id) => send(UpdatePlaybook::build(UpdatePlaybookVariables { id, input, if_version }))
             .await
             .map(|it| it.update_playbook),
         None => {

@@ -22,10 +22,14 @@ pub fn edit_form(schedule: Schedule) -> AnyView {
 fn form(playbook: Id, schedule: Option<Schedule>, [legend, button]: [&'static str; 2]) -> AnyView {
     let submission = Submission::new();
     let reload = reloader();
+    let version = schedule.as_ref().map(|it| it.version.clone());
     let (id, cron, zone, target) =
         schedule.map(|it| (Some(it.id), Some(it.cron), Some(it.time_zone), it.target)).unwrap_or_default();
     let submit = move |event| {
-        submission.run(save(playbook.clone(), id.clone(), FormValues::take(&event)), move |()| reload())
+        submission
+            .run(save(playbook.clone(), id.clone(), version.clone(), FormValues::take(&event)), move |()| {
+                reload()
+            })
     };
     view! {
         <form class="card form" method="post" aria-label=legend novalidate on:submit=submit>
@@ -63,7 +67,12 @@ fn form(playbook: Id, schedule: Option<Schedule>, [legend, button]: [&'static st
     .into_any()
 }
 
-async fn save(playbook_id: Id, id: Option<Id>, entries: FormValues) -> Result<(), ApiError> {
+async fn save(
+    playbook_id: Id,
+    id: Option<Id>,
+    if_version: Option<String>,
+    entries: FormValues,
+) -> Result<(), ApiError> {
     let cron = entries.require("cron", "Enter a cron expression.")?;
     let time_zone = entries.get("time_zone").or(Some("UTC".to_owned()));
     let target = entries.get("target");
@@ -71,7 +80,7 @@ async fn save(playbook_id: Id, id: Option<Id>, entries: FormValues) -> Result<()
         Some(id) => {
             let target = Some(target.unwrap_or_default());
             let input = UpdateScheduleInput { target, cron: Some(cron), time_zone, paused: None };
-            send(UpdateSchedule::build(UpdateScheduleVariables { id, input })).await.map(drop)
+            send(UpdateSchedule::build(UpdateScheduleVariables { id, input, if_version })).await.map(drop)
         }
         None => {
             let input = CreateScheduleInput { playbook_id, target, cron, time_zone };

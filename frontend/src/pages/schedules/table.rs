@@ -87,9 +87,9 @@ pub fn pause(schedule: &Schedule, submission: Submission) -> AnyView {
     let reload = reloader();
     submission.action(if paused { "Resume" } else { "Pause" }, move || {
         let input = UpdateScheduleInput { paused: Some(!paused), ..Default::default() };
-        submission
-            .run(send(UpdateSchedule::build(UpdateScheduleVariables { id: id.clone(), input })), move |_| {
-                reload()
-            });
+        submission.run(
+            send(UpdateSchedule::build(UpdateScheduleVariables { id: id.clone(), input, if_version: None })),
+            move |_| reload(),
+        );
     })
 }

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 
 use crate::api::ApiError;
-use crate::api::sso::SsoConnection;
+use crate::api::sso::{PendingSso, SsoConnection};
 use crate::browser;
 use crate::ui::{Card, Notice, Submission, Tone, text};
 
@@ -25,6 +25,23 @@ pub fn card(SsoConnection { issuer, connected_as }: SsoConnection) -> AnyView {
     view! {
         <Card heading="Your account" aside=button>
             <Notice tone>{status}</Notice>
+            {submission.problem()}
+        </Card>
+    }
+    .into_any()
+}
+
+/// Settings that take effect once an admin has signed in through them.
+pub fn pending_change(PendingSso { summary, callback_url }: PendingSso) -> AnyView {
+    let submission = Submission::new();
+    let button = submission.action("Sign in to confirm", move || submission.run(connect(), drop));
+    view! {
+        <Card heading="Pending change" aside=button>
+            <Notice tone=Tone::Warning>
+                "This change could lock people out, so it takes effect only after it has signed an admin in."
+            </Notice>
+            <p>{text::visible(&summary)}</p>
+            <p class="hint">"Its redirect URI is " <code>{callback_url}</code> "."</p>
             {submission.problem()}
         </Card>
     }

@@ -13,12 +13,19 @@ pub fn form(sso: Option<Sso>, saved: RwSignal<bool>) -> AnyView {
     let reload = reloader();
     let sso = sso.as_ref();
     let rows = RwSignal::new(sso.map_or(0, |sso| sso.group_roles.len()));
+    let version = sso.map(|sso| sso.version.clone()).unwrap_or_default();
+    let is_pending = sso.is_some_and(|sso| sso.pending.is_some());
     let submit = move |event| {
         saved.set(false);
-        submission.run(save(FormValues::take(&event), rows.get_untracked()), move |_| {
+        submission.run(save(version.clone(), FormValues::take(&event), rows.get_untracked()), move |_| {
             saved.set(true);
             reload();
         });
+    };
+    let note = move || match (is_pending, saved.get()) {
+        (true, _) => "These are the settings in effect. Saving them discards the pending change.",
+        (false, true) => "Saved.",
+        (false, false) => "A new issuer is checked when you save.",
     };
     let provider = provider(sso, submission);
     let roles = roles::section(sso, rows, submission);
@@ -42,7 +49,7 @@ pub fn form(sso: Option<Sso>, saved: RwSignal<bool>) -> AnyView {
             <div class="form-footer">
                 {submission.problem()}
                 <span class="hint" role="status">
-                    {move || if saved.get() { "Saved." } else { "A new issuer is checked when you save." }}
+                    {note}
                 </span>
                 {submission.button("Save")}
             </div>
@@ -88,7 +95,7 @@ fn provider(sso: Option<&Sso>, submission: Submission) -> AnyView {
     .into_any()
 }
 
-async fn save(entries: FormValues, rows: usize) -> Result<Sso, ApiError> {
+async fn save(version: String, entries: FormValues, rows: usize) -> Result<Sso, ApiError> {
     let issuer = entries.require("issuer", "Give the provider's issuer.")?;
     let domains = entries.require("allowed_domains", "Give at least one domain.")?;
     let group_roles = roles::entered(&entries, rows);
@@ -106,5 +113,5 @@ async fn save(entries: FormValues, rows: usize) -> Result<Sso, ApiError> {
         own_callback: Some(entries.get("own_callback").is_some()),
         required: Some(entries.get("required").is_some()),
     };
-    Ok(send(SetSso::build(SsoVariables { input })).await?.set_sso)
+    Ok(send(SetSso::build(SsoVariables { input, if_version: Some(version) })).await?.set_sso)
 }

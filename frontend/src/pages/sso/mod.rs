@@ -46,12 +46,14 @@ fn settings(SsoQuery { deployment, sso_connection, sso }: SsoQuery, saved: RwSig
             </Notice>
         }
     });
+    let pending = sso.as_ref().and_then(|sso| sso.pending.clone()).map(connection::pending_change);
     let own = sso_connection.issuer.is_some().then(|| connection::card(sso_connection));
     // A closure rebuilds the form on each load. A view patched in place would keep the typed client secret.
     let shown = sso.clone();
     let form = move || form::form(shown.clone(), saved);
     view! {
         {switched_off}
+        {pending}
         {own}
         <Card heading="At your provider">
             <p>"Register Parapet as a web application that uses the authorization code flow, with this redirect URI."</p>
@@ -78,7 +80,7 @@ fn in_use(sso: Sso, saved: RwSignal<bool>) -> AnyView {
             <Confirm
                 label="Remove single sign-on"
                 question="Remove single sign-on?"
-                consequence="Passwords work again. Members who have none will need a reset link, so make sure that an admin has one."
+                consequence="Passwords work again. Members who have none will need a reset link."
                 answers=["Remove", "Keep"]
                 submission
                 on_confirm

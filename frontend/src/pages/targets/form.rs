@@ -48,11 +48,12 @@ fn form(me: Permissions, target: Option<Target>) -> AnyView {
     let navigate = use_navigate();
     let id = target.as_ref().map(|target| target.id.clone());
     let pinned = target.as_ref().map(|target| target.certificate_fingerprints.clone()).unwrap_or_default();
+    let version = target.as_ref().map(|target| target.version.clone());
     let pins = pins(&pinned, submission);
     let submit = move |event| {
         let navigate = navigate.clone();
         let done = move |saved: Target| navigate(&paths::target(saved.id.inner()), Default::default());
-        submission.run(save(id.clone(), pinned.clone(), FormValues::take(&event)), done);
+        submission.run(save(id.clone(), version.clone(), pinned.clone(), FormValues::take(&event)), done);
     };
     let url = target.as_ref().map(|target| target.url.clone());
     let tags = target.as_ref().map(|target| target.tags.join(", "));
@@ -162,7 +163,12 @@ fn choice(importance: Importance, checked: bool) -> AnyView {
     view! { <Choice name="importance" value=label label checked explanation /> }.into_any()
 }
 
-async fn save(id: Option<Id>, pinned: Vec<String>, entries: FormValues) -> Result<Target, ApiError> {
+async fn save(
+    id: Option<Id>,
+    if_version: Option<String>,
+    pinned: Vec<String>,
+    entries: FormValues,
+) -> Result<Target, ApiError> {
     let list = |name| Some(entries.list(name, ','));
     let url = entries.require("url", "Enter the target's URL.")?;
     let tags = list("tags");
@@ -196,7 +202,7 @@ async fn save(id: Option<Id>, pinned: Vec<String>, entries: FormValues) -> Resul
                 client_certificate,
                 client_key,
             };
-            send(UpdateTarget::build(UpdateTargetVariables { id, input }))
+            send(UpdateTarget::build(UpdateTargetVariables { id, input, if_version }))
                 .await
                 .map(|done| done.update_target)
         }

@@ -54,7 +54,11 @@ fn actions(rule: &Trigger, switching: Submission) -> AnyView {
     let switch = switching.action(if enabled { "Switch off" } else { "Switch on" }, move || {
         let input = UpdateTriggerInput { enabled: Some(!enabled), ..Default::default() };
         switching.run(
-            send(UpdateTrigger::build(UpdateTriggerVariables { id: id.get_value(), input })),
+            send(UpdateTrigger::build(UpdateTriggerVariables {
+                id: id.get_value(),
+                input,
+                if_version: None,
+            })),
             move |_| reload(),
         );
     });

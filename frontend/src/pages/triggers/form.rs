@@ -55,6 +55,7 @@ fn page(me: Permissions, kinds: Vec<ActionKind>, saved: Option<Trigger>) -> AnyV
 fn form(kinds: Vec<ActionKind>, saved: Option<Trigger>, made: RwSignal<Option<Trigger>>) -> AnyView {
     let submission = Submission::new();
     let navigate = use_navigate();
+    let version = saved.as_ref().map(|it| it.version.clone());
     let (id, name, event, condition, actions) = saved
         .map(|it| {
             (
@@ -72,7 +73,7 @@ fn form(kinds: Vec<ActionKind>, saved: Option<Trigger>, made: RwSignal<Option<Tr
             true => made.set(Some(rule)),
             false => navigate(&paths::trigger(rule.id.inner()), Default::default()),
         };
-        submission.run(save(id.clone(), FormValues::take(&event)), done);
+        submission.run(save(id.clone(), version.clone(), FormValues::take(&event)), done);
     };
     let events = TriggerEvent::ALL.map(|it| (it.label(), it.label())).to_vec();
     let initial = actions.len().max(1);
@@ -101,7 +102,7 @@ fn form(kinds: Vec<ActionKind>, saved: Option<Trigger>, made: RwSignal<Option<Tr
     .into_any()
 }
 
-async fn save(id: Option<Id>, entries: FormValues) -> Result<Trigger, ApiError> {
+async fn save(id: Option<Id>, if_version: Option<String>, entries: FormValues) -> Result<Trigger, ApiError> {
     let name = entries.require("name", "Give the rule a name.")?;
     let event = entries
         .chosen("event", &TriggerEvent::ALL, TriggerEvent::label)
@@ -117,7 +118,9 @@ async fn save(id: Option<Id>, entries: FormValues) -> Result<Trigger, ApiError> 
                 actions: Some(actions),
                 enabled: None,
             };
-            Ok(send(UpdateTrigger::build(UpdateTriggerVariables { id, input })).await?.update_trigger)
+            Ok(send(UpdateTrigger::build(UpdateTriggerVariables { id, input, if_version }))
+                .await?
+                .update_trigger)
         }
         None => {
             let input = CreateTriggerInput { name, event, condition, actions };

@@ -59,6 +59,8 @@ pub struct Playbook {
     created_at: Option<DateTime<Utc>>,
     /// When it was last changed. Null for a built-in one.
     updated_at: Option<DateTime<Utc>>,
+    /// Changes with each edit. Send it with a change, so that the change is refused if someone else made one first.
+    version: String,
     #[graphql(skip)]
     definition: playbooks::Definition,
 }
@@ -98,6 +100,7 @@ impl From<playbooks::Playbook> for Playbook {
             other_user_count: playbook.other_user_count,
             created_at: playbook.created_at,
             updated_at: playbook.updated_at,
+            version: playbook.version,
             definition: playbook.definition,
         }
     }

@@ -76,8 +76,10 @@ pub struct UpdateTargetInput {
     /// How much it matters to the business.
     importance: Option<targets::Importance>,
     /// Replaces the additional origins to crawl and probe: up to 10. Each needs its own proof of ownership.
+    /// When you add one, supply the saved secrets again.
     origins: Option<Vec<String>>,
     /// Replaces the origins that a login may pass through, and that are never probed: up to 10.
+    /// When you add one, supply the saved secrets again.
     load_only_origins: Option<Vec<String>>,
     /// The default write policy for its scans, which is also the most that they may write. `null` removes the limit.
     writes: MaybeUndefined<Writes>,

@@ -25,6 +25,8 @@ pub struct Trigger {
     created_at: DateTime<Utc>,
     /// When it was last changed.
     updated_at: DateTime<Utc>,
+    /// Changes with each edit. Send it with a change, so that the change is refused if someone else made one first.
+    version: String,
 }
 
 impl From<triggers::Trigger> for Trigger {
@@ -38,6 +40,7 @@ impl From<triggers::Trigger> for Trigger {
             enabled: it.enabled,
             created_at: it.created_at,
             updated_at: it.updated_at,
+            version: it.version,
         }
     }
 }

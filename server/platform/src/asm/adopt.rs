@@ -46,27 +46,24 @@ pub struct AssetScan {
     pub scan: Scan,
 }
 
-/// Scans an asset. If the scan is refused, the new target is kept so that its ownership can be verified.
+/// Scans an asset, and saves it as a target if it is not one. If the scan is refused, no target is saved.
 pub async fn scan_asset(
     platform: &Platform,
     actor: &Actor,
     id: &str,
     request: AssetScanRequest,
 ) -> Result<AssetScan> {
-    let (target_id, order) = Box::pin(adopt(platform, actor, id, request)).await?;
-    Ok(AssetScan {
-        target_id,
-        scan: scan_records::view(scans::submit(platform, actor, order, Purpose::Scan).await?)?,
-    })
+    Box::pin(adopt(platform, actor, id, request, || Purpose::Scan)).await
 }
 
-/// Returns the id of the asset's target, which is created if necessary, and the scan request for it.
+/// [`scan_asset`], for a caller that records the scan.
 pub(crate) async fn adopt(
     platform: &Platform,
     actor: &Actor,
     id: &str,
     request: AssetScanRequest,
-) -> Result<(Uuid, PreparedRequest)> {
+    purpose: impl Fn() -> Purpose,
+) -> Result<AssetScan> {
     let asset = assets::row(platform, actor, Action::ManageTargets, id).await?;
     let url = asset.url.ok_or_else(|| Error::NothingToScan(asset.name.clone()))?;
     let mut order = PreparedRequest { target: Some(url.clone()), ..PreparedRequest::default() };
@@ -84,16 +81,38 @@ pub(crate) async fn adopt(
     order.settings.check()?;
 
     let new = NewTarget { url: url.clone(), tags: request.tags, ..NewTarget::default() };
-    let target_id = match targets::create(platform, actor, new).await {
-        Err(Error::TargetExists(_)) => {
-            let own = target::Entity::find(actor.org).filter(target::Column::Url.eq(url));
-            return Ok((own.one(platform.db.read()).await?.ok_or(Error::NotFound("target"))?.id, order));
+    let draft = targets::draft(platform, actor, new)?;
+    let saved = target::Entity::find(actor.org).filter(target::Column::Url.eq(url));
+    if saved.clone().one(platform.db.read()).await?.is_none() {
+        let target_id = draft.id;
+        match scans::submit(
+            platform,
+            actor,
+            PreparedRequest { new_target: Some(draft), ..order.clone() },
+            purpose(),
+        )
+        .await
+        {
+            // A simultaneous request has saved it.
+            Err(Error::TargetExists(_)) => {}
+            started => {
+                let scan = scan_records::view(started?)?;
+                // The TXT record that proves the domain also proves the new target. The scan has started, so a failure
+                // here only leaves the target to be verified later.
+                if proven_domains(platform, actor.org)
+                    .await?
+                    .iter()
+                    .any(|domain| is_under(&asset.name, domain))
+                {
+                    Box::pin(targets::verify(platform, actor, &target_id.to_string())).await.ok();
+                }
+                return Ok(AssetScan { target_id, scan });
+            }
         }
-        created => created?.id,
-    };
-    // The TXT record that proves ownership of the domain also proves the new target, so verify the target now.
-    if proven_domains(platform, actor.org).await?.iter().any(|domain| is_under(&asset.name, domain)) {
-        Box::pin(targets::verify(platform, actor, &target_id.to_string())).await?;
     }
-    Ok((target_id, order))
+    let target_id = saved.one(platform.db.read()).await?.ok_or(Error::NotFound("target"))?.id;
+    Ok(AssetScan {
+        target_id,
+        scan: scan_records::view(scans::submit(platform, actor, order, purpose()).await?)?,
+    })
 }

@@ -7,23 +7,30 @@ use parapet_entity::{
     organisation,
 };
 use sea_orm::{
-    ColumnTrait, DatabaseTransaction, EntityTrait, ExprTrait, QueryFilter, QueryOrder, QuerySelect,
-    QueryTrait, UpdateMany, sea_query::Expr,
+    ColumnTrait, EntityTrait, ExprTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, UpdateMany,
+    sea_query::Expr,
 };
 
-use super::{RunStatus, SourceReport, refresh, runs};
+use super::{RunStatus, SourceReport, SourceStatus, refresh, runs, sources::CERTIFICATE_LOG};
 use crate::{
     Error, Platform, Result, events,
     jobs::{self, Lease, Leased, Queue},
     plans::{Feature, Plan},
+    store::Transaction,
 };
 
 /// Kept low because each run holds hundreds of connections open.
-pub(crate) const MAX_CONCURRENT_RUNS: usize = 2;
+pub(crate) const MAX_CONCURRENT_RUNS: usize = 3;
+/// Across all workers. It leaves room for another organisation's run.
+const MAX_RUNS_PER_ORG: i64 = 2;
 /// How often a run may lose its worker, so that a run that crashes workers is not retried for ever.
 const MAX_ATTEMPTS: i32 = 3;
 /// After a failed run, a scheduled domain is retried this soon instead of waiting for its whole interval.
 const RETRY_AFTER: TimeDelta = TimeDelta::hours(1);
+/// The same after the certificate log has failed. It doubles with each such run in a row, because the log can never
+/// answer for some domains.
+const LOG_RETRY_AFTER: TimeDelta = TimeDelta::minutes(10);
+const MAX_LOG_DOUBLINGS: u64 = 10;
 /// Further due domains wait for the next round, a second later.
 const MAX_QUEUED_PER_ROUND: u64 = 50;
 
@@ -65,6 +72,7 @@ impl Queue for RunQueue {
             Column::LeaseUntil.lte(now).and(Column::DomainId.not_in_subquery(busy(Column::DomainId)));
         let next = Entity::find(AllTenants)
             .filter(is_free.clone())
+            .filter(Column::OrgId.not_in_subquery(jobs::at_limit(busy(Column::OrgId), MAX_RUNS_PER_ORG)))
             .order_by_asc(Column::OrgId.in_subquery(busy(Column::OrgId)))
             .order_by_asc(Column::Id);
         let Some(next) = next.one(platform.db.read()).await? else { return Ok(None) };
@@ -131,7 +139,7 @@ pub(crate) async fn queue_scheduled(platform: &Platform) -> Result<()> {
 
 impl RunJob {
     /// Begins a transaction and applies `progress` to the run's row. Fails if this worker has lost the lease.
-    pub(super) async fn write(&self, progress: UpdateMany<Entity>) -> Result<DatabaseTransaction> {
+    pub(super) async fn write(&self, progress: UpdateMany<Entity>) -> Result<Transaction> {
         let txn = self.lease.platform.db.begin().await?;
         // Lock the domain first. All writers of a domain and its runs use this order, which prevents deadlocks.
         domain::Entity::find_by_id(self.domain.org_id, self.domain.id).lock_exclusive().one(&txn).await?;
@@ -156,15 +164,40 @@ impl RunJob {
         let txn = self.write(ending).await?;
         let own = domain::Entity::update_many(Within(self.domain.org_id))
             .filter(domain::Column::Id.eq(self.domain.id));
-        let soon = self.lease.platform.now() + RETRY_AFTER;
-        let follow_up = match status {
-            RunStatus::Failed => own
-                .filter(domain::Column::NextRunAt.gt(soon))
-                .col_expr(domain::Column::NextRunAt, soon.into()),
-            _ => own.col_expr(domain::Column::HasBaseline, true.into()),
-        };
-        follow_up.exec(&txn).await?;
+        if let Some(wait) = self.retry_delay(&txn, status, sources).await? {
+            let soon = self.lease.platform.now() + wait;
+            let retry = own.clone().filter(domain::Column::NextRunAt.gt(soon));
+            retry.col_expr(domain::Column::NextRunAt, soon.into()).exec(&txn).await?;
+        }
+        if status != RunStatus::Failed {
+            own.col_expr(domain::Column::HasBaseline, true.into()).exec(&txn).await?;
+        }
         events::release(&self.lease.platform, &txn, self.run.org_id, self.run.id).await?;
         Ok(txn.commit().await?)
     }
+
+    /// How soon a scheduled domain runs again after a run that ended like this, if that is sooner than usual.
+    async fn retry_delay(
+        &self,
+        txn: &Transaction,
+        status: RunStatus,
+        sources: &[SourceReport],
+    ) -> Result<Option<TimeDelta>> {
+        if status == RunStatus::Failed {
+            return Ok(Some(RETRY_AFTER));
+        }
+        if !lacks_log(sources) {
+            return Ok(None);
+        }
+        let earlier = Entity::find(Within(self.run.org_id))
+            .filter(Column::DomainId.eq(self.domain.id))
+            .filter(Column::Id.lt(self.run.id));
+        let earlier = earlier.order_by_desc(Column::Id).limit(MAX_LOG_DOUBLINGS).all(txn).await?;
+        let failures = earlier.iter().take_while(|run| lacks_log(&run.sources)).count();
+        Ok(Some(LOG_RETRY_AFTER * (1 << failures)))
+    }
+}
+
+fn lacks_log(sources: &[SourceReport]) -> bool {
+    sources.iter().any(|it| it.source == CERTIFICATE_LOG && it.status == SourceStatus::Failed)
 }

@@ -19,6 +19,7 @@ use crate::{
     actor::Action,
     input,
     targets::{ProofStatus, challenge},
+    version,
 };
 
 /// A domain whose attack surface is watched.
@@ -55,7 +56,11 @@ pub struct Domain {
     pub dangling_assets: u32,
     /// Its most recent discovery run, which may not have ended.
     pub last_run: Option<Run>,
+    /// Changes with each edit. Send it with a change, so that the change is refused if someone else made one first.
+    pub version: String,
 }
+
+version::by_field!(Domain);
 
 pub async fn domain(platform: &Platform, actor: &Actor, id: &str) -> Result<Domain> {
     view(platform, actor, row(platform, actor, Action::ReadTargets, id).await?).await
@@ -70,6 +75,10 @@ pub async fn domains(platform: &Platform, actor: &Actor, page: &PageRequest) -> 
     let own = own.apply_if(after, |query, name| query.filter(Column::Name.gt(name)));
     let rows = own.order_by_asc(Column::Name).limit(window.rows()).all(platform.db.read()).await?;
     window.page(views(platform, actor, rows).await?, |domain| Ok((domain.name.clone(), domain)))
+}
+
+pub(super) fn version_of(row: &Model) -> String {
+    version::of(&(row.id, row.every_hours))
 }
 
 pub(super) fn own(actor: &Actor, id: &str) -> Result<Select<Entity>> {
@@ -116,6 +125,7 @@ async fn views(platform: &Platform, actor: &Actor, rows: Vec<Model>) -> Result<V
     let view = |row: Model| {
         let proof_status = proof::status(&row, platform.now());
         Domain {
+            version: version_of(&row),
             id: row.id,
             every_hours: row.every_hours as u16,
             next_run_at: row.next_run_at,

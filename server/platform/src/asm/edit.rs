@@ -20,7 +20,8 @@ use uuid::Uuid;
 
 use super::{AssetSource, Domain, domain_list, domains, leads, require};
 use crate::{
-    Actor, Error, Platform, Result, actor::Action, audit, input, orgs::members::lock_organisation, store,
+    Actor, Error, IfMatch, Platform, Result, actor::Action, audit, input, orgs::members::lock_organisation,
+    store,
 };
 
 const MAX_DOMAINS: usize = 500;
@@ -110,11 +111,13 @@ pub async fn update_domain(
     actor: &Actor,
     id: &str,
     changes: DomainChanges,
+    if_match: &IfMatch,
 ) -> Result<Domain> {
     require(platform, actor, Action::ManageTargets)?;
     let txn = platform.db.begin().await?;
     let mut row =
         domains::own(actor, id)?.lock_exclusive().one(&txn).await?.ok_or(Error::NotFound("domain"))?;
+    if_match.check("domain", &domains::version_of(&row))?;
     if let Some(every_hours) = changes.every_hours.map(hours).transpose()?.filter(|it| *it != row.every_hours)
     {
         let last = row.next_run_at.map(|next| next - TimeDelta::hours(row.every_hours.into()));
@@ -131,10 +134,11 @@ pub async fn update_domain(
 
 /// Deletes a domain with its proof, assets and timeline. Its findings are kept, as are targets that were created from
 /// its assets.
-pub async fn delete_domain(platform: &Platform, actor: &Actor, id: &str) -> Result<Uuid> {
+pub async fn delete_domain(platform: &Platform, actor: &Actor, id: &str, if_match: &IfMatch) -> Result<Uuid> {
     require(platform, actor, Action::ManageTargets)?;
     let txn = platform.db.begin().await?;
     let row = domains::own(actor, id)?.lock_exclusive().one(&txn).await?.ok_or(Error::NotFound("domain"))?;
+    if_match.check("domain", &domains::version_of(&row))?;
     Entity::delete_by_id(actor.org, row.id).exec(&txn).await?;
     audit::record(platform, &txn, actor, "domain.deleted", row.id, &row.name).await?;
     txn.commit().await?;

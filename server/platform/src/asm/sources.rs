@@ -10,6 +10,7 @@ use parapet_surface::{COMMON_NAMES, host_name, is_under};
 use super::{dispatch::RunJob, leads};
 use crate::Result;
 
+pub(super) const CERTIFICATE_LOG: &str = "ct_log";
 pub(super) const MAX_NAMES: usize = 20_000;
 
 /// The names that a run has yet to inspect.
@@ -79,7 +80,7 @@ impl Candidates {
         for lead in leads::under(platform.db.read(), domain).await? {
             self.add(&lead.name, Some(lead.source));
         }
-        let report = |status, detail: String| Ok(SourceReport::new("ct_log", status, detail));
+        let report = |status, detail: String| Ok(SourceReport::new(CERTIFICATE_LOG, status, detail));
         let Some(log) = &platform.certificate_log else {
             return report(SourceStatus::Skipped, "PARAPET_CT_URL is off.".into());
         };

@@ -37,7 +37,14 @@ pub struct Me {
     pub org_plan: Plan,
 }
 
+/// Also admits the request to its organisation's share of the database.
 pub async fn authenticate(platform: &Platform, credential: &Credential) -> Result<Actor> {
+    let actor = actor_of(platform, credential).await?;
+    platform.db.admit(actor.org)?;
+    Ok(actor)
+}
+
+async fn actor_of(platform: &Platform, credential: &Credential) -> Result<Actor> {
     match credential {
         Credential::AccessToken(token) => {
             let claims = platform.authority.signer.read(Kind::Access, token, platform.now())?;

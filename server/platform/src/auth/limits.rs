@@ -19,23 +19,24 @@ use crate::{Error, Platform, Result, store::Redis};
 /// Expired windows are removed whenever the number of windows is a multiple of this.
 const SWEEP_AT: usize = 1024;
 
-/// KEYS are the counters; ARGV is now, then a limit and a window for each. Returns the wait, or 0.
+/// KEYS are the counters; ARGV is now, then a limit and a window for each. Returns the wait, and the last
+/// counter's new value.
 const TAKE: &str = "
-local now, wait = tonumber(ARGV[1]), 0
+local now, wait, count = tonumber(ARGV[1]), 0, 0
 for i, key in ipairs(KEYS) do
   local window = redis.call('HMGET', key, 'ends', 'count')
   local left = (tonumber(window[1]) or 0) - now
   if left <= 0 then redis.call('DEL', key)
   elseif tonumber(window[2]) >= tonumber(ARGV[2 * i]) then wait = math.max(wait, left) end
 end
-if wait > 0 then return wait end
+if wait > 0 then return {wait, 0} end
 for i, key in ipairs(KEYS) do
   if redis.call('HSETNX', key, 'ends', string.format('%d', now + ARGV[2 * i + 1])) == 1 then
     redis.call('PEXPIRE', key, ARGV[2 * i + 1])
   end
-  redis.call('HINCRBY', key, 'count', 1)
+  count = redis.call('HINCRBY', key, 'count', 1)
 end
-return 0";
+return {0, count}";
 
 const REFUND: &str = "
 for _, key in ipairs(KEYS) do
@@ -49,35 +50,32 @@ pub(super) struct Counter {
 }
 
 impl Counter {
-    /// The counters that one attempt increments: for the account from this network, for the network, and for the
-    /// account.
-    ///
-    /// The account's own counter stops guessing that is spread over many addresses. It does not apply to a
-    /// network from which the user has signed in before, so strangers cannot keep the user out.
-    pub fn for_attempt(network: &str, email: &str, familiar_network: bool) -> Vec<Self> {
-        let account = hex::encode(&Sha256::digest(email)[..16]);
-        let counter = |key: String, limit, minutes| Self {
-            key: format!("parapet:{{logins}}:{key}"),
-            limit,
-            window: TimeDelta::minutes(minutes),
-        };
-        let mut counters =
-            vec![counter(format!("{network}:{account}"), 5, 1), counter(network.to_owned(), 30, 5)];
-        if !familiar_network {
-            counters.push(counter(account, 15, 5));
-        }
-        counters
+    /// The counters for a client's attempts: on this e-mail address, and then on all of them.
+    pub fn for_client(client: &str, email: &str) -> [Self; 2] {
+        [Self::of(&format!("{client}:{}", key_of(email)), 5, 1), Self::of(client, 30, 5)]
+    }
+
+    /// The counter for attempts on an e-mail address from anywhere, which stops guessing that is spread over many networks.
+    pub fn for_address(email: &str) -> [Self; 1] {
+        [Self::of(&key_of(email), 15, 5)]
+    }
+
+    fn of(key: &str, limit: u32, minutes: i64) -> Self {
+        Self { key: format!("parapet:{{logins}}:{key}"), limit, window: TimeDelta::minutes(minutes) }
     }
 
     fn for_sso_redirects(from: IpAddr) -> [Self; 1] {
-        let key = format!("parapet:{{logins}}:sso:{}", network_of(from));
-        [Self { key, limit: 60, window: TimeDelta::minutes(1) }]
+        [Self::of(&format!("sso:{}", network_of(from)), 60, 1)]
     }
+}
+
+fn key_of(email: &str) -> String {
+    hex::encode(&Sha256::digest(email)[..16])
 }
 
 /// Counts a redirect to an identity provider. Each costs a row and a request, and needs no authentication.
 pub(crate) async fn count_sso_redirect(platform: &Platform, from: IpAddr) -> Result<()> {
-    platform.authority.limits.take(&Counter::for_sso_redirects(from), platform.now()).await
+    platform.authority.limits.take(&Counter::for_sso_redirects(from), platform.now()).await.map(drop)
 }
 
 /// Refunds the count of a successful single sign-on, so that a whole office can share an IP address.
@@ -87,16 +85,15 @@ pub(crate) async fn refund_sso_redirect(platform: &Platform, from: IpAddr) -> Re
 
 /// Counts a test of a target's login. Tests use no quota, so without a limit they could be used to guess passwords.
 pub(crate) async fn count_login_test(platform: &Platform, org: Tenant) -> Result<()> {
-    let key = format!("parapet:{{logins}}:tests:{org}");
-    let counter = Counter { key, limit: 10, window: TimeDelta::minutes(1) };
-    platform.authority.limits.take(&[counter], platform.now()).await.map_err(|error| match error {
+    let counter = Counter::of(&format!("tests:{org}"), 10, 1);
+    platform.authority.limits.take(&[counter], platform.now()).await.map(drop).map_err(|error| match error {
         Error::TooManyLogins { wait } => Error::TooManyLoginTests { wait },
         error => error,
     })
 }
 
 /// An IPv4 address, or the /64 of an IPv6 address, since a single client usually controls a whole /64.
-pub(super) fn network_of(address: IpAddr) -> String {
+pub fn network_of(address: IpAddr) -> String {
     match address.to_canonical() {
         IpAddr::V4(address) => address.to_string(),
         IpAddr::V6(address) => format!("{:016x}", address.to_bits() >> 64),
@@ -118,21 +115,29 @@ impl LoginLimits {
         redis.map_or_else(|| Self::Memory(Mutex::default()), Self::Redis)
     }
 
-    /// Counts the attempt on every counter, or on none if one of them is full.
-    pub async fn take(&self, counters: &[Counter], now: DateTime<Utc>) -> Result<()> {
-        let wait = match self {
-            Self::Memory(windows) => take_in_memory(&mut lock(windows), counters, now),
+    /// Counts the attempt on every counter, or on none if one of them is full. Returns how many attempts the last
+    /// counter had before this one.
+    pub async fn take(&self, counters: &[Counter], now: DateTime<Utc>) -> Result<u32> {
+        let (wait, count) = match self {
+            Self::Memory(windows) => {
+                let mut windows = lock(windows);
+                let wait = take_in_memory(&mut windows, counters, now);
+                (
+                    wait,
+                    counters.last().and_then(|last| windows.get(&last.key)).map_or(0, |window| window.count),
+                )
+            }
             Self::Redis(redis) => {
                 let mut command = script(TAKE, counters);
                 command.arg(now.timestamp_millis());
                 for counter in counters {
                     command.arg(counter.limit).arg(counter.window.num_milliseconds());
                 }
-                let wait: i64 = redis.run(&command).await.map_err(redis_unavailable)?;
-                (wait > 0).then(|| TimeDelta::milliseconds(wait))
+                let (wait, count): (i64, u32) = redis.run(&command).await.map_err(redis_unavailable)?;
+                ((wait > 0).then(|| TimeDelta::milliseconds(wait)), count)
             }
         };
-        wait.map_or(Ok(()), |wait| Err(Error::TooManyLogins { wait }))
+        wait.map_or(Ok(count.saturating_sub(1)), |wait| Err(Error::TooManyLogins { wait }))
     }
 
     pub async fn refund(&self, counters: &[Counter]) -> Result<()> {

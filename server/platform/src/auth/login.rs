@@ -1,14 +1,16 @@
 //! Signing in with an e-mail address and a password.
 
-use std::net::IpAddr;
+use std::{cmp::Reverse, net::IpAddr};
 
 use parapet_entity::{AllTenants, organisation, session, sso_provider, user};
-use sea_orm::{ColumnTrait, ConnectionTrait, DatabaseTransaction, EntityTrait, QueryFilter, QuerySelect};
+use sea_orm::{
+    ColumnTrait, ConnectionTrait, DatabaseTransaction, EntityTrait, QueryFilter, QuerySelect, QueryTrait,
+};
 use secrecy::{ExposeSecret, SecretString};
 use uuid::Uuid;
 
 use super::{
-    Session,
+    AuthState, Lane, Session,
     limits::{Counter, network_of},
     sessions, with_revocation_store,
 };
@@ -40,7 +42,7 @@ pub async fn login(
     .await
 }
 
-/// Returns the account if the password is right. Attempts are rate-limited.
+/// Returns the account that has this address and password. Attempts are rate-limited.
 pub(crate) async fn check_password(
     platform: &Platform,
     email: &str,
@@ -56,19 +58,28 @@ pub(crate) async fn check_password(
     let email = email.parse::<Email>().ok();
     let email = email.as_ref().map_or("", Email::as_str);
     let network = network_of(from);
-    let (account, familiar) = with_revocation_store(look_up(platform, email, &network)).await?;
-
-    let authority = &platform.authority;
-    let counters = Counter::for_attempt(&network, email, familiar);
-    // Wait for the permit before counting, so that attempts that are only queued do not use up the limit.
-    let permit = authority.passwords.permit().await?;
-    authority.limits.take(&counters, platform.now()).await?;
-    let stored = account.as_ref().and_then(|user| user.password_hash.clone());
-    let (true, Some(user)) = (permit.verify(password, stored).await?, account) else {
-        return Err(Error::WrongPassword);
+    let AuthState { limits, passwords, .. } = &platform.authority;
+    let _turn = passwords.turn_of(&network).await?;
+    let mut counted = Vec::from(Counter::for_client(&network, email));
+    let failures = limits.take(&counted, platform.now()).await?;
+    let checking = async {
+        let (mut accounts, familiar) = with_revocation_store(look_up(platform, email, &network)).await?;
+        let everywhere = Counter::for_address(email);
+        match limits.take(&everywhere, platform.now()).await {
+            Ok(_) => counted.extend(everywhere),
+            // Strangers cannot keep a user out of an account that they have signed in to from this network before.
+            Err(Error::TooManyLogins { .. }) if !familiar.is_empty() => {
+                accounts.retain(|it| familiar.contains(&it.id))
+            }
+            Err(error) => return Err(error),
+        }
+        let known = accounts.iter().find(|it| familiar.contains(&it.id));
+        let lane = known.map_or(Lane::of_stranger(failures), |user| Lane::Member(user.org_id));
+        passwords.hasher(lane).await?.find_account(password, accounts).await
     };
-    authority.limits.refund(&counters).await?;
-    Ok(user)
+    let found = checking.await.transpose().ok_or(Error::WrongPassword)?;
+    limits.refund(&counted).await?;
+    found
 }
 
 /// Starts a session for an authenticated user. `txn` must have locked or inserted the user's row.
@@ -111,17 +122,24 @@ async fn start(
     sessions::issue(platform, txn, user, &org, lineage).await
 }
 
-/// The account, and whether it has signed in from this network lately.
-async fn look_up(platform: &Platform, email: &str, network: &str) -> Result<(Option<user::Model>, bool)> {
-    let account =
-        user::Entity::find(AllTenants).filter(user::Column::Email.eq(email)).one(platform.db.read()).await?;
-    let earlier_session = session::Entity::find()
-        .filter(session::Column::UserId.eq(account.as_ref().map_or(Uuid::nil(), |user| user.id)))
+/// The accounts with this address, and the ids of those that have signed in from this network lately.
+///
+/// The newest password comes first. If an older one did, anyone could give their own account a guess at it and sign
+/// in, which no limit on failures would count.
+async fn look_up(platform: &Platform, email: &str, network: &str) -> Result<(Vec<user::Model>, Vec<Uuid>)> {
+    let db = platform.db.read();
+    let named = user::Entity::find(AllTenants).filter(user::Column::Email.eq(email));
+    let mut accounts = named.clone().all(db).await?;
+    accounts.sort_by_key(|user| Reverse((user.password_set_at, user.id)));
+    let familiar = session::Entity::find()
+        .filter(
+            session::Column::UserId.in_subquery(named.select_only().column(user::Column::Id).into_query()),
+        )
         .filter(session::Column::Network.eq(network))
-        .limit(1)
-        .one(platform.db.read())
-        .await?;
-    Ok((account, earlier_session.is_some()))
+        .select_only()
+        .column(session::Column::UserId)
+        .distinct();
+    Ok((accounts, familiar.into_tuple().all(db).await?))
 }
 
 /// Whether members must sign in by SSO. The requirement is suspended on a plan without SSO, because otherwise no member

@@ -1,5 +1,6 @@
 //! Signing in and out, and turning a token or a key into an [`crate::Actor`].
 
+mod addresses;
 mod blocklist;
 mod identify;
 pub(crate) mod keys;
@@ -17,21 +18,23 @@ use secrecy::SecretString;
 use uuid::Uuid;
 
 pub(crate) use self::recovery::end_sessions;
+pub(crate) use self::{
+    addresses::{account_named, refuse_shared_password},
+    identify::{confirm, unattended_actor},
+    limits::{count_login_test, count_sso_redirect, refund_sso_redirect},
+    login::{check_password, requires_sso, sign_in, sign_in_by_sso},
+    passwords::{Lane, hash_new},
+    recovery::find_valid_reset,
+    sessions::{delete_expired_sessions, lock_user},
+};
 pub use self::{
     identify::{Credential, Me, authenticate, me},
+    limits::network_of,
     links::Link,
     login::login,
     recovery::{change_password, reset_password, set_password},
     sessions::{Session, logout, refresh},
     tokens::{ACCESS_LIFETIME, REFRESH_LIFETIME},
-};
-pub(crate) use self::{
-    identify::{confirm, unattended_actor},
-    limits::{count_login_test, count_sso_redirect, refund_sso_redirect},
-    login::{check_password, requires_sso, sign_in, sign_in_by_sso},
-    passwords::Passwords,
-    recovery::find_valid_reset,
-    sessions::{delete_expired_sessions, lock_user},
 };
 use crate::{
     Actor, Error, Result,
@@ -49,7 +52,7 @@ pub(crate) struct AuthState {
     /// Batches concurrent lookups of users, by the id of the access token.
     users: ReadCoalescer<Uuid, Actor>,
     keys: ReadCoalescer<Uuid, Actor>,
-    pub passwords: Passwords,
+    passwords: passwords::Passwords,
 }
 
 impl AuthState {
@@ -60,7 +63,7 @@ impl AuthState {
             limits: limits::LoginLimits::new(redis),
             users: ReadCoalescer::default(),
             keys: ReadCoalescer::default(),
-            passwords: Passwords::new(),
+            passwords: passwords::Passwords::new(secret_key),
         }
     }
 }

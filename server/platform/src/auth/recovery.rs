@@ -9,9 +9,12 @@ use sea_orm::{ColumnTrait, DatabaseTransaction, EntityTrait, QueryFilter, sea_qu
 use secrecy::SecretString;
 use uuid::Uuid;
 
-use super::{Link, Session, limits::Counter, lock_user, sign_in};
+use super::{
+    AuthState, Lane, Link, Session, account_named, hash_new, limits::Counter, lock_user,
+    refuse_shared_password, sign_in,
+};
 use crate::{
-    Actor, Email, Error, Platform, Result,
+    Actor, Email, Error, OrgId, Platform, Result,
     audit::{self, Author},
 };
 
@@ -29,17 +32,20 @@ pub async fn change_password(
         .one(platform.db.read())
         .await?
         .ok_or(Error::InvalidToken)?;
-    let authority = &platform.authority;
-    let counters = Counter::for_attempt(&me.id.to_string(), &me.email, true);
-    let permit = authority.passwords.permit().await?;
-    authority.limits.take(&counters, platform.now()).await?;
-    if !permit.verify(current, user.password_hash.clone()).await? {
+    let AuthState { limits, passwords, .. } = &platform.authority;
+    let lane = Lane::Member(actor.org);
+    let client = me.id.to_string();
+    let _turn = passwords.turn_of(&client).await?;
+    let hasher = passwords.hasher(lane).await?;
+    let counters = Counter::for_client(&client, &me.email);
+    limits.take(&counters, platform.now()).await?;
+    if hasher.find_account(current, vec![user.clone()]).await?.is_none() {
         return Err(Error::invalid("current_password", "is not your password."));
     }
-    authority.limits.refund(&counters).await?;
-    // `hash_new` takes its own permit, and there may be only one.
-    drop(permit);
-    let hash = authority.passwords.hash_new(new).await.map_err(|error| match error {
+    limits.refund(&counters).await?;
+    // `hash_new` waits for its own turn in this lane.
+    drop(hasher);
+    let hash = hash_new(platform, lane, &me.email, new).await.map_err(|error| match error {
         Error::InvalidField { problem, .. } => Error::invalid("new_password", problem),
         error => error,
     })?;
@@ -60,7 +66,11 @@ pub async fn reset_password(
 ) -> Result<Session> {
     let reset = find_valid_reset(platform, token).await?;
     let this_link = password_reset::Column::TokenHash.eq(reset.token_hash);
-    let hash = platform.authority.passwords.hash_new(password).await?;
+    let user = user::Entity::find_by_id(AllTenants, reset.user_id)
+        .one(platform.db.read())
+        .await?
+        .ok_or(INVALID_LINK)?;
+    let hash = hash_new(platform, Lane::Member(user.org_id), &user.email, password).await?;
 
     let txn = platform.db.begin().await?;
     let user = lock_user(&txn, reset.user_id).await?.ok_or(INVALID_LINK)?;
@@ -86,10 +96,15 @@ pub(crate) async fn find_valid_reset(
 }
 
 /// Sets a password for the operator's command line. Returns the user's id.
-pub async fn set_password(platform: &Platform, email: &Email, password: &SecretString) -> Result<Uuid> {
-    let named = user::Entity::find(AllTenants).filter(user::Column::Email.eq(email.as_str()));
-    let user = named.one(platform.db.read()).await?.ok_or(Error::NotFound("user"))?;
-    let hash = platform.authority.passwords.hash_new(password).await?;
+pub async fn set_password(
+    platform: &Platform,
+    email: &Email,
+    org: Option<OrgId>,
+    password: &SecretString,
+) -> Result<Uuid> {
+    let user = account_named(platform, email, org).await?;
+    let hash = hash_new(platform, Lane::Operator, &user.email, password).await?;
+    refuse_shared_password(platform.db.read(), user.org_id, email, &hash).await?;
     let txn = platform.db.begin().await?;
     lock_user(&txn, user.id).await?.ok_or(Error::NotFound("user"))?;
     replace(platform, &txn, user.id, hash).await?;
@@ -117,6 +132,7 @@ pub(crate) async fn end_sessions(
 async fn replace(platform: &Platform, txn: &DatabaseTransaction, user_id: Uuid, hash: String) -> Result<()> {
     user::Entity::update_many(AllTenants)
         .col_expr(user::Column::PasswordHash, Expr::value(hash))
+        .col_expr(user::Column::PasswordSetAt, Expr::value(platform.now()))
         .filter(user::Column::Id.eq(user_id))
         .exec(txn)
         .await?;

@@ -5,7 +5,7 @@ mod sso;
 use std::fmt::Display;
 
 use chrono::TimeDelta;
-use parapet_scanner::{PatternError, Refusal, UserError};
+use parapet_scanner::{PatternError, Refusal, UserError, mask_tokens};
 use sea_orm::DbErr;
 
 pub use self::sso::SsoError;
@@ -49,6 +49,10 @@ pub enum Error {
     PlanNeeded(String),
     #[error("An organisation needs an admin. Make another member an admin first.")]
     LastAdmin,
+    #[error(
+        "No admin could sign in after this, because none has a password. Issue a reset link to an admin, and have them use it while SSO is not required."
+    )]
+    NoAdminWithPassword,
     #[error("This {0} is unknown, used or expired. Ask an admin of your organisation for a new one.")]
     LinkInvalid(&'static str),
     #[error(transparent)]
@@ -87,7 +91,7 @@ pub enum Error {
     NotFound(&'static str),
     #[error("{field}: {problem}")]
     InvalidField { field: String, problem: String },
-    #[error("{0} already has an account. An e-mail address names one user, in one organisation.")]
+    #[error("{0} is already a member of this organisation.")]
     EmailTaken(String),
     #[error("The scan has already ended.")]
     ScanEnded,
@@ -107,6 +111,14 @@ pub enum Error {
     StoreFull,
     #[error("Your organisation has {0} streams open on this server, which is the limit. Close one first.")]
     TooManyStreams(usize),
+    #[error("Your organisation has too many {0} under way. Try again shortly.")]
+    TooMany(&'static str),
+    #[error("Too many sign-ins are waiting. Try again shortly.")]
+    LoginsBusy,
+    #[error(
+        "This {0} has changed since you read it, so nothing was saved. Load it again, and repeat your change."
+    )]
+    VersionConflict(&'static str),
     #[error("The server is shutting down. Running scans go on when it is back.")]
     ShuttingDown,
     /// The cause is logged where it occurs, and is not shown to the caller.
@@ -121,6 +133,8 @@ pub enum ErrorKind {
     Forbidden,
     NotFound,
     Conflict,
+    /// The caller's copy of a record is out of date.
+    Stale,
     Invalid,
     TooLarge,
     Limited,
@@ -130,7 +144,7 @@ pub enum ErrorKind {
 
 impl Error {
     pub fn invalid(field: impl Into<String>, problem: impl Display) -> Self {
-        Self::InvalidField { field: field.into(), problem: problem.to_string() }
+        Self::InvalidField { field: field.into(), problem: mask_tokens(&problem.to_string()).into_owned() }
     }
 
     pub fn internal(cause: impl Display) -> Self {
@@ -191,7 +205,7 @@ impl Error {
             Self::TooManyLoginTests { .. } => (Kind::Limited, "too_many_login_tests"),
             Self::RoleNeeded(_) | Self::ScopeNeeded(_) | Self::UserNeeded => (Kind::Forbidden, "forbidden"),
             Self::PlanNeeded(_) => (Kind::Forbidden, "plan_required"),
-            Self::LastAdmin => (Kind::Conflict, "last_admin"),
+            Self::LastAdmin | Self::NoAdminWithPassword => (Kind::Conflict, "last_admin"),
             Self::LinkInvalid(_) => (Kind::NotFound, "invalid_link"),
             Self::Sso(error) => error.class(),
             Self::TargetForbidden(_) => (Kind::Forbidden, "target_forbidden"),
@@ -219,6 +233,9 @@ impl Error {
             Self::StoreUnavailable => (Kind::Unavailable, "store_unavailable"),
             Self::StoreFull => (Kind::Unavailable, "store_full"),
             Self::TooManyStreams(_) => (Kind::Limited, "too_many_streams"),
+            Self::TooMany(_) => (Kind::Limited, "too_many_requests"),
+            Self::LoginsBusy => (Kind::Limited, "too_many_logins"),
+            Self::VersionConflict(_) => (Kind::Stale, "version_conflict"),
             Self::ShuttingDown => (Kind::Unavailable, "shutting_down"),
             Self::Internal => (Kind::Internal, "internal"),
         }

@@ -36,6 +36,14 @@ pub enum SsoError {
     NotAdmitted(String),
     #[error("None of your groups at the identity provider has a role in this organisation. Ask an admin.")]
     NoRole,
+    #[error(
+        "Your groups at the identity provider would take away your admin role, so nothing was changed. Give one of your groups that role, or have another admin change yours first."
+    )]
+    WouldDemote,
+    #[error(
+        "The identity provider left out your groups, because there are too many. Ask an admin for an invitation."
+    )]
+    GroupsOmitted,
     #[error("The identity provider's response was refused: it is not a well-formed token response ({0}).")]
     Malformed(String),
     #[error(
@@ -52,12 +60,16 @@ impl SsoError {
         match self {
             Self::Required => (ErrorKind::Forbidden, "sso_required"),
             Self::NoProvider | Self::UnknownDomain(_) => (ErrorKind::NotFound, "sso_not_found"),
-            Self::NothingToConnect | Self::CannotConnect(_) => (ErrorKind::Conflict, "sso_cannot_connect"),
+            Self::NothingToConnect | Self::WouldDemote | Self::CannotConnect(_) => {
+                (ErrorKind::Conflict, "sso_cannot_connect")
+            }
             Self::State(_) => (ErrorKind::Unauthenticated, "sso_invalid_state"),
             Self::Unavailable(_) | Self::Unusable(_) => (ErrorKind::Unavailable, "sso_provider_unavailable"),
             Self::Denied(_) => (ErrorKind::Unauthenticated, "sso_denied"),
             Self::Token(_) | Self::Malformed(_) => (ErrorKind::Unauthenticated, "sso_invalid_token"),
-            Self::NotAdmitted(_) | Self::NoRole => (ErrorKind::Forbidden, "sso_not_admitted"),
+            Self::NotAdmitted(_) | Self::NoRole | Self::GroupsOmitted => {
+                (ErrorKind::Forbidden, "sso_not_admitted")
+            }
             Self::AccountExists(_) => (ErrorKind::Conflict, "email_taken"),
         }
     }

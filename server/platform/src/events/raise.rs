@@ -4,7 +4,9 @@ use std::collections::HashMap;
 
 use chrono::{DateTime, TimeDelta, Utc};
 use parapet_entity::{AllTenants, Tenant, Within, delivery, organisation, scan, trigger, trigger_event};
-use sea_orm::{ColumnTrait, DatabaseTransaction, EntityTrait, IntoActiveModel, QueryFilter, QuerySelect};
+use sea_orm::{
+    ColumnTrait, DatabaseTransaction, EntityTrait, IntoActiveModel, QueryFilter, QuerySelect, QueryTrait,
+};
 use uuid::Uuid;
 
 use super::{
@@ -221,22 +223,33 @@ impl DeliveryWriter<'_> {
             groups.entry(key).or_default().push(event);
         }
         for (target, events) in groups {
-            // A discovery run has many targets, and one held delivery would merge them, so its per-target deliveries
-            // are not held.
+            // An asset has one event in a run, so its delivery has nothing to wait for.
             let running = running
-                .filter(|_| target.is_none() || events.iter().all(|event| !event.data.scan.id.is_empty()));
-            self.send_together(events, running).await?;
+                .filter(|_| target.is_none() || events.iter().all(|event| event.data.finding.is_some()));
+            self.send_together(events, running, target).await?;
         }
         Ok(())
     }
 
-    async fn send_together(&self, events: Vec<Event>, running: Option<Uuid>) -> Result<()> {
+    async fn send_together(
+        &self,
+        events: Vec<Event>,
+        running: Option<Uuid>,
+        target: Option<String>,
+    ) -> Result<()> {
         use delivery::{Column, Entity};
         let held = match running {
             Some(scan) => {
                 let held = Entity::find(Within(self.rule.org_id))
                     .filter(Column::HeldFor.eq(scan))
-                    .filter(Column::ActionId.eq(self.action.key()));
+                    .filter(Column::ActionId.eq(self.action.key()))
+                    .apply_if(target, |query, url| {
+                        query.filter(Column::Parcel.like(store::like(
+                            r#"%"target":{"url":"#,
+                            &serde_json::json!(url).to_string(),
+                            "%",
+                        )))
+                    });
                 held.lock_exclusive().one(self.txn).await?
             }
             None => None,

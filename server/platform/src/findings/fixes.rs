@@ -9,7 +9,8 @@ use sea_orm::{
 };
 
 use super::{
-    Finding, FindingStatus, HistoryEntry, HistoryKind, TriagePolicy, Writer, by_fingerprint, set_status, view,
+    Finding, FindingStatus, HistoryEntry, HistoryKind, TriagePolicy, Writer, by_fingerprint, retest_location,
+    set_status, view,
 };
 use crate::{Platform, Result, events::EventKind, scan_records::ScanStatus};
 
@@ -47,8 +48,11 @@ pub(crate) async fn to_recheck(
         .all(platform.db.read())
         .await?;
     let policy = TriagePolicy::of(platform.db.read(), scan.org_id).await?;
-    let open = rows.into_iter().map(|row| Ok(OpenFinding::of(view(row, &policy).details)));
-    open.filter_map(Result::transpose).collect()
+    let open = |row| {
+        let location = retest_location(platform, &row);
+        OpenFinding::of(parapet_scanner::Finding { location, ..view(row, &policy).details })
+    };
+    Ok(rows.into_iter().filter_map(open).collect())
 }
 
 /// The earlier findings whose signatures a scan should keep. For a preview, these are the findings of its parent.

@@ -5,19 +5,31 @@ use std::collections::HashSet;
 use async_graphql::{InputObject, SimpleObject};
 use chrono::{DateTime, SubsecRound, Utc};
 use parapet_entity::finding;
-use parapet_reports::import::{self, ImportError, Imported, RawFinding};
+use parapet_reports::import::{self, Import, ImportError, Imported, RawFinding};
 use parapet_scanner::{Confidence, Severity};
 use serde::{Deserialize, Serialize};
+use tokio::sync::mpsc;
 use utoipa::ToSchema;
+use uuid::Uuid;
 
 use super::{
-    Finding, FindingStatus, HistoryEntry, HistoryKind, Source, Writer, by_fingerprint, new_row, set_status,
-    view,
+    Finding, FindingStatus, HistoryEntry, HistoryKind, Source, TriagePolicy, Writer, by_fingerprint, new_row,
+    set_status, view,
 };
-use crate::{Actor, Error, Platform, Result, actor::Action, audit, events::EventKind, input};
+use crate::{
+    Actor, Error, Platform, Result,
+    actor::Action,
+    as_request, audit,
+    detach::off_thread,
+    events::{self, EventKind},
+    input,
+};
 
 /// Appended to the note of an imported decision that has no date, and so is stored with the time of the import.
 pub(crate) const UNDATED: &str = "The file does not say when.";
+/// How many findings one transaction stores, and how many while others are writing too.
+const BATCH_SIZE: usize = 200;
+const CONTENDED_BATCH_SIZE: usize = 10;
 const MAX_TITLE_LENGTH: usize = 300;
 const MAX_URL_LENGTH: usize = 2100;
 
@@ -60,34 +72,71 @@ pub struct NewFinding {
     pub confidence: Option<Confidence>,
 }
 
-/// Imports all of the file, or nothing.
+/// A file that is refused changes nothing. Once it is accepted, it is imported even if the caller disconnects.
 pub async fn import(platform: &Platform, actor: &Actor, file: String) -> Result<ImportSummary> {
     actor.require(Action::Triage)?;
-    let permit = platform.report_permit().await?;
-    // The permit moves to the thread, so that it is held until parsing ends even if the caller disconnects.
-    let (read, _permit) = crate::detach::off_thread(move || (import::read(&file), permit)).await?;
-    let import::Import { source, findings, skipped } = read.map_err(|error| match error {
-        ImportError::TooLarge => Error::FileTooLarge { field: "file" },
-        error => Error::invalid("file", error),
-    })?;
+    let share = platform.resources.imports.acquire(actor.org).await?;
+    let platform = platform.clone();
+    let actor = actor.clone();
+    let importing = tokio::spawn(as_request(async move {
+        let _share = share;
+        let file = off_thread(move || import::read(file)).await?.map_err(|error| match error {
+            ImportError::TooLarge => Error::FileTooLarge { field: "file" },
+            error => Error::invalid("file", error),
+        })?;
+        check_acceptances(&platform, &actor, &file.accepted).await?;
+        store_in_batches(&platform, &actor, file).await
+    }));
+    importing.await.map_err(Error::internal)?
+}
 
-    let txn = platform.db.begin().await?;
-    let mut writer = Writer::lock(platform, &txn, actor.org).await?;
-    let fingerprints = findings.iter().map(|it| it.finding.fingerprint.clone()).collect();
-    let mut seen: HashSet<_> = by_fingerprint(&txn, actor.org, fingerprints).await?.into_keys().collect();
-    let mut summary = ImportSummary { source, added: 0, known: 0, skipped };
-    for imported in findings {
-        if !seen.insert(imported.finding.fingerprint.clone()) {
-            summary.known += 1;
-            continue;
-        }
-        if imported.status == FindingStatus::Accepted && writer.policy.only_admins_accept {
-            actor.require(Action::SetTriagePolicy)?;
-        }
-        add(&mut writer, actor, source, imported)?;
-        summary.added += 1;
+/// Fails if the file would accept a risk that the actor may not.
+async fn check_acceptances(platform: &Platform, actor: &Actor, accepted: &[String]) -> Result<()> {
+    let db = platform.db.read();
+    let Err(refusal) = actor.require(Action::SetTriagePolicy) else { return Ok(()) };
+    if !TriagePolicy::of(db, actor.org).await?.only_admins_accept {
+        return Ok(());
     }
-    writer.finish(None).await?;
+    for batch in accepted.chunks(BATCH_SIZE) {
+        let known = by_fingerprint(db, actor.org, batch.to_vec()).await?;
+        if !batch.iter().all(|fingerprint| known.contains_key(fingerprint)) {
+            return Err(refusal);
+        }
+    }
+    Ok(())
+}
+
+/// Each batch has its own transaction, so that other writes get in between. If the server stops midway, importing the
+/// file again adds the rest.
+async fn store_in_batches(platform: &Platform, actor: &Actor, file: Import) -> Result<ImportSummary> {
+    let source = file.source;
+    let mut summary = ImportSummary { source, added: 0, known: 0, skipped: file.skipped };
+    let (sender, mut findings) = mpsc::channel(BATCH_SIZE);
+    let making =
+        tokio::task::spawn_blocking(move || file.findings().all(|found| sender.blocking_send(found).is_ok()));
+    let id = Uuid::now_v7();
+    let mut batch = Vec::new();
+    let batch_size = || if platform.db.write().is_contended() { CONTENDED_BATCH_SIZE } else { BATCH_SIZE };
+    while findings.recv_many(&mut batch, batch_size()).await > 0 {
+        let txn = platform.db.begin().await?;
+        let mut writer = Writer::lock(platform, &txn, actor.org).await?;
+        writer.run_id = Some(id);
+        let fingerprints = batch.iter().map(|it| it.finding.fingerprint.clone()).collect();
+        let mut seen: HashSet<_> = by_fingerprint(&txn, actor.org, fingerprints).await?.into_keys().collect();
+        for imported in batch.drain(..) {
+            if seen.insert(imported.finding.fingerprint.clone()) {
+                add(&mut writer, actor, source, imported)?;
+                summary.added += 1;
+            } else {
+                summary.known += 1;
+            }
+        }
+        writer.finish(None).await?;
+        txn.commit().await?;
+    }
+    making.await.map_err(Error::internal)?;
+    let txn = platform.db.begin().await?;
+    events::release(platform, &txn, actor.org, id).await?;
     let detail = format!("{source}: {} added, {} known", summary.added, summary.known);
     audit::record(platform, &txn, actor, "findings.imported", actor.org, detail).await?;
     txn.commit().await?;

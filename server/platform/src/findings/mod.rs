@@ -5,6 +5,7 @@ mod filter;
 mod fixes;
 mod history;
 mod import;
+mod location;
 mod observe;
 mod overdue;
 mod policy;
@@ -22,7 +23,7 @@ use chrono::{DateTime, Utc};
 use parapet_entity::{Json, LazyJson, SeverityRank, Tenant, finding, occurrence, organisation};
 use parapet_reports::FindingInReport;
 pub use parapet_reports::{FindingStatus, import::Source};
-use parapet_scanner::{FindingLocation, Severity, fingerprint};
+use parapet_scanner::{Severity, fingerprint};
 use parapet_values::optional_id;
 use sea_orm::{
     ColumnTrait, ConnectionTrait, DatabaseTransaction, EntityTrait, ExprTrait, QueryFilter, sea_query::Expr,
@@ -31,7 +32,6 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use self::writer::Writer;
 pub use self::{
     filter::FindingFilter,
     history::{HistoryEntry, HistoryKind, NewComment, comment, history},
@@ -45,6 +45,7 @@ pub(crate) use self::{
     filter::{is_issue, opened_at},
     fixes::{earlier, mark_fixed_findings, not_retested, rechecks_of, to_recheck},
     import::UNDATED,
+    location::{LOCATION, hide_urls, retest_location, whole_location},
     observe::observe,
     overdue::overdue_now,
     preview::parents_of,
@@ -54,10 +55,12 @@ pub(crate) use self::{
     triage::member,
     writer::as_event_object,
 };
-use crate::{Actor, Error, Result, input};
+use self::{location::stored_location, writer::Writer};
+use crate::{Actor, Error, Result, input, version};
 
 /// A vulnerability with its evidence, as one scan saw it.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema, SimpleObject)]
+#[graphql(complex)]
 pub struct Finding {
     /// The finding's id, which is the same in every scan that sees this vulnerability.
     #[graphql(skip, owned, derived(name = "id", into = "ID"))]
@@ -97,6 +100,16 @@ pub struct Finding {
     pub fixed_at: Option<DateTime<Utc>>,
 }
 
+version::by_content!(Finding, |it| (
+    it.id,
+    it.status,
+    &it.status_reason,
+    it.accepted_until,
+    it.severity_override,
+    &it.assignee,
+    &it.tags
+));
+
 impl Finding {
     /// The finding as reports and the gate see it. An expired acceptance counts as open, even before the row is
     /// updated.
@@ -116,12 +129,6 @@ impl Finding {
 /// Leaves out the findings of previews, which are no part of the organisation's posture.
 pub(crate) fn is_not_preview() -> Expr {
     finding::Column::Source.ne(Source::Preview)
-}
-
-/// The finding's stored location. One that this version cannot parse is treated as absent, and the next scan that sees
-/// the finding replaces it.
-pub(crate) fn stored_location(row: &finding::Model) -> Option<FindingLocation> {
-    row.location.as_ref()?.parse().ok()
 }
 
 /// The row of a finding in the actor's organisation.
@@ -192,6 +199,7 @@ fn new_row(
         tags: Json::default(),
         announced_overdue: false,
         known_opening: None,
+        sealed_urls: None,
     })
 }
 

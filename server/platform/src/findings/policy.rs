@@ -11,7 +11,10 @@ use sea_orm::{ConnectionTrait, EntityTrait, IntoActiveModel, Iterable, sea_query
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Actor, Error, OrgId, Platform, Result, actor::Action, audit, store};
+use super::lock_organisation;
+use crate::{
+    Actor, Error, IfMatch, OrgId, Platform, Result, Versioned, actor::Action, audit, store, version,
+};
 
 const MAX_DAYS: i32 = 3650;
 
@@ -19,6 +22,7 @@ const MAX_DAYS: i32 = 3650;
 #[derive(Debug, Clone, Copy, Serialize, Deserialize, ToSchema, SimpleObject, InputObject)]
 #[serde(deny_unknown_fields)]
 #[graphql(input_name = "TriagePolicyInput")]
+#[graphql(complex)]
 pub struct TriagePolicy {
     /// The days to fix a critical finding, from when it was first seen or last reopened.
     #[schema(minimum = 1, maximum = 3650, example = 7)]
@@ -35,6 +39,8 @@ pub struct TriagePolicy {
     /// Whether only admins may accept a risk. It does not restrict false positives or overrides.
     pub only_admins_accept: bool,
 }
+
+version::by_content!(TriagePolicy, |it| it);
 
 impl Default for TriagePolicy {
     fn default() -> Self {
@@ -73,6 +79,7 @@ pub async fn set_policy(
     actor: &Actor,
     org: OrgId,
     policy: TriagePolicy,
+    if_match: &IfMatch,
 ) -> Result<TriagePolicy> {
     let org = actor.require_in(org, Action::SetTriagePolicy)?;
     let TriagePolicy { critical_days, high_days, medium_days, low_days, only_admins_accept } = policy;
@@ -88,6 +95,8 @@ pub async fn set_policy(
     let row = Model { org_id: org, critical_days, high_days, medium_days, low_days, only_admins_accept };
     let replace = OnConflict::column(Column::OrgId).update_columns(Column::iter()).to_owned();
     let txn = platform.db.begin().await?;
+    lock_organisation(&txn, org).await?;
+    if_match.check("policy", &TriagePolicy::of(&txn, org).await?.version())?;
     Entity::insert(row.into_active_model()).on_conflict(replace).exec_without_returning(&txn).await?;
     audit::record(platform, &txn, actor, "triage_policy.changed", org, store::to_json(&policy)?).await?;
     txn.commit().await?;

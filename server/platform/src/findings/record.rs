@@ -4,8 +4,8 @@ use parapet_entity::{finding, occurrence, scan};
 use sea_orm::{DatabaseTransaction, IntoActiveModel};
 
 use super::{
-    Finding, FindingStatus, HistoryEntry, HistoryKind, Source, Writer, by_fingerprint, lock_findings,
-    new_row, preview, set_status, view_in_scan,
+    Finding, FindingStatus, HistoryEntry, HistoryKind, Source, Writer, by_fingerprint, hide_urls,
+    lock_findings, new_row, preview, set_status, view_in_scan,
 };
 use crate::{Platform, Result, events::EventKind, store};
 
@@ -47,6 +47,7 @@ pub(crate) async fn record(
         if let Some(parent) = parents.get(&row.signature) {
             preview::inherit(&mut row, parent, severity);
         }
+        hide_urls(platform, &mut row)?;
         store_observed(&mut writer, known, &mut row).await?;
         let seen = occurrence::Model {
             scan_id: scan.id,

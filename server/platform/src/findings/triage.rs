@@ -13,7 +13,8 @@ use super::{
     Finding, FindingStatus, HistoryEntry, HistoryKind, TriagePolicy, Writer, preview, row, set_status, view,
 };
 use crate::{
-    Actor, Email, Error, MAX_LIMIT, Platform, Result, actor::Action, audit, events::EventKind, input,
+    Actor, Email, Error, IfMatch, MAX_LIMIT, Platform, Result, Versioned, actor::Action, audit,
+    events::EventKind, input,
 };
 
 /// What to change. A field that is left out stays as it is.
@@ -44,8 +45,17 @@ fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(reader: D) -> Result<
     T::deserialize(reader).map(Some)
 }
 
-pub async fn change(platform: &Platform, actor: &Actor, id: &str, change: FindingChange) -> Result<Finding> {
-    change_many(platform, actor, &[id.to_owned()], change).await?.pop().ok_or(Error::NotFound("finding"))
+pub async fn change(
+    platform: &Platform,
+    actor: &Actor,
+    id: &str,
+    change: FindingChange,
+    if_match: &IfMatch,
+) -> Result<Finding> {
+    change_many(platform, actor, &[id.to_owned()], change, if_match)
+        .await?
+        .pop()
+        .ok_or(Error::NotFound("finding"))
 }
 
 /// Changes all of the findings, or none.
@@ -54,6 +64,7 @@ pub async fn change_many(
     actor: &Actor,
     ids: &[String],
     change: FindingChange,
+    if_match: &IfMatch,
 ) -> Result<Vec<Finding>> {
     actor.require(Action::Triage)?;
     if !(1..=MAX_LIMIT.into()).contains(&ids.len()) {
@@ -70,6 +81,7 @@ pub async fn change_many(
         if !done.insert(finding.id) {
             continue;
         }
+        if_match.check("finding", &view(finding.clone(), &policy).version())?;
         decision.check_allowed_for(&txn, &finding).await?;
         let before = finding.clone();
         for (kind, value) in decision.apply(&mut finding)? {

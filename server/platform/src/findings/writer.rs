@@ -20,7 +20,7 @@ pub(super) struct Writer<'a> {
     org: Tenant,
     pub now: DateTime<Utc>,
     pub policy: TriagePolicy,
-    /// The discovery run, if any, until whose end grouped deliveries about these findings are held.
+    /// The discovery run or import, if any, until whose end grouped deliveries about these findings are held.
     pub run_id: Option<Uuid>,
     tally: Tally,
     added: Vec<finding::ActiveModel>,

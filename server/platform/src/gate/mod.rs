@@ -7,6 +7,7 @@ mod policy;
 mod run;
 mod verdicts;
 
+pub(crate) use self::policy::policy_associated_data;
 pub(crate) use self::{
     baseline::remember_known,
     call::{GateCall, GateOptions, RequestKey},

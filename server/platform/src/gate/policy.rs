@@ -1,15 +1,19 @@
 //! The gate's defaults for fields that a request omits: for the whole organisation, and for individual targets.
 
 use async_graphql::{InputObject, SimpleObject};
-use parapet_entity::gate_policy::{Column, Entity, Model};
-use parapet_scanner::Depth;
-use sea_orm::{EntityTrait, IntoActiveModel, sea_query::OnConflict};
+use parapet_entity::{
+    Tenant,
+    gate_policy::{Column, Entity, Model},
+};
+use parapet_scanner::{Depth, mask_tokens};
+use sea_orm::{ConnectionTrait, EntityTrait, IntoActiveModel, sea_query::OnConflict};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
-    Actor, Error, Platform, Result, actor::Action, audit, input, judgement::FailOn, playbooks,
-    scans::description, store, targets,
+    Actor, Error, IfMatch, Platform, Result, Versioned, actor::Action, audit, hidden_urls::HiddenUrls, input,
+    judgement::FailOn, orgs::members::lock_organisation, playbooks, scans::description, store, targets,
+    version,
 };
 
 /// The longest wait for a deployment to start, so that a deployment that never starts cannot hold a scan for long.
@@ -21,6 +25,7 @@ const MAX_TARGETS: usize = 500;
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema, SimpleObject, InputObject)]
 #[serde(default, deny_unknown_fields)]
 #[graphql(input_name = "GatePolicyInput")]
+#[graphql(complex)]
 pub struct GatePolicy {
     /// The lowest severity that fails a build. Defaults to `high`.
     #[graphql(default_with = "FailOn::High")]
@@ -45,6 +50,8 @@ pub struct GatePolicy {
     #[graphql(default)]
     pub targets: Vec<TargetPolicy>,
 }
+
+version::by_content!(GatePolicy, |it| it);
 
 /// Overrides for one URL, the URLs under it and its previews. A null field uses the organisation's default.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema, SimpleObject, InputObject)]
@@ -71,9 +78,32 @@ pub struct TargetPolicy {
 }
 
 impl GatePolicy {
-    async fn of(platform: &Platform, actor: &Actor) -> Result<Self> {
-        let row = Entity::find_by_id(actor.org).one(platform.db.read()).await?;
-        store::from_json_or_default(row.as_ref().map(|row| row.policy.as_str()))
+    /// The policy with its URLs masked, and the whole URLs.
+    async fn of(platform: &Platform, db: &impl ConnectionTrait, org: Tenant) -> Result<(Self, HiddenUrls)> {
+        let Some(row) = Entity::find_by_id(org).one(db).await? else { return Ok(Default::default()) };
+        let hidden = HiddenUrls::open(platform, &policy_associated_data(org), row.sealed_urls.as_deref());
+        Ok((store::from_json(&row.policy)?, hidden))
+    }
+
+    /// Each `spec_url`, with the URL of its entry. The default's is empty.
+    fn spec_urls_mut(&mut self) -> impl Iterator<Item = (&str, &mut String)> {
+        let own = self.targets.iter_mut().map(|own| (own.target.as_str(), &mut own.spec_url));
+        [("", &mut self.spec_url)].into_iter().chain(own).filter_map(|(key, url)| Some((key, url.as_mut()?)))
+    }
+
+    /// Masks the tokens in the policy, and returns its row. A masked URL keeps the token that it has in `earlier`.
+    pub(crate) fn hide_urls(
+        &mut self,
+        platform: &Platform,
+        org: Tenant,
+        earlier: &HiddenUrls,
+    ) -> Result<Model> {
+        let mut hidden = HiddenUrls::default();
+        // An entry's own URL is only compared, so its tokens are not needed.
+        self.targets.iter_mut().for_each(|own| own.target = mask_tokens(&own.target).into_owned());
+        self.spec_urls_mut().try_for_each(|(key, url)| hidden.save(earlier, key, "spec_url", url))?;
+        let sealed_urls = hidden.seal(platform, &policy_associated_data(org))?;
+        Ok(Model { org_id: org, policy: store::to_json(self)?, sealed_urls })
     }
 
     /// Returns the policy with the overrides of the first of `urls` that has a matching entry. If several entries match
@@ -83,12 +113,13 @@ impl GatePolicy {
         actor: &Actor,
         urls: [Option<&str>; 2],
     ) -> Result<Self> {
-        let general = Self::of(platform, actor).await?;
-        let covering = |url| {
+        let (mut general, hidden) = Self::of(platform, platform.db.read(), actor.org).await?;
+        general.spec_urls_mut().for_each(|(key, url)| hidden.reveal(key, url));
+        let covering = |url: &str| {
             general
                 .targets
                 .iter()
-                .filter(|it| targets::covers(&it.target, url))
+                .filter(|it| targets::covers(&it.target, &mask_tokens(url)))
                 .max_by_key(|it| it.target.len())
         };
         let own = urls.into_iter().flatten().find_map(covering).cloned().unwrap_or_default();
@@ -107,11 +138,20 @@ impl GatePolicy {
 
 pub async fn policy(platform: &Platform, actor: &Actor) -> Result<GatePolicy> {
     actor.require(Action::ReadOrganisation)?;
-    GatePolicy::of(platform, actor).await
+    Ok(GatePolicy::of(platform, platform.db.read(), actor.org).await?.0)
+}
+
+pub(crate) fn policy_associated_data(org: Tenant) -> Vec<u8> {
+    format!("gate policy {org}").into_bytes()
 }
 
 /// Replaces the whole policy.
-pub async fn set_policy(platform: &Platform, actor: &Actor, mut policy: GatePolicy) -> Result<GatePolicy> {
+pub async fn set_policy(
+    platform: &Platform,
+    actor: &Actor,
+    mut policy: GatePolicy,
+    if_match: &IfMatch,
+) -> Result<GatePolicy> {
     actor.require(Action::SetGatePolicy)?;
     if policy.targets.len() > MAX_TARGETS {
         return Err(Error::invalid("targets", format!("give at most {MAX_TARGETS}.")));
@@ -120,16 +160,21 @@ pub async fn set_policy(platform: &Platform, actor: &Actor, mut policy: GatePoli
     let mut seen = std::collections::HashSet::new();
     for (place, own) in policy.targets.iter_mut().enumerate() {
         let within = |error: Error| error.within(&format!("targets[{place}]"));
-        own.target = input::parse_target_url("target", &own.target).map_err(within)?.to_string();
+        own.target = input::parse_target_url("target", &own.target).map_err(within)?.masked().to_string();
         if !seen.insert(own.target.trim_end_matches('/').to_owned()) {
             return Err(within(Error::invalid("target", "is in the list twice.")));
         }
         let seconds = own.ready_timeout.unwrap_or_default();
         check(platform, actor, seconds, &mut own.playbook, &mut own.spec_url).await.map_err(within)?;
     }
-    let row = Model { org_id: actor.org, policy: store::to_json(&policy)? };
-    let replace = OnConflict::column(Column::OrgId).update_column(Column::Policy).to_owned();
+
+    let replace =
+        OnConflict::column(Column::OrgId).update_columns([Column::Policy, Column::SealedUrls]).to_owned();
     let txn = platform.db.begin().await?;
+    lock_organisation(&txn, actor.org).await?;
+    let (before, hidden) = GatePolicy::of(platform, &txn, actor.org).await?;
+    if_match.check("policy", &before.version())?;
+    let row = policy.hide_urls(platform, actor.org, &hidden)?;
     audit::record(platform, &txn, actor, "gate_policy.changed", actor.org, &row.policy).await?;
     Entity::insert(row.into_active_model()).on_conflict(replace).exec_without_returning(&txn).await?;
     txn.commit().await?;

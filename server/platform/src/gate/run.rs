@@ -3,7 +3,7 @@
 
 use async_graphql::{ID, InputObject};
 use parapet_entity::scan;
-use parapet_scanner::{AuthFields, Depth, Expectations, Writes};
+use parapet_scanner::{AuthFields, Depth, Expectations, Writes, mask_tokens};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -127,7 +127,7 @@ async fn start(
         typed.map(|it| Ok::<_, Error>(input::parse_target_url(field, &it)?.to_string())).transpose()
     };
     let target = address("target", request.target)?;
-    let as_target = address("as_target", request.as_target)?;
+    let as_target = address("as_target", request.as_target)?.map(|url| mask_tokens(&url).into_owned());
     let run = RunRequest { target, spec_url: None, auth, other_users };
 
     let asked = match input::non_blank(request.playbook) {
@@ -168,7 +168,8 @@ async fn start(
     }
     let mut order = order.with_description_url(platform, actor, spec_url).await?;
     // Ignore a parent that is the target itself, so that a pipeline can pass the same `as_target` in every build.
-    order.as_target = as_target.filter(|parent| order.target.as_ref() != Some(parent));
+    order.as_target = as_target
+        .filter(|parent| order.target.as_deref().is_none_or(|target| mask_tokens(target) != *parent));
     order.fail_on = Some(call.fail_on);
     scans::submit(platform, actor, order, Purpose::For(Box::new(call))).await
 }

@@ -139,8 +139,9 @@ pub async fn history(
 ) -> Result<Page<GateResult>> {
     actor.require(Action::ReadScans)?;
     let window = page.window::<Uuid>()?;
-    let target =
-        input::non_blank(filter.target).map(|typed| input::parse_target_url("target", &typed)).transpose()?;
+    let target = input::non_blank(filter.target)
+        .map(|typed| input::parse_target_url("target", &typed).map(|url| url.masked()))
+        .transpose()?;
     let chosen = Condition::all()
         .add_option(filter.verdict.map(|verdict| Column::Verdict.eq(verdict)))
         .add_option(target.map(|url| Column::Target.eq(url.as_str()).or(Column::AsTarget.eq(url.as_str()))))

@@ -8,13 +8,18 @@ mod backend;
 mod lease;
 mod periodic;
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use apalis::prelude::{Event, EventListenerExt, ParallelizeExt, WorkerBuilder, WorkerBuilderExt};
 use futures::{
     FutureExt, Stream, TryFutureExt,
     future::{BoxFuture, join_all},
 };
+use sea_orm::{
+    ExprTrait,
+    sea_query::{Expr, SelectStatement},
+};
+use tokio::sync::Notify;
 use tokio_util::task::AbortOnDropHandle;
 
 pub(crate) use self::{
@@ -46,8 +51,9 @@ pub(crate) trait Queue: Send + 'static {
 pub(crate) fn work<Q: Queue>(platform: &Platform, queue: Q, concurrency: usize) -> BoxFuture<'static, ()> {
     let name = queue.name();
     let handle = platform.clone();
+    let ended = Arc::new(Notify::new());
     let worker = WorkerBuilder::new(name)
-        .backend(backend::Claims::new(claims(platform.clone(), queue)))
+        .backend(backend::Claims::new(claims(platform.clone(), queue, ended.clone())))
         .concurrency(concurrency)
         // A task for each job, so that jobs use every core and a panic ends only one of them.
         .parallelize(|job| AbortOnDropHandle::new(tokio::spawn(job)))
@@ -58,12 +64,18 @@ pub(crate) fn work<Q: Queue>(platform: &Platform, queue: Q, concurrency: usize) 
         })
         .build(move |job: Q::Job| {
             let platform = handle.clone();
-            async move { Box::pin(Q::run(&platform, job)).await }
+            let ended = ended.clone();
+            async move { Box::pin(Q::run(&platform, job)).inspect(|_| ended.notify_one()).await }
         });
     worker
         .run()
         .unwrap_or_else(move |cause| tracing::error!(queue = name, %cause, "a worker stopped"))
         .boxed()
+}
+
+/// The organisations that have `limit` jobs running already. `running` selects the `org_id` of each running job.
+pub(crate) fn at_limit(mut running: SelectStatement, limit: i64) -> SelectStatement {
+    running.group_by_col("org_id").and_having(Expr::col("org_id").count().gte(limit)).to_owned()
 }
 
 /// Runs due jobs without starting a worker. Returns when no due job is left to claim.
@@ -84,7 +96,11 @@ pub(crate) async fn run_due<Q: Queue>(platform: &Platform, mut queue: Q, concurr
 
 /// Yields claimed jobs until shutdown. The stream ends by itself, because stopping apalis could abandon a claim midway,
 /// and that claim's open transaction would block the running jobs from releasing their leases.
-fn claims<Q: Queue>(platform: Platform, mut queue: Q) -> impl Stream<Item = Q::Job> + Send {
+fn claims<Q: Queue>(
+    platform: Platform,
+    mut queue: Q,
+    ended: Arc<Notify>,
+) -> impl Stream<Item = Q::Job> + Send {
     async_stream::stream! {
         let mut wakeups = Q::TOPIC.map(|topic| platform.wakeups.listen(topic));
         while !platform.shutdown.is_cancelled() {
@@ -99,7 +115,11 @@ fn claims<Q: Queue>(platform: Platform, mut queue: Q) -> impl Stream<Item = Q::J
                     None => tokio::time::sleep(POLL_INTERVAL).await,
                 }
             };
-            platform.shutdown.run_until_cancelled(idle).await;
+            // When a job ends, its organisation may have room for the next.
+            tokio::select! {
+                _ = platform.shutdown.run_until_cancelled(idle) => {}
+                () = ended.notified() => {}
+            }
         }
     }
 }

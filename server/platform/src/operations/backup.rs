@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use sea_orm::{AccessMode, ConnectionTrait, DbBackend, DbErr, IsolationLevel, Statement, TransactionTrait};
+use sea_orm::{ConnectionTrait, DbBackend, DbErr, Statement};
 use tempfile::TempDir;
 
 use crate::{
@@ -101,10 +101,7 @@ async fn connect(location: &DatabaseLocation) -> Result<Database, BackupError> {
 async fn snapshot(postgres: &Database, directory: &Path) -> Result<Database, BackupError> {
     let copy = Database::open(&DatabaseLocation::Embedded(directory.to_owned())).await;
     let copy = copy.map_err(|cause| BackupError::Open("the backup", cause))?;
-    let from = postgres
-        .read()
-        .begin_with_config(Some(IsolationLevel::RepeatableRead), Some(AccessMode::ReadOnly))
-        .await?;
+    let from = postgres.read().snapshot().await?;
     let no_tables = |cause| {
         if matches!(store::fault_of(&cause), DatabaseFault::Internal) {
             BackupError::NoTables

@@ -4,8 +4,10 @@ mod backup;
 mod restore;
 mod retention;
 mod secret;
+mod stored_tokens;
 mod vitals;
 
+pub(crate) use self::stored_tokens::hide_stored_tokens;
 pub use self::{
     backup::{BackupError, backup},
     restore::{Restored, restore},

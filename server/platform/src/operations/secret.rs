@@ -1,7 +1,8 @@
 //! Tracks which `SECRET_KEY` a database is used with, and re-encrypts stored credentials after the key changes.
 
 use parapet_entity::{
-    journal_entry, milestone, organisation, playbook, scan, scan_description, sso_provider, target, trigger,
+    finding, gate_policy, journal_entry, milestone, organisation, playbook, scan, scan_description, schedule,
+    sso_provider, target, trigger,
 };
 use sea_orm::{
     ColumnTrait, Condition, ConnectionTrait, DbErr, EntityTrait, ExprTrait, IdenStatic, IntoActiveModel,
@@ -10,7 +11,7 @@ use sea_orm::{
 };
 use serde::Serialize;
 
-use crate::{Error, Platform, Result, playbooks, scans, sso, targets};
+use crate::{Error, Platform, Result, gate, playbooks, scans, sso, targets};
 
 /// The prefix of the milestone that records the id of the key that servers last started with.
 const LAST_KEY_PREFIX: &str = "secret:";
@@ -77,6 +78,9 @@ pub async fn reencrypt_credentials(platform: &Platform) -> Result<ReencryptionSu
     job.table::<scan_description::Entity>(|row| own_id(row.scan_id)).await?;
     job.table::<journal_entry::Entity>(|row| Ok(scans::undo_associated_data(row.scan_id, row.number)))
         .await?;
+    job.table::<finding::Entity>(|row| own_id(row.id)).await?;
+    job.table::<schedule::Entity>(|row| own_id(row.id)).await?;
+    job.table::<gate_policy::Entity>(|row| Ok(gate::policy_associated_data(row.org_id))).await?;
     job.table::<trigger::Entity>(|row| own_id(row.id)).await?;
     job.table::<target::Entity>(|row| Ok(targets::credentials_associated_data(row))).await?;
     job.table::<playbook::Entity>(playbooks::credentials_owner).await?;
@@ -135,6 +139,9 @@ mod tests {
                 "scans",
                 "journal_entries",
                 "playbooks",
+                "schedules",
+                "findings",
+                "gate_policies",
                 "triggers",
                 "targets",
                 "sso_providers",

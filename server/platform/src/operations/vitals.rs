@@ -56,15 +56,13 @@ pub async fn readiness(platform: &Platform) -> Result<()> {
     if platform.shutdown.is_cancelled() {
         return Err(Error::ShuttingDown);
     }
-    let (schema, redis) = tokio::join!(
-        tokio::time::timeout(TIMEOUT, SchemaState::of(platform.db.read())),
-        check_redis(platform)
-    );
-    match (schema, redis) {
-        (Err(_) | Ok(Err(_)), _) => Err(Error::StoreUnavailable),
-        (_, Some(false)) => Err(Error::AuthUnavailable),
-        _ => Ok(()),
-    }
+    let database = async {
+        SchemaState::of(platform.db.read()).await.map_err(|_| Error::StoreUnavailable)?;
+        platform.db.check_room().await
+    };
+    let (database, redis) = tokio::join!(tokio::time::timeout(TIMEOUT, database), check_redis(platform));
+    database.map_err(|_| Error::StoreUnavailable)??;
+    if redis == Some(false) { Err(Error::AuthUnavailable) } else { Ok(()) }
 }
 
 pub async fn vitals(platform: &Platform) -> Vitals {
@@ -76,7 +74,7 @@ pub async fn vitals(platform: &Platform) -> Vitals {
         backlog: backlog.ok().and_then(Result::ok),
         redis_is_up,
         endings: endings.map(|status| (*status, counted.get(status).copied().unwrap_or(0))).collect(),
-        open_streams: platform.stream_limiter.open_streams(),
+        open_streams: platform.resources.streams.in_use(),
         statements_run: platform.statements_run(),
     }
 }

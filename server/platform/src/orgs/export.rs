@@ -21,11 +21,12 @@ pub async fn export(
     org: OrgId,
 ) -> Result<BoxStream<'static, Result<String>>> {
     let org = actor.require_in(org, Action::ReadAuditData)?;
+    let share = platform.resources.exports.acquire(org).await?;
     audit::record(platform, platform.db.write(), actor, "organisation.exported", org, "").await?;
     let exported_at = store::to_json(&platform.now())?;
     let platform = platform.clone();
     let actor = actor.clone();
-    Ok(detach(try_stream! {
+    Ok(share.held_by(detach(try_stream! {
             yield format!("{{\"exported_at\":{exported_at}");
             for table in store::tables() {
                 let Some(owned) = table.owned_by(org) else { continue };
@@ -47,7 +48,7 @@ pub async fn export(
                 yield "]".to_owned();
             }
             yield "}\n".to_owned();
-        }))
+        })))
 }
 
 /// Whether to omit a column. This goes by the column's name, so that a new table's secrets are withheld without being

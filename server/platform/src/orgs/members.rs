@@ -3,7 +3,7 @@
 use async_graphql::{ID, SimpleObject};
 use chrono::{DateTime, Utc};
 use parapet_entity::{
-    Tenant, Within, invitation, organisation, password_reset, sso_removal,
+    Tenant, Within, finding, invitation, organisation, password_reset, sso_provider, sso_removal,
     user::{Column, Entity, Model},
 };
 use sea_orm::{
@@ -15,7 +15,10 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use crate::{Actor, Error, OrgId, Page, PageRequest, Platform, Result, Role, actor::Action, audit, input};
+use crate::{
+    Actor, Error, IfMatch, OrgId, Page, PageRequest, Platform, Result, Role, actor::Action, audit, input,
+    store::Transaction, version,
+};
 
 /// A user, as their colleagues see them.
 #[derive(Debug, Clone, Serialize, ToSchema, SimpleObject)]
@@ -29,7 +32,11 @@ pub struct Member {
     pub role: Role,
     /// When the user joined.
     pub created_at: DateTime<Utc>,
+    /// Changes with each edit. Send it with a change, so that the change is refused if someone else made one first.
+    pub version: String,
 }
+
+version::by_field!(Member);
 
 /// Lists members in the order in which they joined. Every role may read the list.
 pub async fn list(
@@ -56,10 +63,13 @@ pub async fn set_role(
     org: OrgId,
     id: &str,
     role: Role,
+    if_match: &IfMatch,
 ) -> Result<Member> {
     let org = actor.require_in(org, Action::ManageMembers)?;
     let txn = begin_as_admin(platform, actor).await?;
-    let member = view(lock(&txn, org, id).await?);
+    let row = lock(&txn, org, id).await?;
+    let member = view(row.clone());
+    if_match.check("member", &member.version)?;
     if member.role != role {
         prepare_to_demote(&txn, org, &member).await?;
         Entity::update_many(Within(org))
@@ -71,14 +81,21 @@ pub async fn set_role(
         audit::record(platform, &txn, actor, "member.role_changed", member.id, detail).await?;
     }
     txn.commit().await?;
-    Ok(Member { role, ..member })
+    Ok(view(Model { role, ..row }))
 }
 
 /// Deletes the account and its sessions. The member's scans and audit log entries are kept.
-pub async fn remove(platform: &Platform, actor: &Actor, org: OrgId, id: &str) -> Result<Member> {
+pub async fn remove(
+    platform: &Platform,
+    actor: &Actor,
+    org: OrgId,
+    id: &str,
+    if_match: &IfMatch,
+) -> Result<Member> {
     let org = actor.require_in(org, Action::ManageMembers)?;
     let txn = begin_as_admin(platform, actor).await?;
     let member = view(lock(&txn, org, id).await?);
+    if_match.check("member", &member.version)?;
     delete(&txn, org, &member).await?;
     audit::record(platform, &txn, actor, "member.removed", member.id, &member.email).await?;
     txn.commit().await?;
@@ -88,13 +105,18 @@ pub async fn remove(platform: &Platform, actor: &Actor, org: OrgId, id: &str) ->
 /// Deletes a member. The caller must hold the locks on the organisation and on the member.
 pub(super) async fn delete(txn: &DatabaseTransaction, org: Tenant, member: &Member) -> Result<()> {
     prepare_to_demote(txn, org, member).await?;
+    finding::Entity::update_many(Within(org))
+        .col_expr(finding::Column::Assignee, None::<String>.into())
+        .filter(finding::Column::Assignee.eq(&member.email))
+        .exec(txn)
+        .await?;
     Entity::delete_by_id(org, member.id).exec(txn).await?;
     remember_removal(txn, org, &member.email).await
 }
 
 /// Begins a transaction that locks the organisation, which serialises membership changes. Then checks that the actor is
 /// still an admin, since they may have been demoted while waiting for the lock.
-pub(crate) async fn begin_as_admin(platform: &Platform, actor: &Actor) -> Result<DatabaseTransaction> {
+pub(crate) async fn begin_as_admin(platform: &Platform, actor: &Actor) -> Result<Transaction> {
     let txn = platform.db.begin().await?;
     lock_organisation(&txn, actor.org).await?;
     let user = Entity::find_by_id(actor.org, actor.id).one(&txn).await?.ok_or(Error::InvalidToken)?;
@@ -122,7 +144,15 @@ pub(crate) async fn prepare_to_demote(txn: &DatabaseTransaction, org: Tenant, me
     }
     let other_admins =
         Entity::find(org).filter(Column::Role.eq(Role::Admin)).filter(Column::Id.ne(member.id));
-    other_admins.one(txn).await?.ok_or(Error::LastAdmin)?;
+    let other_admins = other_admins.all(txn).await?;
+    if other_admins.is_empty() {
+        return Err(Error::LastAdmin);
+    }
+    let has_sso =
+        sso_provider::Entity::find_by_id(org).one(txn).await?.is_some_and(|provider| provider.enabled);
+    if !has_sso && other_admins.iter().all(|admin| admin.password_hash.is_none()) {
+        return Err(Error::NoAdminWithPassword);
+    }
     invitation::Entity::delete_many(Within(org))
         .filter(invitation::Column::IssuedBy.eq(member.id))
         .exec(txn)
@@ -132,8 +162,19 @@ pub(crate) async fn prepare_to_demote(txn: &DatabaseTransaction, org: Tenant, me
     Ok(())
 }
 
+pub(crate) async fn has_admin_with_password(txn: &DatabaseTransaction, org: Tenant) -> Result<bool> {
+    let admins = Entity::find(org).filter(Column::Role.eq(Role::Admin));
+    Ok(admins.filter(Column::PasswordHash.is_not_null()).one(txn).await?.is_some())
+}
+
 pub(crate) fn view(row: Model) -> Member {
-    Member { id: row.id, email: row.email, role: row.role, created_at: row.created_at }
+    Member {
+        version: version::of(&(row.id, row.role)),
+        id: row.id,
+        email: row.email,
+        role: row.role,
+        created_at: row.created_at,
+    }
 }
 
 /// Records the removal, so that single sign-on does not recreate the member, even if they never connected an identity.

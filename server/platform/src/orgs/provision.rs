@@ -14,6 +14,7 @@ use super::{members, tenant_of};
 use crate::{
     Email, Error, OrgId, Platform, Result, Role,
     audit::{self, Author},
+    auth::{self, Lane},
     input,
     plans::Plan,
 };
@@ -28,9 +29,15 @@ pub struct NewUser {
     pub password: SecretString,
 }
 
+impl NewUser {
+    async fn hash(&self, platform: &Platform) -> Result<String> {
+        auth::hash_new(platform, Lane::Operator, self.email.as_str(), &self.password).await
+    }
+}
+
 pub async fn create_org(platform: &Platform, name: &str, plan: Plan, admin: &NewUser) -> Result<OrgId> {
     let name = input::name("name", name)?;
-    let hash = platform.authority.passwords.hash_new(&admin.password).await?;
+    let hash = admin.hash(platform).await?;
     let txn = platform.db.begin().await?;
     let org = insert_org(platform, &txn, name, plan).await?;
     add_member(platform, &txn, org, &admin.email, hash, Role::Admin).await?;
@@ -40,7 +47,7 @@ pub async fn create_org(platform: &Platform, name: &str, plan: Plan, admin: &New
 
 pub async fn create_user(platform: &Platform, org: OrgId, role: Role, new: &NewUser) -> Result<Uuid> {
     let org = tenant_of(platform, org).await?.ok_or(Error::NotFound("organisation"))?;
-    let hash = platform.authority.passwords.hash_new(&new.password).await?;
+    let hash = new.hash(platform).await?;
     let txn = platform.db.begin().await?;
     let id = add_member(platform, &txn, org, &new.email, hash, role).await?;
     txn.commit().await?;
@@ -67,7 +74,7 @@ pub async fn first_start(platform: &Platform, admin: &NewUser) -> Result<bool> {
     if milestone::Entity::find_by_id(FIRST_START).one(platform.db.read()).await?.is_some() {
         return Ok(false);
     }
-    let hash = platform.authority.passwords.hash_new(&admin.password).await?;
+    let hash = admin.hash(platform).await?;
     let txn = platform.db.begin().await?;
     // If several processes start at once, only one inserts the milestone, and only that one creates the admin.
     let mark = milestone::Model { name: FIRST_START.to_owned(), reached_at: platform.now() };
@@ -114,6 +121,7 @@ async fn add_member(
     password_hash: String,
     role: Role,
 ) -> Result<Uuid> {
+    auth::refuse_shared_password(txn, org, email, &password_hash).await?;
     let id = insert_user(platform, txn, org, email, Some(password_hash), role).await?.id;
     let detail = format!("{email} as {role}");
     audit::record_by(platform, txn, Author::operator(org), "member.added", id, detail).await?;
@@ -132,6 +140,7 @@ pub(crate) async fn insert_user(
         id: Uuid::now_v7(),
         org_id: org,
         email: email.to_string(),
+        password_set_at: password_hash.as_ref().map(|_| platform.now()),
         password_hash,
         role,
         created_at: platform.now(),
@@ -148,13 +157,10 @@ pub(crate) async fn insert_user(
     }
 }
 
-/// Removes a user to free their e-mail address, for example when another organisation has registered an address that it
-/// does not own.
-pub async fn remove_user(platform: &Platform, email: &Email) -> Result<Uuid> {
+/// Removes a user. `org` is needed only if the address has an account in several organisations.
+pub async fn remove_user(platform: &Platform, email: &Email, org: Option<OrgId>) -> Result<Uuid> {
+    let found = auth::account_named(platform, email, org).await?;
     let txn = platform.db.begin().await?;
-    let found =
-        user::Entity::find(AllTenants).filter(user::Column::Email.eq(email.as_str())).one(&txn).await?;
-    let found = found.ok_or(Error::NotFound("member"))?;
     let org = found.org_id;
     members::lock_organisation(&txn, org).await?;
     let member = members::view(members::lock(&txn, org, &found.id.to_string()).await?);

@@ -85,6 +85,7 @@ fn view(it: &BuiltIn) -> Playbook {
     Playbook {
         id: it.id.to_owned(),
         built_in: true,
+        version: env!("CARGO_PKG_VERSION").to_owned(),
         definition,
         has_credentials: false,
         other_user_count: 0,

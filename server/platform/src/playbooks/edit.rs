@@ -10,24 +10,30 @@ use sea_orm::{
 };
 use uuid::Uuid;
 
-use super::{Credentials, Playbook, PlaybookFields, built_in, file, read::select_playbook, require, view};
-use crate::{Actor, Error, Platform, Result, actor::Action, audit, store, targets};
+use super::{
+    Credentials, Definition, Playbook, PlaybookFields, built_in, credentials_owner, file, hidden_urls,
+    read::select_playbook, require, view,
+};
+use crate::{
+    Actor, Error, IfMatch, Platform, Result, actor::Action, audit, hidden_urls::HiddenUrls, store, targets,
+};
 
 pub async fn create(platform: &Platform, actor: &Actor, fields: PlaybookFields) -> Result<Playbook> {
     require(platform, actor, Action::ManagePlaybooks)?;
-    let origins = further_origins(platform, actor, &fields).await?;
+    let checked = check(platform, actor, fields).await?;
     let blank = Model {
         id: Uuid::now_v7(),
         org_id: actor.org,
         name_key: String::new(),
         definition: String::new(),
         sealed_credentials: None,
+        sealed_urls: None,
         credential_origins: Json::default(),
         other_user_count: 0,
         created_at: platform.now(),
         updated_at: platform.now(),
     };
-    let row = apply(platform, fields, blank, origins)?;
+    let row = apply(platform, checked, blank)?;
     let playbook = view(&row)?;
     let txn = platform.db.begin().await?;
     Entity::insert(row.into_active_model())
@@ -45,11 +51,12 @@ pub async fn update(
     actor: &Actor,
     id: &str,
     fields: PlaybookFields,
+    if_match: &IfMatch,
 ) -> Result<Playbook> {
     require(platform, actor, Action::ManagePlaybooks)?;
-    let origins = further_origins(platform, actor, &fields).await?;
+    let checked = check(platform, actor, fields).await?;
     let txn = platform.db.begin().await?;
-    let row = apply(platform, fields, locked(&txn, actor, id).await?, origins)?;
+    let row = apply(platform, checked, locked(&txn, actor, id, if_match).await?)?;
     let playbook = view(&row)?;
     row.into_active_model().reset_all().update(&txn).await.map_err(name_conflict(&playbook))?;
     audit::record(platform, &txn, actor, "playbook.updated", &playbook.id, &playbook.definition.name).await?;
@@ -63,39 +70,49 @@ pub async fn import(
     actor: &Actor,
     yaml: &str,
     replace: Option<&str>,
+    if_match: &IfMatch,
 ) -> Result<Playbook> {
     require(platform, actor, Action::ManagePlaybooks)?;
     let fields = file::read_file(yaml)?;
     let saved = match replace {
-        Some(id) => update(platform, actor, id, fields).await,
+        Some(id) => update(platform, actor, id, fields, if_match).await,
         None => create(platform, actor, fields).await,
     };
     saved.map_err(|error| file::with_line_number(yaml, error))
 }
 
 /// Deletes a playbook with its credentials and schedules. Its scans are kept. This works on every plan.
-pub async fn delete(platform: &Platform, actor: &Actor, id: &str) -> Result<Uuid> {
+pub async fn delete(platform: &Platform, actor: &Actor, id: &str, if_match: &IfMatch) -> Result<Uuid> {
     actor.require(Action::ManagePlaybooks)?;
     let txn = platform.db.begin().await?;
-    let row = locked(&txn, actor, id).await?;
+    let row = locked(&txn, actor, id, if_match).await?;
     Entity::delete_by_id(actor.org, row.id).exec(&txn).await?;
     audit::record(platform, &txn, actor, "playbook.deleted", row.id, view(&row)?.definition.name).await?;
     txn.commit().await?;
     Ok(row.id)
 }
 
-/// The further origins of the playbook's target. Invalid fields have none, and [`apply`] reports them.
-async fn further_origins(platform: &Platform, actor: &Actor, fields: &PlaybookFields) -> Result<Vec<String>> {
-    match fields.definition().ok().and_then(|definition| definition.target) {
-        Some(target) => targets::saved_further_origins(platform, actor.org, &store::parse(&target)?).await,
-        None => Ok(Vec::new()),
-    }
+/// Fields that have been validated, apart from their credentials.
+struct Checked {
+    definition: Definition,
+    auth: Option<AuthFields>,
+    other_users: Option<Vec<AuthFields>>,
+    /// Who gets the credentials, if they are all given anew.
+    recipients: Vec<String>,
 }
 
-/// Validates `fields`, and returns the row `before` with them applied. Credentials that are given anew, all of them,
-/// are saved for `origins`.
-fn apply(platform: &Platform, fields: PlaybookFields, before: Model, origins: Vec<String>) -> Result<Model> {
+async fn check(platform: &Platform, actor: &Actor, fields: PlaybookFields) -> Result<Checked> {
     let definition = fields.definition()?;
+    let recipients = match definition.target.as_ref().filter(|_| fields.auth.is_some()) {
+        Some(target) => targets::saved_recipients(platform, actor.org, &store::parse(target)?).await?,
+        None => Vec::new(),
+    };
+    Ok(Checked { definition, auth: fields.auth, other_users: fields.other_users, recipients })
+}
+
+/// Returns the row `before` with the fields applied.
+fn apply(platform: &Platform, checked: Checked, before: Model) -> Result<Model> {
+    let Checked { mut definition, auth, other_users, recipients } = checked;
     // A playbook is looked up by id or name, so a name must not be mistaken for a built-in playbook or an id.
     if built_in(&definition.name).is_some() {
         return Err(Error::PlaybookExists(definition.name));
@@ -105,6 +122,11 @@ fn apply(platform: &Platform, fields: PlaybookFields, before: Model, origins: Ve
     }
     let keeps =
         before.sealed_credentials.is_some() && view(&before)?.definition.origin()? == definition.origin()?;
+    let earlier = hidden_urls(platform, &before)?;
+    let mut hidden = HiddenUrls::default();
+    for (field, url) in definition.urls_mut() {
+        hidden.save(&earlier, field, field, url)?;
+    }
     let mut row = Model {
         name_key: definition.name.to_lowercase(),
         definition: store::to_json(&definition)?,
@@ -113,15 +135,16 @@ fn apply(platform: &Platform, fields: PlaybookFields, before: Model, origins: Ve
         updated_at: platform.now(),
         ..before
     };
+    row.sealed_urls = hidden.seal(platform, &credentials_owner(&row)?)?;
     let saved = || Credentials::of(platform, &row).map(Option::unwrap_or_default);
-    let credentials = match (fields.auth, fields.other_users) {
+    let credentials = match (auth, other_users) {
         (None, None) => return Ok(row),
         (None, Some(other_users)) => Credentials { other_users, ..saved()? },
         (Some(auth), None) if auth != AuthFields::default() && row.other_user_count > 0 => {
             Credentials { auth, ..saved()? }
         }
         (Some(auth), other_users) => {
-            row.credential_origins = Json(origins);
+            row.credential_origins = Json(recipients);
             Credentials { auth, other_users: other_users.unwrap_or_default() }
         }
     };
@@ -129,11 +152,14 @@ fn apply(platform: &Platform, fields: PlaybookFields, before: Model, origins: Ve
     Ok(row)
 }
 
-async fn locked(txn: &DatabaseTransaction, actor: &Actor, id: &str) -> Result<Model> {
+async fn locked(txn: &DatabaseTransaction, actor: &Actor, id: &str, if_match: &IfMatch) -> Result<Model> {
     if built_in(id).is_some() {
         return Err(Error::PlaybookBuiltIn);
     }
-    select_playbook(actor, id)?.lock_exclusive().one(txn).await?.ok_or(Error::NotFound("playbook"))
+    let row =
+        select_playbook(actor, id)?.lock_exclusive().one(txn).await?.ok_or(Error::NotFound("playbook"))?;
+    if_match.check("playbook", &view(&row)?.version)?;
+    Ok(row)
 }
 
 fn name_conflict(playbook: &Playbook) -> impl FnOnce(DbErr) -> Error {

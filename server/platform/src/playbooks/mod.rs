@@ -29,8 +29,8 @@ pub(crate) use self::{
     run::{build_scan_request, draft_scan_request},
 };
 use crate::{
-    Actor, Platform, Result, actor::Action, judgement::FailOn, plans::Feature, scan_records::ScanSettings,
-    store,
+    Actor, Platform, Result, actor::Action, hidden_urls::HiddenUrls, judgement::FailOn, plans::Feature,
+    scan_records::ScanSettings, store, version,
 };
 
 /// A named, reusable scan.
@@ -50,7 +50,11 @@ pub struct Playbook {
     pub created_at: Option<DateTime<Utc>>,
     /// When it was last changed. Null for a built-in one.
     pub updated_at: Option<DateTime<Utc>>,
+    /// Changes with each edit. Send it with a change, so that the change is refused if someone else made one first.
+    pub version: String,
 }
+
+version::by_field!(Playbook);
 
 /// A playbook's validated settings, without its credentials.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -72,6 +76,20 @@ pub struct Definition {
     pub settings: ScanSettings,
 }
 
+impl Definition {
+    /// Its URLs, each with the name of its field.
+    pub(crate) fn urls_mut(&mut self) -> impl Iterator<Item = (&'static str, &mut String)> {
+        [("target", &mut self.target), ("spec_url", &mut self.spec_url)]
+            .into_iter()
+            .filter_map(|(field, url)| Some((field, url.as_mut()?)))
+    }
+}
+
+fn hidden_urls(platform: &Platform, row: &playbook::Model) -> Result<HiddenUrls> {
+    let Some(sealed) = &row.sealed_urls else { return Ok(HiddenUrls::default()) };
+    Ok(HiddenUrls::open(platform, &credentials_owner(row)?, Some(sealed)))
+}
+
 pub(crate) fn require(platform: &Platform, actor: &Actor, action: Action) -> Result<()> {
     actor.require(action)?;
     platform.plans.require(actor, Feature::Playbooks)
@@ -80,6 +98,7 @@ pub(crate) fn require(platform: &Platform, actor: &Actor, action: Action) -> Res
 fn view(row: &playbook::Model) -> Result<Playbook> {
     Ok(Playbook {
         id: row.id.to_string(),
+        version: version::of(&(&row.definition, &row.sealed_credentials, &row.sealed_urls)),
         built_in: false,
         definition: store::from_json(&row.definition)?,
         has_credentials: row.sealed_credentials.is_some(),

@@ -5,7 +5,7 @@ use parapet_scanner::AuthFields;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
-use super::{Credentials, FoundPlaybook, find, require};
+use super::{Credentials, FoundPlaybook, find, hidden_urls, require};
 use crate::{
     Actor, Platform, Result,
     actor::Action,
@@ -57,6 +57,7 @@ pub(crate) async fn draft_scan_request(
     require(platform, actor, Action::RunScans)?;
     let FoundPlaybook { playbook, row } = find(platform, actor, id).await?;
     let definition = playbook.definition;
+    let hidden = row.as_ref().map(|row| hidden_urls(platform, row)).transpose()?.unwrap_or_default();
     let saved = match &row {
         Some(row) if request.auth.is_none() => Credentials::of(platform, row)?,
         _ => None,
@@ -66,8 +67,12 @@ pub(crate) async fn draft_scan_request(
     }
     let credential_origins = row.filter(|_| saved.is_some()).map(|row| row.credential_origins.0);
     let (auth, other_users) = saved.map(|saved| (saved.auth, saved.other_users)).unzip();
+    let mut target = request.target.or(definition.target);
+    let mut spec_url = input::non_blank(request.spec_url).or(definition.spec_url);
+    target.iter_mut().for_each(|url| hidden.reveal("target", url));
+    spec_url.iter_mut().for_each(|url| hidden.reveal("spec_url", url));
     let order = PreparedRequest {
-        target: request.target.or(definition.target),
+        target,
         depth: definition.depth,
         auth: request.auth.or(auth),
         other_users: request.other_users.or(other_users).unwrap_or_default(),
@@ -77,5 +82,5 @@ pub(crate) async fn draft_scan_request(
         fail_on: Some(definition.fail_on),
         ..PreparedRequest::default()
     };
-    Ok((order, input::non_blank(request.spec_url).or(definition.spec_url)))
+    Ok((order, spec_url))
 }

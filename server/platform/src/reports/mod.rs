@@ -59,7 +59,7 @@ pub async fn list(
 /// Returns a scan's report. Its findings are as the scan saw them, with their current triage.
 pub async fn get(platform: &Platform, actor: &Actor, scan_id: &str) -> Result<Report> {
     let row = ended(platform, actor, scan_id).await?;
-    let _permit = platform.report_permit().await?;
+    let _permit = platform.resources.reports.acquire(row.org_id).await?;
     assemble(platform, row).await
 }
 
@@ -105,7 +105,7 @@ async fn write(
     row: scan::Model,
     write: impl FnOnce(&Report) -> Result<Vec<u8>, WriteError> + Send + 'static,
 ) -> Result<Vec<u8>> {
-    let permit = platform.report_permit().await?;
+    let permit = platform.resources.reports.acquire(row.org_id).await?;
     let report = assemble(platform, row).await?;
     let written = off_thread(move || {
         // The permit moves with the report, so it is held until rendering ends, even if the request is dropped.

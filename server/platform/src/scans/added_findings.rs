@@ -41,7 +41,7 @@ async fn follow_organisation(
     actor: Actor,
 ) -> Result<BoxStream<'static, Result<Finding>>> {
     actor.require(Action::ReadScans)?;
-    let permit = platform.stream_limiter.acquire(actor.org)?;
+    let permit = platform.resources.streams.acquire(actor.org).await?;
     let org = organisation::Entity::find_by_id(actor.org).one(platform.db.read()).await?;
     let mut after = org.ok_or(Error::NotFound("organisation"))?.last_position;
     let findings = try_stream! {

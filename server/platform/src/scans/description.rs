@@ -6,7 +6,10 @@ use parapet_entity::Tenant;
 use parapet_scanner::{Description, DescriptionError, MAX_DESCRIPTION_BYTES, fetch_description};
 
 use super::PreparedRequest;
-use crate::{Actor, Error, Platform, Result, actor::Action, detach::off_thread, input, plans::Feature};
+use crate::{
+    Actor, Error, Platform, Result, actor::Action, detach::off_thread, hidden_urls::refuse_masked, input,
+    plans::Feature,
+};
 
 impl PreparedRequest {
     /// Attaches a description that was given as text.
@@ -20,11 +23,11 @@ impl PreparedRequest {
         if spec.len() > MAX_DESCRIPTION_BYTES {
             return Err(refusal("spec", DescriptionError::TooLarge));
         }
-        let permit = platform.description_readers.clone().acquire_owned().await.map_err(Error::internal)?;
+        let permit = platform.resources.descriptions.acquire(actor.org).await?;
         let read = off_thread(move || {
             // The thread holds the permit, because parsing continues even if the caller disconnects.
             let _permit = permit;
-            Description::read(&spec)
+            Description::read(spec)
         });
         Ok(self.with(read.await?.map_err(|error| refusal("spec", error))?))
     }
@@ -49,6 +52,7 @@ impl PreparedRequest {
         spec_url: &str,
     ) -> Result<Self> {
         let url = input::parse_target_url("spec_url", spec_url)?;
+        refuse_masked("spec_url", url.as_str())?;
         // Without a target, the description's host could belong to anyone, so it is not sent the request's credentials,
         // which are meant for the API.
         let withholds_credentials = self.target.is_none() && self.auth.is_some();
@@ -57,6 +61,7 @@ impl PreparedRequest {
             None => Self { target: Some(url.to_string()), ..Self::default() },
         };
         let plan = fetch_request.with_saved_credentials(platform, org).await?.plan(platform, org).await?;
+        let _share = platform.resources.descriptions.acquire(org).await?;
         match Box::pin(fetch_description(platform.egress.clone(), &plan, &url)).await {
             Ok(description) => Ok(self.with(description)),
             Err(error @ DescriptionError::Unreachable(_)) if withholds_credentials => Err(Error::invalid(

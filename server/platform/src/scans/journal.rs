@@ -7,7 +7,9 @@ use parapet_entity::{
     journal_entry::{ActiveModel, Column, Entity, Model},
 };
 use parapet_reports::journal::OUTSTANDING;
-use parapet_scanner::{JournalEntry, JournalRecord, JournalSummary, WriteKind, WriteState, text};
+use parapet_scanner::{
+    JournalEntry, JournalRecord, JournalSummary, WriteKind, WriteState, mask_tokens, text,
+};
 use sea_orm::{
     ActiveValue::{NotSet, Set},
     ColumnTrait, ConnectionTrait, EntityTrait, Iterable, QueryFilter, QueryOrder, QuerySelect, QueryTrait,
@@ -158,7 +160,7 @@ async fn totals(db: &impl ConnectionTrait, scan_id: Uuid) -> Result<JournalSumma
 fn row(platform: &Platform, scan_id: Uuid, record: &JournalRecord) -> Result<ActiveModel> {
     let entry = &record.entry;
     let number = i64::from(entry.id);
-    let line = |words: &str| text::line(words, MAX_TEXT_BYTES);
+    let line = |words: &str| text::line(&mask_tokens(words), MAX_TEXT_BYTES);
     let word = |word: &str| text::line(word, MAX_WORD_BYTES);
     let encrypt = |undo| platform.vault.encrypt_json(&undo_associated_data(scan_id, number), undo);
     Ok(ActiveModel {

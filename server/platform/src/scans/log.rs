@@ -2,8 +2,8 @@
 
 use parapet_entity::{AllTenants, Within, scan, scan_event};
 use sea_orm::{
-    ActiveModelTrait, ColumnTrait, Condition, DatabaseTransaction, EntityTrait, IntoActiveModel, Iterable,
-    ModelTrait, QueryFilter, QuerySelect,
+    ActiveModelTrait, ColumnTrait, Condition, EntityTrait, IntoActiveModel, Iterable, ModelTrait,
+    QueryFilter, QuerySelect,
 };
 use tokio::sync::OwnedSemaphorePermit;
 use uuid::Uuid;
@@ -11,13 +11,13 @@ use uuid::Uuid;
 use super::ScanEvent;
 use crate::{
     Error, Platform, Result,
-    store::{self, Topic},
+    store::{self, Topic, Transaction},
 };
 
 /// An open transaction on one scan.
 pub(crate) struct ScanTransaction<'a> {
     pub platform: &'a Platform,
-    pub txn: DatabaseTransaction,
+    pub txn: Transaction,
     /// Written back by [`Self::commit`].
     pub row: scan::Model,
     /// The row as it was read, so that only changed columns are written.
@@ -27,7 +27,7 @@ pub(crate) struct ScanTransaction<'a> {
 }
 
 impl<'a> ScanTransaction<'a> {
-    pub fn of(platform: &'a Platform, txn: DatabaseTransaction, row: scan::Model) -> Self {
+    pub fn of(platform: &'a Platform, txn: Transaction, row: scan::Model) -> Self {
         Self { platform, txn, stored: row.clone(), row, has_findings: false, permit: None }
     }
 

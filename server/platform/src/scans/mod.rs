@@ -30,7 +30,7 @@ pub(crate) use self::{
     reach::{compare_reach, last_model},
     read::matching,
     start::{Purpose, Requester, queued_row, submit},
-    stored::{repeated_request, stored_request},
+    stored::{hide_urls, repeated_request, stored_checkpoint, stored_request, stored_wait},
     tail::LogReaders,
     watch::{follow, until_ended},
 };

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use parapet_entity::Tenant;
-use parapet_scanner::{AuthFields, Depth, Description, Plan, Writes};
+use parapet_entity::{Tenant, target};
+use parapet_scanner::{AuthFields, Depth, Description, Plan, Target, Writes};
 
 use super::{DeploymentWait, ScanRequest};
 use crate::{
@@ -21,8 +21,8 @@ pub(crate) struct PreparedRequest {
     /// `None` uses the credentials that are saved with the target.
     pub auth: Option<AuthFields>,
     pub other_users: Vec<AuthFields>,
-    /// For credentials that the caller did not give, the further origins that they were given for. Anyone who may edit
-    /// a target can add an origin to it, and must not receive tokens or cookies that way.
+    /// For credentials that the caller did not give, the further origins and pinned certificates that they were given
+    /// for. Anyone who may edit a target can add either to it, and must not receive tokens or cookies that way.
     pub credential_origins: Option<Vec<String>>,
     pub settings: ScanSettings,
     pub description: Option<Arc<Description>>,
@@ -35,6 +35,8 @@ pub(crate) struct PreparedRequest {
     /// The write level of the scan that this request resumes or repeats. If the target now allows less, the level is
     /// lowered instead of the request being refused.
     pub admitted_writes: Option<Writes>,
+    /// A target to save together with the scan.
+    pub new_target: Option<target::Model>,
 }
 
 impl From<ScanRequest> for PreparedRequest {
@@ -56,7 +58,7 @@ impl PreparedRequest {
     /// Fills in the target's saved credentials if the request has no `auth`.
     pub async fn with_saved_credentials(mut self, platform: &Platform, org: Tenant) -> Result<Self> {
         if let (None, Some(target)) = (&self.auth, &self.target) {
-            let url = input::parse_target_url("target", target)?;
+            let url = input::parse_target_url("target", target)?.masked();
             self.auth = targets::saved_credentials(platform, org, &url, self.target_match()).await?;
         }
         Ok(self)
@@ -75,51 +77,63 @@ impl PreparedRequest {
     /// Builds the scanner's plan, including the current settings of the organisation's targets. This runs once to
     /// validate the request, and again in the worker that runs the scan.
     pub async fn plan(&self, platform: &Platform, org: Tenant) -> Result<Plan> {
-        let mut plan = self.own_plan(platform)?;
-        let rules = TargetRules::of(platform, org, &plan.target, self.as_target.as_deref()).await?;
-        if self.admitted_writes.is_none() {
+        let named = self.target_url()?;
+        let shown = named.masked();
+        let mut plan = self.own_plan(platform, targets::with_saved_token(platform, org, named).await?)?;
+        let rules = TargetRules::of(platform, org, &shown, self.as_target.as_deref()).await?;
+        if !self.is_repeated() {
             rules.permit(self.settings.writes, self.settings.allow_destructive)?;
         }
         rules.apply(&mut plan)?;
         if self.settings.expect.is_none() {
-            plan.expect = rules.expectations(&plan.target, self.as_target.as_deref());
+            plan.expect = rules.expectations(&shown, self.as_target.as_deref());
         }
         plan.writes = match self.depth {
             Depth::Quick => Writes::None,
             _ => rules.writes(self.admitted_writes.or(self.settings.writes)),
         };
-        let mut plan = targets::extend(platform, org, plan, self.target_match()).await?;
+        let mut plan = targets::extend(platform, org, plan, &shown, self.target_match()).await?;
         self.keep_to_credential_origins(&mut plan)?;
         Ok(plan)
     }
 
-    /// A scan that is resumed or repeated leaves out the origins that the target has gained. A new scan is refused
+    /// Whether this request resumes or repeats a scan that was admitted earlier.
+    pub fn is_repeated(&self) -> bool {
+        self.admitted_writes.is_some()
+    }
+
+    /// A scan that is resumed or repeated leaves out the origins and pins that the target has gained. A new scan is refused
     /// instead, so that it cannot pass without having tested them.
     fn keep_to_credential_origins(&self, plan: &mut Plan) -> Result<()> {
         let (Some(_), Some(given_for)) = (&plan.auth, &self.credential_origins) else { return Ok(()) };
-        if self.admitted_writes.is_some() {
+        if self.is_repeated() {
+            plan.pinned_certificates.retain(|pin| given_for.contains(&pin.to_string()));
             for roots in [&mut plan.origins, &mut plan.load_only_origins] {
                 roots.retain(|root| given_for.contains(&root.origin().ascii_serialization()));
             }
         }
-        match targets::further_origins(plan).into_iter().find(|origin| !given_for.contains(origin)) {
+        match targets::recipients(plan).into_iter().find(|origin| !given_for.contains(origin)) {
             Some(gained) => Err(Error::invalid(
                 "auth",
                 format!(
-                    "the playbook's credentials were not saved for {gained}, which this scan would reach. Save them again, or give others."
+                    "the playbook's credentials were not saved for {gained}, which its target has gained. Save them again, or give others."
                 ),
             )),
             None => Ok(()),
         }
     }
 
-    /// Builds the part of the plan that does not depend on saved targets.
-    fn own_plan(&self, platform: &Platform) -> Result<Plan> {
+    pub fn target_url(&self) -> Result<Target> {
         let target = self.target.as_deref().ok_or_else(|| match self.description {
             Some(_) => Error::invalid("target", "is required, since the description names no host."),
             None => Error::invalid("target", "is required."),
         })?;
-        let mut plan = Plan::new(input::parse_target_url("target", target)?, platform.now());
+        input::parse_target_url("target", target)
+    }
+
+    /// Builds the part of the plan that does not depend on saved targets.
+    fn own_plan(&self, platform: &Platform, target: Target) -> Result<Plan> {
+        let mut plan = Plan::new(target, platform.now());
         plan.act_as(self.auth.clone().unwrap_or_default(), self.other_users.clone())?;
         self.settings.apply(&mut plan)?;
         plan.depth = self.depth;

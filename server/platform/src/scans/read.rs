@@ -43,7 +43,7 @@ pub(crate) fn matching(actor: &Actor, filter: &ScanFilter) -> Result<Select<Enti
     let target = filter
         .target
         .as_deref()
-        .map(Target::parse)
+        .map(|typed| Target::parse(typed).map(|url| url.masked()))
         .transpose()
         .map_err(|why| Error::invalid("target", why))?;
     let query = Entity::find(actor.org)

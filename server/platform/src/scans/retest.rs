@@ -12,7 +12,7 @@ use super::{PreparedRequest, Purpose, follow, repeated_request, submit, until_en
 use crate::{
     Actor, Error, Platform, Result,
     actor::Action,
-    findings::{Finding, TriagePolicy, rechecks_of, row, stored_location, view},
+    findings::{Finding, TriagePolicy, rechecks_of, retest_location, row, view},
     scan_records,
 };
 
@@ -60,7 +60,7 @@ pub async fn retest(platform: &Platform, actor: &Actor, id: &str, request: Retes
     actor.require(Action::Triage)?;
     let db = platform.db.read();
     let finding = row(db, actor, id).await?;
-    let location = stored_location(&finding).ok_or(Error::NotRetestable)?;
+    let location = retest_location(platform, &finding).ok_or(Error::NotRetestable)?;
     let earlier = match scan::Entity::find_by_id(actor.org, finding.last_scan_id).one(db).await? {
         Some(last) => repeated_request(platform, &last, request.auth).await?,
         // The scan has been deleted. A finding that was seen signed out is retested signed out.
@@ -69,7 +69,9 @@ pub async fn retest(platform: &Platform, actor: &Actor, id: &str, request: Retes
             ..PreparedRequest::default()
         },
     };
-    let order = PreparedRequest { target: Some(finding.target.clone()), depth: Depth::default(), ..earlier };
+    // The scan's own URL has its tokens, which the finding's copy has masked.
+    let target = earlier.target.clone().or(Some(finding.target.clone()));
+    let order = PreparedRequest { target, depth: Depth::default(), ..earlier };
     let purpose = Purpose::Retest { finding: finding.id, location, signed_in: finding.signed_in };
     let started = submit(platform, actor, order, purpose).await?;
     until_ended(follow(platform, actor, Action::Triage, started.id, started.last_seq)).await?;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use async_graphql::InputObject;
 use futures::future::BoxFuture;
-use parapet_entity::{Json, LazyJson, Tenant, Within, finding, scan, scan_description};
+use parapet_entity::{Json, LazyJson, Tenant, scan, scan_description};
 use parapet_scanner::{AuthFields, Depth, FindingLocation, JournalSummary, Target, Writes};
 use sea_orm::{ColumnTrait, DatabaseTransaction, EntityTrait, IntoActiveModel, QueryFilter, QuerySelect};
 use serde::Deserialize;
@@ -12,17 +12,21 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::{
-    Events, PreparedRequest, ScanEvent, follow, log::ScanTransaction, stored::encrypted_description,
+    Events, PreparedRequest, ScanEvent, follow, hide_urls, log::ScanTransaction,
+    stored::encrypted_description,
 };
 use crate::{
     Actor, Error, Platform, Result,
     actor::Action,
-    audit,
+    audit, findings,
     orgs::quota,
-    scan_records::{Provenance, Scan, ScanStatus, Summary, view},
+    scan_records::{self, Provenance, Scan, ScanStatus, Summary, view},
     store::{self, Topic},
     targets,
 };
+
+/// For one organisation. It is half of a worker's default capacity.
+const MAX_RETESTS: usize = 8;
 
 /// A scan to run.
 #[derive(Debug, Clone, Deserialize, ToSchema, InputObject)]
@@ -83,7 +87,7 @@ pub async fn start(platform: &Platform, actor: &Actor, request: ScanRequest) -> 
 /// Starts a scan and follows it from its first event. Dropping the stream does not stop the scan.
 pub async fn start_and_watch(platform: &Platform, actor: &Actor, request: ScanRequest) -> Result<Events> {
     actor.require(Action::ReadScans)?;
-    let permit = platform.stream_limiter.acquire(actor.org)?;
+    let permit = platform.resources.streams.acquire(actor.org).await?;
     let scan = submit(platform, actor, request.into(), Purpose::Scan).await?;
     Ok(permit.held_by(follow(platform, actor, Action::ReadScans, scan.id, 0)))
 }
@@ -102,14 +106,15 @@ pub(crate) async fn submit(
     })?;
     let id = Uuid::now_v7();
     let takes_saved_auth = order.auth.is_none();
-    let is_signed_out_on_purpose =
-        order.auth == Some(AuthFields::default()) && order.admitted_writes.is_none();
+    let is_signed_out_on_purpose = order.auth == Some(AuthFields::default()) && !order.is_repeated();
     let mut order = order.with_saved_credentials(platform, actor.org).await?;
     let mut plan = order.plan(platform, actor.org).await?;
     // The target's expectations describe a signed-in scan, so they do not apply to one that is signed out on purpose.
     if is_signed_out_on_purpose && plan.expect.signed_in_page.is_some() {
         order.settings.expect.get_or_insert_default();
     }
+    // A masked URL is stored as it is, so that the scan and its reruns take the saved target's current token.
+    let named_target = order.target_url()?.to_string();
     let mut provenance = Provenance::default();
     let mut retest_of = None;
     match &purpose {
@@ -143,14 +148,15 @@ pub(crate) async fn submit(
         None => None,
     };
 
-    let row = scan::Model {
+    let mut row = scan::Model {
+        target: named_target,
         has_saved_auth: takes_saved_auth && sealed_auth.is_some(),
         sealed_auth,
         fail_on: order.fail_on,
         retest_of,
         location: plan.retest.as_ref().map(LazyJson::new),
         sealed_other_users: sealed_other_users.transpose()?,
-        credential_origins: Json(targets::further_origins(&plan)),
+        credential_origins: Json(targets::recipients(&plan)),
         settings: Some(store::to_json(&order.settings)?),
         is_unattended: provenance.schedule_id.is_some() || provenance.trigger_id.is_some(),
         provenance: Some(Json(provenance)),
@@ -161,13 +167,18 @@ pub(crate) async fn submit(
         ..queued_row(platform, actor, id, &plan.target, plan.depth)
     };
 
+    hide_urls(platform, &mut row)?;
+
     let txn = platform.db.begin().await?;
+    if let Some(target) = order.new_target {
+        targets::insert(platform, &txn, actor, target).await?;
+    }
     if let Purpose::For(requester) = purpose {
         requester.record(platform, &txn, &row).await?;
     }
     match retest_of {
         None => quota::take(platform, &txn, actor).await?,
-        Some(finding) => refuse_second_retest(&txn, actor.org, finding).await?,
+        Some(finding) => limit_retests(&txn, actor.org, finding).await?,
     }
     scan::Entity::insert(row.clone().into_active_model()).exec_without_returning(&txn).await?;
     if let Some(description) = description {
@@ -178,7 +189,7 @@ pub(crate) async fn submit(
     let action = if retest_of.is_some() { "retest.started" } else { "scan.started" };
     audit::record(platform, &txn, actor, action, id, &row.target).await?;
     let mut entry = ScanTransaction::of(platform, txn, row);
-    let target = plan.target.to_string();
+    let target = entry.row.target.clone();
     entry.append(&ScanEvent::Start { scan_id: id, target, depth: plan.depth, phases: plan.phases() }).await?;
     let row = entry.commit().await?;
     platform.wakeups.wake(Topic::Queue);
@@ -196,7 +207,8 @@ pub(crate) fn queued_row(
     scan::Model {
         id,
         org_id: actor.org,
-        target: target.to_string(),
+        target: target.masked().to_string(),
+        sealed_urls: None,
         depth,
         has_saved_auth: false,
         sealed_auth: None,
@@ -231,10 +243,16 @@ pub(crate) fn queued_row(
     }
 }
 
-/// Retests use no quota, so they are bounded by running one at a time for each finding.
-async fn refuse_second_retest(txn: &DatabaseTransaction, org: Tenant, finding: Uuid) -> Result<()> {
-    finding::Entity::find_by_id(org, finding).lock_exclusive().one(txn).await?;
-    let unfinished = scan::Entity::find(Within(org)).filter(scan::Column::LeaseUntil.is_not_null());
-    let running = unfinished.filter(scan::Column::RetestOf.eq(finding)).one(txn).await?;
-    running.map_or(Ok(()), |_| Err(Error::RetestUnderWay))
+/// Retests use no quota, so they are limited in how many are under way: one for each finding, and a few in all.
+async fn limit_retests(txn: &DatabaseTransaction, org: Tenant, finding: Uuid) -> Result<()> {
+    findings::lock_organisation(txn, org).await?;
+    let unfinished = scan_records::unfinished()
+        .filter(scan::Column::OrgId.eq(org))
+        .filter(scan::Column::RetestOf.is_not_null());
+    let retested: Vec<Uuid> = unfinished.column(scan::Column::RetestOf).into_tuple().all(txn).await?;
+    match retested.len() {
+        _ if retested.contains(&finding) => Err(Error::RetestUnderWay),
+        MAX_RETESTS.. => Err(Error::TooMany("retests")),
+        _ => Ok(()),
+    }
 }

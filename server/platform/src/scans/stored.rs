@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use parapet_entity::{scan, scan_description};
-use parapet_scanner::{AuthFields, Depth, Description, Writes};
+use parapet_scanner::{AuthFields, Checkpoint, Depth, Description, Writes};
 use sea_orm::EntityTrait;
 use serde::de::DeserializeOwned;
 use uuid::Uuid;
 
-use super::PreparedRequest;
-use crate::{Error, Platform, Result, detach::off_thread, store};
+use super::{DeploymentWait, PreparedRequest};
+use crate::{Error, Platform, Result, detach::off_thread, findings, hidden_urls::HiddenUrls, store};
 
 /// Returns the request that a scan was started with. A value that cannot be decrypted is reported as an invalid field.
 pub(crate) async fn stored_request(platform: &Platform, row: &scan::Model) -> Result<PreparedRequest> {
@@ -56,8 +56,11 @@ async fn with_auth(
         (None, Depth::Quick) => Writes::None,
         (None, _) => Writes::default(),
     };
+    let mut target = row.target.clone();
+    hidden_urls(platform, row).reveal("target", &mut target);
     Ok(PreparedRequest {
-        target: Some(row.target.clone()),
+        target: Some(target),
+        new_target: None,
         depth,
         admitted_writes: Some(admitted_writes),
         other_users: decrypted(platform, row, "other_users", other_users)?,
@@ -71,8 +74,33 @@ async fn with_auth(
         playbook: provenance.playbook,
         fail_on: None,
         as_target: row.as_target.clone(),
-        awaited: row.awaited.as_deref().map(store::from_json).transpose()?,
+        awaited: stored_wait(platform, row)?,
     })
+}
+
+/// The scan's checkpoint. One that cannot be read only costs time: the scan starts over.
+pub(crate) fn stored_checkpoint(platform: &Platform, row: &scan::Model) -> Option<Checkpoint> {
+    platform.vault.decrypt_json(row.id.as_bytes(), row.checkpoint.as_ref()?).ok()
+}
+
+pub(crate) fn stored_wait(platform: &Platform, row: &scan::Model) -> Result<Option<DeploymentWait>> {
+    let Some(mut json) = row.awaited.clone() else { return Ok(None) };
+    hidden_urls(platform, row).reveal("awaited", &mut json);
+    store::from_json(&json)
+}
+
+/// Masks the tokens in a new row's URLs, and encrypts the originals.
+pub(crate) fn hide_urls(platform: &Platform, row: &mut scan::Model) -> Result<()> {
+    let mut hidden = HiddenUrls::default();
+    hidden.hide("target", &mut row.target);
+    row.awaited.iter_mut().for_each(|json| hidden.hide("awaited", json));
+    row.location.iter_mut().for_each(|location| hidden.hide(findings::LOCATION, location.text_mut()));
+    row.sealed_urls = hidden.seal(platform, row.id.as_bytes())?;
+    Ok(())
+}
+
+fn hidden_urls(platform: &Platform, row: &scan::Model) -> HiddenUrls {
+    HiddenUrls::open(platform, row.id.as_bytes(), row.sealed_urls.as_deref())
 }
 
 fn decrypted<T: Default + DeserializeOwned>(

@@ -37,7 +37,7 @@ pub async fn watch(
     if scan.finished_at.is_some() && after == scan.last_seq {
         return Ok(None);
     }
-    let permit = platform.stream_limiter.acquire(actor.org)?;
+    let permit = platform.resources.streams.acquire(actor.org).await?;
     Ok(Some(permit.held_by(follow(platform, actor, Action::ReadScans, scan.id, after))))
 }
 

@@ -2,16 +2,18 @@
 
 use async_graphql::{ID, InputObject};
 use parapet_entity::schedule::{Entity, Model};
-use sea_orm::{ActiveModelTrait, EntityTrait, IntoActiveModel, QuerySelect};
+use sea_orm::{ActiveModelTrait, DatabaseTransaction, EntityTrait, IntoActiveModel, QuerySelect};
 use serde::Deserialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::{Schedule, get, own, playbook_id, read::view, timing::Timing};
+use super::{Schedule, get, hidden_urls, own, playbook_id, read::view, timing::Timing, version_of};
 use crate::{
-    Actor, Error, Platform, Result,
+    Actor, Error, IfMatch, Platform, Result,
     actor::Action,
-    audit, input,
+    audit,
+    hidden_urls::HiddenUrls,
+    input,
     playbooks::{self, FoundPlaybook, Playbook},
 };
 
@@ -69,6 +71,7 @@ pub async fn create(platform: &Platform, actor: &Actor, new: NewSchedule) -> Res
         next_run_at: None,
         claimed_until: None,
         last_firing_id: None,
+        sealed_urls: None,
         created_at: platform.now(),
     };
     let changes = ScheduleChanges {
@@ -90,6 +93,7 @@ pub async fn update(
     actor: &Actor,
     id: &str,
     changes: ScheduleChanges,
+    if_match: &IfMatch,
 ) -> Result<Schedule> {
     // Pausing is allowed even if the organisation's plan no longer includes playbooks.
     match changes.paused {
@@ -99,7 +103,7 @@ pub async fn update(
     let playbook =
         playbooks::find(platform, actor, &get(platform, actor, id).await?.playbook.id).await?.playbook;
     let txn = platform.db.begin().await?;
-    let before = own(actor, id)?.lock_exclusive().one(&txn).await?.ok_or(Error::NotFound("schedule"))?;
+    let before = locked(&txn, actor, id, if_match).await?;
     let row = changes.apply(platform, &playbook, before.clone())?;
     if row != before {
         row.clone().into_active_model().reset_all().update(&txn).await?;
@@ -110,23 +114,32 @@ pub async fn update(
 }
 
 /// Deletes a schedule and its firings. Its scans are kept.
-pub async fn delete(platform: &Platform, actor: &Actor, id: &str) -> Result<Uuid> {
+pub async fn delete(platform: &Platform, actor: &Actor, id: &str, if_match: &IfMatch) -> Result<Uuid> {
     actor.require(Action::ManagePlaybooks)?;
     let row = own(actor, id)?.one(platform.db.read()).await?.ok_or(Error::NotFound("schedule"))?;
     let playbook = playbooks::find(platform, actor, &playbook_id(&row)).await?.playbook;
     let txn = platform.db.begin().await?;
-    if Entity::delete_by_id(actor.org, row.id).exec(&txn).await?.rows_affected == 0 {
-        return Err(Error::NotFound("schedule"));
-    }
+    let row = locked(&txn, actor, id, if_match).await?;
+    Entity::delete_by_id(actor.org, row.id).exec(&txn).await?;
     audit::record(platform, &txn, actor, "schedule.deleted", row.id, detail(&playbook, &row)).await?;
     txn.commit().await?;
     Ok(row.id)
+}
+
+async fn locked(txn: &DatabaseTransaction, actor: &Actor, id: &str, if_match: &IfMatch) -> Result<Model> {
+    let row = own(actor, id)?.lock_exclusive().one(txn).await?.ok_or(Error::NotFound("schedule"))?;
+    if_match.check("schedule", &version_of(&row))?;
+    Ok(row)
 }
 
 impl ScheduleChanges {
     fn apply(self, platform: &Platform, playbook: &Playbook, mut row: Model) -> Result<Model> {
         if self.target.is_some() {
             row.target = target(playbook, input::non_blank(self.target))?;
+            let earlier = hidden_urls(platform, &row);
+            let mut hidden = HiddenUrls::default();
+            row.target.iter_mut().try_for_each(|url| hidden.save(&earlier, "target", "target", url))?;
+            row.sealed_urls = hidden.seal(platform, row.id.as_bytes())?;
         }
         let zone = input::non_blank(self.time_zone);
         let timing =

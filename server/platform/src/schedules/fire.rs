@@ -4,7 +4,7 @@
 //! stores the scan or the refusal. A run is therefore neither duplicated nor lost if a server stops.
 
 use chrono::{DateTime, TimeDelta, Utc};
-use futures::{StreamExt, future::BoxFuture, stream};
+use futures::future::BoxFuture;
 use parapet_entity::{
     AllTenants, Within, scan,
     schedule::{Column, Entity, Model},
@@ -12,15 +12,16 @@ use parapet_entity::{
 };
 use sea_orm::{
     ColumnTrait, Condition, DatabaseTransaction, EntityTrait, IntoActiveModel, QueryFilter, QueryOrder,
-    QuerySelect, sea_query::Expr,
+    QuerySelect, QueryTrait, sea_query::Expr,
 };
 use uuid::Uuid;
 
-use super::{playbook_id, timing::Timing};
+use super::{hidden_urls, playbook_id, timing::Timing};
 use crate::{
     Error, ErrorKind, Platform, Result,
     actor::Principal,
     auth,
+    jobs::{self, Queue},
     playbooks::{self, RunRequest},
     scan_records::Provenance,
     scans::{self, Purpose, Requester},
@@ -31,10 +32,10 @@ use crate::{
 const CLAIM_DURATION: TimeDelta = TimeDelta::minutes(2);
 /// Bounds the history of a schedule that fires often.
 const FIRING_RETENTION: TimeDelta = TimeDelta::days(90);
-/// Bounds one round's work. The remaining schedules are still due in the next round.
-const MAX_PER_ROUND: u64 = 500;
 /// Several at once, so that a slow API description does not delay the other schedules.
-const MAX_CONCURRENT_RUNS: usize = 8;
+pub(crate) const MAX_CONCURRENT_FIRINGS: usize = 16;
+/// Across all workers, so that one organisation's slow descriptions cannot occupy a worker.
+const MAX_FIRINGS_PER_ORG: i64 = 2;
 
 /// One run of a schedule that is due.
 #[derive(Clone)]
@@ -43,33 +44,60 @@ struct DueRun {
     at: DateTime<Utc>,
 }
 
-/// Fires the schedules that are due. Any number of servers may call this at once.
-pub async fn fire_due(platform: &Platform) -> Result<()> {
-    let due =
-        Entity::find(AllTenants).filter(is_due_and_unclaimed(platform.now())).order_by_asc(Column::NextRunAt);
-    let rows = due.limit(MAX_PER_ROUND).all(platform.db.read()).await?;
-    let firing = stream::iter(rows).for_each_concurrent(MAX_CONCURRENT_RUNS, |row| async move {
+/// A job is a schedule that is due.
+pub(crate) struct FiringQueue;
+
+impl Queue for FiringQueue {
+    type Job = Model;
+
+    fn name(&self) -> &'static str {
+        "schedules"
+    }
+
+    async fn claim(&mut self, platform: &Platform) -> Result<Option<Model>> {
+        let now = platform.now();
+        let unclaimed =
+            Condition::any().add(Column::ClaimedUntil.is_null()).add(Column::ClaimedUntil.lte(now));
+        let due = Condition::all().add(Column::NextRunAt.lte(now));
+        let running = Entity::find(AllTenants)
+            .filter(due.clone())
+            .filter(Column::ClaimedUntil.gt(now))
+            .select_only()
+            .column(Column::OrgId);
+        let is_free = due.add(unclaimed);
+        let next = Entity::find(AllTenants)
+            .filter(is_free.clone())
+            .filter(Column::OrgId.not_in_subquery(jobs::at_limit(running.into_query(), MAX_FIRINGS_PER_ORG)))
+            .order_by_asc(Column::NextRunAt);
+        // Another worker may claim the schedule first, in which case the next one is tried.
+        while let Some(row) = next.clone().one(platform.db.read()).await? {
+            let claim = Entity::update_many(Within(row.org_id))
+                .col_expr(Column::ClaimedUntil, Expr::value(now + CLAIM_DURATION))
+                .filter(Column::Id.eq(row.id))
+                .filter(is_free.clone());
+            if let Some(claimed) = claim.exec_with_returning(platform.db.write()).await?.pop() {
+                return Ok(Some(claimed));
+            }
+        }
+        Ok(None)
+    }
+
+    async fn run(platform: &Platform, row: Model) -> Result<()> {
         // A failure has already been logged where it occurred. The run is retried when its claim expires.
-        fire(platform, row.id).await.ok();
-    });
-    firing.await;
-    Ok(())
+        platform.shutdown.run_until_cancelled(fire(platform, row)).await;
+        Ok(())
+    }
 }
 
-fn is_due_and_unclaimed(now: DateTime<Utc>) -> Condition {
-    let unclaimed = Condition::any().add(Column::ClaimedUntil.is_null()).add(Column::ClaimedUntil.lte(now));
-    Condition::all().add(Column::NextRunAt.lte(now)).add(unclaimed)
+/// Fires the schedules that are due, without a worker. Any number of servers may call this at once.
+pub async fn fire_due(platform: &Platform) -> Result<()> {
+    jobs::run_due(platform, FiringQueue, MAX_CONCURRENT_FIRINGS).await
 }
 
-async fn fire(platform: &Platform, id: Uuid) -> Result<()> {
-    let now = platform.now();
-    let claim =
-        Entity::update_many(AllTenants).col_expr(Column::ClaimedUntil, Expr::value(now + CLAIM_DURATION));
-    let claim = claim.filter(Column::Id.eq(id)).filter(is_due_and_unclaimed(now));
-    let Some(row) = claim.exec_with_returning(platform.db.write()).await?.pop() else { return Ok(()) };
-    let due = DueRun { at: row.next_run_at.unwrap_or(now), row };
+async fn fire(platform: &Platform, row: Model) -> Result<()> {
+    let due = DueRun { at: row.next_run_at.unwrap_or(platform.now()), row };
     match due.start(platform).await {
-        Err(refusal) if refusal.kind() != ErrorKind::Unavailable => {
+        Err(refusal) if refusal.kind() != ErrorKind::Unavailable && !matches!(refusal, Error::TooMany(_)) => {
             let txn = platform.db.begin().await?;
             due.record_firing(platform, &txn, Err(refusal)).await?;
             Ok(txn.commit().await?)
@@ -82,7 +110,9 @@ impl DueRun {
     async fn start(&self, platform: &Platform) -> Result<()> {
         let actor =
             auth::unattended_actor(platform, self.row.org_id, self.row.id, Principal::Schedule).await?;
-        let request = RunRequest { target: self.row.target.clone(), ..RunRequest::default() };
+        let mut target = self.row.target.clone();
+        target.iter_mut().for_each(|url| hidden_urls(platform, &self.row).reveal("target", url));
+        let request = RunRequest { target, ..RunRequest::default() };
         let order = playbooks::build_scan_request(platform, &actor, &playbook_id(&self.row), request).await?;
         scans::submit(platform, &actor, order, Purpose::For(Box::new(self.clone()))).await.map(drop)
     }

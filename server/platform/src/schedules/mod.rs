@@ -18,14 +18,18 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+pub(crate) use self::fire::{FiringQueue, MAX_CONCURRENT_FIRINGS};
 pub use self::{
     edit::{NewSchedule, ScheduleChanges, create, delete, update},
     fire::fire_due,
     read::{firings, get, list},
 };
 use crate::{
-    Actor, Result, input,
+    Actor, Platform, Result,
+    hidden_urls::HiddenUrls,
+    input,
     scan_records::{PlaybookRef, ScanStatus},
+    version,
 };
 
 /// A playbook that runs at set times.
@@ -50,7 +54,11 @@ pub struct Schedule {
     pub last_firing: Option<Firing>,
     /// When it was created.
     pub created_at: DateTime<Utc>,
+    /// Changes with each edit. Send it with a change, so that the change is refused if someone else made one first.
+    pub version: String,
 }
+
+version::by_field!(Schedule);
 
 /// The result of one scheduled run: either a scan was started, or the run was refused.
 #[derive(Debug, Clone, Serialize, ToSchema, SimpleObject)]
@@ -80,6 +88,14 @@ fn own(actor: &Actor, id: &str) -> Result<Select<schedule::Entity>> {
     Ok(schedule::Entity::find_by_id(actor.org, input::id("schedule", id)?))
 }
 
+fn hidden_urls(platform: &Platform, row: &schedule::Model) -> HiddenUrls {
+    HiddenUrls::open(platform, row.id.as_bytes(), row.sealed_urls.as_deref())
+}
+
 fn playbook_id(row: &schedule::Model) -> String {
     row.built_in.clone().or(row.playbook_id.map(|id| id.to_string())).unwrap_or_default()
+}
+
+fn version_of(row: &schedule::Model) -> String {
+    version::of(&(&row.target, &row.sealed_urls, &row.cron, &row.time_zone, row.next_run_at.is_none()))
 }

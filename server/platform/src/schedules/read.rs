@@ -8,7 +8,7 @@ use parapet_entity::{
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QuerySelect};
 use uuid::Uuid;
 
-use super::{Firing, Schedule, own, playbook_id};
+use super::{Firing, Schedule, own, playbook_id, version_of};
 use crate::{
     Actor, Error, Page, PageRequest, Platform, Result,
     actor::Action,
@@ -123,6 +123,7 @@ impl Related {
             None => playbooks::built_in(&id).map(|it| it.definition).unwrap_or_default(),
         };
         Ok(Schedule {
+            version: version_of(&row),
             id: row.id,
             playbook: PlaybookRef { id, name: definition.name },
             target: row.target,

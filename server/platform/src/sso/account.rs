@@ -1,7 +1,7 @@
 //! Maps a person at the identity provider to a member: a known member, one who is connecting an account, or a new one.
 
 use parapet_entity::{
-    AllTenants, Tenant, Within, invitation, organisation, password_reset, session, sso_domain,
+    Tenant, Within, invitation, organisation, password_reset, session, sso_domain,
     sso_identity::{Column, Entity, Model},
     sso_provider, sso_removal, user,
 };
@@ -58,7 +58,18 @@ pub(super) async fn admit(
     let admission = Admission { platform, txn, org, issuer: &settings.issuer, rules, person, identity };
 
     let user = match (claim, known) {
-        (Some(claim), _) => admission.follow_groups(admission.connect(claim, known).await?).await?,
+        (Some(claim), _) => {
+            let is_signed_in = matches!(claim.proof, AccountProof::Session { .. });
+            let user = admission.connect(claim, known).await?;
+            let is_protected = is_signed_in && user.role == Role::Admin;
+            match admission.follow_groups(user).await {
+                Ok(user) if is_protected && user.role != Role::Admin => {
+                    return Err(SsoError::WouldDemote.into());
+                }
+                Err(Error::Sso(SsoError::NoRole)) if is_protected => return Err(SsoError::WouldDemote.into()),
+                user => user?,
+            }
+        }
         (None, Some(id)) => {
             let user = auth::lock_user(txn, id).await?.ok_or_else(|| stale_attempt_error(platform))?;
             match admission.follow_groups(user).await {
@@ -120,19 +131,13 @@ impl Admission<'_> {
     /// Creates a member for a person who is signing in for the first time.
     async fn join(&self, domain: &str) -> Result<user::Model> {
         let Self { platform, txn, org, person: Person { email, groups, .. }, .. } = *self;
-        // An e-mail address is unique across organisations, so an unrelated provider could otherwise use up the
-        // addresses of the domain's owner.
+        // An unrelated provider cannot vouch for the addresses of a domain that its owner has proven.
         if domains::holder(platform, txn, domain).await?.is_some_and(|holder| holder != org) {
             return Err(refuse(format!(
                 "Another organisation has proven {domain}, so {email} cannot join this one."
             )));
         }
-        if user::Entity::find(AllTenants)
-            .filter(user::Column::Email.eq(email.as_str()))
-            .one(txn)
-            .await?
-            .is_some()
-        {
+        if user::Entity::find(org).filter(user::Column::Email.eq(email.as_str())).one(txn).await?.is_some() {
             return Err(SsoError::AccountExists(email.to_string()).into());
         }
         let invited = invitation::Entity::delete_many(org)
@@ -145,9 +150,10 @@ impl Admission<'_> {
                 "You were removed from this organisation. An admin can invite {email} again."
             )));
         }
-        let role: Role = match invited.as_ref().filter(|_| !self.rules.follow_groups()) {
-            Some(invitation) => invitation.role,
-            None => self.rules.role_of(groups).ok_or(SsoError::NoRole)?,
+        let role: Role = match (&invited, groups) {
+            (Some(invitation), _) if !self.rules.follow_groups() || groups.is_none() => invitation.role,
+            (_, Some(groups)) => self.rules.role_of(groups).ok_or(SsoError::NoRole)?,
+            (_, None) => return Err(SsoError::GroupsOmitted.into()),
         };
         let user = provision::insert_user(platform, txn, org, email, None, role).await?;
         let detail = format!("{email} as {role}, by single sign-on");
@@ -169,7 +175,21 @@ impl Admission<'_> {
     /// Updates the member's role from the provider's groups. The last admin keeps their role whatever the groups are,
     /// because a wrong mapping could otherwise never be corrected.
     async fn follow_groups(&self, user: user::Model) -> Result<user::Model> {
-        let role = self.rules.role_of(&self.person.groups);
+        let Some(groups) = &self.person.groups else {
+            let detail =
+                format!("{} stays {}, because the provider left out their groups", user.email, user.role);
+            audit::record_by(
+                self.platform,
+                self.txn,
+                Author::system(self.org),
+                "sso.groups_omitted",
+                user.id,
+                detail,
+            )
+            .await?;
+            return Ok(user);
+        };
+        let role = self.rules.role_of(groups);
         let member = members::view(user.clone());
         if !self.rules.follow_groups() || role == Some(member.role) {
             return Ok(user);

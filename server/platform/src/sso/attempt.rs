@@ -39,6 +39,8 @@ pub(super) struct Attempt {
     pub verifier: String,
     pub next: Option<String>,
     pub claim: Option<AccountClaim>,
+    /// The id of the pending settings that this sign-in tries out.
+    pub trial: Option<Uuid>,
 }
 
 /// The member who is connecting an identity to their account.

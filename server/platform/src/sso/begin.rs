@@ -7,6 +7,7 @@ use secrecy::SecretString;
 use serde::Serialize;
 use url::Url;
 use utoipa::ToSchema;
+use uuid::Uuid;
 
 use super::{
     Visitor,
@@ -14,10 +15,11 @@ use super::{
     active_provider,
     attempt::{AccountClaim, AccountProof, Attempt},
     domains, fields,
+    proposal::Proposal,
     provider::Provider,
 };
 use crate::{
-    Actor, Email, Error, OrgId, Platform, Result, SsoError,
+    Actor, Email, Error, OrgId, Platform, Result, Role, SsoError,
     actor::{Action, Principal},
     auth, orgs,
 };
@@ -36,6 +38,11 @@ pub enum OrganisationHint {
 pub enum AccountEvidence {
     Password { email: String, password: SecretString },
     ResetLink(SecretString),
+}
+
+enum Purpose {
+    SignIn { hint: Option<Email> },
+    Connect { claim: AccountClaim, trial: Option<Uuid> },
 }
 
 /// Where to send a browser, and the cookie that it must bring back.
@@ -75,7 +82,7 @@ pub async fn begin(
         }
     };
     let settings = active_provider(platform, platform.db.read(), org).await?.ok_or(SsoError::NoProvider)?;
-    redirect_to_provider(platform, &settings, hint, None, next, visitor).await
+    redirect_to_provider(platform, &settings, Purpose::SignIn { hint }, next, visitor).await
 }
 
 pub async fn connection(platform: &Platform, actor: &Actor) -> Result<Connection> {
@@ -89,16 +96,21 @@ pub async fn connection(platform: &Platform, actor: &Actor) -> Result<Connection
     Ok(Connection { issuer: Some(settings.issuer), connected_as: identity.map(|identity| identity.email) })
 }
 
-/// Starts connecting a signed-in member's account to whichever identity they then use at the provider.
+/// Starts connecting a signed-in member's account to whichever identity they then use at the provider. An admin
+/// connects through the pending settings, if there are any, which then take effect.
 pub async fn connect(
     platform: &Platform,
     actor: &Actor,
     next: String,
     visitor: &Visitor,
 ) -> Result<ProviderRedirect> {
-    let Principal::User { access_jti, .. } = actor.principal else { return Err(Error::UserNeeded) };
+    let Principal::User { access_jti, role, .. } = actor.principal else { return Err(Error::UserNeeded) };
     let claim = AccountClaim { user: actor.id, proof: AccountProof::Session { access_jti } };
-    redirect_to_connect(platform, actor.org, claim, next, visitor).await
+    let current = provider_to_connect(platform, actor.org).await?;
+    let pending = Proposal::pending(platform, &current).filter(|_| role == Role::Admin);
+    let settings = pending.as_ref().map_or(Ok(current), |pending| pending.row(platform, actor.org))?;
+    let purpose = Purpose::Connect { claim, trial: pending.map(|pending| pending.id) };
+    redirect_to_provider(platform, &settings, purpose, next, visitor).await
 }
 
 /// Starts connecting the account of a member who cannot sign in first, because SSO is required. The password or reset
@@ -124,29 +136,26 @@ pub async fn enrol(
             )
         }
     };
-    redirect_to_connect(platform, user.org_id, AccountClaim { user: user.id, proof }, next, visitor).await
+    let settings = provider_to_connect(platform, user.org_id).await?;
+    let purpose = Purpose::Connect { claim: AccountClaim { user: user.id, proof }, trial: None };
+    redirect_to_provider(platform, &settings, purpose, next, visitor).await
 }
 
-async fn redirect_to_connect(
-    platform: &Platform,
-    org: Tenant,
-    claim: AccountClaim,
-    next: String,
-    visitor: &Visitor,
-) -> Result<ProviderRedirect> {
-    let settings =
-        active_provider(platform, platform.db.read(), org).await?.ok_or(SsoError::NothingToConnect)?;
-    redirect_to_provider(platform, &settings, None, Some(claim), next, visitor).await
+async fn provider_to_connect(platform: &Platform, org: Tenant) -> Result<sso_provider::Model> {
+    Ok(active_provider(platform, platform.db.read(), org).await?.ok_or(SsoError::NothingToConnect)?)
 }
 
 async fn redirect_to_provider(
     platform: &Platform,
     settings: &sso_provider::Model,
-    hint: Option<Email>,
-    claim: Option<AccountClaim>,
+    purpose: Purpose,
     next: String,
     visitor: &Visitor,
 ) -> Result<ProviderRedirect> {
+    let (hint, claim, trial) = match purpose {
+        Purpose::SignIn { hint } => (hint, None, None),
+        Purpose::Connect { claim, trial } => (None, Some(claim), trial),
+    };
     auth::count_sso_redirect(platform, visitor.from).await?;
     let provider = Provider::of(platform, settings).await?;
     let client = provider.client(settings, None)?;
@@ -165,6 +174,7 @@ async fn redirect_to_provider(
         verifier: verifier.into_secret(),
         next: Some(next).filter(|next| next.len() <= MAX_NEXT_BYTES),
         claim,
+        trial,
     };
     Ok(ProviderRedirect {
         url,

@@ -99,6 +99,16 @@ pub(super) async fn list(platform: &Platform, org: Tenant) -> Result<Vec<SsoDoma
     Ok(own.all(platform.db.read()).await?.into_iter().map(|row| view(row, &token)).collect())
 }
 
+pub(super) async fn names(db: &impl ConnectionTrait, org: Tenant) -> Result<Vec<String>> {
+    Ok(Entity::find(org)
+        .order_by_asc(Column::Name)
+        .select_only()
+        .column(Column::Name)
+        .into_tuple()
+        .all(db)
+        .await?)
+}
+
 /// Replaces the organisation's domains with `names`. Domains that it already had keep their proofs.
 pub(super) async fn replace_domains(
     txn: &DatabaseTransaction,

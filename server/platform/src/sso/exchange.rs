@@ -11,8 +11,8 @@ use serde_json::Value;
 
 use super::{
     attempt::Attempt,
+    proposal::client_secret,
     provider::{GuardedClient, Provider},
-    secret_associated_data,
 };
 use crate::{Error, Platform, Result, SsoError, error::quoted};
 
@@ -26,11 +26,10 @@ pub(super) async fn exchange(
     attempt: &Attempt,
     code: String,
 ) -> Result<CoreTokenResponse> {
-    let owner = secret_associated_data(settings.org_id, &settings.issuer);
-    let secret = platform.vault.decrypt(&owner, &settings.sealed_client_secret).map_err(|_| {
+    let secret = client_secret(platform, settings).map(ClientSecret::new).ok_or_else(|| {
         SsoError::Unusable("Its client secret cannot be decrypted. An admin must enter it again.".into())
     })?;
-    let secret = ClientSecret::new(String::from_utf8(secret).map_err(Error::internal)?);
+
     let http = TokenClient(&provider.http);
     for auth_type in auth_types(provider) {
         let client = provider.client(settings, Some(secret.clone()))?.set_auth_type(auth_type);

@@ -6,11 +6,13 @@ use utoipa::IntoParams;
 use super::{
     Visitor, account, active_provider,
     attempt::{Attempt, claim_code, stale_attempt_error},
+    proposal::Proposal,
     provider::Provider,
-    token,
+    requirement, token,
 };
 use crate::{
-    Platform, Result, SsoError,
+    Error, Platform, Result, Role, SsoError,
+    audit::{self, Author},
     auth::{self, Session},
     error::quoted,
     orgs::members,
@@ -44,9 +46,16 @@ pub async fn finish(
 ) -> Result<CompletedSignIn> {
     let (org, attempt) = Attempt::take(platform, params.state.as_deref(), visitor).await?;
 
-    let settings = active_provider(platform, platform.db.read(), org).await?;
-    let settings =
-        settings.filter(|now| now.issuer == attempt.issuer).ok_or_else(|| stale_attempt_error(platform))?;
+    let stale = || stale_attempt_error(platform);
+    let current = active_provider(platform, platform.db.read(), org).await?.ok_or_else(stale)?;
+    let trial = attempt
+        .trial
+        .map(|id| Proposal::pending(platform, &current).filter(|pending| pending.id == id).ok_or_else(stale))
+        .transpose()?;
+    let settings = trial.as_ref().map_or(Ok(current.clone()), |pending| pending.row(platform, org))?;
+    if settings.issuer != attempt.issuer {
+        return Err(stale());
+    }
     if let Some(error) = &params.error {
         return Err(SsoError::Denied(quoted(error)).into());
     }
@@ -68,14 +77,32 @@ pub async fn finish(
     let txn = platform.db.begin().await?;
     members::lock_organisation(&txn, org).await?;
     // An admin may have changed the settings during the requests to the provider.
-    if active_provider(platform, &txn, org).await?.as_ref() != Some(&settings) {
-        return Err(stale_attempt_error(platform));
+    if active_provider(platform, &txn, org).await?.as_ref() != Some(&current) {
+        return Err(stale());
+    }
+    if let Some(pending) = &trial {
+        pending.apply(platform, &txn, org).await?;
     }
     let Some(user) = account::admit(platform, &txn, &settings, &person, attempt.claim).await? else {
         // Commit despite the error, so that the member's sessions stay ended.
         txn.commit().await?;
         return Err(SsoError::NoRole.into());
     };
+    if let Some(pending) = &trial {
+        if user.role != Role::Admin {
+            return Err(Error::RoleNeeded(Role::Admin));
+        }
+        requirement::enforce(platform, &txn, org, pending).await?;
+        audit::record_by(
+            platform,
+            &txn,
+            Author::user(&user),
+            "sso.changed",
+            org,
+            pending.summary(platform, Some(&current)),
+        )
+        .await?;
+    }
     let session = auth::sign_in_by_sso(platform, &txn, &user, visitor.from).await?;
     txn.commit().await?;
     Ok(CompletedSignIn { session, next: attempt.next })

@@ -10,6 +10,7 @@ mod domains;
 mod exchange;
 mod fields;
 mod finish;
+mod proposal;
 mod provider;
 mod requirement;
 mod roles;
@@ -30,7 +31,7 @@ pub use self::{
     finish::{CompletedSignIn, SsoCallbackParams, finish},
     requirement::disable,
     roles::GroupRole,
-    settings::{Sso, delete, get, set},
+    settings::{PendingSso, Sso, delete, get, set},
 };
 use crate::{Platform, Result, plans::Feature};
 

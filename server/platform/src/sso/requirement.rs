@@ -1,7 +1,5 @@
 //! Requiring single sign-on without locking an organisation out, and the operator's way back in.
 
-use std::collections::BTreeSet;
-
 use parapet_entity::{Tenant, session, sso_attempt, sso_provider, user};
 use sea_orm::{
     ColumnTrait, DatabaseTransaction, EntityTrait, QueryFilter, QuerySelect, QueryTrait, Select,
@@ -9,7 +7,7 @@ use sea_orm::{
 };
 use uuid::Uuid;
 
-use super::{account::identity_of, fields};
+use super::{account::identity_of, fields, proposal::Proposal};
 use crate::{
     Actor, Error, OrgId, Platform, Result, SsoError,
     actor::Principal,
@@ -18,18 +16,26 @@ use crate::{
     store,
 };
 
-/// Makes SSO required by ending every session that did not start through the provider. The actor's own session must
-/// have started through it, which shows that an admin can still sign in.
-pub(super) async fn enforce_sso(
+/// Checks that settings which take effect without a trial let their author in, where no password would. Then enforces
+/// them. To require SSO, the actor's own session must have started through the provider.
+pub(super) async fn keep_a_way_in(
     platform: &Platform,
     txn: &DatabaseTransaction,
     actor: &Actor,
-    issuer: &str,
-    domains: &BTreeSet<String>,
+    settings: &Proposal,
 ) -> Result<()> {
+    if !settings.required && members::has_admin_with_password(txn, actor.org).await? {
+        return Ok(());
+    }
+    let Proposal { issuer, domains, .. } = settings;
     let Principal::User { access_jti, .. } = actor.principal else { return Err(Error::UserNeeded) };
     let by_sso = session::Entity::find_by_id(access_jti).one(txn).await?.is_some_and(|own| own.by_sso);
-    let Some(identity) = identity_of(txn, actor.org, actor.id, issuer).await?.filter(|_| by_sso) else {
+    let Some(identity) =
+        identity_of(txn, actor.org, actor.id, issuer).await?.filter(|_| by_sso || !settings.required)
+    else {
+        if !settings.required {
+            return Ok(());
+        }
         return Err(Error::invalid(
             "required",
             "save these settings without requiring SSO, and sign in through the provider yourself first. \
@@ -37,13 +43,26 @@ pub(super) async fn enforce_sso(
         ));
     };
     if !fields::domain_of(&store::parse(&identity.email)?).is_some_and(|own| domains.contains(&own)) {
-        let problem = format!("must admit your own address, {}, while SSO is required.", identity.email);
+        let problem = format!("must admit your own address, {}, while admins depend on SSO.", identity.email);
         return Err(Error::invalid("allowed_domains", problem));
     }
-    lock_members(txn, actor.org).await?;
+    enforce(platform, txn, actor.org, settings).await
+}
+
+/// If SSO is required, ends every session that did not start through the provider.
+pub(super) async fn enforce(
+    platform: &Platform,
+    txn: &DatabaseTransaction,
+    org: Tenant,
+    settings: &Proposal,
+) -> Result<()> {
+    if !settings.required {
+        return Ok(());
+    }
+    lock_members(txn, org).await?;
     session::Entity::update_many()
         .col_expr(session::Column::RevokedAt, Expr::value(platform.now()))
-        .filter(session::Column::UserId.in_subquery(member_ids(actor.org).into_query()))
+        .filter(session::Column::UserId.in_subquery(member_ids(org).into_query()))
         .filter(session::Column::BySso.eq(false))
         .filter(session::Column::RevokedAt.is_null())
         .exec(txn)
@@ -73,6 +92,7 @@ pub async fn disable(platform: &Platform, org: OrgId) -> Result<()> {
     let changed = sso_provider::Entity::update_many(org)
         .col_expr(sso_provider::Column::Required, Expr::value(false))
         .col_expr(sso_provider::Column::Enabled, Expr::value(false))
+        .col_expr(sso_provider::Column::SealedPending, None::<String>.into())
         .exec(&txn)
         .await?;
     if changed.rows_affected == 0 {

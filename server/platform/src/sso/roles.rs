@@ -2,6 +2,7 @@
 
 use parapet_entity::sso_provider;
 pub use parapet_entity::sso_provider::GroupRole;
+use serde::{Deserialize, Serialize};
 
 use super::{SsoSettings, fields};
 use crate::{Error, Result, Role, input};
@@ -10,6 +11,7 @@ const DEFAULT_GROUPS_CLAIM: &str = "groups";
 /// Bounds the mapping, which is stored in one row and read at every sign-in.
 const MAX_GROUPS: usize = 100;
 
+#[derive(PartialEq, Serialize, Deserialize)]
 pub(super) struct RoleMapping {
     pub default: Option<Role>,
     /// `Some` exactly when `groups` is not empty.

@@ -2,21 +2,26 @@
 
 use async_graphql::SimpleObject;
 use parapet_entity::{
-    Json, Tenant,
+    Tenant,
     sso_provider::{Entity, Model},
 };
-use sea_orm::{EntityTrait, IntoActiveModel};
+use sea_orm::{ConnectionTrait, EntityTrait};
 use secrecy::ExposeSecret;
 use serde::Serialize;
 use utoipa::ToSchema;
+use uuid::Uuid;
 
 use super::{
-    GroupRole, SsoDomain, SsoSettings, callback_url, domains, fields, provider::Provider, requirement,
-    roles::RoleMapping, route, secret_associated_data,
+    GroupRole, SsoDomain, SsoSettings, callback_url, domains, fields,
+    proposal::{Proposal, client_secret},
+    provider::Provider,
+    requirement,
+    roles::RoleMapping,
+    route,
 };
 use crate::{
-    Actor, Error, OrgId, Platform, Result, Role, SsoError, actor::Action, audit, input, orgs::members,
-    plans::Feature,
+    Actor, Error, IfMatch, OrgId, Platform, Result, Role, SsoError, actor::Action, audit, input,
+    orgs::members, plans::Feature, version,
 };
 
 /// An organisation's single sign-on settings, without the client secret.
@@ -46,6 +51,21 @@ pub struct Sso {
     pub login_url: String,
     /// The state of the proof for each allowed domain.
     pub domains: Vec<SsoDomain>,
+    /// A change that is not in effect yet. Saving the settings again replaces or discards it.
+    pub pending: Option<PendingSso>,
+    /// Changes with each edit. Send it with a change, so that the change is refused if someone else made one first.
+    pub version: String,
+}
+
+version::by_field!(Sso);
+
+/// A change that could lock people out. It takes effect when an admin connects through it, and is still an admin then.
+#[derive(Debug, Clone, Serialize, ToSchema, SimpleObject)]
+pub struct PendingSso {
+    /// The new settings in a line, for people to read.
+    pub summary: String,
+    /// The redirect URI that the new settings use.
+    pub callback_url: String,
 }
 
 pub async fn get(platform: &Platform, actor: &Actor, org: OrgId) -> Result<Option<Sso>> {
@@ -58,15 +78,21 @@ pub async fn get(platform: &Platform, actor: &Actor, org: OrgId) -> Result<Optio
 
 /// Saves the settings. A new issuer must respond to discovery. An unchanged issuer is not contacted, so that the
 /// settings can be corrected while it is down.
-pub async fn set(platform: &Platform, actor: &Actor, org: OrgId, settings: SsoSettings) -> Result<Sso> {
+pub async fn set(
+    platform: &Platform,
+    actor: &Actor,
+    org: OrgId,
+    settings: SsoSettings,
+    if_match: &IfMatch,
+) -> Result<Sso> {
     let org = require_manager(platform, actor, org)?;
     let typed_issuer = fields::issuer(&settings.issuer)?;
     let client_id = fields::line("client_id", &settings.client_id)?;
     let secret = settings.client_secret.as_ref().map(|secret| input::trim(secret.expose_secret()));
     let secret =
         secret.filter(|it| !it.is_empty()).map(|it| fields::line("client_secret", it)).transpose()?;
-    let names = fields::domains(&settings.allowed_domains)?;
-    let rules = RoleMapping::typed(&settings)?;
+    let domains = fields::domains(&settings.allowed_domains)?;
+    let roles = RoleMapping::typed(&settings)?;
     let no_secret =
         || Error::invalid("client_secret", "is required at first, and whenever the issuer changes.");
 
@@ -79,48 +105,52 @@ pub async fn set(platform: &Platform, actor: &Actor, org: OrgId, settings: SsoSe
 
     let txn = members::begin_as_admin(platform, actor).await?;
     let before = Entity::find_by_id(org).one(&txn).await?;
-    let same_issuer = before.as_ref().filter(|before| before.issuer == issuer);
-    let sealed_client_secret = match &secret {
-        Some(secret) => platform.vault.encrypt(&secret_associated_data(org, &issuer), secret.as_bytes())?,
-        None => same_issuer.ok_or_else(no_secret)?.sealed_client_secret.clone(),
-    };
-    let same_client = same_issuer
-        .is_some_and(|before| before.client_id == client_id && before.own_callback == settings.own_callback);
-    if !same_client {
-        requirement::forget_provider(&txn, org).await?;
-    }
-    let row = Model {
-        org_id: org,
+    if_match.check("single sign-on setting", &version(&txn, before.as_ref()).await?)?;
+    let saved_secret = || client_secret(platform, before.as_ref().filter(|before| before.issuer == issuer)?);
+    let client_secret = secret.or_else(saved_secret).ok_or_else(no_secret)?;
+    let SsoSettings { own_callback, required, .. } = settings;
+    let proposal = Proposal {
+        id: Uuid::new_v4(),
         issuer,
         client_id,
-        sealed_client_secret,
-        default_role: rules.default,
-        groups_claim: rules.claim,
-        group_roles: Json(rules.groups.clone()),
-        own_callback: settings.own_callback,
-        required: settings.required,
-        enabled: true,
+        client_secret,
+        domains,
+        roles,
+        own_callback,
+        required,
     };
-    if row.required {
-        requirement::enforce_sso(platform, &txn, actor, &row.issuer, &names).await?;
-    }
-    Entity::delete_by_id(org).exec(&txn).await?;
-    Entity::insert(row.clone().into_active_model()).exec_without_returning(&txn).await?;
-    domains::replace_domains(&txn, org, &names).await?;
-    let detail = describe(&row, &names.into_iter().collect::<Vec<_>>(), &rules.groups, secret.is_some());
-    audit::record(platform, &txn, actor, "sso.changed", org, detail).await?;
+    let summary = proposal.summary(platform, before.as_ref());
+    let (row, action) = match before {
+        Some(current) if proposal.needs_trial(platform, &txn, actor, &current).await? => {
+            (proposal.keep_pending(platform, &txn, current).await?, "sso.change_proposed")
+        }
+        before => {
+            // The sessions so far do not show that the new secret works.
+            if before.is_some_and(|before| !proposal.has_secret_of(platform, &before)) {
+                requirement::forget_provider(&txn, org).await?;
+            }
+            let row = proposal.apply(platform, &txn, org).await?;
+            requirement::keep_a_way_in(platform, &txn, actor, &proposal).await?;
+            (row, "sso.changed")
+        }
+    };
+    audit::record(platform, &txn, actor, action, org, summary).await?;
     txn.commit().await?;
     view(platform, row).await
 }
 
 /// Deletes the settings, even if the organisation's plan no longer includes SSO. Members are kept, and so are their
 /// identities, in case the same issuer is configured again.
-pub async fn delete(platform: &Platform, actor: &Actor, org: OrgId) -> Result<()> {
+pub async fn delete(platform: &Platform, actor: &Actor, org: OrgId, if_match: &IfMatch) -> Result<()> {
     let org = actor.require_in(org, Action::ManageMembers)?;
     let txn = members::begin_as_admin(platform, actor).await?;
     let Some(row) = Entity::find_by_id(org).one(&txn).await? else {
         return platform.plans.require(actor, Feature::Sso);
     };
+    if_match.check("single sign-on setting", &version(&txn, Some(&row)).await?)?;
+    if !members::has_admin_with_password(&txn, org).await? {
+        return Err(Error::NoAdminWithPassword);
+    }
     Entity::delete_by_id(org).exec(&txn).await?;
     domains::replace_domains(&txn, org, &Default::default()).await?;
     requirement::forget_provider(&txn, org).await?;
@@ -140,19 +170,24 @@ async fn discover(platform: &Platform, typed: &str) -> Result<String, SsoError> 
     Ok(provider.metadata.issuer().to_string())
 }
 
-fn describe(row: &Model, domains: &[String], groups: &[GroupRole], new_secret: bool) -> String {
-    let mut parts = vec![format!("{} with client {}", row.issuer, row.client_id), domains.join(", ")];
-    parts.extend(row.default_role.iter().map(|role| format!("{role} by default")));
-    parts.extend(groups.iter().map(|mapped| format!("{} as {}", mapped.group, mapped.role)));
-    parts.push(if row.required { "required" } else { "optional" }.to_owned());
-    parts.extend(new_secret.then(|| "new secret".to_owned()));
-    parts.join("; ")
+/// Empty while there are no settings.
+async fn version(db: &impl ConnectionTrait, row: Option<&Model>) -> Result<String> {
+    let Some(row) = row else { return Ok(String::new()) };
+    let client = (&row.issuer, &row.client_id, &row.sealed_client_secret, row.own_callback);
+    let state = (row.required, row.enabled, &row.sealed_pending);
+    Ok(version::of(&(client, state, RoleMapping::stored(row), domains::names(db, row.org_id).await?)))
 }
 
 async fn view(platform: &Platform, row: Model) -> Result<Sso> {
     let rules = RoleMapping::stored(&row);
     let domains = domains::list(platform, row.org_id).await?;
+    let pending = Proposal::pending(platform, &row).map(|proposal| -> Result<_> {
+        let callback_url = callback_url(platform, &proposal.row(platform, row.org_id)?);
+        Ok(PendingSso { summary: proposal.summary(platform, Some(&row)), callback_url })
+    });
     Ok(Sso {
+        pending: pending.transpose()?,
+        version: version(platform.db.read(), Some(&row)).await?,
         callback_url: callback_url(platform, &row),
         login_url: route(platform, &format!("login?org_id={}", row.org_id)),
         issuer: row.issuer,

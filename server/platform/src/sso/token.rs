@@ -40,7 +40,8 @@ const ALGORITHMS: [Algorithm; 9] = [
 pub(super) struct Person {
     pub subject: String,
     pub email: Email,
-    pub groups: Vec<String>,
+    /// `None` if the provider says that it has left them out, which is not the same as having none.
+    pub groups: Option<Vec<String>>,
 }
 
 /// The non-standard claims. Each organisation configures which of them holds the groups.
@@ -53,6 +54,12 @@ struct ExtraClaims {
 impl AdditionalClaims for ExtraClaims {}
 
 impl ExtraClaims {
+    /// Whether the claim is held elsewhere. Entra does this for someone who is in more than 200 groups.
+    fn omits(&self, claim: &str) -> bool {
+        let is_distributed = self.claims.get("_claim_names").is_some_and(|names| names.get(claim).is_some());
+        is_distributed || (claim == "groups" && self.claims.contains_key("hasgroups"))
+    }
+
     /// `claim` is a name, or else a path with dots into nested objects.
     fn groups(&self, claim: &str) -> Option<Vec<String>> {
         let nested = || {
@@ -105,7 +112,8 @@ pub(super) async fn redeem(
         .or_else(|| access_token_claims(tokens.access_token(), &settings.issuer, &subject)?.groups(claim?));
     let email = checked_email(email, verified == Some(false))?;
     refuse_personal_google_account(&settings.issuer, &email, claims.additional_claims())?;
-    Ok(Person { subject, email, groups: groups.unwrap_or_default() })
+    let is_omitted = claim.is_some_and(|claim| claims.additional_claims().omits(claim));
+    Ok(Person { subject, email, groups: groups.or((!is_omitted).then(Vec::new)) })
 }
 
 /// The claims of an access token that is a JWT about the same person. By default, Keycloak lists roles only there.

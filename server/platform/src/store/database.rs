@@ -10,9 +10,9 @@ use std::{
     time::Duration,
 };
 
+use parapet_entity::Tenant;
 use sea_orm::{
-    DatabaseConnection, DatabaseTransaction, DbErr, SqliteTransactionMode, SqlxPostgresConnector,
-    SqlxSqliteConnector, TransactionOptions, TransactionTrait,
+    ConnectionTrait, DbErr, SqlxPostgresConnector, SqlxSqliteConnector,
     sqlx::{
         Connection, Executor,
         postgres::{PgConnectOptions, PgConnection, PgPoolOptions},
@@ -21,6 +21,9 @@ use sea_orm::{
 };
 use secrecy::{ExposeSecret, SecretString};
 use tokio::sync::{AcquireError, OwnedSemaphorePermit, Semaphore};
+
+use super::{Pool, Transaction, pool};
+use crate::Error;
 
 pub(crate) const SQLITE_FILE: &str = "parapet.sqlite3";
 const LOCK_FILE: &str = "start.lock";
@@ -37,6 +40,13 @@ const POSTGRES_STARTUP_TIMEOUT: Duration = Duration::from_secs(15);
 /// it.
 const END_FROZEN_TRANSACTIONS: &str = "SET idle_in_transaction_session_timeout = '15s'";
 
+/// An organisation with this many statements waiting gets no more requests in.
+const MAX_WAITING_STATEMENTS: usize = 1000;
+/// Less than a large write needs.
+const MIN_FREE_BYTES: u64 = 1024 * 1024;
+/// PostgreSQL cannot report its free space. This makes it write a small temporary file, and changes no data.
+const SPILL_TO_DISK: &str = "SET LOCAL work_mem = '64kB'; SELECT count(*) FROM generate_series(1, 20000)";
+
 type BoxError = Box<dyn std::error::Error + Send + Sync>;
 
 #[derive(Debug, Clone)]
@@ -48,9 +58,11 @@ pub enum DatabaseLocation {
 }
 
 pub(crate) struct Database {
-    reader: DatabaseConnection,
+    reader: Pool,
     /// On SQLite this is a single connection, so writers queue in the pool instead of failing on a locked file.
-    writer: DatabaseConnection,
+    writer: Pool,
+    /// Where the SQLite files are.
+    directory: Option<PathBuf>,
     statements: Arc<AtomicU64>,
     scan_writers: Arc<Semaphore>,
 }
@@ -83,7 +95,8 @@ impl Database {
                 )
             }
             DatabaseLocation::Postgres(url) => {
-                let options: PgConnectOptions = url.expose_secret().parse()?;
+                // PgBouncer refuses this start-up parameter. It only affects floats as text, and ours are binary.
+                let options = url.expose_secret().parse::<PgConnectOptions>()?.extra_float_digits(None);
                 // A pool reports only that it timed out; one plain connection gives the cause.
                 tokio::time::timeout(POSTGRES_STARTUP_TIMEOUT, PgConnection::connect_with(&options))
                     .await??
@@ -107,33 +120,52 @@ impl Database {
                 statements.fetch_add(1, Ordering::Relaxed);
             });
         }
-        // Scans get only a share of the connections, which leaves the rest for API requests.
-        let scan_writers = match location {
-            DatabaseLocation::Embedded(_) => 1,
-            DatabaseLocation::Postgres(_) => POSTGRES_CONNECTIONS as usize / 4,
+        // Scans, and each organisation's requests, get only a share of the connections.
+        let (directory, reads_each, writes_each) = match location {
+            DatabaseLocation::Embedded(directory) => (Some(directory.clone()), SQLITE_READERS / 2, 1),
+            DatabaseLocation::Postgres(_) => (None, POSTGRES_CONNECTIONS * 3 / 8, POSTGRES_CONNECTIONS / 4),
         };
-        Ok(Self { reader, writer, statements, scan_writers: Arc::new(Semaphore::new(scan_writers)) })
+        Ok(Self {
+            reader: Pool::new(reader, reads_each as usize),
+            writer: Pool::new(writer, writes_each as usize),
+            directory,
+            statements,
+            scan_writers: Arc::new(Semaphore::new(writes_each as usize)),
+        })
     }
 
     pub fn statements_run(&self) -> u64 {
         self.statements.load(Ordering::Relaxed)
     }
 
-    pub fn read(&self) -> &DatabaseConnection {
+    pub fn read(&self) -> &Pool {
         &self.reader
     }
 
     /// For a write of one statement. Never use it while holding a transaction from [`Self::begin`].
-    pub fn write(&self) -> &DatabaseConnection {
+    pub fn write(&self) -> &Pool {
         &self.writer
     }
 
-    /// On SQLite this takes the write lock at once, since a later upgrade could fail without waiting.
-    pub async fn begin(&self) -> Result<DatabaseTransaction, DbErr> {
-        let sqlite_transaction_mode = Some(SqliteTransactionMode::Immediate);
-        self.writer
-            .begin_with_options(TransactionOptions { sqlite_transaction_mode, ..Default::default() })
-            .await
+    pub async fn begin(&self) -> Result<Transaction, DbErr> {
+        self.writer.begin().await
+    }
+
+    /// Counts the rest of the current request towards the organisation's share of connections. Refuses the request if
+    /// the organisation has too many statements waiting already.
+    pub fn admit(&self, org: Tenant) -> crate::Result<()> {
+        pool::set_tenant(org);
+        let waiting = self.reader.statements_of(org) + self.writer.statements_of(org);
+        if waiting < MAX_WAITING_STATEMENTS { Ok(()) } else { Err(Error::TooMany("requests")) }
+    }
+
+    /// Fails if the database has no room for more data.
+    pub async fn check_room(&self) -> crate::Result<()> {
+        let Some(directory) = &self.directory else {
+            return Ok(self.reader.execute_unprepared(SPILL_TO_DISK).await.map(drop)?);
+        };
+        let free = fs4::available_space(directory).map_err(|_| Error::StoreUnavailable)?;
+        if free < MIN_FREE_BYTES { Err(Error::StoreFull) } else { Ok(()) }
     }
 
     /// Limits how many scans store results at once, so that an API request's write never waits behind all of them.

@@ -5,6 +5,7 @@ mod database;
 mod faults;
 mod pace;
 mod packed;
+mod pool;
 mod redis;
 mod schema;
 mod table;
@@ -16,19 +17,20 @@ use std::{fmt::Display, str::FromStr};
 use sea_orm::{ActiveModelTrait, ConnectionTrait, EntityTrait, IntoActiveModel, sea_query::LikeExpr};
 use serde::{Serialize, de::DeserializeOwned};
 
-pub use self::database::DatabaseLocation;
 pub(crate) use self::{
     coalesce::{ReadCoalescer, padded},
     database::{Database, SQLITE_FILE},
     faults::{DatabaseFault, fault_of},
     pace::RedisPace,
     packed::{Field, Packed},
+    pool::{Pool, Transaction},
     redis::Redis,
     schema::SchemaState,
     table::{Row, Table},
     tables::tables,
     wakeups::{Topic, Wakeups},
 };
+pub use self::{database::DatabaseLocation, pool::as_request};
 use crate::{Error, Result};
 
 /// Reads a text column that holds a typed value. A failure is an internal error, never the caller's.

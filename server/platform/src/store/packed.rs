@@ -1,8 +1,9 @@
 //! Reads a few short columns of very many rows as one concatenated string. Fetching a row normally costs about twenty
 //! microseconds, and fetching it this way about one.
 
-use sea_orm::{DatabaseConnection, DbBackend, EntityTrait, QuerySelect, Select, sea_query::Expr};
+use sea_orm::{ConnectionTrait, DbBackend, EntityTrait, QuerySelect, Select, sea_query::Expr};
 
+use super::Pool;
 use crate::Result;
 
 /// An SQL expression whose value is never null and contains no tab or newline.
@@ -21,11 +22,7 @@ pub(crate) enum Field {
 pub(crate) struct Packed<const FIELDS: usize>(String);
 
 impl<const FIELDS: usize> Packed<FIELDS> {
-    pub async fn read<E: EntityTrait>(
-        db: &DatabaseConnection,
-        rows: Select<E>,
-        fields: [Field; FIELDS],
-    ) -> Result<Self> {
+    pub async fn read<E: EntityTrait>(db: &Pool, rows: Select<E>, fields: [Field; FIELDS]) -> Result<Self> {
         let is_sqlite = db.get_database_backend() == DbBackend::Sqlite;
         let fields = fields.map(|field| match field {
             Field::Text(sql) => sql.to_owned(),

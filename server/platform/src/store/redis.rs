@@ -1,12 +1,14 @@
 //! The connection to Redis, which fails fast while Redis is unavailable and reconnects automatically.
 
 use std::{
+    path::Path,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::Duration,
 };
 
+use pem::Pem;
 use redis::{
-    Client, Cmd, ErrorKind, FromRedisValue, RedisResult, ServerErrorKind,
+    Client, Cmd, ErrorKind, FromRedisValue, RedisResult, ServerErrorKind, TlsCertificates,
     aio::{ConnectionManager, ConnectionManagerConfig, PubSub},
 };
 use secrecy::{ExposeSecret, SecretString};
@@ -21,8 +23,15 @@ pub(crate) struct Redis {
 }
 
 impl Redis {
-    pub async fn open(url: &SecretString) -> RedisResult<Self> {
-        let client = Client::open(url.expose_secret())?;
+    pub async fn open(url: &SecretString, ca_file: Option<&Path>) -> RedisResult<Self> {
+        let url = url.expose_secret();
+        let client = match ca_file.filter(|_| url.starts_with("rediss:")) {
+            Some(file) => Client::build_with_tls(
+                url,
+                TlsCertificates { client_tls: None, root_cert: Some(roots_with(file)?) },
+            )?,
+            None => Client::open(url)?,
+        };
         let connection = client.get_connection_manager_with_config(config()).await?;
         Ok(Self { client, connection: Arc::new(Mutex::new(connection)) })
     }
@@ -58,6 +67,13 @@ impl Redis {
         subscription.subscribe(channel).await?;
         Ok(subscription)
     }
+}
+
+/// The file's certificates and the system's, as PEM. The library trusts only what it is given.
+fn roots_with(file: &Path) -> std::io::Result<Vec<u8>> {
+    let system = rustls_native_certs::load_native_certs().certs.into_iter();
+    let system: Vec<_> = system.map(|root| Pem::new("CERTIFICATE", root.to_vec())).collect();
+    Ok([pem::encode_many(&system).into_bytes(), std::fs::read(file)?].concat())
 }
 
 fn config() -> ConnectionManagerConfig {

@@ -1,9 +1,9 @@
 //! Brings the schema up to date, once however many processes start together.
 
 use parapet_migration::{Migrator, MigratorTrait};
-use sea_orm::{ConnectionTrait, DatabaseTransaction, DbBackend, DbErr, sea_query::Query};
+use sea_orm::{ConnectionTrait, DbBackend, DbErr, sea_query::Query};
 
-use super::Database;
+use super::{Database, Transaction};
 
 /// The advisory lock under which one of several starting servers migrates: "parapet" in ASCII.
 const MIGRATION_LOCK: i64 = 0x0070_6172_6170_6574;
@@ -47,7 +47,7 @@ pub(crate) enum MigrationError {
 
 impl Database {
     /// Keeps other processes from changing a schema until the transaction ends.
-    pub async fn lock_schema(&self) -> Result<DatabaseTransaction, DbErr> {
+    pub async fn lock_schema(&self) -> Result<Transaction, DbErr> {
         let txn = self.begin().await?;
         if txn.get_database_backend() == DbBackend::Postgres {
             txn.execute_unprepared(&format!("SELECT pg_advisory_xact_lock({MIGRATION_LOCK})")).await?;
@@ -57,10 +57,10 @@ impl Database {
 
     pub(super) async fn migrate(&self) -> Result<(), MigrationError> {
         let txn = self.lock_schema().await?;
-        Migrator::install(&txn).await?;
+        Migrator::install(&*txn).await?;
         match SchemaState::of(&txn).await? {
             SchemaState::Newer(migration) => return Err(MigrationError::Newer(migration)),
-            SchemaState::Older => Migrator::up(&txn, None).await?,
+            SchemaState::Older => Migrator::up(&*txn, None).await?,
             SchemaState::Current => {}
         }
         Ok(txn.commit().await?)

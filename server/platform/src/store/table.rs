@@ -108,6 +108,24 @@ impl Table {
             .collect()
     }
 
+    /// Sets one column of a row that [`Self::read`] returned, unless that column has changed since.
+    pub async fn replace_value(
+        &self,
+        db: &impl ConnectionTrait,
+        row: &Row,
+        column: &'static str,
+        value: Value,
+    ) -> Result<(), DbErr> {
+        let mut update = Query::update();
+        update.table(self.name).value(column, value);
+        for (name, read) in
+            self.columns().zip(row).filter(|(name, _)| *name == column || self.key.contains(name))
+        {
+            update.and_where(Expr::col(name).eq(read.clone()));
+        }
+        db.execute(&update).await.map(drop)
+    }
+
     /// Replaces the table's rows in `to` with those in `from`, and returns how many were copied.
     pub async fn copy(&self, from: &impl ConnectionTrait, to: &impl ConnectionTrait) -> Result<usize, DbErr> {
         to.execute(Query::delete().from_table(self.name)).await?;

@@ -13,12 +13,21 @@ use uuid::Uuid;
 
 use super::{
     Importance, NewTarget, Target, TargetChanges, own, probed_origins, proof, read::view,
-    scanned::last_completed,
+    scanned::last_completed, version_of,
 };
-use crate::{Actor, Error, Platform, Result, actor::Action, audit};
+use crate::{Actor, Error, IfMatch, Platform, Result, actor::Action, audit};
 
 /// Nothing is sent to the target until it is verified or scanned.
 pub async fn create(platform: &Platform, actor: &Actor, new: NewTarget) -> Result<Target> {
+    let row = draft(platform, actor, new)?;
+    let txn = platform.db.begin().await?;
+    let row = insert(platform, &txn, actor, row).await?;
+    txn.commit().await?;
+    view(platform, row).await
+}
+
+/// Validates a new target, and returns its row without storing it.
+pub(crate) fn draft(platform: &Platform, actor: &Actor, new: NewTarget) -> Result<Model> {
     actor.require(Action::ManageTargets)?;
     let blank = Model {
         id: Uuid::now_v7(),
@@ -29,6 +38,7 @@ pub async fn create(platform: &Platform, actor: &Actor, new: NewTarget) -> Resul
         origins: Json::default(),
         load_only_origins: Json::default(),
         sealed_auth: None,
+        sealed_urls: None,
         sealed_headers: None,
         header_names: Json::default(),
         sealed_certificate: None,
@@ -41,23 +51,35 @@ pub async fn create(platform: &Platform, actor: &Actor, new: NewTarget) -> Resul
         parameter_values: Json::default(),
         certificate_fingerprints: Json::default(),
     };
-    let mut row = TargetChanges::from(new).apply(platform, blank)?;
-    let txn = platform.db.begin().await?;
-    row.last_scanned_at = last_completed(&txn, &row).await?;
-    Entity::insert(row.clone().into_active_model())
-        .exec_without_returning(&txn)
-        .await
-        .map_err(duplicate_url_error(&row))?;
-    align_proofs(&txn, &row).await?;
-    audit::record(platform, &txn, actor, "target.created", row.id, &row.url).await?;
-    txn.commit().await?;
-    view(platform, row).await
+    TargetChanges::from(new).apply(platform, blank)
 }
 
-pub async fn update(platform: &Platform, actor: &Actor, id: &str, changes: TargetChanges) -> Result<Target> {
+pub(crate) async fn insert(
+    platform: &Platform,
+    txn: &DatabaseTransaction,
+    actor: &Actor,
+    mut row: Model,
+) -> Result<Model> {
+    row.last_scanned_at = last_completed(txn, &row).await?;
+    Entity::insert(row.clone().into_active_model())
+        .exec_without_returning(txn)
+        .await
+        .map_err(duplicate_url_error(&row))?;
+    align_proofs(txn, &row).await?;
+    audit::record(platform, txn, actor, "target.created", row.id, &row.url).await?;
+    Ok(row)
+}
+
+pub async fn update(
+    platform: &Platform,
+    actor: &Actor,
+    id: &str,
+    changes: TargetChanges,
+    if_match: &IfMatch,
+) -> Result<Target> {
     actor.require(Action::ManageTargets)?;
     let txn = platform.db.begin().await?;
-    let before = locked(&txn, actor, id).await?;
+    let before = locked(&txn, actor, id, if_match).await?;
     let mut row = changes.apply(platform, before.clone())?;
     if row.url != before.url {
         row.last_scanned_at = last_completed(&txn, &row).await?;
@@ -72,18 +94,20 @@ pub async fn update(platform: &Platform, actor: &Actor, id: &str, changes: Targe
 }
 
 /// Deletes a target with its proofs and credentials. Its scans and findings are kept.
-pub async fn delete(platform: &Platform, actor: &Actor, id: &str) -> Result<Uuid> {
+pub async fn delete(platform: &Platform, actor: &Actor, id: &str, if_match: &IfMatch) -> Result<Uuid> {
     actor.require(Action::ManageTargets)?;
     let txn = platform.db.begin().await?;
-    let row = locked(&txn, actor, id).await?;
+    let row = locked(&txn, actor, id, if_match).await?;
     Entity::delete_by_id(actor.org, row.id).exec(&txn).await?;
     audit::record(platform, &txn, actor, "target.deleted", row.id, &row.url).await?;
     txn.commit().await?;
     Ok(row.id)
 }
 
-async fn locked(txn: &DatabaseTransaction, actor: &Actor, id: &str) -> Result<Model> {
-    own(actor, id)?.lock_exclusive().one(txn).await?.ok_or(Error::NotFound("target"))
+async fn locked(txn: &DatabaseTransaction, actor: &Actor, id: &str, if_match: &IfMatch) -> Result<Model> {
+    let row = own(actor, id)?.lock_exclusive().one(txn).await?.ok_or(Error::NotFound("target"))?;
+    if_match.check("target", &version_of(&row))?;
+    Ok(row)
 }
 
 fn duplicate_url_error(row: &Model) -> impl FnOnce(DbErr) -> Error {
@@ -113,7 +137,7 @@ async fn align_proofs(txn: &DatabaseTransaction, row: &Model) -> Result<()> {
 
 fn difference(before: &Model, after: &Model) -> String {
     let changes = [
-        ("url", before.url != after.url),
+        ("url", before.url != after.url || before.sealed_urls != after.sealed_urls),
         ("tags", before.tags != after.tags),
         ("importance", before.importance != after.importance),
         ("origins", before.origins != after.origins),

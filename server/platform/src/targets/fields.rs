@@ -10,7 +10,11 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::{Importance, access_proxy, checked_expectations, credentials_associated_data, origin_of};
-use crate::{Error, Platform, Result, input, store};
+use crate::{
+    Error, Platform, Result,
+    hidden_urls::{HiddenUrls, refuse_masked},
+    input, store,
+};
 
 /// Each origin needs its own proof, so this bounds the requests that verifying one target sends.
 const MAX_ORIGINS: usize = 10;
@@ -64,9 +68,11 @@ pub struct TargetChanges {
     pub tags: Option<Vec<String>>,
     /// How much the target matters to the business.
     pub importance: Option<Importance>,
-    /// Replaces the further origins to crawl and probe: up to 10, each of which needs its own proof.
+    /// Replaces the further origins to crawl and probe: up to 10, each of which needs its own proof. When you add
+    /// one, you must give the saved secrets again.
     pub origins: Option<Vec<String>>,
-    /// Replaces the origins that a login may pass through, and that are never probed: up to 10.
+    /// Replaces the origins that a login may pass through, and that are never probed: up to 10. When you add one,
+    /// you must give the saved secrets again.
     pub load_only_origins: Option<Vec<String>>,
     /// What the target's scans write by default, and the most that they may write; `null` removes the limit.
     #[serde(default, deserialize_with = "input::null_as_empty")]
@@ -121,17 +127,27 @@ impl From<NewTarget> for TargetChanges {
 impl TargetChanges {
     pub(super) fn apply(self, platform: &Platform, mut row: Model) -> Result<Model> {
         let typed = self.url.as_deref().unwrap_or(&row.url);
-        let target_url =
-            TargetUrl::parse(input::trim(typed)).map_err(|error| Error::invalid("url", error))?;
+        let typed = input::parse_target_url("url", typed)?;
+        let target_url = typed.masked();
+        let has_new_token = target_url != typed;
         if target_url.as_str() != row.url {
+            refuse_masked("url", typed.as_str())?;
+            row.sealed_urls = None;
             // The saved secrets and pins were meant for the old URL, and must not be sent to a new one.
             row.url = target_url.to_string();
             row.sealed_auth = None;
             row.certificate_fingerprints = Json::default();
             access_proxy::forget(&mut row);
         }
+        // A token that is given again may go to new recipients.
+        row.sealed_urls.take_if(|_| has_new_token);
         self.apply_fingerprints(&mut row)?;
         self.apply_origins(&mut row, &target_url)?;
+        if has_new_token {
+            let mut hidden = HiddenUrls::default();
+            hidden.hide("url", &mut typed.to_string());
+            row.sealed_urls = hidden.seal(platform, &credentials_associated_data(&row))?;
+        }
         self.apply_patterns(&mut row)?;
         if let Some(typed) = &self.expect {
             row.expectations = Json(checked_expectations(typed)?);
@@ -194,6 +210,7 @@ impl TargetChanges {
     /// Otherwise anyone who may edit the target could have them sent to a host of their own.
     fn refuse_kept_secrets(&self, row: &Model, receiver: &str) -> Result<()> {
         let kept = [
+            ("url", row.sealed_urls.is_some()),
             ("auth", row.sealed_auth.is_some() && self.auth.is_none()),
             ("extra_headers", row.sealed_headers.is_some() && self.extra_headers.is_none()),
             ("client_certificate", row.sealed_certificate.is_some() && self.client_certificate.is_none()),

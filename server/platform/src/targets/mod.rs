@@ -22,11 +22,12 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+pub(crate) use self::edit::{draft, insert};
 pub(crate) use self::rules::{TargetRules, checked_expectations, given_values};
 pub(crate) use self::scanned::update_last_scanned;
 pub(crate) use self::scope::{
-    TargetMatch, admit, claims, extend, further_origins, origins_of, proven_domains, saved_credentials,
-    saved_further_origins,
+    TargetMatch, admit, claims, extend, origins_of, proven_domains, recipients, saved_credentials,
+    saved_recipients, with_saved_token,
 };
 pub use self::{
     challenge::Challenge,
@@ -36,7 +37,7 @@ pub use self::{
     read::{get, list},
     verify::{recheck, verify},
 };
-use crate::{Actor, Result, input, store};
+use crate::{Actor, Platform, Result, hidden_urls::HiddenUrls, input, store, version};
 
 /// An application that the organisation scans.
 #[derive(Debug, Clone, Serialize, ToSchema, SimpleObject)]
@@ -83,7 +84,11 @@ pub struct Target {
     pub token: String,
     /// The proof for the target's own origin, followed by one for each of `origins`.
     pub proofs: Vec<Proof>,
+    /// Changes with each edit. Send it with a change, so that the change is refused if someone else made one first.
+    pub version: String,
 }
+
+version::by_field!(Target);
 
 /// The query for a target of the actor's organisation.
 fn own(actor: &Actor, id: &str) -> Result<Select<target::Entity>> {
@@ -107,8 +112,25 @@ pub(crate) fn credentials_associated_data(row: &target::Model) -> Vec<u8> {
     [row.id.as_bytes(), row.url.as_bytes()].concat()
 }
 
+fn hidden_urls(platform: &Platform, row: &target::Model) -> HiddenUrls {
+    HiddenUrls::open(platform, &credentials_associated_data(row), row.sealed_urls.as_deref())
+}
+
 /// Whether `url` equals `root` or lies under it. Both must be normalised by [`TargetUrl`].
 pub(crate) fn covers(root: &str, url: &str) -> bool {
     url.strip_prefix(root.trim_end_matches('/'))
         .is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '?']))
+}
+
+fn version_of(row: &target::Model) -> String {
+    let scope = (&row.url, &*row.origins, &*row.load_only_origins, &*row.certificate_fingerprints);
+    let rules = (
+        row.writes,
+        &*row.include_patterns,
+        &*row.exclude_patterns,
+        &*row.parameter_values,
+        &*row.expectations,
+    );
+    let secrets = (&row.sealed_auth, &row.sealed_headers, &row.sealed_certificate, &row.sealed_urls);
+    version::of(&(&*row.tags, row.importance, scope, rules, secrets))
 }

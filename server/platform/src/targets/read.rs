@@ -8,7 +8,7 @@ use parapet_entity::{
 use sea_orm::{ColumnTrait, QueryFilter, QueryTrait};
 use uuid::Uuid;
 
-use super::{Target, challenge, own, probed_origins, proof};
+use super::{Target, challenge, own, probed_origins, proof, version_of};
 use crate::{Actor, Error, Page, PageRequest, Platform, Result, actor::Action, input, store};
 
 pub async fn get(platform: &Platform, actor: &Actor, id: &str) -> Result<Target> {
@@ -57,6 +57,7 @@ fn assemble(row: Model, stored: &[target_proof::Model], token: &str) -> Result<T
     });
     let proofs = proofs.collect::<Result<Vec<_>>>()?;
     Ok(Target {
+        version: version_of(&row),
         id: row.id,
         url: row.url,
         tags: row.tags.0,

@@ -168,6 +168,7 @@ mod tests {
             origins: Json::default(),
             load_only_origins: Json::default(),
             sealed_auth: None,
+            sealed_urls: None,
             sealed_headers: None,
             header_names: Json::default(),
             sealed_certificate: None,

@@ -1,12 +1,14 @@
 //! What targets give a scan: the hosts that are proven, further origins, saved credentials and access proxy secrets.
 
 use parapet_entity::{Tenant, domain, target, target_proof};
-use parapet_scanner::{Auth, AuthFields, Claim, Ownership, Plan, Refusal, Target as TargetUrl};
+use parapet_scanner::{
+    Auth, AuthFields, Claim, Ownership, Plan, Refusal, Target as TargetUrl, has_masked_token,
+};
 use sea_orm::{ColumnTrait, ConnectionTrait, QueryFilter, QuerySelect};
 use url::Url;
 
 use super::{Challenge, access_proxy, challenge, credentials_associated_data, proof::OUTAGE_GRACE, rules};
-use crate::{Error, Platform, Result, store, targets};
+use crate::{Error, Platform, Result, hidden_urls::refuse_masked, store, targets};
 
 /// Which saved target gives a scan its secrets and origins.
 #[derive(Clone, Copy, PartialEq)]
@@ -55,10 +57,11 @@ pub(crate) async fn extend(
     platform: &Platform,
     org: Tenant,
     mut plan: Plan,
+    shown: &TargetUrl,
     matching: TargetMatch,
 ) -> Result<Plan> {
     plan.ownership = Ownership::Proven(claims(platform, org).await?);
-    if let Some(row) = saved(platform, org, &plan.target, matching).await? {
+    if let Some(row) = saved(platform, org, shown, matching).await? {
         plan.origins = row.origins.iter().map(|origin| store::parse(origin)).collect::<Result<_>>()?;
         plan.load_only_origins =
             row.load_only_origins.iter().map(|origin| store::parse(origin)).collect::<Result<_>>()?;
@@ -67,20 +70,36 @@ pub(crate) async fn extend(
     Ok(plan)
 }
 
-/// The origins, probed or load-only, that a plan from [`extend`] reaches besides its own.
-pub(crate) fn further_origins(plan: &Plan) -> Vec<String> {
-    let roots = plan.origins.iter().chain(&plan.load_only_origins);
-    roots.map(|root| root.origin().ascii_serialization()).collect()
+/// Replaces a masked token with the saved target's. Fails if there is none.
+pub(crate) async fn with_saved_token(platform: &Platform, org: Tenant, url: TargetUrl) -> Result<TargetUrl> {
+    let mut whole = url.to_string();
+    if has_masked_token(&whole)
+        && let Some(row) = saved(platform, org, &url, TargetMatch::Exact).await?
+    {
+        super::hidden_urls(platform, &row).reveal("url", &mut whole);
+    }
+    refuse_masked("target", &whole)?;
+    store::parse(&whole)
 }
 
-/// The origins, probed or load-only, that a scan of this URL can reach besides its own.
-pub(crate) async fn saved_further_origins(
+/// Who may get the credentials of a plan from [`extend`], besides its own origin: further origins, probed or load-only,
+/// and the holders of pinned certificates.
+pub(crate) fn recipients(plan: &Plan) -> Vec<String> {
+    let origins =
+        plan.origins.iter().chain(&plan.load_only_origins).map(|root| root.origin().ascii_serialization());
+    origins.chain(plan.pinned_certificates.iter().map(ToString::to_string)).collect()
+}
+
+/// The [`recipients`] for a scan of this URL.
+pub(crate) async fn saved_recipients(
     platform: &Platform,
     org: Tenant,
     target_url: &TargetUrl,
 ) -> Result<Vec<String>> {
-    let row = saved(platform, org, target_url, TargetMatch::Nearest).await?;
-    Ok(row.map(|row| [row.origins.0, row.load_only_origins.0].concat()).unwrap_or_default())
+    let row = saved(platform, org, &target_url.masked(), TargetMatch::Nearest).await?;
+    Ok(row
+        .map(|row| [row.origins.0, row.load_only_origins.0, row.certificate_fingerprints.0].concat())
+        .unwrap_or_default())
 }
 
 /// Checks a plan from [`extend`] against the egress guard. If an ownership proof is missing, the error explains how to

@@ -11,13 +11,17 @@ use parapet_entity::{
     delivery::{Column, Entity, Model},
     delivery_lane as lane, trigger,
 };
-use parapet_scanner::text;
-use sea_orm::{ColumnTrait, Condition, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait};
+use parapet_scanner::{mask_tokens, text};
+use sea_orm::{
+    ColumnTrait, Condition, EntityTrait, ExprTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait,
+    sea_query::Expr,
+};
 use uuid::Uuid;
 
 use super::{
     actions::{DeliveryError, Job, Outcome, spec},
     edit::Secrets,
+    urls,
 };
 use crate::{
     Platform, Result,
@@ -27,7 +31,9 @@ use crate::{
 };
 
 /// Lanes mostly wait for their receivers, so many can run at once.
-pub(crate) const MAX_CONCURRENT_LANES: usize = 32;
+pub(crate) const MAX_CONCURRENT_LANES: usize = 128;
+/// Across all workers, so that one organisation's unresponsive receivers cannot occupy a worker.
+const MAX_LANES_PER_ORG: i64 = 16;
 /// After this many, a lane is released, so that other organisations' lanes are served too.
 const MAX_DELIVERIES_PER_LEASE: usize = 100;
 /// Must be shorter than the lane's lease.
@@ -59,8 +65,16 @@ impl Queue for DeliveryQueue {
     /// Claims the lane that was served longest ago.
     async fn claim(&mut self, platform: &Platform) -> Result<Option<Self::Job>> {
         let now = platform.now();
+        let of_trigger = Expr::col((trigger::Entity, trigger::Column::Id)).equals(lane::Column::TriggerId);
+        let mut running = lane::Entity::find()
+            .filter(lane::Column::TakenUntil.gt(now))
+            .select_only()
+            .column(trigger::Column::OrgId)
+            .into_query();
+        running.inner_join(trigger::Entity, of_trigger);
         let due = Entity::find(AllTenants)
             .filter(Column::NextAttemptAt.lte(now))
+            .filter(Column::OrgId.not_in_subquery(jobs::at_limit(running, MAX_LANES_PER_ORG)))
             .select_only()
             .column(Column::ActionId);
         let is_free =
@@ -144,7 +158,8 @@ async fn attempt(platform: &Platform, delivery: &Model) -> Result<(Outcome, Dura
     if !rule.enabled {
         return refused("The rule was switched off.".into());
     }
-    let Some(action) = rule.actions.iter().find(|action| action.key() == delivery.action_id) else {
+    let actions = urls::whole_actions(platform, &rule);
+    let Some(action) = actions.iter().find(|action| action.key() == delivery.action_id) else {
         return refused("The action was removed from the rule.".into());
     };
     let secret = match platform.vault.decrypt_json::<Secrets>(rule.id.as_bytes(), &rule.sealed_secrets) {
@@ -187,7 +202,7 @@ async fn store_outcome(platform: &Platform, delivery: &Model, outcome: Outcome) 
     };
     Entity::update_many(Within(delivery.org_id))
         .col_expr(Column::Status, status.into())
-        .col_expr(Column::Outcome, text::line(&message, 500).into())
+        .col_expr(Column::Outcome, text::line(&mask_tokens(&message), 500).into())
         .col_expr(Column::Attempts, (delivery.attempts + 1).into())
         .col_expr(Column::Failures, failures.into())
         .col_expr(Column::NextAttemptAt, next.into())

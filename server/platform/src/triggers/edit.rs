@@ -17,14 +17,15 @@ use uuid::Uuid;
 use super::{
     Trigger,
     actions::{self, Saved},
-    own, require, row, view,
+    own, require, row, urls, version_of, view,
 };
 use crate::{
-    Actor, Error, Platform, Result,
+    Actor, Error, IfMatch, Platform, Result,
     actor::Action,
     audit,
     events::{ActionFields, DeliveryStatus, EventKind, condition},
-    findings, input, store,
+    findings, input,
+    store::{self, Transaction},
 };
 
 /// With [`MAX_ACTIONS`], this bounds the conditions evaluated and the deliveries created for one event.
@@ -83,6 +84,7 @@ pub async fn create(platform: &Platform, actor: &Actor, new: NewTrigger) -> Resu
         actions: Json::default(),
         sealed_secrets: platform.vault.encrypt_json(id.as_bytes(), &Secrets::new())?,
         enabled: true,
+        sealed_urls: None,
         created_at: now,
         updated_at: now,
     };
@@ -108,11 +110,13 @@ pub async fn update(
     actor: &Actor,
     id: &str,
     changes: TriggerChanges,
+    if_match: &IfMatch,
 ) -> Result<Trigger> {
     // Checking the actions can resolve host names, so it runs outside the lock. It starts again if the trigger has
     // changed meanwhile, so that neither of two simultaneous changes is lost.
     loop {
         let before = row(platform, actor, Action::ManageTriggers, id).await?;
+        if_match.check("trigger", &version_of(&before))?;
         let (row, shown) = changes.clone().apply(platform, actor, before.clone()).await?;
         let txn = platform.db.begin().await?;
         if own(actor, id)?.lock_exclusive().one(&txn).await? == Some(before) {
@@ -124,9 +128,11 @@ pub async fn update(
 }
 
 /// Deletes a rule and its deliveries, including pending ones.
-pub async fn delete(platform: &Platform, actor: &Actor, id: &str) -> Result<Uuid> {
-    let row = row(platform, actor, Action::ManageTriggers, id).await?;
+pub async fn delete(platform: &Platform, actor: &Actor, id: &str, if_match: &IfMatch) -> Result<Uuid> {
+    require(platform, actor, Action::ManageTriggers)?;
     let txn = platform.db.begin().await?;
+    let row = own(actor, id)?.lock_exclusive().one(&txn).await?.ok_or(Error::NotFound("trigger"))?;
+    if_match.check("trigger", &version_of(&row))?;
     Entity::delete_by_id(actor.org, row.id).exec(&txn).await?;
     audit::record(platform, &txn, actor, "trigger.deleted", row.id, row.name).await?;
     txn.commit().await?;
@@ -144,7 +150,7 @@ impl TriggerChanges {
         row.updated_at = platform.now();
 
         let mut shown = Secrets::new();
-        let mut actions: Vec<ActionFields> = row.actions.0.clone();
+        let mut actions = urls::whole_actions(platform, &row);
         if let Some(typed) = self.actions {
             if !(1..=MAX_ACTIONS).contains(&typed.len()) {
                 return Err(Error::invalid("actions", format!("give from 1 to {MAX_ACTIONS} actions.")));
@@ -154,7 +160,8 @@ impl TriggerChanges {
                 platform.vault.decrypt_json(row.id.as_bytes(), &row.sealed_secrets).unwrap_or_default();
             let mut saved = Saved { actions: std::mem::take(&mut actions), secrets };
             let mut secrets = Secrets::new();
-            for (index, fields) in typed.into_iter().enumerate() {
+            for (index, mut fields) in typed.into_iter().enumerate() {
+                urls::restore_token(&mut fields, &mut saved.actions);
                 let checked = actions::check(platform, actor, fields, &mut saved).await;
                 let checked = checked.map_err(|error| error.within(&format!("actions[{index}]")))?;
                 let id = checked.fields.key();
@@ -165,6 +172,7 @@ impl TriggerChanges {
                 actions.push(checked.fields);
             }
             row.actions = Json(actions.clone());
+            urls::hide_urls(platform, &mut row)?;
             row.sealed_secrets = platform.vault.encrypt_json(row.id.as_bytes(), &secrets)?;
         }
         if let Some(index) =
@@ -179,7 +187,7 @@ impl TriggerChanges {
 
 async fn finish(
     platform: &Platform,
-    txn: DatabaseTransaction,
+    txn: Transaction,
     actor: &Actor,
     audited: &'static str,
     row: Model,

@@ -8,6 +8,7 @@ mod deliveries;
 mod dispatch;
 mod dry_run;
 mod edit;
+mod urls;
 
 use chrono::{DateTime, Utc};
 use parapet_entity::trigger::{Column, Entity, Model};
@@ -26,6 +27,7 @@ pub use self::{
 pub(crate) use self::{
     deliveries::forget_expired,
     dispatch::{DeliveryQueue, MAX_CONCURRENT_LANES},
+    urls::hide_urls,
 };
 use crate::{
     Actor, Error, Page, PageRequest, Platform, Result,
@@ -33,6 +35,7 @@ use crate::{
     events::{ActionFields, EventKind},
     input,
     plans::Feature,
+    version,
 };
 
 /// A rule that performs its actions when an event matches its condition.
@@ -55,7 +58,11 @@ pub struct Trigger {
     pub created_at: DateTime<Utc>,
     /// When it was last changed.
     pub updated_at: DateTime<Utc>,
+    /// Changes with each edit. Send it with a change, so that the change is refused if someone else made one first.
+    pub version: String,
 }
+
+version::by_field!(Trigger);
 
 pub async fn get(platform: &Platform, actor: &Actor, id: &str) -> Result<Trigger> {
     Ok(view(row(platform, actor, Action::ReadTriggers, id).await?))
@@ -84,8 +91,21 @@ async fn row(platform: &Platform, actor: &Actor, action: Action, id: &str) -> Re
     own(actor, id)?.one(platform.db.read()).await?.ok_or(Error::NotFound("trigger"))
 }
 
+fn version_of(row: &Model) -> String {
+    version::of(&(
+        &row.name,
+        row.event,
+        &row.condition,
+        &*row.actions,
+        &row.sealed_secrets,
+        &row.sealed_urls,
+        row.enabled,
+    ))
+}
+
 fn view(row: Model) -> Trigger {
     Trigger {
+        version: version_of(&row),
         id: row.id,
         name: row.name,
         event: row.event,

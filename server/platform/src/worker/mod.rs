@@ -27,17 +27,17 @@ pub async fn run(platform: Platform, concurrent_scans: usize) {
     // Each task has its own worker, so that checking a proof on a slow host does not delay requeuing a lost scan.
     let maintenance = maintenance().map(|task| jobs::work(&platform, task, 1));
     tokio::join!(
-        jobs::work(&platform, scans::ScanQueue::default(), concurrent_scans),
+        jobs::work(&platform, scans::ScanQueue::new(concurrent_scans), concurrent_scans),
+        jobs::work(&platform, schedules::FiringQueue, schedules::MAX_CONCURRENT_FIRINGS),
         jobs::work(&platform, triggers::DeliveryQueue, triggers::MAX_CONCURRENT_LANES),
         jobs::work(&platform, asm::RunQueue, asm::MAX_CONCURRENT_RUNS),
         join_all(maintenance),
     );
 }
 
-fn maintenance() -> [Periodic; 8] {
+fn maintenance() -> [Periodic; 7] {
     [
         Periodic::new("lost scans", DUE_INTERVAL, |it| Box::pin(requeue_lost_scans(it).map_ok(drop))),
-        Periodic::new("schedules", DUE_INTERVAL, |it| Box::pin(schedules::fire_due(it))),
         Periodic::new("domain schedules", DOMAIN_INTERVAL, |it| Box::pin(asm::queue_scheduled(it))),
         Periodic::new("acceptances", DUE_INTERVAL, |it| Box::pin(findings::expire_acceptances(it))),
         Periodic::new("target proofs", DUE_INTERVAL, |it| Box::pin(targets::recheck(it).map_ok(drop))),

@@ -1,7 +1,7 @@
 //! Ends a scan and, in the same transaction, updates everything that depends on its result.
 
 use parapet_entity::{Json, scan};
-use parapet_scanner::{Ending, ScanReach};
+use parapet_scanner::{Ending, ScanReach, mask_tokens};
 
 use crate::{
     Result, compliance, events, findings, gate,
@@ -36,7 +36,7 @@ pub(crate) async fn abandon(
     reason: String,
 ) -> Result<scan::Model> {
     let mut summary: Summary = entry.row.summary.0.clone();
-    let checkpoint = entry.row.checkpoint.as_ref().and_then(|json| json.parse().ok());
+    let checkpoint = scans::stored_checkpoint(entry.platform, &entry.row);
     let (coverage, pending) =
         checkpoint.unwrap_or_default().coverage("The scan stopped before this was tested.");
     summary.coverage = coverage;
@@ -51,6 +51,7 @@ async fn end(
     reason: Option<String>,
     summary: Summary,
 ) -> Result<()> {
+    let reason = reason.map(|reason| mask_tokens(&reason).into_owned());
     let row = &mut entry.row;
     row.status = status.into();
     row.reason = reason.clone();

@@ -2,7 +2,7 @@
 
 use async_graphql::{ID, InputObject};
 use parapet_reports::{Report, import::MAX_BYTES};
-use parapet_scanner::{Ending, Phase, digest, text};
+use parapet_scanner::{Budget, Ending, Node, Phase, digest, text};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -56,12 +56,10 @@ pub async fn upload(
     if report.len() > MAX_BYTES {
         return Err(Error::FileTooLarge { field: "report" });
     }
-    let parent = input::parse_target_url("as_target", &as_target)?.to_string();
+    let parent = input::parse_target_url("as_target", &as_target)?.masked().to_string();
     let terms = GateOptions { fail_on, new_only, baseline, known_signatures, commit, branch };
-    let permit = platform.report_permit().await?;
-    let reading = off_thread(move || {
-        (serde_json::from_str::<Report>(input::trim(&report)), digest(&[&report]), permit)
-    });
+    let permit = platform.resources.imports.acquire(actor.org).await?;
+    let reading = off_thread(move || (parse_report(input::trim(&report)), digest(&[&report]), permit));
     let (report, content, _permit) = reading.await?;
     let mut report = report.map_err(|error| {
         let why = text::line(&error.to_string(), 200);
@@ -86,6 +84,12 @@ pub async fn upload(
     let call = terms.resolve_with_policy(platform, actor, &policy, key.clone()).await?;
     let kept = Box::pin(store_upload(platform, actor, report, parent, call)).await;
     result_of(platform, actor, key.winning_scan_id(platform, actor, kept).await?).await
+}
+
+/// A report holds unknown fields in memory while it is read, so the text must first fit the budget for a file.
+fn parse_report(text: &str) -> serde_json::Result<Report> {
+    Node::from_json(text, &Budget::for_file(text))?;
+    serde_json::from_str(text)
 }
 
 /// Describes what the gate's policy requires and the uploaded scan did not test, if anything.

@@ -7,7 +7,7 @@ use parapet_entity::{Json, scan};
 use parapet_reports::{Report, Summary, import::MAX_FINDINGS};
 use parapet_scanner::{
     AccessMatrix, CoverageEntry, CoverageStatus, CoverageSummary, Ending, Finding, JournalEntry,
-    JournalRecord, UntestedInputs, assess, fingerprint, text,
+    JournalRecord, UntestedInputs, assess, fingerprint, mask_tokens, text,
 };
 use sea_orm::{EntityTrait, IntoActiveModel};
 use uuid::Uuid;
@@ -112,7 +112,7 @@ pub(super) async fn store_upload(
 }
 
 fn line(text: &str) -> String {
-    text::line(text, 2100)
+    text::line(&mask_tokens(text), 2100)
 }
 
 /// Rebuilds the coverage summary with one group per cause, using Parapet's own wording instead of the report's.

@@ -32,15 +32,22 @@ pub(super) fn write(report: &Report) -> Written {
             "scanned_resources": resources.collect::<Vec<_>>(),
         },
     });
-    whole["vulnerabilities"] = report.unresolved_findings().map(vulnerability).collect();
+    whole["vulnerabilities"] =
+        report.unresolved_findings().map(|finding| vulnerability(report, finding)).collect();
     super::json(&whole)
 }
 
 /// GitLab shows the description and the solution as Markdown.
-fn vulnerability(finding: &FindingInReport) -> Value {
+fn vulnerability(report: &Report, finding: &FindingInReport) -> Value {
     let details = &finding.details;
     let name = check(&details.check).map_or(&*details.check, |check| check.name);
-    let mut identifiers = vec![json!({"type": "parapet", "name": name, "value": details.check})];
+    // GitLab merges findings that share a path, a method, an input and any identifier but a CWE. The signature omits the
+    // origin, so a finding on the target's own origin stays the same across preview deployments.
+    let is_own =
+        details.origin() == Url::parse(&report.target).ok().map(|url| url.origin().ascii_serialization());
+    let identity = if is_own { &details.signature } else { &details.fingerprint };
+    let mut identifiers =
+        vec![json!({"type": "parapet", "name": name, "value": format!("{}:{identity}", details.check)})];
     identifiers.extend(finding.cwe().map(|name| {
         let url = format!("https://cwe.mitre.org/data/definitions/{}.html", details.cwe);
         json!({"type": "cwe", "name": name, "value": details.cwe.to_string(), "url": url})

@@ -15,11 +15,8 @@ const MAX_DESCRIPTION_LENGTH: usize = 1000;
 const MAX_GAPS: usize = 50;
 
 pub(super) fn write(report: &Report) -> Written {
-    // The most severe finding of a check comes first, and gives the rule its severity.
-    let mut worst = BTreeMap::new();
-    report
-        .unresolved_findings()
-        .for_each(|finding| _ = worst.entry(&finding.details.check).or_insert(finding));
+    let mut rules = BTreeMap::new();
+    report.unresolved_findings().for_each(|finding| _ = rules.entry(rule_id(finding)).or_insert(finding));
     let incomplete =
         report.incomplete_reason().map(|why| json!({"level": "error", "message": message(&why)}));
     let gaps = report.gaps().into_iter().take(MAX_GAPS).map(|gap| {
@@ -29,7 +26,7 @@ pub(super) fn write(report: &Report) -> Written {
         "tool": {"driver": {
             "name": "Parapet",
             "semanticVersion": VERSION,
-            "rules": worst.into_values().map(rule).collect::<Vec<_>>(),
+            "rules": rules.into_values().map(rule).collect::<Vec<_>>(),
         }},
         "invocations": [{
             "executionSuccessful": report.status == Ending::Completed,
@@ -51,6 +48,16 @@ pub(super) fn write(report: &Report) -> Written {
     super::json(&log)
 }
 
+/// GitHub takes an alert's severity from its rule, so each severity of a check is a rule. The id does not depend on the
+/// report's other findings, because a changed id would close the alert and open another.
+fn rule_id(finding: &FindingInReport) -> String {
+    let id = &finding.details.check;
+    match finding.severity() {
+        severity if check(id).is_some_and(|check| check.severity == severity) => id.clone(),
+        severity => format!("{id}/{severity}"),
+    }
+}
+
 fn rule(finding: &FindingInReport) -> Value {
     let details = &finding.details;
     let (name, description, fix) = match check(&details.check) {
@@ -60,7 +67,7 @@ fn rule(finding: &FindingInReport) -> Value {
     let cwe = (details.cwe > 0).then(|| format!("external/cwe/cwe-{}", details.cwe));
     let tags: Vec<_> = ["security".to_owned()].into_iter().chain(cwe).collect();
     json!({
-        "id": details.check,
+        "id": rule_id(finding),
         "shortDescription": {"text": name},
         "fullDescription": {"text": text::shortened(description, MAX_DESCRIPTION_LENGTH)},
         "help": {"text": fix},
@@ -78,7 +85,7 @@ fn result(finding: &FindingInReport) -> Value {
     let sentences =
         format!("{} at {}{input}. {}", details.title, finding.method_and_url(), details.evidence.summary);
     json!({
-        "ruleId": details.check,
+        "ruleId": rule_id(finding),
         "level": level(finding.severity()),
         "message": message(&sentences),
         "locations": [{"physicalLocation": {

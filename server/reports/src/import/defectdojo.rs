@@ -1,7 +1,6 @@
 //! DefectDojo's findings, with their statuses and dates: the JSON of its API or reports, or the CSV of its lists.
 
-use parapet_scanner::Confidence;
-use serde_json::{Map, Value};
+use parapet_scanner::{Confidence, Node};
 
 use super::{
     Entries, Entry, RawFinding, Source,
@@ -9,10 +8,14 @@ use super::{
 };
 use crate::FindingStatus;
 
-pub(super) fn entries(export: &Value) -> Option<Entries<'_>> {
+const MAX_HEADER_BYTES: usize = 64 * 1024;
+/// DefectDojo writes about a hundred columns.
+const MAX_CELLS: usize = 200 * super::MAX_FINDINGS;
+
+pub(super) fn entries(export: &Node) -> Option<Entries<'_>> {
     let findings = list(["results", "findings"].iter().find_map(|name| export.get(name)).unwrap_or(export));
     // Other tools, Parapet among them, also have a list of `findings` with a title and a severity.
-    let is_defectdojo = |it: &Value| {
+    let is_defectdojo = |it: &Node| {
         ["active", "false_p", "date", "mitigation", "description"].iter().any(|name| it.get(name).is_some())
     };
     let fits = findings
@@ -27,21 +30,29 @@ pub(super) fn entries(export: &Value) -> Option<Entries<'_>> {
 /// A spreadsheet may have saved the file again, with semicolons or tabs.
 pub(super) fn rows(file: &str) -> Option<Entries<'_>> {
     b",;\t".iter().find_map(|&delimiter| {
-        let mut reader =
-            csv::ReaderBuilder::new().delimiter(delimiter).flexible(true).from_reader(file.as_bytes());
+        let mut format = csv::ReaderBuilder::new();
+        format.delimiter(delimiter).flexible(true);
+        // The library takes eight bytes for each cell of a row, several times over.
+        let mut start = format.from_reader(&file.as_bytes()[..file.len().min(MAX_HEADER_BYTES)]);
+        start.byte_headers().ok()?;
+        let cells = file.bytes().filter(|byte| *byte == delimiter).count();
+        if start.position().byte() >= MAX_HEADER_BYTES as u64 || cells > MAX_CELLS {
+            return None;
+        }
+        let mut reader = format.from_reader(file.as_bytes());
         let names: Vec<_> = reader.headers().ok()?.iter().map(|name| name.trim().to_lowercase()).collect();
         if !["title", "severity"].iter().all(|needed| names.iter().any(|name| name == needed)) {
             return None;
         }
         let entries = (2..).zip(reader.into_records()).map(move |(number, row)| {
             let read = row.map_err(|error| error.to_string()).and_then(|row| {
-                let cells = row.iter().map(|cell| Value::from(cell.replace(" NEWLINE ", "\n")));
+                let cells = row.iter().map(|cell| cell.replace(" NEWLINE ", "\n"));
                 match row.iter().all(|cell| cell.trim().is_empty()) {
                     true => Ok(None),
                     false if row.len() != names.len() => {
                         Err("its number of cells differs from the first row's".into())
                     }
-                    false => entry(&names.iter().cloned().zip(cells).collect::<Map<_, _>>().into()),
+                    false => entry(&names.iter().cloned().zip(cells).collect::<serde_json::Value>().into()),
                 }
             });
             (format!("Row {number}"), read)
@@ -50,7 +61,7 @@ pub(super) fn rows(file: &str) -> Option<Entries<'_>> {
     })
 }
 
-fn entry(it: &Value) -> Entry {
+fn entry(it: &Node) -> Entry {
     let is = |name: &str| flag(&it[name]) == Some(true);
     if is("duplicate") {
         return Ok(None);
@@ -58,7 +69,7 @@ fn entry(it: &Value) -> Entry {
     let title = text(&it["title"]).ok_or("it has no title")?;
     // In the API's JSON, endpoints are only numbers.
     let endpoint =
-        list(&it["endpoints"]).iter().find_map(Value::as_str).and_then(|all| all.split("; ").next());
+        list(&it["endpoints"]).iter().find_map(Node::as_str).and_then(|all| all.split("; ").next());
     let endpoint = endpoint.map(str::trim).filter(|endpoint| !endpoint.is_empty()).map(str::to_owned);
     let file = text(&it["file_path"])
         .map(|file| text(&it["line"]).map_or(file.clone(), |line| format!("{file}:{line}")));

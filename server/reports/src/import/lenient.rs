@@ -2,17 +2,21 @@
 //! absent.
 
 use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, Utc};
-use parapet_scanner::{Exchange, ExchangeRole, Severity};
-use serde_json::Value;
+use parapet_scanner::{Exchange, ExchangeRole, Node, Severity};
 
 /// A header whose name contains one of these words may hold a secret, so its value is masked.
 const SECRET_HEADERS: [&str; 6] = ["auth", "cookie", "token", "key", "secret", "session"];
 
+/// Many findings can share one text, such as a rule's, so its length bounds the work for each. It is well over what
+/// is stored.
+const MAX_TEXT_BYTES: usize = 64 * 1024;
+
 /// The value as trimmed text. `None` if it is blank, or neither a string nor a number.
-pub(super) fn text(value: &Value) -> Option<String> {
+pub(super) fn text(value: &Node) -> Option<String> {
     match value {
-        Value::String(text) => Some(text.trim().to_owned()).filter(|text| !text.is_empty()),
-        Value::Number(number) => Some(whole(&number.to_string()).to_owned()),
+        Node::String(text) => Some(text[..text.floor_char_boundary(MAX_TEXT_BYTES)].trim().to_owned())
+            .filter(|text| !text.is_empty()),
+        Node::Number(number) => Some(whole(&number.to_string()).to_owned()),
         _ => None,
     }
 }
@@ -26,19 +30,19 @@ pub(super) fn whole(written: &str) -> &str {
 }
 
 /// The text of the first of these members that has any.
-pub(super) fn first(object: &Value, names: &[&str]) -> Option<String> {
-    names.iter().find_map(|name| text(&object[name]))
+pub(super) fn first(object: &Node, names: &[&str]) -> Option<String> {
+    names.iter().find_map(|name| text(&object[*name]))
 }
 
-pub(super) fn list(value: &Value) -> &[Value] {
+pub(super) fn list(value: &Node) -> &[Node] {
     match value {
-        Value::Array(items) => items,
-        Value::Null => &[],
+        Node::Array(items) => items,
+        Node::Null => &[],
         one => std::slice::from_ref(one),
     }
 }
 
-pub(super) fn flag(value: &Value) -> Option<bool> {
+pub(super) fn flag(value: &Node) -> Option<bool> {
     value.as_bool().or_else(|| match text(value)?.to_lowercase().as_str() {
         "true" | "yes" | "1" => Some(true),
         "false" | "no" | "0" => Some(false),
@@ -47,7 +51,7 @@ pub(super) fn flag(value: &Value) -> Option<bool> {
 }
 
 /// Parses a CWE number from `79`, `CWE-79` or `external/cwe/cwe-079`.
-pub(super) fn cwe(value: &Value) -> Option<u32> {
+pub(super) fn cwe(value: &Node) -> Option<u32> {
     let text = text(value)?.to_lowercase();
     let number = text.rsplit_once("cwe-").map_or(&*text, |(_, number)| number);
     number.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok().filter(|number| *number > 0)
@@ -61,7 +65,7 @@ pub(super) fn severity(word: &str) -> Result<Severity, String> {
 }
 
 /// A time without a zone is in UTC. An unreadable date is an error, since time-to-fix figures depend on it.
-pub(super) fn time(object: &Value, name: &str) -> Result<Option<DateTime<Utc>>, String> {
+pub(super) fn time(object: &Node, name: &str) -> Result<Option<DateTime<Utc>>, String> {
     let Some(written) = text(&object[name]).filter(|written| written != "None") else { return Ok(None) };
     let zoned = written.parse::<DateTime<Utc>>().ok();
     let bare = || written.replacen(' ', "T", 1).parse::<NaiveDateTime>().ok();
@@ -101,4 +105,9 @@ fn masked(message: &str) -> String {
         }
     });
     lines.collect::<Vec<_>>().join("\n")
+}
+
+/// A request or a response in full, since the evidence may be anywhere in it.
+pub(super) fn message(value: &Node) -> Option<String> {
+    value.as_str().map(str::trim).filter(|text| !text.is_empty()).map(str::to_owned)
 }

@@ -1,4 +1,4 @@
-//! Reads the findings of other tools. Each tool's format is one file, and one line in [`read`].
+//! Reads the findings of other tools. Each tool's format is one file, and one line in `Content::entries`.
 
 mod defectdojo;
 mod lenient;
@@ -8,9 +8,9 @@ mod zap;
 
 use async_graphql::Enum;
 use chrono::{DateTime, Utc};
-use parapet_scanner::{Confidence, Evidence, Finding, Severity, digest, fingerprint, text};
+use parapet_scanner::{Budget, Confidence, Evidence, Finding, Node, Severity, digest, fingerprint, text};
 use parapet_values::{word_column, word_enum};
-use serde_json::Value;
+use serde_json::value::RawValue;
 use url::Url;
 
 use crate::FindingStatus;
@@ -54,7 +54,7 @@ pub enum ImportError {
     TooLarge,
     #[error("The file has more than {MAX_FINDINGS} findings. Split it.")]
     TooMany,
-    #[error("The file is not valid JSON: {0}.")]
+    #[error("The file cannot be read as JSON: {0}.")]
     Json(String),
     #[error("The file is XML. Have ZAP write its JSON report instead.")]
     Xml,
@@ -81,13 +81,20 @@ pub struct Imported {
     pub accepted_until: Option<DateTime<Utc>>,
 }
 
-/// The findings read from one file.
-#[derive(Debug, PartialEq)]
+/// A file in which every entry has been checked. The findings are made on demand, because entries can share long texts
+/// that each finding would hold a copy of.
 pub struct Import {
     pub source: Source,
-    pub findings: Vec<Imported>,
     /// The number of entries that are not findings, such as passed checks and duplicates.
     pub skipped: usize,
+    /// The fingerprints of the findings whose risk the file says was accepted.
+    pub accepted: Vec<String>,
+    content: Content,
+}
+
+enum Content {
+    Csv(String),
+    Json(Node),
 }
 
 /// A finding as another tool reports it, before it is fingerprinted and sanitised.
@@ -155,46 +162,66 @@ type Entry = Result<Option<Imported>, String>;
 type Entries<'a> = Box<dyn Iterator<Item = (String, Entry)> + 'a>;
 
 /// Returns `None` if the file is from another tool.
-type Reader = fn(&Value) -> Option<Entries<'_>>;
+type Reader = fn(&Node) -> Option<Entries<'_>>;
 
 /// Reads a file of findings, detecting its format from the content.
-pub fn read(file: &str) -> Result<Import, ImportError> {
-    let file = file.trim_start_matches('\u{feff}').trim();
-    match file.chars().next() {
+pub fn read(file: String) -> Result<Import, ImportError> {
+    let text = file.trim_start_matches('\u{feff}').trim();
+    let content = match text.chars().next() {
         None => return Err(ImportError::Empty),
-        _ if file.len() > MAX_BYTES => return Err(ImportError::TooLarge),
+        _ if text.len() > MAX_BYTES => return Err(ImportError::TooLarge),
         Some('<') => return Err(ImportError::Xml),
-        Some('{' | '[') => {}
-        Some(_) => return gather(Source::Defectdojo, defectdojo::rows(file).ok_or(ImportError::Unknown)?),
-    }
-    // Nuclei writes one object to a line.
-    let values = serde_json::Deserializer::from_str(file).into_iter::<Value>().collect::<Result<Vec<_>, _>>();
-    let whole = match <[Value; 1]>::try_from(values.map_err(|error| ImportError::Json(error.to_string()))?) {
-        Ok([only]) => only,
-        Err(many) => many.into(),
+        Some('{' | '[') => Content::Json(parse(text).map_err(|error| ImportError::Json(error.to_string()))?),
+        Some(_) => Content::Csv(text.to_owned()),
     };
-    // DefectDojo comes last, because its format is the most loosely recognised.
-    let readers: [(Source, Reader); 4] = [
-        (Source::Sarif, sarif::entries),
-        (Source::Zap, zap::entries),
-        (Source::Nuclei, nuclei::entries),
-        (Source::Defectdojo, defectdojo::entries),
-    ];
-    let (source, entries) = readers
-        .into_iter()
-        .find_map(|(source, entries)| Some((source, entries(&whole)?)))
-        .ok_or(ImportError::Unknown)?;
-    gather(source, entries)
-}
-
-fn gather(source: Source, entries: Entries<'_>) -> Result<Import, ImportError> {
-    let mut import = Import { source, findings: Vec::new(), skipped: 0 };
+    drop(file);
+    let (source, entries) = content.entries().ok_or(ImportError::Unknown)?;
+    let mut count = 0;
+    let mut skipped = 0;
+    let mut accepted = Vec::new();
     for (place, entry) in entries {
         match entry.map_err(|problem| ImportError::Entry { place, problem: text::line(&problem, 200) })? {
-            Some(_) if import.findings.len() == MAX_FINDINGS => return Err(ImportError::TooMany),
-            Some(finding) => import.findings.push(finding),
-            None => import.skipped += 1,
+            Some(_) if count == MAX_FINDINGS => return Err(ImportError::TooMany),
+            Some(found) => {
+                count += 1;
+                accepted
+                    .extend((found.status == FindingStatus::Accepted).then_some(found.finding.fingerprint));
+            }
+            None => skipped += 1,
         }
     }
-    Ok(import)
+    Ok(Import { source, skipped, accepted, content })
+}
+
+/// Nuclei writes one object to a line, which is read as a list.
+fn parse(text: &str) -> serde_json::Result<Node> {
+    let budget = Budget::for_file(text);
+    let values = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
+    let values = values.map(|value| Node::from_json(value?.get(), &budget)).collect::<Result<Vec<_>, _>>()?;
+    Ok(<[Node; 1]>::try_from(values).map_or_else(|many| Node::Array(many.into()), |[only]| only))
+}
+
+impl Import {
+    pub fn findings(&self) -> impl Iterator<Item = Imported> {
+        let entries = self.content.entries().into_iter().flat_map(|(_, entries)| entries);
+        entries.filter_map(|(_, entry)| entry.ok()?)
+    }
+}
+
+impl Content {
+    fn entries(&self) -> Option<(Source, Entries<'_>)> {
+        // DefectDojo comes last, because its format is the most loosely recognised.
+        const READERS: [(Source, Reader); 4] = [
+            (Source::Sarif, sarif::entries),
+            (Source::Zap, zap::entries),
+            (Source::Nuclei, nuclei::entries),
+            (Source::Defectdojo, defectdojo::entries),
+        ];
+        match self {
+            Self::Csv(text) => Some((Source::Defectdojo, defectdojo::rows(text)?)),
+            Self::Json(root) => {
+                READERS.into_iter().find_map(|(source, entries)| Some((source, entries(root)?)))
+            }
+        }
+    }
 }

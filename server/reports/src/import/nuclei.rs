@@ -1,6 +1,6 @@
 //! Nuclei's results: a JSON list, or one object to a line. Older versions spell some names differently.
 
-use serde_json::Value;
+use parapet_scanner::Node;
 
 use super::{
     Entries, Entry, RawFinding, Source,
@@ -9,7 +9,7 @@ use super::{
 
 const TEMPLATE: [&str; 2] = ["template-id", "templateID"];
 
-pub(super) fn entries(results: &Value) -> Option<Entries<'_>> {
+pub(super) fn entries(results: &Node) -> Option<Entries<'_>> {
     let results = list(results);
     // An empty list is what Nuclei writes when it has found nothing.
     results.first().is_none_or(|result| first(result, &TEMPLATE).is_some()).then(|| {
@@ -18,7 +18,7 @@ pub(super) fn entries(results: &Value) -> Option<Entries<'_>> {
     })
 }
 
-fn entry(result: &Value) -> Entry {
+fn entry(result: &Node) -> Entry {
     if result["matcher-status"] == false {
         return Ok(None);
     }
@@ -26,7 +26,7 @@ fn entry(result: &Value) -> Entry {
     let info = &result["info"];
     let matcher = first(result, &["matcher-name", "matcher_name", "extractor-name"]);
     let name = text(&info["name"]).unwrap_or_else(|| rule.clone());
-    let extracted = ["extracted-results", "extracted_results"].iter().flat_map(|name| list(&result[name]));
+    let extracted = ["extracted-results", "extracted_results"].iter().flat_map(|name| list(&result[*name]));
     let extracted: Vec<_> = extracted.filter_map(text).collect();
     let request = text(&result["request"]);
     let method =
@@ -46,7 +46,11 @@ fn entry(result: &Value) -> Entry {
             text(&info["impact"]),
             (!extracted.is_empty()).then(|| format!("Extracted: {}", extracted.join(", "))),
         ]),
-        exchanges: lenient::exchange(request, text(&result["response"]), extracted.first().cloned()),
+        exchanges: lenient::exchange(
+            request,
+            lenient::message(&result["response"]),
+            extracted.first().cloned(),
+        ),
         remediation: text(&info["remediation"]).unwrap_or_default(),
     };
     let mut finding = claim.into_finding(Source::Nuclei);

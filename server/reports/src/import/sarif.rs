@@ -2,8 +2,7 @@
 
 use std::collections::HashMap;
 
-use parapet_scanner::{Severity, digest};
-use serde_json::Value;
+use parapet_scanner::{Node, Severity, digest};
 
 use super::{
     Entries, Entry, Imported, RawFinding, Source,
@@ -11,7 +10,7 @@ use super::{
 };
 use crate::FindingStatus;
 
-pub(super) fn entries(log: &Value) -> Option<Entries<'_>> {
+pub(super) fn entries(log: &Node) -> Option<Entries<'_>> {
     let runs =
         log.get("runs").filter(|_| text(&log["version"]).is_none_or(|version| version.starts_with('2')))?;
     Some(Box::new((1..).zip(list(runs)).flat_map(|(run_number, run)| {
@@ -41,15 +40,15 @@ fn disambiguated(mut finding: Imported, places: &mut HashMap<String, HashMap<Str
     finding
 }
 
-fn entry(run: &Value, rules: &HashMap<&str, &Value>, result: &Value) -> Entry {
+fn entry(run: &Node, rules: &HashMap<&str, &Node>, result: &Node) -> Entry {
     let kind = result["kind"].as_str().unwrap_or("fail");
     if matches!(kind, "pass" | "notApplicable") || result["baselineState"] == "absent" {
         return Ok(None);
     }
     let driver = &run["tool"]["driver"];
     let id = text(&result["ruleId"]).or_else(|| text(&result["rule"]["id"]));
-    let indexed = || driver["rules"].get(usize::try_from(result["ruleIndex"].as_u64()?).ok()?);
-    let rule = id.as_deref().and_then(|id| rules.get(id).copied()).or_else(indexed).unwrap_or(&Value::Null);
+    let indexed = || driver["rules"].item(index(&result["ruleIndex"])?);
+    let rule = id.as_deref().and_then(|id| rules.get(id).copied()).or_else(indexed).unwrap_or(&Node::Null);
     let id = id.or_else(|| text(&rule["id"]));
     let message = message(&result["message"], rule);
     let title = text(&result["properties"]["title"]).or_else(|| text(&rule["shortDescription"]["text"]));
@@ -57,15 +56,17 @@ fn entry(run: &Value, rules: &HashMap<&str, &Value>, result: &Value) -> Entry {
     let location = &result["locations"][0]["physicalLocation"];
     let web = text(&result["webRequest"]["target"]);
     let line = text(&location["region"]["startLine"]);
-    let artifact =
-        || run["artifacts"].get(usize::try_from(location["artifactLocation"]["index"].as_u64()?).ok()?);
+    let artifact = || run["artifacts"].item(index(&location["artifactLocation"]["index"])?);
     let file = text(&location["artifactLocation"]["uri"]).or_else(|| text(&artifact()?["location"]["uri"]));
     let logical = || first(&result["locations"][0]["logicalLocations"][0], &["fullyQualifiedName", "name"]);
     let is_code = web.is_none() && file.as_ref().is_some_and(|file| !file.starts_with("http"));
     // Prefer the tool's own fingerprint, which stays the same when lines move.
     let variant = ["fingerprints", "partialFingerprints"].iter().find_map(|name| {
-        result[name].as_object().filter(|marks| !marks.is_empty()).map(|marks| {
-            let mut marks: Vec<_> = marks.iter().map(|(name, mark)| format!("{name}={mark}")).collect();
+        result[*name].as_object().filter(|marks| !marks.is_empty()).map(|marks| {
+            let mut marks: Vec<_> = marks
+                .iter()
+                .map(|(name, mark)| format!("{name}={}", serde_json::to_string(mark).unwrap_or_default()))
+                .collect();
             marks.sort();
             marks.join(" ")
         })
@@ -97,9 +98,8 @@ fn entry(run: &Value, rules: &HashMap<&str, &Value>, result: &Value) -> Entry {
     if let Some(line) = line.and_then(|line| line.parse::<u32>().ok()).filter(|_| is_code) {
         finding.finding.url += &format!(":{line}");
     }
-    let holds = |it: &&Value| {
-        it["status"].as_str().or(it["state"].as_str()).is_none_or(|status| status == "accepted")
-    };
+    let holds =
+        |it: &&Node| it["status"].as_str().or(it["state"].as_str()).is_none_or(|status| status == "accepted");
     if let Some(suppression) = list(&result["suppressions"]).iter().find(holds) {
         finding.status = FindingStatus::Accepted;
         finding.reason =
@@ -108,15 +108,19 @@ fn entry(run: &Value, rules: &HashMap<&str, &Value>, result: &Value) -> Entry {
     Ok(Some(finding))
 }
 
+fn index(number: &Node) -> Option<usize> {
+    number.as_number()?.as_u64()?.try_into().ok()
+}
+
 /// A message may be a rule's template, with arguments.
-fn message(message: &Value, rule: &Value) -> Option<String> {
+fn message(message: &Node, rule: &Node) -> Option<String> {
     let template = || text(&rule["messageStrings"][message["id"].as_str()?]["text"]);
     let template = first(message, &["text", "markdown"]).or_else(template)?;
     let mut parts = template.split('{');
     let mut filled = parts.next().unwrap_or_default().to_owned();
     for part in parts {
         let argument = |(number, rest): (&str, &str)| {
-            Some(text(message["arguments"].get(number.parse::<usize>().ok()?)?)? + rest)
+            Some(text(message["arguments"].item(number.parse::<usize>().ok()?)?)? + rest)
         };
         // Stop substituting once the message is long, since a template can repeat a large argument many times.
         let room = filled.len() < 10_000;
@@ -126,7 +130,7 @@ fn message(message: &Value, rule: &Value) -> Option<String> {
     Some(filled.replace(r"\[", "[").replace(r"\]", "]"))
 }
 
-fn severity(result: &Value, rule: &Value, kind: &str) -> Severity {
+fn severity(result: &Node, rule: &Node, kind: &str) -> Severity {
     let rating = [result, rule].into_iter().find_map(|it| text(&it["properties"]["security-severity"]));
     let rated = rating.and_then(|rating| match rating.parse::<f32>() {
         Ok(9.0..) => Some(Severity::Critical),
@@ -145,8 +149,8 @@ fn severity(result: &Value, rule: &Value, kind: &str) -> Severity {
     })
 }
 
-fn cwe(result: &Value, rule: &Value) -> Option<u32> {
-    let names_one = |it: &&Value| it.as_str().is_some_and(|it| it.to_lowercase().contains("cwe-"));
+fn cwe(result: &Node, rule: &Node) -> Option<u32> {
+    let names_one = |it: &&Node| it.as_str().is_some_and(|it| it.to_lowercase().contains("cwe-"));
     let tags = [rule, result].into_iter().flat_map(|it| list(&it["properties"]["tags"])).filter(names_one);
     let related = list(&rule["relationships"]).iter().map(|it| &it["target"]).chain(list(&result["taxa"]));
     let related = related.filter(|it| it["toolComponent"]["name"] == "CWE").map(|it| &it["id"]);

@@ -1,8 +1,7 @@
 //! ZAP's traditional JSON report, with or without its requests and responses.
 
 use html5gum::{Token, Tokenizer};
-use parapet_scanner::{Confidence, Severity};
-use serde_json::Value;
+use parapet_scanner::{Confidence, Node, Severity};
 
 use super::{
     Entries, Entry, RawFinding, Source,
@@ -10,7 +9,7 @@ use super::{
 };
 use crate::FindingStatus;
 
-pub(super) fn entries(report: &Value) -> Option<Entries<'_>> {
+pub(super) fn entries(report: &Node) -> Option<Entries<'_>> {
     let alerts = list(report.get("site")?)
         .iter()
         .flat_map(|site| list(&site["alerts"]).iter().map(move |alert| (site, alert)));
@@ -20,7 +19,7 @@ pub(super) fn entries(report: &Value) -> Option<Entries<'_>> {
     })))
 }
 
-fn entry(site: &Value, alert: &Value, instance: &Value) -> Entry {
+fn entry(site: &Node, alert: &Node, instance: &Node) -> Entry {
     let title = first(alert, &["name", "alert"]).ok_or("it has no name")?;
     let severity = match text(&alert["riskcode"]).as_deref() {
         Some("0") => Severity::Info,
@@ -34,7 +33,8 @@ fn entry(site: &Value, alert: &Value, instance: &Value) -> Entry {
     let confidence = text(&alert["confidence"]);
     let labelled = |label: &str, name: &str| text(&instance[name]).map(|value| format!("{label}: {value}"));
     let message = |part: &str| {
-        let [head, body] = ["header", "body"].map(|half| text(&instance[format!("{part}-{half}")]));
+        let [head, body] =
+            ["header", "body"].map(|half| lenient::message(&instance[&*format!("{part}-{half}")]));
         head.map(|head| lenient::paragraphs([Some(head), body]))
     };
     let claim = RawFinding {
@@ -69,7 +69,7 @@ fn entry(site: &Value, alert: &Value, instance: &Value) -> Entry {
 }
 
 /// ZAP wraps each paragraph of its prose in a `p` element.
-fn plain(html: &Value) -> Option<String> {
+fn plain(html: &Node) -> Option<String> {
     let html = text(html)?;
     let parts = Tokenizer::new(&html).flatten().filter_map(|token| match token {
         Token::String(words) => Some(String::from_utf8_lossy(&words).into_owned()),

@@ -25,6 +25,7 @@ pub(super) const CHECK: Check = Check {
     id: ID,
     name: "Upload that is served as a page",
     family: Family::Scripting,
+    severity: Severity::High,
     cwe: 434,
     owasp: &["A06:2025", "A05:2025"],
     description: "The application accepts an HTML or SVG file, and serves it from its own origin in a way \

@@ -13,6 +13,7 @@ pub(super) const CHECK: Check = Check {
     id: "admin-data",
     name: "Administrative data without a login",
     family: Family::Exposure,
+    severity: Severity::High,
     cwe: 306,
     owasp: &["A01:2025", "A07:2025"],
     description: "A URL for administrators returns JSON with secrets or personal data to anyone.",

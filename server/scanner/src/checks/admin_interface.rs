@@ -10,6 +10,7 @@ pub(super) const CHECK: Check = Check {
     id: "admin-interface",
     name: "Exposed administration tool",
     family: Family::Exposure,
+    severity: Severity::High,
     cwe: 419,
     owasp: &["A01:2025", "A02:2025"],
     description: "A tool that can read the database or deploy code is open to the world. It is protected \

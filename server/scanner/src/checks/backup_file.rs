@@ -10,6 +10,7 @@ pub(super) const CHECK: Check = Check {
     id: "backup-file",
     name: "Exposed backup",
     family: Family::Exposure,
+    severity: Severity::High,
     cwe: 530,
     owasp: &["A01:2025", "A02:2025"],
     description: "A database dump, an archive or a copy of the settings can be downloaded by anyone who \

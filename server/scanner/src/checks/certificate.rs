@@ -11,6 +11,7 @@ pub(super) const CHECK: Check = Check {
     id: "certificate",
     name: "Invalid TLS certificate",
     family: Family::Transport,
+    severity: Severity::Medium,
     cwe: 295,
     owasp: &["A04:2025", "A07:2025"],
     description: "Clients cannot tell a server with an invalid certificate from an impostor, and users who \

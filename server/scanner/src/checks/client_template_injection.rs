@@ -13,6 +13,7 @@ pub(super) const CHECK: Check = Check {
     id: "client-template-injection",
     name: "Client-side template injection",
     family: Family::Scripting,
+    severity: Severity::High,
     cwe: 1336,
     owasp: &["A05:2025"],
     description: "Input is written into markup that a framework such as AngularJS or Vue then compiles as a template. \

@@ -18,6 +18,7 @@ pub(super) const CHECK: Check = Check {
     id: "code-injection",
     name: "Code evaluation",
     family: Family::Injection,
+    severity: Severity::Critical,
     cwe: 94,
     owasp: &["A05:2025"],
     description: "Input reaches `eval` or a similar function, so an attacker can run any code with the \

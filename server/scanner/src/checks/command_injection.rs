@@ -11,6 +11,7 @@ pub(super) const CHECK: Check = Check {
     id: "command-injection",
     name: "OS command injection",
     family: Family::Injection,
+    severity: Severity::Critical,
     cwe: 78,
     owasp: &["A05:2025"],
     description: "Input is joined into a command line, so an attacker can run any program with the \

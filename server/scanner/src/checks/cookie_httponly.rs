@@ -10,6 +10,7 @@ pub(super) const CHECK: Check = Check {
     id: "cookie-httponly",
     name: "Session cookie without HttpOnly",
     family: Family::Configuration,
+    severity: Severity::Low,
     cwe: 1004,
     owasp: &["A02:2025"],
     description: "Any script on the page, an injected one included, can read a cookie that lacks HttpOnly.",

@@ -10,6 +10,7 @@ pub(super) const CHECK: Check = Check {
     id: "cookie-samesite",
     name: "Session cookie without SameSite",
     family: Family::Configuration,
+    severity: Severity::Low,
     cwe: 1275,
     owasp: &["A01:2025"],
     description: "A session cookie that is not restricted to its own site is sent with forms that other sites \

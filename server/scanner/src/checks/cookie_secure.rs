@@ -10,6 +10,7 @@ pub(super) const CHECK: Check = Check {
     id: "cookie-secure",
     name: "Cookie without Secure",
     family: Family::Configuration,
+    severity: Severity::Medium,
     cwe: 614,
     owasp: &["A04:2025", "A02:2025"],
     description: "A cookie that lacks Secure goes out with any plain HTTP request to the host, where the network \

@@ -18,6 +18,7 @@ pub(super) const CHECK: Check = Check {
     id: "cors",
     name: "Permissive cross-origin resource sharing",
     family: Family::Access,
+    severity: Severity::High,
     cwe: 942,
     owasp: &["A01:2025", "A02:2025"],
     description: "When an application allows an origin together with credentials, pages on that origin can read \

@@ -10,6 +10,7 @@ pub(super) const CHECK: Check = Check {
     id: "csp",
     name: "Missing or weak Content-Security-Policy",
     family: Family::Configuration,
+    severity: Severity::Low,
     cwe: 693,
     owasp: &["A02:2025"],
     description: "A content security policy stops injected scripts from running when output encoding is \

@@ -24,6 +24,7 @@ pub(super) const CHECK: Check = Check {
     id: ID,
     name: "Cross-site request forgery",
     family: Family::Access,
+    severity: Severity::Medium,
     cwe: 352,
     owasp: &["A01:2025"],
     description: "A page on any site can make a signed-in visitor's browser send this form, and the application \

@@ -27,6 +27,7 @@ pub(super) const CHECK: Check = Check {
     id: "custom",
     name: "A playbook's own check",
     family: Family::Configuration,
+    severity: Severity::Medium,
     cwe: 693,
     owasp: &["A02:2025"],
     description: "A response breaks a rule that a playbook sets for it.",

@@ -10,6 +10,7 @@ pub(super) const CHECK: Check = Check {
     id: "debug-endpoint",
     name: "Exposed debug page",
     family: Family::Exposure,
+    severity: Severity::High,
     cwe: 489,
     owasp: &["A02:2025"],
     description: "A diagnostic page shows the application's settings, its requests or its memory, often with \

@@ -14,6 +14,7 @@ pub(super) const CHECK: Check = Check {
     id: "deserialisation",
     name: "Unsafe deserialisation",
     family: Family::Injection,
+    severity: Severity::High,
     cwe: 502,
     owasp: &["A08:2025"],
     description: "The application hands out a serialised PHP, Java, Python or Ruby object, and reads it back without \

@@ -14,6 +14,7 @@ pub(super) const CHECK: Check = Check {
     id: "directory-listing",
     name: "Directory listing",
     family: Family::Exposure,
+    severity: Severity::Low,
     cwe: 548,
     owasp: &["A01:2025", "A02:2025"],
     description: "The server lists the files of a folder, those that nothing links to included.",

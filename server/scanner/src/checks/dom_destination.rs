@@ -16,6 +16,7 @@ pub(super) const CHECK: Check = Check {
     id: "dom-destination",
     name: "Destination chosen in the browser",
     family: Family::Requests,
+    severity: Severity::Medium,
     cwe: 601,
     owasp: &["A01:2025"],
     description: "A script takes a value from the URL or another window, and navigates to it, fetches it or \

@@ -18,6 +18,7 @@ pub(super) const CHECK: Check = Check {
     id: "dom-xss",
     name: "DOM cross-site scripting",
     family: Family::Scripting,
+    severity: Severity::High,
     cwe: 79,
     owasp: &["A05:2025"],
     description: "A script takes a value from the URL, the window's name, the referrer, a message or the \

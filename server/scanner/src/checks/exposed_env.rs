@@ -19,6 +19,7 @@ pub(super) const CHECK: Check = Check {
     id: "exposed-env",
     name: "Exposed environment file",
     family: Family::Exposure,
+    severity: Severity::Critical,
     cwe: 538,
     owasp: &["A01:2025", "A02:2025"],
     description: "A served .env file gives away the application's settings, which usually include database \

@@ -14,6 +14,7 @@ pub(super) const CHECK: Check = Check {
     id: "exposed-git",
     name: "Exposed Git repository",
     family: Family::Exposure,
+    severity: Severity::High,
     cwe: 527,
     owasp: &["A01:2025", "A02:2025"],
     description: "A served .git folder lets anyone rebuild the source code and its history, with every secret \

@@ -15,6 +15,7 @@ pub(super) const CHECK: Check = Check {
     id: "exposed-passwords",
     name: "Passwords in a response",
     family: Family::Exposure,
+    severity: Severity::Critical,
     cwe: 200,
     owasp: &["A01:2025", "A04:2025"],
     description: "A response contains whole user records, including their passwords or password hashes.",

@@ -10,6 +10,7 @@ pub(super) const CHECK: Check = Check {
     id: "exposed-vcs",
     name: "Exposed Subversion or Mercurial folder",
     family: Family::Exposure,
+    severity: Severity::High,
     cwe: 527,
     owasp: &["A01:2025", "A02:2025"],
     description: "A served .svn or .hg folder lets anyone rebuild the source code, with every secret in it.",

@@ -10,6 +10,7 @@ pub(super) const CHECK: Check = Check {
     id: "framing",
     name: "Page can be framed by other sites",
     family: Family::Configuration,
+    severity: Severity::Low,
     cwe: 1021,
     owasp: &["A06:2025", "A02:2025"],
     description: "Another site can lay the page invisibly under its own buttons and so hijack a user's \

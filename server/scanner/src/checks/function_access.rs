@@ -11,6 +11,7 @@ pub(super) const CHECK: Check = Check {
     id: "function-access",
     name: "A higher role's function",
     family: Family::Access,
+    severity: Severity::High,
     cwe: 862,
     owasp: &["A01:2025"],
     description: "A function that is meant for administrators is only hidden from other users, not closed to them.",

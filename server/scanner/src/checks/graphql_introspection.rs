@@ -19,6 +19,7 @@ pub(super) const CHECK: Check = Check {
     id: ID,
     name: "GraphQL introspection",
     family: Family::Exposure,
+    severity: Severity::Low,
     cwe: 200,
     owasp: &["A02:2025"],
     description: "The endpoint lists all of its types, fields and mutations, those that no page uses included. \

@@ -15,6 +15,7 @@ pub(super) const CHECK: Check = Check {
     id: "header-injection",
     name: "Response header injection",
     family: Family::Injection,
+    severity: Severity::Medium,
     cwe: 113,
     owasp: &["A05:2025"],
     description: "Input is written into a header with its line breaks, so a crafted link can set cookies or \

@@ -16,6 +16,7 @@ pub(super) const CHECK: Check = Check {
     id: "host-header",
     name: "Host header is trusted",
     family: Family::Requests,
+    severity: Severity::Low,
     cwe: 644,
     owasp: &["A02:2025", "A06:2025"],
     description: "The application builds its links from a header that the client chooses. Where those links \

@@ -10,6 +10,7 @@ pub(super) const CHECK: Check = Check {
     id: "hsts",
     name: "Missing Strict-Transport-Security",
     family: Family::Configuration,
+    severity: Severity::Low,
     cwe: 319,
     owasp: &["A04:2025", "A02:2025"],
     description: "Without HSTS a browser may try plain HTTP first, and an attacker on the network can keep it there.",

@@ -22,6 +22,7 @@ pub(super) const CHECK: Check = Check {
     id: ID,
     name: "Personal data as JSONP",
     family: Family::Access,
+    severity: Severity::High,
     cwe: 359,
     owasp: &["A01:2025"],
     description: "The application wraps a signed-in user's data in a call to a function that the request names. \

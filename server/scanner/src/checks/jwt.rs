@@ -24,6 +24,7 @@ pub(super) const CHECK: Check = Check {
     id: ID,
     name: "Token is not verified",
     family: Family::Access,
+    severity: Severity::Critical,
     cwe: 347,
     owasp: &["A07:2025", "A08:2025"],
     description: "The application trusts a JSON Web Token whose signature is missing or wrong, so anyone can \

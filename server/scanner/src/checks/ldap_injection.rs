@@ -17,6 +17,7 @@ pub(super) const CHECK: Check = Check {
     id: "ldap-injection",
     name: "LDAP injection",
     family: Family::Injection,
+    severity: Severity::High,
     cwe: 90,
     owasp: &["A05:2025"],
     description: "Input is joined into a directory filter as text, so an attacker can change which entries it \

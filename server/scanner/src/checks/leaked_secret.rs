@@ -14,6 +14,7 @@ pub(super) const CHECK: Check = Check {
     id: "leaked-secret",
     name: "Secret in a response",
     family: Family::Exposure,
+    severity: Severity::High,
     cwe: 798,
     owasp: &["A07:2025", "A04:2025"],
     description: "A private key or a service's secret key is sent to the browser, where anyone who opens the \

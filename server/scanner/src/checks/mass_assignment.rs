@@ -29,6 +29,7 @@ pub(super) const CHECK: Check = Check {
     id: ID,
     name: "Mass assignment",
     family: Family::Access,
+    severity: Severity::High,
     cwe: 915,
     owasp: &["A01:2025", "A08:2025"],
     description: "The body of a request is copied into the object as a whole, so a client can set members \

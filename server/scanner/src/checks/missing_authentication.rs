@@ -11,6 +11,7 @@ pub(super) const CHECK: Check = Check {
     id: "missing-authentication",
     name: "Missing authentication",
     family: Family::Access,
+    severity: Severity::High,
     cwe: 306,
     owasp: &["A07:2025", "A01:2025"],
     description: "An operation or a page that is meant for signed-in users gives the same result to a visitor \

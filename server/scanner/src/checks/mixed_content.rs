@@ -11,6 +11,7 @@ pub(super) const CHECK: Check = Check {
     id: "mixed-content",
     name: "Mixed content",
     family: Family::Configuration,
+    severity: Severity::Low,
     cwe: 311,
     owasp: &["A04:2025"],
     description: "Part of an HTTPS page travels in the clear. Browsers block it or warn of it, and where they \

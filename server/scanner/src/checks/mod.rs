@@ -88,7 +88,7 @@ pub(crate) use verdict::{
 use self::{access::Replay, experiment::Experiment, in_page::PageExperiment};
 use crate::{
     client::{Draft, Rule, Session, Untested},
-    model::{Depth, Endpoint, Input, Plan, Response, Secrets, cookies},
+    model::{Depth, Endpoint, Input, Plan, Response, Secrets, Severity, cookies},
 };
 
 /// Every check, in the order in which they run. `stored_xss` must precede `reflected_xss`, and `sql_injection` must
@@ -211,6 +211,8 @@ pub struct Check {
     pub id: &'static str,
     pub name: &'static str,
     pub family: Family,
+    /// The highest severity that it reports. Reports name a finding's rule by whether it has this one.
+    pub severity: Severity,
     pub cwe: u32,
     /// Categories of the OWASP Top 10, such as `A05:2025`.
     pub owasp: &'static [&'static str],

@@ -16,6 +16,7 @@ pub(super) const CHECK: Check = Check {
     id: "nosql-injection",
     name: "NoSQL injection",
     family: Family::Injection,
+    severity: Severity::High,
     cwe: 943,
     owasp: &["A05:2025"],
     description: "A query takes an object where it expects a string, or joins input into a script, so an \

@@ -11,6 +11,7 @@ pub(super) const CHECK: Check = Check {
     id: "object-access",
     name: "Another user's object",
     family: Family::Access,
+    severity: Severity::High,
     cwe: 639,
     owasp: &["A01:2025"],
     description: "The application checks that a user is signed in, but not whose object the request names. Any \

@@ -15,6 +15,7 @@ pub(super) const CHECK: Check = Check {
     id: "old-tls",
     name: "Outdated TLS version",
     family: Family::Transport,
+    severity: Severity::Medium,
     cwe: 327,
     owasp: &["A04:2025"],
     description: "TLS 1.0 and 1.1 rely on MD5 and SHA-1 and have no modern ciphers. RFC 8996 forbids them.",

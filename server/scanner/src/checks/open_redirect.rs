@@ -23,6 +23,7 @@ pub(super) const CHECK: Check = Check {
     id: "open-redirect",
     name: "Open redirect",
     family: Family::Requests,
+    severity: Severity::Medium,
     cwe: 601,
     owasp: &["A01:2025"],
     description: "A link on the application's own domain can forward its visitor to any site, which lends that \

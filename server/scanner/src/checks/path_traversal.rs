@@ -28,6 +28,7 @@ pub(super) const CHECK: Check = Check {
     id: "path-traversal",
     name: "Path traversal and file inclusion",
     family: Family::Requests,
+    severity: Severity::High,
     cwe: 22,
     owasp: &["A01:2025"],
     description: "Input is used as a file path, so an attacker can step out of the intended folder and read \

@@ -10,6 +10,7 @@ pub(super) const CHECK: Check = Check {
     id: "plain-http",
     name: "Plain HTTP",
     family: Family::Transport,
+    severity: Severity::Medium,
     cwe: 319,
     owasp: &["A04:2025"],
     description: "Anyone on the network path can read and change pages that are served without TLS, along \

@@ -24,6 +24,7 @@ pub(super) const CHECK: Check = Check {
     id: ID,
     name: "Predictable session id",
     family: Family::Access,
+    severity: Severity::High,
     cwe: 330,
     owasp: &["A07:2025", "A04:2025"],
     description: "The session's id is a counter or the time, as it is or in Base64, MD5 or SHA-1. One id gives away \

@@ -10,6 +10,7 @@ pub(super) const CHECK: Check = Check {
     id: "private-caching",
     name: "Private page may be cached",
     family: Family::Configuration,
+    severity: Severity::Medium,
     cwe: 524,
     owasp: &["A02:2025", "A06:2025"],
     description: "A CDN or proxy may keep this user's page and show it to the next visitor.",

@@ -14,6 +14,7 @@ pub(super) const CHECK: Check = Check {
     id: "prototype-pollution",
     name: "Prototype pollution in the browser",
     family: Family::Scripting,
+    severity: Severity::Medium,
     cwe: 1321,
     owasp: &["A08:2025", "A05:2025"],
     description: "A script copies nested names from the URL or a message into an object, `__proto__` \

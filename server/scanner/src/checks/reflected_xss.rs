@@ -25,6 +25,7 @@ pub(super) const CHECK: Check = Check {
     id: "reflected-xss",
     name: "Reflected cross-site scripting",
     family: Family::Scripting,
+    severity: Severity::High,
     cwe: 79,
     owasp: &["A05:2025"],
     description: "Input is written into the page without being encoded for its context, so a crafted link runs \

@@ -16,6 +16,7 @@ pub(super) const CHECK: Check = Check {
     id: "risky-methods",
     name: "Risky HTTP methods",
     family: Family::Configuration,
+    severity: Severity::Low,
     cwe: 749,
     owasp: &["A02:2025"],
     description: "TRACE repeats a request with the headers that proxies added to it. WebDAV lets clients list, \

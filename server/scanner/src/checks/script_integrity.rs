@@ -12,6 +12,7 @@ pub(super) const CHECK: Check = Check {
     id: "script-integrity",
     name: "Script from another site without integrity",
     family: Family::Configuration,
+    severity: Severity::Low,
     cwe: 353,
     owasp: &["A08:2025", "A03:2025"],
     description: "The page runs whatever another site serves at that URL, so a break-in there is a break-in \

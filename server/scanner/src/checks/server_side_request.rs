@@ -11,6 +11,7 @@ pub(super) const CHECK: Check = Check {
     id: "server-side-request",
     name: "Server-side request forgery",
     family: Family::Requests,
+    severity: Severity::High,
     cwe: 918,
     owasp: &["A01:2025"],
     description: "The server fetches a URL that the client chooses. Unless it checks where that leads, an \

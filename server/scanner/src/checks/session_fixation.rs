@@ -19,6 +19,7 @@ pub(super) const CHECK: Check = Check {
     id: "session-fixation",
     name: "Session fixation",
     family: Family::Access,
+    severity: Severity::Medium,
     cwe: 384,
     owasp: &["A07:2025"],
     description: "The cookie that a visitor has before signing in is the signed-in session afterwards. Whoever can \

@@ -15,6 +15,7 @@ pub(super) const CHECK: Check = Check {
     id: "session-in-url",
     name: "Session id in the address",
     family: Family::Access,
+    severity: Severity::Medium,
     cwe: 598,
     owasp: &["A07:2025", "A06:2025"],
     description: "The application writes the session's id into its links, so it ends up in logs, in the browser's \

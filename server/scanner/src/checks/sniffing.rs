@@ -10,6 +10,7 @@ pub(super) const CHECK: Check = Check {
     id: "sniffing",
     name: "Missing X-Content-Type-Options",
     family: Family::Configuration,
+    severity: Severity::Low,
     cwe: 693,
     owasp: &["A02:2025"],
     description: "Unless told not to, browsers guess at content types, and may run an upload or an API \

@@ -13,6 +13,7 @@ pub(super) const CHECK: Check = Check {
     id: "source-backup",
     name: "Exposed copy of a page",
     family: Family::Exposure,
+    severity: Severity::High,
     cwe: 530,
     owasp: &["A01:2025", "A02:2025"],
     description: "A copy of a page under another file extension is served as text, which gives away its \

@@ -12,6 +12,7 @@ pub(super) const CHECK: Check = Check {
     id: "source-map",
     name: "Exposed source map",
     family: Family::Exposure,
+    severity: Severity::Low,
     cwe: 540,
     owasp: &["A02:2025"],
     description: "A source map gives anyone the code as it was written, with its comments and the parts that \

@@ -14,6 +14,7 @@ pub(super) const CHECK: Check = Check {
     id: "stack-trace",
     name: "Stack trace in an error page",
     family: Family::Exposure,
+    severity: Severity::Low,
     cwe: 209,
     owasp: &["A10:2025", "A02:2025"],
     description: "An error page names the application's files, libraries and sometimes its data, which tells \

@@ -10,6 +10,7 @@ pub(super) const CHECK: Check = Check {
     id: Technology::CHECK,
     name: "Technology and version",
     family: Family::Components,
+    severity: Severity::Info,
     cwe: 200,
     owasp: &["A03:2025", "A02:2025"],
     description: "The application shows what it is built with, and often in which version. That is not a \

@@ -3,13 +3,14 @@
 use super::{Check, Family, InputCheckTrait, Method, Verdict, multiplication::evaluates};
 use crate::{
     checks::experiment::{Experiment, TEMPLATE_PRODUCTS},
-    model::Depth,
+    model::{Depth, Severity},
 };
 
 pub(super) const CHECK: Check = Check {
     id: "template-injection",
     name: "Template injection",
     family: Family::Injection,
+    severity: Severity::Critical,
     cwe: 1336,
     owasp: &["A05:2025"],
     description: "Input is made part of a template before that is rendered. Most engines then let an attacker \

@@ -10,6 +10,7 @@ pub(super) const CHECK: Check = Check {
     id: "vulnerable-component",
     name: "Component with a known vulnerability",
     family: Family::Components,
+    severity: Severity::High,
     cwe: 1395,
     owasp: &["A03:2025"],
     description: "This version of a component has published vulnerabilities. Whether the application uses \

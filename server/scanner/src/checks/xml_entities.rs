@@ -20,6 +20,7 @@ pub(super) const CHECK: Check = Check {
     id: "xml-entities",
     name: "XML external entities",
     family: Family::Requests,
+    severity: Severity::High,
     cwe: 611,
     owasp: &["A02:2025"],
     description: "The XML parser loads what a document's DOCTYPE names, so an attacker can read the server's \

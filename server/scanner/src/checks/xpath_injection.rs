@@ -14,6 +14,7 @@ pub(super) const CHECK: Check = Check {
     id: "xpath-injection",
     name: "XPath injection",
     family: Family::Injection,
+    severity: Severity::High,
     cwe: 643,
     owasp: &["A05:2025"],
     description: "Input is joined into an XPath expression as text, so an attacker can read any part of the \

@@ -9,6 +9,7 @@ mod html;
 mod http;
 mod intent;
 mod marker;
+mod node;
 mod notation;
 mod plan;
 mod report;
@@ -22,8 +23,13 @@ pub(crate) mod wording;
 pub use self::{
     components::{Advisories, AdvisoryMatch, FeedError, Technology},
     description::{Description, MAX_DESCRIPTION_BYTES},
-    http::{CertificateFault, retry_after::retry_after},
+    http::{
+        CertificateFault,
+        retry_after::retry_after,
+        url_tokens::{has_masked_token, mask_tokens},
+    },
     marker::{digest, fingerprint, marker},
+    node::{Budget, Members, Node},
     notation::{YamlError, decode_text, read_yaml, write_yaml},
     plan::*,
     report::*,

@@ -1,13 +1,12 @@
 //! Reads user-supplied files: decodes their text, and parses YAML with resource limits.
 
-use std::fmt;
-
 use serde::{
-    Deserialize, Deserializer, Serialize,
-    de::{DeserializeOwned, MapAccess, SeqAccess, Visitor},
+    Serialize,
+    de::{DeserializeOwned, DeserializeSeed},
 };
-use serde_json::Value as Json;
 use serde_saphyr::{DuplicateKeyPolicy, NonFiniteFloatPolicy, Options};
+
+use super::{Budget, Node};
 
 /// Stops YAML aliases from expanding without bound.
 const MAX_NODES: usize = 4_000_000;
@@ -26,60 +25,18 @@ pub fn decode_text(bytes: &[u8]) -> String {
 
 /// Parses YAML, which includes JSON. Duplicate keys are an error.
 pub fn read_yaml<T: DeserializeOwned>(text: &str) -> Result<T, YamlError> {
-    read_with(text, DuplicateKeyPolicy::Error)
+    read_with(text, DuplicateKeyPolicy::Error, |text, options| {
+        serde_saphyr::from_str_with_options(text, options)
+    })
 }
 
 /// Parses YAML in which the last of two duplicate keys wins, as in the tools that generate API descriptions.
-pub(crate) fn read_generated_yaml(text: &str) -> Result<Json, YamlError> {
-    read_with(text, DuplicateKeyPolicy::LastWins).map(|Lenient(value)| value)
-}
-
-/// A value in which an integer beyond 64 bits is rounded, as in JSON, rather than refused.
-struct Lenient(Json);
-
-impl<'de> Deserialize<'de> for Lenient {
-    fn deserialize<D: Deserializer<'de>>(reader: D) -> Result<Self, D::Error> {
-        reader.deserialize_any(Self(Json::Null)).map(Self)
-    }
-}
-
-macro_rules! visit_scalars {
-    ($($method:ident($value:ident: $kind:ty) => $json:expr),*) => {
-        $(fn $method<E>(self, $value: $kind) -> Result<Json, E> {
-            Ok($json.into())
-        })*
-    };
-}
-
-impl<'de> Visitor<'de> for Lenient {
-    type Value = Json;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("any value")
-    }
-
-    visit_scalars! {
-        visit_bool(it: bool) => it, visit_str(it: &str) => it, visit_bytes(it: &[u8]) => String::from_utf8_lossy(it),
-        visit_i64(it: i64) => it, visit_u64(it: u64) => it, visit_f64(it: f64) => it,
-        visit_i128(it: i128) => it as f64, visit_u128(it: u128) => it as f64
-    }
-
-    fn visit_unit<E>(self) -> Result<Json, E> {
-        Ok(Json::Null)
-    }
-
-    fn visit_none<E>(self) -> Result<Json, E> {
-        Ok(Json::Null)
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Json, A::Error> {
-        std::iter::from_fn(|| items.next_element().transpose()).map(|item| item.map(|Self(it)| it)).collect()
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<Json, A::Error> {
-        let all = std::iter::from_fn(|| members.next_entry::<String, Self>().transpose());
-        all.map(|member| member.map(|(name, Self(it))| (name, it))).collect()
-    }
+pub(crate) fn read_generated_yaml(text: &str, budget: &Budget) -> Result<Node, YamlError> {
+    read_with(text, DuplicateKeyPolicy::LastWins, |text, options| {
+        serde_saphyr::with_deserializer_from_str_with_options(text, options, |reader| {
+            budget.deserialize(reader)
+        })
+    })
 }
 
 pub fn write_yaml(value: &impl Serialize) -> Result<String, YamlError> {
@@ -99,7 +56,11 @@ fn without_paste_artefacts(text: &str) -> String {
     text.split_inclusive('\n').map(line).collect()
 }
 
-fn read_with<T: DeserializeOwned>(text: &str, duplicate_keys: DuplicateKeyPolicy) -> Result<T, YamlError> {
+fn read_with<T>(
+    text: &str,
+    duplicate_keys: DuplicateKeyPolicy,
+    read: impl FnOnce(&str, Options) -> Result<T, serde_saphyr::Error>,
+) -> Result<T, YamlError> {
     let options: Options = serde_saphyr::options! {
         duplicate_keys: duplicate_keys,
         strict_booleans: true,
@@ -112,7 +73,7 @@ fn read_with<T: DeserializeOwned>(text: &str, duplicate_keys: DuplicateKeyPolicy
             enforce_alias_anchor_ratio: false,
         },
     };
-    serde_saphyr::from_str_with_options(&without_paste_artefacts(text), options).map_err(|error| {
+    read(&without_paste_artefacts(text), options).map_err(|error| {
         let message = match error.without_snippet() {
             // The library's message would name a Rust type.
             serde_saphyr::Error::InvalidScalar { ty, .. } if ty.starts_with('u') => {
@@ -121,11 +82,16 @@ fn read_with<T: DeserializeOwned>(text: &str, duplicate_keys: DuplicateKeyPolicy
             other => other.to_string(),
         };
         let line = error.location().map(|at| format!(" at line {}", at.line())).unwrap_or_default();
-        YamlError(match error.budget_breach().is_some() || message.contains("limit exceeded") {
-            true => format!("it expands without bound or nests too deeply{line}"),
-            false if message.contains("line ") => message.chars().take(400).collect(),
-            false => format!("{}{line}", message.chars().take(400).collect::<String>()),
-        })
+        YamlError(
+            match error.budget_breach().is_some()
+                || message.contains("limit exceeded")
+                || message.contains("too many values")
+            {
+                true => format!("it expands without bound or nests too deeply{line}"),
+                false if message.contains("line ") => message.chars().take(400).collect(),
+                false => format!("{}{line}", message.chars().take(400).collect::<String>()),
+            },
+        )
     })
 }
 

@@ -31,7 +31,7 @@ pub async fn scan(
 
     plan.journal_store = Some(Arc::new(journal.clone()));
     let writes = plan.writes;
-    let target = plan.target.to_string();
+    let target = plan.target.masked().to_string();
     let depth = plan.depth;
     let mut progress = Progress::start();
     let started_at = SystemClock.now();

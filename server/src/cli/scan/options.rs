@@ -16,7 +16,7 @@ use parapet_platform::{
 };
 use parapet_scanner::{
     AuthFields, Depth, Description, DescriptionError, Egress, Plan, Target, Writes, fetch_description,
-    find_browser, until_ready,
+    find_browser, has_masked_token, until_ready,
 };
 
 use super::{
@@ -174,7 +174,7 @@ impl ScanOptionFlags {
         };
 
         let target = self.target.as_ref().or(draft.definition.target.as_ref());
-        let mut plan = target.map(|target| draft.plan(Target::parse(target)?)).transpose()?;
+        let mut plan = target.map(|target| draft.plan(usable_url(target)?)).transpose()?;
         let was_named = plan.is_some();
         if let Some(plan) = &plan {
             until_ready(egress, plan, ready_timeout).await;
@@ -237,7 +237,7 @@ impl Draft {
     /// Fetches a description. Without a target no credentials are sent, because the description's host may belong to
     /// anyone.
     async fn fetch(&self, egress: &Egress, plan: Option<&Plan>, typed: &str) -> anyhow::Result<Description> {
-        let url = Target::parse(typed)?;
+        let url = usable_url(typed)?;
         let bare = Plan { ownership: self.reach.ownership(), ..Plan::new(url.clone(), SystemClock.now()) };
         let fetched = Box::pin(fetch_description(egress.clone(), plan.unwrap_or(&bare), &url)).await;
         fetched.map_err(|error| match error {
@@ -258,4 +258,12 @@ fn is_path(typed: &str) -> bool {
     let host = typed.split('/').next().unwrap_or_default();
     let has_port = host.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
     Path::new(typed).exists() || !(typed.contains("://") || has_port)
+}
+
+/// An exported playbook has its URLs' tokens masked.
+fn usable_url(typed: &str) -> anyhow::Result<Target> {
+    if has_masked_token(typed) {
+        bail!("{typed} has a masked token. Give the URL with the token itself");
+    }
+    Ok(Target::parse(typed)?)
 }

@@ -17,7 +17,7 @@ use super::examples::Examples;
 use crate::{
     credentials::{ACCESS_COOKIE, KEY_HEADER, REFRESH_COOKIE, SSO_COOKIE},
     failure::Problem,
-    rest,
+    rest::{self, version::IF_MATCH},
 };
 
 #[derive(utoipa::OpenApi)]
@@ -61,6 +61,12 @@ pub fn openapi() -> OpenApi {
     ]);
     let mut examples = Examples::recorded();
     for (path, item) in &mut document.paths.paths {
+        let is_versioned = [&item.put, &item.patch].into_iter().flatten().any(takes_a_version);
+        [&mut item.get, &mut item.put, &mut item.patch]
+            .into_iter()
+            .flatten()
+            .filter(|_| is_versioned)
+            .for_each(describe_etag);
         let operations = [&mut item.get, &mut item.post, &mut item.put, &mut item.patch, &mut item.delete];
         for operation in operations.into_iter().flatten() {
             examples.add_to(operation);
@@ -70,6 +76,18 @@ pub fn openapi() -> OpenApi {
         }
     }
     document
+}
+
+fn takes_a_version(operation: &Operation) -> bool {
+    operation.parameters.iter().flatten().any(|it| matches!(it, RefOr::T(it) if it.name == IF_MATCH))
+}
+
+fn describe_etag(operation: &mut Operation) {
+    if let Some(RefOr::T(response)) = operation.responses.responses.get_mut("200") {
+        let mut version = Header::new(Object::with_type(Type::String));
+        version.description = Some("The record's version, for `If-Match`.".to_owned());
+        response.headers.insert("ETag".to_owned(), version.into());
+    }
 }
 
 /// Adds the errors that an operation's parameters, body and security imply, and gives every error the `Problem` body.
@@ -85,6 +103,7 @@ fn describe_errors(operation: &mut Operation) {
     let takes_an_id =
         has(ParameterIn::Path) || parameters().any(|it| it.name.ends_with("_id") || it.name == "replace");
     let body = operation.request_body.is_some();
+    let is_conditional = takes_a_version(operation);
     let secured = operation.security.is_some();
     let implied = [
         ("400", body, "malformed_json", "The body is not valid JSON."),
@@ -97,12 +116,24 @@ fn describe_errors(operation: &mut Operation) {
         ),
         ("404", takes_an_id, "not_found", "The organisation has nothing with this id."),
         ("408", body, "body_too_slow", "The body arrived too slowly."),
+        (
+            "412",
+            is_conditional,
+            "version_conflict",
+            "The record has changed since the version in `If-Match`.",
+        ),
         ("413", body, "body_too_large", "The body is too large."),
         (
             "422",
             body || has(ParameterIn::Query),
             "invalid_field",
             "A field is missing, unknown or invalid; `detail` names it.",
+        ),
+        (
+            "429",
+            secured,
+            "too_many_requests",
+            "The organisation has too many requests of this kind under way.",
         ),
         (
             "503",

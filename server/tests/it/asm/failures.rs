@@ -174,7 +174,11 @@ async fn a_run_whose_worker_is_lost_is_taken_up_by_another(stores: Stores) {
     let relay = Relay::holding(log.url.trim_start_matches("http://").parse().unwrap(), 0).await;
     let app = App::launch(
         &stores,
-        &[("PARAPET_DNS_SERVERS", &zone.address), ("PARAPET_CT_URL", &relay.url())],
+        &[
+            ("PARAPET_DNS_SERVERS", &zone.address),
+            ("PARAPET_CT_URL", &relay.url()),
+            ("PARAPET_CT_PER_MINUTE", "600"),
+        ],
         false,
     )
     .await;
@@ -198,4 +202,17 @@ async fn a_run_whose_worker_is_lost_is_taken_up_by_another(stores: Stores) {
         (status().await, admin.all(&format!("{domain}/runs")).await.as_array().unwrap().len()),
         (json!("completed"), 1)
     );
+}
+
+#[apply(on_both_stores)]
+async fn a_scheduled_domain_soon_asks_the_log_again_and_waits_longer_each_time(stores: Stores) {
+    let surface = Surface::start(&stores, HOSTS).await;
+    surface.admin.patch(&surface.domain, json!({"every_hours": 24})).await.expect(200);
+    surface.refresh().await;
+    surface.log_answers(400, "");
+    for next in ["2099-03-17T17:56:40Z", "2099-03-17T18:16:40Z"] {
+        assert_eq!(surface.refresh().await["status"], "incomplete");
+        assert_eq!(surface.admin.get(&surface.domain).await.str("next_run_at"), next);
+        surface.app.advance(TimeDelta::minutes(10));
+    }
 }

@@ -128,3 +128,16 @@ async fn graphql_refuses_a_batch_and_a_flood_of_aliases() {
     assert_eq!(admin.graphql(&aliases(1000), json!({})).await.data().as_object().unwrap().len(), 1000);
     assert_eq!(admin.graphql(&aliases(1001), json!({})).await.error_code(), "query_too_costly");
 }
+
+#[tokio::test]
+async fn one_address_cannot_take_every_connection() {
+    let app = server(&[("PARAPET_MAX_CONNECTIONS", "20")]).await;
+    let mut held = Vec::new();
+    for _ in 0..20 {
+        held.push(send(&app, "").await);
+    }
+    let refused = app.anonymous().get("//health").await;
+    refused.refusal(429, "too_many_connections");
+    assert!(refused.headers.contains_key("retry-after"));
+    app.anonymous().from(2).get("//health").await.expect(200);
+}

@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, fs::File, io::Write, process::Stdio};
 use serde_json::json;
 use tokio::process::Command;
 
-use crate::support::{App, Client, Serving, Setup, Stores, parapet_on, shop, strings};
+use crate::support::{App, Client, Serving, Setup, Stores, eventually, parapet_on, shop, strings};
 
 /// Writes until a write is refused. Reads must still work, and so must everything else once there is space.
 async fn outlasts_a_full_disk(admin: &Client, fill: impl FnOnce(), make_room: impl FnOnce()) {
@@ -23,11 +23,13 @@ async fn outlasts_a_full_disk(admin: &Client, fill: impl FnOnce(), make_room: im
         assert!(number < 1000, "the disk does not fill");
         acknowledged.insert(format!("/security/findings/{}", reply.str("id")));
     }
+    admin.get("//ready").await.expect(503);
     for reader in [admin, &key] {
         reader.get("/security/findings").await.expect(200);
     }
 
     make_room();
+    eventually("the server to be ready", async || admin.get("//ready").await.status == 200).await;
     acknowledged.insert(admin.enter("After", "low").await);
     let stored = strings(&admin.all("/security/findings").await, "id");
     assert_eq!(acknowledged, stored.iter().map(|id| format!("/security/findings/{id}")).collect());
@@ -56,13 +58,18 @@ async fn sqlite_on_a_full_file_system() {
     outlasts_a_full_disk(&server.admin().await, fill, || std::fs::remove_file(&filler).unwrap()).await;
 }
 
-/// A trigger raises the error that PostgreSQL gives when it cannot extend a table.
+/// A trigger raises the error that PostgreSQL gives when it cannot extend a table, and temporary files are refused.
 #[tokio::test(flavor = "multi_thread")]
 async fn postgres_that_cannot_extend_a_table() {
-    let stores = Stores::new(Setup::Servers).await;
+    let stores = Stores::new(Setup::OwnServers).await;
     let app = App::start(&stores).await;
     let fill = "CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE disk_full; END $$; \
         CREATE TRIGGER no_room BEFORE INSERT ON finding_events EXECUTE FUNCTION refuse()";
     let make_room = "DROP TRIGGER no_room ON finding_events";
-    outlasts_a_full_disk(&app.admin().await, || stores.run_sql(fill), || stores.run_sql(make_room)).await;
+    let change = |statement: &str, temporary_files: i32| {
+        stores.run_sql(statement);
+        stores.run_sql(&format!("ALTER SYSTEM SET temp_file_limit = {temporary_files}"));
+        stores.run_sql("SELECT pg_reload_conf()");
+    };
+    outlasts_a_full_disk(&app.admin().await, || change(fill, 0), || change(make_room, -1)).await;
 }

@@ -11,3 +11,4 @@ mod monitoring;
 mod proxy;
 mod retention;
 mod scale;
+mod store_connections;

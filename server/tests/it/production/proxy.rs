@@ -12,13 +12,7 @@ const EXAMPLE: &str = include_str!("../../../../deploy/nginx.conf");
 fn nginx(app: &App) -> Service {
     let prepare = |home: &Path, port: u16| {
         let made = rcgen::generate_simple_self_signed(["parapet.example.com".to_owned()]).unwrap();
-        let pem = |label: &str, der: &[u8]| {
-            use base64::Engine;
-            format!(
-                "-----BEGIN {label}-----\n{}\n-----END {label}-----\n",
-                base64::prelude::BASE64_STANDARD.encode(der)
-            )
-        };
+        let pem = |label: &str, der: &[u8]| pem::encode(&pem::Pem::new(label, der));
         std::fs::write(home.join("certificate.pem"), pem("CERTIFICATE", made.cert.der())).unwrap();
         std::fs::write(home.join("key.pem"), pem("PRIVATE KEY", &made.signing_key.serialize_der())).unwrap();
         let home = home.display();

@@ -1,6 +1,6 @@
 //! How an identity at the provider maps to a Parapet user and a role.
 
-use parapet_platform::{Role, orgs::provision};
+use parapet_platform::{OrgId, Role, orgs::provision};
 use serde_json::json;
 
 use super::{Tenant, person, person_with, refused};
@@ -11,16 +11,17 @@ async fn an_asserted_address_opens_no_account_here_or_in_another_organisation(st
     let (app, tenant) = Tenant::alone(&stores).await;
     let neighbour = Tenant::of(&app, json!({})).await;
     let dev = tenant.member(&person("dev")).await;
-    for email in [tenant.admin.me("email").await, dev.me("email").await] {
-        let claims = person_with("stranger", json!({"email": email.to_uppercase()}));
+    for member in [&tenant.admin, &dev] {
+        let email = member.me("email").await;
+        let claims = person_with(&member.me("id").await, json!({"email": email.to_uppercase()}));
         refused(&tenant.sign_in(&claims).await, 409, "email_taken", "not connected");
-        refused(&neighbour.sign_in(&claims).await, 409, "email_taken", "not connected");
+        let namesake = neighbour.member(&claims).await;
+        assert_eq!((namesake.org, namesake.me("role").await), (2, "viewer".into()));
     }
-    // The sign-in is refused even with the same issuer and subject.
+
+    // The same issuer and subject are another person in another organisation.
     let same_provider = Tenant { admin: neighbour.admin, idp: tenant.idp.clone() };
     same_provider.set(json!({})).await.expect(200);
-    refused(&same_provider.sign_in(&person("dev")).await, 409, "email_taken", "not connected");
-
     let renamed = person_with("dev", json!({"email": "renamed@example.com"}));
     assert_eq!(tenant.member(&renamed).await.me("id").await, dev.me("id").await);
     assert_eq!(same_provider.member(&renamed).await.org, 2);
@@ -81,19 +82,24 @@ async fn groups_set_the_role_at_each_sign_in_but_leave_an_admin(stores: Stores) 
     assert_eq!(strings(&log, "detail"), ["dev@example.com: admin to analyst, by the provider's groups"]);
 
     tenant.set(json!({"group_roles": roles})).await.expect(200);
+    tenant.connect(&tenant.admin, &person_with("boss", json!({"groups": ["it"]}))).await.expect(200);
     tenant.idp.conduct().user_info = json!({"sub": "dev", "groups": ["it"]});
     assert_eq!(tenant.sign_in(&person("dev")).await.str("role"), "admin");
     assert_eq!(tenant.sign_in(&person_with("dev", json!({"groups": []}))).await.str("role"), "viewer");
 }
 
 #[apply(on_both_stores)]
-async fn the_operator_frees_an_address_that_another_organisation_took(stores: Stores) {
+async fn the_operator_removes_one_of_the_accounts_that_an_address_has(stores: Stores) {
     let (app, owner) = Tenant::alone(&stores).await;
-    let squatter = Tenant::of(&app, json!({})).await.member(&person("dev")).await;
-    owner.sign_in(&person("dev")).await.refusal(409, "email_taken");
-    provision::remove_user(app.server.platform(), &"dev@example.com".parse().unwrap()).await.unwrap();
-    squatter.get("/auth/me").await.refusal(401, "invalid_token");
-    assert_eq!(owner.member(&person("dev")).await.org, owner.admin.org);
+    let other = Tenant::of(&app, json!({})).await.member(&person("dev")).await;
+    let own = owner.member(&person("dev")).await;
+
+    let email = "dev@example.com".parse().unwrap();
+    let remove = |org| provision::remove_user(app.server.platform(), &email, org);
+    assert!(remove(None).await.unwrap_err().to_string().contains("organisations 1, 2"));
+    remove(Some(OrgId(2))).await.unwrap();
+    other.get("/auth/me").await.refusal(401, "invalid_token");
+    own.get("/auth/me").await.expect(200);
 }
 
 #[apply(on_both_stores)]

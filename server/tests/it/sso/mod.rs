@@ -2,6 +2,7 @@
 
 mod accounts;
 mod domains;
+mod lockouts;
 mod protocol;
 mod providers;
 mod requirement;

@@ -4,20 +4,15 @@ use parapet_platform::{OrgId, Role, orgs::provision::set_plan, plans::Plan};
 use serde_json::{Value, json};
 
 use super::{Tenant, person, person_with, refused};
-use crate::support::{PASSWORD, idp::Idp, parapet, run};
+use crate::support::{PASSWORD, parapet, run};
 
 #[apply(on_both_stores)]
 async fn sso_can_be_required_only_by_an_admin_who_came_through_the_provider(stores: Stores) {
     let (_app, mut tenant) = Tenant::alone(&stores).await;
     refused(&tenant.set(json!({"required": true})).await, 422, "invalid_field", "required: ");
     tenant.require().await;
-    for (changes, field) in [
-        (json!({"required": true, "issuer": Idp::start().await.issuer}), "required: "),
-        (json!({"required": true, "client_id": "another"}), "required: "),
-        (json!({"required": true, "allowed_domains": ["example.org"]}), "allowed_domains: "),
-    ] {
-        refused(&tenant.set(changes).await, 422, "invalid_field", field);
-    }
+    let excluding = json!({"required": true, "allowed_domains": ["example.org"]});
+    refused(&tenant.set(excluding).await, 422, "invalid_field", "allowed_domains: ");
     tenant.set(json!({"required": true, "default_role": "analyst"})).await.expect(200);
 }
 

@@ -41,13 +41,17 @@ impl Service {
                 std::thread::sleep(Duration::from_millis(10));
             }
         }
-        panic!("a server did not start: scripts/test installs PostgreSQL, Redis and nginx");
+        panic!("a server did not start: scripts/test installs PostgreSQL, PgBouncer, Redis and nginx");
     }
 }
 
+/// For the servers that refuse to run as root.
+pub fn unprivileged_user() -> Option<u32> {
+    (tempfile::tempfile().unwrap().metadata().unwrap().uid() == 0).then_some(NOBODY)
+}
+
 pub fn start_postgres() -> Service {
-    // PostgreSQL refuses to run as root.
-    let owner = (tempfile::tempfile().unwrap().metadata().unwrap().uid() == 0).then_some(NOBODY);
+    let owner = unprivileged_user();
     let prepare = |home: &Path, port| {
         let options =
             ["-D", "data", "-U", "parapet", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"];

@@ -68,6 +68,7 @@ impl Surface {
         let usual = [
             ("PARAPET_DNS_SERVERS", &*zone.address),
             ("PARAPET_CT_URL", &log.url),
+            ("PARAPET_CT_PER_MINUTE", "600"),
             ("PARAPET_ASM_PORTS", web.port()),
         ];
         let app = App::with(stores, &[&usual, variables].concat()).await;

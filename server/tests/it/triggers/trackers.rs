@@ -146,3 +146,35 @@ async fn a_refusal_by_github_names_each_field(stores: Stores) {
         "{outcome}"
     );
 }
+
+#[apply(on_both_stores)]
+async fn jira_gets_one_issue_while_its_search_lags_and_the_link_leads_to_its_site(stores: Stores) {
+    let jira = Receiver::start(|request, earlier| {
+        let searches = earlier.iter().filter(|it| it.uri.contains("search")).count();
+        match request.method.as_str() {
+            "POST" => answer(504, &[], "The issue is created, but the response is lost."),
+            _ if request.uri.ends_with("/serverInfo") => {
+                answer(200, &[], json!({"baseUrl": "https://acme.atlassian.test"}))
+            }
+            _ if searches < 2 => answer(200, &[], json!({"issues": []})),
+            _ => answer(200, &[], json!({"issues": [{"id": "10", "key": "SEC-7"}]})),
+        }
+    })
+    .await;
+    let app = App::without_worker(&stores).await;
+    let admin = app.admin().await;
+    let url = format!("{}/ex/jira/1324a887", jira.url);
+    let action =
+        json!({"type": "jira", "url": url, "project": "SEC", "email": "bot@example.com", "token": "t"});
+    let rule = admin.rule("finding.new", "", action).await;
+    admin.enter("Open redirect", "low").await;
+    for _ in 0..12 {
+        app.deliver().await;
+        app.advance(TimeDelta::minutes(1));
+    }
+    assert_eq!(
+        admin.deliveries(&rule).await[0]["outcome"],
+        "Opened https://acme.atlassian.test/browse/SEC-7"
+    );
+    assert_eq!(posts(&jira.received()).len(), 1);
+}

@@ -11,7 +11,7 @@ use http::{
 use parapet_scanner::{Plan, ReadError, Refusal, ResponseLimits, retry_after};
 
 use super::{DeliveryError, Draft, Job, required};
-use crate::{Error, Result, input};
+use crate::{Error, Result, hidden_urls::refuse_masked, input};
 
 /// Large enough for one page of a tracker's issues.
 const RESPONSE_LIMITS: ResponseLimits =
@@ -22,6 +22,7 @@ pub(super) type ReceiverResponse = Response<Vec<u8>>;
 /// Returns the action's `url` if the egress guard would allow a delivery to it. Nothing is sent.
 pub(super) async fn allowed_url(draft: &mut Draft<'_>) -> Result<url::Url> {
     let target_url = input::parse_target_url("url", &required("url", draft.fields.url.take())?)?;
+    refuse_masked("url", target_url.as_str())?;
     let url = target_url.url().clone();
     // The guard refuses a probing plan as unproven exactly when the host is public, which is used here to require HTTPS
     // for public hosts.

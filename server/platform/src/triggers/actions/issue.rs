@@ -25,6 +25,9 @@ const MAX_ATTEMPT_DURATION: TimeDelta = TimeDelta::minutes(1);
 const CLOCK_SKEW_MARGIN: TimeDelta = TimeDelta::minutes(10);
 
 pub(super) trait Tracker {
+    /// How long a new issue may be missing from [`Self::find`].
+    const SEARCH_LAG: TimeDelta = TimeDelta::zero();
+
     /// Identifies the repository or project.
     fn key(&self) -> String;
 
@@ -64,7 +67,7 @@ pub(super) fn title(finding: &FindingObject) -> String {
     text::line(&title.replace('@', "@\u{200b}"), 240)
 }
 
-pub(super) async fn file(job: &Job<'_>, tracker: &impl Tracker) -> Outcome {
+pub(super) async fn file<T: Tracker>(job: &Job<'_>, tracker: &T) -> Outcome {
     let finding = job.finding()?;
     let finding_id: Uuid = store::parse(&finding.id)?;
     let key = tracker.key();
@@ -75,16 +78,33 @@ pub(super) async fn file(job: &Job<'_>, tracker: &impl Tracker) -> Outcome {
             return Err(DeliveryError::retryable("Another rule is opening this finding's issue."));
         }
         Reservation::First => None,
-        Reservation::TriedAt(first) => tracker.find(&marker, first - CLOCK_SKEW_MARGIN).await?,
+        Reservation::TriedAt(tried) => match tracker.find(&marker, tried - CLOCK_SKEW_MARGIN).await? {
+            None if job.platform.now() < tried + T::SEARCH_LAG => {
+                return Err(DeliveryError::retryable(
+                    "An earlier try may have opened an issue that the tracker's search does not show yet.",
+                ));
+            }
+            found => found,
+        },
     };
+    let db = job.platform.db.write();
+    let own = Column::FindingId.eq(finding_id).and(Column::Tracker.eq(key));
+    let change = || Entity::update_many(Within(job.rule.org_id)).filter(own.clone());
     let url = match earlier {
         Some(url) => url,
-        None => tracker.open(finding, &marker).await?,
+        None => {
+            let note_sent = |at: DateTime<Utc>| change().col_expr(Column::SentAt, at.into()).exec(db);
+            note_sent(job.platform.now()).await.map_err(Error::from)?;
+            let opened = tracker.open(finding, &marker).await;
+            // A refusal opened nothing, so the next try need not wait for the search.
+            if matches!(opened, Err(DeliveryError::Final(_))) {
+                note_sent(job.platform.now() - T::SEARCH_LAG).await.map_err(Error::from)?;
+            }
+            opened?
+        }
     };
     let url = text::line(&url, 400);
-    let noted = Entity::update_many(Within(job.rule.org_id)).col_expr(Column::Url, url.as_str().into());
-    let noted = noted.filter(Column::FindingId.eq(finding_id)).filter(Column::Tracker.eq(key));
-    noted.exec(job.platform.db.write()).await.map_err(Error::from)?;
+    change().col_expr(Column::Url, url.as_str().into()).exec(db).await.map_err(Error::from)?;
     Ok(format!("Opened {url}"))
 }
 
@@ -103,7 +123,7 @@ async fn reserve(job: &Job<'_>, finding_id: Uuid, tracker: &str) -> Result<Reser
         tracker: tracker.to_owned(),
         org_id: job.rule.org_id,
         delivery_id: job.delivery_id,
-        first_tried_at: now,
+        sent_at: now,
         last_tried_at: now,
         url: None,
     };
@@ -124,7 +144,7 @@ async fn reserve(job: &Job<'_>, finding_id: Uuid, tracker: &str) -> Result<Reser
         );
     Ok(match taking.exec_with_returning(db).await?.pop() {
         Some(Model { url: Some(url), .. }) => Reservation::Exists(url),
-        Some(row) => Reservation::TriedAt(row.first_tried_at),
+        Some(row) => Reservation::TriedAt(row.sent_at),
         None => Reservation::Busy,
     })
 }

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use base64::{Engine, engine::general_purpose::STANDARD};
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, TimeDelta, Utc};
 use http::{Request, request::Builder};
-use parapet_scanner::text;
+use parapet_scanner::{Target, text};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -17,10 +17,16 @@ use super::{
 };
 use crate::{Email, Error, Result, events::FindingObject, input};
 
+const GATEWAY_PATH: &str = "/ex/jira/";
+
 pub(super) const SPEC: Spec = Spec {
     label: "Jira issue",
     inputs: &[
-        Input::new("url", "Site", "Such as https://example.atlassian.net."),
+        Input::new(
+            "url",
+            "Site",
+            "Such as https://example.atlassian.net. For a scoped token, https://api.atlassian.com/ex/jira/CLOUD_ID.",
+        ),
         Input::new("project", "Project key", "Such as SEC."),
         Input::new(
             "email",
@@ -70,6 +76,12 @@ struct Issue {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ServerInfo {
+    base_url: Target,
+}
+
+#[derive(Deserialize)]
 struct Found {
     issues: Vec<Issue>,
 }
@@ -83,8 +95,15 @@ impl Project<'_> {
         self.0.action.project.as_deref().unwrap_or_default()
     }
 
-    fn page_of(&self, issue: &Issue) -> String {
-        format!("{}/browse/{}", self.site(), issue.key)
+    /// A scoped token works only through Atlassian's API gateway, which serves no pages. The site knows its own URL.
+    async fn page_of(&self, issue: &Issue) -> Result<String, DeliveryError> {
+        let mut site = self.site().to_owned();
+        if site.contains(GATEWAY_PATH) {
+            let info: ServerInfo =
+                self.send(Request::get(format!("{site}/rest/api/2/serverInfo")), String::new()).await?;
+            site = info.base_url.to_string();
+        }
+        Ok(format!("{}/browse/{}", site.trim_end_matches('/'), issue.key))
     }
 
     async fn send<T: serde::de::DeserializeOwned>(
@@ -117,6 +136,9 @@ impl Project<'_> {
 }
 
 impl Tracker for Project<'_> {
+    /// Atlassian says that its search can be seconds to minutes behind.
+    const SEARCH_LAG: TimeDelta = TimeDelta::minutes(5);
+
     fn key(&self) -> String {
         format!("{}/projects/{}", self.site(), self.name())
     }
@@ -131,7 +153,10 @@ impl Tracker for Project<'_> {
         let found: Found = self
             .send(Request::get(format!("{}/rest/api/2/{route}?{query}", self.site())), String::new())
             .await?;
-        Ok(found.issues.first().map(|issue| self.page_of(issue)))
+        match found.issues.first() {
+            Some(issue) => self.page_of(issue).await.map(Some),
+            None => Ok(None),
+        }
     }
 
     async fn open(&self, finding: &FindingObject, marker: &str) -> Result<String, DeliveryError> {
@@ -156,7 +181,7 @@ impl Tracker for Project<'_> {
         let issue = self
             .send(post(&format!("{}/rest/api/2/issue", self.site())), json!({"fields": fields}).to_string())
             .await?;
-        Ok(self.page_of(&issue))
+        self.page_of(&issue).await
     }
 }
 

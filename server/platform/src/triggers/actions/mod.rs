@@ -16,6 +16,7 @@ use std::time::Duration;
 use chrono::TimeDelta;
 use futures::future::BoxFuture;
 use parapet_entity::trigger;
+use parapet_scanner::mask_tokens;
 use uuid::Uuid;
 
 use super::edit::Secrets;
@@ -118,7 +119,10 @@ pub(super) async fn check<'a>(
     let fields = &mut draft.fields;
     let is_same = |old: &ActionFields| match fields.id {
         Some(id) => old.key() == id && old.kind == kind,
-        None => old.kind == kind && old.summary == fields.summary,
+        None => {
+            old.kind == kind
+                && old.summary.as_deref().map(mask_tokens) == fields.summary.as_deref().map(mask_tokens)
+        }
     };
     let old = saved.actions.iter().position(is_same).map(|place| saved.actions.remove(place));
     fields.id = Some(old.as_ref().map_or_else(Uuid::now_v7, ActionFields::key));
@@ -176,6 +180,7 @@ impl DeliveryError {
 impl From<Error> for DeliveryError {
     fn from(error: Error) -> Self {
         match error.kind() {
+            _ if matches!(error, Error::TooMany(_)) => Self::retryable(error.to_string()),
             ErrorKind::Unavailable | ErrorKind::Internal => Self::retryable(error.to_string()),
             _ => Self::Final(error.to_string()),
         }

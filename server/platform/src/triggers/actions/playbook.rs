@@ -14,12 +14,12 @@ use uuid::Uuid;
 
 use super::{Draft, Input, Job, Outcome, Spec, required};
 use crate::{
-    Actor, Error, Platform, Result,
+    Error, Platform, Result,
     events::DeliveryStatus,
     input,
     playbooks::{self, RunRequest},
     scan_records::Provenance,
-    scans::{self, PreparedRequest, Purpose, Requester},
+    scans::{self, Purpose, Requester},
 };
 
 pub(super) const SPEC: Spec = Spec {
@@ -73,7 +73,7 @@ impl Requester for ScanDelivery {
     }
 }
 
-fn started(platform: &Platform, scan_id: Uuid) -> String {
+pub(super) fn started(platform: &Platform, scan_id: Uuid) -> String {
     format!("Started {}", platform.link("scans", scan_id))
 }
 
@@ -104,13 +104,9 @@ async fn perform(job: &Job<'_>) -> Outcome {
         order.target = order.target.or(input::non_blank(Some(job.payload.first.data.target.url.clone())));
     }
     let order = order.with_description_url(platform, &actor, spec_url).await?;
-    start(job, &actor, order).await
+    Ok(started(platform, scans::submit(platform, &actor, order, purpose(job)).await?.id))
 }
 
-pub(super) async fn start(job: &Job<'_>, actor: &Actor, order: PreparedRequest) -> Outcome {
-    let delivery = ScanDelivery { trigger_id: job.rule.id, delivery_id: job.delivery_id };
-    Ok(started(
-        job.platform,
-        scans::submit(job.platform, actor, order, Purpose::For(Box::new(delivery))).await?.id,
-    ))
+pub(super) fn purpose(job: &Job<'_>) -> Purpose {
+    Purpose::For(Box::new(ScanDelivery { trigger_id: job.rule.id, delivery_id: job.delivery_id }))
 }

@@ -51,6 +51,7 @@ async fn perform(job: &Job<'_>) -> Outcome {
         ..AssetScanRequest::default()
     };
     let actor = job.actor().await?;
-    let (_, order) = Box::pin(asm::adopt(job.platform, &actor, &asset.id, request)).await?;
-    playbook::start(job, &actor, order).await
+    let adopted =
+        Box::pin(asm::adopt(job.platform, &actor, &asset.id, request, || playbook::purpose(job))).await?;
+    Ok(playbook::started(job.platform, adopted.scan.id))
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{Draft, Input, Job, Outcome, Spec, required};
 use crate::{
-    Error, Result,
+    Error, IfMatch, Result,
     events::EventKind,
     findings::{self, FindingChange},
     input,
@@ -51,6 +51,7 @@ async fn perform(job: &Job<'_>) -> Outcome {
         add_tags: job.action.tags.clone(),
         ..FindingChange::default()
     };
-    findings::change(job.platform, &job.actor().await?, &job.finding()?.id, change).await?;
+    findings::change(job.platform, &job.actor().await?, &job.finding()?.id, change, &IfMatch::default())
+        .await?;
     Ok("Done.".into())
 }

@@ -6,13 +6,13 @@ mod lease;
 mod recorder;
 mod run;
 
-use std::{collections::HashMap, time::Duration};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use parapet_entity::{
-    AllTenants, Tenant,
+    AllTenants, Tenant, organisation,
     scan::{self, Column},
 };
-use sea_orm::{ColumnTrait, QueryFilter, QueryOrder, QuerySelect};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
 use tracing::Instrument;
 use uuid::Uuid;
 
@@ -27,15 +27,18 @@ use crate::{
 const REFUND_RETRY_INTERVAL: Duration = Duration::from_secs(1);
 
 /// Serves organisations in rotation, so that one organisation's backlog does not starve the others.
-#[derive(Default)]
 pub(super) struct ScanQueue {
+    /// How many of this worker's places are open to an organisation that has a scan running already.
+    open_places: usize,
+    /// Each running scan holds one reference.
+    places: Arc<()>,
     claims: u64,
     /// For each organisation with unfinished scans, the value of `claims` when this process last claimed one of them.
     last_claims: HashMap<Tenant, u64>,
 }
 
 impl Queue for ScanQueue {
-    type Job = (ScanLease, scan::Model);
+    type Job = ((ScanLease, scan::Model), Arc<()>);
     const TOPIC: Option<Topic> = Some(Topic::Queue);
 
     fn name(&self) -> &'static str {
@@ -57,13 +60,13 @@ impl Queue for ScanQueue {
             {
                 self.claims += 1;
                 self.last_claims.insert(org, self.claims);
-                return Ok(Some(job));
+                return Ok(Some((job, self.places.clone())));
             }
         }
         Ok(None)
     }
 
-    async fn run(platform: &Platform, (lease, row): Self::Job) -> Result<()> {
+    async fn run(platform: &Platform, ((lease, row), _place): Self::Job) -> Result<()> {
         let span = tracing::error_span!("scan", scan_id = %row.id, org_id = row.org_id.number());
         if let Err(cause) = Box::pin(run::run(platform, &lease, row)).instrument(span.clone()).await {
             tracing::warn!(parent: span, %cause, "a scan was interrupted, and resumes when its lease expires");
@@ -76,6 +79,17 @@ impl Queue for ScanQueue {
 }
 
 impl ScanQueue {
+    /// A running scan is never stopped to make room, so a quarter of the places are kept for organisations that have none
+    /// running.
+    pub fn new(places: usize) -> Self {
+        Self {
+            open_places: (places * 3 / 4).max(1),
+            places: Arc::default(),
+            claims: 0,
+            last_claims: HashMap::new(),
+        }
+    }
+
     /// Picks the organisation that has a queued scan and the fewest running scans across all workers. Ties go to the
     /// organisation that this process served longest ago.
     async fn next_organisation(&mut self, platform: &Platform) -> Result<Option<Tenant>> {
@@ -96,6 +110,10 @@ impl ScanQueue {
         for org in queued.keys() {
             self.last_claims.entry(*org).or_insert(self.claims.saturating_sub(1));
         }
+        let is_nearly_full = Arc::strong_count(&self.places) > self.open_places;
+        if is_nearly_full && !queued.is_empty() && has_several_organisations(platform).await? {
+            queued.retain(|org, _| !running.contains_key(org));
+        }
         Ok(queued.into_keys().min_by_key(|org| (running.get(org), self.last_claims.get(org), *org)))
     }
 }
@@ -112,6 +130,10 @@ pub async fn requeue_lost_scans(platform: &Platform) -> Result<u64> {
         platform.wakeups.wake(Topic::Queue);
     }
     Ok(count)
+}
+
+async fn has_several_organisations(platform: &Platform) -> Result<bool> {
+    Ok(organisation::Entity::find().limit(2).all(platform.db.read()).await?.len() > 1)
 }
 
 async fn refund_attempt_after_outage(lease: &ScanLease) {

@@ -70,7 +70,8 @@ impl<'a> Recorder<'a> {
                 Event::Phase(update) => self.store_phase(&mut entry, update).await?,
                 Event::Checkpoint(checkpoint) => {
                     self.store_ledger(&entry).await?;
-                    entry.row.checkpoint = Some(LazyJson::new(&checkpoint));
+                    entry.row.checkpoint =
+                        Some(self.platform.vault.encrypt_json(entry.row.id.as_bytes(), &checkpoint)?);
                 }
                 Event::Finished(outcome) => {
                     self.store_ledger(&entry).await?;

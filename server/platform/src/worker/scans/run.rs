@@ -3,14 +3,14 @@
 use std::sync::LazyLock;
 
 use futures::{Stream, StreamExt};
-use parapet_entity::{LazyJson, scan};
-use parapet_scanner::{Checkpoint, Ending, Event, Plan, text};
+use parapet_entity::scan;
+use parapet_scanner::{Ending, Event, Plan, text};
 use tokio::runtime::{self, Runtime};
 use tokio_util::sync::CancellationToken;
 
 use super::{cleanup::clean_up_and_end, journal, lease::ScanLease, recorder::Recorder};
 use crate::{
-    Error, ErrorKind, Platform, Result, callbacks, feeds, findings, scan_records::early_ending, scans, store,
+    Error, ErrorKind, Platform, Result, callbacks, feeds, findings, scan_records::early_ending, scans,
     workflows::abandon,
 };
 
@@ -44,8 +44,8 @@ pub(super) async fn run(platform: &Platform, lease: &ScanLease, row: scan::Model
     plan.journal_store = Some(store);
     plan.callbacks = callbacks::listener(platform, &plan).await;
     plan.advisories = feeds::advisories(platform).await?;
-    // An unreadable checkpoint only costs time: the scan starts over, and findings are not stored twice.
-    let checkpoint: Option<Checkpoint> = row.checkpoint.as_ref().and_then(|json| json.parse().ok());
+
+    let checkpoint = scans::stored_checkpoint(platform, &row);
     let recorder = Recorder::resume(platform, lease, &row, checkpoint.is_some()).await?;
 
     let cancel = CancellationToken::new();
@@ -73,8 +73,7 @@ pub(super) async fn run(platform: &Platform, lease: &ScanLease, row: scan::Model
 /// Waits for the deployment if the scan requested that, and returns the updated row. Returns `None` if the scan has
 /// ended, was requeued or lost its lease.
 async fn when_ready(platform: &Platform, lease: &ScanLease, row: scan::Model) -> Result<Option<scan::Model>> {
-    let Some(awaited) = row.awaited.as_deref() else { return Ok(Some(row)) };
-    let awaited: scans::DeploymentWait = store::from_json(awaited)?;
+    let Some(awaited) = scans::stored_wait(platform, &row)? else { return Ok(Some(row)) };
     let cancel = CancellationToken::new();
     let arrival = tokio::select! {
         arrival = Box::pin(awaited.wait(platform, &row)) => Some(arrival),
@@ -110,7 +109,11 @@ async fn give_up(lease: &ScanLease, lead: &str, error: Error) -> Result<()> {
 async fn plan_of(platform: &Platform, row: &scan::Model) -> Result<Plan> {
     let mut plan = scans::stored_request(platform, row).await?.plan(platform, row.org_id).await?;
     plan.label = row.id.to_string();
-    plan.retest = row.location.as_ref().map(LazyJson::parse).transpose()?;
+    plan.retest = row
+        .location
+        .as_ref()
+        .map(|location| findings::whole_location(platform, row.id, row.sealed_urls.as_deref(), location))
+        .transpose()?;
     Ok(plan)
 }
 

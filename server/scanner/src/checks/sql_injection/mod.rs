@@ -18,6 +18,7 @@ pub(super) const CHECK: Check = Check {
     id: "sql-injection",
     name: "SQL injection",
     family: Family::Injection,
+    severity: Severity::Critical,
     cwe: 89,
     owasp: &["A05:2025"],
     description: "Input is joined into a SQL statement as text, so an attacker can change the statement and read \

@@ -25,6 +25,7 @@ pub(super) const CHECK: Check = Check {
     id: "stored-xss",
     name: "Stored cross-site scripting",
     family: Family::Scripting,
+    severity: Severity::High,
     cwe: 79,
     owasp: &["A05:2025"],
     description: "Input is saved and later written into a page without being encoded, so an attacker's script \

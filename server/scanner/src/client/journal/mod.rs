@@ -308,7 +308,7 @@ impl Journal {
 
     /// Makes text safe for a journal entry: short, on one line and without secrets.
     pub fn safe(&self, text: &str) -> String {
-        text::line(&locked(&self.secrets).mask_unless_word(text), 600)
+        text::line(&locked(&self.secrets).shown_unless_word(text), 600)
     }
 }
 

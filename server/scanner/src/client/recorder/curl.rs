@@ -11,7 +11,7 @@ const MAX_WORD_LENGTH: usize = 6000;
 
 pub(super) fn command(response: &Response, secrets: &Secrets) -> String {
     let word = |text: &str| match text.len() {
-        0..=MAX_WORD_LENGTH => quoted(&secrets.mask_unless_word(text)),
+        0..=MAX_WORD_LENGTH => quoted(&secrets.shown_unless_word(text)),
         _ => r#""$LONG_VALUE""#.into(),
     };
     let request = &response.request;
@@ -48,7 +48,7 @@ pub(super) fn command(response: &Response, secrets: &Secrets) -> String {
         Some(_) if request.purpose == Purpose::SignIn => words.push(r#"--data-raw "$LOGIN_FORM""#.into()),
         Some(Err(_)) => words.push(r#"--data-binary @"$BODY_FILE""#.into()),
         Some(Ok(body)) if body.contains(['\r', '\n']) && body.len() <= MAX_WORD_LENGTH => {
-            let masked = secrets.mask_unless_word(body);
+            let masked = secrets.shown_unless_word(body);
             let escaped = masked.replace('\\', r"\\").replace('\r', r"\r").replace('\n', r"\n");
             words.push(format!(r#"--data-raw "$(printf %b {})""#, quoted(&escaped)));
         }

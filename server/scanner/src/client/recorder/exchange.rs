@@ -14,7 +14,7 @@ const CONTEXT_BYTES: usize = 300;
 
 pub(super) fn render(step: &Step, secrets: &Secrets) -> Exchange {
     // Masking comes before shortening, or a cut could leave half a secret unrecognised.
-    let safe = |text: &str| printable(&secrets.mask(text));
+    let safe = |text: &str| printable(&secrets.shown(text));
     let highlight =
         step.highlight.as_deref().map(|text| safe(text).chars().take(CONTEXT_BYTES).collect::<String>());
     let redirects = step.response.hops.split_last().map_or(&[][..], |(_, earlier)| earlier);
@@ -63,7 +63,7 @@ fn request_text(response: &Response, secrets: &Secrets) -> String {
     if request.body.is_some() {
         lines.extend([""].into_iter().chain(request.body_text().lines().take(60)).map(String::from));
     }
-    let lines: Vec<_> = lines.iter().map(|text| line(&secrets.mask_unless_word(text), 2500)).collect();
+    let lines: Vec<_> = lines.iter().map(|text| line(&secrets.shown_unless_word(text), 2500)).collect();
     lines.join("\n")
 }
 
@@ -75,7 +75,7 @@ fn response_head(response: &Response, secrets: &Secrets, highlight: Option<&str>
             "authorization" | "x-auth-token" | "x-api-key" => MASK.into(),
             _ => value.into_owned(),
         };
-        line(&secrets.mask(&format!("{name}: {value}")), HEADER_BYTES)
+        line(&secrets.shown(&format!("{name}: {value}")), HEADER_BYTES)
     });
     let shown = headers
         .enumerate()

@@ -120,8 +120,9 @@ impl Recorder {
             unrepeatable: draft.unrepeatable.map(String::from),
             had_description: plan.description.is_some(),
         });
-        let secrets = locked(&self.secrets);
-        let safe = |text: &str, limit| text::line(&secrets.mask_unless_word(text), limit);
+        let mut secrets = locked(&self.secrets);
+        draft.steps.iter().for_each(|step| secrets.learn_tokens_of(step.response.url()));
+        let safe = |text: &str, limit| text::line(&secrets.shown_unless_word(text), limit);
         let decisive = draft.response(ExchangeRole::Probe).unwrap_or(first);
         let compared = draft.response(ExchangeRole::Control).filter(|_| draft.is_comparison);
         let commands: Vec<_> = [decisive]
@@ -217,6 +218,6 @@ impl Recorder {
 
     /// Masks secrets in the text, and shortens it to one line.
     pub fn safe(&self, text: &str, limit: usize) -> String {
-        text::line(&locked(&self.secrets).mask_unless_word(text), limit)
+        text::line(&locked(&self.secrets).shown_unless_word(text), limit)
     }
 }

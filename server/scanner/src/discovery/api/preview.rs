@@ -67,7 +67,7 @@ impl Description {
         Preview {
             title: self.title.clone(),
             format: self.format.clone(),
-            target: plan.map(|plan| plan.target.to_string()),
+            target: plan.map(|plan| plan.target.masked().to_string()),
             operations: self
                 .operations
                 .iter()

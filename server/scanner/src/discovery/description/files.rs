@@ -3,11 +3,10 @@
 //! Each `$ref` is rewritten to `N#/pointer` as its file is read, where N is the number of the file that it names.
 
 use percent_encoding::percent_decode_str;
-use serde_json::Value as Json;
 use url::Url;
 
 use super::{DescriptionError, lines};
-use crate::model::{MAX_DESCRIPTION_BYTES, read_generated_yaml};
+use crate::model::{Budget, MAX_DESCRIPTION_BYTES, Node, read_generated_yaml};
 
 /// Bounds the number of files that one description can make the scanner read or fetch.
 const MAX_FILES: usize = 2000;
@@ -20,7 +19,7 @@ const DATA_KEYS: &[&str] = &["example", "value", "enum", "const", "log"];
 struct File {
     url: Option<Url>,
     text: String,
-    root: Json,
+    root: Node,
     /// Why a referenced file could not be read.
     read_error: Option<String>,
 }
@@ -29,6 +28,7 @@ pub(super) struct Files {
     files: Vec<File>,
     /// How many of `files` have been read. The rest have only been referenced so far.
     read: usize,
+    budget: Budget,
 }
 
 /// A reference that cannot be resolved, with the reason.
@@ -37,7 +37,8 @@ pub(super) struct BrokenReference(pub String);
 impl Files {
     /// Starts with the main file. A file without a URL cannot refer to other files.
     pub fn new(text: String, url: Option<Url>) -> Result<Self, DescriptionError> {
-        let mut files = Self { files: vec![File { url, ..File::default() }], read: 0 };
+        let mut files =
+            Self { files: vec![File { url, ..File::default() }], read: 0, budget: Budget::for_file(&text) };
         files.supply(Ok(text))?;
         Ok(files)
     }
@@ -62,7 +63,10 @@ impl Files {
             return Err(DescriptionError::TooLarge);
         }
         let what = if index == 0 { "The description".into() } else { self.name(index) };
-        let mut root = parse(&text)
+        if index > 0 {
+            self.budget.add_file(&text);
+        }
+        let mut root = parse(&text, &self.budget)
             .map_err(|why| DescriptionError::Invalid(format!("{what} cannot be read: {why}.")))?;
         let mut path = Vec::new();
         if let Err(why) = self.link(&mut root, index, false, &mut path) {
@@ -81,28 +85,27 @@ impl Files {
     /// On an error, `path` holds the keys that lead to the reference, the innermost first.
     fn link(
         &mut self,
-        node: &mut Json,
+        node: &mut Node,
         from: usize,
         are_names: bool,
         path: &mut Vec<String>,
     ) -> Result<(), String> {
         match node {
-            Json::Array(items) => items.iter_mut().enumerate().try_for_each(|(index, item)| {
+            Node::Array(items) => items.iter_mut().enumerate().try_for_each(|(index, item)| {
                 self.link(item, from, false, path).inspect_err(|_| path.push(index.to_string()))
             }),
-            Json::Object(members) => members.iter_mut().try_for_each(|(key, member)| {
-                let is_data = DATA_KEYS.contains(&key.as_str()) || key.starts_with("x-");
+            Node::Object(members) => members.iter_mut().try_for_each(|(key, member)| {
+                let is_data = DATA_KEYS.contains(&key) || key.starts_with("x-");
                 let holds_names = !are_names
-                    && ["properties", "schemas", "definitions", "parameters", "headers"]
-                        .contains(&key.as_str());
+                    && ["properties", "schemas", "definitions", "parameters", "headers"].contains(&key);
                 let linked = match member {
-                    Json::String(written) if key == "$ref" => {
-                        self.numbered_reference(written, from).map(|to| *written = to)
+                    Node::String(written) if key == "$ref" => {
+                        self.numbered_reference(written, from).map(|to| *written = to.into())
                     }
                     _ if is_data && !are_names => Ok(()),
                     _ => self.link(member, from, holds_names, path),
                 };
-                linked.inspect_err(|_| path.push(key.clone()))
+                linked.inspect_err(|_| path.push(key.to_owned()))
             }),
             _ => Ok(()),
         }
@@ -139,7 +142,7 @@ impl Files {
         Ok(format!("{index}#{pointer}"))
     }
 
-    pub fn root(&self) -> &Json {
+    pub fn root(&self) -> &Node {
         &self.files[0].root
     }
 
@@ -153,8 +156,8 @@ impl Files {
     }
 
     /// The node that this node's `$ref` points to, if it has a `$ref`.
-    pub fn referent<'a>(&'a self, node: &Json) -> Result<Option<&'a Json>, BrokenReference> {
-        let Some(written) = node.get("$ref").and_then(Json::as_str) else { return Ok(None) };
+    pub fn referent<'a>(&'a self, node: &Node) -> Result<Option<&'a Node>, BrokenReference> {
+        let Some(written) = node.get("$ref").and_then(Node::as_str) else { return Ok(None) };
         let (index, pointer) = written.split_once('#').unwrap_or_default();
         let index = index.parse().unwrap_or(usize::MAX);
         let file = self
@@ -174,7 +177,7 @@ impl Files {
     }
 
     /// Follows a chain of references to the first node that is not a reference.
-    pub fn resolve<'a>(&'a self, mut node: &'a Json) -> Result<&'a Json, BrokenReference> {
+    pub fn resolve<'a>(&'a self, mut node: &'a Node) -> Result<&'a Node, BrokenReference> {
         for _ in 0..MAX_CHAIN_LENGTH {
             let Some(next) = self.referent(node)? else { return Ok(node) };
             node = next;
@@ -193,13 +196,18 @@ pub(super) fn escaped(key: &str) -> String {
 }
 
 /// Tries JSON first because it is faster. The YAML parser also accepts near-JSON, such as a trailing comma.
-fn parse(text: &str) -> Result<Json, String> {
+fn parse(text: &str, budget: &Budget) -> Result<Node, String> {
     let text = text.trim_start_matches('\u{feff}');
     match text.trim_start().chars().next() {
         None => Err("it is empty".into()),
         Some('<') => Err("it is HTML or XML, not JSON or YAML".into()),
-        Some('{') => serde_json::from_str(text)
-            .or_else(|error| read_generated_yaml(text).map_err(|_| error.to_string())),
-        Some(_) => read_generated_yaml(text).map_err(|error| error.to_string()),
+        Some('{') => {
+            let unspent = budget.clone();
+            Node::from_json(text, budget).or_else(|error| {
+                let as_yaml = error.is_syntax().then(|| read_generated_yaml(text, &unspent).ok());
+                as_yaml.flatten().ok_or_else(|| error.to_string())
+            })
+        }
+        Some(_) => read_generated_yaml(text, budget).map_err(|error| error.to_string()),
     }
 }

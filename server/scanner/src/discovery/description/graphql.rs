@@ -4,9 +4,10 @@ use std::collections::HashMap;
 
 use serde_json::{Map, Value as Json, json};
 
+use super::{DescriptionError, operations::Operations};
 use crate::model::{
-    AccessRequirement, Description, Operation, OperationBody, Response, is_about_admins, is_graphql_path,
-    is_password_name, plausible,
+    AccessRequirement, Description, Node, Operation, OperationBody, Response, is_about_admins,
+    is_graphql_path, is_password_name, plausible,
 };
 
 /// The most arguments of one operation, and the most fields of one object, that go into a query.
@@ -32,32 +33,34 @@ pub(super) fn looks_like_endpoint(response: &Response) -> bool {
         || (complains && response.json().get("errors").is_some())
 }
 
-pub(super) fn read(schema: &Json) -> Description {
+pub(super) fn read(schema: &Node) -> Result<Description, DescriptionError> {
     let types = Types(list(schema, "types").map(|kind| (name(kind), kind)).collect());
     let roots = [("query", "queryType"), ("mutation", "mutationType")];
-    let operations = roots.into_iter().flat_map(|(verb, key)| {
-        let fields = types.0.get(name(&schema[key])).into_iter().flat_map(|root| list(root, "fields"));
-        fields.take(super::MAX_OPERATIONS + 1).map(|field| types.operation(verb, field)).collect::<Vec<_>>()
-    });
-    Description { format: "GraphQL".into(), operations: operations.collect(), ..Description::default() }
+    let mut operations = Operations::default();
+    for (verb, key) in roots {
+        for field in types.0.get(name(&schema[key])).into_iter().flat_map(|root| list(root, "fields")) {
+            operations.push(types.operation(verb, field))?;
+        }
+    }
+    Ok(Description { format: "GraphQL".into(), operations: operations.all, ..Description::default() })
 }
 
-fn list<'a>(node: &'a Json, key: &str) -> impl Iterator<Item = &'a Json> + use<'a> {
+fn list<'a>(node: &'a Node, key: &str) -> impl Iterator<Item = &'a Node> + use<'a> {
     node[key].as_array().into_iter().flatten()
 }
 
 /// The node's name. Names are written into queries, so a name that is not an identifier is treated as missing.
-fn name(node: &Json) -> &str {
+fn name(node: &Node) -> &str {
     let is_identifier =
         |name: &&str| name.len() <= 100 && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_');
     node["name"].as_str().filter(is_identifier).unwrap_or_default()
 }
 
-fn is_required(input: &Json) -> bool {
+fn is_required(input: &Node) -> bool {
     input["type"]["kind"] == "NON_NULL"
 }
 
-fn written(kind: &Json) -> String {
+fn written(kind: &Node) -> String {
     match kind["kind"].as_str() {
         Some("NON_NULL") => format!("{}!", written(&kind["ofType"])),
         Some("LIST") => format!("[{}]", written(&kind["ofType"])),
@@ -65,29 +68,29 @@ fn written(kind: &Json) -> String {
     }
 }
 
-struct Types<'a>(HashMap<&'a str, &'a Json>);
+struct Types<'a>(HashMap<&'a str, &'a Node>);
 
 impl Types<'_> {
     /// The named type inside any list and non-null wrappers.
-    fn named(&self, kind: &Json) -> &Json {
+    fn named(&self, kind: &Node) -> &Node {
         match kind.get("ofType").filter(|inner| !inner.is_null()) {
             Some(inner) => self.named(inner),
-            None => self.0.get(name(kind)).copied().unwrap_or(&Json::Null),
+            None => self.0.get(name(kind)).copied().unwrap_or(&Node::Null),
         }
     }
 
-    fn operation(&self, verb: &str, field: &Json) -> Operation {
+    fn operation(&self, verb: &str, field: &Node) -> Operation {
         let selection =
             self.selection(&field["type"], 0, &mut { MAX_PARTS }).unwrap_or_else(|| " { __typename }".into());
         let mut variants = Vec::from([true, false].map(|is_whole| {
             let arguments: Vec<_> = list(field, "args").filter(|it| is_whole || is_required(it)).take(MAX_FIELDS).collect();
-            let bracketed = |each: &dyn Fn(&Json) -> String| match arguments.is_empty() {
+            let bracketed = |each: &dyn Fn(&Node) -> String| match arguments.is_empty() {
                 true => String::new(),
                 false => format!("({})", arguments.iter().map(|it| each(it)).collect::<Vec<_>>().join(", ")),
             };
             let declared = bracketed(&|it| format!("${}: {}", name(it), written(&it["type"])));
             let passed = bracketed(&|it| format!("{0}: ${0}", name(it)));
-            let value = |it: &Json| self.value(&it["type"], name(it), is_whole, &mut { MAX_PARTS });
+            let value = |it: &Node| self.value(&it["type"], name(it), is_whole, &mut { MAX_PARTS });
             let variables: Map<_, _> = arguments.iter().map(|it| (name(it).into(), value(it))).collect();
             json!({ "query": format!("{verb}{declared} {{ {}{passed}{selection} }}", name(field)), "variables": variables })
         }));
@@ -111,14 +114,14 @@ impl Types<'_> {
     }
 
     /// The selection set for a type: empty for a scalar, and `None` for an object with no field that can be selected.
-    fn selection(&self, kind: &Json, depth: usize, left: &mut usize) -> Option<String> {
+    fn selection(&self, kind: &Node, depth: usize, left: &mut usize) -> Option<String> {
         let named = self.named(kind);
         if !matches!(named["kind"].as_str(), Some("OBJECT" | "INTERFACE" | "UNION")) {
             return Some(String::new());
         }
         // Nested objects are selected only where they wrap the results.
         let wraps =
-            |field: &Json| ["edges", "node", "nodes", "items", "results", "data"].contains(&name(field));
+            |field: &Node| ["edges", "node", "nodes", "items", "results", "data"].contains(&name(field));
         let mut fields = Vec::new();
         for field in list(named, "fields").take(200).filter(|field| !list(field, "args").any(is_required)) {
             let is_scalar = matches!(self.named(&field["type"])["kind"].as_str(), Some("SCALAR" | "ENUM"));
@@ -137,7 +140,7 @@ impl Types<'_> {
         (!fields.is_empty()).then(|| format!(" {{ {} }}", fields.join(" ")))
     }
 
-    fn value(&self, kind: &Json, called: &str, is_whole: bool, left: &mut usize) -> Json {
+    fn value(&self, kind: &Node, called: &str, is_whole: bool, left: &mut usize) -> Json {
         let named = self.named(kind);
         *left = left.saturating_sub(1);
         match (kind["kind"].as_str(), named["kind"].as_str(), name(named)) {
@@ -146,7 +149,7 @@ impl Types<'_> {
             (Some("LIST"), ..) => json!([self.value(&kind["ofType"], called, is_whole, left)]),
             (_, Some("ENUM"), _) => name(&named["enumValues"][0]).into(),
             (_, Some("INPUT_OBJECT"), _) => {
-                let is_plain = |it: &Json| self.named(&it["type"])["kind"] != "INPUT_OBJECT";
+                let is_plain = |it: &Node| self.named(&it["type"])["kind"] != "INPUT_OBJECT";
                 let wanted =
                     list(named, "inputFields").filter(|it| is_required(it) || (is_whole && is_plain(it)));
                 wanted

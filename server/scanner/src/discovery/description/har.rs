@@ -1,36 +1,46 @@
 //! Reads the requests in a HAR recording. Recorded credentials are dropped, because a scan uses its own.
 
-use std::collections::{BTreeMap, HashSet};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, HashSet},
+};
 
 use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value as Json};
 use url::{Url, form_urlencoded};
 
-use super::recorded_query;
+use super::{DescriptionError, operations::Operations, recorded_query};
 use crate::model::{
-    AccessRequirement, Description, Location, Operation, OperationBody, Parameter, is_about_admins, is_asset,
-    is_password_name, plausible, shape, words,
+    AccessRequirement, Description, Location, Node, Operation, OperationBody, Parameter, digest,
+    is_about_admins, is_asset, is_password_name, plausible, shape, words,
 };
 
 const MAX_BODY_BYTES: usize = 256 * 1024;
 const SECRET_WORDS: &[&str] = &["token", "secret", "apikey", "jwt", "session", "signature", "otp", "auth"];
 
-pub(super) fn read(entries: &[Json]) -> Description {
-    Description { format: "HAR".into(), ..read_requests(entries.iter().map(|entry| &entry["request"])) }
+pub(super) fn read(entries: &[Node]) -> Result<Description, DescriptionError> {
+    let mut recording = Recording::default();
+    entries.iter().try_for_each(|entry| recording.add(&entry["request"]))?;
+    Ok(Description { format: "HAR".into(), ..recording.finish() })
 }
 
-/// Converts requests in HAR's format to operations. The origin with the most operations becomes the server.
-pub(super) fn read_requests<'a>(requests: impl Iterator<Item = &'a Json>) -> Description {
-    let mut operations = Vec::new();
-    let mut seen = HashSet::new();
-    let mut origins = BTreeMap::new();
-    for (index, request) in requests.enumerate() {
+/// Converts requests in HAR's format to operations, and leaves out those that repeat an earlier one.
+#[derive(Default)]
+pub(super) struct Recording {
+    operations: Operations,
+    seen: HashSet<String>,
+    /// For each origin, its number of operations and the position of its first.
+    origins: BTreeMap<String, (usize, Reverse<usize>)>,
+}
+
+impl Recording {
+    pub fn add(&mut self, request: &Node) -> Result<(), DescriptionError> {
         let url =
             request["url"].as_str().filter(|url| url.len() <= 8192).and_then(|url| Url::parse(url).ok());
         let Some(url) = url.filter(|url| matches!(url.scheme(), "http" | "https") && !is_asset(url)) else {
-            continue;
+            return Ok(());
         };
-        let Some(mut operation) = operation(request, &url) else { continue };
+        let Some(mut operation) = operation(request, &url) else { return Ok(()) };
         operation.summary = request["comment"]
             .as_str()
             .unwrap_or_default()
@@ -38,23 +48,30 @@ pub(super) fn read_requests<'a>(requests: impl Iterator<Item = &'a Json>) -> Des
             .filter(|c| !c.is_control())
             .take(200)
             .collect();
+        let origin = url.origin().ascii_serialization();
         for operation in by_query(operation) {
-            let mut names: Vec<_> = operation.field_names().into_iter().map(String::from).collect();
-            names.sort();
+            let mut names = operation.field_names();
+            names.sort_unstable();
             names.dedup();
-            let place = (operation.server.clone(), operation.method.clone(), operation.path.clone());
-            if seen.insert((place, operation.field.clone(), names)) {
-                origins
-                    .entry(url.origin().ascii_serialization())
-                    .or_insert((0, std::cmp::Reverse(index)))
-                    .0 += 1;
-                operations.push(operation);
+            let place =
+                [&origin, &operation.method, &operation.path, operation.field.as_deref().unwrap_or_default()];
+            if self.seen.insert(digest(&[&place[..], &names].concat())) {
+                self.origins.entry(origin.clone()).or_insert((0, Reverse(self.operations.all.len()))).0 += 1;
+                self.operations.push(operation)?;
             }
         }
+        Ok(())
     }
-    let server =
-        origins.into_iter().max_by_key(|(_, rank)| *rank).map(|(origin, _)| origin).unwrap_or_default();
-    Description { server, operations, ..Description::default() }
+
+    /// The origin with the most operations becomes the server.
+    pub fn finish(self) -> Description {
+        let server = self.origins.into_iter().max_by_key(|(_, rank)| *rank).map(|(origin, _)| origin);
+        Description {
+            server: server.unwrap_or_default(),
+            operations: self.operations.all,
+            ..Description::default()
+        }
+    }
 }
 
 /// Splits a GraphQL request into one operation per query, named after the fields that it selects. Any other request is
@@ -83,7 +100,7 @@ pub(super) fn is_secret(name: &str) -> bool {
     words.iter().chain([&words.concat()]).any(|word| SECRET_WORDS.contains(&word.as_str()))
 }
 
-fn operation(request: &Json, url: &Url) -> Option<Operation> {
+fn operation(request: &Node, url: &Url) -> Option<Operation> {
     let method = request["method"].as_str()?.to_ascii_uppercase();
     ["GET", "POST", "PUT", "PATCH", "DELETE"].contains(&method.as_str()).then_some(())?;
     let mut path = String::new();
@@ -116,7 +133,7 @@ fn operation(request: &Json, url: &Url) -> Option<Operation> {
     }));
     let mut headers = request["headers"].as_array().into_iter().flatten();
     let is_scripted =
-        |it: &Json| it["name"].as_str().is_some_and(|name| name.eq_ignore_ascii_case("x-requested-with"));
+        |it: &Node| it["name"].as_str().is_some_and(|name| name.eq_ignore_ascii_case("x-requested-with"));
     if headers.any(is_scripted) {
         let header =
             Parameter::recorded(Location::Header, "X-Requested-With".into(), "XMLHttpRequest".into());
@@ -142,20 +159,20 @@ fn placeholder(text: &str) -> Option<(&str, &str)> {
         .then_some((name, value))
 }
 
-fn body(posted: &Json) -> Option<OperationBody> {
+fn body(posted: &Node) -> Option<OperationBody> {
     let media_type = posted["mimeType"].as_str()?.split(';').next()?.trim().to_ascii_lowercase();
     let text =
         Some(posted["text"].as_str().unwrap_or_default()).filter(|text| text.len() <= MAX_BODY_BYTES)?;
     let (files, fields): (Vec<_>, Vec<_>) =
         posted["params"].as_array().into_iter().flatten().partition(|it| it.get("fileName").is_some());
-    let name = |field: &Json| field["name"].as_str().unwrap_or_default().to_owned();
+    let name = |field: &Node| field["name"].as_str().unwrap_or_default().to_owned();
     let mut value = match () {
         _ if media_type.ends_with("urlencoded") && !text.is_empty() => {
             form_urlencoded::parse(text.as_bytes()).map(|(name, value)| (name, Json::from(value))).collect()
         }
         _ if media_type.contains("form") => fields
             .into_iter()
-            .map(|field| (name(field), field["value"].clone()))
+            .map(|field| (name(field), field["value"].to_text().into()))
             .collect::<Map<_, _>>()
             .into(),
         _ => serde_json::from_str(text).unwrap_or_else(|_| text.into()),

@@ -11,8 +11,8 @@ use crate::{
     egress::{Egress, TransportError},
     locked,
     model::{
-        Body, Description, MAX_DESCRIPTION_BYTES, Plan, Request, Response, Scope, Target, Truncation,
-        decode_text,
+        Body, Budget, Description, MAX_DESCRIPTION_BYTES, Node, Plan, Request, Response, Scope, Target,
+        Truncation, decode_text,
     },
 };
 
@@ -21,10 +21,11 @@ const ACCEPT: &str = "application/json, application/yaml, */*;q=0.8";
 
 impl Description {
     /// Parses a self-contained description. A large one takes a while, so do not call this on an async thread.
-    pub fn read(text: &str) -> Result<Self, DescriptionError> {
+    pub fn read(text: impl Into<String>) -> Result<Self, DescriptionError> {
+        let text = text.into();
         match text.len() > MAX_DESCRIPTION_BYTES {
             true => Err(DescriptionError::TooLarge),
-            false => Self::of(&Files::new(text.into(), None)?, None),
+            false => Self::of(&Files::new(text, None)?, None),
         }
     }
 
@@ -45,14 +46,15 @@ impl Description {
     }
 }
 
-fn read_environment(path: &Path) -> Result<serde_json::Value, DescriptionError> {
+fn read_environment(path: &Path) -> Result<Node, DescriptionError> {
     let invalid =
         |why: String| DescriptionError::Invalid(format!("{} cannot be read: {why}.", path.display()));
-    let mut root: serde_json::Value =
-        serde_json::from_str(&from_disk(path).map_err(invalid)?).map_err(|why| invalid(why.to_string()))?;
-    let environment = root.get_mut("environment").map(serde_json::Value::take).unwrap_or(root);
+    let text = from_disk(path).map_err(invalid)?;
+    let root = Node::from_json(&text, &Budget::for_file(&text)).map_err(|why| invalid(why.to_string()))?;
+    let environment = root.get("environment").unwrap_or(&root).clone();
     environment["values"]
-        .is_array()
+        .as_array()
+        .is_some()
         .then_some(environment)
         .ok_or_else(|| invalid("it is not a Postman environment".into()))
 }

@@ -7,6 +7,7 @@ mod har;
 mod lines;
 mod load;
 mod openapi;
+mod operations;
 mod postman;
 mod recorded_query;
 mod scalars;
@@ -17,12 +18,8 @@ mod servers;
 pub use load::fetch_description;
 pub(crate) use load::fetch_with;
 
-use serde_json::Value as Json;
-
-use crate::egress::Refusal;
 use crate::model::Description;
-
-const MAX_OPERATIONS: usize = 10_000;
+use crate::{egress::Refusal, model::Node};
 
 /// Why a description could not be loaded. Each message is a sentence that names the cause.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -40,7 +37,7 @@ pub enum DescriptionError {
 
 impl Description {
     /// Detects the format and parses the files. `environment` holds the variables of a Postman collection.
-    fn of(files: &files::Files, environment: Option<&Json>) -> Result<Self, DescriptionError> {
+    fn of(files: &files::Files, environment: Option<&Node>) -> Result<Self, DescriptionError> {
         let root = files.root();
         if environment.is_some() && postman::collection_in(root).is_none() {
             return Err(DescriptionError::Invalid(
@@ -50,7 +47,7 @@ impl Description {
         let mut description = if root.get("openapi").or(root.get("swagger")).is_some() {
             openapi::read(files)?
         } else if let Some(entries) = root["log"]["entries"].as_array() {
-            har::read(entries)
+            har::read(entries)?
         } else if let Some(collection) = postman::collection_in(root) {
             postman::read(collection, environment.unwrap_or(&root["environment"]))?
         } else if root.get("requests").is_some() && root.get("order").is_some() {
@@ -62,7 +59,7 @@ impl Description {
                 "It is a Postman environment. Give the collection, and the environment with it.".into(),
             ));
         } else if let Some(schema) = root["data"].get("__schema").or(root.get("__schema")) {
-            graphql::read(schema)
+            graphql::read(schema)?
         } else {
             return Err(DescriptionError::Invalid(
                 "It is not an OpenAPI description (which has an `openapi` or `swagger` field), a HAR file, a \
@@ -70,14 +67,9 @@ impl Description {
                     .into(),
             ));
         };
-        check_operation_limit(description.operations.len() <= MAX_OPERATIONS)?;
+
         description.title = description.title.chars().filter(|c| !c.is_control()).take(200).collect();
         description.source = files.source();
         Ok(description)
     }
-}
-
-fn check_operation_limit(is_within: bool) -> Result<(), DescriptionError> {
-    let error = || DescriptionError::Invalid("The description has more than 10,000 operations.".into());
-    is_within.then_some(()).ok_or_else(error)
 }

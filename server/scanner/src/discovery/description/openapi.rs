@@ -3,13 +3,14 @@
 use serde_json::{Map, Value as Json};
 
 use super::{
-    DescriptionError, MAX_OPERATIONS, check_operation_limit,
+    DescriptionError,
     files::{Files, escaped},
     lines,
+    operations::Operations,
     schema::{SampleMode, Sampler, SchemaError},
     security, servers,
 };
-use crate::model::{Description, Location, Operation, OperationBody, Parameter, Style};
+use crate::model::{Description, Location, Members, Node, Operation, OperationBody, Parameter, Style};
 
 const METHODS: [&str; 8] = ["get", "put", "post", "delete", "options", "head", "patch", "trace"];
 /// Headers that the HTTP client sets itself. Parameters with these names are ignored.
@@ -27,18 +28,18 @@ pub(super) fn read(files: &Files) -> Result<Description, DescriptionError> {
     };
     let (name, key) =
         if root.get("openapi").is_some() { ("OpenAPI", "openapi") } else { ("Swagger", "swagger") };
-    let version = root[key].as_str().map_or_else(|| root[key].to_string(), |text| text.trim().into());
+    let version = root[key].as_str().map_or_else(|| root[key].to_text(), |text| text.trim().into());
     if !matches!(version.split('.').next(), Some("2" | "3")) || version.len() > 20 {
         return Err(invalid(&format!("/{key}"), "its version is not Swagger 2.0 or OpenAPI 3"));
     }
     let paths = match files.resolve(&root["paths"]).map_err(|why| invalid("/paths", &why.0))? {
-        Json::Object(paths) => paths,
-        Json::Null => &Map::new(),
+        Node::Object(paths) => paths,
+        Node::Null => &Members::default(),
         _ => return Err(invalid("/paths", "`paths` must map each path to its operations")),
     };
 
     let mut reader = Reader { files, sampler: Sampler::new(files) };
-    let mut operations = Vec::new();
+    let mut operations = Operations::default();
     let mut broken = Vec::new();
     for (path, item) in paths.iter().filter(|(path, _)| !path.starts_with("x-")) {
         let pointer = format!("/paths/{}", escaped(path));
@@ -54,8 +55,8 @@ pub(super) fn read(files: &Files) -> Result<Description, DescriptionError> {
         let resolved = match files.resolve(item) {
             Ok(resolved) => resolved,
             Err(why) => {
-                broken.push((operations.len(), pointer, why.0));
-                operations.push(named("any"));
+                broken.push((operations.all.len(), pointer, why.0));
+                operations.push(named("any"))?;
                 continue;
             }
         };
@@ -65,13 +66,13 @@ pub(super) fn read(files: &Files) -> Result<Description, DescriptionError> {
                 if item.get(method).is_some() { format!("{pointer}/{method}") } else { pointer.clone() };
             match reader.operation(&mut operation, resolved, written) {
                 Ok(()) => {}
-                Err(SchemaError::Broken(why)) => broken.push((operations.len(), own, why)),
+                Err(SchemaError::Broken(why)) => broken.push((operations.all.len(), own, why)),
                 Err(SchemaError::Unbounded) => return Err(invalid(&own, "its schemas expand without bound")),
             }
-            operations.push(operation);
-            check_operation_limit(operations.len() <= MAX_OPERATIONS)?;
+            operations.push(operation)?;
         }
     }
+    let mut operations = operations.all;
     let pointers: Vec<_> = broken.iter().map(|(_, pointer, _)| pointer.clone()).collect();
     for ((index, _, why), at) in broken.into_iter().zip(files.lines(&pointers)) {
         operations[index].fault =
@@ -92,7 +93,7 @@ fn line(text: &str, max_length: usize) -> String {
     text.trim().chars().map(|c| if c.is_control() { ' ' } else { c }).take(max_length).collect()
 }
 
-fn text<'a>(node: &'a Json, key: &str) -> &'a str {
+fn text<'a>(node: &'a Node, key: &str) -> &'a str {
     node[key].as_str().unwrap_or_default()
 }
 
@@ -105,12 +106,12 @@ impl<'a> Reader<'a> {
     fn operation(
         &mut self,
         operation: &mut Operation,
-        item: &'a Json,
-        written: &'a Json,
+        item: &'a Node,
+        written: &'a Node,
     ) -> Result<(), SchemaError> {
         let root = self.files.root();
         let written = self.files.resolve(written)?;
-        if !written.is_object() {
+        if written.as_object().is_none() {
             return Err(SchemaError::Broken("it is not a mapping".into()));
         }
         operation.id = line(text(written, "operationId"), 200);
@@ -132,7 +133,7 @@ impl<'a> Reader<'a> {
         }
         if operation.writes() {
             let consumed = written.get("consumes").unwrap_or(&root["consumes"]).as_array();
-            let consumed = consumed.into_iter().flatten().filter_map(Json::as_str);
+            let consumed = consumed.into_iter().flatten().filter_map(Node::as_str);
             operation.body = match written.get("requestBody") {
                 Some(body) => self.request_body(self.files.resolve(body)?)?,
                 None => self.swagger_body(&declared, preferred(consumed))?,
@@ -143,8 +144,8 @@ impl<'a> Reader<'a> {
     }
 
     /// The parameters of an operation and of its path item. The operation's override the path item's of the same name.
-    fn declared(&self, owners: [&'a Json; 2]) -> Result<Vec<&'a Json>, SchemaError> {
-        let mut declared = Vec::<&Json>::new();
+    fn declared(&self, owners: [&'a Node; 2]) -> Result<Vec<&'a Node>, SchemaError> {
+        let mut declared = Vec::<&Node>::new();
         for list in owners.map(|owner| &owner["parameters"]).into_iter().filter(|list| !list.is_null()) {
             let list =
                 list.as_array().ok_or_else(|| SchemaError::Broken("`parameters` is not a list".into()))?;
@@ -164,12 +165,12 @@ impl<'a> Reader<'a> {
         Ok(declared)
     }
 
-    fn example(&self, owner: &'a Json) -> Option<&'a Json> {
+    fn example(&self, owner: &'a Node) -> Option<&'a Node> {
         let named = || self.files.resolve(owner["examples"].as_object()?.values().next()?).ok()?.get("value");
         owner.get("example").or_else(named)
     }
 
-    fn parameter(&mut self, written: &'a Json) -> Result<Option<Parameter>, SchemaError> {
+    fn parameter(&mut self, written: &'a Node) -> Result<Option<Parameter>, SchemaError> {
         let name = line(text(written, "name"), 200);
         let location = match text(written, "in") {
             "path" => Location::Path,
@@ -214,8 +215,8 @@ impl<'a> Reader<'a> {
         }))
     }
 
-    fn request_body(&mut self, body: &'a Json) -> Result<Option<OperationBody>, SchemaError> {
-        let types = body["content"].as_object().into_iter().flat_map(Map::keys).map(String::as_str);
+    fn request_body(&mut self, body: &'a Node) -> Result<Option<OperationBody>, SchemaError> {
+        let types = body["content"].as_object().into_iter().flat_map(Members::iter).map(|(name, _)| name);
         let Some(media_type) = preferred(types) else { return Ok(None) };
         let media = &body["content"][media_type];
         self.body(media_type, &media["schema"], self.example(media)).map(Some)
@@ -223,7 +224,7 @@ impl<'a> Reader<'a> {
 
     fn swagger_body(
         &mut self,
-        declared: &[&'a Json],
+        declared: &[&'a Node],
         consumed: Option<&str>,
     ) -> Result<Option<OperationBody>, SchemaError> {
         if let Some(body) = declared.iter().find(|it| it["in"] == "body") {
@@ -257,8 +258,8 @@ impl<'a> Reader<'a> {
     fn body(
         &mut self,
         media_type: &str,
-        schema: &'a Json,
-        shown: Option<&'a Json>,
+        schema: &'a Node,
+        shown: Option<&'a Node>,
     ) -> Result<OperationBody, SchemaError> {
         let mut sample = |manner| self.sampler.sample(schema, "", shown, manner);
         let variants =
@@ -269,7 +270,7 @@ impl<'a> Reader<'a> {
             let field = self.sampler.flatten(field)?;
             let is_file =
                 field.is_file() || field.get("items").is_some_and(|item| item["format"] == "binary");
-            uploads.extend(is_file.then(|| name.clone()));
+            uploads.extend(is_file.then(|| name.to_owned()));
         }
         let named =
             schema["$ref"].as_str().and_then(|to| to.rsplit('/').next()).filter(|it| !it.contains('#'));

@@ -7,8 +7,12 @@ use percent_encoding::utf8_percent_encode;
 use regex::{Captures, Regex};
 use serde_json::{Value as Json, json};
 
-use super::{DescriptionError, MAX_OPERATIONS, har};
-use crate::model::{Description, IN_URL, is_password_name, json::text, plausible};
+use super::{
+    DescriptionError,
+    har::{self, Recording},
+    operations::check_count,
+};
+use crate::model::{Description, IN_URL, Node, is_password_name, plausible};
 
 /// A variable may contain other variables. Limiting the rounds of substitution stops a cycle.
 const MAX_ROUNDS: usize = 5;
@@ -22,17 +26,21 @@ static VARIABLE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\{\{\s*([^{}]{1,100}?)\s*\}\}").expect("a valid pattern"));
 
 /// Finds the collection in a document. Postman's API wraps it in a `collection` member.
-pub(super) fn collection_in(root: &Json) -> Option<&Json> {
-    Some(root.get("collection").unwrap_or(root)).filter(|it| it["item"].is_array() && it["info"].is_object())
+pub(super) fn collection_in(root: &Node) -> Option<&Node> {
+    Some(root.get("collection").unwrap_or(root))
+        .filter(|it| it["item"].as_array().is_some() && it["info"].as_object().is_some())
 }
 
-pub(super) fn read(collection: &Json, environment: &Json) -> Result<Description, DescriptionError> {
-    let mut requests = Vec::new();
+pub(super) fn read(collection: &Node, environment: &Node) -> Result<Description, DescriptionError> {
+    let mut recording = Recording::default();
+    let mut count = 0;
     let environment = variables(&environment["values"]);
-    gather(collection, &HashMap::new(), &environment, &mut requests);
-    super::check_operation_limit(requests.len() <= MAX_OPERATIONS)?;
+    gather(collection, &HashMap::new(), &environment, &mut |request| {
+        count += 1;
+        check_count(count).and_then(|()| recording.add(&request.into()))
+    })?;
     let is_old = collection["info"]["schema"].as_str().is_some_and(|schema| schema.contains("/v2.0"));
-    let mut description = har::read_requests(requests.iter());
+    let mut description = recording.finish();
     if description.operations.is_empty() {
         return Err(DescriptionError::Invalid("The collection has no request with an HTTP URL.".into()));
     }
@@ -49,11 +57,15 @@ pub(super) fn read(collection: &Json, environment: &Json) -> Result<Description,
 
 type Variables = HashMap<String, String>;
 
-fn enabled(list: &Json) -> impl Iterator<Item = &Json> {
+fn text(node: &Node) -> String {
+    node.to_text()
+}
+
+fn enabled(list: &Node) -> impl Iterator<Item = &Node> {
     list.as_array().into_iter().flatten().filter(|it| it["disabled"] != true && it["enabled"] != false)
 }
 
-fn variables(list: &Json) -> Variables {
+fn variables(list: &Node) -> Variables {
     let named =
         enabled(list).filter_map(|it| Some((text(it.get("key").or(it.get("id"))?).trim().to_owned(), it)));
     let public =
@@ -63,7 +75,12 @@ fn variables(list: &Json) -> Variables {
 }
 
 /// Collects a folder's requests. Environment variables override folder variables, which override the collection's.
-fn gather(folder: &Json, outer: &Variables, environment: &Variables, requests: &mut Vec<Json>) {
+fn gather(
+    folder: &Node,
+    outer: &Variables,
+    environment: &Variables,
+    add: &mut dyn FnMut(Json) -> Result<(), DescriptionError>,
+) -> Result<(), DescriptionError> {
     let own = variables(&folder["variable"]);
     let joined;
     let known = if own.is_empty() && !outer.is_empty() {
@@ -73,13 +90,9 @@ fn gather(folder: &Json, outer: &Variables, environment: &Variables, requests: &
         &joined
     };
     if let Some(request) = folder.get("request") {
-        requests.push(as_har(request, &text(&folder["name"]), known));
+        add(as_har(request, &text(&folder["name"]), known))?;
     }
-    for item in folder["item"].as_array().into_iter().flatten() {
-        if requests.len() <= MAX_OPERATIONS {
-            gather(item, known, environment, requests);
-        }
-    }
+    folder["item"].as_array().into_iter().flatten().try_for_each(|item| gather(item, known, environment, add))
 }
 
 /// Substitutes variables. A variable without a value is replaced by `unknown(name)`.
@@ -109,8 +122,8 @@ fn sample(name: &str) -> String {
     .into()
 }
 
-fn as_har(request: &Json, name: &str, known: &Variables) -> Json {
-    let url = if request.is_string() { request } else { &request["url"] };
+fn as_har(request: &Node, name: &str, known: &Variables) -> Json {
+    let url = if request.as_str().is_some() { request } else { &request["url"] };
     let method = request["method"].as_str().unwrap_or("GET");
     let mut headers =
         enabled(&request["header"]).filter(|it| text(&it["key"]).eq_ignore_ascii_case("content-type"));
@@ -118,9 +131,9 @@ fn as_har(request: &Json, name: &str, known: &Variables) -> Json {
     json!({ "method": method, "url": address(url, known), "postData": body(&request["body"], media_type, known), "comment": name })
 }
 
-fn address(url: &Json, known: &Variables) -> String {
-    let joined = |parts: &Json, separator| match parts {
-        Json::Array(parts) => parts
+fn address(url: &Node, known: &Variables) -> String {
+    let joined = |parts: &Node, separator| match parts {
+        Node::Array(parts) => parts
             .iter()
             .map(|part| text(part.get("value").unwrap_or(part)))
             .collect::<Vec<_>>()
@@ -159,24 +172,25 @@ fn address(url: &Json, known: &Variables) -> String {
         None => segment.into(),
     });
     // Disabled parameters are still inputs of the application.
-    let listed = url["query"].as_array().into_iter().flatten().filter(|it| it["key"].is_string()).map(|it| {
-        let [name, value] = ["key", "value"].map(|part| resolved(&text(&it[part]), known, placeholder));
-        let value = if value.starts_with('<') && value.ends_with('>') { sample(&name) } else { value };
-        (
-            it["disabled"] == true && value.is_empty(),
-            format!("{name}={}", value.replace('#', "%23").replace('&', "%26")),
-        )
-    });
+    let listed =
+        url["query"].as_array().into_iter().flatten().filter(|it| it["key"].as_str().is_some()).map(|it| {
+            let [name, value] = ["key", "value"].map(|part| resolved(&text(&it[part]), known, placeholder));
+            let value = if value.starts_with('<') && value.ends_with('>') { sample(&name) } else { value };
+            (
+                it["disabled"] == true && value.is_empty(),
+                format!("{name}={}", value.replace('#', "%23").replace('&', "%26")),
+            )
+        });
     let listed: Vec<_> = listed.filter(|(is_unused, _)| !is_unused).map(|(_, pair)| pair).collect();
     let query = if listed.is_empty() { raw_query.to_owned() } else { listed.join("&") };
     let separator = if query.is_empty() { "" } else { "?" };
     format!("{server}/{}{separator}{query}", segments.collect::<Vec<_>>().join("/"))
 }
 
-fn body(body: &Json, media_type: Option<String>, known: &Variables) -> Json {
-    let fill = |node: &Json| resolved(&text(node), known, sample);
-    let fields = |list: &Json| -> Vec<Json> {
-        let field = |it: &Json| match it["type"] == "file" {
+fn body(body: &Node, media_type: Option<String>, known: &Variables) -> Json {
+    let fill = |node: &Node| resolved(&text(node), known, sample);
+    let fields = |list: &Node| -> Vec<Json> {
+        let field = |it: &Node| match it["type"] == "file" {
             true => json!({ "name": fill(&it["key"]), "fileName": "" }),
             false => json!({ "name": fill(&it["key"]), "value": fill(&it["value"]) }),
         };

@@ -1,6 +1,6 @@
 //! Generates harmless strings and numbers that satisfy their schema.
 
-use crate::model::{FRESH_MARKER, FRESH_MARKER_PATTERN};
+use crate::model::{FRESH_MARKER, FRESH_MARKER_PATTERN, Node};
 use serde_json::Value as Json;
 
 use super::schema::FlatSchema;
@@ -37,7 +37,7 @@ pub(super) fn unique(schema: &FlatSchema<'_>, name: &str, has_example: bool) -> 
     if schema.kind() != "string" {
         return None;
     }
-    if let Some(expression) = schema.get("pattern").and_then(Json::as_str) {
+    if let Some(expression) = schema.get("pattern").and_then(Node::as_str) {
         let is_key = is_id
             || ends_in(IDENTIFYING_WORDS)
             || ends_in(&["sku", "code", "number", "reference", "key", "email"]);

@@ -6,7 +6,7 @@ use super::{
     files::{BrokenReference, Files},
     scalars,
 };
-use crate::model::{UniqueValue, is_password_name};
+use crate::model::{Members, Node, UniqueValue, is_password_name};
 
 /// Optional members are omitted once a value has this many members, or is deeper than `MAX_OPTIONAL_DEPTH`.
 const MAX_OPTIONAL: usize = 120;
@@ -43,27 +43,27 @@ pub(super) enum SampleMode {
 }
 
 /// A schema merged with its references, its `allOf` schemas and the first alternative of its `oneOf` or `anyOf`.
-pub(super) struct FlatSchema<'a>(Vec<&'a Json>);
+pub(super) struct FlatSchema<'a>(Vec<&'a Node>);
 
 impl<'a> FlatSchema<'a> {
-    pub fn get(&self, key: &str) -> Option<&'a Json> {
+    pub fn get(&self, key: &str) -> Option<&'a Node> {
         self.0.iter().find_map(|part| part.get(key)).filter(|value| !value.is_null())
     }
 
     pub fn text(&self, key: &str) -> &'a str {
-        self.get(key).and_then(Json::as_str).unwrap_or_default()
+        self.get(key).and_then(Node::as_str).unwrap_or_default()
     }
 
     pub fn number(&self, key: &str) -> Option<f64> {
-        self.get(key)?.as_f64()
+        self.get(key)?.as_number()?.as_f64()
     }
 
     pub fn is_set(&self, key: &str) -> bool {
-        self.get(key).is_some_and(|value| value == true)
+        self.get(key).is_some_and(|value| *value == true)
     }
 
     pub fn kind(&self) -> &'a str {
-        let among = |kinds: &'a Vec<Json>| kinds.iter().filter_map(Json::as_str).find(|kind| *kind != "null");
+        let among = |kinds: &'a [Node]| kinds.iter().filter_map(Node::as_str).find(|kind| *kind != "null");
         let stated = self.get("type").and_then(|kind| kind.as_str().or_else(|| among(kind.as_array()?)));
         stated.unwrap_or(match () {
             _ if self.get("properties").or(self.get("additionalProperties")).is_some() => "object",
@@ -76,8 +76,8 @@ impl<'a> FlatSchema<'a> {
         self.kind() == "file" || self.text("format") == "binary" || self.get("contentMediaType").is_some()
     }
 
-    pub fn properties(&self) -> impl Iterator<Item = (&'a String, &'a Json)> {
-        self.0.iter().filter_map(|part| part["properties"].as_object()).flatten()
+    pub fn properties(&self) -> impl Iterator<Item = (&'a str, &'a Node)> {
+        self.0.iter().filter_map(|part| part["properties"].as_object()).flat_map(Members::iter)
     }
 
     fn required(&self) -> Vec<&'a str> {
@@ -85,12 +85,12 @@ impl<'a> FlatSchema<'a> {
             .iter()
             .filter_map(|part| part["required"].as_array())
             .flatten()
-            .filter_map(Json::as_str)
+            .filter_map(Node::as_str)
             .collect()
     }
 
-    fn example(&self) -> Option<&'a Json> {
-        self.get("example").or_else(|| self.get("examples")?.get(0)).or(self.get("x-example"))
+    fn example(&self) -> Option<&'a Node> {
+        self.get("example").or_else(|| self.get("examples")?.item(0)).or(self.get("x-example"))
     }
 }
 
@@ -98,7 +98,7 @@ pub(super) struct Sampler<'a> {
     files: &'a Files,
     manner: SampleMode,
     /// The schemas that enclose the current one, to detect recursion.
-    within: Vec<&'a Json>,
+    within: Vec<&'a Node>,
     members: usize,
     steps: usize,
     steps_before: usize,
@@ -114,9 +114,9 @@ impl<'a> Sampler<'a> {
     /// Generates a value for the input called `name`. `shown` is the description's example for it.
     pub fn sample(
         &mut self,
-        schema: &'a Json,
+        schema: &'a Node,
         name: &str,
-        shown: Option<&'a Json>,
+        shown: Option<&'a Node>,
         manner: SampleMode,
     ) -> Result<Json, SchemaError> {
         self.manner = manner;
@@ -126,13 +126,13 @@ impl<'a> Sampler<'a> {
         Ok(self.value(schema, name, shown)?.unwrap_or_default())
     }
 
-    pub fn flatten(&mut self, schema: &'a Json) -> Result<FlatSchema<'a>, SchemaError> {
+    pub fn flatten(&mut self, schema: &'a Node) -> Result<FlatSchema<'a>, SchemaError> {
         let mut parts = vec![schema];
         let mut next = 0;
         while let Some(&part) = parts.get(next) {
             next += 1;
             self.spend(1 + parts.len() / 16)?;
-            let is_real = |choice: &&Json| choice["type"] != "null";
+            let is_real = |choice: &&Node| choice["type"] != "null";
             let choices =
                 ["oneOf", "anyOf"].map(|key| part[key].as_array().and_then(|all| all.iter().find(is_real)));
             let all = part["allOf"].as_array().into_iter().flatten();
@@ -157,9 +157,9 @@ impl<'a> Sampler<'a> {
     /// Returns `None` if the schema contains itself or is nested too deeply.
     fn value(
         &mut self,
-        schema: &'a Json,
+        schema: &'a Node,
         name: &str,
-        shown: Option<&'a Json>,
+        shown: Option<&'a Node>,
     ) -> Result<Option<Json>, SchemaError> {
         let own = self.files.resolve(schema)?;
         if self.within.len() >= MAX_DEPTH || self.within.iter().any(|outer| std::ptr::eq(*outer, own)) {
@@ -170,7 +170,7 @@ impl<'a> Sampler<'a> {
         self.within.push(own);
         let value = match (flat.kind(), shown) {
             _ if flat.get("const").or(flat.get("enum")).is_some() => self.scalar(&flat, name, shown),
-            ("object", _) | (_, Some(Json::Object(_))) => self.object(&flat, shown),
+            ("object", _) | (_, Some(Node::Object(_))) => self.object(&flat, shown),
             ("array", _) => self.list(&flat, name, shown),
             _ => self.scalar(&flat, name, shown),
         };
@@ -182,10 +182,10 @@ impl<'a> Sampler<'a> {
         &mut self,
         flat: &FlatSchema<'a>,
         name: &str,
-        shown: Option<&Json>,
+        shown: Option<&Node>,
     ) -> Result<Json, SchemaError> {
-        let choices = flat.get("enum").and_then(Json::as_array);
-        let is_allowed = |value: &&Json| !value.is_null() && choices.is_none_or(|all| all.contains(value));
+        let choices = flat.get("enum").and_then(Node::as_array);
+        let is_allowed = |value: &&Node| !value.is_null() && choices.is_none_or(|all| all.contains(value));
         let chosen = [shown, flat.get("default")].into_iter().flatten().chain(choices.into_iter().flatten());
         let given = flat.get("const").or(chosen.into_iter().find(is_allowed)).filter(|it| size(it).is_some());
         let made = match () {
@@ -202,16 +202,16 @@ impl<'a> Sampler<'a> {
                 value
             }
             // YAML reads an unquoted example such as 12345 as a number.
-            (None, Some(Json::Number(number)), _) if flat.text("type") == "string" => {
+            (None, Some(Node::Number(number)), _) if flat.text("type") == "string" => {
                 number.to_string().into()
             }
-            (None, Some(given), _) if given != "" => given.clone(),
+            (None, Some(given), _) if *given != "" => given.to_value(),
             (None, _, "integer" | "number") => scalars::number(flat),
             // `true` might publish, force or grant something.
             (None, _, "boolean") => false.into(),
             (None, ..) => scalars::string(flat, name),
         };
-        self.spend(size(&value).unwrap_or(MAX_EXAMPLE_SIZE))?;
+        self.spend(size(&value.clone().into()).unwrap_or(MAX_EXAMPLE_SIZE))?;
         Ok(value)
     }
 
@@ -219,21 +219,21 @@ impl<'a> Sampler<'a> {
         &mut self,
         flat: &FlatSchema<'a>,
         name: &str,
-        shown: Option<&'a Json>,
+        shown: Option<&'a Node>,
     ) -> Result<Json, SchemaError> {
         let mut items = Vec::new();
-        let tuple = flat.get("prefixItems").and_then(Json::as_array);
+        let tuple = flat.get("prefixItems").and_then(Node::as_array);
         let count = flat.number("minItems").unwrap_or(1.0).max(1.0) as usize;
         let shown = shown.or(flat.get("default"));
-        for index in 0..tuple.map_or(count, Vec::len) {
-            let schema = tuple.and_then(|all| all.get(index)).or(flat.get("items")).unwrap_or(&Json::Null);
-            let Some(item) = self.value(schema, name, shown.and_then(|all| all.get(index)))? else { break };
+        for index in 0..tuple.map_or(count, <[Node]>::len) {
+            let schema = tuple.and_then(|all| all.get(index)).or(flat.get("items")).unwrap_or(&Node::Null);
+            let Some(item) = self.value(schema, name, shown.and_then(|all| all.item(index)))? else { break };
             items.push(item);
         }
         Ok(items.into())
     }
 
-    fn object(&mut self, flat: &FlatSchema<'a>, shown: Option<&'a Json>) -> Result<Json, SchemaError> {
+    fn object(&mut self, flat: &FlatSchema<'a>, shown: Option<&'a Node>) -> Result<Json, SchemaError> {
         let mut members = Map::new();
         let required = flat.required();
         for (name, schema) in flat.properties() {
@@ -241,7 +241,7 @@ impl<'a> Sampler<'a> {
             // The server chooses a new object's id. Sending one might overwrite an existing object.
             let is_wanted =
                 self.manner != SampleMode::Least && has_room && (name != "id" || self.within.len() > 1);
-            if members.contains_key(name) || !(is_wanted || required.contains(&name.as_str())) {
+            if members.contains_key(name) || !(is_wanted || required.contains(&name)) {
                 continue;
             }
             let inner = self.flatten(schema)?;
@@ -250,17 +250,17 @@ impl<'a> Sampler<'a> {
             }
             self.members += 1;
             let value = self.value(schema, name, shown.and_then(|it| it.get(name)))?;
-            members.extend(value.map(|value| (name.clone(), value)));
+            members.extend(value.map(|value| (name.to_owned(), value)));
         }
         if flat.properties().next().is_none() {
-            for (name, value) in shown.and_then(Json::as_object).into_iter().flatten() {
+            for (name, value) in shown.and_then(Node::as_object).into_iter().flat_map(Members::iter) {
                 let value = match value {
-                    Json::Array(_) => {
-                        self.list(&FlatSchema(Vec::new()), name, Some(value)).map(|_| Some(value.clone()))
+                    Node::Array(_) => {
+                        self.list(&FlatSchema(Vec::new()), name, Some(value)).map(|_| Some(value.to_value()))
                     }
-                    _ => self.value(&Json::Null, name, Some(value)),
+                    _ => self.value(&Node::Null, name, Some(value)),
                 };
-                members.extend(value?.map(|value| (name.clone(), value)));
+                members.extend(value?.map(|value| (name.to_owned(), value)));
             }
         }
         members.extend(discriminator(flat));
@@ -271,20 +271,20 @@ impl<'a> Sampler<'a> {
 /// The discriminator member, which names the chosen `oneOf` or `anyOf` alternative.
 fn discriminator(flat: &FlatSchema<'_>) -> Option<(String, Json)> {
     let rule = flat.get("discriminator")?;
-    let chosen = flat.get("oneOf").or(flat.get("anyOf"))?.get(0)?["$ref"].as_str()?.rsplit('/').next()?;
-    let mut mapping = rule["mapping"].as_object().into_iter().flatten();
+    let chosen = flat.get("oneOf").or(flat.get("anyOf"))?.item(0)?["$ref"].as_str()?.rsplit('/').next()?;
+    let mut mapping = rule["mapping"].as_object().into_iter().flat_map(Members::iter);
     let named = mapping.find(|(_, to)| to.as_str().is_some_and(|to| to.rsplit('/').next() == Some(chosen)));
-    let value = named.map(|(value, _)| value.as_str()).or((!chosen.contains('#')).then_some(chosen))?;
+    let value = named.map(|(value, _)| value).or((!chosen.contains('#')).then_some(chosen))?;
     Some((rule["propertyName"].as_str()?.into(), value.into()))
 }
 
 /// The cost of copying a value, in steps, or `None` if the value is too large to use.
-fn size(value: &Json) -> Option<usize> {
+fn size(value: &Node) -> Option<usize> {
     let add = |sum: usize, part: Option<usize>| Some(sum + part?).filter(|sum| *sum <= MAX_EXAMPLE_SIZE);
     match value {
-        Json::String(text) => add(1, Some(text.len() / 64)),
-        Json::Array(items) => items.iter().try_fold(1, |sum, item| add(sum, size(item))),
-        Json::Object(all) => all.iter().try_fold(1, |sum, (name, it)| add(sum + name.len() / 64, size(it))),
+        Node::String(text) => add(1, Some(text.len() / 64)),
+        Node::Array(items) => items.iter().try_fold(1, |sum, item| add(sum, size(item))),
+        Node::Object(all) => all.iter().try_fold(1, |sum, (name, it)| add(sum + name.len() / 64, size(it))),
         _ => Some(1),
     }
 }

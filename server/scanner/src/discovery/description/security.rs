@@ -1,9 +1,7 @@
 //! Reads from an OpenAPI description who may call an operation, and where a token is sent.
 
-use serde_json::Value as Json;
-
 use super::files::Files;
-use crate::model::{AccessRequirement, TokenLocation, is_about_admins, words};
+use crate::model::{AccessRequirement, Node, TokenLocation, is_about_admins, words};
 
 const MAX_CARRIERS: usize = 3;
 const OWNER_PHRASES: &[&str] =
@@ -11,17 +9,17 @@ const OWNER_PHRASES: &[&str] =
 const ADMIN_PHRASES: &[&str] =
     &["admin only", "admins only", "only admin", "administrators only", "only by admin"];
 
-fn requirements<'a>(root: &'a Json, operation: &'a Json) -> &'a [Json] {
-    operation.get("security").unwrap_or(&root["security"]).as_array().map_or(&[], Vec::as_slice)
+fn requirements<'a>(root: &'a Node, operation: &'a Node) -> &'a [Node] {
+    operation.get("security").unwrap_or(&root["security"]).as_array().unwrap_or_default()
 }
 
-pub(super) fn guard(root: &Json, path: &str, operation: &Json) -> AccessRequirement {
-    let choices = || requirements(root, operation).iter().filter_map(Json::as_object);
+pub(super) fn guard(root: &Node, path: &str, operation: &Node) -> AccessRequirement {
+    let choices = || requirements(root, operation).iter().filter_map(Node::as_object);
     let prose =
         ["summary", "description"].map(|key| words(operation[key].as_str().unwrap_or_default())).concat();
     let mentions = |phrases: &[&str]| phrases.iter().any(|phrase| prose.join(" ").contains(phrase));
     let names_admins =
-        |names: &Json| names.as_array().into_iter().flatten().filter_map(Json::as_str).any(is_about_admins);
+        |names: &Node| names.as_array().into_iter().flatten().filter_map(Node::as_str).any(is_about_admins);
     let has_choices = choices().next().is_some();
     AccessRequirement {
         // An empty security requirement means that credentials are optional.

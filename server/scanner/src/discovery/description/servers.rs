@@ -1,30 +1,29 @@
 //! Works out the base URL of a description's operations, and how a scan's target replaces the description's servers.
 
-use serde_json::Value as Json;
 use url::Url;
 
-use crate::model::{Description, Operation, Target};
+use crate::model::{Description, Members, Node, Operation, Target};
 
 const MAX_LENGTH: usize = 2000;
 
 /// The first of a node's `servers`, with its variables at their defaults.
-pub(super) fn listed(owner: &Json) -> Option<String> {
-    let server = owner["servers"].get(0)?;
+pub(super) fn listed(owner: &Node) -> Option<String> {
+    let server = owner["servers"].item(0)?;
     let mut address = server["url"].as_str().filter(|url| url.len() <= MAX_LENGTH)?.trim().to_owned();
-    for (name, variable) in server["variables"].as_object().into_iter().flatten().take(20) {
+    for (name, variable) in server["variables"].as_object().into_iter().flat_map(Members::iter).take(20) {
         let value = variable.get("default").unwrap_or(&variable["enum"][0]);
-        let value = value.as_str().map_or_else(|| value.to_string(), String::from);
+        let value = value.to_text();
         address = address.replacen(&format!("{{{name}}}"), &value.chars().take(200).collect::<String>(), 2);
     }
     Some(address)
 }
 
-pub(super) fn of_swagger(root: &Json) -> String {
+pub(super) fn of_swagger(root: &Node) -> String {
     let part =
         |key: &str| root[key].as_str().filter(|text| text.len() <= MAX_LENGTH).unwrap_or_default().trim();
     let path = format!("/{}", part("basePath").trim_start_matches('/'));
     let offers =
-        |scheme: &str| root["schemes"].as_array().is_some_and(|all| all.iter().any(|it| it == scheme));
+        |scheme: &str| root["schemes"].as_array().is_some_and(|all| all.iter().any(|it| *it == scheme));
     match part("host") {
         "" => path,
         host if offers("https") => format!("https://{host}{path}"),

@@ -8,6 +8,7 @@ mod response;
 pub(crate) mod retry_after;
 mod scope;
 mod secrets;
+pub(crate) mod url_tokens;
 
 pub(crate) use request::{
     ACCEPT_JSON, Identity, Purpose, Request, WebSocketSetup, as_requested, overriding_method,

@@ -2,11 +2,12 @@
 
 use std::{cmp::Reverse, collections::VecDeque};
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use reqwest::header::HeaderValue;
 use secrecy::ExposeSecret;
-use url::form_urlencoded::byte_serialize;
+use url::{Url, form_urlencoded::byte_serialize};
 
+use super::url_tokens;
 use crate::model::{Auth, Plan, is_password_name, wording::ends_in};
 
 /// Replaces a secret. It needs no escaping in a URL, in HTML or in a quoted shell word.
@@ -22,6 +23,9 @@ pub(crate) struct Secrets {
     given: Vec<String>,
     /// Session cookies and values from exposed files. A target can send any number, so the oldest are evicted.
     learned: VecDeque<String>,
+    /// The tokens of the target's URL and of the requests in proofs. They are masked only in what is shown: a retest or
+    /// a resumed scan needs them, so the caller must encrypt a checkpoint and a finding's location.
+    in_urls: VecDeque<String>,
 }
 
 impl Secrets {
@@ -44,7 +48,11 @@ impl Secrets {
         // A short value is a flag such as `true`, and masking it would corrupt the evidence.
         let extra = plan.access_proxy.headers.iter().filter(|(_, value)| value.len() >= 8);
         let given = of_users.chain(extra.flat_map(|(_, value)| header_encodings(value))).collect();
-        Self { given, learned: VecDeque::new() }
+        let source = plan.description.as_ref().and_then(|description| description.source.as_ref());
+        let urls = [plan.target.url()].into_iter().chain(source);
+        let in_urls =
+            urls.flat_map(|url| url_tokens::given_tokens(url.as_str())).flat_map(written_in_url).collect();
+        Self { given, learned: VecDeque::new(), in_urls }
     }
 
     pub fn learn(&mut self, secret: &str) {
@@ -55,6 +63,35 @@ impl Secrets {
         self.learned.drain(..self.learned.len().saturating_sub(MAX_LEARNED));
     }
 
+    /// Learns the tokens of a request's URL, which its response may repeat outside any URL.
+    pub fn learn_tokens_of(&mut self, url: &Url) {
+        for encoded in url_tokens::requested_tokens(url.as_str()).flat_map(written_in_url) {
+            if !self.in_urls.contains(&encoded) {
+                self.in_urls.push_back(encoded);
+            }
+        }
+        // The oldest are the user's own, so later ones make room.
+        if self.in_urls.len() > MAX_LEARNED {
+            self.in_urls.drain(MAX_LEARNED / 4..MAX_LEARNED / 2);
+        }
+    }
+
+    /// [`Self::mask`], and also the tokens in URLs.
+    pub fn shown(&self, text: &str) -> String {
+        self.without_url_tokens(self.mask(text))
+    }
+
+    /// [`Self::mask_unless_word`], and also the tokens in URLs.
+    pub fn shown_unless_word(&self, text: &str) -> String {
+        self.without_url_tokens(self.mask_unless_word(text))
+    }
+
+    fn without_url_tokens(&self, text: String) -> String {
+        let present: Vec<_> =
+            self.in_urls.iter().filter(|token| !is_word(token) && text.contains(*token)).collect();
+        url_tokens::mask_tokens_in_proof(&replaced(text, present)).into_owned()
+    }
+
     pub fn mask(&self, text: &str) -> String {
         self.mask_where(text, |_| true)
     }
@@ -62,16 +99,29 @@ impl Secrets {
     /// Masks URLs and names. A plain-word password such as `admin` is not masked: replacing `/admin` would break the
     /// URL and reveal the password.
     pub fn mask_unless_word(&self, text: &str) -> String {
-        self.mask_where(text, |secret| secret.len() >= 12 || !secret.bytes().all(|b| b.is_ascii_lowercase()))
+        self.mask_where(text, |secret| !is_word(secret))
     }
 
     fn mask_where(&self, text: &str, applies: impl Fn(&str) -> bool) -> String {
         let all = self.given.iter().chain(&self.learned);
-        let mut present: Vec<_> = all.filter(|secret| applies(secret) && text.contains(*secret)).collect();
-        // Longest first: masking a secret that is part of a longer one would leave the rest of that one visible.
-        present.sort_by_key(|secret| Reverse(secret.len()));
-        present.into_iter().fold(text.into(), |text, secret| text.replace(secret, MASK))
+        replaced(text.into(), all.filter(|secret| applies(secret) && text.contains(*secret)).collect())
     }
+}
+
+fn replaced(text: String, mut secrets: Vec<&String>) -> String {
+    // Longest first: masking a secret that is part of a longer one would leave the rest of that one visible.
+    secrets.sort_by_key(|secret| Reverse(secret.len()));
+    secrets.into_iter().fold(text, |text, secret| text.replace(secret, MASK))
+}
+
+fn is_word(secret: &str) -> bool {
+    secret.len() < 12 && secret.bytes().all(|b| b.is_ascii_lowercase())
+}
+
+fn written_in_url(token: &str) -> Vec<String> {
+    let mut all = encodings(&percent_decode_str(token).decode_utf8_lossy());
+    all.push(token.into());
+    all
 }
 
 /// An application may echo the part after `Bearer`, or one cookie of several.

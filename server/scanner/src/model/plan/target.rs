@@ -5,6 +5,8 @@ use std::{fmt, str::FromStr};
 use serde::{Deserialize, Serialize};
 use url::{Host, Url};
 
+use crate::model::mask_tokens;
+
 const MAX_LENGTH: usize = 2048;
 
 /// An `http` or `https` URL without credentials or a fragment.
@@ -67,6 +69,11 @@ impl Target {
 
     pub fn as_str(&self) -> &str {
         self.0.as_str()
+    }
+
+    /// The URL with its tokens masked. This is the form that is shown, stored and compared.
+    pub fn masked(&self) -> Self {
+        Url::parse(&mask_tokens(self.as_str())).map_or_else(|_| self.clone(), Self)
     }
 
     pub fn url(&self) -> &Url {

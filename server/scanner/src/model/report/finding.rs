@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 use utoipa::ToSchema;
 
-use crate::model::text;
+use crate::model::{mask_tokens, text};
 
 word_enum! {
     /// How serious a vulnerability is.
@@ -92,13 +92,14 @@ pub struct Finding {
 }
 
 impl Finding {
-    /// Sanitises an imported finding, so that its text is printable and bounded like that of a scan's own findings.
+    /// Sanitises an imported finding, so that its text is masked, printable and bounded like that of a scan's own findings.
     pub fn cleaned(self) -> Self {
-        let prose = |prose: &str, limit| text::shortened(text::printable(prose).trim_end(), limit);
+        let prose =
+            |prose: &str, limit| text::shortened(text::printable(&mask_tokens(prose)).trim_end(), limit);
         let exchanges = self.evidence.exchanges.into_iter().take(8).map(|exchange| {
-            let response = text::printable(&exchange.response);
+            let response = text::printable(&mask_tokens(&exchange.response));
             let highlight = exchange.highlight;
-            let highlight = highlight.map(|marked| text::printable(&marked));
+            let highlight = highlight.map(|marked| text::printable(&mask_tokens(&marked)));
             let place = highlight.as_ref().and_then(|marked| response.find(marked)).unwrap_or_default();
             let response = text::around(&response, place, 12_000, 12_000);
             Exchange {
@@ -109,15 +110,16 @@ impl Finding {
             }
         });
         // A command that is cut short could leave a quote open.
-        let curl = Some(text::printable(&self.evidence.curl)).filter(|curl| curl.len() <= 40_000);
+        let curl =
+            Some(text::printable(&mask_tokens(&self.evidence.curl))).filter(|curl| curl.len() <= 40_000);
         Self {
             fingerprint: text::line(&self.fingerprint, 100),
             signature: text::line(&self.signature, 100),
             check: text::line(&self.check, 200),
-            title: text::line(self.title.trim(), 300),
+            title: text::line(&mask_tokens(self.title.trim()), 300),
             cwe: if self.cwe < 100_000 { self.cwe } else { 0 },
             method: text::line(&self.method, 20),
-            url: text::line(self.url.trim(), 2100),
+            url: text::line(&mask_tokens(self.url.trim()), 2100),
             parameter: self.parameter.map(|name| text::line(&name, 200)).filter(|name| !name.is_empty()),
             evidence: Evidence {
                 summary: prose(&self.evidence.summary, 10_000),

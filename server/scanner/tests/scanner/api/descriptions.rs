@@ -14,7 +14,7 @@ fn refusal(text: &str) -> String {
 }
 
 fn urls(description: &Value, target: Option<&str>) -> Vec<String> {
-    let description = Description::read(&description.to_string()).unwrap();
+    let description = Description::read(description.to_string()).unwrap();
     let target = target.map(String::from).or(description.target().map(String::from));
     description
         .preview(target.as_deref().map(plan).as_ref())
@@ -116,7 +116,7 @@ fn a_refusal_names_the_cause_and_the_line() {
     ] {
         assert!(refusal(&text).contains(cause), "{cause}: {}", refusal(&text));
     }
-    assert_eq!(Description::read(&" ".repeat(MAX_DESCRIPTION_BYTES + 1)), Err(DescriptionError::TooLarge));
+    assert_eq!(Description::read(" ".repeat(MAX_DESCRIPTION_BYTES + 1)), Err(DescriptionError::TooLarge));
 }
 
 const FILES: [(&str, &str); 3] = [

@@ -90,7 +90,7 @@ async fn a_given_value_that_leads_nowhere_or_that_no_parameter_takes_is_named() 
 
 #[test]
 fn a_preview_names_the_values_that_nothing_supplies() {
-    let preview = Description::read(&description()).unwrap().preview(None);
+    let preview = Description::read(description()).unwrap().preview(None);
     let missing = |path: &str| &preview.operations.iter().find(|it| it.path == path).unwrap().missing_values;
     assert_eq!(missing("/vaults/{vault}"), &["vault"]);
     assert!(missing("/articles/{slug}").is_empty() && missing("/repos/{owner}/{repo}").is_empty());

@@ -83,7 +83,7 @@ fn json_with_comments_is_read_and_broken_json_is_not_taken_for_a_query() {
     let preview = |raw: &str| {
         let request = json!({"method": "POST", "url": "http://a.test/customers/7", "body": {"mode": "raw", "raw": raw}});
         let collection = json!({"info": {}, "item": [{"name": "Update a customer", "request": request}]});
-        Description::read(&collection.to_string()).unwrap().preview(None).operations.remove(0)
+        Description::read(collection.to_string()).unwrap().preview(None).operations.remove(0)
     };
     let commented = preview("{\"site\": \"http://b.test/,]\", // its own\n /* \"age\": 3 */}");
     assert!(commented.request.ends_with(r#"{"site":"http://b.test/,]"}"#), "{}", commented.request);

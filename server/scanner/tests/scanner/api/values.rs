@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 fn preview(method: &str, path: &str, operation: Value) -> OperationPreview {
     let description = json!({"openapi": "3.1.0", "paths": {path: {method: operation}}});
-    Description::read(&description.to_string()).unwrap().preview(None).operations.remove(0)
+    Description::read(description.to_string()).unwrap().preview(None).operations.remove(0)
 }
 
 fn body(media_type: &str, schema: Value) -> String {
