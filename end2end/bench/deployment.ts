@@ -30,7 +30,10 @@ export function onEachSetUp(name: string, benchmark: (deployment: Deployment) =>
         PARAPET_PLANS_FILE: path.join(scratch, "plans.toml"),
         ...database.settings,
       };
-      writeFileSync(usual.PARAPET_PLANS_FILE, "[enterprise]\nscans_per_day = 1000000\n");
+      writeFileSync(
+        usual.PARAPET_PLANS_FILE,
+        ["pro", "enterprise"].map((plan) => `[${plan}]\nscans_per_day = 1000000\n`).join(""),
+      );
       const started: Parapet[] = [];
       const kept = (parapet: Parapet) => (started.push(parapet), parapet);
       try {

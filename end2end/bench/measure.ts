@@ -26,11 +26,14 @@ export const peakMegabytes = (pid: number): number => statusMegabytes(pid, "VmHW
 /** What it holds beside the mapped pages of its program. */
 export const ownMegabytes = (pid: number): number => statusMegabytes(pid, "RssAnon");
 
+export function percentile(samples: number[], share: number): number {
+  return samples.toSorted((a, b) => a - b)[Math.ceil(share * samples.length) - 1] ?? NaN;
+}
+
 /** Such as `median 2.0, p99 9.5, most 12.1, n=5000`. */
 export function spread(samples: number[]): string {
-  const sorted = samples.toSorted((a, b) => a - b);
-  const at = (share: number) => String(sorted[Math.ceil(share * sorted.length) - 1]?.toFixed(1));
-  return `median ${at(0.5)}, p99 ${at(0.99)}, most ${at(1)}, n=${String(sorted.length)}`;
+  const at = (share: number) => percentile(samples, share).toFixed(1);
+  return `median ${at(0.5)}, p99 ${at(0.99)}, most ${at(1)}, n=${String(samples.length)}`;
 }
 
 /** Samples by name, printed as their median and range. */

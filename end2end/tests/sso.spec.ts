@@ -97,6 +97,10 @@ test("once it is required, a password only leads to the provider", async ({
   await page.getByRole("button", { name: "Save" }).click();
   await expect(page.getByText("Saved.")).toBeVisible();
 
+  await page.getByLabel("Client secret").fill("mistyped");
+  await page.getByRole("button", { name: "Save" }).click();
+  await expect(card(page, "Pending change")).toContainText("new secret");
+
   await page.context().clearCookies();
   await page.goto("/sign-in");
   await submitSignIn(page, member);

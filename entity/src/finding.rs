@@ -41,7 +41,7 @@ pub struct Model {
     pub found_severity: Option<SeverityRank>,
     pub status_reason: Option<String>,
     pub accepted_until: Option<DateTimeUtc>,
-    /// A member's e-mail address. The database clears it when they leave.
+    /// A member's e-mail address. Removing the member clears it.
     pub assignee: Option<String>,
     pub reopened_at: Option<DateTimeUtc>,
     pub fixed_at: Option<DateTimeUtc>,

@@ -1,14 +1,20 @@
 //! Tokens in URLs are sent to their targets, and are shown and stored nowhere in clear.
 
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering::Relaxed},
+};
+
 use serde_json::{Value, json};
 
 use crate::{
     production::fixture,
     support::{
         App, Client, SECRET_KEY, eventually,
-        receiver::Receiver,
+        receiver::{Receiver, answer},
         site::{Content, Site},
         strings,
+        surface::page,
     },
 };
 
@@ -158,4 +164,65 @@ async fn an_upgrade_hides_stored_tokens_and_keeps_them_usable(stores: Stores) {
     let scan = scans.as_array().unwrap().iter().rev().find(is_plain).unwrap()["id"].as_str().unwrap();
     admin.post_bytes(&format!("/security/scans/{scan}/rerun"), "").await.expect(201);
     eventually("the token to be sent", async || site.take_log().contains(&format!("{CANARY}A"))).await;
+}
+
+#[apply(on_both_stores)]
+async fn a_custom_checks_token_is_sent_only_to_the_playbooks_origin(stores: Stores) {
+    let app = App::start(&stores).await;
+    let admin = app.admin().await;
+    let (site, _) = site_with_tokens().await;
+    let elsewhere = Site::start().await.origin();
+    let with = |target: &str, path: &str| json!({"name": "Ours", "target": target, "custom_checks": [{"name": "Feed", "path": path, "must_contain": ["Shop"]}]});
+    admin
+        .post("/security/playbooks", with(&site.origin(), &format!("/a?api_key={CANARY}G")))
+        .await
+        .expect(201);
+    admin.put("/security/playbooks/ours", with(&site.origin(), "/a?api_key=*****")).await.expect(200);
+    let run = admin.ended(admin.post("/security/playbooks/ours/run", json!({})).await).await;
+    assert!(site.take_log().contains(&format!("{CANARY}G")));
+    assert_nothing_shows_a_token(&admin, &[run["id"].as_str().unwrap()]).await;
+    assert_hidden("the database", &stores.dump());
+
+    let masked = format!("{elsewhere}/?token=*****");
+    let expect = json!({"signed_in_page": format!("/a?token={CANARY}"), "signed_in_text": "Ann"});
+    for reply in [
+        admin.put("/security/playbooks/ours", with(&elsewhere, "/a?api_key=*****")).await,
+        admin.post("/security/playbooks/ours/run", json!({"target": elsewhere})).await,
+        admin.put("/security/playbooks/ours", with(&masked, "/a")).await,
+        admin
+            .post("/security/schedules", json!({"playbook_id": "deep", "cron": "@daily", "target": masked}))
+            .await,
+        admin.post("/security/targets", json!({"url": elsewhere, "expect": expect})).await,
+    ] {
+        reply.refusal(422, "invalid_field");
+    }
+}
+
+#[apply(on_both_stores)]
+async fn a_finding_behind_a_session_id_in_its_path_is_fixed_by_a_scan_with_another_id(stores: Stores) {
+    let is_repaired = Arc::new(AtomicBool::new(false));
+    let state = is_repaired.clone();
+    let site = Receiver::start(move |request, earlier| {
+        let url = url::Url::parse(&format!("http://site{}", request.uri)).unwrap();
+        let typed = url.query_pairs().next().unwrap_or_default().1;
+        let shown = if state.load(Relaxed) { typed.replace('<', "&lt;") } else { typed.into() };
+        match url.path() {
+            "/" => {
+                page(&format!(r#"<a href="/find;jsessionid={CANARY}{:016X}?q=a">Find</a>"#, earlier.len()))
+            }
+            path if path.starts_with(&format!("/find;jsessionid={CANARY}")) => {
+                page(&format!("<h1>Results</h1><p>For {shown}</p>"))
+            }
+            path => answer(if path.starts_with("/find") { 403 } else { 404 }, &[], "No"),
+        }
+    })
+    .await;
+    let app = App::start(&stores).await;
+    let admin = app.admin().await;
+    for status in ["open", "fixed"] {
+        admin.scan(&site.url).await;
+        assert_eq!(strings(&admin.all("/security/findings?check=reflected-xss").await, "status"), [status]);
+        is_repaired.store(true, Relaxed);
+    }
+    assert!(site.received().iter().all(|request| !request.uri.contains("*****")));
 }

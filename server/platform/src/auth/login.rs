@@ -75,6 +75,7 @@ pub(crate) async fn check_password(
         }
         let known = accounts.iter().find(|it| familiar.contains(&it.id));
         let lane = known.map_or(Lane::of_stranger(failures), |user| Lane::Member(user.org_id));
+        let _turn = passwords.turn_in(lane, platform.now()).await?;
         passwords.hasher(lane).await?.find_account(password, accounts).await
     };
     let found = checking.await.transpose().ok_or(Error::WrongPassword)?;

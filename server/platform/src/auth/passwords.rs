@@ -9,6 +9,7 @@ use argon2::{
     Algorithm, Argon2, Params, Version,
     password_hash::{PasswordHasher, phc::PasswordHash},
 };
+use chrono::{DateTime, Utc};
 use hmac::{Hmac, KeyInit, Mac};
 use parapet_entity::{AllTenants, Tenant, user};
 use sea_orm::{ColumnTrait, QueryFilter, QueryOrder};
@@ -30,10 +31,14 @@ const SALT_BYTES: usize = 16;
 const MAX_CONCURRENT_HASHES: usize = 4;
 /// About six seconds of hashing.
 const MAX_WAITING: usize = 100;
+/// How many groups of newcomers take turns. A full group is served before its second comes round again.
+const NEWCOMER_GROUPS: i64 = 30;
 
 pub(crate) struct Passwords {
     secret: SecretString,
     clients: Shares<String>,
+    /// Networks without failures, by the second in which they arrive. Nothing else tells a burst of them from a later user.
+    newcomers: Shares<i64>,
     hashes: Shares<Lane>,
 }
 
@@ -61,10 +66,12 @@ impl Lane {
 impl Passwords {
     pub(super) fn new(secret: &SecretString) -> Self {
         let total = available_parallelism().map_or(1, NonZero::get).min(MAX_CONCURRENT_HASHES);
+        let each = (total / 2).max(1);
         Self {
             secret: secret.clone(),
             clients: Shares::new(Limits { total: UNLIMITED, each: 1, waiting: MAX_WAITING }),
-            hashes: Shares::new(Limits { total, each: (total / 2).max(1), waiting: MAX_WAITING }),
+            newcomers: Shares::new(Limits { total: each, each, waiting: MAX_WAITING }),
+            hashes: Shares::new(Limits { total, each, waiting: MAX_WAITING }),
         }
     }
 
@@ -72,6 +79,14 @@ impl Passwords {
     /// waiting do not count against its limit.
     pub(super) async fn turn_of(&self, client: &str) -> Result<Share> {
         self.clients.acquire(client.to_owned()).await.ok_or(Error::LoginsBusy)
+    }
+
+    /// A newcomer's turn to join its lane. Other lanes need none.
+    pub(super) async fn turn_in(&self, lane: Lane, now: DateTime<Utc>) -> Result<Option<Share>> {
+        if lane != Lane::of_stranger(0) {
+            return Ok(None);
+        }
+        self.newcomers.acquire(now.timestamp() % NEWCOMER_GROUPS).await.map(Some).ok_or(Error::LoginsBusy)
     }
 
     pub(super) async fn hasher(&self, lane: Lane) -> Result<Hasher> {

@@ -52,12 +52,17 @@ pub(crate) async fn hide_stored_tokens(platform: &Platform) -> Result<()> {
 }
 
 async fn seal_urls(platform: &Platform) -> Result<()> {
-    rewrite::<scan::Entity>(platform, &["target", "awaited", "spot", "checkpoint"], async |_, row| {
-        if let Some(checkpoint) = row.checkpoint.as_mut().filter(|checkpoint| checkpoint.starts_with('{')) {
-            *checkpoint = platform.vault.encrypt(row.id.as_bytes(), checkpoint.as_bytes())?;
-        }
-        scans::hide_urls(platform, row)
-    })
+    rewrite::<scan::Entity>(
+        platform,
+        &["target", "awaited", "settings", "spot", "checkpoint"],
+        async |_, row| {
+            if let Some(checkpoint) = row.checkpoint.as_mut().filter(|checkpoint| checkpoint.starts_with('{'))
+            {
+                *checkpoint = platform.vault.encrypt(row.id.as_bytes(), checkpoint.as_bytes())?;
+            }
+            scans::hide_urls(platform, row)
+        },
+    )
     .await?;
     rewrite::<finding::Entity>(platform, &["spot"], async |_, row| findings::hide_urls(platform, row))
         .await?;
@@ -68,7 +73,7 @@ async fn seal_urls(platform: &Platform) -> Result<()> {
     rewrite::<playbook::Entity>(platform, &["definition"], async |_, row| {
         let mut definition: playbooks::Definition = store::from_json(&row.definition)?;
         let mut hidden = HiddenUrls::default();
-        definition.urls_mut().for_each(|(field, url)| hidden.hide(field, url));
+        definition.urls_mut().for_each(|url| hidden.hide(&url.key, url.text));
         row.definition = store::to_json(&definition)?;
         hidden.seal(platform, &playbooks::credentials_owner(row)?).map(|sealed| row.sealed_urls = sealed)
     })

@@ -21,6 +21,7 @@ use crate::{
 pub async fn create(platform: &Platform, actor: &Actor, fields: PlaybookFields) -> Result<Playbook> {
     require(platform, actor, Action::ManagePlaybooks)?;
     let checked = check(platform, actor, fields).await?;
+    targets::check_masked(platform, actor.org, checked.definition.target.as_deref(), None).await?;
     let blank = Model {
         id: Uuid::now_v7(),
         org_id: actor.org,
@@ -55,6 +56,9 @@ pub async fn update(
 ) -> Result<Playbook> {
     require(platform, actor, Action::ManagePlaybooks)?;
     let checked = check(platform, actor, fields).await?;
+    let saved = super::find(platform, actor, id).await?.playbook.definition.target;
+    targets::check_masked(platform, actor.org, checked.definition.target.as_deref(), saved.as_deref())
+        .await?;
     let txn = platform.db.begin().await?;
     let row = apply(platform, checked, locked(&txn, actor, id, if_match).await?)?;
     let playbook = view(&row)?;
@@ -124,8 +128,8 @@ fn apply(platform: &Platform, checked: Checked, before: Model) -> Result<Model> 
         before.sealed_credentials.is_some() && view(&before)?.definition.origin()? == definition.origin()?;
     let earlier = hidden_urls(platform, &before)?;
     let mut hidden = HiddenUrls::default();
-    for (field, url) in definition.urls_mut() {
-        hidden.save(&earlier, field, field, url)?;
+    for url in definition.urls_mut() {
+        hidden.save(&earlier, &url.key, &url.field, url.text)?;
     }
     let mut row = Model {
         name_key: definition.name.to_lowercase(),

@@ -78,11 +78,27 @@ pub struct Definition {
 
 impl Definition {
     /// Its URLs, each with the name of its field.
-    pub(crate) fn urls_mut(&mut self) -> impl Iterator<Item = (&'static str, &mut String)> {
-        [("target", &mut self.target), ("spec_url", &mut self.spec_url)]
-            .into_iter()
-            .filter_map(|(field, url)| Some((field, url.as_mut()?)))
+    pub(crate) fn urls_mut(&mut self) -> impl Iterator<Item = UrlField<'_>> {
+        // A path's token belongs to one origin.
+        let origin = self.origin().ok().flatten().unwrap_or_default();
+        let paths = self.settings.custom_checks.iter_mut().enumerate().map(move |(index, check)| {
+            let field = format!("custom_checks[{index}].path");
+            UrlField { key: format!("{field} {origin}"), field, text: &mut check.path }
+        });
+        let whole = [("target", &mut self.target), ("spec_url", &mut self.spec_url)].into_iter();
+        let whole = whole.filter_map(|(field, url)| {
+            Some(UrlField { key: field.into(), field: field.into(), text: url.as_mut()? })
+        });
+        whole.chain(paths)
     }
+}
+
+/// A field that may have a token in it.
+pub(crate) struct UrlField<'a> {
+    /// Its key among the playbook's hidden URLs.
+    pub key: String,
+    pub field: String,
+    pub text: &'a mut String,
 }
 
 fn hidden_urls(platform: &Platform, row: &playbook::Model) -> Result<HiddenUrls> {

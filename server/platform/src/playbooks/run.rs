@@ -1,7 +1,7 @@
 //! Running a playbook: by hand, through the gate or on a schedule.
 
 use async_graphql::InputObject;
-use parapet_scanner::AuthFields;
+use parapet_scanner::{AuthFields, has_masked_token};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
@@ -56,7 +56,7 @@ pub(crate) async fn draft_scan_request(
 ) -> Result<(PreparedRequest, Option<String>)> {
     require(platform, actor, Action::RunScans)?;
     let FoundPlaybook { playbook, row } = find(platform, actor, id).await?;
-    let definition = playbook.definition;
+    let mut definition = playbook.definition;
     let hidden = row.as_ref().map(|row| hidden_urls(platform, row)).transpose()?.unwrap_or_default();
     let saved = match &row {
         Some(row) if request.auth.is_none() => Credentials::of(platform, row)?,
@@ -67,6 +67,12 @@ pub(crate) async fn draft_scan_request(
     }
     let credential_origins = row.filter(|_| saved.is_some()).map(|row| row.credential_origins.0);
     let (auth, other_users) = saved.map(|saved| (saved.auth, saved.other_users)).unzip();
+    if let (Some(_), Some(target)) = (&definition.target, &request.target)
+        && definition.settings.custom_checks.iter().any(|check| has_masked_token(&check.path))
+    {
+        definition.check_credentials_origin(target)?;
+    }
+    definition.urls_mut().for_each(|url| hidden.reveal(&url.key, url.text));
     let mut target = request.target.or(definition.target);
     let mut spec_url = input::non_blank(request.spec_url).or(definition.spec_url);
     target.iter_mut().for_each(|url| hidden.reveal("target", url));

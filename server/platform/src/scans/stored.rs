@@ -57,7 +57,10 @@ async fn with_auth(
         (None, _) => Writes::default(),
     };
     let mut target = row.target.clone();
-    hidden_urls(platform, row).reveal("target", &mut target);
+    let mut settings = row.settings.clone();
+    let hidden = hidden_urls(platform, row);
+    hidden.reveal("target", &mut target);
+    settings.iter_mut().for_each(|json| hidden.reveal("settings", json));
     Ok(PreparedRequest {
         target: Some(target),
         new_target: None,
@@ -66,7 +69,7 @@ async fn with_auth(
         other_users: decrypted(platform, row, "other_users", other_users)?,
         credential_origins: other_users.map(|_| row.credential_origins.0.clone()),
         auth,
-        settings: store::from_json_or_default(row.settings.as_deref())?,
+        settings: store::from_json_or_default(settings.as_deref())?,
         description: match provenance.description {
             Some(_) => Some(stored_description(platform, row.id).await?),
             None => None,
@@ -94,6 +97,7 @@ pub(crate) fn hide_urls(platform: &Platform, row: &mut scan::Model) -> Result<()
     let mut hidden = HiddenUrls::default();
     hidden.hide("target", &mut row.target);
     row.awaited.iter_mut().for_each(|json| hidden.hide("awaited", json));
+    row.settings.iter_mut().for_each(|json| hidden.hide("settings", json));
     row.location.iter_mut().for_each(|location| hidden.hide(findings::LOCATION, location.text_mut()));
     row.sealed_urls = hidden.seal(platform, row.id.as_bytes())?;
     Ok(())

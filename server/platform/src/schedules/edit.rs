@@ -15,6 +15,7 @@ use crate::{
     hidden_urls::HiddenUrls,
     input,
     playbooks::{self, FoundPlaybook, Playbook},
+    targets,
 };
 
 /// A schedule to add.
@@ -60,6 +61,8 @@ pub struct ScheduleChanges {
 pub async fn create(platform: &Platform, actor: &Actor, new: NewSchedule) -> Result<Schedule> {
     playbooks::require(platform, actor, Action::ManagePlaybooks)?;
     let FoundPlaybook { playbook, row } = playbooks::find(platform, actor, &new.playbook_id).await?;
+    let own = playbook.definition.target.as_deref();
+    targets::check_masked(platform, actor.org, new.target.as_deref(), own).await?;
     let blank = Model {
         id: Uuid::now_v7(),
         org_id: actor.org,
@@ -100,8 +103,9 @@ pub async fn update(
         Some(true) => actor.require(Action::ManagePlaybooks)?,
         _ => playbooks::require(platform, actor, Action::ManagePlaybooks)?,
     }
-    let playbook =
-        playbooks::find(platform, actor, &get(platform, actor, id).await?.playbook.id).await?.playbook;
+    let saved = get(platform, actor, id).await?;
+    targets::check_masked(platform, actor.org, changes.target.as_deref(), saved.target.as_deref()).await?;
+    let playbook = playbooks::find(platform, actor, &saved.playbook.id).await?.playbook;
     let txn = platform.db.begin().await?;
     let before = locked(&txn, actor, id, if_match).await?;
     let row = changes.apply(platform, &playbook, before.clone())?;

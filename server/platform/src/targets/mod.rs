@@ -26,8 +26,8 @@ pub(crate) use self::edit::{draft, insert};
 pub(crate) use self::rules::{TargetRules, checked_expectations, given_values};
 pub(crate) use self::scanned::update_last_scanned;
 pub(crate) use self::scope::{
-    TargetMatch, admit, claims, extend, origins_of, proven_domains, recipients, saved_credentials,
-    saved_recipients, with_saved_token,
+    TargetMatch, admit, check_masked, claims, extend, origins_of, proven_domains, recipients,
+    saved_credentials, saved_recipients, with_saved_token,
 };
 pub use self::{
     challenge::Challenge,

@@ -8,7 +8,7 @@ use sea_orm::{ColumnTrait, ConnectionTrait, QueryFilter, QuerySelect};
 use url::Url;
 
 use super::{Challenge, access_proxy, challenge, credentials_associated_data, proof::OUTAGE_GRACE, rules};
-use crate::{Error, Platform, Result, hidden_urls::refuse_masked, store, targets};
+use crate::{Error, Platform, Result, hidden_urls::refuse_masked, input, store, targets};
 
 /// Which saved target gives a scan its secrets and origins.
 #[derive(Clone, Copy, PartialEq)]
@@ -80,6 +80,22 @@ pub(crate) async fn with_saved_token(platform: &Platform, org: Tenant, url: Targ
     }
     refuse_masked("target", &whole)?;
     store::parse(&whole)
+}
+
+/// Refuses a target to save whose masked token could not be restored. `unchanged` is a masked URL whose token the caller
+/// has.
+pub(crate) async fn check_masked(
+    platform: &Platform,
+    org: Tenant,
+    typed: Option<&str>,
+    unchanged: Option<&str>,
+) -> Result<()> {
+    let Some(typed) = typed.filter(|typed| has_masked_token(typed)) else { return Ok(()) };
+    let url = input::parse_target_url("target", typed)?;
+    if unchanged != Some(url.as_str()) {
+        with_saved_token(platform, org, url).await?;
+    }
+    Ok(())
 }
 
 /// Who may get the credentials of a plan from [`extend`], besides its own origin: further origins, probed or load-only,

@@ -19,7 +19,8 @@ use url::{Position, Url};
 use self::document::Format;
 use super::{
     ANY_TEXT, AccessRequirement, DeleteRoute, FRESH_MARKER, FRESH_MARKER_PATTERN, Identity, Intent, MASK,
-    Secrets, Undo, UniqueValue, WebSocketSetup, WriteClass, digest, shape,
+    Secrets, Undo, UniqueValue, WebSocketSetup, WriteClass, digest, http::url_tokens::without_session_id,
+    shape,
 };
 
 /// One request that the application expects.
@@ -272,7 +273,8 @@ impl Endpoint {
 
     /// The URL without its query. For an operation this is the template, because its objects get new ids in each scan.
     pub fn page_url_without_query(&self) -> &str {
-        self.operation.as_ref().map_or(&self.url[..Position::AfterPath], |operation| &operation.address)
+        let own = without_session_id(&self.url[..Position::AfterPath]);
+        self.operation.as_ref().map_or(own, |operation| &operation.address)
     }
 
     pub fn identity(&self) -> Identity {
@@ -335,12 +337,18 @@ impl Endpoint {
     /// Returns a masked copy for storage. Some applications put a credential or session id in their links.
     pub fn without_secrets(&self, secrets: &Secrets) -> Self {
         let masked = |url: &Url| {
-            Url::parse(&secrets.mask_unless_word(url.as_str())).unwrap_or_else(|_| {
+            let mut masked = Url::parse(&secrets.mask_unless_word(url.as_str())).unwrap_or_else(|_| {
                 let mut bare = url.clone();
                 bare.set_path(MASK);
                 bare.set_query(None);
                 bare
-            })
+            });
+            // A retest must not send the mask as a session id.
+            if masked.path().ends_with(MASK) {
+                let path = without_session_id(masked.path()).to_owned();
+                masked.set_path(&path);
+            }
+            masked
         };
         let mut copy = Self { url: masked(&self.url), page: self.page.as_ref().map(masked), ..self.clone() };
         copy.body.rewrite(|value| secrets.mask(value));

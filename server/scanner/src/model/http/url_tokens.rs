@@ -39,6 +39,9 @@ static PARAMETERS: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"[?#;](?:\\u0026|[^\s"'<>\\])+"#).expect("a valid pattern"));
 static NAME: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"([?#;&]|&amp;|\\u0026)([\w.\[\]%-]{1,80})=").expect("a valid pattern"));
+/// A parameter of a URL that is itself a value, as in `?next=%2Fin%3Ftoken%3D…`.
+static ESCAPED_NAME: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?i)(%3F|%26|%23|%3B)([\w.-]{1,80})%3D").expect("a valid pattern"));
 /// The characters of Base64 and of the usual token formats, also when they are escaped.
 static TOKEN_START: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^[\w-](?:[\w.~+/=-]|%(?i:2b|2f|3d))*").expect("a valid pattern"));
@@ -52,6 +55,14 @@ pub fn mask_tokens(text: &str) -> Cow<'_, str> {
 pub fn has_masked_token(url: &str) -> bool {
     parameters(url)
         .any(|(name, value)| url[value].starts_with(MASK) && (is_secret(name) || is_doubtful(name)))
+}
+
+/// A URL without its query, up to the session id that servlet containers append to a path. That id differs in each scan.
+pub(crate) fn without_session_id(url: &str) -> &str {
+    let is_session = |parameter: &str| {
+        parameter.split_once('=').is_some_and(|(name, id)| is_secret(name) && !id.contains('/'))
+    };
+    url.rsplit_once(';').filter(|(_, parameter)| is_session(parameter)).map_or(url, |(page, _)| page)
 }
 
 /// Like [`mask_tokens`], but keeps what a probe has added to a token, which a proof must show.
@@ -107,15 +118,23 @@ fn parameters(text: &str) -> impl Iterator<Item = (&str, Range<usize>)> {
     /// Keeps the work linear for a text that is one long run of parameters.
     const MAX_VALUE_LENGTH: usize = 8192;
     PARAMETERS.find_iter(text).flat_map(|part| {
-        NAME.captures_iter(part.as_str()).map(move |found| {
+        let mut found: Vec<_> =
+            NAME.captures_iter(part.as_str()).chain(ESCAPED_NAME.captures_iter(part.as_str())).collect();
+        found.sort_by_key(|found| found.get_match().end());
+        found.into_iter().map(move |found| {
             let (_, [separator, name]) = found.extract();
             let start = found.get_match().end();
             let rest = &part.as_str()[start..];
             let rest = &rest[..rest.floor_char_boundary(MAX_VALUE_LENGTH)];
             let ends: &[char] =
                 if separator == ";" { &['&', '#', '\\', ';', '/', '?'] } else { &['&', '#', '\\'] };
+            let mut value = &rest[..rest.find(ends).unwrap_or(rest.len())];
+            if separator.starts_with('%') {
+                value =
+                    ["%26", "%23"].iter().fold(value, |value, end| value.split(end).next().unwrap_or(value));
+            }
             let start = part.start() + start;
-            (name, start..start + rest.find(ends).unwrap_or(rest.len()))
+            (name, start..start + value.len())
         })
     })
 }
@@ -157,6 +176,10 @@ mod tests {
                 r#"{"u":"/in#id_token=*****\u0026apiKey=*****\"x"}"#,
             ),
             ("/go?next=/in?key=AIzaSyD4x9q2Lm8PzT0vB", "/go?next=/in?key=*****"),
+            (
+                "/go?next=%2Fin%3Ftoken%3Dab%252Fcd%26a%3D1&sig=1",
+                "/go?next=%2Fin%3Ftoken%3D*****%26a%3D1&sig=1",
+            ),
         ] {
             assert_eq!(mask_tokens(text), expected);
             assert_eq!(mask_tokens(expected), expected);

@@ -6,6 +6,7 @@ use url::Url;
 use utoipa::ToSchema;
 
 use super::PathRules;
+use crate::model::mask_tokens;
 
 const MAX_LENGTH: usize = 500;
 
@@ -62,6 +63,12 @@ impl Expectations {
         let signed_in_page = page.as_deref().map(path_of);
         if signed_in_page == Some(None) {
             return refuse("signed_in_page", "It must be a path on the target, such as /account.");
+        }
+        if page.as_deref().is_some_and(|page| mask_tokens(page) != page) {
+            return refuse(
+                "signed_in_page",
+                "It must have no token in it, because it shows whether the login works.",
+            );
         }
         let tested_paths: Vec<_> = self.tested_paths.iter().filter_map(given).collect();
         if let Err(error) = PathRules::new(&tested_paths, &[]) {

@@ -6,7 +6,10 @@ use serde::{Deserialize, Serialize};
 use url::{Position, Url};
 
 use super::ResponseOutline;
-use crate::model::{CoverageEntry, CoverageStatus, Endpoint, Input, Phase, Secrets, digest, shape};
+use crate::model::{
+    CoverageEntry, CoverageStatus, Endpoint, Input, Phase, Secrets, digest,
+    http::url_tokens::without_session_id, shape,
+};
 
 /// The check and the request behind a finding. It holds no credential.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -146,14 +149,14 @@ impl CheckSubject {
         let page = if let Self::Endpoint(endpoint) = self {
             endpoint.page_url_without_query()
         } else {
-            self.request().1.path()
+            without_session_id(self.request().1.path())
         };
         digest(&[&self.route(check), page])
     }
 
     /// A key for its page, regardless of the method, the input and the check.
     pub fn page(&self) -> String {
-        digest(&["page", &self.request().1[..Position::AfterPath]])
+        digest(&["page", without_session_id(&self.request().1[..Position::AfterPath])])
     }
 
     pub fn without_secrets(&self, secrets: &Secrets) -> Self {
