@@ -259,11 +259,14 @@ pub enum FindingSource {
     Zap,
     Nuclei,
     Defectdojo,
+    Burp,
+    Gitlab,
+    Parapet,
     Asm,
 }
 
 impl FindingSource {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 11] = [
         Self::Scan,
         Self::Asm,
         Self::Preview,
@@ -271,7 +274,10 @@ impl FindingSource {
         Self::Sarif,
         Self::Zap,
         Self::Nuclei,
+        Self::Burp,
+        Self::Gitlab,
         Self::Defectdojo,
+        Self::Parapet,
     ];
 
     pub fn label(self) -> &'static str {
@@ -283,6 +289,9 @@ impl FindingSource {
             Self::Zap => "ZAP",
             Self::Nuclei => "Nuclei",
             Self::Defectdojo => "DefectDojo",
+            Self::Burp => "Burp",
+            Self::Gitlab => "GitLab",
+            Self::Parapet => "Parapet report",
             Self::Asm => "Attack surface",
         }
     }

@@ -62,6 +62,8 @@ pub struct FrameworkPosture {
     pub none_observed: i32,
     pub not_tested: i32,
     pub stale: i32,
+    pub unmapped: SeverityCounts,
+    pub unmapped_filter: String,
     pub controls: Vec<ControlPosture>,
 }
 

@@ -17,7 +17,8 @@ const SUMMARY: &str =
 #[component]
 pub fn CompliancePage() -> AnyView {
     let show = |PostureQuery { compliance }| {
-        let columns = ["Framework", "Issues found", "None observed", "Not tested", "Stale"];
+        let columns =
+            ["Framework", "Issues found", "None observed", "Not tested", "Stale", "Unmapped findings"];
         let rows = compliance.frameworks.into_iter().map(framework).collect();
         view! { {header()} <div class="card">{table(&columns, rows)}</div> }.into_any()
     };
@@ -52,6 +53,7 @@ fn framework(it: FrameworkPosture) -> AnyView {
         ("None observed", it.none_observed),
         ("Not tested", it.not_tested),
         ("Stale", it.stale),
+        ("Unmapped findings", it.unmapped.total()),
     ];
     view! {
         <tr>
@@ -66,12 +68,25 @@ fn framework(it: FrameworkPosture) -> AnyView {
 }
 
 fn controls(framework: FrameworkPosture, stale_after_days: i32) -> AnyView {
+    let unmapped = (framework.unmapped.total() > 0).then(|| unmapped(&framework));
     let rows = framework.controls.into_iter().map(control).collect();
     let note = format!("{} Evidence is stale after {stale_after_days} days.", framework.note);
     view! {
         <PageHeader heading=framework.name parent=("Compliance", paths::COMPLIANCE.to_owned()) summary=SUMMARY.into_any() />
         <Notice tone=Tone::Info>{note}</Notice>
+        {unmapped}
         <div class="card">{table(&["Control", "Result", "Findings", "Last tested"], rows)}</div>
+    }
+    .into_any()
+}
+
+fn unmapped(framework: &FrameworkPosture) -> AnyView {
+    let href = paths::with_query(paths::FINDINGS, &[("control", Some(&framework.unmapped_filter))]);
+    let findings = text::count(framework.unmapped.total(), "finding");
+    view! {
+        <Notice tone=Tone::Warning>
+            "Not mapped to any of these controls by CWE: " <a href=href>{findings}</a> "."
+        </Notice>
     }
     .into_any()
 }

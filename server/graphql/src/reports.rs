@@ -91,7 +91,7 @@ pub struct ImportWrites;
 
 #[Object]
 impl ImportWrites {
-    /// Imports the text of a SARIF, ZAP, Nuclei or DefectDojo file. The import is all or nothing.
+    /// Imports the text of a SARIF, ZAP, Burp, Nuclei, GitLab or DefectDojo file. A refused file changes nothing.
     #[graphql(complexity = "FILE_COST + child_complexity")]
     async fn import_findings(
         &self,

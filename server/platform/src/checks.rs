@@ -1,6 +1,7 @@
 //! The catalogue of checks, read from the scanner's registry. It is the same for every organisation.
 
 use async_graphql::{ID, SimpleObject};
+use parapet_reports::compliance::owasp_category;
 use parapet_scanner::{CHECKS, Depth, Family};
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -19,7 +20,7 @@ pub struct Check {
     pub family: Family,
     /// The vulnerability's number in the Common Weakness Enumeration.
     pub cwe: u32,
-    /// Categories of the OWASP Top 10, such as `A05:2025`.
+    /// The category of the OWASP Top 10 that its CWE belongs to, such as `A05:2025`.
     pub owasp: Vec<String>,
     /// What the vulnerability is, and why it matters.
     pub description: String,
@@ -40,7 +41,7 @@ fn describe(check: &parapet_scanner::Check) -> Check {
         name: check.name.to_owned(),
         family: check.family,
         cwe: check.cwe,
-        owasp: check.owasp.iter().copied().map(String::from).collect(),
+        owasp: owasp_category(check.cwe).into_iter().map(String::from).collect(),
         description: check.description.to_owned(),
         remediation: check.remediation.to_owned(),
         example: check.example.join("\n"),

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use async_graphql::{ComplexObject, SimpleObject};
 use chrono::{DateTime, TimeDelta, Utc};
 use parapet_entity::{SeverityRank, check_evidence, coverage_entry, finding, scan};
-use parapet_reports::compliance::{Control, PLAIN_HTTP};
+use parapet_reports::compliance::{Control, PLAIN_HTTP, UNMAPPED};
 pub use parapet_reports::compliance::{ControlStatus, Framework};
 use parapet_scanner::{CHECKS, CoverageStatus, Family, SeverityCounts};
 use sea_orm::{
@@ -47,6 +47,12 @@ pub struct FrameworkPosture {
     pub not_tested: usize,
     /// How many of its controls have stale evidence.
     pub stale: usize,
+    /// The open and accepted findings, excluding `info`, that have no CWE or one that none of its controls names. They
+    /// count only against controls that take every finding.
+    pub unmapped: SeverityCounts,
+    /// The value of the `control` filter that lists the unmapped findings.
+    #[schema(example = "pci-dss/unmapped")]
+    pub unmapped_filter: String,
     /// Each of its controls that Parapet lists, with its status.
     pub controls: Vec<ControlPosture>,
 }
@@ -128,8 +134,11 @@ impl Evidence {
         let controls =
             mapping.controls.iter().map(|it| self.control_posture(framework, it)).collect::<Vec<_>>();
         let with = |status| controls.iter().filter(|control| control.status == status).count();
+        let mapped = mapping.cwes();
         FrameworkPosture {
             framework,
+            unmapped: self.count_issues(|cwe| !mapped.contains(&cwe)),
+            unmapped_filter: format!("{framework}/{UNMAPPED}"),
             name: mapping.name.clone(),
             note: mapping.note.clone(),
             issues_found: with(ControlStatus::IssuesFound),
@@ -140,13 +149,16 @@ impl Evidence {
         }
     }
 
-    fn control_posture(&self, framework: Framework, control: &Control) -> ControlPosture {
+    fn count_issues(&self, counts_cwe: impl Fn(u32) -> bool) -> SeverityCounts {
         let mut findings = SeverityCounts::default();
-        for &(_, severity, count) in
-            self.issues.iter().filter(|(cwe, ..)| control.concerns(cwe.unsigned_abs()))
-        {
+        for &(_, severity, count) in self.issues.iter().filter(|(cwe, ..)| counts_cwe(cwe.unsigned_abs())) {
             findings.add(severity.0, count.try_into().unwrap_or(u32::MAX));
         }
+        findings
+    }
+
+    fn control_posture(&self, framework: Framework, control: &Control) -> ControlPosture {
+        let findings = self.count_issues(|cwe| control.concerns(cwe));
         let mut origins = HashMap::new();
         for (origin, at) in control.checks().filter_map(|check| self.by_check.get(check.id)).flatten() {
             let latest = origins.entry(origin).or_insert(*at);

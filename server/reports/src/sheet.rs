@@ -44,6 +44,13 @@ fn cell(value: &str) -> String {
     cell
 }
 
+/// The value that a cell was written from, without the apostrophes that disarm formulas.
+pub(crate) fn value_of(cell: &str) -> String {
+    FORMULA_STARTS
+        .iter()
+        .fold(cell.to_owned(), |value, start| value.replace(&format!("'{start}"), &start.to_string()))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

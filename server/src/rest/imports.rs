@@ -28,7 +28,7 @@ pub async fn enter_finding(
 
 /// Import another tool's findings
 ///
-/// The body is the file: SARIF, ZAP's or Nuclei's JSON, or DefectDojo's findings as JSON or CSV. A file that is
+/// The body is the file: SARIF, a report of ZAP, Burp, Nuclei or GitLab, or DefectDojo's findings. A file that is
 /// refused changes nothing. Findings that the organisation already has are not changed.
 #[utoipa::path(post, path = "/security/findings/import", tag = "findings",
     request_body(content = String, content_type = "text/plain", description = "Up to 20 MiB and 20,000 findings."),

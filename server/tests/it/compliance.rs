@@ -75,3 +75,25 @@ async fn a_control_leads_to_its_findings_of_which_an_accepted_one_still_counts(s
     assert!(of("pci-dss/4.2.1").await.is_empty());
     admin.get("/security/findings?control=pci-dss/99").await.refusal(422, "invalid_field");
 }
+
+#[apply(on_both_stores)]
+async fn a_finding_counts_in_owasps_category_or_else_is_shown_as_unmapped(stores: Stores) {
+    let app = App::without_worker(&stores).await;
+    let admin = app.admin().await;
+    for (title, cwe) in
+        [("Built-in password", json!(259)), ("Overflow", json!(787)), ("Unclassified", Value::Null)]
+    {
+        admin
+            .post("/security/findings", json!({"title": title, "severity": "critical", "cwe": cwe}))
+            .await
+            .expect(201);
+    }
+    for (framework, id) in [("owasp-top-10", "A07"), ("iso-27001", "A.8.5")] {
+        assert_eq!(control(&admin, framework, id).await["findings"]["critical"], 1);
+        let posture = &admin.get(&format!("/intelligence/compliance?framework={framework}")).await.body["frameworks"]
+            [0];
+        assert_eq!(posture["unmapped"]["critical"], 2);
+        let list = format!("/security/findings?control={}", posture["unmapped_filter"].as_str().unwrap());
+        assert_eq!(strings(&admin.all(&list).await, "title"), ["Unclassified", "Overflow"]);
+    }
+}

@@ -50,7 +50,7 @@ fn the_committed_catalogue_of_checks_is_current() {
 
 fn section(check: &Check) -> String {
     let Check { id, name, depth, cwe, description, remediation, .. } = check;
-    let owasp = check.owasp.join(", ");
+    let owasp = parapet_reports::compliance::owasp_category(*cwe).unwrap();
     let example = check.example.join("\n");
     format!(
         "\n### {name}\n\n`{id}` · {depth} · CWE-{cwe} · OWASP {owasp}\n\n{description}\n\n\

@@ -124,7 +124,10 @@ async fn a_file_with_a_fault_is_refused_whole_with_the_location(stores: Stores) 
     let admin = app.admin().await;
     for (file, says) in [
         (String::new(), "empty"),
-        ("<?xml version=\"1.0\"?>".into(), "XML"),
+        ("<OWASPZAPReport>\n<site>".into(), "ends inside <site> at line 2"),
+        ("<project><name>a</name></project>".into(), "This is not SARIF"),
+        (json!({"site": "https://docs.test", "base": "/"}).to_string(), "This is not SARIF"),
+        (json!({"count": 900, "results": dojo()["results"]}).to_string(), "5 of 900 findings"),
         ("{\"a\": 1}".into(), "This is not SARIF"),
         (nuclei(2) + "{\"template-id\"", "line 3"),
         (nuclei(2).replace("critical", "dreadful"), "Result 2"),
@@ -159,4 +162,28 @@ async fn no_scan_closes_a_finding_from_elsewhere_and_a_person_can(stores: Stores
         admin.history(&entered).await,
         ["found", "status_changed", "tagged", "status_changed", "tagged"]
     );
+}
+
+#[apply(on_both_stores)]
+async fn a_scans_own_reports_add_nothing_and_elsewhere_add_each_finding_once(stores: Stores) {
+    let app = App::start(&stores).await;
+    let shop = shop().await;
+    let admin = app.admin().await;
+    let other = app.admin().await;
+    let scan = admin.scan(&shop.url()).await;
+    let found = admin.all("/security/findings").await.as_array().unwrap().len();
+    for (format, added) in [("csv", found), ("sarif", 0), ("gitlab", 0)] {
+        let report = admin.get(&format!("/reports/{scan}/export?format={format}")).await.text;
+        let summary = admin.import(report.clone()).await;
+        assert_eq!([&summary["added"], &summary["known"]], [0, found], "{format}");
+        assert_eq!(other.import(report).await["added"], added, "{format}");
+    }
+}
+
+#[apply(on_both_stores)]
+async fn a_cve_is_kept_however_long_the_description_is(stores: Stores) {
+    let app = App::without_worker(&stores).await;
+    let info = json!({"name": "Lookup", "severity": "high", "description": "word ".repeat(9000), "classification": {"cve-id": ["cve-2021-44228"]}});
+    app.admin().await.import(json!({"template-id": "lookup", "info": info}).to_string()).await;
+    assert_eq!(stores.number("SELECT count(*) FROM findings WHERE cves = 'CVE-2021-44228'"), 1);
 }

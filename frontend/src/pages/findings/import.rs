@@ -51,7 +51,7 @@ fn import_form() -> AnyView {
         done.set(None);
         submission.run(import(), move |summary| done.set(Some(summary)));
     };
-    let hint = "SARIF, ZAP's or Nuclei's JSON, or DefectDojo's findings as JSON or CSV. Up to 20 MB.";
+    let hint = "SARIF, a report of ZAP, Burp, Nuclei or GitLab, or DefectDojo's findings. Up to 20 MB.";
     view! {
         <form class="card form" method="post" novalidate on:submit=submit>
             <div class="form-section"><FileField name="file" label="File" hint submission /></div>

@@ -2,7 +2,7 @@
 
 use chrono::{DateTime, Utc};
 use parapet_entity::{SeverityRank, finding::Column};
-use parapet_reports::compliance::{Framework, MIN_SEVERITY};
+use parapet_reports::compliance::{Framework, MIN_SEVERITY, UNMAPPED};
 use parapet_scanner::{Severity, Target};
 use sea_orm::{
     ColumnTrait, Condition, ExprTrait,
@@ -135,15 +135,17 @@ pub(crate) fn is_issue() -> Condition {
         .add(is_not_preview())
 }
 
-/// The findings that count against a control, such as `pci-dss/6.2.4`.
+/// The findings that count against a control, such as `pci-dss/6.2.4`, or that map to none of a framework's.
 fn issues_of(typed: &str) -> Result<Condition> {
-    let control = typed.split_once('/').and_then(|(framework, id)| {
-        let controls = &framework.parse::<Framework>().ok()?.mapping().controls;
-        controls.iter().find(|control| control.id.eq_ignore_ascii_case(id.trim()))
-    });
-    let control = control.ok_or_else(|| {
-        Error::invalid("control", "expected a framework and one of its controls, such as pci-dss/6.2.4.")
-    })?;
+    let invalid =
+        || Error::invalid("control", "expected a framework and one of its controls, such as pci-dss/6.2.4.");
+    let (framework, id) = typed.split_once('/').ok_or_else(invalid)?;
+    let mapping = framework.parse::<Framework>().map_err(|_| invalid())?.mapping();
+    if id.trim().eq_ignore_ascii_case(UNMAPPED) {
+        return Ok(is_issue().add(Column::Cwe.is_not_in(mapping.cwes().into_iter().map(u32::cast_signed))));
+    }
+    let control =
+        mapping.controls.iter().find(|it| it.id.eq_ignore_ascii_case(id.trim())).ok_or_else(invalid)?;
     let cwes = control.cwes.iter().map(|cwe| cwe.cast_signed());
     Ok(is_issue().add_option((!control.any).then(|| Column::Cwe.is_in(cwes))))
 }

@@ -13,8 +13,8 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::{
-    Finding, FindingStatus, HistoryEntry, HistoryKind, Source, TriagePolicy, Writer, by_fingerprint, new_row,
-    set_status, view,
+    Finding, FindingStatus, HistoryEntry, HistoryKind, Source, TriagePolicy, Writer, by_fingerprint,
+    cves::cves_in, new_row, set_status, view,
 };
 use crate::{
     Actor, Error, Platform, Result,
@@ -91,15 +91,15 @@ pub async fn import(platform: &Platform, actor: &Actor, file: String) -> Result<
 }
 
 /// Fails if the file would accept a risk that the actor may not.
-async fn check_acceptances(platform: &Platform, actor: &Actor, accepted: &[String]) -> Result<()> {
+async fn check_acceptances(platform: &Platform, actor: &Actor, accepted: &[Vec<String>]) -> Result<()> {
     let db = platform.db.read();
     let Err(refusal) = actor.require(Action::SetTriagePolicy) else { return Ok(()) };
     if !TriagePolicy::of(db, actor.org).await?.only_admins_accept {
         return Ok(());
     }
     for batch in accepted.chunks(BATCH_SIZE) {
-        let known = by_fingerprint(db, actor.org, batch.to_vec()).await?;
-        if !batch.iter().all(|fingerprint| known.contains_key(fingerprint)) {
+        let known = by_fingerprint(db, actor.org, batch.concat()).await?;
+        if !batch.iter().all(|fingerprints| fingerprints.iter().any(|it| known.contains_key(it))) {
             return Err(refusal);
         }
     }
@@ -121,10 +121,11 @@ async fn store_in_batches(platform: &Platform, actor: &Actor, file: Import) -> R
         let txn = platform.db.begin().await?;
         let mut writer = Writer::lock(platform, &txn, actor.org).await?;
         writer.run_id = Some(id);
-        let fingerprints = batch.iter().map(|it| it.finding.fingerprint.clone()).collect();
+        let fingerprints = batch.iter().flat_map(Imported::fingerprints).cloned().collect();
         let mut seen: HashSet<_> = by_fingerprint(&txn, actor.org, fingerprints).await?.into_keys().collect();
         for imported in batch.drain(..) {
-            if seen.insert(imported.finding.fingerprint.clone()) {
+            if !imported.fingerprints().any(|it| seen.contains(it)) {
+                seen.insert(imported.finding.fingerprint.clone());
                 add(&mut writer, actor, source, imported)?;
                 summary.added += 1;
             } else {
@@ -160,8 +161,17 @@ pub async fn enter(platform: &Platform, actor: &Actor, new: NewFinding) -> Resul
 }
 
 fn add(writer: &mut Writer<'_>, actor: &Actor, source: Source, imported: Imported) -> Result<finding::Model> {
-    let Imported { finding: found, status, reason, decided_by, found_at, decided_at, accepted_until, .. } =
-        imported;
+    let Imported {
+        finding: found,
+        identifiers,
+        status,
+        reason,
+        decided_by,
+        found_at,
+        decided_at,
+        accepted_until,
+        ..
+    } = imported;
     let now = writer.now;
     let clamp_time = |time: DateTime<Utc>, earliest| time.trunc_subsecs(3).clamp(earliest, now);
     let found_at = found_at.map_or(now, |time| clamp_time(time, DateTime::UNIX_EPOCH));
@@ -173,6 +183,8 @@ fn add(writer: &mut Writer<'_>, actor: &Actor, source: Source, imported: Importe
     let decided_at = decided_at.map_or(now, |time| clamp_time(time, found_at));
 
     let mut row = new_row(actor.org, source, found, found_at)?;
+    // A long description is shortened, and may have lost some of them.
+    row.cves = cves_in([&identifiers.join(" "), &row.cves]);
     let by = Some(actor.name());
     let value = Some(source.to_string());
     writer.add_history(

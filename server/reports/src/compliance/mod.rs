@@ -14,6 +14,9 @@ use crate::{Report, Written, document, pdf};
 
 /// Findings below this severity do not count against any control.
 pub const MIN_SEVERITY: Severity = Severity::Low;
+/// In place of a control's id, selects the findings whose CWE no control names.
+pub const UNMAPPED: &str = "unmapped";
+
 /// The check whose finding shows that there was no TLS to test.
 pub const PLAIN_HTTP: &str = "plain-http";
 
@@ -83,14 +86,29 @@ pub struct Mapping {
 pub struct Control {
     pub id: String,
     pub title: String,
-    /// The control's own CWEs. Those of its groups are added when the file is loaded.
+    /// The control's own CWEs. The related ones and those of its groups are added when the file is loaded.
     #[serde(default)]
     pub cwes: BTreeSet<u32>,
+    #[serde(default)]
+    related: Vec<u32>,
     #[serde(default)]
     groups: Vec<String>,
     /// Whether every vulnerability counts against the control, whatever its CWE.
     #[serde(default)]
     pub any: bool,
+}
+
+impl Mapping {
+    /// The CWEs that some control names. A control that takes every finding does not make a finding mapped.
+    pub fn cwes(&self) -> BTreeSet<u32> {
+        self.controls.iter().flat_map(|control| &control.cwes).copied().collect()
+    }
+}
+
+/// The category of the OWASP Top 10 that a CWE belongs to, such as `A05:2025`.
+pub fn owasp_category(cwe: u32) -> Option<&'static str> {
+    let mut categories = Framework::OwaspTop10.mapping().controls.iter();
+    categories.find(|category| category.concerns(cwe)).map(|category| category.id.as_str())
 }
 
 impl Control {
@@ -115,7 +133,7 @@ static MAPPINGS: LazyLock<BTreeMap<Framework, Mapping>> = LazyLock::new(|| {
     let Data { groups, mut frameworks } =
         toml::from_str(include_str!("frameworks.toml")).expect("a test reads frameworks.toml");
     for control in frameworks.values_mut().flat_map(|mapping| &mut mapping.controls) {
-        control.cwes.extend(control.groups.iter().flat_map(|group| &groups[group]));
+        control.cwes.extend(control.groups.iter().flat_map(|group| &groups[group]).chain(&control.related));
     }
     frameworks
 });
@@ -143,11 +161,22 @@ mod tests {
     }
 
     #[test]
-    fn a_check_maps_to_a_top_ten_category_that_it_names() {
-        for check in CHECKS.iter().filter(|check| !NO_EVIDENCE.contains(&check.id)) {
-            let mut controls = Framework::OwaspTop10.mapping().controls.iter();
-            let agrees = controls.any(|it| it.concerns(check.cwe) && check.owasp.contains(&it.id.as_str()));
-            assert!(agrees, "{} has CWE-{} and names {:?}", check.id, check.cwe, check.owasp);
+    fn every_check_has_a_top_ten_category() {
+        for check in CHECKS {
+            assert!(owasp_category(check.cwe).is_some(), "{} has CWE-{}", check.id, check.cwe);
+        }
+    }
+
+    #[test]
+    fn the_top_ten_has_each_of_its_249_cwes_in_one_category() {
+        let mapping = Framework::OwaspTop10.mapping();
+        let sizes: Vec<_> = mapping.controls.iter().map(|it| it.cwes.len() - it.related.len()).collect();
+        assert_eq!(sizes, [40, 16, 6, 32, 37, 39, 36, 14, 5, 24]);
+        assert_eq!(mapping.controls.iter().map(|it| it.cwes.len()).sum::<usize>(), mapping.cwes().len());
+        for (cwe, category) in
+            [(259, "A07"), (564, "A05"), (732, "A01"), (295, "A07"), (347, "A04"), (644, "A05")]
+        {
+            assert_eq!(owasp_category(cwe), Some(&*format!("{category}:2025")));
         }
     }
 

@@ -39,6 +39,16 @@ pub(crate) fn of_compliance(report: &Report, framework: Framework) -> Document {
     blocks.push(Block::Chart("Controls", ControlStatus::ALL.iter().map(bar).collect()));
     let columns = &[("Control", 0.17), ("Subject", 0.53), ("Result", 0.19), ("Findings", 0.11)];
     blocks.push(Block::Table(columns, assessed.iter().map(row).collect()));
+    let mapped = mapping.cwes();
+    let unmapped = issues(report, |cwe| !mapped.contains(&cwe));
+    if !unmapped.is_empty() {
+        let counted = count(unmapped.len(), "finding");
+        blocks.push(Block::Warning(format!(
+            "No control names the CWE of {counted}. \
+             Only controls that take every finding reflect the following."
+        )));
+        blocks.push(table_of(report, &unmapped));
+    }
     blocks.extend(scan::scope(report));
     blocks.push(Block::Section("Controls"));
     blocks.push(Block::Text(
@@ -50,13 +60,22 @@ pub(crate) fn of_compliance(report: &Report, framework: Framework) -> Document {
 }
 
 /// An accepted risk is still an issue, and so is one that was fixed after this scan.
-fn assess<'a>(report: &Report, control: &'a Control) -> Assessed<'a> {
+fn issues(report: &Report, counts_cwe: impl Fn(u32) -> bool) -> Vec<usize> {
     let issues = report.findings.iter().enumerate().filter(|(_, finding)| {
         finding.status != Some(FindingStatus::FalsePositive)
             && finding.severity() >= MIN_SEVERITY
-            && control.concerns(finding.details.cwe)
+            && counts_cwe(finding.details.cwe)
     });
-    let findings: Vec<_> = issues.map(|(index, _)| index).collect();
+    issues.map(|(index, _)| index).collect()
+}
+
+fn table_of(report: &Report, findings: &[usize]) -> Block {
+    let rows = findings.iter().map(|&index| finding::row(index + 1, &report.findings[index]));
+    Block::Table(finding::COLUMNS, rows.collect())
+}
+
+fn assess<'a>(report: &Report, control: &'a Control) -> Assessed<'a> {
+    let findings = issues(report, |cwe| control.concerns(cwe));
     let was_reached = control.checks().any(|check| report.has_evidence_of(check));
     Assessed { control, status: ControlStatus::of(!findings.is_empty(), was_reached), findings }
 }
@@ -78,8 +97,7 @@ fn details(report: &Report, Assessed { control, status, findings }: &Assessed<'_
         ])),
     ];
     if !findings.is_empty() {
-        let rows = findings.iter().map(|&index| finding::row(index + 1, &report.findings[index]));
-        blocks.push(Block::Table(finding::COLUMNS, rows.collect()));
+        blocks.push(table_of(report, findings));
     }
     blocks
 }

@@ -1,67 +1,90 @@
-//! DefectDojo's findings, with their statuses and dates: the JSON of its API or reports, or the CSV of its lists.
+//! DefectDojo's findings, with their statuses and dates: the JSON of its API or reports, the CSV of its lists, or
+//! its generic format as either.
 
-use parapet_scanner::{Confidence, Node};
+use parapet_scanner::{Confidence, Node, Severity};
 
 use super::{
-    Entries, Entry, RawFinding, Source,
+    Entries, Entry, ImportError, RawFinding, Source,
     lenient::{self, first, flag, list, text, time},
+    numbered,
+    table::Layout,
 };
 use crate::FindingStatus;
 
-const MAX_HEADER_BYTES: usize = 64 * 1024;
-/// DefectDojo writes about a hundred columns.
-const MAX_CELLS: usize = 200 * super::MAX_FINDINGS;
+/// The columns of a list's export, with their names in the generic format.
+pub(super) static CSV: Layout = Layout {
+    fields: &[
+        &["id"],
+        &["title"],
+        &["severity"],
+        &["cwe", "cwe_id"],
+        &["cve"],
+        &["vulnerability_ids", "vulnerability_id"],
+        &["url"],
+        &["endpoints"],
+        &["file_path"],
+        &["line"],
+        &["component_name"],
+        &["param"],
+        &["description"],
+        &["impact"],
+        &["steps_to_reproduce"],
+        &["mitigation"],
+        &["active"],
+        &["verified"],
+        &["duplicate"],
+        &["false_p", "false_positive"],
+        &["out_of_scope"],
+        &["risk_accepted"],
+        &["is_mitigated"],
+        &["mitigated", "mitigated_date"],
+        &["mitigated_by"],
+        &["date"],
+        &["created"],
+        &["last_status_update"],
+    ],
+    required: &["title", "severity"],
+    dates: &["date", "created", "mitigated", "last_status_update"],
+    entry,
+};
+
+const FLAGS: [&str; 7] =
+    ["active", "verified", "duplicate", "false_p", "out_of_scope", "risk_accepted", "is_mitigated"];
 
 pub(super) fn entries(export: &Node) -> Option<Entries<'_>> {
-    let findings = list(["results", "findings"].iter().find_map(|name| export.get(name)).unwrap_or(export));
+    let findings =
+        ["results", "findings"].iter().find_map(|name| export.get(name)).unwrap_or(export).as_array()?;
     // Other tools, Parapet among them, also have a list of `findings` with a title and a severity.
     let is_defectdojo = |it: &Node| {
         ["active", "false_p", "date", "mitigation", "description"].iter().any(|name| it.get(name).is_some())
     };
-    let fits = findings
-        .first()
-        .is_none_or(|it| it.get("title").is_some() && it.get("severity").is_some() && is_defectdojo(it));
-    fits.then(|| {
-        Box::new((1..).zip(findings).map(|(number, it)| (format!("Finding {number}"), entry(it))))
-            as Entries<'_>
-    })
+    let fits = match findings.first() {
+        Some(it) => it.get("title").is_some() && it.get("severity").is_some() && is_defectdojo(it),
+        None => {
+            export.get("count").is_some()
+                || (export.get("findings").is_some() && export.get("scan_id").is_none())
+        }
+    };
+    fits.then(|| numbered("Finding", findings, entry))
 }
 
-/// A spreadsheet may have saved the file again, with semicolons or tabs.
-pub(super) fn rows(file: &str) -> Option<Entries<'_>> {
-    b",;\t".iter().find_map(|&delimiter| {
-        let mut format = csv::ReaderBuilder::new();
-        format.delimiter(delimiter).flexible(true);
-        // The library takes eight bytes for each cell of a row, several times over.
-        let mut start = format.from_reader(&file.as_bytes()[..file.len().min(MAX_HEADER_BYTES)]);
-        start.byte_headers().ok()?;
-        let cells = file.bytes().filter(|byte| *byte == delimiter).count();
-        if start.position().byte() >= MAX_HEADER_BYTES as u64 || cells > MAX_CELLS {
-            return None;
+/// Refuses one page of a longer listing from the API, which would pass for all of the findings.
+pub(super) fn check_whole(export: &Node) -> Result<(), ImportError> {
+    let listed = list(&export["results"]).len();
+    match text(&export["count"]).and_then(|count| count.parse().ok()) {
+        Some(total) if export.get("results").is_some() && listed < total => {
+            Err(ImportError::Page { listed, total })
         }
-        let mut reader = format.from_reader(file.as_bytes());
-        let names: Vec<_> = reader.headers().ok()?.iter().map(|name| name.trim().to_lowercase()).collect();
-        if !["title", "severity"].iter().all(|needed| names.iter().any(|name| name == needed)) {
-            return None;
-        }
-        let entries = (2..).zip(reader.into_records()).map(move |(number, row)| {
-            let read = row.map_err(|error| error.to_string()).and_then(|row| {
-                let cells = row.iter().map(|cell| cell.replace(" NEWLINE ", "\n"));
-                match row.iter().all(|cell| cell.trim().is_empty()) {
-                    true => Ok(None),
-                    false if row.len() != names.len() => {
-                        Err("its number of cells differs from the first row's".into())
-                    }
-                    false => entry(&names.iter().cloned().zip(cells).collect::<serde_json::Value>().into()),
-                }
-            });
-            (format!("Row {number}"), read)
-        });
-        Some(Box::new(entries) as Entries<'_>)
-    })
+        _ => Ok(()),
+    }
 }
 
 fn entry(it: &Node) -> Entry {
+    if let Some((name, value)) = FLAGS.iter().find_map(|name| {
+        Some((name, text(&it[*name]).filter(|value| value != "None" && flag(&it[*name]).is_none())?))
+    }) {
+        return Err(format!("its {name}, {value:?}, is neither true nor false"));
+    }
     let is = |name: &str| flag(&it[name]) == Some(true);
     if is("duplicate") {
         return Ok(None);
@@ -80,7 +103,18 @@ fn entry(it: &Node) -> Entry {
         rule: String::new(),
         variant: format!("{} {title}", id.as_deref().unwrap_or_default()),
         title,
-        severity: Some(lenient::severity(&text(&it["severity"]).ok_or("it has no severity")?)?),
+        severity: Some(match text(&it["severity"]) {
+            Some(word) => lenient::severity(&word)?,
+            // The generic format has no ids, and allows a blank severity.
+            None if id.is_none() => Severity::Info,
+            None => return Err("it has no severity".into()),
+        }),
+        identifiers: list(&it["vulnerability_ids"])
+            .iter()
+            .map(|id| id.get("vulnerability_id").unwrap_or(id))
+            .chain([&it["cve"]])
+            .filter_map(text)
+            .collect(),
         confidence: is("verified").then_some(Confidence::Confirmed),
         cwe: lenient::cwe(&it["cwe"]).unwrap_or_default(),
         method: String::new(),

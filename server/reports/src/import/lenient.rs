@@ -1,8 +1,11 @@
-//! Lenient readers for other tools' JSON: a number may be a string, one item may stand for a list, and null means
+//! Lenient readers for other tools' values: a number may be a string, one item may stand for a list, and null means
 //! absent.
 
-use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, Utc};
+use chrono::{DateTime, Utc};
+use html5gum::{Token, Tokenizer};
 use parapet_scanner::{Exchange, ExchangeRole, Node, Severity};
+
+use super::dates;
 
 /// A header whose name contains one of these words may hold a secret, so its value is masked.
 const SECRET_HEADERS: [&str; 6] = ["auth", "cookie", "token", "key", "secret", "session"];
@@ -42,10 +45,11 @@ pub(super) fn list(value: &Node) -> &[Node] {
     }
 }
 
+/// A spreadsheet saves truth values in its own language.
 pub(super) fn flag(value: &Node) -> Option<bool> {
     value.as_bool().or_else(|| match text(value)?.to_lowercase().as_str() {
-        "true" | "yes" | "1" => Some(true),
-        "false" | "no" | "0" => Some(false),
+        "true" | "yes" | "1" | "wahr" | "vrai" | "verdadero" | "verdadeiro" | "vero" | "waar" => Some(true),
+        "false" | "no" | "0" | "falsch" | "faux" | "falso" | "onwaar" => Some(false),
         _ => None,
     })
 }
@@ -59,19 +63,15 @@ pub(super) fn cwe(value: &Node) -> Option<u32> {
 
 pub(super) fn severity(word: &str) -> Result<Severity, String> {
     match word.trim().to_lowercase().as_str() {
-        "informational" | "unknown" | "none" => Ok(Severity::Info),
+        "informational" | "information" | "unknown" | "none" => Ok(Severity::Info),
         word => word.parse().map_err(|error| format!("its severity {error}")),
     }
 }
 
-/// A time without a zone is in UTC. An unreadable date is an error, since time-to-fix figures depend on it.
+/// An unreadable date is an error, since time-to-fix figures depend on it.
 pub(super) fn time(object: &Node, name: &str) -> Result<Option<DateTime<Utc>>, String> {
     let Some(written) = text(&object[name]).filter(|written| written != "None") else { return Ok(None) };
-    let zoned = written.parse::<DateTime<Utc>>().ok();
-    let bare = || written.replacen(' ', "T", 1).parse::<NaiveDateTime>().ok();
-    let day = || Some(written.parse::<NaiveDate>().ok()?.and_time(NaiveTime::MIN));
-    let time = zoned.or_else(|| Some(bare().or_else(day)?.and_utc()));
-    time.map(Some).ok_or_else(|| format!("its {name}, {written:?}, is not a date such as 2030-06-30"))
+    dates::parse(&written, None).map(Some).map_err(|problem| format!("its {name}, {written:?}, {problem}"))
 }
 
 /// Joins the parts that are present, with a blank line between them.
@@ -110,4 +110,16 @@ fn masked(message: &str) -> String {
 /// A request or a response in full, since the evidence may be anywhere in it.
 pub(super) fn message(value: &Node) -> Option<String> {
     value.as_str().map(str::trim).filter(|text| !text.is_empty()).map(str::to_owned)
+}
+
+/// The text of prose that is written as HTML, with a line for each paragraph or item.
+pub(super) fn plain(html: &Node) -> Option<String> {
+    let html = text(html)?;
+    let parts = Tokenizer::new(&html).flatten().filter_map(|token| match token {
+        Token::String(words) => Some(String::from_utf8_lossy(&words).into_owned()),
+        Token::EndTag(tag) if matches!(&**tag.name, b"p" | b"li") => Some("\n".to_owned()),
+        Token::StartTag(tag) if &**tag.name == b"br" => Some("\n".to_owned()),
+        _ => None,
+    });
+    Some(parts.collect::<String>().trim().to_owned())
 }

@@ -1,10 +1,18 @@
 //! Reads the findings of other tools. Each tool's format is one file, and one line in `Content::entries`.
 
+mod burp;
+mod dates;
 mod defectdojo;
+mod gitlab;
 mod lenient;
 mod nuclei;
+mod own_csv;
 mod sarif;
+mod table;
+mod xml;
 mod zap;
+
+use std::collections::HashMap;
 
 use async_graphql::Enum;
 use chrono::{DateTime, Utc};
@@ -13,10 +21,13 @@ use parapet_values::{word_column, word_enum};
 use serde_json::value::RawValue;
 use url::Url;
 
+use self::table::Table;
 use crate::FindingStatus;
 
 pub const MAX_BYTES: usize = 20 * 1024 * 1024;
 pub const MAX_FINDINGS: usize = 20_000;
+/// How many of a finding's ids its description lists.
+const MAX_IDENTIFIERS: usize = 20;
 
 word_enum! {
     /// Where a finding comes from.
@@ -39,6 +50,12 @@ word_enum! {
         Nuclei = "nuclei",
         /// An imported export from DefectDojo.
         Defectdojo = "defectdojo",
+        /// An imported report of Burp Suite's.
+        Burp = "burp",
+        /// An imported GitLab security report.
+        Gitlab = "gitlab",
+        /// An imported CSV report of Parapet's.
+        Parapet = "parapet",
         /// A refresh of the attack surface.
         Asm = "asm",
     }
@@ -56,10 +73,15 @@ pub enum ImportError {
     TooMany,
     #[error("The file cannot be read as JSON: {0}.")]
     Json(String),
-    #[error("The file is XML. Have ZAP write its JSON report instead.")]
-    Xml,
+    #[error("The file cannot be read as XML: {0}.")]
+    Xml(String),
     #[error(
-        "This is not SARIF 2.1, a JSON report of ZAP or Nuclei, or DefectDojo's findings as JSON or CSV."
+        "The file is one page of a longer listing: {listed} of {total} findings. Request it with `limit={total}`."
+    )]
+    Page { listed: usize, total: usize },
+    #[error(
+        "This is not SARIF 2.1, a report of ZAP, Burp, Nuclei or GitLab, or DefectDojo's findings. A CSV file needs \
+         the columns title and severity."
     )]
     Unknown,
     #[error("{place} cannot be read: {problem}.")]
@@ -70,6 +92,10 @@ pub enum ImportError {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Imported {
     pub finding: Finding,
+    /// Other fingerprints under which it may be stored already.
+    pub aliases: Vec<String>,
+    /// Its ids in vulnerability databases, such as CVEs.
+    pub identifiers: Vec<String>,
     /// The web origin that it is on, if it has one.
     pub origin: Option<String>,
     pub status: FindingStatus,
@@ -87,14 +113,15 @@ pub struct Import {
     pub source: Source,
     /// The number of entries that are not findings, such as passed checks and duplicates.
     pub skipped: usize,
-    /// The fingerprints of the findings whose risk the file says was accepted.
-    pub accepted: Vec<String>,
+    /// For each finding whose risk the file says was accepted, its [`Imported::fingerprints`].
+    pub accepted: Vec<Vec<String>>,
     content: Content,
 }
 
 enum Content {
     Csv(String),
-    Json(Node),
+    /// JSON or XML.
+    Tree(Node),
 }
 
 /// A finding as another tool reports it, before it is fingerprinted and sanitised.
@@ -115,6 +142,7 @@ pub struct RawFinding {
     pub description: String,
     pub exchanges: Vec<parapet_scanner::Exchange>,
     pub remediation: String,
+    pub identifiers: Vec<String>,
 }
 
 impl RawFinding {
@@ -127,6 +155,15 @@ impl RawFinding {
         let method = self.method.trim().to_uppercase();
         let signature = digest(&[source.as_str(), &self.rule, &self.variant, &method, path, input]);
         let rule = text::line(&self.rule, 150).to_lowercase();
+        let unnamed = |id: &&str| ![&self.title, &self.description].iter().any(|text| text.contains(id));
+        let unnamed: Vec<_> =
+            self.identifiers.iter().map(String::as_str).take(MAX_IDENTIFIERS).filter(unnamed).collect();
+        let summary = match unnamed.is_empty() {
+            true => self.description,
+            false => format!("{}\n\nAlso known as {}.", self.description, unnamed.join(", "))
+                .trim_start()
+                .to_owned(),
+        };
         let details = Finding {
             fingerprint: fingerprint(&signature, origin.as_deref().unwrap_or_default()),
             signature,
@@ -138,12 +175,14 @@ impl RawFinding {
             method,
             url: self.url,
             parameter: self.parameter,
-            evidence: Evidence { summary: self.description, exchanges: self.exchanges, curl: String::new() },
+            evidence: Evidence { summary, exchanges: self.exchanges, curl: String::new() },
             remediation: self.remediation,
             location: None,
         };
         Imported {
             finding: details.cleaned(),
+            aliases: Vec::new(),
+            identifiers: self.identifiers,
             origin,
             status: FindingStatus::Open,
             reason: None,
@@ -152,6 +191,20 @@ impl RawFinding {
             decided_at: None,
             accepted_until: None,
         }
+    }
+}
+
+impl Imported {
+    /// Every fingerprint under which it may be stored.
+    pub fn fingerprints(&self) -> impl Iterator<Item = &String> {
+        [&self.finding.fingerprint].into_iter().chain(&self.aliases)
+    }
+
+    /// Marks it as exported by Parapet with this fingerprint. If the organisation does not have that finding, it is stored
+    /// under another fingerprint, because a scan must not take over an imported row.
+    fn identify_as_own(&mut self, fingerprint: String) {
+        let usual = std::mem::replace(&mut self.finding.fingerprint, digest(&["parapet", &fingerprint]));
+        self.aliases = vec![fingerprint, usual];
     }
 }
 
@@ -170,12 +223,17 @@ pub fn read(file: String) -> Result<Import, ImportError> {
     let content = match text.chars().next() {
         None => return Err(ImportError::Empty),
         _ if text.len() > MAX_BYTES => return Err(ImportError::TooLarge),
-        Some('<') => return Err(ImportError::Xml),
-        Some('{' | '[') => Content::Json(parse(text).map_err(|error| ImportError::Json(error.to_string()))?),
-        Some(_) => Content::Csv(text.to_owned()),
+        Some('<') => Content::Tree(xml::parse(text).map_err(ImportError::Xml)?),
+        Some('{' | '[') => Content::Tree(parse(text).map_err(|error| ImportError::Json(error.to_string()))?),
+        Some(_) => {
+            Content::Csv(file.trim_start_matches('\u{feff}').trim_start_matches(['\r', '\n']).to_owned())
+        }
     };
     drop(file);
     let (source, entries) = content.entries().ok_or(ImportError::Unknown)?;
+    if let (Source::Defectdojo, Content::Tree(export)) = (source, &content) {
+        defectdojo::check_whole(export)?;
+    }
     let mut count = 0;
     let mut skipped = 0;
     let mut accepted = Vec::new();
@@ -184,8 +242,10 @@ pub fn read(file: String) -> Result<Import, ImportError> {
             Some(_) if count == MAX_FINDINGS => return Err(ImportError::TooMany),
             Some(found) => {
                 count += 1;
-                accepted
-                    .extend((found.status == FindingStatus::Accepted).then_some(found.finding.fingerprint));
+                accepted.extend(
+                    (found.status == FindingStatus::Accepted)
+                        .then(|| found.fingerprints().cloned().collect()),
+                );
             }
             None => skipped += 1,
         }
@@ -198,7 +258,32 @@ fn parse(text: &str) -> serde_json::Result<Node> {
     let budget = Budget::for_file(text);
     let values = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
     let values = values.map(|value| Node::from_json(value?.get(), &budget)).collect::<Result<Vec<_>, _>>()?;
-    Ok(<[Node; 1]>::try_from(values).map_or_else(|many| Node::Array(many.into()), |[only]| only))
+    Ok(one_or_many(values))
+}
+
+fn one_or_many(nodes: Vec<Node>) -> Node {
+    <[Node; 1]>::try_from(nodes).map_or_else(|many| Node::Array(many.into()), |[only]| only)
+}
+
+/// Reads each item of a list. `noun` is what error messages call one.
+fn numbered<'a>(
+    noun: &'static str,
+    items: &'a [Node],
+    mut read: impl FnMut(&'a Node) -> Entry + 'a,
+) -> Entries<'a> {
+    Box::new((1..).zip(items).map(move |(number, item)| (format!("{noun} {number}"), read(item))))
+}
+
+/// Some tools give identical lines of one file the same fingerprint. Those are distinguished by their order.
+fn disambiguated(mut finding: Imported, places: &mut HashMap<String, HashMap<String, usize>>) -> Imported {
+    let known = places.entry(finding.finding.fingerprint.clone()).or_default();
+    let next = known.len();
+    let number =
+        *known.entry(finding.finding.url.split('?').next().unwrap_or_default().to_owned()).or_insert(next);
+    if number > 0 {
+        finding.finding.fingerprint = digest(&[&finding.finding.fingerprint, &number.to_string()]);
+    }
+    finding
 }
 
 impl Import {
@@ -211,15 +296,19 @@ impl Import {
 impl Content {
     fn entries(&self) -> Option<(Source, Entries<'_>)> {
         // DefectDojo comes last, because its format is the most loosely recognised.
-        const READERS: [(Source, Reader); 4] = [
+        const READERS: [(Source, Reader); 6] = [
             (Source::Sarif, sarif::entries),
             (Source::Zap, zap::entries),
+            (Source::Burp, burp::entries),
+            (Source::Gitlab, gitlab::entries),
             (Source::Nuclei, nuclei::entries),
             (Source::Defectdojo, defectdojo::entries),
         ];
         match self {
-            Self::Csv(text) => Some((Source::Defectdojo, defectdojo::rows(text)?)),
-            Self::Json(root) => {
+            Self::Csv(text) => [(Source::Parapet, &own_csv::CSV), (Source::Defectdojo, &defectdojo::CSV)]
+                .into_iter()
+                .find_map(|(source, layout)| Some((source, Table::find(text, layout)?.entries()))),
+            Self::Tree(root) => {
                 READERS.into_iter().find_map(|(source, entries)| Some((source, entries(root)?)))
             }
         }

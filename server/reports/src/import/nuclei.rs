@@ -5,17 +5,18 @@ use parapet_scanner::Node;
 use super::{
     Entries, Entry, RawFinding, Source,
     lenient::{self, first, list, text},
+    numbered,
 };
 
 const TEMPLATE: [&str; 2] = ["template-id", "templateID"];
 
 pub(super) fn entries(results: &Node) -> Option<Entries<'_>> {
-    let results = list(results);
+    let results = Some(list(results)).filter(|_| !results.is_null())?;
     // An empty list is what Nuclei writes when it has found nothing.
-    results.first().is_none_or(|result| first(result, &TEMPLATE).is_some()).then(|| {
-        Box::new((1..).zip(results).map(|(number, result)| (format!("Result {number}"), entry(result))))
-            as Entries<'_>
-    })
+    results
+        .first()
+        .is_none_or(|result| first(result, &TEMPLATE).is_some())
+        .then(|| numbered("Result", results, entry))
 }
 
 fn entry(result: &Node) -> Entry {
@@ -37,6 +38,11 @@ fn entry(result: &Node) -> Entry {
         variant: matcher.unwrap_or_default(),
         severity: Some(lenient::severity(&text(&info["severity"]).ok_or("it has no severity")?)?),
         confidence: None,
+        identifiers: list(&info["classification"]["cve-id"])
+            .iter()
+            .filter_map(text)
+            .map(|id| id.to_uppercase())
+            .collect(),
         cwe: list(&info["classification"]["cwe-id"]).iter().find_map(lenient::cwe).unwrap_or_default(),
         method: method.unwrap_or_default().to_owned(),
         url: first(result, &["matched-at", "matched", "url", "host"]).unwrap_or_default(),

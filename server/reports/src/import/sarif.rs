@@ -2,17 +2,19 @@
 
 use std::collections::HashMap;
 
-use parapet_scanner::{Node, Severity, digest};
+use parapet_scanner::{Node, Severity};
 
 use super::{
-    Entries, Entry, Imported, RawFinding, Source,
+    Entries, Entry, RawFinding, Source, disambiguated,
     lenient::{self, first, list, text},
 };
 use crate::FindingStatus;
 
 pub(super) fn entries(log: &Node) -> Option<Entries<'_>> {
-    let runs =
-        log.get("runs").filter(|_| text(&log["version"]).is_none_or(|version| version.starts_with('2')))?;
+    let runs = log.get("runs").filter(|runs| match text(&log["version"]) {
+        Some(version) => version.starts_with('2'),
+        None => runs[0].get("tool").is_some(),
+    })?;
     Some(Box::new((1..).zip(list(runs)).flat_map(|(run_number, run)| {
         let components = list(&run["tool"]["extensions"]).iter().chain([&run["tool"]["driver"]]);
         let rules: HashMap<_, _> = components
@@ -26,18 +28,6 @@ pub(super) fn entries(log: &Node) -> Option<Entries<'_>> {
             (format!("Result {number} of run {run_number}"), entry)
         })
     })))
-}
-
-/// Some tools give identical lines of one file the same fingerprint. Those are distinguished by their order.
-fn disambiguated(mut finding: Imported, places: &mut HashMap<String, HashMap<String, usize>>) -> Imported {
-    let known = places.entry(finding.finding.fingerprint.clone()).or_default();
-    let next = known.len();
-    let number =
-        *known.entry(finding.finding.url.split('?').next().unwrap_or_default().to_owned()).or_insert(next);
-    if number > 0 {
-        finding.finding.fingerprint = digest(&[&finding.finding.fingerprint, &number.to_string()]);
-    }
-    finding
 }
 
 fn entry(run: &Node, rules: &HashMap<&str, &Node>, result: &Node) -> Entry {
@@ -90,6 +80,11 @@ fn entry(run: &Node, rules: &HashMap<&str, &Node>, result: &Node) -> Entry {
             text(&rule["fullDescription"]["text"]),
         ]),
         exchanges: Vec::new(),
+        identifiers: list(&rule["properties"]["tags"])
+            .iter()
+            .filter_map(text)
+            .filter(|tag| tag.starts_with("CVE-"))
+            .collect(),
         remediation: first(&rule["help"], &["text", "markdown"])
             .or_else(|| text(&rule["properties"]["solution"]["text"]))
             .unwrap_or_default(),
@@ -97,6 +92,9 @@ fn entry(run: &Node, rules: &HashMap<&str, &Node>, result: &Node) -> Entry {
     let mut finding = claim.into_finding(Source::Sarif);
     if let Some(line) = line.and_then(|line| line.parse::<u32>().ok()).filter(|_| is_code) {
         finding.finding.url += &format!(":{line}");
+    }
+    if let Some(own) = text(&result["fingerprints"]["parapet/v1"]) {
+        finding.identify_as_own(own);
     }
     let holds =
         |it: &&Node| it["status"].as_str().or(it["state"].as_str()).is_none_or(|status| status == "accepted");

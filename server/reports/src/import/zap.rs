@@ -1,22 +1,33 @@
-//! ZAP's traditional JSON report, with or without its requests and responses.
+//! ZAP's traditional report, as JSON or XML, with or without its requests and responses.
 
-use html5gum::{Token, Tokenizer};
 use parapet_scanner::{Confidence, Node, Severity};
 
 use super::{
     Entries, Entry, RawFinding, Source,
-    lenient::{self, first, list, text},
+    lenient::{self, first, list, plain, text},
 };
 use crate::FindingStatus;
 
-pub(super) fn entries(report: &Node) -> Option<Entries<'_>> {
-    let alerts = list(report.get("site")?)
+pub(super) fn entries(file: &Node) -> Option<Entries<'_>> {
+    let report = file.get("OWASPZAPReport").unwrap_or(file);
+    let sites = list(&report["site"]);
+    let is_zap = file.get("OWASPZAPReport").is_some()
+        || (report.get("site").is_some() && report.get("@version").is_some())
+        || sites.first().is_some_and(|site| site.get("alerts").is_some());
+    let alerts = sites
         .iter()
-        .flat_map(|site| list(&site["alerts"]).iter().map(move |alert| (site, alert)));
-    Some(Box::new((1..).zip(alerts).flat_map(|(number, (site, alert))| {
-        let instances = Some(list(&alert["instances"])).filter(|it| !it.is_empty()).unwrap_or(list(alert));
+        .flat_map(|site| items(&site["alerts"], "alertitem").iter().map(move |alert| (site, alert)));
+    let entries = (1..).zip(alerts).flat_map(|(number, (site, alert))| {
+        let instances =
+            Some(items(&alert["instances"], "instance")).filter(|it| !it.is_empty()).unwrap_or(list(alert));
         instances.iter().map(move |instance| (format!("Alert {number}"), entry(site, alert, instance)))
-    })))
+    });
+    is_zap.then(|| Box::new(entries) as Entries<'_>)
+}
+
+/// In XML, each item of a list is an element with this name.
+fn items<'a>(parent: &'a Node, name: &str) -> &'a [Node] {
+    list(parent.get(name).unwrap_or(parent))
 }
 
 fn entry(site: &Node, alert: &Node, instance: &Node) -> Entry {
@@ -33,8 +44,9 @@ fn entry(site: &Node, alert: &Node, instance: &Node) -> Entry {
     let confidence = text(&alert["confidence"]);
     let labelled = |label: &str, name: &str| text(&instance[name]).map(|value| format!("{label}: {value}"));
     let message = |part: &str| {
-        let [head, body] =
-            ["header", "body"].map(|half| lenient::message(&instance[&*format!("{part}-{half}")]));
+        let [head, body] = ["header", "body"].map(|half| {
+            ["-", ""].iter().find_map(|joint| lenient::message(&instance[&*format!("{part}{joint}{half}")]))
+        });
         head.map(|head| lenient::paragraphs([Some(head), body]))
     };
     let claim = RawFinding {
@@ -59,6 +71,11 @@ fn entry(site: &Node, alert: &Node, instance: &Node) -> Entry {
         ]),
         exchanges: lenient::exchange(message("request"), message("response"), text(&instance["evidence"])),
         remediation: plain(&alert["solution"]).unwrap_or_default(),
+        identifiers: items(&alert["tags"], "tag")
+            .iter()
+            .filter_map(|tag| text(&tag["tag"]))
+            .filter(|tag| tag.starts_with("CVE-"))
+            .collect(),
     };
     let mut finding = claim.into_finding(Source::Zap);
     if confidence.as_deref() == Some("0") {
@@ -66,15 +83,4 @@ fn entry(site: &Node, alert: &Node, instance: &Node) -> Entry {
         finding.reason = Some("Marked as a false positive in ZAP.".into());
     }
     Ok(Some(finding))
-}
-
-/// ZAP wraps each paragraph of its prose in a `p` element.
-fn plain(html: &Node) -> Option<String> {
-    let html = text(html)?;
-    let parts = Tokenizer::new(&html).flatten().filter_map(|token| match token {
-        Token::String(words) => Some(String::from_utf8_lossy(&words).into_owned()),
-        Token::EndTag(tag) if &**tag.name == b"p" => Some("\n".to_owned()),
-        _ => None,
-    });
-    Some(parts.collect::<String>().trim().to_owned())
 }

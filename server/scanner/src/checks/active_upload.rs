@@ -27,7 +27,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Scripting,
     severity: Severity::High,
     cwe: 434,
-    owasp: &["A06:2025", "A05:2025"],
     description: "The application accepts an HTML or SVG file, and serves it from its own origin in a way \
         that makes browsers run the script in it.",
     impact: "An attacker who can upload a file can act as any user who opens it.",

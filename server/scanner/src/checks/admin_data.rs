@@ -15,7 +15,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Exposure,
     severity: Severity::High,
     cwe: 306,
-    owasp: &["A01:2025", "A07:2025"],
     description: "A URL for administrators returns JSON with secrets or personal data to anyone.",
     impact: "Anyone can read this data without an account.",
     remediation: "Require an administrator's session for the whole group of routes, its API included. Replace any \

@@ -12,7 +12,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Exposure,
     severity: Severity::High,
     cwe: 419,
-    owasp: &["A01:2025", "A02:2025"],
     description: "A tool that can read the database or deploy code is open to the world. It is protected \
                   only by a password, and only until its next vulnerability is found.",
     impact: "An attacker who guesses one password, or knows a flaw in the tool, controls the database or the \

@@ -12,7 +12,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Exposure,
     severity: Severity::High,
     cwe: 530,
-    owasp: &["A01:2025", "A02:2025"],
     description: "A database dump, an archive or a copy of the settings can be downloaded by anyone who \
                   guesses its name.",
     impact: "An attacker can download the data or settings that the backup holds.",

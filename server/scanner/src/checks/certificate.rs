@@ -13,7 +13,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Transport,
     severity: Severity::Medium,
     cwe: 295,
-    owasp: &["A04:2025", "A07:2025"],
     description: "Clients cannot tell a server with an invalid certificate from an impostor, and users who \
                   learn to click through the warning will do so for the impostor too.",
     impact: "Someone on the network path can pose as the site to users who are used to the certificate \

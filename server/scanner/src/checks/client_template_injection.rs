@@ -15,7 +15,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Scripting,
     severity: Severity::High,
     cwe: 1336,
-    owasp: &["A05:2025"],
     description: "Input is written into markup that a framework such as AngularJS or Vue then compiles as a template. \
         Escaping HTML does not stop that.",
     impact: "An attacker can act as any user who opens a crafted link, as a template's expressions can run any script.",

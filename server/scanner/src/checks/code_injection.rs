@@ -20,7 +20,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Injection,
     severity: Severity::Critical,
     cwe: 94,
-    owasp: &["A05:2025"],
     description: "Input reaches `eval` or a similar function, so an attacker can run any code with the \
                   application's rights.",
     impact: "An attacker can run any code on the server.",

@@ -13,7 +13,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Injection,
     severity: Severity::Critical,
     cwe: 78,
-    owasp: &["A05:2025"],
     description: "Input is joined into a command line, so an attacker can run any program with the \
                   application's rights.",
     impact: "An attacker can run any program on the server.",

@@ -12,7 +12,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Configuration,
     severity: Severity::Low,
     cwe: 1004,
-    owasp: &["A02:2025"],
     description: "Any script on the page, an injected one included, can read a cookie that lacks HttpOnly.",
     impact: "An attacker who can inject a script can steal the session and use it elsewhere.",
     remediation: "Set the cookie with the HttpOnly attribute, as in `Set-Cookie: session=…; HttpOnly; Secure; \

@@ -12,7 +12,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Configuration,
     severity: Severity::Low,
     cwe: 1275,
-    owasp: &["A01:2025"],
     description: "A session cookie that is not restricted to its own site is sent with forms that other sites \
                   submit, which request forgery depends on. Not every browser restricts it by default.",
     impact: "An attacker's page can send forms with a visitor's session wherever no token guards them.",

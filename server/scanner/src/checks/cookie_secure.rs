@@ -12,7 +12,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Configuration,
     severity: Severity::Medium,
     cwe: 614,
-    owasp: &["A04:2025", "A02:2025"],
     description: "A cookie that lacks Secure goes out with any plain HTTP request to the host, where the network \
                   can read it.",
     impact: "Someone on the network path can read the cookie from any plain HTTP request.",

@@ -20,7 +20,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Access,
     severity: Severity::High,
     cwe: 942,
-    owasp: &["A01:2025", "A02:2025"],
     description: "When an application allows an origin together with credentials, pages on that origin can read \
                   whatever it shows a signed-in visitor.",
     impact: "An attacker's page can read what the application shows a signed-in visitor.",

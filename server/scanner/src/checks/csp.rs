@@ -12,7 +12,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Configuration,
     severity: Severity::Low,
     cwe: 693,
-    owasp: &["A02:2025"],
     description: "A content security policy stops injected scripts from running when output encoding is \
                   forgotten somewhere.",
     impact: "An attacker who finds a way to inject a script meets no second line of defence.",

@@ -26,7 +26,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Access,
     severity: Severity::Medium,
     cwe: 352,
-    owasp: &["A01:2025"],
     description: "A page on any site can make a signed-in visitor's browser send this form, and the application \
         acts on it.",
     impact: "An attacker's page can send this form in the name of any signed-in visitor.",

@@ -29,7 +29,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Configuration,
     severity: Severity::Medium,
     cwe: 693,
-    owasp: &["A02:2025"],
     description: "A response breaks a rule that a playbook sets for it.",
     // Only the playbook's author knows the impact.
     impact: "",

@@ -12,7 +12,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Exposure,
     severity: Severity::High,
     cwe: 489,
-    owasp: &["A02:2025"],
     description: "A diagnostic page shows the application's settings, its requests or its memory, often with \
                   secrets and other users' sessions among them.",
     impact: "An attacker can read settings and requests, which often hold secrets and other users' sessions.",

@@ -16,7 +16,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Injection,
     severity: Severity::High,
     cwe: 502,
-    owasp: &["A08:2025"],
     description: "The application hands out a serialised PHP, Java, Python or Ruby object, and reads it back without \
         checking a signature, or reads YAML with its language's tags. These readers build whatever objects the data names.",
     impact: "An attacker can change any value in the object, and often run code through classes that the \

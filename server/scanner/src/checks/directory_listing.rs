@@ -16,7 +16,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Exposure,
     severity: Severity::Low,
     cwe: 548,
-    owasp: &["A01:2025", "A02:2025"],
     description: "The server lists the files of a folder, those that nothing links to included.",
     impact: "An attacker can find and download files that nothing links to.",
     remediation: "Switch listings off in the web server, unless the folder is meant to be browsed.",

@@ -18,7 +18,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Requests,
     severity: Severity::Medium,
     cwe: 601,
-    owasp: &["A01:2025"],
     description: "A script takes a value from the URL or another window, and navigates to it, fetches it or \
         makes it a form's destination, whatever host it names.",
     impact: "An attacker's link can send users, their input or the page's requests to another site.",

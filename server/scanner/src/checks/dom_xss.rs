@@ -20,7 +20,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Scripting,
     severity: Severity::High,
     cwe: 79,
-    owasp: &["A05:2025"],
     description: "A script takes a value from the URL, the window's name, the referrer, a message or the \
         browser's storage, and writes it as HTML, runs it, loads it or navigates to it. The server may never \
         see the value.",

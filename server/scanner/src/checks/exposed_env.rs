@@ -21,7 +21,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Exposure,
     severity: Severity::Critical,
     cwe: 538,
-    owasp: &["A01:2025", "A02:2025"],
     description: "A served .env file gives away the application's settings, which usually include database \
                   passwords and signing keys.",
     impact: "An attacker gets the application's passwords and signing keys.",

@@ -16,7 +16,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Exposure,
     severity: Severity::High,
     cwe: 527,
-    owasp: &["A01:2025", "A02:2025"],
     description: "A served .git folder lets anyone rebuild the source code and its history, with every secret \
                   that was ever committed.",
     impact: "An attacker can download the source code, with every secret that was ever committed.",

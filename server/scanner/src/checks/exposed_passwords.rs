@@ -17,7 +17,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Exposure,
     severity: Severity::Critical,
     cwe: 200,
-    owasp: &["A01:2025", "A04:2025"],
     description: "A response contains whole user records, including their passwords or password hashes.",
     impact: "An attacker can sign in as these users, here and wherever they use the same password.",
     remediation: "Return a type that has only the members which clients need, never the stored record. \

@@ -12,7 +12,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Exposure,
     severity: Severity::High,
     cwe: 527,
-    owasp: &["A01:2025", "A02:2025"],
     description: "A served .svn or .hg folder lets anyone rebuild the source code, with every secret in it.",
     impact: "An attacker can download the source code, with every secret in it.",
     remediation: "Deploy an export instead of a working copy, and refuse dot-folders in the web server. \

@@ -12,7 +12,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Configuration,
     severity: Severity::Low,
     cwe: 1021,
-    owasp: &["A06:2025", "A02:2025"],
     description: "Another site can lay the page invisibly under its own buttons and so hijack a user's \
         clicks.",
     impact: "An attacker's page can make a user click the application's buttons unknowingly.",

@@ -13,7 +13,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Access,
     severity: Severity::High,
     cwe: 862,
-    owasp: &["A01:2025"],
     description: "A function that is meant for administrators is only hidden from other users, not closed to them.",
     impact: "An ordinary user can do what is meant for administrators.",
     remediation: "Check the role on the server in each such operation, ideally for a whole group of routes \

@@ -21,7 +21,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Exposure,
     severity: Severity::Low,
     cwe: 200,
-    owasp: &["A02:2025"],
     description: "The endpoint lists all of its types, fields and mutations, those that no page uses included. \
                   That is right for a public API, and a map for an attacker otherwise.",
     impact: "An attacker gets a list of every query and mutation to try.",

@@ -17,7 +17,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Injection,
     severity: Severity::Medium,
     cwe: 113,
-    owasp: &["A05:2025"],
     description: "Input is written into a header with its line breaks, so a crafted link can set cookies or \
                   replace the page.",
     impact: "An attacker's link can set cookies in a user's browser or replace the page.",

@@ -18,7 +18,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Requests,
     severity: Severity::Low,
     cwe: 644,
-    owasp: &["A02:2025", "A06:2025"],
     description: "The application builds its links from a header that the client chooses. Where those links \
                   are mailed, as for a password reset, or cached, an attacker can point them at another site.",
     impact: "An attacker can point mailed or cached links, such as a password reset, at another site.",

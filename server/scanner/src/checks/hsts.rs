@@ -12,7 +12,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Configuration,
     severity: Severity::Low,
     cwe: 319,
-    owasp: &["A04:2025", "A02:2025"],
     description: "Without HSTS a browser may try plain HTTP first, and an attacker on the network can keep it there.",
     impact: "Someone on the network path can keep a visitor on plain HTTP and read the session.",
     remediation: "Send `Strict-Transport-Security: max-age=31536000; includeSubDomains` with every HTTPS \

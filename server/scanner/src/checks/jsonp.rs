@@ -24,7 +24,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Access,
     severity: Severity::High,
     cwe: 359,
-    owasp: &["A01:2025"],
     description: "The application wraps a signed-in user's data in a call to a function that the request names. \
         Any site may load that as a script, and the browser sends the user's cookies along.",
     impact: "An attacker's page can read this data for any signed-in visitor.",

@@ -26,7 +26,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Access,
     severity: Severity::Critical,
     cwe: 347,
-    owasp: &["A07:2025", "A08:2025"],
     description: "The application trusts a JSON Web Token whose signature is missing or wrong, so anyone can \
         forge one for any user. Or it trusts a token that has expired, so a stolen token works forever.",
     impact: "An attacker can write a token for any user, or keep using one that has expired.",

@@ -19,7 +19,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Injection,
     severity: Severity::High,
     cwe: 90,
-    owasp: &["A05:2025"],
     description: "Input is joined into a directory filter as text, so an attacker can change which entries it \
                   matches, and read attributes a character at a time.",
     impact: "An attacker can list the directory's entries and read their attributes.",

@@ -16,7 +16,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Exposure,
     severity: Severity::High,
     cwe: 798,
-    owasp: &["A07:2025", "A04:2025"],
     description: "A private key or a service's secret key is sent to the browser, where anyone who opens the \
                   page can copy it.",
     impact: "Anyone who opens the page can use the key as the application does.",

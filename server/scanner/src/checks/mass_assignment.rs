@@ -31,7 +31,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Access,
     severity: Severity::High,
     cwe: 915,
-    owasp: &["A01:2025", "A08:2025"],
     description: "The body of a request is copied into the object as a whole, so a client can set members \
         that the API description does not offer, such as a role or a balance.",
     impact: "A user can set members that are not theirs to set, such as a role or a balance.",

@@ -13,7 +13,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Access,
     severity: Severity::High,
     cwe: 306,
-    owasp: &["A07:2025", "A01:2025"],
     description: "An operation or a page that is meant for signed-in users gives the same result to a visitor \
         without credentials.",
     impact: "Anyone can read or do this without an account.",

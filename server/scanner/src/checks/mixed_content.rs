@@ -13,7 +13,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Configuration,
     severity: Severity::Low,
     cwe: 311,
-    owasp: &["A04:2025"],
     description: "Part of an HTTPS page travels in the clear. Browsers block it or warn of it, and where they \
                   do not, the network can read or replace it.",
     impact: "Someone on the network path can read or replace that part of the page.",

@@ -214,8 +214,6 @@ pub struct Check {
     /// The highest severity that it reports. Reports name a finding's rule by whether it has this one.
     pub severity: Severity,
     pub cwe: u32,
-    /// Categories of the OWASP Top 10, such as `A05:2025`.
-    pub owasp: &'static [&'static str],
     pub description: &'static str,
     /// What an attacker gains, in a sentence. It ends the summary of each finding.
     pub impact: &'static str,

@@ -18,7 +18,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Injection,
     severity: Severity::High,
     cwe: 943,
-    owasp: &["A05:2025"],
     description: "A query takes an object where it expects a string, or joins input into a script, so an \
                   attacker can change what it matches, and for instance sign in without a password.",
     impact: "An attacker can read other users' documents, or sign in without a password.",

@@ -13,7 +13,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Access,
     severity: Severity::High,
     cwe: 639,
-    owasp: &["A01:2025"],
     description: "The application checks that a user is signed in, but not whose object the request names. Any \
         user can reach the others' data by changing an id.",
     impact: "Any user can reach other users' objects by changing an id.",

@@ -17,7 +17,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Transport,
     severity: Severity::Medium,
     cwe: 327,
-    owasp: &["A04:2025"],
     description: "TLS 1.0 and 1.1 rely on MD5 and SHA-1 and have no modern ciphers. RFC 8996 forbids them.",
     impact: "Someone on the network path can attack the weak encryption of clients that still use it.",
     remediation: "Allow only TLS 1.2 and 1.3, at the load balancer or CDN too.",

@@ -25,7 +25,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Requests,
     severity: Severity::Medium,
     cwe: 601,
-    owasp: &["A01:2025"],
     description: "A link on the application's own domain can forward its visitor to any site, which lends that \
                   domain's good name to phishing and can leak sign-in tokens.",
     impact: "An attacker can send users to a phishing page with a link on the application's own domain.",

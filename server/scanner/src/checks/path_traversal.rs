@@ -30,7 +30,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Requests,
     severity: Severity::High,
     cwe: 22,
-    owasp: &["A01:2025"],
     description: "Input is used as a file path, so an attacker can step out of the intended folder and read \
                   configuration, keys and source code.",
     impact: "An attacker can read the server's files, such as settings and keys.",

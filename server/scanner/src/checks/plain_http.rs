@@ -12,7 +12,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Transport,
     severity: Severity::Medium,
     cwe: 319,
-    owasp: &["A04:2025"],
     description: "Anyone on the network path can read and change pages that are served without TLS, along \
                   with the passwords and cookies sent to them.",
     impact: "Anyone on the network path can read and change the pages, and take users' passwords and \

@@ -26,7 +26,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Access,
     severity: Severity::High,
     cwe: 330,
-    owasp: &["A07:2025", "A04:2025"],
     description: "The session's id is a counter or the time, as it is or in Base64, MD5 or SHA-1. One id gives away \
         those before and after it.",
     impact: "An attacker can work out other users' session ids and act as them.",

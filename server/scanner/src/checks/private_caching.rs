@@ -12,7 +12,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Configuration,
     severity: Severity::Medium,
     cwe: 524,
-    owasp: &["A02:2025", "A06:2025"],
     description: "A CDN or proxy may keep this user's page and show it to the next visitor.",
     impact: "A stranger can be served a user's private page from a shared cache.",
     remediation: "Send `Cache-Control: private` or `no-store` with every page that depends on who requests \

@@ -16,7 +16,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Scripting,
     severity: Severity::Medium,
     cwe: 1321,
-    owasp: &["A08:2025", "A05:2025"],
     description: "A script copies nested names from the URL or a message into an object, `__proto__` \
         included, and so sets a member of every object of the page.",
     impact: "An attacker's link can change options that the page's scripts rely on, which often lets it run a script.",

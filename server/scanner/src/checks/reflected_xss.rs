@@ -27,7 +27,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Scripting,
     severity: Severity::High,
     cwe: 79,
-    owasp: &["A05:2025"],
     description: "Input is written into the page without being encoded for its context, so a crafted link runs \
                   an attacker's script with the rights of whoever opens it.",
     impact: "An attacker can act as any user who opens a crafted link or form.",

@@ -18,7 +18,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Configuration,
     severity: Severity::Low,
     cwe: 749,
-    owasp: &["A02:2025"],
     description: "TRACE repeats a request with the headers that proxies added to it. WebDAV lets clients list, \
                   write and delete files, unless its access rules are right.",
     impact: "An attacker can read the headers that proxies add, or list and write files where access rules \

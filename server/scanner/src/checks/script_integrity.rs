@@ -14,7 +14,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Configuration,
     severity: Severity::Low,
     cwe: 353,
-    owasp: &["A08:2025", "A03:2025"],
     description: "The page runs whatever another site serves at that URL, so a break-in there is a break-in \
                   here.",
     impact: "Whoever breaks into the other site can run scripts as any user of this one.",

@@ -13,7 +13,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Requests,
     severity: Severity::High,
     cwe: 918,
-    owasp: &["A01:2025"],
     description: "The server fetches a URL that the client chooses. Unless it checks where that leads, an \
                   attacker can reach internal services and cloud credentials through it.",
     impact: "An attacker can reach internal services and cloud credentials through the server.",

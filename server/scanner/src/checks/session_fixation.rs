@@ -21,7 +21,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Access,
     severity: Severity::Medium,
     cwe: 384,
-    owasp: &["A07:2025"],
     description: "The cookie that a visitor has before signing in is the signed-in session afterwards. Whoever can \
         plant or read it beforehand shares that session.",
     impact: "An attacker who plants a cookie before a user signs in shares that user's session.",

@@ -17,7 +17,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Access,
     severity: Severity::Medium,
     cwe: 598,
-    owasp: &["A07:2025", "A06:2025"],
     description: "The application writes the session's id into its links, so it ends up in logs, in the browser's \
         history and in links that users share.",
     impact: "Whoever sees one such URL can take over the session.",

@@ -12,7 +12,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Configuration,
     severity: Severity::Low,
     cwe: 693,
-    owasp: &["A02:2025"],
     description: "Unless told not to, browsers guess at content types, and may run an upload or an API \
                   response as a script or a page.",
     impact: "An attacker can have a browser run an upload or a response as a script.",

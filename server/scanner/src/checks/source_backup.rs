@@ -15,7 +15,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Exposure,
     severity: Severity::High,
     cwe: 530,
-    owasp: &["A01:2025", "A02:2025"],
     description: "A copy of a page under another file extension is served as text, which gives away its \
                   source code and any password in it.",
     impact: "An attacker can read the page's source code and any password in it.",

@@ -14,7 +14,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Exposure,
     severity: Severity::Low,
     cwe: 540,
-    owasp: &["A02:2025"],
     description: "A source map gives anyone the code as it was written, with its comments and the parts that \
                   only staff see.",
     impact: "An attacker can read the code as it was written, and find hidden routes and flaws faster.",

@@ -16,7 +16,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Exposure,
     severity: Severity::Low,
     cwe: 209,
-    owasp: &["A10:2025", "A02:2025"],
     description: "An error page names the application's files, libraries and sometimes its data, which tells \
                   an attacker what to try next.",
     impact: "An attacker learns file paths, libraries and queries that make other attacks easier.",

@@ -12,7 +12,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Components,
     severity: Severity::Info,
     cwe: 200,
-    owasp: &["A03:2025", "A02:2025"],
     description: "The application shows what it is built with, and often in which version. That is not a \
                   vulnerability by itself, but it is what advisories are matched against.",
     impact: "An attacker learns which published vulnerabilities to try.",

@@ -12,7 +12,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Injection,
     severity: Severity::Critical,
     cwe: 1336,
-    owasp: &["A05:2025"],
     description: "Input is made part of a template before that is rendered. Most engines then let an attacker \
                   run code on the server.",
     impact: "An attacker can read the application's secrets, and with most engines run code on the server.",

@@ -12,7 +12,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Components,
     severity: Severity::High,
     cwe: 1395,
-    owasp: &["A03:2025"],
     description: "This version of a component has published vulnerabilities. Whether the application uses \
                   the affected part was not tested, and a distribution may have patched it without changing \
                   the version number.",

@@ -22,7 +22,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Requests,
     severity: Severity::High,
     cwe: 611,
-    owasp: &["A02:2025"],
     description: "The XML parser loads what a document's DOCTYPE names, so an attacker can read the server's \
                   files and make it send requests.",
     impact: "An attacker can read the server's files and make it send requests.",

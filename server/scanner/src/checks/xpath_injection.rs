@@ -16,7 +16,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Injection,
     severity: Severity::High,
     cwe: 643,
-    owasp: &["A05:2025"],
     description: "Input is joined into an XPath expression as text, so an attacker can read any part of the \
                   XML document.",
     impact: "An attacker can read any part of the XML document.",

@@ -167,6 +167,12 @@ impl PartialEq<bool> for Node {
     }
 }
 
+impl FromIterator<(String, Self)> for Node {
+    fn from_iter<I: IntoIterator<Item = (String, Self)>>(members: I) -> Self {
+        Self::Object(Members::sorted(members.into_iter().map(|(name, value)| (name.into(), value)).collect()))
+    }
+}
+
 impl From<Value> for Node {
     fn from(value: Value) -> Self {
         match value {
@@ -175,9 +181,7 @@ impl From<Value> for Node {
             Value::Number(number) => Self::Number(number),
             Value::String(text) => Self::String(text.into()),
             Value::Array(items) => Self::Array(items.into_iter().map(Self::from).collect()),
-            Value::Object(members) => Self::Object(Members::sorted(
-                members.into_iter().map(|(name, value)| (name.into(), value.into())).collect(),
-            )),
+            Value::Object(members) => members.into_iter().map(|(name, value)| (name, value.into())).collect(),
         }
     }
 }

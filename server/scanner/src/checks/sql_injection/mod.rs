@@ -20,7 +20,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Injection,
     severity: Severity::Critical,
     cwe: 89,
-    owasp: &["A05:2025"],
     description: "Input is joined into a SQL statement as text, so an attacker can change the statement and read \
                   or alter whatever the application's database account can.",
     impact: "An attacker can read, and often change, everything that the application's database account can.",

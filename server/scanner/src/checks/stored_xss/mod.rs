@@ -27,7 +27,6 @@ pub(super) const CHECK: Check = Check {
     family: Family::Scripting,
     severity: Severity::High,
     cwe: 79,
-    owasp: &["A05:2025"],
     description: "Input is saved and later written into a page without being encoded, so an attacker's script \
                   runs for everyone who opens that page.",
     impact: "An attacker can act as any user who opens the page that shows the value.",
