@@ -39,6 +39,7 @@ Cookie: id=1</requestheader></instance></instances></alertitem></alerts></site><
 fn xml_expands_no_entity_and_has_limits() {
     let xml = r#"<!DOCTYPE issues [<!ENTITY more "expanded">]><issues burpVersion="1"><issue><name>A&more;</name><severity>Low</severity></issue></issues>"#;
     assert_eq!(read(xml, Source::Burp)[0].finding.title, "A");
+    assert!(refusal(&xml.repeat(2)).contains("a second document starts"));
     assert!(refusal(&"<a>".repeat(100)).contains("too deeply"));
     assert!(refusal(&format!("<a>{}</a>", "<b/>".repeat(600_000))).contains("too many elements"));
 }
@@ -131,6 +132,7 @@ fn a_csv_file_that_cannot_be_trusted_is_refused_with_the_cause() {
             CLEAN.replace("2025-03-04", "03/04/2025"),
             "Row 3 cannot be read: its date, \"03/04/2025\", could have the day or the month first",
         ),
+        (CLEAN.replace("Mistaken", "\"Mistaken"), "Row 2 cannot be read: a quote in it is never closed"),
         (CLEAN.replace("High,true", "High,perhaps"), "its false_p, \"perhaps\", is neither true nor false"),
         (CLEAN.replace("Mistaken", "Not,quoted,at all"), "more cells than the header"),
         (CLEAN.replace(",true,2025-04-01\n", ""), "cut off"),

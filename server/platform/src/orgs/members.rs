@@ -3,7 +3,7 @@
 use async_graphql::{ID, SimpleObject};
 use chrono::{DateTime, Utc};
 use parapet_entity::{
-    Tenant, Within, finding, invitation, organisation, password_reset, sso_provider, sso_removal,
+    Tenant, Within, finding, invitation, organisation, password_reset, session, sso_removal,
     user::{Column, Entity, Model},
 };
 use sea_orm::{
@@ -71,6 +71,7 @@ pub async fn set_role(
     let member = view(row.clone());
     if_match.check("member", &member.version)?;
     if member.role != role {
+        keep_a_login(&txn, org, &member).await?;
         prepare_to_demote(&txn, org, &member).await?;
         Entity::update_many(Within(org))
             .col_expr(Column::Role, Expr::value(role))
@@ -104,6 +105,7 @@ pub async fn remove(
 
 /// Deletes a member. The caller must hold the locks on the organisation and on the member.
 pub(super) async fn delete(txn: &DatabaseTransaction, org: Tenant, member: &Member) -> Result<()> {
+    keep_a_login(txn, org, member).await?;
     prepare_to_demote(txn, org, member).await?;
     finding::Entity::update_many(Within(org))
         .col_expr(finding::Column::Assignee, None::<String>.into())
@@ -142,17 +144,10 @@ pub(crate) async fn prepare_to_demote(txn: &DatabaseTransaction, org: Tenant, me
     if member.role != Role::Admin {
         return Ok(());
     }
-    let other_admins =
-        Entity::find(org).filter(Column::Role.eq(Role::Admin)).filter(Column::Id.ne(member.id));
-    let other_admins = other_admins.all(txn).await?;
-    if other_admins.is_empty() {
+    if other_admins(txn, org, member).await?.is_empty() {
         return Err(Error::LastAdmin);
     }
-    let has_sso =
-        sso_provider::Entity::find_by_id(org).one(txn).await?.is_some_and(|provider| provider.enabled);
-    if !has_sso && other_admins.iter().all(|admin| admin.password_hash.is_none()) {
-        return Err(Error::NoAdminWithPassword);
-    }
+
     invitation::Entity::delete_many(Within(org))
         .filter(invitation::Column::IssuedBy.eq(member.id))
         .exec(txn)
@@ -160,6 +155,24 @@ pub(crate) async fn prepare_to_demote(txn: &DatabaseTransaction, org: Tenant, me
     let resets = password_reset::Column::IssuedBy.eq(member.id);
     password_reset::Entity::delete_many().filter(resets).exec(txn).await?;
     Ok(())
+}
+
+/// Refuses to demote or remove an admin if none of the others is known to be able to sign in. That needs a password, or
+/// a session that came through the provider's current settings.
+async fn keep_a_login(txn: &DatabaseTransaction, org: Tenant, member: &Member) -> Result<()> {
+    let others = other_admins(txn, org, member).await?;
+    if member.role != Role::Admin || others.is_empty() || others.iter().any(|it| it.password_hash.is_some()) {
+        return Ok(());
+    }
+    let by_sso = session::Entity::find()
+        .filter(session::Column::UserId.is_in(others.iter().map(|admin| admin.id)))
+        .filter(session::Column::BySso.eq(true));
+    by_sso.one(txn).await?.map(drop).ok_or(Error::NoAdminWithPassword)
+}
+
+async fn other_admins(txn: &DatabaseTransaction, org: Tenant, member: &Member) -> Result<Vec<Model>> {
+    let admins = Entity::find(org).filter(Column::Role.eq(Role::Admin));
+    Ok(admins.filter(Column::Id.ne(member.id)).all(txn).await?)
 }
 
 pub(crate) async fn has_admin_with_password(txn: &DatabaseTransaction, org: Tenant) -> Result<bool> {

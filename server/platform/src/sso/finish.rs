@@ -72,6 +72,9 @@ pub async fn finish(
         return Err(SsoError::Token("its code has already been used for another organisation").into());
     }
     let person = token::redeem(platform, &provider, &settings, &attempt, code).await?;
+    if let Some(pending) = &trial {
+        pending.check_mapping(&current, person.groups.as_deref())?;
+    }
     auth::refund_sso_redirect(platform, visitor.from).await?;
 
     let txn = platform.db.begin().await?;

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::{account::identity_of, domains, requirement, roles::RoleMapping, secret_associated_data};
-use crate::{Actor, Platform, Result, orgs::members};
+use crate::{Actor, Platform, Result, Role, SsoError, orgs::members};
 
 /// Validated settings. It has no `Debug`, because it holds the client secret.
 #[derive(Serialize, Deserialize)]
@@ -52,6 +52,20 @@ impl Proposal {
         let may_demote_author =
             changes_roles && identity_of(txn, actor.org, actor.id, &self.issuer).await?.is_some();
         Ok(self.required || may_demote_author || !members::has_admin_with_password(txn, actor.org).await?)
+    }
+
+    /// Refuses a new mapping unless it makes the admin who tries it an admin.
+    pub fn check_mapping(&self, current: &Model, groups: Option<&[String]>) -> Result<(), SsoError> {
+        if !self.roles.follow_groups() || self.roles == RoleMapping::stored(current) {
+            return Ok(());
+        }
+        let omitted = SsoError::CannotConnect(
+            "The provider left out your groups, so the mapping cannot be tried. Have it send only the groups \
+             that are assigned to the application.",
+        );
+        (self.roles.role_of(groups.ok_or(omitted)?) == Some(Role::Admin))
+            .then_some(())
+            .ok_or(SsoError::WouldDemote)
     }
 
     pub async fn keep_pending(

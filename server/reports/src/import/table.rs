@@ -1,6 +1,8 @@
 //! A CSV file of findings, which a spreadsheet may have saved again: with another delimiter, other spellings of names
 //! and dates, a title above the header, or a total below the rows.
 
+use std::io::Read;
+
 use csv::{ReaderBuilder, StringRecord};
 use parapet_scanner::Node;
 
@@ -13,6 +15,9 @@ use super::{
 const MAX_HEADER_BYTES: usize = 64 * 1024;
 /// The library takes eight bytes for each cell of a row, several times over. DefectDojo writes about a hundred columns.
 const MAX_CELLS: usize = 200 * super::MAX_FINDINGS;
+
+/// A line that is added to the file. The library accepts an unclosed quote, whose cell then ends with this.
+const END: &str = "\n\0";
 
 /// The columns that one tool's file can have.
 pub(super) struct Layout {
@@ -57,6 +62,7 @@ impl<'a> Table<'a> {
             let (number, row) = rows.next()?;
             let is_last = rows.peek().is_none();
             let entry = match is_last && self.is_total(&row) {
+                _ if row.as_slice().ends_with(END) => Err("a quote in it is never closed".into()),
                 true => Ok(None),
                 false => self.node(&row, is_last, order).and_then(|row| (self.layout.entry)(&row)),
             };
@@ -132,6 +138,6 @@ fn records(text: &str, delimiter: u8) -> impl Iterator<Item = StringRecord> {
         .delimiter(delimiter)
         .flexible(true)
         .has_headers(false)
-        .from_reader(text.as_bytes());
-    reader.into_records().map_while(Result::ok)
+        .from_reader(text.as_bytes().chain(END.as_bytes()));
+    reader.into_records().map_while(Result::ok).filter(|row| row.as_slice() != END.trim_start())
 }

@@ -41,6 +41,9 @@ fn read_tree(reader: &mut Reader<&[u8]>) -> Result<Node, Problem> {
     let mut nodes = 0;
     loop {
         match reader.read_event()? {
+            Event::Start(_) if parents.is_empty() && !current.members.is_empty() => {
+                return Err("a second document starts".into());
+            }
             Event::Start(tag) => {
                 nodes += 1 + tag.attributes().with_checks(false).take(MAX_NODES).count();
                 if nodes > MAX_NODES || parents.len() == MAX_DEPTH {

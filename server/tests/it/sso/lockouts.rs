@@ -48,6 +48,14 @@ async fn a_mapping_that_would_demote_its_author_is_not_applied(stores: Stores) {
         "sso_cannot_connect",
         "admin",
     );
+    let unknown = person_with("boss", json!({"hasgroups": true}));
+    tenant.idp.conduct().user_info = json!({"sub": "boss"});
+    refused(
+        &tenant.connect(&tenant.admin, &unknown).await,
+        409,
+        "sso_cannot_connect",
+        "left out your groups",
+    );
     assert_eq!(tenant.sign_in(&in_group("boss", "sales")).await.str("role"), "admin");
     assert_eq!(tenant.sign_in(&in_group("dev", "it")).await.str("role"), "viewer");
 
@@ -60,7 +68,15 @@ async fn sso_cannot_be_removed_unless_an_admin_has_a_password(stores: Stores) {
     let app = App::without_worker(&stores).await;
     let tenant = Tenant::of(&app, admins_are("it")).await;
     let dev = tenant.member(&in_group("dev", "it")).await;
-    dev.delete(&tenant.path(&format!("members/{}", tenant.admin.me("id").await))).await.expect(204);
+    let with_password = tenant.path(&format!("members/{}", tenant.admin.me("id").await));
+
+    // Nobody has signed in with this secret.
+    let mut mistyped = admins_are("it");
+    mistyped["client_secret"] = "mistyped".into();
+    tenant.set(mistyped).await.expect(200);
+    dev.delete(&with_password).await.refusal(409, "last_admin");
+    tenant.set(admins_are("it")).await.expect(200);
+    tenant.member(&in_group("dev", "it")).await.delete(&with_password).await.expect(204);
 
     assert!(dev.delete("/orgs/1/sso").await.refusal(409, "last_admin").contains("password"));
     tenant.sign_in(&in_group("dev", "it")).await.expect(200);
