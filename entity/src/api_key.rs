@@ -2,7 +2,7 @@
 
 use sea_orm::entity::prelude::*;
 
-use crate::{Tenant, scoped_to_tenant};
+use crate::{Json, Tenant, scoped_to_tenant};
 
 #[derive(Clone, Debug, PartialEq, Eq, DeriveEntityModel)]
 #[sea_orm(table_name = "api_keys")]
@@ -19,6 +19,8 @@ pub struct Model {
     pub last_used_at: Option<DateTimeUtc>,
     pub revoked_at: Option<DateTimeUtc>,
     pub expires_at: Option<DateTimeUtc>,
+    /// The applications that it is limited to. `None` is the whole organisation.
+    pub applications: Option<Json<Vec<Uuid>>>,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]

@@ -1,4 +1,4 @@
-//! When a check last reached a verdict on an origin. The row is kept when that scan is deleted.
+//! When a check last reached a verdict on a scanned URL. The row is kept when that scan is deleted.
 
 use sea_orm::entity::prelude::*;
 
@@ -9,8 +9,9 @@ use crate::{Tenant, scoped_to_tenant};
 pub struct Model {
     #[sea_orm(primary_key, auto_increment = false)]
     pub org_id: Tenant,
-    #[sea_orm(primary_key, auto_increment = false)]
     pub origin: String,
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub target: String,
     #[sea_orm(primary_key, auto_increment = false)]
     pub check_id: String,
     pub tested_at: DateTimeUtc,

@@ -2,7 +2,7 @@
 
 use sea_orm::entity::prelude::*;
 
-use crate::{SeverityRank, Tenant, scoped_to_tenant};
+use crate::{SeverityRank, Tenant, scoped_to_applications, scoped_to_tenant};
 
 #[derive(Clone, Debug, PartialEq, Eq, DeriveEntityModel)]
 #[sea_orm(table_name = "day_tallies")]
@@ -25,6 +25,9 @@ pub struct Model {
     pub fixed: i64,
     /// The total time for which the fixed findings had been open.
     pub fix_seconds: i64,
+    /// Nil for the findings of no application.
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub application_id: Uuid,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
@@ -33,3 +36,4 @@ pub enum Relation {}
 impl ActiveModelBehavior for ActiveModel {}
 
 scoped_to_tenant!();
+scoped_to_applications!();

@@ -14,6 +14,12 @@ pub struct Model {
     pub taken_until: DateTimeUtc,
     /// Nothing is sent to the receiver before this time.
     pub rests_until: DateTimeUtc,
+    /// When to ask the action's tracker for changes. `None` for other actions.
+    pub next_sync_at: Option<DateTimeUtc>,
+    /// The time up to which the tracker's changes are known.
+    pub synced_at: Option<DateTimeUtc>,
+    /// Why the last synchronisation failed.
+    pub sync_problem: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]

@@ -2,7 +2,7 @@
 
 use sea_orm::entity::prelude::*;
 
-use crate::{Tenant, scoped_to_tenant};
+use crate::{Tenant, scoped_to_applications, scoped_to_tenant};
 
 #[derive(Clone, Debug, PartialEq, Eq, DeriveEntityModel)]
 #[sea_orm(table_name = "domains")]
@@ -23,6 +23,7 @@ pub struct Model {
     pub checked_at: Option<DateTimeUtc>,
     /// Why the last ownership check failed.
     pub problem: Option<String>,
+    pub application_id: Option<Uuid>,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
@@ -31,3 +32,4 @@ pub enum Relation {}
 impl ActiveModelBehavior for ActiveModel {}
 
 scoped_to_tenant!(keyed by Uuid);
+scoped_to_applications!();

@@ -1,10 +1,13 @@
 //! A vulnerability that is tracked across scans, as it was last seen.
 
+use async_graphql::SimpleObject;
 use parapet_reports::{FindingStatus, import::Source};
 use parapet_scanner::{Confidence, Evidence, FindingLocation};
 use sea_orm::entity::prelude::*;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
-use crate::{Json, LazyJson, SeverityRank, Tenant, scoped_to_tenant};
+use crate::{Json, LazyJson, SeverityRank, Tenant, scoped_to_applications, scoped_to_tenant};
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
 #[sea_orm(table_name = "findings")]
@@ -56,6 +59,16 @@ pub struct Model {
     pub known_opening: Option<DateTimeUtc>,
     /// Its URLs with their tokens, encrypted. The other columns have them masked.
     pub sealed_urls: Option<String>,
+    pub application_id: Option<Uuid>,
+    /// The tools whose files report it. This repeats `finding_sources`, for lists.
+    pub tools: Json<Vec<Tool>>,
+    pub repository: Option<String>,
+    /// Equal for the same vulnerability in different tools' results.
+    pub match_key: Option<String>,
+    /// Whether someone has edited it, after which imports leave its details alone.
+    pub is_edited: bool,
+    /// The standing rule that gave it its status.
+    pub triage_rule_id: Option<Uuid>,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
@@ -64,3 +77,15 @@ pub enum Relation {}
 impl ActiveModelBehavior for ActiveModel {}
 
 scoped_to_tenant!(keyed by Uuid);
+scoped_to_applications!();
+
+/// A tool or a person that reported a finding.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, SimpleObject)]
+#[schema(as = FindingReporter)]
+#[graphql(name = "FindingReporter")]
+pub struct Tool {
+    /// How the report arrived: a scan, a person, or the format of an imported file.
+    pub source: Source,
+    /// The tool's name, in lower case. It is the same as `source` unless the file names a tool.
+    pub tool: String,
+}

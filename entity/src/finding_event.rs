@@ -19,6 +19,8 @@ pub struct Model {
     pub scan_id: Option<Uuid>,
     pub value: Option<String>,
     pub note: Option<String>,
+    /// The import that wrote it, and whose undoing deletes it.
+    pub import_id: Option<Uuid>,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
@@ -34,9 +36,9 @@ word_enum! {
     pub enum HistoryKind {
         /// A scan saw it for the first time, or someone imported or entered it from the source in `value`.
         Found = "found",
-        /// A scan or a retest tested its location, and the vulnerability was gone.
+        /// A scan or a retest showed that it is gone, or the tool in `value` no longer reports it.
         Fixed = "fixed",
-        /// A scan saw it again after it was fixed.
+        /// A scan saw it again after it was fixed, or the tool in `value` reported it again.
         Reopened = "reopened",
         /// Its acceptance expired, and it is open again.
         AcceptanceExpired = "acceptance_expired",
@@ -50,6 +52,12 @@ word_enum! {
         Tagged = "tagged",
         /// Someone wrote `note`.
         Commented = "commented",
+        /// Someone moved it to the application in `value`. A null `value` means no application.
+        Moved = "moved",
+        /// Someone edited the fields in `value`.
+        Edited = "edited",
+        /// The tool in `value` reported it too.
+        Merged = "merged",
     }
 }
 word_column!(HistoryKind);

@@ -21,6 +21,14 @@ pub struct Model {
     pub last_tried_at: DateTimeUtc,
     /// `None` until the issue is known to exist.
     pub url: Option<String>,
+    /// The trigger action that keeps the issue and the finding in step.
+    pub action_id: Option<Uuid>,
+    /// Its state when Parapet last read or set it.
+    pub is_closed: bool,
+    /// Whether the tracker has listed it as changed since then.
+    pub needs_check: bool,
+    /// The retest that closing it started, until the result has been reported.
+    pub retest_id: Option<Uuid>,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]

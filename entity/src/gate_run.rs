@@ -5,7 +5,7 @@ use parapet_scanner::Severity;
 use parapet_values::{word_column, word_enum};
 use sea_orm::entity::prelude::*;
 
-use crate::{LazyJson, Tenant, scoped_to_tenant};
+use crate::{LazyJson, Tenant, scoped_to_applications, scoped_to_tenant};
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
 #[sea_orm(table_name = "gate_runs")]
@@ -31,6 +31,7 @@ pub struct Model {
     pub verdict: Option<Verdict>,
     /// The reasons for the verdict, as JSON.
     pub decision: Option<String>,
+    pub application_id: Option<Uuid>,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
@@ -39,6 +40,7 @@ pub enum Relation {}
 impl ActiveModelBehavior for ActiveModel {}
 
 scoped_to_tenant!(keyed by Uuid);
+scoped_to_applications!();
 
 word_enum! {
     /// The lowest severity that fails a build.

@@ -2,7 +2,7 @@
 
 use sea_orm::entity::prelude::*;
 
-use crate::{Tenant, scoped_to_tenant, user::Role};
+use crate::{Json, Tenant, scoped_to_tenant, user::Role};
 
 #[derive(Clone, Debug, PartialEq, Eq, DeriveEntityModel)]
 #[sea_orm(table_name = "invitations")]
@@ -17,6 +17,8 @@ pub struct Model {
     pub issued_by: Uuid,
     pub created_at: DateTimeUtc,
     pub expires_at: DateTimeUtc,
+    /// The applications that it is limited to. `None` is the whole organisation.
+    pub applications: Option<Json<Vec<Uuid>>>,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]

@@ -6,6 +6,7 @@
 pub mod access_matrix;
 pub mod api_key;
 pub mod api_surface;
+pub mod application;
 pub mod asset;
 pub mod asset_change;
 pub mod audit_entry;
@@ -21,9 +22,12 @@ pub mod feed;
 pub mod finding;
 pub mod finding_event;
 pub mod finding_issue;
+pub mod finding_source;
 pub mod gate_policy;
 pub mod gate_run;
 pub mod host_lead;
+pub mod import;
+pub mod import_change;
 pub mod invitation;
 pub mod journal_entry;
 pub mod milestone;
@@ -36,6 +40,7 @@ pub mod password_reset;
 pub mod playbook;
 pub mod provenance;
 pub mod quota_day;
+pub mod report_schedule;
 pub mod scan;
 pub mod scan_description;
 pub mod scan_event;
@@ -51,6 +56,7 @@ pub mod target;
 pub mod target_proof;
 pub mod threat;
 pub mod triage_policy;
+pub mod triage_rule;
 pub mod trigger;
 pub mod trigger_action;
 pub mod trigger_event;
@@ -59,8 +65,8 @@ pub mod user;
 mod columns;
 mod tenant;
 
-use self::tenant::scoped_to_tenant;
+use self::tenant::{scoped_to_applications, scoped_to_tenant};
 pub use self::{
     columns::{Json, LazyJson, SeverityRank},
-    tenant::{AllTenants, QueryScope, Tenant, Within},
+    tenant::{AllTenants, ApplicationScope, QueryScope, Tenant, Within},
 };

@@ -2,7 +2,7 @@
 
 use sea_orm::entity::prelude::*;
 
-use crate::{SeverityRank, Tenant, scoped_to_tenant};
+use crate::{SeverityRank, Tenant, scoped_to_applications, scoped_to_tenant};
 
 #[derive(Clone, Debug, PartialEq, Eq, DeriveEntityModel)]
 #[sea_orm(table_name = "origin_tallies")]
@@ -17,6 +17,9 @@ pub struct Model {
     #[sea_orm(primary_key, auto_increment = false)]
     pub counted: SeverityRank,
     pub open: i64,
+    /// Nil for the findings of no application.
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub application_id: Uuid,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
@@ -25,3 +28,4 @@ pub enum Relation {}
 impl ActiveModelBehavior for ActiveModel {}
 
 scoped_to_tenant!();
+scoped_to_applications!();

@@ -9,7 +9,10 @@ use parapet_values::{word_column, word_enum};
 use sea_orm::entity::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::{Json, LazyJson, Tenant, gate_run::FailOn, provenance::Provenance, scoped_to_tenant};
+use crate::{
+    Json, LazyJson, Tenant, gate_run::FailOn, provenance::Provenance, scoped_to_applications,
+    scoped_to_tenant,
+};
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
 #[sea_orm(table_name = "scans")]
@@ -77,6 +80,8 @@ pub struct Model {
     pub writes: Option<Writes>,
     /// Its URLs with their tokens, encrypted. The other columns have them masked.
     pub sealed_urls: Option<String>,
+    /// The application of its target, or of the deployment that it is a preview of.
+    pub application_id: Option<Uuid>,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
@@ -85,6 +90,7 @@ pub enum Relation {}
 impl ActiveModelBehavior for ActiveModel {}
 
 scoped_to_tenant!(keyed by Uuid);
+scoped_to_applications!();
 
 word_enum! {
     /// The status of a scan. The last four are final.

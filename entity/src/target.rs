@@ -1,11 +1,11 @@
-//! An application that an organisation scans.
+//! A URL that an organisation scans.
 
 use async_graphql::Enum;
 use parapet_scanner::{Expectations, Writes};
 use parapet_values::{word_column, word_enum};
 use sea_orm::entity::prelude::*;
 
-use crate::{Json, Tenant, scoped_to_tenant};
+use crate::{Json, Tenant, scoped_to_applications, scoped_to_tenant};
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
 #[sea_orm(table_name = "targets")]
@@ -38,6 +38,7 @@ pub struct Model {
     pub expectations: Json<Expectations>,
     /// Its URLs with their tokens, encrypted. The other columns have them masked.
     pub sealed_urls: Option<String>,
+    pub application_id: Option<Uuid>,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
@@ -46,6 +47,7 @@ pub enum Relation {}
 impl ActiveModelBehavior for ActiveModel {}
 
 scoped_to_tenant!(keyed by Uuid);
+scoped_to_applications!();
 
 word_enum! {
     /// How much a target matters to the business.

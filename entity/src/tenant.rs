@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use sea_orm::{ColumnTrait, DeriveValueType, ExprTrait, QueryFilter};
+use sea_orm::{ColumnTrait, Condition, DeriveValueType, ExprTrait, QueryFilter, prelude::Uuid};
 
 /// The organisation that a query is scoped to.
 ///
@@ -32,6 +32,36 @@ pub struct AllTenants;
 /// organisation's rows.
 #[derive(Clone, Copy)]
 pub struct Within(pub Tenant);
+
+/// An organisation's rows, or only those of some of its applications.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ApplicationScope {
+    pub org: Tenant,
+    /// `None` is the whole organisation. The nil id stands for what belongs to no application.
+    pub applications: Option<Vec<Uuid>>,
+}
+
+impl ApplicationScope {
+    /// One application, or else the whole organisation.
+    pub fn of(org: Tenant, application: Option<Uuid>) -> Self {
+        Self { org, applications: application.map(|id| vec![id]) }
+    }
+
+    pub fn is_limited(&self) -> bool {
+        self.applications.is_some()
+    }
+
+    pub fn includes(&self, application: Option<Uuid>) -> bool {
+        self.applications.as_ref().is_none_or(|ids| ids.contains(&application.unwrap_or_default()))
+    }
+
+    /// The condition on a column that holds an application's id.
+    pub fn condition(&self, column: impl ColumnTrait) -> Condition {
+        let Some(ids) = &self.applications else { return Condition::all() };
+        let unassigned = self.includes(None).then(|| column.is_null());
+        Condition::any().add(column.is_in(ids.iter().copied())).add_option(unassigned)
+    }
+}
 
 /// Whose rows a query may touch.
 pub trait QueryScope: Copy {
@@ -88,4 +118,15 @@ macro_rules! scoped_to_tenant {
     };
 }
 
-pub(crate) use scoped_to_tenant;
+/// Adds `find_in` to a table with an `application_id`. Use it for all that a caller reads.
+macro_rules! scoped_to_applications {
+    () => {
+        impl Entity {
+            pub fn find_in(scope: &$crate::ApplicationScope) -> Select<Self> {
+                Self::find(scope.org).filter(scope.condition(Column::ApplicationId))
+            }
+        }
+    };
+}
+
+pub(crate) use {scoped_to_applications, scoped_to_tenant};

@@ -2,7 +2,10 @@
 
 use sea_orm::entity::prelude::*;
 
-use crate::{Json, Tenant, scoped_to_tenant, trigger_action::ActionFields, trigger_event::EventKind};
+use crate::{
+    Json, Tenant, scoped_to_applications, scoped_to_tenant, trigger_action::ActionFields,
+    trigger_event::EventKind,
+};
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
 #[sea_orm(table_name = "triggers")]
@@ -22,6 +25,8 @@ pub struct Model {
     pub updated_at: DateTimeUtc,
     /// Its URLs with their tokens, encrypted. The other columns have them masked.
     pub sealed_urls: Option<String>,
+    /// The application whose events it responds to. `None` is the whole organisation.
+    pub application_id: Option<Uuid>,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
@@ -30,3 +35,4 @@ pub enum Relation {}
 impl ActiveModelBehavior for ActiveModel {}
 
 scoped_to_tenant!(keyed by Uuid);
+scoped_to_applications!();

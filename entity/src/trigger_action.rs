@@ -15,10 +15,14 @@ word_enum! {
         Webhook = "webhook",
         /// A message to Slack, or to a chat that takes Slack's webhooks. Takes `url`.
         Slack = "slack",
+        /// A card in a Microsoft Teams channel, through a workflow's webhook. Takes `url`.
+        Teams = "teams",
         /// Sends an e-mail. Takes `to`.
         Email = "email",
         /// One issue for each finding. Takes `repository`, `token`, `labels`, and the API's `url`.
         Github = "github",
+        /// One issue for each finding. Takes `repository`, `token`, `labels`, and the instance's `url`.
+        Gitlab = "gitlab",
         /// One issue for each finding. Takes `url`, `project`, `token`, `email`, `issue_type` and `labels`.
         Jira = "jira",
         /// Starts a scan from a playbook. Takes `playbook` and `target`.
@@ -56,10 +60,10 @@ pub struct ActionFields {
     /// Up to ten e-mail addresses.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub to: Option<Vec<String>>,
-    /// The GitHub repository, as `owner/name`.
+    /// The GitHub repository or GitLab project, as `owner/name`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub repository: Option<String>,
-    /// The access token for GitHub or Jira. It is never returned.
+    /// The access token for GitHub, GitLab or Jira. It is never returned.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub token: Option<String>,
     /// For Jira Cloud: the e-mail address of the account that owns `token`. If omitted, `token` is used as a personal
@@ -72,7 +76,7 @@ pub struct ActionFields {
     /// The Jira issue type. Defaults to `Bug`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub issue_type: Option<String>,
-    /// For GitHub or Jira: the labels to put on each issue.
+    /// For GitHub, GitLab or Jira: the labels to put on each issue.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub labels: Option<Vec<String>>,
     /// A playbook's id or name. It is stored as the id.
@@ -87,6 +91,13 @@ pub struct ActionFields {
     /// The tags to add to the finding, or to the target that is created from an asset.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tags: Option<Vec<String>>,
+}
+
+impl ActionType {
+    /// Whether it opens issues in a tracker.
+    pub fn is_tracker(self) -> bool {
+        matches!(self, Self::Github | Self::Gitlab | Self::Jira)
+    }
 }
 
 impl ActionFields {

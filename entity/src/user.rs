@@ -4,7 +4,7 @@ use async_graphql::Enum;
 use parapet_values::{word_column, word_enum};
 use sea_orm::entity::prelude::*;
 
-use crate::{Tenant, scoped_to_tenant};
+use crate::{Json, Tenant, scoped_to_tenant};
 
 #[derive(Clone, Debug, PartialEq, Eq, DeriveEntityModel)]
 #[sea_orm(table_name = "users")]
@@ -18,6 +18,8 @@ pub struct Model {
     pub password_set_at: Option<DateTimeUtc>,
     pub role: Role,
     pub created_at: DateTimeUtc,
+    /// The applications that it is limited to. `None` is the whole organisation.
+    pub applications: Option<Json<Vec<Uuid>>>,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]

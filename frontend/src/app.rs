@@ -7,12 +7,13 @@ use leptos_router::path;
 
 use crate::frame::Frame;
 use crate::pages::{
-    ApiKeys, ApiScan, AssetList, AssetPage, AttackChains, AuditLog, ChangeList, CheckList, CompliancePage,
-    Components, Correlations, DiffPage, DomainList, DomainPage, EditPlaybook, EditTarget, EditTrigger,
-    FindingList, FindingPage, FrameworkPage, GatePage, Home, ImportPage, ImportPlaybook, JournalPage,
-    Members, NewFinding, NewPlaybook, NewScan, NewTarget, NewTrigger, NotFound, OwnPassword, PlanAndData,
+    ApiKeys, ApiScan, ApplicationList, ApplicationPage, AssetList, AssetPage, AttackChains, AuditLog,
+    ChangeList, CheckList, CompliancePage, Components, Correlations, DiffPage, DomainList, DomainPage,
+    EditApplication, EditFinding, EditPlaybook, EditTarget, EditTrigger, FindingList, FindingPage,
+    FrameworkPage, GatePage, Home, ImportPage, ImportPlaybook, JournalPage, Members, NewApplication,
+    NewFinding, NewPlaybook, NewScan, NewTarget, NewTrigger, NotFound, OwnPassword, PlanAndData,
     PlaybookList, PlaybookPage, Priorities, ReportList, RunPlaybook, ScanList, ScanPage, SchedulePage,
-    SingleSignOn, TargetList, TargetPage, TriagePolicyPage, TriggerList, TriggerPage,
+    SingleSignOn, TargetList, TargetPage, TriagePolicyPage, TriageRules, TriggerList, TriggerPage,
 };
 
 #[component]
@@ -24,6 +25,10 @@ pub fn App() -> AnyView {
             <Frame>
                 <FlatRoutes fallback=NotFound>
                     <Route path=path!("/") view=Home />
+                    <Route path=path!("/applications") view=ApplicationList />
+                    <Route path=path!("/applications/new") view=NewApplication />
+                    <Route path=path!("/applications/:id") view=ApplicationPage />
+                    <Route path=path!("/applications/:id/edit") view=EditApplication />
                     <Route path=path!("/scans") view=ScanList />
                     <Route path=path!("/scans/new") view=NewScan />
                     <Route path=path!("/scans/:id") view=ScanPage />
@@ -45,7 +50,9 @@ pub fn App() -> AnyView {
                     <Route path=path!("/findings") view=FindingList />
                     <Route path=path!("/findings/new") view=NewFinding />
                     <Route path=path!("/findings/import") view=ImportPage />
+                    <Route path=path!("/findings/rules") view=TriageRules />
                     <Route path=path!("/findings/:id") view=FindingPage />
+                    <Route path=path!("/findings/:id/edit") view=EditFinding />
                     <Route path=path!("/asm") view=DomainList />
                     <Route path=path!("/asm/domains/:id") view=DomainPage />
                     <Route path=path!("/asm/assets") view=AssetList />

@@ -19,6 +19,7 @@ const SECTIONS: &[Section] = &[
         heading: "Testing",
         links: &[
             ("Overview", paths::HOME, Icon::Chart),
+            ("Applications", paths::APPLICATIONS, Icon::Layers),
             ("Targets", paths::TARGETS, Icon::Target),
             ("Attack surface", paths::DOMAINS, Icon::Globe),
             ("Scans", paths::SCANS, Icon::Radar),

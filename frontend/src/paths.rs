@@ -1,5 +1,8 @@
 //! The dashboard's URLs, and the check that a redirect after sign-in stays within them.
 
+pub const APPLICATIONS: &str = "/applications";
+pub const NEW_APPLICATION: &str = "/applications/new";
+pub const TRIAGE_RULES: &str = "/findings/rules";
 pub const SCANS: &str = "/scans";
 pub const NEW_SCAN: &str = "/scans/new";
 pub const API_SCAN: &str = "/api-scanner";
@@ -40,6 +43,10 @@ pub const GRAPHQL: &str = "/api/v1/graphql";
 pub const API_DOCS: &str = "/api/docs";
 /// Where a fresh sign-in leads.
 pub const HOME: &str = "/";
+
+pub fn application(id: &str) -> String {
+    format!("{APPLICATIONS}/{id}")
+}
 
 pub fn scan(id: &str) -> String {
     format!("{SCANS}/{id}")

@@ -29,6 +29,11 @@ mod m0022_credential_origins;
 mod m0023_accounts_per_organisation;
 mod m0024_pending_sso;
 mod m0025_sealed_urls;
+mod m0026_applications;
+mod m0027_imports;
+mod m0028_tickets_and_triage_rules;
+mod m0029_report_schedules;
+mod m0030_search_index;
 
 pub use sea_orm_migration::MigratorTrait;
 
@@ -62,6 +67,11 @@ impl MigratorTrait for Migrator {
             Box::new(m0023_accounts_per_organisation::Migration),
             Box::new(m0024_pending_sso::Migration),
             Box::new(m0025_sealed_urls::Migration),
+            Box::new(m0026_applications::Migration),
+            Box::new(m0027_imports::Migration),
+            Box::new(m0028_tickets_and_triage_rules::Migration),
+            Box::new(m0029_report_schedules::Migration),
+            Box::new(m0030_search_index::Migration),
         ]
     }
 }
@@ -78,4 +88,14 @@ fn index(table: &'static str, columns: &[&'static str]) -> IndexCreateStatement 
         index.col(*column);
     }
     index
+}
+
+async fn add_columns(
+    manager: &SchemaManager<'_>,
+    columns: impl IntoIterator<Item = (&'static str, ColumnDef)>,
+) -> Result<(), DbErr> {
+    for (table, mut column) in columns {
+        manager.alter_table(Table::alter().table(table).add_column(&mut column).to_owned()).await?;
+    }
+    Ok(())
 }

@@ -13,13 +13,14 @@ use super::{DateTime, PageInfo, schema};
 #[derive(cynic::QueryVariables)]
 pub struct PeriodVariables {
     pub days: Option<i32>,
+    pub application: Option<String>,
 }
 
 #[derive(cynic::QueryFragment, PartialEq)]
 #[cynic(graphql_type = "Query", variables = "PeriodVariables")]
 pub struct HomeQuery {
     pub me: Permissions,
-    #[arguments(days: $days)]
+    #[arguments(days: $days, application: $application)]
     pub dashboard: Dashboard,
     #[arguments(first: 5)]
     pub scans: AnyScan,

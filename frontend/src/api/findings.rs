@@ -3,6 +3,7 @@
 use cynic::Id;
 
 use super::account::{Assignee, Permissions};
+use super::applications::ApplicationRef;
 use super::triage::HistoryEntryConnection;
 use super::{DateTime, PageInfo, schema};
 
@@ -24,6 +25,8 @@ pub struct FindingFilterInput {
     pub overdue: Option<bool>,
     pub source: Option<FindingSource>,
     pub tag: Option<String>,
+    pub application: Option<String>,
+    pub target_tag: Option<String>,
     pub control: Option<String>,
     pub signature: Option<String>,
     pub found_since: Option<String>,
@@ -75,6 +78,8 @@ pub struct FindingQuery {
     pub finding: Finding,
     #[arguments(id: $id, first: 200)]
     pub finding_history: HistoryEntryConnection,
+    #[arguments(id: $id)]
+    pub finding_tickets: Vec<Ticket>,
     pub me: Permissions,
 }
 
@@ -83,6 +88,9 @@ pub struct Finding {
     pub id: Id,
     pub scan_id: Option<Id>,
     pub source: FindingSource,
+    pub sources: Vec<FindingReporter>,
+    pub application: Option<ApplicationRef>,
+    pub repository: Option<String>,
     pub tags: Vec<String>,
     pub check: String,
     pub title: String,
@@ -103,6 +111,19 @@ pub struct Finding {
     pub due_at: Option<DateTime>,
     pub reopened_at: Option<DateTime>,
     pub version: String,
+}
+
+#[derive(cynic::QueryFragment)]
+pub struct FindingReporter {
+    pub source: FindingSource,
+    pub tool: String,
+}
+
+#[derive(cynic::QueryFragment)]
+pub struct Ticket {
+    pub url: String,
+    pub is_closed: bool,
+    pub problem: Option<String>,
 }
 
 #[derive(cynic::QueryFragment)]
@@ -266,6 +287,11 @@ pub enum FindingSource {
 }
 
 impl FindingSource {
+    /// Whether its findings were imported or entered.
+    pub fn is_editable(self) -> bool {
+        !matches!(self, Self::Scan | Self::Preview | Self::Asm)
+    }
+
     pub const ALL: [Self; 11] = [
         Self::Scan,
         Self::Asm,

@@ -2,14 +2,15 @@
 
 use cynic::Id;
 
+use super::ApplicationPageVariablesFields;
 use super::findings::Severity;
 use super::report::AttackChain;
 use super::{DateTime, PageInfo, PageVariablesFields, schema};
 
 #[derive(cynic::QueryFragment)]
-#[cynic(graphql_type = "Query", variables = "PageVariables")]
+#[cynic(graphql_type = "Query", variables = "ApplicationPageVariables")]
 pub struct PrioritiesQuery {
-    #[arguments(first: 25, after: $after)]
+    #[arguments(first: 25, after: $after, application: $application)]
     pub priorities: PriorityConnection,
     pub threat_feeds: Vec<FeedStanding>,
 }

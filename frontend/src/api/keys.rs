@@ -29,6 +29,7 @@ pub struct ApiKey {
     pub last_used_at: Option<DateTime>,
     pub revoked_at: Option<DateTime>,
     pub expires_at: Option<DateTime>,
+    pub applications: Option<Vec<Id>>,
 }
 
 #[derive(cynic::QueryVariables)]
@@ -41,6 +42,7 @@ pub struct CreateApiKeyInput {
     pub name: String,
     pub scopes: Vec<Scope>,
     pub expires_at: Option<String>,
+    pub applications: Option<Vec<String>>,
 }
 
 #[derive(cynic::QueryFragment)]
@@ -69,10 +71,12 @@ pub enum Scope {
     ScanRead,
     FindingsWrite,
     ReportsRead,
+    PostureRead,
 }
 
 impl Scope {
-    pub const ALL: [Self; 4] = [Self::ScanRun, Self::ScanRead, Self::FindingsWrite, Self::ReportsRead];
+    pub const ALL: [Self; 5] =
+        [Self::ScanRun, Self::ScanRead, Self::FindingsWrite, Self::ReportsRead, Self::PostureRead];
 
     /// The name used in the REST API.
     pub fn name(self) -> &'static str {
@@ -81,6 +85,7 @@ impl Scope {
             Self::ScanRead => "scan:read",
             Self::FindingsWrite => "findings:write",
             Self::ReportsRead => "reports:read",
+            Self::PostureRead => "posture:read",
         }
     }
 }

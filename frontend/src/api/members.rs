@@ -3,6 +3,7 @@
 use cynic::Id;
 
 use super::account::Role;
+use super::applications::ApplicationNames;
 use super::{DateTime, IdVariablesFields, PageInfo, PageVariablesFields, schema};
 
 #[derive(cynic::QueryFragment)]
@@ -11,6 +12,8 @@ pub struct RosterQuery {
     pub me: RosterViewer,
     #[arguments(first: 50, after: $after)]
     pub members: Roster,
+    #[arguments(first: 200)]
+    pub applications: ApplicationNames,
 }
 
 #[derive(cynic::QueryFragment)]
@@ -35,6 +38,7 @@ pub struct RosterEntry {
     pub role: Role,
     pub created_at: DateTime,
     pub version: String,
+    pub applications: Option<Vec<Id>>,
 }
 
 #[derive(cynic::QueryVariables)]
@@ -99,6 +103,7 @@ pub struct InviteVariables {
 
 #[derive(cynic::InputObject)]
 pub struct CreateInvitationInput {
+    pub applications: Option<Vec<String>>,
     pub email: String,
     pub role: Role,
 }
@@ -121,4 +126,19 @@ pub struct IssuedInvitation {
 pub struct RevokeInvitation {
     #[arguments(id: $id)]
     pub revoke_invitation: Invitation,
+}
+
+#[derive(cynic::QueryVariables)]
+pub struct LimitVariables {
+    pub id: Id,
+    pub applications: Option<Vec<String>>,
+    pub if_version: Option<String>,
+}
+
+#[derive(cynic::QueryFragment)]
+#[cynic(graphql_type = "Mutation", variables = "LimitVariables")]
+pub struct SetApplications {
+    #[arguments(id: $id, applications: $applications, ifVersion: $if_version)]
+    #[expect(dead_code, reason = "a mutation has to select something")]
+    pub set_member_applications: RosterEntry,
 }

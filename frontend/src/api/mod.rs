@@ -3,6 +3,7 @@
 pub mod access;
 pub mod account;
 pub mod api_scans;
+pub mod applications;
 pub mod assets;
 pub mod checks;
 pub mod coverage;
@@ -15,6 +16,7 @@ pub mod events;
 pub mod findings;
 pub mod gate;
 mod http;
+pub mod imports;
 pub mod intelligence;
 pub mod journal;
 pub mod keys;
@@ -32,6 +34,7 @@ mod socket;
 pub mod sso;
 pub mod targets;
 pub mod triage;
+pub mod triage_rules;
 pub mod triggers;
 
 pub use error::ApiError;
@@ -64,6 +67,13 @@ impl PageInfo {
 #[derive(cynic::QueryVariables)]
 pub struct PageVariables {
     pub after: Option<String>,
+}
+
+/// The variables of a list that can be narrowed to an application.
+#[derive(cynic::QueryVariables)]
+pub struct ApplicationPageVariables {
+    pub after: Option<String>,
+    pub application: Option<String>,
 }
 
 /// The variables of an operation on one object.

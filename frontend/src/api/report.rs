@@ -36,6 +36,7 @@ pub struct Scan {
     pub finished_at: Option<DateTime>,
     pub total_findings: i32,
     pub severity_counts: SeverityCounts,
+    pub open_now: SeverityCounts,
     pub risk_score: i32,
     pub phases_completed: Vec<String>,
     pub attack_chains: Vec<AttackChain>,

@@ -1,10 +1,12 @@
-//! The list of reports, the compliance posture, and importing or entering findings.
+//! The list of reports, the mailed reports, and the compliance posture.
 
 use cynic::Id;
 
-use super::findings::{FindingSource, Severity, SeverityCounts};
+use super::IdVariablesFields;
+use super::account::Permissions;
+use super::applications::ApplicationRef;
+use super::findings::SeverityCounts;
 use super::scans::ScanStatus;
-use super::triage::FindingId;
 use super::{DateTime, PageInfo, PageVariablesFields, schema};
 
 #[derive(cynic::QueryFragment)]
@@ -42,8 +44,9 @@ pub struct ReportFormat {
 }
 
 #[derive(cynic::QueryFragment)]
-#[cynic(graphql_type = "Query")]
+#[cynic(graphql_type = "Query", variables = "PostureVariables")]
 pub struct PostureQuery {
+    #[arguments(application: $application)]
     pub compliance: CompliancePosture,
 }
 
@@ -89,45 +92,78 @@ pub enum ControlStatus {
 }
 
 #[derive(cynic::QueryVariables)]
-pub struct ImportVariables {
-    pub file: String,
+pub struct PostureVariables {
+    pub application: Option<String>,
 }
 
 #[derive(cynic::QueryFragment)]
-#[cynic(graphql_type = "Mutation", variables = "ImportVariables")]
-pub struct ImportFindings {
-    #[arguments(file: $file)]
-    pub import_findings: ImportSummary,
+#[cynic(graphql_type = "Query")]
+pub struct MailedQuery {
+    pub me: Permissions,
+    #[arguments(first: 100)]
+    pub report_schedules: ReportScheduleConnection,
 }
 
-#[derive(cynic::QueryFragment, Clone, Copy)]
-pub struct ImportSummary {
-    pub source: FindingSource,
-    pub added: i32,
-    pub known: i32,
-    pub skipped: i32,
+#[derive(cynic::QueryFragment)]
+pub struct ReportScheduleConnection {
+    pub nodes: Vec<ReportSchedule>,
 }
 
-#[derive(cynic::QueryVariables)]
-pub struct EnterVariables {
-    pub input: EnterFindingInput,
+#[derive(cynic::QueryFragment, Clone)]
+pub struct ReportSchedule {
+    pub id: Id,
+    pub application: Option<ApplicationRef>,
+    pub recipients: Vec<String>,
+    pub period: ReportPeriod,
+    pub next_run_at: Option<DateTime>,
+    pub last_sent_at: Option<DateTime>,
+    pub problem: Option<String>,
+}
+
+#[derive(cynic::Enum, Clone, Copy)]
+pub enum ReportPeriod {
+    Week,
+    Month,
+    Quarter,
+}
+
+impl ReportPeriod {
+    pub const ALL: [Self; 3] = [Self::Month, Self::Week, Self::Quarter];
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Week => "Weekly",
+            Self::Month => "Monthly",
+            Self::Quarter => "Quarterly",
+        }
+    }
 }
 
 #[derive(cynic::InputObject)]
-pub struct EnterFindingInput {
-    pub title: String,
-    pub severity: Severity,
-    pub url: Option<String>,
-    pub method: Option<String>,
-    pub parameter: Option<String>,
-    pub cwe: Option<i32>,
-    pub description: Option<String>,
-    pub remediation: Option<String>,
+pub struct CreateReportScheduleInput {
+    pub application: Option<String>,
+    pub recipients: Vec<String>,
+    pub period: Option<ReportPeriod>,
+    pub time_zone: Option<String>,
+}
+
+#[derive(cynic::QueryVariables)]
+pub struct MailVariables {
+    pub input: CreateReportScheduleInput,
 }
 
 #[derive(cynic::QueryFragment)]
-#[cynic(graphql_type = "Mutation", variables = "EnterVariables")]
-pub struct EnterFinding {
+#[cynic(graphql_type = "Mutation", variables = "MailVariables")]
+pub struct MailReport {
     #[arguments(input: $input)]
-    pub enter_finding: FindingId,
+    #[expect(dead_code, reason = "a mutation has to select something")]
+    pub create_report_schedule: ReportSchedule,
+}
+
+#[derive(cynic::QueryFragment)]
+#[cynic(graphql_type = "Mutation", variables = "IdVariables")]
+pub struct StopMailing {
+    #[arguments(id: $id)]
+    #[expect(dead_code, reason = "a mutation has to select something")]
+    pub delete_report_schedule: Id,
 }

@@ -10,10 +10,13 @@ use super::journal::Writes;
 use super::report::Scan;
 use super::{DateTime, IdVariablesFields, PageInfo, schema};
 
-#[derive(cynic::QueryVariables, Clone, PartialEq)]
+#[derive(cynic::QueryVariables, Clone, Default, PartialEq)]
 pub struct ScanListVariables {
     pub after: Option<String>,
     pub status: Option<ScanStatus>,
+    pub application: Option<String>,
+    pub since: Option<String>,
+    pub until: Option<String>,
     pub target: Option<String>,
 }
 
@@ -21,7 +24,7 @@ pub struct ScanListVariables {
 #[cynic(graphql_type = "Query", variables = "ScanListVariables")]
 pub struct ScanListQuery {
     pub me: Permissions,
-    #[arguments(first: 25, after: $after, status: $status, target: $target)]
+    #[arguments(first: 25, after: $after, status: $status, target: $target, application: $application, since: $since, until: $until)]
     pub scans: ScanConnection,
 }
 

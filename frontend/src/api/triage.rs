@@ -27,6 +27,20 @@ pub struct FindingChangeInput {
     pub assignee: Option<String>,
     pub tags: Option<Vec<String>>,
     pub add_tags: Option<Vec<String>>,
+    #[cynic(skip_serializing_if = "Option::is_none")]
+    pub application: Option<String>,
+    pub details: Option<FindingDetailsInput>,
+}
+
+#[derive(cynic::InputObject)]
+pub struct FindingDetailsInput {
+    pub title: String,
+    pub url: String,
+    pub method: String,
+    pub parameter: String,
+    pub cwe: i32,
+    pub description: String,
+    pub remediation: String,
 }
 
 #[derive(cynic::QueryFragment)]
@@ -94,6 +108,9 @@ pub enum HistoryKind {
     Assigned,
     Tagged,
     Commented,
+    Moved,
+    Edited,
+    Merged,
 }
 
 #[derive(cynic::QueryFragment)]

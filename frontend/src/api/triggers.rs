@@ -2,14 +2,15 @@
 
 use cynic::Id;
 
+use super::ApplicationPageVariablesFields;
 use super::account::Permissions;
-use super::{DateTime, IdVariablesFields, PageInfo, PageVariablesFields, PagedVariablesFields, schema};
+use super::{DateTime, IdVariablesFields, PageInfo, PagedVariablesFields, schema};
 
 #[derive(cynic::QueryFragment)]
-#[cynic(graphql_type = "Query", variables = "PageVariables")]
+#[cynic(graphql_type = "Query", variables = "ApplicationPageVariables")]
 pub struct TriggerListQuery {
     pub me: Permissions,
-    #[arguments(first: 25, after: $after)]
+    #[arguments(first: 25, after: $after, application: $application)]
     pub triggers: TriggerConnection,
     pub action_kinds: Vec<ActionKind>,
 }
@@ -37,6 +38,7 @@ pub struct Trigger {
     pub condition: Option<String>,
     pub actions: Vec<TriggerAction>,
     pub enabled: bool,
+    pub application_id: Option<Id>,
     pub version: String,
 }
 
@@ -140,6 +142,7 @@ pub struct CreateTriggerVariables {
 
 #[derive(cynic::InputObject)]
 pub struct CreateTriggerInput {
+    pub application: Option<String>,
     pub name: String,
     pub event: TriggerEvent,
     pub condition: Option<String>,
@@ -162,6 +165,7 @@ pub struct UpdateTriggerVariables {
 
 #[derive(cynic::InputObject, Default)]
 pub struct UpdateTriggerInput {
+    pub application: Option<String>,
     pub name: Option<String>,
     pub event: Option<TriggerEvent>,
     pub condition: Option<String>,

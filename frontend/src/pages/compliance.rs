@@ -4,33 +4,37 @@ use cynic::QueryBuilder;
 use leptos::prelude::*;
 use leptos_meta::Title;
 
+use crate::api::reports::PostureVariables;
 use crate::api::reports::{ControlPosture, ControlStatus, FrameworkPosture, PostureQuery};
 use crate::api::{ApiError, load_or};
 use crate::paths;
 use crate::ui::{
     Badge, Icon, Missing, Notice, PageHeader, SeverityTally, Time, Tone, plan_limit, route_id, table, text,
 };
+use crate::ui::{applications, query_value};
 
 const SUMMARY: &str =
     "A scan is evidence, not an audit. It can show that a control has issues, and never that it is met.";
 
 #[component]
 pub fn CompliancePage() -> AnyView {
+    let application = query_value(applications::NAME);
     let show = |PostureQuery { compliance }| {
         let columns =
             ["Framework", "Issues found", "None observed", "Not tested", "Stale", "Unmapped findings"];
         let rows = compliance.frameworks.into_iter().map(framework).collect();
-        view! { {header()} <div class="card">{table(&columns, rows)}</div> }.into_any()
+        view! { {header()} {applications::filter(paths::COMPLIANCE)} <div class="card">{table(&columns, rows)}</div> }.into_any()
     };
-    view! { <Title text="Compliance" /> {load_or(|| PostureQuery::build(()), show, limit)} }.into_any()
+    view! { <Title text="Compliance" /> {load_or(move || PostureQuery::build(PostureVariables { application: application.get() }), show, limit)} }.into_any()
 }
 
 #[component]
 pub fn FrameworkPage() -> AnyView {
     let key = route_id();
+    let application = query_value(applications::NAME);
     let query = move || {
         key.track();
-        PostureQuery::build(())
+        PostureQuery::build(PostureVariables { application: application.get() })
     };
     let show = move |PostureQuery { compliance }| {
         let chosen = compliance.frameworks.into_iter().find(|it| it.key == key.read().inner());
@@ -58,7 +62,7 @@ fn framework(it: FrameworkPosture) -> AnyView {
     view! {
         <tr>
             <td class="lead">
-                <a class="row-link" href=format!("{}/{}", paths::COMPLIANCE, it.key)>{it.name}</a>
+                <a class="row-link" href=narrowed(&format!("{}/{}", paths::COMPLIANCE, it.key), None)>{it.name}</a>
                 <span class="detail">{text::count(it.controls.len() as i32, "control")}</span>
             </td>
             {counts.map(|(label, count)| view! { <td data-label=label>{count}</td> })}
@@ -72,7 +76,7 @@ fn controls(framework: FrameworkPosture, stale_after_days: i32) -> AnyView {
     let rows = framework.controls.into_iter().map(control).collect();
     let note = format!("{} Evidence is stale after {stale_after_days} days.", framework.note);
     view! {
-        <PageHeader heading=framework.name parent=("Compliance", paths::COMPLIANCE.to_owned()) summary=SUMMARY.into_any() />
+        <PageHeader heading=framework.name parent=("Compliance", narrowed(paths::COMPLIANCE, None)) summary=SUMMARY.into_any() />
         <Notice tone=Tone::Info>{note}</Notice>
         {unmapped}
         <div class="card">{table(&["Control", "Result", "Findings", "Last tested"], rows)}</div>
@@ -81,7 +85,7 @@ fn controls(framework: FrameworkPosture, stale_after_days: i32) -> AnyView {
 }
 
 fn unmapped(framework: &FrameworkPosture) -> AnyView {
-    let href = paths::with_query(paths::FINDINGS, &[("control", Some(&framework.unmapped_filter))]);
+    let href = narrowed(paths::FINDINGS, Some(&framework.unmapped_filter));
     let findings = text::count(framework.unmapped.total(), "finding");
     view! {
         <Notice tone=Tone::Warning>
@@ -99,7 +103,7 @@ fn control(it: ControlPosture) -> AnyView {
     };
     let has_findings = it.findings.total() > 0;
     let name = if has_findings {
-        let href = paths::with_query(paths::FINDINGS, &[("control", Some(&it.filter))]);
+        let href = narrowed(paths::FINDINGS, Some(&it.filter));
         view! { <a class="row-link" href=href>{it.id}</a> }.into_any()
     } else {
         view! { <strong>{it.id}</strong> }.into_any()
@@ -123,4 +127,10 @@ fn control(it: ControlPosture) -> AnyView {
         </tr>
     }
     .into_any()
+}
+
+/// A link that keeps the page's application.
+fn narrowed(path: &str, control: Option<&str>) -> String {
+    let application = query_value(applications::NAME).get_untracked();
+    paths::with_query(path, &[("control", control), (applications::NAME, application.as_deref())])
 }

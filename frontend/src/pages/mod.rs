@@ -3,6 +3,7 @@
 //! A page's `<Title>` is always a literal: `leptos_meta` does not escape it on the server.
 
 mod api_scan;
+mod applications;
 mod asm;
 mod checks;
 mod compliance;
@@ -33,10 +34,13 @@ use leptos::prelude::*;
 use leptos_meta::Title;
 
 pub use api_scan::ApiScan;
+pub use applications::{ApplicationList, ApplicationPage, EditApplication, NewApplication};
 pub use asm::{AssetList, AssetPage, ChangeList, DomainList, DomainPage};
 pub use checks::CheckList;
 pub use compliance::{CompliancePage, FrameworkPage};
-pub use findings::{FindingList, FindingPage, ImportPage, NewFinding, TriagePolicyPage};
+pub use findings::{
+    EditFinding, FindingList, FindingPage, ImportPage, NewFinding, TriagePolicyPage, TriageRules,
+};
 pub use gate::GatePage;
 pub use home::Home;
 pub use intelligence::{AttackChains, Components, Correlations, Priorities};

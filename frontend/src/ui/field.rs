@@ -149,3 +149,8 @@ pub fn Checkbox(
 ) -> AnyView {
     view! { <Choice kind="checkbox" name value="on" label checked explanation /> }.into_any()
 }
+
+/// A date in a form that the browser submits itself.
+pub fn date_field(name: &'static str, label: &'static str, value: Option<String>) -> AnyView {
+    view! { <label class="field menu"><span>{label}</span><input type="date" name=name value=value /></label> }.into_any()
+}

@@ -1,5 +1,6 @@
 //! Shared components. Each returns an `AnyView`, which keeps types small and builds fast.
 
+pub mod applications;
 mod badge;
 mod chain;
 mod code;
@@ -22,7 +23,7 @@ pub use chain::chain;
 pub use code::Snippet;
 pub use confirm::Confirm;
 pub use entries::FormValues;
-pub use field::{Checkbox, Choice, Field, Section, TextArea};
+pub use field::{Checkbox, Choice, Field, Section, TextArea, date_field};
 pub use file::{FileField, read_file};
 pub use icon::{Brand, Icon};
 pub use list_filter::{ListFilter, filtered_list};

@@ -35,7 +35,7 @@ impl SurfaceReads {
         #[graphql(desc = "The `endCursor` of the previous page.")] after: Option<String>,
     ) -> Result<Connection<asm::Domain>> {
         let (platform, actor) = caller(context);
-        connect(first, after, |page| async move { asm::domains(platform, actor, &page).await }).await
+        connect(context, first, after, |page| async move { asm::domains(platform, actor, &page).await }).await
     }
 
     /// A domain's discovery runs from the last 90 days, newest first.
@@ -48,7 +48,8 @@ impl SurfaceReads {
         #[graphql(desc = "The watched domain's id.")] id: ID,
     ) -> Result<Connection<asm::Run>> {
         let (platform, actor) = caller(context);
-        connect(first, after, |page| async move { asm::runs(platform, actor, &id, &page).await }).await
+        connect(context, first, after, |page| async move { asm::runs(platform, actor, &id, &page).await })
+            .await
     }
 
     /// One asset.
@@ -75,7 +76,13 @@ impl SurfaceReads {
     ) -> Result<Connection<asm::Asset>> {
         let (platform, actor) = caller(context);
         let filter = AssetFilter { domain_id: domain_id.map(String::from), status, search };
-        connect(first, after, |page| async move { asm::assets(platform, actor, filter, &page).await }).await
+        connect(
+            context,
+            first,
+            after,
+            |page| async move { asm::assets(platform, actor, filter, &page).await },
+        )
+        .await
     }
 
     /// The attack surface's timeline, newest first.
@@ -95,7 +102,13 @@ impl SurfaceReads {
             asset_id: asset_id.map(String::from),
             kind,
         };
-        connect(first, after, |page| async move { asm::changes(platform, actor, filter, &page).await }).await
+        connect(
+            context,
+            first,
+            after,
+            |page| async move { asm::changes(platform, actor, filter, &page).await },
+        )
+        .await
     }
 }
 

@@ -23,7 +23,7 @@ impl CheckReads {
         #[graphql(desc = "The `endCursor` of the previous page.")] after: Option<String>,
     ) -> Result<Connection<checks::Check>> {
         let actor = caller(context).1;
-        connect(first, after, |page| async move { checks::list(actor, &page) }).await
+        connect(context, first, after, |page| async move { checks::list(actor, &page) }).await
     }
 
     /// One check, by the id that its findings carry.

@@ -7,6 +7,7 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
+use async_graphql::Context;
 use async_graphql::{
     Object, OutputType, TypeName,
     connection::{Edge, EmptyFields, PageInfo},
@@ -23,6 +24,7 @@ pub struct Connection<T: OutputType> {
     edges: Vec<Edge<String, T, EmptyFields>>,
     has_previous: bool,
     has_next: bool,
+    total: Option<u64>,
 }
 
 impl<T: OutputType> TypeName for Connection<T> {
@@ -44,6 +46,11 @@ impl<T: OutputType> Connection<T> {
         }
     }
 
+    /// How many items the whole list has. They are counted only if this field is selected.
+    async fn total_count(&self) -> u64 {
+        self.total.unwrap_or_default()
+    }
+
     /// The page's items, each with its cursor.
     async fn edges(&self) -> &[Edge<String, T, EmptyFields>] {
         &self.edges
@@ -57,6 +64,7 @@ impl<T: OutputType> Connection<T> {
 
 /// Calls `fetch` with the Relay arguments as a page request, and returns the page as a connection.
 pub async fn connect<T, Node, Fetch>(
+    context: &Context<'_>,
     first: Option<i32>,
     after: Option<String>,
     fetch: impl FnOnce(PageRequest) -> Fetch,
@@ -66,11 +74,15 @@ where
     Fetch: Future<Output = parapet_platform::Result<Page<T>>>,
 {
     let has_previous = after.is_some();
-    Ok(connection(fetch(request(first, after)).await.map_err(in_relay_terms)?, has_previous))
+    Ok(connection(fetch(request(context, first, after)).await.map_err(in_relay_terms)?, has_previous))
 }
 
-pub fn request(first: Option<i32>, after: Option<String>) -> PageRequest {
-    PageRequest { limit: first.map(i64::from), cursor: after }
+pub fn request(context: &Context<'_>, first: Option<i32>, after: Option<String>) -> PageRequest {
+    PageRequest {
+        limit: first.map(i64::from),
+        cursor: after,
+        with_total: context.look_ahead().field("totalCount").exists(),
+    }
 }
 
 type Pages<T> = Result<HashMap<Uuid, Page<T>>>;
@@ -99,13 +111,16 @@ impl<Filter: Eq + Hash, T: Clone> NestedListLoader<Filter, T> {
         let pages = load.get_or_init(|| async { fetch.await.map_err(in_relay_terms) }).await;
         // An item that has just been deleted has no page, so it gets an empty list.
         let own = pages.as_ref().map_err(ResolverError::clone)?.get(&item).cloned();
-        Ok(connection(own.unwrap_or(Page { entries: Vec::new(), has_more: false }), page.cursor.is_some()))
+        Ok(connection(
+            own.unwrap_or(Page { entries: Vec::new(), has_more: false, total: None }),
+            page.cursor.is_some(),
+        ))
     }
 }
 
 fn connection<T, Node: OutputType + From<T>>(page: Page<T>, has_previous: bool) -> Connection<Node> {
     let edges = page.entries.into_iter().map(|(cursor, item)| Edge::new(cursor, item.into())).collect();
-    Connection { edges, has_previous, has_next: page.has_more }
+    Connection { edges, has_previous, has_next: page.has_more, total: page.total }
 }
 
 /// Renames the platform's `limit` and `cursor` fields in an error to the GraphQL arguments `first` and `after`.

@@ -40,10 +40,20 @@ impl GateReads {
         #[graphql(desc = "Only runs on this URL, and on its previews.")] target: Option<String>,
         #[graphql(desc = "Only runs on exactly this branch.")] branch: Option<String>,
         #[graphql(desc = "Only runs whose commit id starts with this.")] commit: Option<String>,
+        #[graphql(
+            desc = "Only those of the application with this id or name. `none` selects those in no application."
+        )]
+        application: Option<String>,
     ) -> Result<Connection<gate::GateResult>> {
         let (platform, actor) = caller(context);
-        let filter = VerdictFilter { verdict, target, branch, commit };
-        connect(first, after, |page| async move { gate::history(platform, actor, filter, &page).await }).await
+        let filter = VerdictFilter { verdict, target, branch, commit, application };
+        connect(
+            context,
+            first,
+            after,
+            |page| async move { gate::history(platform, actor, filter, &page).await },
+        )
+        .await
     }
 
     /// The defaults that the gate uses for fields that a request omits.

@@ -22,10 +22,16 @@ impl IntelligenceReads {
         context: &Context<'_>,
         #[graphql(desc = "How many items to return: 50 by default, and 200 at most.")] first: Option<i32>,
         #[graphql(desc = "The `endCursor` of the previous page.")] after: Option<String>,
+        #[graphql(
+            desc = "Only those of the application with this id or name. `none` selects those in no application."
+        )]
+        application: Option<String>,
     ) -> Result<Connection<intelligence::Priority>> {
         let (platform, actor) = caller(context);
-        connect(first, after, |page| async move { intelligence::priorities(platform, actor, &page).await })
-            .await
+        connect(context, first, after, |page| async move {
+            intelligence::priorities(platform, actor, application.as_deref(), &page).await
+        })
+        .await
     }
 
     /// Groups of related findings, assets or endpoints, most severe first. Needs the pro plan.
@@ -36,13 +42,15 @@ impl IntelligenceReads {
         #[graphql(desc = "How many items to return: 50 by default, and 200 at most.")] first: Option<i32>,
         #[graphql(desc = "The `endCursor` of the previous page.")] after: Option<String>,
         #[graphql(desc = "Only correlations of this kind.")] kind: Option<intelligence::CorrelationKind>,
+        #[graphql(
+            desc = "Only those of the application with this id or name. `none` selects those in no application."
+        )]
+        application: Option<String>,
     ) -> Result<Connection<intelligence::Correlation>> {
         let (platform, actor) = caller(context);
-        connect(
-            first,
-            after,
-            |page| async move { intelligence::correlations(platform, actor, kind, &page).await },
-        )
+        connect(context, first, after, |page| async move {
+            intelligence::correlations(platform, actor, kind, application.as_deref(), &page).await
+        })
         .await
     }
 
@@ -54,10 +62,16 @@ impl IntelligenceReads {
         context: &Context<'_>,
         #[graphql(desc = "How many items to return: 50 by default, and 200 at most.")] first: Option<i32>,
         #[graphql(desc = "The `endCursor` of the previous page.")] after: Option<String>,
+        #[graphql(
+            desc = "Only those of the application with this id or name. `none` selects those in no application."
+        )]
+        application: Option<String>,
     ) -> Result<Connection<AttackChain>> {
         let (platform, actor) = caller(context);
-        connect(first, after, |page| async move { intelligence::attack_chains(platform, actor, &page).await })
-            .await
+        connect(context, first, after, |page| async move {
+            intelligence::attack_chains(platform, actor, application.as_deref(), &page).await
+        })
+        .await
     }
 
     /// The products and versions that were detected, with the hosts that run them. Needs the pro plan.
@@ -68,13 +82,15 @@ impl IntelligenceReads {
         #[graphql(desc = "How many items to return: 50 by default, and 200 at most.")] first: Option<i32>,
         #[graphql(desc = "The `endCursor` of the previous page.")] after: Option<String>,
         #[graphql(desc = "Text to look for in product and host names.")] search: Option<String>,
+        #[graphql(
+            desc = "Only those of the application with this id or name. `none` selects those in no application."
+        )]
+        application: Option<String>,
     ) -> Result<Connection<intelligence::Component>> {
         let (platform, actor) = caller(context);
-        connect(
-            first,
-            after,
-            |page| async move { intelligence::components(platform, actor, search, &page).await },
-        )
+        connect(context, first, after, |page| async move {
+            intelligence::components(platform, actor, search, application.as_deref(), &page).await
+        })
         .await
     }
 

@@ -5,12 +5,14 @@
 #![recursion_limit = "256"]
 
 mod api_scans;
+mod applications;
 mod asm;
 mod checks;
 mod connection;
 mod cost;
 mod error;
 mod gate;
+mod imports;
 mod intelligence;
 mod members;
 mod mutation;
@@ -53,6 +55,8 @@ struct Query(
     triggers::TriggerReads,
     asm::SurfaceReads,
     intelligence::IntelligenceReads,
+    applications::ApplicationReads,
+    imports::ImportReads,
 );
 
 /// Mutations, scoped to the caller's organisation.
@@ -67,7 +71,9 @@ struct Mutation(
     playbooks::PlaybookWrites,
     schedules::ScheduleWrites,
     gate::GateWrites,
-    reports::ImportWrites,
+    reports::ReportWrites,
+    imports::ImportWrites,
+    applications::ApplicationWrites,
     triggers::TriggerWrites,
     asm::SurfaceWrites,
 );

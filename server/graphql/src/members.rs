@@ -28,8 +28,10 @@ impl MemberReads {
         #[graphql(desc = "The `endCursor` of the previous page.")] after: Option<String>,
     ) -> Result<Connection<members::Member>> {
         let (platform, actor) = caller(context);
-        connect(first, after, |page| async move { members::list(platform, actor, actor.org(), &page).await })
-            .await
+        connect(context, first, after, |page| async move {
+            members::list(platform, actor, actor.org(), &page).await
+        })
+        .await
     }
 
     /// Open invitations, newest first. Needs the admin role.
@@ -41,11 +43,9 @@ impl MemberReads {
         #[graphql(desc = "The `endCursor` of the previous page.")] after: Option<String>,
     ) -> Result<Connection<invitations::Invitation>> {
         let (platform, actor) = caller(context);
-        connect(
-            first,
-            after,
-            |page| async move { invitations::list(platform, actor, actor.org(), &page).await },
-        )
+        connect(context, first, after, |page| async move {
+            invitations::list(platform, actor, actor.org(), &page).await
+        })
         .await
     }
 
@@ -59,7 +59,7 @@ impl MemberReads {
         #[graphql(desc = "Only entries with this action, such as `member.removed`.")] action: Option<String>,
     ) -> Result<Connection<audit_log::AuditEntry>> {
         let (platform, actor) = caller(context);
-        connect(first, after, |page| async move {
+        connect(context, first, after, |page| async move {
             audit_log::list(platform, actor, actor.org(), action.as_deref(), &page).await
         })
         .await
@@ -81,7 +81,23 @@ impl MemberWrites {
         if_version: Option<String>,
     ) -> Result<members::Member> {
         let (platform, actor) = caller(context);
-        Ok(members::set_role(platform, actor, actor.org(), &id, role, &if_version.into()).await?)
+        let changes = members::MemberChanges { role: Some(role), applications: None };
+        Ok(members::update(platform, actor, actor.org(), &id, changes, &if_version.into()).await?)
+    }
+
+    /// Limits a member to some applications, or lifts the limit. It takes effect at once. Needs the admin role.
+    async fn set_member_applications(
+        &self,
+        context: &Context<'_>,
+        #[graphql(desc = "The member's id. An admin cannot be limited.")] id: ID,
+        #[graphql(desc = "Their ids or names. Null gives the member the whole organisation.")]
+        applications: Option<Vec<String>>,
+        #[graphql(desc = "The `version` that you read. Refuses the change if there is a newer one.")]
+        if_version: Option<String>,
+    ) -> Result<members::Member> {
+        let (platform, actor) = caller(context);
+        let changes = members::MemberChanges { role: None, applications: Some(applications) };
+        Ok(members::update(platform, actor, actor.org(), &id, changes, &if_version.into()).await?)
     }
 
     /// Removes a member, and ends their sessions at once. Needs the admin role.

@@ -37,7 +37,8 @@ impl PlaybookReads {
         #[graphql(desc = "The `endCursor` of the previous page.")] after: Option<String>,
     ) -> Result<Connection<Playbook>> {
         let (platform, actor) = caller(context);
-        connect(first, after, |page| async move { playbooks::list(platform, actor, &page).await }).await
+        connect(context, first, after, |page| async move { playbooks::list(platform, actor, &page).await })
+            .await
     }
 }
 

@@ -33,9 +33,12 @@ impl CoreReads {
         context: &Context<'_>,
         #[graphql(desc = "How many days to look back, including today. Defaults to 30, up to 366.")]
         days: Option<i32>,
+        #[graphql(desc = "Only the figures of the application with this id or name.")] application: Option<
+            String,
+        >,
     ) -> Result<Dashboard> {
         let (platform, actor) = caller(context);
-        Ok(dashboard::get(platform, actor, days.map(Into::into)).await?.into())
+        Ok(dashboard::get(platform, actor, days.map(Into::into), application.as_deref()).await?.into())
     }
 
     /// One scan, with its results so far.
@@ -57,6 +60,7 @@ impl CoreReads {
 
     /// Scans, newest first.
     #[graphql(complexity = "list_cost(first, child_complexity)")]
+    #[expect(clippy::too_many_arguments, reason = "each is an argument of the field")]
     async fn scans(
         &self,
         context: &Context<'_>,
@@ -65,13 +69,24 @@ impl CoreReads {
         #[graphql(desc = "Only scans with this status.")] status: Option<ScanStatus>,
         #[graphql(desc = "Only scans of this depth.")] depth: Option<Depth>,
         #[graphql(desc = "Only scans of this URL, or of one under it.")] target: Option<String>,
+        #[graphql(
+            desc = "Only those of the application with this id or name. `none` selects those in no application."
+        )]
+        application: Option<String>,
+        #[graphql(
+            desc = "Only scans created at or after this RFC 3339 time, or on or after this date (UTC)."
+        )]
+        since: Option<String>,
+        #[graphql(desc = "Only scans created before this time, or by the end of this date.")] until: Option<
+            String,
+        >,
     ) -> Result<Connection<Scan>> {
         let (platform, actor) = caller(context);
-        let filter = scans::ScanFilter { status, depth, target };
-        connect(first, after, |page| async move {
-            let Page { entries, has_more } = scans::list(platform, actor, &filter, &page).await?;
+        let filter = scans::ScanFilter { status, depth, target, application, since, until };
+        connect(context, first, after, |page| async move {
+            let Page { entries, has_more, total } = scans::list(platform, actor, &filter, &page).await?;
             let (cursors, scans): (Vec<_>, _) = entries.into_iter().unzip();
-            Ok(Page { entries: cursors.into_iter().zip(Scan::siblings(scans)).collect(), has_more })
+            Ok(Page { entries: cursors.into_iter().zip(Scan::siblings(scans)).collect(), has_more, total })
         })
         .await
     }
@@ -110,7 +125,12 @@ impl CoreReads {
         #[graphql(desc = "The `endCursor` of the previous page.")] after: Option<String>,
     ) -> Result<Connection<keys::ApiKey>> {
         let (platform, actor) = caller(context);
-        connect(first, after, |page| async move { keys::list(platform, actor, actor.org(), &page).await })
-            .await
+        connect(
+            context,
+            first,
+            after,
+            |page| async move { keys::list(platform, actor, actor.org(), &page).await },
+        )
+        .await
     }
 }

@@ -1,7 +1,8 @@
-//! The root fields for reports, compliance and imported findings.
+//! The root fields for reports and compliance.
 
 use async_graphql::{Context, ID, Object};
-use parapet_platform::{Error, compliance, findings, reports, scan_records::ScanStatus, scans::ScanFilter};
+use parapet_platform::reports::schedules;
+use parapet_platform::{Error, compliance, reports, scan_records::ScanStatus, scans::ScanFilter};
 use parapet_reports::Format;
 
 use super::{
@@ -56,11 +57,20 @@ impl ReportReads {
         #[graphql(desc = "The `endCursor` of the previous page.")] after: Option<String>,
         #[graphql(desc = "Only scans of this URL, or of one under it.")] target: Option<String>,
         #[graphql(desc = "Only scans that ended with this status.")] status: Option<ScanStatus>,
+        #[graphql(
+            desc = "Only those of the application with this id or name. `none` selects those in no application."
+        )]
+        application: Option<String>,
     ) -> Result<Connection<reports::ReportSummary>> {
         let (platform, actor) = caller(context);
-        let filter = ScanFilter { target, status, depth: None };
-        connect(first, after, |page| async move { reports::list(platform, actor, &filter, &page).await })
-            .await
+        let filter = ScanFilter { target, status, application, ..ScanFilter::default() };
+        connect(
+            context,
+            first,
+            after,
+            |page| async move { reports::list(platform, actor, &filter, &page).await },
+        )
+        .await
     }
 
     /// A scan's full report: what it found, and what it did not test.
@@ -80,35 +90,66 @@ impl ReportReads {
         &self,
         context: &Context<'_>,
         #[graphql(desc = "Only this framework. Defaults to all.")] framework: Option<compliance::Framework>,
+        #[graphql(desc = "Only the posture of the application with this id or name.")] application: Option<
+            String,
+        >,
     ) -> Result<compliance::CompliancePosture> {
         let (platform, actor) = caller(context);
-        Ok(compliance::posture(platform, actor, framework).await?)
+        Ok(compliance::posture(platform, actor, framework, application.as_deref()).await?)
+    }
+
+    /// The report for management on a period, as a file.
+    #[graphql(complexity = "FILE_COST + child_complexity")]
+    async fn portfolio_file(
+        &self,
+        context: &Context<'_>,
+        #[graphql(desc = "The id or name of the application. Defaults to all.")] application: Option<String>,
+        #[graphql(desc = "The first day (UTC). Defaults to 29 days before the last.")] from: Option<String>,
+        #[graphql(desc = "The last day (UTC). Defaults to today.")] to: Option<String>,
+        #[graphql(desc = "The file's format.", default)] format: reports::PortfolioFormat,
+    ) -> Result<File> {
+        let (platform, actor) = caller(context);
+        Ok(reports::portfolio(platform, actor, reports::PortfolioRequest { application, from, to, format })
+            .await?
+            .into())
+    }
+
+    /// The portfolio reports that are mailed at set times, newest first.
+    #[graphql(complexity = "list_cost(first, child_complexity)")]
+    async fn report_schedules(
+        &self,
+        context: &Context<'_>,
+        #[graphql(desc = "How many items to return: 50 by default, and 200 at most.")] first: Option<i32>,
+        #[graphql(desc = "The `endCursor` of the previous page.")] after: Option<String>,
+    ) -> Result<Connection<schedules::ReportSchedule>> {
+        let (platform, actor) = caller(context);
+        connect(context, first, after, |page| async move { schedules::list(platform, actor, &page).await })
+            .await
     }
 }
 
 #[derive(Default)]
-pub struct ImportWrites;
+pub struct ReportWrites;
 
 #[Object]
-impl ImportWrites {
-    /// Imports the text of a SARIF, ZAP, Burp, Nuclei, GitLab or DefectDojo file. A refused file changes nothing.
-    #[graphql(complexity = "FILE_COST + child_complexity")]
-    async fn import_findings(
+impl ReportWrites {
+    /// Mails the portfolio report after each period. Needs the analyst role.
+    async fn create_report_schedule(
         &self,
         context: &Context<'_>,
-        #[graphql(desc = "The file's text, up to 20 MiB. Pass it as a variable.")] file: String,
-    ) -> Result<findings::ImportSummary> {
+        #[graphql(desc = "What to send, and to whom.")] input: schedules::NewReportSchedule,
+    ) -> Result<schedules::ReportSchedule> {
         let (platform, actor) = caller(context);
-        Ok(findings::import(platform, actor, file).await?)
+        Ok(schedules::create(platform, actor, input).await?)
     }
 
-    /// Adds a finding by hand.
-    async fn enter_finding(
+    /// Stops mailing a report, and returns the id of its schedule.
+    async fn delete_report_schedule(
         &self,
         context: &Context<'_>,
-        #[graphql(desc = "What is wrong, where, and how bad it is.")] input: findings::NewFinding,
-    ) -> Result<findings::Finding> {
+        #[graphql(desc = "The schedule's id.")] id: ID,
+    ) -> Result<ID> {
         let (platform, actor) = caller(context);
-        Ok(findings::enter(platform, actor, input).await?)
+        Ok(schedules::delete(platform, actor, &id).await?.into())
     }
 }

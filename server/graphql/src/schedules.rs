@@ -35,8 +35,10 @@ impl ScheduleReads {
     ) -> Result<Connection<schedules::Schedule>> {
         let (platform, actor) = caller(context);
         let playbook = playbook_id.as_ref().map(|id| id.as_str());
-        connect(first, after, |page| async move { schedules::list(platform, actor, playbook, &page).await })
-            .await
+        connect(context, first, after, |page| async move {
+            schedules::list(platform, actor, playbook, &page).await
+        })
+        .await
     }
 
     /// The outcome of each time that a schedule was due, newest first.
@@ -49,8 +51,13 @@ impl ScheduleReads {
         #[graphql(desc = "The `endCursor` of the previous page.")] after: Option<String>,
     ) -> Result<Connection<schedules::Firing>> {
         let (platform, actor) = caller(context);
-        connect(first, after, |page| async move { schedules::firings(platform, actor, &id, &page).await })
-            .await
+        connect(
+            context,
+            first,
+            after,
+            |page| async move { schedules::firings(platform, actor, &id, &page).await },
+        )
+        .await
     }
 }
 

@@ -34,13 +34,15 @@ impl TargetReads {
         #[graphql(desc = "How many items to return: 50 by default, and 200 at most.")] first: Option<i32>,
         #[graphql(desc = "The `endCursor` of the previous page.")] after: Option<String>,
         #[graphql(desc = "Only targets with this tag.")] tag: Option<String>,
+        #[graphql(
+            desc = "Only those of the application with this id or name. `none` selects those in no application."
+        )]
+        application: Option<String>,
     ) -> Result<Connection<targets::Target>> {
         let (platform, actor) = caller(context);
-        connect(
-            first,
-            after,
-            |page| async move { targets::list(platform, actor, tag.as_deref(), &page).await },
-        )
+        connect(context, first, after, |page| async move {
+            targets::list(platform, actor, tag.as_deref(), application.as_deref(), &page).await
+        })
         .await
     }
 }

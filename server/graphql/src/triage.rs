@@ -1,6 +1,7 @@
 //! The fields for triage, retests and managing scans.
 
 use async_graphql::{Context, ID, Object};
+use parapet_platform::findings::triage_rules;
 use parapet_platform::{
     IfMatch,
     findings::{self, NewComment},
@@ -30,8 +31,42 @@ impl TriageReads {
         #[graphql(desc = "The `endCursor` of the previous page.")] after: Option<String>,
     ) -> Result<Connection<findings::HistoryEntry>> {
         let (platform, actor) = caller(context);
-        connect(first, after, |page| async move { findings::history(platform, actor, &id, &page).await })
-            .await
+        connect(
+            context,
+            first,
+            after,
+            |page| async move { findings::history(platform, actor, &id, &page).await },
+        )
+        .await
+    }
+
+    /// The issues that triggers have opened for a finding.
+    async fn finding_tickets(
+        &self,
+        context: &Context<'_>,
+        #[graphql(desc = "The finding's id.")] id: ID,
+    ) -> Result<Vec<findings::Ticket>> {
+        let (platform, actor) = caller(context);
+        Ok(findings::tickets(platform, actor, &id).await?)
+    }
+
+    /// The standing rules that accept or dismiss findings, newest first.
+    #[graphql(complexity = "list_cost(first, child_complexity)")]
+    async fn triage_rules(
+        &self,
+        context: &Context<'_>,
+        #[graphql(desc = "How many items to return: 50 by default, and 200 at most.")] first: Option<i32>,
+        #[graphql(desc = "The `endCursor` of the previous page.")] after: Option<String>,
+        #[graphql(
+            desc = "Only those of the application with this id or name. `none` selects those in no application."
+        )]
+        application: Option<String>,
+    ) -> Result<Connection<triage_rules::TriageRule>> {
+        let (platform, actor) = caller(context);
+        connect(context, first, after, |page| async move {
+            triage_rules::list(platform, actor, application.as_deref(), &page).await
+        })
+        .await
     }
 
     /// The deadlines for fixing findings, and who may accept a finding.
@@ -95,6 +130,27 @@ impl TriageWrites {
     ) -> Result<scans::Retest> {
         let (platform, actor) = caller(context);
         Ok(scans::retest(platform, actor, &id, RetestRequest { auth }).await?)
+    }
+
+    /// Adds a standing rule, which also decides the open findings that match it. Needs the analyst role.
+    async fn create_triage_rule(
+        &self,
+        context: &Context<'_>,
+        #[graphql(desc = "What it matches, what it decides, why, and until when.")]
+        input: triage_rules::NewTriageRule,
+    ) -> Result<triage_rules::TriageRule> {
+        let (platform, actor) = caller(context);
+        Ok(triage_rules::create(platform, actor, input).await?)
+    }
+
+    /// Deletes a standing rule, and returns its id. Its findings reopen.
+    async fn delete_triage_rule(
+        &self,
+        context: &Context<'_>,
+        #[graphql(desc = "The rule's id.")] id: ID,
+    ) -> Result<ID> {
+        let (platform, actor) = caller(context);
+        Ok(triage_rules::delete(platform, actor, &id).await?.into())
     }
 
     /// Replaces the triage policy. Needs the admin role.

@@ -43,9 +43,16 @@ impl TriggerReads {
         context: &Context<'_>,
         #[graphql(desc = "How many items to return: 50 by default, and 200 at most.")] first: Option<i32>,
         #[graphql(desc = "The `endCursor` of the previous page.")] after: Option<String>,
+        #[graphql(
+            desc = "Only those of the application with this id or name. `none` selects those in no application."
+        )]
+        application: Option<String>,
     ) -> Result<Connection<Trigger>> {
         let (platform, actor) = caller(context);
-        connect(first, after, |page| async move { triggers::list(platform, actor, &page).await }).await
+        connect(context, first, after, |page| async move {
+            triggers::list(platform, actor, application.as_deref(), &page).await
+        })
+        .await
     }
 
     /// A trigger's deliveries, newest first.
@@ -59,7 +66,7 @@ impl TriggerReads {
         #[graphql(desc = "Only deliveries with this status.")] status: Option<events::DeliveryStatus>,
     ) -> Result<Connection<triggers::Delivery>> {
         let (platform, actor) = caller(context);
-        connect(first, after, |page| async move {
+        connect(context, first, after, |page| async move {
             triggers::deliveries(platform, actor, &id, status, &page).await
         })
         .await

@@ -1,16 +1,17 @@
 //! Who is acting, for which organisation, and what they may do.
 
-use std::fmt;
+use std::{fmt, hash::Hash};
 
 use async_graphql::Enum;
-use parapet_entity::Tenant;
-pub use parapet_entity::user::Role;
+use parapet_entity::{ApplicationScope, Tenant};
 use parapet_values::word_enum;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
 use crate::{Error, Result, plans::Plan};
+
+pub use parapet_entity::user::Role;
 
 // An `OrgId` may come from the caller, so it grants no access. Queries are scoped by a `Tenant`.
 /// An organisation's number.
@@ -38,10 +39,12 @@ word_enum! {
         ScanRun = "scan:run",
         /// Read scans and findings.
         ScanRead = "scan:read",
-        /// Triage findings.
+        /// Triage, import and enter findings.
         FindingsWrite = "findings:write",
         /// Read reports.
         ReportsRead = "reports:read",
+        /// Read the overview, applications, targets, the attack surface, intelligence, compliance and schedules.
+        PostureRead = "posture:read",
     }
 }
 
@@ -53,6 +56,8 @@ pub struct Actor {
     /// The id of the user, API key, schedule or trigger.
     pub(crate) id: Uuid,
     pub(crate) principal: Principal,
+    /// The applications that it can see and act on.
+    pub(crate) scope: ApplicationScope,
 }
 
 #[derive(Debug, Clone)]
@@ -78,11 +83,15 @@ pub(crate) enum Principal {
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Action {
     ReadOrganisation,
+    /// Read the overview, applications, intelligence and compliance.
+    ReadPosture,
+    ManageApplications,
     /// This and `ManageTargets` also cover domains and their assets.
     ReadTargets,
     ManageTargets,
-    /// This and `ManagePlaybooks` also cover schedules.
     ReadPlaybooks,
+    ReadSchedules,
+    /// This also covers schedules.
     ManagePlaybooks,
     ReadTriggers,
     ManageTriggers,
@@ -93,6 +102,8 @@ pub(crate) enum Action {
     DeleteScans,
     AcceptReach,
     Triage,
+    ManageTriageRules,
+    ScheduleReports,
     SetTriagePolicy,
     ManageKeys,
     ManageMembers,
@@ -106,8 +117,16 @@ impl Action {
         match self {
             Self::ReadOrganisation => (Role::Viewer, None),
             Self::ReadReports => (Role::Viewer, Some(Scope::ReportsRead)),
-            Self::ReadTargets | Self::ReadPlaybooks | Self::ReadTriggers => (Role::Viewer, None),
-            Self::ManageTargets | Self::ManagePlaybooks | Self::ManageTriggers => (Role::Analyst, None),
+            Self::ReadPosture | Self::ReadTargets | Self::ReadSchedules => {
+                (Role::Viewer, Some(Scope::PostureRead))
+            }
+            Self::ReadPlaybooks | Self::ReadTriggers => (Role::Viewer, None),
+            Self::ManageApplications
+            | Self::ManageTriageRules
+            | Self::ScheduleReports
+            | Self::ManageTargets
+            | Self::ManagePlaybooks
+            | Self::ManageTriggers => (Role::Analyst, None),
             Self::ReadScans => (Role::Viewer, Some(Scope::ScanRead)),
             Self::RunScans => (Role::Analyst, Some(Scope::ScanRun)),
             Self::DeleteScans => (Role::Analyst, None),
@@ -154,6 +173,11 @@ impl Actor {
                 Err(Error::UserNeeded)
             }
         }
+    }
+
+    /// For what concerns the whole organisation, or would widen an application.
+    pub(crate) fn require_all_applications(&self) -> Result<()> {
+        if self.scope.is_limited() { Err(Error::AllApplicationsNeeded) } else { Ok(()) }
     }
 
     /// Like [`Self::require`], for a request that names an organisation. Any organisation other than the actor's is

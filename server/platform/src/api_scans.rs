@@ -51,8 +51,11 @@ pub struct ApiScanRequest {
 
 /// Lists what a scan would do with each operation. It calls no operation and uses no quota.
 pub async fn preview(platform: &Platform, actor: &Actor, request: ApiScanRequest) -> Result<Preview> {
-    let order =
-        scan_request(platform, actor, request).await?.with_saved_credentials(platform, actor.org).await?;
+    let order = scan_request(platform, actor, request).await?;
+    if order.target.is_some() {
+        order.application(platform, actor).await?;
+    }
+    let order = order.with_saved_credentials(platform, actor.org).await?;
     let plan = match order.target {
         Some(_) => Some(order.plan(platform, actor.org).await?),
         None => None,

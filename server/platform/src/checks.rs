@@ -61,6 +61,7 @@ pub fn list(actor: &Actor, page: &PageRequest) -> Result<Page<Check>> {
         }
         None => 0,
     };
+    window.set_total(CHECKS.len());
     let rest: Vec<Check> = CHECKS.iter().skip(start).map(describe).collect();
     window.page(rest, |check| Ok((check.id.clone(), check)))
 }

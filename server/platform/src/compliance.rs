@@ -7,7 +7,6 @@ use async_graphql::{ComplexObject, SimpleObject};
 use chrono::{DateTime, TimeDelta, Utc};
 use parapet_entity::{SeverityRank, check_evidence, coverage_entry, finding, scan};
 use parapet_reports::compliance::{Control, PLAIN_HTTP, UNMAPPED};
-pub use parapet_reports::compliance::{ControlStatus, Framework};
 use parapet_scanner::{CHECKS, CoverageStatus, Family, SeverityCounts};
 use sea_orm::{
     ColumnTrait, DatabaseTransaction, EntityTrait, IntoActiveModel, QueryFilter, QuerySelect,
@@ -16,7 +15,16 @@ use sea_orm::{
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::{Actor, Platform, Result, actor::Action, findings::is_issue, plans::Feature, store};
+use crate::{
+    Actor, Platform, Result,
+    actor::Action,
+    application_map::{self, ApplicationMap},
+    findings::is_issue,
+    plans::Feature,
+    store,
+};
+
+pub use parapet_reports::compliance::{ControlStatus, Framework};
 
 const STALE_AFTER_DAYS: u16 = 90;
 
@@ -96,11 +104,14 @@ pub async fn posture(
     platform: &Platform,
     actor: &Actor,
     only: Option<Framework>,
+    application: Option<&str>,
 ) -> Result<CompliancePosture> {
-    actor.require(Action::ReadOrganisation)?;
+    actor.require(Action::ReadPosture)?;
     platform.plans.require(actor, Feature::Intelligence)?;
     let db = platform.db.read();
-    let issues = finding::Entity::find(actor.org)
+    let scope = application_map::narrow(platform, actor, application).await?;
+    let map = ApplicationMap::of(db, actor.org).await?;
+    let issues = finding::Entity::find_in(&scope)
         .filter(is_issue())
         .select_only()
         .columns([finding::Column::Cwe, finding::Column::Severity])
@@ -113,7 +124,7 @@ pub async fn posture(
         by_check: HashMap::new(),
         stale_before: platform.now() - TimeDelta::days(STALE_AFTER_DAYS.into()),
     };
-    for row in own.all(db).await? {
+    for row in own.all(db).await?.into_iter().filter(|row| scope.includes(map.of_url(&row.target))) {
         evidence.by_check.entry(row.check_id).or_default().push((row.origin, row.tested_at));
     }
     let chosen = Framework::ALL.iter().filter(|framework| only.is_none_or(|only| only == **framework));
@@ -204,10 +215,17 @@ pub(crate) async fn record_check_evidence(txn: &DatabaseTransaction, scan: &scan
     use check_evidence::{Column, Entity, Model};
     let origin = store::parse::<url::Url>(&scan.target)?.origin().ascii_serialization();
     let row = |check_id| {
-        Model { org_id: scan.org_id, origin: origin.clone(), check_id, tested_at }.into_active_model()
+        Model {
+            org_id: scan.org_id,
+            origin: origin.clone(),
+            target: scan.target.clone(),
+            check_id,
+            tested_at,
+        }
+        .into_active_model()
     };
     let rows: Vec<_> = checks.into_iter().map(row).collect();
-    let renew = OnConflict::columns([Column::OrgId, Column::Origin, Column::CheckId])
+    let renew = OnConflict::columns([Column::OrgId, Column::Target, Column::CheckId])
         .update_column(Column::TestedAt)
         .to_owned();
     Entity::insert_many(rows).on_conflict(renew).exec_without_returning(txn).await?;

@@ -2,6 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
+use async_graphql::MaybeUndefined;
 use chrono::{DateTime, Datelike, NaiveDate, NaiveTime, TimeDelta, Utc};
 use parapet_scanner::Target;
 use serde::{Deserialize, Deserializer};
@@ -158,6 +159,29 @@ fn moment(field: &str, typed: &str, into_the_day: TimeDelta) -> Result<DateTime<
 /// Parses an id. Ids are opaque to clients, so a malformed id is reported as not found.
 pub(crate) fn id(of: &'static str, typed: &str) -> Result<Uuid> {
     trim(typed).parse().map_err(|_| Error::NotFound(of))
+}
+
+/// Distinguishes a null from a field that is left out.
+pub(crate) fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    reader: D,
+) -> Result<Option<T>, D::Error> {
+    T::deserialize(reader).map(Some)
+}
+
+/// Parses an optional bound of a period with [`start`] or [`end`].
+pub(crate) fn bound(
+    field: &str,
+    typed: &Option<String>,
+    parse: fn(&str, &str) -> Result<DateTime<Utc>>,
+) -> Result<Option<DateTime<Utc>>> {
+    non_blank(typed.clone()).map(|typed| parse(field, &typed)).transpose()
+}
+
+/// Like [`present`], for an input that GraphQL shares.
+pub(crate) fn maybe_undefined<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    reader: D,
+) -> Result<MaybeUndefined<T>, D::Error> {
+    Ok(Some(Option::deserialize(reader)?).into())
 }
 
 #[cfg(test)]

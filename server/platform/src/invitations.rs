@@ -9,6 +9,7 @@ use parapet_entity::{
     invitation::{Column, Entity, Model},
     user,
 };
+use parapet_values::optional_ids;
 use sea_orm::{ColumnTrait, Condition, EntityTrait, IntoActiveModel, QueryFilter, QuerySelect};
 use secrecy::SecretString;
 use serde::{Deserialize, Serialize};
@@ -38,6 +39,8 @@ pub struct NewInvitation {
     pub email: String,
     /// The role that they get on accepting.
     pub role: Role,
+    /// The ids or names of the applications that they are limited to. If omitted, they see the whole organisation.
+    pub applications: Option<Vec<String>>,
 }
 
 /// An invitation that has not been accepted, without its link.
@@ -54,6 +57,9 @@ pub struct Invitation {
     pub created_at: DateTime<Utc>,
     /// When its link stops working.
     pub expires_at: DateTime<Utc>,
+    /// The ids of the applications that they will be limited to. Null for the whole organisation.
+    #[graphql(skip, owned, derived(name = "applications", into = "Option<Vec<ID>>", with = "optional_ids"))]
+    pub applications: Option<Vec<Uuid>>,
 }
 
 /// Creates an invitation, replacing any earlier one for the same e-mail address. The link is returned only here.
@@ -70,6 +76,7 @@ pub async fn create(
         return Err(Error::EmailTaken(email));
     }
     crate::sso::check_invitation(platform, &txn, org, &email.parse()?).await?;
+    let (applications, limited) = members::checked_limit(&txn, actor, new.role, new.applications).await?;
     let link = Link::to(platform, "join");
     let now = platform.now();
     Entity::delete_many(org)
@@ -85,9 +92,10 @@ pub async fn create(
         issued_by: actor.id,
         created_at: now,
         expires_at: now + LIFETIME,
+        applications,
     };
     Entity::insert(row.clone().into_active_model()).exec_without_returning(&txn).await?;
-    audit::record(platform, &txn, actor, "invitation.created", row.id, describe(&row)).await?;
+    audit::record(platform, &txn, actor, "invitation.created", row.id, describe(&row) + &limited).await?;
     txn.commit().await?;
     Ok((view(row), link))
 }
@@ -102,7 +110,7 @@ pub async fn list(
     let org = actor.require_in(org, Action::ManageMembers)?;
     let window = page.window::<Uuid>()?;
     let query = Entity::find(org).filter(Column::ExpiresAt.gt(platform.now()));
-    let rows = window.newest_first(query, Column::Id).all(platform.db.read()).await?;
+    let rows = window.newest_first(platform.db.read(), query, Column::Id).await?;
     window.page(rows, |row| Ok((row.id, view(row))))
 }
 
@@ -141,6 +149,7 @@ pub async fn accept(
     let email = store::parse(&row.email)?;
     let role = row.role;
     let user = provision::insert_user(platform, &txn, row.org_id, &email, Some(hash), role).await?;
+    members::set_limit(&txn, &user, row.applications.clone()).await?;
     audit::record_by(platform, &txn, Author::user(&user), "invitation.accepted", row.id, describe(&row))
         .await?;
     let session = auth::sign_in(platform, &txn, &user, from).await?;
@@ -153,6 +162,6 @@ fn describe(row: &Model) -> String {
 }
 
 fn view(row: Model) -> Invitation {
-    let Model { id, email, role, created_at, expires_at, .. } = row;
-    Invitation { id, email, role, created_at, expires_at }
+    let Model { id, email, role, created_at, expires_at, applications, .. } = row;
+    Invitation { id, email, role, created_at, expires_at, applications: applications.map(|ids| ids.0) }
 }

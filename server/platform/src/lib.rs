@@ -5,6 +5,7 @@
 //! its queries is bound to that actor's organisation.
 
 pub mod api_scans;
+pub mod applications;
 pub mod asm;
 pub mod auth;
 pub mod callbacks;
@@ -36,6 +37,7 @@ pub mod worker;
 pub mod workflows;
 
 mod actor;
+mod application_map;
 mod audit;
 mod clock;
 mod detach;
@@ -49,10 +51,12 @@ mod platform;
 mod resources;
 mod shares;
 mod store;
+mod tallies;
 mod vault;
 mod version;
 
 pub use actor::{Actor, OrgId, Role, Scope};
+pub use application_map::ApplicationRef;
 pub use clock::{Clock, ManualClock, SystemClock};
 pub use detach::detach;
 pub use error::{Error, ErrorKind, Result, SsoError};

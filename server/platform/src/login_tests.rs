@@ -27,6 +27,7 @@ pub async fn run(platform: &Platform, actor: &Actor, request: LoginTestRequest) 
     actor.require(Action::RunScans)?;
     let order =
         PreparedRequest { target: Some(request.target), auth: request.auth, ..PreparedRequest::default() };
+    order.application(platform, actor).await?;
     let order = order.with_saved_credentials(platform, actor.org).await?;
     let plan = order.plan(platform, actor.org).await?;
     if plan.auth.is_none() {

@@ -2,6 +2,12 @@
 
 use std::{path::Path, time::Duration};
 
+use chrono::DateTime;
+use chrono::Utc;
+use lettre::{
+    Address,
+    message::header::{HeaderName, HeaderValue},
+};
 use lettre::{
     AsyncSmtpTransport, AsyncTransport, Message, Tokio1Executor,
     address::Envelope,
@@ -12,12 +18,21 @@ use lettre::{
         extension::ClientId,
     },
 };
+use parapet_scanner::text;
 use url::Url;
+
+use crate::input;
+use crate::{Email, Error, Result};
 
 /// Limits one whole send, so that an unresponsive server cannot hold up a delivery worker.
 const TIMEOUT: Duration = Duration::from_secs(20);
 const EXPECTED: &str =
     "expected a URL such as smtp://user:password@mail.example.com:587 or smtps://mail.example.com";
+
+/// Limits the use of the operator's mail server for bulk mail.
+const MAX_RECIPIENTS: usize = 10;
+pub(crate) const NO_SERVER: &str =
+    "This deployment cannot send e-mail. Ask its operator to set PARAPET_SMTP_URL.";
 
 /// The SMTP client. The operator chooses the server, never a tenant, so connections bypass the egress guard.
 #[derive(Clone)]
@@ -60,6 +75,25 @@ impl Mailer {
         Message::builder().from(self.from.clone()).message_id(Some(id))
     }
 
+    /// Starts a message that no person wrote, and that out-of-office replies ignore.
+    pub(crate) fn notification(
+        &self,
+        id: impl std::fmt::Display,
+        to: &[String],
+        subject: &str,
+        now: DateTime<Utc>,
+    ) -> crate::Result<MessageBuilder> {
+        let automatic =
+            HeaderValue::new(HeaderName::new_from_ascii_str("Auto-Submitted"), "auto-generated".into());
+        let draft = self
+            .draft(id)
+            .date(now.into())
+            .subject(format!("[Parapet] {}", text::line(subject, 200)))
+            .raw_header(automatic);
+        to.iter()
+            .try_fold(draft, |draft, recipient| Ok(draft.to(Mailbox::new(None, address("to", recipient)?))))
+    }
+
     /// Returns the recipients that the server refused, each with the reason. It fails if the server refused them all.
     pub(crate) async fn send(&self, message: &Message) -> Result<Vec<String>, SendError> {
         let envelope = message.envelope();
@@ -89,6 +123,18 @@ impl Mailer {
             Err(_) => Err(SendError::Unavailable(format!("no response in {} seconds", TIMEOUT.as_secs()))),
         }
     }
+}
+
+/// Parses the addresses that a message is to go to.
+pub(crate) fn recipients(field: &str, typed: &[String]) -> crate::Result<Vec<String>> {
+    let addresses =
+        input::distinct(field, MAX_RECIPIENTS, typed, |typed| Ok(address(field, typed)?.to_string()))?;
+    if addresses.is_empty() { Err(Error::invalid(field, "is required.")) } else { Ok(addresses) }
+}
+
+fn address(field: &str, typed: &str) -> crate::Result<Address> {
+    let address = typed.parse::<Email>().ok().and_then(|email| email.as_str().parse().ok());
+    address.ok_or_else(|| Error::invalid(field, "expected e-mail addresses such as name@example.com."))
 }
 
 /// Whether retrying is pointless. The 53x codes are authentication failures, which the operator can fix while the

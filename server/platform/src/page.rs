@@ -1,16 +1,24 @@
 //! Keyset pagination: a page costs the same however far into a list it lies.
 
-use std::collections::HashMap;
+use std::{
+    collections::HashMap,
+    hash::Hash,
+    sync::{Arc, Mutex},
+};
 
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
+use parapet_scanner::locked;
 use sea_orm::{
-    ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, Select, Value,
-    sea_query::{Asterisk, Query, SelectStatement, UnionType},
+    ColumnTrait, EntityTrait, ExprTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, Select, Value,
+    sea_query::{Asterisk, Expr, Query, SelectStatement, UnionType},
 };
 use serde::{Serialize, de::DeserializeOwned};
 use uuid::Uuid;
 
-use crate::{Error, Result, input, store};
+use crate::{
+    Error, Result, input,
+    store::{self, Pool},
+};
 
 pub const DEFAULT_LIMIT: u16 = 50;
 /// Bounds the rows that one request loads and returns.
@@ -20,6 +28,8 @@ pub const MAX_LIMIT: u16 = 200;
 pub struct PageRequest {
     pub limit: Option<i64>,
     pub cursor: Option<String>,
+    /// Whether to count the whole list too, which costs more the longer it is.
+    pub with_total: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -27,13 +37,17 @@ pub struct Page<T> {
     /// Each item, paired with the cursor that continues the list after it.
     pub entries: Vec<(String, T)>,
     pub has_more: bool,
+    /// The length of the whole list, if it was requested.
+    pub total: Option<u64>,
 }
 
 /// A validated [`PageRequest`], for a list that is sorted by the key `K`.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) struct Window<K> {
     limit: u16,
     pub after: Option<K>,
+    /// The length of each owner's list, if they are to be counted. A single list has the nil id as its owner.
+    totals: Option<Arc<Mutex<HashMap<Uuid, u64>>>>,
 }
 
 impl PageRequest {
@@ -47,7 +61,7 @@ impl PageRequest {
             let key = URL_SAFE_NO_PAD.decode(cursor).ok().and_then(|json| serde_json::from_slice(&json).ok());
             key.ok_or_else(|| Error::invalid("cursor", "did not come from this list."))
         });
-        Ok(Window { limit, after: after.transpose()? })
+        Ok(Window { limit, after: after.transpose()?, totals: self.with_total.then(Arc::default) })
     }
 }
 
@@ -57,13 +71,52 @@ impl<K: Serialize> Window<K> {
         u64::from(self.limit) + 1
     }
 
+    /// Records the length of a list that is in memory.
+    pub fn set_total(&self, total: usize) {
+        self.record([(Uuid::nil(), total as u64)]);
+    }
+
+    /// Counts the list, if that was requested. `whole` is its query before it is narrowed to a page.
+    pub async fn count<E: EntityTrait>(&self, db: &Pool, whole: &Select<E>) -> Result<()> {
+        if self.totals.is_some() {
+            let total = whole.clone().select_only().expr(Expr::col(Asterisk).count()).into_tuple::<i64>();
+            self.record(total.one(db).await?.map(|total| (Uuid::nil(), total.unsigned_abs())));
+        }
+        Ok(())
+    }
+
+    /// Like [`Self::count`], for the lists of [`Self::pages`].
+    pub async fn count_each<E: EntityTrait>(
+        &self,
+        db: &Pool,
+        all: Select<E>,
+        owner: E::Column,
+    ) -> Result<()> {
+        if self.totals.is_some() {
+            let totals = all.select_only().column(owner).expr(Expr::col(Asterisk).count()).group_by(owner);
+            let totals = totals.into_tuple::<(Uuid, i64)>().all(db).await?;
+            self.record(totals.into_iter().map(|(owner, total)| (owner, total.unsigned_abs())));
+        }
+        Ok(())
+    }
+
+    fn record(&self, counted: impl IntoIterator<Item = (Uuid, u64)>) {
+        if let Some(totals) = &self.totals {
+            locked(totals).extend(counted);
+        }
+    }
+
+    fn total_of(&self, owner: Uuid) -> Option<u64> {
+        locked(self.totals.as_ref()?).get(&owner).copied()
+    }
+
     pub fn page<R, T>(&self, rows: Vec<R>, read: impl Fn(R) -> Result<(K, T)>) -> Result<Page<T>> {
         let has_more = rows.len() > self.limit.into();
         let entries = rows.into_iter().take(self.limit.into()).map(|row| {
             let (key, item) = read(row)?;
             Ok((URL_SAFE_NO_PAD.encode(store::to_json(&key)?), item))
         });
-        Ok(Page { entries: entries.collect::<Result<_>>()?, has_more })
+        Ok(Page { entries: entries.collect::<Result<_>>()?, has_more, total: self.total_of(Uuid::nil()) })
     }
 
     /// Splits `rows` by owner, and returns a page for each of `owners`.
@@ -76,17 +129,25 @@ impl<K: Serialize> Window<K> {
     ) -> Result<HashMap<Uuid, Page<T>>> {
         let mut sorted: HashMap<_, _> = owners.iter().map(|owner| (*owner, Vec::new())).collect();
         rows.into_iter().for_each(|row| sorted.entry(owner_of(&row)).or_default().push(row));
-        sorted.into_iter().map(|(owner, rows)| Ok((owner, self.page(rows, &read)?))).collect()
+        let total = |owner| self.totals.as_ref().map(|_| self.total_of(owner).unwrap_or(0));
+        sorted
+            .into_iter()
+            .map(|(owner, rows)| Ok((owner, Page { total: total(owner), ..self.page(rows, &read)? })))
+            .collect()
     }
 }
 
 impl<K: Serialize + Copy + Into<Value>> Window<K> {
-    /// Narrows a query to this page, for a list that runs newest first by `id`.
-    pub fn newest_first<E: EntityTrait>(&self, query: Select<E>, id: E::Column) -> Select<E> {
-        query
-            .apply_if(self.after, |query, last| query.filter(id.lt(last)))
-            .order_by_desc(id)
-            .limit(self.rows())
+    /// Reads this page's rows, for a list that runs newest first by `id`.
+    pub async fn newest_first<E: EntityTrait>(
+        &self,
+        db: &Pool,
+        query: Select<E>,
+        id: E::Column,
+    ) -> Result<Vec<E::Model>> {
+        self.count(db, &query).await?;
+        let rest = query.apply_if(self.after, |query, last| query.filter(ColumnTrait::lt(&id, last)));
+        Ok(rest.order_by_desc(id).limit(self.rows()).all(db).await?)
     }
 }
 
@@ -99,7 +160,14 @@ impl Window<usize> {
 
     /// Takes this page's rows, plus one extra row, from the whole list. Each is paired with its index.
     pub fn take_page_rows<T>(&self, all: impl IntoIterator<Item = T>) -> Vec<(usize, T)> {
-        all.into_iter().enumerate().skip(self.indices().start).take(self.indices().len()).collect()
+        let mut length = 0;
+        let mut all = all.into_iter().inspect(|_| length += 1).enumerate();
+        let rows = all.by_ref().skip(self.indices().start).take(self.indices().len()).collect();
+        if self.totals.is_some() {
+            all.for_each(drop);
+            self.set_total(length);
+        }
+        rows
     }
 }
 

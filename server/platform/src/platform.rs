@@ -6,12 +6,11 @@ use chrono::{DateTime, Utc};
 use parapet_scanner::Egress;
 use parapet_surface::CertificateLog;
 use secrecy::SecretString;
-
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
 use crate::{
-    Actor, Clock, DatabaseLocation, Mailer, Share,
+    Actor, Clock, DatabaseLocation, Mailer, Result, Share,
     auth::AuthState,
     callbacks::Signer,
     operations::{Counters, Retention},
@@ -141,7 +140,7 @@ impl Platform {
             shutdown,
             clock: config.clock,
         }));
-        crate::findings::backfill_totals(&platform).await.map_err(OpenError::of("the database"))?;
+        crate::tallies::backfill_totals(&platform).await.map_err(OpenError::of("the database"))?;
         crate::operations::hide_stored_tokens(&platform).await.map_err(OpenError::of("the database"))?;
         Ok(platform)
     }

@@ -3,7 +3,7 @@
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use parapet_scanner::text::printable;
 
-use crate::document::{Badge, Bar, Block, Cell, Document, Facts, Tone, marked, spans};
+use crate::document::{Badge, Bar, Block, Cell, Document, Facts, Figure, Stack, Tone, marked, spans};
 
 const STYLE: &str = include_str!("report.css");
 
@@ -65,6 +65,12 @@ fn block(block: &Block) -> Markup {
                 }
             },
             Block::Chart(caption, bars) => (chart(caption, bars)),
+            Block::Figures(figures) => div.figures {
+                @for Figure { label, value, note, tone } in figures {
+                    div { span { (label) } strong style={ "color:" (colour(*tone)) } { (value) } small { (note) } }
+                }
+            },
+            Block::Trend(caption, stacks, days) => (trend(caption, stacks, days)),
         }
     }
 }
@@ -98,6 +104,27 @@ fn chart(caption: &str, bars: &[Bar]) -> Markup {
     }
 }
 
+fn trend(caption: &str, stacks: &[Stack], [first, last]: &[String; 2]) -> Markup {
+    let tallest = Stack::tallest(stacks);
+    html! {
+        figure.trend {
+            figcaption.caption { (caption) }
+            small { "Highest: " (tallest) }
+            div.columns role="img" aria-label=(caption) {
+                @for Stack(parts) in stacks {
+                    span {
+                        @for (value, tone) in parts.iter().filter(|(value, _)| *value > 0) {
+                            @let height = format!("{:.1}", *value as f32 * 100.0 / tallest as f32);
+                            span style={ (background(*tone)) ";height:" (height) "%" } {}
+                        }
+                    }
+                }
+            }
+            div.days { small { (first) } small { (last) } }
+        }
+    }
+}
+
 fn bar(share: f32, tone: Tone) -> Markup {
     html! { span.track { span style={ (background(tone)) ";width:" ((share.min(1.0) * 100.0).ceil()) "%" } {} } }
 }
@@ -106,6 +133,10 @@ fn badge(Badge(word, tone): &Badge) -> Markup {
     html! { span.badge style=(background(*tone)) { (word) } }
 }
 
-fn background(Tone([red, green, blue]): Tone) -> String {
-    format!("background:#{red:02x}{green:02x}{blue:02x}")
+fn background(tone: Tone) -> String {
+    format!("background:{}", colour(tone))
+}
+
+fn colour(Tone([red, green, blue]): Tone) -> String {
+    format!("#{red:02x}{green:02x}{blue:02x}")
 }

@@ -7,6 +7,7 @@ pub mod compliance;
 pub mod import;
 pub mod journal;
 pub mod markdown;
+pub mod portfolio;
 pub mod sheet;
 
 mod document;

@@ -28,7 +28,7 @@ word_enum! {
         Accepted = "accepted",
         /// Not a real vulnerability.
         FalsePositive = "false_positive",
-        /// A scan retested it and no longer found it, or a user marked an imported or manual finding as fixed.
+        /// A scan retested it and no longer found it, its tool no longer reports it, or a user marked it as fixed.
         Fixed = "fixed",
     }
 }
@@ -199,6 +199,11 @@ impl FindingInReport {
         matches!(self.status, Some(FindingStatus::Accepted | FindingStatus::FalsePositive))
     }
 
+    /// Whether it is still to be dealt with. Without a server there is no triage, so every finding is.
+    pub fn is_open(&self) -> bool {
+        self.status.is_none_or(|status| status == FindingStatus::Open)
+    }
+
     /// The method and the URL.
     pub(crate) fn method_and_url(&self) -> String {
         format!("{} {}", self.details.method, self.details.url).trim().to_owned()
@@ -251,9 +256,9 @@ impl Report {
         self.tested.contains_key(check.id) && !(check.family == Family::Transport && is_plain())
     }
 
-    /// The findings that are neither accepted nor marked as false positives.
+    /// The findings that are still open.
     pub fn unresolved_findings(&self) -> impl Iterator<Item = &FindingInReport> {
-        self.findings.iter().filter(|finding| !finding.is_dismissed())
+        self.findings.iter().filter(|finding| finding.is_open())
     }
 
     /// What was not tested, the commonest reason first.

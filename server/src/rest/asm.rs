@@ -17,6 +17,7 @@ use super::{
     list::{List, list, list_query},
     version::{Precondition, Tagged},
 };
+use crate::credentials::Caller;
 use crate::{credentials::User, state::AppState};
 
 list_query! {
@@ -86,12 +87,12 @@ pub async fn import_domains(
 /// List domains, by name
 #[utoipa::path(get, path = "/asm/domains", tag = "asm",
     params(PageQuery),
-    security(("bearer" = []), ("cookie" = [])),
+    security(("bearer" = []), ("cookie" = []), ("api_key" = ["posture:read"])),
     responses((status = 200, description = "A page of domains.", body = List<Domain>)),
 )]
 pub async fn list_domains(
     State(state): State<AppState>,
-    User(actor): User,
+    Caller(actor): Caller,
     Query(query): Query<PageQuery>,
 ) -> Result<Json<List<Domain>>> {
     Ok(list(asm::domains(&state.platform, &actor, &query.page()).await?))
@@ -100,12 +101,12 @@ pub async fn list_domains(
 /// Read a domain
 #[utoipa::path(get, path = "/asm/domains/{id}", tag = "asm",
     params(("id" = String, Path, description = "The domain.")),
-    security(("bearer" = []), ("cookie" = [])),
+    security(("bearer" = []), ("cookie" = []), ("api_key" = ["posture:read"])),
     responses((status = 200, description = "The domain, with its newest run.", body = Domain)),
 )]
 pub async fn get_domain(
     State(state): State<AppState>,
-    User(actor): User,
+    Caller(actor): Caller,
     Path(id): Path<String>,
 ) -> Result<Tagged<Domain>> {
     Ok(Tagged(asm::domain(&state.platform, &actor, &id).await?))
@@ -180,12 +181,12 @@ pub async fn discover_domain(
 /// List a domain's runs of the last 90 days, newest first
 #[utoipa::path(get, path = "/asm/domains/{id}/runs", tag = "asm",
     params(("id" = String, Path, description = "The domain."), PageQuery),
-    security(("bearer" = []), ("cookie" = [])),
+    security(("bearer" = []), ("cookie" = []), ("api_key" = ["posture:read"])),
     responses((status = 200, description = "A page of runs.", body = List<Run>)),
 )]
 pub async fn list_domain_runs(
     State(state): State<AppState>,
-    User(actor): User,
+    Caller(actor): Caller,
     Path(id): Path<String>,
     Query(query): Query<PageQuery>,
 ) -> Result<Json<List<Run>>> {
@@ -195,7 +196,7 @@ pub async fn list_domain_runs(
 /// List assets, by name
 #[utoipa::path(get, path = "/asm/assets", tag = "asm",
     params(AssetsQuery),
-    security(("bearer" = []), ("cookie" = [])),
+    security(("bearer" = []), ("cookie" = []), ("api_key" = ["posture:read"])),
     responses(
         (status = 200, description = "A page of assets.", body = List<Asset>),
         (status = 404, description = "`domain_id` is not a domain of this organisation."),
@@ -203,7 +204,7 @@ pub async fn list_domain_runs(
 )]
 pub async fn list_assets(
     State(state): State<AppState>,
-    User(actor): User,
+    Caller(actor): Caller,
     Query(query): Query<AssetsQuery>,
 ) -> Result<Json<List<Asset>>> {
     let page = query.page();
@@ -214,12 +215,12 @@ pub async fn list_assets(
 /// Read an asset
 #[utoipa::path(get, path = "/asm/assets/{id}", tag = "asm",
     params(("id" = String, Path, description = "The asset.")),
-    security(("bearer" = []), ("cookie" = [])),
+    security(("bearer" = []), ("cookie" = []), ("api_key" = ["posture:read"])),
     responses((status = 200, description = "The asset.", body = Asset)),
 )]
 pub async fn get_asset(
     State(state): State<AppState>,
-    User(actor): User,
+    Caller(actor): Caller,
     Path(id): Path<String>,
 ) -> Result<Json<Asset>> {
     Ok(Json(asm::asset(&state.platform, &actor, &id).await?))
@@ -251,7 +252,7 @@ pub async fn scan_asset(
 /// List changes, newest first
 #[utoipa::path(get, path = "/asm/changes", tag = "asm",
     params(ChangesQuery),
-    security(("bearer" = []), ("cookie" = [])),
+    security(("bearer" = []), ("cookie" = []), ("api_key" = ["posture:read"])),
     responses(
         (status = 200, description = "A page of changes.", body = List<AssetChange>),
         (status = 404, description = "The organisation has no domain or asset with the given id."),
@@ -259,7 +260,7 @@ pub async fn scan_asset(
 )]
 pub async fn list_changes(
     State(state): State<AppState>,
-    User(actor): User,
+    Caller(actor): Caller,
     Query(query): Query<ChangesQuery>,
 ) -> Result<Json<List<AssetChange>>> {
     let page = query.page();

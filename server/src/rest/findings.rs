@@ -48,6 +48,10 @@ list_query! {
         fixed_since: Option<String>,
         /// Only fixed findings that were fixed before this time, or by the end of this date.
         fixed_until: Option<String>,
+        /// Only those of the application with this id or name. `none` selects those in no application.
+        application: Option<String>,
+        /// Only findings on the saved targets that have this tag.
+        target_tag: Option<String>,
     }
 }
 
@@ -91,6 +95,8 @@ pub async fn list_findings(
         assignee: query.assignee,
         source: query.source,
         tag: query.tag,
+        application: query.application,
+        target_tag: query.target_tag,
         control: query.control,
         signature: query.signature,
         found_since: query.found_since,

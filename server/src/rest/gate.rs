@@ -32,6 +32,8 @@ list_query! {
         branch: Option<String>,
         /// Only runs on this commit. Give its id, or a prefix of the id.
         commit: Option<String>,
+        /// Only those of the application with this id or name. `none` selects those in no application.
+        application: Option<String>,
     }
 }
 
@@ -143,10 +145,15 @@ pub async fn list_verdicts(
     Query(query): Query<VerdictsQuery>,
 ) -> Result<Json<List<GateResult>>> {
     let page = query.page();
-    let VerdictsQuery { verdict, target, branch, commit, .. } = query;
+    let VerdictsQuery { verdict, target, branch, commit, application, .. } = query;
     Ok(list(
-        gate::history(&state.platform, &actor, VerdictFilter { verdict, target, branch, commit }, &page)
-            .await?,
+        gate::history(
+            &state.platform,
+            &actor,
+            VerdictFilter { verdict, target, branch, commit, application },
+            &page,
+        )
+        .await?,
     ))
 }
 

@@ -44,7 +44,7 @@ macro_rules! list_query {
 
         impl $name {
             fn page(&self) -> parapet_platform::PageRequest {
-                parapet_platform::PageRequest { limit: self.limit, cursor: self.cursor.clone() }
+                parapet_platform::PageRequest { limit: self.limit, cursor: self.cursor.clone(), with_total: false }
             }
         }
     };

@@ -2,8 +2,9 @@
 
 use axum::{Json, extract::State, http::StatusCode};
 use chrono::{DateTime, Utc};
+use parapet_platform::orgs::members::MemberChanges;
 use parapet_platform::{
-    OrgId, Role,
+    OrgId,
     auth::Link,
     invitations::{self, Invitation, NewInvitation},
     orgs::{
@@ -12,7 +13,7 @@ use parapet_platform::{
     },
 };
 use secrecy::ExposeSecret;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{
@@ -25,14 +26,6 @@ use crate::{credentials::User, state::AppState};
 
 list_query! {
     struct PeopleQuery {}
-}
-
-/// A member's new role.
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct RoleChange {
-    /// The new role. The last admin cannot be demoted.
-    role: Role,
 }
 
 /// A link that works once. It is never shown again.
@@ -83,10 +76,10 @@ pub async fn list_members(
     Ok(list(members::list(&state.platform, &actor, org, &query.page()).await?))
 }
 
-/// Change a member's role
+/// Change a member's role or applications
 ///
 /// Needs the `admin` role. It takes effect at once.
-#[utoipa::path(patch, path = "/orgs/{org_id}/members/{id}", tag = "orgs", request_body = RoleChange,
+#[utoipa::path(patch, path = "/orgs/{org_id}/members/{id}", tag = "orgs", request_body = MemberChanges,
     params(
         ("org_id" = i64, Path, description = "The caller's organisation."),
         ("id" = String, Path, description = "The member."),
@@ -103,9 +96,9 @@ pub async fn set_member_role(
     User(actor): User,
     Precondition(if_match): Precondition,
     Path((org, id)): Path<(OrgId, String)>,
-    Body(change): Body<RoleChange>,
+    Body(change): Body<MemberChanges>,
 ) -> Result<Tagged<Member>> {
-    Ok(Tagged(members::set_role(&state.platform, &actor, org, &id, change.role, &if_match).await?))
+    Ok(Tagged(members::update(&state.platform, &actor, org, &id, change, &if_match).await?))
 }
 
 /// Remove a member

@@ -1,6 +1,7 @@
 //! The REST API. One declaration gives each route and its entry in the OpenAPI document.
 
 mod api_scans;
+mod applications;
 mod asm;
 mod audit_and_export;
 mod auth;
@@ -20,6 +21,7 @@ mod members;
 mod orgs;
 mod passwords;
 mod playbooks;
+mod portfolio;
 mod reference;
 mod reports;
 mod scans;
@@ -29,6 +31,7 @@ mod sso_flow;
 mod stream;
 mod targets;
 mod triage;
+mod triage_rules;
 mod triggers;
 mod version;
 
@@ -123,7 +126,21 @@ fn declarations() -> OpenApiRouter<AppState> {
         .routes(routes!(findings::list_scan_findings))
         .routes(routes!(findings::list_findings, imports::enter_finding))
         .routes(routes!(imports::import_findings))
-        .routes(routes!(findings::get_finding, triage::change_finding))
+        .routes(routes!(findings::get_finding, triage::change_finding, imports::delete_finding))
+        .routes(routes!(imports::list_imports))
+        .routes(routes!(imports::undo_import))
+        .routes(routes!(triage::list_finding_tickets))
+        .routes(routes!(triage_rules::list_triage_rules, triage_rules::create_triage_rule))
+        .routes(routes!(triage_rules::delete_triage_rule))
+        .routes(routes!(applications::list_applications, applications::create_application))
+        .routes(routes!(
+            applications::get_application,
+            applications::update_application,
+            applications::delete_application
+        ))
+        .routes(routes!(portfolio::export_portfolio))
+        .routes(routes!(portfolio::list_report_schedules, portfolio::create_report_schedule))
+        .routes(routes!(portfolio::delete_report_schedule))
         .routes(routes!(triage::change_findings))
         .routes(routes!(triage::comment_on_finding))
         .routes(routes!(triage::list_finding_history))

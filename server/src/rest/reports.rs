@@ -28,6 +28,8 @@ list_query! {
         target: Option<String>,
         /// Only scans that ended with this status.
         status: Option<ScanStatus>,
+        /// Only those of the application with this id or name. `none` selects those in no application.
+        application: Option<String>,
     }
 }
 
@@ -75,7 +77,12 @@ pub async fn list_reports(
     Query(query): Query<ReportsQuery>,
 ) -> Result<Json<List<ReportSummary>>> {
     let page = query.page();
-    let filter = ScanFilter { target: query.target, status: query.status, depth: None };
+    let filter = ScanFilter {
+        target: query.target,
+        status: query.status,
+        application: query.application,
+        ..ScanFilter::default()
+    };
     Ok(list(reports::list(&state.platform, &actor, &filter, &page).await?))
 }
 
@@ -154,7 +161,7 @@ pub async fn export_audit_sheet(
     Ok(download(&sheet.name, sheet.media_type, Body::from_stream(sheet.pieces)))
 }
 
-fn file(File { name, media_type, bytes }: File) -> Response {
+pub(super) fn file(File { name, media_type, bytes }: File) -> Response {
     download(&name, media_type, bytes.into())
 }
 

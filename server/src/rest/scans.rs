@@ -28,6 +28,12 @@ list_query! {
         depth: Option<Depth>,
         /// Only scans of this URL, or of one under it.
         target: Option<String>,
+        /// Only those of the application with this id or name. `none` selects those in no application.
+        application: Option<String>,
+        /// Only scans created at or after this RFC 3339 time, or on or after this date (UTC).
+        since: Option<String>,
+        /// Only scans created before this time, or by the end of this date.
+        until: Option<String>,
     }
 }
 
@@ -75,8 +81,10 @@ pub async fn list_scans(
     Caller(actor): Caller,
     Query(query): Query<ScansQuery>,
 ) -> Result<Json<List<Scan>>> {
-    let filter = ScanFilter { status: query.status, depth: query.depth, target: query.target.clone() };
-    Ok(list(scans::list(&state.platform, &actor, &filter, &query.page()).await?))
+    let page = query.page();
+    let ScansQuery { status, depth, target, application, since, until, .. } = query;
+    let filter = ScanFilter { status, depth, target, application, since, until };
+    Ok(list(scans::list(&state.platform, &actor, &filter, &page).await?))
 }
 
 /// Read a scan

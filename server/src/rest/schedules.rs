@@ -9,6 +9,7 @@ use super::{
     list::{List, list, list_query},
     version::{Precondition, Tagged},
 };
+use crate::credentials::Caller;
 use crate::{credentials::User, state::AppState};
 
 list_query! {
@@ -43,12 +44,12 @@ pub async fn create_schedule(
 /// List schedules, newest first
 #[utoipa::path(get, path = "/security/schedules", tag = "playbooks",
     params(SchedulesQuery),
-    security(("bearer" = []), ("cookie" = [])),
+    security(("bearer" = []), ("cookie" = []), ("api_key" = ["posture:read"])),
     responses((status = 200, description = "A page of schedules.", body = List<Schedule>)),
 )]
 pub async fn list_schedules(
     State(state): State<AppState>,
-    User(actor): User,
+    Caller(actor): Caller,
     Query(query): Query<SchedulesQuery>,
 ) -> Result<Json<List<Schedule>>> {
     Ok(list(schedules::list(&state.platform, &actor, query.playbook_id.as_deref(), &query.page()).await?))
@@ -57,12 +58,12 @@ pub async fn list_schedules(
 /// Read a schedule
 #[utoipa::path(get, path = "/security/schedules/{id}", tag = "playbooks",
     params(("id" = String, Path, description = "The schedule.")),
-    security(("bearer" = []), ("cookie" = [])),
+    security(("bearer" = []), ("cookie" = []), ("api_key" = ["posture:read"])),
     responses((status = 200, description = "The schedule.", body = Schedule)),
 )]
 pub async fn get_schedule(
     State(state): State<AppState>,
-    User(actor): User,
+    Caller(actor): Caller,
     Path(id): Path<String>,
 ) -> Result<Tagged<Schedule>> {
     Ok(Tagged(schedules::get(&state.platform, &actor, &id).await?))
@@ -105,12 +106,12 @@ pub async fn delete_schedule(
 /// Each firing has the scan that it started, or the reason why the scan was refused. Firings are kept for 90 days.
 #[utoipa::path(get, path = "/security/schedules/{id}/firings", tag = "playbooks",
     params(("id" = String, Path, description = "The schedule."), FiringsQuery),
-    security(("bearer" = []), ("cookie" = [])),
+    security(("bearer" = []), ("cookie" = []), ("api_key" = ["posture:read"])),
     responses((status = 200, description = "A page of firings.", body = List<Firing>)),
 )]
 pub async fn list_firings(
     State(state): State<AppState>,
-    User(actor): User,
+    Caller(actor): Caller,
     Path(id): Path<String>,
     Query(query): Query<FiringsQuery>,
 ) -> Result<Json<List<Firing>>> {

@@ -9,12 +9,15 @@ use super::{
     list::{List, list, list_query},
     version::{Precondition, Tagged},
 };
+use crate::credentials::Caller;
 use crate::{credentials::User, state::AppState};
 
 list_query! {
     struct TargetsQuery {
         /// Only targets with this tag.
         tag: Option<String>,
+        /// Only those of the application with this id or name. `none` selects those in no application.
+        application: Option<String>,
     }
 }
 
@@ -38,26 +41,35 @@ pub async fn create_target(
 
 /// List targets, newest first
 #[utoipa::path(get, path = "/security/targets", tag = "targets", params(TargetsQuery),
-    security(("bearer" = []), ("cookie" = [])),
+    security(("bearer" = []), ("cookie" = []), ("api_key" = ["posture:read"])),
     responses((status = 200, description = "A page of targets.", body = List<Target>)),
 )]
 pub async fn list_targets(
     State(state): State<AppState>,
-    User(actor): User,
+    Caller(actor): Caller,
     Query(query): Query<TargetsQuery>,
 ) -> Result<Json<List<Target>>> {
-    Ok(list(targets::list(&state.platform, &actor, query.tag.as_deref(), &query.page()).await?))
+    Ok(list(
+        targets::list(
+            &state.platform,
+            &actor,
+            query.tag.as_deref(),
+            query.application.as_deref(),
+            &query.page(),
+        )
+        .await?,
+    ))
 }
 
 /// Read a target
 #[utoipa::path(get, path = "/security/targets/{id}", tag = "targets",
     params(("id" = String, Path, description = "The target.")),
-    security(("bearer" = []), ("cookie" = [])),
+    security(("bearer" = []), ("cookie" = []), ("api_key" = ["posture:read"])),
     responses((status = 200, description = "The target.", body = Target)),
 )]
 pub async fn get_target(
     State(state): State<AppState>,
-    User(actor): User,
+    Caller(actor): Caller,
     Path(id): Path<String>,
 ) -> Result<Tagged<Target>> {
     Ok(Tagged(targets::get(&state.platform, &actor, &id).await?))

@@ -1,6 +1,7 @@
 //! Triage of findings: changes, comments, history, retests and the organisation's policy.
 
 use axum::{Json, extract::State, http::StatusCode};
+use parapet_platform::findings::Ticket;
 use parapet_platform::{
     OrgId,
     findings::{self, Finding, FindingChange, HistoryEntry, NewComment, TriagePolicy},
@@ -42,11 +43,14 @@ pub struct ChangedFindings {
     items: Vec<Finding>,
 }
 
-/// Triage a finding
+/// Triage, move or edit a finding
 #[utoipa::path(patch, path = "/security/findings/{id}", tag = "findings", request_body = FindingChange,
     params(("id" = String, Path, description = "The finding."), Precondition),
     security(("bearer" = []), ("cookie" = []), ("api_key" = ["findings:write"])),
-    responses((status = 200, description = "The finding after the change.", body = Finding)),
+    responses(
+        (status = 200, description = "The finding after the change.", body = Finding),
+        (status = 409, description = "Its details cannot be edited, because Parapet itself found it."),
+    ),
 )]
 pub async fn change_finding(
     State(state): State<AppState>,
@@ -108,6 +112,23 @@ pub async fn list_finding_history(
     Query(query): Query<HistoryQuery>,
 ) -> Result<Json<List<HistoryEntry>>> {
     Ok(list(findings::history(&state.platform, &actor, &id, &query.page()).await?))
+}
+
+/// List a finding's tickets
+#[utoipa::path(
+    get,
+    path = "/security/findings/{id}/tickets",
+    tag = "findings",
+    params(("id" = String, Path, description = "The finding.")),
+    security(("bearer" = []), ("cookie" = []), ("api_key" = ["scan:read"])),
+    responses((status = 200, description = "The issues that triggers have opened for it.", body = List<Ticket>)),
+)]
+pub async fn list_finding_tickets(
+    State(state): State<AppState>,
+    Caller(actor): Caller,
+    Path(id): Path<String>,
+) -> Result<Json<List<Ticket>>> {
+    Ok(Json(findings::tickets(&state.platform, &actor, &id).await?.into()))
 }
 
 /// Retest a finding

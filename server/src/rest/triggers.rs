@@ -15,7 +15,10 @@ use super::{
 use crate::{credentials::User, state::AppState};
 
 list_query! {
-    struct TriggersQuery {}
+    struct TriggersQuery {
+        /// Only those of the application with this id or name. `none` selects those in no application.
+        application: Option<String>,
+    }
 }
 
 list_query! {
@@ -51,7 +54,7 @@ pub async fn list_triggers(
     User(actor): User,
     Query(query): Query<TriggersQuery>,
 ) -> Result<Json<List<Trigger>>> {
-    Ok(list(triggers::list(&state.platform, &actor, &query.page()).await?))
+    Ok(list(triggers::list(&state.platform, &actor, query.application.as_deref(), &query.page()).await?))
 }
 
 /// Read a rule

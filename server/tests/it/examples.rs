@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Map, Value, json};
 use uuid::Uuid;
 
+use crate::support::parapet;
 use crate::{
     matrix::{
         expectations::{Access, EXPECTATIONS},
@@ -19,6 +20,8 @@ const FULLER: &[&str] = &[
     r#"POST /webhook/scan {"target": "$shop_url", "fail_on": "high", "commit": "9fceb02", "branch": "main"}"#,
     r#"POST /security/scans {"target": "$shop_url", "depth": "quick"}"#,
     r#"POST /security/targets {"url": "$shop_url", "tags": ["staging"], "importance": "high", "writes": "create", "exclude": ["POST /checkout"]}"#,
+    r#"POST /security/applications {"name": "Web shop", "importance": "high", "targets": ["$new_url"], "repositories": ["github.com/acme/shop"]}"#,
+    r#"PATCH /security/applications/$application {"name": "Checkout"}"#,
     r#"PATCH /security/targets/$target {"tags": ["payments"]}"#,
     r#"PATCH /security/findings/$finding {"status": "accepted", "reason": "Only on staging", "accepted_until": "2099-06-30"}"#,
     r#"POST /security/findings {"title": "Vouchers can be used twice", "severity": "medium", "url": "$shop_url", "cwe": 841}"#,

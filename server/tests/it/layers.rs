@@ -11,6 +11,7 @@ const SCANNER: &[&str] = &["model", "egress", "client", "discovery", "checks", "
 /// These modules may use one another, but no feature module.
 const PLATFORM_BASE: &[&str] = &[
     "actor",
+    "application_map",
     "audit",
     "clock",
     "detach",
@@ -25,6 +26,7 @@ const PLATFORM_BASE: &[&str] = &[
     "resources",
     "shares",
     "store",
+    "tallies",
     "vault",
     "version",
 ];
@@ -43,15 +45,16 @@ const PLATFORM: &[&str] = &[
     "findings",
     "compliance",
     "dashboard",
+    "applications",
     "intelligence",
     "scans",
     "api_scans",
     "login_tests",
     "playbooks",
+    "schedules",
     "reports",
     "asm",
     "gate",
-    "schedules",
     "triggers",
     "operations",
     "parsers",

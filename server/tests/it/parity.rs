@@ -8,6 +8,8 @@ use async_graphql::parser::{
 };
 use serde_json::Value;
 
+use crate::support::parapet;
+
 /// Each REST operation's id, and the equivalent GraphQL field.
 const TWINS: &[(&str, &str)] = &[
     // The caller
@@ -33,6 +35,12 @@ const TWINS: &[(&str, &str)] = &[
     ("set_sso", "Mutation.setSso"),
     ("delete_sso", "Mutation.deleteSso"),
     ("verify_sso_domain", "Mutation.verifySsoDomain"),
+    // Applications
+    ("list_applications", "Query.applications"),
+    ("get_application", "Query.application"),
+    ("create_application", "Mutation.createApplication"),
+    ("update_application", "Mutation.updateApplication"),
+    ("delete_application", "Mutation.deleteApplication"),
     // Targets
     ("list_targets", "Query.targets"),
     ("get_target", "Query.target"),
@@ -66,6 +74,13 @@ const TWINS: &[(&str, &str)] = &[
     ("get_finding", "Query.finding"),
     ("enter_finding", "Mutation.enterFinding"),
     ("import_findings", "Mutation.importFindings"),
+    ("list_imports", "Query.imports"),
+    ("undo_import", "Mutation.undoImport"),
+    ("delete_finding", "Mutation.deleteFinding"),
+    ("list_finding_tickets", "Query.findingTickets"),
+    ("list_triage_rules", "Query.triageRules"),
+    ("create_triage_rule", "Mutation.createTriageRule"),
+    ("delete_triage_rule", "Mutation.deleteTriageRule"),
     ("change_finding", "Mutation.changeFindings"),
     ("change_findings", "Mutation.changeFindings"),
     ("comment_on_finding", "Mutation.commentOnFinding"),
@@ -101,6 +116,10 @@ const TWINS: &[(&str, &str)] = &[
     ("get_report", "Query.report"),
     ("export_report", "Query.reportFile"),
     ("export_compliance", "Query.complianceFile"),
+    ("export_portfolio", "Query.portfolioFile"),
+    ("list_report_schedules", "Query.reportSchedules"),
+    ("create_report_schedule", "Mutation.createReportSchedule"),
+    ("delete_report_schedule", "Mutation.deleteReportSchedule"),
     ("get_compliance", "Query.compliance"),
     // Triggers
     ("list_triggers", "Query.triggers"),
@@ -172,6 +191,9 @@ const RENAMED_FIELDS: &[(&str, &str, &str)] = &[
 
 /// Types that hold another in a field, where REST has the properties of both side by side.
 const WRAPPERS: &[(&str, &str)] = &[("IssuedApiKey", "ApiKey"), ("IssuedInvitation", "Invitation")];
+
+/// A twin, and another field that takes the rest of its operation's inputs.
+const SECOND_TWINS: &[(&str, &str)] = &[("Mutation.setMemberRole", "Mutation.setMemberApplications")];
 
 /// Only the command line sets these, in a report that has the same schema as the server's.
 const NEVER_SERVED: &[(&str, &str)] = &[("ReportedFinding", "in_baseline")];
@@ -339,7 +361,13 @@ fn a_twin_takes_all_that_its_operation_takes() {
             let name = renamed.map_or_else(|| camel_case(input), |it| it.1.to_owned());
             // A field that changes several records takes the version of each.
             let plural = || contracts.type_of_input(twin, "ifVersions").filter(|_| name == "ifVersion");
-            match contracts.type_of_input(twin, &name).or_else(plural) {
+            let second = || {
+                contracts.type_of_input(
+                    &contracts.fields[SECOND_TWINS.iter().find(|it| it.0 == twin_name)?.1],
+                    &name,
+                )
+            };
+            match contracts.type_of_input(twin, &name).or_else(plural).or_else(second) {
                 Some(ty) => lacking.extend(contracts.lacking(ty, schema)),
                 None => lacking.push(format!("{twin_name}({name})")),
             }

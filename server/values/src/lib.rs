@@ -14,3 +14,8 @@ pub use self::word_enum::UnknownWord;
 pub fn optional_id(id: Option<impl std::fmt::Display>) -> Option<async_graphql::ID> {
     id.map(Into::into)
 }
+
+/// Like [`optional_id`], for an optional list.
+pub fn optional_ids(ids: Option<Vec<impl std::fmt::Display>>) -> Option<Vec<async_graphql::ID>> {
+    ids.map(|ids| ids.into_iter().map(Into::into).collect())
+}

@@ -9,10 +9,13 @@ use super::proof::exchange;
 use super::retest::retest;
 use super::table::location;
 use super::triage_form;
+use super::{entry, tickets::tickets};
+use crate::api::findings::FindingReporter;
 use crate::api::findings::{Finding, FindingQuery, FindingSource, FindingVariables};
 use crate::api::triage::Retest;
 use crate::api::{load, reloader};
 use crate::paths;
+use crate::ui::applications;
 use crate::ui::{Card, PageHeader, SeverityBadge, Snippet, Time, prose, query_value, route_id, text};
 
 #[component]
@@ -35,6 +38,8 @@ fn page(data: FindingQuery, scan: Option<String>, retested: RwSignal<Option<Rete
         true => triage_form::form(Signal::stored(vec![finding.id.clone()]), Some(&finding), reloader()),
         false => view! { <p class="hint">"Triage and retests need the analyst role."</p> }.into_any(),
     };
+    let editing = (can_triage && finding.source.is_editable()).then(|| entry::actions(finding.id.clone()));
+    let tickets = tickets(data.finding_tickets);
     let history = history(finding.id.clone(), data.finding_history.nodes, can_triage);
     let parent = scan.map_or(("Findings", paths::FINDINGS.to_owned()), |scan| ("Scan", paths::scan(&scan)));
     let summary = view! {
@@ -53,7 +58,7 @@ fn page(data: FindingQuery, scan: Option<String>, retested: RwSignal<Option<Rete
     let proof = (curl.is_some() || !exchanges.is_empty())
         .then(|| view! { <Card heading="Proof">{curl.map(reproduction)}{exchanges}</Card> });
     view! {
-        <PageHeader heading=text::visible(&title) parent summary>{button}</PageHeader>
+        <PageHeader heading=text::visible(&title) parent summary>{button}{editing}</PageHeader>
         {outcome}
         {facts}
         <div class="pair">
@@ -64,6 +69,7 @@ fn page(data: FindingQuery, scan: Option<String>, retested: RwSignal<Option<Rete
             </Card>
         </div>
         {proof}
+        {tickets}
         <div class="pair one-finding"><Card heading="Triage">{triage}</Card>{history}</div>
     }
     .into_any()
@@ -98,6 +104,13 @@ fn facts(finding: &Finding) -> AnyView {
         ("Last seen", view! { <Time at=last /> }.into_any()),
     ];
     let time = |at| view! { <Time at /> }.into_any();
+    let source = |it: &FindingReporter| match it.source {
+        FindingSource::Sarif | FindingSource::Gitlab => {
+            format!("{} ({})", it.source.label(), text::visible(&it.tool))
+        }
+        source => source.label().to_owned(),
+    };
+    let sources: Vec<_> = finding.sources.iter().map(source).collect();
     let decided = [
         (
             "Proof from",
@@ -106,7 +119,12 @@ fn facts(finding: &Finding) -> AnyView {
                 .as_ref()
                 .map(|scan| view! { <a href=paths::scan(scan.inner())>"This scan"</a> }.into_any()),
         ),
-        ("Source", (finding.source != FindingSource::Scan).then(|| finding.source.label().into_any())),
+        ("Application", finding.application.as_ref().map(applications::link)),
+        ("Repository", finding.repository.as_deref().map(|name| text::visible(name).into_any())),
+        (
+            if sources.len() > 1 { "Sources" } else { "Source" },
+            (sources != [FindingSource::Scan.label()]).then(|| sources.join(", ").into_any()),
+        ),
         ("Tags", (!finding.tags.is_empty()).then(|| text::visible(&finding.tags.join(", ")).into_any())),
         ("Due", finding.due_at.map(time)),
         ("Accepted until", finding.accepted_until.map(time)),

@@ -9,10 +9,12 @@ use crate::api::findings::{
     FindingFilterInput, FindingListVariables, FindingSource, FindingStatus, Severity,
 };
 use crate::paths;
+use crate::ui::applications;
 use crate::ui::{Icon, Menu, text};
 
 /// Filters that have no control in the form, with their labels. Hidden inputs preserve them.
-const CARRIED: [(&str, &str); 9] = [
+const CARRIED: [(&str, &str); 10] = [
+    ("target_tag", "Target tag"),
     ("check", "Check"),
     ("origin", "Origin"),
     ("tag", "Tag"),
@@ -25,7 +27,7 @@ const CARRIED: [(&str, &str); 9] = [
 ];
 /// Filters that hidden inputs also preserve, but that the page's header and tabs display.
 const SHOWN_ELSEWHERE: [&str; 2] = ["scan", "severity"];
-const CONTROLS: [&str; 5] = ["q", "status", "assignee", "overdue", "source"];
+const CONTROLS: [&str; 6] = [applications::NAME, "q", "status", "assignee", "overdue", "source"];
 
 fn carried() -> impl Iterator<Item = &'static str> {
     SHOWN_ELSEWHERE.into_iter().chain(CARRIED.map(|(name, _)| name))
@@ -74,6 +76,8 @@ impl Filter {
                     FindingSource::ALL.into_iter().find(|it| it.label().eq_ignore_ascii_case(&name))
                 }),
                 tag: self.get("tag"),
+                application: self.get(applications::NAME),
+                target_tag: self.get("target_tag"),
                 control: self.get("control"),
                 signature: self.get("signature"),
                 found_since: self.get("found_since"),
@@ -99,6 +103,7 @@ pub fn form(filter: Filter) -> AnyView {
         [("", "Any")].into_iter().chain(FindingSource::ALL.map(|it| (it.label(), it.label()))).collect();
     let source = filter.get("source");
     let chips = chips(&filter);
+    let application = filter.get(applications::NAME);
     let clear =
         (!filter.is_empty()).then(|| view! { <a class="button quiet" href=paths::FINDINGS>"Clear"</a> });
     view! {
@@ -108,6 +113,7 @@ pub fn form(filter: Filter) -> AnyView {
                 <span>"Search"</span>
                 <input type="search" name="q" value=search placeholder="Title, URL, parameter or check" />
             </label>
+            {applications::menu("Application", applications::ANY, application)}
             <Menu name="status" label="Status" options=statuses chosen=status />
             <Menu name="assignee" label="Assignee" options=vec![("", "Anyone"), ("me", "Me"), ("none", "Nobody")] chosen=assignee />
             <Menu name="overdue" label="Due" options=vec![("", "Any time"), ("yes", "Overdue")] chosen=overdue />

@@ -41,6 +41,20 @@ fn entry(HistoryEntry { at, kind, actor, value, note }: HistoryEntry) -> AnyView
         (HistoryKind::Tagged, tags) => {
             format!("set its tags to {}", text::visible(tags.as_deref().unwrap_or("none")))
         }
+        (HistoryKind::Fixed, Some(tool)) => {
+            format!("imported results of {} that no longer have it", text::visible(&tool))
+        }
+        (HistoryKind::Reopened, Some(tool)) => {
+            format!("imported results of {} that have it again", text::visible(&tool))
+        }
+        (HistoryKind::Merged, Some(tool)) if actor.is_some() => {
+            format!("imported results of {} that have it too", text::visible(&tool))
+        }
+        (HistoryKind::Merged, _) => "found it too".to_owned(),
+        (HistoryKind::Moved, to) => {
+            format!("moved it to {}", text::visible(to.as_deref().unwrap_or("no application")))
+        }
+        (HistoryKind::Edited, fields) => format!("edited its {}", fields.unwrap_or_default()),
         (HistoryKind::Fixed, _) => "tested it again and found it fixed".to_owned(),
         (HistoryKind::Reopened, _) => "found it again, and reopened it".to_owned(),
         (HistoryKind::AcceptanceExpired, _) => "reopened it, because its acceptance expired".to_owned(),

@@ -1,130 +1,147 @@
-//! The forms that import findings from another tool's file, or add a finding manually.
+//! The form that previews and imports another tool's file.
 
-use cynic::{Id, MutationBuilder, QueryBuilder};
+use cynic::{MutationBuilder, QueryBuilder};
 use leptos::prelude::*;
 use leptos_meta::Title;
-use leptos_router::hooks::use_navigate;
 
+use super::import_list::imports;
 use crate::api::account::PermissionsQuery;
-use crate::api::findings::Severity;
-use crate::api::reports::{
-    EnterFinding, EnterFindingInput, EnterVariables, ImportFindings, ImportSummary, ImportVariables,
-};
+use crate::api::imports::{ImportChange, ImportChangeKind, ImportFindings, ImportSummary, ImportVariables};
 use crate::api::{ApiError, load, send};
 use crate::paths;
+use crate::ui::applications;
 use crate::ui::{
-    Field, FileField, FormValues, Locked, Menu, Notice, PageHeader, Submission, TextArea, Tone, read_file,
-    text,
+    Card, Checkbox, Field, FileField, FormValues, Locked, Notice, PageHeader, SeverityBadge, Submission,
+    Tone, query_value, read_file, table, text,
 };
-
-const NEVER_CLOSED: &str = "Scans never close imported or manual findings. Mark them fixed yourself.";
 
 #[component]
 pub fn ImportPage() -> AnyView {
-    view! { <Title text="Import findings" /> {page("Import findings", import_form)} }.into_any()
-}
-
-#[component]
-pub fn NewFinding() -> AnyView {
-    view! { <Title text="New finding" /> {page("New finding", entry_form)} }.into_any()
-}
-
-fn page(heading: &'static str, form: fn() -> AnyView) -> AnyView {
-    let show = move |PermissionsQuery { me }| {
-        match me.role.can_scan() {
-        true => form(),
-        false => view! { <Locked heading="Adding findings needs the analyst role" explanation="Ask an analyst or an admin." /> }.into_any(),
-    }
-    };
+    let summary = "Import each new file of a tool, and its findings follow it.".into_any();
     view! {
-        <PageHeader heading parent=("Findings", paths::FINDINGS.to_owned()) summary=NEVER_CLOSED.into_any() />
-        {load(|| PermissionsQuery::build(()), show)}
+        <Title text="Import findings" />
+        <PageHeader heading="Import findings" parent=("Findings", paths::FINDINGS.to_owned()) summary />
+        {for_analysts(form)}
     }
     .into_any()
 }
 
-fn import_form() -> AnyView {
+pub(super) fn for_analysts(content: fn() -> AnyView) -> AnyView {
+    let show = move |PermissionsQuery { me }| match me.role.can_scan() {
+        true => content(),
+        false => {
+            let heading = "Adding findings needs the analyst role";
+            view! { <Locked heading explanation="Ask an analyst or an admin." /> }.into_any()
+        }
+    };
+    load(|| PermissionsQuery::build(()), show)
+}
+
+fn form() -> AnyView {
     let submission = Submission::new();
     let done = RwSignal::new(None);
-    let submit = move |event: leptos::ev::SubmitEvent| {
-        event.prevent_default();
+    let changes = RwSignal::new(0);
+    let run = move |entries, preview| {
         done.set(None);
-        submission.run(import(), move |summary| done.set(Some(summary)));
+        submission.run(import(entries, preview), move |summary| {
+            done.set(Some(summary));
+            changes.update(|count| *count += 1);
+        });
     };
+    let chosen = query_value(applications::NAME).get_untracked();
     let hint = "SARIF, a report of ZAP, Burp, Nuclei or GitLab, or DefectDojo's findings. Up to 20 MB.";
+    let undone = move || {
+        done.set(None);
+        changes.update(|count| *count += 1);
+    };
     view! {
-        <form class="card form" method="post" novalidate on:submit=submit>
-            <div class="form-section"><FileField name="file" label="File" hint submission /></div>
+        <form class="card form" method="post" novalidate on:submit=move |event| run(FormValues::take(&event), false)>
+            <div class="form-section">
+                <FileField name="file" label="File" hint submission />
+                <div class="fields">
+                    {applications::menu("Application", &[("", "By repository or URL")], chosen)}
+                    <Field name="repository" label="Repository" placeholder="acme/shop" hint="For results about code, unless they name it." submission />
+                </div>
+                <Checkbox
+                    name="close_missing"
+                    label="Close what is missing"
+                    explanation="Marks as fixed what this tool reported there before, and no longer does."
+                />
+            </div>
             <div class="form-footer">
                 {submission.problem()}
-                <span class="hint">"Importing a file twice adds nothing."</span>
+                <span class="hint">"Importing the same results twice adds nothing."</span>
+                {submission.action("Preview", move || run(FormValues::around("file"), true))}
                 {submission.button("Import")}
             </div>
         </form>
-        <div class="problem" role="status">{move || done.get().map(outcome)}</div>
+        <div class="problem" role="status">{move || done.read().as_ref().map(outcome)}</div>
+        {move || done.get().map(|summary| listing(summary.changes))}
+        {imports(changes, undone)}
     }
     .into_any()
 }
 
-async fn import() -> Result<ImportSummary, ApiError> {
+async fn import(entries: FormValues, preview: bool) -> Result<ImportSummary, ApiError> {
     let file = read_file("file", 20).await?.ok_or_else(|| ApiError::at("file", "Choose a file."))?;
-    Ok(send(ImportFindings::build(ImportVariables { file })).await?.import_findings)
+    let variables = ImportVariables {
+        file,
+        application: entries.get(applications::NAME),
+        repository: entries.get("repository"),
+        close_missing: entries.get("close_missing").is_some(),
+        preview,
+    };
+    Ok(send(ImportFindings::build(variables)).await?.import_findings)
 }
 
-fn outcome(ImportSummary { source, added, known, skipped }: ImportSummary) -> AnyView {
+fn outcome(summary: &ImportSummary) -> AnyView {
+    let ImportSummary { id, source, application, added, known, merged, reopened, fixed, skipped, .. } =
+        summary;
+    let optional = [("Found by another tool too", merged), ("Reopened", reopened), ("Fixed", fixed)];
+    let optional: String = optional
+        .iter()
+        .filter(|(_, count)| **count > 0)
+        .map(|(label, count)| format!("{label}: {count}. "))
+        .collect();
     let sentence = format!(
-        "{} added from {}. Already known: {known}. Skipped entries: {skipped}. ",
-        text::count(added, "finding"),
+        "{} {} from {}. Already known: {known}. {optional}Skipped entries: {skipped}. ",
+        text::count(*added, "finding"),
+        if id.is_some() { "added" } else { "to add" },
         source.label()
     );
-    let href = paths::with_query(paths::FINDINGS, &[("source", Some(source.label()))]);
+    if id.is_none() {
+        return view! { <Notice tone=Tone::Info heading="Preview: nothing has changed">{sentence}</Notice> }
+            .into_any();
+    }
+    let href = paths::with_query(
+        paths::FINDINGS,
+        &[
+            ("source", Some(source.label())),
+            (applications::NAME, application.as_ref().map(|it| it.id.inner())),
+        ],
+    );
     view! { <Notice tone=Tone::Good heading="Imported">{sentence}<a href=href>"See them"</a></Notice> }
         .into_any()
 }
 
-fn entry_form() -> AnyView {
-    let submission = Submission::new();
-    let navigate = use_navigate();
-    let submit = move |event| {
-        let navigate = navigate.clone();
-        submission.run(enter(FormValues::take(&event)), move |id| {
-            navigate(&paths::finding(id.inner(), None), Default::default())
-        });
+fn listing(changes: Vec<ImportChange>) -> AnyView {
+    let row = |ImportChange { kind, title, severity, url }| {
+        let kind = match kind {
+            ImportChangeKind::Added => "New",
+            ImportChangeKind::Merged => "Second source",
+            ImportChangeKind::Reopened => "Reopened",
+            ImportChangeKind::Fixed => "Fixed",
+        };
+        view! {
+            <tr>
+                <td><SeverityBadge severity /></td>
+                <td class="lead"><strong>{text::visible(&title)}</strong><code class="detail">{text::visible(&url)}</code></td>
+                <td>{kind}</td>
+            </tr>
+        }
+        .into_any()
     };
-    let severities = Severity::ALL.map(|it| (it.name(), it.label())).to_vec();
-    let fields = vec![
-        view! { <Field name="title" label="Title" submission /> }.into_any(),
-        view! { <Menu name="severity" label="Severity" options=severities chosen=Some("medium".to_owned()) /> }.into_any(),
-        view! { <Field name="url" label="Where" hint="A URL, or a place in code or on a network." submission /> }.into_any(),
-        view! { <Field name="cwe" label="CWE" placeholder="79" hint="It decides which controls the finding counts against." submission /> }.into_any(),
-        view! { <Field name="method" label="Method" placeholder="POST" submission /> }.into_any(),
-        view! { <Field name="parameter" label="Input" submission /> }.into_any(),
-        view! { <TextArea name="description" label="What is wrong, and how to see it" rows=6 submission /> }.into_any(),
-        view! { <TextArea name="remediation" label="How to fix it" rows=6 submission /> }.into_any(),
-    ];
-    view! {
-        <form class="card form" method="post" novalidate on:submit=submit>
-            <div class="form-section"><div class="fields">{fields}</div></div>
-            <div class="form-footer">
-                {submission.problem()}
-                <span class="hint">"Only the title is required."</span>
-                {submission.button("Add finding")}
-            </div>
-        </form>
-    }
-    .into_any()
-}
-
-async fn enter(entries: FormValues) -> Result<Id, ApiError> {
-    let input = EnterFindingInput {
-        title: entries.require("title", "Give the finding a title.")?,
-        severity: entries.chosen("severity", &Severity::ALL, Severity::name).unwrap_or(Severity::Medium),
-        url: entries.get("url"),
-        method: entries.get("method"),
-        parameter: entries.get("parameter"),
-        cwe: entries.number("cwe")?,
-        description: entries.get("description"),
-        remediation: entries.get("remediation"),
-    };
-    Ok(send(EnterFinding::build(EnterVariables { input })).await?.enter_finding.id)
+    let rows: Vec<_> = changes.into_iter().map(row).collect();
+    let card = |rows| view! { <Card heading="The most severe changes" flush=true>{table(&["Severity", "Finding", "Change"], rows)}</Card> };
+    (!rows.is_empty()).then(|| card(rows)).into_any()
 }

@@ -43,6 +43,7 @@ fn header(scan: Option<String>, control: Option<String>) -> AnyView {
         let summary = "Every vulnerability that was found or imported, the most severe first.".into_any();
         return view! {
             <PageHeader heading="Findings" summary>
+                <a class="button" href=paths::TRIAGE_RULES>"Standing rules"</a>
                 <a class="button" href=paths::IMPORT_FINDINGS>"Import"</a>
                 <a class="button" href=paths::NEW_FINDING>{Icon::Plus.view()}"New finding"</a>
             </PageHeader>

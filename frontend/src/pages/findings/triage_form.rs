@@ -5,6 +5,7 @@ use leptos::prelude::*;
 
 use crate::api::findings::{Finding, FindingStatus, Severity};
 use crate::api::triage::{ChangeFindings, ChangeVariables, FindingChangeInput};
+use crate::ui::applications;
 use crate::ui::{Field, FormValues, Menu, Submission};
 
 const KEEP: (&str, &str) = ("", "Leave as it is");
@@ -27,7 +28,7 @@ pub fn form(
         let has_value = |field, word: &str| {
             entries.get(field).is_some_and(|typed| typed.trim().eq_ignore_ascii_case(word))
         };
-        let cleared = [("severity", SCANNER_SEVERITY), ("assignee", "nobody")]
+        let cleared = [("severity", SCANNER_SEVERITY), ("assignee", "nobody"), (applications::NAME, "none")]
             .into_iter()
             .filter(|(field, word)| has_value(field, word));
         let cleared: Vec<_> = cleared.map(|(field, _)| field).collect();
@@ -48,6 +49,7 @@ pub fn form(
             <div class="fields">
                 <Menu name="status" label="New status" options=statuses />
                 <Menu name="severity" label="New severity" options=severities />
+                {applications::menu("Move to", &[KEEP, ("none", "No application")], None)}
                 <Field name="assignee" label="Assign to" hint="A member's e-mail address, or “nobody”." submission />
                 <Field
                     name="accepted_until"
@@ -73,6 +75,8 @@ fn read(entries: &FormValues, replaces_tags: bool) -> FindingChangeInput {
         accepted_until: entries.get("accepted_until"),
         severity: entries.get("severity").as_deref().and_then(Severity::named),
         assignee: entries.get("assignee"),
+        application: entries.get(applications::NAME),
+        details: None,
         tags: replaces_tags.then(|| entries.list("tags", ',')),
         add_tags: entries.get("add_tags").map(|_| entries.list("add_tags", ',')),
     }

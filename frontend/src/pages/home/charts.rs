@@ -27,7 +27,7 @@ pub fn risk_over_time(posture: &Dashboard) -> AnyView {
         let hint = format!("{hint}, {} new", day.found);
         let on = day.day.to_string();
         let href =
-            paths::with_query(paths::FINDINGS, &[("found_since", Some(&on)), ("found_until", Some(&on))]);
+            super::narrowed(paths::FINDINGS, &[("found_since", Some(&on)), ("found_until", Some(&on))]);
         view! { <li title=hint.clone()><a href=href><span class="unseen">{hint.clone()}</span></a></li> }
             .into_any()
     });

@@ -21,13 +21,13 @@ pub fn headline(posture: &Dashboard) -> AnyView {
     };
     let urgent = format!("{} critical or high", posture.open.critical + posture.open.high);
     let first_day = posture.trend.first().map(|first| first.day.to_string());
-    let since = |name| Some(paths::with_query(paths::FINDINGS, &[(name, first_day.as_deref())]));
+    let since = |name| Some(super::narrowed(paths::FINDINGS, &[(name, first_day.as_deref())]));
     let tiles = [
         (
             "Open",
             posture.open.total().to_string(),
             urgent,
-            Some(paths::with_query(paths::FINDINGS, &[("status", Some("open"))])),
+            Some(super::narrowed(paths::FINDINGS, &[("status", Some("open"))])),
         ),
         (
             "Overdue",

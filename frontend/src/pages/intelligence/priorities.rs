@@ -4,9 +4,11 @@ use cynic::QueryBuilder;
 use leptos::prelude::*;
 use leptos_meta::Title;
 
+use crate::api::ApplicationPageVariables;
 use crate::api::intelligence::{FeedStanding, PrioritiesQuery, Priority, PriorityFactor, RiskEffect};
-use crate::api::{PageVariables, load_or};
+use crate::api::load_or;
 use crate::paths;
+use crate::ui::applications;
 use crate::ui::{SeverityBadge, query_value, text};
 
 const SUMMARY: &str = "What to fix first, with the reasons, and how far each fix would lower the risk.";
@@ -16,8 +18,15 @@ const NONE: [&str; 2] =
 #[component]
 pub fn Priorities() -> AnyView {
     let after = query_value("after");
-    let query = move || PrioritiesQuery::build(PageVariables { after: after.get() });
-    view! { <Title text="Priorities" /> {super::header(paths::PRIORITIES, SUMMARY)} {load_or(query, list, super::limit)} }.into_any()
+    let application = query_value(applications::NAME);
+    let query = move || {
+        PrioritiesQuery::build(ApplicationPageVariables {
+            application: application.get(),
+            after: after.get(),
+        })
+    };
+    view! { <Title text="Priorities" /> {super::header(paths::PRIORITIES, SUMMARY)} {applications::filter(paths::PRIORITIES)}
+        {load_or(query, list, super::limit)} }.into_any()
 }
 
 fn list(PrioritiesQuery { priorities, threat_feeds }: PrioritiesQuery) -> AnyView {

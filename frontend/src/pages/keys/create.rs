@@ -5,6 +5,7 @@ use leptos::prelude::*;
 
 use crate::api::keys::{CreateApiKeyInput, CreateKey, CreateKeyVariables, IssuedApiKey, Scope};
 use crate::api::{ApiError, send};
+use crate::ui::applications;
 use crate::ui::{Checkbox, Field, FormValues, Section, Submission};
 
 pub fn form(on_created: Callback<IssuedApiKey>) -> AnyView {
@@ -32,6 +33,7 @@ pub fn form(on_created: Callback<IssuedApiKey>) -> AnyView {
             <Section name="scopes" legend="Scopes" submission>
                 <div class="choices">{Scope::ALL.map(scope_choice)}</div>
             </Section>
+            {applications::limit_section()}
             <div class="form-footer">
                 {submission.problem()}
                 <span class="hint">
@@ -48,8 +50,9 @@ fn scope_choice(scope: Scope) -> AnyView {
     let explanation = match scope {
         Scope::ScanRun => "Start scans and get the CI gate's verdict",
         Scope::ScanRead => "Read scans and their findings",
-        Scope::FindingsWrite => "Triage findings",
+        Scope::FindingsWrite => "Triage and import findings",
         Scope::ReportsRead => "Download reports",
+        Scope::PostureRead => "Read the overview, targets, priorities, compliance and schedules",
     };
     let name = scope.name();
     let checked = scope == Scope::ScanRun;
@@ -63,6 +66,8 @@ async fn create(entries: FormValues) -> Result<IssuedApiKey, ApiError> {
         return Err(ApiError::at("scopes", "Choose at least one scope."));
     }
     let expires_at = entries.get("expires_at");
-    let variables = CreateKeyVariables { input: CreateApiKeyInput { name, scopes, expires_at } };
+    let variables = CreateKeyVariables {
+        input: CreateApiKeyInput { name, scopes, expires_at, applications: applications::limit(&entries) },
+    };
     Ok(send(CreateKey::build(variables)).await?.create_api_key)
 }

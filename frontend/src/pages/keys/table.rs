@@ -5,6 +5,7 @@ use leptos::prelude::*;
 
 use crate::api::keys::{ApiKey, RevokeKey};
 use crate::api::{IdVariables, send};
+use crate::ui::text;
 use crate::ui::{Badge, Confirm, Empty, Icon, Submission, Time, Tone, table_head};
 
 pub fn table(keys: RwSignal<Vec<ApiKey>>) -> AnyView {
@@ -32,6 +33,10 @@ fn row(key: ApiKey) -> AnyView {
     let [last_used, expires] = [key.last_used_at, key.expires_at]
         .map(|at| at.map_or("Never".into_any(), |at| view! { <Time at /> }.into_any()));
     let name = key.name.clone();
+    let limit = key
+        .applications
+        .as_ref()
+        .map(|ids| format!("Limited to {}", text::count(ids.len() as i32, "application")));
     let prefix = format!("{}…", key.prefix);
     let created = key.created_at;
     let access = move || {
@@ -43,7 +48,7 @@ fn row(key: ApiKey) -> AnyView {
     view! {
         <tr>
             <td class="lead"><strong>{name}</strong><code class="detail">{prefix}</code></td>
-            <td><span class="chips">{scopes}</span></td>
+            <td><span class="chips">{scopes}</span><span class="detail">{limit}</span></td>
             <td class="muted" data-label="Created"><Time at=created /></td>
             <td class="muted" data-label="Last used">{last_used}</td>
             <td class="muted" data-label="Expires">{expires}</td>

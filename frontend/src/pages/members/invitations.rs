@@ -9,6 +9,7 @@ use crate::api::members::{
     CreateInvitationInput, Invitation, Invite, InviteVariables, IssuedInvitation, RevokeInvitation,
 };
 use crate::api::{ApiError, IdVariables, send};
+use crate::ui::applications;
 use crate::ui::{Card, Choice, Confirm, Field, FormValues, Submission, Time, table_head, text};
 
 pub fn section(invitations: Vec<Invitation>, pager: AnyView, state: PageState) -> AnyView {
@@ -47,6 +48,7 @@ fn form(state: PageState) -> AnyView {
                 <legend>"Role"</legend>
                 <div class="choices">{ROLES.map(role_choice)}</div>
             </fieldset>
+            {applications::limit_section()}
             <div class="form-footer">
                 {submission.problem()}
                 <span class="hint">"You get a link to pass on. It works once, within 7 days."</span>
@@ -70,8 +72,11 @@ fn role_choice(role: Role) -> AnyView {
 
 async fn invite(entries: FormValues) -> Result<IssuedInvitation, ApiError> {
     let email = entries.require("email", "Give their e-mail address.")?;
-    let input =
-        CreateInvitationInput { email, role: role_labelled(&entries.get("role").unwrap_or_default()) };
+    let input = CreateInvitationInput {
+        email,
+        applications: applications::limit(&entries),
+        role: role_labelled(&entries.get("role").unwrap_or_default()),
+    };
     Ok(send(Invite::build(InviteVariables { input })).await?.create_invitation)
 }
 

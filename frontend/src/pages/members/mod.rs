@@ -1,6 +1,7 @@
 //! The organisation's members. Everyone sees who they are; admins invite, change and remove them.
 
 mod invitations;
+mod limit;
 mod link;
 mod roster;
 

@@ -3,8 +3,10 @@
 use cynic::MutationBuilder;
 use leptos::prelude::*;
 
+use super::limit;
 use super::{IssuedLink, PageState, ROLES, role_labelled};
 use crate::api::account::Role;
+use crate::api::applications::ApplicationName;
 use crate::api::members::{
     IssueReset, IssuedPasswordReset, RemoveMember, RosterEntry, RosterQuery, RosterViewer, SetRole,
     SetRoleVariables,
@@ -13,13 +15,19 @@ use crate::api::{IdVariables, send};
 use crate::browser;
 use crate::ui::{Card, Confirm, FormValues, Submission, Time, table_head, text};
 
-pub fn card(RosterQuery { me, members }: RosterQuery, pager: AnyView, state: PageState) -> AnyView {
+pub fn card(
+    RosterQuery { me, members, applications }: RosterQuery,
+    pager: AnyView,
+    state: PageState,
+) -> AnyView {
     let columns: &[_] = match me.role {
         Role::Admin => &["Member", "Joined", "Role", "Access"],
         _ => &["Member", "Joined", "Role"],
     };
     // A closure rebuilds the rows on each load. A row patched in place would keep another member's chosen role.
-    let rows = move || members.nodes.iter().map(|member| row(member, &me, state)).collect_view();
+    let rows = move || {
+        members.nodes.iter().map(|member| row(member, &me, &applications.nodes, state)).collect_view()
+    };
     view! {
         <Card heading="People" flush=true>
             <table class="rows roster">{table_head(columns)}<tbody>{rows}</tbody></table>
@@ -29,7 +37,7 @@ pub fn card(RosterQuery { me, members }: RosterQuery, pager: AnyView, state: Pag
     .into_any()
 }
 
-fn row(member: &RosterEntry, me: &RosterViewer, state: PageState) -> AnyView {
+fn row(member: &RosterEntry, me: &RosterViewer, names: &[ApplicationName], state: PageState) -> AnyView {
     let you = (member.id == me.id).then(|| view! { <span class="detail">"You"</span> });
     let rest = if me.role == Role::Admin {
         view! {
@@ -41,10 +49,11 @@ fn row(member: &RosterEntry, me: &RosterViewer, state: PageState) -> AnyView {
         view! { <td>{member.role.label()}</td> }.into_any()
     };
     let email = text::visible(&member.email);
+    let limit = limit::cell(member, names, me.role == Role::Admin, state);
     let joined = member.created_at;
     view! {
         <tr>
-            <td class="lead"><strong>{email}</strong>{you}</td>
+            <td class="lead"><strong>{email}</strong>{you}{limit}</td>
             <td class="muted" data-label="Joined"><Time at=joined /></td>
             {rest}
         </tr>

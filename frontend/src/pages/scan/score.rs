@@ -6,6 +6,7 @@ use super::live::LiveScan;
 use crate::api::findings::Severity;
 use crate::api::scans::ScanStatus;
 use crate::paths;
+use crate::ui::SeverityTally;
 use crate::ui::{SeverityBadge, text};
 
 pub fn score(live: LiveScan) -> AnyView {
@@ -25,6 +26,11 @@ pub fn score(live: LiveScan) -> AnyView {
         }
     };
     let tested = live.select(|scan| scan.coverage.figure());
+    // A report has both rows of figures, under the same names.
+    let open = live.select(|scan| {
+        (scan.open_now != scan.severity_counts && !scan.status.is_active()).then_some(scan.open_now)
+    });
+    let open = move || open.get().map(|counts| view! { <p>"Open now: " <SeverityTally counts /></p> });
     let arc = move || format!("{} 100", risk.get());
     let scan = live.id().into_inner();
     let tiles = Severity::ALL.map(|severity| {
@@ -52,6 +58,7 @@ pub fn score(live: LiveScan) -> AnyView {
                     <h2>"Risk score"</h2>
                     <p class="hint">"Out of 100, " {basis}</p>
                     {move || tested.get().map(|figure| view! { <p><strong>{figure}</strong></p> })}
+                    {open}
                 </div>
             </div>
             <div class="tiles">{tiles}</div>

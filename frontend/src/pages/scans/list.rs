@@ -12,13 +12,18 @@ use crate::ui::{
     Empty, Icon, Menu, PageHeader, Pager, SeverityTally, StatusBadge, Time, for_analysts, query_value,
     table_head,
 };
+use crate::ui::{applications, date_field};
 
 #[component]
 pub fn ScanList() -> AnyView {
     let after = query_value("after");
     let status = query_value("status");
     let target = query_value("target");
+    let [application, since, until] = [applications::NAME, "since", "until"].map(query_value);
     let variables = move || ScanListVariables {
+        application: application.get(),
+        since: since.get(),
+        until: until.get(),
         after: after.get(),
         status: status.get().as_deref().and_then(ScanStatus::named),
         target: target.get(),
@@ -32,7 +37,7 @@ fn page(data: ScanListQuery, params: ScanListVariables) -> AnyView {
     let live =
         Live::new(data, |data| PollRate::busy_if(data.scans.nodes.iter().any(|it| it.status.is_active())));
     let is_empty = live.select(|data| data.scans.nodes.is_empty());
-    let is_unfiltered = params == ScanListVariables { after: None, status: None, target: None };
+    let is_unfiltered = params == ScanListVariables::default();
     let is_first_run = Memo::new(move |_| is_unfiltered && is_empty.get());
     let filters = {
         let params = params.clone();
@@ -60,7 +65,7 @@ fn page(data: ScanListQuery, params: ScanListVariables) -> AnyView {
 fn filters(params: &ScanListVariables) -> AnyView {
     let statuses =
         [("", "Any")].into_iter().chain(ScanStatus::ALL.map(|it| (it.label(), it.label()))).collect();
-    let target = params.target.clone();
+    let ScanListVariables { target, application, since, until, .. } = params.clone();
     let chosen = params.status.map(|status| status.label().to_owned());
     view! {
         <Form method="get" action=paths::SCANS attr:class="filters" attr:role="search">
@@ -69,6 +74,9 @@ fn filters(params: &ScanListVariables) -> AnyView {
                 <input type="search" name="target" value=target placeholder="https://staging.example.com" />
             </label>
             <Menu name="status" label="Status" options=statuses chosen />
+            {applications::menu("Application", applications::ANY, application)}
+            {date_field("since", "From", since)}
+            {date_field("until", "To", until)}
             <button class="button" type="submit">"Filter"</button>
         </Form>
     }
@@ -79,7 +87,14 @@ fn page_url(params: &ScanListVariables, after: Option<&str>) -> String {
     let status = params.status.map(ScanStatus::label);
     paths::with_query(
         paths::SCANS,
-        &[("target", params.target.as_deref()), ("status", status), ("after", after)],
+        &[
+            ("target", params.target.as_deref()),
+            ("status", status),
+            (applications::NAME, params.application.as_deref()),
+            ("since", params.since.as_deref()),
+            ("until", params.until.as_deref()),
+            ("after", after),
+        ],
     )
 }
 

@@ -31,9 +31,13 @@ fn page(TriggerQuery { me, trigger: rule, .. }: TriggerQuery) -> AnyView {
         .condition
         .as_deref()
         .map_or("None".into_any(), |it| view! { <code>{text::visible(it)}</code> }.into_any());
+    let application = rule.application_id.as_ref().map_or("All".into_any(), |id| {
+        view! { <a href=paths::application(id.inner())>"Only this one"</a> }.into_any()
+    });
     let settings = facts(vec![
         ("State", super::state(&rule)),
         ("When", rule.event.label().into_any()),
+        ("Application", application),
         ("Condition", condition),
         ("Actions", super::summaries(&rule)),
     ]);

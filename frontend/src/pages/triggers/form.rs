@@ -6,27 +6,29 @@ use leptos_meta::Title;
 use leptos_router::hooks::use_navigate;
 
 use super::action;
+use crate::api::ApplicationPageVariables;
 use crate::api::account::Permissions;
 use crate::api::triggers::{
     ActionKind, CreateTrigger, CreateTriggerInput, CreateTriggerVariables, Trigger, TriggerEvent,
     TriggerListQuery, TriggerQuery, UpdateTrigger, UpdateTriggerInput, UpdateTriggerVariables,
 };
-use crate::api::{ApiError, IdVariables, PageVariables, load_or, send};
+use crate::api::{ApiError, IdVariables, load_or, send};
 use crate::paths;
+use crate::ui::applications;
 use crate::ui::{
     Card, Field, FormValues, Locked, Menu, Notice, PageHeader, Section, Snippet, Submission, TextArea, Tone,
     repeated, route_id, text,
 };
 
 const ACTIONS: &str = "actions";
-const CONDITION_HINT: &str = "CEL over finding, scan, target, asset, change and certificate. \
+const CONDITION_HINT: &str = "CEL over finding, scan, target, application, asset, change and certificate. \
     Empty matches every event. \
     Examples: scan.risk_score > 70, change.kind == 'added', or finding.severity == 'high' && 'prod' in target.tags.";
 
 #[component]
 pub fn NewTrigger() -> AnyView {
     // The list is read to learn whether the plan has triggers.
-    let query = || TriggerListQuery::build(PageVariables { after: None });
+    let query = || TriggerListQuery::build(ApplicationPageVariables { after: None, application: None });
     view! { <Title text="New rule" /> {load_or(query, |data: TriggerListQuery| page(data.me, data.action_kinds, None), super::limit)} }.into_any()
 }
 
@@ -55,6 +57,7 @@ fn page(me: Permissions, kinds: Vec<ActionKind>, saved: Option<Trigger>) -> AnyV
 fn form(kinds: Vec<ActionKind>, saved: Option<Trigger>, made: RwSignal<Option<Trigger>>) -> AnyView {
     let submission = Submission::new();
     let navigate = use_navigate();
+    let application = saved.as_ref().and_then(|it| Some(it.application_id.clone()?.into_inner()));
     let version = saved.as_ref().map(|it| it.version.clone());
     let (id, name, event, condition, actions) = saved
         .map(|it| {
@@ -86,6 +89,7 @@ fn form(kinds: Vec<ActionKind>, saved: Option<Trigger>, made: RwSignal<Option<Tr
                 <div class="fields">
                     <Field name="name" label="Name" initial=name submission />
                     <Menu name="event" label="When" options=events chosen=event />
+                    {applications::menu("Application", &[("", "All")], application)}
                 </div>
                 <TextArea name="condition" label="Condition" hint=CONDITION_HINT rows=2 initial=condition submission />
             </div>
@@ -108,6 +112,8 @@ async fn save(id: Option<Id>, if_version: Option<String>, entries: FormValues) -
         .chosen("event", &TriggerEvent::ALL, TriggerEvent::label)
         .unwrap_or(TriggerEvent::ScanFinished);
     let condition = Some(entries.get("condition").unwrap_or_default());
+    // Without the menu, the rule keeps its application.
+    let application = entries.all(applications::NAME).pop();
     let actions = entries.all(ACTIONS).iter().map(|row| action::read(&entries, row)).collect();
     match id {
         Some(id) => {
@@ -117,13 +123,14 @@ async fn save(id: Option<Id>, if_version: Option<String>, entries: FormValues) -
                 condition,
                 actions: Some(actions),
                 enabled: None,
+                application,
             };
             Ok(send(UpdateTrigger::build(UpdateTriggerVariables { id, input, if_version }))
                 .await?
                 .update_trigger)
         }
         None => {
-            let input = CreateTriggerInput { name, event, condition, actions };
+            let input = CreateTriggerInput { name, event, application, condition, actions };
             Ok(send(CreateTrigger::build(CreateTriggerVariables { input })).await?.create_trigger)
         }
     }

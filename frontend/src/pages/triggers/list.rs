@@ -4,15 +4,23 @@ use cynic::QueryBuilder;
 use leptos::prelude::*;
 use leptos_meta::Title;
 
+use crate::api::ApplicationPageVariables;
+use crate::api::load_or;
 use crate::api::triggers::{Trigger, TriggerListQuery};
-use crate::api::{PageVariables, load_or};
 use crate::paths;
+use crate::ui::applications;
 use crate::ui::{Empty, Icon, PageHeader, for_analysts, pages, query_value, table, text};
 
 #[component]
 pub fn TriggerList() -> AnyView {
     let after = query_value("after");
-    let query = move || TriggerListQuery::build(PageVariables { after: after.get() });
+    let application = query_value(applications::NAME);
+    let query = move || {
+        TriggerListQuery::build(ApplicationPageVariables {
+            application: application.get(),
+            after: after.get(),
+        })
+    };
     view! { <Title text="Triggers" /> {load_or(query, page, super::limit)} }.into_any()
 }
 
@@ -28,6 +36,7 @@ fn page(TriggerListQuery { me, triggers, .. }: TriggerListQuery) -> AnyView {
         || view! { <a class="button primary" href=paths::NEW_TRIGGER>{Icon::Plus.view()}"New rule"</a> };
     view! {
         <PageHeader heading="Triggers" summary=super::SUMMARY.into_any()>{for_analysts(me.role.can_scan(), new)}</PageHeader>
+        {applications::filter(paths::TRIGGERS)}
         <div class="card">{content}{pages}</div>
     }
     .into_any()

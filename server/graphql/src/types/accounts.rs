@@ -21,6 +21,8 @@ pub struct User {
     email: String,
     /// What the user may do in the organisation.
     role: Role,
+    /// The ids of the applications that the user is limited to. Null for the whole organisation.
+    applications: Option<Vec<ID>>,
 }
 
 #[ComplexObject]
@@ -35,7 +37,12 @@ impl User {
 
 impl From<Me> for User {
     fn from(me: Me) -> Self {
-        Self { id: me.id.into(), email: me.email, role: me.role }
+        Self {
+            id: me.id.into(),
+            email: me.email,
+            role: me.role,
+            applications: me.applications.map(super::each),
+        }
     }
 }
 

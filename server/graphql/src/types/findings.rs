@@ -15,5 +15,11 @@ pub async fn list_findings(
     filter: FindingFilter,
 ) -> Result<Connection<findings::Finding>> {
     let (platform, actor) = caller(context);
-    connect(first, after, |page| async move { findings::list(platform, actor, &filter, &page).await }).await
+    connect(
+        context,
+        first,
+        after,
+        |page| async move { findings::list(platform, actor, &filter, &page).await },
+    )
+    .await
 }

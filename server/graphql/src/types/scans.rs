@@ -32,6 +32,7 @@ struct Siblings {
     findings: NestedListLoader<Option<parapet_scanner::Severity>, findings::Finding>,
     ledgers: NestedListLoader<Option<parapet_scanner::CoverageStatus>, parapet_scanner::CoverageEntry>,
     journals: NestedListLoader<scans::JournalFilter, parapet_scanner::JournalEntry>,
+    open: OnceCell<HashMap<Uuid, parapet_scanner::SeverityCounts>>,
     matrices: OnceCell<HashMap<Uuid, parapet_scanner::AccessMatrix>>,
 }
 
@@ -47,7 +48,7 @@ impl Scan {
         #[graphql(desc = "Only findings of this severity.")] severity: Option<Severity>,
     ) -> Result<Connection<findings::Finding>> {
         let (platform, actor) = caller(context);
-        let page = request(first, after);
+        let page = request(context, first, after);
         let fetch = findings::list_of_scans(platform, actor, &self.siblings.ids, severity, &page);
         self.siblings.findings.connect(self.scan.id, (severity, &page), fetch).await
     }
@@ -62,7 +63,7 @@ impl Scan {
         #[graphql(desc = "Only entries with this status.")] status: Option<CoverageStatus>,
     ) -> Result<Connection<CoverageEntry>> {
         let (platform, actor) = caller(context);
-        let page = request(first, after);
+        let page = request(context, first, after);
         let fetch = scans::ledgers(platform, actor, &self.siblings.ids, status, &page);
         self.siblings.ledgers.connect(self.scan.id, (status, &page), fetch).await
     }
@@ -79,7 +80,7 @@ impl Scan {
         outstanding: Option<bool>,
     ) -> Result<Connection<JournalEntry>> {
         let (platform, actor) = caller(context);
-        let page = request(first, after);
+        let page = request(context, first, after);
         let filter = scans::JournalFilter { state, outstanding };
         let fetch = scans::journals(platform, actor, &self.siblings.ids, filter, &page);
         self.siblings.journals.connect(self.scan.id, (filter, &page), fetch).await
@@ -91,6 +92,13 @@ impl Scan {
     async fn open_unseen(&self, context: &Context<'_>) -> Result<Vec<UnseenFinding>> {
         let (platform, actor) = caller(context);
         Ok(reports::open_unseen(platform, actor, self.scan.id).await?)
+    }
+
+    /// Those of its findings that are open now, at their current severity. Its report shows the same figures.
+    async fn open_now(&self, context: &Context<'_>) -> Result<parapet_scanner::SeverityCounts> {
+        let (platform, actor) = caller(context);
+        let fetch = || findings::open_of_scans(platform, actor, &self.siblings.ids);
+        Ok(self.siblings.open.get_or_try_init(fetch).await?.get(&self.scan.id).copied().unwrap_or_default())
     }
 
     /// Which identity could access what. Null unless the scan compared identities.

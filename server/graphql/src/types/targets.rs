@@ -11,6 +11,8 @@ use super::headers::{HeaderInput, by_name};
 pub struct CreateTargetInput {
     /// The target's URL. A scan of this URL uses the target's origins and credentials.
     url: String,
+    /// The id or name of the application that it belongs to.
+    application: Option<String>,
     /// Up to 20 labels, stored in lower case.
     tags: Option<Vec<String>>,
     /// How much the target matters to the business. Defaults to `MEDIUM`.
@@ -47,6 +49,7 @@ pub struct CreateTargetInput {
 impl From<CreateTargetInput> for targets::NewTarget {
     fn from(input: CreateTargetInput) -> Self {
         Self {
+            application: input.application,
             url: input.url,
             tags: input.tags,
             importance: input.importance,
@@ -71,6 +74,8 @@ impl From<CreateTargetInput> for targets::NewTarget {
 pub struct UpdateTargetInput {
     /// A different URL drops the saved credentials, extra headers, client certificate and fingerprints.
     url: Option<String>,
+    /// Moves it to the application with this id or name. `null` or an empty string takes it out of its application.
+    application: MaybeUndefined<String>,
     /// Replaces the labels: up to 20, stored in lower case.
     tags: Option<Vec<String>>,
     /// How much it matters to the business.
@@ -114,6 +119,7 @@ impl From<UpdateTargetInput> for targets::TargetChanges {
             origins: input.origins,
             load_only_origins: input.load_only_origins,
             writes: null_as_empty(input.writes, Some),
+            application: null_as_empty(input.application, Into::into),
             include: input.include,
             exclude: input.exclude,
             values: input.values,

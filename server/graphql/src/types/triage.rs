@@ -21,6 +21,10 @@ pub struct FindingChangeInput {
     tags: Option<Vec<String>>,
     /// Tags to add to the finding.
     add_tags: Option<Vec<String>>,
+    /// Moves it to the application with this id or name. Null takes it out of its application.
+    application: MaybeUndefined<String>,
+    /// Corrects a finding that was imported or entered. Later imports then leave its details alone.
+    details: Option<findings::FindingDetails>,
 }
 
 impl From<FindingChangeInput> for findings::FindingChange {
@@ -33,6 +37,8 @@ impl From<FindingChangeInput> for findings::FindingChange {
             assignee: input.assignee.into(),
             tags: input.tags,
             add_tags: input.add_tags,
+            application: input.application.into(),
+            details: input.details,
         }
     }
 }
@@ -56,6 +62,10 @@ pub struct FindingFilterInput {
     source: Option<findings::Source>,
     /// Only findings with this tag.
     tag: Option<String>,
+    /// Only those of the application with this id or name. `none` selects those in no application.
+    application: Option<String>,
+    /// Only findings on the saved targets that have this tag.
+    target_tag: Option<String>,
     /// Only findings that count against this compliance control, such as `pci-dss/6.2.4`.
     control: Option<String>,
     /// Only findings with this signature, which identifies one vulnerability across hosts.
@@ -83,6 +93,8 @@ impl FindingFilterInput {
             overdue: self.overdue.unwrap_or_default(),
             source: self.source,
             tag: self.tag,
+            application: self.application,
+            target_tag: self.target_tag,
             control: self.control,
             signature: self.signature,
             found_since: self.found_since,

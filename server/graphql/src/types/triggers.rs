@@ -15,6 +15,8 @@ pub struct Trigger {
     name: String,
     /// The kind of event that it waits for.
     event: events::EventKind,
+    /// The id of the application whose events it responds to. Null for the whole organisation.
+    application_id: Option<ID>,
     /// A CEL expression that the event must satisfy. Null matches every event of this kind.
     condition: Option<String>,
     /// What it does. Secrets are omitted, except for a webhook's secret in the response that created it.
@@ -33,6 +35,7 @@ impl From<triggers::Trigger> for Trigger {
     fn from(it: triggers::Trigger) -> Self {
         Self {
             id: it.id.into(),
+            application_id: it.application_id.map(Into::into),
             name: it.name,
             event: it.event,
             condition: it.condition,
@@ -56,15 +59,15 @@ pub struct TriggerAction {
     id: Option<ID>,
     /// A description of what the action does. Ignored on input.
     summary: Option<String>,
-    /// The URL of a webhook, a chat webhook, Jira or GitHub's API. A chat webhook's URL is never shown.
+    /// The URL of a webhook, a chat webhook, Jira, GitLab or GitHub's API. A chat webhook's URL is never shown.
     url: Option<String>,
     /// A webhook's signing secret. If omitted, a secret is generated and shown once.
     secret: Option<String>,
     /// For `EMAIL`: up to ten e-mail addresses.
     to: Option<Vec<String>>,
-    /// For `GITHUB`: where to open issues, as `owner/name`.
+    /// For GitHub or GitLab: where to open issues, as `owner/name`.
     repository: Option<String>,
-    /// For GitHub or Jira. It is never shown.
+    /// For GitHub, GitLab or Jira. It is never shown.
     token: Option<String>,
     /// On Jira Cloud, the e-mail address of the account that `token` belongs to.
     email: Option<String>,
@@ -72,7 +75,7 @@ pub struct TriggerAction {
     project: Option<String>,
     /// For `JIRA`: the type of issue to open. Defaults to `Bug`.
     issue_type: Option<String>,
-    /// For GitHub or Jira: the labels to put on each issue.
+    /// For GitHub, GitLab or Jira: the labels to put on each issue.
     labels: Option<Vec<String>>,
     /// For `RUN_PLAYBOOK` or `SCAN_ASSET`: a playbook's id or name. It is stored as the id.
     playbook: Option<String>,
@@ -138,6 +141,8 @@ pub struct CreateTriggerInput {
     name: String,
     /// The kind of event that it waits for.
     event: events::EventKind,
+    /// The id or name of the application whose events it responds to. If omitted, it responds to all.
+    application: Option<String>,
     /// A CEL expression over the event's objects, such as `scan.risk_score > 70`.
     condition: Option<String>,
     /// What it does: from one to ten actions.
@@ -151,6 +156,7 @@ impl From<CreateTriggerInput> for triggers::NewTrigger {
         Self {
             name: it.name,
             event: it.event,
+            application: it.application,
             condition: it.condition,
             actions: each(it.actions),
             enabled: it.enabled,
@@ -165,6 +171,8 @@ pub struct UpdateTriggerInput {
     name: Option<String>,
     /// The kind of event that it waits for.
     event: Option<events::EventKind>,
+    /// The id or name of the application whose events it responds to. An empty string means all.
+    application: Option<String>,
     /// The new CEL condition. An empty string removes the condition.
     condition: Option<String>,
     /// Replaces all the actions. An action that keeps its destination keeps its secret.
@@ -180,6 +188,7 @@ impl From<UpdateTriggerInput> for triggers::TriggerChanges {
             event: it.event,
             condition: it.condition,
             actions: it.actions.map(each),
+            application: it.application,
             enabled: it.enabled,
         }
     }

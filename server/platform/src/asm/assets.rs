@@ -3,13 +3,15 @@
 use async_graphql::{ID, SimpleObject};
 use chrono::{DateTime, Utc};
 use parapet_entity::asset::{Column, Entity, Model};
-use sea_orm::{ColumnTrait, Condition, ExprTrait, QueryFilter, QueryOrder, QuerySelect};
+use sea_orm::{ColumnTrait, Condition, ExprTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait};
 use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::{AssetSource, HostStatus, Service, domains, require};
-use crate::{Actor, Error, Page, PageRequest, Platform, Result, actor::Action, input, store};
+use crate::{
+    Actor, Error, Page, PageRequest, Platform, Result, actor::Action, application_map, input, store,
+};
 
 /// A host under a watched domain, or a wildcard.
 #[derive(Debug, Clone, Serialize, ToSchema, SimpleObject)]
@@ -85,14 +87,21 @@ pub async fn assets(
             domains::chosen(platform, actor, filter.domain_id).await?.map(|id| Column::DomainId.eq(id)),
         )
         .add_option(search.map(mentions))
-        .add_option(window.after.as_deref().map(|name| Column::Name.gt(name.replace('\0', ""))));
-    let rows = Entity::find(actor.org).filter(chosen).order_by_asc(Column::Name).limit(window.rows());
+        .add(application_map::has_domain_in(&actor.scope, Column::DomainId));
+    let whole = Entity::find(actor.org).filter(chosen);
+    window.count(platform.db.read(), &whole).await?;
+    let after = window.after.as_deref().map(|name| name.replace('\0', ""));
+    let rows = whole
+        .apply_if(after, |query, name| query.filter(Column::Name.gt(name)))
+        .order_by_asc(Column::Name)
+        .limit(window.rows());
     window.page(rows.all(platform.db.read()).await?, |row| Ok((row.name.clone(), view(row))))
 }
 
 pub(super) async fn row(platform: &Platform, actor: &Actor, action: Action, id: &str) -> Result<Model> {
     require(platform, actor, action)?;
-    let own = Entity::find_by_id(actor.org, input::id("asset", id)?);
+    let own = Entity::find_by_id(actor.org, input::id("asset", id)?)
+        .filter(application_map::has_domain_in(&actor.scope, Column::DomainId));
     own.one(platform.db.read()).await?.ok_or(Error::NotFound("asset"))
 }
 

@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::{ChangeKind, assets, domains, require};
-use crate::{Actor, Page, PageRequest, Platform, Result, actor::Action, input};
+use crate::{Actor, Page, PageRequest, Platform, Result, actor::Action, application_map, input};
 
 /// A change to an asset, noticed by a discovery run.
 #[derive(Debug, Clone, Serialize, ToSchema, SimpleObject)]
@@ -59,15 +59,14 @@ pub async fn changes(
         None => None,
     };
     let chosen = Condition::all()
+        .add(application_map::has_domain_in(&actor.scope, Column::DomainId))
         .add_option(
             domains::chosen(platform, actor, filter.domain_id).await?.map(|id| Column::DomainId.eq(id)),
         )
         .add_option(asset.map(|id| Column::AssetId.eq(id)))
         .add_option(filter.kind.map(|kind| Column::Kind.eq(kind)));
-    let rows = window
-        .newest_first(Entity::find(actor.org).filter(chosen), Column::Id)
-        .all(platform.db.read())
-        .await?;
+    let rows =
+        window.newest_first(platform.db.read(), Entity::find(actor.org).filter(chosen), Column::Id).await?;
     window.page(rows, |row| {
         let change = AssetChange {
             id: row.id,

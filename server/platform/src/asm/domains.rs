@@ -8,6 +8,7 @@ use parapet_entity::{
     Within, asset,
     domain::{Column, Entity, Model},
 };
+use parapet_values::optional_id;
 use sea_orm::{ColumnTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, Select};
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -30,6 +31,9 @@ pub struct Domain {
     pub id: Uuid,
     /// The DNS name, such as `example.com`.
     pub name: String,
+    /// The application that it belongs to, if any.
+    #[graphql(skip, owned, derived(name = "application_id", into = "Option<ID>", with = "optional_id"))]
+    pub application_id: Option<Uuid>,
     /// The hours between runs. With 0, it runs only on request.
     pub every_hours: u16,
     /// When its next scheduled run is due. Null when `every_hours` is 0.
@@ -71,7 +75,8 @@ pub async fn domains(platform: &Platform, actor: &Actor, page: &PageRequest) -> 
     require(platform, actor, Action::ReadTargets)?;
     let window = page.window::<String>()?;
     let after = window.after.as_deref().map(|name| name.replace('\0', ""));
-    let own = Entity::find(actor.org);
+    let own = Entity::find_in(&actor.scope);
+    window.count(platform.db.read(), &own).await?;
     let own = own.apply_if(after, |query, name| query.filter(Column::Name.gt(name)));
     let rows = own.order_by_asc(Column::Name).limit(window.rows()).all(platform.db.read()).await?;
     window.page(views(platform, actor, rows).await?, |domain| Ok((domain.name.clone(), domain)))
@@ -82,7 +87,7 @@ pub(super) fn version_of(row: &Model) -> String {
 }
 
 pub(super) fn own(actor: &Actor, id: &str) -> Result<Select<Entity>> {
-    Ok(Entity::find_by_id(actor.org, input::id("domain", id)?))
+    Ok(Entity::find_in(&actor.scope).filter(Column::Id.eq(input::id("domain", id)?)))
 }
 
 pub(super) async fn row(platform: &Platform, actor: &Actor, action: Action, id: &str) -> Result<Model> {
@@ -128,6 +133,7 @@ async fn views(platform: &Platform, actor: &Actor, rows: Vec<Model>) -> Result<V
             version: version_of(&row),
             id: row.id,
             every_hours: row.every_hours as u16,
+            application_id: row.application_id,
             next_run_at: row.next_run_at,
             created_at: row.created_at,
             verified: matches!(proof_status, ProofStatus::Proven | ProofStatus::Failing),

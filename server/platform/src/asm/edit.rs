@@ -162,6 +162,7 @@ fn check_domain_limit(field: &str, names: &BTreeSet<String>) -> Result<()> {
 
 /// Locks the organisation and returns its domain names. No other domain can be added until the transaction ends.
 async fn locked_names(txn: &DatabaseTransaction, actor: &Actor) -> Result<BTreeSet<String>> {
+    actor.require_all_applications()?;
     lock_organisation(txn, actor.org).await?;
     Ok(leads::domain_names(txn, actor.org).await?.into_iter().collect())
 }
@@ -173,6 +174,10 @@ async fn insert(
     name: String,
     every_hours: i32,
 ) -> Result<Model> {
+    // A domain under another starts in that one's application, so that no finding moves.
+    let above = Entity::find(actor.org).filter(Column::Name.is_in(parent_domains(&name))).all(txn).await?;
+    let application_id =
+        above.into_iter().max_by_key(|row| row.name.len()).and_then(|row| row.application_id);
     let row = Model {
         id: Uuid::now_v7(),
         org_id: actor.org,
@@ -181,6 +186,7 @@ async fn insert(
         next_run_at: (every_hours > 0).then(|| platform.now()),
         created_at: platform.now(),
         has_baseline: false,
+        application_id,
         proven_by: None,
         confirmed_at: None,
         checked_at: None,

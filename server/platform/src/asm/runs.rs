@@ -74,9 +74,8 @@ pub async fn runs(
     let domain = domains::row(platform, actor, Action::ReadTargets, domain_id).await?;
     let window = page.window::<Uuid>()?;
     let own = Entity::find(Within(actor.org)).filter(Column::DomainId.eq(domain.id));
-    window.page(window.newest_first(own, Column::Id).all(platform.db.read()).await?, |row| {
-        Ok((row.id, view(row)))
-    })
+    window
+        .page(window.newest_first(platform.db.read(), own, Column::Id).await?, |row| Ok((row.id, view(row))))
 }
 
 /// Queues a run, which also counts as the scheduled run if that is due. The caller must have locked the domain's row.

@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use chrono::TimeDelta;
-use parapet_entity::{AllTenants, Tenant, Within, api_key, organisation, session, user};
+use parapet_entity::{
+    AllTenants, ApplicationScope, Json, Tenant, Within, api_key, organisation, session, user,
+};
 use sea_orm::{ColumnTrait, EntityTrait, JoinType, QueryFilter, QuerySelect, RelationTrait, sea_query::Expr};
 use secrecy::SecretString;
 use serde::Serialize;
@@ -35,6 +37,8 @@ pub struct Me {
     pub org_id: OrgId,
     /// That organisation's plan, which sets its quota and its features.
     pub org_plan: Plan,
+    /// The ids of the applications that the user is limited to. Null for the whole organisation.
+    pub applications: Option<Vec<Uuid>>,
 }
 
 /// Also admits the request to its organisation's share of the database.
@@ -69,7 +73,7 @@ pub(crate) async fn confirm(platform: &Platform, actor: &Actor) -> Result<Actor>
             with_revocation_store(user_of(platform, actor.id, *access_jti)).await
         }
         Principal::Key { .. } => with_revocation_store(key_of(platform, actor.id)).await,
-        unattended => unattended_actor(platform, actor.org, actor.id, unattended.clone()).await,
+        unattended => unattended_actor(platform, actor.scope.clone(), actor.id, unattended.clone()).await,
     }
 }
 
@@ -77,18 +81,26 @@ pub(crate) async fn confirm(platform: &Platform, actor: &Actor) -> Result<Actor>
 /// created them leaves.
 pub(crate) async fn unattended_actor(
     platform: &Platform,
-    org: Tenant,
+    scope: ApplicationScope,
     id: Uuid,
     principal: Principal,
 ) -> Result<Actor> {
+    let org = scope.org;
     let row = organisation::Entity::find_by_id(org).one(platform.db.read()).await?;
     let plan = row.ok_or(Error::NotFound("organisation"))?.plan;
-    Ok(Actor { org, plan, id, principal })
+    Ok(Actor { org, plan, id, principal, scope })
 }
 
 pub fn me(actor: &Actor) -> Result<Me> {
     let Principal::User { email, role, .. } = &actor.principal else { return Err(Error::UserNeeded) };
-    Ok(Me { id: actor.id, email: email.clone(), role: *role, org_id: actor.org(), org_plan: actor.plan })
+    Ok(Me {
+        id: actor.id,
+        email: email.clone(),
+        role: *role,
+        org_id: actor.org(),
+        org_plan: actor.plan,
+        applications: actor.scope.applications.clone(),
+    })
 }
 
 async fn user_of(platform: &Platform, id: Uuid, access_jti: Uuid) -> Result<Actor> {
@@ -107,18 +119,23 @@ async fn users_of(platform: Platform, jtis: Vec<Uuid>) -> Result<HashMap<Uuid, A
         .join(JoinType::InnerJoin, user::Relation::Organisation.def())
         .select_only()
         .columns([session::Column::AccessJti, session::Column::UserId, session::Column::LoginId])
-        .columns([user::Column::Email, user::Column::Role, user::Column::OrgId])
+        .columns([user::Column::Email, user::Column::Role, user::Column::OrgId, user::Column::Applications])
         .column(organisation::Column::Plan)
-        .into_tuple::<(Uuid, Uuid, Uuid, String, Role, Tenant, Plan)>()
+        .into_tuple::<(Uuid, Uuid, Uuid, String, Role, Tenant, Option<Json<Vec<Uuid>>>, Plan)>()
         .all(platform.db.read());
     // `join!` and not `try_join!`: cancelling either query halfway would lose its connection.
     let (blocked, rows) = tokio::join!(platform.authority.blocklist.among(&jtis), rows);
     let blocked = blocked?;
     let valid = rows?.into_iter().filter(|(access_jti, ..)| !blocked.contains(access_jti));
     valid
-        .map(|(access_jti, id, login_id, email, role, org, plan)| {
+        .map(|(access_jti, id, login_id, email, role, org, limit, plan)| {
+            // An admin could lift their own limit, so it does not apply to them.
+            let scope = ApplicationScope {
+                org,
+                applications: limit.filter(|_| role != Role::Admin).map(|ids| ids.0),
+            };
             let principal = Principal::User { email, role, access_jti, login_id };
-            Ok((access_jti, Actor { org, plan, id, principal }))
+            Ok((access_jti, Actor { org, plan, id, principal, scope }))
         })
         .collect()
 }
@@ -155,7 +172,8 @@ async fn keys_among(platform: &Platform, chosen: Expr) -> Result<Vec<Actor>> {
             record_use.await.map_err(Error::from).ok();
         }
         let principal = Principal::Key { scopes: keys::scopes_of(&key)?, name: key.name };
-        valid.push(Actor { org: org.id, plan: org.plan, id: key.id, principal });
+        let scope = ApplicationScope { org: org.id, applications: key.applications.map(|ids| ids.0) };
+        valid.push(Actor { org: org.id, plan: org.plan, id: key.id, principal, scope });
     }
     Ok(valid)
 }

@@ -1,9 +1,11 @@
 //! The coverage behind the risk scores: what the latest scan of each URL tested.
 
+use std::ops::Range;
+
 use async_graphql::SimpleObject;
-use chrono::{NaiveDate, NaiveTime};
+use chrono::{DateTime, Utc};
 use parapet_entity::{
-    Json, Tenant, Within,
+    ApplicationScope, Json, Within,
     scan::{Column, Entity},
 };
 use sea_orm::{
@@ -33,20 +35,25 @@ pub struct LatestCoverage {
     pub inputs_tested: u32,
 }
 
-struct LatestScan {
+pub(crate) struct LatestScan {
     id: Uuid,
-    target: String,
-    has_completed: bool,
-    summary: Summary,
+    pub target: String,
+    pub has_completed: bool,
+    pub summary: Summary,
 }
 
 /// Newest first.
-pub(super) struct LatestScans(Vec<LatestScan>);
+pub(crate) struct LatestScans(pub Vec<LatestScan>);
 
 impl LatestScans {
-    pub async fn since(db: &impl ConnectionTrait, org: Tenant, day: NaiveDate) -> Result<Self> {
-        let ended = Entity::find(org)
-            .filter(Column::FinishedAt.gte(day.and_time(NaiveTime::MIN).and_utc()))
+    pub async fn within(
+        db: &impl ConnectionTrait,
+        scope: &ApplicationScope,
+        period: Range<DateTime<Utc>>,
+    ) -> Result<Self> {
+        let ended = Entity::find_in(scope)
+            .filter(Column::FinishedAt.gte(period.start))
+            .filter(Column::FinishedAt.lt(period.end))
             .filter(Column::RetestOf.is_null())
             .filter(Column::AsTarget.is_null())
             .select_only();
@@ -85,11 +92,14 @@ impl LatestScans {
     }
 
     /// The newest few of these scans that did not complete.
-    pub async fn unfinished(&self, db: &impl ConnectionTrait, org: Tenant) -> Result<Vec<Scan>> {
+    pub async fn unfinished(&self, db: &impl ConnectionTrait, scope: &ApplicationScope) -> Result<Vec<Scan>> {
         let ids =
             self.0.iter().filter(|scan| !scan.has_completed).map(|scan| scan.id).take(LIST_LENGTH as usize);
-        let rows =
-            Entity::find(Within(org)).filter(Column::Id.is_in(ids)).order_by_desc(Column::Id).all(db).await?;
+        let rows = Entity::find(Within(scope.org))
+            .filter(Column::Id.is_in(ids))
+            .order_by_desc(Column::Id)
+            .all(db)
+            .await?;
         rows.into_iter().map(scan_records::view).collect()
     }
 }

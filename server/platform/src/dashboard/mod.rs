@@ -5,6 +5,7 @@ mod overdue;
 mod targets;
 mod trend;
 
+use chrono::{NaiveTime, TimeDelta};
 use parapet_entity::scan;
 use parapet_scanner::SeverityCounts;
 use sea_orm::{
@@ -14,21 +15,28 @@ use sea_orm::{
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use self::coverage::LatestScans;
+use crate::{
+    Actor, Error, Platform, Result,
+    actor::Action,
+    application_map,
+    orgs::{self, Usage},
+    scan_records::{self, Scan, ScanStatus},
+};
+
 pub use self::{
     coverage::LatestCoverage,
     targets::{RiskyTarget, StaleTarget},
     trend::{Day, TimeToFix},
 };
-use crate::{
-    Actor, Error, Platform, Result,
-    actor::Action,
-    orgs::{self, Usage},
-    scan_records::{self, Scan, ScanStatus},
+pub(crate) use self::{
+    coverage::LatestScans,
+    overdue::count as count_overdue,
+    targets::{risk_by_application, stale},
+    trend::{Period, read as read_trend},
 };
 
 const DEFAULT_DAYS: u16 = 30;
-const MAX_DAYS: u16 = 366;
+pub(crate) const MAX_DAYS: u16 = 366;
 /// The length of each list.
 const LIST_LENGTH: u64 = 5;
 
@@ -71,42 +79,52 @@ pub struct Dashboard {
     pub usage: Usage,
 }
 
-pub async fn get(platform: &Platform, actor: &Actor, days: Option<i64>) -> Result<Dashboard> {
-    actor.require(Action::ReadOrganisation)?;
+pub async fn get(
+    platform: &Platform,
+    actor: &Actor,
+    days: Option<i64>,
+    application: Option<&str>,
+) -> Result<Dashboard> {
+    actor.require(Action::ReadPosture)?;
     let days = u16::try_from(days.unwrap_or(DEFAULT_DAYS.into()))
         .ok()
         .filter(|days| (1..=MAX_DAYS).contains(days))
         .ok_or_else(|| Error::invalid("days", format!("must be from 1 to {MAX_DAYS}.")))?;
     let db = platform.db.read();
-    let org = actor.org;
+    let scope = &application_map::narrow(platform, actor, application).await?;
     let now = platform.now();
     let first_day = now.date_naive() - chrono::Days::new((days - 1).into());
-    let period = trend::read(db, org, first_day, days).await?;
-    let (stale_targets, stale_target_count) = targets::stale(db, org, first_day).await?;
-    let active = scan::Entity::find(org)
+    let period = trend::read(db, scope, first_day, days, now.date_naive()).await?;
+    let (stale_targets, stale_target_count) = targets::stale(db, scope, first_day, LIST_LENGTH).await?;
+    let active = scan::Entity::find_in(scope)
         .filter(scan::Column::Status.is_in([ScanStatus::Queued, ScanStatus::Running]))
         .filter(scan::Column::RetestOf.is_null());
     let newest = active.clone().order_by_desc(scan::Column::CreatedAt).limit(LIST_LENGTH).all(db).await?;
-    let latest = LatestScans::since(db, org, first_day).await?;
+    let latest = LatestScans::within(
+        db,
+        scope,
+        first_day.and_time(NaiveTime::MIN).and_utc()..now + TimeDelta::days(1),
+    )
+    .await?;
     let today = period.days.last().cloned().unwrap_or_default();
     Ok(Dashboard {
         days,
         risk_score: today.risk_score,
         coverage: latest.coverage(""),
-        unfinished_scans: latest.unfinished(db, org).await?,
+        unfinished_scans: latest.unfinished(db, scope).await?,
         open: today.open,
-        overdue: overdue::count(db, org, now).await?,
+        overdue: overdue::count(db, scope, now).await?,
         new: period.new,
         reopened: period.reopened,
         fixed: period.fixed,
         time_to_fix: period.time_to_fix,
         trend: period.days,
-        riskiest_targets: targets::riskiest(db, org, &latest).await?,
+        riskiest_targets: targets::riskiest(db, scope, &latest).await?,
         stale_targets,
         stale_target_count,
         active_scans: newest.into_iter().map(scan_records::view).collect::<Result<_>>()?,
         active_scan_count: count_as_u32(active.count(db).await?),
-        usage: orgs::usage(platform, actor, actor.org()).await?,
+        usage: orgs::quota::usage_of(platform, actor).await?,
     })
 }
 

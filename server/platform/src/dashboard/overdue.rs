@@ -2,7 +2,7 @@
 //! counted from the findings through an index.
 
 use chrono::{DateTime, NaiveTime, Utc};
-use parapet_entity::{SeverityRank, Tenant, day_tally, finding};
+use parapet_entity::{ApplicationScope, SeverityRank, day_tally, finding};
 use parapet_scanner::{Severity, SeverityCounts};
 use sea_orm::{ColumnTrait, ConnectionTrait, ExprTrait, QueryFilter, QuerySelect};
 
@@ -12,22 +12,22 @@ use crate::{
     findings::{FindingStatus, TriagePolicy, is_not_preview, opened_at},
 };
 
-pub(super) async fn count(
+pub(crate) async fn count(
     db: &impl ConnectionTrait,
-    org: Tenant,
+    scope: &ApplicationScope,
     now: DateTime<Utc>,
 ) -> Result<SeverityCounts> {
-    let policy = TriagePolicy::of(db, org).await?;
+    let policy = TriagePolicy::of(db, scope.org).await?;
     let mut overdue = SeverityCounts::default();
     for &severity in Severity::ALL {
         let Some(allowed) = policy.time_to_fix(severity) else { continue };
         let cutoff = now - allowed;
-        let whole_days = day_tally::Entity::find(org)
+        let whole_days = day_tally::Entity::find_in(scope)
             .filter(day_tally::Column::Day.lt(cutoff.date_naive()))
             .filter(day_tally::Column::Severity.eq(SeverityRank(severity)))
             .select_only()
             .expr(sum(day_tally::Column::Open.into_expr()));
-        let last_day = finding::Entity::find(org)
+        let last_day = finding::Entity::find_in(scope)
             .filter(finding::Column::Status.eq(FindingStatus::Open))
             .filter(finding::Column::Severity.eq(SeverityRank(severity)))
             .filter(opened_at().gte(cutoff.date_naive().and_time(NaiveTime::MIN).and_utc()))

@@ -1,8 +1,10 @@
 //! Where to look first: the origins with the most risk, and the targets that have not been scanned recently.
 
+use std::collections::HashMap;
+
 use async_graphql::{ID, SimpleObject};
 use chrono::{DateTime, NaiveDate, NaiveTime, Utc};
-use parapet_entity::{SeverityRank, Tenant, origin_tally, target};
+use parapet_entity::{ApplicationScope, SeverityRank, origin_tally, target};
 use parapet_scanner::{Risk, Severity, SeverityCounts};
 use sea_orm::{
     ColumnTrait, Condition, ConnectionTrait, ExprTrait, PaginatorTrait, QueryFilter, QueryOrder, QuerySelect,
@@ -44,13 +46,13 @@ pub struct StaleTarget {
     pub last_scanned_at: Option<DateTime<Utc>>,
 }
 
-pub(super) async fn riskiest(
+pub(crate) async fn riskiest(
     db: &impl ConnectionTrait,
-    org: Tenant,
+    scope: &ApplicationScope,
     latest: &LatestScans,
 ) -> Result<Vec<RiskyTarget>> {
     use origin_tally::{Column, Entity};
-    let open = || Entity::find(org).filter(Column::Open.gt(0)).filter(Column::Origin.ne(""));
+    let open = || Entity::find_in(scope).filter(Column::Open.gt(0)).filter(Column::Origin.ne(""));
     let weight = Severity::ALL.iter().fold(CaseStatement::new(), |weights, &severity| {
         weights.case(Column::Counted.eq(SeverityRank(severity)), i64::from(Risk::weight(severity)))
     });
@@ -68,8 +70,10 @@ pub(super) async fn riskiest(
         .await?;
     let totals = open().filter(Column::Origin.is_in(&origins)).all(db).await?;
     let on_origins = origins.iter().map(|origin| target::Column::Url.like(store::like("", origin, "/%")));
-    let saved =
-        target::Entity::find(org).filter(on_origins.fold(Condition::any(), Condition::add)).all(db).await?;
+    let saved = target::Entity::find_in(scope)
+        .filter(on_origins.fold(Condition::any(), Condition::add))
+        .all(db)
+        .await?;
     let describe = |origin: String| {
         let own = totals.iter().filter(|total| total.origin == origin);
         let (open, risk_score) =
@@ -83,23 +87,44 @@ pub(super) async fn riskiest(
 }
 
 /// The first few targets with no completed scan from `since` on, and how many such targets there are.
-pub(super) async fn stale(
+pub(crate) async fn stale(
     db: &impl ConnectionTrait,
-    org: Tenant,
+    scope: &ApplicationScope,
     since: NaiveDate,
+    limit: u64,
 ) -> Result<(Vec<StaleTarget>, u32)> {
     use target::{Column, Entity};
     let long_ago = Column::LastScannedAt.lt(since.and_time(NaiveTime::MIN).and_utc());
-    let stale = Entity::find(org).filter(long_ago.or(Column::LastScannedAt.is_null()));
+    let stale = Entity::find_in(scope).filter(long_ago.or(Column::LastScannedAt.is_null()));
     let rows = stale
         .clone()
         .order_by_with_nulls(Column::LastScannedAt, Order::Asc, NullOrdering::First)
         .order_by_asc(Column::Id)
-        .limit(LIST_LENGTH)
+        .limit(limit)
         .all(db)
         .await?;
     let listed = rows.into_iter().map(|target::Model { id, url, importance, last_scanned_at, .. }| {
         Ok(StaleTarget { id, url, importance, last_scanned_at })
     });
     Ok((listed.collect::<Result<_>>()?, count_as_u32(stale.count(db).await?)))
+}
+
+/// The open findings and the risk score of each application that has any.
+pub(crate) async fn risk_by_application(
+    db: &impl ConnectionTrait,
+    scope: &ApplicationScope,
+) -> Result<HashMap<Uuid, (SeverityCounts, u8)>> {
+    use origin_tally::{Column, Entity};
+    let keys = [Column::ApplicationId, Column::Severity, Column::Counted];
+    let totals = Entity::find_in(scope).select_only().columns(keys).expr(sum(Column::Open.into_expr()));
+    let mut by_application = HashMap::<Uuid, Vec<_>>::new();
+    for (id, severity, counted, open) in
+        keys.into_iter().fold(totals, QuerySelect::group_by).into_tuple().all(db).await?
+    {
+        by_application.entry(id).or_default().push((severity, counted, open));
+    }
+    Ok(by_application
+        .into_iter()
+        .map(|(id, totals)| (id, counts_and_risk_score(totals.into_iter())))
+        .collect())
 }

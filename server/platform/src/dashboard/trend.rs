@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use async_graphql::SimpleObject;
 use chrono::NaiveDate;
 use parapet_entity::{
-    SeverityRank, Tenant,
+    ApplicationScope, SeverityRank,
     day_tally::{Column, Entity},
 };
 use parapet_scanner::{Risk, Severity, SeverityCounts};
-use sea_orm::{ColumnTrait, ConnectionTrait, QueryFilter, QueryOrder, QuerySelect};
+use sea_orm::{ColumnTrait, ConnectionTrait, FromQueryResult, QueryFilter, QueryOrder, QuerySelect};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -42,8 +42,22 @@ pub struct TimeToFix {
     pub mean_seconds: u32,
 }
 
+#[derive(FromQueryResult)]
+struct Change {
+    day: NaiveDate,
+    severity: SeverityRank,
+    counted: SeverityRank,
+    open_change: i64,
+    found: i64,
+    reopened: i64,
+    fixed: i64,
+    fix_seconds: i64,
+}
+
 #[derive(Default)]
-pub(super) struct Period {
+pub(crate) struct Period {
+    /// The open findings and the risk score before the first day.
+    pub start: (SeverityCounts, u8),
     pub days: Vec<Day>,
     pub new: SeverityCounts,
     pub reopened: SeverityCounts,
@@ -51,13 +65,14 @@ pub(super) struct Period {
     pub time_to_fix: Vec<TimeToFix>,
 }
 
-pub(super) async fn read(
+pub(crate) async fn read(
     db: &impl ConnectionTrait,
-    org: Tenant,
+    scope: &ApplicationScope,
     first: NaiveDate,
     days: u16,
+    today: NaiveDate,
 ) -> Result<Period> {
-    let own = || Entity::find(org);
+    let own = || Entity::find_in(scope);
     let before: Vec<(SeverityRank, SeverityRank, i64)> = own()
         .filter(Column::Day.lt(first))
         .select_only()
@@ -70,15 +85,28 @@ pub(super) async fn read(
         .await?;
     let mut open: BTreeMap<_, _> =
         before.into_iter().map(|(severity, counted, open)| ((severity, counted), open)).collect();
-    let changes = own().filter(Column::Day.gte(first)).order_by_asc(Column::Day).all(db).await?;
+    // A finding that changed application can leave a negative figure in one, so the applications are summed first.
+    let keys = [Column::Day, Column::Severity, Column::Counted];
+    let changes = keys
+        .into_iter()
+        .fold(own().filter(Column::Day.gte(first)).select_only().columns(keys), QuerySelect::group_by);
+    let figures = [Column::OpenChange, Column::Found, Column::Reopened, Column::Fixed, Column::FixSeconds];
+    let changes =
+        figures.into_iter().fold(changes, |query, figure| query.column_as(sum(figure.into_expr()), figure));
+    let changes = changes.order_by_asc(Column::Day).into_model::<Change>().all(db).await?;
     let mut changes = changes.into_iter().peekable();
 
-    let mut period = Period::default();
+    let totals = |open: &BTreeMap<_, i64>| {
+        counts_and_risk_score(open.iter().map(|(&(severity, counted), &open)| (severity, counted, open)))
+    };
+    let mut period = Period { start: totals(&open), ..Period::default() };
     let mut fixes = BTreeMap::<Severity, (i64, i64)>::new();
     for (date, days_left) in first.iter_days().zip((0..days).rev()) {
         let mut day = Day { day: date, ..Day::default() };
         // A server whose clock is ahead of this one's may have written tomorrow's row.
-        while let Some(change) = changes.next_if(|change| change.day <= date || days_left == 0) {
+        while let Some(change) =
+            changes.next_if(|change| change.day <= date || (days_left == 0 && date >= today))
+        {
             let severity = change.severity.0;
             *open.entry((change.severity, change.counted)).or_default() += change.open_change;
             day.new += count_as_u32(change.found);
@@ -90,8 +118,7 @@ pub(super) async fn read(
             *fixed += change.fixed;
             *seconds += change.fix_seconds;
         }
-        (day.open, day.risk_score) =
-            counts_and_risk_score(open.iter().map(|(&(severity, counted), &open)| (severity, counted, open)));
+        (day.open, day.risk_score) = totals(&open);
         period.days.push(day);
     }
     let means = fixes.into_iter().rev().filter_map(|(severity, (fixed, seconds))| {
@@ -107,7 +134,7 @@ pub(super) async fn read(
 
 /// The counts and the risk score of open findings. Each item is a severity, the severity at which it counts towards the
 /// score, and a number of findings.
-pub(super) fn counts_and_risk_score(
+pub(crate) fn counts_and_risk_score(
     totals: impl Iterator<Item = (SeverityRank, SeverityRank, i64)>,
 ) -> (SeverityCounts, u8) {
     let mut counts = SeverityCounts::default();

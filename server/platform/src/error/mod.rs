@@ -45,6 +45,8 @@ pub enum Error {
     ScopeNeeded(Scope),
     #[error("An API key cannot do this. Sign in as a user.")]
     UserNeeded,
+    #[error("This needs access to all of the organisation's applications. Ask an admin.")]
+    AllApplicationsNeeded,
     #[error("{0}")]
     PlanNeeded(String),
     #[error("An organisation needs an admin. Make another member an admin first.")]
@@ -65,6 +67,8 @@ pub enum Error {
     TargetExists(String),
     #[error("{0} is already a domain of your organisation.")]
     DomainExists(String),
+    #[error("There is already an application named {0}. Choose another name.")]
+    ApplicationExists(String),
     #[error(
         "{0} has no web site to scan: it is a wildcard, it does not resolve, or none of its ports serves HTTP."
     )]
@@ -79,6 +83,10 @@ pub enum Error {
     FileTooLarge { field: &'static str },
     #[error("This finding has been entered already, as {0}.")]
     FindingExists(uuid::Uuid),
+    #[error("Only an imported or entered finding can be edited or deleted. Triage this one instead.")]
+    NotEditable,
+    #[error("This import cannot be undone: {0}.")]
+    NotUndoable(&'static str),
     #[error("This Idempotency-Key was used for another request. Give each build its own.")]
     KeyReused,
     #[error("This scan ran elsewhere and was uploaded. Run it there again.")]
@@ -203,7 +211,9 @@ impl Error {
             Self::WrongPassword => (Kind::Unauthenticated, "invalid_credentials"),
             Self::TooManyLogins { .. } => (Kind::Limited, "too_many_logins"),
             Self::TooManyLoginTests { .. } => (Kind::Limited, "too_many_login_tests"),
-            Self::RoleNeeded(_) | Self::ScopeNeeded(_) | Self::UserNeeded => (Kind::Forbidden, "forbidden"),
+            Self::RoleNeeded(_) | Self::ScopeNeeded(_) | Self::UserNeeded | Self::AllApplicationsNeeded => {
+                (Kind::Forbidden, "forbidden")
+            }
             Self::PlanNeeded(_) => (Kind::Forbidden, "plan_required"),
             Self::LastAdmin | Self::NoAdminWithPassword => (Kind::Conflict, "last_admin"),
             Self::LinkInvalid(_) => (Kind::NotFound, "invalid_link"),
@@ -218,6 +228,9 @@ impl Error {
             Self::DescriptionTooLarge { .. } => (Kind::TooLarge, "description_too_large"),
             Self::FileTooLarge { .. } => (Kind::TooLarge, "file_too_large"),
             Self::FindingExists(_) => (Kind::Conflict, "finding_exists"),
+            Self::ApplicationExists(_) => (Kind::Conflict, "application_exists"),
+            Self::NotEditable => (Kind::Conflict, "not_editable"),
+            Self::NotUndoable(_) => (Kind::Conflict, "not_undoable"),
             Self::KeyReused => (Kind::Conflict, "idempotency_key_reused"),
             Self::ReachNotAcceptable(_) => (Kind::Conflict, "reach_not_acceptable"),
             Self::NotRepeatable => (Kind::Conflict, "not_repeatable"),

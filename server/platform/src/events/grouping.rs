@@ -15,10 +15,11 @@ pub(super) fn grouping(kind: ActionType) -> Grouping {
     match kind {
         ActionType::Webhook
         | ActionType::Github
+        | ActionType::Gitlab
         | ActionType::Jira
         | ActionType::Assign
         | ActionType::Tag => Grouping::Each,
-        ActionType::Slack | ActionType::Email => Grouping::Together,
+        ActionType::Slack | ActionType::Teams | ActionType::Email => Grouping::Together,
         ActionType::RunPlaybook | ActionType::ScanAsset => Grouping::ByTarget,
     }
 }

@@ -14,11 +14,10 @@ mod raise;
 
 pub use self::objects::EventKind;
 pub(crate) use self::{
-    objects::{
-        AssetObject, CertificateObject, ChangeObject, Event, FindingObject, Objects, ScanObject, Targets,
-    },
+    objects::{AssetObject, CertificateObject, ChangeObject, Event, FindingObject, Objects, ScanObject},
     payload::DeliveryPayload,
     raise::{
-        AssetEvent, organisations_with_trigger, raise_assets, raise_findings, raise_scan_finished, release,
+        AssetEvent, FindingEvent, finding_events, organisations_with_trigger, raise_assets, raise_findings,
+        raise_scan_finished, release,
     },
 };

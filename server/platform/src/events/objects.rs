@@ -6,7 +6,9 @@ use parapet_entity::{Json, Tenant, scan, target};
 use parapet_scanner::SeverityCounts;
 use sea_orm::{ConnectionTrait, QuerySelect};
 use serde::{Deserialize, Serialize};
+use uuid::Uuid;
 
+use crate::application_map::Applications;
 use crate::{
     Platform, Result,
     judgement::Verdict,
@@ -36,6 +38,29 @@ pub(crate) struct Objects {
     /// Blank where no scan caused the event.
     pub scan: ScanObject,
     pub target: TargetObject,
+    /// Blank for what belongs to no application.
+    #[serde(default)]
+    pub application: ApplicationObject,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct ApplicationObject {
+    pub id: String,
+    pub name: String,
+    pub owner: String,
+    pub importance: String,
+}
+
+impl ApplicationObject {
+    pub fn of(applications: &Applications, id: Option<Uuid>) -> Self {
+        applications.get(id).map_or_else(Self::default, |row| Self {
+            id: row.id.to_string(),
+            name: row.name.clone(),
+            owner: row.owner.clone().unwrap_or_default(),
+            importance: row.importance.to_string(),
+        })
+    }
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

@@ -4,51 +4,74 @@ use std::collections::HashMap;
 
 use chrono::{DateTime, TimeDelta, Utc};
 use parapet_entity::{AllTenants, Tenant, Within, delivery, organisation, scan, trigger, trigger_event};
+use sea_orm::ConnectionTrait;
 use sea_orm::{
     ColumnTrait, DatabaseTransaction, EntityTrait, IntoActiveModel, QueryFilter, QuerySelect, QueryTrait,
 };
 use uuid::Uuid;
 
+use super::objects::{ApplicationObject, Targets};
 use super::{
     ActionFields, AssetObject, CertificateObject, ChangeObject, DeliveryPayload, DeliveryStatus, Event,
-    EventKind, FindingObject, Objects, ScanObject, Targets,
+    EventKind, FindingObject, Objects, ScanObject,
     condition::Condition,
     grouping::{Grouping, applies_to, grouping},
 };
+use crate::application_map::{ApplicationMap, Applications};
 use crate::{Platform, Result, judgement::Verdict, plans::Feature, store};
 
 /// How long a delivery waits to collect further findings from a running scan.
 const MAX_HOLD: TimeDelta = TimeDelta::minutes(15);
 
-/// Raises events about findings. Each item of `news` is the kind of event, the target's URL and the finding.
+/// What happened to a finding.
+pub(crate) struct FindingEvent {
+    pub kind: EventKind,
+    pub target: String,
+    pub application: Option<Uuid>,
+    pub finding: FindingObject,
+}
+
 pub(crate) async fn raise_findings(
     platform: &Platform,
     txn: &DatabaseTransaction,
     org: Tenant,
     scan: Option<&scan::Model>,
     run_id: Option<Uuid>,
-    news: Vec<(EventKind, String, FindingObject)>,
+    news: Vec<FindingEvent>,
 ) -> Result<()> {
     if news.is_empty() {
         return Ok(());
     }
-    let targets = Targets::of(txn, org).await?;
-    let timestamp = platform.now();
     let object = scan.map(|scan| ScanObject::of(platform, scan, None)).transpose()?.unwrap_or_default();
-    let event = |(kind, target, finding)| {
-        Ok(Event {
+    let mut events = finding_events(txn, org, platform.now(), news).await?;
+    events.iter_mut().for_each(|event| event.data.scan = object.clone());
+    let running = scan.filter(|scan| scan.finished_at.is_none()).map(|scan| scan.id).or(run_id);
+    raise(platform, txn, org, running, events).await
+}
+
+/// The events, without a scan.
+pub(crate) async fn finding_events(
+    db: &impl ConnectionTrait,
+    org: Tenant,
+    timestamp: DateTime<Utc>,
+    news: Vec<FindingEvent>,
+) -> Result<Vec<Event>> {
+    let targets = Targets::of(db, org).await?;
+    let applications = Applications::of(db, org).await?;
+    let event = |FindingEvent { kind, target, application, finding }| {
+        let application = ApplicationObject::of(&applications, application);
+        Event {
             kind,
             timestamp,
             data: Objects {
                 finding: Some(finding),
-                scan: object.clone(),
                 target: targets.describe(target),
+                application,
                 ..Objects::default()
             },
-        })
+        }
     };
-    let running = scan.filter(|scan| scan.finished_at.is_none()).map(|scan| scan.id).or(run_id);
-    raise(platform, txn, org, running, news.into_iter().map(event).collect::<Result<_>>()?).await
+    Ok(news.into_iter().map(event).collect())
 }
 
 /// Raises the event for a scan that has just ended, and releases the deliveries that were held for that scan.
@@ -66,7 +89,9 @@ pub(crate) async fn raise_scan_finished(
     let target = Targets::of(txn, scan.org_id)
         .await?
         .describe(scan.as_target.as_ref().unwrap_or(&scan.target).clone());
-    let data = Objects { scan: ScanObject::of(platform, scan, verdict)?, target, ..Objects::default() };
+    let application = ApplicationObject::of(&Applications::of(txn, scan.org_id).await?, scan.application_id);
+    let data =
+        Objects { scan: ScanObject::of(platform, scan, verdict)?, target, application, ..Objects::default() };
     raise(platform, txn, scan.org_id, None, vec![Event { kind: EventKind::ScanFinished, timestamp, data }])
         .await
 }
@@ -88,16 +113,25 @@ pub(crate) async fn raise_assets(
     }
     let targets = Targets::of(txn, org).await?;
     let timestamp = platform.now();
+    let map = ApplicationMap::of(txn, org).await?;
     let event = |(asset, news): (AssetObject, AssetEvent)| {
         let (kind, change, certificate) = match news {
             AssetEvent::Changed(change) => (EventKind::AssetChanged, Some(change), None),
             AssetEvent::Expiring(certificate) => (EventKind::CertificateExpiring, None, Some(certificate)),
         };
         let target = targets.describe(asset.url.clone());
+        let application = ApplicationObject::of(&map.applications, map.of_host(&asset.domain).flatten());
         Ok(Event {
             kind,
             timestamp,
-            data: Objects { asset: Some(asset), change, certificate, target, ..Objects::default() },
+            data: Objects {
+                asset: Some(asset),
+                change,
+                certificate,
+                target,
+                application,
+                ..Objects::default()
+            },
         })
     };
     raise(platform, txn, org, Some(run_id), news.into_iter().map(event).collect::<Result<_>>()?).await
@@ -148,19 +182,64 @@ async fn raise(
     };
     store::insert_all(txn, events.iter().map(row).collect::<Result<_>>()?).await?;
 
-    for rule in enabled_triggers(platform, txn, org).await? {
-        let own: Vec<_> = events.iter().filter(|event| event.kind == rule.event).collect();
-        if own.is_empty() {
-            continue;
-        }
-        let (met, errors) = evaluate_condition(rule.condition.as_deref(), own);
+    let rules = enabled_triggers(platform, txn, org).await?;
+    let tickets = tickets_to_update(txn, &rules, &events).await?;
+    for rule in rules {
+        let application = rule.application_id.map(|id| id.to_string());
+        let is_own = |event: &&Event| {
+            event.kind == rule.event && application.as_ref().is_none_or(|id| *id == event.data.application.id)
+        };
+        let own: Vec<_> = events.iter().filter(is_own).collect();
+        let (met, errors) = if own.is_empty() {
+            Default::default()
+        } else {
+            evaluate_condition(rule.condition.as_deref(), own)
+        };
         for action in rule.actions.0.clone() {
             let writer = DeliveryWriter { txn, rule: &rule, action: &action, now: platform.now() };
-            writer.send(&met, running).await?;
+            let updates = tickets
+                .iter()
+                .filter(|(id, event)| *id == action.key() && !met.iter().any(|it| std::ptr::eq(*it, *event)));
+            writer
+                .send(
+                    &met.iter().copied().chain(updates.map(|(_, event)| *event)).collect::<Vec<_>>(),
+                    running,
+                )
+                .await?;
             writer.record_failures(&errors).await?;
         }
     }
     Ok(())
+}
+
+/// A ticket follows its finding, whatever event its rule waits for. Returns each such event with the ticket's action.
+async fn tickets_to_update<'a>(
+    txn: &DatabaseTransaction,
+    rules: &[trigger::Model],
+    events: &'a [Event],
+) -> Result<Vec<(Uuid, &'a Event)>> {
+    use parapet_entity::finding_issue::{Column, Entity};
+    let Some(rule) = rules.iter().find(|rule| rule.actions.iter().any(|action| action.kind.is_tracker()))
+    else {
+        return Ok(Vec::new());
+    };
+    let changes = events
+        .iter()
+        .filter(|event| matches!(event.kind, EventKind::FindingFixed | EventKind::FindingReopened));
+    let changes: HashMap<Uuid, _> =
+        changes.filter_map(|event| Some((event.data.finding.as_ref()?.id.parse().ok()?, event))).collect();
+    if changes.is_empty() {
+        return Ok(Vec::new());
+    }
+    let issues = Entity::find(Within(rule.org_id))
+        .filter(Column::FindingId.is_in(changes.keys().copied()))
+        .filter(Column::Url.is_not_null())
+        .all(txn)
+        .await?;
+    Ok(issues
+        .into_iter()
+        .filter_map(|issue| Some((issue.action_id?, *changes.get(&issue.finding_id)?)))
+        .collect())
 }
 
 async fn enabled_triggers(

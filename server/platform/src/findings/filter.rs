@@ -1,15 +1,24 @@
 //! Narrows a list of findings.
 
+use std::collections::BTreeSet;
+
 use chrono::{DateTime, Utc};
+use parapet_entity::target;
 use parapet_entity::{SeverityRank, finding::Column};
 use parapet_reports::compliance::{Framework, MIN_SEVERITY, UNMAPPED};
 use parapet_scanner::{Severity, Target};
+use sea_orm::QueryFilter;
+use sea_orm::QuerySelect;
+use sea_orm::QueryTrait;
 use sea_orm::{
     ColumnTrait, Condition, ExprTrait,
     sea_query::{Expr, Func},
 };
+use url::Url;
 
+use super::search;
 use super::{FindingStatus, Source, TriagePolicy, is_not_preview};
+use crate::Platform;
 use crate::{Actor, Email, Error, Result, input, store};
 
 #[derive(Debug, Clone, Default)]
@@ -30,6 +39,10 @@ pub struct FindingFilter {
     /// The findings of previews are listed only when this or `scan_id` selects them.
     pub source: Option<Source>,
     pub tag: Option<String>,
+    /// An application's id or name, or `none`.
+    pub application: Option<String>,
+    /// Only findings on the saved targets that have this tag.
+    pub target_tag: Option<String>,
     /// Only the issues of this control, such as `pci-dss/6.2.4`.
     pub control: Option<String>,
     /// Only findings with this signature: the same vulnerability on any host.
@@ -45,12 +58,12 @@ pub struct FindingFilter {
 }
 
 impl FindingFilter {
-    /// The SQL condition for every filter except the scan and the severity, which depend on the table that is listed.
-    pub(super) fn condition(
+    /// The SQL condition for every filter except the scan, the severity and the application, which depend on the list.
+    pub(super) async fn condition(
         &self,
+        platform: &Platform,
         actor: &Actor,
         policy: &TriagePolicy,
-        now: DateTime<Utc>,
     ) -> Result<Condition> {
         let given = |field, typed: &Option<String>| match typed.as_deref().map(input::trim) {
             None | Some("") => Ok(None),
@@ -71,10 +84,19 @@ impl FindingFilter {
             }
         };
         let source = match self.source {
-            Some(source) => Some(Column::Source.eq(source.as_str())),
+            Some(source) if !super::is_editable(source) => Some(Column::Source.eq(source)),
+            Some(source) => Some(
+                Column::Source
+                    .eq(source)
+                    .or(Column::Tools.like(store::listing(&format!("source\":\"{source}")))),
+            ),
             None => self.scan_id.is_none().then(is_not_preview),
         };
         let tag = given("tag", &self.tag)?.map(|typed| input::tag("tag", &typed)).transpose()?;
+        let on_targets = match given("target_tag", &self.target_tag)? {
+            Some(typed) => Some(on_targets(platform, actor, &input::tag("target_tag", &typed)?).await?),
+            None => None,
+        };
         let control = given("control", &self.control)?.map(|typed| issues_of(&typed)).transpose()?;
         let since = |field, typed| given(field, typed)?.map(|typed| input::start(field, &typed)).transpose();
         let until = |field, typed| given(field, typed)?.map(|typed| input::end(field, &typed)).transpose();
@@ -86,26 +108,33 @@ impl FindingFilter {
             .add_option(source)
             .add_option(tag.map(|tag| Column::Tags.like(store::listing(&tag))))
             .add_option(control)
+            .add_option(on_targets)
             .add_option(given("signature", &self.signature)?.map(|signature| Column::Signature.eq(signature)))
             .add_option(self.status.map(|status| Column::Status.eq(status)))
             .add_option(given("check", &self.check)?.map(|check| Column::CheckId.eq(check.to_lowercase())))
             .add_option(origin.map(|target| Column::Origin.eq(target.url().origin().ascii_serialization())))
             .add_option(assignee)
-            .add_option(self.overdue.then(|| overdue(policy, now)));
-        Ok(search.split_whitespace().map(mentions).fold(condition, Condition::add))
+            .add_option(self.overdue.then(|| overdue(policy, platform.now())));
+        Ok(search.split_whitespace().map(search::mentions).fold(condition, Condition::add))
     }
 }
 
-/// SQLite folds only ASCII letters, so other letters are matched as typed too.
-fn mentions(word: &str) -> Condition {
-    let like = |word: &str| store::like("%", word, "%");
-    let columns =
-        [Column::Title, Column::Url, Column::Parameter, Column::CheckId].map(ColumnTrait::into_expr);
-    let matches = columns.into_iter().flat_map(|column| {
-        let as_typed = (!word.is_ascii()).then(|| column.clone().like(like(word)));
-        as_typed.into_iter().chain([Expr::from(Func::lower(column)).like(like(&word.to_lowercase()))])
-    });
-    matches.fold(Condition::any(), Condition::add)
+/// The findings that a scan of a target with this tag saw, or that lie under such a target.
+async fn on_targets(platform: &Platform, actor: &Actor, tag: &str) -> Result<Expr> {
+    let tagged = target::Entity::find_in(&actor.scope)
+        .filter(target::Column::Tags.like(store::listing(tag)))
+        .select_only()
+        .column(target::Column::Url);
+    let urls: Vec<String> = tagged.clone().into_tuple().all(platform.db.read()).await?;
+    let origins = urls.iter().filter_map(|url| Some(Url::parse(url).ok()?.origin().ascii_serialization()));
+    let origins: BTreeSet<_> = origins.collect();
+    // With a slash after each, `/shop` covers `/shop/cart` and not `/shopping`.
+    let root = "rtrim(targets.url, '/')";
+    let is_under = Expr::cust(format!(
+        "substr(replace(findings.url, '?', '/') || '/', 1, length({root}) + 1) = {root} || '/'"
+    ));
+    let under = Column::Origin.is_in(origins).and(Expr::exists(tagged.filter(is_under).into_query()));
+    Ok(Column::Target.is_in(urls).or(under))
 }
 
 /// When a finding was first seen, or last reopened. An index is on exactly this expression.
@@ -113,7 +142,7 @@ pub(crate) fn opened_at() -> Expr {
     Func::coalesce([Column::ReopenedAt.into_expr(), Column::FirstSeen.into_expr()]).into()
 }
 
-pub(super) fn overdue(policy: &TriagePolicy, now: DateTime<Utc>) -> Condition {
+pub(crate) fn overdue(policy: &TriagePolicy, now: DateTime<Utc>) -> Condition {
     let late = Severity::ALL.iter().filter_map(|&severity| {
         Some(
             Column::Severity

@@ -8,9 +8,10 @@ use sea_orm::{
     ColumnTrait, ConnectionTrait, DatabaseTransaction, ExprTrait, QueryFilter, QueryOrder, QuerySelect,
 };
 
+use super::ViewContext;
 use super::{
-    Finding, FindingStatus, HistoryEntry, HistoryKind, TriagePolicy, Writer, by_fingerprint, retest_location,
-    set_status, view,
+    Finding, FindingStatus, HistoryEntry, HistoryKind, Writer, by_fingerprint, retest_location, set_status,
+    view,
 };
 use crate::{Platform, Result, events::EventKind, scan_records::ScanStatus};
 
@@ -47,10 +48,10 @@ pub(crate) async fn to_recheck(
         .limit(MAX_RECHECKED)
         .all(platform.db.read())
         .await?;
-    let policy = TriagePolicy::of(platform.db.read(), scan.org_id).await?;
+    let context = ViewContext::of(platform.db.read(), scan.org_id).await?;
     let open = |row| {
         let location = retest_location(platform, &row);
-        OpenFinding::of(parapet_scanner::Finding { location, ..view(row, &policy).details })
+        OpenFinding::of(parapet_scanner::Finding { location, ..view(row, &context).details })
     };
     Ok(rows.into_iter().filter_map(open).collect())
 }
@@ -152,8 +153,8 @@ pub(crate) async fn not_retested(
     let mut rows =
         by_fingerprint(db, scan.org_id, reasons.iter().map(|(key, _)| key.clone()).collect()).await?;
     rows.retain(|_, row| row.status == FindingStatus::Open);
-    let policy = TriagePolicy::of(db, scan.org_id).await?;
+    let context = ViewContext::of(db, scan.org_id).await?;
     let open =
         reasons.into_iter().filter_map(|(fingerprint, reason)| Some((rows.remove(&fingerprint)?, reason)));
-    open.map(|(row, reason)| Ok((view(row, &policy), reason))).collect()
+    open.map(|(row, reason)| Ok((view(row, &context), reason))).collect()
 }

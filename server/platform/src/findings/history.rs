@@ -65,6 +65,7 @@ impl HistoryEntry {
             scan_id: Set(self.scan_id),
             value: Set(self.value),
             note: Set(self.note),
+            import_id: Set(None),
         }
     }
 }
@@ -80,7 +81,7 @@ pub async fn history(
     let finding = row(platform.db.read(), actor, id).await?;
     let window = page.window::<i64>()?;
     let query = Entity::find(Within(actor.org)).filter(Column::FindingId.eq(finding.id));
-    let rows = window.newest_first(query, Column::Id).all(platform.db.read()).await?;
+    let rows = window.newest_first(platform.db.read(), query, Column::Id).await?;
     window.page(rows, |Model { id, at, kind, actor, scan_id, value, note, .. }| {
         Ok((id, HistoryEntry { at, kind, actor, scan_id, value, note }))
     })

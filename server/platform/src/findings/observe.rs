@@ -28,7 +28,8 @@ pub(crate) async fn observe(
     let mut known = by_fingerprint(txn, org, found.iter().map(|it| it.fingerprint.clone()).collect()).await?;
     for finding in found {
         let known = known.remove(&finding.fingerprint);
-        let observed = new_row(org, Source::Asm, finding, now)?;
+        let mut observed = new_row(org, Source::Asm, finding, now)?;
+        observed.application_id = writer.map.of_url(&observed.url);
         let mut row = match &known {
             Some(known) => merged(known, observed),
             None => observed,

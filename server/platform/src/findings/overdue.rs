@@ -1,11 +1,14 @@
 //! Raises one `finding.overdue` event for each finding that passes its due date.
 
+use parapet_entity::ApplicationScope;
 use parapet_entity::{
-    Tenant, Within,
+    Within,
     finding::{Column, Entity},
 };
+use sea_orm::QueryOrder;
 use sea_orm::{ColumnTrait, QueryFilter, QuerySelect};
 
+use super::ViewContext;
 use super::{Finding, TriagePolicy, Writer, filter::overdue, view};
 use crate::{
     Platform, Result,
@@ -43,14 +46,19 @@ pub async fn announce_overdue(platform: &Platform) -> Result<()> {
     Ok(())
 }
 
-/// Up to `limit` overdue findings, each with its target's URL.
+/// Up to `limit` overdue findings, most severe first and then oldest.
 pub(crate) async fn overdue_now(
     platform: &Platform,
-    org: Tenant,
+    scope: &ApplicationScope,
     limit: u64,
-) -> Result<Vec<(String, Finding)>> {
-    let policy = TriagePolicy::of(platform.db.read(), org).await?;
-    let late = Entity::find(org).filter(overdue(&policy, platform.now()));
-    let rows = late.limit(limit).all(platform.db.read()).await?;
-    rows.into_iter().map(|row| Ok((row.target.clone(), view(row, &policy)))).collect()
+) -> Result<Vec<Finding>> {
+    let context = ViewContext::of(platform.db.read(), scope.org).await?;
+    let late = Entity::find_in(scope).filter(overdue(&context.policy, platform.now()));
+    let rows = late
+        .order_by_desc(Column::Severity)
+        .order_by_asc(super::opened_at())
+        .limit(limit)
+        .all(platform.db.read())
+        .await?;
+    Ok(rows.into_iter().map(|row| view(row, &context)).collect())
 }

@@ -11,9 +11,12 @@ use sea_orm::{ConnectionTrait, EntityTrait, IntoActiveModel, Iterable, sea_query
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::lock_organisation;
 use crate::{
-    Actor, Error, IfMatch, OrgId, Platform, Result, Versioned, actor::Action, audit, store, version,
+    Actor, Error, IfMatch, OrgId, Platform, Result, Versioned,
+    actor::Action,
+    audit,
+    store::{self, lock_organisation},
+    version,
 };
 
 const MAX_DAYS: i32 = 3650;

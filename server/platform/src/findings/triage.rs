@@ -3,15 +3,19 @@
 use std::collections::HashSet;
 
 use chrono::{DateTime, TimeDelta, Utc};
+use parapet_entity::application;
 use parapet_entity::{AllTenants, Json, SeverityRank, finding, user};
 use parapet_scanner::Severity;
+use sea_orm::QuerySelect;
 use sea_orm::{ColumnTrait, ConnectionTrait, DatabaseTransaction, QueryFilter};
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 use utoipa::ToSchema;
 
+use super::manual::FindingDetails;
 use super::{
     Finding, FindingStatus, HistoryEntry, HistoryKind, TriagePolicy, Writer, preview, row, set_status, view,
 };
+use crate::application_map;
 use crate::{
     Actor, Email, Error, IfMatch, MAX_LIMIT, Platform, Result, Versioned, actor::Action, audit,
     events::EventKind, input,
@@ -29,20 +33,20 @@ pub struct FindingChange {
     #[schema(example = "2030-06-30")]
     pub accepted_until: Option<String>,
     /// Overrides the scanner's severity. Null removes the override.
-    #[serde(default, deserialize_with = "present")]
+    #[serde(default, deserialize_with = "input::present")]
     pub severity: Option<Option<Severity>>,
     /// A member's e-mail address. Null unassigns the finding.
-    #[serde(default, deserialize_with = "present")]
+    #[serde(default, deserialize_with = "input::present")]
     pub assignee: Option<Option<String>>,
     /// Replaces the finding's tags.
     pub tags: Option<Vec<String>>,
     /// Adds to the finding's tags.
     pub add_tags: Option<Vec<String>>,
-}
-
-/// Distinguishes a null from a field that is left out.
-fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(reader: D) -> Result<Option<T>, D::Error> {
-    T::deserialize(reader).map(Some)
+    /// Moves it to the application with this id or name. Null takes it out of its application.
+    #[serde(default, deserialize_with = "input::present")]
+    pub application: Option<Option<String>>,
+    /// Corrects a finding that was imported or entered. Later imports then leave its details alone.
+    pub details: Option<FindingDetails>,
 }
 
 pub async fn change(
@@ -72,7 +76,7 @@ pub async fn change_many(
     }
     let txn = platform.db.begin().await?;
     let mut writer = Writer::lock(platform, &txn, actor.org).await?;
-    let policy = writer.policy;
+    let policy = writer.context.policy;
     let decision = Decision::check(&txn, actor, &policy, change, writer.now).await?;
     let mut changed = Vec::with_capacity(ids.len());
     let mut done = HashSet::new();
@@ -81,7 +85,7 @@ pub async fn change_many(
         if !done.insert(finding.id) {
             continue;
         }
-        if_match.check("finding", &view(finding.clone(), &policy).version())?;
+        if_match.check("finding", &view(finding.clone(), &writer.context).version())?;
         decision.check_allowed_for(&txn, &finding).await?;
         let before = finding.clone();
         for (kind, value) in decision.apply(&mut finding)? {
@@ -103,7 +107,7 @@ pub async fn change_many(
             _ => {}
         }
         writer.update(&before, &finding).await?;
-        changed.push(view(finding, &policy));
+        changed.push(view(finding, &writer.context));
     }
     writer.finish(None).await?;
     txn.commit().await?;
@@ -119,6 +123,8 @@ struct Decision {
     assignee: Option<Option<String>>,
     tags: Option<Vec<String>>,
     add_tags: Vec<String>,
+    application: Option<Option<application::Model>>,
+    details: Option<FindingDetails>,
     now: DateTime<Utc>,
 }
 
@@ -127,7 +133,17 @@ impl Decision {
         txn: &DatabaseTransaction,
         actor: &Actor,
         policy: &TriagePolicy,
-        FindingChange { status, reason, accepted_until, severity, assignee, tags, add_tags }: FindingChange,
+        FindingChange {
+            status,
+            reason,
+            accepted_until,
+            severity,
+            assignee,
+            tags,
+            add_tags,
+            application,
+            details,
+        }: FindingChange,
         now: DateTime<Utc>,
     ) -> Result<Self> {
         let reason = input::prose("reason", reason.as_deref().unwrap_or_default())?;
@@ -140,9 +156,11 @@ impl Decision {
                 && severity.is_none()
                 && assignee.is_none()
                 && tags.is_none()
-                && add_tags.is_none() =>
+                && add_tags.is_none()
+                && application.is_none()
+                && details.is_none() =>
             {
-                Some(("status", "give a status, a severity, an assignee or tags."))
+                Some(("status", "give a status, a severity, an assignee, tags, an application or details."))
             }
             _ if accepts && reason.is_none() => Some(("reason", "say why this risk is accepted.")),
             _ if severity.flatten().is_some() && reason.is_none() => {
@@ -156,17 +174,39 @@ impl Decision {
         if let Some((field, problem)) = refusal {
             return Err(Error::invalid(field, problem));
         }
-        let accepted_until = accepted_until.map(|typed| end_of_acceptance(&typed, now)).transpose()?;
+        let accepted_until =
+            accepted_until.map(|typed| end_of_acceptance("accepted_until", &typed, now)).transpose()?;
         let assignee = match assignee {
-            Some(Some(typed)) => Some(Some(member(txn, actor, &typed).await?)),
+            Some(Some(typed)) => Some(Some(member(txn, actor, "assignee", &typed).await?)),
             unset => unset,
         };
         let tags = tags.map(|typed| input::tags("tags", &typed)).transpose()?;
         let add_tags = input::tags("add_tags", &add_tags.unwrap_or_default())?;
-        Ok(Self { status, reason, accepted_until, severity, assignee, tags, add_tags, now })
+        let application = match application.map(input::non_blank) {
+            Some(Some(typed)) => Some(Some(application_map::named(txn, actor, &typed).await?)),
+            Some(None) => actor.require_all_applications().map(|()| Some(None))?,
+            None => None,
+        };
+        let details =
+            details.map(|typed| typed.checked().map_err(|error| error.within("details"))).transpose()?;
+        Ok(Self {
+            status,
+            reason,
+            accepted_until,
+            severity,
+            assignee,
+            tags,
+            add_tags,
+            application,
+            details,
+            now,
+        })
     }
 
     async fn check_allowed_for(&self, txn: &DatabaseTransaction, finding: &finding::Model) -> Result<()> {
+        if self.details.is_some() && !super::is_editable(finding.source) {
+            return Err(Error::NotEditable);
+        }
         // No scan reported this finding, so the restrictions below do not apply: users decide when it is fixed.
         if finding.last_scan_id.is_nil() {
             return Ok(());
@@ -219,28 +259,42 @@ impl Decision {
             changes.push((HistoryKind::Tagged, Some(tags.join(", ")).filter(|tags| !tags.is_empty())));
             finding.tags = Json(tags);
         }
+        if let Some(application) =
+            self.application.as_ref().filter(|it| it.as_ref().map(|it| it.id) != finding.application_id)
+        {
+            finding.application_id = application.as_ref().map(|it| it.id);
+            changes.push((HistoryKind::Moved, application.as_ref().map(|it| it.name.clone())));
+        }
+        let edited =
+            self.details.as_ref().map(|details| details.apply(finding)).transpose()?.unwrap_or_default();
+        changes.extend((!edited.is_empty()).then(|| (HistoryKind::Edited, Some(edited.join(", ")))));
         Ok(changes)
     }
 }
 
-fn end_of_acceptance(typed: &str, now: DateTime<Utc>) -> Result<DateTime<Utc>> {
-    let problem = match input::end("accepted_until", typed)? {
+pub(super) fn end_of_acceptance(field: &str, typed: &str, now: DateTime<Utc>) -> Result<DateTime<Utc>> {
+    let problem = match input::end(field, typed)? {
         end if end <= now => "must lie in the future.",
-        end if end > now + TimeDelta::days(3650) => "must lie within ten years. Leave it out for no end.",
+        end if end > now + TimeDelta::days(3650) => "must lie within ten years.",
         end => return Ok(end),
     };
-    Err(Error::invalid("accepted_until", problem))
+    Err(Error::invalid(field, problem))
 }
 
-pub(crate) async fn member(txn: &impl ConnectionTrait, actor: &Actor, typed: &str) -> Result<String> {
+pub(crate) async fn member(
+    txn: &impl ConnectionTrait,
+    actor: &Actor,
+    field: &str,
+    typed: &str,
+) -> Result<String> {
     let not_a_member =
-        || Error::invalid("assignee", "is not the e-mail address of a member of this organisation.");
+        || Error::invalid(field, "is not the e-mail address of a member of this organisation.");
     let email: Email = typed.parse().map_err(|_| not_a_member())?;
     let member = user::Entity::find(actor.org).filter(user::Column::Email.eq(email.as_str()));
     Ok(member.one(txn).await?.ok_or_else(not_a_member)?.email)
 }
 
-/// Reopens every finding whose acceptance has expired.
+/// Reopens every finding whose acceptance or standing rule has ended.
 pub async fn expire_acceptances(platform: &Platform) -> Result<()> {
     let now = platform.now();
     let is_expired = || finding::Column::AcceptedUntil.lte(now);
@@ -249,13 +303,12 @@ pub async fn expire_acceptances(platform: &Platform) -> Result<()> {
     {
         let txn = platform.db.begin().await?;
         let mut writer = Writer::lock(platform, &txn, first.org_id).await?;
-        for mut finding in finding::Entity::find(first.org_id).filter(is_expired()).all(&txn).await? {
+        for mut finding in
+            finding::Entity::find(first.org_id).filter(is_expired()).limit(MAX_LIMIT as u64).all(&txn).await?
+        {
             let before = finding.clone();
-            set_status(&mut finding, FindingStatus::Open, now);
-            finding.reopened_at = Some(now);
+            writer.reopen(&mut finding, HistoryEntry::new(HistoryKind::AcceptanceExpired, now));
             writer.update(&before, &finding).await?;
-            writer.add_history(&finding, HistoryEntry::new(HistoryKind::AcceptanceExpired, now));
-            writer.announce(&finding, EventKind::FindingReopened);
         }
         writer.finish(None).await?;
         txn.commit().await?;

@@ -157,6 +157,7 @@ impl GateCall {
             fail_on: self.fail_on,
             new_only: self.new_only,
             allow_out_of_time: self.allow_out_of_time,
+            application_id: scan.application_id,
             baseline: self.baseline.as_ref().map(LazyJson::new),
             idempotency_key: self.key.text,
             request_hash: self.key.request_hash,

@@ -11,9 +11,9 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
-    Actor, Error, IfMatch, Platform, Result, Versioned, actor::Action, audit, hidden_urls::HiddenUrls, input,
-    judgement::FailOn, orgs::members::lock_organisation, playbooks, scans::description, store, targets,
-    version,
+    Actor, Error, IfMatch, Platform, Result, Versioned, actor::Action, application_map::ApplicationMap,
+    audit, hidden_urls::HiddenUrls, input, judgement::FailOn, orgs::members::lock_organisation, playbooks,
+    scans::description, store, targets, version,
 };
 
 /// The longest wait for a deployment to start, so that a deployment that never starts cannot hold a scan for long.
@@ -138,7 +138,10 @@ impl GatePolicy {
 
 pub async fn policy(platform: &Platform, actor: &Actor) -> Result<GatePolicy> {
     actor.require(Action::ReadOrganisation)?;
-    Ok(GatePolicy::of(platform, platform.db.read(), actor.org).await?.0)
+    let (mut policy, _) = GatePolicy::of(platform, platform.db.read(), actor.org).await?;
+    let map = ApplicationMap::of(platform.db.read(), actor.org).await?;
+    policy.targets.retain(|own| actor.scope.includes(map.of_url(&own.target)));
+    Ok(policy)
 }
 
 pub(crate) fn policy_associated_data(org: Tenant) -> Vec<u8> {

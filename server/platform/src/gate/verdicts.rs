@@ -19,7 +19,7 @@ use super::{baseline, call::label};
 use crate::{
     Actor, Error, Page, PageRequest, Platform, Result,
     actor::Action,
-    findings, input,
+    application_map, findings, input,
     judgement::{Blocker, EndedScan, FailOn, Judgement, Verdict, VerdictRules},
     scan_records::{self, ScanStatus, Summary},
     store,
@@ -80,6 +80,8 @@ pub struct VerdictFilter {
     pub branch: Option<String>,
     /// A commit's id, or a prefix of it.
     pub commit: Option<String>,
+    /// An application's id or name, or `none`.
+    pub application: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -118,7 +120,7 @@ pub async fn result(platform: &Platform, actor: &Actor, scan_id: &str) -> Result
 }
 
 pub(crate) async fn result_of(platform: &Platform, actor: &Actor, scan_id: Uuid) -> Result<GateResult> {
-    let own = Entity::find_by_id(actor.org, scan_id);
+    let own = Entity::find_by_id(actor.org, scan_id).filter(actor.scope.condition(Column::ApplicationId));
     let run = match own.one(platform.db.read()).await? {
         Some(run) => run,
         None => of_playbook_run(platform, scan_records::row(platform, actor, scan_id).await?).await?,
@@ -142,6 +144,7 @@ pub async fn history(
     let target = input::non_blank(filter.target)
         .map(|typed| input::parse_target_url("target", &typed).map(|url| url.masked()))
         .transpose()?;
+    let scope = application_map::narrow(platform, actor, filter.application.as_deref()).await?;
     let chosen = Condition::all()
         .add_option(filter.verdict.map(|verdict| Column::Verdict.eq(verdict)))
         .add_option(target.map(|url| Column::Target.eq(url.as_str()).or(Column::AsTarget.eq(url.as_str()))))
@@ -150,8 +153,7 @@ pub async fn history(
             label("commit", filter.commit)?.map(|start| Column::CommitId.like(store::like("", &start, "%"))),
         );
     let runs = window
-        .newest_first(Entity::find(actor.org).filter(chosen), Column::ScanId)
-        .all(platform.db.read())
+        .newest_first(platform.db.read(), Entity::find_in(&scope).filter(chosen), Column::ScanId)
         .await?;
     let running = running(platform, actor.org, &runs).await?;
     window.page(runs, |run| Ok((run.scan_id, view(platform, run, &running)?)))
@@ -168,6 +170,7 @@ pub(crate) async fn decide(
     Entity::update_many(Within(scan.org_id))
         .col_expr(Column::Verdict, decision.judgement.verdict.into())
         .col_expr(Column::Decision, store::to_json(&decision)?.into())
+        .col_expr(Column::ApplicationId, scan.application_id.into())
         .col_expr(Column::Baseline, None::<String>.into())
         .filter(Column::ScanId.eq(scan.id))
         .exec(txn)
@@ -216,6 +219,7 @@ async fn of_playbook_run(platform: &Platform, scan: scan::Model) -> Result<Model
     let mut run = Model {
         scan_id: scan.id,
         org_id: scan.org_id,
+        application_id: scan.application_id,
         started_by: scan.started_by,
         target: scan.target.clone(),
         as_target: scan.as_target.clone(),

@@ -19,7 +19,7 @@ use super::{
     threats::Threats,
 };
 use crate::{
-    Actor, Page, PageRequest, Platform, Result, feeds,
+    Actor, Page, PageRequest, Platform, Result, application_map, feeds,
     findings::Source,
     input,
     store::{Field, Packed},
@@ -64,14 +64,15 @@ pub async fn components(
     platform: &Platform,
     actor: &Actor,
     search: Option<String>,
+    application: Option<&str>,
     page: &PageRequest,
 ) -> Result<Page<Component>> {
     require(platform, actor)?;
     let window = page.window::<usize>()?;
-    let org = actor.org;
+    let scope = &application_map::narrow(platform, actor, application).await?;
     let db = platform.db.read();
     let search = input::trim(&search.unwrap_or_default()).to_lowercase();
-    let scanned = finding::Entity::find(org)
+    let scanned = finding::Entity::find_in(scope)
         .filter(finding::Column::CheckId.eq(Technology::CHECK))
         .filter(finding::Column::Source.eq(Source::Scan))
         // The double negation makes SQLite use the index on the check instead of the index on the status.
@@ -80,11 +81,11 @@ pub async fn components(
         Packed::read(db, scanned, [Field::Text("origin"), Field::Text("title")]),
         Packed::read(
             db,
-            live_assets(org).filter(asset::Column::Technologies.ne("")),
+            live_assets(scope).filter(asset::Column::Technologies.ne("")),
             [Field::Text("name"), Field::Text("technologies")]
         ),
         feeds::advisories(platform),
-        gone_hosts(platform, org),
+        gone_hosts(platform, scope),
     )?;
     let scanned =
         scanned.rows().filter_map(|[origin, title]| Some((Technology::of_title(title)?, host_of(origin))));

@@ -14,7 +14,7 @@ use super::{
     origin_inventory::{Exposure, OriginInventory},
     threats::Threats,
 };
-use crate::{findings::TriagePolicy, targets::Importance};
+use crate::{application_map::Applications, findings::TriagePolicy, targets::Importance};
 
 word_enum! {
     /// Something that moves a finding up or down the list.
@@ -28,7 +28,7 @@ word_enum! {
         Proof = "proof",
         /// Whether its host is public, internal, a staging site or gone.
         Exposure = "exposure",
-        /// How much its target matters to the business.
+        /// How much its target or application matters to the business.
         Importance = "importance",
         /// Whether the finding is part of an attack chain.
         Chain = "chain",
@@ -74,6 +74,7 @@ pub(super) struct PriorityScorer {
     pub now: DateTime<Utc>,
     pub policy: TriagePolicy,
     pub threats: Threats,
+    pub applications: Applications,
 }
 
 impl PriorityScorer {
@@ -112,14 +113,19 @@ impl PriorityScorer {
         let (discount, staging) = if place.is_staging { (5, ", and it is a staging site") } else { (0, "") };
         emit(FactorKind::Exposure, points - discount, &|| format!("{reason}{staging}."));
 
-        if let Some(importance) = place.importance {
+        // A target that was left at the default takes its application's importance.
+        let of_target = place.importance.map(|importance| ("target", importance));
+        let of_application =
+            self.applications.get(brief.application).map(|it| ("application", it.importance));
+        let chosen = of_target.filter(|(_, importance)| *importance != Importance::default());
+        if let Some((whose, importance)) = chosen.or(of_application).or(of_target) {
             let points = match importance {
                 Importance::Critical => 15,
                 Importance::High => 8,
                 Importance::Medium => 0,
                 Importance::Low => -10,
             };
-            emit(FactorKind::Importance, points, &|| format!("Its target's importance is {importance}."));
+            emit(FactorKind::Importance, points, &|| format!("Its {whose}'s importance is {importance}."));
         }
         if let Some(rule) = chain {
             let points = if rule.severity == Severity::Critical { 15 } else { 10 };

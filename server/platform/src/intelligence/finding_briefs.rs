@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use parapet_entity::{
-    SeverityRank, Tenant,
+    ApplicationScope, SeverityRank,
     finding::{Column, Entity},
 };
 use parapet_scanner::{ChainLink, Risk, Severity};
@@ -17,7 +17,7 @@ use crate::{
 };
 
 pub(super) struct FindingBriefs {
-    all: Packed<9>,
+    all: Packed<10>,
     /// Loaded separately, because attack chains use the parameter of few findings and the index does not cover it.
     parameters: Packed<2>,
 }
@@ -32,6 +32,7 @@ pub(super) struct FindingBrief<'a> {
     pub counted: Severity,
     /// When it was first seen or last reopened, as a Unix timestamp in seconds.
     pub opened_at: i64,
+    pub application: Option<Uuid>,
     pub cves: &'a str,
 }
 
@@ -42,15 +43,15 @@ impl FindingBrief<'_> {
 }
 
 /// Selects the organisation's findings that have one of these statuses, excluding those of previews.
-pub(super) fn findings_of(org: Tenant, statuses: &[FindingStatus]) -> Select<Entity> {
+pub(super) fn findings_of(scope: &ApplicationScope, statuses: &[FindingStatus]) -> Select<Entity> {
     let statuses = Column::Status.is_in(statuses.iter().copied());
-    Entity::find(org).filter(statuses).filter(is_not_preview())
+    Entity::find_in(scope).filter(statuses).filter(is_not_preview())
 }
 
 pub(super) const OPEN_OR_ACCEPTED: &[FindingStatus] = &[FindingStatus::Open, FindingStatus::Accepted];
 
 impl FindingBriefs {
-    pub async fn of(platform: &Platform, org: Tenant) -> Result<Self> {
+    pub async fn of(platform: &Platform, scope: &ApplicationScope) -> Result<Self> {
         let has_parameter = || Column::CheckId.eq(ChainLink::CHECK_WITH_PARAMETER);
         let fields = [
             Field::Id("id"),
@@ -61,12 +62,13 @@ impl FindingBriefs {
             Field::Flag("status = 'open'"),
             Field::Flag("found_severity IS NULL"),
             Field::Time("COALESCE(reopened_at, first_seen)"),
+            Field::Id("application_id"),
             Field::Text("cves"),
         ];
-        let relevant = findings_of(org, OPEN_OR_ACCEPTED)
+        let relevant = findings_of(scope, OPEN_OR_ACCEPTED)
             .filter(Column::Severity.gt(SeverityRank(Severity::Info)).or(has_parameter()));
         let with_parameter =
-            Entity::find(org).filter(has_parameter()).filter(Column::Parameter.is_not_null());
+            Entity::find_in(scope).filter(has_parameter()).filter(Column::Parameter.is_not_null());
         let (all, parameters) = tokio::try_join!(
             Packed::read(platform.db.read(), relevant, fields),
             Packed::read(platform.db.read(), with_parameter, [Field::Id("id"), Field::Text("parameter")]),
@@ -83,7 +85,7 @@ impl FindingBriefs {
         let parameters: HashMap<_, _> =
             self.parameters.rows().map(|[id, parameter]| (id, parameter)).collect();
         let mut briefs = Vec::new();
-        for [id, origin, check, severity, confidence, is_open, is_as_found, opened_at, cves] in
+        for [id, origin, check, severity, confidence, is_open, is_as_found, opened_at, application, cves] in
             self.all.rows()
         {
             let severity = SeverityRank::try_from(store::parse::<i16>(severity)?)?.0;
@@ -96,6 +98,7 @@ impl FindingBriefs {
                 is_open: is_open == "1",
                 counted: if is_as_found == "1" { Risk::counted(severity, confidence) } else { severity },
                 opened_at: store::parse(opened_at)?,
+                application: application.parse().ok(),
                 cves,
             });
         }

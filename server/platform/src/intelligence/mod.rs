@@ -27,6 +27,6 @@ pub use self::{
 use crate::{Actor, Platform, Result, actor::Action, plans::Feature};
 
 fn require(platform: &Platform, actor: &Actor) -> Result<()> {
-    actor.require(Action::ReadOrganisation)?;
+    actor.require(Action::ReadPosture)?;
     platform.plans.require(actor, Feature::Intelligence)
 }

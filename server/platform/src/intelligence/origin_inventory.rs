@@ -2,13 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use parapet_entity::{Tenant, asset, target};
+use parapet_entity::{ApplicationScope, asset, target};
 use parapet_scanner::host_of;
 use parapet_surface::{HostStatus, is_staging_name, is_staging_word};
 use sea_orm::{ColumnTrait, QueryFilter};
 
 use crate::{
-    Platform, Result,
+    Platform, Result, application_map,
     store::{self, Field, Packed},
     targets::Importance,
 };
@@ -40,8 +40,8 @@ pub(super) struct OriginInventory {
 }
 
 impl OriginInventory {
-    pub async fn of(platform: &Platform, org: Tenant) -> Result<Self> {
-        let own = target::Entity::find(org);
+    pub async fn of(platform: &Platform, scope: &ApplicationScope) -> Result<Self> {
+        let own = target::Entity::find_in(scope);
         let fields = [
             Field::Text("url"),
             Field::Text("origins"),
@@ -67,13 +67,13 @@ impl OriginInventory {
         }
         let hosts = Packed::read(
             platform.db.read(),
-            live_assets(org),
+            live_assets(scope),
             [Field::Text("name"), Field::Flag("is_public")],
         )
         .await?;
         Ok(Self {
             targets,
-            gone: gone_hosts(platform, org).await?,
+            gone: gone_hosts(platform, scope).await?,
             hosts: hosts.rows().map(|[name, is_public]| (name.to_owned(), is_public == "1")).collect(),
         })
     }
@@ -110,8 +110,10 @@ impl OriginInventory {
     }
 }
 
-pub(super) async fn gone_hosts(platform: &Platform, org: Tenant) -> Result<HashSet<String>> {
-    let gone = asset::Entity::find(org).filter(asset::Column::Status.eq(HostStatus::Gone));
+pub(super) async fn gone_hosts(platform: &Platform, scope: &ApplicationScope) -> Result<HashSet<String>> {
+    let gone = asset::Entity::find(scope.org)
+        .filter(application_map::has_domain_in(scope, asset::Column::DomainId))
+        .filter(asset::Column::Status.eq(HostStatus::Gone));
     Ok(Packed::read(platform.db.read(), gone, [Field::Text("name")])
         .await?
         .rows()
@@ -119,6 +121,8 @@ pub(super) async fn gone_hosts(platform: &Platform, org: Tenant) -> Result<HashS
         .collect())
 }
 
-pub(super) fn live_assets(org: Tenant) -> sea_orm::Select<asset::Entity> {
-    asset::Entity::find(org).filter(asset::Column::Status.eq(HostStatus::Live))
+pub(super) fn live_assets(scope: &ApplicationScope) -> sea_orm::Select<asset::Entity> {
+    asset::Entity::find(scope.org)
+        .filter(application_map::has_domain_in(scope, asset::Column::DomainId))
+        .filter(asset::Column::Status.eq(HostStatus::Live))
 }

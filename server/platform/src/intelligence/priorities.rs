@@ -18,6 +18,7 @@ use super::{
 };
 use crate::{
     Actor, Page, PageRequest, Platform, Result,
+    application_map::{self, Applications},
     detach::off_thread,
     findings::{self, Finding, TriagePolicy},
     page::Window,
@@ -48,7 +49,7 @@ pub struct RiskEffect {
     /// The finding's share, in percent, of the weight behind the origin's score. A score falls little while more severe
     /// findings remain open.
     pub origin_share: u8,
-    /// The organisation's score, over all its open findings.
+    /// The score of all open findings in the organisation, or in the applications that the list is limited to.
     pub organisation_now: u8,
     /// The organisation's score with this finding and all higher-ranked findings fixed.
     pub organisation_after: u8,
@@ -86,19 +87,27 @@ impl OpenCounts {
 }
 
 /// Lists open findings by score, highest first, and oldest first among equal scores. `info` findings are omitted.
-pub async fn priorities(platform: &Platform, actor: &Actor, page: &PageRequest) -> Result<Page<Priority>> {
+pub async fn priorities(
+    platform: &Platform,
+    actor: &Actor,
+    application: Option<&str>,
+    page: &PageRequest,
+) -> Result<Page<Priority>> {
     require(platform, actor)?;
     let window = page.window::<usize>()?;
     let org = actor.org;
+    let scope = &application_map::narrow(platform, actor, application).await?;
     let (briefs, estate) =
-        tokio::try_join!(FindingBriefs::of(platform, org), OriginInventory::of(platform, org))?;
+        tokio::try_join!(FindingBriefs::of(platform, scope), OriginInventory::of(platform, scope))?;
     let threats = Threats::about(platform, briefs.cves().collect()).await?;
     let scale = PriorityScorer {
         now: platform.now(),
         policy: TriagePolicy::of(platform.db.read(), org).await?,
         threats,
+        applications: Applications::of(platform.db.read(), org).await?,
     };
-    let ranked = off_thread(move || rank(&briefs.read()?, &estate, &scale, window)).await??;
+    let shown = window.clone();
+    let ranked = off_thread(move || rank(&briefs.read()?, &estate, &scale, &shown)).await??;
 
     let mut findings =
         findings::with_ids(platform, org, ranked.iter().map(|(_, it)| it.id).collect()).await?;
@@ -113,7 +122,7 @@ fn rank(
     briefs: &[FindingBrief<'_>],
     estate: &OriginInventory,
     scale: &PriorityScorer,
-    window: Window<usize>,
+    window: &Window<usize>,
 ) -> Result<Vec<(usize, Ranked)>> {
     let links: Vec<_> = briefs.iter().map(|brief| brief.link).collect();
     // Any finding of the same check on the same origin could serve as a chain's link, so all of them get its points.

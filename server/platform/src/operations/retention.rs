@@ -12,8 +12,8 @@ use uuid::Uuid;
 
 use crate::{
     Platform, Result,
-    findings::{self, FindingStatus, Source},
-    gate,
+    findings::{FindingStatus, Source},
+    gate, store,
 };
 
 /// Each statement deletes only this many rows, so that other writers are not blocked for long.
@@ -61,7 +61,7 @@ async fn delete_scans(platform: &Platform, since: DateTime<Utc>) -> Result<()> {
     let old = old.columns([scan::Column::Id, scan::Column::OrgId]).into_tuple::<(Uuid, Tenant)>();
     for (id, org) in old.all(platform.db.read()).await? {
         let txn = platform.db.begin().await?;
-        findings::lock_organisation(&txn, org).await?;
+        store::lock_organisation(&txn, org).await?;
         // This reads the scan's occurrences, so it must come before the deletion.
         gate::remember_known(&txn, org, id).await?;
         scan::Entity::delete_by_id(org, id).exec(&txn).await?;

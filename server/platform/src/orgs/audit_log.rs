@@ -48,7 +48,7 @@ pub async fn list(
     let window = page.window::<Uuid>()?;
     let query = Entity::find(org)
         .apply_if(action, |query, action| query.filter(Column::Action.eq(action.to_lowercase())));
-    let rows = window.newest_first(query, Column::Id).all(platform.db.read()).await?;
+    let rows = window.newest_first(platform.db.read(), query, Column::Id).await?;
     window.page(rows, |Model { id, at, actor_id, actor, action, subject_id, detail, .. }| {
         Ok((id, AuditEntry { id, at, actor_id, actor, action, subject_id, detail }))
     })

@@ -6,6 +6,7 @@ use parapet_entity::{
     Within,
     api_key::{Column, Entity, Model},
 };
+use parapet_values::optional_ids;
 use rand::distr::{Alphanumeric, SampleString};
 use sea_orm::{ColumnTrait, EntityTrait, IntoActiveModel, QueryFilter, QuerySelect, sea_query::Expr};
 use secrecy::SecretString;
@@ -16,7 +17,7 @@ use uuid::Uuid;
 use crate::{
     Actor, Error, OrgId, Page, PageRequest, Platform, Result, Scope,
     actor::Action,
-    audit,
+    application_map, audit,
     auth::keys::{hash, scopes_of},
     input,
 };
@@ -43,6 +44,8 @@ pub struct NewApiKey {
     /// never expires.
     #[schema(example = "2030-06-30")]
     pub expires_at: Option<String>,
+    /// The ids or names of the applications that it is limited to. If omitted, it reaches the whole organisation.
+    pub applications: Option<Vec<String>>,
 }
 
 /// An API key, without its secret.
@@ -65,6 +68,9 @@ pub struct ApiKey {
     pub revoked_at: Option<DateTime<Utc>>,
     /// When it stops working. Null for never.
     pub expires_at: Option<DateTime<Utc>>,
+    /// The ids of the applications that it is limited to. Null for the whole organisation.
+    #[graphql(skip, owned, derived(name = "applications", into = "Option<Vec<ID>>", with = "optional_ids"))]
+    pub applications: Option<Vec<Uuid>>,
 }
 
 /// Creates a key, and returns its record and its secret. The secret is returned only here.
@@ -86,6 +92,7 @@ pub async fn create(
     if expires_at.is_some_and(|expiry| expiry <= platform.now() || expiry.year() > 9999) {
         return Err(Error::invalid("expires_at", "must be in the future, and before the year 10000."));
     }
+    let (applications, limited) = application_map::limit(platform.db.read(), actor, new.applications).await?;
     let random = Alphanumeric.sample_string(&mut rand::rng(), RANDOM_CHARS);
     let secret = SecretString::from(format!("{KEY_PREFIX}{random}"));
     let row = Model {
@@ -99,10 +106,11 @@ pub async fn create(
         last_used_at: None,
         revoked_at: None,
         expires_at,
+        applications,
     };
     let txn = platform.db.begin().await?;
     Entity::insert(row.clone().into_active_model()).exec_without_returning(&txn).await?;
-    let detail = format!("{} ({})", row.name, row.scopes);
+    let detail = format!("{} ({}){limited}", row.name, row.scopes);
     audit::record(platform, &txn, actor, "api_key.created", row.id, detail).await?;
     txn.commit().await?;
     Ok((view(row)?, secret))
@@ -118,7 +126,7 @@ pub async fn list(
     let org = actor.require_in(org, Action::ManageKeys)?;
     let window = page.window::<Uuid>()?;
     let query = Entity::find(org);
-    let rows = window.newest_first(query, Column::Id).all(platform.db.read()).await?;
+    let rows = window.newest_first(platform.db.read(), query, Column::Id).await?;
     window.page(rows, |row| Ok((row.id, view(row)?)))
 }
 
@@ -151,5 +159,6 @@ fn view(row: Model) -> Result<ApiKey> {
         last_used_at: row.last_used_at,
         revoked_at: row.revoked_at,
         expires_at: row.expires_at,
+        applications: row.applications.map(|ids| ids.0),
     })
 }

@@ -3,21 +3,26 @@
 use async_graphql::{ID, SimpleObject};
 use chrono::{DateTime, Utc};
 use parapet_entity::{
-    Tenant, Within, finding, invitation, organisation, password_reset, session, sso_removal,
+    Json, Tenant, Within, application, finding, invitation, organisation, password_reset, session,
+    sso_removal,
     user::{Column, Entity, Model},
 };
+use parapet_values::optional_ids;
 use sea_orm::{
     ColumnTrait, DatabaseTransaction, EntityTrait, IntoActiveModel, QueryFilter, QueryOrder, QuerySelect,
     QueryTrait,
     sea_query::{Expr, LockType},
 };
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
 use crate::{
-    Actor, Error, IfMatch, OrgId, Page, PageRequest, Platform, Result, Role, actor::Action, audit, input,
-    store::Transaction, version,
+    Actor, Error, IfMatch, OrgId, Page, PageRequest, Platform, Result, Role,
+    actor::Action,
+    application_map, audit, input,
+    store::{self, Transaction},
+    version,
 };
 
 /// A user, as their colleagues see them.
@@ -30,6 +35,9 @@ pub struct Member {
     pub email: String,
     /// What the user may do in the organisation.
     pub role: Role,
+    /// The ids of the applications that the user is limited to. Null for the whole organisation.
+    #[graphql(skip, owned, derived(name = "applications", into = "Option<Vec<ID>>", with = "optional_ids"))]
+    pub applications: Option<Vec<Uuid>>,
     /// When the user joined.
     pub created_at: DateTime<Utc>,
     /// Changes with each edit. Send it with a change, so that the change is refused if someone else made one first.
@@ -37,6 +45,18 @@ pub struct Member {
 }
 
 version::by_field!(Member);
+
+/// Changes to a member. Omitted fields are unchanged.
+#[derive(Debug, Default, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(as = RoleChange)]
+pub struct MemberChanges {
+    /// The new role. The last admin cannot be demoted. An admin is never limited to some applications.
+    pub role: Option<Role>,
+    /// The ids or names of the applications that the member is limited to. Null lifts the limit.
+    #[serde(default, deserialize_with = "input::present")]
+    pub applications: Option<Option<Vec<String>>>,
+}
 
 /// Lists members in the order in which they joined. Every role may read the list.
 pub async fn list(
@@ -47,29 +67,45 @@ pub async fn list(
 ) -> Result<Page<Member>> {
     let org = actor.require_in(org, Action::ReadOrganisation)?;
     let window = page.window::<Uuid>()?;
+    window.count(platform.db.read(), &Entity::find(org)).await?;
     let rows = Entity::find(org)
         .apply_if(window.after, |query, id| query.filter(Column::Id.gt(id)))
         .order_by_asc(Column::Id)
         .limit(window.rows())
         .all(platform.db.read())
         .await?;
-    window.page(rows, |row| Ok((row.id, view(row))))
+    window.page(rows, |row| {
+        let mut member = view(row);
+        member.applications.iter_mut().for_each(|ids| ids.retain(|id| actor.scope.includes(Some(*id))));
+        Ok((member.id, member))
+    })
 }
 
-/// Changes a member's role. Their sessions stay valid, and have the new role from the next request or event.
-pub async fn set_role(
+/// Changes a member's role or limit. Their sessions stay valid, and follow the change from the next request or event.
+pub async fn update(
     platform: &Platform,
     actor: &Actor,
     org: OrgId,
     id: &str,
-    role: Role,
+    changes: MemberChanges,
     if_match: &IfMatch,
 ) -> Result<Member> {
     let org = actor.require_in(org, Action::ManageMembers)?;
     let txn = begin_as_admin(platform, actor).await?;
-    let row = lock(&txn, org, id).await?;
+    let mut row = lock(&txn, org, id).await?;
     let member = view(row.clone());
     if_match.check("member", &member.version)?;
+    let role = changes.role.unwrap_or(row.role);
+    if let Some(typed) = changes.applications.or((role == Role::Admin).then_some(None)) {
+        let (applications, limited) = checked_limit(&txn, actor, role, typed).await?;
+        if applications != row.applications {
+            set_limit(&txn, &row, applications.clone()).await?;
+            let detail =
+                format!("{}{}", row.email, if applications.is_some() { &limited } else { ", not limited" });
+            audit::record(platform, &txn, actor, "member.applications_changed", row.id, detail).await?;
+            row.applications = applications;
+        }
+    }
     if member.role != role {
         keep_a_login(&txn, org, &member).await?;
         prepare_to_demote(&txn, org, &member).await?;
@@ -83,6 +119,35 @@ pub async fn set_role(
     }
     txn.commit().await?;
     Ok(view(Model { role, ..row }))
+}
+
+pub(crate) async fn checked_limit(
+    txn: &DatabaseTransaction,
+    actor: &Actor,
+    role: Role,
+    typed: Option<Vec<String>>,
+) -> Result<(Option<Json<Vec<Uuid>>>, String)> {
+    if role == Role::Admin && typed.is_some() {
+        return Err(Error::invalid(
+            "applications",
+            "an admin manages all applications, and cannot be limited.",
+        ));
+    }
+    application_map::limit(txn, actor, typed).await
+}
+
+pub(crate) async fn set_limit(
+    txn: &DatabaseTransaction,
+    user: &Model,
+    applications: Option<Json<Vec<Uuid>>>,
+) -> Result<()> {
+    let stored = applications.map(|ids| store::to_json(&ids.0)).transpose()?;
+    Entity::update_many(Within(user.org_id))
+        .col_expr(Column::Applications, stored.into())
+        .filter(Column::Id.eq(user.id))
+        .exec(txn)
+        .await?;
+    Ok(())
 }
 
 /// Deletes the account and its sessions. The member's scans and audit log entries are kept.
@@ -110,6 +175,11 @@ pub(super) async fn delete(txn: &DatabaseTransaction, org: Tenant, member: &Memb
     finding::Entity::update_many(Within(org))
         .col_expr(finding::Column::Assignee, None::<String>.into())
         .filter(finding::Column::Assignee.eq(&member.email))
+        .exec(txn)
+        .await?;
+    application::Entity::update_many(org)
+        .col_expr(application::Column::Owner, None::<String>.into())
+        .filter(application::Column::Owner.eq(&member.email))
         .exec(txn)
         .await?;
     Entity::delete_by_id(org, member.id).exec(txn).await?;
@@ -181,8 +251,10 @@ pub(crate) async fn has_admin_with_password(txn: &DatabaseTransaction, org: Tena
 }
 
 pub(crate) fn view(row: Model) -> Member {
+    let applications = row.applications.filter(|_| row.role != Role::Admin).map(|ids| ids.0);
     Member {
-        version: version::of(&(row.id, row.role)),
+        version: version::of(&(row.id, row.role, &applications)),
+        applications,
         id: row.id,
         email: row.email,
         role: row.role,

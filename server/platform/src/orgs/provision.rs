@@ -141,6 +141,7 @@ pub(crate) async fn insert_user(
         org_id: org,
         email: email.to_string(),
         password_set_at: password_hash.as_ref().map(|_| platform.now()),
+        applications: None,
         password_hash,
         role,
         created_at: platform.now(),

@@ -24,7 +24,12 @@ pub struct Usage {
 }
 
 pub async fn usage(platform: &Platform, actor: &Actor, org: OrgId) -> Result<Usage> {
-    let org = actor.require_in(org, Action::ReadOrganisation)?;
+    actor.require_in(org, Action::ReadOrganisation)?;
+    usage_of(platform, actor).await
+}
+
+pub(crate) async fn usage_of(platform: &Platform, actor: &Actor) -> Result<Usage> {
+    let org = actor.org;
     let now = platform.now();
     let today = Entity::find_by_id((org, now.date_naive())).one(platform.db.read()).await?;
     Ok(Usage {

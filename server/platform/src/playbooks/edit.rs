@@ -55,9 +55,10 @@ pub async fn update(
     if_match: &IfMatch,
 ) -> Result<Playbook> {
     require(platform, actor, Action::ManagePlaybooks)?;
+    let saved = super::find(platform, actor, id).await?.playbook.definition;
+    super::require_place(platform, actor, saved.place()).await?;
     let checked = check(platform, actor, fields).await?;
-    let saved = super::find(platform, actor, id).await?.playbook.definition.target;
-    targets::check_masked(platform, actor.org, checked.definition.target.as_deref(), saved.as_deref())
+    targets::check_masked(platform, actor.org, checked.definition.target.as_deref(), saved.target.as_deref())
         .await?;
     let txn = platform.db.begin().await?;
     let row = apply(platform, checked, locked(&txn, actor, id, if_match).await?)?;
@@ -88,6 +89,12 @@ pub async fn import(
 /// Deletes a playbook with its credentials and schedules. Its scans are kept. This works on every plan.
 pub async fn delete(platform: &Platform, actor: &Actor, id: &str, if_match: &IfMatch) -> Result<Uuid> {
     actor.require(Action::ManagePlaybooks)?;
+    super::require_place(
+        platform,
+        actor,
+        super::find(platform, actor, id).await?.playbook.definition.place(),
+    )
+    .await?;
     let txn = platform.db.begin().await?;
     let row = locked(&txn, actor, id, if_match).await?;
     Entity::delete_by_id(actor.org, row.id).exec(&txn).await?;
@@ -107,6 +114,7 @@ struct Checked {
 
 async fn check(platform: &Platform, actor: &Actor, fields: PlaybookFields) -> Result<Checked> {
     let definition = fields.definition()?;
+    super::require_place(platform, actor, definition.place()).await?;
     let recipients = match definition.target.as_ref().filter(|_| fields.auth.is_some()) {
         Some(target) => targets::saved_recipients(platform, actor.org, &store::parse(target)?).await?,
         None => Vec::new(),

@@ -25,7 +25,7 @@ pub use self::{
 };
 pub(crate) use self::{
     credentials::credentials_owner,
-    read::{FoundPlaybook, find},
+    read::{FoundPlaybook, find, require_place},
     run::{build_scan_request, draft_scan_request},
 };
 use crate::{
@@ -77,6 +77,11 @@ pub struct Definition {
 }
 
 impl Definition {
+    /// The URL that decides which application it belongs to. A playbook without one is the whole organisation's.
+    pub(crate) fn place(&self) -> Option<&str> {
+        self.target.as_deref().or(self.spec_url.as_deref())
+    }
+
     /// Its URLs, each with the name of its field.
     pub(crate) fn urls_mut(&mut self) -> impl Iterator<Item = UrlField<'_>> {
         // A path's token belongs to one origin.

@@ -1,11 +1,13 @@
 //! Reading and listing playbooks.
 
 use parapet_entity::playbook::{Column, Entity, Model};
-use sea_orm::{ColumnTrait, QueryFilter, QueryOrder, QuerySelect, Select};
+use sea_orm::{ColumnTrait, PaginatorTrait, QueryFilter, QueryOrder, QuerySelect, Select};
 use uuid::Uuid;
 
 use super::{Playbook, built_in, require, view};
-use crate::{Actor, Error, Page, PageRequest, Platform, Result, actor::Action, input};
+use crate::{
+    Actor, Error, Page, PageRequest, Platform, Result, actor::Action, application_map::ApplicationMap, input,
+};
 
 /// A playbook, with its row unless it is built in.
 pub(crate) struct FoundPlaybook {
@@ -27,8 +29,12 @@ pub async fn list(platform: &Platform, actor: &Actor, page: &PageRequest) -> Res
     // The built-in playbooks get small numbers as cursor keys, which sort before every real id.
     let built_in = (1..).map(Uuid::from_u128).zip(built_in::all());
     let mut all: Vec<_> = built_in.filter(|(key, _)| *key > after).collect();
-    let own = Entity::find(actor.org).filter(Column::Id.gt(after));
-    for row in own.order_by_asc(Column::Id).limit(window.rows()).all(platform.db.read()).await? {
+    let own = Entity::find(actor.org).filter(Column::Id.is_not_in(hidden_from(platform, actor).await?));
+    if page.with_total {
+        window.set_total(built_in::all().count() + own.clone().count(platform.db.read()).await? as usize);
+    }
+    let rest = own.filter(Column::Id.gt(after)).order_by_asc(Column::Id).limit(window.rows());
+    for row in rest.all(platform.db.read()).await? {
         all.push((row.id, view(&row)?));
     }
     window.page(all, Ok)
@@ -40,7 +46,35 @@ pub(crate) async fn find(platform: &Platform, actor: &Actor, id: &str) -> Result
     }
     let row =
         select_playbook(actor, id)?.one(platform.db.read()).await?.ok_or(Error::NotFound("playbook"))?;
+    if hidden_from(platform, actor).await?.contains(&row.id) {
+        return Err(Error::NotFound("playbook"));
+    }
     Ok(FoundPlaybook { playbook: view(&row)?, row: Some(row) })
+}
+
+/// The playbooks that scan something outside the actor's applications.
+async fn hidden_from(platform: &Platform, actor: &Actor) -> Result<Vec<Uuid>> {
+    if !actor.scope.is_limited() {
+        return Ok(Vec::new());
+    }
+    let map = ApplicationMap::of(platform.db.read(), actor.org).await?;
+    let mut hidden = Vec::new();
+    for row in Entity::find(actor.org).all(platform.db.read()).await? {
+        let is_hidden = view(&row)?.definition.place().is_some_and(|url| map.require(actor, url).is_err());
+        hidden.extend(is_hidden.then_some(row.id));
+    }
+    Ok(hidden)
+}
+
+/// Someone who is limited to some applications can save or delete only what scans one of them.
+pub(crate) async fn require_place(platform: &Platform, actor: &Actor, place: Option<&str>) -> Result<()> {
+    match place.filter(|_| actor.scope.is_limited()) {
+        Some(url) => {
+            let url = input::parse_target_url("target", url)?.masked();
+            ApplicationMap::of(platform.db.read(), actor.org).await?.require(actor, url.as_str())
+        }
+        None => actor.require_all_applications(),
+    }
 }
 
 /// The query for a playbook of the actor's organisation.

@@ -111,7 +111,12 @@ pub fn audit_sheet(
 
 /// Checks that the caller still has permission, and renders the lines as CSV.
 async fn render_batch(platform: &Platform, actor: &Actor, lines: Vec<Line>) -> Result<Vec<u8>> {
-    auth::confirm(platform, actor).await?.require(Action::ReadReports)?;
+    let current = auth::confirm(platform, actor).await?;
+    current.require(Action::ReadReports)?;
+    // The lines were read for the applications that the caller had when the download began.
+    if current.scope != actor.scope {
+        return Err(Error::AllApplicationsNeeded);
+    }
     let time = |time: Option<DateTime<Utc>>| {
         time.map(|it| it.to_rfc3339_opts(SecondsFormat::Secs, true)).unwrap_or_default()
     };
@@ -142,7 +147,8 @@ async fn scan_lines(
     period: &Period,
     after: Uuid,
 ) -> Result<Option<(Uuid, Vec<Line>)>> {
-    let rows = scans::matching(actor, &ScanFilter::default())?
+    let rows = scans::matching(platform, actor, &ScanFilter::default())
+        .await?
         .filter(scan::Column::Id.gt(after))
         .filter(scan::Column::CreatedAt.gte(period.start))
         .filter(scan::Column::CreatedAt.lt(period.end))
@@ -177,7 +183,7 @@ async fn finding_lines(
     period: &Period,
     after: &str,
 ) -> Result<Option<(String, Vec<Line>)>> {
-    let rows = finding::Entity::find(actor.org)
+    let rows = finding::Entity::find_in(&actor.scope)
         .filter(finding::Column::Fingerprint.gt(after))
         .filter(is_not_preview())
         .filter(finding::Column::FirstSeen.lt(period.end))

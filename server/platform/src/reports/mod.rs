@@ -1,6 +1,8 @@
-//! Reports: each ended scan's report in every format, and the audit sheet.
+//! Reports: each ended scan's report in every format, the portfolio report, and the audit sheet.
 
 mod audit_sheet;
+mod portfolio;
+pub mod schedules;
 mod unseen;
 
 use async_graphql::{ID, SimpleObject};
@@ -12,7 +14,10 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-pub use self::audit_sheet::{AuditSheet, audit_sheet};
+pub use self::{
+    audit_sheet::{AuditSheet, audit_sheet},
+    portfolio::{PortfolioRequest, portfolio},
+};
 use crate::{
     Actor, Error, Page, PageRequest, Platform, Result,
     actor::Action,
@@ -22,6 +27,7 @@ use crate::{
     scan_records::{self, Scan},
     scans::{self, ScanFilter},
 };
+pub use parapet_reports::portfolio::PortfolioFormat;
 
 /// A scan that has a report.
 #[derive(Debug, Clone, Serialize, ToSchema, SimpleObject)]
@@ -51,8 +57,9 @@ pub async fn list(
 ) -> Result<Page<ReportSummary>> {
     actor.require(Action::ReadReports)?;
     let window = page.window::<Uuid>()?;
-    let ended = scans::matching(actor, filter)?.filter(scan::Column::FinishedAt.is_not_null());
-    let rows = window.newest_first(ended, scan::Column::Id).all(platform.db.read()).await?;
+    let ended =
+        scans::matching(platform, actor, filter).await?.filter(scan::Column::FinishedAt.is_not_null());
+    let rows = window.newest_first(platform.db.read(), ended, scan::Column::Id).await?;
     window.page(rows, |row| Ok((row.id, ReportSummary { scan_id: row.id, scan: scan_records::view(row)? })))
 }
 
@@ -60,7 +67,7 @@ pub async fn list(
 pub async fn get(platform: &Platform, actor: &Actor, scan_id: &str) -> Result<Report> {
     let row = ended(platform, actor, scan_id).await?;
     let _permit = platform.resources.reports.acquire(row.org_id).await?;
-    assemble(platform, row).await
+    assemble(platform, actor, row).await
 }
 
 /// The target's open findings that the scan did not see. There are none until it has ended.
@@ -68,7 +75,7 @@ pub async fn open_unseen(platform: &Platform, actor: &Actor, scan_id: Uuid) -> R
     actor.require(Action::ReadScans)?;
     let row = scan_records::row(platform, actor, scan_id).await?;
     match row.finished_at {
-        Some(_) => unseen::of(platform.db.read(), &row).await,
+        Some(_) => unseen::of(platform.db.read(), &actor.scope, &row).await,
         None => Ok(Vec::new()),
     }
 }
@@ -76,7 +83,7 @@ pub async fn open_unseen(platform: &Platform, actor: &Actor, scan_id: Uuid) -> R
 pub async fn export(platform: &Platform, actor: &Actor, scan_id: &str, format: Format) -> Result<File> {
     let row = ended(platform, actor, scan_id).await?;
     let name = format!("{}.{}", stem(&row), format.extension());
-    let bytes = write(platform, row, move |report| format.write(report)).await?;
+    let bytes = write(platform, actor, row, move |report| format.write(report)).await?;
     Ok(File { name, media_type: format.media_type(), bytes })
 }
 
@@ -90,7 +97,7 @@ pub async fn compliance_pdf(
     platform.plans.require(actor, Feature::Compliance)?;
     let row = ended(platform, actor, scan_id).await?;
     let name = format!("{}-{framework}.pdf", stem(&row));
-    let bytes = write(platform, row, move |report| framework.write(report)).await?;
+    let bytes = write(platform, actor, row, move |report| framework.write(report)).await?;
     Ok(File { name, media_type: Format::Pdf.media_type(), bytes })
 }
 
@@ -102,11 +109,12 @@ async fn ended(platform: &Platform, actor: &Actor, scan_id: &str) -> Result<scan
 
 async fn write(
     platform: &Platform,
+    actor: &Actor,
     row: scan::Model,
     write: impl FnOnce(&Report) -> Result<Vec<u8>, WriteError> + Send + 'static,
 ) -> Result<Vec<u8>> {
     let permit = platform.resources.reports.acquire(row.org_id).await?;
-    let report = assemble(platform, row).await?;
+    let report = assemble(platform, actor, row).await?;
     let written = off_thread(move || {
         // The permit moves with the report, so it is held until rendering ends, even if the request is dropped.
         let _permit = permit;
@@ -115,7 +123,7 @@ async fn write(
     written.await?.map_err(Error::internal)
 }
 
-async fn assemble(platform: &Platform, row: scan::Model) -> Result<Report> {
+async fn assemble(platform: &Platform, actor: &Actor, row: scan::Model) -> Result<Report> {
     let db = platform.db.read();
     let now = platform.now();
     let findings = findings::all_of_scan(db, &row).await?;
@@ -125,7 +133,7 @@ async fn assemble(platform: &Platform, row: scan::Model) -> Result<Report> {
     let access = access_matrix::Entity::find_by_id(row.id).one(db).await?;
     let organisation = organisation::Entity::find_by_id(row.org_id).one(db).await?;
     let journal = scans::whole_journal(platform, row.id).await?;
-    let open_unseen = unseen::of(db, &row).await?;
+    let open_unseen = unseen::of(db, &actor.scope, &row).await?;
     let tested = row.uploaded.clone().unwrap_or_default().0;
     let status = scan_records::ending(&row)?;
     let scan = scan_records::view(row)?;

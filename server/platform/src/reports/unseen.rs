@@ -1,7 +1,7 @@
 //! The findings of a scan's target that are still open, and that the scan did not see.
 
 use parapet_entity::{
-    SeverityRank, Within,
+    ApplicationScope, SeverityRank, Within,
     finding::{Column, Entity},
     occurrence, scan,
 };
@@ -18,14 +18,18 @@ use crate::{
 const MAX_LISTED: u64 = 50;
 
 /// The most severe first. A preview is another deployment, and has none.
-pub(super) async fn of(db: &impl ConnectionTrait, scan: &scan::Model) -> Result<Vec<UnseenFinding>> {
+pub(super) async fn of(
+    db: &impl ConnectionTrait,
+    scope: &ApplicationScope,
+    scan: &scan::Model,
+) -> Result<Vec<UnseenFinding>> {
     if scan.as_target.is_some() {
         return Ok(Vec::new());
     }
     let seen = occurrence::Entity::find(Within(scan.org_id)).filter(occurrence::Column::ScanId.eq(scan.id));
     let origin = store::parse::<url::Url>(&scan.target)?.origin().ascii_serialization();
     let under_target = Column::Origin.eq(origin).and(Column::Url.like(store::like("", &scan.target, "%")));
-    let rows = Entity::find(scan.org_id)
+    let rows = Entity::find_in(scope)
         .filter(Column::Status.eq(FindingStatus::Open))
         .filter(Column::Source.ne(Source::Preview))
         .filter(Column::Severity.gte(SeverityRank(Severity::Medium)))

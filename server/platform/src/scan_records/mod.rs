@@ -5,10 +5,7 @@ mod settings;
 
 use async_graphql::{ID, SimpleObject};
 use chrono::{DateTime, Utc};
-pub use parapet_entity::provenance::{DescriptionSummary, PlaybookRef, Provenance};
-pub use parapet_entity::scan::{ScanStatus, UploadedCoverage};
 use parapet_entity::{AllTenants, scan};
-pub use parapet_reports::Summary;
 use parapet_scanner::{Depth, Ending, Writes};
 use parapet_values::optional_id;
 use sea_orm::{ColumnTrait, QueryFilter, QuerySelect, Select};
@@ -16,8 +13,13 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-pub use self::settings::ScanSettings;
 use crate::{Actor, Error, Platform, Result, store};
+
+pub use parapet_entity::provenance::{DescriptionSummary, PlaybookRef, Provenance};
+pub use parapet_entity::scan::{ScanStatus, UploadedCoverage};
+pub use parapet_reports::Summary;
+
+pub use self::settings::ScanSettings;
 
 /// The reason that is stored with a cancelled scan.
 pub(crate) const CANCELLED: &str = "The scan was cancelled.";
@@ -34,6 +36,9 @@ pub struct Scan {
     pub id: Uuid,
     /// The URL that is scanned. Its origin and path are the scope.
     pub target: String,
+    /// The application of its target, or of the deployment that it is a preview of.
+    #[graphql(skip, owned, derived(name = "application_id", into = "Option<ID>", with = "optional_id"))]
+    pub application_id: Option<Uuid>,
     /// The depth that was requested.
     pub depth: Depth,
     /// What the scan may write, given its depth and its target's settings. Null if that was not recorded.
@@ -74,19 +79,16 @@ pub struct Scan {
     pub summary: Summary,
 }
 
-/// The row of a scan in the actor's organisation.
+/// The row of a scan that the actor may see.
 pub(crate) async fn row(platform: &Platform, actor: &Actor, id: Uuid) -> Result<scan::Model> {
-    let own = scan::Entity::find_by_id(actor.org, id);
+    let own =
+        scan::Entity::find_by_id(actor.org, id).filter(actor.scope.condition(scan::Column::ApplicationId));
     own.one(platform.db.read()).await?.ok_or(Error::NotFound("scan"))
 }
 
-/// Returns the ids in `ids` that belong to scans of the actor's organisation.
-pub(crate) async fn ids_in_organisation(
-    platform: &Platform,
-    actor: &Actor,
-    ids: &[Uuid],
-) -> Result<Vec<Uuid>> {
-    let own = scan::Entity::find(actor.org).filter(scan::Column::Id.is_in(ids.iter().copied()));
+/// Returns the ids in `ids` that belong to scans that the actor may see.
+pub(crate) async fn visible_ids(platform: &Platform, actor: &Actor, ids: &[Uuid]) -> Result<Vec<Uuid>> {
+    let own = scan::Entity::find_in(&actor.scope).filter(scan::Column::Id.is_in(ids.iter().copied()));
     Ok(own.select_only().column(scan::Column::Id).into_tuple().all(platform.db.read()).await?)
 }
 
@@ -103,6 +105,7 @@ pub(crate) fn view(row: scan::Model) -> Result<Scan> {
         include,
         exclude,
         target: row.target,
+        application_id: row.application_id,
         depth: row.depth,
         status: row.status,
         reason: row.reason,

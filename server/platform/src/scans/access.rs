@@ -15,7 +15,7 @@ use crate::{
     Actor, Platform, Result,
     actor::Action,
     input,
-    scan_records::{ids_in_organisation, row},
+    scan_records::{row, visible_ids},
 };
 
 /// Returns a scan's access matrix. It is empty until the scan has ended, and if the scan compared no identities.
@@ -32,7 +32,7 @@ pub async fn access_of_scans(
     ids: &[Uuid],
 ) -> Result<HashMap<Uuid, AccessMatrix>> {
     actor.require(Action::ReadScans)?;
-    let own = ids_in_organisation(platform, actor, ids).await?;
+    let own = visible_ids(platform, actor, ids).await?;
     let rows = Entity::find().filter(Column::ScanId.is_in(own)).all(platform.db.read()).await?;
     rows.into_iter().map(|row| Ok((row.scan_id, row.matrix.0))).collect()
 }

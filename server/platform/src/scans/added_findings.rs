@@ -13,7 +13,7 @@ use crate::{
     Actor, Error, Platform, Result,
     actor::Action,
     auth, detach,
-    findings::{Finding, Source, TriagePolicy, view_in_scan},
+    findings::{Finding, Source, ViewContext, view_in_scan},
     store::Topic,
 };
 
@@ -55,12 +55,13 @@ async fn follow_organisation(
                 .all(platform.db.read())
                 .await?;
             // The actor may have lost access since the stream was opened.
-            auth::confirm(&platform, &actor).await?.require(Action::ReadScans)?;
-            let policy = TriagePolicy::of(platform.db.read(), actor.org).await?;
+            let actor = auth::confirm(&platform, &actor).await?;
+            actor.require(Action::ReadScans)?;
+            let context = ViewContext::of(platform.db.read(), actor.org).await?;
             let caught_up = (rows.len() as u64) < BATCH_SIZE;
             for row in rows {
                 after = row.0.position;
-                if row.1.source != Source::Preview { yield view_in_scan(row, &policy); }
+                if row.1.source != Source::Preview && actor.scope.includes(row.1.application_id) { yield view_in_scan(row, &context); }
             }
             if caught_up {
                 platform.shutdown.run_until_cancelled(wakeups.wait()).await.ok_or(Error::ShuttingDown)?;

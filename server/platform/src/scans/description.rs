@@ -41,6 +41,13 @@ impl PreparedRequest {
     ) -> Result<Self> {
         let Some(spec_url) = input::non_blank(spec_url) else { return Ok(self) };
         require(platform, actor)?;
+        if actor.scope.is_limited() {
+            let target =
+                self.target.clone().or(Some(input::parse_target_url("spec_url", &spec_url)?.to_string()));
+            Self { target, as_target: self.as_target.clone(), ..Self::default() }
+                .application(platform, actor)
+                .await?;
+        }
         self.with_fetched_description(platform, actor.org, &spec_url).await
     }
 

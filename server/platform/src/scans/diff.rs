@@ -47,7 +47,7 @@ pub async fn diff(platform: &Platform, actor: &Actor, id: &str, base: Option<&st
     let head = row(platform, actor, input::id("scan", id)?).await?;
     let base = match base {
         Some(base) => row(platform, actor, input::id("scan", base)?).await?,
-        None => scan::Entity::find(head.org_id)
+        None => scan::Entity::find_in(&actor.scope)
             .filter(Column::Id.lt(head.id))
             .filter(Column::Target.eq(&head.target))
             .filter(Column::Status.eq(ScanStatus::Completed))

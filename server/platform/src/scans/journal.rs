@@ -1,6 +1,6 @@
 //! A scan's journal of writes: storing it, and reading it.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, hash::Hash};
 
 use parapet_entity::{
     Json,
@@ -24,7 +24,7 @@ use crate::{
     actor::Action,
     input,
     page::union,
-    scan_records::{Summary, ids_in_organisation},
+    scan_records::{Summary, visible_ids},
 };
 
 /// Keeps a statement under either database's limit on parameters.
@@ -63,17 +63,26 @@ pub async fn journals(
 ) -> Result<HashMap<Uuid, Page<JournalEntry>>> {
     actor.require(Action::ReadScans)?;
     let window = page.window::<i64>()?;
-    let own = ids_in_organisation(platform, actor, scan_ids).await?;
-    let outstanding = OUTSTANDING;
+    let own = visible_ids(platform, actor, scan_ids).await?;
+    let chosen = Entity::find()
+        .apply_if(filter.state, |query, state| query.filter(Column::State.eq(state.as_str())))
+        .apply_if(filter.outstanding, |query, wanted| match wanted {
+            true => query.filter(Column::State.is_in(OUTSTANDING)),
+            false => query.filter(Column::State.is_not_in(OUTSTANDING)),
+        });
+    window
+        .count_each(
+            platform.db.read(),
+            chosen.clone().filter(Column::ScanId.is_in(own.clone())),
+            Column::ScanId,
+        )
+        .await?;
     let parts = own.iter().map(|scan| {
-        of_scan(*scan)
+        chosen
+            .clone()
+            .filter(Column::ScanId.eq(*scan))
             .select_only()
             .column(Column::Id)
-            .apply_if(filter.state, |query, state| query.filter(Column::State.eq(state.as_str())))
-            .apply_if(filter.outstanding, |query, wanted| match wanted {
-                true => query.filter(Column::State.is_in(outstanding)),
-                false => query.filter(Column::State.is_not_in(outstanding)),
-            })
             .apply_if(window.after, |query, number| query.filter(Column::Number.gt(number)))
             .order_by_asc(Column::Number)
             .limit(window.rows())

@@ -13,7 +13,7 @@ use uuid::Uuid;
 use super::log::ScanTransaction;
 use crate::{
     Actor, Error, Page, PageRequest, Platform, Result, actor::Action, input, page::union,
-    scan_records::ids_in_organisation, store,
+    scan_records::visible_ids, store,
 };
 
 /// Returns a page of a scan's ledger, in the order in which the scan wrote it.
@@ -39,13 +39,21 @@ pub async fn ledgers(
 ) -> Result<HashMap<Uuid, Page<CoverageEntry>>> {
     actor.require(Action::ReadScans)?;
     let window = page.window::<i64>()?;
-    let own = ids_in_organisation(platform, actor, scan_ids).await?;
+    let own = visible_ids(platform, actor, scan_ids).await?;
+    let chosen = Entity::find().apply_if(status, |query, status| query.filter(Column::Status.eq(status)));
+    window
+        .count_each(
+            platform.db.read(),
+            chosen.clone().filter(Column::ScanId.is_in(own.clone())),
+            Column::ScanId,
+        )
+        .await?;
     let parts = own.iter().map(|scan| {
-        Entity::find()
+        chosen
+            .clone()
             .select_only()
             .column(Column::Id)
             .filter(Column::ScanId.eq(*scan))
-            .apply_if(status, |query, status| query.filter(Column::Status.eq(status)))
             .apply_if(window.after, |query, id| query.filter(Column::Id.gt(id)))
             .order_by_asc(Column::Id)
             .limit(window.rows())

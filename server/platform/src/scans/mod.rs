@@ -29,6 +29,7 @@ pub(crate) use self::{
     prepared_request::PreparedRequest,
     reach::{compare_reach, last_model},
     read::matching,
+    retest::{retest_outcome, start_retest},
     start::{Purpose, Requester, queued_row, submit},
     stored::{hide_urls, repeated_request, stored_checkpoint, stored_request, stored_wait},
     tail::LogReaders,

@@ -4,10 +4,13 @@ use std::sync::Arc;
 
 use parapet_entity::{Tenant, target};
 use parapet_scanner::{AuthFields, Depth, Description, Plan, Target, Writes};
+use uuid::Uuid;
 
 use super::{DeploymentWait, ScanRequest};
 use crate::{
-    Error, Platform, Result, input,
+    Actor, Error, Platform, Result,
+    application_map::ApplicationMap,
+    input,
     judgement::FailOn,
     scan_records::{PlaybookRef, ScanSettings},
     targets::{self, TargetMatch, TargetRules},
@@ -55,6 +58,20 @@ impl From<ScanRequest> for PreparedRequest {
 }
 
 impl PreparedRequest {
+    /// The application that the scan would belong to. Fails if that is not one of the actor's, so call it before any of a
+    /// target's secrets are used.
+    pub async fn application(&self, platform: &Platform, actor: &Actor) -> Result<Option<Uuid>> {
+        let map = ApplicationMap::of(platform.db.read(), actor.org).await?;
+        let own = self.target_url()?.masked();
+        // A preview can be anywhere, except on what the organisation has saved under another application or none.
+        if self.as_target.is_none() || map.covering(own.as_str()).is_some() {
+            map.require(actor, own.as_str())?;
+        }
+        let deployment = self.as_target.as_deref().unwrap_or(own.as_str());
+        map.require(actor, deployment)?;
+        Ok(map.of_url(deployment))
+    }
+
     /// Fills in the target's saved credentials if the request has no `auth`.
     pub async fn with_saved_credentials(mut self, platform: &Platform, org: Tenant) -> Result<Self> {
         if let (None, Some(target)) = (&self.auth, &self.target) {

@@ -19,8 +19,9 @@ use super::log::ScanTransaction;
 use crate::{
     Actor, Error, Platform, Result,
     actor::Action,
-    audit, findings, input,
+    audit, input,
     scan_records::{Scan, row, view},
+    store,
 };
 
 const HOW_TO_ACCEPT: &str = "If the application is really like that now, accept this scan's reach.";
@@ -33,7 +34,7 @@ pub(crate) async fn compare_reach(
     reach: &ScanReach,
 ) -> Result<Option<String>> {
     let ScanTransaction { txn, row, .. } = entry;
-    findings::lock_organisation(txn, row.org_id).await?;
+    store::lock_organisation(txn, row.org_id).await?;
     let stored = normal(txn, row, reach).await?;
     let normal: Option<ScanReach> = stored.as_ref().map(|row| row.reach.parse()).transpose()?;
     let Some(reason) = reach.incomplete_reason(normal.as_ref(), summary.out_of_time) else {
@@ -69,7 +70,7 @@ pub async fn accept_reach(platform: &Platform, actor: &Actor, id: &str) -> Resul
         "its reach was not lower than normal, or it has another problem too",
     ))?;
     let reach: ScanReach = reach.parse()?;
-    findings::lock_organisation(&txn, scan.org_id).await?;
+    store::lock_organisation(&txn, scan.org_id).await?;
     if normal(&txn, &scan, &reach).await?.is_some_and(|normal| normal.scan_id > scan.id) {
         return Err(Error::ReachNotAcceptable("a later scan has already set the normal reach"));
     }

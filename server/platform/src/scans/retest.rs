@@ -1,9 +1,10 @@
 //! Retests one finding by repeating its experiment, as a scan of a few requests that uses no quota.
 
 use async_graphql::{Enum, ID, SimpleObject};
-use parapet_entity::{occurrence, scan};
+use parapet_entity::{finding, occurrence, scan};
 use parapet_scanner::{AuthFields, Depth, Recheck};
 use parapet_values::word_enum;
+use sea_orm::ConnectionTrait;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
@@ -12,7 +13,7 @@ use super::{PreparedRequest, Purpose, follow, repeated_request, submit, until_en
 use crate::{
     Actor, Error, Platform, Result,
     actor::Action,
-    findings::{Finding, TriagePolicy, rechecks_of, retest_location, row, view},
+    findings::{Finding, ViewContext, rechecks_of, retest_location, row, view},
     scan_records,
 };
 
@@ -60,7 +61,27 @@ pub async fn retest(platform: &Platform, actor: &Actor, id: &str, request: Retes
     actor.require(Action::Triage)?;
     let db = platform.db.read();
     let finding = row(db, actor, id).await?;
-    let location = retest_location(platform, &finding).ok_or(Error::NotRetestable)?;
+    let started = start_retest(platform, actor, &finding, request).await?;
+    until_ended(follow(platform, actor, Action::Triage, started.id, started.last_seq)).await?;
+    let scan = scan_records::row(platform, actor, started.id).await?;
+    let (outcome, reason) = retest_outcome(db, &scan, &finding).await?;
+    Ok(Retest {
+        outcome,
+        reason,
+        scan_id: scan.id,
+        requests: scan_records::view(scan)?.summary.coverage.requests,
+        finding: view(row(db, actor, id).await?, &ViewContext::of(db, actor.org).await?),
+    })
+}
+
+pub(crate) async fn start_retest(
+    platform: &Platform,
+    actor: &Actor,
+    finding: &finding::Model,
+    request: RetestRequest,
+) -> Result<scan::Model> {
+    let db = platform.db.read();
+    let location = retest_location(platform, finding).ok_or(Error::NotRetestable)?;
     let earlier = match scan::Entity::find_by_id(actor.org, finding.last_scan_id).one(db).await? {
         Some(last) => repeated_request(platform, &last, request.auth).await?,
         // The scan has been deleted. A finding that was seen signed out is retested signed out.
@@ -72,27 +93,30 @@ pub async fn retest(platform: &Platform, actor: &Actor, id: &str, request: Retes
     // The scan's own URL has its tokens, which the finding's copy has masked.
     let target = earlier.target.clone().or(Some(finding.target.clone()));
     let order = PreparedRequest { target, depth: Depth::default(), ..earlier };
-    let purpose = Purpose::Retest { finding: finding.id, location, signed_in: finding.signed_in };
-    let started = submit(platform, actor, order, purpose).await?;
-    until_ended(follow(platform, actor, Action::Triage, started.id, started.last_seq)).await?;
+    let purpose = Purpose::Retest {
+        finding: finding.id,
+        application: finding.application_id,
+        location,
+        signed_in: finding.signed_in,
+    };
+    submit(platform, actor, order, purpose).await
+}
 
-    let scan = scan_records::row(platform, actor, started.id).await?;
-    let (outcome, reason) =
-        if occurrence::Entity::find_by_id(actor.org, (scan.id, finding.id)).one(db).await?.is_some() {
-            (RetestOutcome::StillPresent, None)
-        } else {
-            match (rechecks_of(&scan)?.remove(&finding.fingerprint), scan.reason.clone()) {
-                (Some(Recheck::Fixed(reason)), _) => (RetestOutcome::Fixed, reason),
-                (Some(Recheck::NotRetested(reason) | Recheck::NotCovered(reason)), None)
-                | (_, Some(reason)) => (RetestOutcome::Inconclusive, Some(reason)),
-                (None, None) => (RetestOutcome::Inconclusive, Some(OTHER_USER.into())),
+/// What a retest that has ended showed, and why.
+pub(crate) async fn retest_outcome(
+    db: &impl ConnectionTrait,
+    scan: &scan::Model,
+    finding: &finding::Model,
+) -> Result<(RetestOutcome, Option<String>)> {
+    Ok(if occurrence::Entity::find_by_id(scan.org_id, (scan.id, finding.id)).one(db).await?.is_some() {
+        (RetestOutcome::StillPresent, None)
+    } else {
+        match (rechecks_of(scan)?.remove(&finding.fingerprint), scan.reason.clone()) {
+            (Some(Recheck::Fixed(reason)), _) => (RetestOutcome::Fixed, reason),
+            (Some(Recheck::NotRetested(reason) | Recheck::NotCovered(reason)), None) | (_, Some(reason)) => {
+                (RetestOutcome::Inconclusive, Some(reason))
             }
-        };
-    Ok(Retest {
-        outcome,
-        reason,
-        scan_id: scan.id,
-        requests: scan_records::view(scan)?.summary.coverage.requests,
-        finding: view(row(db, actor, id).await?, &TriagePolicy::of(db, actor.org).await?),
+            (None, None) => (RetestOutcome::Inconclusive, Some(OTHER_USER.into())),
+        }
     })
 }

@@ -18,7 +18,7 @@ use super::{
 use crate::{
     Actor, Error, Platform, Result,
     actor::Action,
-    audit, findings,
+    audit,
     orgs::quota,
     scan_records::{self, Provenance, Scan, ScanStatus, Summary, view},
     store::{self, Topic},
@@ -59,6 +59,7 @@ pub(crate) enum Purpose {
     /// `signed_in` is true if the finding was seen with credentials.
     Retest {
         finding: Uuid,
+        application: Option<Uuid>,
         location: FindingLocation,
         signed_in: bool,
     },
@@ -105,6 +106,10 @@ pub(crate) async fn submit(
         Action::RunScans
     })?;
     let id = Uuid::now_v7();
+    let application_id = match &purpose {
+        Purpose::Retest { application, .. } => *application,
+        _ => order.application(platform, actor).await?,
+    };
     let takes_saved_auth = order.auth.is_none();
     let is_signed_out_on_purpose = order.auth == Some(AuthFields::default()) && !order.is_repeated();
     let mut order = order.with_saved_credentials(platform, actor.org).await?;
@@ -150,6 +155,7 @@ pub(crate) async fn submit(
 
     let mut row = scan::Model {
         target: named_target,
+        application_id,
         has_saved_auth: takes_saved_auth && sealed_auth.is_some(),
         sealed_auth,
         fail_on: order.fail_on,
@@ -171,7 +177,7 @@ pub(crate) async fn submit(
 
     let txn = platform.db.begin().await?;
     if let Some(target) = order.new_target {
-        targets::insert(platform, &txn, actor, target).await?;
+        targets::insert_in_application(platform, &txn, actor, target, None).await?;
     }
     if let Purpose::For(requester) = purpose {
         requester.record(platform, &txn, &row).await?;
@@ -209,6 +215,7 @@ pub(crate) fn queued_row(
         org_id: actor.org,
         target: target.masked().to_string(),
         sealed_urls: None,
+        application_id: None,
         depth,
         has_saved_auth: false,
         sealed_auth: None,
@@ -245,7 +252,7 @@ pub(crate) fn queued_row(
 
 /// Retests use no quota, so they are limited in how many are under way: one for each finding, and a few in all.
 async fn limit_retests(txn: &DatabaseTransaction, org: Tenant, finding: Uuid) -> Result<()> {
-    findings::lock_organisation(txn, org).await?;
+    store::lock_organisation(txn, org).await?;
     let unfinished = scan_records::unfinished()
         .filter(scan::Column::OrgId.eq(org))
         .filter(scan::Column::RetestOf.is_not_null());

@@ -57,7 +57,11 @@ pub(crate) fn follow(
         let tail = platform.tails.of(scan_id);
         loop {
             let batch = tail.after(&platform, after).await?;
-            auth::confirm(&platform, &actor).await?.require(right)?;
+            let actor = auth::confirm(&platform, &actor).await?;
+            actor.require(right)?;
+            if actor.scope.is_limited() {
+                row(&platform, &actor, scan_id).await?;
+            }
             if let Some(last) = batch.events.last() {
                 after = last.seq;
                 let has_ended = matches!(*last.event, ScanEvent::Complete(_));

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::{Schedule, get, hidden_urls, own, playbook_id, read::view, timing::Timing, version_of};
+use super::{Schedule, get, hidden_urls, own, read::view, timing::Timing, version_of};
 use crate::{
     Actor, Error, IfMatch, Platform, Result,
     actor::Action,
@@ -84,6 +84,7 @@ pub async fn create(platform: &Platform, actor: &Actor, new: NewSchedule) -> Res
         paused: Some(new.paused.unwrap_or_default()),
     };
     let row = changes.apply(platform, &playbook, blank)?;
+    playbooks::require_place(platform, actor, row.target.as_deref().or(playbook.definition.place())).await?;
     let txn = platform.db.begin().await?;
     Entity::insert(row.clone().into_active_model()).exec_without_returning(&txn).await?;
     audit::record(platform, &txn, actor, "schedule.created", row.id, detail(&playbook, &row)).await?;
@@ -106,6 +107,9 @@ pub async fn update(
     let saved = get(platform, actor, id).await?;
     targets::check_masked(platform, actor.org, changes.target.as_deref(), saved.target.as_deref()).await?;
     let playbook = playbooks::find(platform, actor, &saved.playbook.id).await?.playbook;
+    if let Some(typed) = input::non_blank(changes.target.clone()) {
+        playbooks::require_place(platform, actor, Some(&typed)).await?;
+    }
     let txn = platform.db.begin().await?;
     let before = locked(&txn, actor, id, if_match).await?;
     let row = changes.apply(platform, &playbook, before.clone())?;
@@ -120,8 +124,8 @@ pub async fn update(
 /// Deletes a schedule and its firings. Its scans are kept.
 pub async fn delete(platform: &Platform, actor: &Actor, id: &str, if_match: &IfMatch) -> Result<Uuid> {
     actor.require(Action::ManagePlaybooks)?;
-    let row = own(actor, id)?.one(platform.db.read()).await?.ok_or(Error::NotFound("schedule"))?;
-    let playbook = playbooks::find(platform, actor, &playbook_id(&row)).await?.playbook;
+    let playbook =
+        playbooks::find(platform, actor, &get(platform, actor, id).await?.playbook.id).await?.playbook;
     let txn = platform.db.begin().await?;
     let row = locked(&txn, actor, id, if_match).await?;
     Entity::delete_by_id(actor.org, row.id).exec(&txn).await?;

@@ -6,7 +6,7 @@
 use chrono::{DateTime, TimeDelta, Utc};
 use futures::future::BoxFuture;
 use parapet_entity::{
-    AllTenants, Within, scan,
+    AllTenants, ApplicationScope, Within, scan,
     schedule::{Column, Entity, Model},
     schedule_firing,
 };
@@ -108,8 +108,13 @@ async fn fire(platform: &Platform, row: Model) -> Result<()> {
 
 impl DueRun {
     async fn start(&self, platform: &Platform) -> Result<()> {
-        let actor =
-            auth::unattended_actor(platform, self.row.org_id, self.row.id, Principal::Schedule).await?;
+        let actor = auth::unattended_actor(
+            platform,
+            ApplicationScope::of(self.row.org_id, None),
+            self.row.id,
+            Principal::Schedule,
+        )
+        .await?;
         let mut target = self.row.target.clone();
         target.iter_mut().for_each(|url| hidden_urls(platform, &self.row).reveal("target", url));
         let request = RunRequest { target, ..RunRequest::default() };

@@ -18,11 +18,14 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-pub(crate) use self::fire::{FiringQueue, MAX_CONCURRENT_FIRINGS};
 pub use self::{
     edit::{NewSchedule, ScheduleChanges, create, delete, update},
     fire::fire_due,
     read::{firings, get, list},
+};
+pub(crate) use self::{
+    fire::{FiringQueue, MAX_CONCURRENT_FIRINGS},
+    timing::Timing,
 };
 use crate::{
     Actor, Platform, Result,

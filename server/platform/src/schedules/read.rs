@@ -1,5 +1,7 @@
 //! Reading and listing schedules and their firings.
 
+use std::collections::HashMap;
+
 use parapet_entity::{
     Json, Tenant, Within, playbook, scan,
     schedule::{Column, Entity, Model},
@@ -12,6 +14,7 @@ use super::{Firing, Schedule, own, playbook_id, version_of};
 use crate::{
     Actor, Error, Page, PageRequest, Platform, Result,
     actor::Action,
+    application_map::ApplicationMap,
     playbooks::{self, Definition},
     scan_records::{PlaybookRef, ScanStatus, Summary},
     store,
@@ -28,9 +31,9 @@ pub async fn list(
     playbook: Option<&str>,
     page: &PageRequest,
 ) -> Result<Page<Schedule>> {
-    actor.require(Action::ReadPlaybooks)?;
+    actor.require(Action::ReadSchedules)?;
     let window = page.window::<Uuid>()?;
-    let mut query = Entity::find(actor.org);
+    let mut query = Entity::find(actor.org).filter(Column::Id.is_not_in(hidden_from(platform, actor).await?));
     if let Some(playbook) = playbook {
         let found = playbooks::find(platform, actor, playbook).await?;
         query = query.filter(match found.row {
@@ -38,7 +41,7 @@ pub async fn list(
             None => Column::BuiltIn.eq(found.playbook.id),
         });
     }
-    let rows = window.newest_first(query, Column::Id).all(platform.db.read()).await?;
+    let rows = window.newest_first(platform.db.read(), query, Column::Id).await?;
     let related = Related::to(platform, actor.org, &rows).await?;
     window.page(rows, |row| Ok((row.id, related.assemble(row)?)))
 }
@@ -54,13 +57,32 @@ pub async fn firings(
     let schedule = row(platform, actor, id).await?;
     let window = page.window::<Uuid>()?;
     let query = Entity::find().filter(Column::ScheduleId.eq(schedule.id));
-    let rows = window.newest_first(query, Column::Id).all(platform.db.read()).await?;
+    let rows = window.newest_first(platform.db.read(), query, Column::Id).await?;
     window.page(with_scans(platform, actor.org, rows).await?, |firing| Ok((firing.id, firing)))
 }
 
 async fn row(platform: &Platform, actor: &Actor, id: &str) -> Result<Model> {
-    actor.require(Action::ReadPlaybooks)?;
-    own(actor, id)?.one(platform.db.read()).await?.ok_or(Error::NotFound("schedule"))
+    actor.require(Action::ReadSchedules)?;
+    let visible = own(actor, id)?.filter(Column::Id.is_not_in(hidden_from(platform, actor).await?));
+    visible.one(platform.db.read()).await?.ok_or(Error::NotFound("schedule"))
+}
+
+/// The schedules that scan something outside the actor's applications.
+async fn hidden_from(platform: &Platform, actor: &Actor) -> Result<Vec<Uuid>> {
+    if !actor.scope.is_limited() {
+        return Ok(Vec::new());
+    }
+    let db = platform.db.read();
+    let map = ApplicationMap::of(db, actor.org).await?;
+    let mut definitions = HashMap::<_, Definition>::new();
+    for row in playbook::Entity::find(actor.org).all(db).await? {
+        definitions.insert(Some(row.id), store::from_json(&row.definition)?);
+    }
+    let is_hidden = |row: &Model| {
+        let own = definitions.get(&row.playbook_id).and_then(Definition::place);
+        [row.target.as_deref(), own].into_iter().flatten().any(|url| map.require(actor, url).is_err())
+    };
+    Ok(Entity::find(actor.org).all(db).await?.into_iter().filter(is_hidden).map(|row| row.id).collect())
 }
 
 pub(super) async fn view(platform: &Platform, row: Model) -> Result<Schedule> {

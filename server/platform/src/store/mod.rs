@@ -3,6 +3,7 @@
 mod coalesce;
 mod database;
 mod faults;
+mod lock;
 mod pace;
 mod packed;
 mod pool;
@@ -21,6 +22,7 @@ pub(crate) use self::{
     coalesce::{ReadCoalescer, padded},
     database::{Database, SQLITE_FILE},
     faults::{DatabaseFault, fault_of},
+    lock::{lock_findings, lock_organisation},
     pace::RedisPace,
     packed::{Field, Packed},
     pool::{Pool, Transaction},

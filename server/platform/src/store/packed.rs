@@ -10,7 +10,7 @@ use crate::Result;
 #[derive(Clone, Copy)]
 pub(crate) enum Field {
     Text(&'static str),
-    /// Formatted so that `Uuid` can parse it. The strings sort in the same order as the ids.
+    /// Formatted so that `Uuid` can parse it. The strings sort in the same order as the ids. A null is empty.
     Id(&'static str),
     /// As seconds since 1970.
     Time(&'static str),

@@ -7,12 +7,14 @@ use super::table::{Owner, Table};
 const OWN: Owner = Owner::Column("org_id");
 const OF_SCAN: Owner = Owner::Parent { column: "scan_id", table: "scans" };
 
-/// Lists each table after the tables that it refers to. A test fails if the schema has a table that is missing here.
+/// Lists each table after the tables that it refers to. A test fails if the schema has a table that is missing here,
+/// apart from SQLite's search index, which its triggers fill.
 pub(crate) fn tables() -> Vec<Table> {
     vec![
         Table::of::<entity::organisation::Entity>(Owner::Column("id")),
         Table::of::<entity::user::Entity>(OWN),
         Table::of::<entity::invitation::Entity>(OWN),
+        Table::of::<entity::application::Entity>(OWN),
         Table::of::<entity::api_key::Entity>(OWN),
         Table::of::<entity::quota_day::Entity>(OWN),
         Table::of::<entity::audit_entry::Entity>(OWN),
@@ -30,6 +32,11 @@ pub(crate) fn tables() -> Vec<Table> {
         Table::of::<entity::finding::Entity>(OWN),
         Table::of::<entity::occurrence::Entity>(OWN),
         Table::of::<entity::finding_event::Entity>(OWN),
+        Table::of::<entity::finding_source::Entity>(OWN),
+        Table::of::<entity::import::Entity>(OWN),
+        Table::of::<entity::import_change::Entity>(OWN),
+        Table::of::<entity::triage_rule::Entity>(OWN),
+        Table::of::<entity::report_schedule::Entity>(OWN),
         Table::of::<entity::day_tally::Entity>(OWN),
         Table::of::<entity::origin_tally::Entity>(OWN),
         Table::of::<entity::triage_policy::Entity>(OWN),
@@ -80,7 +87,8 @@ mod tests {
         let pairs = async |pragma: &str, field: &str| -> BTreeSet<(String, String)> {
             let sql = format!(
                 "SELECT t.name, p.\"{field}\" FROM sqlite_master t, pragma_{pragma}(t.name) p \
-                 WHERE t.type = 'table' AND t.name NOT LIKE 'sqlite%' AND t.name != 'seaql_migrations'"
+                 WHERE t.type = 'table' AND t.name NOT LIKE 'sqlite%' AND t.name != 'seaql_migrations' \
+                 AND t.name NOT LIKE 'search_%'"
             );
             let rows = db.query_all_raw(Statement::from_string(DbBackend::Sqlite, sql)).await.unwrap();
             rows.iter().map(|row| row.try_get_many_by_index().unwrap()).collect()

@@ -15,13 +15,19 @@ use super::{
     Importance, NewTarget, Target, TargetChanges, own, probed_origins, proof, read::view,
     scanned::last_completed, version_of,
 };
-use crate::{Actor, Error, IfMatch, Platform, Result, actor::Action, audit};
+use crate::{
+    Actor, Error, IfMatch, Platform, Result,
+    actor::Action,
+    application_map::{self, ApplicationMap},
+    audit, input, store,
+};
 
 /// Nothing is sent to the target until it is verified or scanned.
-pub async fn create(platform: &Platform, actor: &Actor, new: NewTarget) -> Result<Target> {
+pub async fn create(platform: &Platform, actor: &Actor, mut new: NewTarget) -> Result<Target> {
+    let application = input::non_blank(new.application.take());
     let row = draft(platform, actor, new)?;
     let txn = platform.db.begin().await?;
-    let row = insert(platform, &txn, actor, row).await?;
+    let row = insert_in_application(platform, &txn, actor, row, application).await?;
     txn.commit().await?;
     view(platform, row).await
 }
@@ -33,6 +39,7 @@ pub(crate) fn draft(platform: &Platform, actor: &Actor, new: NewTarget) -> Resul
         id: Uuid::now_v7(),
         org_id: actor.org,
         url: String::new(),
+        application_id: None,
         tags: Json::default(),
         importance: Importance::default(),
         origins: Json::default(),
@@ -52,6 +59,49 @@ pub(crate) fn draft(platform: &Platform, actor: &Actor, new: NewTarget) -> Resul
         certificate_fingerprints: Json::default(),
     };
     TargetChanges::from(new).apply(platform, blank)
+}
+
+/// Stores a new target in the application that is named, or else in the one that its URL is in already.
+pub(crate) async fn insert_in_application(
+    platform: &Platform,
+    txn: &DatabaseTransaction,
+    actor: &Actor,
+    mut row: Model,
+    application: Option<String>,
+) -> Result<Model> {
+    let map = locked_map(txn, actor).await?;
+    row.application_id = match application {
+        Some(typed) => Some(application_map::named(txn, actor, &typed).await?.id),
+        None => map.of_url(&row.url),
+    };
+    check_reach(&map, actor, None, &row)?;
+    let row = insert(platform, txn, actor, row).await?;
+    if row.application_id != map.of_url(&row.url) || !row.origins.is_empty() {
+        application_map::reassign(txn, actor.org, &map).await?;
+    }
+    Ok(row)
+}
+
+/// Locks the organisation before any target, in the same order as a scan that ends.
+async fn locked_map(txn: &DatabaseTransaction, actor: &Actor) -> Result<ApplicationMap> {
+    store::lock_organisation(txn, actor.org).await?;
+    ApplicationMap::of(txn, actor.org).await
+}
+
+/// Someone who is limited to some applications must not use a target to reach beyond them.
+fn check_reach(map: &ApplicationMap, actor: &Actor, before: Option<&Model>, row: &Model) -> Result<()> {
+    if before.is_none_or(|before| before.url != row.url) {
+        map.require(actor, &row.url)?;
+    }
+    let mut added =
+        row.origins.iter().filter(|origin| before.is_none_or(|before| !before.origins.contains(origin)));
+    if !actor.scope.includes(row.application_id)
+        || added
+            .any(|origin| !map.has_origin(&actor.scope, origin) || !actor.scope.includes(map.of_url(origin)))
+    {
+        return Err(Error::AllApplicationsNeeded);
+    }
+    Ok(())
 }
 
 pub(crate) async fn insert(
@@ -74,26 +124,40 @@ pub async fn update(
     platform: &Platform,
     actor: &Actor,
     id: &str,
-    changes: TargetChanges,
+    mut changes: TargetChanges,
     if_match: &IfMatch,
 ) -> Result<Target> {
     actor.require(Action::ManageTargets)?;
     let txn = platform.db.begin().await?;
+    let map = locked_map(&txn, actor).await?;
     let before = locked(&txn, actor, id, if_match).await?;
+    let application = changes.application.take();
     let mut row = changes.apply(platform, before.clone())?;
+    if let Some(typed) = application {
+        row.application_id = match input::non_blank(Some(typed)) {
+            Some(typed) => Some(application_map::named(&txn, actor, &typed).await?.id),
+            None => None,
+        };
+    }
+    check_reach(&map, actor, Some(&before), &row)?;
     if row.url != before.url {
         row.last_scanned_at = last_completed(&txn, &row).await?;
     }
     if row != before {
         row.clone().into_active_model().reset_all().update(&txn).await.map_err(duplicate_url_error(&row))?;
         align_proofs(&txn, &row).await?;
+        if (row.application_id, &row.url, &row.origins)
+            != (before.application_id, &before.url, &before.origins)
+        {
+            application_map::reassign(&txn, actor.org, &map).await?;
+        }
         audit::record(platform, &txn, actor, "target.updated", row.id, difference(&before, &row)).await?;
     }
     txn.commit().await?;
     view(platform, row).await
 }
 
-/// Deletes a target with its proofs and credentials. Its scans and findings are kept.
+/// Deletes a target with its proofs and credentials. Its scans and findings are kept, and stay in its application.
 pub async fn delete(platform: &Platform, actor: &Actor, id: &str, if_match: &IfMatch) -> Result<Uuid> {
     actor.require(Action::ManageTargets)?;
     let txn = platform.db.begin().await?;
@@ -138,6 +202,7 @@ async fn align_proofs(txn: &DatabaseTransaction, row: &Model) -> Result<()> {
 fn difference(before: &Model, after: &Model) -> String {
     let changes = [
         ("url", before.url != after.url || before.sealed_urls != after.sealed_urls),
+        ("application", before.application_id != after.application_id),
         ("tags", before.tags != after.tags),
         ("importance", before.importance != after.importance),
         ("origins", before.origins != after.origins),

@@ -27,6 +27,8 @@ pub struct NewTarget {
     /// A scan of this URL uses the target's origins and credentials.
     #[schema(example = "https://staging.example.com/")]
     pub url: String,
+    /// The id or name of its application. The default is the application that its URL is in already, if any.
+    pub application: Option<String>,
     /// Up to 20 tags, stored in lower case.
     pub tags: Option<Vec<String>>,
     /// How much the target matters to the business. The default is `medium`.
@@ -64,6 +66,9 @@ pub struct NewTarget {
 pub struct TargetChanges {
     /// Changing the URL removes the saved credentials, extra headers, client certificate and fingerprints.
     pub url: Option<String>,
+    /// The id or name of the application to move it to, with its findings and scans; `null` means none.
+    #[serde(default, deserialize_with = "input::null_as_empty")]
+    pub application: Option<String>,
     /// Replaces the tags: up to 20, stored in lower case.
     pub tags: Option<Vec<String>>,
     /// How much the target matters to the business.
@@ -106,6 +111,7 @@ impl From<NewTarget> for TargetChanges {
     fn from(new: NewTarget) -> Self {
         Self {
             url: Some(new.url),
+            application: None,
             tags: new.tags,
             importance: new.importance,
             origins: new.origins,

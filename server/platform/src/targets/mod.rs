@@ -1,4 +1,4 @@
-//! Targets: the applications that an organisation scans, and its proof that it controls them.
+//! Targets: the URLs that an organisation scans, and its proof that it controls them.
 
 mod access_proxy;
 pub(crate) mod challenge;
@@ -15,14 +15,18 @@ mod verify;
 use async_graphql::{ID, SimpleObject};
 use chrono::{DateTime, Utc};
 use parapet_entity::target;
-pub use parapet_entity::target::Importance;
 use parapet_scanner::{Expectations, Target as TargetUrl, Writes};
-use sea_orm::Select;
+use parapet_values::optional_id;
+use sea_orm::{ColumnTrait, QueryFilter, Select};
 use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-pub(crate) use self::edit::{draft, insert};
+use crate::{Actor, Platform, Result, hidden_urls::HiddenUrls, input, store, version};
+
+pub use parapet_entity::target::Importance;
+
+pub(crate) use self::edit::{draft, insert, insert_in_application};
 pub(crate) use self::rules::{TargetRules, checked_expectations, given_values};
 pub(crate) use self::scanned::update_last_scanned;
 pub(crate) use self::scope::{
@@ -37,9 +41,8 @@ pub use self::{
     read::{get, list},
     verify::{recheck, verify},
 };
-use crate::{Actor, Platform, Result, hidden_urls::HiddenUrls, input, store, version};
 
-/// An application that the organisation scans.
+/// A URL that the organisation scans, with its settings.
 #[derive(Debug, Clone, Serialize, ToSchema, SimpleObject)]
 #[schema(as = SavedTarget)]
 pub struct Target {
@@ -48,6 +51,9 @@ pub struct Target {
     pub id: Uuid,
     /// The application's URL. A scan of exactly this URL uses the target's settings.
     pub url: String,
+    /// The application that it belongs to, if any.
+    #[graphql(skip, owned, derived(name = "application_id", into = "Option<ID>", with = "optional_id"))]
+    pub application_id: Option<Uuid>,
     /// The target's tags, in lower case.
     pub tags: Vec<String>,
     /// How much the target matters to the business. This affects the priority of its findings.
@@ -92,7 +98,7 @@ version::by_field!(Target);
 
 /// The query for a target of the actor's organisation.
 fn own(actor: &Actor, id: &str) -> Result<Select<target::Entity>> {
-    Ok(target::Entity::find_by_id(actor.org, input::id("target", id)?))
+    Ok(target::Entity::find_in(&actor.scope).filter(target::Column::Id.eq(input::id("target", id)?)))
 }
 
 fn origin_of(target_url: &TargetUrl) -> String {
@@ -132,5 +138,5 @@ fn version_of(row: &target::Model) -> String {
         &*row.expectations,
     );
     let secrets = (&row.sealed_auth, &row.sealed_headers, &row.sealed_certificate, &row.sealed_urls);
-    version::of(&(&*row.tags, row.importance, scope, rules, secrets))
+    version::of(&(&*row.tags, row.application_id, row.importance, scope, rules, secrets))
 }

@@ -9,7 +9,9 @@ use sea_orm::{ColumnTrait, QueryFilter, QueryTrait};
 use uuid::Uuid;
 
 use super::{Target, challenge, own, probed_origins, proof, version_of};
-use crate::{Actor, Error, Page, PageRequest, Platform, Result, actor::Action, input, store};
+use crate::{
+    Actor, Error, Page, PageRequest, Platform, Result, actor::Action, application_map, input, store,
+};
 
 pub async fn get(platform: &Platform, actor: &Actor, id: &str) -> Result<Target> {
     actor.require(Action::ReadTargets)?;
@@ -21,14 +23,15 @@ pub async fn list(
     platform: &Platform,
     actor: &Actor,
     tag: Option<&str>,
+    application: Option<&str>,
     page: &PageRequest,
 ) -> Result<Page<Target>> {
     actor.require(Action::ReadTargets)?;
     let window = page.window::<Uuid>()?;
     let tag = tag.map(|typed| input::tag("tag", typed)).transpose()?;
-    let query = Entity::find(actor.org)
+    let query = Entity::find_in(&application_map::narrow(platform, actor, application).await?)
         .apply_if(tag, |query, tag| query.filter(Column::Tags.like(store::listing(&tag))));
-    let rows = window.newest_first(query, Column::Id).all(platform.db.read()).await?;
+    let rows = window.newest_first(platform.db.read(), query, Column::Id).await?;
     let proofs = proofs_of(platform, actor.org, rows.iter().map(|row| row.id).collect()).await?;
     let token = challenge::token(platform, actor.org).await?;
     window.page(rows, |row| Ok((row.id, assemble(row, &proofs, &token)?)))
@@ -60,6 +63,7 @@ fn assemble(row: Model, stored: &[target_proof::Model], token: &str) -> Result<T
         version: version_of(&row),
         id: row.id,
         url: row.url,
+        application_id: row.application_id,
         tags: row.tags.0,
         importance: row.importance,
         origins: row.origins.0,

@@ -8,10 +8,13 @@ use parapet_entity::{
 };
 use parapet_scanner::{Expectations, GivenValues, PathRules, Plan, Target as TargetUrl, Writes};
 use sea_orm::{ColumnTrait, QueryFilter, Select};
-use url::{Url, form_urlencoded};
 
 use super::origin_of;
-use crate::{Error, Platform, Result, store};
+use crate::{
+    Error, Platform, Result,
+    application_map::{scope_segments, segments},
+    store,
+};
 
 /// The targets whose URL contains the scanned URL, nearest first, followed by those of the deployment that it previews.
 ///
@@ -124,26 +127,6 @@ pub(super) async fn enclosing(
     Ok(rows.into_iter().map(|(_, row)| row).collect())
 }
 
-/// A target such as `/shop/index.php` stands for its whole folder, as it does in a scan's scope.
-fn scope_segments(url: &Url) -> Vec<String> {
-    let mut segments = segments(url);
-    let extension = segments.last().and_then(|last| last.rsplit_once('.')).map(|(_, extension)| extension);
-    let is_file = extension.is_some_and(|it| it.starts_with(|c: char| c.is_ascii_alphabetic()));
-    if is_file && !url.path().ends_with('/') {
-        segments.pop();
-    }
-    segments
-}
-
-/// Splits the path as a server might interpret it, so that an alternative spelling cannot escape a target's rules.
-fn segments(url: &Url) -> Vec<String> {
-    // Use the form decoder for percent-decoding, after escaping the characters that are special in forms.
-    let path = url.path().replace('+', "%2B").replace('&', "%26").replace('=', "%3D");
-    let decoded: String = form_urlencoded::parse(path.as_bytes()).map(|(text, _)| text).collect();
-    let names = decoded.split('/').filter_map(|segment| segment.split(';').next());
-    names.filter(|name| !name.is_empty()).map(str::to_lowercase).collect()
-}
-
 pub(crate) fn checked_expectations(typed: &Expectations) -> Result<Expectations> {
     typed.checked().map_err(|error| Error::invalid(format!("expect.{}", error.field), error.message))
 }
@@ -156,10 +139,13 @@ pub(crate) fn given_values(typed: &[String]) -> Result<GivenValues> {
 mod tests {
     use parapet_entity::Json;
 
+    use url::Url;
+
     use super::*;
 
     fn pinning(digit: &str) -> Model {
         Model {
+            application_id: None,
             id: uuid::Uuid::now_v7(),
             org_id: sea_orm::TryFromU64::try_from_u64(1).unwrap(),
             url: "https://shop.test/".into(),

@@ -69,7 +69,7 @@ pub async fn deliveries(
     let query = Entity::find(Within(actor.org))
         .filter(Column::TriggerId.eq(rule.id))
         .apply_if(status, |query, status| query.filter(Column::Status.eq(status)));
-    let rows = window.newest_first(query, Column::Id).all(platform.db.read()).await?;
+    let rows = window.newest_first(platform.db.read(), query, Column::Id).await?;
     window.page(rows, |row| Ok((row.id, view(row)?)))
 }
 

@@ -18,11 +18,8 @@ use sea_orm::{
 };
 use uuid::Uuid;
 
-use super::{
-    actions::{DeliveryError, Job, Outcome, spec},
-    edit::Secrets,
-    urls,
-};
+use super::actions::{Connection, SYNC_INTERVAL, synchronise};
+use super::actions::{DeliveryError, Job, Outcome, spec};
 use crate::{
     Platform, Result,
     events::DeliveryStatus,
@@ -52,7 +49,7 @@ impl Leased for lane::Entity {
     const DURATION: TimeDelta = TimeDelta::seconds(45);
 }
 
-/// A job is a lane that has deliveries due.
+/// A job is a lane that has deliveries due, or whose tracker is due to be read.
 pub(crate) struct DeliveryQueue;
 
 impl Queue for DeliveryQueue {
@@ -72,16 +69,24 @@ impl Queue for DeliveryQueue {
             .column(trigger::Column::OrgId)
             .into_query();
         running.inner_join(trigger::Entity, of_trigger);
+        let busy = jobs::at_limit(running, MAX_LANES_PER_ORG);
+        let of_busy = trigger::Entity::find(AllTenants)
+            .filter(trigger::Column::OrgId.in_subquery(busy.clone()))
+            .select_only()
+            .column(trigger::Column::Id);
+        let is_sync_due = lane::Column::NextSyncAt
+            .lte(now)
+            .and(lane::Column::TriggerId.not_in_subquery(of_busy.into_query()));
         let due = Entity::find(AllTenants)
             .filter(Column::NextAttemptAt.lte(now))
-            .filter(Column::OrgId.not_in_subquery(jobs::at_limit(running, MAX_LANES_PER_ORG)))
+            .filter(Column::OrgId.not_in_subquery(busy))
             .select_only()
             .column(Column::ActionId);
         let is_free =
             Condition::all().add(lane::Column::TakenUntil.lte(now)).add(lane::Column::RestsUntil.lte(now));
         let waiting = lane::Entity::find()
             .filter(is_free.clone())
-            .filter(lane::Column::ActionId.in_subquery(due.into_query()))
+            .filter(lane::Column::ActionId.in_subquery(due.into_query()).or(is_sync_due))
             .order_by_asc(lane::Column::TakenUntil);
         // Another worker may claim the lane first, in which case the next lane is tried.
         while let Some(lane) = waiting.clone().one(platform.db.read()).await? {
@@ -122,10 +127,45 @@ async fn deliver_in_order(lease: &Lease<lane::Entity>) -> Result<TimeDelta> {
             return Ok(rest);
         }
         if platform.shutdown.is_cancelled() {
-            break;
+            return Ok(TimeDelta::zero());
         }
     }
+    platform.shutdown.run_until_cancelled(read_tracker(lease)).await.transpose()?;
     Ok(TimeDelta::zero())
+}
+
+/// Brings the lane's tickets in step with their tracker, if that is due.
+async fn read_tracker(lease: &Lease<lane::Entity>) -> Result<()> {
+    let platform = &lease.platform;
+    let now = platform.now();
+    let due = lane::Entity::find().filter(lease.fence()).filter(lane::Column::NextSyncAt.lte(now));
+    let Some(lane) = due.one(platform.db.read()).await? else { return Ok(()) };
+    let connection = Connection::open(platform, lane.trigger_id, lane.action_id).await?;
+    let outcome = match &connection {
+        Ok(connection) => {
+            tokio::time::timeout(ATTEMPT_TIMEOUT, Box::pin(synchronise(connection, lane.synced_at)))
+                .await
+                .unwrap_or_else(|_| Err(DeliveryError::retryable("It took too long.")))
+        }
+        Err(why) => Err(DeliveryError::retryable(why)),
+    };
+    let (wait, problem) = match outcome {
+        Ok(has_more) => (if has_more { FIRST_WAIT } else { SYNC_INTERVAL }, None),
+        Err(DeliveryError::Retryable { why, wait }) => {
+            (wait.unwrap_or_default().clamp(SYNC_INTERVAL, MAX_WAIT), Some(why))
+        }
+        // Repeating a wrong token often can lock its account.
+        Err(DeliveryError::Final(why)) => (SYNC_INTERVAL * 15, Some(why)),
+    };
+    let is_tracker = connection.map_or(true, |it| it.action.kind.is_tracker());
+    lease
+        .update()
+        .col_expr(lane::Column::NextSyncAt, is_tracker.then(|| platform.now() + wait).into())
+        .col_expr(lane::Column::SyncedAt, if problem.is_none() { Some(now) } else { lane.synced_at }.into())
+        .col_expr(lane::Column::SyncProblem, problem.map(|why| text::line(&mask_tokens(&why), 500)).into())
+        .exec(platform.db.write())
+        .await?;
+    Ok(())
 }
 
 /// Returns the lane's next due delivery. Returns `None` if there is none or the lease is lost.
@@ -149,29 +189,13 @@ async fn next_delivery(lease: &Lease<lane::Entity>) -> Result<Option<Model>> {
 
 /// Tries a delivery once. Returns the outcome, and the pause that the receiver needs between deliveries.
 async fn attempt(platform: &Platform, delivery: &Model) -> Result<(Outcome, Duration)> {
-    let refused = |why: String| Ok((Err(DeliveryError::Final(why)), Duration::ZERO));
-    let Some(rule) =
-        trigger::Entity::find_by_id(delivery.org_id, delivery.trigger_id).one(platform.db.read()).await?
-    else {
-        return refused("The rule was deleted.".into());
-    };
-    if !rule.enabled {
-        return refused("The rule was switched off.".into());
-    }
-    let actions = urls::whole_actions(platform, &rule);
-    let Some(action) = actions.iter().find(|action| action.key() == delivery.action_id) else {
-        return refused("The action was removed from the rule.".into());
-    };
-    let secret = match platform.vault.decrypt_json::<Secrets>(rule.id.as_bytes(), &rule.sealed_secrets) {
-        Ok(mut secrets) => secrets.remove(&delivery.action_id).unwrap_or_default(),
-        Err(why) => {
-            return refused(format!("The rule's secrets cannot be read: {why}. Save its actions again."));
-        }
+    let connection = match Connection::open(platform, delivery.trigger_id, delivery.action_id).await? {
+        Ok(connection) => connection,
+        Err(why) => return Ok((Err(DeliveryError::Final(why)), Duration::ZERO)),
     };
     let payload = store::from_json(&delivery.parcel)?;
-    let spec = spec(action.kind);
-    let job =
-        Job { platform, rule: &rule, action, secret: &secret, delivery_id: delivery.id, payload: &payload };
+    let spec = spec(connection.action.kind);
+    let job = Job { connection: &connection, delivery_id: delivery.id, payload: &payload };
     let outcome = tokio::time::timeout(ATTEMPT_TIMEOUT, (spec.perform)(&job)).await;
     Ok((outcome.unwrap_or_else(|_| Err(DeliveryError::retryable("It took too long."))), spec.pause))
 }

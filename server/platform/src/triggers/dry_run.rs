@@ -2,22 +2,22 @@
 
 use async_graphql::{ID, SimpleObject};
 use chrono::{DateTime, Utc};
-use parapet_entity::{
-    Tenant,
-    trigger_event::{Column, Entity},
-};
+use parapet_entity::ApplicationScope;
+use parapet_entity::trigger_event::{Column, Entity};
 use parapet_values::optional_id;
+use sea_orm::QueryTrait;
 use sea_orm::{ColumnTrait, QueryFilter, QueryOrder, QuerySelect};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::row;
+use crate::events;
 use crate::{
     Actor, Error, Platform, Result,
     actor::Action,
     detach::off_thread,
     events::{
-        DeliveryPayload, Event, EventKind, Objects, Targets,
+        DeliveryPayload, Event, EventKind,
         condition::{self, Condition},
     },
     findings, store,
@@ -79,7 +79,7 @@ pub async fn test(
     let rule = row(platform, actor, Action::ManageTriggers, id).await?;
     let kind = rule.event;
     let source = request.condition.map_or(Ok(rule.condition), |typed| condition::checked(&typed, kind))?;
-    let events = past(platform, rule.org_id, kind).await?;
+    let events = past(platform, ApplicationScope::of(rule.org_id, rule.application_id), kind).await?;
     off_thread(move || {
         let condition = source
             .as_deref()
@@ -114,20 +114,29 @@ fn described(event: Event) -> TriggerMatch {
     }
 }
 
-async fn past(platform: &Platform, org: Tenant, kind: EventKind) -> Result<Vec<Event>> {
+async fn past(platform: &Platform, scope: ApplicationScope, kind: EventKind) -> Result<Vec<Event>> {
     // Overdue events are raised only while a rule exists for them, so a new rule would have no past events to test.
     // Build events from the findings that are overdue now.
     if kind == EventKind::FindingOverdue {
-        let targets = Targets::of(platform.db.read(), org).await?;
-        let event = |(target, finding): (String, findings::Finding)| {
-            let timestamp = finding.due_at.unwrap_or(platform.now());
-            let finding = Some(findings::as_event_object(platform, finding));
-            let target = targets.describe(target);
-            Ok(Event { kind, timestamp, data: Objects { finding, target, ..Objects::default() } })
-        };
-        return findings::overdue_now(platform, org, MAX_TRIED).await?.into_iter().map(event).collect();
+        let overdue = findings::overdue_now(platform, &scope, MAX_TRIED).await?;
+        let due: Vec<_> = overdue.iter().map(|finding| finding.due_at).collect();
+        let news = overdue.into_iter().map(|finding| findings::as_event(platform, kind, finding)).collect();
+        let events = events::finding_events(platform.db.read(), scope.org, platform.now(), news).await?;
+        return Ok(events
+            .into_iter()
+            .zip(due)
+            .map(|(event, due)| Event { timestamp: due.unwrap_or(event.timestamp), ..event })
+            .collect());
     }
-    let own = Entity::find(org).filter(Column::Kind.eq(kind));
+    let application = scope
+        .applications
+        .iter()
+        .flatten()
+        .next()
+        .map(|id| store::like("%", &format!(r#""application":{{"id":"{id}""#), "%"));
+    let own = Entity::find(scope.org)
+        .filter(Column::Kind.eq(kind))
+        .apply_if(application, |query, object| query.filter(Column::Data.like(object)));
     let rows = own.order_by_desc(Column::Id).limit(MAX_TRIED).all(platform.db.read()).await?;
     rows.into_iter()
         .map(|row| Ok(Event { kind, timestamp: row.at, data: store::from_json(&row.data)? }))

@@ -19,12 +19,13 @@ use super::{
     actions::{self, Saved},
     own, require, row, urls, version_of, view,
 };
+use crate::application_map;
 use crate::{
     Actor, Error, IfMatch, Platform, Result,
     actor::Action,
     audit,
     events::{ActionFields, DeliveryStatus, EventKind, condition},
-    findings, input,
+    input,
     store::{self, Transaction},
 };
 
@@ -43,6 +44,8 @@ pub struct NewTrigger {
     pub name: String,
     /// The kind of event that the rule responds to.
     pub event: EventKind,
+    /// The id or name of the application whose events it responds to. If omitted, it responds to all.
+    pub application: Option<String>,
     /// A CEL expression over the event's objects. If omitted, every event of this kind matches.
     #[schema(example = "scan.risk_score > 70")]
     pub condition: Option<String>,
@@ -60,6 +63,9 @@ pub struct TriggerChanges {
     pub name: Option<String>,
     /// The kind of event that the rule responds to.
     pub event: Option<EventKind>,
+    /// The id or name of the application whose events it responds to. Null or an empty string means all.
+    #[serde(default, deserialize_with = "input::null_as_empty")]
+    pub application: Option<String>,
     /// A CEL expression over the event's objects. Null or an empty string removes the condition.
     #[serde(default, deserialize_with = "input::null_as_empty")]
     pub condition: Option<String>,
@@ -85,16 +91,23 @@ pub async fn create(platform: &Platform, actor: &Actor, new: NewTrigger) -> Resu
         sealed_secrets: platform.vault.encrypt_json(id.as_bytes(), &Secrets::new())?,
         enabled: true,
         sealed_urls: None,
+        application_id: None,
         created_at: now,
         updated_at: now,
     };
-    let NewTrigger { name, condition, actions, enabled, .. } = new;
-    let changes =
-        TriggerChanges { name: Some(name), event: None, condition, actions: Some(actions), enabled };
+    let NewTrigger { name, application, condition, actions, enabled, .. } = new;
+    let changes = TriggerChanges {
+        name: Some(name),
+        event: None,
+        application: Some(application.unwrap_or_default()),
+        condition,
+        actions: Some(actions),
+        enabled,
+    };
     let (row, shown) = changes.apply(platform, actor, blank).await?;
     let txn = platform.db.begin().await?;
     // Under the lock, so that simultaneous requests cannot exceed the limit.
-    findings::lock_organisation(&txn, actor.org).await?;
+    store::lock_organisation(&txn, actor.org).await?;
     if Entity::find(actor.org).count(&txn).await? >= MAX_RULES {
         return Err(Error::invalid(
             "name",
@@ -146,6 +159,9 @@ impl TriggerChanges {
         let event = self.event.unwrap_or(row.event);
         row.condition = condition::checked(&self.condition.or(row.condition).unwrap_or_default(), event)?;
         row.event = event;
+        if let Some(typed) = self.application {
+            row.application_id = application_map::chosen(platform.db.read(), actor, Some(typed)).await?;
+        }
         row.enabled = self.enabled.unwrap_or(row.enabled);
         row.updated_at = platform.now();
 
@@ -239,10 +255,20 @@ async fn align_lanes(
         .exec(txn)
         .await?;
     let lanes = Entity::find().filter(Column::TriggerId.eq(rule.id)).all(txn).await?;
-    let new = ids.into_iter().filter(|id| lanes.iter().all(|lane| lane.action_id != *id));
-    let lane = |action_id| {
-        Model { action_id, epoch: 0, trigger_id: rule.id, taken_until: now, rests_until: now }
-            .into_active_model()
+    let new = rule.actions.iter().filter(|action| lanes.iter().all(|lane| lane.action_id != action.key()));
+    let lane = |action: &ActionFields| {
+        let next_sync_at = action.kind.is_tracker().then_some(now + actions::SYNC_INTERVAL);
+        Model {
+            action_id: action.key(),
+            epoch: 0,
+            trigger_id: rule.id,
+            taken_until: now,
+            rests_until: now,
+            next_sync_at,
+            synced_at: None,
+            sync_problem: None,
+        }
+        .into_active_model()
     };
     store::insert_all(txn, new.map(lane).collect()).await
 }

@@ -12,10 +12,21 @@ mod urls;
 
 use chrono::{DateTime, Utc};
 use parapet_entity::trigger::{Column, Entity, Model};
+use sea_orm::QueryFilter;
 use sea_orm::Select;
 use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
+
+use crate::application_map;
+use crate::{
+    Actor, Error, Page, PageRequest, Platform, Result,
+    actor::Action,
+    events::{ActionFields, EventKind},
+    input,
+    plans::Feature,
+    version,
+};
 
 pub use self::{
     actions::{Input as ActionInput, spec as action_spec},
@@ -29,14 +40,6 @@ pub(crate) use self::{
     dispatch::{DeliveryQueue, MAX_CONCURRENT_LANES},
     urls::hide_urls,
 };
-use crate::{
-    Actor, Error, Page, PageRequest, Platform, Result,
-    actor::Action,
-    events::{ActionFields, EventKind},
-    input,
-    plans::Feature,
-    version,
-};
 
 /// A rule that performs its actions when an event matches its condition.
 #[derive(Debug, Clone, Serialize, ToSchema)]
@@ -47,6 +50,8 @@ pub struct Trigger {
     pub name: String,
     /// The kind of event that the rule responds to.
     pub event: EventKind,
+    /// The id of the application whose events it responds to. Null for the whole organisation.
+    pub application_id: Option<Uuid>,
     /// A CEL expression over the event's objects. If null, every event of this kind matches.
     pub condition: Option<String>,
     /// The rule's actions, without their secrets. A generated webhook secret is returned once, in the response to the
@@ -69,11 +74,16 @@ pub async fn get(platform: &Platform, actor: &Actor, id: &str) -> Result<Trigger
 }
 
 /// Newest first.
-pub async fn list(platform: &Platform, actor: &Actor, page: &PageRequest) -> Result<Page<Trigger>> {
+pub async fn list(
+    platform: &Platform,
+    actor: &Actor,
+    application: Option<&str>,
+    page: &PageRequest,
+) -> Result<Page<Trigger>> {
     require(platform, actor, Action::ReadTriggers)?;
     let window = page.window::<Uuid>()?;
-    let own = Entity::find(actor.org);
-    let rows = window.newest_first(own, Column::Id).all(platform.db.read()).await?;
+    let own = Entity::find_in(&application_map::narrow(platform, actor, application).await?);
+    let rows = window.newest_first(platform.db.read(), own, Column::Id).await?;
     window.page(rows, |row| Ok((row.id, view(row))))
 }
 
@@ -83,7 +93,8 @@ fn require(platform: &Platform, actor: &Actor, action: Action) -> Result<()> {
 }
 
 fn own(actor: &Actor, id: &str) -> Result<Select<Entity>> {
-    Ok(Entity::find_by_id(actor.org, input::id("trigger", id)?))
+    Ok(Entity::find_by_id(actor.org, input::id("trigger", id)?)
+        .filter(actor.scope.condition(Column::ApplicationId)))
 }
 
 async fn row(platform: &Platform, actor: &Actor, action: Action, id: &str) -> Result<Model> {
@@ -100,6 +111,7 @@ fn version_of(row: &Model) -> String {
         &row.sealed_secrets,
         &row.sealed_urls,
         row.enabled,
+        row.application_id,
     ))
 }
 
@@ -109,6 +121,7 @@ fn view(row: Model) -> Trigger {
         id: row.id,
         name: row.name,
         event: row.event,
+        application_id: row.application_id,
         condition: row.condition,
         actions: row.actions.0,
         enabled: row.enabled,

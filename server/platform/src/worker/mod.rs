@@ -7,6 +7,7 @@ use std::time::Duration;
 use futures::{TryFutureExt, future::join_all};
 
 pub use self::scans::requeue_lost_scans;
+use crate::reports;
 use crate::{
     Platform, Result, asm, auth, callbacks, findings,
     jobs::{self, Periodic},
@@ -35,8 +36,9 @@ pub async fn run(platform: Platform, concurrent_scans: usize) {
     );
 }
 
-fn maintenance() -> [Periodic; 7] {
+fn maintenance() -> [Periodic; 8] {
     [
+        Periodic::new("mailed reports", OVERDUE_INTERVAL, |it| Box::pin(reports::schedules::send_due(it))),
         Periodic::new("lost scans", DUE_INTERVAL, |it| Box::pin(requeue_lost_scans(it).map_ok(drop))),
         Periodic::new("domain schedules", DOMAIN_INTERVAL, |it| Box::pin(asm::queue_scheduled(it))),
         Periodic::new("acceptances", DUE_INTERVAL, |it| Box::pin(findings::expire_acceptances(it))),
@@ -53,6 +55,7 @@ pub async fn purge(platform: &Platform) -> Result<()> {
     sso::forget_expired(platform).await?;
     callbacks::delete_expired_callbacks(platform).await?;
     triggers::forget_expired(platform).await?;
+    findings::imports::forget_expired(platform).await?;
     asm::delete_old_runs(platform).await?;
     operations::delete_old_records(platform).await
 }

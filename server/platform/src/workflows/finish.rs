@@ -4,10 +4,12 @@ use parapet_entity::{Json, scan};
 use parapet_scanner::{Ending, ScanReach, mask_tokens};
 
 use crate::{
-    Result, compliance, events, findings, gate,
+    Result,
+    application_map::ApplicationMap,
+    compliance, events, findings, gate,
     scan_records::Summary,
     scans::{self, Completion, ScanEvent, log::ScanTransaction},
-    targets,
+    store, targets,
 };
 
 /// Ends a scan that a scanner has run. If its `reach` lacks too much of the last comparable scan's, it ends as
@@ -61,13 +63,20 @@ async fn end(
     row.checkpoint = None;
     let completion = Completion { scan_id: row.id, status, reason, summary };
     entry.append(&ScanEvent::Complete(completion)).await?;
+    // Lock the organisation before any other row that scans share, so that two scans that end together cannot deadlock.
+    store::lock_organisation(&entry.txn, entry.row.org_id).await?;
+    // Its target may have changed application while the scan's row was locked.
+    let map = ApplicationMap::of(&entry.txn, entry.row.org_id).await?;
+    let row = &mut entry.row;
+    let kept = row.application_id.filter(|id| map.applications.get(Some(*id)).is_some());
+    let current =
+        map.covering(row.as_target.as_ref().unwrap_or(&row.target)).filter(|_| row.retest_of.is_none());
+    row.application_id = current.unwrap_or(kept);
     Box::pin(conclude(entry)).await
 }
 
 async fn conclude(entry: &ScanTransaction<'_>) -> Result<()> {
     let ScanTransaction { platform, txn, row, .. } = entry;
-    // Lock the organisation before any other row that scans share, so that two scans that end together cannot deadlock.
-    findings::lock_organisation(txn, row.org_id).await?;
     // A preview does not affect the organisation's findings, targets or compliance evidence.
     if row.as_target.is_none() {
         findings::mark_fixed_findings(platform, txn, row).await?;

@@ -14,7 +14,9 @@ use uuid::Uuid;
 
 use super::finish;
 use crate::{
-    Actor, Error, Platform, Result, audit, findings,
+    Actor, Error, Platform, Result,
+    application_map::ApplicationMap,
+    audit, findings,
     gate::GateCall,
     input,
     orgs::quota,
@@ -59,7 +61,10 @@ pub(super) async fn store_upload(
         Ending::Completed => (Ending::Incomplete, Some("Its report shows nothing tested.".into()), false),
         status => (status, report.reason, false),
     };
+    let map = ApplicationMap::of(platform.db.read(), actor.org).await?;
+    map.require(actor, &parent)?;
     let row = scan::Model {
+        application_id: map.of_url(&parent),
         started_at: Some(report.started_at.clamp(chrono::DateTime::UNIX_EPOCH, platform.now())),
         provenance: Some(Json(call.provenance())),
         as_target: Some(parent),

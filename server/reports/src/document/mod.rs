@@ -3,13 +3,15 @@
 mod compliance;
 mod finding;
 mod journal;
+mod portfolio;
 mod scan;
 
-use chrono::{DateTime, Utc};
-use parapet_scanner::Severity;
+use chrono::{DateTime, NaiveDate, Utc};
+use parapet_scanner::{Severity, SeverityCounts};
 
-pub(crate) use self::{compliance::of_compliance, scan::of_scan};
 use crate::{Report, report::label};
+
+pub(crate) use self::{compliance::of_compliance, portfolio::of_portfolio, scan::of_scan};
 
 pub(crate) struct Document {
     pub title: String,
@@ -18,6 +20,8 @@ pub(crate) struct Document {
     /// The facts shown under the title.
     pub particulars: Facts,
     pub made_at: DateTime<Utc>,
+    /// Whether the PDF begins with a page for its title and contents.
+    pub has_cover: bool,
     pub blocks: Vec<Block>,
 }
 
@@ -40,6 +44,27 @@ pub(crate) enum Block {
     /// The risk score, on its scale.
     Score(u8),
     Chart(&'static str, Vec<Bar>),
+    /// Headline figures, side by side.
+    Figures(Vec<Figure>),
+    /// A column for each day, and the labels of the first and the last.
+    Trend(&'static str, Vec<Stack>, [String; 2]),
+}
+
+pub(crate) struct Figure {
+    pub label: &'static str,
+    pub value: String,
+    pub note: String,
+    pub tone: Tone,
+}
+
+/// The parts of one column, from the bottom up.
+pub(crate) struct Stack(pub Vec<(u32, Tone)>);
+
+impl Stack {
+    /// The total of the tallest column, which is at least 1.
+    pub fn tallest(stacks: &[Self]) -> u32 {
+        stacks.iter().map(|stack| stack.0.iter().map(|(value, _)| value).sum()).max().unwrap_or(0).max(1)
+    }
 }
 
 pub(crate) enum Cell {
@@ -119,9 +144,16 @@ impl Document {
             subject: report.target.clone(),
             particulars: given(particulars),
             made_at: report.finished_at,
+            has_cover: true,
             blocks,
         }
     }
+}
+
+fn severity_bars(counts: SeverityCounts) -> Vec<Bar> {
+    let bar =
+        |&severity| Bar { label: label(severity), value: counts.of(severity), tone: Tone::of(severity) };
+    Severity::ALL.iter().rev().map(bar).collect()
 }
 
 fn given(facts: impl IntoIterator<Item = (&'static str, Option<String>)>) -> Facts {
@@ -142,4 +174,8 @@ pub(crate) fn marked<'a>(code: &'a str, mark: Option<&'a str>) -> Vec<(&'a str, 
         Some((mark, (before, after))) => vec![(before, false), (mark, true), (after, false)],
         None => vec![(code, false)],
     }
+}
+
+pub(crate) fn day(day: NaiveDate) -> String {
+    day.format("%-d %B %Y").to_string()
 }

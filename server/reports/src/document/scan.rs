@@ -7,7 +7,7 @@ use std::{
 
 use parapet_scanner::{CHECKS, Depth, Severity, SeverityCounts, Writes, text::count};
 
-use super::{Bar, Block, Cell, Document, Tone, finding, journal};
+use super::{Bar, Block, Cell, Document, Tone, finding, journal, severity_bars};
 use crate::{
     Report, VERSION,
     report::{check, label},
@@ -29,6 +29,7 @@ pub(crate) fn of_scan(report: &Report) -> Document {
 }
 
 fn summary(report: &Report) -> Vec<Block> {
+    let found = report.summary.severity_counts;
     let counts: SeverityCounts = report.unresolved_findings().map(|finding| finding.severity()).collect();
     let unresolved = counts.total() as usize;
     let coverage = &report.summary.coverage;
@@ -38,21 +39,19 @@ fn summary(report: &Report) -> Vec<Block> {
         count(coverage.inputs as usize, "input"),
         count(coverage.requests as usize, "request"),
     );
-    sentences += &match (unresolved, counts.critical + counts.high) {
+    sentences += &match (found.total() as usize, found.critical + found.high) {
         (0, _) => "It has no finding to report on what it tested.".to_owned(),
-        (_, 0) => format!("It reports {}, none of high or critical severity.", count(unresolved, "finding")),
-        (_, severe) => {
-            format!("It reports {}, {severe} of high or critical severity.", count(unresolved, "finding"))
+        (all, 0) => format!("It reports {}, none of high or critical severity.", count(all, "finding")),
+        (all, severe) => {
+            format!("It reports {}, {severe} of high or critical severity.", count(all, "finding"))
         }
     };
-    if unresolved < report.findings.len() {
-        let dismissed = report.findings.len() - unresolved;
+    if counts != found {
+        let severe = counts.critical + counts.high;
         sentences += &format!(
-            " Accepted risks and false positives ({dismissed}) count in the score, and not in the charts."
+            " After triage and fixes, {unresolved} of them are open, {severe} of high or critical severity."
         );
     }
-    let bar =
-        |&severity| Bar { label: label(severity), value: counts.of(severity), tone: Tone::of(severity) };
     let mut blocks = vec![Block::Section("Summary")];
     blocks.extend(
         report
@@ -63,12 +62,13 @@ fn summary(report: &Report) -> Vec<Block> {
     blocks.extend(report.unseen_warning().map(Block::Warning));
     blocks.extend([Block::Text(sentences), Block::Score(report.summary.risk_score)]);
     blocks.extend(tested_inputs(report));
+    blocks.extend((found.total() > 0).then(|| Block::Chart("Found by this scan", severity_bars(found))));
+    blocks.extend((counts != found).then(|| Block::Chart("Open now", severity_bars(counts))));
     if unresolved > 0 {
-        blocks.push(Block::Chart("Findings by severity", Severity::ALL.iter().rev().map(bar).collect()));
-        blocks.push(Block::Chart("Findings by kind", kinds(report)));
+        blocks.push(Block::Chart("Open findings by kind", kinds(report)));
     }
     let serious =
-        (1..).zip(&report.findings).filter(|(_, it)| !it.is_dismissed() && it.severity() >= Severity::Medium);
+        (1..).zip(&report.findings).filter(|(_, it)| it.is_open() && it.severity() >= Severity::Medium);
     let first: Vec<_> = serious.take(FIRST_TO_FIX).map(|(number, it)| finding::row(number, it)).collect();
     if !first.is_empty() {
         blocks.extend([Block::Caption("Fix these first"), Block::Table(finding::COLUMNS, first)]);
@@ -153,7 +153,7 @@ pub(super) fn scope(report: &Report) -> Vec<Block> {
 }
 
 fn chains(report: &Report) -> Vec<Block> {
-    let unresolved = (1..).zip(&report.findings).filter(|(_, finding)| !finding.is_dismissed());
+    let unresolved = (1..).zip(&report.findings).filter(|(_, finding)| finding.is_open());
     let numbers: HashMap<_, usize> = unresolved.map(|(number, finding)| (&finding.id, number)).collect();
     let chains = report.summary.attack_chains.iter().filter_map(|chain| {
         let steps = chain.steps.iter().map(|step| {

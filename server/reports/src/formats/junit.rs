@@ -45,7 +45,7 @@ fn case(finding: &FindingInReport) -> Case {
     let place = finding.method_and_url();
     let proof =
         format!("{place}\n\n{}\n\n{}\n\nFix: {}", evidence.summary, evidence.curl, details.remediation);
-    let outcome = match finding.status.filter(|_| finding.is_dismissed()) {
+    let outcome = match finding.status.filter(|_| !finding.is_open()) {
         Some(status) => (SKIPPED, label(status), finding.status_reason.clone().unwrap_or_default()),
         None if finding.in_baseline => (SKIPPED, "In the baseline".into(), proof),
         None if severity == Severity::Info => (SKIPPED, "For information".into(), proof),

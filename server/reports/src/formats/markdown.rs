@@ -61,7 +61,7 @@ fn totals(report: &Report, unresolved: &[&FindingInReport]) -> String {
     };
     let dismissed = match report.findings.len() - report.unresolved_findings().count() {
         0 => String::new(),
-        dismissed => format!(" Left out as accepted or false: {}.", count(dismissed, "finding")),
+        dismissed => format!(" Left out as accepted, false or fixed since: {}.", count(dismissed, "finding")),
     };
     format!(
         "**{found}.** Risk score {} of 100, from a {} scan. {}{known}{dismissed}\n\n",

@@ -50,7 +50,7 @@ fn entry(issue: &Node) -> Entry {
         remediation: lenient::paragraphs(
             ["remediationDetail", "remediationBackground"].map(|name| plain(&issue[name])),
         ),
-        identifiers: Vec::new(),
+        ..RawFinding::default()
     };
     let mut finding = claim.into_finding(Source::Burp);
     if is_false_positive {

@@ -4,7 +4,7 @@
 use parapet_scanner::{Confidence, Node, Severity};
 
 use super::{
-    Entries, Entry, ImportError, RawFinding, Source,
+    Entries, Entry, ImportError, Imported, RawFinding, Source,
     lenient::{self, first, flag, list, text, time},
     numbered,
     table::Layout,
@@ -96,10 +96,11 @@ fn entry(it: &Node) -> Entry {
     let endpoint = endpoint.map(str::trim).filter(|endpoint| !endpoint.is_empty()).map(str::to_owned);
     let file = text(&it["file_path"])
         .map(|file| text(&it["line"]).map_or(file.clone(), |line| format!("{file}:{line}")));
-    let url = endpoint.or_else(|| text(&it["url"])).or(file).or_else(|| text(&it["component_name"]));
+    let web = endpoint.or_else(|| text(&it["url"]));
+    let url = web.clone().or(file).or_else(|| text(&it["component_name"]));
     let exchange = &it["request_response"]["req_resp"][0];
     let id = text(&it["id"]).map(|id| lenient::whole(&id).to_owned());
-    let claim = RawFinding {
+    let mut claim = RawFinding {
         rule: String::new(),
         variant: format!("{} {title}", id.as_deref().unwrap_or_default()),
         title,
@@ -125,11 +126,20 @@ fn entry(it: &Node) -> Entry {
         ),
         exchanges: lenient::exchange(text(&exchange["request"]), text(&exchange["response"]), None),
         remediation: text(&it["mitigation"]).unwrap_or_default(),
+        ..RawFinding::default()
     };
-    let mut finding = claim.into_finding(Source::Defectdojo);
+    let former = claim.former_fingerprint(Source::Defectdojo);
+    if let Some(url) = list(&it["endpoints"]).iter().find_map(endpoint_url) {
+        claim.url = url;
+    } else if let Some(file) = text(&it["file_path"]).filter(|_| web.is_none()) {
+        claim.url = file;
+        claim.line = text(&it["line"]).and_then(|line| lenient::whole(&line).parse().ok());
+    }
+    let mut finding = Imported { aliases: vec![former], ..claim.into_finding(Source::Defectdojo) };
     // The JSON and the CSV give the location differently, so if there is an id the fingerprint omits the location.
     if let Some(id) = id {
         finding.finding.fingerprint = parapet_scanner::digest(&["defectdojo", &id, &finding.finding.title]);
+        finding.aliases = vec![finding.finding.fingerprint.clone()];
     }
     let acceptance = &it["accepted_risks"][0];
     let mitigated = time(it, "mitigated")?;
@@ -155,4 +165,14 @@ fn entry(it: &Node) -> Entry {
         finding.accepted_until = time(acceptance, "expiration_date")?;
     }
     Ok(Some(finding))
+}
+
+/// The URL of an endpoint that the generic format gives as an object.
+fn endpoint_url(endpoint: &Node) -> Option<String> {
+    let host = text(&endpoint["host"])?;
+    let part = |name: &str, lead: char| {
+        text(&endpoint[name]).map(|it| format!("{lead}{}", it.trim_start_matches(lead))).unwrap_or_default()
+    };
+    let scheme = text(&endpoint["protocol"]).map(|it| it + "://").unwrap_or_default();
+    Some([scheme, host, part("port", ':'), part("path", '/'), part("query", '?')].concat())
 }

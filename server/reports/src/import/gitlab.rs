@@ -1,11 +1,9 @@
 //! GitLab's security reports: SAST, DAST, dependency and container scanning, secret detection and fuzzing.
 
-use std::collections::HashMap;
-
 use parapet_scanner::{Node, Severity, fingerprint};
 
 use super::{
-    Entries, Entry, RawFinding, Source, disambiguated,
+    Entries, Entry, RawFinding, Run, Source,
     lenient::{self, first, list, text},
     numbered,
 };
@@ -16,9 +14,15 @@ pub(super) fn entries(report: &Node) -> Option<Entries<'_>> {
         Some(it) => it["identifiers"].as_array().is_some() && it.get("location").is_some(),
         None => report["scan"].get("scanner").is_some() || report.get("version").is_some(),
     };
-    let mut places = HashMap::new();
-    let read = move |it| Ok(entry(it)?.map(|finding| disambiguated(finding, &mut places)));
-    fits.then(|| numbered("Vulnerability", found, read))
+    fits.then(|| numbered("Vulnerability", found, entry))
+}
+
+pub(super) fn run(report: &Node) -> Run {
+    let scan = &report["scan"];
+    let name = first(&scan["scanner"], &["id", "name"]).unwrap_or_else(|| Source::Gitlab.to_string());
+    let tool = text(&scan["type"]).map_or(name.clone(), |kind| format!("{name} ({kind})"));
+    let tool = parapet_scanner::text::line(&tool, 150).to_lowercase();
+    Run { tool, has_failed: scan["status"] == "failure", ..Run::default() }
 }
 
 /// The code that secret detection quotes is left out, since it is the secret.
@@ -48,6 +52,9 @@ fn entry(it: &Node) -> Entry {
         variant: text(&it["tracking"]["items"][0]["signatures"][0]["value"])
             .or(text(&location["crash_state"]))
             .unwrap_or_default(),
+        detail: String::new(),
+        line: text(&location["start_line"]).and_then(|line| line.parse().ok()),
+        snippet: String::new(),
         title: name.ok_or("it has no name")?,
         severity: Some(text(&it["severity"]).map_or(Ok(Severity::Info), |word| lenient::severity(&word))?),
         confidence: None,
@@ -65,9 +72,7 @@ fn entry(it: &Node) -> Entry {
         identifiers: of_type("cve").filter_map(|id| text(&id["value"])).collect(),
     };
     let mut finding = claim.into_finding(Source::Gitlab);
-    if let Some(line) = text(&location["start_line"]).and_then(|line| line.parse::<u32>().ok()) {
-        finding.finding.url += &format!(":{line}");
-    }
+
     // Parapet writes a finding's signature there, or its fingerprint if it is on another origin than the target.
     if let Some((_, identity)) = of_type("parapet").find_map(|id| id["value"].as_str()?.rsplit_once(':')) {
         finding.identify_as_own(fingerprint(identity, finding.origin.as_deref().unwrap_or_default()));

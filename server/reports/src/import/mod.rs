@@ -4,6 +4,7 @@ mod burp;
 mod dates;
 mod defectdojo;
 mod gitlab;
+mod identity;
 mod lenient;
 mod nuclei;
 mod own_csv;
@@ -11,8 +12,6 @@ mod sarif;
 mod table;
 mod xml;
 mod zap;
-
-use std::collections::HashMap;
 
 use async_graphql::Enum;
 use chrono::{DateTime, Utc};
@@ -23,6 +22,8 @@ use url::Url;
 
 use self::table::Table;
 use crate::FindingStatus;
+
+pub use self::identity::selectors;
 
 pub const MAX_BYTES: usize = 20 * 1024 * 1024;
 pub const MAX_FINDINGS: usize = 20_000;
@@ -91,8 +92,16 @@ pub enum ImportError {
 /// A finding from another tool, with its triage status in that tool.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Imported {
+    /// Its fingerprint is shared by the results that differ only in `snippet` and `line`.
     pub finding: Finding,
-    /// Other fingerprints under which it may be stored already.
+    /// A digest of the code that it quotes.
+    pub snippet: String,
+    pub line: Option<u32>,
+    /// The index of its [`Run`].
+    pub run: usize,
+    /// Whether Parapet itself wrote it, so that an alias may be the fingerprint of a scan's finding.
+    pub is_own: bool,
+    /// Other fingerprints under which it may be stored, such as the one that format version 1 gave it.
     pub aliases: Vec<String>,
     /// Its ids in vulnerability databases, such as CVEs.
     pub identifiers: Vec<String>,
@@ -113,9 +122,22 @@ pub struct Import {
     pub source: Source,
     /// The number of entries that are not findings, such as passed checks and duplicates.
     pub skipped: usize,
-    /// For each finding whose risk the file says was accepted, its [`Imported::fingerprints`].
-    pub accepted: Vec<Vec<String>>,
+    pub runs: Vec<Run>,
+    /// The findings, without their evidence and remediation.
+    pub outlines: Vec<Imported>,
     content: Content,
+}
+
+/// One run of a tool, whether or not it found anything.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Run {
+    /// In lower case, with the category of the analysis if the file gives one.
+    pub tool: String,
+    pub repository: Option<String>,
+    /// The origins that it scanned, if the file lists them.
+    pub origins: Vec<String>,
+    /// Whether the file says that the run did not finish.
+    pub has_failed: bool,
 }
 
 enum Content {
@@ -131,6 +153,11 @@ pub struct RawFinding {
     pub rule: String,
     /// Distinguishes this finding from others with the same rule, path, method and input.
     pub variant: String,
+    /// Like `variant`, but left out of the signature.
+    pub detail: String,
+    /// The line of code, which is added to a `url` that names a file.
+    pub line: Option<u32>,
+    pub snippet: String,
     pub title: String,
     pub severity: Option<Severity>,
     pub confidence: Option<Confidence>,
@@ -146,14 +173,35 @@ pub struct RawFinding {
 }
 
 impl RawFinding {
-    /// The same input always gets the same fingerprint. The URL's query is left out of it, since it holds the probes.
-    pub fn into_finding(self, source: Source) -> Imported {
-        let web = Url::parse(self.url.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        let origin = web.as_ref().map(|url| url.origin().ascii_serialization());
+    fn web_url(&self) -> Option<Url> {
+        Url::parse(self.url.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
+    }
+
+    /// The URL's query is left out, since it holds the probes.
+    fn signature(&self, source: Source) -> String {
+        let web = self.web_url();
         let path = web.as_ref().map_or(self.url.trim(), Url::path);
         let input = self.parameter.as_deref().unwrap_or_default();
+        digest(&[source.as_str(), &self.rule, &self.variant, &self.method.trim().to_uppercase(), path, input])
+    }
+
+    /// The fingerprint that format version 1 gave these fields.
+    fn former_fingerprint(&self, source: Source) -> String {
+        let origin = self.web_url().map(|url| url.origin().ascii_serialization());
+        fingerprint(&self.signature(source), &origin.unwrap_or_default())
+    }
+
+    pub fn into_finding(mut self, source: Source) -> Imported {
+        let web = self.web_url();
+        let origin = web.as_ref().map(|url| url.origin().ascii_serialization());
+        let input = self.parameter.as_deref().filter(|name| !name.is_empty());
+        let query = web.map(|url| selectors(&url, input)).unwrap_or_default();
+        let former = self.former_fingerprint(source);
+        let signature = self.signature(source);
         let method = self.method.trim().to_uppercase();
-        let signature = digest(&[source.as_str(), &self.rule, &self.variant, &method, path, input]);
+        if let Some(line) = self.line.filter(|_| origin.is_none() && !self.url.is_empty()) {
+            self.url += &format!(":{line}");
+        }
         let rule = text::line(&self.rule, 150).to_lowercase();
         let unnamed = |id: &&str| ![&self.title, &self.description].iter().any(|text| text.contains(id));
         let unnamed: Vec<_> =
@@ -165,7 +213,7 @@ impl RawFinding {
                 .to_owned(),
         };
         let details = Finding {
-            fingerprint: fingerprint(&signature, origin.as_deref().unwrap_or_default()),
+            fingerprint: digest(&[&former, &query, &self.detail]),
             signature,
             check: if rule.is_empty() { source.to_string() } else { format!("{source}:{rule}") },
             title: self.title,
@@ -181,7 +229,11 @@ impl RawFinding {
         };
         Imported {
             finding: details.cleaned(),
-            aliases: Vec::new(),
+            snippet: digest(&self.snippet.split_whitespace().collect::<Vec<_>>()),
+            line: self.line,
+            run: 0,
+            is_own: false,
+            aliases: vec![former],
             identifiers: self.identifiers,
             origin,
             status: FindingStatus::Open,
@@ -195,6 +247,17 @@ impl RawFinding {
 }
 
 impl Imported {
+    fn outline(mut self) -> Self {
+        self.finding.evidence =
+            Evidence { summary: String::new(), exchanges: Vec::new(), curl: String::new() };
+        self.finding.remediation = String::new();
+        self.reason = None;
+        self.decided_by = None;
+        self.identifiers =
+            self.identifiers.iter().take(MAX_IDENTIFIERS).map(|id| text::line(id, 100)).collect();
+        self
+    }
+
     /// Every fingerprint under which it may be stored.
     pub fn fingerprints(&self) -> impl Iterator<Item = &String> {
         [&self.finding.fingerprint].into_iter().chain(&self.aliases)
@@ -203,8 +266,9 @@ impl Imported {
     /// Marks it as exported by Parapet with this fingerprint. If the organisation does not have that finding, it is stored
     /// under another fingerprint, because a scan must not take over an imported row.
     fn identify_as_own(&mut self, fingerprint: String) {
-        let usual = std::mem::replace(&mut self.finding.fingerprint, digest(&["parapet", &fingerprint]));
-        self.aliases = vec![fingerprint, usual];
+        self.finding.fingerprint = digest(&["parapet", &fingerprint]);
+        self.aliases.push(fingerprint);
+        self.is_own = true;
     }
 }
 
@@ -234,23 +298,17 @@ pub fn read(file: String) -> Result<Import, ImportError> {
     if let (Source::Defectdojo, Content::Tree(export)) = (source, &content) {
         defectdojo::check_whole(export)?;
     }
-    let mut count = 0;
+
     let mut skipped = 0;
-    let mut accepted = Vec::new();
+    let mut outlines = Vec::new();
     for (place, entry) in entries {
         match entry.map_err(|problem| ImportError::Entry { place, problem: text::line(&problem, 200) })? {
-            Some(_) if count == MAX_FINDINGS => return Err(ImportError::TooMany),
-            Some(found) => {
-                count += 1;
-                accepted.extend(
-                    (found.status == FindingStatus::Accepted)
-                        .then(|| found.fingerprints().cloned().collect()),
-                );
-            }
+            Some(_) if outlines.len() == MAX_FINDINGS => return Err(ImportError::TooMany),
+            Some(found) => outlines.push(found.outline()),
             None => skipped += 1,
         }
     }
-    Ok(Import { source, skipped, accepted, content })
+    Ok(Import { source, skipped, runs: content.runs(source), outlines, content })
 }
 
 /// Nuclei writes one object to a line, which is read as a list.
@@ -274,18 +332,6 @@ fn numbered<'a>(
     Box::new((1..).zip(items).map(move |(number, item)| (format!("{noun} {number}"), read(item))))
 }
 
-/// Some tools give identical lines of one file the same fingerprint. Those are distinguished by their order.
-fn disambiguated(mut finding: Imported, places: &mut HashMap<String, HashMap<String, usize>>) -> Imported {
-    let known = places.entry(finding.finding.fingerprint.clone()).or_default();
-    let next = known.len();
-    let number =
-        *known.entry(finding.finding.url.split('?').next().unwrap_or_default().to_owned()).or_insert(next);
-    if number > 0 {
-        finding.finding.fingerprint = digest(&[&finding.finding.fingerprint, &number.to_string()]);
-    }
-    finding
-}
-
 impl Import {
     pub fn findings(&self) -> impl Iterator<Item = Imported> {
         let entries = self.content.entries().into_iter().flat_map(|(_, entries)| entries);
@@ -294,6 +340,15 @@ impl Import {
 }
 
 impl Content {
+    fn runs(&self, source: Source) -> Vec<Run> {
+        match (source, self) {
+            (Source::Sarif, Self::Tree(log)) => sarif::runs(log),
+            (Source::Gitlab, Self::Tree(report)) => vec![gitlab::run(report)],
+            (Source::Zap, Self::Tree(file)) => vec![zap::run(file)],
+            _ => vec![Run { tool: source.to_string(), ..Run::default() }],
+        }
+    }
+
     fn entries(&self) -> Option<(Source, Entries<'_>)> {
         // DefectDojo comes last, because its format is the most loosely recognised.
         const READERS: [(Source, Reader); 6] = [

@@ -1,5 +1,7 @@
 //! Nuclei's results: a JSON list, or one object to a line. Older versions spell some names differently.
 
+use std::collections::BTreeSet;
+
 use parapet_scanner::Node;
 
 use super::{
@@ -29,6 +31,7 @@ fn entry(result: &Node) -> Entry {
     let name = text(&info["name"]).unwrap_or_else(|| rule.clone());
     let extracted = ["extracted-results", "extracted_results"].iter().flat_map(|name| list(&result[*name]));
     let extracted: Vec<_> = extracted.filter_map(text).collect();
+    let distinct: BTreeSet<_> = extracted.iter().map(String::as_str).collect();
     let request = text(&result["request"]);
     let method =
         request.as_deref().filter(|_| result["type"] == "http").and_then(|request| request.split(' ').next());
@@ -36,6 +39,9 @@ fn entry(result: &Node) -> Entry {
         rule,
         title: matcher.as_ref().map_or(name.clone(), |matcher| format!("{name}: {matcher}")),
         variant: matcher.unwrap_or_default(),
+        detail: Vec::from_iter(distinct).join("\n"),
+        line: None,
+        snippet: String::new(),
         severity: Some(lenient::severity(&text(&info["severity"]).ok_or("it has no severity")?)?),
         confidence: None,
         identifiers: list(&info["classification"]["cve-id"])

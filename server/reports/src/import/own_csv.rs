@@ -49,8 +49,7 @@ fn entry(row: &Node) -> Entry {
     };
     let mut finding = claim.into_finding(Source::Parapet);
     // The fingerprint that this row has if it was stored as one of DefectDojo's.
-    finding.finding.fingerprint =
-        digest(&["defectdojo", &cell("id").unwrap_or_default(), &finding.finding.title]);
+    finding.aliases = vec![digest(&["defectdojo", &cell("id").unwrap_or_default(), &finding.finding.title])];
     finding.identify_as_own(cell("fingerprint").ok_or("it has no fingerprint")?);
     if let Some(word) = cell("status") {
         finding.status = word.parse().map_err(|error| format!("its status {error}"))?;

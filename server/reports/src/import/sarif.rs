@@ -2,10 +2,12 @@
 
 use std::collections::HashMap;
 
-use parapet_scanner::{Node, Severity};
+use parapet_scanner::{Node, Severity, digest};
+use url::form_urlencoded;
 
 use super::{
-    Entries, Entry, RawFinding, Source, disambiguated,
+    Entries, Entry, Imported, RawFinding, Run, Source,
+    identity::without_line,
     lenient::{self, first, list, text},
 };
 use crate::FindingStatus;
@@ -15,7 +17,7 @@ pub(super) fn entries(log: &Node) -> Option<Entries<'_>> {
         Some(version) => version.starts_with('2'),
         None => runs[0].get("tool").is_some(),
     })?;
-    Some(Box::new((1..).zip(list(runs)).flat_map(|(run_number, run)| {
+    Some(Box::new((0..).zip(list(runs)).flat_map(|(run_index, run)| {
         let components = list(&run["tool"]["extensions"]).iter().chain([&run["tool"]["driver"]]);
         let rules: HashMap<_, _> = components
             .flat_map(|it| list(&it["rules"]))
@@ -23,11 +25,33 @@ pub(super) fn entries(log: &Node) -> Option<Entries<'_>> {
             .collect();
         let mut places = HashMap::new();
         (1..).zip(list(&run["results"])).map(move |(number, result)| {
-            let entry =
-                entry(run, &rules, result).map(|found| found.map(|it| disambiguated(it, &mut places)));
-            (format!("Result {number} of run {run_number}"), entry)
+            let entry = entry(run, &rules, result).map(|found| {
+                found.map(|it| Imported { run: run_index, ..numbered_in_file(it, &mut places) })
+            });
+            (format!("Result {number} of run {}", run_index + 1), entry)
         })
     })))
+}
+
+pub(super) fn runs(log: &Node) -> Vec<Run> {
+    let run = |run: &Node| {
+        let name = text(&run["tool"]["driver"]["name"]).unwrap_or_default();
+        // The id is `category/run`. One tool can analyse a repository in several categories, such as languages.
+        let id = text(&run["automationDetails"]["id"]).unwrap_or_default();
+        let tool = match id.rsplit_once('/') {
+            Some((category, _)) if !category.is_empty() => format!("{name} ({category})"),
+            _ => name,
+        };
+        Run {
+            tool: parapet_scanner::text::line(&tool, 150).to_lowercase(),
+            repository: text(&run["versionControlProvenance"][0]["repositoryUri"]),
+            origins: Vec::new(),
+            // The standard gives a run that could not produce results none, instead of an empty list.
+            has_failed: run["results"].is_null()
+                || list(&run["invocations"]).iter().any(|it| it["executionSuccessful"] == false),
+        }
+    };
+    list(&log["runs"]).iter().map(run).collect()
 }
 
 fn entry(run: &Node, rules: &HashMap<&str, &Node>, result: &Node) -> Entry {
@@ -49,7 +73,7 @@ fn entry(run: &Node, rules: &HashMap<&str, &Node>, result: &Node) -> Entry {
     let artifact = || run["artifacts"].item(index(&location["artifactLocation"]["index"])?);
     let file = text(&location["artifactLocation"]["uri"]).or_else(|| text(&artifact()?["location"]["uri"]));
     let logical = || first(&result["locations"][0]["logicalLocations"][0], &["fullyQualifiedName", "name"]);
-    let is_code = web.is_none() && file.as_ref().is_some_and(|file| !file.starts_with("http"));
+
     // Prefer the tool's own fingerprint, which stays the same when lines move.
     let variant = ["fingerprints", "partialFingerprints"].iter().find_map(|name| {
         result[*name].as_object().filter(|marks| !marks.is_empty()).map(|marks| {
@@ -61,12 +85,17 @@ fn entry(run: &Node, rules: &HashMap<&str, &Node>, result: &Node) -> Entry {
             marks.join(" ")
         })
     });
-    let claim = RawFinding {
+    // Without an account, Semgrep gives every result the same fingerprint.
+    let marks = variant.filter(|marks| !marks.contains("requires login"));
+    let line_number = line.as_deref().unwrap_or_default();
+    let words = message.clone().unwrap_or_default();
+    let snippet = text(&location["region"]["snippet"]["text"]);
+    let mut claim = RawFinding {
         rule: format!("{}/{}", text(&driver["name"]).unwrap_or_default(), id.unwrap_or_default()),
-        // Without an account, Semgrep gives every result the same fingerprint.
-        variant: variant.filter(|marks| !marks.contains("requires login")).unwrap_or_else(|| {
-            format!("{} {}", line.as_deref().unwrap_or_default(), message.as_deref().unwrap_or_default())
-        }),
+        variant: marks.clone().unwrap_or_else(|| format!("{line_number} {words}")),
+        detail: String::new(),
+        line: line_number.parse().ok(),
+        snippet: snippet.clone().unwrap_or_default(),
         title: title.ok_or("it has neither a message nor a rule")?,
         severity: Some(severity(result, rule, kind)),
         confidence: text(&result["properties"]["confidence"]).and_then(|word| word.parse().ok()),
@@ -74,11 +103,7 @@ fn entry(run: &Node, rules: &HashMap<&str, &Node>, result: &Node) -> Entry {
         method: text(&result["webRequest"]["method"]).unwrap_or_default(),
         url: web.or(file).or_else(logical).unwrap_or_default(),
         parameter: text(&result["properties"]["parameter"]),
-        description: lenient::paragraphs([
-            message,
-            text(&location["region"]["snippet"]["text"]),
-            text(&rule["fullDescription"]["text"]),
-        ]),
+        description: lenient::paragraphs([message, snippet, text(&rule["fullDescription"]["text"])]),
         exchanges: Vec::new(),
         identifiers: list(&rule["properties"]["tags"])
             .iter()
@@ -89,10 +114,14 @@ fn entry(run: &Node, rules: &HashMap<&str, &Node>, result: &Node) -> Entry {
             .or_else(|| text(&rule["properties"]["solution"]["text"]))
             .unwrap_or_default(),
     };
-    let mut finding = claim.into_finding(Source::Sarif);
-    if let Some(line) = line.and_then(|line| line.parse::<u32>().ok()).filter(|_| is_code) {
-        finding.finding.url += &format!(":{line}");
+    let former = claim.former_fingerprint(Source::Sarif);
+    // The tool's fingerprint already says whether changed code is the same result.
+    if marks.is_some() {
+        claim.snippet.clear();
     }
+    claim.variant = marks.unwrap_or_else(|| without_line(&words, line_number));
+    claim.parameter = claim.parameter.or_else(|| attacked_input(result));
+    let mut finding = Imported { aliases: vec![former], ..claim.into_finding(Source::Sarif) };
     if let Some(own) = text(&result["fingerprints"]["parapet/v1"]) {
         finding.identify_as_own(own);
     }
@@ -104,6 +133,30 @@ fn entry(run: &Node, rules: &HashMap<&str, &Node>, result: &Node) -> Entry {
             text(&suppression["justification"]).or(Some("Suppressed in the tool that found it.".into()));
     }
     Ok(Some(finding))
+}
+
+/// The input that holds the attack, which ZAP quotes without naming the input.
+fn attacked_input(result: &Node) -> Option<String> {
+    let attack = text(&result["locations"][0]["properties"]["attack"])?;
+    let request = &result["webRequest"];
+    let query = text(&request["target"]).and_then(|url| Some(url.split_once('?')?.1.to_owned()));
+    [query, text(&request["body"]["text"])].into_iter().flatten().find_map(|encoded| {
+        let mut pairs = form_urlencoded::parse(encoded.as_bytes());
+        pairs.find(|(_, value)| value.trim() == attack).map(|(name, _)| name.into_owned())
+    })
+}
+
+/// Format version 1 told a file's results with one fingerprint apart by their order.
+fn numbered_in_file(mut found: Imported, places: &mut HashMap<String, HashMap<String, usize>>) -> Imported {
+    let former = &mut found.aliases[0];
+    let known = places.entry(former.clone()).or_default();
+    let next = known.len();
+    let place = found.finding.url.split('?').next().unwrap_or_default();
+    let number = *known.entry(place.to_owned()).or_insert(next);
+    if number > 0 {
+        *former = digest(&[former, &number.to_string()]);
+    }
+    found
 }
 
 fn index(number: &Node) -> Option<usize> {

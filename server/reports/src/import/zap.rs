@@ -1,9 +1,10 @@
 //! ZAP's traditional report, as JSON or XML, with or without its requests and responses.
 
 use parapet_scanner::{Confidence, Node, Severity};
+use url::Url;
 
 use super::{
-    Entries, Entry, RawFinding, Source,
+    Entries, Entry, RawFinding, Run, Source,
     lenient::{self, first, list, plain, text},
 };
 use crate::FindingStatus;
@@ -23,6 +24,18 @@ pub(super) fn entries(file: &Node) -> Option<Entries<'_>> {
         instances.iter().map(move |instance| (format!("Alert {number}"), entry(site, alert, instance)))
     });
     is_zap.then(|| Box::new(entries) as Entries<'_>)
+}
+
+pub(super) fn run(file: &Node) -> Run {
+    let sites = list(&file.get("OWASPZAPReport").unwrap_or(file)["site"]);
+    let origin = |site: &Node| Some(Url::parse(&text(&site["@name"])?).ok()?.origin().ascii_serialization());
+    // ZAP lists each site that it reached, so a report without one tested nothing.
+    Run {
+        tool: Source::Zap.to_string(),
+        repository: None,
+        origins: sites.iter().filter_map(origin).collect(),
+        has_failed: sites.is_empty(),
+    }
 }
 
 /// In XML, each item of a list is an element with this name.
@@ -76,6 +89,7 @@ fn entry(site: &Node, alert: &Node, instance: &Node) -> Entry {
             .filter_map(|tag| text(&tag["tag"]))
             .filter(|tag| tag.starts_with("CVE-"))
             .collect(),
+        ..RawFinding::default()
     };
     let mut finding = claim.into_finding(Source::Zap);
     if confidence.as_deref() == Some("0") {

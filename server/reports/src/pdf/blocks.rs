@@ -7,24 +7,30 @@ use super::{
     layout::{BOTTOM, Column, LEFT, Layout, TEXT_WIDTH, TOP, WIDTH},
     wrap::Style,
 };
-use crate::document::{Badge, Bar, Block, Cell, Document, Facts, Tone, marked, spans};
+use crate::document::{Badge, Block, Cell, Document, Facts, Tone, marked, spans};
 
 const INK: Tone = Tone([0x17, 0x1c, 0x2b]);
+const NAVY: Tone = Tone([0x14, 0x20, 0x4a]);
 const WHITE: Tone = Tone([0xff; 3]);
-const RULE: Tone = Tone([0xd9, 0xdd, 0xe7]);
-const SHADE: Tone = Tone([0xf1, 0xf3, 0xf8]);
+pub(super) const RULE: Tone = Tone([0xd9, 0xdd, 0xe7]);
+pub(super) const SHADE: Tone = Tone([0xf1, 0xf3, 0xf8]);
 const CAUTION: Tone = Tone([0xff, 0xf1, 0xc9]);
 
 const BODY: Style = Style { face: Face::Regular, size: 9.5, tone: INK, is_marked: false };
-const STRONG: Style = Style { face: Face::Bold, ..BODY };
-const SMALL: Style = Style { size: 8.5, ..BODY };
-const MUTED: Style = Style { tone: Tone::NEUTRAL, ..SMALL };
+pub(super) const STRONG: Style = Style { face: Face::Bold, ..BODY };
+pub(super) const SMALL: Style = Style { size: 8.5, ..BODY };
+pub(super) const MUTED: Style = Style { tone: Tone::NEUTRAL, ..SMALL };
 const CODE: Style = Style { face: Face::Mono, size: 7.3, ..BODY };
 
-const TERM_WIDTH: f32 = 90.0;
+pub(super) const TERM_WIDTH: f32 = 90.0;
 
 impl Layout {
     pub fn document(&mut self, document: &Document) {
+        if !document.has_cover {
+            self.letterhead(document);
+            document.blocks.iter().for_each(|block| self.block(block));
+            return self.footers(document);
+        }
         self.cover(document);
         // The contents go on the cover, but are written last, once the page numbers are known.
         let contents_at = self.y;
@@ -37,7 +43,7 @@ impl Layout {
     }
 
     fn cover(&mut self, document: &Document) {
-        self.area((0.0, 0.0), (WIDTH, 330.0), Tone([0x14, 0x20, 0x4a]));
+        self.area((0.0, 0.0), (WIDTH, 330.0), NAVY);
         self.area((0.0, 330.0), (WIDTH, 5.0), Tone::ACCENT);
         let light = Style { tone: WHITE, ..STRONG };
         self.paragraph("Parapet", Style { size: 15.0, ..light });
@@ -51,6 +57,22 @@ impl Layout {
         self.y = 375.0;
         self.facts(&document.particulars, Style { size: 10.5, ..BODY });
         self.skip(30.0);
+    }
+
+    /// The title at the top of the first page, in place of a cover.
+    fn letterhead(&mut self, document: &Document) {
+        self.area((0.0, 0.0), (WIDTH, 104.0), NAVY);
+        self.area((0.0, 104.0), (WIDTH, 3.0), Tone::ACCENT);
+        let light = Style { tone: WHITE, ..STRONG };
+        self.y = 30.0;
+        self.at_right("Parapet", Style { size: 11.0, ..light });
+        self.paragraph(&document.title, Style { size: 20.0, ..light });
+        self.paragraph(
+            &shortened(&document.subject, 110),
+            Style { face: Face::Regular, size: 12.0, ..light },
+        );
+        self.y = 120.0;
+        self.facts(&document.particulars, SMALL);
     }
 
     fn contents(&mut self) {
@@ -68,7 +90,7 @@ impl Layout {
         let about = format!("{} · {}", document.title, shortened(&document.subject, 50));
         let pages = self.pages.len();
         let style = Style { size: 7.5, ..MUTED };
-        for page in 1..pages {
+        for page in usize::from(document.has_cover)..pages {
             self.page = page;
             self.y = BOTTOM + 26.0;
             let line = self.column(LEFT, TEXT_WIDTH - 90.0, &about, style).lines.swap_remove(0);
@@ -125,16 +147,18 @@ impl Layout {
             }
             Block::Score(score) => self.score(*score),
             Block::Chart(caption, bars) => self.chart(caption, bars),
+            Block::Figures(figures) => self.figures(figures),
+            Block::Trend(caption, stacks, days) => self.trend(caption, stacks, days),
         }
         self.skip(5.0);
     }
 
-    fn paragraph(&mut self, text: &str, style: Style) {
+    pub(super) fn paragraph(&mut self, text: &str, style: Style) {
         let column = self.column(LEFT, TEXT_WIDTH, text, style);
         self.flow(vec![column], style.leading(), None);
     }
 
-    fn at_right(&mut self, text: &str, style: Style) {
+    pub(super) fn at_right(&mut self, text: &str, style: Style) {
         let (line, width) = self.words(text, style);
         self.place(LEFT + TEXT_WIDTH - width, line, style.leading());
     }
@@ -145,7 +169,7 @@ impl Layout {
     }
 
     /// `room` is the height to reserve, which keeps the caption on the same page as the start of its content.
-    fn caption(&mut self, caption: &str, room: f32) {
+    pub(super) fn caption(&mut self, caption: &str, room: f32) {
         self.skip(4.0);
         self.ensure_space(room + STRONG.leading());
         self.paragraph(caption, STRONG);
@@ -214,36 +238,6 @@ impl Layout {
             }
             self.flow(texts, SMALL.leading(), None);
             self.rule(3.5);
-        }
-    }
-
-    fn score(&mut self, score: u8) {
-        self.caption("Risk score", 40.0);
-        let style = Style { size: 24.0, tone: Tone::of_score(score), ..STRONG };
-        let figure =
-            self.mixed_column(LEFT, TERM_WIDTH + 20.0, &[(&score.to_string(), style), (" of 100", MUTED)]);
-        self.bar(f32::from(score) / 100.0, style.tone, 13.0);
-        self.flow(vec![figure], style.leading(), None);
-    }
-
-    fn chart(&mut self, caption: &str, bars: &[Bar]) {
-        self.caption(caption, bars.len() as f32 * 15.0 + 40.0);
-        self.skip(5.0);
-        let max_value = bars.iter().map(|bar| bar.value).max().unwrap_or_default().max(1);
-        for Bar { label, value, tone } in bars {
-            self.bar(*value as f32 / max_value as f32, *tone, 1.5);
-            self.at_right(&value.to_string(), SMALL);
-            self.paragraph(label, SMALL);
-            self.skip(3.0);
-        }
-    }
-
-    fn bar(&mut self, share: f32, tone: Tone, drop: f32) {
-        let corner = (LEFT + TERM_WIDTH + 10.0, self.y + drop);
-        let width = TEXT_WIDTH - TERM_WIDTH - 50.0;
-        self.area(corner, (width, 9.0), SHADE);
-        if share > 0.0 {
-            self.area(corner, ((width * share.min(1.0)).max(1.5), 9.0), tone);
         }
     }
 }

@@ -1,20 +1,22 @@
 //! Finds each character's glyph in the built-in DejaVu fonts, or else in a system font (for Chinese, for example).
-//!
-//! Text is not shaped, which keeps thousands of pages quick. A script that joins its letters or runs from the right
-//! is drawn letter by letter, in the order of its bytes.
 
 use std::{
     borrow::Cow,
+    cell::OnceCell,
     collections::{HashMap, HashSet},
+    ops::Range,
     sync::Arc,
 };
 
 use fontdb::Database;
+use harfrust::ShaperData;
 use krilla::text::{Font, GlyphId, KrillaGlyph};
 use skrifa::{
     FontRef, MetadataProvider,
     instance::{LocationRef, Size},
 };
+
+use super::shape::{self, needs_shaping};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Face {
@@ -35,6 +37,8 @@ struct Loaded {
     font: Font,
     bytes: Arc<Cow<'static, [u8]>>,
     index: u32,
+    /// Made when the font first shapes a text.
+    shaping: OnceCell<ShaperData>,
 }
 
 /// Consecutive glyphs of one font.
@@ -57,7 +61,7 @@ impl Loaded {
     fn new(bytes: Cow<'static, [u8]>, index: u32) -> Option<Self> {
         let bytes = Arc::new(bytes);
         let shared: Arc<dyn AsRef<[u8]> + Send + Sync> = bytes.clone();
-        Some(Self { font: Font::new(shared.into(), index)?, bytes, index })
+        Some(Self { font: Font::new(shared.into(), index)?, bytes, index, shaping: OnceCell::new() })
     }
 }
 
@@ -79,7 +83,52 @@ impl Fonts {
         self.glyph(face, character).map(|glyph| glyph.advance)
     }
 
+    /// The glyphs of a line, from left to right.
     pub fn runs(&mut self, face: Face, text: &str) -> Vec<Run> {
+        if !text.chars().any(needs_shaping) {
+            return self.plain_runs(face, text, 0);
+        }
+        let mut runs = Vec::new();
+        for (word, is_rtl) in shape::visual_words(text) {
+            match is_rtl || text[word.clone()].chars().any(needs_shaping) {
+                true => runs.extend(self.shaped_runs(face, text, word, is_rtl)),
+                false => runs.extend(self.plain_runs(face, &text[word.clone()], word.start)),
+            }
+        }
+        runs
+    }
+
+    fn shaped_runs(&mut self, face: Face, line: &str, word: Range<usize>, is_rtl: bool) -> Vec<Run> {
+        let mut parts = Vec::<(usize, Range<usize>)>::new();
+        for (offset, character) in line[word.clone()].char_indices() {
+            let start = word.start + offset;
+            let end = start + character.len_utf8();
+            // A mark or a joiner is shaped with the letter before it, and so needs that letter's font.
+            let follows = needs_shaping(character) || matches!(character, '\u{200c}' | '\u{200d}');
+            let current = parts
+                .last()
+                .map(|(font, _)| *font)
+                .filter(|font| follows && self.look_up(*font, character).is_some());
+            let Some(font) = current.or_else(|| Some(self.glyph(face, character)?.font)) else { continue };
+            match parts.last_mut() {
+                Some((last, part)) if *last == font => part.end = end,
+                _ => parts.push((font, start..end)),
+            }
+        }
+        if is_rtl {
+            parts.reverse();
+        }
+        let shaped = parts.into_iter().filter_map(|(font, part)| {
+            let loaded = &self.loaded[font];
+            let tables = FontRef::from_index(&loaded.bytes, loaded.index).ok()?;
+            let data = loaded.shaping.get_or_init(|| ShaperData::new(&tables));
+            Some(Run { font: loaded.font.clone(), glyphs: shape::glyphs(&tables, data, line, part, is_rtl) })
+        });
+        shaped.collect()
+    }
+
+    /// `offset` is where `text` starts in its line.
+    fn plain_runs(&mut self, face: Face, text: &str, offset: usize) -> Vec<Run> {
         let mut runs = Vec::<Run>::new();
         let mut current = None;
         for (start, character) in text.char_indices() {
@@ -96,7 +145,7 @@ impl Fonts {
                 0.0,
                 0.0,
                 0.0,
-                start..start + character.len_utf8(),
+                offset + start..offset + start + character.len_utf8(),
                 None,
             );
             runs.last_mut().into_iter().for_each(|run| run.glyphs.push(glyph.clone()));

@@ -1,8 +1,10 @@
 //! Renders a document as a PDF with selectable text. `layout` positions the content, and this module writes it.
 
 mod blocks;
+mod charts;
 mod fonts;
 mod layout;
+mod shape;
 mod wrap;
 
 use chrono::{Datelike, Timelike};

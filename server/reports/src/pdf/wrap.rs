@@ -1,6 +1,9 @@
 //! Breaks text into lines of a given width.
 
-use super::fonts::{Face, Fonts};
+use super::{
+    fonts::{Face, Fonts},
+    shape::needs_shaping,
+};
 use crate::document::Tone;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -34,7 +37,8 @@ struct Letter {
 
 /// Breaks after a space. A word that is longer than a line, such as a URL, is broken anywhere.
 pub(super) fn wrap(fonts: &mut Fonts, spans: &[(&str, Style)], width: f32) -> Vec<Line> {
-    let letters = letters(fonts, spans);
+    let mut letters = letters(fonts, spans);
+    measure_shaped_words(fonts, spans, &mut letters);
     let mut lines = Vec::new();
     for mut rest in letters.split(|letter| letter.character == '\n') {
         loop {
@@ -75,6 +79,19 @@ fn letters(fonts: &mut Fonts, spans: &[(&str, Style)]) -> Vec<Letter> {
         }
     }
     letters
+}
+
+/// A shaped word is not as wide as its letters are apart, so their widths are scaled to add up to its own.
+fn measure_shaped_words(fonts: &mut Fonts, spans: &[(&str, Style)], letters: &mut [Letter]) {
+    let words = letters.split_mut(|letter| letter.character.is_whitespace());
+    for word in words.filter(|word| word.iter().any(|letter| needs_shaping(letter.character))) {
+        let style = spans[word[0].span].1;
+        let text: String = word.iter().map(|letter| letter.character).collect();
+        let glyphs = fonts.runs(style.face, &text).into_iter().flat_map(|run| run.glyphs);
+        let shaped = glyphs.map(|glyph| glyph.x_advance * style.size).sum::<f32>();
+        let apart = word.iter().map(|letter| letter.width).sum::<f32>().max(f32::EPSILON);
+        word.iter_mut().for_each(|letter| letter.width *= shaped / apart);
+    }
 }
 
 fn line(letters: &[Letter], spans: &[(&str, Style)]) -> Line {

@@ -30,6 +30,7 @@ use crate::{
     ),
     tags(
         (name = "auth", description = "Signing in and out."),
+        (name = "applications", description = "What each team answers for."),
         (name = "targets", description = "What the organisation scans, and its proof of ownership."),
         (name = "scans", description = "Running and reading scans."),
         (name = "playbooks", description = "Named, reusable scans, and their schedules."),
@@ -100,8 +101,10 @@ fn describe_errors(operation: &mut Operation) {
             .filter_map(|it| if let RefOr::T(it) = it { Some(it) } else { None })
     };
     let has = |location: ParameterIn| parameters().any(|it| it.parameter_in == location);
-    let takes_an_id =
-        has(ParameterIn::Path) || parameters().any(|it| it.name.ends_with("_id") || it.name == "replace");
+    // A body may name an application, or a URL outside the caller's applications.
+    let takes_an_id = has(ParameterIn::Path)
+        || parameters().any(|it| it.name.ends_with("_id") || ["replace", "application"].contains(&&*it.name))
+        || operation.request_body.is_some() && operation.security.is_some();
     let body = operation.request_body.is_some();
     let is_conditional = takes_a_version(operation);
     let secured = operation.security.is_some();

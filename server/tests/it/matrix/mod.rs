@@ -1,5 +1,5 @@
 //! Every operation of the OpenAPI document and the GraphQL schema, tried as an anonymous client, as another
-//! organisation, as each role and with each scope.
+//! organisation, as each role, with each scope, and as callers who are limited to another application.
 
 pub mod expectations;
 pub mod operations;
@@ -15,6 +15,7 @@ use self::{
     world::World,
 };
 use crate::support::Client;
+use crate::support::Stores;
 
 #[derive(Debug)]
 enum Who {
@@ -129,6 +130,38 @@ async fn every_operation_admits_exactly_the_expected_callers(stores: Stores) {
                 caller.stay_signed_in(&world).await;
                 filled = world.fill(request).await;
             }
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[apply(on_both_stores)]
+async fn no_operation_shows_a_limited_caller_what_is_outside_their_applications(stores: Stores) {
+    let mut world = World::new(&stores).await;
+    world.owner.application(serde_json::json!({"name": "Theirs"})).await;
+    let mut callers = Vec::new();
+    for who in [Who::User(Role::Analyst), Who::Key(Scope::ALL.iter().map(|scope| scope.as_str()).collect())] {
+        let mut caller = Caller::new(&world, who, &world.owner).await;
+        match &caller.who {
+            Who::Key(scopes) => caller.client = world.owner.limited_key(scopes, "Theirs").await,
+            _ => world.owner.limit(&caller.client, &["Theirs"]).await,
+        }
+        callers.push(caller);
+    }
+
+    let mut wrong = Vec::new();
+    for &(access, request) in EXPECTATIONS {
+        let filled = world.fill(request).await;
+        for caller in
+            callers.iter_mut().filter(|caller| caller.may(access) && !matches!(access, Access::Public))
+        {
+            let (outcome, response) = send(&caller.client, &filled.text).await;
+            let leaks = world.record_ids.iter().any(|id| response.contains(id));
+            if leaks || outcome == Outcome::Broken || (filled.names_a_record && outcome != Outcome::NotFound)
+            {
+                wrong.push(format!("{request}\n  as {:?}: {outcome:?}: {response:.300}", caller.who));
+            }
+            caller.stay_signed_in(&world).await;
         }
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));

@@ -4,6 +4,7 @@ use parapet_platform::Role;
 use parapet_practice::Shop;
 use serde_json::{Value, json};
 
+use crate::support::mail::MailServer;
 use crate::support::{
     App, Client, DownTarget, PASSWORD, Reply, Stores, dns::Dns, eventually, idp::Idp, results::report, shop,
 };
@@ -18,6 +19,8 @@ pub struct World {
     pub owner: Client,
     /// The ids of the organisation's objects that requests have named so far.
     pub ids: Vec<String>,
+    /// Those of them that a caller who is limited to another application must not see.
+    pub record_ids: Vec<String>,
     scan: String,
     finding: String,
     /// A trigger rule, and one of its deliveries.
@@ -32,16 +35,27 @@ pub struct Filled {
     pub text: String,
     /// Whether the request names an object of the organisation, which other organisations must not find.
     pub names_an_object: bool,
+    /// Whether it names one that belongs to an application or to none, rather than to the whole organisation.
+    pub names_a_record: bool,
 }
 
 impl World {
     pub async fn new(stores: &Stores) -> Self {
         let dns = Dns::start().await;
         let idp = Idp::start().await;
+        let mail = MailServer::start().await;
         let shop = shop().await;
         let port = shop.url().rsplit(':').next().unwrap().replace('/', "");
-        let app =
-            App::with(stores, &[("PARAPET_DNS_SERVERS", &dns.address), ("PARAPET_ASM_PORTS", &port)]).await;
+        let app = App::with(
+            stores,
+            &[
+                ("PARAPET_DNS_SERVERS", &dns.address),
+                ("PARAPET_ASM_PORTS", &port),
+                ("PARAPET_SMTP_URL", &mail.url),
+                ("PARAPET_SMTP_FROM", "parapet@example.com"),
+            ],
+        )
+        .await;
         let owner = app.admin().await;
         let gate = json!({"target": shop.url(), "depth": "quick"});
         let scan =
@@ -54,6 +68,7 @@ impl World {
         Self {
             app,
             owner,
+            record_ids: ids.clone(),
             ids,
             scan,
             finding,
@@ -66,7 +81,8 @@ impl World {
 
     pub async fn fill(&mut self, request: &str) -> Filled {
         let mut pieces = request.split('$');
-        let mut filled = Filled { text: pieces.next().unwrap().to_owned(), names_an_object: false };
+        let mut filled =
+            Filled { text: pieces.next().unwrap().to_owned(), names_an_object: false, names_a_record: false };
         for piece in pieces {
             let end = piece.find(|c: char| !c.is_ascii_lowercase() && c != '_').unwrap_or(piece.len());
             let (name, rest) = piece.split_at(end);
@@ -74,6 +90,12 @@ impl World {
                 Some(id) => {
                     filled.names_an_object = true;
                     self.ids.extend((!name.starts_with("org")).then(|| id.clone()));
+                    if !name.starts_with("org")
+                        && !["member", "invitation", "key", "sso_domain"].contains(&name)
+                    {
+                        filled.names_a_record = true;
+                        self.record_ids.push(id.clone());
+                    }
                     id
                 }
                 None => self.value(name).await,
@@ -128,6 +150,18 @@ impl World {
                 text(&target.expect(201)["id"])
             }
             "playbook" => self.playbook().await,
+            "application" => self.create("/security/applications", json!({"name": new_email()})).await,
+            "entered_finding" => {
+                self.create("/security/findings", json!({"title": new_email(), "severity": "low"})).await
+            }
+            "import" => text(&self.owner.import("[]").await["id"]),
+            "triage_rule" => {
+                let new = json!({"cwe": 1, "status": "accepted", "reason": "Known", "ends_at": "2099-06-30"});
+                self.create("/security/triage-rules", new).await
+            }
+            "report_schedule" => {
+                self.create("/reports/schedules", json!({"recipients": ["board@example.com"]})).await
+            }
             "schedule" => {
                 let new = json!({"playbook_id": self.playbook().await, "cron": "0 3 * * *"});
                 text(&self.owner.post("/security/schedules", new).await.expect(201)["id"])
@@ -205,6 +239,10 @@ impl World {
             .await
             .expect(200);
         self.owner.org
+    }
+
+    async fn create(&self, path: &str, new: Value) -> String {
+        text(&self.owner.post(path, new).await.expect(201)["id"])
     }
 
     fn new_url(&self) -> String {

@@ -1,12 +1,14 @@
 //! Test support: real stores, a running server, its clients, and targets to scan.
 
 mod app;
+mod applications;
 mod binary;
 mod client;
 mod deployment;
 pub mod dns;
 pub mod guestbook;
 pub mod idp;
+pub mod mail;
 pub mod notes;
 pub mod receiver;
 mod relay;

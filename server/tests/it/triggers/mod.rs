@@ -3,6 +3,7 @@
 mod delivery;
 mod events;
 mod rules;
+mod tickets;
 mod trackers;
 
 use serde_json::{Value, json};
@@ -23,7 +24,7 @@ impl Client {
 }
 
 impl App {
-    async fn deliver(&self) {
+    pub async fn deliver(&self) {
         parapet_platform::triggers::deliver_due(self.server.platform()).await.unwrap();
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{cmp::Reverse, collections::HashMap};
 
-use parapet_entity::{SeverityRank, Tenant, finding::Column};
+use parapet_entity::{ApplicationScope, SeverityRank, finding::Column};
 use parapet_scanner::{Severity, host_of, registrable_domain};
 use parapet_surface::application_of;
 use sea_orm::{ColumnTrait, QueryFilter};
@@ -40,8 +40,8 @@ struct Deployment<'a> {
     tagged_under: Option<&'a str>,
 }
 
-pub(super) async fn read(platform: &Platform, org: Tenant) -> Result<Packed<5>> {
-    let rows = findings_of(org, &[FindingStatus::Open, FindingStatus::Fixed])
+pub(super) async fn read(platform: &Platform, scope: &ApplicationScope) -> Result<Packed<5>> {
+    let rows = findings_of(scope, &[FindingStatus::Open, FindingStatus::Fixed])
         .filter(Column::Severity.gt(SeverityRank(Severity::Info)))
         .filter(Column::Origin.ne(""));
     let fields = [

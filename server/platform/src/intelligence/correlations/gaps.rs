@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use parapet_entity::{Json, Tenant, api_surface, asset, check_evidence, domain};
+use parapet_entity::{ApplicationScope, Json, api_surface, asset, check_evidence, domain};
 use parapet_scanner::{host_of, text::count};
 use sea_orm::{ColumnTrait, QueryFilter, QueryOrder, QuerySelect};
 use uuid::Uuid;
@@ -10,6 +10,7 @@ use uuid::Uuid;
 use super::{Correlation, CorrelationItem, CorrelationKind, MAX_LISTED};
 use crate::{
     Platform, Result,
+    application_map::ApplicationMap,
     intelligence::origin_inventory::{OriginInventory, live_assets},
     store::{self, Field, Packed},
 };
@@ -19,11 +20,11 @@ const DISCOVERY_CHECKS: [&str; 2] = ["crawl", "api"];
 
 pub(super) async fn of(
     platform: &Platform,
-    org: Tenant,
+    scope: &ApplicationScope,
     estate: &OriginInventory,
 ) -> Result<Vec<Correlation>> {
     let (mut gaps, undescribed) =
-        tokio::try_join!(never_scanned(platform, org, estate), undescribed(platform, org))?;
+        tokio::try_join!(never_scanned(platform, scope, estate), undescribed(platform, scope))?;
     gaps.extend(undescribed);
     Ok(gaps)
 }
@@ -48,11 +49,11 @@ fn gap(
 
 async fn never_scanned(
     platform: &Platform,
-    org: Tenant,
+    scope: &ApplicationScope,
     estate: &OriginInventory,
 ) -> Result<Vec<Correlation>> {
     let db = platform.db.read();
-    let tested = check_evidence::Entity::find(org);
+    let tested = check_evidence::Entity::find(scope.org);
     let tested = Packed::read(
         db,
         tested.filter(check_evidence::Column::CheckId.is_in(DISCOVERY_CHECKS)),
@@ -63,7 +64,7 @@ async fn never_scanned(
         estate.targets.iter().filter(|(_, saved)| saved.is_scanned).map(|(origin, _)| origin.as_str());
     let scanned: HashSet<_> = tested.rows().map(|[origin]| origin).chain(targets).map(host_of).collect();
 
-    let sites = live_assets(org).filter(asset::Column::Url.is_not_null());
+    let sites = live_assets(scope).filter(asset::Column::Url.is_not_null());
     let sites =
         Packed::read(db, sites, [Field::Id("domain_id"), Field::Text("name"), Field::Id("id")]).await?;
     let mut by_domain = HashMap::<Uuid, Vec<_>>::new();
@@ -71,7 +72,7 @@ async fn never_scanned(
         by_domain.entry(store::parse(domain)?).or_default().push((name, id));
     }
     let mut gaps = Vec::new();
-    for domain in domain::Entity::find(org).order_by_asc(domain::Column::Name).all(db).await? {
+    for domain in domain::Entity::find_in(scope).order_by_asc(domain::Column::Name).all(db).await? {
         let Some(mut hosts) = by_domain.remove(&domain.id) else { continue };
         hosts.sort_unstable();
         let item = |(name, id): &(&str, &str)| {
@@ -93,9 +94,9 @@ async fn never_scanned(
     Ok(gaps)
 }
 
-async fn undescribed(platform: &Platform, org: Tenant) -> Result<Vec<Correlation>> {
+async fn undescribed(platform: &Platform, scope: &ApplicationScope) -> Result<Vec<Correlation>> {
     use api_surface::{Column, Entity};
-    let own = Entity::find(org).filter(Column::Undescribed.is_not_null());
+    let own = Entity::find(scope.org).filter(Column::Undescribed.is_not_null());
     let own = own.order_by_asc(Column::Origin).select_only().columns([Column::Origin, Column::Undescribed]);
     let rows: Vec<(String, Json<Vec<String>>)> = own.into_tuple().all(platform.db.read()).await?;
     let to_gap = |(origin, Json(calls)): (String, Json<Vec<String>>)| {
@@ -112,5 +113,6 @@ async fn undescribed(platform: &Platform, org: Tenant) -> Result<Vec<Correlation
                 .collect(),
         ))
     };
-    rows.into_iter().map(to_gap).collect()
+    let map = ApplicationMap::of(platform.db.read(), scope.org).await?;
+    rows.into_iter().filter(|(origin, _)| map.has_origin(scope, origin)).map(to_gap).collect()
 }

@@ -13,7 +13,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::{origin_inventory::OriginInventory, require};
-use crate::{Actor, Page, PageRequest, Platform, Result, detach::off_thread, findings};
+use crate::{Actor, Page, PageRequest, Platform, Result, application_map, detach::off_thread, findings};
 
 /// Bounds the size of a response. `total` still counts every item.
 const MAX_LISTED: usize = 50;
@@ -71,21 +71,24 @@ pub async fn correlations(
     platform: &Platform,
     actor: &Actor,
     kind: Option<CorrelationKind>,
+    application: Option<&str>,
     page: &PageRequest,
 ) -> Result<Page<Correlation>> {
     require(platform, actor)?;
     let window = page.window::<usize>()?;
     let org = actor.org;
+    let scope = &application_map::narrow(platform, actor, application).await?;
     let (signatures, estate) =
-        tokio::try_join!(causes::read(platform, org), OriginInventory::of(platform, org))?;
-    let mut gaps = gaps::of(platform, org, &estate).await?;
+        tokio::try_join!(causes::read(platform, scope), OriginInventory::of(platform, scope))?;
+    let mut gaps = gaps::of(platform, scope, &estate).await?;
     gaps.sort_by_key(|gap| (gap.kind, Reverse(gap.total)));
     let wanted = move |it: CorrelationKind| kind.is_none_or(|kind| kind == it);
+    let own_window = window.clone();
     let sorting = off_thread(move || {
         // `Ok` and `Err` only tell causes from gaps here. A cause is rendered only if it is on this page.
         let causes = causes::among(&signatures, &estate)?.into_iter().filter(|it| wanted(it.kind)).map(Ok);
         let gaps = gaps.into_iter().filter(|it| wanted(it.kind)).map(Err);
-        let shown = window.take_page_rows(causes.chain(gaps)).into_iter();
+        let shown = own_window.take_page_rows(causes.chain(gaps)).into_iter();
         shown
             .map(|(place, it)| Ok((place, it.map_or_else(Ok, |cause| cause.into_correlation())?)))
             .collect::<Result<Vec<_>>>()

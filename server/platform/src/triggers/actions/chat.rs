@@ -25,16 +25,17 @@ pub(super) const SPEC: Spec = Spec {
     // Slack accepts one message per second from a webhook.
     pause: Duration::from_secs(1),
     supports_event: |_| true,
-    check: |draft| Box::pin(check(draft)),
+    check: |draft| Box::pin(check(draft, "Chat message")),
     perform: |job| Box::pin(perform(job)),
 };
 
-async fn check(draft: &mut Draft<'_>) -> Result<()> {
+/// Keeps the webhook's URL as the action's secret.
+pub(super) async fn check(draft: &mut Draft<'_>, label: &str) -> Result<()> {
     draft.fields.url = input::non_blank(draft.fields.url.take());
     draft.fields.summary = None;
     if draft.fields.url.is_some() {
         let url = allowed_url(draft).await?;
-        draft.fields.summary = Some(format!("Chat message through {}", url.host_str().unwrap_or_default()));
+        draft.fields.summary = Some(format!("{label} through {}", url.host_str().unwrap_or_default()));
         draft.secret = Some(url.into());
     }
     Ok(())
@@ -43,7 +44,7 @@ async fn check(draft: &mut Draft<'_>) -> Result<()> {
 async fn perform(job: &Job<'_>) -> Outcome {
     let text = message(job.payload, &job.platform.link("triggers", job.rule.id));
     let body = json!({"text": text, "unfurl_links": false, "unfurl_media": false});
-    let response = call(job, post(job.secret), body.to_string()).await?;
+    let response = call(job, post(&job.secret), body.to_string()).await?;
     // Slack's errors are single words, such as `channel_is_archived`. Any other body is not shown.
     let is_word =
         |body: &&str| body.len() <= 60 && body.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');

@@ -2,21 +2,13 @@
 
 use std::time::Duration;
 
-use lettre::{
-    Address,
-    message::{
-        Mailbox,
-        header::{ContentType, HeaderName, HeaderValue},
-    },
-};
+use lettre::message::header::ContentType;
 use parapet_scanner::text;
 
 use super::{DeliveryError, Draft, Input, Job, Outcome, Spec};
-use crate::{Email, Error, Result, input, mail::SendError};
-
-/// Limits the use of the operator's mail server for bulk mail.
-const MAX_RECIPIENTS: usize = 10;
-const NO_SERVER: &str = "This deployment cannot send e-mail. Ask its operator to set PARAPET_SMTP_URL.";
+use crate::mail;
+use crate::mail::NO_SERVER;
+use crate::{Error, Result, mail::SendError};
 
 pub(super) const SPEC: Spec = Spec {
     label: "E-mail",
@@ -28,18 +20,10 @@ pub(super) const SPEC: Spec = Spec {
     perform: |job| Box::pin(perform(job)),
 };
 
-fn address(typed: &str) -> Result<Address> {
-    let address = typed.parse::<Email>().ok().and_then(|email| email.as_str().parse().ok());
-    address.ok_or_else(|| Error::invalid("to", "expected e-mail addresses such as name@example.com."))
-}
-
 fn check(draft: &mut Draft<'_>) -> Result<()> {
     draft.platform.mailer.as_ref().ok_or_else(|| Error::invalid("type", NO_SERVER))?;
     let typed = draft.fields.to.take().unwrap_or_default();
-    let to = input::distinct("to", MAX_RECIPIENTS, &typed, |typed| Ok(address(typed)?.to_string()))?;
-    if to.is_empty() {
-        return Err(Error::invalid("to", "is required."));
-    }
+    let to = mail::recipients("to", &typed)?;
     draft.fields.summary = Some(format!("E-mail to {}", to.join(", ")));
     draft.fields.to = Some(to);
     Ok(())
@@ -47,18 +31,10 @@ fn check(draft: &mut Draft<'_>) -> Result<()> {
 
 async fn perform(job: &Job<'_>) -> Outcome {
     let mailer = job.platform.mailer.as_ref().ok_or_else(|| DeliveryError::retryable(NO_SERVER))?;
-    // Stops out-of-office replies.
-    let automatic =
-        HeaderValue::new(HeaderName::new_from_ascii_str("Auto-Submitted"), "auto-generated".into());
-    let mut draft = mailer
-        .draft(job.delivery_id)
-        .date(job.platform.now().into())
-        .subject(format!("[Parapet] {}", text::line(&job.payload.headline(), 200)))
-        .header(ContentType::TEXT_PLAIN)
-        .raw_header(automatic);
-    for recipient in job.action.to.iter().flatten() {
-        draft = draft.to(Mailbox::new(None, address(recipient)?));
-    }
+    let to = job.action.to.as_deref().unwrap_or_default();
+    let draft = mailer
+        .notification(job.delivery_id, to, &job.payload.headline(), job.platform.now())?
+        .header(ContentType::TEXT_PLAIN);
     match mailer.send(&draft.body(body(job)).map_err(Error::internal)?).await {
         Ok(refused) if refused.is_empty() => Ok("The mail server accepted it.".into()),
         Ok(refused) => Ok(format!("The mail server accepted it, except for {}.", refused.join(", "))),

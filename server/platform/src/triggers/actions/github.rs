@@ -1,5 +1,6 @@
 //! An issue in a GitHub repository, through version 2022-11-28 of the REST API.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use chrono::{DateTime, SecondsFormat, TimeDelta, Utc};
@@ -10,21 +11,18 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    DeliveryError, Draft, Input, Job, Secret, Spec,
+    Connection, DeliveryError, Draft, Input, Secret, Spec,
     http::{
         ReceiverResponse, allowed_url, call, delivery_error, describe_response, header, post,
         requested_retry_delay, token,
     },
-    issue::{self, Tracker},
+    issue::{self, is_name},
     required,
+    tracker::{self, IssueState, PAGE_SIZE, Reply, Tracker},
 };
 use crate::{Error, Result, events::FindingObject, input};
 
 const PUBLIC_API: &str = "https://api.github.com";
-/// GitHub's largest page size.
-const PAGE_SIZE: usize = 100;
-/// Bounds the search for an existing issue in a busy repository.
-const MAX_PAGES: usize = 10;
 
 pub(super) const SPEC: Spec = Spec {
     label: "GitHub issue",
@@ -57,11 +55,7 @@ async fn check(draft: &mut Draft<'_>) -> Result<()> {
         .trim_start_matches("github.com/")
         .trim_end_matches('/')
         .trim_end_matches(".git");
-    let is_name = |part: &str| {
-        !part.trim_matches('.').is_empty()
-            && part.len() <= 100
-            && part.bytes().all(|it| it.is_ascii_alphanumeric() || b"-_.".contains(&it))
-    };
+
     if !name.split_once('/').is_some_and(|(owner, name)| is_name(owner) && is_name(name)) {
         return Err(Error::invalid("repository", "expected owner/name."));
     }
@@ -75,19 +69,39 @@ async fn check(draft: &mut Draft<'_>) -> Result<()> {
     issue::check_labels(draft)
 }
 
-struct Repository<'a>(&'a Job<'a>);
+pub(super) struct Repository<'a>(pub &'a Connection<'a>);
 
 #[derive(Deserialize)]
 struct Issue {
     html_url: String,
     body: Option<String>,
+    state: Option<String>,
+    state_reason: Option<String>,
+}
+
+impl Issue {
+    fn state(&self) -> IssueState {
+        match (self.state.as_deref(), self.state_reason.as_deref()) {
+            (Some("closed"), Some("not_planned" | "duplicate")) => IssueState::Dropped,
+            (Some("closed"), _) => IssueState::Done,
+            _ => IssueState::Open,
+        }
+    }
 }
 
 impl Repository<'_> {
     fn issues(&self) -> String {
-        let action = self.0.action;
+        let action = &self.0.action;
         let api = action.url.as_deref().unwrap_or(PUBLIC_API);
         format!("{api}/repos/{}/issues", action.repository.as_deref().unwrap_or_default())
+    }
+
+    /// Uses the issue list instead of the search API, whose index lags.
+    async fn updated_since(&self, since: DateTime<Utc>) -> Reply<(Vec<Issue>, bool)> {
+        let since = since.to_rfc3339_opts(SecondsFormat::Secs, true);
+        let url =
+            |page| format!("{}?state=all&since={since}&per_page={PAGE_SIZE}&page={page}", self.issues());
+        tracker::pages(|page| self.send(Request::get(url(page)), String::new())).await
     }
 
     async fn send<T: serde::de::DeserializeOwned>(
@@ -151,38 +165,39 @@ impl Tracker for Repository<'_> {
         self.issues().to_lowercase()
     }
 
-    /// Uses the issue list instead of the search API, whose index lags.
-    async fn find(&self, marker: &str, since: DateTime<Utc>) -> Result<Option<String>, DeliveryError> {
-        let since = since.to_rfc3339_opts(SecondsFormat::Secs, true);
-        for page in 1..=MAX_PAGES {
-            let url = format!("{}?state=all&since={since}&per_page={PAGE_SIZE}&page={page}", self.issues());
-            let issues: Vec<Issue> = self.send(Request::get(url), String::new()).await?;
-            let is_last = issues.len() < PAGE_SIZE;
-            let found = issues
-                .into_iter()
-                .find(|issue| issue.body.as_ref().is_some_and(|body| body.contains(marker)));
-            if found.is_some() || is_last {
-                return Ok(found.map(|issue| issue.html_url));
-            }
-        }
-        Ok(None)
+    async fn find(&self, marker: &str, since: DateTime<Utc>) -> Reply<Option<String>> {
+        let mut issues = self.updated_since(since).await?.0.into_iter();
+        Ok(issues
+            .find(|issue| issue.body.as_ref().is_some_and(|body| body.contains(marker)))
+            .map(|issue| issue.html_url))
     }
 
-    async fn open(&self, finding: &FindingObject, marker: &str) -> Result<String, DeliveryError> {
-        let labelled = |lead, value: &str, render: fn(&str) -> String| {
-            if value.is_empty() { String::new() } else { format!("{lead} {}", render(value)) }
-        };
-        let parts = [
-            format!("**{}**, {}", finding.severity, finding.confidence_and_cwe()),
-            markdown::block(&finding.method_and_url()),
-            labelled("Input:", &finding.parameter, markdown::code),
-            markdown::text(&finding.summary),
-            labelled("**Fix:**", &finding.remediation, markdown::text),
-            format!("[The proof, in Parapet]({})", finding.link),
-            format!("<!-- {marker} -->"),
-        ];
-        let body = parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n");
-        let issue = json!({"title": issue::title(finding), "body": body, "labels": self.0.action.labels.as_deref().unwrap_or_default()});
+    async fn open(&self, finding: &FindingObject, marker: &str) -> Reply<String> {
+        let labels = self.0.action.labels.as_deref().unwrap_or_default();
+        let issue = json!({"title": issue::title(finding), "body": issue::markdown_body(finding, marker), "labels": labels});
         Ok(self.send::<Issue>(post(&self.issues()), issue.to_string()).await?.html_url)
+    }
+
+    async fn changed_since(&self, since: DateTime<Utc>) -> Reply<Option<HashMap<String, IssueState>>> {
+        let (issues, is_whole) = self.updated_since(since).await?;
+        Ok(is_whole
+            .then(|| issues.iter().map(|issue| (tracker::id_of(&issue.html_url), issue.state())).collect()))
+    }
+
+    async fn state(&self, id: &str) -> Reply<IssueState> {
+        Ok(self.send::<Issue>(Request::get(format!("{}/{id}", self.issues())), String::new()).await?.state())
+    }
+
+    async fn set_closed(&self, id: &str, is_closed: bool) -> Reply<()> {
+        let (state, reason) = if is_closed { ("closed", "completed") } else { ("open", "reopened") };
+        let request = post(&format!("{}/{id}", self.issues())).method(http::Method::PATCH);
+        self.send::<Issue>(request, json!({"state": state, "state_reason": reason}).to_string())
+            .await
+            .map(drop)
+    }
+
+    async fn comment(&self, id: &str, words: &str) -> Reply<()> {
+        let request = post(&format!("{}/{id}/comments", self.issues()));
+        self.send::<Value>(request, json!({"body": markdown::text(words)}).to_string()).await.map(drop)
     }
 }

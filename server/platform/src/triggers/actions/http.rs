@@ -10,7 +10,7 @@ use http::{
 };
 use parapet_scanner::{Plan, ReadError, Refusal, ResponseLimits, retry_after};
 
-use super::{DeliveryError, Draft, Job, required};
+use super::{Connection, DeliveryError, Draft, required};
 use crate::{Error, Result, hidden_urls::refuse_masked, input};
 
 /// Large enough for one page of a tracker's issues.
@@ -51,15 +51,19 @@ pub(super) fn post(url: &str) -> Builder {
 }
 
 pub(super) async fn call(
-    job: &Job<'_>,
+    connection: &Connection<'_>,
     request: Builder,
     body: impl Into<Vec<u8>>,
 ) -> Result<ReceiverResponse, DeliveryError> {
     let request = request
         .body(body.into())
         .map_err(|_| DeliveryError::Final("A request cannot be sent to this URL.".into()))?;
-    job.platform.egress.call_within(&RESPONSE_LIMITS, request, job.platform.now()).await.map_err(|error| {
-        match error {
+    connection
+        .platform
+        .egress
+        .call_within(&RESPONSE_LIMITS, request, connection.platform.now())
+        .await
+        .map_err(|error| match error {
             ReadError::Refused(refusal) => DeliveryError::Final(refusal.to_string()),
             ReadError::Unreachable(why) => {
                 DeliveryError::retryable(format!("The receiver could not be reached: {why}."))
@@ -67,16 +71,18 @@ pub(super) async fn call(
             ReadError::Certificate => DeliveryError::retryable(
                 "The receiver's TLS certificate is expired, untrusted or for another name.",
             ),
-        }
-    })
+        })
 }
 
 pub(super) fn header<'a>(response: &'a ReceiverResponse, name: &str) -> Option<&'a str> {
     response.headers().get(name)?.to_str().ok().map(str::trim)
 }
 
-pub(super) fn requested_retry_delay(job: &Job<'_>, response: &ReceiverResponse) -> Option<TimeDelta> {
-    TimeDelta::from_std(retry_after(header(response, RETRY_AFTER.as_str())?, job.platform.now())?).ok()
+pub(super) fn requested_retry_delay(
+    connection: &Connection<'_>,
+    response: &ReceiverResponse,
+) -> Option<TimeDelta> {
+    TimeDelta::from_std(retry_after(header(response, RETRY_AFTER.as_str())?, connection.platform.now())?).ok()
 }
 
 /// Describes a response for the delivery's outcome. `detail` is the receiver's own message, and may be empty.
@@ -87,15 +93,19 @@ pub(super) fn describe_response(response: &ReceiverResponse, detail: &str) -> St
 
 /// Treats 408, 429 and 5xx as retryable and every other status as final. This suits services whose other 4xx responses
 /// mean that the request is wrong.
-pub(super) fn delivery_error(job: &Job<'_>, response: &ReceiverResponse, detail: &str) -> DeliveryError {
+pub(super) fn delivery_error(
+    connection: &Connection<'_>,
+    response: &ReceiverResponse,
+    detail: &str,
+) -> DeliveryError {
     let why = describe_response(response, detail);
     let status = response.status();
     match status {
         StatusCode::REQUEST_TIMEOUT | StatusCode::TOO_MANY_REQUESTS => {
-            DeliveryError::Retryable { why, wait: requested_retry_delay(job, response) }
+            DeliveryError::Retryable { why, wait: requested_retry_delay(connection, response) }
         }
         _ if status.is_server_error() => {
-            DeliveryError::Retryable { why, wait: requested_retry_delay(job, response) }
+            DeliveryError::Retryable { why, wait: requested_retry_delay(connection, response) }
         }
         _ => DeliveryError::Final(why),
     }

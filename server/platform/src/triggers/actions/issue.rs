@@ -4,47 +4,30 @@
 //! earlier call arrived, so it searches for the issue's marker before it opens a new issue.
 
 use chrono::{DateTime, TimeDelta, Utc};
+use parapet_entity::finding;
 use parapet_entity::{
     Within,
     finding_issue::{Column, Entity, Model},
 };
+use parapet_reports::FindingStatus;
+use parapet_reports::markdown;
 use parapet_scanner::text;
 use sea_orm::{ColumnTrait, EntityTrait, ExprTrait, IntoActiveModel, QueryFilter, sea_query::OnConflict};
 use uuid::Uuid;
 
+use super::tracker::{IssueState, Reply, Tracker, id_of};
 use super::{DeliveryError, Draft, Job, Outcome};
+use crate::Platform;
 use crate::{
-    Error, Result,
+    Result,
     events::{EventKind, FindingObject},
     input, store,
 };
 
 /// How long another delivery's attempt may still be running. It exceeds the dispatcher's timeout for an attempt.
 const MAX_ATTEMPT_DURATION: TimeDelta = TimeDelta::minutes(1);
-/// Widens the search for an earlier issue, in case the tracker's clock differs from ours.
-const CLOCK_SKEW_MARGIN: TimeDelta = TimeDelta::minutes(10);
-
-pub(super) trait Tracker {
-    /// How long a new issue may be missing from [`Self::find`].
-    const SEARCH_LAG: TimeDelta = TimeDelta::zero();
-
-    /// Identifies the repository or project.
-    fn key(&self) -> String;
-
-    /// Returns the URL of the issue that contains the marker, if there is one. It was opened after `since`.
-    fn find(
-        &self,
-        marker: &str,
-        since: DateTime<Utc>,
-    ) -> impl Future<Output = Result<Option<String>, DeliveryError>> + Send;
-
-    /// Opens an issue and returns its URL.
-    fn open(
-        &self,
-        finding: &FindingObject,
-        marker: &str,
-    ) -> impl Future<Output = Result<String, DeliveryError>> + Send;
-}
+/// Widens a search by time, in case the tracker's clock differs from ours.
+pub(super) const CLOCK_SKEW_MARGIN: TimeDelta = TimeDelta::minutes(10);
 
 pub(super) fn supports_event(event: EventKind) -> bool {
     event.has_finding() && event != EventKind::FindingFixed
@@ -57,7 +40,7 @@ pub(super) fn check_labels(draft: &mut Draft<'_>) -> Result<()> {
     Ok(())
 }
 
-/// The issue's title, within the 255 characters that both trackers allow and with mentions disabled.
+/// The issue's title, within the 255 characters that every tracker allows and with mentions disabled.
 pub(super) fn title(finding: &FindingObject) -> String {
     let path = url::Url::parse(&finding.url).ok().filter(|url| url.has_host());
     let place = path
@@ -72,6 +55,18 @@ pub(super) async fn file<T: Tracker>(job: &Job<'_>, tracker: &T) -> Outcome {
     let finding_id: Uuid = store::parse(&finding.id)?;
     let key = tracker.key();
     let marker = format!("parapet{}", finding_id.simple());
+    let db = job.platform.db.write();
+    let org = job.rule.org_id;
+    let Some(current) = finding::Entity::find_by_id(org, finding_id).one(db).await? else {
+        return Ok("The finding has been deleted.".into());
+    };
+    match Entity::find_by_id(org, (finding_id, key.clone())).one(db).await? {
+        Some(issue) if issue.url.is_some() => return follow(job, tracker, &issue, &current).await,
+        None if current.status == FindingStatus::Fixed => {
+            return Ok("The finding is fixed, and needs no issue.".into());
+        }
+        _ => {}
+    }
     let earlier = match reserve(job, finding_id, &key).await? {
         Reservation::Exists(url) => return Ok(format!("The finding has an issue already: {url}")),
         Reservation::Busy => {
@@ -87,25 +82,98 @@ pub(super) async fn file<T: Tracker>(job: &Job<'_>, tracker: &T) -> Outcome {
             found => found,
         },
     };
-    let db = job.platform.db.write();
     let own = Column::FindingId.eq(finding_id).and(Column::Tracker.eq(key));
     let change = || Entity::update_many(Within(job.rule.org_id)).filter(own.clone());
     let url = match earlier {
         Some(url) => url,
         None => {
             let note_sent = |at: DateTime<Utc>| change().col_expr(Column::SentAt, at.into()).exec(db);
-            note_sent(job.platform.now()).await.map_err(Error::from)?;
+            note_sent(job.platform.now()).await?;
             let opened = tracker.open(finding, &marker).await;
             // A refusal opened nothing, so the next try need not wait for the search.
             if matches!(opened, Err(DeliveryError::Final(_))) {
-                note_sent(job.platform.now() - T::SEARCH_LAG).await.map_err(Error::from)?;
+                note_sent(job.platform.now() - T::SEARCH_LAG).await?;
             }
             opened?
         }
     };
     let url = text::line(&url, 400);
-    change().col_expr(Column::Url, url.as_str().into()).exec(db).await.map_err(Error::from)?;
+    change().col_expr(Column::Url, url.as_str().into()).exec(db).await?;
     Ok(format!("Opened {url}"))
+}
+
+/// Closes or reopens an issue to match its finding's status now, which may be newer than the event.
+async fn follow(job: &Job<'_>, tracker: &impl Tracker, issue: &Model, finding: &finding::Model) -> Outcome {
+    let url = issue.url.as_deref().unwrap_or_default();
+    let is_fixed = finding.status == FindingStatus::Fixed;
+    let is_back =
+        finding.status == FindingStatus::Open && job.payload.first.kind == EventKind::FindingReopened;
+    if !(is_fixed || is_back) || (is_fixed && issue.is_closed) {
+        return Ok(format!("The finding has an issue already: {url}"));
+    }
+    let id = id_of(url);
+    let changes = (tracker.state(&id).await? != IssueState::Open) != is_fixed;
+    if changes {
+        tracker.set_closed(&id, is_fixed).await?;
+    }
+    store_state(job.platform, issue, is_fixed, issue.retest_id).await?;
+    if changes {
+        let words = match is_fixed {
+            true => format!(
+                "Parapet has marked this finding as fixed. {}",
+                finding.status_reason.as_deref().unwrap_or_default()
+            ),
+            false => "This finding is open again in Parapet.".to_owned(),
+        };
+        tracker.comment(&id, words.trim_end()).await?;
+    }
+    Ok(match (changes, is_fixed) {
+        (false, _) => format!("The finding has an issue already: {url}"),
+        (true, true) => format!("Closed {url}"),
+        (true, false) => format!("Reopened {url}"),
+    })
+}
+
+/// Records the state that the issue is known to have, and the retest that it waits for.
+pub(super) async fn store_state(
+    platform: &Platform,
+    issue: &Model,
+    is_closed: bool,
+    retest: Option<Uuid>,
+) -> Reply<()> {
+    Entity::update_many(Within(issue.org_id))
+        .col_expr(Column::IsClosed, is_closed.into())
+        .col_expr(Column::NeedsCheck, false.into())
+        .col_expr(Column::RetestId, retest.into())
+        .filter(Column::FindingId.eq(issue.finding_id))
+        .filter(Column::Tracker.eq(&issue.tracker))
+        .exec(platform.db.write())
+        .await?;
+    Ok(())
+}
+
+/// The issue's text for GitHub and GitLab.
+pub(super) fn markdown_body(finding: &FindingObject, marker: &str) -> String {
+    let labelled = |lead, value: &str, render: fn(&str) -> String| {
+        if value.is_empty() { String::new() } else { format!("{lead} {}", render(value)) }
+    };
+    let parts = [
+        format!("**{}**, {}", finding.severity, finding.confidence_and_cwe()),
+        markdown::block(&finding.method_and_url()),
+        labelled("Input:", &finding.parameter, markdown::code),
+        markdown::text(&finding.summary),
+        labelled("**Fix:**", &finding.remediation, markdown::text),
+        format!("[The proof, in Parapet]({})", finding.link),
+        format!("<!-- {marker} -->"),
+    ];
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
+}
+
+/// Whether it can be one segment of a repository's path.
+pub(super) fn is_name(part: &str) -> bool {
+    !part.trim_matches('.').is_empty()
+        && part.len() <= 100
+        && part.bytes().all(|it| it.is_ascii_alphanumeric() || b"-_.".contains(&it))
 }
 
 enum Reservation {
@@ -126,6 +194,10 @@ async fn reserve(job: &Job<'_>, finding_id: Uuid, tracker: &str) -> Result<Reser
         sent_at: now,
         last_tried_at: now,
         url: None,
+        action_id: Some(job.action.key()),
+        is_closed: false,
+        needs_check: false,
+        retest_id: None,
     };
     let once = OnConflict::columns([Column::FindingId, Column::Tracker]).do_nothing().to_owned();
     if Entity::insert(row.into_active_model()).on_conflict(once).exec_without_returning(db).await? > 0 {

@@ -1,5 +1,6 @@
 //! An issue in a Jira project, through version 2 of the REST API, which Cloud and Data Center share.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use base64::{Engine, engine::general_purpose::STANDARD};
@@ -10,14 +11,17 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    DeliveryError, Draft, Input, Job, Secret, Spec,
+    Connection, DeliveryError, Draft, Input, Secret, Spec,
     http::{allowed_url, call, delivery_error, describe_response, post, token},
-    issue::{self, Tracker},
-    required,
+    issue, required,
+    tracker::{IssueState, MAX_PAGES, PAGE_SIZE, Reply, Tracker},
 };
 use crate::{Email, Error, Result, events::FindingObject, input};
 
 const GATEWAY_PATH: &str = "/ex/jira/";
+/// Words in the names of the resolutions and statuses that close an issue without a fix.
+const NOT_FIXED: [&str; 7] =
+    ["won't", "duplicate", "cannot reproduce", "incomplete", "declined", "rejected", "cancel"];
 
 pub(super) const SPEC: Spec = Spec {
     label: "Jira issue",
@@ -68,11 +72,31 @@ async fn check(draft: &mut Draft<'_>) -> Result<()> {
     Ok(())
 }
 
-struct Project<'a>(&'a Job<'a>);
+pub(super) struct Project<'a>(pub &'a Connection<'a>);
 
 #[derive(Deserialize)]
 struct Issue {
     key: String,
+    #[serde(default)]
+    fields: Value,
+}
+
+impl Issue {
+    fn state(&self) -> IssueState {
+        let status = &self.fields["status"];
+        match status["statusCategory"]["key"].as_str() {
+            Some("done") if is_not_fixed(status) || is_not_fixed(&self.fields["resolution"]) => {
+                IssueState::Dropped
+            }
+            Some("done") => IssueState::Done,
+            _ => IssueState::Open,
+        }
+    }
+}
+
+fn is_not_fixed(named: &Value) -> bool {
+    let name = named["name"].as_str().unwrap_or_default().to_lowercase().replace('’', "'");
+    NOT_FIXED.iter().any(|words| name.contains(words))
 }
 
 #[derive(Deserialize)]
@@ -82,8 +106,13 @@ struct ServerInfo {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Found {
     issues: Vec<Issue>,
+    /// Jira Cloud's way to page.
+    next_page_token: Option<String>,
+    /// Data Center's.
+    total: Option<usize>,
 }
 
 impl Project<'_> {
@@ -106,6 +135,20 @@ impl Project<'_> {
         Ok(format!("{}/browse/{}", site.trim_end_matches('/'), issue.key))
     }
 
+    fn issue_url(&self, id: &str) -> String {
+        format!("{}/rest/api/2/issue/{id}", self.site())
+    }
+
+    async fn search(&self, condition: &str, parameters: &[(&str, String)]) -> Reply<Found> {
+        // Jira Cloud, which is used with an e-mail address, has replaced the search route that Data Center still has.
+        let route = if self.0.action.email.is_some() { "search/jql" } else { "search" };
+        let query = url::form_urlencoded::Serializer::new(String::new())
+            .append_pair("jql", &format!("project = \"{}\" AND {condition}", self.name()))
+            .extend_pairs(parameters)
+            .finish();
+        self.send(Request::get(format!("{}/rest/api/2/{route}?{query}", self.site())), String::new()).await
+    }
+
     async fn send<T: serde::de::DeserializeOwned>(
         &self,
         request: Builder,
@@ -122,7 +165,9 @@ impl Project<'_> {
         )
         .await?;
         if response.status().is_success() {
-            return serde_json::from_slice(response.body())
+            // A transition is answered without a body.
+            let body = Some(&response.body()[..]).filter(|body| !body.is_empty()).unwrap_or(b"null");
+            return serde_json::from_slice(body)
                 .map_err(|_| DeliveryError::Final(describe_response(&response, "That was not Jira's API.")));
         }
         let body: Value = serde_json::from_slice(response.body()).unwrap_or_default();
@@ -143,20 +188,81 @@ impl Tracker for Project<'_> {
         format!("{}/projects/{}", self.site(), self.name())
     }
 
-    async fn find(&self, marker: &str, _: DateTime<Utc>) -> Result<Option<String>, DeliveryError> {
-        // Jira Cloud, which is used with an e-mail address, has replaced the search route that Data Center still has.
-        let route = if self.0.action.email.is_some() { "search/jql" } else { "search" };
-        let query = url::form_urlencoded::Serializer::new(String::new())
-            .append_pair("jql", &format!("project = \"{}\" AND description ~ \"{marker}\"", self.name()))
-            .extend_pairs([("fields", "summary"), ("maxResults", "1")])
-            .finish();
-        let found: Found = self
-            .send(Request::get(format!("{}/rest/api/2/{route}?{query}", self.site())), String::new())
-            .await?;
-        match found.issues.first() {
+    async fn find(&self, marker: &str, _: DateTime<Utc>) -> Reply<Option<String>> {
+        let parameters = [("fields", "summary".into()), ("maxResults", "1".into())];
+        match self.search(&format!("description ~ \"{marker}\""), &parameters).await?.issues.first() {
             Some(issue) => self.page_of(issue).await.map(Some),
             None => Ok(None),
         }
+    }
+
+    async fn changed_since(&self, since: DateTime<Utc>) -> Reply<Option<HashMap<String, IssueState>>> {
+        // JQL reads a date in the account's time zone, so the time is given as an age.
+        let condition =
+            format!("updated >= \"-{}m\" ORDER BY key", (self.0.platform.now() - since).num_minutes() + 1);
+        let mut states = HashMap::new();
+        let mut next = None;
+        for _ in 0..MAX_PAGES {
+            let mut parameters =
+                vec![("fields", "status,resolution".into()), ("maxResults", PAGE_SIZE.to_string())];
+            parameters.extend(next);
+            let found = self.search(&condition, &parameters).await?;
+            states.extend(found.issues.iter().map(|issue| (issue.key.clone(), issue.state())));
+            let by_offset = found
+                .total
+                .filter(|total| *total > states.len())
+                .map(|_| ("startAt", states.len().to_string()));
+            next = found.next_page_token.map(|token| ("nextPageToken", token)).or(by_offset);
+            if next.is_none() {
+                return Ok(Some(states));
+            }
+        }
+        Ok(None)
+    }
+
+    async fn state(&self, id: &str) -> Reply<IssueState> {
+        let request = Request::get(format!("{}?fields=status,resolution", self.issue_url(id)));
+        Ok(self.send::<Issue>(request, String::new()).await?.state())
+    }
+
+    /// Each project has its own workflow, so the transition is chosen by the category of the status that it leads to.
+    async fn set_closed(&self, id: &str, is_closed: bool) -> Reply<()> {
+        let url = format!("{}/transitions", self.issue_url(id));
+        let offered: Value =
+            self.send(Request::get(format!("{url}?expand=transitions.fields")), String::new()).await?;
+        let offered = || {
+            offered["transitions"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter(|it| !is_not_fixed(&it["to"]) && !is_not_fixed(it))
+        };
+        let categories: &[_] = if is_closed { &["done"] } else { &["new", "indeterminate"] };
+        let chosen = categories
+            .iter()
+            .find_map(|category| offered().find(|it| it["to"]["statusCategory"]["key"] == *category));
+        let aim = if is_closed { "closes" } else { "reopens" };
+        let chosen = chosen.ok_or_else(|| {
+            DeliveryError::Final(format!(
+                "Jira's workflow offers this account no transition that {aim} {id}."
+            ))
+        })?;
+        let mut change = json!({"transition": {"id": chosen["id"]}});
+        if let Some(resolution) = chosen["fields"]["resolution"]["allowedValues"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .find(|it| !is_not_fixed(it))
+            .filter(|_| is_closed)
+        {
+            change["fields"] = json!({"resolution": {"id": resolution["id"]}});
+        }
+        self.send::<Value>(post(&url), change.to_string()).await.map(drop)
+    }
+
+    async fn comment(&self, id: &str, words: &str) -> Reply<()> {
+        let request = post(&format!("{}/comment", self.issue_url(id)));
+        self.send::<Value>(request, json!({"body": quoted("Parapet", words)}).to_string()).await.map(drop)
     }
 
     async fn open(&self, finding: &FindingObject, marker: &str) -> Result<String, DeliveryError> {

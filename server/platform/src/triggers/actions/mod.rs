@@ -3,22 +3,30 @@
 mod chat;
 mod email;
 mod github;
+mod gitlab;
 mod http;
 mod issue;
 mod jira;
 mod playbook;
 mod scan_asset;
+mod teams;
+mod ticket_sync;
+mod tracker;
 mod triage;
 mod webhook;
 
+use std::ops::Deref;
 use std::time::Duration;
 
 use chrono::TimeDelta;
 use futures::future::BoxFuture;
+use parapet_entity::AllTenants;
+use parapet_entity::ApplicationScope;
 use parapet_entity::trigger;
 use parapet_scanner::mask_tokens;
 use uuid::Uuid;
 
+pub(super) use self::ticket_sync::{SYNC_INTERVAL, synchronise};
 use super::edit::Secrets;
 use crate::{
     Actor, Error, ErrorKind, Platform, Result,
@@ -67,6 +75,8 @@ pub fn spec(kind: ActionType) -> &'static Spec {
     match kind {
         ActionType::Webhook => &webhook::SPEC,
         ActionType::Slack => &chat::SPEC,
+        ActionType::Teams => &teams::SPEC,
+        ActionType::Gitlab => &gitlab::SPEC,
         ActionType::Email => &email::SPEC,
         ActionType::Github => &github::SPEC,
         ActionType::Jira => &jira::SPEC,
@@ -149,14 +159,27 @@ fn required(field: &str, typed: Option<String>) -> Result<String> {
     Ok(input::trim(&typed).to_owned())
 }
 
+/// A saved action, with what it needs to reach its service.
+pub(super) struct Connection<'a> {
+    pub platform: &'a Platform,
+    pub rule: trigger::Model,
+    pub action: ActionFields,
+    pub secret: String,
+}
+
 /// One attempt at one delivery.
 pub(super) struct Job<'a> {
-    pub platform: &'a Platform,
-    pub rule: &'a trigger::Model,
-    pub action: &'a ActionFields,
-    pub secret: &'a str,
+    pub connection: &'a Connection<'a>,
     pub delivery_id: Uuid,
     pub payload: &'a DeliveryPayload,
+}
+
+impl<'a> Deref for Job<'a> {
+    type Target = Connection<'a>;
+
+    fn deref(&self) -> &Connection<'a> {
+        self.connection
+    }
 }
 
 /// A sentence that says what was done, or the error.
@@ -196,9 +219,44 @@ impl Job<'_> {
             .as_ref()
             .ok_or_else(|| DeliveryError::Final("The event has no finding.".into()))
     }
+}
+
+impl<'a> Connection<'a> {
+    /// The inner error says why the action can no longer run.
+    pub async fn open(
+        platform: &'a Platform,
+        trigger_id: Uuid,
+        action_id: Uuid,
+    ) -> Result<Result<Self, String>> {
+        let Some(rule) = trigger::Entity::find_by_id(AllTenants, trigger_id).one(platform.db.read()).await?
+        else {
+            return Ok(Err("The rule was deleted.".into()));
+        };
+        if !rule.enabled {
+            return Ok(Err("The rule was switched off.".into()));
+        }
+        let Some(action) =
+            super::urls::whole_actions(platform, &rule).into_iter().find(|action| action.key() == action_id)
+        else {
+            return Ok(Err("The action was removed from the rule.".into()));
+        };
+        Ok(match platform.vault.decrypt_json::<Secrets>(rule.id.as_bytes(), &rule.sealed_secrets) {
+            Ok(mut secrets) => {
+                Ok(Self { platform, rule, action, secret: secrets.remove(&action_id).unwrap_or_default() })
+            }
+            Err(why) => Err(format!("The rule's secrets cannot be read: {why}. Save its actions again.")),
+        })
+    }
 
     async fn actor(&self) -> Result<Actor> {
         let principal = Principal::Trigger { name: self.rule.name.clone() };
-        auth::unattended_actor(self.platform, self.rule.org_id, self.rule.id, principal).await
+        let scope = ApplicationScope::of(self.rule.org_id, self.rule.application_id);
+        auth::unattended_actor(self.platform, scope, self.rule.id, principal).await
+    }
+}
+
+impl From<sea_orm::DbErr> for DeliveryError {
+    fn from(error: sea_orm::DbErr) -> Self {
+        Error::from(error).into()
     }
 }

@@ -29,7 +29,7 @@ pub(super) const TAG: Spec = Spec {
 
 async fn check_assignee(draft: &mut Draft<'_>) -> Result<()> {
     let typed = required("assignee", draft.fields.assignee.take())?;
-    let member = findings::member(draft.platform.db.read(), draft.actor, &typed).await?;
+    let member = findings::member(draft.platform.db.read(), draft.actor, "assignee", &typed).await?;
     draft.fields.summary = Some(format!("Assign to {member}"));
     draft.fields.assignee = Some(member);
     Ok(())

@@ -63,7 +63,7 @@ async fn perform(job: &Job<'_>) -> Outcome {
     let body = store::to_json(&job.payload.first)?;
     let id = job.delivery_id.to_string();
     let timestamp = job.platform.now().timestamp();
-    let mut mac = Hmac::<Sha256>::new_from_slice(&key_of(job.secret)?).map_err(Error::internal)?;
+    let mut mac = Hmac::<Sha256>::new_from_slice(&key_of(&job.secret)?).map_err(Error::internal)?;
     mac.update(format!("{id}.{timestamp}.{body}").as_bytes());
     let request = post(job.action.url.as_deref().unwrap_or_default())
         .header("webhook-id", id)

@@ -11,7 +11,7 @@ use crate::{
     Platform, Result, asm, findings, intelligence,
     scan_records::Summary,
     scans::{self, ScanEvent, log::ScanTransaction},
-    workflows,
+    store, workflows,
 };
 
 pub(super) struct Recorder<'a> {
@@ -84,7 +84,7 @@ impl<'a> Recorder<'a> {
                     entry.row.examined_digests = Some(LazyJson::new(&outcome.examined_digests));
                     entry.row.rechecks = Some(LazyJson::new(&outcome.rechecks));
                     if entry.row.as_target.is_none() && entry.row.retest_of.is_none() {
-                        findings::lock_organisation(&entry.txn, entry.row.org_id).await?;
+                        store::lock_organisation(&entry.txn, entry.row.org_id).await?;
                         asm::record_host_leads(&entry.txn, &entry.row, &outcome.discoveries.hosts).await?;
                         intelligence::record_endpoints(
                             self.platform,

@@ -1,8 +1,37 @@
 //! Findings from other tools, and those entered by hand.
 
+mod editing;
+mod identity;
+mod over_time;
+
 use serde_json::{Value, json};
 
+use crate::support::Stores;
 use crate::support::{App, results::nuclei, shop, strings};
+
+fn counts(summary: Value) -> Value {
+    ["source", "added", "known", "skipped"].into_iter().map(|name| (name, summary[name].clone())).collect()
+}
+
+/// A run of a tool that finds SQL injection in code. Each result is a file, a line and the code on it.
+fn code_scan(tool: &str, results: &[(&str, u32, &str)]) -> Value {
+    let result = |&(file, line, code): &(&str, u32, &str)| {
+        let region = json!({"startLine": line, "snippet": {"text": code}});
+        let location = json!({"physicalLocation": {"artifactLocation": {"uri": file}, "region": region}});
+        json!({"ruleId": "sqli", "level": "error", "message": {"text": "Query built from input"}, "locations": [location]})
+    };
+    let driver = json!({"name": tool, "rules": [{"id": "sqli", "properties": {"tags": ["CWE-89"]}}]});
+    json!({"version": "2.1.0", "runs": [{"tool": {"driver": driver}, "results": results.iter().map(result).collect::<Value>()}]})
+}
+
+/// ZAP's report of one alert. Each instance is a URL and an input.
+fn zap_alert(site: &str, cwe: u32, instances: &[(&str, &str)]) -> Value {
+    let instances: Value =
+        instances.iter().map(|(url, input)| json!({"uri": url, "method": "GET", "param": input})).collect();
+    let alert = json!({"pluginid": "1", "name": "Alert", "riskcode": "3", "cweid": cwe.to_string(), "instances": instances});
+    let alerts = if instances == json!([]) { json!([]) } else { json!([alert]) };
+    json!({"site": [{"@name": site, "alerts": alerts}]})
+}
 
 fn sarif() -> Value {
     let rule = json!({"id": "sqli", "shortDescription": {"text": "Query built from input"},
@@ -45,7 +74,7 @@ async fn each_tools_file_is_recognised_by_its_content_and_importing_it_twice_add
     ];
     for (file, source, added, skipped) in files {
         assert_eq!(
-            admin.import(file.clone()).await,
+            counts(admin.import(file.clone()).await),
             json!({"source": source, "added": added, "known": 0, "skipped": skipped})
         );
         let saved_on_windows: Vec<_> = format!("\u{feff}{}", file.replace('\n', "\r\n"))
@@ -53,7 +82,7 @@ async fn each_tools_file_is_recognised_by_its_content_and_importing_it_twice_add
             .flat_map(u16::to_le_bytes)
             .collect();
         assert_eq!(
-            admin.import(saved_on_windows).await,
+            counts(admin.import(saved_on_windows).await),
             json!({"source": source, "added": 0, "known": added, "skipped": skipped})
         );
         assert_eq!(

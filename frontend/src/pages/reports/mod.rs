@@ -1,4 +1,6 @@
-//! Report downloads: one scan in every format, and a CSV that covers a period, for auditors.
+//! Report downloads: the portfolio report, one scan in every format, and a CSV that covers a period, for auditors.
+
+mod portfolio;
 
 use cynic::QueryBuilder;
 use leptos::prelude::*;
@@ -7,11 +9,13 @@ use leptos_meta::Title;
 use crate::api::reports::{FormatsQuery, ReportListQuery, ReportSummary};
 use crate::api::{PageVariables, PollRate, keep_current, load};
 use crate::paths;
+use crate::ui::date_field;
 use crate::ui::{
     Card, Empty, Icon, PageHeader, SeverityTally, StatusBadge, Time, pages, query_value, table, text,
 };
 
 const API: &str = "/api/v1/reports";
+pub const PORTFOLIO: &str = "/api/v1/reports/portfolio";
 /// The label and API name of each download.
 type Files<'a> = &'a [(&'a str, &'a str)];
 
@@ -31,8 +35,13 @@ const FRAMEWORKS: Files = &[
 pub fn ReportList() -> AnyView {
     let after = query_value("after");
     let query = move || ReportListQuery::build(PageVariables { after: after.get() });
-    let summary = "One for each scan that has ended. A scan's own page has every format.".into_any();
-    view! { <Title text="Reports" /> <PageHeader heading="Reports" summary /> {load(query, list)} {audit_sheet()} }.into_any()
+    let summary =
+        "One for management, and one for each scan that has ended. A scan's own page has every format."
+            .into_any();
+    view! { <Title text="Reports" /> <PageHeader heading="Reports" summary /> {portfolio::download()}
+    {load(query, list)}
+    {portfolio::mailed()} {audit_sheet()} }
+    .into_any()
 }
 
 fn list(ReportListQuery { reports }: ReportListQuery) -> AnyView {
@@ -94,15 +103,12 @@ fn links(scan: &str, route: &str, files: Files) -> AnyView {
 }
 
 fn audit_sheet() -> AnyView {
-    let day = |name: &'static str, label: &'static str| {
-        view! { <label class="field menu"><span>{label}</span><input type="date" name=name /></label> }
-    };
     view! {
         <Card heading="For an auditor">
             <p>"One CSV of a period's scans, its findings with their fix times, and who accepted what. Without dates, the last 90 days."</p>
             <form class="filters" method="get" action=format!("{API}/audit.csv")>
-                {day("from", "First day")}
-                {day("to", "Last day")}
+                {date_field("from", "First day", None)}
+                {date_field("to", "Last day", None)}
                 <button class="button" type="submit">"Download the CSV"</button>
             </form>
         </Card>

@@ -1,20 +1,27 @@
-//! Running totals of findings, by origin and by day, so that the dashboard never counts the findings themselves.
+//! Running totals of findings, by application, origin and day, so that the dashboard never counts the findings themselves.
 //!
 //! They change in the transaction that changes a finding, under the same lock.
 
 use std::collections::HashMap;
 
 use chrono::{DateTime, NaiveDate, Utc};
-use parapet_entity::{AllTenants, SeverityRank, Tenant, day_tally, finding, organisation, origin_tally};
+use parapet_entity::{
+    AllTenants, SeverityRank, Tenant, Within, day_tally, finding,
+    finding_event::{self, HistoryKind},
+    organisation, origin_tally,
+};
+use parapet_reports::import::Source;
 use parapet_scanner::{Confidence, Risk};
 use sea_orm::{
     ColumnTrait, DatabaseTransaction, DerivePartialModel, EntityTrait, ExprTrait, IntoActiveModel, Iterable,
     PrimaryKeyToColumn, QueryFilter, QueryOrder, QuerySelect, QueryTrait,
     sea_query::{Expr, OnConflict},
 };
+use uuid::Uuid;
 
-use super::{FindingStatus, is_not_preview, lock_findings};
+use crate::store;
 use crate::{Platform, Result};
+use parapet_reports::FindingStatus;
 
 /// Well under either database's limit on parameters.
 const BATCH_SIZE: usize = 1000;
@@ -22,7 +29,10 @@ const BATCH_SIZE: usize = 1000;
 /// The fields of a finding that the totals depend on.
 #[derive(Clone, PartialEq, DerivePartialModel)]
 #[sea_orm(entity = "finding::Entity")]
-pub(super) struct FindingState {
+pub(crate) struct FindingState {
+    id: Uuid,
+    application_id: Option<Uuid>,
+    source: Source,
     origin: String,
     severity: SeverityRank,
     found_severity: Option<SeverityRank>,
@@ -37,6 +47,9 @@ pub(super) struct FindingState {
 impl From<&finding::Model> for FindingState {
     fn from(row: &finding::Model) -> Self {
         Self {
+            id: row.id,
+            application_id: row.application_id,
+            source: row.source,
             origin: row.origin.clone(),
             severity: row.severity,
             found_severity: row.found_severity,
@@ -55,21 +68,46 @@ impl FindingState {
         self.reopened_at.unwrap_or(self.first_seen)
     }
 
-    /// Its severity, and the severity at which it counts towards a risk score. An overridden severity is not adjusted
+    /// The state after an entry of its history.
+    fn after(&self, event: &finding_event::Model) -> Result<Self> {
+        let mut next = self.clone();
+        let value = event.value.as_deref();
+        match event.kind {
+            HistoryKind::Fixed => next.status = FindingStatus::Fixed,
+            HistoryKind::Reopened | HistoryKind::AcceptanceExpired => {
+                next.status = FindingStatus::Open;
+                next.reopened_at = Some(event.at);
+            }
+            HistoryKind::StatusChanged => next.status = store::parse(value.unwrap_or_default())?,
+            HistoryKind::SeverityChanged => {
+                let found = self.found_severity.unwrap_or(self.severity);
+                next.severity = value.map(store::parse).transpose()?.map_or(found, SeverityRank);
+                next.found_severity = value.map(|_| found);
+            }
+            _ => {}
+        }
+        if self.status == FindingStatus::Fixed && next.status == FindingStatus::Open {
+            next.reopened_at = Some(event.at);
+        }
+        next.fixed_at = (next.status == FindingStatus::Fixed).then(|| self.fixed_at.unwrap_or(event.at));
+        Ok(next)
+    }
+
+    /// Its application, its severity, and the severity at which it counts towards a risk score. An overridden severity is not adjusted
     /// for confidence.
-    fn grade(&self) -> (SeverityRank, SeverityRank) {
+    fn grade(&self) -> Grade {
         let counted = match self.found_severity {
             Some(_) => self.severity,
             None => SeverityRank(Risk::counted(self.severity.0, self.confidence)),
         };
-        (self.severity, counted)
+        (self.application_id.unwrap_or_default(), self.severity, counted)
     }
 }
 
-type Grade = (SeverityRank, SeverityRank);
+type Grade = (Uuid, SeverityRank, SeverityRank);
 
 /// Changes to one organisation's totals that are not stored yet.
-pub(super) struct Tally {
+pub(crate) struct Tally {
     org_id: Tenant,
     origins: HashMap<(String, Grade), i64>,
     days: HashMap<(NaiveDate, Grade), day_tally::Model>,
@@ -81,23 +119,60 @@ impl Tally {
     }
 
     /// Counts a finding as found and open when it was first seen, and with its current status from `decided_at` on.
-    pub fn add(&mut self, current: &FindingState, decided_at: DateTime<Utc>) -> Result<()> {
+    pub fn add(&mut self, current: &FindingState, decided_at: DateTime<Utc>) {
         let new = FindingState { status: FindingStatus::Open, fixed_at: None, ..current.clone() };
-        self.shift(None, &new, current.first_seen)?;
-        self.shift(Some(&new), current, decided_at)
+        self.shift(None, &new, current.first_seen);
+        self.shift(Some(&new), current, decided_at);
+    }
+
+    /// Counts all that has happened to these findings, from their stored histories. A `sign` of -1 takes it out of the
+    /// totals instead. A history does not record the changes of severity that scans made, so the last one counts throughout.
+    pub async fn replay(
+        &mut self,
+        txn: &DatabaseTransaction,
+        findings: &[FindingState],
+        sign: i64,
+    ) -> Result<()> {
+        let findings: Vec<_> = findings.iter().filter(|it| it.source != Source::Preview).collect();
+        let events = finding_event::Entity::find(Within(self.org_id))
+            .filter(finding_event::Column::FindingId.is_in(findings.iter().map(|it| it.id)))
+            .order_by_asc(finding_event::Column::Id);
+        let mut histories = HashMap::<_, Vec<_>>::new();
+        for event in events.all(txn).await? {
+            histories.entry(event.finding_id).or_default().push(event);
+        }
+        for current in findings {
+            let mut at = current.first_seen;
+            let mut state = FindingState {
+                status: FindingStatus::Open,
+                severity: current.found_severity.unwrap_or(current.severity),
+                found_severity: None,
+                reopened_at: None,
+                fixed_at: None,
+                ..current.clone()
+            };
+            self.count(None, &state, at, sign);
+            for event in histories.remove(&current.id).unwrap_or_default() {
+                let next = state.after(&event)?;
+                at = event.at;
+                self.count(Some(&state), &next, at, sign);
+                state = next;
+            }
+            self.count(Some(&state), current, current.fixed_at.unwrap_or(at), sign);
+        }
+        Ok(())
     }
 
     /// Counts a change to a finding, or a new finding if `before` is `None`.
-    pub fn shift(
-        &mut self,
-        before: Option<&FindingState>,
-        after: &FindingState,
-        at: DateTime<Utc>,
-    ) -> Result<()> {
+    pub fn shift(&mut self, before: Option<&FindingState>, after: &FindingState, at: DateTime<Utc>) {
+        self.count(before, after, at, 1);
+    }
+
+    fn count(&mut self, before: Option<&FindingState>, after: &FindingState, at: DateTime<Utc>, sign: i64) {
         if before == Some(after) {
-            return Ok(());
+            return;
         }
-        for (state, step) in before.map(|before| (before, -1)).into_iter().chain([(after, 1)]) {
+        for (state, step) in before.map(|before| (before, -sign)).into_iter().chain([(after, sign)]) {
             if state.status == FindingStatus::Open {
                 let grade = state.grade();
                 *self.origins.entry((state.origin.clone(), grade)).or_default() += step;
@@ -107,24 +182,28 @@ impl Tally {
         }
         let today = self.day(at, after.grade());
         match before {
-            None => today.found += 1,
+            None => today.found += sign,
             Some(before) if before.fixed_at.is_none() && after.fixed_at.is_some() => {
-                today.fixed += 1;
-                today.fix_seconds += Ord::max((at - after.opened_at()).num_seconds(), 0);
+                today.fixed += sign;
+                today.fix_seconds += sign * Ord::max((at - after.opened_at()).num_seconds(), 0);
             }
             Some(before) if before.status != after.status && before.reopened_at != after.reopened_at => {
-                today.reopened += 1;
+                today.reopened += sign;
             }
             Some(_) => {}
         }
-        Ok(())
     }
 
-    fn day(&mut self, at: DateTime<Utc>, grade @ (severity, counted): Grade) -> &mut day_tally::Model {
+    fn day(
+        &mut self,
+        at: DateTime<Utc>,
+        grade @ (application_id, severity, counted): Grade,
+    ) -> &mut day_tally::Model {
         let org_id = self.org_id;
         let day = at.date_naive();
         let empty = || day_tally::Model {
             org_id,
+            application_id,
             day,
             severity,
             counted,
@@ -141,8 +220,9 @@ impl Tally {
     pub async fn store(self, txn: &DatabaseTransaction) -> Result<()> {
         let Self { org_id, origins, days } = self;
         let origins = origins.into_iter().filter(|(_, open)| *open != 0).map(
-            |((origin, (severity, counted)), open)| origin_tally::Model {
+            |((origin, (application_id, severity, counted)), open)| origin_tally::Model {
                 org_id,
+                application_id,
                 origin,
                 severity,
                 counted,
@@ -174,14 +254,16 @@ where
 pub(crate) async fn backfill_totals(platform: &Platform) -> Result<()> {
     let without_totals = || {
         let own = |column| Expr::col(column).equals((organisation::Entity, organisation::Column::Id));
-        let findings =
-            finding::Entity::find(AllTenants).filter(own("org_id")).filter(is_not_preview()).into_query();
+        let findings = finding::Entity::find(AllTenants)
+            .filter(own("org_id"))
+            .filter(finding::Column::Source.ne(Source::Preview))
+            .into_query();
         let totals = day_tally::Entity::find(AllTenants).filter(own("org_id")).into_query();
         organisation::Entity::find().filter(Expr::exists(findings)).filter(Expr::exists(totals).not())
     };
     for org in without_totals().all(platform.db.write()).await? {
         let txn = platform.db.begin().await?;
-        lock_findings(&txn, org.id, 0).await?;
+        store::lock_organisation(&txn, org.id).await?;
         // Check again under the lock, because another server may have computed them meanwhile.
         if without_totals().filter(organisation::Column::Id.eq(org.id)).one(&txn).await?.is_some() {
             recount(&txn, org.id).await?.store(&txn).await?;
@@ -191,15 +273,14 @@ pub(crate) async fn backfill_totals(platform: &Platform) -> Result<()> {
     Ok(())
 }
 
-/// Computes the totals from the findings. A row does not record when it was dismissed or its severity changed, so those
-/// changes count from the day on which it was first seen.
+/// Computes the totals from the findings and their histories.
 async fn recount(txn: &DatabaseTransaction, org: Tenant) -> Result<Tally> {
     let mut tally = Tally::new(org);
     let mut after = String::new();
     loop {
         let batch = finding::Entity::find(org)
             .filter(finding::Column::Fingerprint.gt(&after))
-            .filter(is_not_preview())
+            .filter(finding::Column::Source.ne(Source::Preview))
             .order_by_asc(finding::Column::Fingerprint)
             .limit(BATCH_SIZE as u64)
             .into_partial_model::<FindingState>()
@@ -207,8 +288,31 @@ async fn recount(txn: &DatabaseTransaction, org: Tenant) -> Result<Tally> {
             .await?;
         let Some(last) = batch.last() else { return Ok(tally) };
         after.clone_from(&last.fingerprint);
-        for current in batch {
-            tally.add(&current, current.fixed_at.unwrap_or(current.first_seen))?;
-        }
+        tally.replay(txn, &batch, 1).await?;
     }
+}
+
+/// Moves up to a thousand findings to an application, with their past. The caller holds the organisation's lock.
+pub(crate) async fn move_findings(
+    txn: &DatabaseTransaction,
+    org: Tenant,
+    ids: &[Uuid],
+    application: Option<Uuid>,
+) -> Result<()> {
+    let chosen = || finding::Column::Id.is_in(ids.iter().copied());
+    let mut states = finding::Entity::find(Within(org))
+        .filter(chosen())
+        .into_partial_model::<FindingState>()
+        .all(txn)
+        .await?;
+    let mut tally = Tally::new(org);
+    tally.replay(txn, &states, -1).await?;
+    states.iter_mut().for_each(|state| state.application_id = application);
+    tally.replay(txn, &states, 1).await?;
+    finding::Entity::update_many(Within(org))
+        .col_expr(finding::Column::ApplicationId, application.into())
+        .filter(chosen())
+        .exec(txn)
+        .await?;
+    tally.store(txn).await
 }
