@@ -20,6 +20,7 @@ const ROUTES = [
   "security/findings?assignee=me",
   "security/findings?q=injection",
   "security/findings?q=nowhere",
+  "security/findings?q=app7.example.test/page/4007",
   "dashboard",
   "dashboard?days=365",
 ];

@@ -43,7 +43,16 @@ async function everyPage(api: Api, shop: string): Promise<[string, string][]> {
   });
   const entered = await api.rest("/security/findings", { title: HOSTILE, severity: "low", url: LONG_URL });
   const preview = await api.upload(reportOf([hostileFinding()]));
+  const application = await api.rest("/security/applications", { name: "Web shop", targets: [shop], repositories: ["acme/shop"] });
+  await api.rest("/security/triage-rules", { url: "tests/", status: "false_positive", reason: "Test data", ends_at: new Date(Date.now() + 86_400_000) });
+  await api.rest("/security/findings/import?repository=acme/shop", []);
   return [
+    ["/applications", "Web shop"],
+    ["/applications/new", "New findings go to them"],
+    [`/applications/${application.id}`, "Last verdict"],
+    [`/applications/${application.id}/edit`, "acme/shop"],
+    ["/findings/rules", "Test data"],
+    [`/findings/${entered.id}/edit`, "跨站脚本"],
     ["/", "https://shop.test/"],
     ["/targets", "payments"],
     ["/targets/new", "Further origins"],
