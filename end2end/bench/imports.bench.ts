@@ -13,7 +13,11 @@ function sarif(count: number): object {
   const results = Array.from({ length: count }, (_, number) => {
     const region = { startLine: 1 + (number % 10) * 20, snippet: { text: `run(query${String(number)})` } };
     const artifactLocation = { uri: `src/module${String(Math.floor(number / 10))}.py` };
-    return { ruleId: "sqli", message: { text: "Query built from input" }, locations: [{ physicalLocation: { artifactLocation, region } }] };
+    return {
+      ruleId: "sqli",
+      message: { text: "Query built from input" },
+      locations: [{ physicalLocation: { artifactLocation, region } }],
+    };
   });
   const driver = { name: "Lint", rules: [{ id: "sqli", properties: { tags: ["CWE-89"] } }] };
   return { version: "2.1.0", runs: [{ tool: { driver }, results }] };

@@ -43,8 +43,17 @@ async function everyPage(api: Api, shop: string): Promise<[string, string][]> {
   });
   const entered = await api.rest("/security/findings", { title: HOSTILE, severity: "low", url: LONG_URL });
   const preview = await api.upload(reportOf([hostileFinding()]));
-  const application = await api.rest("/security/applications", { name: "Web shop", targets: [shop], repositories: ["acme/shop"] });
-  await api.rest("/security/triage-rules", { url: "tests/", status: "false_positive", reason: "Test data", ends_at: new Date(Date.now() + 86_400_000) });
+  const application = await api.rest("/security/applications", {
+    name: "Web shop",
+    targets: [shop],
+    repositories: ["acme/shop"],
+  });
+  await api.rest("/security/triage-rules", {
+    url: "tests/",
+    status: "false_positive",
+    reason: "Test data",
+    ends_at: new Date(Date.now() + 86_400_000),
+  });
   await api.rest("/security/findings/import?repository=acme/shop", []);
   return [
     ["/applications", "Web shop"],

@@ -4,14 +4,26 @@ import { readFile } from "node:fs/promises";
 
 import type { Page } from "@playwright/test";
 
-import { card, field, fill, findingRows, follow, navigation, press, title, visit } from "../../harness/dashboard";
+import {
+  card,
+  field,
+  fill,
+  findingRows,
+  follow,
+  navigation,
+  press,
+  title,
+  visit,
+} from "../../harness/dashboard";
 import { expect, signedIn as test } from "../../harness/fixtures";
 import { ADMIN } from "../../harness/parapet";
 import { serve } from "../../harness/targets";
 
 function sarif(tool: string, files: string[]): object {
   const results = files.map((uri) => ({
-    ruleId: "sqli", level: "error", message: { text: `Query built in ${uri}` },
+    ruleId: "sqli",
+    level: "error",
+    message: { text: `Query built in ${uri}` },
     locations: [{ physicalLocation: { artifactLocation: { uri }, region: { startLine: 7 } } }],
   }));
   const driver = { name: tool, rules: [{ id: "sqli", properties: { tags: ["CWE-89"] } }] };
@@ -30,7 +42,10 @@ test("from the first import to a closed ticket and the month's report", async ({
     response.end(JSON.stringify(request.url?.includes("?") ? [] : issue));
   });
   await visit(page, "/applications");
-  for (const [Name, Targets] of [["Blog", parapet.twin], ["Shop", parapet.shop]] as const) {
+  for (const [Name, Targets] of [
+    ["Blog", parapet.twin],
+    ["Shop", parapet.shop],
+  ] as const) {
     await navigation(page, "Applications").click();
     await follow(page, "New application");
     await fill(page, { Name, Targets, Owner: ADMIN.email });
@@ -40,7 +55,13 @@ test("from the first import to a closed ticket and the month's report", async ({
   const shop = page.url();
   await api.scan(parapet.twin);
   const actions = [{ type: "github", url: github.url, repository: "acme/shop", token: "t" }];
-  await api.rest("/triggers", { name: "Tickets", application: "Shop", event: "finding.new", condition: "finding.url == 'db.py:7'", actions });
+  await api.rest("/triggers", {
+    name: "Tickets",
+    application: "Shop",
+    event: "finding.new",
+    condition: "finding.url == 'db.py:7'",
+    actions,
+  });
 
   await follow(page, "Import");
   await chooseFile(page, sarif("Lint", ["db.py", "tests/a.py"]));
@@ -68,7 +89,9 @@ test("from the first import to a closed ticket and the month's report", async ({
   await findingRows(page).getByRole("link").click();
   await expect(title(page)).toHaveText("Query built in db.py");
   const finding = page.url();
-  const tickets = async () => (await api.rest<{ items: { is_closed: boolean }[] }>(`/security${new URL(finding).pathname}/tickets`)).items;
+  const tickets = async () =>
+    (await api.rest<{ items: { is_closed: boolean }[] }>(`/security${new URL(finding).pathname}/tickets`))
+      .items;
   await expect.poll(tickets).toHaveLength(1);
 
   await visit(page, shop);
@@ -87,12 +110,16 @@ test("from the first import to a closed ticket and the month's report", async ({
   const download = page.waitForEvent("download");
   await press(page, "Download the report");
   const report = await readFile(await (await download).path(), "utf8");
-  for (const words of ["Shop", "Blog", "3 new, 0 reopened and 1 fixed", "Never scanned."]) expect(report).toContain(words);
+  for (const words of ["Shop", "Blog", "3 new, 0 reopened and 1 fixed", "Never scanned."])
+    expect(report).toContain(words);
   await github.close();
 });
 
 test("a member who is limited to one application sees only that one", async ({ page, api, parapet }) => {
-  for (const [name, target] of [["Shop", parapet.shop], ["Blog", parapet.twin]] as const) {
+  for (const [name, target] of [
+    ["Shop", parapet.shop],
+    ["Blog", parapet.twin],
+  ] as const) {
     await api.rest("/security/applications", { name, targets: [target] });
     await api.scan(target);
   }
@@ -101,17 +128,27 @@ test("a member who is limited to one application sees only that one", async ({ p
   await page.getByRole("checkbox", { name: "Blog" }).check();
   await press(page, "Create invitation");
   const token = await page.getByRole("figure", { name: "Invitation link" }).locator("code").innerText();
-  await expect(await page.request.post("/api/v1/auth/invitations/accept", { data: { token, password: "a password of their own" } })).toBeOK();
+  await expect(
+    await page.request.post("/api/v1/auth/invitations/accept", {
+      data: { token, password: "a password of their own" },
+    }),
+  ).toBeOK();
 
   for (const address of ["/", "/applications", "/findings", "/scans", "/targets", "/reports"]) {
     await visit(page, address);
-    await expect(page.getByRole("main")).toContainText(address === "/applications" ? "Blog" : new URL(parapet.twin).host);
+    await expect(page.getByRole("main")).toContainText(
+      address === "/applications" ? "Blog" : new URL(parapet.twin).host,
+    );
     await expect(page.getByRole("main")).not.toContainText(new RegExp(`Shop|${new URL(parapet.shop).host}`));
   }
 });
 
 test("an entered finding is edited and deleted", async ({ page, api }) => {
-  const { id } = await api.rest("/security/findings", { title: "Typo", severity: "low", description: "One\nTwo" });
+  const { id } = await api.rest("/security/findings", {
+    title: "Typo",
+    severity: "low",
+    description: "One\nTwo",
+  });
   await visit(page, `/findings/${id}`);
   await follow(page, "Edit");
   await field(page, "Title").fill("Vouchers can be used twice");
