@@ -7,9 +7,9 @@ COPY . .
 RUN PARAPET_REQUIRE_WASM=1 cargo build --release --locked --package parapet
 
 FROM debian:bookworm-slim
-# Chromium is for full scans, the font for Chinese in PDFs, and tini collects the browser's orphaned processes.
+# Chromium is for full scans, the fonts for Chinese and Indic text in PDFs, and tini collects the browser's orphaned processes.
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends ca-certificates chromium curl fonts-wqy-microhei tini \
+    && apt-get install --yes --no-install-recommends ca-certificates chromium curl fonts-noto-core fonts-wqy-microhei tini \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --create-home --home-dir /var/lib/parapet parapet
 COPY --from=build /source/target/release/parapet /usr/local/bin/parapet

@@ -51,14 +51,25 @@ export function readFile(input, mostBytes) {
 }
 
 /**
- * Downloads a text as a file.
+ * Saves a file.
  * @param {string} name
- * @param {string} text
+ * @param {string | Blob} content
  */
-export function download(name, text) {
+export function download(name, content) {
   const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
+  link.href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
   link.download = name;
   link.click();
   URL.revokeObjectURL(link.href);
+}
+
+/**
+ * Fills in an input as if the user had typed the value.
+ * @param {HTMLInputElement} input
+ * @param {string} value
+ */
+export function enter(input, value) {
+  input.value = value;
+  input.focus();
+  input.dispatchEvent(new Event("input", { bubbles: true }));
 }

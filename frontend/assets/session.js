@@ -64,12 +64,17 @@ export function askToSignIn(next = location.pathname + location.search) {
  * @param {Response} response
  */
 async function leaveForProvider(response) {
+  if (!response.ok) return problemOf(response);
+  /** @type {unknown} */
+  const body = await response.json();
+  location.assign(/** @type {{ url: string }} */ (body).url);
+  return "";
+}
+
+/** The message of a response that is not a success. */
+export async function problemOf(/** @type {Response} */ response) {
   /** @type {unknown} */
   const body = await response.json().catch(() => null);
-  if (body instanceof Object && "url" in body && typeof body.url === "string") {
-    location.assign(body.url);
-    return "";
-  }
   if (body instanceof Object && "detail" in body && typeof body.detail === "string") return body.detail;
   return `The server returned ${String(response.status)}. Try again in a moment.`;
 }

@@ -1,7 +1,10 @@
 // Starts a signed-in page: the sign-out button at once, then the WebAssembly if this build has it.
 
 import { signOut } from "./session.js";
+import "./downloads.js";
+// Before focus.js, which sees to the focus only if the list of findings has not.
 import "./triage.js";
+import "./focus.js";
 
 document.addEventListener("click", ({ target }) => {
   if (!(target instanceof Element && target.closest("#sign-out"))) return;
@@ -15,13 +18,10 @@ document.addEventListener("click", ({ target }) => {
   );
 });
 
-// If the navigation overflows, scroll the current page's link into view.
-const current = document.querySelector(".sidebar nav [aria-current]");
-if (current?.parentElement) {
-  const [link, list] = [current.getBoundingClientRect(), current.parentElement.getBoundingClientRect()];
-  const beyond = (/** @type {"right" | "bottom"} */ side) => Math.max(0, link[side] - list[side] + 48);
-  current.parentElement.scrollBy(beyond("right"), beyond("bottom"));
-}
+// On a phone the navigation is a popover, which would stay open over the page that it leads to.
+document.querySelector("#menu")?.addEventListener("click", ({ target, currentTarget: menu }) => {
+  if (menu instanceof HTMLElement && target instanceof Element && target.closest("a")) menu.togglePopover(false);
+});
 
 const loader = document.querySelector("link#dashboard");
 if (loader instanceof HTMLLinkElement) {

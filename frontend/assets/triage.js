@@ -60,6 +60,7 @@ function visit(/** @type {number} */ step) {
 function chooseStatus(form, value) {
   const status = one(`${form} [name=status]`);
   if (status instanceof HTMLSelectElement) status.value = value;
+  status?.dispatchEvent(new Event("input", { bubbles: true }));
 }
 
 /** @param {string} status */
@@ -126,7 +127,7 @@ const onFinding = {
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
   const actions = one(".triage") ? inList : one(".one-finding") && onFinding;
-  if (event.ctrlKey || event.metaKey || event.altKey || !actions) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || !actions || one("dialog[open]")) return;
   if (target instanceof Element && target.matches("input:not([type=checkbox]), select, textarea")) {
     if (key === "Escape") (current() ?? links()[0] ?? one("main"))?.focus();
     return;

@@ -15,6 +15,7 @@ use crate::pages::{
     PlaybookList, PlaybookPage, Priorities, ReportList, RunPlaybook, ScanList, ScanPage, SchedulePage,
     SingleSignOn, TargetList, TargetPage, TriagePolicyPage, TriageRules, TriggerList, TriggerPage,
 };
+use crate::pages::{LedgerPage, ScheduleList, Settings};
 
 #[component]
 pub fn App() -> AnyView {
@@ -34,6 +35,7 @@ pub fn App() -> AnyView {
                     <Route path=path!("/scans/:id") view=ScanPage />
                     <Route path=path!("/scans/:id/changes") view=DiffPage />
                     <Route path=path!("/scans/:id/journal") view=JournalPage />
+                    <Route path=path!("/scans/:id/ledger") view=LedgerPage />
                     <Route path=path!("/api-scanner") view=ApiScan />
                     <Route path=path!("/playbooks") view=PlaybookList />
                     <Route path=path!("/playbooks/new") view=NewPlaybook />
@@ -41,7 +43,9 @@ pub fn App() -> AnyView {
                     <Route path=path!("/playbooks/:id") view=PlaybookPage />
                     <Route path=path!("/playbooks/:id/edit") view=EditPlaybook />
                     <Route path=path!("/playbooks/:id/run") view=RunPlaybook />
+                    <Route path=path!("/schedules") view=ScheduleList />
                     <Route path=path!("/schedules/:id") view=SchedulePage />
+                    <Route path=path!("/settings") view=Settings />
                     <Route path=path!("/settings/triage") view=TriagePolicyPage />
                     <Route path=path!("/targets") view=TargetList />
                     <Route path=path!("/targets/new") view=NewTarget />

@@ -6,6 +6,7 @@ use futures_timer::Delay;
 use leptos::prelude::*;
 use leptos::reactive::spawn_local_scoped_with_cancellation;
 use wasm_bindgen::prelude::*;
+use web_sys::HtmlFormElement;
 
 #[wasm_bindgen(raw_module = "./session.js")]
 extern "C" {
@@ -31,6 +32,34 @@ extern "C" {
     pub async fn read_file(input: &web_sys::Element, max_bytes: u32) -> Result<JsValue, JsValue>;
 
     pub fn download(name: &str, text: &str);
+    pub fn enter(input: &web_sys::HtmlInputElement, value: &str);
+}
+
+#[wasm_bindgen(raw_module = "./drafts.js")]
+extern "C" {
+    pub fn track(form: &HtmlFormElement, key: &str, listener: JsValue);
+    #[wasm_bindgen(js_name = changedNames)]
+    pub fn changed_names(form: &HtmlFormElement) -> Vec<String>;
+    #[wasm_bindgen(js_name = canCarryOver)]
+    pub fn can_carry_over(form: &HtmlFormElement) -> bool;
+    pub fn submitting(form: &HtmlFormElement);
+    pub fn succeeded(form: &HtmlFormElement, clears: bool);
+}
+
+#[wasm_bindgen(raw_module = "./ask.js")]
+extern "C" {
+    /// Resolves to whether the user chose `answer`.
+    pub async fn ask(question: &str, consequence: &str, answer: &str) -> JsValue;
+    #[wasm_bindgen(js_name = isSameOrigin)]
+    pub fn is_same_origin(one: &str, other: &str) -> bool;
+}
+
+#[wasm_bindgen(raw_module = "./wording.js")]
+extern "C" {
+    #[wasm_bindgen(js_name = withLabels)]
+    pub fn with_labels(message: &str) -> String;
+    #[wasm_bindgen(js_name = localTime)]
+    pub fn local_time(milliseconds: f64) -> String;
 }
 
 /// Runs `task` in the browser, for as long as the calling component is on the page.

@@ -16,39 +16,32 @@ struct Section {
 
 const SECTIONS: &[Section] = &[
     Section {
-        heading: "Testing",
+        heading: "Results",
         links: &[
             ("Overview", paths::HOME, Icon::Chart),
             ("Applications", paths::APPLICATIONS, Icon::Layers),
+            ("Findings", paths::FINDINGS, Icon::Flag),
+            ("Intelligence", paths::PRIORITIES, Icon::Link),
+            ("Reports", paths::REPORTS, Icon::Book),
+            ("Compliance", paths::COMPLIANCE, Icon::Shield),
+        ],
+    },
+    Section {
+        heading: "Testing",
+        links: &[
             ("Targets", paths::TARGETS, Icon::Target),
             ("Attack surface", paths::DOMAINS, Icon::Globe),
             ("Scans", paths::SCANS, Icon::Radar),
             ("API scan", paths::API_SCAN, Icon::Braces),
             ("Playbooks", paths::PLAYBOOKS, Icon::List),
-            ("Findings", paths::FINDINGS, Icon::Flag),
-            ("Checks", paths::CHECKS, Icon::Search),
         ],
     },
     Section {
-        heading: "Results",
+        heading: "Automation",
         links: &[
-            ("Intelligence", paths::PRIORITIES, Icon::Link),
-            ("Reports", paths::REPORTS, Icon::Book),
-            ("Compliance", paths::COMPLIANCE, Icon::Shield),
+            ("Schedules", paths::SCHEDULES, Icon::Clock),
             ("Triggers", paths::TRIGGERS, Icon::Bolt),
             ("CI gate", paths::GATE, Icon::Gate),
-        ],
-    },
-    Section {
-        heading: "Settings",
-        links: &[
-            ("Members", paths::MEMBERS, Icon::People),
-            ("Single sign-on", paths::SSO, Icon::Lock),
-            ("API keys", paths::API_KEYS, Icon::Key),
-            ("Triage policy", paths::TRIAGE_POLICY, Icon::Check),
-            ("Plan and data", paths::PLAN, Icon::Gauge),
-            ("Audit log", paths::AUDIT_LOG, Icon::Clock),
-            ("Password", paths::PASSWORD, Icon::Lock),
         ],
     },
 ];
@@ -61,17 +54,18 @@ pub fn Frame(children: Children) -> AnyView {
             <a class="skip-link" href="#content" rel="external">"Skip to content"</a>
             <header class="sidebar">
                 <a class="home" href=paths::HOME><Brand /></a>
-                <nav aria-label="Main">
-                    {SECTIONS.iter().map(section).collect_view()}
-                    <p class="nav-heading">"Developers"</p>
-                    <a href=paths::API_DOCS rel="external">{Icon::Book.view()}<span>"API reference"</span></a>
-                    <a href=paths::GRAPHQL rel="external">{Icon::Braces.view()}<span>"GraphQL IDE"</span></a>
-                </nav>
-                <div class="account">
-                    {load_quietly(|| ViewerQuery::build(()), account)}
-                    <button id="sign-out" class="button quiet" type="button">
-                        {Icon::Leave.view()}<span>"Sign out"</span>
-                    </button>
+                <button class="button open-menu" type="button" popovertarget="menu">{Icon::Menu.view()}"Menu"</button>
+                <div id="menu" popover="auto">
+                    <nav aria-label="Main">
+                        {SECTIONS.iter().map(section).collect_view()}
+                        <A href=paths::SETTINGS attr:class="apart">{Icon::Gauge.view()}<span>"Settings"</span></A>
+                    </nav>
+                    <div class="account">
+                        {load_quietly(|| ViewerQuery::build(()), account)}
+                        <button id="sign-out" class="button quiet" type="button">
+                            {Icon::Leave.view()}<span>"Sign out"</span>
+                        </button>
+                    </div>
                 </div>
             </header>
             <main id="content" tabindex="-1">{children()}</main>

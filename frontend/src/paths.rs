@@ -27,6 +27,8 @@ pub const CORRELATIONS: &str = "/intelligence/correlations";
 pub const CHAINS: &str = "/intelligence/attack-chains";
 pub const COMPONENTS: &str = "/intelligence/components";
 pub const CHECKS: &str = "/checks";
+pub const SCHEDULES: &str = "/schedules";
+pub const SETTINGS: &str = "/settings";
 pub const API_KEYS: &str = "/settings/api-keys";
 pub const MEMBERS: &str = "/settings/members";
 pub const SSO: &str = "/settings/sso";
@@ -54,6 +56,10 @@ pub fn scan(id: &str) -> String {
 
 pub fn journal(id: &str) -> String {
     format!("{SCANS}/{id}/journal")
+}
+
+pub fn ledger(id: &str) -> String {
+    format!("{SCANS}/{id}/ledger")
 }
 
 pub fn check(id: &str) -> String {
@@ -93,7 +99,7 @@ pub fn asset(id: &str) -> String {
 }
 
 pub fn schedule(id: &str) -> String {
-    format!("/schedules/{id}")
+    format!("{SCHEDULES}/{id}")
 }
 
 /// The form for a new scan, filled in. With `signed_in` it does not start without a choice of credentials.

@@ -21,7 +21,7 @@ const POSTGRES: &str = "
 DO $$ BEGIN
     CREATE EXTENSION IF NOT EXISTS pg_trgm;
     CREATE INDEX findings_search ON findings
-        USING gin (lower(title || ' ' || url || ' ' || COALESCE(parameter, '') || ' ' || check_id) gin_trgm_ops);
+        USING gin (lower(title || ' ' || url || ' ' || COALESCE(parameter, '') || ' ' || check_id || ' ' || cves) gin_trgm_ops);
 EXCEPTION WHEN insufficient_privilege OR undefined_file OR undefined_object OR feature_not_supported THEN
     RAISE WARNING 'findings are not indexed for search: %', SQLERRM;
 END $$";
@@ -32,7 +32,7 @@ fn sqlite() -> String {
     let text = |row: &str| {
         format!(
             "char(57344 + {row}.org_id % 4096, 57344 + {row}.org_id / 4096 % 4096, 57344) || ' ' || {row}.title \
-             || ' ' || {row}.url || ' ' || COALESCE({row}.parameter, '') || ' ' || {row}.check_id"
+             || ' ' || {row}.url || ' ' || COALESCE({row}.parameter, '') || ' ' || {row}.check_id || ' ' || {row}.cves"
         )
     };
     let new = text("new");
@@ -49,7 +49,7 @@ fn sqlite() -> String {
             INSERT INTO search_keys (finding_id) VALUES (new.id);
             INSERT INTO search_index (rowid, text) VALUES (last_insert_rowid(), {new});
         END;
-        CREATE TRIGGER search_update AFTER UPDATE OF title, url, parameter, check_id ON findings
+        CREATE TRIGGER search_update AFTER UPDATE OF title, url, parameter, check_id, cves ON findings
         WHEN {new} != {old} BEGIN
             UPDATE search_index SET text = {new}
                 WHERE rowid = (SELECT number FROM search_keys WHERE finding_id = new.id);

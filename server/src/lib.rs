@@ -15,6 +15,7 @@ mod failure;
 mod graphql;
 mod monitoring;
 mod perimeter;
+mod practice_shops;
 mod process;
 mod state;
 mod web;

@@ -6,8 +6,9 @@ use anyhow::Context;
 use axum::{Router, extract::DefaultBodyLimit, middleware};
 use parapet_graphql::{PracticeTarget, Schema};
 use parapet_platform::{Clock, Platform};
-use parapet_practice::{Edition, Shop};
+use parapet_practice::Shop;
 
+use crate::practice_shops;
 use crate::{
     connections, graphql, monitoring, perimeter,
     process::{self, Process},
@@ -51,10 +52,8 @@ impl Server {
         let mut shops = Vec::new();
         let mut practice_targets = Vec::new();
         if options.demo {
-            for (name, edition) in
-                [("Practice shop", Edition::Vulnerable), ("Repaired twin", Edition::Repaired)]
-            {
-                let shop = Shop::start(edition).await.context("cannot start the practice shop")?;
+            let started = practice_shops::start(&settings.prepare_data_dir()?).await;
+            for (name, shop) in started.context("cannot start the practice shop")? {
                 settings.egress.allow.allow_address(shop.address());
                 settings.egress.no_proxy.allow_address(shop.address());
                 practice_targets.push(PracticeTarget { name: name.to_owned(), url: shop.url() });

@@ -132,12 +132,14 @@ pub struct CreateApplicationInput {
 
 #[derive(cynic::InputObject)]
 pub struct UpdateApplicationInput {
-    pub name: String,
-    pub owner: String,
+    pub name: Option<String>,
+    /// Omitted when `None`, because a null would remove the owner.
+    #[cynic(skip_serializing_if = "Option::is_none")]
+    pub owner: Option<String>,
     pub importance: Option<Importance>,
-    pub targets: Vec<String>,
-    pub domains: Vec<String>,
-    pub repositories: Vec<String>,
+    pub targets: Option<Vec<String>>,
+    pub domains: Option<Vec<String>>,
+    pub repositories: Option<Vec<String>>,
 }
 
 #[derive(cynic::QueryVariables)]

@@ -13,6 +13,8 @@ pub struct ApiError {
     pub code: Option<String>,
     /// The input at fault, by its REST name, such as `auth.login_url`.
     pub field: Option<String>,
+    /// Errors about further inputs.
+    pub others: Vec<ApiError>,
 }
 
 impl ApiError {
@@ -27,9 +29,9 @@ impl ApiError {
 
     /// Reassigns the error to `field`, for an input whose name on the page differs from its name in the API.
     pub fn moved_to(self, field: String) -> Self {
-        let rest = self.field.and_then(|old| self.message.strip_prefix(&format!("{old}: ")));
+        let rest = self.field.as_ref().and_then(|old| self.message.strip_prefix(&format!("{old}: ")));
         let message = rest.map_or(self.message.clone(), |rest| format!("{field}: {rest}"));
-        Self { message, code: self.code, field: Some(field) }
+        Self { message, field: Some(field), ..self }
     }
 
     pub fn is(&self, code: &str) -> bool {
@@ -40,8 +42,8 @@ impl ApiError {
         Self::local("The server's response could not be read. Reload the page and try again.")
     }
 
-    fn local(message: &str) -> Self {
-        Self { message: message.to_owned(), code: None, field: None }
+    pub fn local(message: &str) -> Self {
+        Self { message: message.to_owned(), code: None, field: None, others: Vec::new() }
     }
 }
 
@@ -65,7 +67,7 @@ fn data_of(body: &str) -> Result<Value, ApiError> {
         return response.data.ok_or_else(ApiError::unreadable);
     };
     let Extensions { code, field } = error.extensions.unwrap_or_default();
-    Err(ApiError { message: error.message, code, field })
+    Err(ApiError { message: error.message, code, field, others: Vec::new() })
 }
 
 #[cfg(test)]

@@ -21,6 +21,7 @@ pub struct FindingFilterInput {
     pub search: Option<String>,
     pub check: Option<String>,
     pub origin: Option<String>,
+    pub host: Option<String>,
     pub assignee: Option<String>,
     pub overdue: Option<bool>,
     pub source: Option<FindingSource>,
@@ -63,6 +64,30 @@ pub struct FindingRow {
     pub assignee: Option<String>,
     pub due_at: Option<DateTime>,
     pub reopened_at: Option<DateTime>,
+    pub severity_override: Option<Severity>,
+    pub status_reason: Option<String>,
+    pub accepted_until: Option<DateTime>,
+    pub version: String,
+}
+
+impl FindingRow {
+    /// A scan's row has the severity that the scan found, even if someone has changed it since.
+    pub fn current_severity(&self) -> Severity {
+        self.severity_override.unwrap_or(self.severity)
+    }
+}
+
+#[derive(cynic::QueryFragment)]
+#[cynic(graphql_type = "Query", variables = "FindingListVariables")]
+pub struct FindingTotalQuery {
+    #[arguments(first: 1, after: $after, scanId: $scan_id, severity: $severity, filter: $filter)]
+    pub findings: FindingTotal,
+}
+
+#[derive(cynic::QueryFragment)]
+#[cynic(graphql_type = "FindingConnection")]
+pub struct FindingTotal {
+    pub total_count: i32,
 }
 
 #[derive(cynic::QueryVariables)]
@@ -105,6 +130,7 @@ pub struct Finding {
     pub remediation: String,
     pub first_seen: DateTime,
     pub last_seen: DateTime,
+    pub status_reason: Option<String>,
     pub accepted_until: Option<DateTime>,
     pub severity_override: Option<Severity>,
     pub assignee: Option<String>,

@@ -39,7 +39,8 @@ impl PollRate {
     }
 }
 
-/// Renders the calling view again when its query's response changes, unless the focus is in a search form.
+/// Renders the calling view again when its query's response changes, unless the user is in a search form or a
+/// dialog, or is waiting for an action.
 pub fn keep_current(pace: PollRate) {
     let Some(shown) = use_context::<LoadedQuery>() else { return };
     browser::while_shown(move || {
@@ -48,7 +49,12 @@ pub fn keep_current(pace: PollRate) {
             loop {
                 if pace.wait().await
                     && exchange(request.clone()).await.is_ok_and(|fresh| fresh != body)
-                    && !matches!(document().query_selector("[role=search] :focus"), Ok(Some(_)))
+                    && !matches!(
+                        document().query_selector(
+                            "[role=search] :is(input, select):focus, dialog[open], [aria-busy]"
+                        ),
+                        Ok(Some(_))
+                    )
                 {
                     again.run(());
                 }

@@ -59,7 +59,15 @@ pub fn load_quietly<Data: DeserializeOwned, Variables: Serialize>(
     query: impl Fn() -> Operation<Data, Variables> + Send + Sync + 'static,
     show: impl Fn(Data) -> AnyView + Send + Sync + 'static,
 ) -> AnyView {
-    let show = move |body: Body, _| body.and_then(|body| decode(&body)).ok().map(&show).into_any();
+    load_result(query, move |result| result.ok().map(&show).into_any())
+}
+
+/// Like [`load_quietly`], but `show` also gets the error.
+pub fn load_result<Data: DeserializeOwned, Variables: Serialize>(
+    query: impl Fn() -> Operation<Data, Variables> + Send + Sync + 'static,
+    show: impl Fn(Result<Data, ApiError>) -> AnyView + Send + Sync + 'static,
+) -> AnyView {
+    let show = move |body: Body, _| show(body.and_then(|body| decode(&body)));
     suspend(Box::new(move || (0, encode(&query()))), Box::new(show), || ().into_any())
 }
 
@@ -111,6 +119,13 @@ fn suspend(
         }
         show(body, retry)
     };
-    let content = Arc::new(move || response.get().map(|body| untrack(|| render(body))));
+    let render = Arc::new(render);
+    // The inner closure makes Leptos build each response's view anew. Patched in place, inputs would keep what was typed for
+    // another record.
+    let fresh = move |body: Body| {
+        let render = render.clone();
+        move || untrack(|| render(body.clone()))
+    };
+    let content = Arc::new(move || response.get().map(&fresh));
     view! { <Transition fallback=waiting>{move || content()}</Transition> }.into_any()
 }

@@ -52,6 +52,7 @@ pub struct SetRoleVariables {
 #[cynic(graphql_type = "Mutation", variables = "SetRoleVariables")]
 pub struct SetRole {
     #[arguments(id: $id, role: $role, ifVersion: $if_version)]
+    #[expect(dead_code, reason = "a mutation has to select something")]
     pub set_member_role: RosterEntry,
 }
 
@@ -141,4 +142,11 @@ pub struct SetApplications {
     #[arguments(id: $id, applications: $applications, ifVersion: $if_version)]
     #[expect(dead_code, reason = "a mutation has to select something")]
     pub set_member_applications: RosterEntry,
+}
+
+#[derive(cynic::QueryFragment)]
+#[cynic(graphql_type = "Query")]
+pub struct AddressesQuery {
+    #[arguments(first: 200)]
+    pub members: Roster,
 }

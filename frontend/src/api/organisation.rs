@@ -29,12 +29,13 @@ pub struct Overview {
 pub struct AuditVariables {
     pub after: Option<String>,
     pub action: Option<String>,
+    pub search: Option<String>,
 }
 
 #[derive(cynic::QueryFragment)]
 #[cynic(graphql_type = "Query", variables = "AuditVariables")]
 pub struct AuditQuery {
-    #[arguments(first: 50, after: $after, action: $action)]
+    #[arguments(first: 50, after: $after, action: $action, search: $search)]
     pub audit_log: AuditEntryConnection,
 }
 

@@ -134,6 +134,7 @@ pub struct Ledger {
 
 #[derive(cynic::QueryFragment, Clone, PartialEq)]
 pub struct CoverageEntry {
+    pub status: CoverageStatus,
     pub endpoint: String,
     pub input: Option<String>,
     pub check: String,
@@ -147,4 +148,48 @@ pub struct UnseenFinding {
     pub severity: Severity,
     pub url: String,
     pub reason: String,
+}
+
+#[derive(cynic::Enum, Clone, Copy, PartialEq)]
+pub enum CoverageStatus {
+    Tested,
+    Skipped,
+    Failed,
+    Pending,
+}
+
+impl CoverageStatus {
+    pub const ALL: [Self; 4] = [Self::Failed, Self::Pending, Self::Skipped, Self::Tested];
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Tested => "Tested",
+            Self::Skipped => "Skipped",
+            Self::Failed => "Failed",
+            Self::Pending => "Pending",
+        }
+    }
+}
+
+#[derive(cynic::QueryVariables)]
+pub struct LedgerVariables {
+    pub id: Id,
+    pub status: Option<CoverageStatus>,
+    pub search: Option<String>,
+    pub after: Option<String>,
+}
+
+#[derive(cynic::QueryFragment)]
+#[cynic(graphql_type = "Query", variables = "LedgerVariables")]
+pub struct LedgerQuery {
+    #[arguments(id: $id)]
+    pub scan: LedgerOfScan,
+}
+
+#[derive(cynic::QueryFragment)]
+#[cynic(graphql_type = "Scan", variables = "LedgerVariables")]
+pub struct LedgerOfScan {
+    pub id: Id,
+    #[arguments(first: 50, after: $after, status: $status, search: $search)]
+    pub ledger: Ledger,
 }

@@ -17,14 +17,14 @@ pub struct ScanListVariables {
     pub application: Option<String>,
     pub since: Option<String>,
     pub until: Option<String>,
-    pub target: Option<String>,
+    pub search: Option<String>,
 }
 
 #[derive(cynic::QueryFragment, PartialEq)]
 #[cynic(graphql_type = "Query", variables = "ScanListVariables")]
 pub struct ScanListQuery {
     pub me: Permissions,
-    #[arguments(first: 25, after: $after, status: $status, target: $target, application: $application, since: $since, until: $until)]
+    #[arguments(first: 25, after: $after, status: $status, search: $search, application: $application, since: $since, until: $until)]
     pub scans: ScanConnection,
 }
 
@@ -54,7 +54,17 @@ pub struct ScanRow {
 pub struct NewScanQuery {
     pub me: Allowance,
     pub deployment: Deployment,
-    #[arguments(first: 8)]
+}
+
+#[derive(cynic::QueryVariables)]
+pub struct TargetSearchVariables {
+    pub search: String,
+}
+
+#[derive(cynic::QueryFragment)]
+#[cynic(graphql_type = "Query", variables = "TargetSearchVariables")]
+pub struct TargetSearch {
+    #[arguments(first: 8, search: $search)]
     pub targets: TargetUrls,
 }
 

@@ -2,6 +2,7 @@
 
 use cynic::Id;
 
+use super::PageVariablesFields;
 use super::account::Permissions;
 use super::coverage::TestedInputs;
 use super::playbooks::{Playbook, PlaybookRef};
@@ -26,6 +27,14 @@ pub struct ScheduleQuery {
     pub schedule: Schedule,
     #[arguments(id: $id, first: 25, after: $after)]
     pub schedule_firings: FiringConnection,
+}
+
+#[derive(cynic::QueryFragment)]
+#[cynic(graphql_type = "Query", variables = "PageVariables")]
+pub struct ScheduleListQuery {
+    pub me: Permissions,
+    #[arguments(first: 50, after: $after)]
+    pub schedules: ScheduleConnection,
 }
 
 #[derive(cynic::QueryFragment)]

@@ -22,6 +22,7 @@ pub struct ConnectionQuery {
 pub struct SsoConnection {
     pub issuer: Option<String>,
     pub connected_as: Option<String>,
+    pub has_password: bool,
 }
 
 #[derive(cynic::QueryFragment, Clone)]
@@ -99,6 +100,7 @@ pub struct SetSso {
 #[derive(cynic::QueryFragment)]
 #[cynic(graphql_type = "Mutation")]
 pub struct DeleteSso {
+    #[expect(dead_code, reason = "a mutation has to select something")]
     pub delete_sso: bool,
 }
 

@@ -12,13 +12,14 @@ use super::{DateTime, IdVariablesFields, PageInfo, schema};
 pub struct TargetListVariables {
     pub after: Option<String>,
     pub tag: Option<String>,
+    pub search: Option<String>,
 }
 
 #[derive(cynic::QueryFragment)]
 #[cynic(graphql_type = "Query", variables = "TargetListVariables")]
 pub struct TargetListQuery {
     pub me: Permissions,
-    #[arguments(first: 25, after: $after, tag: $tag)]
+    #[arguments(first: 25, after: $after, tag: $tag, search: $search)]
     pub targets: TargetConnection,
 }
 

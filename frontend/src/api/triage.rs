@@ -25,7 +25,7 @@ pub struct FindingChangeInput {
     pub severity: Option<Severity>,
     #[cynic(skip_serializing_if = "Option::is_none")]
     pub assignee: Option<String>,
-    pub tags: Option<Vec<String>>,
+    pub remove_tags: Option<Vec<String>>,
     pub add_tags: Option<Vec<String>>,
     #[cynic(skip_serializing_if = "Option::is_none")]
     pub application: Option<String>,
@@ -47,8 +47,13 @@ pub struct FindingDetailsInput {
 #[cynic(graphql_type = "Mutation", variables = "ChangeVariables")]
 pub struct ChangeFindings {
     #[arguments(ids: $ids, change: $change, ifVersions: $if_versions)]
-    #[expect(dead_code, reason = "a mutation has to select something")]
-    pub change_findings: Vec<FindingId>,
+    pub change_findings: Vec<ChangedFinding>,
+}
+
+#[derive(cynic::QueryFragment)]
+#[cynic(graphql_type = "Finding")]
+pub struct ChangedFinding {
+    pub version: String,
 }
 
 impl ChangeFindings {

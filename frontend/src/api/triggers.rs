@@ -38,6 +38,7 @@ pub struct Trigger {
     pub condition: Option<String>,
     pub actions: Vec<TriggerAction>,
     pub enabled: bool,
+    pub failing: bool,
     pub application_id: Option<Id>,
     pub version: String,
 }
@@ -165,6 +166,7 @@ pub struct UpdateTriggerVariables {
 
 #[derive(cynic::InputObject, Default)]
 pub struct UpdateTriggerInput {
+    #[cynic(skip_serializing_if = "Option::is_none")]
     pub application: Option<String>,
     pub name: Option<String>,
     pub event: Option<TriggerEvent>,

@@ -6,13 +6,14 @@ use leptos_meta::Title;
 
 use crate::api::checks::{Check, CheckFamily, ChecksQuery};
 use crate::api::load;
+use crate::paths;
 use crate::ui::{Card, PageHeader, Snippet, prose};
 
 #[component]
 pub fn CheckList() -> AnyView {
     view! {
         <Title text="Checks" />
-        <PageHeader heading="Checks" />
+        <PageHeader heading="Checks" parent=("Settings", paths::SETTINGS.to_owned()) />
         {load(|| ChecksQuery::build(()), page)}
     }
     .into_any()

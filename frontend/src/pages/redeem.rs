@@ -35,9 +35,12 @@ pub fn Redeem(purpose: Purpose, secure_cookies: bool) -> AnyView {
             data-route=route
             data-secure-cookies=secure_cookies.to_string()
         >
+            <p id="holder"></p>
+            <fieldset id="passwords" class="stack" hidden>
             {password("password", "Choose a password")}
             {password("repeated", "The password, again")}
             <p class="hint">"If you have an account in another organisation, choose a different password. It selects the account."</p>
+            </fieldset>
             <p id="problem" class="field-error" role="alert"></p>
             <button id="submit" class="button primary" type="submit" disabled>{action}</button>
         </form>

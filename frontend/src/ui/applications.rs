@@ -35,23 +35,8 @@ fn select(
     names: Vec<ApplicationName>,
     chosen: Option<String>,
 ) -> AnyView {
-    let leading = leading.iter().map(|&(value, label)| (value.to_owned(), label.to_owned()));
-    let mut options: Vec<_> =
-        leading.chain(names.into_iter().map(|it| (it.id.into_inner(), it.name))).collect();
-    // A URL may give a name, or an application that is beyond the menu's length.
-    let unlisted = chosen.clone().filter(|chosen| options.iter().all(|(value, _)| value != chosen));
-    options.extend(unlisted.map(|chosen| (chosen.clone(), chosen)));
-    let options = options.into_iter().map(|(value, label)| {
-        let selected = chosen.as_ref() == Some(&value);
-        view! { <option value=value selected=selected>{text::visible(&label)}</option> }
-    });
-    view! {
-        <label class="field menu">
-            <span>{label}</span>
-            <select name=NAME>{options.collect_view()}</select>
-        </label>
-    }
-    .into_any()
+    let options = names.into_iter().map(|it| (it.id.into_inner(), it.name)).collect();
+    super::menu::of_records(NAME, label, leading, options, chosen)
 }
 
 /// A form that narrows the page at `path` to one application.
@@ -59,8 +44,8 @@ pub fn filter(path: &'static str) -> AnyView {
     let chosen = query_value(NAME);
     with_names(move |names| {
         view! {
-            <Form method="get" action=path attr:class="filters" attr:role="search">
-                {move || select("Application", ANY, names.clone(), chosen.get())}
+            <Form method="get" action=path attr:class="filters" attr:role="search" attr:autocomplete="off">
+                {super::rebuilt(move || chosen.get(), move |chosen| select("Application", ANY, names.clone(), chosen))}
                 <button class="button" type="submit">"Show"</button>
             </Form>
         }

@@ -26,6 +26,7 @@ pub enum Icon {
     Link,
     List,
     Lock,
+    Menu,
     Pause,
     People,
     Plus,
@@ -71,6 +72,7 @@ impl Icon {
             Self::Leave => "M10 4H5v16h5M10 12h10M16 8l4 4-4 4",
             Self::List => "m4 6 1.5 1.5L8 5M12 6.5h8M4 12l1.5 1.5L8 11M12 12.5h8M5 18.5h2M12 18.5h8",
             Self::Lock => "M5 11h14v9H5zM8 11V8a4 4 0 0 1 8 0v3",
+            Self::Menu => "M4 6h16M4 12h16M4 18h16",
             Self::Pause => "M9 6v12M15 6v12",
             Self::People => {
                 "M9 4a4 4 0 1 0 0 8 4 4 0 0 0 0-8M3 21a6 6 0 0 1 12 0M17 5a4 4 0 0 1 0 6M18 16l3 5"

@@ -22,3 +22,29 @@ pub fn Menu(
     }
     .into_any()
 }
+
+/// A menu of loaded records, each a value and a label, after the options in `leading`.
+pub(super) fn of_records(
+    name: &'static str,
+    label: &'static str,
+    leading: &[(&str, &str)],
+    records: Vec<(String, String)>,
+    chosen: Option<String>,
+) -> AnyView {
+    let leading = leading.iter().map(|&(value, label)| (value.to_owned(), label.to_owned()));
+    let mut options: Vec<_> = leading.chain(records).collect();
+    // A URL may give a name, or a record that is beyond the menu's length.
+    let unlisted = chosen.clone().filter(|chosen| options.iter().all(|(value, _)| value != chosen));
+    options.extend(unlisted.map(|chosen| (chosen.clone(), chosen)));
+    let options = options.into_iter().map(|(value, label)| {
+        let selected = chosen.as_ref() == Some(&value);
+        view! { <option value=value selected=selected>{super::text::visible(&label)}</option> }
+    });
+    view! {
+        <label class="field menu">
+            <span>{label}</span>
+            <select name=name>{options.collect_view()}</select>
+        </label>
+    }
+    .into_any()
+}

@@ -5,18 +5,22 @@ mod badge;
 mod chain;
 mod code;
 mod confirm;
+mod draft;
 mod entries;
 mod field;
 mod file;
 mod icon;
 mod list_filter;
+pub mod members;
 mod menu;
 mod page;
 mod prose;
 mod repeated;
 mod state;
 mod submission;
+mod target_field;
 pub mod text;
+mod time;
 
 pub use badge::{Badge, SeverityBadge, SeverityTally, StatusBadge};
 pub use chain::chain;
@@ -28,8 +32,13 @@ pub use file::{FileField, read_file};
 pub use icon::{Brand, Icon};
 pub use list_filter::{ListFilter, filtered_list};
 pub use menu::Menu;
-pub use page::{Card, PageHeader, Pager, Time, facts, pages, query_value, route_id, table, table_head, tabs};
+pub use page::{
+    Card, PageHeader, Pager, facts, pages, query_value, rebuilt, route_id, search_form, table, table_head,
+    tabs,
+};
 pub use prose::prose;
 pub use repeated::repeated;
 pub use state::{Empty, Failure, Locked, Missing, Notice, Skeleton, Tone, for_analysts, plan_limit};
 pub use submission::Submission;
+pub use target_field::TargetField;
+pub use time::{Time, end_of_period, has_passed, last_day};

@@ -1,10 +1,11 @@
 //! The structure that pages share: header, cards, tables, paging, and reading the URL.
 
 use leptos::prelude::*;
+use leptos_router::components::Form;
 use leptos_router::hooks::{use_params_map, use_query_map};
 
 use super::Icon;
-use crate::api::{DateTime, PageInfo};
+use crate::api::PageInfo;
 use crate::paths;
 
 #[component]
@@ -98,12 +99,6 @@ pub fn table(columns: &[&'static str], rows: Vec<AnyView>) -> AnyView {
     view! { <table class="rows">{table_head(columns)}<tbody>{rows}</tbody></table> }.into_any()
 }
 
-/// A time in UTC, so that the server and every browser render the same text.
-#[component]
-pub fn Time(at: DateTime) -> AnyView {
-    view! { <time datetime=at.to_rfc3339()>{at.format("%-d %b %Y, %H:%M UTC").to_string()}</time> }.into_any()
-}
-
 /// A query parameter of the current URL.
 pub fn query_value(name: &'static str) -> Memo<Option<String>> {
     let query = use_query_map();
@@ -114,4 +109,44 @@ pub fn query_value(name: &'static str) -> Memo<Option<String>> {
 pub fn route_id() -> Memo<cynic::Id> {
     let parameters = use_params_map();
     Memo::new(move |_| cynic::Id::new(parameters.read().get("id").unwrap_or_default()))
+}
+
+/// Builds a view anew whenever a signal that `source` reads changes. Patched in place, its inputs would keep what was
+/// typed.
+pub fn rebuilt<T: Clone + Send + 'static>(
+    source: impl Fn() -> T + Send + 'static,
+    show: impl Fn(T) -> AnyView + Clone + Send + 'static,
+) -> AnyView {
+    let fresh = move || {
+        let (value, show) = (source(), show.clone());
+        move || untrack(|| show(value.clone()))
+    };
+    fresh.into_any()
+}
+
+/// A form with one search box, which sets `?q=` on the page at `path`. `kept` are other parameters that it keeps.
+pub fn search_form(path: &str, placeholder: &'static str, kept: &'static [&'static str]) -> AnyView {
+    let (path, query) = (path.to_owned(), use_query_map());
+    rebuilt(
+        move || query.get(),
+        move |query| {
+            let hidden = kept
+                .iter()
+                .filter_map(|&name| Some(view! { <input type="hidden" name=name value=query.get(name)? /> }));
+            let hidden: Vec<_> = hidden.collect();
+            let search = query.get("q");
+            let path = path.clone();
+            view! {
+            <Form method="get" action=path attr:class="filters" attr:role="search" attr:autocomplete="off">
+                {hidden}
+                <label class="field menu search">
+                    <span>"Search"</span>
+                    <input type="search" name="q" value=search placeholder=placeholder />
+                </label>
+                <button class="button" type="submit">"Filter"</button>
+            </Form>
+        }
+        .into_any()
+        },
+    )
 }

@@ -124,7 +124,7 @@ pub fn Missing() -> AnyView {
         <div class="empty">
             <span class="empty-icon">{Icon::Search.view()}</span>
             <h1>"Nothing here"</h1>
-            <p>"The URL may be mistyped, or it may belong to another organisation."</p>
+            <p>"It may have been deleted, or the URL may be mistyped."</p>
             <a class="button" href=paths::SCANS>"Go to scans"</a>
         </div>
     }

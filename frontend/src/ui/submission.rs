@@ -1,7 +1,7 @@
-//! The state of a form or button that runs a mutation: idle, pending, succeeded or failed.
+//! The one mechanism behind every form and every button that runs a mutation.
 //!
-//! Inputs are left to the browser and read only on submit. So whatever was typed survives both
-//! hydration and an error.
+//! Inputs are left to the browser and read only on submit, so whatever was typed survives hydration and an error. Its
+//! [`Draft`] carries it across a refresh of the page's data.
 
 use futures::future::LocalBoxFuture;
 use leptos::prelude::*;
@@ -9,8 +9,10 @@ use leptos::task::spawn_local;
 use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement};
 
+use super::draft::{Draft, Purpose};
 use super::{Notice, Tone, repeated, text};
 use crate::api::ApiError;
+use crate::api::reloader;
 use crate::browser;
 
 type Done = Box<dyn FnOnce()>;
@@ -22,28 +24,69 @@ enum State {
     Succeeded,
     /// Holds the error message, unless the message is shown beside an input.
     Failed(Option<String>),
+    /// The record has changed since it was loaded, and the form can be laid over the new version.
+    Outdated,
 }
 
 #[derive(Clone, Copy)]
 pub struct Submission {
     state: RwSignal<State>,
-    /// The id of the input at fault, and what is wrong with it.
-    field_error: RwSignal<Option<(String, String)>>,
+    /// The id of each input at fault, and what is wrong with it.
+    field_errors: RwSignal<Vec<(String, String)>>,
+    draft: Draft,
+    edits: RwSignal<u32>,
     interactive: ReadSignal<bool>,
 }
 
 impl Submission {
+    /// For a button that has no form.
     pub fn new() -> Self {
         Self {
             state: RwSignal::new(State::Idle),
-            field_error: RwSignal::new(None),
+            field_errors: RwSignal::default(),
+            draft: Draft::none(),
+            edits: RwSignal::new(0),
             interactive: browser::interactive(),
         }
     }
 
-    /// A submission for another action on the same inputs. It has its own state, but shares the field error.
+    /// For a form that changes a record. `record` tells it from every other, such as by its id.
+    pub fn editing(record: &str) -> Self {
+        Self::new().with_form(record, Purpose::Edit)
+    }
+
+    /// For a form that is emptied after each use.
+    pub fn adding(name: &str) -> Self {
+        Self::new().with_form(name, Purpose::Add)
+    }
+
+    /// For a form that starts something, and can do so again.
+    pub fn running(name: &str) -> Self {
+        Self::new().with_form(name, Purpose::Run)
+    }
+
+    /// Like [`Self::running`], for a second form that shares its errors with this one.
+    pub fn running_beside(self, name: &str) -> Self {
+        self.sibling().with_form(name, Purpose::Run)
+    }
+
+    fn with_form(self, key: &str, purpose: Purpose) -> Self {
+        Self { draft: Draft::new(key.to_owned(), purpose, self.edits), ..self }
+    }
+
+    /// The `node_ref` of its `<form>`.
+    pub fn form(self) -> NodeRef<leptos::html::Form> {
+        self.draft.form
+    }
+
+    /// How often the user has edited the form, so that a result can be tied to the values that gave it.
+    pub fn edits(self) -> ReadSignal<u32> {
+        self.edits.read_only()
+    }
+
+    /// A submission for another action on the same inputs. It has its own state, but shares the field errors.
     pub fn sibling(self) -> Self {
-        Self { field_error: self.field_error, ..Self::new() }
+        Self { field_errors: self.field_errors, edits: self.edits, ..Self::new() }
     }
 
     /// Runs `work` unless a run is already pending, and then `done` unless the component has been removed.
@@ -64,12 +107,14 @@ impl Submission {
             return;
         }
         self.state.set(State::Pending);
-        self.field_error.set(None);
+        self.field_errors.set(Vec::new());
+        let settle = self.draft.submit();
         spawn_local(async move {
             match work.await {
                 _ if self.state.is_disposed() => {}
                 Ok(done) => {
                     self.state.set(State::Succeeded);
+                    settle();
                     done();
                 }
                 Err(error) => self.fail(error),
@@ -78,12 +123,25 @@ impl Submission {
     }
 
     /// An input's id is its name in the API. An error about no input on the page goes to `problem`.
-    fn fail(self, ApiError { field, message, .. }: ApiError) {
-        let Some(input) = field.as_deref().and_then(reveal) else {
-            return self.state.set(State::Failed(Some(message)));
-        };
-        self.field_error.set(Some((input.id(), without_field_name(field.as_deref(), message))));
-        self.state.set(State::Failed(None));
+    fn fail(self, mut error: ApiError) {
+        if error.is("version_conflict") && self.draft.can_carry_over() {
+            return self.state.set(State::Outdated);
+        }
+        let others = std::mem::take(&mut error.others);
+        let mut problem = None;
+        let mut at_fields = Vec::new();
+        // Backwards, so that the first error has the focus in the end.
+        for ApiError { field, message, .. } in others.into_iter().rev().chain([error]) {
+            match field.as_deref().and_then(reveal) {
+                Some(input) => at_fields.insert(
+                    0,
+                    (input.id(), browser::with_labels(&without_field_name(field.as_deref(), message))),
+                ),
+                None => problem = Some(browser::with_labels(&message)),
+            }
+        }
+        self.field_errors.set(at_fields);
+        self.state.set(State::Failed(problem));
     }
 
     pub fn is_pending(self) -> bool {
@@ -97,7 +155,7 @@ impl Submission {
     pub fn error_at(self, field: Option<&str>) -> Option<String> {
         match (field, self.state.get()) {
             (Some(field), _) => {
-                self.field_error.get().filter(|(id, _)| id == field).map(|(_, message)| message)
+                self.field_errors.get().into_iter().find(|(id, _)| id == field).map(|(_, message)| message)
             }
             (None, State::Failed(message)) => message,
             (None, _) => None,
@@ -106,8 +164,20 @@ impl Submission {
 
     /// The error, if it belongs to no field.
     pub fn problem(self) -> AnyView {
-        let notice = |message: String| view! { <Notice tone=Tone::Danger>{message}</Notice> };
-        view! { <div class="problem" role="alert">{move || self.error_at(None).map(notice)}</div> }.into_any()
+        let reload = reloader();
+        let content = move || {
+            match self.state.get() {
+        State::Failed(Some(message)) => Some(view! { <Notice tone=Tone::Danger>{message}</Notice> }.into_any()),
+        State::Outdated => Some(view! {
+            <Notice tone=Tone::Warning heading="Someone else has changed this, so nothing was saved">
+                "Load their changes, and check the form. What you changed stays in it. "
+                <button class="button small" type="button" on:click=move |_| reload()>"Load their changes"</button>
+            </Notice>
+        }.into_any()),
+        _ => None,
+    }
+        };
+        view! { <div class="problem" role="alert">{content}</div> }.into_any()
     }
 
     /// A button that runs a mutation with no form around it.
@@ -128,15 +198,27 @@ impl Submission {
 
     /// The submit button. It is disabled before hydration, which also keeps Enter from submitting.
     pub fn button(self, label: &'static str) -> AnyView {
+        self.submit_button("button primary", label)
+    }
+
+    /// Like [`Self::button`], for a form in a table's row.
+    pub fn small_button(self, label: &'static str) -> AnyView {
+        self.submit_button("button small", label)
+    }
+
+    fn submit_button(self, class: &'static str, label: &'static str) -> AnyView {
         view! {
+            <span class="submit">
+            {self.draft.note()}
             <button
-                class="button primary"
+                class=class
                 type="submit"
                 disabled=move || !self.interactive.get()
                 aria-busy=move || self.is_pending().then_some("true")
             >
                 {label}
             </button>
+            </span>
         }
         .into_any()
     }

@@ -57,10 +57,12 @@ impl MemberReads {
         #[graphql(desc = "How many items to return: 50 by default, and 200 at most.")] first: Option<i32>,
         #[graphql(desc = "The `endCursor` of the previous page.")] after: Option<String>,
         #[graphql(desc = "Only entries with this action, such as `member.removed`.")] action: Option<String>,
+        #[graphql(desc = "Words that must each appear in the actor, the action or the detail.")]
+        search: Option<String>,
     ) -> Result<Connection<audit_log::AuditEntry>> {
         let (platform, actor) = caller(context);
         connect(context, first, after, |page| async move {
-            audit_log::list(platform, actor, actor.org(), action.as_deref(), &page).await
+            audit_log::list(platform, actor, actor.org(), action.as_deref(), search.as_deref(), &page).await
         })
         .await
     }

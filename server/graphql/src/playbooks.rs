@@ -91,7 +91,7 @@ impl PlaybookWrites {
         .into())
     }
 
-    /// Deletes a playbook with its credentials and schedules, and returns its id.
+    /// Deletes a playbook with its credentials, and returns its id. It is refused while something uses the playbook.
     async fn delete_playbook(
         &self,
         context: &Context<'_>,

@@ -80,9 +80,10 @@ impl CoreReads {
         #[graphql(desc = "Only scans created before this time, or by the end of this date.")] until: Option<
             String,
         >,
+        #[graphql(desc = "Words that must each appear in the scanned URL.")] search: Option<String>,
     ) -> Result<Connection<Scan>> {
         let (platform, actor) = caller(context);
-        let filter = scans::ScanFilter { status, depth, target, application, since, until };
+        let filter = scans::ScanFilter { status, depth, target, search, application, since, until };
         connect(context, first, after, |page| async move {
             let Page { entries, has_more, total } = scans::list(platform, actor, &filter, &page).await?;
             let (cursors, scans): (Vec<_>, _) = entries.into_iter().unzip();

@@ -19,8 +19,7 @@ impl SsoReads {
     /// Whether the signed-in user is connected to the identity provider.
     async fn sso_connection(&self, context: &Context<'_>) -> Result<sso::Connection> {
         let (platform, actor) = caller(context);
-        let sso::Connection { issuer, connected_as } = sso::connection(platform, actor).await?;
-        Ok(sso::Connection { issuer, connected_as })
+        Ok(sso::connection(platform, actor).await?)
     }
 }
 

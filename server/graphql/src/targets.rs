@@ -38,10 +38,12 @@ impl TargetReads {
             desc = "Only those of the application with this id or name. `none` selects those in no application."
         )]
         application: Option<String>,
+        #[graphql(desc = "Words that must each appear in the URL or a tag.")] search: Option<String>,
     ) -> Result<Connection<targets::Target>> {
         let (platform, actor) = caller(context);
         connect(context, first, after, |page| async move {
-            targets::list(platform, actor, tag.as_deref(), application.as_deref(), &page).await
+            targets::list(platform, actor, search.as_deref(), tag.as_deref(), application.as_deref(), &page)
+                .await
         })
         .await
     }

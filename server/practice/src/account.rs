@@ -1,5 +1,5 @@
-//! Signing in, and the pages behind it. Planted here: a session cookie without flags, and cross-site scripting
-//! that only a signed-in customer can reach.
+//! Signing in, and the pages behind it. Planted here: a session cookie without flags, cross-site scripting
+//! that only a signed-in customer can reach, and invoices that any customer can read.
 
 use std::{
     collections::{HashMap, VecDeque},
@@ -9,6 +9,7 @@ use std::{
     },
 };
 
+use axum::extract::Path;
 use axum::{
     Form, Router,
     extract::State,
@@ -22,15 +23,43 @@ use crate::{
     layout::{Parameters, page, value},
     locked,
 };
+use crate::{OTHER_PASSWORD, OTHER_USERNAME};
 
 const COOKIE: &str = "shop_session";
 const MAX_SESSIONS: usize = 4096;
+
+pub struct Customer {
+    pub username: &'static str,
+    password: &'static str,
+    name: &'static str,
+    invoice: &'static str,
+    address: &'static str,
+}
+
+/// The token and the header sign the first one in.
+static CUSTOMERS: [Customer; 2] = [
+    Customer {
+        username: USERNAME,
+        password: PASSWORD,
+        name: "Robin",
+        invoice: "5081",
+        address: "4 Kiln Lane, robin@example.com",
+    },
+    Customer {
+        username: OTHER_USERNAME,
+        password: OTHER_PASSWORD,
+        name: "Sam",
+        invoice: "5094",
+        address: "19 Slip Road, sam@example.com",
+    },
+];
 
 #[derive(Clone)]
 struct Session {
     id: String,
     csrf_token: String,
-    is_signed_in: bool,
+    /// `None` until the visitor has signed in.
+    customer: Option<&'static Customer>,
 }
 
 #[derive(Default)]
@@ -40,9 +69,9 @@ pub struct Sessions {
 }
 
 impl Sessions {
-    fn open(&self, is_signed_in: bool) -> Session {
+    fn open(&self, customer: Option<&'static Customer>) -> Session {
         let random = || format!("{:032x}", rand::random::<u128>());
-        let session = Session { id: random(), csrf_token: random(), is_signed_in };
+        let session = Session { id: random(), csrf_token: random(), customer };
         let mut open = locked(&self.open);
         open.push_front(session.clone());
         open.truncate(MAX_SESSIONS);
@@ -61,10 +90,11 @@ impl Sessions {
         }
     }
 
-    pub fn is_signed_in(&self, headers: &HeaderMap) -> bool {
-        headers.get(header::AUTHORIZATION).is_some_and(|value| *value == format!("Bearer {TOKEN}"))
-            || headers.get(HEADER_NAME).is_some_and(|value| value == HEADER_VALUE)
-            || self.find(headers).is_some_and(|session| session.is_signed_in)
+    pub fn customer(&self, headers: &HeaderMap) -> Option<&'static Customer> {
+        let has_key =
+            headers.get(header::AUTHORIZATION).is_some_and(|value| *value == format!("Bearer {TOKEN}"))
+                || headers.get(HEADER_NAME).is_some_and(|value| value == HEADER_VALUE);
+        if has_key { CUSTOMERS.first() } else { self.find(headers)?.customer }
     }
 }
 
@@ -74,6 +104,7 @@ pub fn routes() -> Router<Shared> {
         .route("/logout", get(leave))
         .route("/account", get(account))
         .route("/account/gift-card", get(gift_card))
+        .route("/account/invoices/{number}", get(invoice))
         .route("/account/delete", get(leave))
 }
 
@@ -98,7 +129,7 @@ fn login_form(session: &Session, notice: &str) -> Html<String> {
 }
 
 async fn login_page(State(shop): State<Shared>, headers: HeaderMap) -> Response {
-    let session = shop.sessions.find(&headers).unwrap_or_else(|| shop.sessions.open(false));
+    let session = shop.sessions.find(&headers).unwrap_or_else(|| shop.sessions.open(None));
     (set_cookie(&shop, &session), login_form(&session, "")).into_response()
 }
 
@@ -111,12 +142,14 @@ async fn login(
     else {
         return (StatusCode::FORBIDDEN, page("Form expired", "<p>Load the form again.</p>")).into_response();
     };
-    if (value(&form, "username"), value(&form, "password")) != (USERNAME, PASSWORD) {
+    let typed = (value(&form, "username"), value(&form, "password"));
+    let customer = CUSTOMERS.iter().find(|it| (it.username, it.password) == typed);
+    if customer.is_none() {
         return login_form(&session, r#"<p class="problem">That name and password do not match.</p>"#)
             .into_response();
     }
     shop.sessions.close(&headers);
-    (set_cookie(&shop, &shop.sessions.open(true)), Redirect::to("/account")).into_response()
+    (set_cookie(&shop, &shop.sessions.open(customer)), Redirect::to("/account")).into_response()
 }
 
 /// Signs out. Deleting the account also only signs out, so that the account is intact for the next visitor.
@@ -127,7 +160,7 @@ async fn leave(State(shop): State<Shared>, headers: HeaderMap) -> Response {
 }
 
 fn private_page(shop: &Shared, headers: &HeaderMap, title: &str, content: &str) -> Response {
-    if !shop.sessions.is_signed_in(headers) {
+    if shop.sessions.customer(headers).is_none() {
         return Redirect::to(LOGIN_PATH).into_response();
     }
     let leave = r#"<p><a href="/logout">Sign out</a> · <a href="/account/delete">Delete my account</a></p>"#;
@@ -135,9 +168,32 @@ fn private_page(shop: &Shared, headers: &HeaderMap, title: &str, content: &str) 
 }
 
 async fn account(State(shop): State<Shared>, headers: HeaderMap) -> Response {
-    let content = r#"<p>Welcome back, Robin.</p>
-<p><a href="/account/gift-card?message=Enjoy">Write a gift card</a></p>"#;
-    private_page(&shop, &headers, "Your account", content)
+    let Some(Customer { name, invoice, .. }) = shop.sessions.customer(&headers) else {
+        return Redirect::to(LOGIN_PATH).into_response();
+    };
+    let content = format!(
+        r#"<p>Welcome back, {name}.</p>
+<p><a href="/account/gift-card?message=Enjoy">Write a gift card</a> · <a href="/account/invoices/{invoice}">Your last invoice</a></p>"#
+    );
+    private_page(&shop, &headers, "Your account", &content)
+}
+
+/// Only the patched edition checks whose invoice it is.
+async fn invoice(State(shop): State<Shared>, headers: HeaderMap, Path(number): Path<String>) -> Response {
+    let Some(reader) = shop.sessions.customer(&headers) else {
+        return Redirect::to(LOGIN_PATH).into_response();
+    };
+    let owner = CUSTOMERS.iter().find(|it| it.invoice == number);
+    let Some(Customer { name, address, .. }) =
+        owner.filter(|it| !shop.is_repaired() || it.username == reader.username)
+    else {
+        return (StatusCode::NOT_FOUND, page("Not found", "<p>You have no such invoice.</p>"))
+            .into_response();
+    };
+    let content = format!(
+        "<p>Invoice {number}: one teapot and two cups, paid.</p>\n<p>Billed to {name}, {address}</p>"
+    );
+    private_page(&shop, &headers, "Your invoice", &content)
 }
 
 async fn gift_card(State(shop): State<Shared>, headers: HeaderMap, query: Parameters) -> Response {

@@ -39,6 +39,9 @@ pub const TOKEN: &str = "practice-token-7c1f09b2";
 /// A header that signs the same customer in when it holds [`HEADER_VALUE`].
 pub const HEADER_NAME: &str = "X-Shop-Key";
 pub const HEADER_VALUE: &str = "practice-key-52e8a6d4";
+/// A second customer, for comparing what each may read.
+pub const OTHER_USERNAME: &str = "sam";
+pub const OTHER_PASSWORD: &str = "Wedge-and-throw-17";
 pub const LOGIN_PATH: &str = "/login";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

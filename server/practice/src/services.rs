@@ -12,7 +12,7 @@ use axum::{
 };
 
 use crate::{
-    Shared, USERNAME,
+    Shared,
     layout::{Parameters, escape, page, value},
 };
 
@@ -71,7 +71,7 @@ async fn campaign(State(shop): State<Shared>, query: Parameters) -> Response {
 }
 
 async fn basket(State(shop): State<Shared>, headers: HeaderMap) -> Response {
-    let customer = shop.sessions.is_signed_in(&headers).then_some(USERNAME);
+    let customer = shop.sessions.customer(&headers).map(|it| it.username);
     let mut response =
         Json(serde_json::json!({ "customer": customer, "items": ["Harbour mug"] })).into_response();
     if let Some(origin) = headers.get(header::ORIGIN).filter(|_| !shop.is_repaired()) {

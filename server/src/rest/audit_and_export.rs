@@ -21,6 +21,8 @@ list_query! {
     struct AuditQuery {
         /// Only entries with this action, such as `member.removed`.
         action: Option<String>,
+        /// Words that must each appear in the actor, the action or the detail.
+        q: Option<String>,
     }
 }
 
@@ -41,7 +43,17 @@ pub async fn list_audit_log(
     Path(org): Path<OrgId>,
     Query(query): Query<AuditQuery>,
 ) -> Result<Json<List<AuditEntry>>> {
-    Ok(list(audit_log::list(&state.platform, &actor, org, query.action.as_deref(), &query.page()).await?))
+    Ok(list(
+        audit_log::list(
+            &state.platform,
+            &actor,
+            org,
+            query.action.as_deref(),
+            query.q.as_deref(),
+            &query.page(),
+        )
+        .await?,
+    ))
 }
 
 /// Download all of the organisation's data

@@ -22,7 +22,7 @@ list_query! {
         scan_id: Option<String>,
         /// Only findings with this status.
         status: Option<FindingStatus>,
-        /// Search words. Each must appear in the title, the URL, the parameter or the check's id.
+        /// Search words. Each must appear in the title, the URL, the parameter, the check's id or a CVE id.
         q: Option<String>,
         /// Only findings of the check with this id.
         check: Option<String>,
@@ -52,6 +52,8 @@ list_query! {
         application: Option<String>,
         /// Only findings on the saved targets that have this tag.
         target_tag: Option<String>,
+        /// Only findings on this host, on any port and with any scheme.
+        host: Option<String>,
     }
 }
 
@@ -97,6 +99,7 @@ pub async fn list_findings(
         tag: query.tag,
         application: query.application,
         target_tag: query.target_tag,
+        host: query.host,
         control: query.control,
         signature: query.signature,
         found_since: query.found_since,

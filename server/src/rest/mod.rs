@@ -57,6 +57,7 @@ fn declarations() -> OpenApiRouter<AppState> {
         .routes(routes!(passwords::change_password))
         .routes(routes!(passwords::reset_password))
         .routes(routes!(passwords::accept_invitation))
+        .routes(routes!(passwords::inspect_link))
         .routes(routes!(sso_flow::sso_login))
         .routes(routes!(sso_flow::sso_callback))
         .routes(routes!(sso_flow::get_sso_connection, sso_flow::connect_sso))

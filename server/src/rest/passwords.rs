@@ -111,3 +111,26 @@ pub async fn accept_invitation(
         &invitations::accept(&state.platform, &link.token, &link.password, from).await?,
     ))
 }
+
+/// A single-use link's token.
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LinkToken {
+    /// The token, which follows `#` in the link.
+    #[schema(value_type = String)]
+    token: SecretString,
+}
+
+/// Read whom an invitation or a reset link is for
+///
+/// This does not use the link up.
+#[utoipa::path(post, path = "/auth/links/inspect", tag = "auth", request_body = LinkToken, responses(
+    (status = 200, description = "The link can be used.", body = auth::LinkHolder),
+    (status = 404, description = "The link is unknown, used, revoked or expired."),
+))]
+pub async fn inspect_link(
+    State(state): State<AppState>,
+    Body(link): Body<LinkToken>,
+) -> Result<Json<auth::LinkHolder>> {
+    Ok(Json(auth::link_holder(&state.platform, &link.token).await?))
+}

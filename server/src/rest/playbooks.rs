@@ -107,13 +107,13 @@ pub async fn update_playbook(
 
 /// Delete a playbook
 ///
-/// Also deletes its credentials and schedules. Its scans are kept.
+/// Also deletes its credentials. Its scans are kept.
 #[utoipa::path(delete, path = "/security/playbooks/{id}", tag = "playbooks",
     params(("id" = String, Path, description = "The playbook's id or name."), Precondition),
     security(("bearer" = []), ("cookie" = [])),
     responses(
         (status = 204, description = "The playbook is deleted."),
-        (status = 409, description = "The playbook is built in."),
+        (status = 409, description = "The playbook is built in, or the gate's policy, a schedule or a trigger uses it."),
     ),
 )]
 pub async fn delete_playbook(

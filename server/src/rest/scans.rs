@@ -28,6 +28,8 @@ list_query! {
         depth: Option<Depth>,
         /// Only scans of this URL, or of one under it.
         target: Option<String>,
+        /// Words that must each appear in the scanned URL.
+        q: Option<String>,
         /// Only those of the application with this id or name. `none` selects those in no application.
         application: Option<String>,
         /// Only scans created at or after this RFC 3339 time, or on or after this date (UTC).
@@ -41,6 +43,8 @@ list_query! {
     struct CoverageQuery {
         /// Only entries with this status.
         status: Option<CoverageStatus>,
+        /// Words that must each appear in the endpoint, the input, the check or the reason.
+        q: Option<String>,
     }
 }
 
@@ -82,8 +86,8 @@ pub async fn list_scans(
     Query(query): Query<ScansQuery>,
 ) -> Result<Json<List<Scan>>> {
     let page = query.page();
-    let ScansQuery { status, depth, target, application, since, until, .. } = query;
-    let filter = ScanFilter { status, depth, target, application, since, until };
+    let ScansQuery { q: search, status, depth, target, application, since, until, .. } = query;
+    let filter = ScanFilter { status, depth, target, search, application, since, until };
     Ok(list(scans::list(&state.platform, &actor, &filter, &page).await?))
 }
 
@@ -137,7 +141,9 @@ pub async fn list_coverage(
     Path(id): Path<String>,
     Query(query): Query<CoverageQuery>,
 ) -> Result<Json<List<CoverageEntry>>> {
-    Ok(list(scans::ledger(&state.platform, &actor, &id, query.status, &query.page()).await?))
+    Ok(list(
+        scans::ledger(&state.platform, &actor, &id, query.status, query.q.as_deref(), &query.page()).await?,
+    ))
 }
 
 /// Read a scan's journal of writes

@@ -16,6 +16,8 @@ list_query! {
     struct TargetsQuery {
         /// Only targets with this tag.
         tag: Option<String>,
+        /// Words that must each appear in the URL or a tag.
+        q: Option<String>,
         /// Only those of the application with this id or name. `none` selects those in no application.
         application: Option<String>,
     }
@@ -53,6 +55,7 @@ pub async fn list_targets(
         targets::list(
             &state.platform,
             &actor,
+            query.q.as_deref(),
             query.tag.as_deref(),
             query.application.as_deref(),
             &query.page(),

@@ -1,11 +1,9 @@
 //! Applications: what belongs to each, the filters, and members and keys that are limited to some.
 
-use chrono::TimeDelta;
 use parapet_platform::Role;
 use serde_json::{Value, json};
 
-use crate::support::Stores;
-use crate::support::{App, Client, Deployment, Socket, eventually, shop, strings};
+use crate::support::{App, Client, Socket, shop};
 use crate::support::{receiver::Receiver, results::nuclei};
 
 async fn enter_at(client: &Client, url: &str) -> Value {
@@ -178,4 +176,24 @@ async fn findings_are_filtered_by_their_targets_tag_and_scans_by_date(stores: St
             "{filter}"
         );
     }
+}
+
+#[apply(on_both_stores)]
+async fn nothing_is_given_to_a_member_who_cannot_see_it(stores: Stores) {
+    let app = App::without_worker(&stores).await;
+    let admin = app.admin().await;
+
+    admin.application(json!({"name": "Shop"})).await;
+    let pay = admin.application(json!({"name": "Pay"})).await;
+    let ann = app.colleague_of(&admin, Role::Analyst).await;
+    admin.limit(&ann, &["Shop"]).await;
+    let email = ann.me("email").await;
+    let finding = admin.enter("Open redirect", "low").await;
+    admin.triage(&finding, json!({"assignee": email})).await.refusal(422, "invalid_field");
+    admin.patch(&pay, json!({"owner": email})).await.refusal(422, "invalid_field");
+    admin.triage(&finding, json!({"assignee": email, "application": "Shop"})).await.expect(200);
+    assert_eq!(
+        admin.triage(&finding, json!({"application": "Pay"})).await.expect(200)["assignee"],
+        json!(null)
+    );
 }

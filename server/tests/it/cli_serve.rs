@@ -109,3 +109,31 @@ async fn bash_completes_a_command_from_the_printed_script() {
     bash.stdin(std::process::Stdio::piped()).stdout(std::process::Stdio::piped());
     assert_eq!(run(&mut bash, &format!("{script}\n{complete}")).await.stdout, "reset-password reseal\n");
 }
+
+#[apply(on_both_stores)]
+async fn the_practice_shops_keep_their_addresses(stores: Stores) {
+    let mut addresses = Vec::new();
+    for _ in 0..2 {
+        let server = Serving::start(parapet(&["serve", "--demo"]).envs(stores.variables())).await;
+        addresses.push(
+            ["Practice shop:", "Repaired twin:"].map(|label| server.printed(label).unwrap().to_owned()),
+        );
+        assert_eq!(server.terminate().await, Some(0));
+    }
+    assert_eq!(addresses[0], addresses[1]);
+}
+
+#[apply(on_both_stores)]
+async fn the_practice_shop_lets_one_customer_read_the_others_invoice_and_its_twin_does_not(stores: Stores) {
+    let server = Serving::start(parapet(&["serve", "--demo"]).envs(stores.variables())).await;
+    let credentials = json!({"email": server.printed("E-mail:"), "password": server.printed("Password:")});
+    let admin = server.anonymous().signed_in(&server.anonymous().post("/auth/login", credentials).await);
+    let user = |name, password| json!({"login_url": "/login", "username": name, "password": password});
+    for (label, is_found) in [("Practice shop:", true), ("Repaired twin:", false)] {
+        let request = json!({"target": server.printed(label), "auth": user(parapet_practice::USERNAME, parapet_practice::PASSWORD), "other_users": [user(parapet_practice::OTHER_USERNAME, parapet_practice::OTHER_PASSWORD)]});
+        let scan = admin.ended(admin.post("/security/scans", request).await).await;
+        let found =
+            admin.listed("title", &format!("scan_id={}&q=invoices", scan["id"].as_str().unwrap())).await;
+        assert_eq!(!found.is_empty(), is_found, "{found:?} {scan}");
+    }
+}

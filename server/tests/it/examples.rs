@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use serde_json::{Map, Value, json};
 use uuid::Uuid;
 
-use crate::support::parapet;
 use crate::{
     matrix::{
         expectations::{Access, EXPECTATIONS},

@@ -132,3 +132,33 @@ async fn the_last_admin_stays_even_when_all_step_down_together(stores: Stores) {
     let roles = strings(&onlooker.all("/orgs/1/members").await, "role");
     assert_eq!(roles.iter().filter(|role| *role == "admin").count(), 1);
 }
+
+#[apply(on_both_stores)]
+async fn a_link_says_whom_it_is_for_until_it_is_spent(stores: Stores) {
+    let app = App::without_worker(&stores).await;
+    let admin = app.admin().await;
+
+    let inspect =
+        async |token: &str| app.anonymous().post("/auth/links/inspect", json!({"token": token})).await;
+    let invitation = invite(&admin, "new@example.com").await;
+    let holder = inspect(invitation.str("url")).await;
+    assert_eq!((holder.str("email"), &holder.body["sso_required"]), ("new@example.com", &json!(false)));
+    assert_eq!(admin.get(&format!("/orgs/{}", admin.org)).await.str("name"), holder.str("org_name"));
+    accept(&app, invitation.str("url")).await.expect(200);
+    inspect(invitation.str("url")).await.refusal(404, "invalid_link");
+}
+
+#[apply(on_both_stores)]
+async fn the_invitations_that_a_demotion_revokes_are_in_the_audit_log(stores: Stores) {
+    let app = App::without_worker(&stores).await;
+    let admin = app.admin().await;
+
+    let other = app.colleague_of(&admin, Role::Admin).await;
+    invite(&other, "theirs@example.com").await.expect(201);
+    admin
+        .patch(&format!("/orgs/{}/members/{}", admin.org, other.me("id").await), json!({"role": "viewer"}))
+        .await
+        .expect(200);
+    let entries = admin.all(&format!("/orgs/{}/audit-log?q=THEIRS@+admin+revoked", admin.org)).await;
+    assert_eq!(strings(&entries, "action"), ["invitation.revoked"]);
+}

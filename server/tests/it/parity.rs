@@ -8,8 +8,6 @@ use async_graphql::parser::{
 };
 use serde_json::Value;
 
-use crate::support::parapet;
-
 /// Each REST operation's id, and the equivalent GraphQL field.
 const TWINS: &[(&str, &str)] = &[
     // The caller
@@ -159,6 +157,7 @@ const REST_ONLY: &[(&str, &[&str])] = &[
         "It issues the session that GraphQL needs.",
         &["login", "refresh", "accept_invitation", "reset_password"],
     ),
+    ("Its caller has no session yet.", &["inspect_link"]),
     (
         "It leads a browser to the provider or back, tied to a cookie.",
         &["sso_login", "sso_callback", "connect_sso", "enrol_in_sso"],

@@ -118,3 +118,26 @@ async fn credentials_stay_until_they_are_removed_or_the_origin_changes(stores: S
         );
     }
 }
+
+#[apply(on_both_stores)]
+async fn a_playbook_that_the_gate_or_a_trigger_uses_cannot_be_deleted(stores: Stores) {
+    let app = App::without_worker(&stores).await;
+    let admin = app.admin().await;
+
+    let playbook = "/security/playbooks/ours";
+    admin
+        .post("/security/playbooks", json!({"name": "Ours", "target": "https://shop.test/"}))
+        .await
+        .expect(201);
+    admin
+        .put("/triggers/ci-gate", json!({"targets": [{"target": "https://shop.test/", "playbook": "ours"}]}))
+        .await
+        .expect(200);
+    assert!(admin.delete(playbook).await.refusal(409, "playbook_in_use").contains("gate"));
+    admin.put(playbook, json!({"name": "Ours"})).await.refusal(409, "playbook_in_use");
+    admin.put("/triggers/ci-gate", json!({})).await.expect(200);
+    let rule = admin.rule("scan.finished", "", json!({"type": "run_playbook", "playbook": "ours"})).await;
+    assert!(admin.delete(playbook).await.refusal(409, "playbook_in_use").contains("trigger"));
+    admin.delete(&rule).await.expect(204);
+    admin.delete(playbook).await.expect(204);
+}

@@ -1,11 +1,9 @@
 //! The report for management, on request and by e-mail.
 
 use chrono::TimeDelta;
-use parapet_platform::Role;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::support::Stores;
-use crate::support::{App, Client, Deployment, Socket, eventually, shop, strings};
+use crate::support::{App, shop};
 use crate::support::{mail::MailServer, results::HOSTILE};
 use parapet_platform::reports::schedules::send_due;
 

@@ -103,7 +103,7 @@ async fn a_refused_firing_is_shown_with_its_reason(stores: Stores) {
 }
 
 #[apply(on_both_stores)]
-async fn a_wrong_schedule_is_refused_and_a_schedule_is_deleted_with_its_playbook(stores: Stores) {
+async fn a_wrong_schedule_is_refused_and_a_schedule_keeps_its_playbook_and_its_target(stores: Stores) {
     let app = App::without_worker(&stores).await;
     let down = DownTarget::new();
     let admin = app.admin().await;
@@ -124,6 +124,10 @@ async fn a_wrong_schedule_is_refused_and_a_schedule_is_deleted_with_its_playbook
         .expect(201);
     assert_eq!(admin.all("/security/schedules?playbook_id=deep").await, json!([]));
     assert_eq!(admin.all("/security/schedules?playbook_id=ours").await[0]["playbook"]["name"], "Ours");
-    admin.delete("/security/playbooks/ours").await.expect(204);
-    assert_eq!(admin.all("/security/schedules").await, json!([]));
+    let playbook = "/security/playbooks/ours";
+    assert!(admin.delete(playbook).await.refusal(409, "playbook_in_use").contains("a schedule"));
+    admin.put(playbook, json!({"name": "Ours"})).await.refusal(409, "playbook_in_use");
+    let schedule = admin.all("/security/schedules").await[0]["id"].as_str().unwrap().to_owned();
+    admin.delete(&format!("/security/schedules/{schedule}")).await.expect(204);
+    admin.delete(playbook).await.expect(204);
 }

@@ -63,3 +63,20 @@ async fn a_wrong_header_or_certificate_is_refused_by_name(stores: Stores) {
         assert!(reply.refusal(422, "invalid_field").starts_with(named), "{}", reply.text);
     }
 }
+
+#[apply(on_both_stores)]
+async fn a_new_path_on_the_same_origin_keeps_the_login_and_the_headers(stores: Stores) {
+    let app = App::start(&stores).await;
+    let admin = app.admin().await;
+
+    let site = Site::start().await;
+    site.serve("/shop/", Content::Page("<p>Staging".into()));
+    let [old, new] = ["/shop", "/shop/"].map(|path| format!("{}{path}", site.origin()));
+    let target =
+        json!({"url": old, "extra_headers": {"X-Access": SECRET}, "auth": {"token": "login-secret"}});
+    let path = format!("/security/targets/{}", admin.post("/security/targets", target).await.str("id"));
+    admin.patch(&path, json!({"url": new})).await.expect(200);
+    admin.ended(admin.post("/security/scans", json!({"target": new, "depth": "quick"})).await).await;
+    let log = site.take_log();
+    assert!(log.contains(SECRET) && log.contains("login-secret"), "{log}");
+}

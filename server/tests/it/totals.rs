@@ -1,12 +1,8 @@
 //! `totalCount` on every GraphQL connection.
 
-use chrono::TimeDelta;
-use parapet_platform::Role;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::matrix::{expectations::EXPECTATIONS, world::World};
-use crate::support::Stores;
-use crate::support::{App, Client, Deployment, Socket, eventually, shop, strings};
 
 #[apply(on_both_stores)]
 async fn every_connection_counts_its_whole_list(stores: Stores) {

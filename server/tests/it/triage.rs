@@ -196,3 +196,17 @@ async fn filters_narrow_the_list_and_search_text_is_only_text(stores: Stores) {
     }
     admin.get("/security/findings?q=a%00").await.refusal(422, "invalid_field");
 }
+
+#[apply(on_both_stores)]
+async fn tags_and_the_end_of_an_acceptance_can_be_removed(stores: Stores) {
+    let app = App::without_worker(&stores).await;
+    let admin = app.admin().await;
+
+    let finding = admin.enter("Open redirect", "low").await;
+    let accepted =
+        json!({"status": "accepted", "reason": "Known", "accepted_until": "2099-06-30", "tags": ["a", "b"]});
+    assert!(admin.triage(&finding, accepted).await.expect(200)["accepted_until"].is_string());
+    let endless = json!({"status": "accepted", "reason": "Known", "accepted_until": "", "remove_tags": ["A"], "add_tags": ["c"]});
+    let changed = admin.triage(&finding, endless).await.body;
+    assert_eq!((&changed["accepted_until"], &changed["tags"]), (&json!(null), &json!(["b", "c"])));
+}

@@ -4,9 +4,8 @@ use chrono::TimeDelta;
 use parapet_platform::Role;
 use serde_json::{Value, json};
 
-use crate::support::Stores;
+use crate::support::App;
 use crate::support::results::nuclei;
-use crate::support::{App, Client, Deployment, Socket, eventually, shop, strings};
 use parapet_platform::findings::expire_acceptances;
 
 const RULES: &str = "/security/triage-rules";

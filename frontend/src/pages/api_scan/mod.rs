@@ -16,7 +16,7 @@ use super::scans::limits::{self, Limits};
 use crate::api::account::{Plan, Quota};
 use crate::api::api_scans::{ApiPreview, ApiScanInput, ApiScanVariables, PreviewApi, StartApiScan};
 use crate::api::scans::{Depth, NewScanQuery, ScanId};
-use crate::api::{ApiError, load, send};
+use crate::api::{ApiError, load};
 use crate::ui::{FormValues, Notice, PageHeader, Section, Submission, Tone, query_value};
 
 #[component]
@@ -41,8 +41,8 @@ pub fn ApiScan() -> AnyView {
 }
 
 fn forms(quota: Quota, target: Option<String>, depth: Depth, limits: &Limits, signed_in: bool) -> AnyView {
-    let previewing = Submission::new();
-    let submission = previewing.sibling();
+    let previewing = Submission::running("description");
+    let submission = previewing.running_beside("API scan");
     let open = launch::opener();
     let previewed = RwSignal::new(None::<(ApiPreview, Depth)>);
     let show_preview = move || previewing.run(preview(), move |fresh| previewed.set(Some(fresh)));
@@ -67,6 +67,7 @@ fn forms(quota: Quota, target: Option<String>, depth: Depth, limits: &Limits, si
     view! {
         {upgrade}
         <form
+            node_ref=previewing.form()
             class="card form"
             method="post"
             aria-label="Description"
@@ -82,7 +83,7 @@ fn forms(quota: Quota, target: Option<String>, depth: Depth, limits: &Limits, si
             </div>
         </form>
         {move || previewed.get().map(|(preview, depth)| preview::card(preview, depth))}
-        <form class="card form" method="post" aria-label="Scan" novalidate on:submit=on_start>
+        <form node_ref=submission.form() class="card form" method="post" aria-label="Scan" novalidate on:submit=on_start>
             <div on:change=keep_current>
                 <Section name="depth" legend="Depth" submission>
                     {launch::depths(depth)}
@@ -109,26 +110,33 @@ async fn described(settings: &FormValues) -> Result<ApiScanInput, ApiError> {
         values: Some(settings.list("values", '\n')),
         depth: launch::chosen_depth(settings),
         allow_destructive: Some(settings.get("allow_destructive").is_some()),
-        ..source::read().await?
+        ..source::read(settings).await?
     })
 }
 
 async fn preview() -> Result<(ApiPreview, Depth), ApiError> {
     let settings = FormValues::around("depth");
     // Fetching the description may need the login, but incomplete credentials must not block a preview.
-    let input =
-        ApiScanInput { auth: credentials::read(&settings).ok().flatten(), ..described(&settings).await? };
+    let login = FormValues::around("depth");
+    let input = ApiScanInput {
+        auth: credentials::read(&login).filter(|_| login.check().is_ok()),
+        ..described(&settings).await?
+    };
     let depth = input.depth.unwrap_or(Depth::Standard);
-    let response = send(PreviewApi::build(ApiScanVariables { input })).await;
+    let response = settings.send(PreviewApi::build(ApiScanVariables { input })).await;
     Ok((response.map_err(source::locate)?.preview_api, depth))
 }
 
 async fn start(settings: FormValues) -> Result<ScanId, ApiError> {
     let described = described(&settings).await?;
     let input = ApiScanInput {
-        auth: credentials::read(&settings)?,
-        other_users: credentials::read_others(&settings)?,
+        auth: credentials::read(&settings),
+        other_users: credentials::read_others(&settings),
         ..described
     };
-    Ok(send(StartApiScan::build(ApiScanVariables { input })).await.map_err(source::locate)?.start_api_scan)
+    Ok(settings
+        .send(StartApiScan::build(ApiScanVariables { input }))
+        .await
+        .map_err(source::locate)?
+        .start_api_scan)
 }

@@ -6,6 +6,7 @@ use crate::api::ApiError;
 use crate::api::api_scans::ApiScanInput;
 use crate::pages::credentials::LoginTestTarget;
 use crate::pages::scans::launch;
+use crate::ui::TargetField;
 use crate::ui::{Choice, Field, FileField, FormValues, Section, Submission, TextArea, read_file};
 
 const SOURCE: &str = "source";
@@ -38,29 +39,22 @@ pub fn section(target: Option<String>, submission: Submission) -> AnyView {
                 <FileField name=FILE label="Description file" hint="Up to 20 MB, in UTF-8 or UTF-16." submission />
             </div>
             <div data-source="text"><TextArea name="spec" label="Description text" rows=10 submission /></div>
-            <Field
-                name="target"
-                label="Target"
-                placeholder="https://staging.example.com"
-                hint="Optional. Requests go here, in place of the servers that the description names."
-                initial=target
-                submission
-            />
+            <TargetField hint="Optional. Requests go here, in place of the servers that the description names." initial=target submission />
         </Section>
     }
     .into_any()
 }
 
 /// The description from the chosen source, and the target.
-pub async fn read() -> Result<ApiScanInput, ApiError> {
-    let entries = FormValues::around(SOURCE);
+pub async fn read(settings: &FormValues) -> Result<ApiScanInput, ApiError> {
+    let entries = settings.beside(SOURCE);
     let (spec, spec_url) = match entries.get(SOURCE).as_deref() {
         Some("file") => {
             let text = read_file(FILE, MAX_MEGABYTES).await?;
-            (Some(text.ok_or_else(|| ApiError::at(FILE, "Choose a file."))?), None)
+            (text.or_else(|| entries.refuse(FILE, "Choose a file.")), None)
         }
-        Some("text") => (Some(entries.require("spec", "Paste the description.")?), None),
-        _ => (None, Some(entries.require("spec_url", "Enter the description's URL.")?)),
+        Some("text") => (Some(entries.require("spec", "Paste the description.")), None),
+        _ => (None, Some(entries.require("spec_url", "Enter the description's URL."))),
     };
     Ok(ApiScanInput { spec, spec_url, target: entries.get("target"), ..Default::default() })
 }

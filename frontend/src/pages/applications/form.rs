@@ -13,7 +13,10 @@ use crate::api::applications::{
 use crate::api::targets::Importance;
 use crate::api::{ApiError, IdVariables, load, send};
 use crate::paths;
+use crate::ui::members;
 use crate::ui::{Confirm, Field, FormValues, Locked, Menu, PageHeader, Submission, TextArea, route_id};
+
+const PARTS: [&str; 3] = ["targets", "domains", "repositories"];
 
 #[component]
 pub fn NewApplication() -> AnyView {
@@ -53,7 +56,7 @@ fn page(me: &Reach, saved: Option<Application>) -> AnyView {
 }
 
 fn form(saved: Option<Application>) -> AnyView {
-    let submission = Submission::new();
+    let submission = Submission::editing(saved.as_ref().map_or("new application", |it| it.id.inner()));
     let navigate = use_navigate();
     let record = saved.as_ref().map(|it| (it.id.clone(), it.version.clone()));
     let submit = move |event| {
@@ -72,11 +75,11 @@ fn form(saved: Option<Application>) -> AnyView {
     let options = Importance::ALL.map(|it| (it.label(), it.label())).to_vec();
     let (name, owner) = saved.map(|it| (Some(it.name), it.owner)).unwrap_or_default();
     view! {
-        <form class="card form" method="post" novalidate on:submit=submit>
+        <form node_ref=submission.form() class="card form" method="post" novalidate on:submit=submit>
             <div class="form-section">
                 <div class="fields">
                     <Field name="name" label="Name" initial=name submission />
-                    <Field name="owner" label="Owner" initial=owner hint="A member's e-mail address. New findings go to them." submission />
+                    {members::menu("owner", "Owner, who gets new findings", &[("", "Nobody")], owner)}
                     <Menu name="importance" label="Importance" options chosen />
                 </div>
                 <TextArea name="targets" label="Targets" initial=targets hint="One URL on each line. A new one becomes a target." submission />
@@ -94,21 +97,32 @@ fn form(saved: Option<Application>) -> AnyView {
 }
 
 async fn save(record: Option<(Id, String)>, entries: FormValues) -> Result<Id, ApiError> {
-    let name = entries.require("name", "Give the application a name.")?;
-    let owner = entries.get("owner").unwrap_or_default();
+    let name = entries.require("name", "Give the application a name.");
+
     let importance = entries.chosen("importance", &Importance::ALL, Importance::label);
-    let [targets, domains, repositories] =
-        ["targets", "domains", "repositories"].map(|name| entries.list(name, '\n'));
+
     let saved = match record {
         Some((id, version)) => {
-            let input = UpdateApplicationInput { name, owner, importance, targets, domains, repositories };
-            send(UpdateApplication::build(UpdateVariables { id, input, if_version: Some(version) }))
+            let [targets, domains, repositories] = PARTS.map(|name| entries.changed_list(name, '\n'));
+            let importance = importance.filter(|_| entries.is_changed("importance"));
+            let input = UpdateApplicationInput {
+                name: entries.changed("name"),
+                owner: entries.changed("owner"),
+                importance,
+                targets,
+                domains,
+                repositories,
+            };
+            entries
+                .send(UpdateApplication::build(UpdateVariables { id, input, if_version: Some(version) }))
                 .await?
                 .update_application
         }
         None => {
+            let owner = entries.get("owner").unwrap_or_default();
+            let [targets, domains, repositories] = PARTS.map(|name| entries.list(name, '\n'));
             let input = CreateApplicationInput { name, owner, importance, targets, domains, repositories };
-            send(CreateApplication::build(CreateVariables { input })).await?.create_application
+            entries.send(CreateApplication::build(CreateVariables { input })).await?.create_application
         }
     };
     Ok(saved.id)

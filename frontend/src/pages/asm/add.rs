@@ -9,20 +9,18 @@ use crate::ui::{FileField, FormValues, Notice, Submission, TextArea, Tone, read_
 
 /// Increments `changes` after each successful submission.
 pub fn form(changes: RwSignal<u32>) -> AnyView {
-    let submission = Submission::new();
+    let submission = Submission::adding("domains");
     let done = RwSignal::new(None);
-    let submit = move |event: leptos::ev::SubmitEvent| {
-        let form = event_target::<web_sys::HtmlFormElement>(&event);
+    let submit = move |event| {
         done.set(None);
         submission.run(import(FormValues::take(&event)), move |import| {
-            form.reset();
             done.set(Some(import));
             changes.update(|count| *count += 1);
         });
     };
     let hint = "One per line, or separated by commas. A subdomain of one of your domains is added as a host.";
     view! {
-        <form class="card form" method="post" aria-label="Add domains" novalidate on:submit=submit>
+        <form node_ref=submission.form() class="card form" method="post" aria-label="Add domains" novalidate on:submit=submit>
             <div class="form-section">
                 <div class="fields">
                     <TextArea name="list" label="Domains to add" placeholder="example.com" hint submission />

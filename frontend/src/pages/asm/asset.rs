@@ -30,7 +30,7 @@ fn page(AssetQuery { me, asset }: AssetQuery) -> AnyView {
         .url
         .is_some()
         .then(|| for_analysts(me.role.can_scan(), || scan_button(asset.id.clone(), scanning)));
-    let findings = paths::with_query(paths::FINDINGS, &[("q", Some(&format!("//{}", asset.name)))]);
+    let findings = paths::with_query(paths::FINDINGS, &[("host", Some(&asset.name))]);
     let listed = |items: &[String], between| {
         if items.is_empty() { "None".to_owned() } else { text::visible(&items.join(between)) }
     };

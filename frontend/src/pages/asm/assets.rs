@@ -39,7 +39,7 @@ fn filters(domain: Option<String>, status: Option<String>, search: Option<String
         .collect();
     let is_filtered = domain.is_some() || status.is_some() || search.is_some();
     view! {
-        <Form method="get" action=paths::ASSETS attr:class="filters" attr:role="search">
+        <Form method="get" action=paths::ASSETS attr:class="filters" attr:role="search" attr:autocomplete="off">
             {domain.map(|id| view! { <input type="hidden" name="domain" value=id /> })}
             <label class="field menu search">
                 <span>"Search"</span>

@@ -11,6 +11,7 @@ use crate::api::domains::{
 };
 use crate::api::targets::ProofStatus;
 use crate::api::{IdVariables, load_or, reloader, send};
+use crate::api::{PollRate, keep_current};
 use crate::pages::targets::proof_badge;
 use crate::paths;
 use crate::ui::{
@@ -26,6 +27,7 @@ pub fn DomainPage() -> AnyView {
 
 fn page(DomainQuery { me, domain }: DomainQuery) -> AnyView {
     let can_change = me.role.can_scan();
+    keep_current(PollRate::Idle);
     let refreshing = Submission::new();
     let refreshes = RwSignal::new(0);
     let actions = for_analysts(can_change, || actions(domain.id.clone(), refreshing, refreshes));
@@ -98,21 +100,23 @@ fn proof(domain: Domain, can_change: bool) -> AnyView {
 }
 
 fn schedule(id: Id, version: String, every_hours: i32) -> AnyView {
-    let submission = Submission::new();
+    let submission = Submission::editing(id.inner());
     let reload = reloader();
     let submit = move |event| {
         let id = id.clone();
         let if_version = Some(version.clone());
-        let every_hours = FormValues::take(&event).number("every_hours");
+        let entries = FormValues::take(&event);
+        entries.require("every_hours", "Enter a number of hours.");
+        let every_hours = entries.number("every_hours");
         let work = async move {
-            send(UpdateDomain::build(IntervalVariables { id, every_hours: every_hours?, if_version })).await
+            entries.send(UpdateDomain::build(IntervalVariables { id, every_hours, if_version })).await
         };
         submission.run(work, move |_| reload());
     };
     let hint = "Up to 168. Enter 0 to run on demand only.";
     view! {
         <Card heading="Schedule">
-            <form class="decision" method="post" novalidate on:submit=submit>
+            <form node_ref=submission.form() class="decision" method="post" novalidate on:submit=submit>
                 <Field name="every_hours" label="Hours between runs" hint initial=Some(every_hours.to_string()) submission />
                 {submission.problem()}
                 <div class="actions">{submission.button("Save")}</div>

@@ -21,7 +21,8 @@ impl LoginTestTarget {
     pub fn at(field: &'static str) -> Callback<(), Result<Self, ApiError>> {
         Callback::new(move |()| {
             let entries = FormValues::around(field);
-            let target = entries.require(field, "Enter the URL to sign in to.")?;
+            let target = entries.require(field, "Enter the URL to sign in to.");
+            entries.check()?;
             Ok(Self { field, target, spec_url: entries.get("spec_url") })
         })
     }
@@ -42,8 +43,15 @@ pub fn trial(
     let user = user.to_owned();
     let test = move || {
         result.set(None);
-        submission
-            .run(test(user.clone(), aim.run(()), credentials()), move |tested| result.set(Some(tested)));
+        let edits = form.edits().get_untracked();
+        submission.run(test(user.clone(), aim.run(()), credentials()), move |tested| {
+            result.set(Some((edits, tested)))
+        });
+    };
+    // A result holds only for the values that were tested.
+    let edits = form.edits();
+    let current = move || {
+        result.get().filter(|(tested_at, _)| *tested_at == edits.get()).map(|(_, tested)| outcome(tested))
     };
     let note = move || {
         if submission.is_pending() { "Signing in…" } else { "It uses no quota, and probes nothing." }
@@ -52,7 +60,7 @@ pub fn trial(
         <div class="trial">
             <div class="suggestions">{submission.action("Test login", test)}<span class="hint">{note}</span></div>
             {submission.problem()}
-            <div role="status" aria-label="Login test">{move || result.get().map(outcome)}</div>
+            <div role="status" aria-label="Login test">{current}</div>
         </div>
     }
     .into_any()

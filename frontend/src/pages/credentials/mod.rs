@@ -30,7 +30,7 @@ pub enum SavedCredentials {
 #[component]
 pub fn Credentials(
     submission: Submission,
-    /// True when the scan being repeated had credentials. No method is preselected, so the user must choose.
+    /// True when what is repeated or copied had credentials. No method is preselected, so the user must choose.
     #[prop(optional)]
     expected: bool,
     saved: Option<SavedCredentials>,
@@ -42,7 +42,7 @@ pub fn Credentials(
 ) -> AnyView {
     let keep = saved.map(|saved| match saved {
         SavedCredentials::AnyTarget => (KEEP, "Saved", "The target's, if it has any"),
-        SavedCredentials::ThisTarget => (KEEP, "Keep", "Unless the URL changes"),
+        SavedCredentials::ThisTarget => (KEEP, "Keep", "Unless the origin changes"),
         SavedCredentials::ThisPlaybook => (KEEP, "Keep", "Unless the target's origin changes"),
         SavedCredentials::ThePlaybook => (KEEP, "Saved", "The playbook's, for its own target"),
     });
@@ -62,7 +62,8 @@ pub fn Credentials(
                 "A playbook's saved credentials cannot be tested. Enter them again.",
             ));
         }
-        read(&entries)
+        let credentials = read(&entries);
+        entries.check().map(|()| credentials)
     };
     view! {
         <fieldset id=METHOD class="form-section credentials user" tabindex="-1">
@@ -84,10 +85,15 @@ pub fn are_given(entries: &FormValues) -> bool {
 }
 
 /// `None` means that the saved credentials are used.
-pub fn read(entries: &FormValues) -> Result<Option<TargetAuthInput>, ApiError> {
+pub fn read(entries: &FormValues) -> Option<TargetAuthInput> {
     match entries.get(METHOD).as_deref() {
-        Some(KEEP) => Ok(None),
-        Some(_) => user::read(entries, FIRST).map(Some),
-        None => Err(ApiError::at(METHOD, "The last scan signed in. Choose a sign-in method, or None.")),
+        Some(KEEP) => None,
+        Some(_) => Some(user::read(entries, FIRST)),
+        None => entries.refuse(METHOD, "The original signed in. Choose a sign-in method, or None."),
     }
+}
+
+/// Whether the user has left the saved credentials in place.
+pub fn are_kept(entries: &FormValues) -> bool {
+    entries.get(METHOD).as_deref() == Some(KEEP)
 }

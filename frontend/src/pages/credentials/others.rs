@@ -50,7 +50,11 @@ pub fn OtherUsers(
         let chosen = FormValues::around(LIST).get(METHOD);
         let method = format!("{name}-method");
         let own = name.to_owned();
-        let credentials = move || user::read(&FormValues::around(LIST), &own).map(Some);
+        let credentials = move || {
+            let entries = FormValues::around(LIST);
+            let credentials = user::read(&entries, &own);
+            entries.check().map(|()| Some(credentials))
+        };
         let panels = user::panels(name, submission);
         let trial = login_test::trial(name, submission, aim, credentials);
         view! { <div class="user"><Menu name=method label="Signs in with" options chosen />{panels}{trial}</div> }
@@ -70,19 +74,19 @@ pub fn OtherUsers(
 }
 
 /// `None` means that the saved users are kept.
-pub fn read_others(entries: &FormValues) -> Result<Option<Vec<TargetAuthInput>>, ApiError> {
+pub fn read_others(entries: &FormValues) -> Option<Vec<TargetAuthInput>> {
     let rows = entries.all(LIST);
     if rows.is_empty() {
         let method = entries.get(METHOD);
         let are_dropped = entries.get(KEPT_BY).is_some_and(|kept_by| Some(&kept_by) != method.as_ref());
         if are_dropped && entries.get(REMOVE).is_none() && method.as_deref() != Some(NONE) {
-            return Err(ApiError::at(LIST, "Add the other users, or choose to scan without them."));
+            return entries.refuse(LIST, "Add the other users, or choose to scan without them.");
         }
-        return Ok(entries.get(REMOVE).map(|_| Vec::new()));
+        return entries.get(REMOVE).map(|_| Vec::new());
     }
     // The section is hidden when the scan does not sign in, so its rows are ignored.
     if entries.get(METHOD).as_deref() == Some(NONE) {
-        return Ok(None);
+        return None;
     }
-    rows.iter().map(|row| user::read(entries, row)).collect::<Result<_, _>>().map(Some)
+    Some(rows.iter().map(|row| user::read(entries, row)).collect())
 }

@@ -2,7 +2,6 @@
 
 use leptos::prelude::*;
 
-use crate::api::ApiError;
 use crate::api::credentials::{LoginType, TargetAuthInput};
 use crate::ui::{Field, FormValues, Submission};
 
@@ -92,58 +91,56 @@ pub fn panels(user: &str, submission: Submission) -> AnyView {
 }
 
 /// The credentials of the chosen method, and nothing that was typed for another.
-pub fn read(entries: &FormValues, user: &str) -> Result<TargetAuthInput, ApiError> {
+pub fn read(entries: &FormValues, user: &str) -> TargetAuthInput {
     let get = |field: &str| entries.get(&format!("{user}.{field}"));
-    let require = |field: &str, message| entries.require(&format!("{user}.{field}"), message).map(Some);
-    let named = |login_type| {
-        Ok::<_, ApiError>(TargetAuthInput {
-            login_type,
-            username: require("username", "Enter the username.")?,
-            password: require("password", "Enter the password.")?,
-            ..Default::default()
-        })
+    let require = |field: &str, message| Some(entries.require(&format!("{user}.{field}"), message));
+    let named = |login_type| TargetAuthInput {
+        login_type,
+        username: require("username", "Enter the username."),
+        password: require("password", "Enter the password."),
+        ..Default::default()
     };
     let login = |login_type| {
-        let named = named(login_type)?;
-        Ok::<_, ApiError>(TargetAuthInput {
-            login_url: require("login_url", "Enter the URL of the login page.")?,
+        let named = named(login_type);
+        TargetAuthInput {
+            login_url: require("login_url", "Enter the URL of the login page."),
             username_field: get("username_field"),
             password_field: get("password_field"),
             totp_secret: get("totp_secret"),
             totp_field: get("totp_field"),
             ..named
-        })
+        }
     };
     let credentials = match entries.get(&format!("{user}-method")).as_deref() {
         Some("token") => {
-            TargetAuthInput { token: require("token", "Enter the token.")?, ..Default::default() }
+            TargetAuthInput { token: require("token", "Enter the token."), ..Default::default() }
         }
         Some("header") => TargetAuthInput {
-            header_name: require("header_name", "Enter the header's name.")?,
-            header_value: require("header_value", "Enter the header's value.")?,
+            header_name: require("header_name", "Enter the header's name."),
+            header_value: require("header_value", "Enter the header's value."),
             ..Default::default()
         },
         // With no type, the scanner detects the kind of login from the login page.
-        Some("form") => TargetAuthInput { login_fields: get("login_fields"), ..login(None)? },
+        Some("form") => TargetAuthInput { login_fields: get("login_fields"), ..login(None) },
         Some("json") => TargetAuthInput {
             token_field: get("token_field"),
             login_fields: get("login_fields"),
-            ..login(Some(LoginType::Json))?
+            ..login(Some(LoginType::Json))
         },
         Some("browser") => {
-            TargetAuthInput { login_recording: get("login_recording"), ..login(Some(LoginType::Browser))? }
+            TargetAuthInput { login_recording: get("login_recording"), ..login(Some(LoginType::Browser)) }
         }
-        Some("digest") => named(Some(LoginType::Digest))?,
-        Some("basic") => named(Some(LoginType::Basic))?,
+        Some("digest") => named(Some(LoginType::Digest)),
+        Some("basic") => named(Some(LoginType::Basic)),
         Some("oauth") => TargetAuthInput {
-            client_id: require("client_id", "Enter the client's ID.")?,
-            client_secret: require("client_secret", "Enter the client's secret.")?,
-            token_url: require("token_url", "Enter the URL of the token endpoint.")?,
+            client_id: require("client_id", "Enter the client's ID."),
+            client_secret: require("client_secret", "Enter the client's secret."),
+            token_url: require("token_url", "Enter the URL of the token endpoint."),
             scope: get("scope"),
             audience: get("audience"),
             ..Default::default()
         },
-        _ => return Ok(TargetAuthInput::default()),
+        _ => return TargetAuthInput::default(),
     };
-    Ok(TargetAuthInput { role: get("role"), ..credentials })
+    TargetAuthInput { role: get("role"), ..credentials }
 }

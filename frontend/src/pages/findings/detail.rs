@@ -8,6 +8,7 @@ use super::history::history;
 use super::proof::exchange;
 use super::retest::retest;
 use super::table::location;
+use super::table::overdue;
 use super::triage_form;
 use super::{entry, tickets::tickets};
 use crate::api::findings::FindingReporter;
@@ -16,6 +17,7 @@ use crate::api::triage::Retest;
 use crate::api::{load, reloader};
 use crate::paths;
 use crate::ui::applications;
+use crate::ui::end_of_period;
 use crate::ui::{Card, PageHeader, SeverityBadge, Snippet, Time, prose, query_value, route_id, text};
 
 #[component]
@@ -34,10 +36,10 @@ fn page(data: FindingQuery, scan: Option<String>, retested: RwSignal<Option<Rete
     let (button, outcome) = (can_triage && finding.source == FindingSource::Scan)
         .then(|| retest(finding.id.clone(), retested))
         .unzip();
-    let triage = match can_triage {
-        true => triage_form::form(Signal::stored(vec![finding.id.clone()]), Some(&finding), reloader()),
-        false => view! { <p class="hint">"Triage and retests need the analyst role."</p> }.into_any(),
-    };
+    let triage = can_triage.then(|| {
+        let form = triage_form::of_one(&finding, reloader());
+        view! { <Card heading="Triage">{form}</Card> }
+    });
     let editing = (can_triage && finding.source.is_editable()).then(|| entry::actions(finding.id.clone()));
     let tickets = tickets(data.finding_tickets);
     let history = history(finding.id.clone(), data.finding_history.nodes, can_triage);
@@ -57,20 +59,21 @@ fn page(data: FindingQuery, scan: Option<String>, retested: RwSignal<Option<Rete
     let curl = Some(evidence.curl).filter(|curl| !curl.is_empty());
     let proof = (curl.is_some() || !exchanges.is_empty())
         .then(|| view! { <Card heading="Proof">{curl.map(reproduction)}{exchanges}</Card> });
+    let why = (!evidence.summary.is_empty()).then(|| view! { <Card heading="Why this is a finding"><p class="prose">{prose(&evidence.summary)}</p></Card> });
+    let fix = (!remediation.is_empty()).then(
+        || view! { <Card heading="How to fix it"><p class="prose">{prose(&remediation)}</p>{about}</Card> },
+    );
     view! {
         <PageHeader heading=text::visible(&title) parent summary>{button}{editing}</PageHeader>
         {outcome}
         {facts}
         <div class="pair">
-            <Card heading="Why this is a finding"><p class="prose">{prose(&evidence.summary)}</p></Card>
-            <Card heading="How to fix it">
-                <p class="prose">{prose(&remediation)}</p>
-                {about}
-            </Card>
+            {why}
+            {fix}
         </div>
         {proof}
         {tickets}
-        <div class="pair one-finding"><Card heading="Triage">{triage}</Card>{history}</div>
+        <div class="pair one-finding">{triage}{history}</div>
     }
     .into_any()
 }
@@ -126,8 +129,9 @@ fn facts(finding: &Finding) -> AnyView {
             (sources != [FindingSource::Scan.label()]).then(|| sources.join(", ").into_any()),
         ),
         ("Tags", (!finding.tags.is_empty()).then(|| text::visible(&finding.tags.join(", ")).into_any())),
-        ("Due", finding.due_at.map(time)),
-        ("Accepted until", finding.accepted_until.map(time)),
+        ("Due", finding.due_at.map(|at| (time(at), overdue(at)).into_any())),
+        ("Reason", finding.status_reason.as_deref().map(|reason| text::visible(reason).into_any())),
+        ("Accepted until", finding.accepted_until.map(end_of_period)),
         ("Assignee", finding.assignee.clone().map(IntoAny::into_any)),
     ];
     let facts = facts.into_iter().chain(decided.into_iter().filter_map(|(term, value)| Some((term, value?))));

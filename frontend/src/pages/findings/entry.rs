@@ -74,7 +74,7 @@ pub fn actions(id: Id) -> AnyView {
 }
 
 fn form(saved: Option<Finding>) -> AnyView {
-    let submission = Submission::new();
+    let submission = Submission::editing(saved.as_ref().map_or("new finding", |it| it.id.inner()));
     let navigate = use_navigate();
     let record = saved.as_ref().map(|it| (it.id.clone(), it.version.clone()));
     let is_new = saved.is_none();
@@ -111,7 +111,7 @@ fn form(saved: Option<Finding>) -> AnyView {
         is_new.then(|| applications::menu("Application", &[("", "The one that has its URL")], None)).into_any(),
     ];
     view! {
-        <form class="card form" method="post" novalidate on:submit=submit>
+        <form node_ref=submission.form() class="card form" method="post" novalidate on:submit=submit>
             <div class="form-section"><div class="fields">{fields}</div></div>
             <div class="form-footer">
                 {submission.problem()}
@@ -124,8 +124,8 @@ fn form(saved: Option<Finding>) -> AnyView {
 }
 
 async fn save(record: Option<(Id, String)>, entries: FormValues) -> Result<Id, ApiError> {
-    let title = entries.require("title", "Give the finding a title.")?;
-    let cwe = entries.number("cwe")?;
+    let title = entries.require("title", "Give the finding a title.");
+    let cwe = entries.number("cwe");
     let typed = ["url", "method", "parameter", "description", "remediation"].map(|name| entries.get(name));
     let Some((id, version)) = record else {
         let [url, method, parameter, description, remediation] = typed;
@@ -142,7 +142,7 @@ async fn save(record: Option<(Id, String)>, entries: FormValues) -> Result<Id, A
             remediation,
             application,
         };
-        return Ok(send(EnterFinding::build(EnterVariables { input })).await?.enter_finding.id);
+        return Ok(entries.send(EnterFinding::build(EnterVariables { input })).await?.enter_finding.id);
     };
     let [url, method, parameter, description, remediation] = typed.map(Option::unwrap_or_default);
     let details = FindingDetailsInput {
@@ -154,6 +154,7 @@ async fn save(record: Option<(Id, String)>, entries: FormValues) -> Result<Id, A
         description,
         remediation,
     };
+    entries.check()?;
     let change = FindingChangeInput { details: Some(details), ..FindingChangeInput::default() };
     ChangeFindings::send(
         ChangeVariables { ids: vec![id.clone()], change, if_versions: Some(vec![version]) },

@@ -10,10 +10,12 @@ use crate::api::findings::{
 };
 use crate::paths;
 use crate::ui::applications;
+use crate::ui::members;
 use crate::ui::{Icon, Menu, text};
 
 /// Filters that have no control in the form, with their labels. Hidden inputs preserve them.
-const CARRIED: [(&str, &str); 10] = [
+const CARRIED: [(&str, &str); 11] = [
+    ("host", "Host"),
     ("target_tag", "Target tag"),
     ("check", "Check"),
     ("origin", "Origin"),
@@ -29,6 +31,8 @@ const CARRIED: [(&str, &str); 10] = [
 const SHOWN_ELSEWHERE: [&str; 2] = ["scan", "severity"];
 const CONTROLS: [&str; 6] = [applications::NAME, "q", "status", "assignee", "overdue", "source"];
 
+const HISTORICAL: [&str; 6] = ["scan", "control", "found_since", "found_until", "fixed_since", "fixed_until"];
+
 fn carried() -> impl Iterator<Item = &'static str> {
     SHOWN_ELSEWHERE.into_iter().chain(CARRIED.map(|(name, _)| name))
 }
@@ -43,6 +47,13 @@ impl Filter {
 
     pub fn is_empty(&self) -> bool {
         carried().chain(CONTROLS).all(|name| self.get(name).is_none())
+    }
+
+    /// Open, unless the URL gives a status or selects findings by what happened to them.
+    pub fn status(&self) -> Option<FindingStatus> {
+        let is_history = HISTORICAL.iter().any(|name| self.get(name).is_some());
+        self.get("status")
+            .map_or((!is_history).then_some(FindingStatus::Open), |name| FindingStatus::named(&name))
     }
 
     pub fn severity(&self) -> Option<Severity> {
@@ -66,10 +77,11 @@ impl Filter {
             scan_id: self.get("scan").map(Id::new),
             severity: self.severity(),
             filter: Some(FindingFilterInput {
-                status: self.get("status").as_deref().and_then(FindingStatus::named),
+                status: self.status(),
                 search: self.get("q"),
                 check: self.get("check"),
                 origin: self.get("origin"),
+                host: self.get("host"),
                 assignee: self.get("assignee"),
                 overdue: Some(self.get("overdue").is_some()),
                 source: self.get("source").and_then(|name| {
@@ -94,9 +106,9 @@ pub fn form(filter: Filter) -> AnyView {
         .filter_map(|name| Some(view! { <input type="hidden" name=name value=filter.get(name)? /> }));
     let carried: Vec<_> = carried.collect();
     let statuses =
-        [("", "Any")].into_iter().chain(FindingStatus::ALL.map(|it| (it.name(), it.label()))).collect();
+        [("any", "Any")].into_iter().chain(FindingStatus::ALL.map(|it| (it.name(), it.label()))).collect();
     let search = filter.get("q");
-    let status = filter.get("status");
+    let status = filter.status().map(|status| status.name().to_owned());
     let assignee = filter.get("assignee");
     let overdue = filter.get("overdue");
     let sources =
@@ -107,7 +119,7 @@ pub fn form(filter: Filter) -> AnyView {
     let clear =
         (!filter.is_empty()).then(|| view! { <a class="button quiet" href=paths::FINDINGS>"Clear"</a> });
     view! {
-        <Form method="get" action=paths::FINDINGS attr:class="filters" attr:role="search">
+        <Form method="get" action=paths::FINDINGS attr:class="filters" attr:role="search" attr:autocomplete="off">
             {carried}
             <label class="field menu search">
                 <span>"Search"</span>
@@ -115,7 +127,7 @@ pub fn form(filter: Filter) -> AnyView {
             </label>
             {applications::menu("Application", applications::ANY, application)}
             <Menu name="status" label="Status" options=statuses chosen=status />
-            <Menu name="assignee" label="Assignee" options=vec![("", "Anyone"), ("me", "Me"), ("none", "Nobody")] chosen=assignee />
+            {members::menu("assignee", "Assignee", &[("", "Anyone"), ("me", "Me"), ("none", "Nobody")], assignee)}
             <Menu name="overdue" label="Due" options=vec![("", "Any time"), ("yes", "Overdue")] chosen=overdue />
             <Menu name="source" label="Source" options=sources chosen=source />
             <button class="button" type="submit">"Filter"</button>

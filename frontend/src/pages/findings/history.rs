@@ -14,14 +14,14 @@ pub fn history(id: Id, entries: Vec<HistoryEntry>, can_comment: bool) -> AnyView
 }
 
 fn comment(id: Id) -> AnyView {
-    let submission = Submission::new();
+    let submission = Submission::adding(&format!("comment {}", id.inner()));
     let reload = reloader();
     let submit = move |event| {
         let text = FormValues::take(&event).get("text").unwrap_or_default();
         submission.run(send(Comment::build(CommentVariables { id: id.clone(), text })), move |_| reload());
     };
     view! {
-        <form class="decision" method="post" aria-label="Comment" novalidate on:submit=submit>
+        <form node_ref=submission.form() class="decision" method="post" aria-label="Comment" novalidate on:submit=submit>
             <Field name="text" label="Add a comment" submission />
             {submission.problem()}
             <div class="actions">{submission.button("Comment")}</div>

@@ -38,7 +38,7 @@ pub(super) fn for_analysts(content: fn() -> AnyView) -> AnyView {
 }
 
 fn form() -> AnyView {
-    let submission = Submission::new();
+    let submission = Submission::running("import");
     let done = RwSignal::new(None);
     let changes = RwSignal::new(0);
     let run = move |entries, preview| {
@@ -55,7 +55,7 @@ fn form() -> AnyView {
         changes.update(|count| *count += 1);
     };
     view! {
-        <form class="card form" method="post" novalidate on:submit=move |event| run(FormValues::take(&event), false)>
+        <form node_ref=submission.form() class="card form" method="post" novalidate on:submit=move |event| run(FormValues::take(&event), false)>
             <div class="form-section">
                 <FileField name="file" label="File" hint submission />
                 <div class="fields">

@@ -16,13 +16,10 @@ pub fn imports(changes: RwSignal<u32>, undone: impl Fn() + Copy + Send + Sync + 
             return ().into_any();
         }
         let pages = pages(paths::IMPORT_FINDINGS, &imports.page_info);
-        // A closure rebuilds the rows on each load, so that no button keeps another import's id.
-        let rows = move || {
-            table(
-                &["Tool", "Where", "Result", "Undo"],
-                imports.nodes.iter().cloned().map(|it| row(it, undone)).collect(),
-            )
-        };
+        let rows = table(
+            &["Tool", "Where", "Result", "Undo"],
+            imports.nodes.into_iter().map(|it| row(it, undone)).collect(),
+        );
         view! { <Card heading="Earlier imports" flush=true>{rows}{pages}</Card> }.into_any()
     };
     load_again(changes, move || ImportsQuery::build(PageVariables { after: after.get() }), show, |_| None)

@@ -3,6 +3,7 @@
 use cynic::QueryBuilder;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
+use leptos::task::spawn_local_scoped_with_cancellation;
 use leptos_meta::Title;
 use leptos_router::hooks::use_query_map;
 
@@ -11,7 +12,13 @@ use super::filter::{self, Filter};
 use super::selection::Selection;
 use crate::api::findings::{FindingListQuery, Severity};
 use crate::api::{Live, PollRate, load};
+use crate::api::{
+    account::PermissionsQuery,
+    findings::{FindingRow, FindingTotalQuery},
+    load_quietly, send,
+};
 use crate::paths;
+use crate::ui::rebuilt;
 use crate::ui::{Empty, Icon, PageHeader, Pager, query_value, text};
 
 #[component]
@@ -24,7 +31,7 @@ pub fn FindingList() -> AnyView {
     view! {
         <Title text="Findings" />
         {move || header(scan.get(), control.get())}
-        {move || filter::form(filter.get())}
+        {rebuilt(move || filter.get(), filter::form)}
         {severities(filter)}
         {load(query, move |data| results(data, filter.get()))}
     }
@@ -40,12 +47,11 @@ fn header(scan: Option<String>, control: Option<String>) -> AnyView {
         return view! { <PageHeader heading="Findings" parent summary /> }.into_any();
     }
     let Some(scan) = scan else {
-        let summary = "Every vulnerability that was found or imported, the most severe first.".into_any();
+        let summary = "What was found or imported, the most severe first.".into_any();
         return view! {
             <PageHeader heading="Findings" summary>
                 <a class="button" href=paths::TRIAGE_RULES>"Standing rules"</a>
-                <a class="button" href=paths::IMPORT_FINDINGS>"Import"</a>
-                <a class="button" href=paths::NEW_FINDING>{Icon::Plus.view()}"New finding"</a>
+                {load_quietly(|| PermissionsQuery::build(()), adding)}
             </PageHeader>
         }
         .into_any();
@@ -57,6 +63,30 @@ fn header(scan: Option<String>, control: Option<String>) -> AnyView {
         </PageHeader>
     }
     .into_any()
+}
+
+fn adding(PermissionsQuery { me }: PermissionsQuery) -> AnyView {
+    let links = || {
+        view! {
+            <a class="button" href=paths::IMPORT_FINDINGS>"Import"</a>
+            <a class="button" href=paths::NEW_FINDING>{Icon::Plus.view()}"New finding"</a>
+        }
+    };
+    me.role.can_scan().then(links).into_any()
+}
+
+/// Counting can take longer than reading a page, so it is done afterwards, and again only when the rows change.
+fn total(filter: Filter, rows: Memo<Vec<FindingRow>>) -> AnyView {
+    let words = RwSignal::new(None);
+    let kind = filter.status().map_or(String::new(), |status| format!("{} ", status.label().to_lowercase()));
+    Effect::new(move || {
+        rows.track();
+        let (query, noun) = (FindingTotalQuery::build(filter.variables()), format!("{kind}finding"));
+        spawn_local_scoped_with_cancellation(async move {
+            words.set(send(query).await.ok().map(|it| text::count(it.findings.total_count, &noun)));
+        });
+    });
+    view! { <p class="hint total">{move || words.get()}</p> }.into_any()
 }
 
 fn severities(filter: Memo<Filter>) -> AnyView {
@@ -84,6 +114,7 @@ fn results(data: FindingListQuery, filter: Filter) -> AnyView {
     let selection =
         can_triage.then(|| Selection::new(rows, Callback::new(move |()| spawn_local(live.refresh()))));
     let scan = filter.get("scan");
+    let total = total(filter.clone(), rows);
     let is_unfiltered = filter.is_empty();
     let content = move || {
         if !is_empty.get() {
@@ -91,7 +122,10 @@ fn results(data: FindingListQuery, filter: Filter) -> AnyView {
             return view! { <FindingTable findings=rows.into() scan=scan.clone() selected /> }.into_any();
         }
         let (heading, explanation) = match is_unfiltered {
-            true => ("No findings yet", "They appear here as scans prove them."),
+            true => (
+                "No open findings",
+                "They appear here as scans prove them. Choose another status to see the rest.",
+            ),
             false => ("No findings match", "Try fewer filters, or another severity."),
         };
         view! { <Empty icon=Icon::Flag heading explanation /> }.into_any()
@@ -106,6 +140,7 @@ fn results(data: FindingListQuery, filter: Filter) -> AnyView {
     };
     view! {
         {live.warning()}
+        {total}
         <div class="card triage" class:blank=move || is_empty.get()>{toolbar}{content}{pager}</div>
         <div class="bulk">{selection.map(Selection::form)}</div>
     }

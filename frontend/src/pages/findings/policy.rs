@@ -6,7 +6,8 @@ use leptos_meta::Title;
 
 use crate::api::account::Role;
 use crate::api::triage::{PolicyQuery, PolicyVariables, SetPolicy, TriagePolicyInput};
-use crate::api::{ApiError, load, send};
+use crate::api::{ApiError, load};
+use crate::paths;
 use crate::ui::{Choice, Field, FormValues, PageHeader, Submission};
 
 const ONLY_ADMINS: &str = "only_admins_accept";
@@ -17,14 +18,14 @@ pub fn TriagePolicyPage() -> AnyView {
         "A change moves the due dates of existing findings too. Info findings are never due.".into_any();
     view! {
         <Title text="Triage policy" />
-        <PageHeader heading="Triage policy" summary />
+        <PageHeader heading="Triage policy" parent=("Settings", paths::SETTINGS.to_owned()) summary />
         {load(|| PolicyQuery::build(()), form)}
     }
     .into_any()
 }
 
 fn form(PolicyQuery { me, triage_policy: policy }: PolicyQuery) -> AnyView {
-    let submission = Submission::new();
+    let submission = Submission::editing("triage policy");
     let is_admin = me.role == Role::Admin;
     let version = StoredValue::new(policy.version);
     let submit = move |event| {
@@ -41,13 +42,13 @@ fn form(PolicyQuery { me, triage_policy: policy }: PolicyQuery) -> AnyView {
     .map(|(name, label, days)| {
         view! { <Field name label initial=Some(days.to_string()) submission /> }.into_any()
     });
-    let note = move || match (is_admin, submission.succeeded()) {
-        (false, _) => "Changing the policy needs the admin role.",
-        (true, true) => "Saved.",
-        (true, false) => "It applies to the whole organisation.",
+    let note = if is_admin {
+        "It applies to the whole organisation."
+    } else {
+        "Changing the policy needs the admin role."
     };
     view! {
-        <form class="card form" method="post" aria-label="Triage policy" novalidate on:submit=submit>
+        <form node_ref=submission.form() class="card form" method="post" aria-label="Triage policy" novalidate on:submit=submit>
             <fieldset class="form-section" disabled=!is_admin>
                 <legend>"Days to fix a finding"</legend>
                 <div class="fields">{periods}</div>
@@ -65,7 +66,7 @@ fn form(PolicyQuery { me, triage_policy: policy }: PolicyQuery) -> AnyView {
             </fieldset>
             <div class="form-footer">
                 {submission.problem()}
-                <span class="hint" role="status">{note}</span>
+                <span class="hint">{note}</span>
                 {is_admin.then(|| submission.button("Save"))}
             </div>
         </form>
@@ -75,17 +76,15 @@ fn form(PolicyQuery { me, triage_policy: policy }: PolicyQuery) -> AnyView {
 
 async fn save(version: String, entries: FormValues) -> Result<SetPolicy, ApiError> {
     let days = |name| {
-        entries
-            .get(name)
-            .and_then(|typed| typed.trim().parse().ok())
-            .ok_or_else(|| ApiError::at(name, "Enter a whole number of days."))
+        entries.require(name, "Enter a whole number of days.");
+        entries.number(name).unwrap_or_default()
     };
     let input = TriagePolicyInput {
-        critical_days: days("critical_days")?,
-        high_days: days("high_days")?,
-        medium_days: days("medium_days")?,
-        low_days: days("low_days")?,
+        critical_days: days("critical_days"),
+        high_days: days("high_days"),
+        medium_days: days("medium_days"),
+        low_days: days("low_days"),
         only_admins_accept: entries.get(ONLY_ADMINS).is_some(),
     };
-    send(SetPolicy::build(PolicyVariables { input, if_version: Some(version) })).await
+    entries.send(SetPolicy::build(PolicyVariables { input, if_version: Some(version) })).await
 }

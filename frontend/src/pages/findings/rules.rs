@@ -11,9 +11,9 @@ use crate::api::triage_rules::{
 use crate::api::{ApiError, IdVariables, PageVariables, load, reloader, send};
 use crate::paths;
 use crate::ui::applications;
+use crate::ui::end_of_period;
 use crate::ui::{
-    Confirm, Empty, Field, FormValues, Icon, Menu, PageHeader, Submission, Time, pages, query_value, table,
-    text,
+    Confirm, Empty, Field, FormValues, Icon, Menu, PageHeader, Submission, pages, query_value, table, text,
 };
 
 const DECISIONS: [FindingStatus; 2] = [FindingStatus::Accepted, FindingStatus::FalsePositive];
@@ -33,8 +33,7 @@ pub fn TriageRules() -> AnyView {
 fn page(RulesQuery { me, triage_rules: rules }: RulesQuery) -> AnyView {
     let can_change = me.role.can_scan();
     let pages = pages(paths::TRIAGE_RULES, &rules.page_info);
-    // Closures rebuild the rows and empty the form on each load.
-    let content = move || match rules.nodes.is_empty() {
+    let content = match rules.nodes.is_empty() {
         true => {
             let explanation =
                 "A rule can dismiss a check in test code, or accept a known risk for a quarter.";
@@ -42,12 +41,12 @@ fn page(RulesQuery { me, triage_rules: rules }: RulesQuery) -> AnyView {
         }
         false => table(
             &["Matches", "Decision", "Ends", "Rule"],
-            rules.nodes.iter().cloned().map(|it| row(it, can_change)).collect(),
+            rules.nodes.into_iter().map(|it| row(it, can_change)).collect(),
         ),
     };
     view! {
         <div class="card">{content}{pages}</div>
-        {move || can_change.then(form)}
+        {can_change.then(form)}
     }
     .into_any()
 }
@@ -87,7 +86,7 @@ fn row(rule: TriageRule, can_change: bool) -> AnyView {
                 <span class="detail">{text::visible(&format!("{} ({})", rule.reason, rule.created_by))}</span>
             </td>
             <td>{rule.status.label()}<span class="detail">{text::count(rule.findings, "finding")}</span></td>
-            <td class="muted" data-label="Ends"><Time at=rule.ends_at /></td>
+            <td class="muted" data-label="Ends">{end_of_period(rule.ends_at)}</td>
             <td>{delete}</td>
         </tr>
     }
@@ -95,14 +94,14 @@ fn row(rule: TriageRule, can_change: bool) -> AnyView {
 }
 
 fn form() -> AnyView {
-    let submission = Submission::new();
+    let submission = Submission::adding("standing rule");
     let reload = reloader();
     let submit = move |event| submission.run(create(FormValues::take(&event)), move |_| reload());
     let severities =
         [("", "Any")].into_iter().chain(Severity::ALL.map(|it| (it.name(), it.label()))).collect();
     let decisions = DECISIONS.map(|it| (it.name(), it.label())).to_vec();
     view! {
-        <form class="card form" method="post" aria-label="Add a rule" novalidate on:submit=submit>
+        <form node_ref=submission.form() class="card form" method="post" aria-label="Add a rule" novalidate on:submit=submit>
             <fieldset class="form-section">
                 <legend>"Findings that match"</legend>
                 <div class="fields">
@@ -136,13 +135,13 @@ async fn create(entries: FormValues) -> Result<CreateRule, ApiError> {
     let input = CreateTriageRuleInput {
         application: entries.get(applications::NAME),
         check: entries.get("check"),
-        cwe: entries.number("cwe")?,
+        cwe: entries.number("cwe"),
         title: entries.get("title"),
         url: entries.get("url"),
         max_severity: entries.chosen("max_severity", &Severity::ALL, Severity::name),
         status: entries.chosen("status", &DECISIONS, FindingStatus::name).unwrap_or(FindingStatus::Accepted),
-        ends_at: entries.require("ends_at", "Say when the rule ends.")?,
-        reason: entries.require("reason", "Say why.")?,
+        ends_at: entries.require("ends_at", "Say when the rule ends."),
+        reason: entries.require("reason", "Say why."),
     };
-    send(CreateRule::build(CreateVariables { input })).await
+    entries.send(CreateRule::build(CreateVariables { input })).await
 }

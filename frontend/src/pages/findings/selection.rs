@@ -7,8 +7,10 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 
 use super::triage_form;
+use super::triage_form::Subjects;
+use crate::api::ApiError;
 use crate::api::findings::{FindingRow, FindingStatus};
-use crate::api::triage::{ChangeFindings, ChangeVariables, FindingChangeInput};
+use crate::api::triage::{ChangeFindings, FindingChangeInput};
 use crate::browser;
 use crate::ui::{Card, Notice, Tone, text};
 
@@ -22,7 +24,7 @@ const KEYS: [(&str, &str); 12] = [
     ("a", "Accept, with a reason"),
     ("f", "False positive"),
     ("o", "Reopen"),
-    ("u", "Undo the last false positives"),
+    ("u", "Undo the last change of status"),
     ("m", "Assign to me"),
     ("/", "Search"),
 ];
@@ -32,8 +34,10 @@ pub struct Selection {
     pub ids: RwSignal<Vec<Id>>,
     rows: Memo<Vec<FindingRow>>,
     changed: Callback<()>,
-    /// The open findings that the last change marked as false positives, kept for Undo.
-    dismissed: RwSignal<Vec<Id>>,
+    /// The findings whose status the last change set, as they were before it.
+    undoable: RwSignal<Vec<FindingRow>>,
+    /// The versions that the user's last change made, which the rows may not show yet.
+    own_versions: StoredValue<Vec<String>>,
     /// A status message that describes the last change.
     status_message: RwSignal<String>,
     problem: RwSignal<Option<String>>,
@@ -41,11 +45,18 @@ pub struct Selection {
 
 impl Selection {
     pub fn new(rows: Memo<Vec<FindingRow>>, changed: Callback<()>) -> Self {
+        let ids = RwSignal::<Vec<Id>>::default();
+        // A finding that has left the list is no longer selected.
+        Effect::new(move || {
+            let rows = rows.read();
+            ids.update(|ids| ids.retain(|id| rows.iter().any(|row| row.id == *id)));
+        });
         Self {
-            ids: RwSignal::default(),
+            ids,
             rows,
             changed,
-            dismissed: RwSignal::default(),
+            undoable: RwSignal::default(),
+            own_versions: StoredValue::default(),
             status_message: RwSignal::default(),
             problem: RwSignal::default(),
         }
@@ -66,8 +77,8 @@ impl Selection {
         let dismiss = set(FindingStatus::FalsePositive);
         let reopen = set(FindingStatus::Open);
         let undo = move || {
-            let act = move || self.change(self.dismissed, reopen(), "open again");
-            self.dismissed.with(|ids| !ids.is_empty()).then(|| button("u", "Undo".into_any(), Box::new(act)))
+            let act = move || self.undo();
+            self.undoable.with(|rows| !rows.is_empty()).then(|| button("u", "Undo".into_any(), Box::new(act)))
         };
         let mine = move || FindingChangeInput { assignee: Some(me.clone()), ..Default::default() };
         let all = move || if self.has_all() { "Select none" } else { "Select all" };
@@ -76,18 +87,10 @@ impl Selection {
             button(
                 "f",
                 "False positive".into_any(),
-                Box::new(move || self.change(self.ids, dismiss(), "marked false positive")),
+                Box::new(move || self.change(dismiss(), "marked false positive")),
             ),
-            button(
-                "o",
-                "Reopen".into_any(),
-                Box::new(move || self.change(self.ids, reopen(), "set to open")),
-            ),
-            button(
-                "m",
-                "Assign to me".into_any(),
-                Box::new(move || self.change(self.ids, mine(), "assigned to you")),
-            ),
+            button("o", "Reopen".into_any(), Box::new(move || self.change(reopen(), "set to open"))),
+            button("m", "Assign to me".into_any(), Box::new(move || self.change(mine(), "assigned to you"))),
         ];
         let keys = KEYS.map(|(key, meaning)| {
             view! { <div><dt><kbd>{key}</kbd></dt><dd>{meaning}</dd></div> }.into_any()
@@ -108,15 +111,18 @@ impl Selection {
     /// The form for every other change, while anything is selected.
     pub fn form(self) -> AnyView {
         let any = Memo::new(move |_| !self.ids.read().is_empty());
-        let done = move || {
-            self.status_message.set(format!("{} changed.", counted(self.ids.get_untracked().len())));
-            self.ids.set(Vec::new());
-            self.dismissed.set(Vec::new());
-            self.changed.run(());
+        let sent = StoredValue::new(Vec::new());
+        let subjects = move || {
+            sent.set_value(self.selected());
+            self.subjects(&sent.read_value())
         };
+        let done = Callback::new(move |(changed, sets_status)| {
+            self.ids.set(Vec::new());
+            self.record(sent.get_value(), changed, sets_status, "changed");
+        });
         let card = move || {
             let count = move || format!("{} selected", counted(self.ids.read().len()));
-            view! { <Card heading="Change the selection" aside=count.into_any()>{triage_form::form(self.ids.into(), None, done)}</Card> }
+            view! { <Card heading="Change the selection" aside=count.into_any()>{triage_form::form(Box::new(subjects), None, done)}</Card> }
         };
         (move || any.get().then(card)).into_any()
     }
@@ -131,29 +137,85 @@ impl Selection {
         self.ids.set(if untrack(|| self.has_all()) { Vec::new() } else { wanted.collect() });
     }
 
+    fn selected(self) -> Vec<FindingRow> {
+        let ids = self.ids.read_untracked();
+        self.rows.get_untracked().into_iter().filter(|row| ids.contains(&row.id)).collect()
+    }
+
+    fn subjects(self, rows: &[FindingRow]) -> Subjects {
+        let versions = rows.iter().map(|row| row.version.clone()).chain(self.own_versions.get_value());
+        Subjects { ids: rows.iter().map(|row| row.id.clone()).collect(), versions: versions.collect() }
+    }
+
     /// Clears the selection immediately, so that the user can select more while this change is saved.
-    fn change(self, which: RwSignal<Vec<Id>>, change: FindingChangeInput, outcome: &'static str) {
-        let ids = std::mem::take(&mut *which.write());
-        if ids.is_empty() {
+    fn change(self, change: FindingChangeInput, outcome: &'static str) {
+        let rows = self.selected();
+        if rows.is_empty() {
             return self.status_message.set("Select some findings first.".to_owned());
         }
-        let which = counted(ids.len());
-        let is_dismissal = change.status == Some(FindingStatus::FalsePositive);
-        let rows = self.rows.get_untracked().into_iter();
-        let dismissed =
-            rows.filter(|row| is_dismissal && row.status == FindingStatus::Open && ids.contains(&row.id));
-        let dismissed = dismissed.map(|row| row.id).collect();
-        self.dismissed.set(Vec::new());
+        self.ids.set(Vec::new());
+        self.undoable.set(Vec::new());
+        self.problem.set(None);
+        let sets_status = change.status.is_some();
+        let variables = self.subjects(&rows).with(change);
+        spawn_local(async move {
+            match ChangeFindings::send(variables, Vec::new()).await {
+                _ if self.ids.is_disposed() => {}
+                Ok(changed) => self.record(rows, changed, sets_status, outcome),
+                Err(error) => self.fail(rows.len(), error),
+            }
+        });
+    }
+
+    fn record(self, before: Vec<FindingRow>, changed: ChangeFindings, sets_status: bool, outcome: &str) {
+        self.status_message.set(format!("{} {outcome}.", counted(before.len())));
+        self.own_versions.set_value(changed.change_findings.into_iter().map(|it| it.version).collect());
+        self.undoable.set(if sets_status { before } else { Vec::new() });
+        self.changed.run(());
+    }
+
+    fn fail(self, findings: usize, error: ApiError) {
+        let why = match error.is("version_conflict") {
+            true => "Someone else has just changed one of them. Check the list, and try again.".to_owned(),
+            false => error.message,
+        };
+        self.problem.set(Some(format!("{} not changed. {why}", counted(findings))));
+        self.changed.run(());
+    }
+
+    /// Gives each finding back its status, reason and end date.
+    fn undo(self) {
+        let mut rows = std::mem::take(&mut *self.undoable.write());
+        let total = rows.len();
+        let outcome =
+            if rows.iter().all(|row| row.status == FindingStatus::Open) { "open again" } else { "restored" };
+        let decision = |row: &FindingRow| (row.status, row.status_reason.clone(), row.accepted_until);
+        let versions = self.own_versions.get_value();
         self.problem.set(None);
         spawn_local(async move {
-            match ChangeFindings::send(ChangeVariables { ids, change, if_versions: None }, Vec::new()).await {
-                _ if self.ids.is_disposed() => {}
-                Ok(_) => {
-                    self.dismissed.set(dismissed);
-                    self.status_message.set(format!("{which} {outcome}."));
-                    self.changed.run(());
+            let mut restored = Vec::new();
+            while let Some(earlier) = rows.first().map(decision) {
+                let ids = rows.extract_if(.., |row| decision(row) == earlier).map(|row| row.id).collect();
+                let (status, reason, until) = earlier;
+                let accepted_until = (status == FindingStatus::Accepted)
+                    .then(|| until.map(|end| end.to_rfc3339()).unwrap_or_default());
+                let change =
+                    FindingChangeInput { status: Some(status), reason, accepted_until, ..Default::default() };
+                match ChangeFindings::send(
+                    Subjects { ids, versions: versions.clone() }.with(change),
+                    Vec::new(),
+                )
+                .await
+                {
+                    _ if self.ids.is_disposed() => {}
+                    Ok(changed) => restored.extend(changed.change_findings.into_iter().map(|it| it.version)),
+                    Err(error) => return self.fail(total - restored.len(), error),
                 }
-                Err(error) => self.problem.set(Some(format!("{which} not changed. {}", error.message))),
+            }
+            if !self.ids.is_disposed() {
+                self.own_versions.set_value(restored);
+                self.status_message.set(format!("{} {outcome}.", counted(total)));
+                self.changed.run(());
             }
         });
     }

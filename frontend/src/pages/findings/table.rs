@@ -3,7 +3,9 @@
 use cynic::Id;
 use leptos::prelude::*;
 
+use crate::api::DateTime;
 use crate::api::findings::FindingRow;
+use crate::ui::{Badge, Icon, Time, Tone, has_passed};
 use crate::ui::{SeverityBadge, table_head, text};
 use crate::{browser, paths};
 
@@ -47,7 +49,7 @@ fn row(
     view! {
         <tr>
             {selected.map(|selected| tick_box(&finding, selected))}
-            <td>{move || view! { <SeverityBadge severity=current.read().severity /> }}</td>
+            <td>{move || view! { <SeverityBadge severity=current.read().current_severity() /> }}</td>
             <td class="lead">
                 <a class="row-link" href=href>{text::visible(&finding.title)}</a>
                 <span class="detail">{location}</span>
@@ -60,10 +62,18 @@ fn row(
 }
 
 fn status_cell(finding: &FindingRow) -> AnyView {
-    let due = finding.due_at.map(|due| format!("Due {}", due.format("%-d %b %Y")));
-    let notes = [due, finding.assignee.clone()]
-        .map(|note| note.map(|note| view! { <span class="detail">{note}</span> }));
-    (finding.status.describe(finding.reopened_at), notes).into_any()
+    let due = finding
+        .due_at
+        .map(|at| view! { {overdue(at)}<span class="detail">"Due " <Time at day_only=true /></span> });
+    let assignee = finding.assignee.clone().map(|assignee| view! { <span class="detail">{assignee}</span> });
+    (finding.status.describe(finding.reopened_at), due, assignee).into_any()
+}
+
+/// A badge, once this due date has passed.
+pub fn overdue(due: DateTime) -> AnyView {
+    let is_late = has_passed(Some(due));
+    (move || is_late().then(|| view! { " " <Badge label="Overdue" icon=Icon::Alert tone=Tone::Danger /> }))
+        .into_any()
 }
 
 fn tick_box(finding: &FindingRow, selected: RwSignal<Vec<Id>>) -> AnyView {

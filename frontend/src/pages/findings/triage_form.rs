@@ -1,65 +1,90 @@
-//! The form that changes one finding, or all that are selected.
+//! The form that changes one finding, or all that are selected. It sends only what the user changed.
 
 use cynic::Id;
 use leptos::prelude::*;
 
 use crate::api::findings::{Finding, FindingStatus, Severity};
 use crate::api::triage::{ChangeFindings, ChangeVariables, FindingChangeInput};
-use crate::ui::applications;
-use crate::ui::{Field, FormValues, Menu, Submission};
+use crate::ui::{Field, FormValues, Menu, Submission, applications, last_day, members};
 
 const KEEP: (&str, &str) = ("", "Leave as it is");
 const SCANNER_SEVERITY: &str = "scanner";
+const NONE: &str = "none";
+const UNTIL: &str = "accepted_until";
 
-/// For one finding, `single` is that finding and the form replaces its tags. For several it is `None`, and the form
-/// adds tags.
+/// The findings to change, with the versions of them that the user has seen.
+pub struct Subjects {
+    pub ids: Vec<Id>,
+    pub versions: Vec<String>,
+}
+
+impl Subjects {
+    /// Only a decision can overwrite a colleague's, so other changes go through whatever the version.
+    pub fn with(self, change: FindingChangeInput) -> ChangeVariables {
+        let is_decision = change.status.is_some() || change.severity.is_some();
+        ChangeVariables { ids: self.ids, change, if_versions: is_decision.then_some(self.versions) }
+    }
+}
+
+/// What the form shows of a single finding.
+#[derive(Clone)]
+struct Shown {
+    tags: Vec<String>,
+    is_accepted: bool,
+    reason: Option<String>,
+}
+
+pub fn of_one(finding: &Finding, done: impl Fn() + Send + Sync + 'static) -> AnyView {
+    let (id, version) = (finding.id.clone(), finding.version.clone());
+    let subjects = move || Subjects { ids: vec![id.clone()], versions: vec![version.clone()] };
+    form(Box::new(subjects), Some(finding), Callback::new(move |_| done()))
+}
+
+/// `done` gets the new versions, and whether the status was changed.
 pub fn form(
-    ids: Signal<Vec<Id>>,
+    subjects: Box<dyn Fn() -> Subjects + Send>,
     single: Option<&Finding>,
-    done: impl Fn() + Copy + Send + 'static,
+    done: Callback<(ChangeFindings, bool)>,
 ) -> AnyView {
-    let tags = single.map(|finding| finding.tags.clone());
-    let versions = single.map(|finding| vec![finding.version.clone()]);
-    let (tags_name, tags_label) = if tags.is_some() { ("tags", "Tags") } else { ("add_tags", "Add tags") };
-    let replaces_tags = tags.is_some();
-    let submission = Submission::new();
+    let submission = Submission::adding(single.map_or("selection", |finding| finding.id.inner()));
+    let shown = single.map(|it| Shown {
+        tags: it.tags.clone(),
+        is_accepted: it.status == FindingStatus::Accepted,
+        reason: it.status_reason.clone(),
+    });
     let submit = move |event| {
         let entries = FormValues::take(&event);
-        let has_value = |field, word: &str| {
-            entries.get(field).is_some_and(|typed| typed.trim().eq_ignore_ascii_case(word))
+        let cleared =
+            [("severity", SCANNER_SEVERITY), ("assignee", NONE), (applications::NAME, NONE)].into_iter();
+        let cleared = cleared.filter(|(field, word)| entries.get(field).as_deref() == Some(word));
+        let cleared = cleared.map(|(field, _)| field).collect();
+        let change = read(&entries, shown.as_ref());
+        let sets_status = change.status.is_some();
+        let variables = subjects().with(change);
+        let work = async move {
+            entries.check()?;
+            ChangeFindings::send(variables, cleared).await
         };
-        let cleared = [("severity", SCANNER_SEVERITY), ("assignee", "nobody"), (applications::NAME, "none")]
-            .into_iter()
-            .filter(|(field, word)| has_value(field, word));
-        let cleared: Vec<_> = cleared.map(|(field, _)| field).collect();
-        let variables = ChangeVariables {
-            ids: ids.get_untracked(),
-            change: read(&entries, replaces_tags),
-            if_versions: versions.clone(),
-        };
-        submission.run(ChangeFindings::send(variables, cleared), move |_| done());
+        submission.run(work, move |changed| done.run((changed, sets_status)));
     };
     let decisions = FindingStatus::ALL.map(|status| (status.name(), status.label()));
     let statuses = [KEEP].into_iter().chain(decisions).collect();
     let overrides = Severity::ALL.map(|severity| (severity.name(), severity.label()));
     let severities =
         [KEEP, (SCANNER_SEVERITY, "As the scanner found it")].into_iter().chain(overrides).collect();
+    let tags = single.map(|finding| finding.tags.join(", "));
+    let tags_label = if tags.is_some() { "Tags" } else { "Add tags" };
+    let until = single.and_then(|finding| finding.accepted_until).map(|end| last_day(end).to_string());
     view! {
-        <form class="decision" method="post" aria-label="Triage" novalidate on:submit=submit>
+        <form node_ref=submission.form() class="decision" method="post" aria-label="Triage" novalidate on:submit=submit>
             <div class="fields">
                 <Menu name="status" label="New status" options=statuses />
                 <Menu name="severity" label="New severity" options=severities />
-                {applications::menu("Move to", &[KEEP, ("none", "No application")], None)}
-                <Field name="assignee" label="Assign to" hint="A member's e-mail address, or “nobody”." submission />
-                <Field
-                    name="accepted_until"
-                    label="Accept until"
-                    placeholder="YYYY-MM-DD"
-                    hint="Leave it empty for no end."
-                    submission
-                />
+                {applications::menu("Move to", &[KEEP, (NONE, "No application")], None)}
+                {members::menu("assignee", "Assign to", &[KEEP, (NONE, "Nobody")], None)}
+                <Field name=UNTIL label="Accept until" placeholder="YYYY-MM-DD" hint="Leave it empty for no end." initial=until submission />
                 <Field name="reason" label="Reason" hint="Needed to accept, to close a scan's finding, or to change the severity." submission />
-                <Field name=tags_name label=tags_label hint="Separated by commas." initial=tags.map(|tags| tags.join(", ")) submission />
+                <Field name="tags" label=tags_label hint="Separated by commas." initial=tags submission />
             </div>
             {submission.problem()}
             <div class="actions">{submission.button("Apply")}</div>
@@ -68,16 +93,40 @@ pub fn form(
     .into_any()
 }
 
-fn read(entries: &FormValues, replaces_tags: bool) -> FindingChangeInput {
+fn read(entries: &FormValues, shown: Option<&Shown>) -> FindingChangeInput {
+    let mut status = entries.chosen("status", &FindingStatus::ALL, FindingStatus::name);
+    let mut reason = entries.get("reason");
+    // A new end for an acceptance is sent as accepting again.
+    if let Some(accepted) = shown.filter(|it| it.is_accepted) {
+        status = status.or(entries.is_changed(UNTIL).then_some(FindingStatus::Accepted));
+        if status == Some(FindingStatus::Accepted) && entries.get("severity").is_none() {
+            reason = reason.or(accepted.reason.clone());
+        }
+    }
+    let accepted_until = match status {
+        Some(FindingStatus::Accepted) if shown.is_some() => entries.changed(UNTIL),
+        Some(FindingStatus::Accepted) => Some(entries.get(UNTIL).unwrap_or_default()),
+        None if entries.get(UNTIL).is_some() && entries.is_changed(UNTIL) => {
+            entries.refuse(UNTIL, "Choose the status Accepted too.")
+        }
+        _ => None,
+    };
+    let before = shown.map_or(&[][..], |it| &it.tags);
+    let after = entries
+        .changed_list("tags", ',')
+        .map(|tags| tags.iter().map(|tag| tag.to_lowercase()).collect::<Vec<_>>());
+    let without = |tags: &[String], others: &[String]| {
+        tags.iter().filter(|tag| !others.contains(tag)).cloned().collect()
+    };
     FindingChangeInput {
-        status: entries.get("status").as_deref().and_then(FindingStatus::named),
-        reason: entries.get("reason"),
-        accepted_until: entries.get("accepted_until"),
-        severity: entries.get("severity").as_deref().and_then(Severity::named),
+        status,
+        reason,
+        accepted_until,
+        severity: entries.chosen("severity", &Severity::ALL, Severity::name),
         assignee: entries.get("assignee"),
         application: entries.get(applications::NAME),
         details: None,
-        tags: replaces_tags.then(|| entries.list("tags", ',')),
-        add_tags: entries.get("add_tags").map(|_| entries.list("add_tags", ',')),
+        add_tags: after.as_ref().map(|after| without(after, before)),
+        remove_tags: after.as_ref().map(|after| without(before, after)),
     }
 }

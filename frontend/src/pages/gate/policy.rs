@@ -3,12 +3,13 @@
 use cynic::MutationBuilder;
 use leptos::prelude::*;
 
+use crate::api::ApiError;
 use crate::api::gate::{
     GatePolicy, GatePolicyInput, GatePolicyVariables, SetGatePolicy, TargetPolicy, TargetPolicyInput,
 };
 use crate::api::playbooks::FailOn;
 use crate::api::scans::Depth;
-use crate::api::{ApiError, send};
+use crate::ui::TargetField;
 use crate::ui::{Field, FormValues, Menu, Section, Submission, repeated};
 
 const TARGETS: &str = "targets";
@@ -17,7 +18,7 @@ const NEW_ONLY: [&str; 2] = ["All of them", "Only new ones"];
 const OUT_OF_TIME: [&str; 2] = ["Fails", "May pass"];
 
 pub fn form(policy: GatePolicy, is_admin: bool) -> AnyView {
-    let submission = Submission::new();
+    let submission = Submission::editing("gate policy");
     let version = StoredValue::new(policy.version);
     let submit = move |event| {
         submission.run(save(version.get_value(), FormValues::take(&event)), move |done| {
@@ -39,13 +40,13 @@ pub fn form(policy: GatePolicy, is_admin: bool) -> AnyView {
     let row = move |row: &str, index: usize| {
         fields(&format!("{row}."), targets.get(index).cloned().unwrap_or_default(), submission)
     };
-    let note = move || match (is_admin, submission.succeeded()) {
-        (false, _) => "Changing the policy needs the admin role.",
-        (true, true) => "Saved.",
-        (true, false) => "Fields in a gate request override these defaults.",
+    let note = if is_admin {
+        "Fields in a gate request override these defaults."
+    } else {
+        "Changing the policy needs the admin role."
     };
     view! {
-        <form class="card form" method="post" aria-label="Gate policy" novalidate on:submit=submit>
+        <form node_ref=submission.form() class="card form" method="post" aria-label="Gate policy" novalidate on:submit=submit>
             <fieldset class="form-section" disabled=!is_admin>
                 <legend>"Defaults for the organisation"</legend>
                 {fields("", general, submission)}
@@ -58,7 +59,7 @@ pub fn form(policy: GatePolicy, is_admin: bool) -> AnyView {
             </fieldset>
             <div class="form-footer">
                 {submission.problem()}
-                <span class="hint" role="status">{note}</span>
+                <span class="hint">{note}</span>
                 {is_admin.then(|| submission.button("Save policy"))}
             </div>
         </form>
@@ -106,28 +107,28 @@ fn fields(prefix: &str, it: TargetPolicy, submission: Submission) -> AnyView {
         ),
     ];
     let target =
-        is_target.then(|| field("target", "URL", "Such as https://staging.example.com.", Some(it.target)));
+        is_target.then(|| view! { <TargetField name=format!("{prefix}target") label="URL" hint="Type to search the saved targets." initial=Some(it.target) submission /> }.into_any());
     let fields: Vec<_> = target.into_iter().chain(fields).collect();
     view! { <div class="fields">{fields}</div> }.into_any()
 }
 
-fn read(entries: &FormValues, prefix: &str) -> Result<TargetPolicyInput, ApiError> {
+fn read(entries: &FormValues, prefix: &str) -> TargetPolicyInput {
     let name = |field| format!("{prefix}{field}");
     let is_on = |field, words: [&str; 2]| entries.get(&name(field)).map(|word| word == words[1]);
-    Ok(TargetPolicyInput {
+    TargetPolicyInput {
         target: entries.get(&name("target")).unwrap_or_default(),
         fail_on: entries.chosen(&name("fail_on"), &FailOn::ALL, FailOn::label),
         depth: entries.chosen(&name("depth"), &Depth::ALL, Depth::label),
         new_only: is_on("new_only", NEW_ONLY),
         allow_out_of_time: is_on("allow_out_of_time", OUT_OF_TIME),
-        ready_timeout: entries.number(&name("ready_timeout"))?,
+        ready_timeout: entries.number(&name("ready_timeout")),
         playbook: entries.get(&name("playbook")),
         spec_url: entries.get(&name("spec_url")),
-    })
+    }
 }
 
 async fn save(version: String, entries: FormValues) -> Result<SetGatePolicy, ApiError> {
-    let general = read(&entries, "")?;
+    let general = read(&entries, "");
     let input = GatePolicyInput {
         fail_on: general.fail_on.unwrap_or(FailOn::High),
         depth: general.depth,
@@ -136,11 +137,7 @@ async fn save(version: String, entries: FormValues) -> Result<SetGatePolicy, Api
         ready_timeout: general.ready_timeout.unwrap_or_default(),
         playbook: general.playbook,
         spec_url: general.spec_url,
-        targets: entries
-            .all(TARGETS)
-            .iter()
-            .map(|row| read(&entries, &format!("{row}.")))
-            .collect::<Result<_, _>>()?,
+        targets: entries.all(TARGETS).iter().map(|row| read(&entries, &format!("{row}."))).collect(),
     };
-    send(SetGatePolicy::build(GatePolicyVariables { input, if_version: Some(version) })).await
+    entries.send(SetGatePolicy::build(GatePolicyVariables { input, if_version: Some(version) })).await
 }

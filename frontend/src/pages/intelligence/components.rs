@@ -3,11 +3,11 @@
 use cynic::QueryBuilder;
 use leptos::prelude::*;
 use leptos_meta::Title;
-use leptos_router::components::Form;
 
 use crate::api::intelligence::{Advisory, Component, ComponentsQuery, ComponentsVariables};
 use crate::api::load_or;
 use crate::paths;
+use crate::ui::search_form;
 use crate::ui::{SeverityBadge, query_value, table, text};
 
 const SUMMARY: &str = "The software on each host, its version, and the advisories that affect it.";
@@ -22,16 +22,9 @@ pub fn Components() -> AnyView {
         move || ComponentsQuery::build(ComponentsVariables { after: after.get(), search: search.get() });
     let show = move |ComponentsQuery { components: all }| {
         let rows = all.nodes.into_iter().map(row).collect();
-        let search = search.get();
         let render_list = |rows| table(&["Component", "Hosts", "Advisories"], rows);
         view! {
-            <Form method="get" action=paths::COMPONENTS attr:class="filters" attr:role="search">
-                <label class="field menu search">
-                    <span>"Search"</span>
-                    <input type="search" name="q" value=search placeholder="Product or host" />
-                </label>
-                <button class="button" type="submit">"Filter"</button>
-            </Form>
+            {search_form(paths::COMPONENTS, "Product or host", &[])}
             {super::card(rows, render_list, (paths::COMPONENTS, &all.page_info), NONE)}
         }
         .into_any()

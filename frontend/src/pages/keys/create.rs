@@ -3,17 +3,17 @@
 use cynic::MutationBuilder;
 use leptos::prelude::*;
 
+use crate::api::ApiError;
 use crate::api::keys::{CreateApiKeyInput, CreateKey, CreateKeyVariables, IssuedApiKey, Scope};
-use crate::api::{ApiError, send};
 use crate::ui::applications;
 use crate::ui::{Checkbox, Field, FormValues, Section, Submission};
 
 pub fn form(on_created: Callback<IssuedApiKey>) -> AnyView {
-    let submission = Submission::new();
+    let submission = Submission::adding("key");
     let submit =
         move |event| submission.run(create(FormValues::take(&event)), move |key| on_created.run(key));
     view! {
-        <form class="card form" method="post" aria-label="Create a key" novalidate on:submit=submit>
+        <form node_ref=submission.form() class="card form" method="post" aria-label="Create a key" novalidate on:submit=submit>
             <div class="form-section">
                 <Field
                     name="name"
@@ -60,14 +60,14 @@ fn scope_choice(scope: Scope) -> AnyView {
 }
 
 async fn create(entries: FormValues) -> Result<IssuedApiKey, ApiError> {
-    let name = entries.require("name", "Give the key a name.")?;
+    let name = entries.require("name", "Give the key a name.");
     let scopes: Vec<_> = Scope::ALL.into_iter().filter(|scope| entries.get(scope.name()).is_some()).collect();
     if scopes.is_empty() {
-        return Err(ApiError::at("scopes", "Choose at least one scope."));
+        entries.refuse::<()>("scopes", "Choose at least one scope.");
     }
     let expires_at = entries.get("expires_at");
     let variables = CreateKeyVariables {
         input: CreateApiKeyInput { name, scopes, expires_at, applications: applications::limit(&entries) },
     };
-    Ok(send(CreateKey::build(variables)).await?.create_api_key)
+    Ok(entries.send(CreateKey::build(variables)).await?.create_api_key)
 }

@@ -20,7 +20,7 @@ pub fn ApiKeys() -> AnyView {
     let summary = "Keys let CI and scripts act for your organisation, within the scopes that you give them.";
     view! {
         <Title text="API keys" />
-        <PageHeader heading="API keys" summary=summary.into_any() />
+        <PageHeader heading="API keys" parent=("Settings", paths::SETTINGS.to_owned()) summary=summary.into_any() />
         {load_or(query, move |data| page(data, after.get().is_some()), role_limit)}
     }
     .into_any()

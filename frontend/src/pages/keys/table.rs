@@ -7,6 +7,7 @@ use crate::api::keys::{ApiKey, RevokeKey};
 use crate::api::{IdVariables, send};
 use crate::ui::text;
 use crate::ui::{Badge, Confirm, Empty, Icon, Submission, Time, Tone, table_head};
+use crate::ui::{end_of_period, has_passed};
 
 pub fn table(keys: RwSignal<Vec<ApiKey>>) -> AnyView {
     let none = Memo::new(move |_| keys.read().is_empty());
@@ -30,8 +31,9 @@ fn row(key: ApiKey) -> AnyView {
     let revoked = RwSignal::new(key.revoked_at.is_some());
     let scopes =
         key.scopes.iter().map(|scope| view! { <code class="chip">{scope.name()}</code> }).collect_view();
-    let [last_used, expires] = [key.last_used_at, key.expires_at]
-        .map(|at| at.map_or("Never".into_any(), |at| view! { <Time at /> }.into_any()));
+    let last_used = key.last_used_at.map_or("Never".into_any(), |at| view! { <Time at /> }.into_any());
+    let expires = key.expires_at.map_or("Never".into_any(), end_of_period);
+    let is_expired = has_passed(key.expires_at);
     let name = key.name.clone();
     let limit = key
         .applications
@@ -42,6 +44,9 @@ fn row(key: ApiKey) -> AnyView {
     let access = move || {
         if revoked.get() {
             return view! { <Badge label="Revoked" icon=Icon::Slash tone=Tone::Neutral /> }.into_any();
+        }
+        if is_expired() {
+            return view! { <Badge label="Expired" icon=Icon::Clock tone=Tone::Neutral /> }.into_any();
         }
         revoke(&key, revoked)
     };

@@ -14,7 +14,7 @@ use crate::ui::{Card, Choice, Confirm, Field, FormValues, Submission, Time, tabl
 
 pub fn section(invitations: Vec<Invitation>, pager: AnyView, state: PageState) -> AnyView {
     let open = (!invitations.is_empty()).then(|| {
-        let rows = move || invitations.iter().map(|invitation| row(invitation.clone(), state)).collect_view();
+        let rows = invitations.into_iter().map(|invitation| row(invitation, state)).collect_view();
         view! {
             <Card heading="Open invitations" flush=true>
                 <table class="rows">
@@ -25,12 +25,11 @@ pub fn section(invitations: Vec<Invitation>, pager: AnyView, state: PageState) -
             </Card>
         }
     });
-    // A closure rebuilds the form on each load, which empties it for the next invitation.
-    (move || form(state), open).into_any()
+    (form(state), open).into_any()
 }
 
 fn form(state: PageState) -> AnyView {
-    let submission = Submission::new();
+    let submission = Submission::adding("invitation");
     let submit = move |event| {
         submission.run(invite(FormValues::take(&event)), move |IssuedInvitation { invitation, url }| {
             let Invitation { email, expires_at, .. } = invitation;
@@ -39,7 +38,7 @@ fn form(state: PageState) -> AnyView {
         });
     };
     view! {
-        <form class="card form" method="post" aria-label="Invite a member" novalidate on:submit=submit>
+        <form node_ref=submission.form() class="card form" method="post" aria-label="Invite a member" novalidate on:submit=submit>
             <div class="form-section">
                 <h2>"Invite a member"</h2>
                 <Field name="email" label="E-mail" placeholder="name@example.com" submission />
@@ -71,13 +70,13 @@ fn role_choice(role: Role) -> AnyView {
 }
 
 async fn invite(entries: FormValues) -> Result<IssuedInvitation, ApiError> {
-    let email = entries.require("email", "Give their e-mail address.")?;
+    let email = entries.require("email", "Give their e-mail address.");
     let input = CreateInvitationInput {
         email,
         applications: applications::limit(&entries),
         role: role_labelled(&entries.get("role").unwrap_or_default()),
     };
-    Ok(send(Invite::build(InviteVariables { input })).await?.create_invitation)
+    Ok(entries.send(Invite::build(InviteVariables { input })).await?.create_invitation)
 }
 
 fn row(Invitation { id, email, role, expires_at }: Invitation, state: PageState) -> AnyView {

@@ -25,7 +25,7 @@ pub fn cell(member: &RosterEntry, names: &[ApplicationName], can_change: bool, s
     if !can_change {
         return view! { <span class="detail">{words}</span> }.into_any();
     }
-    let submission = Submission::new();
+    let submission = Submission::editing(&format!("applications of {}", member.id.inner()));
     let id = member.id.clone();
     let version = member.version.clone();
     let submit = move |event| {
@@ -40,7 +40,7 @@ pub fn cell(member: &RosterEntry, names: &[ApplicationName], can_change: bool, s
     view! {
         <details class="limit">
             <summary>{words}</summary>
-            <form method="post" aria-label=label on:submit=submit>
+            <form node_ref=submission.form() method="post" aria-label=label on:submit=submit>
                 {applications::tick_boxes(names, &ticked)}
                 {submission.problem()}
                 {submission.button("Save applications")}

@@ -68,7 +68,7 @@ pub fn Members() -> AnyView {
     let summary = "Viewers read, analysts also scan and triage, and admins also manage the organisation.";
     view! {
         <Title text="Members" />
-        <PageHeader heading="Members" summary=summary.into_any() />
+        <PageHeader heading="Members" parent=("Settings", paths::SETTINGS.to_owned()) summary=summary.into_any() />
         {move || state.link.get().map(|issued| link::panel(issued, move || state.link.set(None)))}
         {roster}
         {invitations}

@@ -5,6 +5,7 @@ use leptos::prelude::*;
 
 use super::limit;
 use super::{IssuedLink, PageState, ROLES, role_labelled};
+use crate::api::ApiError;
 use crate::api::account::Role;
 use crate::api::applications::ApplicationName;
 use crate::api::members::{
@@ -12,7 +13,6 @@ use crate::api::members::{
     SetRoleVariables,
 };
 use crate::api::{IdVariables, send};
-use crate::browser;
 use crate::ui::{Card, Confirm, FormValues, Submission, Time, table_head, text};
 
 pub fn card(
@@ -24,10 +24,7 @@ pub fn card(
         Role::Admin => &["Member", "Joined", "Role", "Access"],
         _ => &["Member", "Joined", "Role"],
     };
-    // A closure rebuilds the rows on each load. A row patched in place would keep another member's chosen role.
-    let rows = move || {
-        members.nodes.iter().map(|member| row(member, &me, &applications.nodes, state)).collect_view()
-    };
+    let rows = members.nodes.iter().map(|member| row(member, &me, &applications.nodes, state)).collect_view();
     view! {
         <Card heading="People" flush=true>
             <table class="rows roster">{table_head(columns)}<tbody>{rows}</tbody></table>
@@ -63,33 +60,38 @@ fn row(member: &RosterEntry, me: &RosterViewer, names: &[ApplicationName], state
 
 /// Saving needs a button, because choosing with the arrow keys fires a change for every role on the way.
 fn role_form(member: &RosterEntry, state: PageState) -> AnyView {
-    let submission = Submission::new();
-    let interactive = browser::interactive();
-    let id = member.id.clone();
+    let submission = Submission::editing(member.id.inner());
     let current = member.role;
-    let version = member.version.clone();
+    let shown = member.clone();
     let submit = move |event| {
-        let role = role_labelled(&FormValues::take(&event).get("role").unwrap_or_default());
-        let work = send(SetRole::build(SetRoleVariables {
-            id: id.clone(),
-            role,
-            if_version: Some(version.clone()),
-        }));
-        submission.run(work, move |done| {
-            if done.set_member_role.role != current {
-                state.reload();
-            }
-        });
+        submission.run(set_role(shown.clone(), FormValues::take(&event)), move |_| state.reload())
     };
     let options = ROLES.map(|role| view! { <option selected={role == current}>{role.label()}</option> });
     view! {
-        <form class="member-controls" method="post" on:submit=submit>
+        <form node_ref=submission.form() class="member-controls" method="post" on:submit=submit>
             <select name="role" aria-label=format!("Role of {}", member.email)>{options}</select>
-            <button class="button small" type="submit" disabled=move || !interactive.get()>"Save"</button>
+            {submission.small_button("Save")}
         </form>
-        <p class="field-error" role="alert">{move || submission.error_at(None)}</p>
+        {submission.problem()}
     }
     .into_any()
+}
+
+async fn set_role(member: RosterEntry, entries: FormValues) -> Result<SetRole, ApiError> {
+    let role = role_labelled(&entries.get("role").unwrap_or_default());
+    if member.role == Role::Admin && role != Role::Admin {
+        let question = format!("Take the admin role from {}?", member.email);
+        entries
+            .confirm(
+                &question,
+                "The invitations and reset links that they issued stop working.",
+                "Change role",
+            )
+            .await?;
+    }
+    entries
+        .send(SetRole::build(SetRoleVariables { id: member.id, role, if_version: Some(member.version) }))
+        .await
 }
 
 fn reset(member: &RosterEntry, state: PageState) -> AnyView {
@@ -129,7 +131,7 @@ fn remove(member: &RosterEntry, state: PageState) -> AnyView {
         <Confirm
             label="Remove"
             question=format!("Remove {}?", member.email)
-            consequence="They are signed out at once. Their scans stay, and so do API keys that they created."
+            consequence="They are signed out at once, and links that they issued stop working. Their scans stay, and so do API keys that they created."
             answers=["Remove member", "Keep member"]
             small=true
             submission

@@ -3,23 +3,26 @@
 use cynic::QueryBuilder;
 use leptos::prelude::*;
 use leptos_meta::Title;
+use serde_json::Value;
 
 use crate::api::organisation::{AuditEntry, AuditEntryConnection, AuditQuery, AuditVariables};
 use crate::api::{ApiError, load_or};
 use crate::paths;
-use crate::ui::{
-    Card, Empty, Icon, Locked, PageHeader, Pager, Time, plan_limit, query_value, table_head, text,
-};
+use crate::ui::{Card, Empty, Icon, Locked, PageHeader, Time, plan_limit, query_value, table_head, text};
+use crate::ui::{pages, search_form};
 
 #[component]
 pub fn AuditLog() -> AnyView {
     let after = query_value("after");
     let action = query_value("action");
-    let query = move || AuditQuery::build(AuditVariables { after: after.get(), action: action.get() });
-    let show = move |data: AuditQuery| page(data.audit_log, action.get().as_deref(), after.get().is_some());
+    let search = query_value("q");
+    let query = move || {
+        AuditQuery::build(AuditVariables { after: after.get(), action: action.get(), search: search.get() })
+    };
+    let show = move |data: AuditQuery| page(data.audit_log, action.get().as_deref());
     view! {
         <Title text="Audit log" />
-        <PageHeader heading="Audit log" summary="Who did what, newest first.".into_any() />
+        <PageHeader heading="Audit log" parent=("Settings", paths::SETTINGS.to_owned()) summary="Who did what, newest first.".into_any() />
         {load_or(query, show, limit)}
     }
     .into_any()
@@ -34,13 +37,8 @@ fn limit(error: &ApiError) -> Option<AnyView> {
     error.is("forbidden").then(|| view! { <Locked heading explanation /> }.into_any())
 }
 
-fn page_url(action: Option<&str>, after: Option<&str>) -> String {
-    paths::with_query(paths::AUDIT_LOG, &[("action", action), ("after", after)])
-}
-
-fn page(log: AuditEntryConnection, action: Option<&str>, paged: bool) -> AnyView {
-    let first = paged.then(|| page_url(action, None));
-    let next = log.page_info.next().map(|after| page_url(action, Some(&after)));
+fn page(log: AuditEntryConnection, action: Option<&str>) -> AnyView {
+    let pages = pages(paths::AUDIT_LOG, &log.page_info);
     let aside = action.map(|_| view! { <a href=paths::AUDIT_LOG>"Show every action"</a> }).into_any();
     let entries = if log.nodes.is_empty() {
         let explanation = "Sign-ins and changes appear here as they happen.";
@@ -50,18 +48,46 @@ fn page(log: AuditEntryConnection, action: Option<&str>, paged: bool) -> AnyView
         view! { <table class="rows">{table_head(&["When", "Who", "Action", "Detail"])}<tbody>{rows}</tbody></table> }
             .into_any()
     };
-    view! { <Card heading="Entries" aside flush=true>{entries}<Pager first next /></Card> }.into_any()
+    view! { {search_form(paths::AUDIT_LOG, "Who, what or detail", &["action"])} <Card heading="Entries" aside flush=true>{entries}{pages}</Card> }.into_any()
 }
 
 fn row(AuditEntry { at, actor, action, detail }: AuditEntry) -> AnyView {
-    let only_these = page_url(Some(&action), None);
+    let only_these = paths::with_query(paths::AUDIT_LOG, &[("action", Some(&action))]);
+    let what = text::humanise(&action.replace('.', " ").replace("api_", "API ").replace("sso", "SSO"));
+    // A policy is recorded as JSON.
+    let detail = serde_json::from_str(&detail)
+        .ok()
+        .filter(Value::is_object)
+        .map_or(detail, |policy| in_words(&policy));
     view! {
         <tr>
             <td class="muted"><Time at /></td>
             <td class="prose"><strong>{text::visible(&actor)}</strong></td>
-            <td><a href=only_these><code>{action}</code></a></td>
+            <td><a href=only_these>{what}</a></td>
             <td class="prose">{text::visible(&detail)}</td>
         </tr>
     }
     .into_any()
+}
+
+fn in_words(value: &Value) -> String {
+    match value {
+        Value::Object(fields) => {
+            let given = fields
+                .iter()
+                .map(|(name, value)| (name, in_words(value)))
+                .filter(|(_, words)| !words.is_empty());
+            given
+                .map(|(name, words)| format!("{}: {words}", text::humanise(name)))
+                .collect::<Vec<_>>()
+                .join("; ")
+        }
+        Value::Array(items) => {
+            items.iter().map(|item| format!("({})", in_words(item))).collect::<Vec<_>>().join(", ")
+        }
+        Value::Bool(is_on) => if *is_on { "yes" } else { "no" }.to_owned(),
+        Value::String(text) => text.clone(),
+        Value::Number(number) => number.to_string(),
+        Value::Null => String::new(),
+    }
 }

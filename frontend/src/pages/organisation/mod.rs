@@ -3,7 +3,9 @@
 mod audit;
 mod overview;
 mod password;
+mod settings;
 
 pub use audit::AuditLog;
 pub use overview::PlanAndData;
 pub use password::OwnPassword;
+pub use settings::Settings;

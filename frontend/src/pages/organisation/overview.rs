@@ -7,13 +7,14 @@ use leptos_meta::Title;
 use crate::api::account::{Role, Usage};
 use crate::api::load;
 use crate::api::organisation::{Overview, OverviewQuery};
+use crate::paths;
 use crate::ui::{Card, PageHeader, Time};
 
 #[component]
 pub fn PlanAndData() -> AnyView {
     view! {
         <Title text="Plan and data" />
-        <PageHeader heading="Plan and data" />
+        <PageHeader heading="Plan and data" parent=("Settings", paths::SETTINGS.to_owned()) />
         {load(|| OverviewQuery::build(()), page)}
     }
     .into_any()
@@ -24,7 +25,7 @@ fn page(OverviewQuery { me }: OverviewQuery) -> AnyView {
     let id = id.into_inner();
     let download = if me.role == Role::Admin {
         let href = format!("/api/v1/orgs/{id}/export");
-        view! { <p><a class="button" href=href rel="external" download="">"Download the export"</a></p> }
+        view! { <p><a class="button" href=href rel="external" data-download="">"Download the export"</a></p> }
             .into_any()
     } else {
         view! { <p class="hint">"Downloading it needs the admin role."</p> }.into_any()

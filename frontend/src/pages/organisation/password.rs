@@ -1,30 +1,40 @@
 //! The form with which a user changes their own password.
 
 use cynic::MutationBuilder;
+use cynic::QueryBuilder;
 use leptos::prelude::*;
 use leptos_meta::Title;
 
+use crate::api::ApiError;
 use crate::api::organisation::{ChangePassword, PasswordVariables};
-use crate::api::{ApiError, send};
+use crate::api::{load, sso::ConnectionQuery};
 use crate::paths;
+use crate::ui::Locked;
 use crate::ui::{Card, Field, FormValues, Notice, PageHeader, Submission, Tone};
 
 #[component]
 pub fn OwnPassword() -> AnyView {
     let changed = RwSignal::new(false);
+    let show = move |ConnectionQuery { sso_connection }| match sso_connection.has_password {
+        true => form(changed),
+        false => {
+            let explanation = "You sign in through your organisation's identity provider. If you need a password, ask an admin for a reset link.";
+            view! { <Locked heading="Your account has no password" explanation /> }.into_any()
+        }
+    };
     view! {
         <Title text="Password" />
-        <PageHeader heading="Password" />
-        {move || if changed.get() { signed_out_notice() } else { form(changed) }}
+        <PageHeader heading="Password" parent=("Settings", paths::SETTINGS.to_owned()) />
+        {move || if changed.get() { signed_out_notice() } else { load(|| ConnectionQuery::build(()), show) }}
     }
     .into_any()
 }
 
 fn form(changed: RwSignal<bool>) -> AnyView {
-    let submission = Submission::new();
+    let submission = Submission::adding("password");
     let submit = move |event| submission.run(change(FormValues::take(&event)), move |done| changed.set(done));
     view! {
-        <form class="card form" method="post" aria-label="Change your password" novalidate on:submit=submit>
+        <form node_ref=submission.form() class="card form" method="post" aria-label="Change your password" novalidate on:submit=submit>
             <div class="form-section">
                 <Field name="current_password" label="Current password" secret=true submission />
                 <Field name="new_password" label="New password" hint="8 to 256 characters." secret=true submission />
@@ -51,10 +61,10 @@ fn signed_out_notice() -> AnyView {
 }
 
 async fn change(entries: FormValues) -> Result<bool, ApiError> {
-    let current = entries.require("current_password", "Give your current password.")?;
-    let chosen = entries.require("new_password", "Choose a new password.")?;
-    if entries.get("repeated").as_ref() != Some(&chosen) {
-        return Err(ApiError::at("repeated", "The two new passwords differ."));
+    let current = entries.require("current_password", "Give your current password.");
+    let chosen = entries.require("new_password", "Choose a new password.");
+    if entries.get("repeated").unwrap_or_default() != chosen {
+        entries.refuse::<()>("repeated", "The two new passwords differ.");
     }
-    Ok(send(ChangePassword::build(PasswordVariables { current, chosen })).await?.change_password)
+    Ok(entries.send(ChangePassword::build(PasswordVariables { current, chosen })).await?.change_password)
 }

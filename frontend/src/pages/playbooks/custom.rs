@@ -2,14 +2,14 @@
 
 use leptos::prelude::*;
 
-use crate::api::ApiError;
 use crate::api::findings::Severity;
 use crate::api::playbooks::{CustomCheck, CustomCheckInput};
 use crate::ui::{Checkbox, Field, FormValues, Menu, Section, Submission, TextArea, repeated};
 
 const LIST: &str = "custom_checks";
 const METHODS: [&str; 4] = ["GET", "HEAD", "OPTIONS", "POST"];
-const TEXTS: &str = "One string per line. Headers and body are searched, ignoring case.";
+const TEXTS: &str =
+    "One string per line, where ↵ is a line break within it. Headers and body are searched, ignoring case.";
 
 pub fn section(saved: Vec<CustomCheck>, submission: Submission) -> AnyView {
     let initial = saved.len();
@@ -38,8 +38,8 @@ fn row(row: &str, check: CustomCheck, submission: Submission) -> AnyView {
             <Menu name=name("severity") label="Severity" options=severities chosen=severity />
             <Field name=name("path") label="Path" placeholder="/admin" initial=Some(check.path) submission />
             <Menu name=name("method") label="Method" options=METHODS.map(|it| (it, it)).to_vec() chosen=check.method />
-            <TextArea name=name("must_contain") label="Must contain" rows=2 hint=TEXTS initial=check.must_contain.join("\n") submission />
-            <TextArea name=name("must_not_contain") label="Must not contain" rows=2 hint=TEXTS initial=check.must_not_contain.join("\n") submission />
+            <TextArea name=name("must_contain") label="Must contain" rows=2 hint=TEXTS initial=as_lines(&check.must_contain) submission />
+            <TextArea name=name("must_not_contain") label="Must not contain" rows=2 hint=TEXTS initial=as_lines(&check.must_not_contain) submission />
             <Field
                 name=name("status")
                 label="Allowed statuses"
@@ -70,24 +70,38 @@ fn row(row: &str, check: CustomCheck, submission: Submission) -> AnyView {
     .into_any()
 }
 
-pub fn read(entries: &FormValues) -> Result<Vec<CustomCheckInput>, ApiError> {
+pub fn read(entries: &FormValues) -> Vec<CustomCheckInput> {
     entries.all(LIST).iter().map(|row| read_row(entries, row)).collect()
 }
 
-fn read_row(entries: &FormValues, row: &str) -> Result<CustomCheckInput, ApiError> {
+fn read_row(entries: &FormValues, row: &str) -> CustomCheckInput {
     let name = |field: &str| format!("{row}.{field}");
-    let status: Result<_, _> = entries.list(&name("status"), ',').iter().map(|code| code.parse()).collect();
-    Ok(CustomCheckInput {
-        name: entries.require(&name("name"), "Give the check a title.")?,
+    let status: Result<_, _> =
+        entries.list(&name("status"), ',').iter().map(|code| code.parse::<u16>().map(i32::from)).collect();
+    CustomCheckInput {
+        name: entries.require(&name("name"), "Give the check a title."),
         severity: entries.get(&name("severity")).as_deref().and_then(Severity::named),
-        path: entries.require(&name("path"), "Enter the path to request.")?,
+        path: entries.require(&name("path"), "Enter the path to request."),
         method: entries.get(&name("method")),
-        must_contain: Some(entries.list(&name("must_contain"), '\n')),
-        must_not_contain: Some(entries.list(&name("must_not_contain"), '\n')),
-        status: Some(status.map_err(|_| ApiError::at(&name("status"), "Enter numbers, such as 401, 403."))?),
+        must_contain: Some(strings(entries, &name("must_contain"))),
+        must_not_contain: Some(strings(entries, &name("must_not_contain"))),
+        status: Some(
+            status.unwrap_or_else(|_| entries.refuse(&name("status"), "Enter numbers, such as 401, 403.")),
+        ),
         signed_out: Some(entries.get(&name("signed_out")).is_some()),
-        headers: Some(entries.headers(&name("headers"))?),
+        headers: Some(entries.headers(&name("headers"))),
         body: entries.get(&name("body")),
         remediation: entries.get(&name("remediation")),
-    })
+    }
+}
+
+fn as_lines(strings: &[String]) -> String {
+    strings.iter().map(|it| it.replace('\r', "␍").replace('\n', "↵")).collect::<Vec<_>>().join("\n")
+}
+
+/// Saved strings keep their spaces. Typed ones are trimmed.
+fn strings(entries: &FormValues, name: &str) -> Vec<String> {
+    let saved = || entries.get(name).unwrap_or_default().lines().map(str::to_owned).collect();
+    let lines = entries.changed_list(name, '\n').unwrap_or_else(saved);
+    lines.iter().map(|line| line.replace('␍', "\r").replace('↵', "\n")).collect()
 }

@@ -8,6 +8,7 @@ use leptos_router::hooks::use_navigate;
 use crate::api::playbooks::{DeletePlaybook, Playbook};
 use crate::api::schedules::ScheduledPlaybookQuery;
 use crate::api::{IdVariables, PagedVariables, load_or, send};
+use crate::api::{PollRate, keep_current};
 use crate::pages::{scans::expectations, schedules};
 use crate::ui::{
     Card, Confirm, Icon, PageHeader, Snippet, Submission, facts, for_analysts, query_value, route_id, text,
@@ -25,6 +26,7 @@ pub fn PlaybookPage() -> AnyView {
 
 fn page(ScheduledPlaybookQuery { me, playbook, schedules }: ScheduledPlaybookQuery, paged: bool) -> AnyView {
     let can_change = me.role.can_scan();
+    keep_current(PollRate::Idle);
     let heading = text::visible(&playbook.name);
     let actions = for_analysts(can_change, || actions(&playbook));
     let summary = playbook.description.as_deref().map(text::visible).into_any();
@@ -32,8 +34,7 @@ fn page(ScheduledPlaybookQuery { me, playbook, schedules }: ScheduledPlaybookQue
     let settings = settings(&playbook);
     let file = file(&playbook, can_change);
     let id = playbook.id;
-    // A closure rebuilds the form on each load, which empties it.
-    let add = can_change.then_some(move || schedules::add_form(id.clone()));
+    let add = can_change.then(|| schedules::add_form(id));
     view! {
         <PageHeader heading parent=("Playbooks", paths::PLAYBOOKS.to_owned()) summary>{actions}</PageHeader>
         {settings}
@@ -69,7 +70,7 @@ fn delete(id: Id) -> AnyView {
         <Confirm
             label="Delete"
             question="Delete this playbook?"
-            consequence="Its credentials and its schedules are deleted too. Its scans and findings are kept."
+            consequence="Its credentials are deleted too. Its scans and findings are kept."
             answers=["Delete playbook", "Keep playbook"]
             submission
             on_confirm

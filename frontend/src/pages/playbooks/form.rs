@@ -11,12 +11,14 @@ use crate::api::playbooks::{
     UpdatePlaybook, UpdatePlaybookVariables,
 };
 use crate::api::scans::Depth;
-use crate::api::{ApiError, IdVariables, load_or, send};
+use crate::api::{ApiError, IdVariables, load_or};
 use crate::pages::credentials::{self, Credentials, LoginTestTarget, OtherUsers, SavedCredentials};
 use crate::pages::scans::limits::{self, Limits};
 use crate::pages::scans::{expectations, launch};
 use crate::paths;
+use crate::ui::TargetField;
 use crate::ui::{Choice, Field, FormValues, PageHeader, Section, Submission, query_value, route_id};
+use crate::ui::{Notice, TextArea, Tone};
 
 #[component]
 pub fn NewPlaybook() -> AnyView {
@@ -31,9 +33,11 @@ pub fn NewPlaybook() -> AnyView {
             return super::role_limit();
         }
         let name = format!("Copy of {}", playbook.name);
-        let from =
-            copy.get().map(|_| Playbook { name, has_credentials: false, other_user_count: 0, ..playbook });
-        form(None, from, &checks.nodes)
+        let from = copy.get().map(|_| Playbook { name, other_user_count: 0, ..playbook });
+        let notice = from.as_ref().is_some_and(|it| it.has_credentials).then(|| view! {
+    <Notice tone=Tone::Warning heading="Its login is not copied">"Saved credentials cannot be read back. Enter them again, with any other users, or choose None."</Notice>
+});
+        (notice, form(None, from, &checks.nodes)).into_any()
     };
     view! {
         <Title text="New playbook" />
@@ -60,9 +64,10 @@ pub fn EditPlaybook() -> AnyView {
 }
 
 fn form(id: Option<Id>, from: Option<Playbook>, catalogue: &[CheckName]) -> AnyView {
-    let submission = Submission::new();
+    let submission = Submission::editing(id.as_ref().map_or("new playbook", |it| it.inner()));
     let navigate = use_navigate();
-    let version = from.as_ref().map(|it| it.version.clone());
+    let is_new = id.is_none();
+    let before = from.clone().filter(|_| !is_new);
     let expects_nothing = from
         .as_ref()
         .and_then(|it| it.expect.as_ref())
@@ -70,18 +75,20 @@ fn form(id: Option<Id>, from: Option<Playbook>, catalogue: &[CheckName]) -> AnyV
     let submit = move |event| {
         let navigate = navigate.clone();
         let done = move |saved: Id| navigate(&paths::playbook(saved.inner()), Default::default());
-        submission.run(save(id.clone(), version.clone(), expects_nothing, FormValues::take(&event)), done);
+        submission.run(save(before.clone(), expects_nothing, FormValues::take(&event)), done);
     };
     let from = from.as_ref();
     let (depth, destructive) = from.map_or((Depth::Standard, false), |it| (it.depth, it.allow_destructive));
-    let saved = from.filter(|it| it.has_credentials).map(|_| SavedCredentials::ThisPlaybook);
+    let has_login = from.is_some_and(|it| it.has_credentials);
+    let saved = (has_login && !is_new).then_some(SavedCredentials::ThisPlaybook);
+    let expected = has_login && is_new;
     let limits =
         from.map(|it| Limits { writes: it.writes, include: it.include.clone(), exclude: it.exclude.clone() });
     let limits = limits.unwrap_or_default();
     let expect = from.and_then(|it| it.expect.clone()).unwrap_or_default();
     let others = from.map_or(0, |it| it.other_user_count);
     view! {
-        <form class="card form" method="post" novalidate on:submit=submit>
+        <form node_ref=submission.form() class="card form" method="post" novalidate on:submit=submit>
             {subject(from, submission)}
             <Section name="depth" legend="Depth" submission>
                 {launch::depths(depth)}
@@ -90,7 +97,7 @@ fn form(id: Option<Id>, from: Option<Playbook>, catalogue: &[CheckName]) -> AnyV
             {limits.writes_of_scan(submission)}
             {checks::section(catalogue, from.and_then(|it| it.checks.as_deref()), submission)}
             {bounds(from, &limits, submission)}
-            <Credentials submission saved without="Runs use the target's, if it has any" aim=LoginTestTarget::at("target") />
+            <Credentials submission saved expected without="Runs use the target's, if it has any" aim=LoginTestTarget::at("target") />
             <OtherUsers submission saved=others aim=LoginTestTarget::at("target") />
             {expectations::section(expect, "If empty, the target's expectations apply.", submission)}
             {custom::section(from.map(|it| it.custom_checks.clone()).unwrap_or_default(), submission)}
@@ -107,22 +114,15 @@ fn form(id: Option<Id>, from: Option<Playbook>, catalogue: &[CheckName]) -> AnyV
 
 fn subject(from: Option<&Playbook>, submission: Submission) -> AnyView {
     let name = from.map(|it| it.name.clone());
-    let description = from.and_then(|it| it.description.clone());
+    let description = from.and_then(|it| it.description.clone()).unwrap_or_default();
     let target = from.and_then(|it| it.target.clone());
     let spec_url = from.and_then(|it| it.spec_url.clone());
     view! {
         <div class="form-section">
             <div class="fields">
                 <Field name="name" label="Name" placeholder="Staging, nightly" initial=name submission />
-                <Field name="description" label="Purpose" hint="Optional." initial=description submission />
-                <Field
-                    name="target"
-                    label="Target"
-                    placeholder="https://staging.example.com"
-                    hint="Leave it empty to give one with each run. Credentials need it."
-                    initial=target
-                    submission
-                />
+                <TextArea name="description" rows=2 label="Purpose" hint="Optional." initial=description submission />
+                <TargetField hint="Leave it empty to give one with each run. Credentials need it." initial=target submission />
                 <Field
                     name="spec_url"
                     label="API description"
@@ -179,16 +179,11 @@ fn gate(chosen: FailOn, submission: Submission) -> AnyView {
 
 /// `expects_nothing` is true if the playbook turns its target's expectations off. Empty fields then keep them off,
 /// instead of inheriting the target's.
-async fn save(
-    id: Option<Id>,
-    if_version: Option<String>,
-    expects_nothing: bool,
-    entries: FormValues,
-) -> Result<Id, ApiError> {
+async fn save(before: Option<Playbook>, expects_nothing: bool, entries: FormValues) -> Result<Id, ApiError> {
     let level = entries.get("fail_on");
     let Limits { writes, include, exclude } = Limits::read(&entries);
     let input = PlaybookInput {
-        name: entries.require("name", "Give the playbook a name.")?,
+        name: entries.require("name", "Give the playbook a name."),
         description: entries.get("description"),
         target: entries.get("target"),
         spec_url: entries.get("spec_url"),
@@ -199,21 +194,27 @@ async fn save(
         include: Some(include),
         exclude: Some(exclude),
         values: Some(entries.list("values", '\n')),
-        expect: Some(expectations::read(&entries)?).filter(|it| *it != Default::default() || expects_nothing),
-        max_rps: entries.number("max_rps")?,
-        time_budget_minutes: entries.number("time_budget_minutes")?,
-        auth: credentials::read(&entries)?,
-        other_users: credentials::read_others(&entries)?,
-        custom_checks: Some(custom::read(&entries)?),
+        expect: Some(expectations::read(&entries)).filter(|it| *it != Default::default() || expects_nothing),
+        max_rps: entries.number("max_rps"),
+        time_budget_minutes: entries.number("time_budget_minutes"),
+        auth: credentials::read(&entries),
+        other_users: credentials::read_others(&entries),
+        custom_checks: Some(custom::read(&entries)),
         fail_on: FailOn::ALL.into_iter().find(|option| level.as_deref() == Some(option.label())),
     };
-    let saved = match id {
-        Some(id) => send(UpdatePlaybook::build(UpdatePlaybookVariables { id, input, if_version }))
-            .await
-            .map(|it| it.update_playbook),
-        None => {
-            send(CreatePlaybook::build(CreatePlaybookVariables { input })).await.map(|it| it.create_playbook)
+    let saved = match before {
+        Some(before) => {
+            if credentials::are_kept(&entries) {
+                super::confirm_loss_of_login(&entries, &before, input.target.as_deref()).await?;
+            }
+            let variables =
+                UpdatePlaybookVariables { id: before.id, input, if_version: Some(before.version) };
+            entries.send(UpdatePlaybook::build(variables)).await.map(|it| it.update_playbook)
         }
+        None => entries
+            .send(CreatePlaybook::build(CreatePlaybookVariables { input }))
+            .await
+            .map(|it| it.create_playbook),
     };
     saved.map(|saved| saved.id).map_err(|error| match error.is("playbook_exists") {
         true => error.moved_to("name".to_owned()),

@@ -6,7 +6,7 @@ use leptos_meta::Title;
 use leptos_router::hooks::use_navigate;
 
 use crate::api::playbooks::{Import, ImportVariables, Playbook, PlaybookQuery};
-use crate::api::{ApiError, IdVariables, load_or, send};
+use crate::api::{ApiError, IdVariables, load_or};
 use crate::paths;
 use crate::ui::{FileField, FormValues, PageHeader, Submission, TextArea, query_value, read_file, text};
 
@@ -32,20 +32,20 @@ pub fn ImportPlaybook() -> AnyView {
 }
 
 fn form(replaced: Option<Playbook>) -> AnyView {
-    let submission = Submission::new();
+    let submission = Submission::editing(replaced.as_ref().map_or("new playbook file", |it| it.id.inner()));
     let navigate = use_navigate();
     let effect =
         replaced.as_ref().map_or("Credentials are added afterwards, in the form.".to_owned(), |it| {
             format!("This replaces the settings of “{}”.", text::visible(&it.name))
         });
-    let (id, initial) = replaced.map(|it| (Some(it.id), it.yaml)).unwrap_or_default();
+    let initial = replaced.as_ref().map(|it| it.yaml.clone()).unwrap_or_default();
     let submit = move |event| {
         let navigate = navigate.clone();
         let done = move |saved: Id| navigate(&paths::playbook(saved.inner()), Default::default());
-        submission.run(import(id.clone(), FormValues::take(&event)), done);
+        submission.run(import(replaced.clone(), FormValues::take(&event)), done);
     };
     view! {
-        <form class="card form" method="post" novalidate on:submit=submit>
+        <form node_ref=submission.form() class="card form" method="post" novalidate on:submit=submit>
             <div class="form-section">
                 <FileField name=FILE label="File" hint="If you choose one, the text below is not used." submission />
                 <TextArea name="yaml" label="YAML" rows=14 initial submission />
@@ -60,12 +60,19 @@ fn form(replaced: Option<Playbook>) -> AnyView {
     .into_any()
 }
 
-async fn import(replace: Option<Id>, entries: FormValues) -> Result<Id, ApiError> {
+async fn import(replaced: Option<Playbook>, entries: FormValues) -> Result<Id, ApiError> {
     let (yaml, source) = match read_file(FILE, 1).await? {
         Some(yaml) => (yaml, FILE),
-        None => (entries.require("yaml", "Choose a file, or paste its text.")?, "yaml"),
+        None => (entries.require("yaml", "Choose a file, or paste its text."), "yaml"),
     };
-    match send(Import::build(ImportVariables { yaml, replace })).await {
+    if let Some(before) = &replaced {
+        // A target that is written in another way than an export writes it counts as changed, so the user is asked.
+        let target = yaml.lines().find_map(|line| line.strip_prefix("target:"));
+        super::confirm_loss_of_login(&entries, before, target.map(|it| it.trim().trim_matches(['"', '\''])))
+            .await?;
+    }
+    let replace = replaced.map(|it| it.id);
+    match entries.send(Import::build(ImportVariables { yaml, replace })).await {
         Ok(done) => Ok(done.import_playbook.id),
         Err(error) if error.field.as_deref() == Some("yaml") => Err(error.moved_to(source.to_owned())),
         Err(error) => Err(error),

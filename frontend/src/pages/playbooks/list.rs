@@ -7,6 +7,7 @@ use leptos_meta::Title;
 use crate::api::playbooks::{PlaybookListQuery, PlaybookListVariables, PlaybookRow};
 use crate::api::schedules::Schedule;
 use crate::api::{ApiError, load_or};
+use crate::api::{PollRate, keep_current};
 use crate::pages::schedules;
 use crate::paths;
 use crate::ui::{Badge, Icon, Notice, PageHeader, Pager, Tone, for_analysts, query_value, table_head, text};
@@ -34,6 +35,7 @@ fn page(
     variables: PlaybookListVariables,
 ) -> AnyView {
     let can_change = me.role.can_scan();
+    keep_current(PollRate::Idle);
     let actions = || {
         view! {
             <a class="button" href=paths::IMPORT_PLAYBOOK>"Import"</a>

@@ -16,6 +16,9 @@ pub use self::import::ImportPlaybook;
 pub use self::list::PlaybookList;
 pub use self::run::RunPlaybook;
 use crate::api::ApiError;
+use crate::api::playbooks::Playbook;
+use crate::browser;
+use crate::ui::FormValues;
 use crate::ui::{Locked, plan_limit};
 
 /// A playbook that every organisation has. Pages that need no playbook query this one to learn whether the plan
@@ -34,4 +37,19 @@ fn role_limit() -> AnyView {
 fn built_in_limit() -> AnyView {
     view! { <Locked heading="A built-in playbook cannot be changed" explanation="Copy it, and change the copy." /> }
         .into_any()
+}
+
+/// A playbook's saved credentials are deleted unless its target stays on their origin.
+async fn confirm_loss_of_login(
+    entries: &FormValues,
+    before: &Playbook,
+    target: Option<&str>,
+) -> Result<(), ApiError> {
+    let stays =
+        before.target.as_deref().zip(target).is_some_and(|(old, new)| browser::is_same_origin(old, new));
+    if stays || !before.has_credentials {
+        return Ok(());
+    }
+    let consequence = "It was saved for the old target's origin, and is not sent to another.";
+    entries.confirm("Delete this playbook's login?", consequence, "Save without the login").await
 }

@@ -7,10 +7,11 @@ use leptos_meta::Title;
 use crate::api::account::Quota;
 use crate::api::playbooks::{Playbook, PlaybookQuery, Run, RunPlaybookInput, RunVariables};
 use crate::api::scans::ScanId;
-use crate::api::{ApiError, IdVariables, load_or, send};
+use crate::api::{ApiError, IdVariables, load_or};
 use crate::pages::credentials::{self, Credentials, LoginTestTarget, OtherUsers, SavedCredentials};
 use crate::pages::scans::launch;
 use crate::paths;
+use crate::ui::TargetField;
 use crate::ui::{Field, FormValues, PageHeader, Submission, query_value, route_id, text};
 
 #[component]
@@ -32,7 +33,7 @@ pub fn RunPlaybook() -> AnyView {
 }
 
 fn form(playbook: Playbook, target: Option<String>, quota: Quota) -> AnyView {
-    let submission = Submission::new();
+    let submission = Submission::running(&format!("run {}", playbook.id.inner()));
     let open = launch::opener();
     let target = target.or(playbook.target.clone());
     let spec_url = playbook.spec_url.clone();
@@ -41,17 +42,10 @@ fn form(playbook: Playbook, target: Option<String>, quota: Quota) -> AnyView {
     let of_playbook = playbook.other_user_count;
     let submit = move |event| submission.run(run(playbook.clone(), FormValues::take(&event)), open.clone());
     view! {
-        <form class="card form" method="post" novalidate on:submit=submit>
+        <form node_ref=submission.form() class="card form" method="post" novalidate on:submit=submit>
             <div class="form-section">
                 <div class="fields">
-                    <Field
-                        name="target"
-                        label="Target"
-                        placeholder="https://staging.example.com"
-                        hint="Changes made here apply to this run only."
-                        initial=target
-                        submission
-                    />
+                    <TargetField hint="Changes made here apply to this run only." initial=target submission />
                     <Field name="spec_url" label="API description" hint="Optional. Its URL." initial=spec_url submission />
                 </div>
             </div>
@@ -68,10 +62,11 @@ async fn run(playbook: Playbook, entries: FormValues) -> Result<ScanId, ApiError
     let input = Some(RunPlaybookInput {
         target: changed("target", playbook.target),
         spec_url: changed("spec_url", playbook.spec_url),
-        auth: credentials::read(&entries)?,
-        other_users: credentials::read_others(&entries)?,
+        auth: credentials::read(&entries),
+        other_users: credentials::read_others(&entries),
     });
-    Ok(send(Run::build(RunVariables { id: playbook.id, input }))
+    Ok(entries
+        .send(Run::build(RunVariables { id: playbook.id, input }))
         .await
         .map_err(launch::at_target)?
         .run_playbook)

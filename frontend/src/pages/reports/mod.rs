@@ -94,10 +94,10 @@ pub fn downloads(scan: &str) -> AnyView {
     .into_any()
 }
 
-/// The server responds with an attachment. The links omit `download`, so that an error is shown and not saved.
+/// `assets/downloads.js` fetches each file. The links omit `download`, so that without scripts an error is not saved.
 fn links(scan: &str, route: &str, files: Files) -> AnyView {
     let link = |&(label, name): &(&str, &str)| {
-        view! { <a class="button small" rel="external" href=format!("{API}/{scan}/{route}={name}")>{label.to_owned()}</a> }
+        view! { <a class="button small" rel="external" data-download="" href=format!("{API}/{scan}/{route}={name}")>{label.to_owned()}</a> }
     };
     view! { <div class="downloads">{files.iter().map(link).collect_view()}</div> }.into_any()
 }
@@ -106,7 +106,7 @@ fn audit_sheet() -> AnyView {
     view! {
         <Card heading="For an auditor">
             <p>"One CSV of a period's scans, its findings with their fix times, and who accepted what. Without dates, the last 90 days."</p>
-            <form class="filters" method="get" action=format!("{API}/audit.csv")>
+            <form class="filters" method="get" action=format!("{API}/audit.csv") data-download="">
                 {date_field("from", "First day", None)}
                 {date_field("to", "Last day", None)}
                 <button class="button" type="submit">"Download the CSV"</button>

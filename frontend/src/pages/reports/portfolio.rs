@@ -15,7 +15,7 @@ pub fn download() -> AnyView {
     view! {
         <Card heading="For management">
             <p>"The trend, the worst applications, owners, what is overdue and what was not scanned. Without dates, the last 30 days."</p>
-            <form class="filters" method="get" action=super::PORTFOLIO>
+            <form class="filters" method="get" action=super::PORTFOLIO data-download="">
                 {applications::menu("Application", &[("", "All")], None)}
                 {date_field("from", "From", None)}
                 {date_field("to", "To", None)}
@@ -31,13 +31,9 @@ pub fn mailed() -> AnyView {
     let show = |MailedQuery { me, report_schedules }| {
         let can_change = me.role.can_scan();
         let schedules = report_schedules.nodes;
-        // Closures rebuild the rows and empty the form on each load.
-        let list = move || {
-            let rows: Vec<_> = schedules.iter().cloned().map(|it| row(it, can_change)).collect();
-            let card = |rows| view! { <Card heading="Mailed reports" flush=true>{table(&["Report", "Last sent", "Next", "Schedule"], rows)}</Card> };
-            (!rows.is_empty()).then(|| card(rows))
-        };
-        (list, move || can_change.then(form)).into_any()
+        let rows: Vec<_> = schedules.into_iter().map(|it| row(it, can_change)).collect();
+        let card = |rows| view! { <Card heading="Mailed reports" flush=true>{table(&["Report", "Last sent", "Next", "Schedule"], rows)}</Card> };
+        ((!rows.is_empty()).then(|| card(rows)), can_change.then(form)).into_any()
     };
     load(|| MailedQuery::build(()), show)
 }
@@ -81,7 +77,7 @@ fn row(schedule: ReportSchedule, can_change: bool) -> AnyView {
 }
 
 fn form() -> AnyView {
-    let submission = Submission::new();
+    let submission = Submission::adding("mailed report");
     let reload = reloader();
     let submit = move |event| {
         let entries = FormValues::take(&event);
@@ -95,7 +91,7 @@ fn form() -> AnyView {
     };
     let periods = ReportPeriod::ALL.map(|it| (it.label(), it.label())).to_vec();
     view! {
-        <form class="card form" method="post" aria-label="Mail the report" novalidate on:submit=submit>
+        <form node_ref=submission.form() class="card form" method="post" aria-label="Mail the report" novalidate on:submit=submit>
             <div class="form-section">
                 <h2>"Mail the report for management"</h2>
                 <div class="fields">

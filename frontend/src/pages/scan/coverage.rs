@@ -3,7 +3,8 @@
 use leptos::prelude::*;
 
 use super::live::LiveScan;
-use crate::api::report::{CoverageEntry, CoverageSummary, Ledger};
+use crate::api::report::{CoverageSummary, Ledger};
+use crate::paths;
 use crate::ui::{Card, table_head, text};
 
 pub fn coverage(live: LiveScan) -> AnyView {
@@ -26,6 +27,7 @@ pub fn coverage(live: LiveScan) -> AnyView {
         let pending = untested("pending", summary.pending, pending);
         let causes = causes(&summary);
         let skipped = untested("skipped", summary.skipped, skipped);
+        let ledger = paths::ledger(live.id().inner());
         Some(view! {
             <Card heading="Coverage" aside=aside.into_any() flush=true>
                 {figures}
@@ -34,6 +36,7 @@ pub fn coverage(live: LiveScan) -> AnyView {
                 {failed}
                 {pending}
                 {skipped}
+                <p class="hint footnote"><a href=ledger>"Search the whole ledger"</a></p>
             </Card>
         })
     };
@@ -80,30 +83,13 @@ fn untested(outcome: &'static str, total: i32, ledger: Ledger) -> Option<AnyView
     }
     let shown = ledger.nodes.len();
     let extent =
-        ledger.page_info.has_next_page.then(|| format!("The first {shown}. The API has the full list."));
+        ledger.page_info.has_next_page.then(|| format!("The first {shown}. The ledger has them all."));
     let details = view! {
         <details class="ledger" open={outcome == "failed"}>
             <summary>{format!("Not tested: {} {outcome}", text::count(total, "test"))}</summary>
-            <table class="rows">
-                {table_head(&["Endpoint", "Check", "Why"])}
-                <tbody>{ledger.nodes.into_iter().map(entry).collect_view()}</tbody>
-            </table>
+            {super::ledger::table(ledger.nodes)}
             {extent.map(|extent| view! { <p class="hint">{extent}</p> })}
         </details>
     };
     Some(details.into_any())
-}
-
-fn entry(entry: CoverageEntry) -> AnyView {
-    view! {
-        <tr>
-            <td class="location">
-                <code>{text::visible(&entry.endpoint)}</code>
-                {entry.input.map(|input| view! { " " <code class="chip">{text::visible(&input)}</code> })}
-            </td>
-            <td><code>{entry.check}</code></td>
-            <td class="prose">{entry.reason.as_deref().map(text::visible)}</td>
-        </tr>
-    }
-    .into_any()
 }

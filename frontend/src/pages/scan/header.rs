@@ -37,7 +37,7 @@ pub fn header(live: LiveScan, can_scan: bool) -> AnyView {
             return for_analysts(can_scan, || untrack(|| cancel(live)));
         }
         view! {
-            <a class="button" rel="external" href=pdf.clone()>"Get the PDF"</a>
+            <a class="button" rel="external" data-download="" href=pdf.clone()>"Get the PDF"</a>
             <a class="button" href=changes.clone()>"Changes"</a>
             {for_analysts(can_scan, || untrack(|| manage(live, again.clone(), rerun)))}
         }

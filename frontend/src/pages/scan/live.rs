@@ -31,7 +31,8 @@ pub struct LiveScan {
 impl LiveScan {
     pub fn follow(scan: Scan) -> Self {
         let active = scan.status.is_active();
-        let findings = RwSignal::new(scan.findings.nodes.clone());
+        let findings = RwSignal::new(Vec::new());
+        findings.update_untracked(|shown| merge(shown, scan.findings.nodes.clone()));
         let phases = RwSignal::new(scan.phases_completed.iter().map(|name| Phase::completed(name)).collect());
         let scan = RwSignal::new(scan);
         let status = Memo::new(move |_| scan.read().status);
@@ -110,7 +111,10 @@ impl LiveScan {
 fn merge(shown: &mut Vec<FindingRow>, arrivals: Vec<FindingRow>) {
     for finding in arrivals {
         if shown.iter().all(|known| known.id != finding.id) {
-            shown.insert(shown.partition_point(|known| known.severity <= finding.severity), finding);
+            shown.insert(
+                shown.partition_point(|known| known.current_severity() <= finding.current_severity()),
+                finding,
+            );
         }
     }
     shown.truncate(SHOWN_FINDINGS);
@@ -134,6 +138,10 @@ mod tests {
             assignee: None,
             due_at: None,
             reopened_at: None,
+            severity_override: None,
+            status_reason: None,
+            accepted_until: None,
+            version: String::new(),
         }
     }
 

@@ -6,6 +6,7 @@ mod coverage;
 mod diff;
 mod header;
 mod journal;
+mod ledger;
 mod live;
 mod origin;
 mod phases;
@@ -21,6 +22,7 @@ use leptos_meta::Title;
 
 pub use self::diff::DiffPage;
 pub use self::journal::JournalPage;
+pub use self::ledger::LedgerPage;
 use self::live::LiveScan;
 use super::findings::FindingTable;
 use crate::api::report::ReportQuery;

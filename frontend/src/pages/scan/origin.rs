@@ -1,10 +1,15 @@
 //! The playbook, schedule, rule, build or API description that a scan came from, and its path patterns.
 
+use cynic::QueryBuilder;
 use leptos::prelude::*;
 
 use super::live::LiveScan;
 use crate::api::report::{DescriptionSummary, Scan};
 use crate::api::scans::Depth;
+use crate::api::{
+    IdVariables, load_result,
+    playbooks::{PlaybookQuery, PlaybookRef},
+};
 use crate::pages::scans::limits::Limits;
 use crate::paths;
 use crate::ui::{facts, text};
@@ -22,7 +27,7 @@ pub fn origin(live: LiveScan) -> AnyView {
         let (playbook, schedule, description) = origin.get();
         let link = |href: String, label: String| view! { <a href=href>{label}</a> }.into_any();
         let sources = [
-            playbook.map(|it| ("Playbook", link(paths::playbook(it.id.inner()), text::visible(&it.name)))),
+            playbook.map(|it| ("Playbook", playbook_link(it))),
             schedule.map(|id| ("Started by", link(paths::schedule(id.inner()), "A schedule".to_owned()))),
             trigger_id
                 .as_ref()
@@ -39,6 +44,18 @@ pub fn origin(live: LiveScan) -> AnyView {
         (!sources.is_empty()).then(|| facts(sources))
     };
     card.into_any()
+}
+
+/// A scan outlives its playbook.
+fn playbook_link(PlaybookRef { id, name, .. }: PlaybookRef) -> AnyView {
+    let (href, name) = (paths::playbook(id.inner()), text::visible(&name));
+    load_result(
+        move || PlaybookQuery::build(IdVariables { id: id.clone() }),
+        move |found| match found {
+            Err(error) if error.is("not_found") => format!("{name} (deleted)").into_any(),
+            _ => view! { <a href=href.clone()>{name.clone()}</a> }.into_any(),
+        },
+    )
 }
 
 fn described(DescriptionSummary { title, format, operation_count }: DescriptionSummary) -> String {

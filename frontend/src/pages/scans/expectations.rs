@@ -2,9 +2,10 @@
 
 use leptos::prelude::*;
 
-use crate::api::ApiError;
 use crate::api::coverage::{Expectations, ExpectationsInput};
 use crate::ui::{Field, FormValues, Section, Submission, TextArea};
+
+const PERCENT: &str = "expect.min_tested_percent";
 
 /// `scope_hint` is a sentence that says which scans the expectations apply to.
 pub fn section(expect: Expectations, scope_hint: &'static str, submission: Submission) -> AnyView {
@@ -38,7 +39,7 @@ pub fn section(expect: Expectations, scope_hint: &'static str, submission: Submi
                     submission
                 />
                 <Field
-                    name="expect.min_tested_percent"
+                    name=PERCENT
                     label="Minimum share of inputs tested"
                     hint="In percent. It does not apply to quick scans."
                     initial=percent
@@ -50,13 +51,16 @@ pub fn section(expect: Expectations, scope_hint: &'static str, submission: Submi
     .into_any()
 }
 
-pub fn read(entries: &FormValues) -> Result<ExpectationsInput, ApiError> {
-    Ok(ExpectationsInput {
+pub fn read(entries: &FormValues) -> ExpectationsInput {
+    ExpectationsInput {
         signed_in_page: entries.get("expect.signed_in_page"),
         signed_in_text: entries.get("expect.signed_in_text"),
         tested_paths: entries.list("expect.tested_paths", '\n'),
-        min_tested_percent: entries.number("expect.min_tested_percent")?,
-    })
+        min_tested_percent: match entries.number(PERCENT) {
+            Some(101..) => entries.refuse(PERCENT, "It cannot be above 100."),
+            percent => percent,
+        },
+    }
 }
 
 /// A one-line summary, or `None` if there are no expectations.

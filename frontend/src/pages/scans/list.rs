@@ -18,7 +18,7 @@ use crate::ui::{applications, date_field};
 pub fn ScanList() -> AnyView {
     let after = query_value("after");
     let status = query_value("status");
-    let target = query_value("target");
+    let search = query_value("q");
     let [application, since, until] = [applications::NAME, "since", "until"].map(query_value);
     let variables = move || ScanListVariables {
         application: application.get(),
@@ -26,7 +26,7 @@ pub fn ScanList() -> AnyView {
         until: until.get(),
         after: after.get(),
         status: status.get().as_deref().and_then(ScanStatus::named),
-        target: target.get(),
+        search: search.get(),
     };
     let query = move || ScanListQuery::build(variables());
     view! { <Title text="Scans" /> {load(query, move |data| page(data, variables()))} }.into_any()
@@ -65,13 +65,13 @@ fn page(data: ScanListQuery, params: ScanListVariables) -> AnyView {
 fn filters(params: &ScanListVariables) -> AnyView {
     let statuses =
         [("", "Any")].into_iter().chain(ScanStatus::ALL.map(|it| (it.label(), it.label()))).collect();
-    let ScanListVariables { target, application, since, until, .. } = params.clone();
+    let ScanListVariables { search, application, since, until, .. } = params.clone();
     let chosen = params.status.map(|status| status.label().to_owned());
     view! {
-        <Form method="get" action=paths::SCANS attr:class="filters" attr:role="search">
+        <Form method="get" action=paths::SCANS attr:class="filters" attr:role="search" attr:autocomplete="off">
             <label class="field menu search">
                 <span>"URL"</span>
-                <input type="search" name="target" value=target placeholder="https://staging.example.com" />
+                <input type="search" name="q" value=search placeholder="Any part of it" />
             </label>
             <Menu name="status" label="Status" options=statuses chosen />
             {applications::menu("Application", applications::ANY, application)}
@@ -88,7 +88,7 @@ fn page_url(params: &ScanListVariables, after: Option<&str>) -> String {
     paths::with_query(
         paths::SCANS,
         &[
-            ("target", params.target.as_deref()),
+            ("q", params.search.as_deref()),
             ("status", status),
             (applications::NAME, params.application.as_deref()),
             ("since", params.since.as_deref()),

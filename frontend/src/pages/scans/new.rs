@@ -1,16 +1,16 @@
 //! The form that starts a scan. `paths::new_scan` builds its URL with values filled in.
 
 use cynic::{MutationBuilder, QueryBuilder};
-use leptos::html::Input;
 use leptos::prelude::*;
 use leptos_meta::Title;
 
 use super::launch;
 use super::limits::Limits;
 use crate::api::scans::{Depth, NewScanQuery, ScanId, StartScan, StartScanInput, StartScanVariables};
-use crate::api::{ApiError, load, send};
+use crate::api::{ApiError, load};
 use crate::pages::credentials::{self, Credentials, LoginTestTarget, OtherUsers, SavedCredentials};
-use crate::ui::{Field, FormValues, PageHeader, Submission, query_value};
+use crate::ui::TargetField;
+use crate::ui::{FormValues, PageHeader, Submission, query_value};
 use crate::{browser, paths};
 
 #[component]
@@ -39,30 +39,20 @@ pub fn NewScan() -> AnyView {
 }
 
 fn form(
-    NewScanQuery { me, deployment, targets }: NewScanQuery,
+    NewScanQuery { me, deployment }: NewScanQuery,
     target: Option<String>,
     depth: Depth,
     limits: &Limits,
     signed_in: bool,
 ) -> AnyView {
-    let submission = Submission::new();
-    let input = NodeRef::<Input>::new();
+    let submission = Submission::running("scan");
+    let practice: Vec<_> = deployment.practice_targets.into_iter().map(|it| (it.name, it.url)).collect();
     let open = launch::opener();
     let submit = move |event| submission.run(start(FormValues::take(&event)), open.clone());
     view! {
-        <form class="card form" method="post" novalidate on:submit=submit>
+        <form node_ref=submission.form() class="card form" method="post" novalidate on:submit=submit>
             <div class="form-section">
-                <Field
-                    name="target"
-                    label="Target"
-                    placeholder="https://staging.example.com"
-                    hint="The scan stays within this origin and path."
-                    initial=target
-                    node_ref=input
-                    submission
-                />
-                {suggestions("Saved:", targets.nodes.into_iter().map(|it| (it.url.clone(), it.url)).collect(), input)}
-                {suggestions("Safe to try:", deployment.practice_targets.into_iter().map(|it| (it.name, it.url)).collect(), input)}
+                <TargetField hint="The scan stays within this origin and path." initial=target practice submission />
             </div>
             <fieldset class="form-section">
                 <legend>"Depth"</legend>
@@ -81,42 +71,22 @@ fn form(
 async fn start(entries: FormValues) -> Result<ScanId, ApiError> {
     let limits = Limits::read(&entries);
     let input = StartScanInput {
-        target: entries.require("target", "Enter the URL to scan.")?,
+        target: entries.require("target", "Enter the URL to scan."),
         depth: launch::chosen_depth(&entries),
         writes: limits.writes,
         include: Some(limits.include.clone()),
         exclude: Some(limits.exclude.clone()),
-        auth: credentials::read(&entries)?,
-        other_users: credentials::read_others(&entries)?,
+        auth: credentials::read(&entries),
+        other_users: credentials::read_others(&entries),
     };
+    entries.check()?;
     // Save the values in the URL, so that the back button restores the form, except for its secrets.
     let form =
         paths::new_scan(&input.target, input.depth.map(Depth::label), credentials::are_given(&entries));
     browser::replace_url(&limits.added_to(form));
-    Ok(send(StartScan::build(StartScanVariables { input })).await.map_err(launch::at_target)?.start_scan)
-}
-
-/// Buttons that fill in the target field. Each target is a name and a URL.
-fn suggestions(
-    label: &'static str,
-    targets: Vec<(String, String)>,
-    input: NodeRef<Input>,
-) -> Option<AnyView> {
-    if targets.is_empty() {
-        return None;
-    }
-    let interactive = browser::interactive();
-    let buttons = targets.into_iter().map(|(name, url)| {
-        let fill = move |_| {
-            if let Some(input) = input.get_untracked() {
-                input.set_value(&url);
-            }
-        };
-        view! {
-            <button class="button small" type="button" disabled=move || !interactive.get() on:click=fill>
-                {name}
-            </button>
-        }
-    });
-    Some(view! { <div class="suggestions"><span>{label}</span>{buttons.collect_view()}</div> }.into_any())
+    Ok(entries
+        .send(StartScan::build(StartScanVariables { input }))
+        .await
+        .map_err(launch::at_target)?
+        .start_scan)
 }

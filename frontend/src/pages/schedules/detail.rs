@@ -8,6 +8,7 @@ use leptos_router::hooks::use_navigate;
 use super::{form, table};
 use crate::api::schedules::{DeleteSchedule, FiringConnection, Schedule, ScheduleQuery};
 use crate::api::{IdVariables, PagedVariables, load_or, send};
+use crate::api::{PollRate, keep_current};
 use crate::pages::playbooks;
 use crate::paths;
 use crate::ui::{
@@ -26,6 +27,7 @@ pub fn SchedulePage() -> AnyView {
 
 fn page(ScheduleQuery { me, schedule, schedule_firings }: ScheduleQuery, paged: bool) -> AnyView {
     let can_change = me.role.can_scan();
+    keep_current(PollRate::Idle);
     let pausing = Submission::new();
     let heading = format!("Schedule of “{}”", text::visible(&schedule.playbook.name));
     let parent = ("Playbook", paths::playbook(schedule.playbook.id.inner()));
@@ -41,7 +43,7 @@ fn page(ScheduleQuery { me, schedule, schedule_firings }: ScheduleQuery, paged: 
         ("Next run", table::next_run(&schedule)),
     ]);
     let runs = runs(schedule_firings, &paths::schedule(schedule.id.inner()), paged);
-    let edit = can_change.then_some(move || form::edit_form(schedule.clone()));
+    let edit = can_change.then(|| form::edit_form(schedule));
     view! { <PageHeader heading parent>{actions}</PageHeader> {pausing.problem()} {refusal} {settings} {runs} {edit} }
         .into_any()
 }

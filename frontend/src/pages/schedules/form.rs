@@ -7,8 +7,9 @@ use crate::api::schedules::{
     CreateSchedule, CreateScheduleInput, CreateScheduleVariables, Schedule, UpdateSchedule,
     UpdateScheduleInput, UpdateScheduleVariables,
 };
-use crate::api::{ApiError, reloader, send};
+use crate::api::{ApiError, reloader};
 use crate::pages::scans::launch;
+use crate::ui::TargetField;
 use crate::ui::{Field, FormValues, Submission};
 
 pub fn add_form(playbook: Id) -> AnyView {
@@ -20,7 +21,9 @@ pub fn edit_form(schedule: Schedule) -> AnyView {
 }
 
 fn form(playbook: Id, schedule: Option<Schedule>, [legend, button]: [&'static str; 2]) -> AnyView {
-    let submission = Submission::new();
+    let submission = schedule
+        .as_ref()
+        .map_or_else(|| Submission::adding(playbook.inner()), |it| Submission::editing(it.id.inner()));
     let reload = reloader();
     let version = schedule.as_ref().map(|it| it.version.clone());
     let (id, cron, zone, target) =
@@ -32,7 +35,7 @@ fn form(playbook: Id, schedule: Option<Schedule>, [legend, button]: [&'static st
             })
     };
     view! {
-        <form class="card form" method="post" aria-label=legend novalidate on:submit=submit>
+        <form node_ref=submission.form() class="card form" method="post" aria-label=legend novalidate on:submit=submit>
             <fieldset class="form-section">
                 <legend>{legend}</legend>
                 <div class="fields">
@@ -53,7 +56,7 @@ fn form(playbook: Id, schedule: Option<Schedule>, [legend, button]: [&'static st
                         submission
                     />
                     <div class="wide">
-                        <Field name="target" label="Target" hint="Needed unless the playbook names one." initial=target submission />
+                        <TargetField hint="Needed unless the playbook names one." initial=target submission />
                     </div>
                 </div>
             </fieldset>
@@ -73,18 +76,26 @@ async fn save(
     if_version: Option<String>,
     entries: FormValues,
 ) -> Result<(), ApiError> {
-    let cron = entries.require("cron", "Enter a cron expression.")?;
+    let cron = entries.require("cron", "Enter a cron expression.");
     let time_zone = entries.get("time_zone").or(Some("UTC".to_owned()));
     let target = entries.get("target");
     let saved = match id {
         Some(id) => {
-            let target = Some(target.unwrap_or_default());
-            let input = UpdateScheduleInput { target, cron: Some(cron), time_zone, paused: None };
-            send(UpdateSchedule::build(UpdateScheduleVariables { id, input, if_version })).await.map(drop)
+            let time_zone = time_zone.filter(|_| entries.is_changed("time_zone"));
+            let input = UpdateScheduleInput {
+                target: entries.changed("target"),
+                cron: entries.changed("cron"),
+                time_zone,
+                paused: None,
+            };
+            entries
+                .send(UpdateSchedule::build(UpdateScheduleVariables { id, input, if_version }))
+                .await
+                .map(drop)
         }
         None => {
             let input = CreateScheduleInput { playbook_id, target, cron, time_zone };
-            send(CreateSchedule::build(CreateScheduleVariables { input })).await.map(drop)
+            entries.send(CreateSchedule::build(CreateScheduleVariables { input })).await.map(drop)
         }
     };
     saved.map_err(launch::at_target)

@@ -2,8 +2,10 @@
 
 mod detail;
 mod form;
+mod list;
 mod table;
 
 pub use detail::SchedulePage;
 pub use form::add_form;
+pub use list::ScheduleList;
 pub use table::card;

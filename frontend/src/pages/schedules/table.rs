@@ -8,6 +8,7 @@ use crate::api::schedules::{
 };
 use crate::api::{reloader, send};
 use crate::paths;
+use crate::ui::has_passed;
 use crate::ui::{Badge, Card, Icon, Pager, StatusBadge, Submission, Time, Tone, table_head, text};
 
 /// The page at `page_url` must accept `?schedules-after=`.
@@ -58,7 +59,11 @@ pub fn next_run(schedule: &Schedule) -> AnyView {
         _ if schedule.paused => {
             view! { <Badge label="Paused" icon=Icon::Pause tone=Tone::Neutral /> }.into_any()
         }
-        Some(at) => view! { <Time at /> }.into_any(),
+        Some(at) => {
+            let is_due = has_passed(Some(at));
+            (move || if is_due() { "Due now".into_any() } else { view! { <Time at /> }.into_any() })
+                .into_any()
+        }
         None => "Never".into_any(),
     }
 }

@@ -7,7 +7,7 @@ use crate::api::sso::{PendingSso, SsoConnection};
 use crate::browser;
 use crate::ui::{Card, Notice, Submission, Tone, text};
 
-pub fn card(SsoConnection { issuer, connected_as }: SsoConnection) -> AnyView {
+pub fn card(SsoConnection { issuer, connected_as, .. }: SsoConnection) -> AnyView {
     let Some(issuer) = issuer else {
         return view! { <Card heading="Your account"><p>"Your organisation does not use single sign-on."</p></Card> }
             .into_any();
@@ -51,7 +51,7 @@ pub fn pending_change(PendingSso { summary, callback_url }: PendingSso) -> AnyVi
 async fn connect() -> Result<(), ApiError> {
     let error = browser::connect().await.map_err(|_| ApiError::unreachable())?;
     match error.as_string().filter(|error| !error.is_empty()) {
-        Some(message) => Err(ApiError { message, code: None, field: None }),
+        Some(message) => Err(ApiError::local(&message)),
         None => Ok(()),
     }
 }

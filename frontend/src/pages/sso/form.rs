@@ -5,33 +5,32 @@ use leptos::prelude::*;
 
 use super::roles;
 use crate::api::sso::{SetSso, Sso, SsoInput, SsoVariables};
-use crate::api::{ApiError, reloader, send};
+use crate::api::{ApiError, reloader};
 use crate::ui::{Choice, Field, FormValues, Submission};
 
-pub fn form(sso: Option<Sso>, saved: RwSignal<bool>) -> AnyView {
-    let submission = Submission::new();
+pub fn form(sso: Option<Sso>) -> AnyView {
+    // A pending change is not what the form shows, so the form must not say that it is saved.
+    let is_pending = sso.as_ref().is_some_and(|sso| sso.pending.is_some());
+    let submission =
+        Submission::editing(if is_pending { "pending single sign-on" } else { "single sign-on" });
     let reload = reloader();
     let sso = sso.as_ref();
     let rows = RwSignal::new(sso.map_or(0, |sso| sso.group_roles.len()));
     let version = sso.map(|sso| sso.version.clone()).unwrap_or_default();
-    let is_pending = sso.is_some_and(|sso| sso.pending.is_some());
+
     let submit = move |event| {
-        saved.set(false);
-        submission.run(save(version.clone(), FormValues::take(&event), rows.get_untracked()), move |_| {
-            saved.set(true);
-            reload();
-        });
+        submission
+            .run(save(version.clone(), FormValues::take(&event), rows.get_untracked()), move |_| reload());
     };
-    let note = move || match (is_pending, saved.get()) {
-        (true, _) => "These are the settings in effect. Saving them discards the pending change.",
-        (false, true) => "Saved.",
-        (false, false) => "A new issuer is checked when you save.",
+    let note = match is_pending {
+        true => "These are the settings in effect. Saving them discards the pending change.",
+        false => "A new issuer is checked when you save.",
     };
     let provider = provider(sso, submission);
     let roles = roles::section(sso, rows, submission);
     let required = sso.is_some_and(|sso| sso.required);
     view! {
-        <form class="card form" method="post" aria-label="Settings" novalidate on:submit=submit>
+        <form node_ref=submission.form() class="card form" method="post" aria-label="Settings" novalidate on:submit=submit>
             {provider}
             {roles}
             <fieldset id="required" class="form-section" tabindex="-1">
@@ -48,7 +47,7 @@ pub fn form(sso: Option<Sso>, saved: RwSignal<bool>) -> AnyView {
             </fieldset>
             <div class="form-footer">
                 {submission.problem()}
-                <span class="hint" role="status">
+                <span class="hint">
                     {note}
                 </span>
                 {submission.button("Save")}
@@ -96,12 +95,12 @@ fn provider(sso: Option<&Sso>, submission: Submission) -> AnyView {
 }
 
 async fn save(version: String, entries: FormValues, rows: usize) -> Result<Sso, ApiError> {
-    let issuer = entries.require("issuer", "Give the provider's issuer.")?;
-    let domains = entries.require("allowed_domains", "Give at least one domain.")?;
+    let issuer = entries.require("issuer", "Give the provider's issuer.");
+    let domains = entries.require("allowed_domains", "Give at least one domain.");
     let group_roles = roles::entered(&entries, rows);
     let input = SsoInput {
         issuer,
-        client_id: entries.require("client_id", "Give the client ID.")?,
+        client_id: entries.require("client_id", "Give the client ID."),
         client_secret: entries.get("client_secret"),
         allowed_domains: domains
             .split(|c: char| c.is_whitespace() || ",;".contains(c))
@@ -113,5 +112,5 @@ async fn save(version: String, entries: FormValues, rows: usize) -> Result<Sso, 
         own_callback: Some(entries.get("own_callback").is_some()),
         required: Some(entries.get("required").is_some()),
     };
-    Ok(send(SetSso::build(SsoVariables { input, if_version: Some(version) })).await?.set_sso)
+    Ok(entries.send(SetSso::build(SsoVariables { input, if_version: Some(version) })).await?.set_sso)
 }

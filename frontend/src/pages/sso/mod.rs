@@ -11,17 +11,17 @@ use leptos_meta::Title;
 
 use crate::api::sso::{ConnectionQuery, DeleteSso, Sso, SsoQuery};
 use crate::api::{ApiError, load, load_or, reloader, send};
+use crate::paths;
 use crate::ui::{Card, Confirm, Notice, PageHeader, Snippet, Submission, Tone, plan_limit};
 
 #[component]
 pub fn SingleSignOn() -> AnyView {
     let summary = "Members sign in through your organisation's OpenID Connect provider.".into_any();
-    // Kept outside the form, which is rebuilt when the saved settings have loaded.
-    let saved = RwSignal::new(false);
+
     view! {
         <Title text="Single sign-on" />
-        <PageHeader heading="Single sign-on" summary />
-        {load_or(|| SsoQuery::build(()), move |data| settings(data, saved), limit)}
+        <PageHeader heading="Single sign-on" parent=("Settings", paths::SETTINGS.to_owned()) summary />
+        {load_or(|| SsoQuery::build(()), settings, limit)}
     }
     .into_any()
 }
@@ -36,7 +36,7 @@ fn limit(error: &ApiError) -> Option<AnyView> {
     })
 }
 
-fn settings(SsoQuery { deployment, sso_connection, sso }: SsoQuery, saved: RwSignal<bool>) -> AnyView {
+fn settings(SsoQuery { deployment, sso_connection, sso }: SsoQuery) -> AnyView {
     let usual_callback = format!("{}/api/v1/auth/sso/callback", deployment.public_url);
     let callback = sso.as_ref().map_or(usual_callback, |sso| sso.callback_url.clone());
     let switched_off = sso.as_ref().is_some_and(|sso| !sso.enabled).then(|| {
@@ -48,9 +48,7 @@ fn settings(SsoQuery { deployment, sso_connection, sso }: SsoQuery, saved: RwSig
     });
     let pending = sso.as_ref().and_then(|sso| sso.pending.clone()).map(connection::pending_change);
     let own = sso_connection.issuer.is_some().then(|| connection::card(sso_connection));
-    // A closure rebuilds the form on each load. A view patched in place would keep the typed client secret.
-    let shown = sso.clone();
-    let form = move || form::form(shown.clone(), saved);
+    let form = form::form(sso.clone());
     view! {
         {switched_off}
         {pending}
@@ -60,19 +58,16 @@ fn settings(SsoQuery { deployment, sso_connection, sso }: SsoQuery, saved: RwSig
             <Snippet label="Callback URL" content=callback />
         </Card>
         {form}
-        {sso.map(|sso| in_use(sso, saved))}
+        {sso.map(in_use)}
     }
     .into_any()
 }
 
-fn in_use(sso: Sso, saved: RwSignal<bool>) -> AnyView {
+fn in_use(sso: Sso) -> AnyView {
     let submission = Submission::new();
     let reload = reloader();
     let on_confirm = move || {
-        submission.run(send(DeleteSso::build(())), move |done| {
-            saved.set(!done.delete_sso);
-            reload();
-        });
+        submission.run(send(DeleteSso::build(())), move |_| reload());
     };
     view! {
         {domains::card(sso.domains, sso.login_url)}

@@ -2,7 +2,6 @@
 
 use leptos::prelude::*;
 
-use crate::api::ApiError;
 use crate::api::credentials::HeaderInput;
 use crate::api::targets::Target;
 use crate::ui::{Checkbox, FormValues, Submission, TextArea};
@@ -68,12 +67,12 @@ pub fn section(target: Option<&Target>, submission: Submission) -> AnyView {
     .into_any()
 }
 
-pub fn read(entries: &FormValues) -> Result<AccessProxyFields, ApiError> {
-    let headers = entries.headers("extra_headers")?;
+pub fn read(entries: &FormValues) -> AccessProxyFields {
+    let headers = entries.headers("extra_headers");
     let removal = entries.get(REMOVE_CERTIFICATE).map(|_| String::new());
-    Ok(AccessProxyFields {
+    AccessProxyFields {
         extra_headers: (!headers.is_empty() || entries.get(REMOVE_HEADERS).is_some()).then_some(headers),
         client_certificate: entries.get("client_certificate").or(removal),
         client_key: entries.get("client_key"),
-    })
+    }
 }

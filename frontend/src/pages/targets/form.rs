@@ -1,6 +1,6 @@
 //! The form that adds a target or changes one.
 
-use cynic::{Id, MutationBuilder, QueryBuilder};
+use cynic::{MutationBuilder, QueryBuilder};
 use leptos::prelude::*;
 use leptos_meta::Title;
 use leptos_router::hooks::use_navigate;
@@ -11,7 +11,8 @@ use crate::api::targets::{
     CreateTarget, CreateTargetInput, CreateTargetVariables, Importance, NewTargetQuery, Target, TargetQuery,
     UpdateTarget, UpdateTargetInput, UpdateTargetVariables,
 };
-use crate::api::{ApiError, IdVariables, load, send};
+use crate::api::{ApiError, IdVariables, load};
+use crate::browser;
 use crate::pages::credentials::{self, Credentials, LoginTestTarget, SavedCredentials};
 use crate::pages::scans::expectations;
 use crate::pages::scans::limits::{self, Limits};
@@ -44,16 +45,16 @@ fn form(me: Permissions, target: Option<Target>) -> AnyView {
         let explanation = "As a viewer you can read every target. Ask an analyst or an admin to change them.";
         return view! { <Locked heading="Changing targets needs the analyst role" explanation /> }.into_any();
     }
-    let submission = Submission::new();
+    let submission = Submission::editing(target.as_ref().map_or("new target", |it| it.id.inner()));
     let navigate = use_navigate();
-    let id = target.as_ref().map(|target| target.id.clone());
+    let before = target.clone();
     let pinned = target.as_ref().map(|target| target.certificate_fingerprints.clone()).unwrap_or_default();
-    let version = target.as_ref().map(|target| target.version.clone());
+
     let pins = pins(&pinned, submission);
     let submit = move |event| {
         let navigate = navigate.clone();
         let done = move |saved: Target| navigate(&paths::target(saved.id.inner()), Default::default());
-        submission.run(save(id.clone(), version.clone(), pinned.clone(), FormValues::take(&event)), done);
+        submission.run(save(before.clone(), FormValues::take(&event)), done);
     };
     let url = target.as_ref().map(|target| target.url.clone());
     let tags = target.as_ref().map(|target| target.tags.join(", "));
@@ -72,7 +73,7 @@ fn form(me: Permissions, target: Option<Target>) -> AnyView {
     let expect = target.as_ref().map(|target| target.expect.clone()).unwrap_or_default();
     let saved = target.filter(|target| target.has_credentials).map(|_| SavedCredentials::ThisTarget);
     view! {
-        <form class="card form" method="post" novalidate on:submit=submit>
+        <form node_ref=submission.form() class="card form" method="post" novalidate on:submit=submit>
             <div class="form-section">
                 <Field
                     name="url"
@@ -136,7 +137,7 @@ fn pins(pinned: &[String], submission: Submission) -> AnyView {
                 <div class="stack">
                     <p class="hint">
                         "Such a host gets credentials only if its certificate is pinned here. After adding "
-                        "a pin, enter the saved secrets again. Changing the URL removes the pins."
+                        "a pin, enter the saved secrets again. A URL on another origin removes the pins."
                     </p>
                     <TextArea
                         name="certificate_fingerprints"
@@ -163,38 +164,33 @@ fn choice(importance: Importance, checked: bool) -> AnyView {
     view! { <Choice name="importance" value=label label checked explanation /> }.into_any()
 }
 
-async fn save(
-    id: Option<Id>,
-    if_version: Option<String>,
-    pinned: Vec<String>,
-    entries: FormValues,
-) -> Result<Target, ApiError> {
-    let list = |name| Some(entries.list(name, ','));
-    let url = entries.require("url", "Enter the target's URL.")?;
-    let tags = list("tags");
-    let origins = list("origins");
-    let load_only_origins = list("load_only_origins");
-    let chosen = entries.get("importance");
-    let importance = Importance::ALL.into_iter().find(|option| chosen.as_deref() == Some(option.label()));
-    let AccessProxyFields { extra_headers, client_certificate, client_key } = access_proxy::read(&entries)?;
-    let Limits { writes, include, exclude } = Limits::read(&entries);
-    // Unchanged pins are not sent, so that they are not carried over if the target's URL changes.
-    let certificate_fingerprints =
-        Some(entries.list("certificate_fingerprints", '\n')).filter(|it| *it != pinned);
-    let auth = credentials::read(&entries)?;
-    let expect = Some(expectations::read(&entries)?);
-    let saved = match id {
-        Some(id) => {
+/// A new target's form starts empty, so there too an unchanged field needs no value.
+async fn save(before: Option<Target>, entries: FormValues) -> Result<Target, ApiError> {
+    let url = entries.require("url", "Enter the target's URL.");
+    let [tags, origins, load_only_origins] =
+        ["tags", "origins", "load_only_origins"].map(|name| entries.changed_list(name, ','));
+    let [include, exclude, values, certificate_fingerprints] =
+        ["include", "exclude", "values", "certificate_fingerprints"]
+            .map(|name| entries.changed_list(name, '\n'));
+    let importance = entries
+        .chosen("importance", &Importance::ALL, Importance::label)
+        .filter(|_| entries.is_changed("importance"));
+    let AccessProxyFields { extra_headers, client_certificate, client_key } = access_proxy::read(&entries);
+    let writes = Limits::read(&entries).writes;
+    let auth = credentials::read(&entries);
+    let expect = Some(expectations::read(&entries));
+    let saved = match before {
+        Some(before) => {
             let input = UpdateTargetInput {
-                url: Some(url),
+                url: entries.changed("url"),
                 tags,
                 importance,
                 origins,
                 load_only_origins,
                 writes,
-                include: Some(include),
-                exclude: Some(exclude),
-                values: Some(entries.list("values", '\n')),
+                include,
+                exclude,
+                values,
                 expect,
                 certificate_fingerprints,
                 auth,
@@ -202,9 +198,9 @@ async fn save(
                 client_certificate,
                 client_key,
             };
-            send(UpdateTarget::build(UpdateTargetVariables { id, input, if_version }))
-                .await
-                .map(|done| done.update_target)
+            confirm_losses(&entries, &before, &input, browser::is_same_origin(&before.url, &url)).await?;
+            let variables = UpdateTargetVariables { id: before.id, input, if_version: Some(before.version) };
+            entries.send(UpdateTarget::build(variables)).await.map(|done| done.update_target)
         }
         None => {
             let input = CreateTargetInput {
@@ -214,9 +210,9 @@ async fn save(
                 origins,
                 load_only_origins,
                 writes,
-                include: Some(include),
-                exclude: Some(exclude),
-                values: Some(entries.list("values", '\n')),
+                include,
+                exclude,
+                values,
                 expect,
                 certificate_fingerprints,
                 auth,
@@ -224,8 +220,34 @@ async fn save(
                 client_certificate,
                 client_key,
             };
-            send(CreateTarget::build(CreateTargetVariables { input })).await.map(|done| done.create_target)
+            entries
+                .send(CreateTarget::build(CreateTargetVariables { input }))
+                .await
+                .map(|done| done.create_target)
         }
     };
     saved.map_err(|error| if error.is("target_exists") { ApiError::at("url", &error.message) } else { error })
+}
+
+async fn confirm_losses(
+    entries: &FormValues,
+    before: &Target,
+    input: &UpdateTargetInput,
+    is_same_origin: bool,
+) -> Result<(), ApiError> {
+    let kept = [
+        ("login", before.has_credentials && input.auth.is_none()),
+        ("extra headers", !before.extra_header_names.is_empty() && input.extra_headers.is_none()),
+        ("client certificate", before.has_client_certificate && input.client_certificate.is_none()),
+        (
+            "pinned certificates",
+            !before.certificate_fingerprints.is_empty() && input.certificate_fingerprints.is_none(),
+        ),
+    ];
+    let lost: Vec<_> = kept.into_iter().filter_map(|(what, is_kept)| is_kept.then_some(what)).collect();
+    if is_same_origin || lost.is_empty() {
+        return Ok(());
+    }
+    let consequence = format!("What was saved for the old one is deleted: its {}.", lost.join(", "));
+    entries.confirm("Move this target to another origin?", &consequence, "Move target").await
 }

@@ -8,24 +8,34 @@ use super::ownership;
 use crate::api::targets::{Target, TargetListQuery, TargetListVariables};
 use crate::api::{PollRate, keep_current, load};
 use crate::paths;
-use crate::ui::{Empty, Icon, PageHeader, Pager, Time, for_analysts, query_value, table_head, text};
+use crate::ui::{Empty, Icon, PageHeader, Time, for_analysts, query_value, table_head, text};
+use crate::ui::{pages, search_form};
 
 #[component]
 pub fn TargetList() -> AnyView {
     let after = query_value("after");
     let tag = query_value("tag");
-    let query = move || TargetListQuery::build(TargetListVariables { after: after.get(), tag: tag.get() });
-    let show = move |data| page(data, tag.get(), after.get().is_some());
+    let search = query_value("q");
+    let query = move || {
+        TargetListQuery::build(TargetListVariables {
+            after: after.get(),
+            tag: tag.get(),
+            search: search.get(),
+        })
+    };
+    let show = move |data| page(data, tag.get(), search.get().is_some() || after.get().is_some());
     view! { <Title text="Targets" /> {load(query, show)} }.into_any()
 }
 
-fn page(TargetListQuery { me, targets }: TargetListQuery, tag: Option<String>, paged: bool) -> AnyView {
+fn page(TargetListQuery { me, targets }: TargetListQuery, tag: Option<String>, is_narrowed: bool) -> AnyView {
     keep_current(PollRate::Idle);
-    let page_url =
-        |after: Option<&str>| paths::with_query(paths::TARGETS, &[("tag", tag.as_deref()), ("after", after)]);
-    let first = paged.then(|| page_url(None));
-    let next = targets.page_info.next().map(|after| page_url(Some(&after)));
-    let content = if targets.nodes.is_empty() && !paged {
+    let pages = pages(paths::TARGETS, &targets.page_info);
+    let search = (is_narrowed || !targets.nodes.is_empty())
+        .then(|| search_form(paths::TARGETS, "URL or tag", &["tag"]));
+    let content = if targets.nodes.is_empty() && is_narrowed {
+        view! { <Empty icon=Icon::Search heading="No targets match" explanation="Try fewer words." /> }
+            .into_any()
+    } else if targets.nodes.is_empty() {
         let heading = if tag.is_some() { "No target has this tag" } else { "No targets yet" };
         let explanation = "Add an application to prove that it is yours, and to save how it is scanned.";
         view! { <Empty icon=Icon::Target heading explanation /> }.into_any()
@@ -35,7 +45,7 @@ fn page(TargetListQuery { me, targets }: TargetListQuery, tag: Option<String>, p
                 {table_head(&["Target", "Ownership", "Importance", "Added"])}
                 <tbody>{targets.nodes.into_iter().map(row).collect_view()}</tbody>
             </table>
-            <Pager first next />
+            {pages}
         }
         .into_any()
     };
@@ -50,6 +60,7 @@ fn page(TargetListQuery { me, targets }: TargetListQuery, tag: Option<String>, p
     let can_change = me.role.can_scan();
     view! {
         <PageHeader heading="Targets" summary>{for_analysts(can_change, new)}</PageHeader>
+        {search}
         <div class="card">{content}</div>
     }
     .into_any()

@@ -11,6 +11,7 @@ use crate::api::triggers::{
     UpdateTriggerVariables,
 };
 use crate::api::{IdVariables, load_or, reloader, send};
+use crate::api::{PollRate, keep_current};
 use crate::paths;
 use crate::ui::{
     Card, Confirm, Notice, PageHeader, Submission, Time, Tone, facts, for_analysts, route_id, text,
@@ -25,6 +26,7 @@ pub fn TriggerPage() -> AnyView {
 
 fn page(TriggerQuery { me, trigger: rule, .. }: TriggerQuery) -> AnyView {
     let can_change = me.role.can_scan();
+    keep_current(PollRate::Idle);
     let switching = Submission::new();
     let actions = for_analysts(can_change, || actions(&rule, switching));
     let condition = rule

@@ -12,7 +12,7 @@ use crate::api::triggers::{
     ActionKind, CreateTrigger, CreateTriggerInput, CreateTriggerVariables, Trigger, TriggerEvent,
     TriggerListQuery, TriggerQuery, UpdateTrigger, UpdateTriggerInput, UpdateTriggerVariables,
 };
-use crate::api::{ApiError, IdVariables, load_or, send};
+use crate::api::{ApiError, IdVariables, load_or};
 use crate::paths;
 use crate::ui::applications;
 use crate::ui::{
@@ -55,7 +55,7 @@ fn page(me: Permissions, kinds: Vec<ActionKind>, saved: Option<Trigger>) -> AnyV
 }
 
 fn form(kinds: Vec<ActionKind>, saved: Option<Trigger>, made: RwSignal<Option<Trigger>>) -> AnyView {
-    let submission = Submission::new();
+    let submission = Submission::editing(saved.as_ref().map_or("new rule", |it| it.id.inner()));
     let navigate = use_navigate();
     let application = saved.as_ref().and_then(|it| Some(it.application_id.clone()?.into_inner()));
     let version = saved.as_ref().map(|it| it.version.clone());
@@ -84,7 +84,7 @@ fn form(kinds: Vec<ActionKind>, saved: Option<Trigger>, made: RwSignal<Option<Tr
         action::row(row, kinds.clone(), actions.get(index).cloned(), submission)
     };
     view! {
-        <form class="card form" method="post" novalidate on:submit=submit>
+        <form node_ref=submission.form() class="card form" method="post" novalidate on:submit=submit>
             <div class="form-section">
                 <div class="fields">
                     <Field name="name" label="Name" initial=name submission />
@@ -107,31 +107,31 @@ fn form(kinds: Vec<ActionKind>, saved: Option<Trigger>, made: RwSignal<Option<Tr
 }
 
 async fn save(id: Option<Id>, if_version: Option<String>, entries: FormValues) -> Result<Trigger, ApiError> {
-    let name = entries.require("name", "Give the rule a name.")?;
+    let name = entries.require("name", "Give the rule a name.");
     let event = entries
         .chosen("event", &TriggerEvent::ALL, TriggerEvent::label)
         .unwrap_or(TriggerEvent::ScanFinished);
-    let condition = Some(entries.get("condition").unwrap_or_default());
-    // Without the menu, the rule keeps its application.
-    let application = entries.all(applications::NAME).pop();
+
     let actions = entries.all(ACTIONS).iter().map(|row| action::read(&entries, row)).collect();
     match id {
         Some(id) => {
             let input = UpdateTriggerInput {
-                name: Some(name),
-                event: Some(event),
-                condition,
+                name: entries.changed("name"),
+                event: entries.is_changed("event").then_some(event),
+                condition: entries.changed("condition"),
                 actions: Some(actions),
                 enabled: None,
-                application,
+                application: entries.changed(applications::NAME),
             };
-            Ok(send(UpdateTrigger::build(UpdateTriggerVariables { id, input, if_version }))
+            Ok(entries
+                .send(UpdateTrigger::build(UpdateTriggerVariables { id, input, if_version }))
                 .await?
                 .update_trigger)
         }
         None => {
+            let [application, condition] = [applications::NAME, "condition"].map(|name| entries.get(name));
             let input = CreateTriggerInput { name, event, application, condition, actions };
-            Ok(send(CreateTrigger::build(CreateTriggerVariables { input })).await?.create_trigger)
+            Ok(entries.send(CreateTrigger::build(CreateTriggerVariables { input })).await?.create_trigger)
         }
     }
 }

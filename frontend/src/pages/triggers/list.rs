@@ -7,6 +7,7 @@ use leptos_meta::Title;
 use crate::api::ApplicationPageVariables;
 use crate::api::load_or;
 use crate::api::triggers::{Trigger, TriggerListQuery};
+use crate::api::{PollRate, keep_current};
 use crate::paths;
 use crate::ui::applications;
 use crate::ui::{Empty, Icon, PageHeader, for_analysts, pages, query_value, table, text};
@@ -25,6 +26,7 @@ pub fn TriggerList() -> AnyView {
 }
 
 fn page(TriggerListQuery { me, triggers, .. }: TriggerListQuery) -> AnyView {
+    keep_current(PollRate::Idle);
     let pages = pages(paths::TRIGGERS, &triggers.page_info);
     let content = if triggers.nodes.is_empty() {
         let explanation = "A rule can post to a chat, open an issue, call a webhook, send e-mail, run a playbook, assign or tag.";

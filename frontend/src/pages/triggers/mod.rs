@@ -23,8 +23,11 @@ fn limit(error: &ApiError) -> Option<AnyView> {
 }
 
 fn state(rule: &Trigger) -> AnyView {
-    let (label, icon, tone) =
-        if rule.enabled { ("On", Icon::Check, Tone::Good) } else { ("Off", Icon::Pause, Tone::Neutral) };
+    let (label, icon, tone) = match (rule.enabled, rule.failing) {
+        (true, true) => ("Failing", Icon::Alert, Tone::Danger),
+        (true, false) => ("On", Icon::Check, Tone::Good),
+        (false, _) => ("Off", Icon::Pause, Tone::Neutral),
+    };
     view! { <Badge label icon tone /> }.into_any()
 }
 

@@ -30,7 +30,10 @@ pub struct Scan {
 struct Siblings {
     ids: Vec<Uuid>,
     findings: NestedListLoader<Option<parapet_scanner::Severity>, findings::Finding>,
-    ledgers: NestedListLoader<Option<parapet_scanner::CoverageStatus>, parapet_scanner::CoverageEntry>,
+    ledgers: NestedListLoader<
+        (Option<parapet_scanner::CoverageStatus>, Option<String>),
+        parapet_scanner::CoverageEntry,
+    >,
     journals: NestedListLoader<scans::JournalFilter, parapet_scanner::JournalEntry>,
     open: OnceCell<HashMap<Uuid, parapet_scanner::SeverityCounts>>,
     matrices: OnceCell<HashMap<Uuid, parapet_scanner::AccessMatrix>>,
@@ -61,11 +64,13 @@ impl Scan {
         #[graphql(desc = "How many items to return: 50 by default, and 200 at most.")] first: Option<i32>,
         #[graphql(desc = "The `endCursor` of the previous page.")] after: Option<String>,
         #[graphql(desc = "Only entries with this status.")] status: Option<CoverageStatus>,
+        #[graphql(desc = "Words that must each appear in the endpoint, the input, the check or the reason.")]
+        search: Option<String>,
     ) -> Result<Connection<CoverageEntry>> {
         let (platform, actor) = caller(context);
         let page = request(context, first, after);
-        let fetch = scans::ledgers(platform, actor, &self.siblings.ids, status, &page);
-        self.siblings.ledgers.connect(self.scan.id, (status, &page), fetch).await
+        let fetch = scans::ledgers(platform, actor, &self.siblings.ids, status, search.as_deref(), &page);
+        self.siblings.ledgers.connect(self.scan.id, ((status, search.clone()), &page), fetch).await
     }
 
     /// Each request that may have changed the target, in the order sent, and what became of the change.

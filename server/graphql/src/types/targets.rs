@@ -72,7 +72,7 @@ impl From<CreateTargetInput> for targets::NewTarget {
 /// Changes to a target. Omitted fields are unchanged.
 #[derive(InputObject)]
 pub struct UpdateTargetInput {
-    /// A different URL drops the saved credentials, extra headers, client certificate and fingerprints.
+    /// A URL on another origin drops the saved credentials, extra headers, client certificate and fingerprints.
     url: Option<String>,
     /// Moves it to the application with this id or name. `null` or an empty string takes it out of its application.
     application: MaybeUndefined<String>,

@@ -12,6 +12,7 @@ pub struct FindingChangeInput {
     /// Required to accept a finding, to close a finding from a scan as fixed, or to change a finding's severity.
     reason: Option<String>,
     /// With `ACCEPTED`: when the finding reopens. An RFC 3339 time, or a date, which means the end of that day (UTC).
+    /// If omitted, an earlier end stays. An empty string means no end.
     accepted_until: Option<String>,
     /// Overrides the scanner's severity. Null removes the override.
     severity: MaybeUndefined<Severity>,
@@ -21,6 +22,8 @@ pub struct FindingChangeInput {
     tags: Option<Vec<String>>,
     /// Tags to add to the finding.
     add_tags: Option<Vec<String>>,
+    /// Tags to remove from the finding.
+    remove_tags: Option<Vec<String>>,
     /// Moves it to the application with this id or name. Null takes it out of its application.
     application: MaybeUndefined<String>,
     /// Corrects a finding that was imported or entered. Later imports then leave its details alone.
@@ -37,6 +40,7 @@ impl From<FindingChangeInput> for findings::FindingChange {
             assignee: input.assignee.into(),
             tags: input.tags,
             add_tags: input.add_tags,
+            remove_tags: input.remove_tags,
             application: input.application.into(),
             details: input.details,
         }
@@ -48,12 +52,14 @@ impl From<FindingChangeInput> for findings::FindingChange {
 pub struct FindingFilterInput {
     /// Only findings with this status.
     status: Option<findings::FindingStatus>,
-    /// Words that must each appear in the title, the URL, the parameter or the check's id.
+    /// Words that must each appear in the title, the URL, the parameter, the check's id or a CVE id.
     search: Option<String>,
     /// A check's id.
     check: Option<String>,
     /// Only findings on the origin of this URL.
     origin: Option<String>,
+    /// Only findings on this host, on any port and with any scheme.
+    host: Option<String>,
     /// An e-mail address, `me` or `none`.
     assignee: Option<String>,
     /// Only open findings that are past their due date.
@@ -89,6 +95,7 @@ impl FindingFilterInput {
             search: self.search,
             check: self.check,
             origin: self.origin,
+            host: self.host,
             assignee: self.assignee,
             overdue: self.overdue.unwrap_or_default(),
             source: self.source,

@@ -23,6 +23,8 @@ pub struct Trigger {
     actions: Vec<TriggerAction>,
     /// Whether it acts on events. `false` switches it off.
     enabled: bool,
+    /// Whether one of its actions has failed, and has not succeeded for a later event.
+    failing: bool,
     /// When it was created.
     created_at: DateTime<Utc>,
     /// When it was last changed.
@@ -41,6 +43,7 @@ impl From<triggers::Trigger> for Trigger {
             condition: it.condition,
             actions: each(it.actions),
             enabled: it.enabled,
+            failing: it.failing,
             created_at: it.created_at,
             updated_at: it.updated_at,
             version: it.version,

@@ -188,6 +188,14 @@ impl<'a> Edit<'a> {
                 Some(typed) => Some(findings::member(&self.txn, self.actor, "owner", &typed).await?),
                 None => None,
             };
+            if let Some(owner) = &row.owner
+                && !findings::can_see(&self.txn, row.org_id, owner, Some(row.id)).await?
+            {
+                return Err(Error::invalid(
+                    "owner",
+                    "is limited to other applications. Give them this one first.",
+                ));
+            }
         }
         row.importance = changes.importance.unwrap_or(row.importance);
         let moves = changes.targets.is_some() || changes.domains.is_some() || changes.repositories.is_some();

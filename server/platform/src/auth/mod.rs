@@ -5,6 +5,7 @@ mod blocklist;
 mod identify;
 pub(crate) mod keys;
 mod limits;
+mod link_holder;
 mod links;
 mod login;
 mod passwords;
@@ -30,6 +31,7 @@ pub(crate) use self::{
 pub use self::{
     identify::{Credential, Me, authenticate, me},
     limits::network_of,
+    link_holder::{LinkHolder, link_holder},
     links::Link,
     login::login,
     recovery::{change_password, reset_password, set_password},

@@ -77,6 +77,8 @@ pub enum Error {
     PlaybookExists(String),
     #[error("A built-in playbook cannot be changed or deleted. Export it, and import it under another name.")]
     PlaybookBuiltIn,
+    #[error("{0}")]
+    PlaybookInUse(String),
     #[error("{field}: The description is larger than 20 MiB.")]
     DescriptionTooLarge { field: &'static str },
     #[error("{field}: The file is larger than 20 MiB.")]
@@ -225,6 +227,7 @@ impl Error {
             Self::NothingToScan(_) => (Kind::Conflict, "nothing_to_scan"),
             Self::PlaybookExists(_) => (Kind::Conflict, "playbook_exists"),
             Self::PlaybookBuiltIn => (Kind::Conflict, "playbook_built_in"),
+            Self::PlaybookInUse(_) => (Kind::Conflict, "playbook_in_use"),
             Self::DescriptionTooLarge { .. } => (Kind::TooLarge, "description_too_large"),
             Self::FileTooLarge { .. } => (Kind::TooLarge, "file_too_large"),
             Self::FindingExists(_) => (Kind::Conflict, "finding_exists"),

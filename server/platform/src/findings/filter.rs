@@ -27,11 +27,13 @@ pub struct FindingFilter {
     pub scan_id: Option<String>,
     pub severity: Option<Severity>,
     pub status: Option<FindingStatus>,
-    /// Words that must each appear in the title, the URL, the parameter or the check's id.
+    /// Words that must each appear in the title, the URL, the parameter, the check's id or a CVE id.
     pub search: Option<String>,
     pub check: Option<String>,
     /// A URL, of which only the origin counts.
     pub origin: Option<String>,
+    /// Only findings on this host, on any port and with any scheme.
+    pub host: Option<String>,
     /// An e-mail address, `me` or `none`.
     pub assignee: Option<String>,
     /// Only open findings that are past their due date.
@@ -113,6 +115,7 @@ impl FindingFilter {
             .add_option(self.status.map(|status| Column::Status.eq(status)))
             .add_option(given("check", &self.check)?.map(|check| Column::CheckId.eq(check.to_lowercase())))
             .add_option(origin.map(|target| Column::Origin.eq(target.url().origin().ascii_serialization())))
+            .add_option(given("host", &self.host)?.map(|host| on_host(&host.to_lowercase())))
             .add_option(assignee)
             .add_option(self.overdue.then(|| overdue(policy, platform.now())));
         Ok(search.split_whitespace().map(search::mentions).fold(condition, Condition::add))
@@ -135,6 +138,15 @@ async fn on_targets(platform: &Platform, actor: &Actor, tag: &str) -> Result<Exp
     ));
     let under = Column::Origin.is_in(origins).and(Expr::exists(tagged.filter(is_under).into_query()));
     Ok(Column::Target.is_in(urls).or(under))
+}
+
+/// A finding that is not on the web has no origin, so its URL is used.
+fn on_host(host: &str) -> Condition {
+    let names = |column: Column| {
+        let patterns = ["", ":%", "/%"].map(|rest| column.like(store::like("%://", host, rest)));
+        patterns.into_iter().fold(Condition::any(), Condition::add)
+    };
+    names(Column::Origin).add(Condition::all().add(Column::Origin.eq("")).add(names(Column::Url)))
 }
 
 /// When a finding was first seen, or last reopened. An index is on exactly this expression.

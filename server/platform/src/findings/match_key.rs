@@ -6,9 +6,11 @@ use std::collections::BTreeSet;
 use std::collections::HashMap;
 
 use parapet_entity::Json;
+use parapet_entity::SeverityRank;
 use parapet_entity::Tenant;
 use parapet_entity::finding::{Column, Entity, Tool};
 use parapet_reports::FindingStatus;
+use parapet_reports::import::Imported;
 use parapet_reports::import::Source;
 use parapet_reports::import::selectors;
 use parapet_scanner::digest;
@@ -94,6 +96,7 @@ pub(super) struct Similar {
     pub check_id: String,
     pub tools: Json<Vec<Tool>>,
     pub status: FindingStatus,
+    pub severity: SeverityRank,
     pub application_id: Option<Uuid>,
     pub repository: Option<String>,
     match_key: Option<String>,
@@ -109,7 +112,7 @@ impl Similar {
     pub fn new(
         id: Uuid,
         tool: Tool,
-        status: FindingStatus,
+        found: &Imported,
         application_id: Option<Uuid>,
         repository: Option<String>,
     ) -> Self {
@@ -117,7 +120,8 @@ impl Similar {
             id,
             source: tool.source,
             tools: Json(vec![tool]),
-            status,
+            status: found.status,
+            severity: SeverityRank(found.finding.severity),
             application_id,
             repository,
             check_id: String::new(),

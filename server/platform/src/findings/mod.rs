@@ -53,7 +53,7 @@ pub(crate) use self::{
     preview::parents_of,
     read::{all_of_scan, with_ids},
     record::record,
-    triage::member,
+    triage::{can_see, member},
     triage_rules::end_triage_rules,
     view::{ViewContext, view, view_in_scan},
     writer::as_event,

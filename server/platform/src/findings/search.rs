@@ -5,15 +5,13 @@ use std::collections::BTreeSet;
 use parapet_entity::Tenant;
 use parapet_entity::Within;
 use parapet_entity::finding::{Column, Entity};
-use sea_orm::ColumnTrait;
 use sea_orm::Condition;
 use sea_orm::ConnectionTrait;
-use sea_orm::ExprTrait;
 use sea_orm::QueryFilter;
 use sea_orm::QuerySelect;
 use sea_orm::QueryTrait;
 use sea_orm::sea_query::Expr;
-use sea_orm::{DbBackend, Statement, sea_query::Func};
+use sea_orm::{DbBackend, Statement};
 use unicode_normalization::UnicodeNormalization;
 use uuid::Uuid;
 
@@ -24,18 +22,11 @@ use crate::store;
 /// With more candidates than this, reading findings in the list's order soon fills a page.
 const MAX_CANDIDATES: usize = 5000;
 /// The expression that PostgreSQL's index is on.
-const INDEXED_TEXT: &str = "lower(title || ' ' || url || ' ' || COALESCE(parameter, '') || ' ' || check_id)";
+const INDEXED_TEXT: &str =
+    "lower(title || ' ' || url || ' ' || COALESCE(parameter, '') || ' ' || check_id || ' ' || cves)";
 
-/// SQLite folds only ASCII letters, so other letters are matched as typed too.
 pub(super) fn mentions(word: &str) -> Condition {
-    let like = |word: &str| store::like("%", word, "%");
-    let columns =
-        [Column::Title, Column::Url, Column::Parameter, Column::CheckId].map(ColumnTrait::into_expr);
-    let matches = columns.into_iter().flat_map(|column| {
-        let as_typed = (!word.is_ascii()).then(|| column.clone().like(like(word)));
-        as_typed.into_iter().chain([Expr::from(Func::lower(column)).like(like(&word.to_lowercase()))])
-    });
-    matches.fold(Condition::any(), Condition::add)
+    store::mentions(&[Column::Title, Column::Url, Column::Parameter, Column::CheckId, Column::Cves], word)
 }
 
 /// The ids of all findings that may have the words. `None` if the index cannot narrow them enough.

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use chrono::{DateTime, TimeDelta, Utc};
+use parapet_entity::Tenant;
 use parapet_entity::application;
 use parapet_entity::{AllTenants, Json, SeverityRank, finding, user};
 use parapet_scanner::Severity;
@@ -10,11 +11,13 @@ use sea_orm::QuerySelect;
 use sea_orm::{ColumnTrait, ConnectionTrait, DatabaseTransaction, QueryFilter};
 use serde::Deserialize;
 use utoipa::ToSchema;
+use uuid::Uuid;
 
 use super::manual::FindingDetails;
 use super::{
     Finding, FindingStatus, HistoryEntry, HistoryKind, TriagePolicy, Writer, preview, row, set_status, view,
 };
+use crate::Role;
 use crate::application_map;
 use crate::{
     Actor, Email, Error, IfMatch, MAX_LIMIT, Platform, Result, Versioned, actor::Action, audit,
@@ -30,6 +33,7 @@ pub struct FindingChange {
     /// Required to accept a finding, to mark a finding from a scan as fixed, or to override its severity.
     pub reason: Option<String>,
     /// With `accepted`: when the finding reopens. A time, or a date, which means the end of that day (UTC).
+    /// If omitted, an earlier end stays. An empty string means no end.
     #[schema(example = "2030-06-30")]
     pub accepted_until: Option<String>,
     /// Overrides the scanner's severity. Null removes the override.
@@ -42,6 +46,8 @@ pub struct FindingChange {
     pub tags: Option<Vec<String>>,
     /// Adds to the finding's tags.
     pub add_tags: Option<Vec<String>>,
+    /// Removes these from the finding's tags.
+    pub remove_tags: Option<Vec<String>>,
     /// Moves it to the application with this id or name. Null takes it out of its application.
     #[serde(default, deserialize_with = "input::present")]
     pub application: Option<Option<String>>,
@@ -88,7 +94,22 @@ pub async fn change_many(
         if_match.check("finding", &view(finding.clone(), &writer.context).version())?;
         decision.check_allowed_for(&txn, &finding).await?;
         let before = finding.clone();
-        for (kind, value) in decision.apply(&mut finding)? {
+        let mut changes = decision.apply(&mut finding)?;
+        let is_placed_anew =
+            (&finding.assignee, finding.application_id) != (&before.assignee, before.application_id);
+        if let Some(assignee) = finding.assignee.as_ref().filter(|_| is_placed_anew)
+            && !can_see(&*txn, actor.org, assignee, finding.application_id).await?
+        {
+            if decision.assignee.is_some() {
+                return Err(Error::invalid(
+                    "assignee",
+                    "is limited to other applications, and so cannot see this finding.",
+                ));
+            }
+            finding.assignee = None;
+            changes.push((HistoryKind::Assigned, None));
+        }
+        for (kind, value) in changes {
             let detail = format!("{}: {kind} {}", finding.title, value.as_deref().unwrap_or("(none)"));
             audit::record(platform, &txn, actor, "finding.triaged", finding.id, detail).await?;
             let actor = Some(actor.name());
@@ -118,11 +139,12 @@ pub async fn change_many(
 struct Decision {
     status: Option<FindingStatus>,
     reason: Option<String>,
-    accepted_until: Option<DateTime<Utc>>,
+    accepted_until: Option<Option<DateTime<Utc>>>,
     severity: Option<Option<Severity>>,
     assignee: Option<Option<String>>,
     tags: Option<Vec<String>>,
     add_tags: Vec<String>,
+    remove_tags: Vec<String>,
     application: Option<Option<application::Model>>,
     details: Option<FindingDetails>,
     now: DateTime<Utc>,
@@ -141,6 +163,7 @@ impl Decision {
             assignee,
             tags,
             add_tags,
+            remove_tags,
             application,
             details,
         }: FindingChange,
@@ -157,6 +180,7 @@ impl Decision {
                 && assignee.is_none()
                 && tags.is_none()
                 && add_tags.is_none()
+                && remove_tags.is_none()
                 && application.is_none()
                 && details.is_none() =>
             {
@@ -174,14 +198,20 @@ impl Decision {
         if let Some((field, problem)) = refusal {
             return Err(Error::invalid(field, problem));
         }
-        let accepted_until =
-            accepted_until.map(|typed| end_of_acceptance("accepted_until", &typed, now)).transpose()?;
+        let accepted_until = accepted_until
+            .map(|typed| {
+                input::non_blank(Some(typed))
+                    .map(|typed| end_of_acceptance("accepted_until", &typed, now))
+                    .transpose()
+            })
+            .transpose()?;
         let assignee = match assignee {
             Some(Some(typed)) => Some(Some(member(txn, actor, "assignee", &typed).await?)),
             unset => unset,
         };
         let tags = tags.map(|typed| input::tags("tags", &typed)).transpose()?;
         let add_tags = input::tags("add_tags", &add_tags.unwrap_or_default())?;
+        let remove_tags = input::tags("remove_tags", &remove_tags.unwrap_or_default())?;
         let application = match application.map(input::non_blank) {
             Some(Some(typed)) => Some(Some(application_map::named(txn, actor, &typed).await?)),
             Some(None) => actor.require_all_applications().map(|()| Some(None))?,
@@ -197,6 +227,7 @@ impl Decision {
             assignee,
             tags,
             add_tags,
+            remove_tags,
             application,
             details,
             now,
@@ -229,8 +260,9 @@ impl Decision {
         let mut changes = Vec::new();
         if let Some(status) = self.status {
             // Accepting again, to correct the reason, must not make a temporary acceptance permanent.
-            let until =
-                self.accepted_until.or(finding.accepted_until.filter(|_| status == FindingStatus::Accepted));
+            let until = self
+                .accepted_until
+                .unwrap_or(finding.accepted_until.filter(|_| status == FindingStatus::Accepted));
             let before = (finding.status, finding.status_reason.clone(), finding.accepted_until);
             if before != (status, self.reason.clone(), until) {
                 let fixed_at = finding.fixed_at;
@@ -254,7 +286,9 @@ impl Decision {
             changes.push((HistoryKind::Assigned, assignee.clone()));
         }
         let before: Vec<String> = finding.tags.0.clone();
-        let tags = input::tags("tags", &[self.tags.as_deref().unwrap_or(&before), &self.add_tags].concat())?;
+        let mut tags = [self.tags.as_deref().unwrap_or(&before), &self.add_tags].concat();
+        tags.retain(|tag| !self.remove_tags.contains(tag));
+        let tags = input::tags("tags", &tags)?;
         if tags != before {
             changes.push((HistoryKind::Tagged, Some(tags.join(", ")).filter(|tags| !tags.is_empty())));
             finding.tags = Json(tags);
@@ -292,6 +326,18 @@ pub(crate) async fn member(
     let email: Email = typed.parse().map_err(|_| not_a_member())?;
     let member = user::Entity::find(actor.org).filter(user::Column::Email.eq(email.as_str()));
     Ok(member.one(txn).await?.ok_or_else(not_a_member)?.email)
+}
+
+/// Whether the member with this address has access to what is in the application.
+pub(crate) async fn can_see(
+    db: &impl ConnectionTrait,
+    org: Tenant,
+    email: &str,
+    application: Option<Uuid>,
+) -> Result<bool> {
+    let member = user::Entity::find(org).filter(user::Column::Email.eq(email)).one(db).await?;
+    let limit = member.filter(|it| it.role != Role::Admin).and_then(|it| it.applications);
+    Ok(limit.is_none_or(|ids| application.is_some_and(|id| ids.contains(&id))))
 }
 
 /// Reopens every finding whose acceptance or standing rule has ended.

@@ -9,6 +9,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+use crate::store;
 use crate::{Actor, OrgId, Page, PageRequest, Platform, Result, actor::Action, input, plans::Feature};
 
 /// Who did what, and when.
@@ -40,6 +41,7 @@ pub async fn list(
     actor: &Actor,
     org: OrgId,
     action: Option<&str>,
+    search: Option<&str>,
     page: &PageRequest,
 ) -> Result<Page<AuditEntry>> {
     let org = actor.require_in(org, Action::ReadAuditData)?;
@@ -47,6 +49,7 @@ pub async fn list(
     let action = action.map(|action| input::name("action", action)).transpose()?;
     let window = page.window::<Uuid>()?;
     let query = Entity::find(org)
+        .filter(store::has_words(&[Column::Actor, Column::Action, Column::Detail], search)?)
         .apply_if(action, |query, action| query.filter(Column::Action.eq(action.to_lowercase())));
     let rows = window.newest_first(platform.db.read(), query, Column::Id).await?;
     window.page(rows, |Model { id, at, actor_id, actor, action, subject_id, detail, .. }| {

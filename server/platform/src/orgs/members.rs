@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+use crate::audit::Author;
 use crate::{
     Actor, Error, IfMatch, OrgId, Page, PageRequest, Platform, Result, Role,
     actor::Action,
@@ -108,7 +109,7 @@ pub async fn update(
     }
     if member.role != role {
         keep_a_login(&txn, org, &member).await?;
-        prepare_to_demote(&txn, org, &member).await?;
+        prepare_to_demote(platform, &txn, org, &member).await?;
         Entity::update_many(Within(org))
             .col_expr(Column::Role, Expr::value(role))
             .filter(Column::Id.eq(member.id))
@@ -162,16 +163,21 @@ pub async fn remove(
     let txn = begin_as_admin(platform, actor).await?;
     let member = view(lock(&txn, org, id).await?);
     if_match.check("member", &member.version)?;
-    delete(&txn, org, &member).await?;
+    delete(platform, &txn, org, &member).await?;
     audit::record(platform, &txn, actor, "member.removed", member.id, &member.email).await?;
     txn.commit().await?;
     Ok(member)
 }
 
 /// Deletes a member. The caller must hold the locks on the organisation and on the member.
-pub(super) async fn delete(txn: &DatabaseTransaction, org: Tenant, member: &Member) -> Result<()> {
+pub(super) async fn delete(
+    platform: &Platform,
+    txn: &DatabaseTransaction,
+    org: Tenant,
+    member: &Member,
+) -> Result<()> {
     keep_a_login(txn, org, member).await?;
-    prepare_to_demote(txn, org, member).await?;
+    prepare_to_demote(platform, txn, org, member).await?;
     finding::Entity::update_many(Within(org))
         .col_expr(finding::Column::Assignee, None::<String>.into())
         .filter(finding::Column::Assignee.eq(&member.email))
@@ -210,7 +216,12 @@ pub(crate) async fn lock(txn: &DatabaseTransaction, org: Tenant, id: &str) -> Re
 
 /// Prepares to demote or remove a member. Fails for the last admin. Deletes the invitations and reset links that an
 /// admin issued, because they could use one to regain access.
-pub(crate) async fn prepare_to_demote(txn: &DatabaseTransaction, org: Tenant, member: &Member) -> Result<()> {
+pub(crate) async fn prepare_to_demote(
+    platform: &Platform,
+    txn: &DatabaseTransaction,
+    org: Tenant,
+    member: &Member,
+) -> Result<()> {
     if member.role != Role::Admin {
         return Ok(());
     }
@@ -218,12 +229,21 @@ pub(crate) async fn prepare_to_demote(txn: &DatabaseTransaction, org: Tenant, me
         return Err(Error::LastAdmin);
     }
 
-    invitation::Entity::delete_many(Within(org))
-        .filter(invitation::Column::IssuedBy.eq(member.id))
-        .exec(txn)
-        .await?;
-    let resets = password_reset::Column::IssuedBy.eq(member.id);
-    password_reset::Entity::delete_many().filter(resets).exec(txn).await?;
+    let because = format!("because {} is no longer an admin", member.email);
+    let invitations =
+        invitation::Entity::delete_many(Within(org)).filter(invitation::Column::IssuedBy.eq(member.id));
+    for row in invitations.exec_with_returning(txn).await? {
+        let detail = format!("{} as {}, {because}", row.email, row.role);
+        audit::record_by(platform, txn, Author::system(org), "invitation.revoked", row.id, detail).await?;
+    }
+    let resets = password_reset::Entity::delete_many().filter(password_reset::Column::IssuedBy.eq(member.id));
+    for row in resets.exec_with_returning(txn).await? {
+        let email =
+            Entity::find_by_id(org, row.user_id).one(txn).await?.map(|user| user.email).unwrap_or_default();
+        let detail = format!("{email}, {because}");
+        audit::record_by(platform, txn, Author::system(org), "password.reset_revoked", row.user_id, detail)
+            .await?;
+    }
     Ok(())
 }
 

@@ -165,7 +165,7 @@ pub async fn remove_user(platform: &Platform, email: &Email, org: Option<OrgId>)
     let org = found.org_id;
     members::lock_organisation(&txn, org).await?;
     let member = members::view(members::lock(&txn, org, &found.id.to_string()).await?);
-    members::delete(&txn, org, &member).await?;
+    members::delete(platform, &txn, org, &member).await?;
     audit::record_by(platform, &txn, Author::operator(org), "member.removed", member.id, &member.email)
         .await?;
     txn.commit().await?;

@@ -10,6 +10,7 @@ use sea_orm::{
 };
 use uuid::Uuid;
 
+use super::dependants;
 use super::{
     Credentials, Definition, Playbook, PlaybookFields, built_in, credentials_owner, file, hidden_urls,
     read::select_playbook, require, view,
@@ -61,7 +62,11 @@ pub async fn update(
     targets::check_masked(platform, actor.org, checked.definition.target.as_deref(), saved.target.as_deref())
         .await?;
     let txn = platform.db.begin().await?;
-    let row = apply(platform, checked, locked(&txn, actor, id, if_match).await?)?;
+    let before = locked(&txn, actor, id, if_match).await?;
+    if checked.definition.place().is_none() && view(&before)?.definition.place().is_some() {
+        dependants::check_loss_of_target(&txn, &before).await?;
+    }
+    let row = apply(platform, checked, before)?;
     let playbook = view(&row)?;
     row.into_active_model().reset_all().update(&txn).await.map_err(name_conflict(&playbook))?;
     audit::record(platform, &txn, actor, "playbook.updated", &playbook.id, &playbook.definition.name).await?;
@@ -86,7 +91,7 @@ pub async fn import(
     saved.map_err(|error| file::with_line_number(yaml, error))
 }
 
-/// Deletes a playbook with its credentials and schedules. Its scans are kept. This works on every plan.
+/// Deletes a playbook with its credentials, unless something uses it. Its scans are kept. This works on every plan.
 pub async fn delete(platform: &Platform, actor: &Actor, id: &str, if_match: &IfMatch) -> Result<Uuid> {
     actor.require(Action::ManagePlaybooks)?;
     super::require_place(
@@ -97,6 +102,7 @@ pub async fn delete(platform: &Platform, actor: &Actor, id: &str, if_match: &IfM
     .await?;
     let txn = platform.db.begin().await?;
     let row = locked(&txn, actor, id, if_match).await?;
+    dependants::check_deletion(&txn, &row).await?;
     Entity::delete_by_id(actor.org, row.id).exec(&txn).await?;
     audit::record(platform, &txn, actor, "playbook.deleted", row.id, view(&row)?.definition.name).await?;
     txn.commit().await?;

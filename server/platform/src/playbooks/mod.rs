@@ -2,6 +2,7 @@
 
 mod built_in;
 mod credentials;
+mod dependants;
 mod edit;
 mod fields;
 mod file;

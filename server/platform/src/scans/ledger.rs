@@ -22,11 +22,12 @@ pub async fn ledger(
     actor: &Actor,
     id: &str,
     status: Option<CoverageStatus>,
+    search: Option<&str>,
     page: &PageRequest,
 ) -> Result<Page<CoverageEntry>> {
     actor.require(Action::ReadScans)?;
     let id = input::id("scan", id)?;
-    ledgers(platform, actor, &[id], status, page).await?.remove(&id).ok_or(Error::NotFound("scan"))
+    ledgers(platform, actor, &[id], status, search, page).await?.remove(&id).ok_or(Error::NotFound("scan"))
 }
 
 /// The same page of the ledger of each of these scans, in a fixed number of queries.
@@ -35,12 +36,17 @@ pub async fn ledgers(
     actor: &Actor,
     scan_ids: &[Uuid],
     status: Option<CoverageStatus>,
+    search: Option<&str>,
     page: &PageRequest,
 ) -> Result<HashMap<Uuid, Page<CoverageEntry>>> {
     actor.require(Action::ReadScans)?;
     let window = page.window::<i64>()?;
     let own = visible_ids(platform, actor, scan_ids).await?;
-    let chosen = Entity::find().apply_if(status, |query, status| query.filter(Column::Status.eq(status)));
+    let words =
+        store::has_words(&[Column::Endpoint, Column::Input, Column::CheckId, Column::Reason], search)?;
+    let chosen = Entity::find()
+        .filter(words)
+        .apply_if(status, |query, status| query.filter(Column::Status.eq(status)));
     window
         .count_each(
             platform.db.read(),

@@ -19,6 +19,8 @@ pub struct ScanFilter {
     pub depth: Option<Depth>,
     /// Only scans of this URL, or of one under it.
     pub target: Option<String>,
+    /// Words that must each appear in the scanned URL.
+    pub search: Option<String>,
     /// An application's id or name, or `none`.
     pub application: Option<String>,
     /// Only scans requested at or after this RFC 3339 time, or on or after this date (UTC).
@@ -66,6 +68,7 @@ pub(crate) async fn matching(
                 query.filter(Column::CreatedAt.lt(at))
             })
             .filter(Column::RetestOf.is_null())
+            .filter(store::has_words(&[Column::Target], filter.search.as_deref())?)
             .apply_if(target, |query, target| {
                 let under =
                     |rest| Column::Target.like(store::like("", target.as_str().trim_end_matches('/'), rest));

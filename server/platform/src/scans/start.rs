@@ -94,7 +94,18 @@ pub async fn start_and_watch(platform: &Platform, actor: &Actor, request: ScanRe
 }
 
 /// Validates a scan request, then stores the queued scan with its first event and wakes the workers.
-pub(crate) async fn submit(
+///
+/// Boxed, because the future is large, and in a debug build each caller would keep copies of it on the stack.
+pub(crate) fn submit<'a>(
+    platform: &'a Platform,
+    actor: &'a Actor,
+    order: PreparedRequest,
+    purpose: Purpose,
+) -> BoxFuture<'a, Result<scan::Model>> {
+    Box::pin(check_and_queue(platform, actor, order, purpose))
+}
+
+async fn check_and_queue(
     platform: &Platform,
     actor: &Actor,
     order: PreparedRequest,

@@ -194,7 +194,7 @@ impl Admission<'_> {
         if !self.rules.follow_groups() || role == Some(member.role) {
             return Ok(user);
         }
-        match members::prepare_to_demote(self.txn, self.org, &member).await {
+        match members::prepare_to_demote(self.platform, self.txn, self.org, &member).await {
             Err(Error::LastAdmin) => return Ok(user),
             outcome => outcome?,
         }

@@ -60,6 +60,8 @@ pub struct Connection {
     pub issuer: Option<String>,
     /// The e-mail address of the identity that the account is connected to.
     pub connected_as: Option<String>,
+    /// Whether the account has a password. One that single sign-on created has none.
+    pub has_password: bool,
 }
 
 /// Starts a sign-in. `next` is not interpreted here, and is returned when the sign-in finishes.
@@ -87,13 +89,21 @@ pub async fn begin(
 
 pub async fn connection(platform: &Platform, actor: &Actor) -> Result<Connection> {
     actor.require(Action::ReadOrganisation)?;
+    let user = user::Entity::find_by_id(actor.org, actor.id).one(platform.db.read()).await?;
+    let has_password = user.is_some_and(|user| user.password_hash.is_some());
     let settings = match active_provider(platform, platform.db.read(), actor.org).await {
         Ok(Some(settings)) => settings,
-        Ok(None) | Err(Error::PlanNeeded(_)) => return Ok(Connection { issuer: None, connected_as: None }),
+        Ok(None) | Err(Error::PlanNeeded(_)) => {
+            return Ok(Connection { issuer: None, connected_as: None, has_password });
+        }
         Err(error) => return Err(error),
     };
     let identity = identity_of(platform.db.read(), actor.org, actor.id, &settings.issuer).await?;
-    Ok(Connection { issuer: Some(settings.issuer), connected_as: identity.map(|identity| identity.email) })
+    Ok(Connection {
+        issuer: Some(settings.issuer),
+        connected_as: identity.map(|identity| identity.email),
+        has_password,
+    })
 }
 
 /// Starts connecting a signed-in member's account to whichever identity they then use at the provider. An admin

@@ -12,6 +12,7 @@ mod schema;
 mod table;
 mod tables;
 mod wakeups;
+mod words;
 
 use std::{fmt::Display, str::FromStr};
 
@@ -31,6 +32,7 @@ pub(crate) use self::{
     table::{Row, Table},
     tables::tables,
     wakeups::{Topic, Wakeups},
+    words::{has_words, mentions},
 };
 pub use self::{database::DatabaseLocation, pool::as_request};
 use crate::{Error, Result};

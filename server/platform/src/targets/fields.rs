@@ -64,7 +64,7 @@ pub struct NewTarget {
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TargetChanges {
-    /// Changing the URL removes the saved credentials, extra headers, client certificate and fingerprints.
+    /// A URL on another origin removes the saved credentials, extra headers, client certificate and fingerprints.
     pub url: Option<String>,
     /// The id or name of the application to move it to, with its findings and scans; `null` means none.
     #[serde(default, deserialize_with = "input::null_as_empty")]
@@ -139,11 +139,7 @@ impl TargetChanges {
         if target_url.as_str() != row.url {
             refuse_masked("url", typed.as_str())?;
             row.sealed_urls = None;
-            // The saved secrets and pins were meant for the old URL, and must not be sent to a new one.
-            row.url = target_url.to_string();
-            row.sealed_auth = None;
-            row.certificate_fingerprints = Json::default();
-            access_proxy::forget(&mut row);
+            change_url(platform, &mut row, &target_url)?;
         }
         // A token that is given again may go to new recipients.
         row.sealed_urls.take_if(|_| has_new_token);
@@ -259,6 +255,27 @@ impl TargetChanges {
         row.certificate_fingerprints = Json(pinned);
         Ok(())
     }
+}
+
+/// Saved secrets and pins are meant for one origin, and must not be sent to another.
+fn change_url(platform: &Platform, row: &mut Model, url: &TargetUrl) -> Result<()> {
+    if !TargetUrl::parse(&row.url).is_ok_and(|old| origin_of(&old) == origin_of(url)) {
+        row.sealed_auth = None;
+        row.certificate_fingerprints = Json::default();
+        access_proxy::forget(row);
+    }
+    let old_owner = credentials_associated_data(row);
+    row.url = url.to_string();
+    let owner = credentials_associated_data(row);
+    // The ciphertexts are bound to the URL. One that cannot be read stays so, and a scan asks for it again.
+    for sealed in
+        [&mut row.sealed_auth, &mut row.sealed_headers, &mut row.sealed_certificate].into_iter().flatten()
+    {
+        if let Ok(plain) = platform.vault.decrypt(&old_owner, sealed) {
+            *sealed = platform.vault.encrypt(&owner, &plain)?;
+        }
+    }
+    Ok(())
 }
 
 fn origins(field: &str, typed: Option<&[String]>, stored: &[String]) -> Result<Vec<String>> {

@@ -22,6 +22,7 @@ pub async fn get(platform: &Platform, actor: &Actor, id: &str) -> Result<Target>
 pub async fn list(
     platform: &Platform,
     actor: &Actor,
+    search: Option<&str>,
     tag: Option<&str>,
     application: Option<&str>,
     page: &PageRequest,
@@ -30,6 +31,7 @@ pub async fn list(
     let window = page.window::<Uuid>()?;
     let tag = tag.map(|typed| input::tag("tag", typed)).transpose()?;
     let query = Entity::find_in(&application_map::narrow(platform, actor, application).await?)
+        .filter(store::has_words(&[Column::Url, Column::Tags], search)?)
         .apply_if(tag, |query, tag| query.filter(Column::Tags.like(store::listing(&tag))));
     let rows = window.newest_first(platform.db.read(), query, Column::Id).await?;
     let proofs = proofs_of(platform, actor.org, rows.iter().map(|row| row.id).collect()).await?;

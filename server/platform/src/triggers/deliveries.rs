@@ -2,11 +2,16 @@
 
 use async_graphql::{ID, SimpleObject};
 use chrono::{DateTime, TimeDelta, Utc};
+use parapet_entity::Tenant;
 use parapet_entity::{
     AllTenants, Within,
     delivery::{Column, Entity, Model},
     delivery_lane, trigger_event,
 };
+use sea_orm::ConnectionTrait;
+use sea_orm::ExprTrait;
+use sea_orm::QuerySelect;
+use sea_orm::sea_query::Expr;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryTrait};
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -95,6 +100,27 @@ pub async fn redeliver(platform: &Platform, actor: &Actor, id: &str, delivery_id
     audit::record(platform, &txn, actor, "delivery.repeated", row.id, rule.name).await?;
     txn.commit().await?;
     view(row)
+}
+
+/// The actions of these rules that have failed, and have not succeeded for a later event.
+pub(super) async fn failing_actions(
+    db: &impl ConnectionTrait,
+    org: Tenant,
+    rules: Vec<Uuid>,
+) -> Result<Vec<Uuid>> {
+    let has_not_recovered = Expr::cust(
+        "NOT EXISTS (SELECT 1 FROM deliveries later WHERE later.trigger_id = deliveries.trigger_id \
+         AND later.action_id = deliveries.action_id AND later.id > deliveries.id AND later.status = 'delivered')",
+    );
+    let failed = Entity::find(Within(org))
+        .filter(Column::TriggerId.is_in(rules))
+        .filter(
+            Column::Status
+                .eq(DeliveryStatus::Failed)
+                .or(Column::Status.eq(DeliveryStatus::Pending).and(Column::Failures.gt(0))),
+        )
+        .filter(has_not_recovered);
+    Ok(failed.select_only().column(Column::ActionId).distinct().into_tuple().all(db).await?)
 }
 
 pub(crate) async fn forget_expired(platform: &Platform) -> Result<()> {

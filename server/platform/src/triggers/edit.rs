@@ -209,7 +209,8 @@ async fn finish(
     row: Model,
     mut shown: Secrets,
 ) -> Result<Trigger> {
-    let mut rule = view(row);
+    let failing = super::deliveries::failing_actions(&*txn, actor.org, vec![row.id]).await?;
+    let mut rule = view(row, &failing);
     align_lanes(platform, &txn, actor.org, &rule).await?;
     let destinations: Vec<_> = rule.actions.iter().filter_map(|action| action.summary.as_deref()).collect();
     audit::record(

@@ -59,6 +59,8 @@ pub struct Trigger {
     pub actions: Vec<ActionFields>,
     /// Whether the rule acts on events.
     pub enabled: bool,
+    /// Whether one of its actions has failed, and has not succeeded for a later event.
+    pub failing: bool,
     /// When it was created.
     pub created_at: DateTime<Utc>,
     /// When it was last changed.
@@ -70,7 +72,9 @@ pub struct Trigger {
 version::by_field!(Trigger);
 
 pub async fn get(platform: &Platform, actor: &Actor, id: &str) -> Result<Trigger> {
-    Ok(view(row(platform, actor, Action::ReadTriggers, id).await?))
+    let row = row(platform, actor, Action::ReadTriggers, id).await?;
+    let failing = deliveries::failing_actions(platform.db.read(), actor.org, vec![row.id]).await?;
+    Ok(view(row, &failing))
 }
 
 /// Newest first.
@@ -84,7 +88,9 @@ pub async fn list(
     let window = page.window::<Uuid>()?;
     let own = Entity::find_in(&application_map::narrow(platform, actor, application).await?);
     let rows = window.newest_first(platform.db.read(), own, Column::Id).await?;
-    window.page(rows, |row| Ok((row.id, view(row))))
+    let ids = rows.iter().map(|row| row.id).collect();
+    let failing = deliveries::failing_actions(platform.db.read(), actor.org, ids).await?;
+    window.page(rows, |row| Ok((row.id, view(row, &failing))))
 }
 
 fn require(platform: &Platform, actor: &Actor, action: Action) -> Result<()> {
@@ -115,8 +121,9 @@ fn version_of(row: &Model) -> String {
     ))
 }
 
-fn view(row: Model) -> Trigger {
+fn view(row: Model, failing_actions: &[Uuid]) -> Trigger {
     Trigger {
+        failing: row.actions.iter().any(|action| action.id.is_some_and(|id| failing_actions.contains(&id))),
         version: version_of(&row),
         id: row.id,
         name: row.name,

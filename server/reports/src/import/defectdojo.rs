@@ -3,6 +3,7 @@
 
 use parapet_scanner::{Confidence, Node, Severity};
 
+use super::Run;
 use super::{
     Entries, Entry, ImportError, Imported, RawFinding, Source,
     lenient::{self, first, flag, list, text, time},
@@ -66,6 +67,13 @@ pub(super) fn entries(export: &Node) -> Option<Entries<'_>> {
         }
     };
     fits.then(|| numbered("Finding", findings, entry))
+}
+
+/// Many tools write the generic format, and may name themselves in `type`.
+pub(super) fn run(export: &Node) -> Run {
+    let source = Source::Defectdojo;
+    let tool = text(&export["type"]).map_or(source.to_string(), |name| format!("{source} ({name})"));
+    Run { tool: parapet_scanner::text::line(&tool, 150).to_lowercase(), ..Run::default() }
 }
 
 /// Refuses one page of a longer listing from the API, which would pass for all of the findings.

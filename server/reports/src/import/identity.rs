@@ -6,6 +6,8 @@ use url::Url;
 const MAX_WORD_LENGTH: usize = 64;
 /// Allows `showProduct`, and leaves out most random strings.
 const MAX_CAPITALS: usize = 2;
+/// Allows `v2_users` and `step10`, and leaves out most ids.
+const MAX_DIGITS: usize = 2;
 
 /// The part of a URL's query that distinguishes findings on one path.
 ///
@@ -26,7 +28,8 @@ pub fn selectors(url: &Url, input: Option<&str>) -> String {
 fn is_word(value: &str) -> bool {
     value.len() <= MAX_WORD_LENGTH
         && value.starts_with(char::is_alphabetic)
-        && value.chars().all(|it| it.is_alphabetic() || "_-/.".contains(it))
+        && value.chars().all(|it| it.is_alphanumeric() || "_-/.".contains(it))
+        && value.trim_matches(|it: char| !it.is_numeric()).len() <= MAX_DIGITS
         && value.chars().filter(|it| it.is_uppercase()).count() <= MAX_CAPITALS
 }
 
@@ -35,8 +38,15 @@ fn is_id(value: &str) -> bool {
     value.is_empty() || (is_plain && value.contains(|it: char| it.is_ascii_digit()))
 }
 
-/// A message without the number of its own line, which changes when the code moves.
+/// A message without its own line's number, or others that it calls lines, which change when the code moves.
 pub(super) fn without_line(message: &str, line: &str) -> String {
-    let parts = message.as_bytes().chunk_by(|one, next| one.is_ascii_digit() == next.is_ascii_digit());
-    parts.filter(|part| *part != line.as_bytes()).map(String::from_utf8_lossy).collect()
+    let mut kept = String::new();
+    for part in message.as_bytes().chunk_by(|one, next| one.is_ascii_digit() == next.is_ascii_digit()) {
+        let is_line =
+            part == line.as_bytes() || ["line ", "Line ", "lines "].iter().any(|word| kept.ends_with(word));
+        if !(is_line && part[0].is_ascii_digit()) {
+            kept += &String::from_utf8_lossy(part);
+        }
+    }
+    kept
 }

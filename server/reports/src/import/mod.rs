@@ -345,6 +345,7 @@ impl Content {
             (Source::Sarif, Self::Tree(log)) => sarif::runs(log),
             (Source::Gitlab, Self::Tree(report)) => vec![gitlab::run(report)],
             (Source::Zap, Self::Tree(file)) => vec![zap::run(file)],
+            (Source::Defectdojo, Self::Tree(export)) => vec![defectdojo::run(export)],
             _ => vec![Run { tool: source.to_string(), ..Run::default() }],
         }
     }

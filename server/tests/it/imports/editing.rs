@@ -1,12 +1,9 @@
 //! Editing and deleting findings that were imported or entered.
 
-use chrono::TimeDelta;
-use parapet_platform::Role;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::code_scan;
-use crate::support::Stores;
-use crate::support::{App, Client, Deployment, Socket, eventually, shop, strings};
+use crate::support::{App, shop};
 
 #[apply(on_both_stores)]
 async fn an_edit_is_recorded_and_outlasts_later_imports(stores: Stores) {

@@ -1,12 +1,9 @@
 //! Which results are one finding: in one file, from file to file, and across tools.
 
-use chrono::TimeDelta;
-use parapet_platform::Role;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{code_scan, zap_alert};
-use crate::support::Stores;
-use crate::support::{App, Client, Deployment, Socket, eventually, shop, strings};
+use crate::support::{App, shop, strings};
 
 #[apply(on_both_stores)]
 async fn one_rule_at_one_place_in_two_repositories_or_applications_is_two_findings(stores: Stores) {
@@ -163,4 +160,37 @@ async fn a_finding_stored_under_format_version_1_is_not_doubled(stores: Stores) 
         );
     }
     assert_eq!(admin.get(&admin.finding("product").await).await.body["id"], stored["id"]);
+}
+
+#[apply(on_both_stores)]
+async fn a_merged_finding_has_the_worst_severity_and_no_lesser_decision_hides_one(stores: Stores) {
+    let app = App::without_worker(&stores).await;
+    let admin = app.admin().await;
+
+    let old = |host: &str, false_p: bool| json!({"findings": [{"title": "Old library", "severity": "Info", "false_p": false_p, "cve": "CVE-2021-44228", "endpoints": [format!("https://{host}/")]}]});
+    let proved = |host: &str| json!([{"template-id": "lookup", "matched-at": format!("https://{host}/login"), "info": {"name": "Lookup", "severity": "critical", "classification": {"cve-id": ["cve-2021-44228"]}}}]);
+    for file in
+        [old("a.test", false), proved("a.test"), old("a.test", false), old("b.test", true), proved("b.test")]
+    {
+        admin.import(file.to_string()).await;
+    }
+    assert_eq!(admin.listed("severity", "host=a.test").await, ["critical"]);
+    assert_eq!(admin.listed("status", "host=b.test&severity=critical").await, ["open"]);
+}
+
+#[apply(on_both_stores)]
+async fn words_with_a_digit_select_pages_and_quoted_lines_may_move(stores: Stores) {
+    let app = App::without_worker(&stores).await;
+    let admin = app.admin().await;
+
+    let urls = ["v1_users", "v2_users", "a81f3c", "b92e4d"]
+        .map(|route| format!("https://shop.test/i.php?route={route}&id=1"));
+    let file = super::zap_alert("https://shop.test", 89, &urls.each_ref().map(|url| (&**url, "id")));
+    assert_eq!(admin.import(file.to_string()).await["added"], 3);
+    for (line, added) in [(14, 1), (15, 0)] {
+        let file = super::code_scan("Lint", &[("a.c", line, "")])
+            .to_string()
+            .replace("Query built from input", &format!("Tainted on line {}", line - 2));
+        assert_eq!(admin.import(file).await["added"], added);
+    }
 }

@@ -6,7 +6,6 @@ mod over_time;
 
 use serde_json::{Value, json};
 
-use crate::support::Stores;
 use crate::support::{App, results::nuclei, shop, strings};
 
 fn counts(summary: Value) -> Value {

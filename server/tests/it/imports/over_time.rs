@@ -1,12 +1,9 @@
 //! Following a tool from file to file: closing, reopening, previewing and undoing.
 
-use chrono::TimeDelta;
-use parapet_platform::Role;
 use serde_json::{Value, json};
 
 use super::{code_scan, zap_alert};
-use crate::support::Stores;
-use crate::support::{App, Client, Deployment, Socket, eventually, shop, strings};
+use crate::support::{App, Client, strings};
 
 const FOLLOW: &str = "application=Shop&close_missing=true";
 const BOTH: &[(&str, u32, &str)] = &[("a.py", 1, "run(a)"), ("b.py", 1, "run(b)")];
@@ -131,4 +128,48 @@ async fn two_servers_that_import_one_file_at_once_add_it_once(stores: Stores) {
     let (one, two) = tokio::join!(admin.import(file.clone()), there.import(file));
     assert_eq!(one["added"].as_u64().unwrap() + two["added"].as_u64().unwrap(), 450);
     assert_eq!(stores.number("SELECT count(*) FROM findings"), 450);
+}
+
+#[apply(on_both_stores)]
+async fn undoing_one_of_two_tools_leaves_the_finding_as_the_other_has_it(stores: Stores) {
+    let app = App::without_worker(&stores).await;
+    let admin = app.admin().await;
+
+    let import = async |tool, results| {
+        admin.import_with("repository=acme/shop&close_missing=true", code_scan(tool, results)).await
+    };
+    let added = [import("A", &BOTH[..1]).await, import("B", &BOTH[..1]).await];
+    let emptied = [import("A", &[]).await, import("B", &[]).await];
+    assert_eq!(admin.listed("status", "").await, ["fixed"]);
+    for summary in emptied.iter().chain([&added[0]]) {
+        undo(&admin, summary).await.expect(200);
+        assert_eq!(admin.listed("status", "").await, ["open"]);
+        assert_eq!(admin.get("/dashboard").await.body["open"]["high"], 1);
+    }
+    assert_eq!(
+        admin.all("/security/findings").await[0]["sources"],
+        json!([{"source": "sarif", "tool": "b"}])
+    );
+    undo(&admin, &added[1]).await.expect(200);
+    assert_eq!(admin.all("/security/findings").await, json!([]));
+}
+
+#[apply(on_both_stores)]
+async fn a_generic_file_closes_only_its_own_tools_findings_and_a_repository_those_that_were_moved(
+    stores: Stores,
+) {
+    let app = App::without_worker(&stores).await;
+    let admin = app.admin().await;
+
+    admin.application(json!({"name": "Shop", "repositories": ["acme/shop"]})).await;
+    admin.application(json!({"name": "Pay"})).await;
+    for tool in ["One", "Two"] {
+        let file =
+            json!({"type": tool, "findings": [{"title": tool, "severity": "High", "description": "It"}]});
+        assert_eq!(admin.import_with(FOLLOW, file).await["fixed"], 0);
+    }
+    let follow = "repository=acme/shop&close_missing=true";
+    admin.import_with(follow, code_scan("Lint", &BOTH[..1])).await;
+    admin.triage(&admin.finding("a.py").await, json!({"application": "Pay"})).await.expect(200);
+    assert_eq!(admin.import_with(follow, code_scan("Lint", &[])).await["fixed"], 1);
 }

@@ -30,6 +30,7 @@ pub const EXPECTATIONS: &[(Access, &str)] = &[
     (Public, r#"POST /auth/login {"email": "$email", "password": "$password"}"#),
     (Public, r#"POST /auth/refresh {"refresh_token": "$refresh_token"}"#),
     (Public, r#"POST /auth/password/reset {"token": "$reset_token", "password": "$password"}"#),
+    (Public, r#"POST /auth/links/inspect {"token": "$invitation_token"}"#),
     (Public, r#"POST /auth/invitations/accept {"token": "$invitation_token", "password": "$password"}"#),
     (Users(Viewer, NO_KEY), "GET /auth/me"),
     (Users(Viewer, NO_KEY), "POST /auth/logout"),

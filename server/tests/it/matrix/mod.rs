@@ -15,7 +15,6 @@ use self::{
     world::World,
 };
 use crate::support::Client;
-use crate::support::Stores;
 
 #[derive(Debug)]
 enum Who {
@@ -151,10 +150,10 @@ async fn no_operation_shows_a_limited_caller_what_is_outside_their_applications(
 
     let mut wrong = Vec::new();
     for &(access, request) in EXPECTATIONS {
-        let filled = world.fill(request).await;
         for caller in
             callers.iter_mut().filter(|caller| caller.may(access) && !matches!(access, Access::Public))
         {
+            let filled = world.fill(request).await;
             let (outcome, response) = send(&caller.client, &filled.text).await;
             let leaks = world.record_ids.iter().any(|id| response.contains(id));
             if leaks || outcome == Outcome::Broken || (filled.names_a_record && outcome != Outcome::NotFound)

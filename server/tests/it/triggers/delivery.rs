@@ -64,10 +64,12 @@ async fn retries_back_off_obey_the_receiver_keep_their_id_and_can_be_requested(s
         assert_eq!(receiver.received().len(), attempts, "after {seconds} s more");
         assert!(!admin.deliveries(&rule).await[0].to_string().contains("inner secret"));
     }
+    assert_eq!(admin.all("/triggers").await[0]["failing"], true);
     let failed = admin.all(&format!("{rule}/deliveries?status=failed")).await[0].clone();
     let id = failed["id"].as_str().unwrap();
     admin.post_bytes(&format!("{rule}/deliveries/{id}/redeliver"), "").await.expect(202);
     app.deliver().await;
+    assert_eq!(admin.get(&rule).await.body["failing"], false);
     let done = admin.deliveries(&rule).await.remove(0);
     assert_eq!([&done["status"], &done["attempts"]], [&json!("delivered"), &json!(5)]);
     assert!(receiver.received().iter().all(|request| request.headers["webhook-id"] == id));

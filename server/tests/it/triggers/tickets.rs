@@ -3,11 +3,9 @@
 use std::sync::{Arc, Mutex};
 
 use chrono::TimeDelta;
-use parapet_platform::Role;
 use serde_json::{Value, json};
 
-use crate::support::Stores;
-use crate::support::{App, Client, Deployment, Socket, eventually, shop, strings};
+use crate::support::{App, Client, Deployment, eventually};
 use crate::support::{
     receiver::{Received, Receiver, answer},
     results::{HOSTILE, nuclei},

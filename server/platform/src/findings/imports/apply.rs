@@ -10,6 +10,7 @@ use chrono::DateTime;
 use chrono::SubsecRound;
 use chrono::Utc;
 use parapet_entity::Json;
+use parapet_entity::SeverityRank;
 use parapet_entity::Within;
 use parapet_entity::finding;
 use parapet_entity::import_change;
@@ -40,6 +41,7 @@ use crate::Result;
 use crate::audit;
 use crate::events;
 use crate::events::EventKind;
+use crate::findings::is_editable;
 use crate::findings::{
     HistoryEntry, HistoryKind, Writer, by_fingerprint, by_id, cves::cves_in, new_row, set_status, tools_of,
 };
@@ -286,6 +288,12 @@ impl<'a> Batch<'a> {
         }
         if row.source == report.source && row.tools.first() == Some(&tool) && !row.is_edited {
             row = Details::of(self.row_of(found, entry, &report)?).given_to(row);
+        }
+        if row.tools.len() > 1 && is_editable(row.source) {
+            let earlier = before.found_severity.unwrap_or(before.severity);
+            // Of several tools' severities the worst counts, unless someone has set one.
+            let worst = SeverityRank(Ord::max(earlier.0, found.finding.severity));
+            *row.found_severity.as_mut().unwrap_or(&mut row.severity) = worst;
         }
         row.application_id = row.application_id.or(entry.application);
         row.repository = row.repository.or(report.repository.clone());

@@ -18,6 +18,8 @@ pub(super) struct Destination {
     pub run: Run,
     pub application: Option<Uuid>,
     pub repository: Option<String>,
+    /// Whether the application is only the one that has the repository.
+    pub follows_repository: bool,
 }
 
 impl Destination {
@@ -44,7 +46,8 @@ impl Destination {
                 .and_then(|name| map.of_repository(name))
                 .filter(|id| !is_named && actor.scope.includes(Some(*id)));
             let application = if holder.is_some() { holder } else { chosen.clone()? };
-            let destination = Self { run: run.clone(), application, repository };
+            let destination =
+                Self { run: run.clone(), application, repository, follows_repository: holder.is_some() };
             if options.close_missing {
                 destination.check_can_close()?;
             }

@@ -164,7 +164,11 @@ impl Matcher {
     fn by_other_tools(&self, result: &Placed, taken: &mut HashSet<Uuid>) -> Option<Step> {
         let own = Tool { source: self.source, tool: self.destinations[result.run].run.tool.clone() };
         let can_join = |it: &&Similar| {
+            // A decision on a lesser result must not silence a worse one.
+            let is_decided_lower =
+                it.status != FindingStatus::Open && it.severity.0 < result.found.finding.severity;
             it.status != FindingStatus::Fixed
+                && !is_decided_lower
                 && !taken.contains(&it.id)
                 && self.is_here(result, it.application_id, it.repository.as_deref())
                 && !tools_of(it.source, &it.check_id, &it.tools).contains(&own)
@@ -183,13 +187,8 @@ impl Matcher {
         if self.destinations.len() > 1 && !result.match_key.is_empty() {
             let destination = &self.destinations[result.run];
             let tool = Tool { source: self.source, tool: destination.run.tool.clone() };
-            let similar = Similar::new(
-                id,
-                tool,
-                result.found.status,
-                result.application,
-                destination.repository.clone(),
-            );
+            let similar =
+                Similar::new(id, tool, &result.found, result.application, destination.repository.clone());
             self.by_match_key.entry(result.match_key.clone()).or_default().push(similar);
         }
     }

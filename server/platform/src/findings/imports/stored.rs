@@ -97,7 +97,10 @@ pub(super) async fn reported_at(
         .filter(Column::Source.eq(source))
         .filter(Column::Tool.eq(&destination.run.tool))
         .filter(Column::IsReported.eq(true))
-        .apply_if(destination.application, |query, id| query.filter(finding::Column::ApplicationId.eq(id)));
+        // Someone may have moved one of the repository's findings to another application.
+        .apply_if(destination.application.filter(|_| !destination.follows_repository), |query, id| {
+            query.filter(finding::Column::ApplicationId.eq(id))
+        });
     let origins = &destination.run.origins;
     let is_covered = |row: &Stored| {
         let is_here = destination

@@ -139,6 +139,7 @@ async fn undo_batch(platform: &Platform, record: &Model) -> Result<bool> {
     let mut deleted = Vec::new();
     let mut restored = Vec::new();
     let mut forgotten = Vec::new();
+    let mut outdated = Vec::new();
     for change in &changes {
         let Some(row) = rows.remove(&change.finding_id) else { continue };
         let since = later.get(&row.id).map_or(&[][..], Vec::as_slice);
@@ -148,7 +149,7 @@ async fn undo_batch(platform: &Platform, record: &Model) -> Result<bool> {
             if is_editable(row.source) && reports.iter().all(is_own) && !since.iter().any(is_by_person) {
                 deleted.push(row.id);
             } else {
-                restored.push(row);
+                restored.push(hand_over(&txn, record, row, reports, &change.tool).await?);
             }
             continue;
         };
@@ -165,7 +166,12 @@ async fn undo_batch(platform: &Platform, record: &Model) -> Result<bool> {
                 })
                 .cloned(),
         );
-        let is_decided = since.iter().any(|it| {
+        // Another tool's import closed it only because this one had stopped reporting it.
+        let is_reported = reports.iter().any(|it| is_own(it) && it.is_reported);
+        let is_outdated = |it: &&finding_event::Model| {
+            is_reported && it.kind == HistoryKind::Fixed && it.import_id.is_some()
+        };
+        let is_decided = since.iter().filter(|it| !is_outdated(it)).any(|it| {
             matches!(
                 it.kind,
                 HistoryKind::StatusChanged
@@ -180,6 +186,7 @@ async fn undo_batch(platform: &Platform, record: &Model) -> Result<bool> {
         if !is_decided {
             row = previous.decision.given_to(row);
             forgotten.push(row.id);
+            outdated.extend(since.iter().filter(is_outdated).map(|it| it.id));
         }
         if since.iter().all(|it| it.kind != HistoryKind::Moved)
             && previous.application_id.is_none()
@@ -203,6 +210,10 @@ async fn undo_batch(platform: &Platform, record: &Model) -> Result<bool> {
         .filter(finding_event::Column::ImportId.eq(record.id))
         .exec(&txn)
         .await?;
+    finding_event::Entity::delete_many(Within(org))
+        .filter(finding_event::Column::Id.is_in(outdated))
+        .exec(&txn)
+        .await?;
     import_change::Entity::delete_many(Within(org))
         .filter(import_change::Column::Id.is_in(changes.iter().map(|it| it.id)))
         .exec(&txn)
@@ -213,6 +224,35 @@ async fn undo_batch(platform: &Platform, record: &Model) -> Result<bool> {
     writer.finish(None).await?;
     txn.commit().await?;
     Ok(!changes.is_empty())
+}
+
+/// Leaves a finding that the import added to the other tools that report it, as if the first of them had added it.
+async fn hand_over(
+    txn: &DatabaseTransaction,
+    record: &Model,
+    mut row: finding::Model,
+    reports: &mut Vec<Report>,
+    tool: &str,
+) -> Result<finding::Model> {
+    use parapet_entity::import_change::{Column, Entity};
+    let is_own = |it: &Report| it.source == record.source && it.tool == tool;
+    let Some(heir) = reports.iter().find(|it| !is_own(it)).filter(|_| is_editable(row.source)) else {
+        return Ok(row);
+    };
+    row.source = heir.source;
+    row.tools.retain(|it| it.source != record.source || it.tool != tool);
+    reports.retain(|it| !is_own(it));
+    let later = Entity::find(Within(record.org_id))
+        .filter(Column::FindingId.eq(row.id))
+        .filter(Column::ImportId.ne(record.id));
+    if let Some(first) = later.order_by_asc(Column::Id).one(txn).await? {
+        Entity::update_many(Within(record.org_id))
+            .col_expr(Column::Previous, None::<String>.into())
+            .filter(Column::Id.eq(first.id))
+            .exec(txn)
+            .await?;
+    }
+    Ok(row)
 }
 
 /// What else has happened to each of these findings since the import.
