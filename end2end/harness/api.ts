@@ -51,6 +51,28 @@ export class Api {
     return (await (await this.fetch(path, body)).json()) as Data;
   }
 
+  /** A PATCH under `/api/v1`. It has to succeed. */
+  async patch(path: string, changes: object): Promise<void> {
+    const request = { method: "PATCH", headers: this.headers, body: JSON.stringify(changes) };
+    const response = await fetch(`${this.url}/api/v1${path}`, request);
+    expect(response.ok, await response.text()).toBe(true);
+  }
+
+  /** Enters a finding, and returns its path in the dashboard. Its path in the API is `/security` and that. */
+  async enter(title: string, more: object = {}): Promise<string> {
+    return `/findings/${(await this.rest("/security/findings", { title, severity: "high", ...more })).id}`;
+  }
+
+  /** Returns a session of the new member's. */
+  async addMember(account: Account, role = "VIEWER"): Promise<Api> {
+    const { createInvitation } = await this.graphql<{ createInvitation: { url: string } }>(
+      `mutation { createInvitation(input: {email: "${account.email}", role: ${role}}) { url } }`,
+    );
+    const body = JSON.stringify({ token: createInvitation.url, password: account.password });
+    await fetch(`${this.url}/api/v1/auth/invitations/accept`, { method: "POST", body });
+    return Api.signIn(this.url, account);
+  }
+
   /** Returns the id of the scan that it is kept as. */
   async upload(report: object): Promise<string> {
     const mutation = "mutation($input: UploadScanInput!) { uploadScan(input: $input) { scanId } }";

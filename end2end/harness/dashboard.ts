@@ -55,3 +55,11 @@ export const start = (page: Page): Promise<void> => press(page, "Start scan");
 export async function fill(scope: Scope, values: Record<string, string>): Promise<void> {
   for (const [label, value] of Object.entries(values)) await field(scope, label).fill(value);
 }
+
+export const fact = (page: Page, term: string): Locator =>
+  page.locator(".facts > div", { has: page.getByText(term, { exact: true }) }).locator("dd");
+
+export async function openSetting(page: Page, name: string): Promise<void> {
+  await navigation(page, "Settings").click();
+  await follow(page.getByRole("main"), name);
+}

@@ -1,6 +1,6 @@
 // API keys, from the dashboard to a CI job.
 
-import { navigation, visit } from "../harness/dashboard";
+import { visit } from "../harness/dashboard";
 import { expect, signedIn as test } from "../harness/fixtures";
 import { shell } from "../harness/shell";
 
@@ -60,7 +60,7 @@ test("a key can be given a day on which it expires", async ({ page }) => {
   for (const [day, answer] of [
     ["soon", "Expected a date such as"],
     ["2001-02-03", "Must be in the future"],
-    ["2199-02-03", "4 Feb 2199, 00:00 UTC"],
+    ["2199-02-03", "3 Feb 2199"],
   ] as const) {
     await page.getByLabel("Expires on").fill(day);
     await page.getByRole("button", { name: "Create key" }).click();
@@ -69,10 +69,10 @@ test("a key can be given a day on which it expires", async ({ page }) => {
 });
 
 test("a refusal for the user's role is explained in place", async ({ page }) => {
-  await visit(page, "/scans");
+  await visit(page, "/settings");
   const errors = [{ message: "This needs the admin role.", extensions: { code: "forbidden" } }];
   await page.route("**/graphql", (route) => route.fulfill({ json: { data: null, errors } }));
-  await navigation(page, "API keys").click();
+  await page.getByRole("link", { name: "API keys" }).click();
   await expect(page.getByRole("heading", { name: "Managing API keys needs the admin role" })).toBeVisible();
   await expect(page.getByRole("button", { name: "Create key" })).toHaveCount(0);
 });

@@ -75,7 +75,7 @@ test("each snippet gates a build, under the policy that the page sets", async ({
   await fill(group(page, "Target 1"), { URL: parapet.shop });
   await group(page, "Target 1").getByLabel("Findings that count").selectOption("Only new ones");
   await press(page, "Save policy");
-  await expect(page.getByRole("status")).toHaveText("Saved.");
+  await expect(page.getByText("Saved.")).toBeVisible();
 
   await run(pipeline.parapet.script[0], { CI_COMMIT_SHA: "2c3d", CI_JOB_ID: "2" });
   const passed = await run(pipeline["parapet-verdict"].script[0], {});

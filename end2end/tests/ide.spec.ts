@@ -159,7 +159,7 @@ signedIn("the schema is searched, and its types lead to each other", async ({ pa
 
   await search(page).fill("Target");
   await follow(schema(page), "Target");
-  await expect(schema(page)).toContainText("An application that the organisation scans.");
+  await expect(schema(page)).toContainText("A URL that the organisation scans");
   await expectUsableInEveryLook(page);
 });
 

@@ -17,7 +17,7 @@ test("open lists show a scan that someone else starts", async ({ context, page, 
 
 test("a change by someone else keeps the focus, the selection and what is typed", async ({ page, api }) => {
   const { id } = await api.rest("/security/findings", { title: "First", severity: "low" });
-  await visit(page, "/findings");
+  await visit(page, "/findings?status=any");
   await page.keyboard.type("jx?");
   await page.getByLabel("Reason").fill("Half a thought");
   await findingRows(page).getByRole("link").focus();

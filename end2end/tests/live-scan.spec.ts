@@ -49,7 +49,7 @@ test("a user signs in, starts a scan, and sees a finding before the scan ends", 
   await card(page, "Coverage")
     .getByText(/Not tested: .* skipped/)
     .click();
-  await expect(card(page, "Coverage").getByRole("columnheader", { name: "Why" })).toBeVisible();
+  await expect(card(page, "Coverage").getByRole("columnheader", { name: "Outcome" })).toBeVisible();
   stayed();
 });
 

@@ -4,8 +4,7 @@ import { readFile } from "node:fs/promises";
 
 import type { Page } from "@playwright/test";
 
-import { Api } from "../harness/api";
-import { card, navigation, submitSignIn, title, visit } from "../harness/dashboard";
+import { card, openSetting, press, submitSignIn, title, visit } from "../harness/dashboard";
 import { expect, signedIn as test } from "../harness/fixtures";
 import { ADMIN } from "../harness/parapet";
 
@@ -18,15 +17,6 @@ async function choosePassword(page: Page, password: string, again = password): P
   await page.getByLabel("Choose a password").fill(password);
   await page.getByLabel("The password, again").fill(again);
   await page.getByRole("button").click();
-}
-
-async function addMember(api: Api): Promise<Api> {
-  const { createInvitation } = await api.graphql<{ createInvitation: { url: string } }>(
-    `mutation { createInvitation(input: {email: "${MEMBER.email}", role: VIEWER}) { url } }`,
-  );
-  const body = JSON.stringify({ token: createInvitation.url, password: MEMBER.password });
-  await fetch(`${api.url}/api/v1/auth/invitations/accept`, { method: "POST", body });
-  return Api.signIn(api.url, MEMBER);
 }
 
 test("an invited member joins with the link, once", async ({ page, context, expectedComplaints }) => {
@@ -47,44 +37,50 @@ test("an invited member joins with the link, once", async ({ page, context, expe
   const requested: string[] = [];
   page.on("request", (request) => requested.push(request.url()));
   await page.goto(link);
+  await expect(page.getByText(/You are invited to .+ as qa@example.com/)).toBeVisible();
   await choosePassword(page, MEMBER.password, "a slip of the finger");
   await expect(page.getByRole("alert")).toHaveText("The two passwords differ.");
   await choosePassword(page, "short");
   await expect(page.getByRole("alert")).toContainText("The password must be 8 to 256");
   await choosePassword(page, MEMBER.password);
-  await navigation(page, "Members").click();
+  await openSetting(page, "Members");
   await expect(page.getByRole("row", { name: MEMBER.email })).toContainText(/You.*Analyst/);
   await expect(page.getByRole("main")).toContainText("needs the admin role");
   await expect(page.getByRole("main").getByRole("button")).toHaveCount(0);
   expect(requested.join()).not.toContain(new URL(link).hash.slice(1));
 
   await page.goto(link);
-  await choosePassword(page, MEMBER.password);
   await expect(page.getByRole("alert")).toContainText("unknown, used or expired");
+  await expect(page.getByLabel("Choose a password")).toBeHidden();
 });
 
 test("an admin changes a role and removes a member, and the records show it", async ({ page, api }) => {
-  const member = await addMember(api);
+  const member = await api.addMember(MEMBER);
   await visit(page, "/settings/members");
   const own = page.getByRole("row", { name: ADMIN.email });
   await own.getByRole("combobox").selectOption("Viewer");
   await own.getByRole("button", { name: "Save" }).click();
+  await press(page, "Change role");
   await expect(own).toContainText("An organisation needs an admin.");
 
   const row = page.getByRole("row", { name: MEMBER.email });
   await row.getByRole("combobox").selectOption("Analyst");
   await row.getByRole("button", { name: "Save" }).click();
-  await expect(own.getByRole("combobox")).toHaveValue("Admin");
+  await expect(row).toContainText("Saved.");
+  await expect(own).toContainText("Unsaved changes");
   await expect(row.getByRole("combobox")).toHaveValue("Analyst");
   expect(await member.graphql("{ me { role } }")).toEqual({ me: { role: "ANALYST" } });
   await row.getByRole("button", { name: "Remove" }).click();
   await page.getByRole("button", { name: "Remove member" }).click();
   await expect(row).toHaveCount(0);
 
-  await navigation(page, "Audit log").click();
-  await page.getByRole("link", { name: "member.role_changed" }).click();
+  await openSetting(page, "Audit log");
+  await page.getByRole("searchbox").fill("qa@ role");
+  await press(page, "Filter");
+  await expect(page.locator("tbody tr")).toHaveCount(1);
+  await page.getByRole("link", { name: "Member role changed" }).click();
   await expect(page.locator("tbody tr")).toHaveText([/qa@example.com: viewer to analyst/]);
-  await navigation(page, "Plan and data").click();
+  await openSetting(page, "Plan and data");
   const download = page.waitForEvent("download");
   await page.getByRole("link", { name: "Download the export" }).click();
   const exported: unknown = JSON.parse(await readFile(await (await download).path(), "utf8"));
@@ -92,7 +88,7 @@ test("an admin changes a role and removes a member, and the records show it", as
 });
 
 test("a member resets their password by link, then changes it", async ({ page, api }) => {
-  await addMember(api);
+  await api.addMember(MEMBER);
   await visit(page, "/settings/members");
   await page.getByRole("row", { name: MEMBER.email }).getByRole("button", { name: "Reset password" }).click();
   await page.getByRole("button", { name: "Make link" }).click();
@@ -116,13 +112,39 @@ test("a member resets their password by link, then changes it", async ({ page, a
 
 test("a viewer is told why a page has no actions, also on a phone", async ({ page, api, parapet }) => {
   const scan = await api.scan(parapet.shop);
-  await addMember(api);
+  await api.addMember(MEMBER);
   await expect(await page.request.post("/api/v1/auth/login", { data: MEMBER })).toBeOK();
   await page.setViewportSize({ width: 360, height: 740 });
   for (const address of ["/targets", "/scans", `/scans/${scan.id}`, "/playbooks/production", "/triggers"]) {
     await visit(page, address);
     await expect(page.locator(".page-header")).toContainText("An admin can make you an analyst.");
     await expect(page.locator(".page-header").getByRole("button")).toHaveCount(0);
-    await expect(page.locator(".sidebar [aria-current]")).toBeInViewport({ ratio: 1 });
   }
+  await visit(page, "/findings");
+  await expect(page.getByRole("link", { name: /Import|New finding/ })).toHaveCount(0);
+  await visit(page, "/settings");
+  await expect(page.getByRole("link", { name: /API keys|Audit log/ })).toHaveCount(0);
+});
+
+test("two roles that are changed together are both saved", async ({ page, api }) => {
+  const other = { ...MEMBER, email: "lead@example.com" };
+  const sessions = [await api.addMember(MEMBER, "ANALYST"), await api.addMember(other, "ADMIN")];
+  await visit(page, "/settings/members");
+  const [first, second] = [
+    page.getByRole("row", { name: MEMBER.email }),
+    page.getByRole("row", { name: other.email }),
+  ];
+  for (const row of [first, second]) await row.getByRole("combobox").selectOption("Viewer");
+  const shown = await first.elementHandle();
+  await press(first, "Save");
+  await expect.poll(() => shown.evaluate((row) => row.isConnected)).toBe(false);
+  await expect(first.getByRole("button", { name: "Save", exact: true })).toBeFocused();
+  await press(second, "Save");
+  await expect(page.getByRole("dialog")).toContainText(
+    "invitations and reset links that they issued stop working",
+  );
+  await press(page, "Change role");
+  await expect(second).toContainText("Saved.");
+  for (const session of sessions)
+    expect(await session.graphql("{ me { role } }")).toEqual({ me: { role: "VIEWER" } });
 });

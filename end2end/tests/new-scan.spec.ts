@@ -83,7 +83,7 @@ signedIn("a token and a form login each reach the target", async ({ page }) => {
 
   // Running it again must not quietly go without credentials.
   await start(page);
-  await expect(page.getByText("The last scan signed in.")).toBeVisible();
+  await expect(page.getByText("The original signed in.")).toBeVisible();
   await choose(page, "Login form");
   await field(page, "Login page").fill(`${site.url}login`);
   await field(page, "Username").fill("tester");

@@ -1,7 +1,7 @@
 // What holds for every page: readable without scripts, accessible, fitting a phone, and strictly served.
 
 import { findingOf, type Api } from "../harness/api";
-import { navigation, submitSignIn, title, visit } from "../harness/dashboard";
+import { navigation, submitSignIn, title, visit, openSetting } from "../harness/dashboard";
 import { expect, signedIn, test } from "../harness/fixtures";
 import { startProvider } from "../harness/provider";
 import { HOSTILE, LONG_URL, hostileFinding, reportOf } from "../harness/results";
@@ -57,21 +57,24 @@ async function everyPage(api: Api, shop: string): Promise<[string, string][]> {
   await api.rest("/security/findings/import?repository=acme/shop", []);
   return [
     ["/applications", "Web shop"],
-    ["/applications/new", "New findings go to them"],
+    ["/applications/new", "who gets new findings"],
     [`/applications/${application.id}`, "Last verdict"],
     [`/applications/${application.id}/edit`, "acme/shop"],
     ["/findings/rules", "Test data"],
-    [`/findings/${entered.id}/edit`, "跨站脚本"],
+    [`/findings/${entered.id}/edit`, "Save finding"],
     ["/", "https://shop.test/"],
     ["/targets", "payments"],
     ["/targets/new", "Further origins"],
     [`/targets/${target.id}`, "_parapet.shop.test"],
-    [`/targets/${target.id}/edit`, "Unless the URL changes"],
+    [`/targets/${target.id}/edit`, "Unless the origin changes"],
     ["/scans", shop],
     ["/scans/new", "2 of 1000 scans"],
     [`/scans/${scan.id}`, finding.title],
     [`/scans/${scan.id}/journal?state=changed`, "No matching writes"],
     [`/scans/${scan.id}/changes?base=${scan.id}`, finding.title],
+    [`/scans/${scan.id}/ledger?q=track`, "/track"],
+    ["/schedules", "Asia/Tokyo"],
+    ["/settings", "Audit log"],
     ["/api-scanner", "2 of 1000 scans"],
     ["/playbooks", "Asia/Tokyo"],
     ["/playbooks/new", "Custom checks"],
@@ -107,7 +110,7 @@ async function everyPage(api: Api, shop: string): Promise<[string, string][]> {
     ["/settings/members", "qa@example.com"],
     ["/settings/sso", "_parapet-sso.example.com"],
     ["/settings/plan", "of 1000 scans"],
-    ["/settings/audit-log", "api_key.created"],
+    ["/settings/audit-log", "API key created"],
     ["/settings/password", "Current password"],
   ];
 }
@@ -169,7 +172,7 @@ signedIn("a page that cannot load says so, and can try again", async ({ page, ex
   await navigation(page, "Findings").click();
   await expect(page.getByRole("alert")).toContainText("Parapet cannot be reached");
   await page.getByRole("button", { name: "Try again" }).click();
-  await expect(page.getByRole("heading", { name: "No findings yet" })).toBeVisible();
+  await expect(page.getByRole("heading", { name: "No open findings" })).toBeVisible();
 });
 
 signedIn(
@@ -193,7 +196,18 @@ signedIn(
 
 signedIn("the API reference renders from Parapet alone", async ({ page }) => {
   await visit(page, "/scans");
-  await navigation(page, "API reference").click();
-  await expect(page.getByText("/api/v1/pentest/scan-stream").first()).toBeVisible();
-  await expect(page.getByText("/api/v1/webhook/scan").first()).toBeVisible();
+  await openSetting(page, "API reference");
+  // A long list of operations is drawn as it is scrolled to.
+  const unseen = new Set(["/api/v1/pentest/scan-stream", "/api/v1/webhook/scan"]);
+  await expect(page.getByText("/api/v1/auth/login")).toBeVisible();
+  await expect
+    .poll(
+      async () => {
+        for (const path of unseen) if (await page.getByText(path).first().isVisible()) unseen.delete(path);
+        await page.mouse.wheel(0, 600);
+        return [...unseen];
+      },
+      { intervals: [100] },
+    )
+    .toEqual([]);
 });

@@ -10,7 +10,7 @@ test("a stranger signs in and arrives where the link pointed", async ({ page }) 
   await expect(title(page)).toHaveText("Sign in");
   await submitSignIn(page);
   await expect(page).toHaveURL("/findings?severity=high");
-  await expect(page.getByText(ADMIN.email)).toBeVisible();
+  await expect(page.getByRole("banner").getByText(ADMIN.email)).toBeVisible();
   await interactive(page);
   const readable = await page.evaluate(() => [document.cookie, localStorage.length, sessionStorage.length]);
   expect(readable, "what scripts can see of the session").toEqual(["", 0, 0]);

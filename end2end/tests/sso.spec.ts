@@ -147,3 +147,28 @@ test("a smaller plan is told which one it needs", async ({ page, parapet }) => {
   await submitSignIn(page, admin);
   await expect(page.getByRole("main")).toContainText("Single sign-on needs the enterprise plan.");
 });
+
+test("once it is required, an invitation leads to the provider", async ({ page, api, provider }) => {
+  await setUp(api, provider);
+  await expect(await page.request.post("/api/v1/auth/login", { data: ADMIN })).toBeOK();
+  await visit(page, "/settings/sso");
+  await page.getByRole("button", { name: "Connect" }).click();
+  await atProvider(page, "boss");
+  await expect(card(page, "Your account")).toContainText("Connected as");
+  await interactive(page);
+  await page.getByLabel("Require single sign-on").check();
+  await page.getByRole("button", { name: "Save" }).click();
+  await expect(page.getByText("Saved.")).toBeVisible();
+  await visit(page, "/settings/members");
+  await page.getByLabel("E-mail").fill("dev@example.com");
+  await page.getByRole("button", { name: "Create invitation" }).click();
+  const link = await page.getByRole("figure", { name: "Invitation link" }).locator("code").innerText();
+
+  await page.context().clearCookies();
+  await page.goto(link);
+  await page.getByRole("button", { name: "Continue with single sign-on" }).click();
+  await atProvider(page, "dev");
+  await expect(page.locator(".identity")).toContainText("dev@example.com");
+  await visit(page, "/settings/password");
+  await expect(page.getByRole("heading", { name: "Your account has no password" })).toBeVisible();
+});

@@ -1,22 +1,16 @@
 // Deciding on findings, retesting them, and managing scans.
 
-import type { Page } from "@playwright/test";
-
 import { findingOf } from "../harness/api";
-import { card, findingRows, interactive, scanStatus, title, visit } from "../harness/dashboard";
+import { card, findingRows, interactive, scanStatus, title, visit, fact, press } from "../harness/dashboard";
 import { expect, signedIn as test } from "../harness/fixtures";
 import { ADMIN } from "../harness/parapet";
-
-const press = (page: Page, name: string) => page.getByRole("button", { name, exact: true }).click();
-const fact = (page: Page, term: string) =>
-  page.locator(".facts > div", { has: page.getByText(term, { exact: true }) }).locator("dd");
 
 test("a finding is triaged, repaired, retested and fixed", async ({ page, parapet, valve, api }) => {
   valve.open();
   const finding = findingOf(await api.scan(valve.url), /sql/);
   await visit(page, `/findings/${finding.id}`);
 
-  await page.getByLabel("Assign to").fill(ADMIN.email);
+  await page.getByLabel("Assign to").selectOption(ADMIN.email);
   await page.getByLabel("New severity").selectOption("High");
   await press(page, "Apply");
   await expect(page.getByLabel("Reason")).toHaveAccessibleDescription(/Say why the severity differs/);
@@ -35,7 +29,7 @@ test("a finding is triaged, repaired, retested and fixed", async ({ page, parape
   await expect(page.getByText("The vulnerability is fixed")).toBeVisible();
   await expect(fact(page, "Status")).toHaveText("Fixed");
 
-  await page.getByLabel("Assign to").fill("nobody");
+  await page.getByLabel("Assign to").selectOption("Nobody");
   await page.getByLabel("New severity").selectOption("As the scanner found it");
   await press(page, "Apply");
   await expect(card(page, "History")).toContainText("restored the scanner's severity");
@@ -58,10 +52,10 @@ test("a search is kept in the URL, and its results are changed together", async 
   await page.getByLabel("New status").selectOption("Accepted");
   await page.getByLabel("Reason").fill("Until the rewrite");
   await press(page, "Apply");
-  await expect(findingRows(page)).toHaveText([/Accepted/, /Accepted/]);
-  await page.getByRole("search").getByRole("combobox", { name: "Status" }).selectOption("Open");
-  await press(page, "Filter");
   await expect(page.getByText("No findings match")).toBeVisible();
+  await page.getByRole("search").getByRole("combobox", { name: "Status" }).selectOption("Any");
+  await press(page, "Filter");
+  await expect(findingRows(page)).toHaveText([/Accepted/, /Accepted/]);
 });
 
 test("a scan is run again, compared with the one before, and deleted", async ({
@@ -107,4 +101,12 @@ test("the triage policy is saved", async ({ page, api }) => {
   expect(await api.graphql("{ triagePolicy { criticalDays highDays onlyAdminsAccept } }")).toEqual({
     triagePolicy: { criticalDays: 3, highDays: 30, onlyAdminsAccept: true },
   });
+  await page.getByLabel("High").fill("-1");
+  await expect(page.getByText("Unsaved changes")).toBeVisible();
+  await expect(page.getByText("Saved.")).toBeHidden();
+  await page.getByLabel("Low", { exact: true }).fill("soon");
+  await press(page, "Save");
+  await expect(page.getByLabel("High")).toHaveAccessibleDescription("It cannot be negative.");
+  await expect(page.getByLabel("Low", { exact: true })).toHaveAccessibleDescription("Enter a whole number.");
+  await expect(page.getByLabel("High")).toBeFocused();
 });

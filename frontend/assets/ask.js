@@ -5,7 +5,8 @@
  * @param {string} tag
  * @param {object} properties
  */
-const add = (parent, tag, properties) => Object.assign(parent.appendChild(document.createElement(tag)), properties);
+const add = (parent, tag, properties) =>
+  Object.assign(parent.appendChild(document.createElement(tag)), properties);
 
 /**
  * Resolves to whether the user chose `answer`.

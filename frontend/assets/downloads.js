@@ -12,7 +12,7 @@ async function save(/** @type {string} */ url) {
     if (await renew()) response = await fetch(url);
     else askToSignIn();
   }
-  if (!response.ok) return withLabels(await problemOf(response));
+  if (!response.ok) return problemOf(response);
   const name = /filename="([^"]+)"/.exec(response.headers.get("Content-Disposition") ?? "")?.[1];
   download(name ?? "parapet", await response.blob());
   return "";
@@ -24,11 +24,17 @@ async function start(control, url) {
   const place = control.closest("td, .card-body, .page-header") ?? control;
   place.querySelector(".download-problem")?.remove();
   control.setAttribute("aria-busy", "true");
-  const problem = await save(url).catch(() => "Parapet cannot be reached. Check your connection and try again.");
+  const problem = await save(url).catch(
+    () => "Parapet cannot be reached. Check your connection and try again.",
+  );
   control.removeAttribute("aria-busy");
   if (!problem) return;
   const alert = place.appendChild(document.createElement("p"));
-  Object.assign(alert, { className: "field-error download-problem", role: "alert", textContent: problem });
+  Object.assign(alert, {
+    className: "field-error download-problem",
+    role: "alert",
+    textContent: withLabels(problem, place),
+  });
 }
 
 document.addEventListener("click", (event) => {

@@ -37,7 +37,8 @@ function focusReplacement() {
     (it) => nameOf(it) === was.name && scopesOf(it).join() === was.scopes.join(),
   );
   twin?.focus({ preventScroll: true });
-  if (twin instanceof HTMLInputElement && twin.selectionStart !== null) twin.selectionStart = twin.value.length;
+  if (twin instanceof HTMLInputElement && twin.selectionStart !== null)
+    twin.selectionStart = twin.value.length;
 }
 
 function focusNearest() {

@@ -45,7 +45,9 @@ async function inspect() {
 
 /** @param {Holder} holder */
 function introduce({ email, org_name, sso_required }) {
-  const purpose = isInvitation ? `You are invited to ${org_name} as ${email}.` : `For ${email} at ${org_name}.`;
+  const purpose = isInvitation
+    ? `You are invited to ${org_name} as ${email}.`
+    : `For ${email} at ${org_name}.`;
   return sso_required ? `${purpose} It uses single sign-on, so you need no password.` : purpose;
 }
 

@@ -20,7 +20,8 @@ document.addEventListener("click", ({ target }) => {
 
 // On a phone the navigation is a popover, which would stay open over the page that it leads to.
 document.querySelector("#menu")?.addEventListener("click", ({ target, currentTarget: menu }) => {
-  if (menu instanceof HTMLElement && target instanceof Element && target.closest("a")) menu.togglePopover(false);
+  if (menu instanceof HTMLElement && target instanceof Element && target.closest("a"))
+    menu.togglePopover(false);
 });
 
 const loader = document.querySelector("link#dashboard");

@@ -1,19 +1,28 @@
 // Puts the API's messages and times into the reader's terms.
 
-/** The label of the control that the API calls `name`. */
-function labelOf(/** @type {string} */ name) {
+/**
+ * The label of the control that the API calls `name`.
+ * @param {ParentNode} scope
+ * @param {string} name
+ */
+function labelOf(scope, name) {
   const quoted = CSS.escape(name);
-  const control = document.querySelector(`main :is([name="${quoted}"], [name$=".${quoted}"]):not([type=radio])`);
-  const label = /** @type {Partial<HTMLInputElement> | null} */ (control)?.labels?.[0];
+  const control = scope.querySelector(`main :is([name="${quoted}"], [name$=".${quoted}"]):not([type=radio])`);
+  if (!control) return undefined;
+  const label = control.closest("label") ?? document.querySelector(`label[for="${CSS.escape(control.id)}"]`);
   return (label?.querySelector("strong, span") ?? label)?.textContent;
 }
 
-/** Replaces the API's names of fields, such as `spec_url`, with the labels that they have on this page. */
-export function withLabels(/** @type {string} */ message) {
+/**
+ * Replaces the API's names of fields, such as `spec_url`, with the labels that they have on this page.
+ * @param {string} message
+ * @param {ParentNode} [scope]
+ */
+export function withLabels(message, scope = document) {
   return message
-    .replace(/^[a-z_.]+(?=: )/, (name) => labelOf(name) ?? name)
+    .replace(/^[a-z_.]+(?=: )/, (name) => labelOf(scope, name) ?? name)
     .replace(/(?<![\w/.=?-])`?([a-z]+(?:_[a-z]+)+)`?(?![\w/=-])/g, (whole, /** @type {string} */ name) => {
-      const label = labelOf(name);
+      const label = labelOf(scope, name);
       return label ? `“${label}”` : whole;
     });
 }

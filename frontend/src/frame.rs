@@ -54,7 +54,7 @@ pub fn Frame(children: Children) -> AnyView {
             <a class="skip-link" href="#content" rel="external">"Skip to content"</a>
             <header class="sidebar">
                 <a class="home" href=paths::HOME><Brand /></a>
-                <button class="button open-menu" type="button" popovertarget="menu">{Icon::Menu.view()}"Menu"</button>
+                <div class="open-menu"><button class="button" type="button" popovertarget="menu">{Icon::Menu.view()}"Menu"</button></div>
                 <div id="menu" popover="auto">
                     <nav aria-label="Main">
                         {SECTIONS.iter().map(section).collect_view()}

@@ -77,7 +77,7 @@ impl Toolchain {
 
         let bound = out.join("wasm");
         Bindgen::new()
-            .input_path(module)
+            .input_bytes("parapet_frontend", without_lazy_hydration(&module)?)
             .out_name("dashboard")
             .web(true)?
             .omit_default_module_path(false)
@@ -141,6 +141,21 @@ impl Toolchain {
         }
         Ok(cargo)
     }
+}
+
+/// Leptos compiles every view's hydration a second time, for lazily loaded routes. The dashboard has none, but the
+/// linker cannot tell, and that copy is a fifth of the download.
+fn without_lazy_hydration(path: &Path) -> Result<Vec<u8>> {
+    const MANGLED_ASYNC_BODY: &str = "13hydrate_async28_$u7b$$u7b$closure$u7d$$u7d$17h";
+    let mut module = walrus::Module::from_file(path)?;
+    for function in module.funcs.iter_mut() {
+        if function.name.as_ref().is_some_and(|name| name.contains(MANGLED_ASYNC_BODY)) {
+            let mut body = function.kind.unwrap_local_mut().builder_mut().func_body();
+            body.instrs_mut().clear();
+            body.unreachable();
+        }
+    }
+    Ok(module.emit_wasm())
 }
 
 /// Returns `dashboard/`, next to `debug/` and `release/`. The inner build needs its own directory because the outer

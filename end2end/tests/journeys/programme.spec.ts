@@ -48,7 +48,8 @@ test("from the first import to a closed ticket and the month's report", async ({
   ] as const) {
     await navigation(page, "Applications").click();
     await follow(page, "New application");
-    await fill(page, { Name, Targets, Owner: ADMIN.email });
+    await fill(page, { Name, Targets });
+    await page.getByLabel("Owner").selectOption(ADMIN.email);
     await press(page, "Save application");
     await expect(title(page)).toHaveText(Name);
   }

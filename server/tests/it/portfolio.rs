@@ -3,6 +3,7 @@
 use chrono::TimeDelta;
 use serde_json::json;
 
+use crate::support::strings;
 use crate::support::{App, shop};
 use crate::support::{mail::MailServer, results::HOSTILE};
 use parapet_platform::reports::schedules::send_due;
@@ -97,5 +98,9 @@ async fn a_scans_page_and_its_report_agree_on_what_is_open_after_triage(stores: 
         admin.get("/dashboard").await.body["open"]
     );
     let junit = admin.get(&format!("/reports/{scan}/export?format=junit")).await.text;
-    assert_eq!(junit.matches("<failure").count(), findings.as_array().unwrap().len() - 2);
+    let to_fix = strings(&admin.all("/security/findings?status=open").await, "severity")
+        .into_iter()
+        .filter(|it| *it != "info")
+        .count();
+    assert_eq!(junit.matches("<failure").count(), to_fix);
 }

@@ -76,7 +76,7 @@ async fn viewers_read_analysts_change_and_nobody_else_has_access(stores: Stores)
     let stranger = app.admin().await;
     assert_eq!(stranger.all(TARGETS).await, json!([]));
     for (name, client, expected) in [
-        ("key", key, [401; 6]),
+        ("key", key, [403, 403, 401, 401, 401, 401]),
         ("another organisation", stranger, [200, 404, 201, 404, 404, 404]),
         ("viewer", app.colleague_of(&admin, Role::Viewer).await, [200, 200, 403, 403, 403, 403]),
         ("analyst", app.colleague_of(&admin, Role::Analyst).await, [200, 200, 201, 200, 200, 204]),

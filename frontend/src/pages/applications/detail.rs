@@ -43,7 +43,7 @@ fn page(data: ApplicationPageQuery) -> AnyView {
     let actions = view! {
         <a class="button" href=narrowed(paths::FINDINGS)>"Findings"</a>
         <a class="button" href=narrowed(paths::SCANS)>"Scans"</a>
-        <a class="button" rel="external" href=narrowed(reports::PORTFOLIO)>"Get the PDF"</a>
+        <a class="button" rel="external" data-download="" href=narrowed(reports::PORTFOLIO)>"Get the PDF"</a>
         {import}
         {edit}
     };

@@ -78,14 +78,6 @@ pub struct TargetPolicy {
 }
 
 impl GatePolicy {
-    /// The policy with its URLs masked.
-    pub(crate) async fn masked(db: &impl ConnectionTrait, org: Tenant) -> Result<Self> {
-        Entity::find_by_id(org)
-            .one(db)
-            .await?
-            .map_or_else(|| Ok(Self::default()), |row| store::from_json(&row.policy))
-    }
-
     /// The policy with its URLs masked, and the whole URLs.
     async fn of(platform: &Platform, db: &impl ConnectionTrait, org: Tenant) -> Result<(Self, HiddenUrls)> {
         let Some(row) = Entity::find_by_id(org).one(db).await? else { return Ok(Default::default()) };

@@ -1,9 +1,10 @@
 //! What depends on a playbook, and would stop working without it or without its target.
 
-use parapet_entity::{Tenant, Within, playbook, schedule, trigger};
+use parapet_entity::{Tenant, Within, gate_policy, playbook, schedule, trigger};
+use sea_orm::EntityTrait;
 use sea_orm::{ColumnTrait, DatabaseTransaction, QueryFilter};
 
-use crate::{Error, Result, gate::GatePolicy};
+use crate::{Error, Result};
 
 const GATE: &str = "the CI gate's policy";
 
@@ -39,10 +40,10 @@ fn refuse(what: &str, uses: &[(&str, bool)]) -> Result<()> {
     }
 }
 
+/// The policy is stored as JSON that names each playbook by its id.
 async fn is_in_policy(txn: &DatabaseTransaction, org: Tenant, id: &str) -> Result<bool> {
-    let policy = GatePolicy::masked(txn, org).await?;
-    let mut named = policy.targets.iter().map(|own| &own.playbook).chain([&policy.playbook]);
-    Ok(named.any(|playbook| playbook.as_deref() == Some(id)))
+    let row = gate_policy::Entity::find_by_id(org).one(txn).await?;
+    Ok(row.is_some_and(|row| row.policy.contains(&format!(r#""playbook":"{id}""#))))
 }
 
 async fn schedules_of(txn: &DatabaseTransaction, row: &playbook::Model) -> Result<Vec<schedule::Model>> {

@@ -86,7 +86,7 @@ pub fn audit_sheet(
         None => end - TimeDelta::days(DEFAULT_DAYS),
     };
     if start >= end {
-        return Err(Error::invalid("from", "must not be after to."));
+        return Err(Error::invalid("from", "must not be after the last day."));
     }
     let last_day = (end - TimeDelta::milliseconds(1)).date_naive();
     let name = format!("parapet-audit-{}-to-{last_day}.csv", start.date_naive());
