@@ -77,8 +77,7 @@ impl Toolchain {
 
         let bound = out.join("wasm");
         Bindgen::new()
-            .input_bytes("parapet_frontend", without_lazy_hydration(&module)?)
-            .out_name("dashboard")
+            .input_bytes("dashboard", without_lazy_hydration(&module)?)
             .web(true)?
             .omit_default_module_path(false)
             .typescript(false)
