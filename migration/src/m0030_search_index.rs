@@ -38,10 +38,15 @@ fn sqlite() -> String {
     let new = text("new");
     let old = text("old");
     let stored = text("findings");
+    // With `contentless_delete` instead, SQLite shells before 3.43 could not write to `findings`.
+    let remove_old = format!(
+        "INSERT INTO search_index (search_index, rowid, text)
+            SELECT 'delete', number, {old} FROM search_keys WHERE finding_id = old.id"
+    );
     format!(
         "CREATE TABLE search_keys (number INTEGER PRIMARY KEY, finding_id BLOB NOT NULL UNIQUE);
         CREATE VIRTUAL TABLE search_index
-            USING fts5(text, content = '', contentless_delete = 1, detail = none, tokenize = 'trigram');
+            USING fts5(text, content = '', detail = none, tokenize = 'trigram');
         INSERT INTO search_keys (finding_id) SELECT id FROM findings;
         INSERT INTO search_index (rowid, text)
             SELECT number, {stored} FROM search_keys JOIN findings ON id = finding_id ORDER BY number;
@@ -51,11 +56,11 @@ fn sqlite() -> String {
         END;
         CREATE TRIGGER search_update AFTER UPDATE OF title, url, parameter, check_id, cves ON findings
         WHEN {new} != {old} BEGIN
-            UPDATE search_index SET text = {new}
-                WHERE rowid = (SELECT number FROM search_keys WHERE finding_id = new.id);
+            {remove_old};
+            INSERT INTO search_index (rowid, text) SELECT number, {new} FROM search_keys WHERE finding_id = new.id;
         END;
         CREATE TRIGGER search_delete AFTER DELETE ON findings BEGIN
-            DELETE FROM search_index WHERE rowid = (SELECT number FROM search_keys WHERE finding_id = old.id);
+            {remove_old};
             DELETE FROM search_keys WHERE finding_id = old.id;
         END"
     )
