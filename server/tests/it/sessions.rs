@@ -50,7 +50,7 @@ async fn login_returns_the_six_fields_and_tokens_of_six_claims(stores: Stores) {
     let me = app.anonymous().bearer(token).get("/auth/me").await;
     assert_eq!(
         me.body,
-        json!({"id": me.str("id"), "email": EMAIL, "role": "admin", "org_id": 1, "org_plan": "pro"})
+        json!({"id": me.str("id"), "email": EMAIL, "role": "admin", "org_id": 1, "org_plan": "pro", "applications": null})
     );
     for (token, seconds) in [(token, 2 * 3600), (refresh_token, 7 * 24 * 3600)] {
         let claims = claims(token);
