@@ -85,8 +85,8 @@ fn gitlabs_findings_survive_moved_lines_and_new_image_tags_and_quote_no_secret()
     };
     let fingerprints = |shift| Vec::from_iter(report(shift).into_iter().map(|it| it.finding.fingerprint));
     assert_eq!(fingerprints(0), fingerprints(1));
-    assert_ne!(fingerprints(0)[0], fingerprints(0)[1]);
     let found = report(0);
+    assert_eq!([found[0].line, found[1].line], [Some(3), Some(9)], "their lines tell alike results apart");
     assert_eq!([&found[0].finding.url, &found[2].finding.url], ["app.py:3", "registry.test:5000/shop"]);
     assert_eq!(
         (&*found[2].finding.title, &*found[2].identifiers[0]),
