@@ -4,6 +4,7 @@ import { readFile } from "node:fs/promises";
 
 import type { Page } from "@playwright/test";
 
+import type { Api } from "../../harness/api";
 import {
   card,
   field,
@@ -35,12 +36,18 @@ async function chooseFile(page: Page, file: object): Promise<void> {
   await page.getByLabel("File").setInputFiles({ name: "results.sarif", mimeType: "text/plain", buffer });
 }
 
-test("from the first import to a closed ticket and the month's report", async ({ page, parapet, api }) => {
+/** A stand-in for GitHub with one issue. */
+async function startTracker() {
   const issue = { html_url: "https://github.test/acme/shop/issues/7", state: "open" };
   const github = await serve((request, response) => {
     if (request.method === "PATCH") issue.state = "closed";
     response.end(JSON.stringify(request.url?.includes("?") ? [] : issue));
   });
+  return { issue, github };
+}
+
+test("from the first import to a closed ticket and the month's report", async ({ page, parapet, api }) => {
+  const { issue, github } = await startTracker();
   await visit(page, "/applications");
   for (const [Name, Targets] of [
     ["Blog", parapet.twin],
@@ -114,6 +121,73 @@ test("from the first import to a closed ticket and the month's report", async ({
   for (const words of ["Shop", "Blog", "3 new, 0 reopened and 1 fixed", "Never scanned."])
     expect(report).toContain(words);
   await github.close();
+});
+
+test("the same month through GraphQL, with three applications and two teams", async ({
+  parapet,
+  api,
+  notes,
+}) => {
+  const { issue, github } = await startTracker();
+  const targets = { Shop: parapet.shop, Blog: parapet.twin, Notes: notes.url };
+  const create = "mutation($input: CreateApplicationInput!) { createApplication(input: $input) { id } }";
+  for (const [name, url] of Object.entries(targets))
+    await api.graphql(create, { input: { name, targets: [url] } });
+  const team = async (email: string, applications: string[]) => {
+    const member = await api.addMember({ email, password: "a staple of their own" }, "ANALYST");
+    const { me } = await member.graphql<{ me: { id: string } }>("{ me { id } }");
+    const limit =
+      "mutation($id: ID!, $applications: [String!]) { setMemberApplications(id: $id, applications: $applications) { id } }";
+    await api.graphql(limit, { id: me.id, applications });
+    return member;
+  };
+  const [sales, content] = [
+    await team("sales@example.com", ["Shop"]),
+    await team("content@example.com", ["Blog", "Notes"]),
+  ];
+  const actions = [{ type: "GITHUB", url: github.url, repository: "acme/shop", token: "t" }];
+  await sales.graphql("mutation($input: CreateTriggerInput!) { createTrigger(input: $input) { id } }", {
+    input: {
+      name: "Tickets",
+      application: "Shop",
+      event: "FINDING_NEW",
+      condition: "finding.url == 'db.py:7'",
+      actions,
+    },
+  });
+
+  const mutation = `mutation($file: String!, $application: String) {
+    importFindings(file: $file, application: $application, closeMissing: true) { added merged fixed } }`;
+  const send = async (member: Api, application: string, tool: string, files: string[]) => {
+    const file = JSON.stringify(sarif(tool, files));
+    return (await member.graphql<{ importFindings: object }>(mutation, { file, application })).importFindings;
+  };
+  for (const [name, url] of Object.entries(targets)) {
+    const member = name === "Shop" ? sales : content;
+    await member.scan(url, "QUICK");
+    expect(await send(member, name, "Lint", ["db.py"])).toEqual({ added: 1, merged: 0, fixed: 0 });
+    expect(await send(member, name, "Audit", ["db.py", "api.py"])).toEqual({ added: 1, merged: 1, fixed: 0 });
+  }
+  const search = '{ findings(filter: {search: "db.py"}) { totalCount nodes { id } } }';
+  const { findings } = await sales.graphql<{ findings: { totalCount: number; nodes: { id: string }[] } }>(
+    search,
+  );
+  expect(findings.totalCount).toBe(1);
+  expect(await content.graphql(search)).toMatchObject({ findings: { totalCount: 2 } });
+
+  const tickets = () =>
+    sales.graphql("query($id: ID!) { findingTickets(id: $id) { isClosed } }", findings.nodes[0]);
+  await expect.poll(tickets).toEqual({ findingTickets: [{ isClosed: false }] });
+  expect(await send(sales, "Shop", "Lint", [])).toMatchObject({ fixed: 0 });
+  expect(await send(sales, "Shop", "Audit", ["api.py"])).toMatchObject({ fixed: 1 });
+  await expect.poll(tickets).toEqual({ findingTickets: [{ isClosed: true }] });
+  expect(issue.state).toBe("closed");
+
+  const { portfolioFile } = await api.graphql<{ portfolioFile: { base64: string } }>(
+    "{ portfolioFile(format: HTML) { base64 } }",
+  );
+  const report = Buffer.from(portfolioFile.base64, "base64").toString();
+  for (const words of [...Object.keys(targets), "and 1 fixed"]) expect(report).toContain(words);
 });
 
 test("a member who is limited to one application sees only that one", async ({ page, api, parapet }) => {
