@@ -1,4 +1,4 @@
-// What every view has to pass: axe-core, and fitting the window.
+// What every view has to pass: axe-core, no empty card, and fitting the window.
 
 import { expect, type Page } from "@playwright/test";
 import axe from "axe-core";
@@ -13,7 +13,9 @@ export async function expectUsable(page: Page): Promise<void> {
   const { violations } = await page.evaluate<axe.AxeResults>("axe.run({ preload: false })");
   const found = violations.map(({ id, nodes }) => `${id}: ${nodes.map(({ html }) => html).join(" ")}`);
   expect.soft(found, page.url()).toEqual([]);
-  const overflow = await page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
+  const blank = page.locator(".card:visible:not(.skeleton), .card-body:visible").filter({ hasNotText: /\S/ });
+expect.soft(await blank.count(), `${page.url()} has an empty card`).toBe(0);
+const overflow = await page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
   expect.soft(overflow, `${page.url()} scrolls sideways`).toBeLessThanOrEqual(0);
 }
 

@@ -1,8 +1,9 @@
 // What a page says about filters, severities, rules, keys, dates and downloads is so.
 
-import { findingOf } from "../harness/api";
-import { card, findingRows, follow, press, visit } from "../harness/dashboard";
+import { Api, findingOf } from "../harness/api";
+import { card, fact, findingRows, follow, navigation, press, visit } from "../harness/dashboard";
 import { expect, signedIn as test } from "../harness/fixtures";
+import { ADMIN } from "../harness/parapet";
 import { serve } from "../harness/targets";
 
 test("the filter boxes show what is applied after Clear and Back", async ({ page, api }) => {
@@ -71,4 +72,34 @@ test("a download renews the session, and a refusal is shown in place", async ({
   const [download] = await Promise.all([page.waitForEvent("download"), press(sheet, "Download the CSV")]);
   expect(download.suggestedFilename()).toMatch(/\.csv$/);
   await expect(sheet.getByRole("alert")).toHaveCount(0);
+});
+
+test("a download that the plan lacks is refused in place", async ({ page, parapet, expectedComplaints }) => {
+  expectedComplaints.push(/status of 403/);
+  const account = { ...ADMIN, email: "free@example.com" };
+  parapet.createOrganisation("free", account);
+  const scan = await (await Api.signIn(parapet.url, account)).scan(parapet.twin, "QUICK");
+  await expect(await page.request.post("/api/v1/auth/login", { data: account })).toBeOK();
+  await visit(page, `/scans/${scan.id}`);
+  await follow(card(page, "Report"), "PCI DSS");
+  await expect(card(page, "Report").getByRole("alert")).toContainText(/plan/);
+  await expect(page).toHaveURL(`/scans/${scan.id}`);
+});
+
+test("a next run is never shown in the past", async ({ page, api, parapet }) => {
+  const id = await api.createSchedule({ playbookId: "production", target: parapet.twin, cron: "0 3 1 1 *" });
+  await page.clock.setFixedTime(Date.now() + 400 * 86_400_000);
+  await visit(page, `/schedules/${id}`);
+  await expect(fact(page, "Next run")).toHaveText("Due now");
+});
+
+test("a menu has every application, however many pages they fill", async ({ page, api }) => {
+  test.slow();
+  for (let number = 1; number <= 201; number++) await api.rest("/security/applications", { name: `Site ${number}` });
+  await visit(page, "/findings");
+  const options = page.getByRole("search").getByLabel("Application").getByRole("option", { name: /^Site/ });
+  await expect(options).toHaveCount(201);
+  await navigation(page, "Scans").click();
+  await navigation(page, "Findings").click();
+  await expect(options).toHaveCount(201);
 });

@@ -94,6 +94,24 @@ test("a domain is added and proven, and its changes lead to a scan", async ({ pa
   await expect(page.getByRole("heading", { name: "No domains yet" })).toBeVisible();
 });
 
+test("a domain's page follows its proof, and an asset leads to its own findings alone", async ({ page, api, surface }) => {
+  await surface.publish(zone("www"));
+  const { id } = await api.rest("/asm/domains", { name: "example.test" });
+  await visit(page, `/asm/domains/${id}`);
+  const record = await page.getByRole("figure", { name: "DNS record" }).locator("code").innerText();
+  await surface.publish([...zone("www"), `_parapet.example.test TXT "${record}"`]);
+  await api.rest(`/asm/domains/${id}/verify`, {});
+  await expect(card(page, "Ownership").getByText("Proven", { exact: true })).toBeVisible();
+
+  await api.enter("On the asset", { url: "https://www.example.test/" });
+  await api.enter("On a longer name", { url: "https://old-www.example.test.net/" });
+  await visit(page, "/asm/assets");
+  await follow(page, "www.example.test");
+  await follow(page.getByRole("main"), "Findings");
+  await expect(page.getByRole("link", { name: "On the asset" })).toBeVisible();
+  await expect(page.getByRole("link", { name: "On a longer name" })).toHaveCount(0);
+});
+
 test("intelligence joins scans with the inventory, and leads to the findings", async ({
   page,
   api,

@@ -2,6 +2,7 @@
 
 import { card, field, fill, follow, group, press, title, visit } from "../harness/dashboard";
 import { expect, signedIn as test } from "../harness/fixtures";
+import { ADMIN } from "../harness/parapet";
 import { serve } from "../harness/targets";
 import { expectUsableInEveryLook } from "../harness/usable";
 
@@ -24,9 +25,9 @@ test("a rule is written, tried, followed, changed and deleted", async ({ page, a
   await second.getByLabel("Kind").selectOption("Assign");
   await press(page, "Save rule");
   await expect(field(page, "Condition")).toHaveAccessibleDescription(/Line 1, column 18.*severity_rank/);
-  await fill(page, { Condition: "finding.severity_rank >= 3" });
-  await press(page, "Save rule");
-  await expect(field(second, "Assignee")).toHaveAccessibleDescription(/Is required/);
+  await expect(second.getByRole("alert").first()).toContainText("Is required");
+await expect(second.getByLabel("Assignee").getByRole("option")).toHaveText(["Choose a member", ADMIN.email]);
+await fill(page, { Condition: "finding.severity_rank >= 3" });
   await second.getByLabel("Kind").selectOption("Tag");
   await fill(second, { Tags: "urgent" });
   await press(page, "Save rule");

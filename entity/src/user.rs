@@ -54,4 +54,13 @@ word_enum! {
         Admin = "admin",
     }
 }
+impl Role {
+    /// The applications that a member with this role and this stored limit may see. `None` is all of them.
+    ///
+    /// An admin could lift their own limit, so it does not apply to them.
+    pub fn limit(self, stored: Option<Json<Vec<Uuid>>>) -> Option<Vec<Uuid>> {
+        stored.filter(|_| self != Self::Admin).map(|ids| ids.0)
+    }
+}
+
 word_column!(Role);

@@ -133,18 +133,21 @@ export function submitting(/** @type {HTMLFormElement} */ form) {
 
 /**
  * After a success, the values that were sent are cleared, or else count as saved. What was typed since stays.
+ * A secret never becomes a rendered value, as that would put it in the page's markup.
  * @param {HTMLFormElement} form
- * @param {boolean} clears
+ * @param {"edit" | "add" | "run"} purpose
  */
-export function succeeded(form, clears) {
+export function succeeded(form, purpose) {
   const draft = draftOf(form);
   if (!draft) return;
-  const sent = [...draft.submitted];
-  if (clears) {
-    const untouched = sent.filter(([control, value]) => valueOf(control) === value);
-    for (const [control] of untouched) setValue(control, rendered(control));
+  for (const [control, value] of draft.submitted) {
+    const isSecret = control.type === "password";
+    if (purpose !== "add" && !isSecret) setRendered(control, value);
+    else if (purpose !== "run" && valueOf(control) === value) setValue(control, rendered(control));
+  }
+  if (purpose === "add") {
     for (const input of form.querySelectorAll("input")) if (input.type === "file") input.value = "";
-  } else for (const [control, value] of sent) setRendered(control, value);
+  }
   Object.assign(draft, { rows: rowsOf(form), isSaved: true, hasConflict: false });
   draft.report(false);
 }

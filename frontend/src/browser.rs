@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use futures_timer::Delay;
-use leptos::prelude::*;
-use leptos::reactive::spawn_local_scoped_with_cancellation;
+use leptos::{prelude::*, reactive::spawn_local_scoped_with_cancellation};
 use wasm_bindgen::prelude::*;
 use web_sys::HtmlFormElement;
 
@@ -43,7 +42,7 @@ extern "C" {
     #[wasm_bindgen(js_name = canCarryOver)]
     pub fn can_carry_over(form: &HtmlFormElement) -> bool;
     pub fn submitting(form: &HtmlFormElement);
-    pub fn succeeded(form: &HtmlFormElement, clears: bool);
+    pub fn succeeded(form: &HtmlFormElement, purpose: &str);
 }
 
 #[wasm_bindgen(raw_module = "./ask.js")]

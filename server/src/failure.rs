@@ -5,7 +5,7 @@ use axum::{
     http::{HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
-use parapet_platform::{Error, ErrorKind};
+use parapet_platform::{Error, ErrorKind, FieldError};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -19,6 +19,10 @@ pub struct Problem {
     /// A stable code for programs to match on.
     #[schema(example = "not_authenticated")]
     pub code: &'static str,
+    /// Further fields that are invalid, besides the one that `detail` names.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schema(required = false)]
+    pub other_fields: Vec<FieldError>,
 }
 
 /// An error response. It deliberately lacks `Display`: async-graphql would use that text and drop the code.
@@ -32,7 +36,8 @@ pub struct Failure {
 
 impl Failure {
     pub fn new(status: StatusCode, code: &'static str, detail: impl Into<String>) -> Self {
-        Self { status, problem: Problem { detail: detail.into(), code }, field: None, retry_after: None }
+        let problem = Problem { detail: detail.into(), code, other_fields: Vec::new() };
+        Self { status, problem, field: None, retry_after: None }
     }
 
     /// Builds a response with this failure's status and headers, and a different JSON body.
@@ -67,11 +72,12 @@ impl From<Error> for Failure {
             ErrorKind::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
             ErrorKind::Internal => StatusCode::INTERNAL_SERVER_ERROR,
         };
-        Self {
-            field: error.field().map(str::to_owned),
-            retry_after: error.retry_after(),
-            ..Self::new(status, error.code(), error.to_string())
-        }
+        let problem = Problem {
+            detail: error.to_string(),
+            code: error.code(),
+            other_fields: error.other_fields().to_vec(),
+        };
+        Self { status, problem, field: error.field().map(str::to_owned), retry_after: error.retry_after() }
     }
 }
 
@@ -84,7 +90,13 @@ impl IntoResponse for Failure {
 impl From<Failure> for async_graphql::Error {
     fn from(failure: Failure) -> Self {
         let Failure { problem, field, retry_after, .. } = failure;
-        parapet_graphql::coded_error(problem.detail, problem.code, field.as_deref(), retry_after)
+        parapet_graphql::coded_error(
+            problem.detail,
+            problem.code,
+            field.as_deref(),
+            &problem.other_fields,
+            retry_after,
+        )
     }
 }
 

@@ -2,13 +2,16 @@
 
 use cynic::Id;
 
-use super::account::Role;
-use super::dashboard::Dashboard;
-use super::findings::{FindingConnection, SeverityCounts};
-use super::gate::GateResultConnection;
-use super::scans::ScanConnection;
-use super::targets::Importance;
-use super::{IdVariablesFields, PageInfo, PageVariablesFields, schema};
+use super::{
+    IdVariablesFields, PageInfo, PageVariablesFields,
+    account::Role,
+    dashboard::Dashboard,
+    findings::{FindingConnection, SeverityCounts},
+    gate::GateResultConnection,
+    scans::ScanConnection,
+    schema,
+    targets::Importance,
+};
 
 #[derive(cynic::QueryFragment, Clone, PartialEq)]
 pub struct ApplicationRef {
@@ -17,15 +20,17 @@ pub struct ApplicationRef {
 }
 
 #[derive(cynic::QueryFragment)]
-#[cynic(graphql_type = "Query")]
+#[cynic(graphql_type = "Query", variables = "PageVariables")]
 pub struct NamesQuery {
-    #[arguments(first: 200)]
+    #[arguments(first: 200, after: $after)]
     pub applications: ApplicationNames,
 }
 
 #[derive(cynic::QueryFragment)]
 #[cynic(graphql_type = "ApplicationConnection")]
 pub struct ApplicationNames {
+    #[expect(dead_code, reason = "`load_every_page` reads it")]
+    pub page_info: PageInfo,
     pub nodes: Vec<ApplicationName>,
 }
 

@@ -1,8 +1,7 @@
 //! API errors, and decoding a GraphQL response into data or an error.
 
 use cynic::GraphQlResponse;
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -48,9 +47,17 @@ impl ApiError {
 }
 
 #[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 struct Extensions {
     code: Option<String>,
     field: Option<String>,
+    other_fields: Vec<FieldError>,
+}
+
+#[derive(Deserialize)]
+struct FieldError {
+    field: String,
+    problem: String,
 }
 
 /// Decodes through a `Value`, so that the WebAssembly does not contain a copy of the JSON parser for each type.
@@ -66,8 +73,14 @@ fn data_of(body: &str) -> Result<Value, ApiError> {
     let Some(error) = response.errors.into_iter().flatten().next() else {
         return response.data.ok_or_else(ApiError::unreadable);
     };
-    let Extensions { code, field } = error.extensions.unwrap_or_default();
-    Err(ApiError { message: error.message, code, field, others: Vec::new() })
+    let Extensions { code, field, other_fields } = error.extensions.unwrap_or_default();
+    let other = |FieldError { field, problem }| ApiError::at(&field, &format!("{field}: {problem}"));
+    Err(ApiError {
+        message: error.message,
+        code,
+        field,
+        others: other_fields.into_iter().map(other).collect(),
+    })
 }
 
 #[cfg(test)]

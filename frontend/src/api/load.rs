@@ -6,11 +6,14 @@ use cynic::Operation;
 use futures::future::BoxFuture;
 use leptos::prelude::*;
 use send_wrapper::SendWrapper;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::Value;
 
-use super::error::{ApiError, decode};
-use super::http;
+use super::{
+    PageVariables,
+    error::{ApiError, decode},
+    http,
+};
 use crate::ui::{Failure, Skeleton};
 
 /// What a page needs from the server during server-side rendering. It is provided as `Arc<dyn Host>` in context.
@@ -51,7 +54,7 @@ pub fn load_again<Data: DeserializeOwned, Variables: Serialize>(
         Ok(data) => show(data),
         Err(error) => explain(&error).unwrap_or_else(|| view! { <Failure error retry /> }.into_any()),
     };
-    suspend(Box::new(move || (changes.get(), encode(&query()))), Box::new(show), Skeleton)
+    suspend(Box::new(move || (changes.get(), encode(&query()))), Box::new(show), Skeleton, Extent::OnePage)
 }
 
 /// Like [`load`], for an optional part of a page: it shows no loading or error state.
@@ -68,7 +71,62 @@ pub fn load_result<Data: DeserializeOwned, Variables: Serialize>(
     show: impl Fn(Result<Data, ApiError>) -> AnyView + Send + Sync + 'static,
 ) -> AnyView {
     let show = move |body: Body, _| show(body.and_then(|body| decode(&body)));
-    suspend(Box::new(move || (0, encode(&query()))), Box::new(show), || ().into_any())
+    suspend(Box::new(move || (0, encode(&query()))), Box::new(show), || ().into_any(), Extent::OnePage)
+}
+
+/// Like [`load`], for a query whose only field is a list. `show` gets the items of all its pages.
+pub fn load_every_page<Data: DeserializeOwned + 'static>(
+    query: fn(PageVariables) -> Operation<Data, PageVariables>,
+    show: impl Fn(Data) -> AnyView + Send + Sync + 'static,
+) -> AnyView {
+    let request = move || (0, encode(&query(PageVariables { after: None })));
+    let show = move |body: Body, retry| match body.and_then(|body| decode(&body)) {
+        Ok(data) => show(data),
+        Err(error) => view! { <Failure error retry /> }.into_any(),
+    };
+    suspend(Box::new(request), Box::new(show), || ().into_any(), Extent::EveryPage)
+}
+
+/// Like [`load_every_page`], but it shows no error.
+pub fn load_every_page_quietly<Data: DeserializeOwned + 'static>(
+    query: fn(PageVariables) -> Operation<Data, PageVariables>,
+    show: impl Fn(Data) -> AnyView + Send + Sync + 'static,
+) -> AnyView {
+    let request = move || (0, encode(&query(PageVariables { after: None })));
+    let show = move |body: Body, _| body.and_then(|body| decode(&body)).ok().map(&show).into_any();
+    suspend(Box::new(request), Box::new(show), || ().into_any(), Extent::EveryPage)
+}
+
+#[derive(Clone, Copy)]
+enum Extent {
+    OnePage,
+    EveryPage,
+}
+
+async fn exchange(host: Option<&dyn RenderHost>, request: String) -> Body {
+    match host {
+        Some(host) => Ok(host.execute(request).await),
+        None => SendWrapper::new(http::exchange(request)).await,
+    }
+}
+
+/// Returns the last page's response, with the items of every page.
+async fn join_pages(host: Option<&dyn RenderHost>, request: String) -> Body {
+    let parse = |json: &str| serde_json::from_str::<Value>(json).map_err(|_| ApiError::unreadable());
+    let mut request = parse(&request)?;
+    let mut items = Vec::new();
+    loop {
+        let mut response = parse(&exchange(host, request.to_string()).await?)?;
+        let list =
+            response.get_mut("data").and_then(Value::as_object_mut).and_then(|data| data.values_mut().next());
+        let Some(list) = list.filter(|list| list.is_object()) else { return Ok(response.to_string()) };
+        items.extend(list["nodes"].as_array_mut().into_iter().flat_map(std::mem::take));
+        if list["pageInfo"]["hasNextPage"] != true {
+            list["nodes"] = Value::Array(items);
+            return Ok(response.to_string());
+        }
+        request["variables"]["after"] = list["pageInfo"]["endCursor"].take();
+    }
 }
 
 /// The context of a loaded view: its query, the response, and a callback that reloads it.
@@ -96,6 +154,7 @@ fn suspend(
     request: Box<dyn Fn() -> (u32, Body) + Send + Sync>,
     show: Box<dyn Fn(Body, Callback<()>) -> AnyView + Send + Sync>,
     waiting: fn() -> AnyView,
+    extent: Extent,
 ) -> AnyView {
     let host = use_context::<Arc<dyn RenderHost>>();
     let request = Arc::new(request);
@@ -105,9 +164,9 @@ fn suspend(
         move |(_, request)| {
             let host = host.clone();
             async move {
-                match host {
-                    Some(host) => Ok(host.execute(request?).await),
-                    None => SendWrapper::new(http::exchange(request?)).await,
+                match extent {
+                    Extent::OnePage => exchange(host.as_deref(), request?).await,
+                    Extent::EveryPage => join_pages(host.as_deref(), request?).await,
                 }
             }
         },

@@ -2,9 +2,7 @@
 
 use cynic::Id;
 
-use super::account::Role;
-use super::applications::ApplicationNames;
-use super::{DateTime, IdVariablesFields, PageInfo, PageVariablesFields, schema};
+use super::{DateTime, IdVariablesFields, PageInfo, PageVariablesFields, account::Role, schema};
 
 #[derive(cynic::QueryFragment)]
 #[cynic(graphql_type = "Query", variables = "PageVariables")]
@@ -12,8 +10,6 @@ pub struct RosterQuery {
     pub me: RosterViewer,
     #[arguments(first: 50, after: $after)]
     pub members: Roster,
-    #[arguments(first: 200)]
-    pub applications: ApplicationNames,
 }
 
 #[derive(cynic::QueryFragment)]
@@ -145,8 +141,22 @@ pub struct SetApplications {
 }
 
 #[derive(cynic::QueryFragment)]
-#[cynic(graphql_type = "Query")]
+#[cynic(graphql_type = "Query", variables = "PageVariables")]
 pub struct AddressesQuery {
-    #[arguments(first: 200)]
-    pub members: Roster,
+    #[arguments(first: 200, after: $after)]
+    pub members: Addresses,
+}
+
+#[derive(cynic::QueryFragment)]
+#[cynic(graphql_type = "MemberConnection")]
+pub struct Addresses {
+    #[expect(dead_code, reason = "`load_every_page` reads it")]
+    pub page_info: PageInfo,
+    pub nodes: Vec<Address>,
+}
+
+#[derive(cynic::QueryFragment)]
+#[cynic(graphql_type = "Member")]
+pub struct Address {
+    pub email: String,
 }

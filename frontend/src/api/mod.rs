@@ -40,7 +40,10 @@ pub mod triggers;
 pub use error::ApiError;
 pub use http::send;
 pub use live::{Live, PollRate, keep_current};
-pub use load::{RenderHost, load, load_again, load_or, load_quietly, load_result, reloader};
+pub use load::{
+    RenderHost, load, load_again, load_every_page, load_every_page_quietly, load_or, load_quietly,
+    load_result, reloader,
+};
 pub use socket::{SocketState, follow_scan};
 
 #[cynic::schema("parapet")]

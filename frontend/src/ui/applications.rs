@@ -5,9 +5,13 @@ use leptos::prelude::*;
 use leptos_router::components::Form;
 
 use super::{FormValues, query_value, text};
-use crate::api::applications::{ApplicationName, ApplicationRef, NamesQuery};
-use crate::api::load_quietly;
-use crate::paths;
+use crate::{
+    api::{
+        applications::{ApplicationName, ApplicationRef, NamesQuery},
+        load_every_page_quietly,
+    },
+    paths,
+};
 
 /// The menu's name, and the query parameter that narrows a page.
 pub const NAME: &str = "application";
@@ -16,12 +20,9 @@ pub const ANY: &[(&str, &str)] = &[("", "All"), ("none", "In no application")];
 const LIMIT: &str = "applications";
 
 fn with_names(show: impl Fn(Vec<ApplicationName>) -> AnyView + Send + Sync + 'static) -> AnyView {
-    load_quietly(
-        || NamesQuery::build(()),
-        move |NamesQuery { applications }| {
-            (!applications.nodes.is_empty()).then(|| show(applications.nodes)).into_any()
-        },
-    )
+    load_every_page_quietly(NamesQuery::build, move |NamesQuery { applications }| {
+        (!applications.nodes.is_empty()).then(|| show(applications.nodes)).into_any()
+    })
 }
 
 /// A menu of the applications, after the options in `leading`.

@@ -55,7 +55,12 @@ impl Draft {
     /// Notes what is being sent, and returns the function to call if that succeeds.
     pub fn submit(self) -> impl FnOnce() {
         let form = self.form.get_untracked().inspect(browser::submitting);
-        move || form.iter().for_each(|form| browser::succeeded(form, self.purpose == Purpose::Add))
+        let purpose = match self.purpose {
+            Purpose::Edit => "edit",
+            Purpose::Add => "add",
+            Purpose::Run => "run",
+        };
+        move || form.iter().for_each(|form| browser::succeeded(form, purpose))
     }
 
     pub fn can_carry_over(self) -> bool {

@@ -150,6 +150,17 @@ pub fn Checkbox(
     view! { <Choice kind="checkbox" name value="on" label checked explanation /> }.into_any()
 }
 
+/// The box that sets `?q=`, in a form that the browser submits itself.
+pub fn search_field(label: &'static str, placeholder: &'static str, value: Option<String>) -> AnyView {
+    view! {
+        <label class="field menu search">
+            <span>{label}</span>
+            <input type="search" name="q" value=value placeholder=placeholder />
+        </label>
+    }
+    .into_any()
+}
+
 /// A date in a form that the browser submits itself.
 pub fn date_field(name: &'static str, label: &'static str, value: Option<String>) -> AnyView {
     view! { <label class="field menu"><span>{label}</span><input type="date" name=name value=value /></label> }.into_any()

@@ -3,18 +3,19 @@
 use cynic::QueryBuilder;
 use leptos::prelude::*;
 
-use crate::api::{load_quietly, members::AddressesQuery};
+use crate::api::{load_every_page_quietly, members::AddressesQuery};
 
 /// The members' e-mail addresses follow the options in `leading`.
 pub fn menu(
-    name: &'static str,
+    name: impl Into<String>,
     label: &'static str,
     leading: &'static [(&str, &str)],
     chosen: Option<String>,
 ) -> AnyView {
+    let name: String = name.into();
     let show = move |AddressesQuery { members }| {
         let options = members.nodes.into_iter().map(|it| (it.email.clone(), it.email)).collect();
-        super::menu::of_records(name, label, leading, options, chosen.clone())
+        super::menu::of_records(&name, label, leading, options, chosen.clone())
     };
-    load_quietly(|| AddressesQuery::build(()), show)
+    load_every_page_quietly(AddressesQuery::build, show)
 }

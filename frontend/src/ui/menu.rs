@@ -25,7 +25,7 @@ pub fn Menu(
 
 /// A menu of loaded records, each a value and a label, after the options in `leading`.
 pub(super) fn of_records(
-    name: &'static str,
+    name: &str,
     label: &'static str,
     leading: &[(&str, &str)],
     records: Vec<(String, String)>,
@@ -33,7 +33,7 @@ pub(super) fn of_records(
 ) -> AnyView {
     let leading = leading.iter().map(|&(value, label)| (value.to_owned(), label.to_owned()));
     let mut options: Vec<_> = leading.chain(records).collect();
-    // A URL may give a name, or a record that is beyond the menu's length.
+    // A URL may give a name, or a record that has been deleted.
     let unlisted = chosen.clone().filter(|chosen| options.iter().all(|(value, _)| value != chosen));
     options.extend(unlisted.map(|chosen| (chosen.clone(), chosen)));
     let options = options.into_iter().map(|(value, label)| {
@@ -43,7 +43,7 @@ pub(super) fn of_records(
     view! {
         <label class="field menu">
             <span>{label}</span>
-            <select name=name>{options.collect_view()}</select>
+            <select name=name.to_owned()>{options.collect_view()}</select>
         </label>
     }
     .into_any()

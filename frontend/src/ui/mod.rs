@@ -27,7 +27,7 @@ pub use chain::chain;
 pub use code::Snippet;
 pub use confirm::Confirm;
 pub use entries::FormValues;
-pub use field::{Checkbox, Choice, Field, Section, TextArea, date_field};
+pub use field::{Checkbox, Choice, Field, Section, TextArea, date_field, search_field};
 pub use file::{FileField, read_file};
 pub use icon::{Brand, Icon};
 pub use list_filter::{ListFilter, filtered_list};

@@ -1,12 +1,13 @@
 //! The structure that pages share: header, cards, tables, paging, and reading the URL.
 
 use leptos::prelude::*;
-use leptos_router::components::Form;
-use leptos_router::hooks::{use_params_map, use_query_map};
+use leptos_router::{
+    components::Form,
+    hooks::{use_params_map, use_query_map},
+};
 
-use super::Icon;
-use crate::api::PageInfo;
-use crate::paths;
+use super::{Icon, search_field};
+use crate::{api::PageInfo, paths};
 
 #[component]
 pub fn PageHeader(
@@ -139,10 +140,7 @@ pub fn search_form(path: &str, placeholder: &'static str, kept: &'static [&'stat
             view! {
             <Form method="get" action=path attr:class="filters" attr:role="search" attr:autocomplete="off">
                 {hidden}
-                <label class="field menu search">
-                    <span>"Search"</span>
-                    <input type="search" name="q" value=search placeholder=placeholder />
-                </label>
+                {search_field("Search", placeholder, search)}
                 <button class="button" type="submit">"Filter"</button>
             </Form>
         }

@@ -1,14 +1,21 @@
 //! The field for a target's URL, which offers the saved targets that match what is typed.
 
+use std::time::Duration;
+
 use cynic::QueryBuilder;
+use futures_timer::Delay;
 use leptos::{html::Input, prelude::*, task::spawn_local};
 
 use super::{Field, Submission, text};
-use crate::api::{
-    scans::{TargetSearch, TargetSearchVariables},
-    send,
+use crate::{
+    api::{
+        scans::{TargetSearch, TargetSearchVariables},
+        send,
+    },
+    browser,
 };
-use crate::browser;
+
+const TYPING_PAUSE: Duration = Duration::from_millis(150);
 
 #[component]
 pub fn TargetField(
@@ -31,6 +38,10 @@ pub fn TargetField(
             return saved.set(Vec::new());
         }
         spawn_local(async move {
+            Delay::new(TYPING_PAUSE).await;
+            if typed.try_get_untracked().as_ref() != Some(&search) {
+                return;
+            }
             let found = send(TargetSearch::build(TargetSearchVariables { search: search.clone() })).await;
             if typed.try_get_untracked().as_ref() == Some(&search) {
                 let urls = found.into_iter().flat_map(|found| found.targets.nodes).map(|it| it.url);

@@ -7,9 +7,8 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-use async_graphql::Context;
 use async_graphql::{
-    Object, OutputType, TypeName,
+    Context, Object, OutputType, TypeName,
     connection::{Edge, EmptyFields, PageInfo},
 };
 use parapet_platform::{Error, Page, PageRequest};
@@ -126,8 +125,8 @@ fn connection<T, Node: OutputType + From<T>>(page: Page<T>, has_previous: bool) 
 /// Renames the platform's `limit` and `cursor` fields in an error to the GraphQL arguments `first` and `after`.
 fn in_relay_terms(error: Error) -> ResolverError {
     match error {
-        Error::InvalidField { field, problem } if field == "limit" => Error::invalid("first", problem),
-        Error::InvalidField { field, problem } if field == "cursor" => Error::invalid("after", problem),
+        Error::InvalidField { field, problem, .. } if field == "limit" => Error::invalid("first", problem),
+        Error::InvalidField { field, problem, .. } if field == "cursor" => Error::invalid("after", problem),
         error => error,
     }
     .into()

@@ -1,13 +1,23 @@
 //! Converts the platform's errors to GraphQL errors, with the same message and code as in REST.
 
 use async_graphql::{Error, ErrorExtensionValues};
+use parapet_platform::FieldError;
 
-/// An error whose `extensions` hold its code and, where they apply, the invalid field and the seconds to wait.
-pub fn coded_error(message: String, code: &str, field: Option<&str>, retry_after: Option<u64>) -> Error {
+/// An error whose `extensions` hold its code and, where they apply, the invalid fields and the seconds to wait.
+pub fn coded_error(
+    message: String,
+    code: &str,
+    field: Option<&str>,
+    other_fields: &[FieldError],
+    retry_after: Option<u64>,
+) -> Error {
     let mut extensions = ErrorExtensionValues::default();
     extensions.set("code", code);
     if let Some(field) = field {
         extensions.set("field", field);
+    }
+    if !other_fields.is_empty() {
+        extensions.set("otherFields", async_graphql::to_value(other_fields).unwrap_or_default());
     }
     if let Some(seconds) = retry_after {
         extensions.set("retryAfter", seconds);
@@ -21,7 +31,13 @@ pub(crate) struct ResolverError(Error);
 
 impl From<parapet_platform::Error> for ResolverError {
     fn from(error: parapet_platform::Error) -> Self {
-        Self(coded_error(error.to_string(), error.code(), error.field(), error.retry_after()))
+        Self(coded_error(
+            error.to_string(),
+            error.code(),
+            error.field(),
+            error.other_fields(),
+            error.retry_after(),
+        ))
     }
 }
 

@@ -4,12 +4,12 @@ use std::{fmt, str::FromStr};
 
 use async_graphql::MaybeUndefined;
 use chrono::{DateTime, Datelike, NaiveDate, NaiveTime, TimeDelta, Utc};
-use parapet_scanner::Target;
+use parapet_scanner::{PathRules, Target};
 use serde::{Deserialize, Deserializer};
 use unicode_normalization::UnicodeNormalization;
 use uuid::Uuid;
 
-use crate::{Error, Result};
+use crate::{Error, Result, error::all_valid};
 
 /// The longest address that SMTP can carry (RFC 5321).
 const MAX_EMAIL_BYTES: usize = 254;
@@ -103,6 +103,12 @@ pub(crate) fn tags(field: &str, typed: &[String]) -> Result<Vec<String>> {
 /// Include or exclude patterns, in the order given. `PathRules` checks them.
 pub(crate) fn patterns(typed: &[String]) -> Vec<String> {
     typed.iter().map(|pattern| trim(pattern).to_owned()).collect()
+}
+
+/// Checks the include and the exclude patterns of a target, a playbook or a scan.
+pub(crate) fn check_paths(include: &[String], exclude: &[String]) -> Result<()> {
+    let results = [PathRules::new(include, &[]), PathRules::new(&[], exclude)];
+    all_valid(results.map(|result| result.map(drop).map_err(Error::from)))
 }
 
 /// Parses a list of at most `max` values, and returns them sorted and without duplicates.

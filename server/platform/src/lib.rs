@@ -59,7 +59,7 @@ pub use actor::{Actor, OrgId, Role, Scope};
 pub use application_map::ApplicationRef;
 pub use clock::{Clock, ManualClock, SystemClock};
 pub use detach::detach;
-pub use error::{Error, ErrorKind, Result, SsoError};
+pub use error::{Error, ErrorKind, FieldError, Result, SsoError};
 pub use input::Email;
 pub use mail::Mailer;
 pub use page::{DEFAULT_LIMIT, MAX_LIMIT, Page, PageRequest};

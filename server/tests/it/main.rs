@@ -38,6 +38,7 @@ mod graphql;
 mod graphql_socket;
 mod imports;
 mod intelligence;
+mod invalid_fields;
 mod jobs;
 mod journal;
 mod layers;

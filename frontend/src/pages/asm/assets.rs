@@ -5,10 +5,15 @@ use leptos::prelude::*;
 use leptos_meta::Title;
 use leptos_router::components::Form;
 
-use crate::api::assets::{Asset, AssetListQuery, AssetListVariables, AssetStatus};
-use crate::api::{PollRate, keep_current, load_or};
-use crate::paths;
-use crate::ui::{Badge, Empty, Icon, Menu, Tone, pages, query_value, table, text};
+use crate::{
+    api::{
+        PollRate,
+        assets::{Asset, AssetListQuery, AssetListVariables, AssetStatus},
+        keep_current, load_or,
+    },
+    paths,
+    ui::{Badge, Empty, Icon, Menu, Tone, pages, query_value, search_field, table, text},
+};
 
 #[component]
 pub fn AssetList() -> AnyView {
@@ -41,10 +46,7 @@ fn filters(domain: Option<String>, status: Option<String>, search: Option<String
     view! {
         <Form method="get" action=paths::ASSETS attr:class="filters" attr:role="search" attr:autocomplete="off">
             {domain.map(|id| view! { <input type="hidden" name="domain" value=id /> })}
-            <label class="field menu search">
-                <span>"Search"</span>
-                <input type="search" name="q" value=search placeholder="Name or technology" />
-            </label>
+            {search_field("Search", "Name or technology", search)}
             <Menu name="status" label="Status" options=statuses chosen=status />
             <button class="button" type="submit">"Filter"</button>
             {is_filtered.then(|| view! { <a class="button quiet" href=paths::ASSETS>"Clear"</a> })}

@@ -2,16 +2,13 @@
 
 use cynic::Id;
 use leptos::prelude::*;
-use leptos_router::components::Form;
-use leptos_router::params::ParamsMap;
+use leptos_router::{components::Form, params::ParamsMap};
 
-use crate::api::findings::{
-    FindingFilterInput, FindingListVariables, FindingSource, FindingStatus, Severity,
+use crate::{
+    api::findings::{FindingFilterInput, FindingListVariables, FindingSource, FindingStatus, Severity},
+    paths,
+    ui::{Icon, Menu, applications, members, search_field, text},
 };
-use crate::paths;
-use crate::ui::applications;
-use crate::ui::members;
-use crate::ui::{Icon, Menu, text};
 
 /// Filters that have no control in the form, with their labels. Hidden inputs preserve them.
 const CARRIED: [(&str, &str); 11] = [
@@ -121,10 +118,7 @@ pub fn form(filter: Filter) -> AnyView {
     view! {
         <Form method="get" action=paths::FINDINGS attr:class="filters" attr:role="search" attr:autocomplete="off">
             {carried}
-            <label class="field menu search">
-                <span>"Search"</span>
-                <input type="search" name="q" value=search placeholder="Title, URL, parameter or check" />
-            </label>
+            {search_field("Search", "Title, URL, parameter or check", search)}
             {applications::menu("Application", applications::ANY, application)}
             <Menu name="status" label="Status" options=statuses chosen=status />
             {members::menu("assignee", "Assignee", &[("", "Anyone"), ("me", "Me"), ("none", "Nobody")], assignee)}

@@ -10,11 +10,17 @@ use leptos::prelude::*;
 use leptos_meta::Title;
 
 use self::link::IssuedLink;
-use crate::api::account::Role;
-use crate::api::members::{InvitationsQuery, RosterQuery};
-use crate::api::{PageInfo, PageVariables, load_again};
-use crate::paths;
-use crate::ui::{PageHeader, Pager, query_value};
+use crate::{
+    api::{
+        PageInfo, PageVariables,
+        account::Role,
+        applications::NamesQuery,
+        load_again, load_every_page,
+        members::{InvitationsQuery, RosterQuery},
+    },
+    paths,
+    ui::{PageHeader, Pager, query_value},
+};
 
 const ROLES: [Role; 3] = [Role::Viewer, Role::Analyst, Role::Admin];
 
@@ -44,15 +50,14 @@ pub fn Members() -> AnyView {
     let state = PageState { changed: RwSignal::new(0), link: RwSignal::new(None) };
     let members_after = query_value("after");
     let invitations_after = query_value("invitations-after");
-    let roster = load_again(
-        state.changed,
-        move || RosterQuery::build(PageVariables { after: members_after.get() }),
-        move |data| {
+    let roster = load_every_page(NamesQuery::build, move |NamesQuery { applications }| {
+        let query = move || RosterQuery::build(PageVariables { after: members_after.get() });
+        let show = move |data: RosterQuery| {
             let pager = pager("after", members_after, &data.members.page_info);
-            roster::card(data, pager, state)
-        },
-        |_| None,
-    );
+            roster::card(data, &applications.nodes, pager, state)
+        };
+        load_again(state.changed, query, show, |_| None)
+    });
     let invitations = load_again(
         state.changed,
         move || InvitationsQuery::build(PageVariables { after: invitations_after.get() }),

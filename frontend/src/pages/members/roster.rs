@@ -3,20 +3,24 @@
 use cynic::MutationBuilder;
 use leptos::prelude::*;
 
-use super::limit;
-use super::{IssuedLink, PageState, ROLES, role_labelled};
-use crate::api::ApiError;
-use crate::api::account::Role;
-use crate::api::applications::ApplicationName;
-use crate::api::members::{
-    IssueReset, IssuedPasswordReset, RemoveMember, RosterEntry, RosterQuery, RosterViewer, SetRole,
-    SetRoleVariables,
+use super::{IssuedLink, PageState, ROLES, limit, role_labelled};
+use crate::{
+    api::{
+        ApiError, IdVariables,
+        account::Role,
+        applications::ApplicationName,
+        members::{
+            IssueReset, IssuedPasswordReset, RemoveMember, RosterEntry, RosterQuery, RosterViewer, SetRole,
+            SetRoleVariables,
+        },
+        send,
+    },
+    ui::{Card, Confirm, FormValues, Submission, Time, table_head, text},
 };
-use crate::api::{IdVariables, send};
-use crate::ui::{Card, Confirm, FormValues, Submission, Time, table_head, text};
 
 pub fn card(
-    RosterQuery { me, members, applications }: RosterQuery,
+    RosterQuery { me, members }: RosterQuery,
+    names: &[ApplicationName],
     pager: AnyView,
     state: PageState,
 ) -> AnyView {
@@ -24,7 +28,7 @@ pub fn card(
         Role::Admin => &["Member", "Joined", "Role", "Access"],
         _ => &["Member", "Joined", "Role"],
     };
-    let rows = members.nodes.iter().map(|member| row(member, &me, &applications.nodes, state)).collect_view();
+    let rows = members.nodes.iter().map(|member| row(member, &me, names, state)).collect_view();
     view! {
         <Card heading="People" flush=true>
             <table class="rows roster">{table_head(columns)}<tbody>{rows}</tbody></table>

@@ -5,14 +5,17 @@ use leptos::prelude::*;
 use leptos_meta::Title;
 use leptos_router::components::Form;
 
-use crate::api::scans::{ScanListQuery, ScanListVariables, ScanRow, ScanStatus};
-use crate::api::{Live, PollRate, load};
-use crate::paths;
-use crate::ui::{
-    Empty, Icon, Menu, PageHeader, Pager, SeverityTally, StatusBadge, Time, for_analysts, query_value,
-    table_head,
+use crate::{
+    api::{
+        Live, PollRate, load,
+        scans::{ScanListQuery, ScanListVariables, ScanRow, ScanStatus},
+    },
+    paths,
+    ui::{
+        Empty, Icon, Menu, PageHeader, Pager, SeverityTally, StatusBadge, Time, applications, date_field,
+        for_analysts, query_value, search_field, table_head,
+    },
 };
-use crate::ui::{applications, date_field};
 
 #[component]
 pub fn ScanList() -> AnyView {
@@ -69,10 +72,7 @@ fn filters(params: &ScanListVariables) -> AnyView {
     let chosen = params.status.map(|status| status.label().to_owned());
     view! {
         <Form method="get" action=paths::SCANS attr:class="filters" attr:role="search" attr:autocomplete="off">
-            <label class="field menu search">
-                <span>"URL"</span>
-                <input type="search" name="q" value=search placeholder="Any part of it" />
-            </label>
+            {search_field("URL", "Any part of it", search)}
             <Menu name="status" label="Status" options=statuses chosen />
             {applications::menu("Application", applications::ANY, application)}
             {date_field("since", "From", since)}

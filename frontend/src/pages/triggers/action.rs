@@ -3,8 +3,10 @@
 use cynic::Id;
 use leptos::prelude::*;
 
-use crate::api::triggers::{ActionKind, ActionKindInput, ActionType, TriggerAction, TriggerActionInput};
-use crate::ui::{Field, FormValues, Submission};
+use crate::{
+    api::triggers::{ActionKind, ActionKindInput, ActionType, TriggerAction, TriggerActionInput},
+    ui::{Field, FormValues, Submission, members},
+};
 
 fn saved_value(action: &TriggerAction, name: &str) -> Option<String> {
     let joined = |list: &Option<Vec<String>>| list.as_ref().map(|list| list.join(", "));
@@ -43,6 +45,14 @@ pub fn row(
         let saved = saved.as_ref().filter(|it| it.kind.0 == chosen);
         let field = |ActionKindInput { name, label, hint }| {
             let initial = saved.and_then(|it| saved_value(it, &name));
+            if name == "assignee" {
+                return members::menu(
+                    format!("{row}.{name}"),
+                    "Assignee",
+                    &[("", "Choose a member")],
+                    initial,
+                );
+            }
             let secret = ["token", "secret"].contains(&name.as_str());
             view! { <Field name=format!("{row}.{name}") label hint initial secret submission /> }.into_any()
         };

@@ -17,7 +17,9 @@ use crate::{
     Actor, Error, IfMatch, Platform, Result,
     actor::Action,
     application_map::{self, ApplicationMap, is_same_repository},
-    audit, findings, input,
+    audit,
+    error::{collect_valid, try_all},
+    findings, input,
     store::{self, Transaction},
     tallies,
     targets::{self, Importance, NewTarget},
@@ -179,36 +181,29 @@ impl<'a> Edit<'a> {
         changes: ApplicationChanges,
         audited: &'static str,
     ) -> Result<Application> {
-        if let Some(typed) = changes.name {
-            row.name = self.checked_name(row.id, &typed)?;
-            row.name_key = row.name.to_lowercase();
+        let name = changes.name.map(|typed| self.checked_name(row.id, &typed)).transpose();
+        let owner = match changes.owner.is_undefined() {
+            true => Ok(row.owner.clone()),
+            false => self.checked_owner(row.id, changes.owner.take()).await,
+        };
+        let repositories =
+            changes.repositories.as_ref().map(|typed| self.checked_repositories(row.id, typed)).transpose();
+        let mut parts = Vec::new();
+        if let Some(typed) = &changes.targets {
+            parts.push(self.set_targets(row.id, typed).await);
         }
-        if !changes.owner.is_undefined() {
-            row.owner = match input::non_blank(changes.owner.take()) {
-                Some(typed) => Some(findings::member(&self.txn, self.actor, "owner", &typed).await?),
-                None => None,
-            };
-            if let Some(owner) = &row.owner
-                && !findings::can_see(&self.txn, row.org_id, owner, Some(row.id)).await?
-            {
-                return Err(Error::invalid(
-                    "owner",
-                    "is limited to other applications. Give them this one first.",
-                ));
-            }
+        if let Some(typed) = &changes.domains {
+            parts.push(self.set_domains(row.id, typed).await);
         }
+        let parts = collect_valid(parts);
+        try_all!(name, owner, repositories, parts);
+        let moves = !parts.is_empty() || repositories.is_some();
+        row.name = name.unwrap_or(row.name);
+        row.name_key = row.name.to_lowercase();
+        row.owner = owner;
+        row.repositories = repositories.map_or(row.repositories, Json);
         row.importance = changes.importance.unwrap_or(row.importance);
-        let moves = changes.targets.is_some() || changes.domains.is_some() || changes.repositories.is_some();
-        if let Some(typed) = changes.repositories {
-            row.repositories = Json(self.checked_repositories(row.id, &typed)?);
-        }
         row.clone().into_active_model().reset_all().update(&self.txn).await?;
-        if let Some(typed) = changes.targets {
-            self.set_targets(row.id, &typed).await?;
-        }
-        if let Some(typed) = changes.domains {
-            self.set_domains(row.id, &typed).await?;
-        }
         if moves {
             application_map::reassign(&self.txn, row.org_id, &self.before).await?;
         }
@@ -226,6 +221,17 @@ impl<'a> Edit<'a> {
         .await?;
         self.txn.commit().await?;
         Ok(saved)
+    }
+
+    async fn checked_owner(&self, id: Uuid, typed: Option<String>) -> Result<Option<String>> {
+        let Some(typed) = input::non_blank(typed) else { return Ok(None) };
+        let owner = findings::member(&self.txn, self.actor, "owner", &typed).await?;
+        match findings::can_see(&self.txn, self.actor.org, &owner, Some(id)).await? {
+            true => Ok(Some(owner)),
+            false => {
+                Err(Error::invalid("owner", "is limited to other applications. Give them this one first."))
+            }
+        }
     }
 
     fn checked_name(&self, id: Uuid, typed: &str) -> Result<String> {

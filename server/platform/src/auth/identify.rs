@@ -129,11 +129,7 @@ async fn users_of(platform: Platform, jtis: Vec<Uuid>) -> Result<HashMap<Uuid, A
     let valid = rows?.into_iter().filter(|(access_jti, ..)| !blocked.contains(access_jti));
     valid
         .map(|(access_jti, id, login_id, email, role, org, limit, plan)| {
-            // An admin could lift their own limit, so it does not apply to them.
-            let scope = ApplicationScope {
-                org,
-                applications: limit.filter(|_| role != Role::Admin).map(|ids| ids.0),
-            };
+            let scope = ApplicationScope { org, applications: role.limit(limit) };
             let principal = Principal::User { email, role, access_jti, login_id };
             Ok((access_jti, Actor { org, plan, id, principal, scope }))
         })

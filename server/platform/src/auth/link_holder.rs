@@ -1,13 +1,12 @@
 //! Tells the holder of an invitation or a reset link whom it is for, without using it up.
 
-use parapet_entity::{AllTenants, invitation, organisation, user};
+use parapet_entity::{AllTenants, organisation, user};
 use sea_orm::EntityTrait;
-use sea_orm::{ColumnTrait, QueryFilter};
 use secrecy::SecretString;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Link, find_valid_reset, requires_sso};
+use super::{find_valid_reset, requires_sso};
 use crate::{Error, Platform, Result};
 
 const SPENT: Error = Error::LinkInvalid("link");
@@ -27,10 +26,7 @@ pub struct LinkHolder {
 
 pub async fn link_holder(platform: &Platform, token: &SecretString) -> Result<LinkHolder> {
     let db = platform.db.read();
-    let invited = invitation::Entity::find(AllTenants)
-        .filter(invitation::Column::TokenHash.eq(Link::hash(token)))
-        .filter(invitation::Column::ExpiresAt.gt(platform.now()));
-    let (org, email) = match invited.one(db).await? {
+    let (org, email) = match crate::invitations::find_open(platform, token).await? {
         Some(invitation) => (invitation.org_id, invitation.email),
         None => {
             let reset = find_valid_reset(platform, token).await.map_err(|error| match error {

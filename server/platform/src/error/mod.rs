@@ -1,5 +1,6 @@
 //! Why a use case refused or failed. Each message is fit to show to the caller.
 
+mod fields;
 mod sso;
 
 use std::fmt::Display;
@@ -8,8 +9,11 @@ use chrono::TimeDelta;
 use parapet_scanner::{PatternError, Refusal, UserError, mask_tokens};
 use sea_orm::DbErr;
 
-pub use self::sso::SsoError;
-pub(crate) use self::sso::quoted;
+pub use self::{fields::FieldError, sso::SsoError};
+pub(crate) use self::{
+    fields::{all_valid, collect_valid, try_all},
+    sso::quoted,
+};
 use crate::{
     Role, Scope,
     plans::Plan,
@@ -100,7 +104,7 @@ pub enum Error {
     #[error("There is no such {0}.")]
     NotFound(&'static str),
     #[error("{field}: {problem}")]
-    InvalidField { field: String, problem: String },
+    InvalidField { field: String, problem: String, others: Vec<FieldError> },
     #[error("{0} is already a member of this organisation.")]
     EmailTaken(String),
     #[error("The scan has already ended.")]
@@ -154,7 +158,8 @@ pub enum ErrorKind {
 
 impl Error {
     pub fn invalid(field: impl Into<String>, problem: impl Display) -> Self {
-        Self::InvalidField { field: field.into(), problem: mask_tokens(&problem.to_string()).into_owned() }
+        let problem = mask_tokens(&problem.to_string()).into_owned();
+        Self::InvalidField { field: field.into(), problem, others: Vec::new() }
     }
 
     pub fn internal(cause: impl Display) -> Self {
@@ -180,14 +185,6 @@ impl Error {
             Self::InvalidField { field, .. } => Some(field),
             Self::DescriptionTooLarge { field } | Self::FileTooLarge { field } => Some(field),
             _ => None,
-        }
-    }
-
-    /// Prefixes the error's field with `whole`, the name of the enclosing input.
-    pub(crate) fn within(self, whole: &str) -> Self {
-        match self {
-            Self::InvalidField { field, problem } => Self::invalid(format!("{whole}.{field}"), problem),
-            other => other,
         }
     }
 

@@ -1,15 +1,13 @@
 //! Findings that people enter, and the editing and deleting of those and of imported ones.
 
 use async_graphql::InputObject;
-use parapet_entity::finding;
-use parapet_entity::finding::{Column, Entity};
-use parapet_reports::import::RawFinding;
-use parapet_reports::import::Source;
-use parapet_scanner::Confidence;
-use parapet_scanner::Severity;
-use parapet_scanner::digest;
-use sea_orm::ColumnTrait;
-use sea_orm::QueryFilter;
+use parapet_entity::{
+    finding,
+    finding::{Column, Entity},
+};
+use parapet_reports::import::{RawFinding, Source};
+use parapet_scanner::{Confidence, Severity, digest};
+use sea_orm::{ColumnTrait, QueryFilter};
 use serde::Deserialize;
 use url::Url;
 use utoipa::ToSchema;
@@ -18,16 +16,10 @@ use uuid::Uuid;
 use super::{
     Finding, HistoryEntry, HistoryKind, Writer, cves::cves_in, is_editable, match_key, new_row, row, view,
 };
-use crate::Actor;
-use crate::Error;
-use crate::IfMatch;
-use crate::Platform;
-use crate::Result;
-use crate::Versioned;
-use crate::actor::Action;
-use crate::application_map;
-use crate::audit;
-use crate::input;
+use crate::{
+    Actor, Error, IfMatch, Platform, Result, Versioned, actor::Action, application_map, audit,
+    error::try_all, input,
+};
 
 /// A finding to enter by hand.
 #[derive(Debug, Clone, Deserialize, ToSchema, InputObject)]
@@ -169,22 +161,21 @@ impl FindingDetails {
             }
             typed => Ok(typed.map(str::to_owned)),
         };
-        let title = text("title", self.title, 300)?;
-        if title.as_deref() == Some("") {
-            return Err(Error::invalid("title", "must not be empty."));
-        }
-        if self.cwe.is_some_and(|cwe| cwe >= 100_000) {
-            return Err(Error::invalid("cwe", "expected the number of a CWE, such as 79."));
-        }
-        Ok(Self {
-            title,
-            method: text("method", self.method, 20)?,
-            url: text("url", self.url, 2100)?,
-            parameter: text("parameter", self.parameter, 200)?,
-            description: text("description", self.description, 10_000)?,
-            remediation: text("remediation", self.remediation, 10_000)?,
-            ..self
-        })
+        let title = match text("title", self.title, 300) {
+            Ok(Some(title)) if title.is_empty() => Err(Error::invalid("title", "must not be empty.")),
+            title => title,
+        };
+        let cwe = match self.cwe {
+            Some(100_000..) => Err(Error::invalid("cwe", "expected the number of a CWE, such as 79.")),
+            cwe => Ok(cwe),
+        };
+        let method = text("method", self.method, 20);
+        let url = text("url", self.url, 2100);
+        let parameter = text("parameter", self.parameter, 200);
+        let description = text("description", self.description, 10_000);
+        let remediation = text("remediation", self.remediation, 10_000);
+        try_all!(title, cwe, method, url, parameter, description, remediation);
+        Ok(Self { title, cwe, method, url, parameter, description, remediation, ..self })
     }
 
     fn into_raw(self) -> RawFinding {

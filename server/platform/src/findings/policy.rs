@@ -15,6 +15,7 @@ use crate::{
     Actor, Error, IfMatch, OrgId, Platform, Result, Versioned,
     actor::Action,
     audit,
+    error::all_valid,
     store::{self, lock_organisation},
     version,
 };
@@ -92,9 +93,10 @@ pub async fn set_policy(
         ("medium_days", medium_days),
         ("low_days", low_days),
     ];
-    if let Some((field, _)) = periods.into_iter().find(|(_, days)| !(1..=MAX_DAYS).contains(days)) {
-        return Err(Error::invalid(field, format!("must be from 1 to {MAX_DAYS}.")));
-    }
+    let invalid = periods.into_iter().filter(|(_, days)| !(1..=MAX_DAYS).contains(days));
+    all_valid(
+        invalid.map(|(field, _)| Err(Error::invalid(field, format!("must be from 1 to {MAX_DAYS}.")))),
+    )?;
     let row = Model { org_id: org, critical_days, high_days, medium_days, low_days, only_admins_accept };
     let replace = OnConflict::column(Column::OrgId).update_columns(Column::iter()).to_owned();
     let txn = platform.db.begin().await?;

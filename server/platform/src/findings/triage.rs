@@ -3,25 +3,20 @@
 use std::collections::HashSet;
 
 use chrono::{DateTime, TimeDelta, Utc};
-use parapet_entity::Tenant;
-use parapet_entity::application;
-use parapet_entity::{AllTenants, Json, SeverityRank, finding, user};
+use parapet_entity::{AllTenants, Json, SeverityRank, Tenant, application, finding, user};
 use parapet_scanner::Severity;
-use sea_orm::QuerySelect;
-use sea_orm::{ColumnTrait, ConnectionTrait, DatabaseTransaction, QueryFilter};
+use sea_orm::{ColumnTrait, ConnectionTrait, DatabaseTransaction, QueryFilter, QuerySelect};
 use serde::Deserialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::manual::FindingDetails;
 use super::{
-    Finding, FindingStatus, HistoryEntry, HistoryKind, TriagePolicy, Writer, preview, row, set_status, view,
+    Finding, FindingStatus, HistoryEntry, HistoryKind, TriagePolicy, Writer, manual::FindingDetails, preview,
+    row, set_status, view,
 };
-use crate::Role;
-use crate::application_map;
 use crate::{
-    Actor, Email, Error, IfMatch, MAX_LIMIT, Platform, Result, Versioned, actor::Action, audit,
-    events::EventKind, input,
+    Actor, Email, Error, IfMatch, MAX_LIMIT, Platform, Result, Versioned, actor::Action, application_map,
+    audit, error::try_all, events::EventKind, input,
 };
 
 /// What to change. A field that is left out stays as it is.
@@ -195,23 +190,22 @@ impl Decision {
             }
             _ => None,
         };
-        if let Some((field, problem)) = refusal {
-            return Err(Error::invalid(field, problem));
-        }
+        let reason = refusal.map_or(Ok(reason), |(field, problem)| Err(Error::invalid(field, problem)));
         let accepted_until = accepted_until
             .map(|typed| {
                 input::non_blank(Some(typed))
                     .map(|typed| end_of_acceptance("accepted_until", &typed, now))
                     .transpose()
             })
-            .transpose()?;
+            .transpose();
         let assignee = match assignee {
-            Some(Some(typed)) => Some(Some(member(txn, actor, "assignee", &typed).await?)),
-            unset => unset,
+            Some(Some(typed)) => member(txn, actor, "assignee", &typed).await.map(|email| Some(Some(email))),
+            unset => Ok(unset),
         };
-        let tags = tags.map(|typed| input::tags("tags", &typed)).transpose()?;
-        let add_tags = input::tags("add_tags", &add_tags.unwrap_or_default())?;
-        let remove_tags = input::tags("remove_tags", &remove_tags.unwrap_or_default())?;
+        let tags = tags.map(|typed| input::tags("tags", &typed)).transpose();
+        let add_tags = input::tags("add_tags", &add_tags.unwrap_or_default());
+        let remove_tags = input::tags("remove_tags", &remove_tags.unwrap_or_default());
+        try_all!(reason, accepted_until, assignee, tags, add_tags, remove_tags);
         let application = match application.map(input::non_blank) {
             Some(Some(typed)) => Some(Some(application_map::named(txn, actor, &typed).await?)),
             Some(None) => actor.require_all_applications().map(|()| Some(None))?,
@@ -336,7 +330,7 @@ pub(crate) async fn can_see(
     application: Option<Uuid>,
 ) -> Result<bool> {
     let member = user::Entity::find(org).filter(user::Column::Email.eq(email)).one(db).await?;
-    let limit = member.filter(|it| it.role != Role::Admin).and_then(|it| it.applications);
+    let limit = member.and_then(|it| it.role.limit(it.applications));
     Ok(limit.is_none_or(|ids| application.is_some_and(|id| ids.contains(&id))))
 }
 

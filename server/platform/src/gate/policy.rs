@@ -12,8 +12,8 @@ use utoipa::ToSchema;
 
 use crate::{
     Actor, Error, IfMatch, Platform, Result, Versioned, actor::Action, application_map::ApplicationMap,
-    audit, hidden_urls::HiddenUrls, input, judgement::FailOn, orgs::members::lock_organisation, playbooks,
-    scans::description, store, targets, version,
+    audit, error::all_valid, hidden_urls::HiddenUrls, input, judgement::FailOn,
+    orgs::members::lock_organisation, playbooks, scans::description, store, targets, version,
 };
 
 /// The longest wait for a deployment to start, so that a deployment that never starts cannot hold a scan for long.
@@ -159,18 +159,22 @@ pub async fn set_policy(
     if policy.targets.len() > MAX_TARGETS {
         return Err(Error::invalid("targets", format!("give at most {MAX_TARGETS}.")));
     }
-    check(platform, actor, policy.ready_timeout, &mut policy.playbook, &mut policy.spec_url).await?;
+    let mut results =
+        vec![check(platform, actor, policy.ready_timeout, &mut policy.playbook, &mut policy.spec_url).await];
     let mut seen = std::collections::HashSet::new();
     for (place, own) in policy.targets.iter_mut().enumerate() {
-        let within = |error: Error| error.within(&format!("targets[{place}]"));
-        own.target = input::parse_target_url("target", &own.target).map_err(within)?.masked().to_string();
-        if !seen.insert(own.target.trim_end_matches('/').to_owned()) {
-            return Err(within(Error::invalid("target", "is in the list twice.")));
-        }
+        let target = input::parse_target_url("target", &own.target).and_then(|url| {
+            own.target = url.masked().to_string();
+            match seen.insert(own.target.trim_end_matches('/').to_owned()) {
+                true => Ok(()),
+                false => Err(Error::invalid("target", "is in the list twice.")),
+            }
+        });
         let seconds = own.ready_timeout.unwrap_or_default();
-        check(platform, actor, seconds, &mut own.playbook, &mut own.spec_url).await.map_err(within)?;
+        let rest = check(platform, actor, seconds, &mut own.playbook, &mut own.spec_url).await;
+        results.push(all_valid([target, rest]).map_err(|error| error.within(&format!("targets[{place}]"))));
     }
-
+    all_valid(results)?;
     let replace =
         OnConflict::column(Column::OrgId).update_columns([Column::Policy, Column::SealedUrls]).to_owned();
     let txn = platform.db.begin().await?;
@@ -192,17 +196,19 @@ async fn check(
     playbook: &mut Option<String>,
     spec_url: &mut Option<String>,
 ) -> Result<()> {
-    check_ready_timeout(ready_timeout)?;
+    let mut results = vec![check_ready_timeout(ready_timeout).map(drop)];
     if let Some(typed) = input::non_blank(playbook.take()) {
-        *playbook = Some(playbooks::named(platform, actor, &typed).await?.id);
+        results.push(playbooks::named(platform, actor, &typed).await.map(|named| *playbook = Some(named.id)));
     }
     if let Some(typed) = input::non_blank(spec_url.take()) {
-        description::require(platform, actor)?;
+        results.push(description::require(platform, actor));
         // A path has no origin until a scan is requested, so it is validated against a placeholder.
-        let address = resolve_spec_url(&typed, Some("http://deployment/"))?;
-        *spec_url = Some(if is_path(&typed) { input::trim(&typed).to_owned() } else { address });
+        let address = resolve_spec_url(&typed, Some("http://deployment/"));
+        results.push(address.map(|address| {
+            *spec_url = Some(if is_path(&typed) { input::trim(&typed).to_owned() } else { address })
+        }));
     }
-    Ok(())
+    all_valid(results)
 }
 
 pub(super) fn check_ready_timeout(seconds: u32) -> Result<u32> {

@@ -19,6 +19,7 @@ use crate::{
     actor::Action,
     application_map, audit,
     auth::keys::{hash, scopes_of},
+    error::try_all,
     input,
 };
 
@@ -81,17 +82,23 @@ pub async fn create(
     new: NewApiKey,
 ) -> Result<(ApiKey, SecretString)> {
     let org = actor.require_in(org, Action::ManageKeys)?;
-    let name = input::name("name", &new.name)?;
+    let name = input::name("name", &new.name);
     let scopes: Vec<_> =
         Scope::ALL.iter().filter(|scope| new.scopes.contains(scope)).map(|s| s.as_str()).collect();
-    if scopes.is_empty() {
-        return Err(Error::invalid("scopes", "give at least one, such as scan:run."));
-    }
-    let expires_at = new.expires_at.map(|typed| input::end("expires_at", &typed)).transpose()?;
-    let expires_at = expires_at.map(|expiry| expiry.trunc_subsecs(3));
-    if expires_at.is_some_and(|expiry| expiry <= platform.now() || expiry.year() > 9999) {
-        return Err(Error::invalid("expires_at", "must be in the future, and before the year 10000."));
-    }
+    let scopes = match scopes.is_empty() {
+        true => Err(Error::invalid("scopes", "give at least one, such as scan:run.")),
+        false => Ok(scopes),
+    };
+    let expires_at = new
+        .expires_at
+        .map(|typed| match input::end("expires_at", &typed)?.trunc_subsecs(3) {
+            expiry if expiry <= platform.now() || expiry.year() > 9999 => {
+                Err(Error::invalid("expires_at", "must be in the future, and before the year 10000."))
+            }
+            expiry => Ok(expiry),
+        })
+        .transpose();
+    try_all!(name, scopes, expires_at);
     let (applications, limited) = application_map::limit(platform.db.read(), actor, new.applications).await?;
     let random = Alphanumeric.sample_string(&mut rand::rng(), RANDOM_CHARS);
     let secret = SecretString::from(format!("{KEY_PREFIX}{random}"));

@@ -17,11 +17,12 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use crate::audit::Author;
 use crate::{
     Actor, Error, IfMatch, OrgId, Page, PageRequest, Platform, Result, Role,
     actor::Action,
-    application_map, audit, input,
+    application_map, audit,
+    audit::Author,
+    input,
     store::{self, Transaction},
     version,
 };
@@ -271,7 +272,7 @@ pub(crate) async fn has_admin_with_password(txn: &DatabaseTransaction, org: Tena
 }
 
 pub(crate) fn view(row: Model) -> Member {
-    let applications = row.applications.filter(|_| row.role != Role::Admin).map(|ids| ids.0);
+    let applications = row.role.limit(row.applications);
     Member {
         version: version::of(&(row.id, row.role, &applications)),
         applications,

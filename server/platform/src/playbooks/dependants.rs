@@ -1,10 +1,10 @@
 //! What depends on a playbook, and would stop working without it or without its target.
 
 use parapet_entity::{Tenant, Within, gate_policy, playbook, schedule, trigger};
-use sea_orm::EntityTrait;
-use sea_orm::{ColumnTrait, DatabaseTransaction, QueryFilter};
+use sea_orm::{ColumnTrait, DatabaseTransaction, EntityTrait, QueryFilter};
+use serde::Deserialize;
 
-use crate::{Error, Result};
+use crate::{Error, Result, store};
 
 const GATE: &str = "the CI gate's policy";
 
@@ -40,10 +40,18 @@ fn refuse(what: &str, uses: &[(&str, bool)]) -> Result<()> {
     }
 }
 
-/// The policy is stored as JSON that names each playbook by its id.
+/// The part of the gate's policy, and of each of its entries, that names a playbook.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct PolicyEntry {
+    playbook: Option<String>,
+    targets: Vec<PolicyEntry>,
+}
+
 async fn is_in_policy(txn: &DatabaseTransaction, org: Tenant, id: &str) -> Result<bool> {
-    let row = gate_policy::Entity::find_by_id(org).one(txn).await?;
-    Ok(row.is_some_and(|row| row.policy.contains(&format!(r#""playbook":"{id}""#))))
+    let Some(row) = gate_policy::Entity::find_by_id(org).one(txn).await? else { return Ok(false) };
+    let policy: PolicyEntry = store::from_json(&row.policy)?;
+    Ok(policy.targets.iter().chain([&policy]).any(|entry| entry.playbook.as_deref() == Some(id)))
 }
 
 async fn schedules_of(txn: &DatabaseTransaction, row: &playbook::Model) -> Result<Vec<schedule::Model>> {

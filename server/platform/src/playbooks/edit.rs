@@ -4,19 +4,19 @@ use parapet_entity::{
     Json,
     playbook::{Entity, Model},
 };
-use parapet_scanner::AuthFields;
+use parapet_scanner::{AuthFields, Plan};
 use sea_orm::{
     ActiveModelTrait, DatabaseTransaction, DbErr, EntityTrait, IntoActiveModel, QuerySelect, SqlErr,
 };
 use uuid::Uuid;
 
-use super::dependants;
 use super::{
-    Credentials, Definition, Playbook, PlaybookFields, built_in, credentials_owner, file, hidden_urls,
-    read::select_playbook, require, view,
+    Credentials, Definition, Playbook, PlaybookFields, built_in, credentials_owner, dependants, file,
+    hidden_urls, read::select_playbook, require, view,
 };
 use crate::{
-    Actor, Error, IfMatch, Platform, Result, actor::Action, audit, hidden_urls::HiddenUrls, store, targets,
+    Actor, Error, IfMatch, Platform, Result, actor::Action, audit, error::all_valid, hidden_urls::HiddenUrls,
+    input, store, targets,
 };
 
 pub async fn create(platform: &Platform, actor: &Actor, fields: PlaybookFields) -> Result<Playbook> {
@@ -119,7 +119,15 @@ struct Checked {
 }
 
 async fn check(platform: &Platform, actor: &Actor, fields: PlaybookFields) -> Result<Checked> {
-    let definition = fields.definition()?;
+    let definition = fields.definition();
+    // Saving checks the credentials too, but only once the rest is valid.
+    let target = fields.target.as_deref().and_then(|typed| input::parse_target_url("target", typed).ok());
+    if let (Err(error), Some(target), Some(auth)) = (&definition, target, fields.auth.clone()) {
+        let users =
+            Plan::new(target, platform.now()).act_as(auth, fields.other_users.clone().unwrap_or_default());
+        all_valid([Err(error.clone()), users.map_err(Error::from)])?;
+    }
+    let definition = definition?;
     super::require_place(platform, actor, definition.place()).await?;
     let recipients = match definition.target.as_ref().filter(|_| fields.auth.is_some()) {
         Some(target) => targets::saved_recipients(platform, actor.org, &store::parse(target)?).await?,

@@ -6,7 +6,12 @@ use utoipa::ToSchema;
 
 use super::Definition;
 use crate::{
-    Error, Result, input, judgement::FailOn, scan_records::ScanSettings, targets::checked_expectations,
+    Error, Result,
+    error::{collect_valid, try_all},
+    input,
+    judgement::FailOn,
+    scan_records::ScanSettings,
+    targets::checked_expectations,
 };
 
 const MAX_RPS: u32 = 10_000;
@@ -82,28 +87,45 @@ impl PlaybookFields {
             typed.map(|typed| input::parse_target_url(field, &typed).map(|url| url.to_string())).transpose()
         };
         let patterns = |typed: &Option<Vec<String>>| input::patterns(typed.as_deref().unwrap_or_default());
-        let definition = Definition {
-            name: input::name("name", &self.name)?,
-            description: input::prose("description", self.description.as_deref().unwrap_or_default())?,
-            target: parse_url("target", &self.target)?,
-            spec_url: parse_url("spec_url", &self.spec_url)?,
+        let name = input::name("name", &self.name);
+        let description = input::prose("description", self.description.as_deref().unwrap_or_default());
+        let target = parse_url("target", &self.target);
+        let spec_url = parse_url("spec_url", &self.spec_url);
+        let checks = self.checks.as_deref().map(|typed| self.check_ids(typed)).transpose();
+        let max_rps = within("max_rps", self.max_rps, MAX_RPS);
+        let time_budget_minutes = within("time_budget_minutes", self.time_budget_minutes, MAX_MINUTES);
+        let custom_checks = custom_checks(self.custom_checks.as_deref().unwrap_or_default());
+        let expect = self.expect.as_ref().map(checked_expectations).transpose();
+        let limits = ScanSettings {
+            writes: self.writes,
+            include: patterns(&self.include),
+            exclude: patterns(&self.exclude),
+            values: patterns(&self.values),
+            allow_destructive: self.allow_destructive.unwrap_or_default(),
+            ..ScanSettings::default()
+        };
+        let limits = limits.check().map(|()| limits);
+        try_all!(
+            name,
+            description,
+            target,
+            spec_url,
+            checks,
+            max_rps,
+            time_budget_minutes,
+            custom_checks,
+            expect,
+            limits
+        );
+        Ok(Definition {
+            name,
+            description,
+            target,
+            spec_url,
             depth: self.depth.unwrap_or_default(),
             fail_on: self.fail_on.unwrap_or_default(),
-            settings: ScanSettings {
-                checks: self.checks.as_deref().map(|typed| self.check_ids(typed)).transpose()?,
-                writes: self.writes,
-                include: patterns(&self.include),
-                exclude: patterns(&self.exclude),
-                values: patterns(&self.values),
-                max_rps: within("max_rps", self.max_rps, MAX_RPS)?,
-                time_budget_minutes: within("time_budget_minutes", self.time_budget_minutes, MAX_MINUTES)?,
-                allow_destructive: self.allow_destructive.unwrap_or_default(),
-                custom_checks: custom_checks(self.custom_checks.as_deref().unwrap_or_default())?,
-                expect: self.expect.as_ref().map(checked_expectations).transpose()?,
-            },
-        };
-        definition.settings.check()?;
-        Ok(definition)
+            settings: ScanSettings { checks, max_rps, time_budget_minutes, custom_checks, expect, ..limits },
+        })
     }
 
     fn check_ids(&self, typed: &[String]) -> Result<Vec<String>> {
@@ -146,12 +168,12 @@ fn custom_checks(checks: &[CustomCheck]) -> Result<Vec<CustomCheck>> {
     if checks.len() > MAX_CUSTOM_CHECKS {
         return Err(Error::invalid("custom_checks", format!("give at most {MAX_CUSTOM_CHECKS}.")));
     }
-    for (index, check) in checks.iter().enumerate() {
+    collect_valid(checks.iter().enumerate().map(|(index, check)| {
         let refuse = |field, problem| Error::invalid(format!("custom_checks[{index}].{field}"), problem);
         check.validate().map_err(|error| refuse(error.field, error.message))?;
         if checks[..index].iter().any(|earlier| earlier.name.trim() == check.name.trim()) {
             return Err(refuse("name", "An earlier check has the same name."));
         }
-    }
-    Ok(checks.to_vec())
+        Ok(check.clone())
+    }))
 }

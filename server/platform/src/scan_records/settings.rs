@@ -6,7 +6,7 @@ use parapet_scanner::{CustomCheck, Expectations, PathRules, Plan, Writes};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Error, Result, input, targets::given_values};
+use crate::{Error, Result, error::all_valid, input, targets::given_values};
 
 /// A scan's settings other than its target and depth.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -71,14 +71,17 @@ impl ScanSettings {
     }
 
     pub fn check(&self) -> Result<()> {
-        if self.writes == Some(Writes::None) && self.allow_destructive {
-            return Err(Error::invalid(
-                "writes",
-                "none contradicts allow_destructive. Leave one of them out.",
-            ));
-        }
-        PathRules::new(&self.include, &self.exclude)?;
-        given_values(&self.values).map(drop)
+        let writes = match self.writes == Some(Writes::None) && self.allow_destructive {
+            true => {
+                Err(Error::invalid("writes", "none contradicts allow_destructive. Leave one of them out."))
+            }
+            false => Ok(()),
+        };
+        all_valid([
+            writes,
+            input::check_paths(&self.include, &self.exclude),
+            given_values(&self.values).map(drop),
+        ])
     }
 
     /// Adds a request's parameter values, which take precedence over a playbook's.

@@ -10,6 +10,7 @@ use super::{DeploymentWait, ScanRequest};
 use crate::{
     Actor, Error, Platform, Result,
     application_map::ApplicationMap,
+    error::all_valid,
     input,
     judgement::FailOn,
     scan_records::{PlaybookRef, ScanSettings},
@@ -58,6 +59,15 @@ impl From<ScanRequest> for PreparedRequest {
 }
 
 impl PreparedRequest {
+    /// Checks the fields that need nothing from the store.
+    pub fn check_fields(&self, platform: &Platform) -> Result<()> {
+        let target_and_users = self.target_url().and_then(|target| {
+            let Some(auth) = self.auth.clone() else { return Ok(()) };
+            Ok(Plan::new(target, platform.now()).act_as(auth, self.other_users.clone())?)
+        });
+        all_valid([target_and_users, self.settings.check()])
+    }
+
     /// The application that the scan would belong to. Fails if that is not one of the actor's, so call it before any of a
     /// target's secrets are used.
     pub async fn application(&self, platform: &Platform, actor: &Actor) -> Result<Option<Uuid>> {

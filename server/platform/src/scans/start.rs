@@ -116,6 +116,7 @@ async fn check_and_queue(
     } else {
         Action::RunScans
     })?;
+    order.check_fields(platform)?;
     let id = Uuid::now_v7();
     let application_id = match &purpose {
         Purpose::Retest { application, .. } => *application,

@@ -12,6 +12,7 @@ use crate::{
     Actor, Error, IfMatch, Platform, Result,
     actor::Action,
     audit,
+    error::try_all,
     hidden_urls::HiddenUrls,
     input,
     playbooks::{self, FoundPlaybook, Playbook},
@@ -142,17 +143,20 @@ async fn locked(txn: &DatabaseTransaction, actor: &Actor, id: &str, if_match: &I
 
 impl ScheduleChanges {
     fn apply(self, platform: &Platform, playbook: &Playbook, mut row: Model) -> Result<Model> {
-        if self.target.is_some() {
-            row.target = target(playbook, input::non_blank(self.target))?;
+        let target = self.target.map(|typed| target(playbook, input::non_blank(Some(typed)))).transpose();
+        let zone = input::non_blank(self.time_zone);
+        let timing =
+            Timing::parse(self.cron.as_ref().unwrap_or(&row.cron), zone.as_ref().unwrap_or(&row.time_zone));
+        let first =
+            timing.as_ref().map_err(Clone::clone).and_then(|timing| timing.first_after(platform.now()));
+        try_all!(target, timing, first);
+        if let Some(target) = target {
+            row.target = target;
             let earlier = hidden_urls(platform, &row);
             let mut hidden = HiddenUrls::default();
             row.target.iter_mut().try_for_each(|url| hidden.save(&earlier, "target", "target", url))?;
             row.sealed_urls = hidden.seal(platform, row.id.as_bytes())?;
         }
-        let zone = input::non_blank(self.time_zone);
-        let timing =
-            Timing::parse(self.cron.as_ref().unwrap_or(&row.cron), zone.as_ref().unwrap_or(&row.time_zone))?;
-        let first = timing.first_after(platform.now())?;
         // Keep the next run time if the timing is unchanged, so that an edit does not skip a run that is already due.
         let is_same = timing.expression == row.cron && timing.zone.name() == row.time_zone;
         let paused = self.paused.unwrap_or(row.next_run_at.is_none());

@@ -7,7 +7,7 @@ use croner::{
     parser::{CronParser, FixedTimeRule, Seconds, Year},
 };
 
-use crate::{Error, Result, input};
+use crate::{Error, Result, error::try_all, input};
 
 /// Stops one schedule from filling the scan queue.
 const MIN_INTERVAL: TimeDelta = TimeDelta::minutes(15);
@@ -25,26 +25,13 @@ pub(crate) struct Timing {
 impl Timing {
     pub fn parse(cron: &str, time_zone: &str) -> Result<Self> {
         let expression = input::trim(cron).split_whitespace().collect::<Vec<_>>().join(" ");
-        let expected = "expected five fields (minute, hour, day, month, weekday), such as 0 3 * * 1-5.";
-        if expression.len() > MAX_LENGTH
-            || !(expression.starts_with('@') || expression.split(' ').count() == 5)
-            || !expression.bytes().all(|byte| byte == b' ' || byte.is_ascii_graphic())
-        {
-            return Err(Error::invalid("cron", expected));
-        }
-        // A time of day that a daylight-saving change skips or repeats runs once, as in Vixie cron.
-        let parser = CronParser::builder()
-            .seconds(Seconds::Disallowed)
-            .year(Year::Disallowed)
-            .fixed_time_rule(FixedTimeRule::NoWildcard);
-        let cron = parser
-            .build()
-            .parse(&expression)
-            .map_err(|why| Error::invalid("cron", format!("{expected} {why}")))?;
-        let zone = TZ_VARIANTS.iter().find(|zone| zone.name().eq_ignore_ascii_case(input::trim(time_zone)));
-        let zone = *zone.ok_or_else(|| {
+        let cron = parse_cron(&expression);
+        let zone =
+            TZ_VARIANTS.iter().copied().find(|zone| zone.name().eq_ignore_ascii_case(input::trim(time_zone)));
+        let zone = zone.ok_or_else(|| {
             Error::invalid("time_zone", "expected an IANA name, such as Europe/Berlin or UTC.")
-        })?;
+        });
+        try_all!(cron, zone);
         Ok(Self { expression, zone, cron })
     }
 
@@ -68,6 +55,22 @@ impl Timing {
         let next = self.cron.find_next_occurrence(&time.trunc_subsecs(0).with_timezone(&zone), false);
         next.ok().map(|next| next.to_utc())
     }
+}
+
+fn parse_cron(expression: &str) -> Result<Cron> {
+    let expected = "expected five fields (minute, hour, day, month, weekday), such as 0 3 * * 1-5.";
+    if expression.len() > MAX_LENGTH
+        || !(expression.starts_with('@') || expression.split(' ').count() == 5)
+        || !expression.bytes().all(|byte| byte == b' ' || byte.is_ascii_graphic())
+    {
+        return Err(Error::invalid("cron", expected));
+    }
+    // A time of day that a daylight-saving change skips or repeats runs once, as in Vixie cron.
+    let parser = CronParser::builder()
+        .seconds(Seconds::Disallowed)
+        .year(Year::Disallowed)
+        .fixed_time_rule(FixedTimeRule::NoWildcard);
+    parser.build().parse(expression).map_err(|why| Error::invalid("cron", format!("{expected} {why}")))
 }
 
 #[cfg(test)]

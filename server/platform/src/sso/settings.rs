@@ -20,8 +20,8 @@ use super::{
     route,
 };
 use crate::{
-    Actor, Error, IfMatch, OrgId, Platform, Result, Role, SsoError, actor::Action, audit, input,
-    orgs::members, plans::Feature, version,
+    Actor, Error, IfMatch, OrgId, Platform, Result, Role, SsoError, actor::Action, audit, error::try_all,
+    input, orgs::members, plans::Feature, version,
 };
 
 /// An organisation's single sign-on settings, without the client secret.
@@ -86,13 +86,13 @@ pub async fn set(
     if_match: &IfMatch,
 ) -> Result<Sso> {
     let org = require_manager(platform, actor, org)?;
-    let typed_issuer = fields::issuer(&settings.issuer)?;
-    let client_id = fields::line("client_id", &settings.client_id)?;
+    let typed_issuer = fields::issuer(&settings.issuer);
+    let client_id = fields::line("client_id", &settings.client_id);
     let secret = settings.client_secret.as_ref().map(|secret| input::trim(secret.expose_secret()));
-    let secret =
-        secret.filter(|it| !it.is_empty()).map(|it| fields::line("client_secret", it)).transpose()?;
-    let domains = fields::domains(&settings.allowed_domains)?;
-    let roles = RoleMapping::typed(&settings)?;
+    let secret = secret.filter(|it| !it.is_empty()).map(|it| fields::line("client_secret", it)).transpose();
+    let domains = fields::domains(&settings.allowed_domains);
+    let roles = RoleMapping::typed(&settings);
+    try_all!(typed_issuer, client_id, secret, domains, roles);
     let no_secret =
         || Error::invalid("client_secret", "is required at first, and whenever the issuer changes.");
 

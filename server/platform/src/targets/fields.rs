@@ -3,15 +3,14 @@
 use std::collections::BTreeMap;
 
 use parapet_entity::{Json, target::Model};
-use parapet_scanner::{
-    Auth, AuthFields, CertificateFingerprint, Expectations, PathRules, Target as TargetUrl, Writes,
-};
+use parapet_scanner::{Auth, AuthFields, CertificateFingerprint, Expectations, Target as TargetUrl, Writes};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::{Importance, access_proxy, checked_expectations, credentials_associated_data, origin_of};
 use crate::{
     Error, Platform, Result,
+    error::{all_valid, try_all},
     hidden_urls::{HiddenUrls, refuse_masked},
     input, store,
 };
@@ -132,65 +131,72 @@ impl From<NewTarget> for TargetChanges {
 
 impl TargetChanges {
     pub(super) fn apply(self, platform: &Platform, mut row: Model) -> Result<Model> {
-        let typed = self.url.as_deref().unwrap_or(&row.url);
-        let typed = input::parse_target_url("url", typed)?;
-        let target_url = typed.masked();
-        let has_new_token = target_url != typed;
-        if target_url.as_str() != row.url {
-            refuse_masked("url", typed.as_str())?;
-            row.sealed_urls = None;
-            change_url(platform, &mut row, &target_url)?;
-        }
-        // A token that is given again may go to new recipients.
-        row.sealed_urls.take_if(|_| has_new_token);
-        self.apply_fingerprints(&mut row)?;
-        self.apply_origins(&mut row, &target_url)?;
-        if has_new_token {
-            let mut hidden = HiddenUrls::default();
-            hidden.hide("url", &mut typed.to_string());
-            row.sealed_urls = hidden.seal(platform, &credentials_associated_data(&row))?;
-        }
-        self.apply_patterns(&mut row)?;
-        if let Some(typed) = &self.expect {
-            row.expectations = Json(checked_expectations(typed)?);
-        }
-        if let Some(writes) = self.writes {
-            row.writes = writes;
-        }
-        if let Some(typed) = self.tags {
-            let tags = input::tags("tags", &typed)?;
-            row.tags = Json(tags);
-        }
-        if let Some(importance) = self.importance {
-            row.importance = importance;
-        }
-
+        let address = self.apply_address(platform, &mut row);
+        let patterns = self.apply_patterns(&mut row);
+        let expect = self
+            .expect
+            .iter()
+            .try_for_each(|typed| checked_expectations(typed).map(|it| row.expectations = Json(it)));
+        let tags =
+            self.tags.iter().try_for_each(|typed| input::tags("tags", typed).map(|it| row.tags = Json(it)));
         let proxy_secrets = access_proxy::Changes {
             headers: self.extra_headers,
             certificate: self.client_certificate,
             key: self.client_key,
         };
-        proxy_secrets.apply(platform, &mut row)?;
-
-        if let Some(fields) = self.auth {
-            let auth = Auth::from_fields(fields.clone(), &target_url)
-                .map_err(|error| Error::invalid(format!("auth.{}", error.field), error.message))?;
-            let encrypt = |_| {
-                platform
-                    .vault
-                    .encrypt(&credentials_associated_data(&row), store::to_json(&fields)?.as_bytes())
-            };
-            row.sealed_auth = auth.map(encrypt).transpose()?;
-        }
+        let proxy = proxy_secrets.apply(platform, &mut row);
+        // A login is read against the URL, which a new target lacks if it was invalid.
+        let auth = match (self.auth, TargetUrl::parse(&row.url)) {
+            (Some(fields), Ok(target_url)) => apply_auth(platform, &mut row, &fields, &target_url),
+            _ => Ok(()),
+        };
+        all_valid([address, patterns, expect, tags, proxy, auth])?;
+        row.writes = self.writes.unwrap_or(row.writes);
+        row.importance = self.importance.unwrap_or(row.importance);
         Ok(row)
     }
 
-    fn apply_origins(&self, row: &mut Model, target_url: &TargetUrl) -> Result<()> {
-        let own = origin_of(target_url);
-        let mut probed = origins("origins", self.origins.as_deref(), &row.origins)?;
-        probed.retain(|origin| *origin != own);
+    /// Applies the URL, and the origins and pins that decide who else gets the secrets.
+    fn apply_address(&self, platform: &Platform, row: &mut Model) -> Result<()> {
+        let typed = input::parse_target_url("url", self.url.as_deref().unwrap_or(&row.url));
+        let probed = origins("origins", self.origins.as_deref(), &row.origins);
         let load_only =
-            origins("load_only_origins", self.load_only_origins.as_deref(), &row.load_only_origins)?;
+            origins("load_only_origins", self.load_only_origins.as_deref(), &row.load_only_origins);
+        let pinned = self.certificate_fingerprints.as_deref().map(fingerprints).transpose();
+        try_all!(typed, pinned, probed, load_only);
+        let target_url = typed.masked();
+        let has_new_token = target_url != typed;
+        if target_url.as_str() != row.url {
+            refuse_masked("url", typed.as_str())?;
+            row.sealed_urls = None;
+            change_url(platform, row, &target_url)?;
+        }
+        // A token that is given again may go to new recipients.
+        row.sealed_urls.take_if(|_| has_new_token);
+        if let Some(pinned) = pinned {
+            if pinned.iter().any(|fingerprint| !row.certificate_fingerprints.contains(fingerprint)) {
+                self.refuse_kept_secrets(row, "a host with the newly pinned certificate")?;
+            }
+            row.certificate_fingerprints = Json(pinned);
+        }
+        self.apply_origins(row, &target_url, probed, load_only)?;
+        if has_new_token {
+            let mut hidden = HiddenUrls::default();
+            hidden.hide("url", &mut typed.to_string());
+            row.sealed_urls = hidden.seal(platform, &credentials_associated_data(row))?;
+        }
+        Ok(())
+    }
+
+    fn apply_origins(
+        &self,
+        row: &mut Model,
+        target_url: &TargetUrl,
+        mut probed: Vec<String>,
+        load_only: Vec<String>,
+    ) -> Result<()> {
+        let own = origin_of(target_url);
+        probed.retain(|origin| *origin != own);
         if let Some(both) = load_only.iter().find(|origin| **origin == own || probed.contains(origin)) {
             let problem = format!("{both} is probed as part of this target, so it cannot be load-only.");
             return Err(Error::invalid("load_only_origins", problem));
@@ -217,13 +223,12 @@ impl TargetChanges {
             ("extra_headers", row.sealed_headers.is_some() && self.extra_headers.is_none()),
             ("client_certificate", row.sealed_certificate.is_some() && self.client_certificate.is_none()),
         ];
-        match kept.into_iter().find(|(_, is_kept)| *is_kept) {
-            Some((field, _)) => Err(Error::invalid(
-                field,
-                format!("give it again, or remove it: {receiver} would be sent what is saved."),
-            )),
-            None => Ok(()),
-        }
+        let problem = format!("give it again, or remove it: {receiver} would be sent what is saved.");
+        all_valid(
+            kept.into_iter()
+                .filter(|(_, is_kept)| *is_kept)
+                .map(|(field, _)| Err(Error::invalid(field, &problem))),
+        )
     }
 
     fn apply_patterns(&self, row: &mut Model) -> Result<()> {
@@ -233,26 +238,11 @@ impl TargetChanges {
         };
         let include = read(&self.include, &row.include_patterns);
         let exclude = read(&self.exclude, &row.exclude_patterns);
-        PathRules::new(&include, &exclude)?;
+        let values = read(&self.values, &row.parameter_values);
+        all_valid([input::check_paths(&include, &exclude), crate::targets::given_values(&values).map(drop)])?;
         row.include_patterns = Json(include);
         row.exclude_patterns = Json(exclude);
-        let values = read(&self.values, &row.parameter_values);
-        crate::targets::given_values(&values)?;
         row.parameter_values = Json(values);
-        Ok(())
-    }
-
-    fn apply_fingerprints(&self, row: &mut Model) -> Result<()> {
-        const FIELD: &str = "certificate_fingerprints";
-        let Some(typed) = &self.certificate_fingerprints else { return Ok(()) };
-        let pinned = input::distinct(FIELD, MAX_FINGERPRINTS, typed, |typed| {
-            let fingerprint = input::trim(typed).parse::<CertificateFingerprint>();
-            Ok(fingerprint.map_err(|error| Error::invalid(FIELD, error))?.to_string())
-        })?;
-        if pinned.iter().any(|fingerprint| !row.certificate_fingerprints.contains(fingerprint)) {
-            self.refuse_kept_secrets(row, "a host with the newly pinned certificate")?;
-        }
-        row.certificate_fingerprints = Json(pinned);
         Ok(())
     }
 }
@@ -289,4 +279,26 @@ fn origins(field: &str, typed: Option<&[String]>, stored: &[String]) -> Result<V
         }
         Ok(origin)
     })
+}
+
+fn fingerprints(typed: &[String]) -> Result<Vec<String>> {
+    const FIELD: &str = "certificate_fingerprints";
+    input::distinct(FIELD, MAX_FINGERPRINTS, typed, |typed| {
+        let fingerprint = input::trim(typed).parse::<CertificateFingerprint>();
+        Ok(fingerprint.map_err(|error| Error::invalid(FIELD, error))?.to_string())
+    })
+}
+
+fn apply_auth(
+    platform: &Platform,
+    row: &mut Model,
+    fields: &AuthFields,
+    target_url: &TargetUrl,
+) -> Result<()> {
+    let auth = Auth::from_fields(fields.clone(), target_url)
+        .map_err(|error| Error::invalid(format!("auth.{}", error.field), error.message))?;
+    let encrypt =
+        |_| platform.vault.encrypt(&credentials_associated_data(row), store::to_json(fields)?.as_bytes());
+    row.sealed_auth = auth.map(encrypt).transpose()?;
+    Ok(())
 }

@@ -19,11 +19,11 @@ use super::{
     actions::{self, Saved},
     own, require, row, urls, version_of, view,
 };
-use crate::application_map;
 use crate::{
     Actor, Error, IfMatch, Platform, Result,
     actor::Action,
-    audit,
+    application_map, audit,
+    error::{collect_valid, try_all},
     events::{ActionFields, DeliveryStatus, EventKind, condition},
     input,
     store::{self, Transaction},
@@ -155,50 +155,64 @@ pub async fn delete(platform: &Platform, actor: &Actor, id: &str, if_match: &IfM
 impl TriggerChanges {
     /// Returns the changed row, and the newly generated secrets to show to the user.
     async fn apply(self, platform: &Platform, actor: &Actor, mut row: Model) -> Result<(Model, Secrets)> {
-        row.name = input::name("name", &self.name.unwrap_or(row.name))?;
-        let event = self.event.unwrap_or(row.event);
-        row.condition = condition::checked(&self.condition.or(row.condition).unwrap_or_default(), event)?;
-        row.event = event;
-        if let Some(typed) = self.application {
-            row.application_id = application_map::chosen(platform.db.read(), actor, Some(typed)).await?;
-        }
+        row.event = self.event.unwrap_or(row.event);
+        let name = input::name("name", self.name.as_ref().unwrap_or(&row.name));
+        let condition =
+            condition::checked(&self.condition.or(row.condition.take()).unwrap_or_default(), row.event);
+        let application = match self.application {
+            Some(typed) => application_map::chosen(platform.db.read(), actor, Some(typed)).await,
+            None => Ok(row.application_id),
+        };
+        let shown = match self.actions {
+            Some(typed) => set_actions(platform, actor, &mut row, typed).await,
+            None => Ok(Secrets::new()),
+        };
+        try_all!(name, condition, application, shown);
+        (row.name, row.condition, row.application_id) = (name, condition, application);
         row.enabled = self.enabled.unwrap_or(row.enabled);
         row.updated_at = platform.now();
-
-        let mut shown = Secrets::new();
-        let mut actions = urls::whole_actions(platform, &row);
-        if let Some(typed) = self.actions {
-            if !(1..=MAX_ACTIONS).contains(&typed.len()) {
-                return Err(Error::invalid("actions", format!("give from 1 to {MAX_ACTIONS} actions.")));
-            }
-            // Secrets that cannot be decrypted are treated as missing, so the user has to give them again.
-            let secrets =
-                platform.vault.decrypt_json(row.id.as_bytes(), &row.sealed_secrets).unwrap_or_default();
-            let mut saved = Saved { actions: std::mem::take(&mut actions), secrets };
-            let mut secrets = Secrets::new();
-            for (index, mut fields) in typed.into_iter().enumerate() {
-                urls::restore_token(&mut fields, &mut saved.actions);
-                let checked = actions::check(platform, actor, fields, &mut saved).await;
-                let checked = checked.map_err(|error| error.within(&format!("actions[{index}]")))?;
-                let id = checked.fields.key();
-                shown.extend(
-                    checked.secret.clone().filter(|_| checked.is_secret_generated).map(|secret| (id, secret)),
-                );
-                secrets.extend(checked.secret.map(|secret| (id, secret)));
-                actions.push(checked.fields);
-            }
-            row.actions = Json(actions.clone());
-            urls::hide_urls(platform, &mut row)?;
-            row.sealed_secrets = platform.vault.encrypt_json(row.id.as_bytes(), &secrets)?;
-        }
         if let Some(index) =
-            actions.iter().position(|action| !(actions::spec(action.kind).supports_event)(event))
+            row.actions.iter().position(|action| !(actions::spec(action.kind).supports_event)(row.event))
         {
-            let problem = format!("a {} action does not go with {event}.", actions[index].kind);
+            let problem = format!("a {} action does not go with {}.", row.actions[index].kind, row.event);
             return Err(Error::invalid(format!("actions[{index}].type"), problem));
         }
         Ok((row, shown))
     }
+}
+
+/// Replaces the row's actions, and returns the newly generated secrets.
+async fn set_actions(
+    platform: &Platform,
+    actor: &Actor,
+    row: &mut Model,
+    typed: Vec<ActionFields>,
+) -> Result<Secrets> {
+    if !(1..=MAX_ACTIONS).contains(&typed.len()) {
+        return Err(Error::invalid("actions", format!("give from 1 to {MAX_ACTIONS} actions.")));
+    }
+    // Secrets that cannot be decrypted are treated as missing, so the user has to give them again.
+    let secrets = platform.vault.decrypt_json(row.id.as_bytes(), &row.sealed_secrets).unwrap_or_default();
+    let mut saved = Saved { actions: urls::whole_actions(platform, row), secrets };
+    let mut results = Vec::new();
+    for (index, mut fields) in typed.into_iter().enumerate() {
+        urls::restore_token(&mut fields, &mut saved.actions);
+        let checked = actions::check(platform, actor, fields, &mut saved).await;
+        results.push(checked.map_err(|error| error.within(&format!("actions[{index}]"))));
+    }
+    let (mut shown, mut secrets) = (Secrets::new(), Secrets::new());
+    row.actions.clear();
+    for checked in collect_valid(results)? {
+        let id = checked.fields.key();
+        shown.extend(
+            checked.secret.clone().filter(|_| checked.is_secret_generated).map(|secret| (id, secret)),
+        );
+        secrets.extend(checked.secret.map(|secret| (id, secret)));
+        row.actions.push(checked.fields);
+    }
+    urls::hide_urls(platform, row)?;
+    row.sealed_secrets = platform.vault.encrypt_json(row.id.as_bytes(), &secrets)?;
+    Ok(shown)
 }
 
 async fn finish(

@@ -3,9 +3,8 @@
 
 use parapet_scanner::{Confidence, Node, Severity};
 
-use super::Run;
 use super::{
-    Entries, Entry, ImportError, Imported, RawFinding, Source,
+    Entries, Entry, ImportError, Imported, RawFinding, Run, Source,
     lenient::{self, first, flag, list, text, time},
     numbered,
     table::Layout,
@@ -148,6 +147,7 @@ fn entry(it: &Node) -> Entry {
     if let Some(id) = id {
         finding.finding.fingerprint = parapet_scanner::digest(&["defectdojo", &id, &finding.finding.title]);
         finding.aliases = vec![finding.finding.fingerprint.clone()];
+        finding.is_backlog = true;
     }
     let acceptance = &it["accepted_risks"][0];
     let mitigated = time(it, "mitigated")?;

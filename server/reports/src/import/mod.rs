@@ -101,6 +101,8 @@ pub struct Imported {
     pub run: usize,
     /// Whether Parapet itself wrote it, so that an alias may be the fingerprint of a scan's finding.
     pub is_own: bool,
+    /// Whether it is a record that DefectDojo already tracked, rather than a tool's result.
+    pub is_backlog: bool,
     /// Other fingerprints under which it may be stored, such as the one that format version 1 gave it.
     pub aliases: Vec<String>,
     /// Its ids in vulnerability databases, such as CVEs.
@@ -233,6 +235,7 @@ impl RawFinding {
             line: self.line,
             run: 0,
             is_own: false,
+            is_backlog: false,
             aliases: vec![former],
             identifiers: self.identifiers,
             origin,

@@ -45,8 +45,8 @@ impl LimitFlags {
         settings.overlay(self.writes, Some(self.include.clone()), Some(self.exclude.clone()));
         settings.add_values(Some(self.values.clone()));
         settings.check().map_err(|error| match error {
-            Error::InvalidField { field, problem } if field == "values" => anyhow!("--value: {problem}"),
-            Error::InvalidField { field, problem } => anyhow!("--{field}: {problem}"),
+            Error::InvalidField { field, problem, .. } if field == "values" => anyhow!("--value: {problem}"),
+            Error::InvalidField { field, problem, .. } => anyhow!("--{field}: {problem}"),
             error => error.into(),
         })
     }

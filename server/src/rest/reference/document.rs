@@ -149,7 +149,10 @@ fn describe_errors(operation: &mut Operation) {
     let mut examples = HashMap::new();
     for (status, _, code, description) in implied.into_iter().filter(|(_, applies, ..)| *applies) {
         responses.entry(status.to_owned()).or_insert_with(|| {
-            examples.insert(status, json!(Problem { detail: detail_for(code, description), code }));
+            examples.insert(
+                status,
+                json!(Problem { detail: detail_for(code, description), code, other_fields: Vec::new() }),
+            );
             Response::new(description).into()
         });
     }

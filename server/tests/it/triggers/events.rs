@@ -132,3 +132,20 @@ async fn a_scan_that_a_rule_started_starts_no_other(stores: Stores) {
     let started = &admin.all("/security/scans").await[0];
     assert!(started["target"] == down.url() && rule.ends_with(started["trigger_id"].as_str().unwrap()));
 }
+
+#[apply(on_both_stores)]
+async fn a_tools_generic_file_raises_events_and_a_backlog_from_defectdojo_does_not(stores: Stores) {
+    let app = App::without_worker(&stores).await;
+    let admin = app.admin().await;
+    let rule = admin.rule("finding.new", "", json!({"type": "tag", "tags": ["new"]})).await;
+    let backlog = json!({"results": [{"id": 1, "title": "Tracked", "severity": "High", "active": true}]});
+    admin.import(backlog.to_string()).await;
+    admin
+        .import(
+            json!({"findings": [{"title": "Fresh", "severity": "High", "description": "New"}]}).to_string(),
+        )
+        .await;
+    app.deliver().await;
+    let deliveries = admin.deliveries(&rule).await;
+    assert!(deliveries.len() == 1 && deliveries[0].to_string().contains("Fresh"), "{deliveries:?}");
+}

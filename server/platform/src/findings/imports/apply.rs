@@ -3,27 +3,18 @@
 //! Each batch has its own transaction, so that other writes get in between. If the server stops midway, importing the
 //! file again does the rest.
 
-use std::collections::BTreeSet;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
-use chrono::DateTime;
-use chrono::SubsecRound;
-use chrono::Utc;
-use parapet_entity::Json;
-use parapet_entity::SeverityRank;
-use parapet_entity::Within;
-use parapet_entity::finding;
-use parapet_entity::import_change;
-use parapet_entity::{finding::Tool, import};
-use parapet_reports::FindingStatus;
-use parapet_reports::import::Source;
-use parapet_reports::import::{Import, Imported};
-use sea_orm::ActiveValue::{NotSet, Set};
-use sea_orm::ColumnTrait;
-use sea_orm::DatabaseTransaction;
-use sea_orm::EntityTrait;
-use sea_orm::IntoActiveModel;
-use sea_orm::QueryFilter;
+use chrono::{DateTime, SubsecRound, Utc};
+use parapet_entity::{Json, SeverityRank, Within, finding, finding::Tool, import, import_change};
+use parapet_reports::{
+    FindingStatus,
+    import::{Import, Imported},
+};
+use sea_orm::{
+    ActiveValue::{NotSet, Set},
+    ColumnTrait, DatabaseTransaction, EntityTrait, IntoActiveModel, QueryFilter,
+};
 use tokio::sync::mpsc;
 use uuid::Uuid;
 
@@ -34,19 +25,15 @@ use super::{
     plan::{Entry, Missing, Plan},
     snapshot::{Details, Report, Snapshot, reports_of, store_reports},
 };
-use crate::Actor;
-use crate::Error;
-use crate::Platform;
-use crate::Result;
-use crate::audit;
-use crate::events;
-use crate::events::EventKind;
-use crate::findings::is_editable;
-use crate::findings::{
-    HistoryEntry, HistoryKind, Writer, by_fingerprint, by_id, cves::cves_in, new_row, set_status, tools_of,
+use crate::{
+    Actor, Error, Platform, Result, audit, events,
+    events::EventKind,
+    findings::{
+        HistoryEntry, HistoryKind, Writer, by_fingerprint, by_id, cves::cves_in, is_editable, new_row,
+        set_status, tools_of,
+    },
+    input, store,
 };
-use crate::input;
-use crate::store;
 
 /// Appended to the note of an imported decision that has no date, and so is stored with the time of the import.
 pub(crate) const UNDATED: &str = "The file does not say when.";
@@ -229,7 +216,7 @@ impl<'a> Batch<'a> {
     }
 
     fn add(&mut self, mut row: finding::Model, found: Imported, report: Report) {
-        let Imported { status, reason, decided_by, decided_at, accepted_until, .. } = found;
+        let Imported { status, reason, decided_by, decided_at, accepted_until, is_backlog, .. } = found;
         let source = self.record.source;
         let note = [reason.as_deref(), decided_at.is_none().then_some(UNDATED)]
             .into_iter()
@@ -242,8 +229,7 @@ impl<'a> Batch<'a> {
         let entry = HistoryEntry { at: row.first_seen, ..self.entry(HistoryKind::Found, source.as_str()) };
         self.writer.add_history(&row, entry);
         if status == FindingStatus::Open {
-            // Findings migrated from DefectDojo are an existing backlog, so they raise no `finding.new` event.
-            self.writer.found(&mut row, source != Source::Defectdojo);
+            self.writer.found(&mut row, !is_backlog);
         } else {
             set_status(&mut row, status, decided_at);
             row.status_reason = reason;

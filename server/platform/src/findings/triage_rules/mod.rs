@@ -4,50 +4,28 @@ mod matching;
 
 use std::collections::HashMap;
 
-use async_graphql::ID;
-use async_graphql::InputObject;
-use async_graphql::SimpleObject;
-use chrono::DateTime;
-use chrono::SubsecRound;
-use chrono::Utc;
-use parapet_entity::ApplicationScope;
-use parapet_entity::SeverityRank;
-use parapet_entity::Tenant;
-use parapet_entity::Within;
-use parapet_entity::finding;
-use parapet_entity::triage_rule::{Column, Entity, Model};
+use async_graphql::{ID, InputObject, SimpleObject};
+use chrono::{DateTime, SubsecRound, Utc};
+use parapet_entity::{
+    ApplicationScope, SeverityRank, Tenant, Within, finding,
+    triage_rule::{Column, Entity, Model},
+};
 use parapet_reports::FindingStatus;
 use parapet_scanner::Severity;
-use sea_orm::ColumnTrait;
-use sea_orm::Condition;
-use sea_orm::ConnectionTrait;
-use sea_orm::DatabaseTransaction;
-use sea_orm::EntityTrait;
-use sea_orm::IntoActiveModel;
-use sea_orm::PaginatorTrait;
-use sea_orm::QueryFilter;
-use sea_orm::QuerySelect;
-use serde::Deserialize;
-use serde::Serialize;
+use sea_orm::{
+    ColumnTrait, Condition, ConnectionTrait, DatabaseTransaction, EntityTrait, IntoActiveModel,
+    PaginatorTrait, QueryFilter, QuerySelect,
+};
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
 pub(super) use self::matching::{ACTOR, Rules};
 use super::{TriagePolicy, Writer, by_id, expire_acceptances, triage::end_of_acceptance};
-use crate::Actor;
-use crate::ApplicationRef;
-use crate::Error;
-use crate::Page;
-use crate::PageRequest;
-use crate::Platform;
-use crate::Result;
-use crate::actor::Action;
-use crate::application_map;
-use crate::application_map::Applications;
-use crate::as_request;
-use crate::audit;
-use crate::input;
-use crate::store;
+use crate::{
+    Actor, ApplicationRef, Error, Page, PageRequest, Platform, Result, actor::Action, application_map,
+    application_map::Applications, as_request, audit, error::try_all, input, store,
+};
 
 /// Every new finding is compared with each rule.
 const MAX_RULES: u64 = 200;
@@ -245,19 +223,25 @@ impl NewTriageRule {
                 .filter(|cwe| (1..100_000).contains(cwe))
                 .ok_or_else(|| Error::invalid("cwe", "expected the number of a CWE, such as 79."))
         });
+        let application_id = application_map::chosen(txn, actor, self.application).await;
+        let (check, cwe) = (line("check", self.check), cwe.transpose());
+        let (title, url) = (line("title", self.title), line("url", self.url));
+        let reason = input::prose("reason", &self.reason)
+            .and_then(|reason| reason.ok_or_else(|| Error::invalid("reason", "must not be empty.")));
+        let ends_at = end_of_acceptance("ends_at", &self.ends_at, now);
+        try_all!(application_id, check, cwe, title, url, reason, ends_at);
         let row = Model {
             id: Uuid::now_v7(),
             org_id: actor.org,
-            application_id: application_map::chosen(txn, actor, self.application).await?,
-            check_id: line("check", self.check)?.map(|check| check.to_lowercase()),
-            cwe: cwe.transpose()?,
-            title: line("title", self.title)?,
-            url: line("url", self.url)?,
+            application_id,
+            check_id: check.map(|check| check.to_lowercase()),
+            cwe,
+            title,
+            url,
             max_severity: self.max_severity.map(SeverityRank),
             status: self.status,
-            reason: input::prose("reason", &self.reason)?
-                .ok_or_else(|| Error::invalid("reason", "must not be empty."))?,
-            ends_at: end_of_acceptance("ends_at", &self.ends_at, now)?.trunc_subsecs(0),
+            reason,
+            ends_at: ends_at.trunc_subsecs(0),
             created_by: actor.name(),
             created_at: now,
         };

@@ -2,41 +2,30 @@
 
 mod send;
 
-use async_graphql::ID;
-use async_graphql::InputObject;
-use async_graphql::SimpleObject;
-use chrono::DateTime;
-use chrono::Utc;
-use parapet_entity::Json;
+use async_graphql::{ID, InputObject, SimpleObject};
+use chrono::{DateTime, Utc};
 pub use parapet_entity::report_schedule::ReportPeriod;
-use parapet_entity::report_schedule::{Column, Entity, Model};
-use sea_orm::ColumnTrait;
-use sea_orm::EntityTrait;
-use sea_orm::IntoActiveModel;
-use sea_orm::PaginatorTrait;
-use sea_orm::QueryFilter;
-use serde::Deserialize;
-use serde::Serialize;
+use parapet_entity::{
+    Json,
+    report_schedule::{Column, Entity, Model},
+};
+use sea_orm::{ColumnTrait, EntityTrait, IntoActiveModel, PaginatorTrait, QueryFilter};
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
 pub use self::send::send_due;
-use crate::Actor;
-use crate::ApplicationRef;
-use crate::Error;
-use crate::Page;
-use crate::PageRequest;
-use crate::Platform;
-use crate::Result;
-use crate::actor::Action;
-use crate::application_map;
-use crate::audit;
-use crate::input;
-use crate::store;
 use crate::{
+    Actor, ApplicationRef, Error, Page, PageRequest, Platform, Result,
+    actor::Action,
+    application_map,
     application_map::Applications,
+    audit,
+    error::try_all,
+    input,
     mail::{self, NO_SERVER},
     schedules::Timing,
+    store,
 };
 
 const MAX_SCHEDULES: u64 = 100;
@@ -93,14 +82,15 @@ pub async fn list(platform: &Platform, actor: &Actor, page: &PageRequest) -> Res
 
 pub async fn create(platform: &Platform, actor: &Actor, new: NewReportSchedule) -> Result<ReportSchedule> {
     actor.require(Action::ScheduleReports)?;
-    let recipients = mail::recipients("recipients", &new.recipients)?;
+    let recipients = mail::recipients("recipients", &new.recipients);
     let period = new.period.unwrap_or(ReportPeriod::Month);
     let cron = match period {
         ReportPeriod::Week => "0 7 * * 1",
         ReportPeriod::Month => "0 7 1 * *",
         ReportPeriod::Quarter => "0 7 1 1,4,7,10 *",
     };
-    let timing = Timing::parse(cron, input::non_blank(new.time_zone).as_deref().unwrap_or("UTC"))?;
+    let timing = Timing::parse(cron, input::non_blank(new.time_zone).as_deref().unwrap_or("UTC"));
+    try_all!(recipients, timing);
     let now = platform.now();
     let txn = platform.db.begin().await?;
     store::lock_organisation(&txn, actor.org).await?;

@@ -1,0 +1,76 @@
+//! Reports every invalid field of a request at once, so that a form can show them together.
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::{Error, Result};
+
+/// What is wrong with one field.
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct FieldError {
+    /// The field's path in the request.
+    #[schema(example = "actions[1].url")]
+    pub field: String,
+    /// What is wrong with its value.
+    pub problem: String,
+}
+
+/// Fails with the first error. If that is about a field, it also lists the other fields that are invalid.
+pub(crate) fn all_valid(results: impl IntoIterator<Item = Result<()>>) -> Result<()> {
+    let mut errors = results.into_iter().filter_map(Result::err);
+    let (field, problem, mut others) = match errors.next() {
+        Some(Error::InvalidField { field, problem, others }) => (field, problem, others),
+        first => return first.map_or(Ok(()), Err),
+    };
+    for error in errors.flat_map(Error::into_field_errors) {
+        if error.field != field && others.iter().all(|known| known.field != error.field) {
+            others.push(error);
+        }
+    }
+    Err(Error::InvalidField { field, problem, others })
+}
+
+/// Like collecting into a `Result`, but fails as [`all_valid`] does.
+pub(crate) fn collect_valid<T>(results: impl IntoIterator<Item = Result<T>>) -> Result<Vec<T>> {
+    let mut values = Vec::new();
+    all_valid(results.into_iter().map(|result| result.map(|value| values.push(value))))?;
+    Ok(values)
+}
+
+/// Applies `?` to each of these variables, but fails as [`all_valid`] does.
+macro_rules! try_all {
+    ($($result:ident),+ $(,)?) => {
+        $crate::error::all_valid([$($result.as_ref().map(drop).map_err(Clone::clone)),+])?;
+        $(let $result = $result?;)+
+    };
+}
+pub(crate) use try_all;
+
+impl Error {
+    /// The invalid fields after the one that [`Self::field`] names.
+    pub fn other_fields(&self) -> &[FieldError] {
+        match self {
+            Self::InvalidField { others, .. } => others,
+            _ => &[],
+        }
+    }
+
+    /// Prefixes the error's fields with `whole`, the name of the enclosing input.
+    pub(crate) fn within(mut self, whole: &str) -> Self {
+        if let Self::InvalidField { field, others, .. } = &mut self {
+            for field in others.iter_mut().map(|other| &mut other.field).chain([field]) {
+                *field = format!("{whole}.{field}");
+            }
+        }
+        self
+    }
+
+    fn into_field_errors(self) -> Vec<FieldError> {
+        match self {
+            Self::InvalidField { field, problem, others } => {
+                [vec![FieldError { field, problem }], others].concat()
+            }
+            _ => Vec::new(),
+        }
+    }
+}

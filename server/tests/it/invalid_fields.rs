@@ -1,0 +1,80 @@
+//! A request with several invalid fields is told of all of them at once.
+
+use serde_json::{Value, json};
+
+use crate::support::{App, strings};
+
+#[apply(on_both_stores)]
+async fn every_invalid_field_of_a_request_is_named(stores: Stores) {
+    let app = App::without_worker(&stores).await;
+    let admin = app.admin().await;
+    let check = |name: &str| json!({"name": name, "path": "no slash", "status": [200]});
+    let cases: [(&str, Value, &[&str]); 10] = [
+        (
+            "/security/targets",
+            json!({"url": "ftp://x", "origins": ["https://a.test/b"], "include": ["^/shop"], "values": ["v"], "tags": ["a\"b"]}),
+            &["url", "origins", "include", "values", "tags"],
+        ),
+        (
+            "/security/scans",
+            json!({"target": "shop.test", "auth": {"token": ""}, "values": ["v"]}),
+            &["auth.token", "values"],
+        ),
+        (
+            "/security/playbooks",
+            json!({"name": " ", "target": "shop.test", "max_rps": 0, "custom_checks": [check("A"), check("B")], "auth": {"token": ""}}),
+            &["name", "max_rps", "custom_checks[0].path", "custom_checks[1].path", "auth.token"],
+        ),
+        (
+            "/security/schedules",
+            json!({"playbook_id": "production", "target": "ftp://x", "cron": "daily", "time_zone": "Mars"}),
+            &["target", "cron", "time_zone"],
+        ),
+        (
+            "/triggers",
+            json!({"name": "", "event": "finding.new", "condition": "(", "actions": [{"type": "assign"}, {"type": "tag"}]}),
+            &["name", "condition", "actions[0].assignee", "actions[1].tags"],
+        ),
+        (
+            "/security/applications",
+            json!({"name": "none", "owner": "nobody@example.com", "targets": ["ftp://x"], "domains": ["unwatched.test"]}),
+            &["name", "owner", "targets", "domains"],
+        ),
+        ("/security/findings", json!({"title": " ", "severity": "low", "cwe": 100_000}), &["title", "cwe"]),
+        (
+            "/security/triage-rules",
+            json!({"cwe": 0, "status": "accepted", "reason": " ", "ends_at": "soon"}),
+            &["cwe", "reason", "ends_at"],
+        ),
+        (
+            "/reports/schedules",
+            json!({"recipients": ["nobody"], "time_zone": "Mars"}),
+            &["recipients", "time_zone"],
+        ),
+        (
+            "/orgs/1/api-keys",
+            json!({"name": "", "scopes": [], "expires_at": "soon"}),
+            &["name", "scopes", "expires_at"],
+        ),
+    ];
+    for (path, body, fields) in cases {
+        let reply = admin.post(path, body).await;
+        let first = reply.refusal(422, "invalid_field").split(':').next().unwrap();
+        assert_eq!(first, fields[0], "{path}");
+        assert_eq!(strings(&reply.body["other_fields"], "field"), fields[1..], "{path}");
+    }
+    assert_eq!(admin.all("/security/targets").await, json!([]));
+    assert_eq!(admin.all("/security/applications").await, json!([]));
+}
+
+#[apply(on_both_stores)]
+async fn graphql_lists_the_other_invalid_fields_with_their_paths(stores: Stores) {
+    let app = App::without_worker(&stores).await;
+    let mutation = "mutation($input: GatePolicyInput!) { setGatePolicy(input: $input) { failOn } }";
+    let input = json!({"readyTimeout": 901, "targets": [{"target": "ftp://x", "playbook": "unknown"}]});
+    let reply = app.admin().await.graphql(mutation, json!({"input": input})).await;
+    let extensions = &reply.body["errors"][0]["extensions"];
+    assert_eq!(extensions["field"], "ready_timeout");
+    assert_eq!(strings(&extensions["otherFields"], "field"), ["targets[0].target", "targets[0].playbook"]);
+    assert_eq!(extensions["otherFields"][1]["problem"], "is not the id or name of a playbook.");
+}
