@@ -38,5 +38,19 @@ test("a refresh keeps what was typed, and says when a colleague changed the same
   await expect(field(page, "Cron expression")).toBeFocused();
   await expect(page.getByText("Unsaved changes")).toBeVisible();
   await api.patch(`/security/schedules/${id}`, { cron: "0 5 1 1 *" });
-  await expect(page.getByText("Someone else has changed a field that you changed")).toBeVisible();
+  await expect(page.getByText("Someone else has changed “Cron expression” too")).toBeVisible();
+});
+
+test("a member's row follows another admin's change", async ({ page, api }) => {
+  const email = "qa@example.com";
+  const member = await api.addMember({ email, password: "a staple of their own" });
+  const { id } = await member.rest("/auth/me");
+  await visit(page, "/settings/members");
+  const role = page.getByLabel(`Role of ${email}`);
+  await role.selectOption("Analyst");
+  await press(page.getByRole("row", { name: email }), "Save");
+  await expect(page.getByText("Saved.")).toBeVisible();
+  await api.patch(`/orgs/1/members/${id}`, { role: "viewer" });
+  await expect(role).toHaveValue("Viewer");
+  await expect(page.getByText("Saved.")).toBeHidden();
 });

@@ -95,3 +95,63 @@ test("a bulk change spares what has left the list, and Undo restores each decisi
   expect(await api.rest(`/security${gone}`)).toMatchObject(acceptance);
   expect(await api.rest(`/security${stays}`)).toMatchObject({ status: "open" });
 });
+
+test("a refused bulk change keeps its selection, so trying again reaches no other finding", async ({ page, api }) => {
+  const [spared, contested] = [await api.enter("Spared", { severity: "critical" }), await api.enter("Contested")];
+  await visit(page, "/findings");
+  await page.getByLabel("Select Contested").check();
+  await page.route("**/graphql", async (route) => {
+    const isChange = route.request().postData()?.includes("changeFindings");
+    if (isChange) await api.patch(`/security${contested}`, { add_tags: ["theirs"] });
+    await route.continue();
+  });
+  await page.keyboard.press("f");
+  await expect(page.getByText("1 finding not changed")).toBeVisible();
+  await expect(page.getByLabel("Select Contested")).toBeChecked();
+  await expect(async () => {
+    await expect(page.getByLabel("Select Contested")).toBeChecked({ timeout: 1000 });
+    await page.keyboard.press("f");
+    await expect(page.getByText("1 finding marked false positive")).toBeVisible({ timeout: 3000 });
+  }).toPass();
+  expect(await api.rest(`/security${spared}`)).toMatchObject({ status: "open" });
+});
+
+test("typed tags are merged with a colleague's when the page loads again", async ({ page, api }) => {
+  const finding = await api.enter("Open redirect");
+  await api.patch(`/security${finding}`, { tags: ["old"] });
+  await visit(page, finding);
+  await fill(page, { Tags: "mine" });
+  await api.patch(`/security${finding}`, { add_tags: ["theirs"] });
+  await fill(page, { "Add a comment": "Seen" });
+  await press(page, "Comment");
+  await expect(field(page, "Tags")).toHaveValue("theirs, mine");
+  await press(page, "Apply");
+  await expect(fact(page, "Tags")).toHaveText("mine, theirs");
+  await expect(card(page, "Triage").getByText("Saved.")).toBeVisible();
+});
+
+test("a reason alone is corrected, and the history has each acceptance's end", async ({ page, api }) => {
+  const finding = await api.enter("Open redirect");
+  await visit(page, finding);
+  await fill(page, { Reason: "Why not" });
+  await press(page, "Apply");
+  await expect(field(page, "Reason")).toHaveAccessibleDescription(/^Choose the status/);
+
+  const year = String(new Date().getFullYear() + 2);
+  await api.patch(`/security${finding}`, { status: "accepted", reason: "Knwon", accepted_until: `${year}-01-15` });
+  await visit(page, finding);
+  await fill(page, { Reason: "Known" });
+  await press(page, "Apply");
+  await expect(fact(page, "Reason")).toHaveText("Known");
+  await expect(card(page, "History").getByText(`accepted until 15 Jan ${year}`)).toHaveCount(2);
+  await visit(page, "/settings/audit-log");
+  await expect(page.getByText(`Open redirect: marked accepted until ${year}-01-15`)).toHaveCount(2);
+});
+
+test("on a phone, a selection leaves the list in view", async ({ page, api }) => {
+  await api.enter("Open redirect");
+  await page.setViewportSize({ width: 360, height: 740 });
+  await visit(page, "/findings");
+  await page.getByLabel("Select Open redirect").check();
+  expect((await page.locator(".bulk").boundingBox())?.height).toBeLessThan(100);
+});

@@ -160,8 +160,8 @@ signedIn("an unknown URL is a 404 with a link to another page", async ({ page, e
   for (const address of ["/nowhere", "/scans/unknown", "/findings/0198c0de-0000-7000-8000-000000000000"]) {
     expect((await page.goto(address))?.status(), address).toBe(404);
     await expect(title(page)).toHaveText("Nothing here");
-    await page.getByRole("link", { name: "Go to scans" }).click();
-    await expect(title(page)).toHaveText("Scans");
+    await page.getByRole("link", { name: "Go to the overview" }).click();
+    await expect(title(page)).toHaveText("Overview");
   }
 });
 

@@ -1,6 +1,6 @@
 // Editing a target or a playbook loses nothing without asking.
 
-import { fact, field, fill, follow, press, title, visit } from "../harness/dashboard";
+import { choose, fact, field, fill, follow, press, title, visit } from "../harness/dashboard";
 import { expect, signedIn as test } from "../harness/fixtures";
 
 test("a target keeps its secrets on its origin, and asks before it leaves it", async ({ page, api }) => {
@@ -79,4 +79,29 @@ test("a tested login counts only until its values change", async ({ page, parape
   await expect(result).toContainText("Signed in");
   await field(page, "Password").fill("another");
   await expect(result).toBeEmpty();
+});
+
+test("choosing no login asks before the saved one is deleted", async ({ page, api }) => {
+  const { id } = await api.rest("/security/targets", { url: "https://shop.test/", auth: { token: "t" } });
+  await visit(page, `/targets/${id}/edit`);
+  await choose(page, "None As a visitor");
+  await press(page, "Save target");
+  await press(page.getByRole("dialog", { name: "Delete the saved login?" }), "Cancel");
+  expect(await api.rest(`/security/targets/${id}`)).toMatchObject({ has_credentials: true });
+  await press(page, "Save target");
+  await press(page, "Save without the login");
+  await expect(title(page)).toHaveText("https://shop.test/");
+  await expect(page.getByRole("main")).toBeFocused();
+  expect(await api.rest(`/security/targets/${id}`)).toMatchObject({ has_credentials: false });
+});
+
+test("the gate's playbook is chosen and shown by its name", async ({ page, api }) => {
+  const id = await api.createPlaybook({ name: "Nightly" });
+  await visit(page, "/triggers/ci-gate");
+  const menu = page.getByRole("combobox", { name: /^Playbook/ });
+  await menu.selectOption("Nightly");
+  await press(page, "Save policy");
+  await expect(page.getByText("Saved.")).toBeVisible();
+  await visit(page, "/triggers/ci-gate");
+  await expect(menu).toHaveValue(id);
 });

@@ -103,3 +103,13 @@ test("a menu has every application, however many pages they fill", async ({ page
   await navigation(page, "Findings").click();
   await expect(options).toHaveCount(201);
 });
+
+test("an import's preview goes when its choices change", async ({ page }) => {
+  await visit(page, "/findings/import");
+  const buffer = Buffer.from(JSON.stringify({ findings: [{ title: "Old library", severity: "Low", description: "Update it" }] }));
+  await page.getByLabel("File").setInputFiles({ name: "findings.json", mimeType: "application/json", buffer });
+  await press(page, "Preview");
+  await expect(page.getByText("Preview: nothing has changed")).toBeVisible();
+  await page.getByLabel("Close what is missing").check();
+  await expect(page.getByText("Preview: nothing has changed")).toBeHidden();
+});

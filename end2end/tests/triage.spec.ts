@@ -48,7 +48,7 @@ test("a search is kept in the URL, and its results are changed together", async 
   await expect(findingRows(page)).toHaveCount(2);
 
   for (const box of await findingRows(page).getByRole("checkbox").all()) await box.check();
-  await expect(page.getByText("2 findings selected")).toBeVisible();
+  await page.getByText("2 findings selected").click();
   await page.getByLabel("New status").selectOption("Accepted");
   await page.getByLabel("Reason").fill("Until the rewrite");
   await press(page, "Apply");

@@ -21,6 +21,7 @@ pub struct Model {
     pub note: Option<String>,
     /// The import that wrote it, and whose undoing deletes it.
     pub import_id: Option<Uuid>,
+    pub accepted_until: Option<DateTimeUtc>,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]

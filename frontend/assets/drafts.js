@@ -3,6 +3,8 @@
 // A control is changed if it differs from what it was rendered with. A form that replaces one with the same key, in the
 // same task, inherits its changes. Any other form starts as it was rendered.
 
+import { labelOf } from "./wording.js";
+
 /** @typedef {HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement} Control */
 /** @typedef {{ rendered: string, value: string }} Change */
 /**
@@ -11,8 +13,8 @@
  * @property {Map<string, Change>} inherited Changes whose controls have not appeared yet.
  * @property {Map<Control, string>} submitted
  * @property {string} rows The repeated rows that it was rendered or saved with.
- * @property {boolean} isSaved
- * @property {boolean} hasConflict
+ * @property {Map<string, string> | undefined} saved The choices of the last success, if it is still the last attempt.
+ * @property {Set<string>} conflicts The labels of the controls that someone else has changed too.
  * @property {(isEdit: boolean) => void} report
  */
 
@@ -64,24 +66,53 @@ function setRendered(control, value) {
   if (valueOf(control) !== shown) setValue(control, shown);
 }
 
+/**
+ * False once someone else has chosen otherwise. Text is not compared, because the server may tidy it.
+ * @param {Draft} draft
+ */
+const showsWhatWasSaved = ({ form, saved }) =>
+  saved !== undefined && controls(form).every((it) => (saved.get(keyOf(it)) ?? rendered(it)) === rendered(it));
+
+/**
+ * Adds and removes the items that the user did, and so keeps what someone else has done to the list.
+ * @param {string} theirs
+ * @param {Change} change
+ * @param {string} separator
+ */
+function mergeList(theirs, change, separator) {
+  const itemsOf = (/** @type {string} */ text) =>
+    text.split(separator.trim() || separator).map((item) => item.trim());
+  const [before, after] = [itemsOf(change.rendered), itemsOf(change.value)];
+  const kept = itemsOf(theirs).filter((item) => after.includes(item) || !before.includes(item));
+  const added = after.filter((item) => !before.includes(item));
+  return [...new Set([...kept, ...added])].filter(Boolean).join(separator);
+}
+
 /** @param {Draft} draft */
 function restore(draft) {
   for (const control of controls(draft.form)) {
     const change = draft.inherited.get(keyOf(control));
     if (!change) continue;
     draft.inherited.delete(keyOf(control));
-    draft.hasConflict ||= ![change.rendered, change.value].includes(rendered(control));
-    setValue(control, change.value);
+    const theirs = rendered(control);
+    const isContested = ![change.rendered, change.value].includes(theirs);
+    if (isContested && control.hasAttribute("data-list")) {
+      setValue(control, mergeList(theirs, change, control instanceof HTMLTextAreaElement ? "\n" : ", "));
+    } else {
+      if (isContested) draft.conflicts.add(`“${labelOf(draft.form, control.name) ?? "a field"}”`);
+      setValue(control, change.value);
+    }
     control.closest("details")?.setAttribute("open", "");
   }
   draft.report(false);
 }
 
 /**
- * Starts tracking a form. `listener` gets its state, which may be empty, and whether the user has just edited it.
+ * Starts tracking a form. `listener` gets its state, which may be empty, whether the user has just edited it, and the
+ * labels of what someone else has changed too.
  * @param {HTMLFormElement} form
  * @param {string} key Names the record and what the form does to it.
- * @param {(state: "" | "unsaved" | "saved" | "conflict", isEdit: boolean) => void} listener
+ * @param {(state: "" | "unsaved" | "saved" | "conflict", isEdit: boolean, conflicts: string) => void} listener
  */
 export function track(form, key, listener) {
   const earlier = drafts.get(key);
@@ -95,12 +126,13 @@ export function track(form, key, listener) {
     inherited,
     submitted: new Map(),
     rows: rowsOf(form),
-    isSaved: earlier?.isSaved ?? false,
-    hasConflict: earlier?.hasConflict ?? false,
+    saved: earlier?.saved,
+    conflicts: new Set(earlier?.conflicts),
     report(isEdit) {
       const isUnsaved = controls(form).some(isChanged) || rowsOf(form) !== draft.rows;
-      if (isUnsaved) listener(draft.hasConflict ? "conflict" : "unsaved", isEdit);
-      else listener(draft.isSaved ? "saved" : "", isEdit);
+      const conflicts = [...draft.conflicts].join(" and ");
+      if (isUnsaved) listener(conflicts ? "conflict" : "unsaved", isEdit, conflicts);
+      else listener(showsWhatWasSaved(draft) ? "saved" : "", isEdit, "");
     },
   };
   drafts.set(key, draft);
@@ -128,7 +160,10 @@ export function canCarryOver(/** @type {HTMLFormElement} */ form) {
 /** Notes the values that are being sent. */
 export function submitting(/** @type {HTMLFormElement} */ form) {
   const draft = draftOf(form);
-  if (draft) draft.submitted = new Map(controls(form).map((control) => [control, valueOf(control)]));
+  if (!draft) return;
+  draft.submitted = new Map(controls(form).map((control) => [control, valueOf(control)]));
+  draft.saved = undefined;
+  draft.report(false);
 }
 
 /**
@@ -148,7 +183,9 @@ export function succeeded(form, purpose) {
   if (purpose === "add") {
     for (const input of form.querySelectorAll("input")) if (input.type === "file") input.value = "";
   }
-  Object.assign(draft, { rows: rowsOf(form), isSaved: true, hasConflict: false });
+  const kept = purpose === "edit" ? controls(form).filter((it) => it instanceof HTMLSelectElement || asTick(it)) : [];
+  const saved = new Map(kept.map((control) => [keyOf(control), rendered(control)]));
+  Object.assign(draft, { rows: rowsOf(form), saved, conflicts: new Set() });
   draft.report(false);
 }
 

@@ -30,6 +30,13 @@ function lost() {
   return isLost && document.activeElement === document.body ? last : undefined;
 }
 
+/** A link in the content goes with its page, so the keyboard starts again from the new page's content. */
+function focusNewPage() {
+  const hasLeft = last && last.page !== location.pathname && !last.element.isConnected;
+  if (hasLeft && document.activeElement === document.body)
+    document.querySelector("main")?.focus({ preventScroll: true });
+}
+
 function focusReplacement() {
   const was = lost();
   if (!was) return;
@@ -63,6 +70,7 @@ document.addEventListener("pointerdown", ({ target }) => {
 });
 
 new MutationObserver(() => {
+  focusNewPage();
   focusReplacement();
   // A new button is disabled until its component has started.
   if (lost()) setTimeout(focusNearest);

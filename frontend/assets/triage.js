@@ -76,7 +76,7 @@ function toggle() {
 }
 
 /**
- * Acts on the selected rows, or else on the focused row, and then moves the focus on.
+ * Acts on the selected rows, or else on the focused row, and then moves the focus on from that.
  * @param {string} key
  */
 function decide(key) {
@@ -84,14 +84,13 @@ function decide(key) {
   if (isSingle) toggle();
   one(`.triage [data-key="${key}"]`)?.click();
   if (isSingle) move(1);
-  // After a bulk change, start again from the first row.
-  else links()[0]?.focus();
 }
 
 /** Accepting needs a reason, so this focuses the bulk form, which appears once a row is selected. */
 function accept() {
   if (!hasSelection()) toggle();
   requestAnimationFrame(() => {
+    one(".bulk details")?.setAttribute("open", "");
     chooseStatus(".bulk", "accepted");
     one(".bulk [name=reason]")?.focus();
   });
@@ -165,8 +164,8 @@ document.addEventListener(
   true,
 );
 
-document.addEventListener("pointerdown", () => {
-  cursor = undefined;
+document.addEventListener("pointerdown", ({ target }) => {
+  if (!(target instanceof Element && target.closest(".bulk, .toolbar"))) cursor = undefined;
 });
 
 function returnToPlace() {

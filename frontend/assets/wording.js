@@ -5,7 +5,7 @@
  * @param {ParentNode} scope
  * @param {string} name
  */
-function labelOf(scope, name) {
+export function labelOf(scope, name) {
   const quoted = CSS.escape(name);
   const control = scope.querySelector(`main :is([name="${quoted}"], [name$=".${quoted}"]):not([type=radio])`);
   if (!control) return undefined;

@@ -4,10 +4,11 @@ use cynic::QueryBuilder;
 use leptos::prelude::*;
 use leptos_router::components::A;
 
-use crate::api::account::ViewerQuery;
-use crate::api::load_quietly;
-use crate::ui::{Brand, Icon};
-use crate::{browser, paths};
+use crate::{
+    api::{account::ViewerQuery, load_quietly},
+    browser, paths,
+    ui::{Brand, Icon},
+};
 
 struct Section {
     heading: &'static str,
@@ -87,7 +88,7 @@ fn section(section: &Section) -> AnyView {
 
 fn account(ViewerQuery { me }: ViewerQuery) -> AnyView {
     view! {
-        <div class="identity">
+        <div class="identity" data-read-only={!me.role.can_scan()}>
             <strong>{me.organisation.name}</strong>
             <span>{me.email}</span>
             <span>{format!("{} · {} plan", me.role.label(), me.organisation.plan.label())}</span>

@@ -34,6 +34,7 @@ mod m0027_imports;
 mod m0028_tickets_and_triage_rules;
 mod m0029_report_schedules;
 mod m0030_search_index;
+mod m0031_acceptance_history;
 
 pub use sea_orm_migration::MigratorTrait;
 
@@ -72,6 +73,7 @@ impl MigratorTrait for Migrator {
             Box::new(m0028_tickets_and_triage_rules::Migration),
             Box::new(m0029_report_schedules::Migration),
             Box::new(m0030_search_index::Migration),
+            Box::new(m0031_acceptance_history::Migration),
         ]
     }
 }

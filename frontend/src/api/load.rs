@@ -87,13 +87,13 @@ pub fn load_every_page<Data: DeserializeOwned + 'static>(
     suspend(Box::new(request), Box::new(show), || ().into_any(), Extent::EveryPage)
 }
 
-/// Like [`load_every_page`], but it shows no error.
+/// Like [`load_every_page`], but `show` gets `None` in place of an error.
 pub fn load_every_page_quietly<Data: DeserializeOwned + 'static>(
     query: fn(PageVariables) -> Operation<Data, PageVariables>,
-    show: impl Fn(Data) -> AnyView + Send + Sync + 'static,
+    show: impl Fn(Option<Data>) -> AnyView + Send + Sync + 'static,
 ) -> AnyView {
     let request = move || (0, encode(&query(PageVariables { after: None })));
-    let show = move |body: Body, _| body.and_then(|body| decode(&body)).ok().map(&show).into_any();
+    let show = move |body: Body, _| show(body.and_then(|body| decode(&body)).ok());
     suspend(Box::new(request), Box::new(show), || ().into_any(), Extent::EveryPage)
 }
 

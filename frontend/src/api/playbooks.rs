@@ -2,15 +2,18 @@
 
 use cynic::Id;
 
-use super::account::{Allowance, Permissions};
-use super::checks::CheckFamily;
-use super::coverage::{Expectations, ExpectationsInput};
-use super::credentials::{HeaderInput, TargetAuthInput};
-use super::findings::Severity;
-use super::journal::Writes;
-use super::scans::{Depth, ScanId};
-use super::schedules::ScheduleConnection;
-use super::{IdVariablesFields, PageInfo, schema};
+use super::{
+    IdVariablesFields, PageInfo, PageVariablesFields,
+    account::{Allowance, Permissions},
+    checks::CheckFamily,
+    coverage::{Expectations, ExpectationsInput},
+    credentials::{HeaderInput, TargetAuthInput},
+    findings::Severity,
+    journal::Writes,
+    scans::{Depth, ScanId},
+    schedules::ScheduleConnection,
+    schema,
+};
 
 #[derive(cynic::QueryVariables, Clone)]
 pub struct PlaybookListVariables {
@@ -262,4 +265,26 @@ impl FailOn {
             Self::Never => "Never",
         }
     }
+}
+
+#[derive(cynic::QueryFragment)]
+#[cynic(graphql_type = "Query", variables = "PageVariables")]
+pub struct PlaybookNamesQuery {
+    #[arguments(first: 200, after: $after)]
+    pub playbooks: PlaybookNames,
+}
+
+#[derive(cynic::QueryFragment)]
+#[cynic(graphql_type = "PlaybookConnection")]
+pub struct PlaybookNames {
+    #[expect(dead_code, reason = "`load_every_page` reads it")]
+    pub page_info: PageInfo,
+    pub nodes: Vec<NamedPlaybook>,
+}
+
+#[derive(cynic::QueryFragment, Clone)]
+#[cynic(graphql_type = "Playbook")]
+pub struct NamedPlaybook {
+    pub id: Id,
+    pub name: String,
 }

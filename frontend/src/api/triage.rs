@@ -3,11 +3,14 @@
 use cynic::{Id, MutationBuilder};
 use serde_json::{Value, json};
 
-use super::account::Permissions;
-use super::error::{ApiError, decode};
-use super::findings::{FindingStatus, Severity};
-use super::http::exchange;
-use super::{DateTime, IdVariablesFields, schema};
+use super::{
+    DateTime, IdVariablesFields,
+    account::Permissions,
+    error::{ApiError, decode},
+    findings::{FindingStatus, Severity},
+    http::exchange,
+    schema,
+};
 
 #[derive(cynic::QueryVariables)]
 pub struct ChangeVariables {
@@ -100,6 +103,7 @@ pub struct HistoryEntry {
     pub actor: Option<String>,
     pub value: Option<String>,
     pub note: Option<String>,
+    pub accepted_until: Option<DateTime>,
 }
 
 #[derive(cynic::Enum, Clone, Copy)]

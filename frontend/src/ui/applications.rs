@@ -20,8 +20,9 @@ pub const ANY: &[(&str, &str)] = &[("", "All"), ("none", "In no application")];
 const LIMIT: &str = "applications";
 
 fn with_names(show: impl Fn(Vec<ApplicationName>) -> AnyView + Send + Sync + 'static) -> AnyView {
-    load_every_page_quietly(NamesQuery::build, move |NamesQuery { applications }| {
-        (!applications.nodes.is_empty()).then(|| show(applications.nodes)).into_any()
+    load_every_page_quietly(NamesQuery::build, move |data| {
+        let names = data.map(|data| data.applications.nodes).filter(|names| !names.is_empty());
+        names.map(&show).into_any()
     })
 }
 

@@ -10,6 +10,8 @@ use crate::browser;
 pub(super) enum Purpose {
     /// It keeps its values, and says whether they are saved.
     Edit,
+    /// It is emptied, and says whether its changes are saved.
+    Amend,
     /// It is emptied for the next use.
     Add,
     /// It keeps its values.
@@ -20,34 +22,39 @@ pub(super) enum Purpose {
 pub(super) struct Draft {
     pub form: NodeRef<Form>,
     purpose: Purpose,
-    note: RwSignal<&'static str>,
+    note: RwSignal<String>,
 }
 
 impl Draft {
     /// For a button that has no form.
     pub fn none() -> Self {
-        Self { form: NodeRef::new(), purpose: Purpose::Run, note: RwSignal::new("") }
+        Self { form: NodeRef::new(), purpose: Purpose::Run, note: RwSignal::default() }
     }
 
     /// `edits` is incremented with each edit.
     pub fn new(key: String, purpose: Purpose, edits: RwSignal<u32>) -> Self {
         let draft = Self { purpose, ..Self::none() };
-        let listener = move |state: String, is_edit: bool| {
+        let tells_if_saved = matches!(purpose, Purpose::Edit | Purpose::Amend);
+        let listener = move |state: String, is_edit: bool, conflicts: String| {
             let note = match state.as_str() {
-                "conflict" => {
-                    "Not saved. Someone else has changed a field that you changed, and saving replaces their value."
-                }
-                "unsaved" if purpose == Purpose::Edit => "Unsaved changes",
-                "saved" if purpose == Purpose::Edit => "Saved.",
-                _ => "",
+                "conflict" => format!(
+                    "Not saved. Someone else has changed {conflicts} too, and saving replaces their value."
+                ),
+                "unsaved" if tells_if_saved => "Unsaved changes".to_owned(),
+                "saved" if tells_if_saved => "Saved.".to_owned(),
+                _ => String::new(),
             };
-            draft.note.try_maybe_update(|shown| (std::mem::replace(shown, note) != note, ()));
+            draft.note.try_maybe_update(|shown| (std::mem::replace(shown, note.clone()) != note, ()));
             if is_edit {
                 edits.try_update(|count| *count += 1);
             }
         };
         draft.form.on_load(move |form| {
-            browser::track(&form, &key, Closure::<dyn Fn(String, bool)>::new(listener).into_js_value());
+            browser::track(
+                &form,
+                &key,
+                Closure::<dyn Fn(String, bool, String)>::new(listener).into_js_value(),
+            );
         });
         draft
     }
@@ -57,7 +64,7 @@ impl Draft {
         let form = self.form.get_untracked().inspect(browser::submitting);
         let purpose = match self.purpose {
             Purpose::Edit => "edit",
-            Purpose::Add => "add",
+            Purpose::Amend | Purpose::Add => "add",
             Purpose::Run => "run",
         };
         move || form.iter().for_each(|form| browser::succeeded(form, purpose))

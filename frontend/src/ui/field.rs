@@ -19,6 +19,9 @@ pub fn Field(
     #[prop(optional)] placeholder: Option<&'static str>,
     #[prop(optional_no_strip)] initial: Option<String>,
     #[prop(optional)] secret: bool,
+    /// Its items are separated by commas, and are merged with a colleague's.
+    #[prop(optional)]
+    is_list: bool,
     #[prop(optional)] node_ref: NodeRef<leptos::html::Input>,
 ) -> AnyView {
     labelled(&name, label, hint, submission, |notes, invalid| {
@@ -29,6 +32,7 @@ pub fn Field(
                 name=name.clone()
                 type=if secret { "password" } else { "text" }
                 value=initial
+                data-list=is_list
                 placeholder=placeholder
                 // Stops the browser from filling in the user's Parapet password, which would be sent to a target.
                 autocomplete=if secret { "new-password" } else { "off" }
@@ -52,6 +56,9 @@ pub fn TextArea(
     #[prop(optional)] hint: Option<&'static str>,
     #[prop(optional)] placeholder: Option<&'static str>,
     #[prop(optional)] initial: String,
+    /// Its lines are items, and are merged with a colleague's.
+    #[prop(optional)]
+    is_list: bool,
 ) -> AnyView {
     // On the server Leptos does not escape the children of a text area, so the text could close it.
     let escaped = initial.replace('&', "&amp;").replace('<', "&lt;");
@@ -61,6 +68,7 @@ pub fn TextArea(
                 id=name.clone()
                 name=name.clone()
                 rows=rows
+                data-list=is_list
                 placeholder=placeholder
                 autocomplete="off"
                 autocapitalize="none"

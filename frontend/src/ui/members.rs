@@ -13,8 +13,12 @@ pub fn menu(
     chosen: Option<String>,
 ) -> AnyView {
     let name: String = name.into();
-    let show = move |AddressesQuery { members }| {
-        let options = members.nodes.into_iter().map(|it| (it.email.clone(), it.email)).collect();
+    let show = move |data: Option<AddressesQuery>| {
+        let options = data
+            .into_iter()
+            .flat_map(|data| data.members.nodes)
+            .map(|it| (it.email.clone(), it.email))
+            .collect();
         super::menu::of_records(&name, label, leading, options, chosen.clone())
     };
     load_every_page_quietly(AddressesQuery::build, show)

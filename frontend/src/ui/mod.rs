@@ -14,6 +14,7 @@ mod list_filter;
 pub mod members;
 mod menu;
 mod page;
+pub mod playbooks;
 mod prose;
 mod repeated;
 mod state;

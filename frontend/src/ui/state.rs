@@ -5,8 +5,10 @@ use std::sync::Arc;
 use leptos::prelude::*;
 
 use super::Icon;
-use crate::api::{ApiError, RenderHost};
-use crate::paths;
+use crate::{
+    api::{ApiError, RenderHost},
+    paths,
+};
 
 #[derive(Clone, Copy)]
 pub enum Tone {
@@ -125,7 +127,7 @@ pub fn Missing() -> AnyView {
             <span class="empty-icon">{Icon::Search.view()}</span>
             <h1>"Nothing here"</h1>
             <p>"It may have been deleted, or the URL may be mistyped."</p>
-            <a class="button" href=paths::SCANS>"Go to scans"</a>
+            <a class="button" href=paths::HOME>"Go to the overview"</a>
         </div>
     }
     .into_any()

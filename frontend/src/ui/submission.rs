@@ -4,16 +4,19 @@
 //! [`Draft`] carries it across a refresh of the page's data.
 
 use futures::future::LocalBoxFuture;
-use leptos::prelude::*;
-use leptos::task::spawn_local;
+use leptos::{prelude::*, task::spawn_local};
 use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement};
 
-use super::draft::{Draft, Purpose};
-use super::{Notice, Tone, repeated, text};
-use crate::api::ApiError;
-use crate::api::reloader;
-use crate::browser;
+use super::{
+    Notice, Tone,
+    draft::{Draft, Purpose},
+    repeated, text,
+};
+use crate::{
+    api::{ApiError, reloader},
+    browser,
+};
 
 type Done = Box<dyn FnOnce()>;
 
@@ -58,6 +61,11 @@ impl Submission {
     /// For a form that is emptied after each use.
     pub fn adding(name: &str) -> Self {
         Self::new().with_form(name, Purpose::Add)
+    }
+
+    /// For a form that sends changes to a record, and is emptied once they are saved.
+    pub fn amending(record: &str) -> Self {
+        Self::new().with_form(record, Purpose::Amend)
     }
 
     /// For a form that starts something, and can do so again.

@@ -159,7 +159,9 @@ fn moment(field: &str, typed: &str, into_the_day: TimeDelta) -> Result<DateTime<
     // The databases compare times correctly only with four-digit years, so later times are clamped.
     let last = NaiveDate::from_ymd_opt(9999, 12, 31).and_then(|day| day.and_hms_opt(23, 59, 59));
     let time = time.filter(|time| time.year() > 0).zip(last).map(|(time, last)| time.min(last.and_utc()));
-    time.ok_or_else(|| Error::invalid(field, "expected a date such as 2030-06-30, or an RFC 3339 time."))
+    time.ok_or_else(|| {
+        Error::invalid(field, "expected a date such as 2030-06-30, or a time such as 2030-06-30T12:00:00Z.")
+    })
 }
 
 /// Parses an id. Ids are opaque to clients, so a malformed id is reported as not found.

@@ -5,16 +5,20 @@ use leptos::prelude::*;
 use leptos_meta::Title;
 use leptos_router::hooks::use_navigate;
 
-use crate::api::applications::{
-    Application, ApplicationPart, ApplicationQuery, CreateApplication, CreateApplicationInput,
-    CreateVariables, DeleteApplication, Reach, ReachQuery, UpdateApplication, UpdateApplicationInput,
-    UpdateVariables,
+use crate::{
+    api::{
+        ApiError, IdVariables,
+        applications::{
+            Application, ApplicationPart, ApplicationQuery, CreateApplication, CreateApplicationInput,
+            CreateVariables, DeleteApplication, Reach, ReachQuery, UpdateApplication, UpdateApplicationInput,
+            UpdateVariables,
+        },
+        load, send,
+        targets::Importance,
+    },
+    paths,
+    ui::{Confirm, Field, FormValues, Locked, Menu, PageHeader, Submission, TextArea, members, route_id},
 };
-use crate::api::targets::Importance;
-use crate::api::{ApiError, IdVariables, load, send};
-use crate::paths;
-use crate::ui::members;
-use crate::ui::{Confirm, Field, FormValues, Locked, Menu, PageHeader, Submission, TextArea, route_id};
 
 const PARTS: [&str; 3] = ["targets", "domains", "repositories"];
 
@@ -82,9 +86,9 @@ fn form(saved: Option<Application>) -> AnyView {
                     {members::menu("owner", "Owner, who gets new findings", &[("", "Nobody")], owner)}
                     <Menu name="importance" label="Importance" options chosen />
                 </div>
-                <TextArea name="targets" label="Targets" initial=targets hint="One URL on each line. A new one becomes a target." submission />
-                <TextArea name="repositories" label="Repositories" initial=repositories hint="One on each line, such as github.com/acme/shop." submission />
-                <TextArea name="domains" label="Domains" initial=domains hint="Domains of the attack surface, one on each line." submission />
+                <TextArea name="targets" is_list=true label="Targets" initial=targets hint="One URL on each line. A new one becomes a target." submission />
+                <TextArea name="repositories" is_list=true label="Repositories" initial=repositories hint="One on each line, such as github.com/acme/shop." submission />
+                <TextArea name="domains" is_list=true label="Domains" initial=domains hint="Domains of the attack surface, one on each line." submission />
             </div>
             <div class="form-footer">
                 {submission.problem()}

@@ -6,11 +6,14 @@ mod user;
 
 use leptos::prelude::*;
 
-pub use self::login_test::LoginTestTarget;
-pub use self::others::{OtherUsers, read_others};
-use crate::api::ApiError;
-use crate::api::credentials::TargetAuthInput;
-use crate::ui::{Choice, FormValues, Submission};
+pub use self::{
+    login_test::LoginTestTarget,
+    others::{OtherUsers, read_others},
+};
+use crate::{
+    api::{ApiError, credentials::TargetAuthInput},
+    ui::{Choice, FormValues, Submission},
+};
 
 const FIRST: &str = "auth";
 const METHOD: &str = "auth-method";
@@ -96,4 +99,13 @@ pub fn read(entries: &FormValues) -> Option<TargetAuthInput> {
 /// Whether the user has left the saved credentials in place.
 pub fn are_kept(entries: &FormValues) -> bool {
     entries.get(METHOD).as_deref() == Some(KEEP)
+}
+
+/// Asks before the choice of "None" deletes saved credentials.
+pub async fn confirm_removal(entries: &FormValues, has_saved: bool) -> Result<(), ApiError> {
+    if !has_saved || entries.get(METHOD).as_deref() != Some(NONE) {
+        return Ok(());
+    }
+    let consequence = "It cannot be read back, so it would have to be entered again.";
+    entries.confirm("Delete the saved login?", consequence, "Save without the login").await
 }

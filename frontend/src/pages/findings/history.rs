@@ -3,9 +3,13 @@
 use cynic::{Id, MutationBuilder};
 use leptos::prelude::*;
 
-use crate::api::triage::{Comment, CommentVariables, HistoryEntry, HistoryKind};
-use crate::api::{reloader, send};
-use crate::ui::{Card, Field, FormValues, Submission, Time, text};
+use crate::{
+    api::{
+        reloader, send,
+        triage::{Comment, CommentVariables, HistoryEntry, HistoryKind},
+    },
+    ui::{Card, Field, FormValues, Submission, Time, end_of_period, text},
+};
 
 pub fn history(id: Id, entries: Vec<HistoryEntry>, can_comment: bool) -> AnyView {
     let form = can_comment.then(|| comment(id));
@@ -30,7 +34,7 @@ fn comment(id: Id) -> AnyView {
     .into_any()
 }
 
-fn entry(HistoryEntry { at, kind, actor, value, note }: HistoryEntry) -> AnyView {
+fn entry(HistoryEntry { at, kind, actor, value, note, accepted_until }: HistoryEntry) -> AnyView {
     let what = match (
         kind,
         value.map(|value| if value == "false_positive" { value.replace('_', " ") } else { value }),
@@ -64,9 +68,10 @@ fn entry(HistoryEntry { at, kind, actor, value, note }: HistoryEntry) -> AnyView
         (HistoryKind::Assigned, to) => format!("assigned it to {}", to.as_deref().unwrap_or("nobody")),
         (HistoryKind::Commented, _) => "commented".to_owned(),
     };
+    let until = accepted_until.map(|end| view! { " until " {end_of_period(end)} "," });
     view! {
         <li>
-            <p><strong>{text::visible(actor.as_deref().unwrap_or("Parapet"))}</strong>" " {what}" "<Time at /></p>
+            <p><strong>{text::visible(actor.as_deref().unwrap_or("Parapet"))}</strong>" " {what}{until}" "<Time at /></p>
             {note.map(|note| view! { <blockquote>{text::visible(&note)}</blockquote> })}
         </li>
     }

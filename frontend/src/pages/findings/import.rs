@@ -5,14 +5,18 @@ use leptos::prelude::*;
 use leptos_meta::Title;
 
 use super::import_list::imports;
-use crate::api::account::PermissionsQuery;
-use crate::api::imports::{ImportChange, ImportChangeKind, ImportFindings, ImportSummary, ImportVariables};
-use crate::api::{ApiError, load, send};
-use crate::paths;
-use crate::ui::applications;
-use crate::ui::{
-    Card, Checkbox, Field, FileField, FormValues, Locked, Notice, PageHeader, SeverityBadge, Submission,
-    Tone, query_value, read_file, table, text,
+use crate::{
+    api::{
+        ApiError,
+        account::PermissionsQuery,
+        imports::{ImportChange, ImportChangeKind, ImportFindings, ImportSummary, ImportVariables},
+        load, send,
+    },
+    paths,
+    ui::{
+        Card, Checkbox, Field, FileField, FormValues, Locked, Notice, PageHeader, SeverityBadge, Submission,
+        Tone, applications, query_value, read_file, table, text,
+    },
 };
 
 #[component]
@@ -41,6 +45,16 @@ fn form() -> AnyView {
     let submission = Submission::running("import");
     let done = RwSignal::new(None);
     let changes = RwSignal::new(0);
+    // A preview holds only for the file and the choices that gave it.
+    Effect::watch(
+        move || submission.edits().get(),
+        move |_, _, _| {
+            done.maybe_update(|done: &mut Option<ImportSummary>| {
+                done.take_if(|it| it.id.is_none()).is_some()
+            });
+        },
+        false,
+    );
     let run = move |entries, preview| {
         done.set(None);
         submission.run(import(entries, preview), move |summary| {

@@ -3,16 +3,18 @@
 //! `assets/triage.js` binds the keyboard shortcut of each button that has a `data-key`.
 
 use cynic::Id;
-use leptos::prelude::*;
-use leptos::task::spawn_local;
+use leptos::{prelude::*, task::spawn_local};
 
-use super::triage_form;
-use super::triage_form::Subjects;
-use crate::api::ApiError;
-use crate::api::findings::{FindingRow, FindingStatus};
-use crate::api::triage::{ChangeFindings, FindingChangeInput};
-use crate::browser;
-use crate::ui::{Card, Notice, Tone, text};
+use super::{triage_form, triage_form::Subjects};
+use crate::{
+    api::{
+        ApiError,
+        findings::{FindingRow, FindingStatus},
+        triage::{ChangeFindings, FindingChangeInput},
+    },
+    browser,
+    ui::{Notice, Tone, text},
+};
 
 const KEYS: [(&str, &str); 12] = [
     ("j", "Next finding"),
@@ -122,7 +124,12 @@ impl Selection {
         });
         let card = move || {
             let count = move || format!("{} selected", counted(self.ids.read().len()));
-            view! { <Card heading="Change the selection" aside=count.into_any()>{triage_form::form(Box::new(subjects), None, done)}</Card> }
+            view! {
+                <details class="card">
+                    <summary><strong>{count}</strong>" "<span class="hint">"Change the selection"</span></summary>
+                    <div class="card-body">{triage_form::form(Box::new(subjects), None, done)}</div>
+                </details>
+            }
         };
         (move || any.get().then(card)).into_any()
     }
@@ -162,7 +169,11 @@ impl Selection {
             match ChangeFindings::send(variables, Vec::new()).await {
                 _ if self.ids.is_disposed() => {}
                 Ok(changed) => self.record(rows, changed, sets_status, outcome),
-                Err(error) => self.fail(rows.len(), error),
+                Err(error) => {
+                    // Selected again, so that trying again reaches these findings and not the one in focus.
+                    self.ids.set(rows.iter().map(|row| row.id.clone()).collect());
+                    self.fail(rows.len(), error);
+                }
             }
         });
     }
@@ -176,7 +187,7 @@ impl Selection {
 
     fn fail(self, findings: usize, error: ApiError) {
         let why = match error.is("version_conflict") {
-            true => "Someone else has just changed one of them. Check the list, and try again.".to_owned(),
+            true => "Someone else has just changed one of them. Check them, and try again.".to_owned(),
             false => error.message,
         };
         self.problem.set(Some(format!("{} not changed. {why}", counted(findings))));

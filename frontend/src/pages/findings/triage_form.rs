@@ -3,9 +3,13 @@
 use cynic::Id;
 use leptos::prelude::*;
 
-use crate::api::findings::{Finding, FindingStatus, Severity};
-use crate::api::triage::{ChangeFindings, ChangeVariables, FindingChangeInput};
-use crate::ui::{Field, FormValues, Menu, Submission, applications, last_day, members};
+use crate::{
+    api::{
+        findings::{Finding, FindingStatus, Severity},
+        triage::{ChangeFindings, ChangeVariables, FindingChangeInput},
+    },
+    ui::{Field, FormValues, Menu, Submission, applications, last_day, members},
+};
 
 const KEEP: (&str, &str) = ("", "Leave as it is");
 const SCANNER_SEVERITY: &str = "scanner";
@@ -30,7 +34,7 @@ impl Subjects {
 #[derive(Clone)]
 struct Shown {
     tags: Vec<String>,
-    is_accepted: bool,
+    status: FindingStatus,
     reason: Option<String>,
 }
 
@@ -46,12 +50,10 @@ pub fn form(
     single: Option<&Finding>,
     done: Callback<(ChangeFindings, bool)>,
 ) -> AnyView {
-    let submission = Submission::adding(single.map_or("selection", |finding| finding.id.inner()));
-    let shown = single.map(|it| Shown {
-        tags: it.tags.clone(),
-        is_accepted: it.status == FindingStatus::Accepted,
-        reason: it.status_reason.clone(),
-    });
+    let submission =
+        single.map_or_else(|| Submission::adding("selection"), |it| Submission::amending(it.id.inner()));
+    let shown =
+        single.map(|it| Shown { tags: it.tags.clone(), status: it.status, reason: it.status_reason.clone() });
     let submit = move |event| {
         let entries = FormValues::take(&event);
         let cleared =
@@ -84,7 +86,7 @@ pub fn form(
                 {members::menu("assignee", "Assign to", &[KEEP, (NONE, "Nobody")], None)}
                 <Field name=UNTIL label="Accept until" placeholder="YYYY-MM-DD" hint="Leave it empty for no end." initial=until submission />
                 <Field name="reason" label="Reason" hint="Needed to accept, to close a scan's finding, or to change the severity." submission />
-                <Field name="tags" label=tags_label hint="Separated by commas." initial=tags submission />
+                <Field name="tags" label=tags_label hint="Separated by commas." initial=tags is_list=true submission />
             </div>
             {submission.problem()}
             <div class="actions">{submission.button("Apply")}</div>
@@ -97,11 +99,27 @@ fn read(entries: &FormValues, shown: Option<&Shown>) -> FindingChangeInput {
     let mut status = entries.chosen("status", &FindingStatus::ALL, FindingStatus::name);
     let mut reason = entries.get("reason");
     // A new end for an acceptance is sent as accepting again.
-    if let Some(accepted) = shown.filter(|it| it.is_accepted) {
+    if let Some(accepted) = shown.filter(|it| it.status == FindingStatus::Accepted) {
         status = status.or(entries.is_changed(UNTIL).then_some(FindingStatus::Accepted));
         if status == Some(FindingStatus::Accepted) && entries.get("severity").is_none() {
             reason = reason.or(accepted.reason.clone());
         }
+    }
+    let is_anything_else_changed = ["severity", "assignee", applications::NAME, "tags", UNTIL]
+        .iter()
+        .any(|name| entries.is_changed(name));
+    if status.is_none() && !is_anything_else_changed {
+        // A new reason for a decision is sent as making it again.
+        let decided = shown
+            .map(|it| it.status)
+            .filter(|it| matches!(it, FindingStatus::Accepted | FindingStatus::FalsePositive));
+        status = match (&reason, decided) {
+            (Some(_), Some(_)) => decided,
+            (Some(_), None) => {
+                entries.refuse("reason", "Choose the status or the severity that it explains.")
+            }
+            (None, _) => entries.refuse("", "Choose what to change."),
+        };
     }
     let accepted_until = match status {
         Some(FindingStatus::Accepted) if shown.is_some() => entries.changed(UNTIL),

@@ -8,24 +8,34 @@ use cynic::QueryBuilder;
 use leptos::prelude::*;
 use leptos_meta::Title;
 
-use crate::api::account::Role;
-use crate::api::gate::GateQuery;
-use crate::api::load;
-use crate::ui::PageHeader;
+use crate::{
+    api::{account::Role, gate::GateQuery, load},
+    ui::{PageHeader, playbooks},
+};
 
 #[component]
 pub fn GatePage() -> AnyView {
     let summary =
         "It fails a build on proven findings, and never passes an application that it could not test."
             .into_any();
-    let show = |GateQuery { me, deployment, gate_policy }| {
-        (snippets::card(&deployment), policy::form(gate_policy, me.role == Role::Admin)).into_any()
-    };
+    let settings = playbooks::with_names(|playbooks| {
+        load(
+            || GateQuery::build(()),
+            move |GateQuery { me, deployment, gate_policy }| {
+                let is_admin = me.role == Role::Admin;
+                (
+                    snippets::card(&deployment, is_admin),
+                    policy::form(gate_policy, playbooks.clone(), is_admin),
+                )
+                    .into_any()
+            },
+        )
+    });
     view! {
         <Title text="CI gate" />
         <PageHeader heading="CI gate" summary />
         {verdicts::verdicts()}
-        {load(|| GateQuery::build(()), show)}
+        {settings}
     }
     .into_any()
 }

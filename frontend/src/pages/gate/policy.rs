@@ -3,21 +3,24 @@
 use cynic::MutationBuilder;
 use leptos::prelude::*;
 
-use crate::api::ApiError;
-use crate::api::gate::{
-    GatePolicy, GatePolicyInput, GatePolicyVariables, SetGatePolicy, TargetPolicy, TargetPolicyInput,
+use crate::{
+    api::{
+        ApiError,
+        gate::{
+            GatePolicy, GatePolicyInput, GatePolicyVariables, SetGatePolicy, TargetPolicy, TargetPolicyInput,
+        },
+        playbooks::{FailOn, NamedPlaybook},
+        scans::Depth,
+    },
+    ui::{Field, FormValues, Menu, Section, Submission, TargetField, playbooks, repeated},
 };
-use crate::api::playbooks::FailOn;
-use crate::api::scans::Depth;
-use crate::ui::TargetField;
-use crate::ui::{Field, FormValues, Menu, Section, Submission, repeated};
 
 const TARGETS: &str = "targets";
 const INHERIT: (&str, &str) = ("", "Organisation default");
 const NEW_ONLY: [&str; 2] = ["All of them", "Only new ones"];
 const OUT_OF_TIME: [&str; 2] = ["Fails", "May pass"];
 
-pub fn form(policy: GatePolicy, is_admin: bool) -> AnyView {
+pub fn form(policy: GatePolicy, playbooks: Vec<NamedPlaybook>, is_admin: bool) -> AnyView {
     let submission = Submission::editing("gate policy");
     let version = StoredValue::new(policy.version);
     let submit = move |event| {
@@ -35,10 +38,11 @@ pub fn form(policy: GatePolicy, is_admin: bool) -> AnyView {
         playbook: policy.playbook,
         spec_url: policy.spec_url,
     };
+    let general = fields("", general, &playbooks, submission);
     let initial = policy.targets.len();
     let targets = policy.targets;
     let row = move |row: &str, index: usize| {
-        fields(&format!("{row}."), targets.get(index).cloned().unwrap_or_default(), submission)
+        fields(&format!("{row}."), targets.get(index).cloned().unwrap_or_default(), &playbooks, submission)
     };
     let note = if is_admin {
         "Fields in a gate request override these defaults."
@@ -49,7 +53,7 @@ pub fn form(policy: GatePolicy, is_admin: bool) -> AnyView {
         <form node_ref=submission.form() class="card form" method="post" aria-label="Gate policy" novalidate on:submit=submit>
             <fieldset class="form-section" disabled=!is_admin>
                 <legend>"Defaults for the organisation"</legend>
-                {fields("", general, submission)}
+                {general}
             </fieldset>
             <fieldset class="plain" disabled=!is_admin>
                 <Section name=TARGETS legend="Defaults for a target" submission>
@@ -68,7 +72,7 @@ pub fn form(policy: GatePolicy, is_admin: bool) -> AnyView {
 }
 
 /// `prefix` starts each input's name. It is empty for the organisation, which has nothing to inherit.
-fn fields(prefix: &str, it: TargetPolicy, submission: Submission) -> AnyView {
+fn fields(prefix: &str, it: TargetPolicy, playbooks: &[NamedPlaybook], submission: Submission) -> AnyView {
     let is_target = !prefix.is_empty();
     let menu = |name, label, blank: Option<_>, words: &[&'static str], chosen: Option<&str>| {
         let options = blank.into_iter().chain(words.iter().map(|word| (*word, *word))).collect();
@@ -97,7 +101,12 @@ fn fields(prefix: &str, it: TargetPolicy, submission: Submission) -> AnyView {
             &OUT_OF_TIME,
             word(OUT_OF_TIME, it.allow_out_of_time),
         ),
-        field("playbook", "Playbook", "Optional. Its name or id.", it.playbook),
+        playbooks::menu(
+            &format!("{prefix}playbook"),
+            if is_target { INHERIT.1 } else { "None" },
+            playbooks,
+            it.playbook,
+        ),
         field("spec_url", "Description", "Optional. A URL, or a path such as /openapi.json.", it.spec_url),
         field(
             "ready_timeout",

@@ -2,15 +2,21 @@
 
 use leptos::prelude::*;
 
-use crate::api::account::Deployment;
-use crate::paths;
-use crate::ui::{Card, Snippet};
+use crate::{
+    api::account::Deployment,
+    paths,
+    ui::{Card, Snippet},
+};
 
 /// Prints the verdict, and fails unless it is `pass`.
 const VERDICT: &str = r#"jq -r .log gate.json
 [ "$(jq -r .verdict gate.json)" = pass ]"#;
 
-pub fn card(deployment: &Deployment) -> AnyView {
+pub fn card(deployment: &Deployment, is_admin: bool) -> AnyView {
+    let key = match is_admin {
+        true => view! { <a href=paths::API_KEYS>"API key"</a> }.into_any(),
+        false => "API key from an admin".into_any(),
+    };
     let server = deployment.public_url.trim_end_matches('/');
     let target =
         deployment.practice_targets.first().map_or("https://staging.example.com", |target| &target.url);
@@ -34,7 +40,7 @@ pub fn card(deployment: &Deployment) -> AnyView {
     view! {
         <Card heading="Add it to a pipeline">
             <p>
-                "Store an " <a href=paths::API_KEYS>"API key"</a> " with the scopes " <code>"scan:run"</code> " and "
+                "Store an " {key} " with the scopes " <code>"scan:run"</code> " and "
                 <code>"reports:read"</code> " among your CI's secrets, as " <code>"PARAPET_API_KEY"</code> "."
             </p>
             {snippets}

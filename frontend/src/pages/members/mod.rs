@@ -12,10 +12,10 @@ use leptos_meta::Title;
 use self::link::IssuedLink;
 use crate::{
     api::{
-        PageInfo, PageVariables,
+        PageInfo, PageVariables, PollRate,
         account::Role,
         applications::NamesQuery,
-        load_again, load_every_page,
+        keep_current, load_again, load_every_page,
         members::{InvitationsQuery, RosterQuery},
     },
     paths,
@@ -53,6 +53,7 @@ pub fn Members() -> AnyView {
     let roster = load_every_page(NamesQuery::build, move |NamesQuery { applications }| {
         let query = move || RosterQuery::build(PageVariables { after: members_after.get() });
         let show = move |data: RosterQuery| {
+            keep_current(PollRate::Idle);
             let pager = pager("after", members_after, &data.members.page_info);
             roster::card(data, &applications.nodes, pager, state)
         };

@@ -4,12 +4,15 @@ use cynic::QueryBuilder;
 use leptos::prelude::*;
 use leptos_meta::Title;
 
-use crate::api::{
-    account::{PermissionsQuery, Role},
-    load,
+use crate::{
+    api::{
+        account::{PermissionsQuery, Role},
+        load,
+        sso::ConnectionQuery,
+    },
+    paths,
+    ui::{Card, Icon, PageHeader},
 };
-use crate::paths;
-use crate::ui::{Card, Icon, PageHeader};
 
 /// A link's label, URL, icon and explanation.
 type Entry = (&'static str, &'static str, Icon, &'static str);
@@ -23,10 +26,8 @@ const FOR_ADMINS: &[Entry] = &[
     ("API keys", paths::API_KEYS, Icon::Key, "For CI and scripts"),
     ("Audit log", paths::AUDIT_LOG, Icon::Clock, "Who did what"),
 ];
-const SIGNING_IN: &[Entry] = &[
-    ("Password", paths::PASSWORD, Icon::Lock, "Change your own"),
-    ("Single sign-on", paths::SSO, Icon::Shield, "Sign in through an identity provider"),
-];
+const PASSWORD: Entry = ("Password", paths::PASSWORD, Icon::Lock, "Change your own");
+const SSO: Entry = ("Single sign-on", paths::SSO, Icon::Shield, "Sign in through an identity provider");
 const REFERENCE: &[Entry] = &[
     ("Checks", paths::CHECKS, Icon::Search, "What a scan looks for"),
     ("API reference", paths::API_DOCS, Icon::Book, "Every REST route"),
@@ -43,10 +44,14 @@ pub fn Settings() -> AnyView {
         <Title text="Settings" />
         <PageHeader heading="Settings" />
         {load(|| PermissionsQuery::build(()), show)}
-        {card("Signing in", SIGNING_IN)}
+        {load(|| ConnectionQuery::build(()), signing_in)}
         {card("Reference", REFERENCE)}
     }
     .into_any()
+}
+
+fn signing_in(ConnectionQuery { sso_connection }: ConnectionQuery) -> AnyView {
+    card("Signing in", if sso_connection.has_password { &[PASSWORD, SSO] } else { &[SSO] })
 }
 
 fn card(heading: &'static str, entries: &[Entry]) -> AnyView {

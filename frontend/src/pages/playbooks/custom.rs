@@ -2,9 +2,13 @@
 
 use leptos::prelude::*;
 
-use crate::api::findings::Severity;
-use crate::api::playbooks::{CustomCheck, CustomCheckInput};
-use crate::ui::{Checkbox, Field, FormValues, Menu, Section, Submission, TextArea, repeated};
+use crate::{
+    api::{
+        findings::Severity,
+        playbooks::{CustomCheck, CustomCheckInput},
+    },
+    ui::{Checkbox, Field, FormValues, Menu, Section, Submission, TextArea, repeated},
+};
 
 const LIST: &str = "custom_checks";
 const METHODS: [&str; 4] = ["GET", "HEAD", "OPTIONS", "POST"];
@@ -31,8 +35,12 @@ fn row(row: &str, check: CustomCheck, submission: Submission) -> AnyView {
     let statuses = check.status.iter().map(i32::to_string).collect::<Vec<_>>().join(", ");
     let headers =
         check.headers.iter().map(|it| format!("{}: {}", it.name, it.value)).collect::<Vec<_>>().join("\n");
+    let saved = [("must_contain", &check.must_contain), ("must_not_contain", &check.must_not_contain)].map(|(field, strings)| {
+view! { <input type="hidden" name=saved_name(&name(field)) value=serde_json::to_string(strings).ok() /> }
+});
     let open = !headers.is_empty() || check.body.is_some() || check.remediation.is_some();
     view! {
+        {saved}
         <div class="fields">
             <Field name=name("name") label="Title of its finding" initial=Some(check.name) submission />
             <Menu name=name("severity") label="Severity" options=severities chosen=severity />
@@ -99,9 +107,18 @@ fn as_lines(strings: &[String]) -> String {
     strings.iter().map(|it| it.replace('\r', "␍").replace('\n', "↵")).collect::<Vec<_>>().join("\n")
 }
 
-/// Saved strings keep their spaces. Typed ones are trimmed.
+/// The hidden input that has a list's saved strings, as JSON.
+fn saved_name(name: &str) -> String {
+    format!("{name}-saved")
+}
+
+/// Saved strings stay exactly as they are. Typed ones are trimmed.
 fn strings(entries: &FormValues, name: &str) -> Vec<String> {
-    let saved = || entries.get(name).unwrap_or_default().lines().map(str::to_owned).collect();
-    let lines = entries.changed_list(name, '\n').unwrap_or_else(saved);
-    lines.iter().map(|line| line.replace('␍', "\r").replace('↵', "\n")).collect()
+    match entries.changed_list(name, '\n') {
+        Some(lines) => lines.iter().map(|line| line.replace('␍', "\r").replace('↵', "\n")).collect(),
+        None => entries
+            .get(&saved_name(name))
+            .and_then(|json| serde_json::from_str(&json).ok())
+            .unwrap_or_default(),
+    }
 }

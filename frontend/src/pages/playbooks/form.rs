@@ -6,19 +6,28 @@ use leptos_meta::Title;
 use leptos_router::hooks::use_navigate;
 
 use super::{checks, custom};
-use crate::api::playbooks::{
-    CheckName, CreatePlaybook, CreatePlaybookVariables, FailOn, Playbook, PlaybookFormQuery, PlaybookInput,
-    UpdatePlaybook, UpdatePlaybookVariables,
+use crate::{
+    api::{
+        ApiError, IdVariables, load_or,
+        playbooks::{
+            CheckName, CreatePlaybook, CreatePlaybookVariables, FailOn, Playbook, PlaybookFormQuery,
+            PlaybookInput, UpdatePlaybook, UpdatePlaybookVariables,
+        },
+        scans::Depth,
+    },
+    pages::{
+        credentials::{self, Credentials, LoginTestTarget, OtherUsers, SavedCredentials},
+        scans::{
+            expectations, launch,
+            limits::{self, Limits},
+        },
+    },
+    paths,
+    ui::{
+        Choice, Field, FormValues, Notice, PageHeader, Section, Submission, TargetField, TextArea, Tone,
+        query_value, route_id,
+    },
 };
-use crate::api::scans::Depth;
-use crate::api::{ApiError, IdVariables, load_or};
-use crate::pages::credentials::{self, Credentials, LoginTestTarget, OtherUsers, SavedCredentials};
-use crate::pages::scans::limits::{self, Limits};
-use crate::pages::scans::{expectations, launch};
-use crate::paths;
-use crate::ui::TargetField;
-use crate::ui::{Choice, Field, FormValues, PageHeader, Section, Submission, query_value, route_id};
-use crate::ui::{Notice, TextArea, Tone};
 
 #[component]
 pub fn NewPlaybook() -> AnyView {
@@ -204,6 +213,7 @@ async fn save(before: Option<Playbook>, expects_nothing: bool, entries: FormValu
     };
     let saved = match before {
         Some(before) => {
+            credentials::confirm_removal(&entries, before.has_credentials).await?;
             if credentials::are_kept(&entries) {
                 super::confirm_loss_of_login(&entries, &before, input.target.as_deref()).await?;
             }

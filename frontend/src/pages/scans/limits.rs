@@ -2,9 +2,11 @@
 
 use leptos::prelude::*;
 
-use crate::api::journal::Writes;
-use crate::paths;
-use crate::ui::{Choice, FormValues, Section, Submission, TextArea, query_value};
+use crate::{
+    api::journal::Writes,
+    paths,
+    ui::{Choice, FormValues, Section, Submission, TextArea, query_value},
+};
 
 #[derive(Clone, Default)]
 pub struct Limits {
@@ -95,6 +97,7 @@ impl Limits {
         view! {
             <TextArea
                 name="include"
+                is_list=true
                 label="Only these paths"
                 placeholder="/shop"
                 hint="One per line. Each includes the paths below it, and * matches any text."
@@ -103,6 +106,7 @@ impl Limits {
             />
             <TextArea
                 name="exclude"
+                is_list=true
                 label="Never these paths"
                 placeholder="/admin/*/delete"
                 hint="One per line. POST /checkout and param:email work too. Exclusions take precedence."
@@ -136,6 +140,7 @@ pub fn values(initial: &[String], submission: Submission) -> AnyView {
     view! {
         <TextArea
             name="values"
+            is_list=true
             label="API values"
             placeholder="owner=alice"
             hint="One name=value per line. Each is sent in the parameters with that name."

@@ -4,10 +4,12 @@ use cynic::QueryBuilder;
 use leptos::prelude::*;
 use leptos_meta::Title;
 
-use crate::api::{PageVariables, PollRate, keep_current, load_or, schedules::ScheduleListQuery};
-use crate::pages::playbooks;
-use crate::paths;
-use crate::ui::{PageHeader, query_value};
+use crate::{
+    api::{PageVariables, PollRate, keep_current, load_or, schedules::ScheduleListQuery},
+    pages::playbooks,
+    paths,
+    ui::{PageHeader, query_value},
+};
 
 #[component]
 pub fn ScheduleList() -> AnyView {
@@ -17,7 +19,7 @@ pub fn ScheduleList() -> AnyView {
         super::card(schedules, paths::SCHEDULES, after.get().is_some(), me.role.can_scan())
     };
     let summary =
-        view! { <span>"Add one on the page of a " <a href=paths::PLAYBOOKS>"playbook"</a> "."</span> }
+        view! { <span>"Each is added on the page of its " <a href=paths::PLAYBOOKS>"playbook"</a> "."</span> }
             .into_any();
     view! {
         <Title text="Schedules" />

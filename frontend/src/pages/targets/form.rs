@@ -6,18 +6,27 @@ use leptos_meta::Title;
 use leptos_router::hooks::use_navigate;
 
 use super::access_proxy::{self, AccessProxyFields};
-use crate::api::account::Permissions;
-use crate::api::targets::{
-    CreateTarget, CreateTargetInput, CreateTargetVariables, Importance, NewTargetQuery, Target, TargetQuery,
-    UpdateTarget, UpdateTargetInput, UpdateTargetVariables,
+use crate::{
+    api::{
+        ApiError, IdVariables,
+        account::Permissions,
+        load,
+        targets::{
+            CreateTarget, CreateTargetInput, CreateTargetVariables, Importance, NewTargetQuery, Target,
+            TargetQuery, UpdateTarget, UpdateTargetInput, UpdateTargetVariables,
+        },
+    },
+    browser,
+    pages::{
+        credentials::{self, Credentials, LoginTestTarget, SavedCredentials},
+        scans::{
+            expectations,
+            limits::{self, Limits},
+        },
+    },
+    paths,
+    ui::{Choice, Field, FormValues, Locked, PageHeader, Section, Submission, TextArea, route_id},
 };
-use crate::api::{ApiError, IdVariables, load};
-use crate::browser;
-use crate::pages::credentials::{self, Credentials, LoginTestTarget, SavedCredentials};
-use crate::pages::scans::expectations;
-use crate::pages::scans::limits::{self, Limits};
-use crate::paths;
-use crate::ui::{Choice, Field, FormValues, Locked, PageHeader, Section, Submission, TextArea, route_id};
 
 #[component]
 pub fn NewTarget() -> AnyView {
@@ -83,7 +92,7 @@ fn form(me: Permissions, target: Option<Target>) -> AnyView {
                     initial=url
                     submission
                 />
-                <Field name="tags" label="Tags" hint="Separated by commas." initial=tags submission />
+                <Field name="tags" is_list=true label="Tags" hint="Separated by commas." initial=tags submission />
             </div>
             <fieldset class="form-section">
                 <legend>"Importance to the business"</legend>
@@ -93,6 +102,7 @@ fn form(me: Permissions, target: Option<Target>) -> AnyView {
                 <div class="fields">
                     <Field
                         name="origins"
+                        is_list=true
                         label="Further origins"
                         placeholder="https://api.example.com"
                         hint="Also crawled and probed, so each needs a proof. Separated by commas."
@@ -101,6 +111,7 @@ fn form(me: Permissions, target: Option<Target>) -> AnyView {
                     />
                     <Field
                         name="load_only_origins"
+                        is_list=true
                         label="Load-only origins"
                         placeholder="https://login.example.com"
                         hint="A login may pass through them. They are never probed."
@@ -141,6 +152,7 @@ fn pins(pinned: &[String], submission: Submission) -> AnyView {
                     </p>
                     <TextArea
                         name="certificate_fingerprints"
+                        is_list=true
                         label="Certificate fingerprints"
                         hint="SHA-256, one per line, as openssl x509 -noout -fingerprint -sha256 prints it."
                         initial=pinned.join("\n")
@@ -198,6 +210,7 @@ async fn save(before: Option<Target>, entries: FormValues) -> Result<Target, Api
                 client_certificate,
                 client_key,
             };
+            credentials::confirm_removal(&entries, before.has_credentials).await?;
             confirm_losses(&entries, &before, &input, browser::is_same_origin(&before.url, &url)).await?;
             let variables = UpdateTargetVariables { id: before.id, input, if_version: Some(before.version) };
             entries.send(UpdateTarget::build(variables)).await.map(|done| done.update_target)

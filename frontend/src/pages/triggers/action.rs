@@ -5,7 +5,7 @@ use leptos::prelude::*;
 
 use crate::{
     api::triggers::{ActionKind, ActionKindInput, ActionType, TriggerAction, TriggerActionInput},
-    ui::{Field, FormValues, Submission, members},
+    ui::{Field, FormValues, Submission, members, playbooks},
 };
 
 fn saved_value(action: &TriggerAction, name: &str) -> Option<String> {
@@ -52,6 +52,12 @@ pub fn row(
                     &[("", "Choose a member")],
                     initial,
                 );
+            }
+            if name == "playbook" {
+                let name = format!("{row}.{name}");
+                return playbooks::with_names(move |all| {
+                    playbooks::menu(&name, "None", &all, initial.clone())
+                });
             }
             let secret = ["token", "secret"].contains(&name.as_str());
             view! { <Field name=format!("{row}.{name}") label hint initial secret submission /> }.into_any()

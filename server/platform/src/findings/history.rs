@@ -35,6 +35,8 @@ pub struct HistoryEntry {
     pub value: Option<String>,
     /// The reason, or the comment.
     pub note: Option<String>,
+    /// For a change of status, when it was set to end. Null if it has no end.
+    pub accepted_until: Option<DateTime<Utc>>,
 }
 
 /// A comment to add.
@@ -47,7 +49,7 @@ pub struct NewComment {
 
 impl HistoryEntry {
     pub(super) fn new(kind: HistoryKind, at: DateTime<Utc>) -> Self {
-        Self { at, kind, actor: None, scan_id: None, value: None, note: None }
+        Self { at, kind, actor: None, scan_id: None, value: None, note: None, accepted_until: None }
     }
 
     pub(super) fn of_scan(kind: HistoryKind, at: DateTime<Utc>, scan_id: Uuid) -> Self {
@@ -66,6 +68,7 @@ impl HistoryEntry {
             value: Set(self.value),
             note: Set(self.note),
             import_id: Set(None),
+            accepted_until: Set(self.accepted_until),
         }
     }
 }
@@ -82,8 +85,8 @@ pub async fn history(
     let window = page.window::<i64>()?;
     let query = Entity::find(Within(actor.org)).filter(Column::FindingId.eq(finding.id));
     let rows = window.newest_first(platform.db.read(), query, Column::Id).await?;
-    window.page(rows, |Model { id, at, kind, actor, scan_id, value, note, .. }| {
-        Ok((id, HistoryEntry { at, kind, actor, scan_id, value, note }))
+    window.page(rows, |Model { id, at, kind, actor, scan_id, value, note, accepted_until, .. }| {
+        Ok((id, HistoryEntry { at, kind, actor, scan_id, value, note, accepted_until }))
     })
 }
 

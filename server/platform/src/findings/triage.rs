@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use chrono::{DateTime, TimeDelta, Utc};
 use parapet_entity::{AllTenants, Json, SeverityRank, Tenant, application, finding, user};
 use parapet_scanner::Severity;
-use sea_orm::{ColumnTrait, ConnectionTrait, DatabaseTransaction, QueryFilter, QuerySelect};
+use sea_orm::{ColumnTrait, ConnectionTrait, DatabaseTransaction, EntityTrait, QueryFilter, QuerySelect};
 use serde::Deserialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
@@ -105,13 +105,14 @@ pub async fn change_many(
             changes.push((HistoryKind::Assigned, None));
         }
         for (kind, value) in changes {
-            let detail = format!("{}: {kind} {}", finding.title, value.as_deref().unwrap_or("(none)"));
+            let accepted_until = finding.accepted_until.filter(|_| kind == HistoryKind::StatusChanged);
+            let detail = format!("{}: {}", finding.title, describe(kind, value.as_deref(), accepted_until));
             audit::record(platform, &txn, actor, "finding.triaged", finding.id, detail).await?;
             let actor = Some(actor.name());
             let note = decision.reason.clone();
             writer.add_history(
                 &finding,
-                HistoryEntry { actor, value, note, ..HistoryEntry::new(kind, decision.now) },
+                HistoryEntry { actor, value, note, accepted_until, ..HistoryEntry::new(kind, decision.now) },
             );
         }
         match (before.fixed_at, finding.fixed_at) {
@@ -128,6 +129,21 @@ pub async fn change_many(
     writer.finish(None).await?;
     txn.commit().await?;
     Ok(changed)
+}
+
+/// One change, in words for the audit log.
+fn describe(kind: HistoryKind, value: Option<&str>, until: Option<DateTime<Utc>>) -> String {
+    let value = |otherwise| value.unwrap_or(otherwise);
+    let end =
+        until.map(|end| format!(" until {}", (end - TimeDelta::seconds(1)).date_naive())).unwrap_or_default();
+    match kind {
+        HistoryKind::StatusChanged => format!("marked {}{end}", value("").replace('_', " ")),
+        HistoryKind::SeverityChanged => format!("severity set to {}", value("the scanner's")),
+        HistoryKind::Assigned => format!("assigned to {}", value("nobody")),
+        HistoryKind::Tagged => format!("tags set to {}", value("none")),
+        HistoryKind::Moved => format!("moved to {}", value("no application")),
+        _ => format!("{kind} {}", value("")),
+    }
 }
 
 /// A [`FindingChange`] that has been checked.

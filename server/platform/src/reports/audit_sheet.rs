@@ -7,7 +7,7 @@ use chrono::{DateTime, NaiveDate, NaiveTime, SecondsFormat, TimeDelta, Utc};
 use futures::stream::BoxStream;
 use parapet_entity::{Within, finding, finding_event, scan};
 use parapet_reports::sheet;
-use sea_orm::{ColumnTrait, QueryFilter, QueryOrder, QuerySelect};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
 use uuid::Uuid;
 
 use crate::{
@@ -86,7 +86,7 @@ pub fn audit_sheet(
         None => end - TimeDelta::days(DEFAULT_DAYS),
     };
     if start >= end {
-        return Err(Error::invalid("from", "must not be after the last day."));
+        return Err(Error::invalid("from", "must not be after the end of the period."));
     }
     let last_day = (end - TimeDelta::milliseconds(1)).date_naive();
     let name = format!("parapet-audit-{}-to-{last_day}.csv", start.date_naive());

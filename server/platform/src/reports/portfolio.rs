@@ -1,47 +1,34 @@
 //! Gathers the portfolio report, from the same figures as the overview.
 
-use std::cmp::Reverse;
-use std::collections::HashMap;
-use std::ops::Range;
-use std::ops::RangeInclusive;
+use std::{
+    cmp::Reverse,
+    collections::HashMap,
+    ops::{Range, RangeInclusive},
+};
 
-use chrono::DateTime;
-use chrono::NaiveDate;
-use chrono::NaiveTime;
-use chrono::TimeDelta;
-use chrono::Utc;
-use parapet_entity::ApplicationScope;
-use parapet_entity::import;
-use parapet_entity::organisation;
-use parapet_reports::FindingStatus;
+use chrono::{DateTime, NaiveDate, NaiveTime, TimeDelta, Utc};
+use parapet_entity::{ApplicationScope, import, organisation};
 use parapet_reports::{
-    Format,
+    FindingStatus, Format,
     portfolio::{
         ApplicationLine, AssigneeLine, CoverageGap, FixTime, OverdueLine, Portfolio, PortfolioFormat, Totals,
     },
 };
 use parapet_scanner::text;
-use sea_orm::ColumnTrait;
-use sea_orm::Condition;
-use sea_orm::EntityTrait;
-use sea_orm::QueryFilter;
-use sea_orm::QuerySelect;
+use sea_orm::{ColumnTrait, Condition, EntityTrait, QueryFilter, QuerySelect};
 use uuid::Uuid;
 
 use super::File;
-use crate::Actor;
-use crate::Error;
-use crate::Platform;
-use crate::Result;
-use crate::actor::Action;
-use crate::application_map;
-use crate::detach::off_thread;
-use crate::findings;
-use crate::input;
 use crate::{
+    Actor, Error, Platform, Result,
+    actor::Action,
+    application_map,
     application_map::Applications,
     dashboard::{self, LatestScans, Period},
+    detach::off_thread,
+    findings,
     findings::TriagePolicy,
+    input,
 };
 
 const DEFAULT_DAYS: i64 = 30;
@@ -69,7 +56,7 @@ pub async fn portfolio(platform: &Platform, actor: &Actor, request: PortfolioReq
     let last = day("to", &request.to)?.map_or(today, |last| Ord::min(last, today));
     let first = day("from", &request.from)?.unwrap_or(last - TimeDelta::days(DEFAULT_DAYS - 1));
     if first > last {
-        return Err(Error::invalid("from", "must not be after the last day, or in the future."));
+        return Err(Error::invalid("from", "must not be after the end of the period, or in the future."));
     }
     if (last - first).num_days() >= dashboard::MAX_DAYS.into() {
         return Err(Error::invalid("from", format!("a report covers at most {} days.", dashboard::MAX_DAYS)));

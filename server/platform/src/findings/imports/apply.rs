@@ -13,7 +13,7 @@ use parapet_reports::{
 };
 use sea_orm::{
     ActiveValue::{NotSet, Set},
-    ColumnTrait, DatabaseTransaction, EntityTrait, IntoActiveModel, QueryFilter,
+    ColumnTrait, DatabaseTransaction, EntityTrait, IntoActiveModel, QueryFilter, QuerySelect,
 };
 use tokio::sync::mpsc;
 use uuid::Uuid;
@@ -244,6 +244,7 @@ impl<'a> Batch<'a> {
                 at: decided_at,
                 actor,
                 note: input::non_blank(Some(note)),
+                accepted_until: row.accepted_until,
                 ..self.entry(HistoryKind::StatusChanged, status.as_str())
             };
             self.writer.add_history(&row, entry);

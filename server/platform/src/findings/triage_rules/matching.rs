@@ -1,20 +1,18 @@
 //! Decides the findings that a standing rule matches.
 
-use chrono::DateTime;
-use chrono::Utc;
-use parapet_entity::Tenant;
-use parapet_entity::finding;
-use parapet_entity::triage_rule::{Column, Entity, Model};
+use chrono::{DateTime, Utc};
+use parapet_entity::{
+    Tenant, finding,
+    triage_rule::{Column, Entity, Model},
+};
 use parapet_reports::FindingStatus;
 use regex::Regex;
-use sea_orm::ColumnTrait;
-use sea_orm::ConnectionTrait;
-use sea_orm::QueryFilter;
-use sea_orm::QueryOrder;
+use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
 
-use crate::Error;
-use crate::Result;
-use crate::findings::{HistoryEntry, HistoryKind, set_status};
+use crate::{
+    Error, Result,
+    findings::{HistoryEntry, HistoryKind, set_status},
+};
 
 /// An organisation's rules that have not ended, oldest first.
 pub(in crate::findings) struct Rules(Vec<Rule>);
@@ -40,6 +38,7 @@ impl Rules {
         finding.accepted_until = Some(rule.ends_at);
         finding.triage_rule_id = Some(rule.id);
         Some(HistoryEntry {
+            accepted_until: Some(rule.ends_at),
             actor: Some(format!("{ACTOR} {}", rule.created_by)),
             value: Some(rule.status.to_string()),
             note: Some(rule.reason.clone()),

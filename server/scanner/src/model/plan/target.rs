@@ -82,7 +82,12 @@ impl Target {
 }
 
 fn read(text: &str) -> Result<Url, TargetError> {
-    Url::parse(text).map_err(|error| TargetError::Malformed(error.to_string()))
+    Url::parse(text).map_err(|error| match error {
+        url::ParseError::IdnaError | url::ParseError::InvalidDomainCharacter => {
+            TargetError::Malformed("its host has a space or another character that no host name has".into())
+        }
+        error => TargetError::Malformed(error.to_string()),
+    })
 }
 
 fn is_host_name(name: &str) -> bool {

@@ -18,7 +18,7 @@ impl GivenValues {
             return Err(ValuesError(format!("there can be at most {MAX_VALUES}.")));
         }
         let read = |(number, entry): (usize, &String)| {
-            let refuse = |fault: &str| ValuesError(format!("number {number} {fault}."));
+            let refuse = |fault: &str| ValuesError(format!("value {number} {fault}."));
             let (name, value) =
                 entry.split_once('=').ok_or_else(|| refuse("is not written as name=value"))?;
             // People copy a name with the braces or colon that the description or collection puts around it.
