@@ -14,8 +14,8 @@ export async function expectUsable(page: Page): Promise<void> {
   const found = violations.map(({ id, nodes }) => `${id}: ${nodes.map(({ html }) => html).join(" ")}`);
   expect.soft(found, page.url()).toEqual([]);
   const blank = page.locator(".card:visible:not(.skeleton), .card-body:visible").filter({ hasNotText: /\S/ });
-expect.soft(await blank.count(), `${page.url()} has an empty card`).toBe(0);
-const overflow = await page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
+  expect.soft(await blank.count(), `${page.url()} has an empty card`).toBe(0);
+  const overflow = await page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
   expect.soft(overflow, `${page.url()} scrolls sideways`).toBeLessThanOrEqual(0);
 }
 

@@ -96,8 +96,14 @@ test("a bulk change spares what has left the list, and Undo restores each decisi
   expect(await api.rest(`/security${stays}`)).toMatchObject({ status: "open" });
 });
 
-test("a refused bulk change keeps its selection, so trying again reaches no other finding", async ({ page, api }) => {
-  const [spared, contested] = [await api.enter("Spared", { severity: "critical" }), await api.enter("Contested")];
+test("a refused bulk change keeps its selection, so trying again reaches no other finding", async ({
+  page,
+  api,
+}) => {
+  const [spared, contested] = [
+    await api.enter("Spared", { severity: "critical" }),
+    await api.enter("Contested"),
+  ];
   await visit(page, "/findings");
   await page.getByLabel("Select Contested").check();
   await page.route("**/graphql", async (route) => {
@@ -138,7 +144,11 @@ test("a reason alone is corrected, and the history has each acceptance's end", a
   await expect(field(page, "Reason")).toHaveAccessibleDescription(/^Choose the status/);
 
   const year = String(new Date().getFullYear() + 2);
-  await api.patch(`/security${finding}`, { status: "accepted", reason: "Knwon", accepted_until: `${year}-01-15` });
+  await api.patch(`/security${finding}`, {
+    status: "accepted",
+    reason: "Knwon",
+    accepted_until: `${year}-01-15`,
+  });
   await visit(page, finding);
   await fill(page, { Reason: "Known" });
   await press(page, "Apply");

@@ -95,7 +95,8 @@ test("a next run is never shown in the past", async ({ page, api, parapet }) => 
 
 test("a menu has every application, however many pages they fill", async ({ page, api }) => {
   test.slow();
-  for (let number = 1; number <= 201; number++) await api.rest("/security/applications", { name: `Site ${number}` });
+  for (let number = 1; number <= 201; number++)
+    await api.rest("/security/applications", { name: `Site ${number}` });
   await visit(page, "/findings");
   const options = page.getByRole("search").getByLabel("Application").getByRole("option", { name: /^Site/ });
   await expect(options).toHaveCount(201);
@@ -106,8 +107,12 @@ test("a menu has every application, however many pages they fill", async ({ page
 
 test("an import's preview goes when its choices change", async ({ page }) => {
   await visit(page, "/findings/import");
-  const buffer = Buffer.from(JSON.stringify({ findings: [{ title: "Old library", severity: "Low", description: "Update it" }] }));
-  await page.getByLabel("File").setInputFiles({ name: "findings.json", mimeType: "application/json", buffer });
+  const buffer = Buffer.from(
+    JSON.stringify({ findings: [{ title: "Old library", severity: "Low", description: "Update it" }] }),
+  );
+  await page
+    .getByLabel("File")
+    .setInputFiles({ name: "findings.json", mimeType: "application/json", buffer });
   await press(page, "Preview");
   await expect(page.getByText("Preview: nothing has changed")).toBeVisible();
   await page.getByLabel("Close what is missing").check();

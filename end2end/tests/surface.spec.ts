@@ -94,7 +94,11 @@ test("a domain is added and proven, and its changes lead to a scan", async ({ pa
   await expect(page.getByRole("heading", { name: "No domains yet" })).toBeVisible();
 });
 
-test("a domain's page follows its proof, and an asset leads to its own findings alone", async ({ page, api, surface }) => {
+test("a domain's page follows its proof, and an asset leads to its own findings alone", async ({
+  page,
+  api,
+  surface,
+}) => {
   await surface.publish(zone("www"));
   const { id } = await api.rest("/asm/domains", { name: "example.test" });
   await visit(page, `/asm/domains/${id}`);

@@ -26,8 +26,11 @@ test("a rule is written, tried, followed, changed and deleted", async ({ page, a
   await press(page, "Save rule");
   await expect(field(page, "Condition")).toHaveAccessibleDescription(/Line 1, column 18.*severity_rank/);
   await expect(second.getByRole("alert").first()).toContainText("Is required");
-await expect(second.getByLabel("Assignee").getByRole("option")).toHaveText(["Choose a member", ADMIN.email]);
-await fill(page, { Condition: "finding.severity_rank >= 3" });
+  await expect(second.getByLabel("Assignee").getByRole("option")).toHaveText([
+    "Choose a member",
+    ADMIN.email,
+  ]);
+  await fill(page, { Condition: "finding.severity_rank >= 3" });
   await second.getByLabel("Kind").selectOption("Tag");
   await fill(second, { Tags: "urgent" });
   await press(page, "Save rule");

@@ -71,7 +71,8 @@ function setRendered(control, value) {
  * @param {Draft} draft
  */
 const showsWhatWasSaved = ({ form, saved }) =>
-  saved !== undefined && controls(form).every((it) => (saved.get(keyOf(it)) ?? rendered(it)) === rendered(it));
+  saved !== undefined &&
+  controls(form).every((it) => (saved.get(keyOf(it)) ?? rendered(it)) === rendered(it));
 
 /**
  * Adds and removes the items that the user did, and so keeps what someone else has done to the list.
@@ -183,7 +184,8 @@ export function succeeded(form, purpose) {
   if (purpose === "add") {
     for (const input of form.querySelectorAll("input")) if (input.type === "file") input.value = "";
   }
-  const kept = purpose === "edit" ? controls(form).filter((it) => it instanceof HTMLSelectElement || asTick(it)) : [];
+  const kept =
+    purpose === "edit" ? controls(form).filter((it) => it instanceof HTMLSelectElement || asTick(it)) : [];
   const saved = new Map(kept.map((control) => [keyOf(control), rendered(control)]));
   Object.assign(draft, { rows: rowsOf(form), saved, conflicts: new Set() });
   draft.report(false);

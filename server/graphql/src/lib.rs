@@ -141,6 +141,12 @@ fn with_codes(mut response: Response) -> Response {
     for error in response.errors.iter_mut().filter(|error| error.extensions.is_none()) {
         let too_costly =
             matches!(error.message.as_str(), "Query is too complex." | "Query is nested too deep.");
+        if error.message == "Query is too complex." {
+            error.message = format!(
+                "The query's complexity is over {}. Select fewer fields, or give its lists a lower `first`.",
+                cost::MAX_COMPLEXITY
+            );
+        }
         let code = if too_costly { TOO_COSTLY } else { "invalid_query" };
         error.extensions.get_or_insert_default().set("code", code);
     }

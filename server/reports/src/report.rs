@@ -3,7 +3,7 @@
 
 use std::{
     cmp::Reverse,
-    collections::{BTreeMap, BTreeSet, HashSet},
+    collections::{BTreeMap, BTreeSet},
 };
 
 use async_graphql::{Enum, ID, SimpleObject};
@@ -239,12 +239,6 @@ impl Report {
             } else {
                 self.not_tested.push(line);
             }
-        }
-    }
-
-    pub fn mark_baseline(&mut self, signatures: Option<&HashSet<String>>) {
-        for finding in &mut self.findings {
-            finding.in_baseline = signatures.is_some_and(|known| known.contains(&finding.details.signature));
         }
     }
 

@@ -27,6 +27,8 @@ async fn a_bad_scan_request_is_refused_by_field_on_every_route_and_uses_no_quota
         (json!({"target": url, "dpeth": "quick"}), "dpeth"),
         (json!({"target": url, "auth": "hunter2"}), "auth"),
         (json!({"target": url, "auth": {"token": ""}}), "auth.token"),
+        (json!({"target": url, "auth": {"token": null}}), "auth.token"),
+        (json!({"target": url, "auth": {"username": null, "password": null}}), "auth.username"),
         (json!({"target": url, "auth": {"tokn": "hunter2"}}), "auth.tokn"),
         (json!({"target": url, "auth": {"token": "hunter2\r\nX-Injected: 1"}}), "auth.token"),
         (json!({"target": url, "auth": {"header_name": "X-Key"}}), "auth.header_value"),

@@ -31,7 +31,7 @@ async fn a_baseline_from_one_deployment_excuses_the_same_findings_on_another() {
     let junit = run(parapet(&["scan", &second.url(), "--format", "junit", "--baseline"]).arg(&whole), "")
         .await
         .stdout;
-    assert!(junit.contains("In the baseline") && !junit.contains("Critical:"), "{junit}");
+    assert!(junit.contains("In the baseline") && !junit.contains("<failure"), "{junit}");
 
     std::fs::write(&shallow, passed.stdout).unwrap();
     let wrong = against(&shallow).await;

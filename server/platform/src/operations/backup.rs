@@ -10,7 +10,7 @@ use sea_orm::{ConnectionTrait, DbBackend, DbErr, Statement};
 use tempfile::TempDir;
 
 use crate::{
-    DatabaseLocation,
+    DatabaseLocation, Result,
     store::{self, Database, DatabaseFault, SQLITE_FILE, SchemaState},
 };
 
@@ -126,6 +126,8 @@ pub(super) fn scratch_in(directory: &Path) -> Result<TempDir, BackupError> {
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
     let failed = BackupError::with(directory);
+    // For the system's own message if it is missing.
+    directory.metadata().map_err(&failed)?;
     builder.tempdir_in(directory).map_err(|error| failed(error.kind().into()))
 }
 

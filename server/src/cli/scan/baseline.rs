@@ -39,6 +39,17 @@ impl Baseline {
         plan.earlier_model = comparable.map(|reach| reach.model.clone().into());
     }
 
+    /// Marks the report's findings that the baseline has too, unless they have since become able to fail a build.
+    pub fn mark(&self, report: &mut Report) {
+        let known = self.signatures();
+        let listed: HashSet<_> = self.findings.iter().map(|it| &it.identity.signature).collect();
+        for finding in &mut report.findings {
+            let signature = &finding.details.signature;
+            let is_minor = !VerdictRules::counts_in_baseline(finding.severity(), finding.details.confidence);
+            finding.in_baseline = known.contains(signature) || (is_minor && listed.contains(signature));
+        }
+    }
+
     /// Returns the signatures of the findings that do not count as new.
     pub fn signatures(&self) -> HashSet<String> {
         let excusing =

@@ -1,6 +1,6 @@
 //! `--server`: gets the verdict from a server's CI gate, for a scan that the server runs or for an uploaded local one.
 
-use std::{collections::HashSet, process::ExitCode};
+use std::process::ExitCode;
 
 use anyhow::anyhow;
 use parapet_platform::{
@@ -14,6 +14,7 @@ use uuid::Uuid;
 
 use super::{
     INCOMPLETE,
+    baseline::Baseline,
     build::BuildFlags,
     conclude,
     output::Output,
@@ -24,7 +25,7 @@ use crate::cli::{CommandError, stop_signal, usage};
 pub struct Gate<'a> {
     pub remote: Remote,
     pub build: &'a BuildFlags,
-    pub baseline: Option<HashSet<String>>,
+    pub baseline: Option<&'a Baseline>,
 }
 
 impl Gate<'_> {
@@ -119,14 +120,14 @@ impl Gate<'_> {
         result: &GateResult,
         output: Output,
     ) -> Result<ExitCode, CommandError> {
-        report.mark_baseline(self.baseline.as_ref());
+        self.baseline.into_iter().for_each(|baseline| baseline.mark(&mut report));
         conclude(&report, &judgement(result), output)
     }
 
     /// Returns the baseline's signatures, sorted so that a repeat with the same idempotency key is an identical
     /// request.
     fn known_signatures(&self) -> Option<Vec<String>> {
-        let mut signatures: Vec<_> = self.baseline.as_ref()?.iter().cloned().collect();
+        let mut signatures: Vec<_> = self.baseline?.signatures().into_iter().collect();
         signatures.sort();
         Some(signatures)
     }

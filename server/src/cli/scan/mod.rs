@@ -82,7 +82,7 @@ impl Scan {
         let mut gate = remote.map_err(usage)?.map(|remote| Gate {
             remote,
             build: &self.build,
-            baseline: baseline.clone(),
+            baseline: earlier.as_ref(),
         });
         if let Some(gate) = gate.take_if(|_| !self.build.upload) {
             let request = self.order.for_server().map_err(usage)?;
@@ -129,7 +129,7 @@ impl Scan {
         let journals = Journals::of(settings::locate_data_dir(variables).map_err(usage)?, &plan.target);
         leftovers::clean_up_earlier_scans(&journals, &egress, &plan).await;
         let mut report = local::scan(scan_id, egress, plan, journals.start(scan_id)).await?;
-        report.mark_baseline(baseline.as_ref());
+        earlier.iter().for_each(|earlier| earlier.mark(&mut report));
         if let Some(gate) = gate {
             return gate.upload(report, fail_on, output).await;
         }

@@ -7,7 +7,7 @@ use parapet_entity::{
 };
 use parapet_reports::FindingStatus;
 use regex::Regex;
-use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
+use sea_orm::{ColumnTrait, ConnectionTrait, QueryFilter, QueryOrder};
 
 use crate::{
     Error, Result,

@@ -88,11 +88,11 @@ impl Session {
             }
             let Ok(inside) = self.fetch(&request).await else { continue };
             if inside.status.is_success() && self.signed_out_sign(&inside).is_none() {
-                self.log_step(format!(
-                    "{} opens with the credentials, and returns {} without.",
-                    url.path(),
-                    outside.status
-                ));
+                let without = match outside.status.is_success() {
+                    true => "shows a signed-out page".to_owned(),
+                    false => format!("returns {}", outside.status),
+                };
+                self.log_step(format!("{} opens with the credentials, and {without} without.", url.path()));
                 self.set_protected_page(url.clone(), Some(&outside)).await;
             }
         }

@@ -230,6 +230,11 @@ impl<'a> Sampler<'a> {
             let Some(item) = self.value(schema, name, shown.and_then(|all| all.item(index)))? else { break };
             items.push(item);
         }
+        // An item with no members has nothing to probe, and would only spoil the example.
+        let is_shown_empty = shown.and_then(Node::as_array).is_some_and(<[Node]>::is_empty);
+        if is_shown_empty && flat.number("minItems").is_none_or(|least| least < 1.0) {
+            items.retain(|item| item.as_object().is_none_or(|members| !members.is_empty()));
+        }
         Ok(items.into())
     }
 

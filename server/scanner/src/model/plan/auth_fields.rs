@@ -4,7 +4,7 @@ use std::fmt;
 
 use async_graphql::{Enum, InputObject};
 use parapet_values::word_enum;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 word_enum! {
     /// How a name and a password are presented.
@@ -31,18 +31,22 @@ word_enum! {
 pub struct AuthFields {
     /// Sent as `Authorization: Bearer …`, or where an API's description wants its key.
     #[graphql(secret)]
+    #[serde(default, deserialize_with = "null_as_empty")]
     pub token: Option<String>,
     /// The name of a header to send with every request.
     pub header_name: Option<String>,
     /// That header's value.
     #[graphql(secret)]
+    #[serde(default, deserialize_with = "null_as_empty")]
     pub header_value: Option<String>,
     /// The page with the login form, or the URL of a JSON login; may be relative to the target.
     pub login_url: Option<String>,
     /// The name to sign in with.
+    #[serde(default, deserialize_with = "null_as_empty")]
     pub username: Option<String>,
     /// The password to sign in with.
     #[graphql(secret)]
+    #[serde(default, deserialize_with = "null_as_empty")]
     pub password: Option<String>,
     /// The field for the name; detected when omitted.
     pub username_field: Option<String>,
@@ -69,6 +73,7 @@ pub struct AuthFields {
     pub client_id: Option<String>,
     /// The OAuth client's secret.
     #[graphql(secret)]
+    #[serde(default, deserialize_with = "null_as_empty")]
     pub client_secret: Option<String>,
     /// The OAuth scopes to request, separated by spaces.
     pub scope: Option<String>,
@@ -76,6 +81,11 @@ pub struct AuthFields {
     pub audience: Option<String>,
     /// This user's role, such as `admin` or `customer`. Access checks use it to rank users by privilege.
     pub role: Option<String>,
+}
+
+/// `jq` gives null for a variable that is not set. Taken as omitted, that would make a scan signed out.
+fn null_as_empty<'de, D: Deserializer<'de>>(reader: D) -> Result<Option<String>, D::Error> {
+    Ok(Some(Option::deserialize(reader)?.unwrap_or_default()))
 }
 
 impl AuthFields {

@@ -26,6 +26,7 @@ fn a_generated_value_conforms_to_its_schema() {
         (json!({"enum": [null, "b"], "example": "z"}), json!("b")),
         (json!({"anyOf": [{"type": "null"}, {"type": "string", "format": "date"}]}), json!("2020-01-02")),
         (json!({"type": "array", "minItems": 2, "items": {"const": 4}}), json!([4, 4])),
+        (json!({"type": "array", "items": {"type": "object"}, "example": []}), json!([])),
         (
             json!({"allOf": [{"properties": {"a": {"default": 1}}}, {"properties": {"b": {"readOnly": true}}}]}),
             json!({"a": 1}),
