@@ -25,7 +25,7 @@ test("a message uses the form's labels, and never a parser's words", async ({ pa
   await expect(field(page, "Time budget in minutes")).toHaveAccessibleDescription(/^Enter a whole number/);
 
   await fill(page, { "Requests a second": "", "Time budget in minutes": "" });
-  await choose(page, "None Sends only reads");
+  await choose(page, "No writes");
   await page.getByLabel("Allow destructive requests").check();
   await press(page, "Save playbook");
   await expect(page.getByText("contradicts “Allow destructive requests”")).toBeVisible();

@@ -3,6 +3,7 @@
 import { findingOf, type Api } from "../harness/api";
 import { navigation, submitSignIn, title, visit, openSetting } from "../harness/dashboard";
 import { expect, signedIn, test } from "../harness/fixtures";
+import { ADMIN } from "../harness/parapet";
 import { startProvider } from "../harness/provider";
 import { HOSTILE, LONG_URL, hostileFinding, reportOf } from "../harness/results";
 import { expectUsable, looks } from "../harness/usable";
@@ -34,7 +35,11 @@ async function everyPage(api: Api, shop: string): Promise<[string, string][]> {
     cron: "0 3 29 2 *",
     timeZone: "Asia/Tokyo",
   });
-  const actions = [{ type: "tag", tags: ["triage"] }];
+  const actions = [
+    { type: "tag", tags: ["triage"] },
+    { type: "assign", assignee: ADMIN.email },
+    { type: "run_playbook", playbook },
+  ];
   const rule = await api.rest("/triggers", {
     name: "Mark them",
     event: "finding.new",

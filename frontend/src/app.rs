@@ -2,24 +2,30 @@
 
 use leptos::prelude::*;
 use leptos_meta::{Title, provide_meta_context};
-use leptos_router::components::{FlatRoutes, Route, Router};
-use leptos_router::path;
-
-use crate::frame::Frame;
-use crate::pages::{
-    ApiKeys, ApiScan, ApplicationList, ApplicationPage, AssetList, AssetPage, AttackChains, AuditLog,
-    ChangeList, CheckList, CompliancePage, Components, Correlations, DiffPage, DomainList, DomainPage,
-    EditApplication, EditFinding, EditPlaybook, EditTarget, EditTrigger, FindingList, FindingPage,
-    FrameworkPage, GatePage, Home, ImportPage, ImportPlaybook, JournalPage, Members, NewApplication,
-    NewFinding, NewPlaybook, NewScan, NewTarget, NewTrigger, NotFound, OwnPassword, PlanAndData,
-    PlaybookList, PlaybookPage, Priorities, ReportList, RunPlaybook, ScanList, ScanPage, SchedulePage,
-    SingleSignOn, TargetList, TargetPage, TriagePolicyPage, TriageRules, TriggerList, TriggerPage,
+use leptos_router::{
+    components::{FlatRoutes, Route, Router},
+    path,
 };
-use crate::pages::{LedgerPage, ScheduleList, Settings};
+
+use crate::{
+    api::provide_page_queries,
+    frame::Frame,
+    pages::{
+        ApiKeys, ApiScan, ApplicationList, ApplicationPage, AssetList, AssetPage, AttackChains, AuditLog,
+        ChangeList, CheckList, CompliancePage, Components, Correlations, DiffPage, DomainList, DomainPage,
+        EditApplication, EditFinding, EditPlaybook, EditTarget, EditTrigger, FindingList, FindingPage,
+        FrameworkPage, GatePage, Home, ImportPage, ImportPlaybook, JournalPage, LedgerPage, Members,
+        NewApplication, NewFinding, NewPlaybook, NewScan, NewTarget, NewTrigger, NotFound, OwnPassword,
+        PlanAndData, PlaybookList, PlaybookPage, Priorities, ReportList, RunPlaybook, ScanList, ScanPage,
+        ScheduleList, SchedulePage, Settings, SingleSignOn, TargetList, TargetPage, TriagePolicyPage,
+        TriageRules, TriggerList, TriggerPage,
+    },
+};
 
 #[component]
 pub fn App() -> AnyView {
     provide_meta_context();
+    provide_page_queries();
     view! {
         <Title formatter=|page| format!("{page} · Parapet") />
         <Router>

@@ -1,29 +1,17 @@
-//! Fetches a page's data: in process during server-side rendering, and over HTTP in the browser.
+//! Shows the result of a query, with its loading and error states.
 
 use std::sync::Arc;
 
 use cynic::Operation;
-use futures::future::BoxFuture;
 use leptos::prelude::*;
-use send_wrapper::SendWrapper;
 use serde::{Serialize, de::DeserializeOwned};
-use serde_json::Value;
 
 use super::{
     PageVariables,
     error::{ApiError, decode},
-    http,
+    response::{Body, Extent, response},
 };
 use crate::ui::{Failure, Skeleton};
-
-/// What a page needs from the server during server-side rendering. It is provided as `Arc<dyn Host>` in context.
-pub trait RenderHost: Send + Sync {
-    /// Executes a GraphQL request as the signed-in user. The request and the response are JSON.
-    fn execute(&self, request: String) -> BoxFuture<'static, String>;
-
-    /// Sets the HTTP status of the page.
-    fn set_status(&self, status: u16);
-}
 
 /// Shows the result of a query, with the usual loading and error states. It loads again when a
 /// signal that `query` reads has changed.
@@ -97,38 +85,6 @@ pub fn load_every_page_quietly<Data: DeserializeOwned + 'static>(
     suspend(Box::new(request), Box::new(show), || ().into_any(), Extent::EveryPage)
 }
 
-#[derive(Clone, Copy)]
-enum Extent {
-    OnePage,
-    EveryPage,
-}
-
-async fn exchange(host: Option<&dyn RenderHost>, request: String) -> Body {
-    match host {
-        Some(host) => Ok(host.execute(request).await),
-        None => SendWrapper::new(http::exchange(request)).await,
-    }
-}
-
-/// Returns the last page's response, with the items of every page.
-async fn join_pages(host: Option<&dyn RenderHost>, request: String) -> Body {
-    let parse = |json: &str| serde_json::from_str::<Value>(json).map_err(|_| ApiError::unreadable());
-    let mut request = parse(&request)?;
-    let mut items = Vec::new();
-    loop {
-        let mut response = parse(&exchange(host, request.to_string()).await?)?;
-        let list =
-            response.get_mut("data").and_then(Value::as_object_mut).and_then(|data| data.values_mut().next());
-        let Some(list) = list.filter(|list| list.is_object()) else { return Ok(response.to_string()) };
-        items.extend(list["nodes"].as_array_mut().into_iter().flat_map(std::mem::take));
-        if list["pageInfo"]["hasNextPage"] != true {
-            list["nodes"] = Value::Array(items);
-            return Ok(response.to_string());
-        }
-        request["variables"]["after"] = list["pageInfo"]["endCursor"].take();
-    }
-}
-
 /// The context of a loaded view: its query, the response, and a callback that reloads it.
 #[derive(Clone)]
 pub(super) struct LoadedQuery {
@@ -143,9 +99,6 @@ pub fn reloader() -> impl Fn() + Copy + Send + Sync + 'static {
     move || reload.into_iter().for_each(|again| again.run(()))
 }
 
-/// A response stays text until it is shown, so that one resource type serves every query.
-type Body = Result<String, ApiError>;
-
 fn encode(operation: &impl Serialize) -> Body {
     serde_json::to_string(operation).map_err(|_| ApiError::unreadable())
 }
@@ -156,24 +109,18 @@ fn suspend(
     waiting: fn() -> AnyView,
     extent: Extent,
 ) -> AnyView {
-    let host = use_context::<Arc<dyn RenderHost>>();
-    let request = Arc::new(request);
-    let source = request.clone();
-    let response = Resource::new(
-        move || source(),
-        move |(_, request)| {
-            let host = host.clone();
-            async move {
-                match extent {
-                    Extent::OnePage => exchange(host.as_deref(), request?).await,
-                    Extent::EveryPage => join_pages(host.as_deref(), request?).await,
-                }
-            }
-        },
-    );
-    let retry = Callback::new(move |()| response.refetch());
+    let retries = ArcRwSignal::new(0);
+    let source = ArcMemo::new({
+        let retries = retries.clone();
+        move |_| {
+            let (changes, request) = request();
+            (changes + retries.get(), request)
+        }
+    });
+    let response = response(source.clone(), extent);
+    let retry = Callback::new(move |()| retries.update(|count| *count += 1));
     let render = move |body: Body| {
-        if let (Ok(request), Ok(body)) = (request().1, body.clone()) {
+        if let (Ok(request), Ok(body)) = (source.get_untracked().1, body.clone()) {
             provide_context(LoadedQuery { request, body, again: retry });
         }
         show(body, retry)

@@ -27,6 +27,7 @@ pub mod organisation;
 pub mod playbooks;
 pub mod report;
 pub mod reports;
+mod response;
 pub mod scans;
 pub mod schedules;
 pub mod site_tree;
@@ -41,9 +42,9 @@ pub use error::ApiError;
 pub use http::send;
 pub use live::{Live, PollRate, keep_current};
 pub use load::{
-    RenderHost, load, load_again, load_every_page, load_every_page_quietly, load_or, load_quietly,
-    load_result, reloader,
+    load, load_again, load_every_page, load_every_page_quietly, load_or, load_quietly, load_result, reloader,
 };
+pub use response::{RenderHost, provide_page_queries};
 pub use socket::{SocketState, follow_scan};
 
 #[cynic::schema("parapet")]
