@@ -19,6 +19,7 @@ test("a change by someone else keeps the focus, the selection and what is typed"
   const { id } = await api.rest("/security/findings", { title: "First", severity: "low" });
   await visit(page, "/findings?status=any");
   await page.keyboard.type("jx?");
+  await page.getByText("1 finding selected").click();
   await page.getByLabel("Reason").fill("Half a thought");
   await findingRows(page).getByRole("link").focus();
   await api.rest("/security/findings", { title: "Second", severity: "high" });

@@ -35,16 +35,22 @@ async function everyPage(api: Api, shop: string): Promise<[string, string][]> {
     cron: "0 3 29 2 *",
     timeZone: "Asia/Tokyo",
   });
-  const actions = [
-    { type: "tag", tags: ["triage"] },
-    { type: "assign", assignee: ADMIN.email },
-    { type: "run_playbook", playbook },
-  ];
+  const actions = [{ type: "tag", tags: ["triage"] }];
   const rule = await api.rest("/triggers", {
     name: "Mark them",
     event: "finding.new",
     condition: "finding.cwe == 0",
     actions,
+  });
+  // Each of its actions loads a menu of its own.
+  const idle = await api.rest("/triggers", {
+    name: "Hand over",
+    event: "finding.new",
+    enabled: false,
+    actions: [
+      { type: "assign", assignee: ADMIN.email },
+      { type: "run_playbook", playbook },
+    ],
   });
   const entered = await api.rest("/security/findings", { title: HOSTILE, severity: "low", url: LONG_URL });
   const preview = await api.upload(reportOf([hostileFinding()]));
@@ -109,6 +115,7 @@ async function everyPage(api: Api, shop: string): Promise<[string, string][]> {
     ["/triggers/new", "Signing secret"],
     [`/triggers/${rule.id}`, "跨站脚本"],
     [`/triggers/${rule.id}/edit`, "Separated by commas"],
+    [`/triggers/${idle.id}/edit`, "Choose a member"],
     ["/triggers/ci-gate", "preview of https://shop.test/"],
     ["/checks", "Server-side request forgery"],
     ["/settings/api-keys", "Nightly build"],

@@ -5,7 +5,6 @@ use std::net::IpAddr;
 use async_graphql::{ID, InputObject, SimpleObject};
 use chrono::{DateTime, TimeDelta, Utc};
 use parapet_entity::{
-    AllTenants,
     invitation::{Column, Entity, Model},
     user,
 };
@@ -134,7 +133,7 @@ pub async fn accept(
     from: IpAddr,
 ) -> Result<Session> {
     const SPENT: Error = Error::LinkInvalid("invitation");
-    let row = find_open(platform, token).await?.ok_or(SPENT)?;
+    let row = auth::find_open_invitation(platform, token).await?.ok_or(SPENT)?;
     // Hashing is slow, so it comes after the link is checked and before the transaction begins.
     let hash = auth::hash_new(platform, Lane::Member(row.org_id), &row.email, password).await?;
 
@@ -152,14 +151,6 @@ pub async fn accept(
     let session = auth::sign_in(platform, &txn, &user, from).await?;
     txn.commit().await?;
     Ok(session)
-}
-
-/// The invitation with this token, if it can still be accepted.
-pub(crate) async fn find_open(platform: &Platform, token: &SecretString) -> Result<Option<Model>> {
-    let open = Entity::find(AllTenants)
-        .filter(Column::TokenHash.eq(Link::hash(token)))
-        .filter(Column::ExpiresAt.gt(platform.now()));
-    Ok(open.one(platform.db.read()).await?)
 }
 
 fn describe(row: &Model) -> String {

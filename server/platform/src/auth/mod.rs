@@ -18,14 +18,14 @@ use std::time::Duration;
 use secrecy::SecretString;
 use uuid::Uuid;
 
-pub(crate) use self::recovery::end_sessions;
 pub(crate) use self::{
     addresses::{account_named, refuse_shared_password},
     identify::{confirm, unattended_actor},
     limits::{count_login_test, count_sso_redirect, refund_sso_redirect},
+    link_holder::find_open_invitation,
     login::{check_password, requires_sso, sign_in, sign_in_by_sso},
     passwords::{Lane, hash_new},
-    recovery::find_valid_reset,
+    recovery::{end_sessions, find_valid_reset},
     sessions::{delete_expired_sessions, lock_user},
 };
 pub use self::{

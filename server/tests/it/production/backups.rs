@@ -55,6 +55,17 @@ async fn a_backup_restores_whole_into_either_database_but_revives_no_session(sto
 }
 
 #[apply(on_both_stores)]
+async fn a_backup_that_an_earlier_release_wrote_restores_whole(stores: Stores) {
+    let earlier = Path::new(fixture::DIRECTORY).join(FIXTURE);
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, fixture::unpack(&earlier.join("backup.gz"))).unwrap();
+    let ran = restore(&stores, file.path(), &[], &[]).await;
+    assert_eq!(ran.code, Some(0), "{ran:?}");
+    let record: Record = serde_json::from_slice(&fixture::unpack(&earlier.join("sqlite.json.gz"))).unwrap();
+    record.assert_whole(&stores, SECRET_KEY).await;
+}
+
+#[apply(on_both_stores)]
 async fn reseal_retires_the_old_secret_and_reports_what_it_could_not_read(stores: Stores) {
     let elsewhere = reseal(&Stores::new(Setup::Embedded).await, "new", SECRET_KEY).await;
     assert!(elsewhere.code != Some(0) && elsewhere.stderr.contains("no organisation"), "{elsewhere:?}");

@@ -1,6 +1,11 @@
 //! Databases written by earlier versions, which every later version must open intact. A fixture is never changed.
 
-use std::{collections::BTreeMap, fs::File, io::Read, path::PathBuf};
+use std::{
+    collections::BTreeMap,
+    fs::File,
+    io::Read,
+    path::{Path, PathBuf},
+};
 
 use chrono::TimeDelta;
 use flate2::read::GzDecoder;
@@ -34,12 +39,14 @@ pub fn files(name: &str, stores: &Stores) -> [PathBuf; 2] {
     [format!("{kind}.gz"), format!("{kind}.json.gz")].map(|file| [DIRECTORY, name, &file].iter().collect())
 }
 
+pub fn unpack(file: &Path) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    GzDecoder::new(File::open(file).unwrap()).read_to_end(&mut bytes).unwrap();
+    bytes
+}
+
 pub fn load(name: &str, stores: &Stores) -> Record {
-    let [image, record] = files(name, stores).map(|file| {
-        let mut bytes = Vec::new();
-        GzDecoder::new(File::open(file).unwrap()).read_to_end(&mut bytes).unwrap();
-        bytes
-    });
+    let [image, record] = files(name, stores).map(|file| unpack(&file));
     stores.load_image(&image);
     serde_json::from_slice(&record).unwrap()
 }

@@ -174,7 +174,8 @@ impl Reply {
     #[track_caller]
     pub fn refusal(&self, status: u16, code: &str) -> &str {
         assert_eq!((self.status, self.body["code"].as_str()), (status, Some(code)), "{}", self.text);
-        assert_eq!(self.body.as_object().unwrap().len(), 2, "{}", self.text);
+        let has_other_fields = code == "invalid_field" && self.body["other_fields"][0].is_object();
+        assert_eq!(self.body.as_object().unwrap().len(), 2 + usize::from(has_other_fields), "{}", self.text);
         self.str("detail")
     }
 
