@@ -8,7 +8,7 @@ use crate::support::{App, strings};
 async fn every_invalid_field_of_a_request_is_named(stores: Stores) {
     let app = App::without_worker(&stores).await;
     let admin = app.admin().await;
-    let check = |name: &str| json!({"name": name, "path": "no slash", "status": [200]});
+    let check = |name: &str| json!({"name": name, "path": "https://other.test/", "status": [200]});
     let cases: [(&str, Value, &[&str]); 10] = [
         (
             "/security/targets",

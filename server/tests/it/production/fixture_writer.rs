@@ -19,12 +19,17 @@ use crate::{
         notes::{ALICE, BOB, Notes},
         parapet_on,
         receiver::{Receiver, answer},
+        results::nuclei,
         run, strings,
         surface::Surface,
     },
 };
 
-const LISTS: [&str; 9] = [
+const LISTS: [&str; 13] = [
+    "/security/applications",
+    "/security/imports",
+    "/security/triage-rules",
+    "/reports/schedules",
     "/security/scans",
     "/security/findings",
     "/security/targets",
@@ -125,6 +130,8 @@ async fn use_everything(stores: &Stores) -> String {
             json!({"type": "github", "url": github.url, "repository": "acme/shop", "token": "t"}),
         )
         .await;
+    owner.post("/security/applications", json!({"name": "Notes", "targets": [notes.url]})).await.expect(201);
+    owner.import(nuclei(2)).await;
     let finding = owner.enter("跨站脚本 \"quoted\"", "high").await;
     let accepted = json!({"status": "accepted", "reason": "Behind the VPN", "accepted_until": "2099-06-30"});
     eventually("the issue", async || stores.number("SELECT count(*) FROM finding_issues") > 0).await;
