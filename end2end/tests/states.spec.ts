@@ -96,7 +96,7 @@ test("a next run is never shown in the past", async ({ page, api, parapet }) => 
 test("a menu has every application, however many pages they fill", async ({ page, api }) => {
   test.slow();
   for (let number = 1; number <= 201; number++)
-    await api.rest("/security/applications", { name: `Site ${number}` });
+    await api.rest("/security/applications", { name: `Site ${String(number)}` });
   await visit(page, "/findings");
   const options = page.getByRole("search").getByLabel("Application").getByRole("option", { name: /^Site/ });
   await expect(options).toHaveCount(201);
