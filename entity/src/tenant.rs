@@ -129,4 +129,5 @@ macro_rules! scoped_to_applications {
     };
 }
 
-pub(crate) use {scoped_to_applications, scoped_to_tenant};
+pub(crate) use scoped_to_applications;
+pub(crate) use scoped_to_tenant;

@@ -1,14 +1,17 @@
 //! The HTML documents that the server sends: the dashboard, the sign-in pages and the GraphQL IDE.
 
-use leptos::nonce::use_nonce;
-use leptos::prelude::*;
+use leptos::{nonce::use_nonce, prelude::*};
 use leptos_meta::MetaTags;
 
-use crate::App;
 pub use crate::pages::redeem::Purpose;
-use crate::pages::redeem::Redeem;
-use crate::pages::sign_in::{Resume, SignIn, Unavailable};
-use crate::pages::sso_sign_in::SsoSignIn;
+use crate::{
+    App,
+    pages::{
+        redeem::Redeem,
+        sign_in::{Resume, SignIn, Unavailable},
+        sso_sign_in::SsoSignIn,
+    },
+};
 
 /// Where the server keeps the files of `assets/`, the styles and the WebAssembly.
 #[derive(Clone, Copy)]

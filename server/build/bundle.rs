@@ -1,8 +1,6 @@
 //! Compresses the dashboard's files, hashes them, and writes the Rust table that embeds them.
 
-use std::fmt::Write;
-use std::fs;
-use std::path::Path;
+use std::{fmt::Write, fs, path::Path};
 
 use anyhow::{Context, Result, bail};
 use parapet_squeeze::compress;

@@ -4,13 +4,14 @@ mod bundle;
 mod linker;
 mod wasm;
 
-use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::bundle::Bundle;
-use crate::wasm::Toolchain;
+use crate::{bundle::Bundle, wasm::Toolchain};
 
 const NO_TOOLCHAIN: &str = "no WebAssembly toolchain was found: \
     run `rustup target add wasm32-unknown-unknown`, or build with scripts/run";

@@ -1,8 +1,10 @@
 //! Compiles the `frontend` crate for the browser and generates its JavaScript bindings.
 
-use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::{env, fs};
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
 
 use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};

@@ -8,9 +8,8 @@ use parapet_graphql::{PracticeTarget, Schema};
 use parapet_platform::{Clock, Platform};
 use parapet_practice::Shop;
 
-use crate::practice_shops;
 use crate::{
-    connections, graphql, monitoring, perimeter,
+    connections, graphql, monitoring, perimeter, practice_shops,
     process::{self, Process},
     rest,
     settings::Settings,

@@ -1,9 +1,11 @@
 //! Previewing and scanning the operations of an API description.
 
-use super::credentials::TargetAuthInput;
-use super::journal::Writes;
-use super::scans::{Depth, ScanId};
-use super::schema;
+use super::{
+    credentials::TargetAuthInput,
+    journal::Writes,
+    scans::{Depth, ScanId},
+    schema,
+};
 
 #[derive(cynic::QueryVariables)]
 pub struct ApiScanVariables {

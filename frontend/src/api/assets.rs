@@ -2,9 +2,7 @@
 
 use cynic::Id;
 
-use super::account::Permissions;
-use super::scans::ScanId;
-use super::{DateTime, IdVariablesFields, PageInfo, schema};
+use super::{DateTime, IdVariablesFields, PageInfo, account::Permissions, scans::ScanId, schema};
 
 #[derive(cynic::QueryVariables)]
 pub struct AssetListVariables {

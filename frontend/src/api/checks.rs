@@ -2,8 +2,7 @@
 
 use cynic::Id;
 
-use super::scans::Depth;
-use super::schema;
+use super::{scans::Depth, schema};
 
 #[derive(cynic::QueryFragment)]
 #[cynic(graphql_type = "Query")]

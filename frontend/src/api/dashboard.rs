@@ -3,12 +3,15 @@
 use chrono::NaiveDate;
 use cynic::Id;
 
-use super::account::{Permissions, Usage};
-use super::coverage::LatestCoverage;
-use super::findings::{Severity, SeverityCounts};
-use super::scans::{ScanId, ScanRow};
-use super::targets::Importance;
-use super::{DateTime, PageInfo, schema};
+use super::{
+    DateTime, PageInfo,
+    account::{Permissions, Usage},
+    coverage::LatestCoverage,
+    findings::{Severity, SeverityCounts},
+    scans::{ScanId, ScanRow},
+    schema,
+    targets::Importance,
+};
 
 #[derive(cynic::QueryVariables)]
 pub struct PeriodVariables {

@@ -2,9 +2,10 @@
 
 use cynic::Id;
 
-use super::account::Permissions;
-use super::targets::ProofStatus;
-use super::{DateTime, IdVariablesFields, PageInfo, PageVariablesFields, PagedVariablesFields, schema};
+use super::{
+    DateTime, IdVariablesFields, PageInfo, PageVariablesFields, PagedVariablesFields, account::Permissions,
+    schema, targets::ProofStatus,
+};
 
 #[derive(cynic::QueryFragment)]
 #[cynic(graphql_type = "Query", variables = "PageVariables")]

@@ -2,8 +2,7 @@
 
 use cynic::Id;
 
-use super::findings::FindingRow;
-use super::schema;
+use super::{findings::FindingRow, schema};
 
 #[derive(cynic::QueryVariables)]
 pub struct EventVariables {

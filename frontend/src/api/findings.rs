@@ -2,10 +2,13 @@
 
 use cynic::Id;
 
-use super::account::{Assignee, Permissions};
-use super::applications::ApplicationRef;
-use super::triage::HistoryEntryConnection;
-use super::{DateTime, PageInfo, schema};
+use super::{
+    DateTime, PageInfo,
+    account::{Assignee, Permissions},
+    applications::ApplicationRef,
+    schema,
+    triage::HistoryEntryConnection,
+};
 
 #[derive(cynic::QueryVariables)]
 pub struct FindingListVariables {

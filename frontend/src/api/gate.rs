@@ -2,10 +2,13 @@
 
 use cynic::Id;
 
-use super::account::{Deployment, Permissions};
-use super::playbooks::FailOn;
-use super::scans::Depth;
-use super::{DateTime, PageInfo, PageVariablesFields, schema};
+use super::{
+    DateTime, PageInfo, PageVariablesFields,
+    account::{Deployment, Permissions},
+    playbooks::FailOn,
+    scans::Depth,
+    schema,
+};
 
 #[derive(cynic::QueryFragment)]
 #[cynic(graphql_type = "Query")]

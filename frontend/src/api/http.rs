@@ -3,8 +3,7 @@
 use cynic::Operation;
 use futures::future::LocalBoxFuture;
 use gloo_net::http::{Request, Response};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use serde::{Serialize, de::DeserializeOwned};
 
 use super::error::{ApiError, decode};
 use crate::{browser, paths};

@@ -2,10 +2,13 @@
 
 use cynic::Id;
 
-use super::applications::ApplicationRef;
-use super::findings::{FindingSource, Severity};
-use super::triage::FindingId;
-use super::{DateTime, IdVariablesFields, PageInfo, PageVariablesFields, schema};
+use super::{
+    DateTime, IdVariablesFields, PageInfo, PageVariablesFields,
+    applications::ApplicationRef,
+    findings::{FindingSource, Severity},
+    schema,
+    triage::FindingId,
+};
 
 #[derive(cynic::QueryVariables)]
 pub struct ImportVariables {

@@ -2,10 +2,10 @@
 
 use cynic::Id;
 
-use super::ApplicationPageVariablesFields;
-use super::findings::Severity;
-use super::report::AttackChain;
-use super::{DateTime, PageInfo, PageVariablesFields, schema};
+use super::{
+    ApplicationPageVariablesFields, DateTime, PageInfo, PageVariablesFields, findings::Severity,
+    report::AttackChain, schema,
+};
 
 #[derive(cynic::QueryFragment)]
 #[cynic(graphql_type = "Query", variables = "ApplicationPageVariables")]

@@ -2,8 +2,7 @@
 
 use cynic::Id;
 
-use super::account::Deployment;
-use super::{DateTime, IdVariablesFields, PageInfo, PageVariablesFields, schema};
+use super::{DateTime, IdVariablesFields, PageInfo, PageVariablesFields, account::Deployment, schema};
 
 #[derive(cynic::QueryFragment)]
 #[cynic(graphql_type = "Query", variables = "PageVariables")]

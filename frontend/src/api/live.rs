@@ -6,11 +6,11 @@ use futures_timer::Delay;
 use leptos::prelude::*;
 use serde::de::DeserializeOwned;
 
-use super::error::decode;
-use super::http::exchange;
-use super::load::LoadedQuery;
-use crate::browser;
-use crate::ui::{Notice, Tone};
+use super::{error::decode, http::exchange, load::LoadedQuery};
+use crate::{
+    browser,
+    ui::{Notice, Tone},
+};
 
 /// How often to poll. One query for a whole page costs less than a subscription for each of its rows.
 #[derive(Clone, Copy)]

@@ -1,7 +1,10 @@
 //! The organisation's plan and usage, its audit log, and the user's own password.
 
-use super::account::{Plan, Role, Usage};
-use super::{DateTime, PageInfo, schema};
+use super::{
+    DateTime, PageInfo,
+    account::{Plan, Role, Usage},
+    schema,
+};
 
 #[derive(cynic::QueryFragment)]
 #[cynic(graphql_type = "Query")]

@@ -2,14 +2,17 @@
 
 use cynic::Id;
 
-use super::access::AccessMatrix;
-use super::account::Permissions;
-use super::coverage::{ReachStatus, TestedInputs, UntestedInputs};
-use super::findings::{FindingConnection, Severity, SeverityCounts};
-use super::journal::{Journal, JournalSummary, LeftAlone, Writes};
-use super::playbooks::PlaybookRef;
-use super::scans::{Depth, ScanStatus};
-use super::{DateTime, IdVariablesFields, PageInfo, schema};
+use super::{
+    DateTime, IdVariablesFields, PageInfo,
+    access::AccessMatrix,
+    account::Permissions,
+    coverage::{ReachStatus, TestedInputs, UntestedInputs},
+    findings::{FindingConnection, Severity, SeverityCounts},
+    journal::{Journal, JournalSummary, LeftAlone, Writes},
+    playbooks::PlaybookRef,
+    scans::{Depth, ScanStatus},
+    schema,
+};
 
 #[derive(cynic::QueryFragment)]
 #[cynic(graphql_type = "Query", variables = "IdVariables")]

@@ -2,12 +2,10 @@
 
 use cynic::Id;
 
-use super::IdVariablesFields;
-use super::account::Permissions;
-use super::applications::ApplicationRef;
-use super::findings::SeverityCounts;
-use super::scans::ScanStatus;
-use super::{DateTime, PageInfo, PageVariablesFields, schema};
+use super::{
+    DateTime, IdVariablesFields, PageInfo, PageVariablesFields, account::Permissions,
+    applications::ApplicationRef, findings::SeverityCounts, scans::ScanStatus, schema,
+};
 
 #[derive(cynic::QueryFragment)]
 #[cynic(graphql_type = "Query", variables = "PageVariables")]

@@ -2,13 +2,16 @@
 
 use cynic::Id;
 
-use super::account::{Allowance, Deployment, Permissions};
-use super::coverage::TestedInputs;
-use super::credentials::TargetAuthInput;
-use super::findings::SeverityCounts;
-use super::journal::Writes;
-use super::report::Scan;
-use super::{DateTime, IdVariablesFields, PageInfo, schema};
+use super::{
+    DateTime, IdVariablesFields, PageInfo,
+    account::{Allowance, Deployment, Permissions},
+    coverage::TestedInputs,
+    credentials::TargetAuthInput,
+    findings::SeverityCounts,
+    journal::Writes,
+    report::Scan,
+    schema,
+};
 
 #[derive(cynic::QueryVariables, Clone, Default, PartialEq)]
 pub struct ScanListVariables {

@@ -2,12 +2,14 @@
 
 use cynic::Id;
 
-use super::PageVariablesFields;
-use super::account::Permissions;
-use super::coverage::TestedInputs;
-use super::playbooks::{Playbook, PlaybookRef};
-use super::scans::ScanStatus;
-use super::{DateTime, IdVariablesFields, PageInfo, PagedVariablesFields, schema};
+use super::{
+    DateTime, IdVariablesFields, PageInfo, PageVariablesFields, PagedVariablesFields,
+    account::Permissions,
+    coverage::TestedInputs,
+    playbooks::{Playbook, PlaybookRef},
+    scans::ScanStatus,
+    schema,
+};
 
 #[derive(cynic::QueryFragment)]
 #[cynic(graphql_type = "Query", variables = "PagedVariables")]

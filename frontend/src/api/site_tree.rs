@@ -1,7 +1,6 @@
 //! A scan's coverage, by origin and path.
 
-use super::findings::SeverityCounts;
-use super::{IdVariablesFields, schema};
+use super::{IdVariablesFields, findings::SeverityCounts, schema};
 
 #[derive(cynic::QueryFragment)]
 #[cynic(graphql_type = "Query", variables = "IdVariables")]

@@ -4,15 +4,15 @@ use std::time::Duration;
 
 use cynic::{Id, SubscriptionBuilder};
 use futures::StreamExt;
-use graphql_ws_client::Client;
-use graphql_ws_client::ws_stream_wasm::Connection;
+use graphql_ws_client::{Client, ws_stream_wasm::Connection};
 use leptos::prelude::window;
 use ws_stream_wasm::WsMeta;
 
-use super::events::{EventVariables, ScanEvent, ScanEvents};
-use super::http::renew_session;
-use crate::browser::Backoff;
-use crate::paths;
+use super::{
+    events::{EventVariables, ScanEvent, ScanEvents},
+    http::renew_session,
+};
+use crate::{browser::Backoff, paths};
 
 /// Pings find a connection that has died silently, and keep proxies from closing a quiet one.
 const PING_INTERVAL: Duration = Duration::from_secs(15);

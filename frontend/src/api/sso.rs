@@ -1,8 +1,11 @@
 //! The settings of single sign-on, and the user's own connection to the provider.
 
-use super::account::{Deployment, Role};
-use super::targets::ProofStatus;
-use super::{DateTime, schema};
+use super::{
+    DateTime,
+    account::{Deployment, Role},
+    schema,
+    targets::ProofStatus,
+};
 
 #[derive(cynic::QueryFragment)]
 #[cynic(graphql_type = "Query")]

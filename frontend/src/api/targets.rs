@@ -2,11 +2,14 @@
 
 use cynic::Id;
 
-use super::account::Permissions;
-use super::coverage::{Expectations, ExpectationsInput};
-use super::credentials::{HeaderInput, TargetAuthInput};
-use super::journal::Writes;
-use super::{DateTime, IdVariablesFields, PageInfo, schema};
+use super::{
+    DateTime, IdVariablesFields, PageInfo,
+    account::Permissions,
+    coverage::{Expectations, ExpectationsInput},
+    credentials::{HeaderInput, TargetAuthInput},
+    journal::Writes,
+    schema,
+};
 
 #[derive(cynic::QueryVariables)]
 pub struct TargetListVariables {

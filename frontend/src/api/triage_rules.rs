@@ -2,10 +2,13 @@
 
 use cynic::Id;
 
-use super::account::Permissions;
-use super::applications::ApplicationRef;
-use super::findings::{FindingStatus, Severity};
-use super::{DateTime, IdVariablesFields, PageInfo, PageVariablesFields, schema};
+use super::{
+    DateTime, IdVariablesFields, PageInfo, PageVariablesFields,
+    account::Permissions,
+    applications::ApplicationRef,
+    findings::{FindingStatus, Severity},
+    schema,
+};
 
 #[derive(cynic::QueryFragment)]
 #[cynic(graphql_type = "Query", variables = "PageVariables")]

@@ -2,9 +2,10 @@
 
 use cynic::Id;
 
-use super::ApplicationPageVariablesFields;
-use super::account::Permissions;
-use super::{DateTime, IdVariablesFields, PageInfo, PagedVariablesFields, schema};
+use super::{
+    ApplicationPageVariablesFields, DateTime, IdVariablesFields, PageInfo, PagedVariablesFields,
+    account::Permissions, schema,
+};
 
 #[derive(cynic::QueryFragment)]
 #[cynic(graphql_type = "Query", variables = "ApplicationPageVariables")]

@@ -4,10 +4,14 @@ use cynic::QueryBuilder;
 use leptos::prelude::*;
 use leptos_meta::Title;
 
-use crate::api::checks::{Check, CheckFamily, ChecksQuery};
-use crate::api::load;
-use crate::paths;
-use crate::ui::{Card, PageHeader, Snippet, prose};
+use crate::{
+    api::{
+        checks::{Check, CheckFamily, ChecksQuery},
+        load,
+    },
+    paths,
+    ui::{Card, PageHeader, Snippet, prose},
+};
 
 #[component]
 pub fn CheckList() -> AnyView {

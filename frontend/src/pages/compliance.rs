@@ -4,14 +4,17 @@ use cynic::QueryBuilder;
 use leptos::prelude::*;
 use leptos_meta::Title;
 
-use crate::api::reports::PostureVariables;
-use crate::api::reports::{ControlPosture, ControlStatus, FrameworkPosture, PostureQuery};
-use crate::api::{ApiError, load_or};
-use crate::paths;
-use crate::ui::{
-    Badge, Icon, Missing, Notice, PageHeader, SeverityTally, Time, Tone, plan_limit, route_id, table, text,
+use crate::{
+    api::{
+        ApiError, load_or,
+        reports::{ControlPosture, ControlStatus, FrameworkPosture, PostureQuery, PostureVariables},
+    },
+    paths,
+    ui::{
+        Badge, Icon, Missing, Notice, PageHeader, SeverityTally, Time, Tone, applications, plan_limit,
+        query_value, route_id, table, text,
+    },
 };
-use crate::ui::{applications, query_value};
 
 const SUMMARY: &str =
     "A scan is evidence, not an audit. It can show that a control has issues, and never that it is met.";

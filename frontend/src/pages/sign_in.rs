@@ -2,8 +2,10 @@
 
 use leptos::prelude::*;
 
-use crate::paths;
-use crate::ui::{Brand, Notice, Tone};
+use crate::{
+    paths,
+    ui::{Brand, Notice, Tone},
+};
 
 #[component]
 pub fn SignIn(next: String, secure_cookies: bool) -> AnyView {

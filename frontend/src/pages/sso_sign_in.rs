@@ -3,8 +3,10 @@
 use leptos::prelude::*;
 
 use super::sign_in::SignInLayout;
-use crate::paths;
-use crate::ui::{Notice, Tone, text};
+use crate::{
+    paths,
+    ui::{Notice, Tone, text},
+};
 
 #[component]
 pub fn SsoSignIn(next: String, problem: Option<String>) -> AnyView {

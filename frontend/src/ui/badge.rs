@@ -3,8 +3,10 @@
 use leptos::prelude::*;
 
 use super::{Icon, Tone};
-use crate::api::findings::{Severity, SeverityCounts};
-use crate::api::scans::ScanStatus;
+use crate::api::{
+    findings::{Severity, SeverityCounts},
+    scans::ScanStatus,
+};
 
 #[component]
 pub fn SeverityBadge(severity: Severity) -> AnyView {

@@ -3,8 +3,10 @@
 use leptos::prelude::*;
 
 use super::{Icon, SeverityBadge, text};
-use crate::api::report::{AttackChain, ChainStep};
-use crate::paths;
+use crate::{
+    api::report::{AttackChain, ChainStep},
+    paths,
+};
 
 /// With `scan`, each step links to that scan's proof.
 pub fn chain(chain: AttackChain, scan: Option<&str>) -> AnyView {

@@ -3,9 +3,7 @@
 use std::time::Duration;
 
 use futures_timer::Delay;
-use leptos::html::Code;
-use leptos::prelude::*;
-use leptos::task::spawn_local;
+use leptos::{html::Code, prelude::*, task::spawn_local};
 
 use super::{Icon, text};
 use crate::browser;

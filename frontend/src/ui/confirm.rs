@@ -1,7 +1,6 @@
 //! A button that asks before it does something that cannot be undone.
 
-use leptos::html::Dialog;
-use leptos::prelude::*;
+use leptos::{html::Dialog, prelude::*};
 
 use super::Submission;
 use crate::browser;

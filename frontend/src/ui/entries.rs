@@ -8,8 +8,10 @@ use serde::{Serialize, de::DeserializeOwned};
 use wasm_bindgen::JsCast;
 use web_sys::{FormData, HtmlFormElement};
 
-use crate::api::{self, ApiError, credentials::HeaderInput};
-use crate::browser;
+use crate::{
+    api::{self, ApiError, credentials::HeaderInput},
+    browser,
+};
 
 /// A snapshot of a form's values. Reading a wrong one notes an error, and [`Self::send`] returns them all.
 pub struct FormValues {

@@ -4,10 +4,8 @@ use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use web_sys::js_sys::RangeError;
 
-use super::Submission;
-use super::field::labelled;
-use crate::api::ApiError;
-use crate::browser;
+use super::{Submission, field::labelled};
+use crate::{api::ApiError, browser};
 
 #[component]
 pub fn FileField(

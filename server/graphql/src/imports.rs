@@ -1,8 +1,6 @@
 //! The root fields for imported and entered findings.
 
-use async_graphql::Context;
-use async_graphql::ID;
-use async_graphql::Object;
+use async_graphql::{Context, ID, Object};
 use parapet_platform::findings::{
     self,
     imports::{self, ImportOptions},

@@ -1,8 +1,9 @@
 //! The root fields for reports and compliance.
 
 use async_graphql::{Context, ID, Object};
-use parapet_platform::reports::schedules;
-use parapet_platform::{Error, compliance, reports, scan_records::ScanStatus, scans::ScanFilter};
+use parapet_platform::{
+    Error, compliance, reports, reports::schedules, scan_records::ScanStatus, scans::ScanFilter,
+};
 use parapet_reports::Format;
 
 use super::{

@@ -1,10 +1,9 @@
 //! The fields for triage, retests and managing scans.
 
 use async_graphql::{Context, ID, Object};
-use parapet_platform::findings::triage_rules;
 use parapet_platform::{
     IfMatch,
-    findings::{self, NewComment},
+    findings::{self, NewComment, triage_rules},
     scans::{self, RetestRequest},
 };
 use parapet_scanner::AuthFields;

@@ -2,16 +2,14 @@
 
 use std::{path::Path, time::Duration};
 
-use chrono::DateTime;
-use chrono::Utc;
+use chrono::{DateTime, Utc};
 use lettre::{
-    Address,
-    message::header::{HeaderName, HeaderValue},
-};
-use lettre::{
-    AsyncSmtpTransport, AsyncTransport, Message, Tokio1Executor,
+    Address, AsyncSmtpTransport, AsyncTransport, Message, Tokio1Executor,
     address::Envelope,
-    message::{Mailbox, MessageBuilder},
+    message::{
+        Mailbox, MessageBuilder,
+        header::{HeaderName, HeaderValue},
+    },
     transport::smtp::{
         self,
         client::{Certificate, Tls, TlsParameters},
@@ -21,8 +19,7 @@ use lettre::{
 use parapet_scanner::text;
 use url::Url;
 
-use crate::input;
-use crate::{Email, Error, Result};
+use crate::{Email, Error, Result, input};
 
 /// Limits one whole send, so that an unresponsive server cannot hold up a delivery worker.
 const TIMEOUT: Duration = Duration::from_secs(20);

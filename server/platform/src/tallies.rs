@@ -19,8 +19,7 @@ use sea_orm::{
 };
 use uuid::Uuid;
 
-use crate::store;
-use crate::{Platform, Result};
+use crate::{Platform, Result, store};
 use parapet_reports::FindingStatus;
 
 /// Well under either database's limit on parameters.

@@ -67,4 +67,5 @@ macro_rules! by_content {
     };
 }
 
-pub(crate) use {by_content, by_field};
+pub(crate) use by_content;
+pub(crate) use by_field;

@@ -9,21 +9,19 @@ use std::{
     },
 };
 
-use axum::extract::Path;
 use axum::{
     Form, Router,
-    extract::State,
+    extract::{Path, State},
     http::{HeaderMap, StatusCode, header},
     response::{Html, IntoResponse, Redirect, Response},
     routing::get,
 };
 
 use crate::{
-    HEADER_NAME, HEADER_VALUE, LOGIN_PATH, PASSWORD, Shared, TOKEN, USERNAME,
+    HEADER_NAME, HEADER_VALUE, LOGIN_PATH, OTHER_PASSWORD, OTHER_USERNAME, PASSWORD, Shared, TOKEN, USERNAME,
     layout::{Parameters, page, value},
     locked,
 };
-use crate::{OTHER_PASSWORD, OTHER_USERNAME};
 
 const COOKIE: &str = "shop_session";
 const MAX_SESSIONS: usize = 4096;

@@ -6,8 +6,7 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 
 use super::{Result, input::Query};
-use crate::credentials::Caller;
-use crate::state::AppState;
+use crate::{credentials::Caller, state::AppState};
 
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]

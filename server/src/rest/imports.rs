@@ -5,14 +5,17 @@ use axum::{
     extract::{Request, State},
     http::StatusCode,
 };
-use parapet_platform::findings::imports::{self, Import, ImportOptions, ImportSummary};
-use parapet_platform::findings::{self, Finding, NewFinding};
+use parapet_platform::findings::{
+    self, Finding, NewFinding,
+    imports::{self, Import, ImportOptions, ImportSummary},
+};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
-use super::{Result, input::Body, large_body::LargeText};
 use super::{
-    input::{Path, Query},
+    Result,
+    input::{Body, Path, Query},
+    large_body::LargeText,
     list::{List, list, list_query},
     version::Precondition,
 };

@@ -14,8 +14,7 @@ use super::{
     input::Query,
     list::{List, list, list_query},
 };
-use crate::credentials::Caller;
-use crate::state::AppState;
+use crate::{credentials::Caller, state::AppState};
 
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]

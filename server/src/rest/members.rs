@@ -2,14 +2,13 @@
 
 use axum::{Json, extract::State, http::StatusCode};
 use chrono::{DateTime, Utc};
-use parapet_platform::orgs::members::MemberChanges;
 use parapet_platform::{
     OrgId,
     auth::Link,
     invitations::{self, Invitation, NewInvitation},
     orgs::{
         self,
-        members::{self, Member},
+        members::{self, Member, MemberChanges},
     },
 };
 use secrecy::ExposeSecret;

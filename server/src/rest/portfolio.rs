@@ -1,7 +1,6 @@
 //! `/reports/portfolio` and `/reports/schedules`: the report for management, on request and by e-mail.
 
-use axum::response::Response;
-use axum::{Json, extract::State, http::StatusCode};
+use axum::{Json, extract::State, http::StatusCode, response::Response};
 use parapet_platform::reports::{
     self, PortfolioFormat, PortfolioRequest,
     schedules::{self, NewReportSchedule, ReportSchedule},

@@ -9,8 +9,10 @@ use super::{
     list::{List, list, list_query},
     version::{Precondition, Tagged},
 };
-use crate::credentials::Caller;
-use crate::{credentials::User, state::AppState};
+use crate::{
+    credentials::{Caller, User},
+    state::AppState,
+};
 
 list_query! {
     struct SchedulesQuery {

@@ -1,10 +1,9 @@
 //! Triage of findings: changes, comments, history, retests and the organisation's policy.
 
 use axum::{Json, extract::State, http::StatusCode};
-use parapet_platform::findings::Ticket;
 use parapet_platform::{
     OrgId,
-    findings::{self, Finding, FindingChange, HistoryEntry, NewComment, TriagePolicy},
+    findings::{self, Finding, FindingChange, HistoryEntry, NewComment, Ticket, TriagePolicy},
     scans::{self, Retest, RetestRequest},
 };
 use serde::{Deserialize, Serialize};

@@ -1,8 +1,12 @@
 //! Serves the files that the build script embedded, under a path that contains a hash of their contents.
 
-use axum::http::header::{ACCEPT_ENCODING, CACHE_CONTROL, CONTENT_ENCODING, CONTENT_TYPE, VARY};
-use axum::http::{HeaderMap, StatusCode, Uri};
-use axum::response::{IntoResponse, Redirect, Response};
+use axum::{
+    http::{
+        HeaderMap, StatusCode, Uri,
+        header::{ACCEPT_ENCODING, CACHE_CONTROL, CONTENT_ENCODING, CONTENT_TYPE, VARY},
+    },
+    response::{IntoResponse, Redirect, Response},
+};
 use parapet_frontend::document::Assets;
 
 struct Asset {

@@ -7,8 +7,7 @@ use leptos_axum::ResponseOptions;
 use parapet_frontend::RenderHost;
 use parapet_platform::Actor;
 
-use crate::graphql;
-use crate::state::AppState;
+use crate::{graphql, state::AppState};
 
 pub struct PageHost {
     pub state: AppState,

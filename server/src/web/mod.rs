@@ -6,8 +6,7 @@ mod pages;
 mod render;
 
 use any_spawner::Executor;
-use axum::Router;
-use axum::routing::get;
+use axum::{Router, routing::get};
 use parapet_frontend::paths;
 
 pub(crate) use self::pages::{ide, pass_through_page, sso_form};

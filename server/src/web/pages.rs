@@ -2,20 +2,17 @@
 
 use std::sync::Arc;
 
-use axum::extract::{Request, State};
-use axum::http::header::RETRY_AFTER;
-use axum::http::{StatusCode, Uri};
-use axum::response::{IntoResponse, Redirect, Response};
+use axum::{
+    extract::{Request, State},
+    http::{StatusCode, Uri, header::RETRY_AFTER},
+    response::{IntoResponse, Redirect, Response},
+};
 use leptos::prelude::{provide_context, use_context};
-use parapet_frontend::document::Purpose;
-use parapet_frontend::{RenderHost, document, paths};
+use parapet_frontend::{RenderHost, document, document::Purpose, paths};
 use parapet_platform::Actor;
 
-use super::assets::manifest;
-use super::host::PageHost;
-use super::render::render;
-use crate::credentials::session_from_cookie;
-use crate::state::AppState;
+use super::{assets::manifest, host::PageHost, render::render};
+use crate::{credentials::session_from_cookie, state::AppState};
 
 pub async fn dashboard(State(state): State<AppState>, request: Request) -> Response {
     let url = paths::destination(request.uri().path_and_query().map(|url| url.as_str())).to_owned();

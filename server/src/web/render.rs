@@ -1,11 +1,17 @@
 //! Renders a complete document, under a content security policy with a fresh nonce.
 
-use axum::extract::Request;
-use axum::http::HeaderValue;
-use axum::http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY};
-use axum::response::Response;
-use leptos::nonce::Nonce;
-use leptos::prelude::{AnyView, provide_context};
+use axum::{
+    extract::Request,
+    http::{
+        HeaderValue,
+        header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY},
+    },
+    response::Response,
+};
+use leptos::{
+    nonce::Nonce,
+    prelude::{AnyView, provide_context},
+};
 
 /// Waits for the page's queries instead of streaming, so that the page is readable without scripts and its status code
 /// can depend on the results.

@@ -3,8 +3,7 @@
 use parapet_platform::Role;
 use serde_json::{Value, json};
 
-use crate::support::{App, Client, Socket, shop};
-use crate::support::{receiver::Receiver, results::nuclei};
+use crate::support::{App, Client, Socket, receiver::Receiver, results::nuclei, shop};
 
 async fn enter_at(client: &Client, url: &str) -> Value {
     client

@@ -3,9 +3,7 @@
 use chrono::TimeDelta;
 use serde_json::json;
 
-use crate::support::strings;
-use crate::support::{App, shop};
-use crate::support::{mail::MailServer, results::HOSTILE};
+use crate::support::{App, mail::MailServer, results::HOSTILE, shop, strings};
 use parapet_platform::reports::schedules::send_due;
 
 #[apply(on_both_stores)]

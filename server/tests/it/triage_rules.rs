@@ -4,8 +4,7 @@ use chrono::TimeDelta;
 use parapet_platform::Role;
 use serde_json::{Value, json};
 
-use crate::support::App;
-use crate::support::results::nuclei;
+use crate::support::{App, results::nuclei};
 use parapet_platform::findings::expire_acceptances;
 
 const RULES: &str = "/security/triage-rules";

@@ -6,18 +6,26 @@ mod preview;
 mod source;
 
 use cynic::{MutationBuilder, QueryBuilder};
-use leptos::ev::SubmitEvent;
-use leptos::prelude::*;
+use leptos::{ev::SubmitEvent, prelude::*};
 use leptos_meta::Title;
 
-use super::credentials::{self, Credentials, OtherUsers, SavedCredentials};
-use super::scans::launch;
-use super::scans::limits::{self, Limits};
-use crate::api::account::{Plan, Quota};
-use crate::api::api_scans::{ApiPreview, ApiScanInput, ApiScanVariables, PreviewApi, StartApiScan};
-use crate::api::scans::{Depth, NewScanQuery, ScanId};
-use crate::api::{ApiError, load};
-use crate::ui::{FormValues, Notice, PageHeader, Section, Submission, Tone, query_value};
+use super::{
+    credentials::{self, Credentials, OtherUsers, SavedCredentials},
+    scans::{
+        launch,
+        limits::{self, Limits},
+    },
+};
+use crate::{
+    api::{
+        ApiError,
+        account::{Plan, Quota},
+        api_scans::{ApiPreview, ApiScanInput, ApiScanVariables, PreviewApi, StartApiScan},
+        load,
+        scans::{Depth, NewScanQuery, ScanId},
+    },
+    ui::{FormValues, Notice, PageHeader, Section, Submission, Tone, query_value},
+};
 
 #[component]
 pub fn ApiScan() -> AnyView {

@@ -2,9 +2,13 @@
 
 use leptos::prelude::*;
 
-use crate::api::api_scans::{ApiPreview, OperationPreview, Treatment};
-use crate::api::scans::Depth;
-use crate::ui::{Badge, Card, Icon, ListFilter, Notice, Snippet, Tone, filtered_list, prose, text};
+use crate::{
+    api::{
+        api_scans::{ApiPreview, OperationPreview, Treatment},
+        scans::Depth,
+    },
+    ui::{Badge, Card, Icon, ListFilter, Notice, Snippet, Tone, filtered_list, prose, text},
+};
 
 pub fn card(ApiPreview { title, format, target, operations }: ApiPreview, depth: Depth) -> AnyView {
     let extent = format!("{} at {} depth", text::count(operations.len() as i32, "operation"), depth.label());

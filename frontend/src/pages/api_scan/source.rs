@@ -2,12 +2,11 @@
 
 use leptos::prelude::*;
 
-use crate::api::ApiError;
-use crate::api::api_scans::ApiScanInput;
-use crate::pages::credentials::LoginTestTarget;
-use crate::pages::scans::launch;
-use crate::ui::TargetField;
-use crate::ui::{Choice, Field, FileField, FormValues, Section, Submission, TextArea, read_file};
+use crate::{
+    api::{ApiError, api_scans::ApiScanInput},
+    pages::{credentials::LoginTestTarget, scans::launch},
+    ui::{Choice, Field, FileField, FormValues, Section, Submission, TargetField, TextArea, read_file},
+};
 
 const SOURCE: &str = "source";
 const FILE: &str = "spec-file";

@@ -4,13 +4,16 @@ use cynic::QueryBuilder;
 use leptos::prelude::*;
 use leptos_meta::Title;
 
-use crate::api::applications::{Application, ApplicationPageQuery, ApplicationPart, PostureVariables};
-use crate::api::gate::Verdict;
-use crate::api::load;
-use crate::pages::findings::FindingTable;
-use crate::pages::{home, reports};
-use crate::paths;
-use crate::ui::{Card, PageHeader, StatusBadge, Time, facts, route_id, text};
+use crate::{
+    api::{
+        applications::{Application, ApplicationPageQuery, ApplicationPart, PostureVariables},
+        gate::Verdict,
+        load,
+    },
+    pages::{findings::FindingTable, home, reports},
+    paths,
+    ui::{Card, PageHeader, StatusBadge, Time, facts, route_id, text},
+};
 
 #[component]
 pub fn ApplicationPage() -> AnyView {

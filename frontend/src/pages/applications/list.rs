@@ -4,10 +4,15 @@ use cynic::QueryBuilder;
 use leptos::prelude::*;
 use leptos_meta::Title;
 
-use crate::api::applications::{Application, ApplicationListQuery};
-use crate::api::{PageVariables, load};
-use crate::paths;
-use crate::ui::{Empty, Icon, PageHeader, SeverityTally, pages, query_value, table, text};
+use crate::{
+    api::{
+        PageVariables,
+        applications::{Application, ApplicationListQuery},
+        load,
+    },
+    paths,
+    ui::{Empty, Icon, PageHeader, SeverityTally, pages, query_value, table, text},
+};
 
 #[component]
 pub fn ApplicationList() -> AnyView {

@@ -3,9 +3,14 @@
 use cynic::MutationBuilder;
 use leptos::prelude::*;
 
-use crate::api::domains::{DomainImport, ImportDomains, ListVariables};
-use crate::api::{ApiError, send};
-use crate::ui::{FileField, FormValues, Notice, Submission, TextArea, Tone, read_file, text};
+use crate::{
+    api::{
+        ApiError,
+        domains::{DomainImport, ImportDomains, ListVariables},
+        send,
+    },
+    ui::{FileField, FormValues, Notice, Submission, TextArea, Tone, read_file, text},
+};
 
 /// Increments `changes` after each successful submission.
 pub fn form(changes: RwSignal<u32>) -> AnyView {

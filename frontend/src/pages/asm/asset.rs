@@ -6,14 +6,17 @@ use leptos_meta::Title;
 use leptos_router::hooks::use_navigate;
 
 use super::{assets, changes};
-use crate::api::assets::{
-    AssetCertificate, AssetQuery, AssetService, ChangesQuery, ChangesVariables, ScanAsset,
-};
-use crate::api::{IdVariables, load, load_or, send};
-use crate::paths;
-use crate::ui::{
-    Badge, Card, Icon, Notice, PageHeader, Submission, Time, Tone, facts, for_analysts, query_value,
-    route_id, table, text,
+use crate::{
+    api::{
+        IdVariables,
+        assets::{AssetCertificate, AssetQuery, AssetService, ChangesQuery, ChangesVariables, ScanAsset},
+        load, load_or, send,
+    },
+    paths,
+    ui::{
+        Badge, Card, Icon, Notice, PageHeader, Submission, Time, Tone, facts, for_analysts, query_value,
+        route_id, table, text,
+    },
 };
 
 #[component]

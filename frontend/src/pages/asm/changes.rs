@@ -4,10 +4,15 @@ use cynic::{Id, QueryBuilder};
 use leptos::prelude::*;
 use leptos_meta::Title;
 
-use crate::api::assets::{AssetChange, AssetChangeKind, ChangesQuery, ChangesVariables};
-use crate::api::{PollRate, keep_current, load_or};
-use crate::paths;
-use crate::ui::{Badge, Empty, Icon, Time, Tone, pages, query_value, table, text};
+use crate::{
+    api::{
+        PollRate,
+        assets::{AssetChange, AssetChangeKind, ChangesQuery, ChangesVariables},
+        keep_current, load_or,
+    },
+    paths,
+    ui::{Badge, Empty, Icon, Time, Tone, pages, query_value, table, text},
+};
 
 #[component]
 pub fn ChangeList() -> AnyView {

@@ -6,16 +6,21 @@ use leptos_meta::Title;
 use leptos_router::hooks::use_navigate;
 
 use super::runs;
-use crate::api::domains::{
-    DeleteDomain, DiscoverDomain, Domain, DomainQuery, IntervalVariables, UpdateDomain, VerifyDomain,
-};
-use crate::api::targets::ProofStatus;
-use crate::api::{IdVariables, load_or, reloader, send};
-use crate::api::{PollRate, keep_current};
-use crate::pages::targets::proof_badge;
-use crate::paths;
-use crate::ui::{
-    Card, Confirm, Field, FormValues, Notice, PageHeader, Snippet, Submission, Tone, for_analysts, route_id,
+use crate::{
+    api::{
+        IdVariables, PollRate,
+        domains::{
+            DeleteDomain, DiscoverDomain, Domain, DomainQuery, IntervalVariables, UpdateDomain, VerifyDomain,
+        },
+        keep_current, load_or, reloader, send,
+        targets::ProofStatus,
+    },
+    pages::targets::proof_badge,
+    paths,
+    ui::{
+        Card, Confirm, Field, FormValues, Notice, PageHeader, Snippet, Submission, Tone, for_analysts,
+        route_id,
+    },
 };
 
 #[component]

@@ -5,12 +5,17 @@ use leptos::prelude::*;
 use leptos_meta::Title;
 
 use super::{add, runs};
-use crate::api::account::PermissionsQuery;
-use crate::api::domains::{Domain, DomainListQuery};
-use crate::api::{PageVariables, PollRate, keep_current, load_again, load_quietly};
-use crate::pages::targets::proof_badge;
-use crate::paths;
-use crate::ui::{Empty, Icon, Time, pages, query_value, table, text};
+use crate::{
+    api::{
+        PageVariables, PollRate,
+        account::PermissionsQuery,
+        domains::{Domain, DomainListQuery},
+        keep_current, load_again, load_quietly,
+    },
+    pages::targets::proof_badge,
+    paths,
+    ui::{Empty, Icon, Time, pages, query_value, table, text},
+};
 
 #[component]
 pub fn DomainList() -> AnyView {

@@ -10,14 +10,14 @@ mod runs;
 
 use leptos::prelude::*;
 
-pub use self::asset::AssetPage;
-pub use self::assets::AssetList;
-pub use self::changes::ChangeList;
-pub use self::domain::DomainPage;
-pub use self::domains::DomainList;
-use crate::api::ApiError;
-use crate::paths;
-use crate::ui::{PageHeader, plan_limit, tabs};
+pub use self::{
+    asset::AssetPage, assets::AssetList, changes::ChangeList, domain::DomainPage, domains::DomainList,
+};
+use crate::{
+    api::ApiError,
+    paths,
+    ui::{PageHeader, plan_limit, tabs},
+};
 
 const SUMMARY: &str = "The hosts under your domains, and what changes there.";
 

@@ -3,11 +3,16 @@
 use cynic::{Id, QueryBuilder};
 use leptos::prelude::*;
 
-use crate::api::domains::{DiscoveryRun, DiscoveryStatus, RunsQuery, SourceStatus};
-use crate::api::scans::ScanStatus;
-use crate::api::{PagedVariables, PollRate, keep_current, load_again};
-use crate::paths;
-use crate::ui::{Card, Empty, Icon, StatusBadge, Time, facts, pages, query_value, table, text};
+use crate::{
+    api::{
+        PagedVariables, PollRate,
+        domains::{DiscoveryRun, DiscoveryStatus, RunsQuery, SourceStatus},
+        keep_current, load_again,
+        scans::ScanStatus,
+    },
+    paths,
+    ui::{Card, Empty, Icon, StatusBadge, Time, facts, pages, query_value, table, text},
+};
 
 pub fn is_in_progress(run: &DiscoveryRun) -> bool {
     matches!(run.status, DiscoveryStatus::Queued | DiscoveryStatus::Running)

@@ -3,10 +3,15 @@
 use cynic::MutationBuilder;
 use leptos::prelude::*;
 
-use crate::api::credentials::{LoginTest, TargetAuthInput, TestLogin, TestLoginInput, TestLoginVariables};
-use crate::api::{ApiError, send};
-use crate::pages::scans::launch;
-use crate::ui::{FormValues, Notice, Submission, Tone, prose};
+use crate::{
+    api::{
+        ApiError,
+        credentials::{LoginTest, TargetAuthInput, TestLogin, TestLoginInput, TestLoginVariables},
+        send,
+    },
+    pages::scans::launch,
+    ui::{FormValues, Notice, Submission, Tone, prose},
+};
 
 /// Where a login is tested.
 pub struct LoginTestTarget {

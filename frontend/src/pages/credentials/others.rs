@@ -3,9 +3,10 @@
 use leptos::prelude::*;
 
 use super::{KEEP, LoginTestTarget, METHOD, NONE, login_test, user};
-use crate::api::ApiError;
-use crate::api::credentials::TargetAuthInput;
-use crate::ui::{Checkbox, FormValues, Menu, Section, Submission, query_value, repeated, text};
+use crate::{
+    api::{ApiError, credentials::TargetAuthInput},
+    ui::{Checkbox, FormValues, Menu, Section, Submission, query_value, repeated, text},
+};
 
 const LIST: &str = "other_users";
 const REMOVE: &str = "remove-other-users";

@@ -2,8 +2,10 @@
 
 use leptos::prelude::*;
 
-use crate::api::credentials::{LoginType, TargetAuthInput};
-use crate::ui::{Field, FormValues, Submission};
+use crate::{
+    api::credentials::{LoginType, TargetAuthInput},
+    ui::{Field, FormValues, Submission},
+};
 
 /// The value, label and explanation of each way to sign in.
 pub const METHODS: [(&str, &str, &str); 8] = [

@@ -4,21 +4,27 @@ use cynic::{Id, QueryBuilder};
 use leptos::prelude::*;
 use leptos_meta::Title;
 
-use super::history::history;
-use super::proof::exchange;
-use super::retest::retest;
-use super::table::location;
-use super::table::overdue;
-use super::triage_form;
-use super::{entry, tickets::tickets};
-use crate::api::findings::FindingReporter;
-use crate::api::findings::{Finding, FindingQuery, FindingSource, FindingVariables};
-use crate::api::triage::Retest;
-use crate::api::{load, reloader};
-use crate::paths;
-use crate::ui::applications;
-use crate::ui::end_of_period;
-use crate::ui::{Card, PageHeader, SeverityBadge, Snippet, Time, prose, query_value, route_id, text};
+use super::{
+    entry,
+    history::history,
+    proof::exchange,
+    retest::retest,
+    table::{location, overdue},
+    tickets::tickets,
+    triage_form,
+};
+use crate::{
+    api::{
+        findings::{Finding, FindingQuery, FindingReporter, FindingSource, FindingVariables},
+        load, reloader,
+        triage::Retest,
+    },
+    paths,
+    ui::{
+        Card, PageHeader, SeverityBadge, Snippet, Time, applications, end_of_period, prose, query_value,
+        route_id, text,
+    },
+};
 
 #[component]
 pub fn FindingPage() -> AnyView {

@@ -6,13 +6,19 @@ use leptos_meta::Title;
 use leptos_router::hooks::use_navigate;
 
 use super::import::for_analysts;
-use crate::api::findings::{Finding, FindingQuery, FindingVariables, Severity};
-use crate::api::imports::{DeleteFinding, EnterFinding, EnterFindingInput, EnterVariables};
-use crate::api::triage::{ChangeFindings, ChangeVariables, FindingChangeInput, FindingDetailsInput};
-use crate::api::{ApiError, IdVariables, load, send};
-use crate::paths;
-use crate::ui::applications;
-use crate::ui::{Confirm, Field, FormValues, Locked, Menu, PageHeader, Submission, TextArea, route_id};
+use crate::{
+    api::{
+        ApiError, IdVariables,
+        findings::{Finding, FindingQuery, FindingVariables, Severity},
+        imports::{DeleteFinding, EnterFinding, EnterFindingInput, EnterVariables},
+        load, send,
+        triage::{ChangeFindings, ChangeVariables, FindingChangeInput, FindingDetailsInput},
+    },
+    paths,
+    ui::{
+        Confirm, Field, FormValues, Locked, Menu, PageHeader, Submission, TextArea, applications, route_id,
+    },
+};
 
 #[component]
 pub fn NewFinding() -> AnyView {

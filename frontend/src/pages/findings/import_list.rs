@@ -3,10 +3,15 @@
 use cynic::{MutationBuilder, QueryBuilder};
 use leptos::prelude::*;
 
-use crate::api::imports::{Import, ImportsQuery, UndoImport};
-use crate::api::{IdVariables, PageVariables, load_again, send};
-use crate::paths;
-use crate::ui::{Badge, Card, Confirm, Icon, Submission, Time, Tone, pages, query_value, table, text};
+use crate::{
+    api::{
+        IdVariables, PageVariables,
+        imports::{Import, ImportsQuery, UndoImport},
+        load_again, send,
+    },
+    paths,
+    ui::{Badge, Card, Confirm, Icon, Submission, Time, Tone, pages, query_value, table, text},
+};
 
 /// It loads again when `changes` is incremented.
 pub fn imports(changes: RwSignal<u32>, undone: impl Fn() + Copy + Send + Sync + 'static) -> AnyView {

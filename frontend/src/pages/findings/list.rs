@@ -1,25 +1,28 @@
 //! The findings of the organisation or of one scan, with their filters and bulk changes.
 
 use cynic::QueryBuilder;
-use leptos::prelude::*;
-use leptos::task::spawn_local;
-use leptos::task::spawn_local_scoped_with_cancellation;
+use leptos::{
+    prelude::*,
+    task::{spawn_local, spawn_local_scoped_with_cancellation},
+};
 use leptos_meta::Title;
 use leptos_router::hooks::use_query_map;
 
-use super::FindingTable;
-use super::filter::{self, Filter};
-use super::selection::Selection;
-use crate::api::findings::{FindingListQuery, Severity};
-use crate::api::{Live, PollRate, load};
-use crate::api::{
-    account::PermissionsQuery,
-    findings::{FindingRow, FindingTotalQuery},
-    load_quietly, send,
+use super::{
+    FindingTable,
+    filter::{self, Filter},
+    selection::Selection,
 };
-use crate::paths;
-use crate::ui::rebuilt;
-use crate::ui::{Empty, Icon, PageHeader, Pager, query_value, text};
+use crate::{
+    api::{
+        Live, PollRate,
+        account::PermissionsQuery,
+        findings::{FindingListQuery, FindingRow, FindingTotalQuery, Severity},
+        load, load_quietly, send,
+    },
+    paths,
+    ui::{Empty, Icon, PageHeader, Pager, query_value, rebuilt, text},
+};
 
 #[component]
 pub fn FindingList() -> AnyView {

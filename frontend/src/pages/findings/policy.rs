@@ -4,11 +4,16 @@ use cynic::{MutationBuilder, QueryBuilder};
 use leptos::prelude::*;
 use leptos_meta::Title;
 
-use crate::api::account::Role;
-use crate::api::triage::{PolicyQuery, PolicyVariables, SetPolicy, TriagePolicyInput};
-use crate::api::{ApiError, load};
-use crate::paths;
-use crate::ui::{Choice, Field, FormValues, PageHeader, Submission};
+use crate::{
+    api::{
+        ApiError,
+        account::Role,
+        load,
+        triage::{PolicyQuery, PolicyVariables, SetPolicy, TriagePolicyInput},
+    },
+    paths,
+    ui::{Choice, Field, FormValues, PageHeader, Submission},
+};
 
 const ONLY_ADMINS: &str = "only_admins_accept";
 

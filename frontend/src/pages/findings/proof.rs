@@ -1,12 +1,13 @@
 //! A request and its response, with the bytes that prove the finding highlighted.
 
-use leptos::html::Pre;
-use leptos::prelude::*;
+use leptos::{html::Pre, prelude::*};
 use wasm_bindgen::JsCast;
 use web_sys::HtmlElement;
 
-use crate::api::findings::{Exchange, ExchangeRole};
-use crate::ui::text;
+use crate::{
+    api::findings::{Exchange, ExchangeRole},
+    ui::text,
+};
 
 pub fn exchange(exchange: Exchange) -> AnyView {
     let (role, purpose) = match exchange.role {

@@ -3,9 +3,13 @@
 use cynic::{Id, MutationBuilder};
 use leptos::prelude::*;
 
-use crate::api::triage::{Retest, RetestFinding, RetestOutcome};
-use crate::api::{IdVariables, reloader, send};
-use crate::ui::{Notice, Submission, Tone, text};
+use crate::{
+    api::{
+        IdVariables, reloader, send,
+        triage::{Retest, RetestFinding, RetestOutcome},
+    },
+    ui::{Notice, Submission, Tone, text},
+};
 
 /// Returns the button, and the place for its result. `last` outlives the reload that follows a retest.
 pub fn retest(id: Id, last: RwSignal<Option<Retest>>) -> (AnyView, AnyView) {

@@ -4,16 +4,20 @@ use cynic::{MutationBuilder, QueryBuilder};
 use leptos::prelude::*;
 use leptos_meta::Title;
 
-use crate::api::findings::{FindingStatus, Severity};
-use crate::api::triage_rules::{
-    CreateRule, CreateTriageRuleInput, CreateVariables, DeleteRule, RulesQuery, TriageRule,
-};
-use crate::api::{ApiError, IdVariables, PageVariables, load, reloader, send};
-use crate::paths;
-use crate::ui::applications;
-use crate::ui::end_of_period;
-use crate::ui::{
-    Confirm, Empty, Field, FormValues, Icon, Menu, PageHeader, Submission, pages, query_value, table, text,
+use crate::{
+    api::{
+        ApiError, IdVariables, PageVariables,
+        findings::{FindingStatus, Severity},
+        load, reloader, send,
+        triage_rules::{
+            CreateRule, CreateTriageRuleInput, CreateVariables, DeleteRule, RulesQuery, TriageRule,
+        },
+    },
+    paths,
+    ui::{
+        Confirm, Empty, Field, FormValues, Icon, Menu, PageHeader, Submission, applications, end_of_period,
+        pages, query_value, table, text,
+    },
 };
 
 const DECISIONS: [FindingStatus; 2] = [FindingStatus::Accepted, FindingStatus::FalsePositive];

@@ -3,11 +3,11 @@
 use cynic::Id;
 use leptos::prelude::*;
 
-use crate::api::DateTime;
-use crate::api::findings::FindingRow;
-use crate::ui::{Badge, Icon, Time, Tone, has_passed};
-use crate::ui::{SeverityBadge, table_head, text};
-use crate::{browser, paths};
+use crate::{
+    api::{DateTime, findings::FindingRow},
+    browser, paths,
+    ui::{Badge, Icon, SeverityBadge, Time, Tone, has_passed, table_head, text},
+};
 
 #[component]
 pub fn FindingTable(

@@ -2,8 +2,10 @@
 
 use leptos::prelude::*;
 
-use crate::api::findings::Ticket;
-use crate::ui::{Card, table, text};
+use crate::{
+    api::findings::Ticket,
+    ui::{Card, table, text},
+};
 
 pub fn tickets(tickets: Vec<Ticket>) -> AnyView {
     let rows: Vec<_> = tickets.into_iter().map(row).collect();

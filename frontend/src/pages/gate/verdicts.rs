@@ -3,10 +3,15 @@
 use cynic::QueryBuilder;
 use leptos::prelude::*;
 
-use crate::api::gate::{GateResult, Verdict, VerdictsQuery};
-use crate::api::{PageVariables, PollRate, keep_current, load};
-use crate::paths;
-use crate::ui::{Badge, Card, Empty, Icon, Time, Tone, pages, query_value, table, text};
+use crate::{
+    api::{
+        PageVariables, PollRate,
+        gate::{GateResult, Verdict, VerdictsQuery},
+        keep_current, load,
+    },
+    paths,
+    ui::{Badge, Card, Empty, Icon, Time, Tone, pages, query_value, table, text},
+};
 
 pub fn verdicts() -> AnyView {
     let after = query_value("after");

@@ -4,10 +4,14 @@ use chrono::TimeDelta;
 use leptos::prelude::*;
 
 use super::open_findings;
-use crate::api::dashboard::{Dashboard, Day};
-use crate::api::findings::Severity;
-use crate::paths;
-use crate::ui::{Card, SeverityBadge, text};
+use crate::{
+    api::{
+        dashboard::{Dashboard, Day},
+        findings::Severity,
+    },
+    paths,
+    ui::{Card, SeverityBadge, text},
+};
 
 /// One unit across is a day, and one unit down is a point of risk. The style sheet stretches that to the card.
 pub fn risk_over_time(posture: &Dashboard) -> AnyView {

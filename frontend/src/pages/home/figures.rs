@@ -4,9 +4,7 @@ use chrono::TimeDelta;
 use leptos::prelude::*;
 
 use super::open_findings;
-use crate::api::dashboard::Dashboard;
-use crate::paths;
-use crate::ui::text;
+use crate::{api::dashboard::Dashboard, paths, ui::text};
 
 pub fn headline(posture: &Dashboard) -> AnyView {
     let period = format!("in {}", text::count(posture.days, "day"));

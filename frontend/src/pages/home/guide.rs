@@ -2,10 +2,11 @@
 
 use leptos::prelude::*;
 
-use crate::api::account::Role;
-use crate::api::dashboard::HomeQuery;
-use crate::paths;
-use crate::ui::{Card, Icon};
+use crate::{
+    api::{account::Role, dashboard::HomeQuery},
+    paths,
+    ui::{Card, Icon},
+};
 
 /// An organisation with this many scans no longer needs the guide. `HomeQuery` fetches only this many.
 const HIDE_AFTER_SCANS: usize = 5;

@@ -3,10 +3,11 @@
 use leptos::prelude::*;
 
 use super::open_findings;
-use crate::api::account::Usage;
-use crate::api::dashboard::Dashboard;
-use crate::paths;
-use crate::ui::{Card, SeverityTally, StatusBadge, Time, table_head, text};
+use crate::{
+    api::{account::Usage, dashboard::Dashboard},
+    paths,
+    ui::{Card, SeverityTally, StatusBadge, Time, table_head, text},
+};
 
 pub fn riskiest(posture: &Dashboard) -> AnyView {
     let rows = posture.riskiest_targets.iter().map(|target| {

@@ -11,11 +11,15 @@ use leptos_meta::Title;
 
 use self::guide::Progress;
 use super::scans::first_run;
-use crate::api::dashboard::{Dashboard, HomeQuery, PeriodVariables};
-use crate::api::{Live, PollRate, load};
-use crate::paths;
-use crate::ui::applications;
-use crate::ui::{Icon, PageHeader, query_value};
+use crate::{
+    api::{
+        Live, PollRate,
+        dashboard::{Dashboard, HomeQuery, PeriodVariables},
+        load,
+    },
+    paths,
+    ui::{Icon, PageHeader, applications, query_value},
+};
 
 const PERIODS: [(i32, &str); 4] = [(7, "7 days"), (30, "30 days"), (90, "90 days"), (365, "1 year")];
 

@@ -4,10 +4,11 @@ use cynic::QueryBuilder;
 use leptos::prelude::*;
 use leptos_meta::Title;
 
-use crate::api::intelligence::ChainsQuery;
-use crate::api::{PageVariables, load_or};
-use crate::paths;
-use crate::ui::{chain, query_value};
+use crate::{
+    api::{PageVariables, intelligence::ChainsQuery, load_or},
+    paths,
+    ui::{chain, query_value},
+};
 
 const SUMMARY: &str = "Findings that are worse together, on one host or across several. They are inferred, and never carried out.";
 const NONE: [&str; 2] = ["No attack chains", "No chain rule matches the open or accepted findings."];

@@ -4,11 +4,14 @@ use cynic::QueryBuilder;
 use leptos::prelude::*;
 use leptos_meta::Title;
 
-use crate::api::intelligence::{Advisory, Component, ComponentsQuery, ComponentsVariables};
-use crate::api::load_or;
-use crate::paths;
-use crate::ui::search_form;
-use crate::ui::{SeverityBadge, query_value, table, text};
+use crate::{
+    api::{
+        intelligence::{Advisory, Component, ComponentsQuery, ComponentsVariables},
+        load_or,
+    },
+    paths,
+    ui::{SeverityBadge, query_value, search_form, table, text},
+};
 
 const SUMMARY: &str = "The software on each host, its version, and the advisories that affect it.";
 const NONE: [&str; 2] =

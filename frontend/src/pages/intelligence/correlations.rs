@@ -4,10 +4,15 @@ use cynic::QueryBuilder;
 use leptos::prelude::*;
 use leptos_meta::Title;
 
-use crate::api::intelligence::{Correlation, CorrelationItem, CorrelationsQuery};
-use crate::api::{PageVariables, load_or};
-use crate::paths;
-use crate::ui::{Badge, Icon, SeverityBadge, Tone, query_value, text};
+use crate::{
+    api::{
+        PageVariables,
+        intelligence::{Correlation, CorrelationItem, CorrelationsQuery},
+        load_or,
+    },
+    paths,
+    ui::{Badge, Icon, SeverityBadge, Tone, query_value, text},
+};
 
 const SUMMARY: &str = "Patterns found by comparing scans, API descriptions and assets.";
 const NONE: [&str; 2] = ["No correlations", "They appear as more hosts are scanned and domains are added."];

@@ -7,13 +7,14 @@ mod priorities;
 
 use leptos::prelude::*;
 
-pub use self::chains::AttackChains;
-pub use self::components::Components;
-pub use self::correlations::Correlations;
-pub use self::priorities::Priorities;
-use crate::api::{ApiError, PageInfo};
-use crate::paths;
-use crate::ui::{Empty, Icon, PageHeader, pages, plan_limit, tabs};
+pub use self::{
+    chains::AttackChains, components::Components, correlations::Correlations, priorities::Priorities,
+};
+use crate::{
+    api::{ApiError, PageInfo},
+    paths,
+    ui::{Empty, Icon, PageHeader, pages, plan_limit, tabs},
+};
 
 fn header(current: &str, summary: &'static str) -> AnyView {
     let pages = [

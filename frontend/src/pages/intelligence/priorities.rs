@@ -4,12 +4,15 @@ use cynic::QueryBuilder;
 use leptos::prelude::*;
 use leptos_meta::Title;
 
-use crate::api::ApplicationPageVariables;
-use crate::api::intelligence::{FeedStanding, PrioritiesQuery, Priority, PriorityFactor, RiskEffect};
-use crate::api::load_or;
-use crate::paths;
-use crate::ui::applications;
-use crate::ui::{SeverityBadge, query_value, text};
+use crate::{
+    api::{
+        ApplicationPageVariables,
+        intelligence::{FeedStanding, PrioritiesQuery, Priority, PriorityFactor, RiskEffect},
+        load_or,
+    },
+    paths,
+    ui::{SeverityBadge, applications, query_value, text},
+};
 
 const SUMMARY: &str = "What to fix first, with the reasons, and how far each fix would lower the risk.";
 const NONE: [&str; 2] =

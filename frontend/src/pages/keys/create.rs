@@ -3,10 +3,13 @@
 use cynic::MutationBuilder;
 use leptos::prelude::*;
 
-use crate::api::ApiError;
-use crate::api::keys::{CreateApiKeyInput, CreateKey, CreateKeyVariables, IssuedApiKey, Scope};
-use crate::ui::applications;
-use crate::ui::{Checkbox, Field, FormValues, Section, Submission};
+use crate::{
+    api::{
+        ApiError,
+        keys::{CreateApiKeyInput, CreateKey, CreateKeyVariables, IssuedApiKey, Scope},
+    },
+    ui::{Checkbox, Field, FormValues, Section, Submission, applications},
+};
 
 pub fn form(on_created: Callback<IssuedApiKey>) -> AnyView {
     let submission = Submission::adding("key");

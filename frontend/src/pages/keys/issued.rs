@@ -1,11 +1,14 @@
 //! The panel that shows a new API key once, with an example command that uses it.
 
-use leptos::html::Div;
-use leptos::prelude::*;
+use leptos::{html::Div, prelude::*};
 
-use crate::api::account::Deployment;
-use crate::api::keys::{IssuedApiKey, Scope};
-use crate::ui::{Card, Notice, Snippet, Tone};
+use crate::{
+    api::{
+        account::Deployment,
+        keys::{IssuedApiKey, Scope},
+    },
+    ui::{Card, Notice, Snippet, Tone},
+};
 
 pub fn panel(issued: IssuedApiKey, deployment: &Deployment, dismiss: impl Fn() + Send + 'static) -> AnyView {
     let gate = issued.api_key.scopes.contains(&Scope::ScanRun).then(|| gate_command(deployment));

@@ -8,10 +8,15 @@ use cynic::QueryBuilder;
 use leptos::prelude::*;
 use leptos_meta::Title;
 
-use crate::api::keys::{IssuedApiKey, KeyListQuery};
-use crate::api::{ApiError, PageVariables, load_or};
-use crate::paths;
-use crate::ui::{Card, Locked, PageHeader, Pager, query_value};
+use crate::{
+    api::{
+        ApiError, PageVariables,
+        keys::{IssuedApiKey, KeyListQuery},
+        load_or,
+    },
+    paths,
+    ui::{Card, Locked, PageHeader, Pager, query_value},
+};
 
 #[component]
 pub fn ApiKeys() -> AnyView {

@@ -3,11 +3,14 @@
 use cynic::MutationBuilder;
 use leptos::prelude::*;
 
-use crate::api::keys::{ApiKey, RevokeKey};
-use crate::api::{IdVariables, send};
-use crate::ui::text;
-use crate::ui::{Badge, Confirm, Empty, Icon, Submission, Time, Tone, table_head};
-use crate::ui::{end_of_period, has_passed};
+use crate::{
+    api::{
+        IdVariables,
+        keys::{ApiKey, RevokeKey},
+        send,
+    },
+    ui::{Badge, Confirm, Empty, Icon, Submission, Time, Tone, end_of_period, has_passed, table_head, text},
+};
 
 pub fn table(keys: RwSignal<Vec<ApiKey>>) -> AnyView {
     let none = Memo::new(move |_| keys.read().is_empty());

@@ -4,13 +4,17 @@ use cynic::MutationBuilder;
 use leptos::prelude::*;
 
 use super::{IssuedLink, PageState, ROLES, role_labelled};
-use crate::api::account::Role;
-use crate::api::members::{
-    CreateInvitationInput, Invitation, Invite, InviteVariables, IssuedInvitation, RevokeInvitation,
+use crate::{
+    api::{
+        ApiError, IdVariables,
+        account::Role,
+        members::{
+            CreateInvitationInput, Invitation, Invite, InviteVariables, IssuedInvitation, RevokeInvitation,
+        },
+        send,
+    },
+    ui::{Card, Choice, Confirm, Field, FormValues, Submission, Time, applications, table_head, text},
 };
-use crate::api::{ApiError, IdVariables, send};
-use crate::ui::applications;
-use crate::ui::{Card, Choice, Confirm, Field, FormValues, Submission, Time, table_head, text};
 
 pub fn section(invitations: Vec<Invitation>, pager: AnyView, state: PageState) -> AnyView {
     let open = (!invitations.is_empty()).then(|| {

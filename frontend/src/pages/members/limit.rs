@@ -4,12 +4,15 @@ use cynic::MutationBuilder;
 use leptos::prelude::*;
 
 use super::PageState;
-use crate::api::account::Role;
-use crate::api::applications::ApplicationName;
-use crate::api::members::{LimitVariables, RosterEntry, SetApplications};
-use crate::api::send;
-use crate::ui::applications;
-use crate::ui::{FormValues, Submission, text};
+use crate::{
+    api::{
+        account::Role,
+        applications::ApplicationName,
+        members::{LimitVariables, RosterEntry, SetApplications},
+        send,
+    },
+    ui::{FormValues, Submission, applications, text},
+};
 
 pub fn cell(member: &RosterEntry, names: &[ApplicationName], can_change: bool, state: PageState) -> AnyView {
     if member.role == Role::Admin || (names.is_empty() && member.applications.is_none()) {

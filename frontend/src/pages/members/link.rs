@@ -1,10 +1,11 @@
 //! The panel that shows an invitation link or a password-reset link once.
 
-use leptos::html::Div;
-use leptos::prelude::*;
+use leptos::{html::Div, prelude::*};
 
-use crate::api::DateTime;
-use crate::ui::{Card, Notice, Snippet, Time, Tone};
+use crate::{
+    api::DateTime,
+    ui::{Card, Notice, Snippet, Time, Tone},
+};
 
 #[derive(Clone)]
 pub struct IssuedLink {

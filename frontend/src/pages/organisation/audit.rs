@@ -5,11 +5,17 @@ use leptos::prelude::*;
 use leptos_meta::Title;
 use serde_json::Value;
 
-use crate::api::organisation::{AuditEntry, AuditEntryConnection, AuditQuery, AuditVariables};
-use crate::api::{ApiError, load_or};
-use crate::paths;
-use crate::ui::{Card, Empty, Icon, Locked, PageHeader, Time, plan_limit, query_value, table_head, text};
-use crate::ui::{pages, search_form};
+use crate::{
+    api::{
+        ApiError, load_or,
+        organisation::{AuditEntry, AuditEntryConnection, AuditQuery, AuditVariables},
+    },
+    paths,
+    ui::{
+        Card, Empty, Icon, Locked, PageHeader, Time, pages, plan_limit, query_value, search_form, table_head,
+        text,
+    },
+};
 
 #[component]
 pub fn AuditLog() -> AnyView {

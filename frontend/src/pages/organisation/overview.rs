@@ -4,11 +4,15 @@ use cynic::QueryBuilder;
 use leptos::prelude::*;
 use leptos_meta::Title;
 
-use crate::api::account::{Role, Usage};
-use crate::api::load;
-use crate::api::organisation::{Overview, OverviewQuery};
-use crate::paths;
-use crate::ui::{Card, PageHeader, Time};
+use crate::{
+    api::{
+        account::{Role, Usage},
+        load,
+        organisation::{Overview, OverviewQuery},
+    },
+    paths,
+    ui::{Card, PageHeader, Time},
+};
 
 #[component]
 pub fn PlanAndData() -> AnyView {

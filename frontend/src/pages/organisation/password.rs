@@ -1,16 +1,18 @@
 //! The form with which a user changes their own password.
 
-use cynic::MutationBuilder;
-use cynic::QueryBuilder;
+use cynic::{MutationBuilder, QueryBuilder};
 use leptos::prelude::*;
 use leptos_meta::Title;
 
-use crate::api::ApiError;
-use crate::api::organisation::{ChangePassword, PasswordVariables};
-use crate::api::{load, sso::ConnectionQuery};
-use crate::paths;
-use crate::ui::Locked;
-use crate::ui::{Card, Field, FormValues, Notice, PageHeader, Submission, Tone};
+use crate::{
+    api::{
+        ApiError, load,
+        organisation::{ChangePassword, PasswordVariables},
+        sso::ConnectionQuery,
+    },
+    paths,
+    ui::{Card, Field, FormValues, Locked, Notice, PageHeader, Submission, Tone},
+};
 
 #[component]
 pub fn OwnPassword() -> AnyView {

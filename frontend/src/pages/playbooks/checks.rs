@@ -2,9 +2,10 @@
 
 use leptos::prelude::*;
 
-use crate::api::checks::CheckFamily;
-use crate::api::playbooks::CheckName;
-use crate::ui::{Choice, FormValues, Section, Submission};
+use crate::{
+    api::{checks::CheckFamily, playbooks::CheckName},
+    ui::{Choice, FormValues, Section, Submission},
+};
 
 const EXTENT: &str = "check-extent";
 const CHECKS: &str = "checks";

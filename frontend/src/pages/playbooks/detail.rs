@@ -5,15 +5,21 @@ use leptos::prelude::*;
 use leptos_meta::Title;
 use leptos_router::hooks::use_navigate;
 
-use crate::api::playbooks::{DeletePlaybook, Playbook};
-use crate::api::schedules::ScheduledPlaybookQuery;
-use crate::api::{IdVariables, PagedVariables, load_or, send};
-use crate::api::{PollRate, keep_current};
-use crate::pages::{scans::expectations, schedules};
-use crate::ui::{
-    Card, Confirm, Icon, PageHeader, Snippet, Submission, facts, for_analysts, query_value, route_id, text,
+use crate::{
+    api::{
+        IdVariables, PagedVariables, PollRate, keep_current, load_or,
+        playbooks::{DeletePlaybook, Playbook},
+        schedules::ScheduledPlaybookQuery,
+        send,
+    },
+    browser,
+    pages::{scans::expectations, schedules},
+    paths,
+    ui::{
+        Card, Confirm, Icon, PageHeader, Snippet, Submission, facts, for_analysts, query_value, route_id,
+        text,
+    },
 };
-use crate::{browser, paths};
 
 #[component]
 pub fn PlaybookPage() -> AnyView {

@@ -5,10 +5,14 @@ use leptos::prelude::*;
 use leptos_meta::Title;
 use leptos_router::hooks::use_navigate;
 
-use crate::api::playbooks::{Import, ImportVariables, Playbook, PlaybookQuery};
-use crate::api::{ApiError, IdVariables, load_or};
-use crate::paths;
-use crate::ui::{FileField, FormValues, PageHeader, Submission, TextArea, query_value, read_file, text};
+use crate::{
+    api::{
+        ApiError, IdVariables, load_or,
+        playbooks::{Import, ImportVariables, Playbook, PlaybookQuery},
+    },
+    paths,
+    ui::{FileField, FormValues, PageHeader, Submission, TextArea, query_value, read_file, text},
+};
 
 const FILE: &str = "yaml-file";
 

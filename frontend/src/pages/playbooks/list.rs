@@ -4,13 +4,16 @@ use cynic::QueryBuilder;
 use leptos::prelude::*;
 use leptos_meta::Title;
 
-use crate::api::playbooks::{PlaybookListQuery, PlaybookListVariables, PlaybookRow};
-use crate::api::schedules::Schedule;
-use crate::api::{ApiError, load_or};
-use crate::api::{PollRate, keep_current};
-use crate::pages::schedules;
-use crate::paths;
-use crate::ui::{Badge, Icon, Notice, PageHeader, Pager, Tone, for_analysts, query_value, table_head, text};
+use crate::{
+    api::{
+        ApiError, PollRate, keep_current, load_or,
+        playbooks::{PlaybookListQuery, PlaybookListVariables, PlaybookRow},
+        schedules::Schedule,
+    },
+    pages::schedules,
+    paths,
+    ui::{Badge, Icon, Notice, PageHeader, Pager, Tone, for_analysts, query_value, table_head, text},
+};
 
 const SUMMARY: &str = "Named scans to run by hand, from CI or on a schedule.";
 

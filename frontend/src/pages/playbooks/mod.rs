@@ -10,16 +10,18 @@ mod run;
 
 use leptos::prelude::*;
 
-pub use self::detail::PlaybookPage;
-pub use self::form::{EditPlaybook, NewPlaybook};
-pub use self::import::ImportPlaybook;
-pub use self::list::PlaybookList;
-pub use self::run::RunPlaybook;
-use crate::api::ApiError;
-use crate::api::playbooks::Playbook;
-use crate::browser;
-use crate::ui::FormValues;
-use crate::ui::{Locked, plan_limit};
+pub use self::{
+    detail::PlaybookPage,
+    form::{EditPlaybook, NewPlaybook},
+    import::ImportPlaybook,
+    list::PlaybookList,
+    run::RunPlaybook,
+};
+use crate::{
+    api::{ApiError, playbooks::Playbook},
+    browser,
+    ui::{FormValues, Locked, plan_limit},
+};
 
 /// A playbook that every organisation has. Pages that need no playbook query this one to learn whether the plan
 /// includes playbooks.

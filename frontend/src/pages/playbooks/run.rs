@@ -4,15 +4,21 @@ use cynic::{MutationBuilder, QueryBuilder};
 use leptos::prelude::*;
 use leptos_meta::Title;
 
-use crate::api::account::Quota;
-use crate::api::playbooks::{Playbook, PlaybookQuery, Run, RunPlaybookInput, RunVariables};
-use crate::api::scans::ScanId;
-use crate::api::{ApiError, IdVariables, load_or};
-use crate::pages::credentials::{self, Credentials, LoginTestTarget, OtherUsers, SavedCredentials};
-use crate::pages::scans::launch;
-use crate::paths;
-use crate::ui::TargetField;
-use crate::ui::{Field, FormValues, PageHeader, Submission, query_value, route_id, text};
+use crate::{
+    api::{
+        ApiError, IdVariables,
+        account::Quota,
+        load_or,
+        playbooks::{Playbook, PlaybookQuery, Run, RunPlaybookInput, RunVariables},
+        scans::ScanId,
+    },
+    pages::{
+        credentials::{self, Credentials, LoginTestTarget, OtherUsers, SavedCredentials},
+        scans::launch,
+    },
+    paths,
+    ui::{Field, FormValues, PageHeader, Submission, TargetField, query_value, route_id, text},
+};
 
 #[component]
 pub fn RunPlaybook() -> AnyView {

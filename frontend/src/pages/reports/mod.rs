@@ -6,12 +6,16 @@ use cynic::QueryBuilder;
 use leptos::prelude::*;
 use leptos_meta::Title;
 
-use crate::api::reports::{FormatsQuery, ReportListQuery, ReportSummary};
-use crate::api::{PageVariables, PollRate, keep_current, load};
-use crate::paths;
-use crate::ui::date_field;
-use crate::ui::{
-    Card, Empty, Icon, PageHeader, SeverityTally, StatusBadge, Time, pages, query_value, table, text,
+use crate::{
+    api::{
+        PageVariables, PollRate, keep_current, load,
+        reports::{FormatsQuery, ReportListQuery, ReportSummary},
+    },
+    paths,
+    ui::{
+        Card, Empty, Icon, PageHeader, SeverityTally, StatusBadge, Time, date_field, pages, query_value,
+        table, text,
+    },
 };
 
 const API: &str = "/api/v1/reports";

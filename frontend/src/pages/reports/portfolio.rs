@@ -3,13 +3,17 @@
 use cynic::{MutationBuilder, QueryBuilder};
 use leptos::prelude::*;
 
-use crate::api::reports::{
-    CreateReportScheduleInput, MailReport, MailVariables, MailedQuery, ReportPeriod, ReportSchedule,
-    StopMailing,
+use crate::{
+    api::{
+        IdVariables, load, reloader,
+        reports::{
+            CreateReportScheduleInput, MailReport, MailVariables, MailedQuery, ReportPeriod, ReportSchedule,
+            StopMailing,
+        },
+        send,
+    },
+    ui::{Card, Confirm, Field, FormValues, Menu, Submission, Time, applications, date_field, table, text},
 };
-use crate::api::{IdVariables, load, reloader, send};
-use crate::ui::{Card, Confirm, Field, FormValues, Menu, Submission, Time, table, text};
-use crate::ui::{applications, date_field};
 
 pub fn download() -> AnyView {
     view! {

@@ -3,8 +3,10 @@
 use leptos::prelude::*;
 
 use super::live::LiveScan;
-use crate::api::access::{AccessCell, AccessMatrix, AccessOutcome, AccessRow, AccessVerdict};
-use crate::ui::{Badge, Card, Icon, ListFilter, Tone, filtered_list, text};
+use crate::{
+    api::access::{AccessCell, AccessMatrix, AccessOutcome, AccessRow, AccessVerdict},
+    ui::{Badge, Card, Icon, ListFilter, Tone, filtered_list, text},
+};
 
 pub fn access(live: LiveScan) -> AnyView {
     let matrix = live.select(|scan| scan.access.clone());

@@ -3,9 +3,11 @@
 use leptos::prelude::*;
 
 use super::live::LiveScan;
-use crate::api::report::{CoverageSummary, Ledger};
-use crate::paths;
-use crate::ui::{Card, table_head, text};
+use crate::{
+    api::report::{CoverageSummary, Ledger},
+    paths,
+    ui::{Card, table_head, text},
+};
 
 pub fn coverage(live: LiveScan) -> AnyView {
     let ended = live.select(|scan| {

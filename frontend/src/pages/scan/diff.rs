@@ -4,11 +4,16 @@ use cynic::{Id, QueryBuilder};
 use leptos::prelude::*;
 use leptos_meta::Title;
 
-use crate::api::diff::{DiffQuery, DiffVariables};
-use crate::api::{ApiError, load_or};
-use crate::pages::findings::FindingTable;
-use crate::paths;
-use crate::ui::{Card, Empty, Icon, PageHeader, query_value, route_id, text};
+use crate::{
+    api::{
+        ApiError,
+        diff::{DiffQuery, DiffVariables},
+        load_or,
+    },
+    pages::findings::FindingTable,
+    paths,
+    ui::{Card, Empty, Icon, PageHeader, query_value, route_id, text},
+};
 
 #[component]
 pub fn DiffPage() -> AnyView {

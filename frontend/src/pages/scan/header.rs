@@ -4,13 +4,17 @@ use cynic::MutationBuilder;
 use leptos::prelude::*;
 use leptos_router::hooks::use_navigate;
 
-use super::live::LiveScan;
-use super::origin;
-use crate::api::scans::{CancelScan, DeleteScan, RerunScan};
-use crate::api::{IdVariables, send};
-use crate::pages::reports;
-use crate::paths;
-use crate::ui::{Confirm, PageHeader, StatusBadge, Submission, Time, for_analysts, text};
+use super::{live::LiveScan, origin};
+use crate::{
+    api::{
+        IdVariables,
+        scans::{CancelScan, DeleteScan, RerunScan},
+        send,
+    },
+    pages::reports,
+    paths,
+    ui::{Confirm, PageHeader, StatusBadge, Submission, Time, for_analysts, text},
+};
 
 pub fn header(live: LiveScan, can_scan: bool) -> AnyView {
     let scan = live.scan.get_untracked();

@@ -4,10 +4,14 @@ use cynic::QueryBuilder;
 use leptos::prelude::*;
 use leptos_meta::Title;
 
-use crate::api::journal::{JournalEntry, JournalOfScan, JournalQuery, JournalVariables, WriteState};
-use crate::api::load;
-use crate::paths;
-use crate::ui::{self, Badge, Card, Empty, Icon, PageHeader, Tone, pages, query_value, route_id, text};
+use crate::{
+    api::{
+        journal::{JournalEntry, JournalOfScan, JournalQuery, JournalVariables, WriteState},
+        load,
+    },
+    paths,
+    ui::{self, Badge, Card, Empty, Icon, PageHeader, Tone, pages, query_value, route_id, text},
+};
 
 #[component]
 pub fn JournalPage() -> AnyView {

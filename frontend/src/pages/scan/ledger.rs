@@ -4,10 +4,14 @@ use cynic::QueryBuilder;
 use leptos::prelude::*;
 use leptos_meta::Title;
 
-use crate::api::load;
-use crate::api::report::{CoverageEntry, CoverageStatus, LedgerOfScan, LedgerQuery, LedgerVariables};
-use crate::paths;
-use crate::ui::{self, Empty, Icon, PageHeader, pages, query_value, route_id, search_form, text};
+use crate::{
+    api::{
+        load,
+        report::{CoverageEntry, CoverageStatus, LedgerOfScan, LedgerQuery, LedgerVariables},
+    },
+    paths,
+    ui::{self, Empty, Icon, PageHeader, pages, query_value, route_id, search_form, text},
+};
 
 #[component]
 pub fn LedgerPage() -> AnyView {

@@ -4,17 +4,22 @@
 //! so the scan is fetched again after any event that may change them.
 
 use cynic::{Id, QueryBuilder};
-use futures::StreamExt;
-use futures::channel::mpsc;
+use futures::{StreamExt, channel::mpsc};
 use leptos::prelude::*;
 
 use super::phases::{self, Phase};
-use crate::api::events::ScanEvent;
-use crate::api::findings::FindingRow;
-use crate::api::report::{ReportQuery, Scan};
-use crate::api::scans::ScanStatus;
-use crate::api::{IdVariables, SocketState, follow_scan, send};
-use crate::browser::{self, Backoff};
+use crate::{
+    api::{
+        IdVariables, SocketState,
+        events::ScanEvent,
+        findings::FindingRow,
+        follow_scan,
+        report::{ReportQuery, Scan},
+        scans::ScanStatus,
+        send,
+    },
+    browser::{self, Backoff},
+};
 
 /// The page shows this many of the most severe findings, and links to the rest.
 pub const SHOWN_FINDINGS: usize = 50;

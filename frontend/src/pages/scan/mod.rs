@@ -20,16 +20,14 @@ use cynic::QueryBuilder;
 use leptos::prelude::*;
 use leptos_meta::Title;
 
-pub use self::diff::DiffPage;
-pub use self::journal::JournalPage;
-pub use self::ledger::LedgerPage;
 use self::live::LiveScan;
+pub use self::{diff::DiffPage, journal::JournalPage, ledger::LedgerPage};
 use super::findings::FindingTable;
-use crate::api::report::ReportQuery;
-use crate::api::scans::ScanStatus;
-use crate::api::{IdVariables, load};
-use crate::paths;
-use crate::ui::{Card, Empty, Icon, Notice, Tone, route_id, text};
+use crate::{
+    api::{IdVariables, load, report::ReportQuery, scans::ScanStatus},
+    paths,
+    ui::{Card, Empty, Icon, Notice, Tone, route_id, text},
+};
 
 #[component]
 pub fn ScanPage() -> AnyView {

@@ -4,15 +4,17 @@ use cynic::QueryBuilder;
 use leptos::prelude::*;
 
 use super::live::LiveScan;
-use crate::api::report::{DescriptionSummary, Scan};
-use crate::api::scans::Depth;
-use crate::api::{
-    IdVariables, load_result,
-    playbooks::{PlaybookQuery, PlaybookRef},
+use crate::{
+    api::{
+        IdVariables, load_result,
+        playbooks::{PlaybookQuery, PlaybookRef},
+        report::{DescriptionSummary, Scan},
+        scans::Depth,
+    },
+    pages::scans::limits::Limits,
+    paths,
+    ui::{facts, text},
 };
-use crate::pages::scans::limits::Limits;
-use crate::paths;
-use crate::ui::{facts, text};
 
 pub fn origin(live: LiveScan) -> AnyView {
     let origin =

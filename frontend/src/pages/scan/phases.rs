@@ -3,10 +3,14 @@
 use leptos::prelude::*;
 
 use super::live::LiveScan;
-use crate::api::SocketState;
-use crate::api::events::{ToolState, ToolStatus};
-use crate::api::scans::ScanStatus;
-use crate::ui::{Card, Icon, Tone, text};
+use crate::{
+    api::{
+        SocketState,
+        events::{ToolState, ToolStatus},
+        scans::ScanStatus,
+    },
+    ui::{Card, Icon, Tone, text},
+};
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Phase {

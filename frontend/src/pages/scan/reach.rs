@@ -4,10 +4,10 @@ use cynic::MutationBuilder;
 use leptos::prelude::*;
 
 use super::live::LiveScan;
-use crate::api::coverage::ReachStatus;
-use crate::api::scans::AcceptScanReach;
-use crate::api::{IdVariables, send};
-use crate::ui::{Confirm, Notice, Submission, Tone, for_analysts};
+use crate::{
+    api::{IdVariables, coverage::ReachStatus, scans::AcceptScanReach, send},
+    ui::{Confirm, Notice, Submission, Tone, for_analysts},
+};
 
 pub fn acceptance(live: LiveScan, can_accept: bool) -> AnyView {
     let status = live.select(|scan| scan.reach_status);

@@ -3,11 +3,11 @@
 use leptos::prelude::*;
 
 use super::live::LiveScan;
-use crate::api::findings::Severity;
-use crate::api::scans::ScanStatus;
-use crate::paths;
-use crate::ui::SeverityTally;
-use crate::ui::{SeverityBadge, text};
+use crate::{
+    api::{findings::Severity, scans::ScanStatus},
+    paths,
+    ui::{SeverityBadge, SeverityTally, text},
+};
 
 pub fn score(live: LiveScan) -> AnyView {
     let risk = live.select(|scan| scan.risk_score);

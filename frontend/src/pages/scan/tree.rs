@@ -1,16 +1,20 @@
 //! The site as a scan saw it: each origin and path, with what was tested, skipped and found there.
 
-use std::iter::Peekable;
-use std::vec::IntoIter;
+use std::{iter::Peekable, vec::IntoIter};
 
 use cynic::{Id, QueryBuilder};
 use leptos::prelude::*;
 
-use crate::api::findings::Severity;
-use crate::api::site_tree::{SiteNode, SiteTreeQuery};
-use crate::api::{IdVariables, load};
-use crate::paths;
-use crate::ui::{Card, SeverityBadge, text};
+use crate::{
+    api::{
+        IdVariables,
+        findings::Severity,
+        load,
+        site_tree::{SiteNode, SiteTreeQuery},
+    },
+    paths,
+    ui::{Card, SeverityBadge, text},
+};
 
 const MAX_SEARCH_LENGTH: usize = 100;
 

@@ -3,9 +3,11 @@
 use leptos::prelude::*;
 
 use super::live::LiveScan;
-use crate::api::report::UnseenFinding;
-use crate::paths;
-use crate::ui::{Card, SeverityBadge, table, text};
+use crate::{
+    api::report::UnseenFinding,
+    paths,
+    ui::{Card, SeverityBadge, table, text},
+};
 
 pub fn unseen(live: LiveScan) -> AnyView {
     let findings = live.select(|scan| scan.open_unseen.clone());

@@ -2,12 +2,15 @@
 
 use leptos::prelude::*;
 
-use super::journal;
-use super::live::LiveScan;
-use crate::api::journal::{JournalEntry, WriteState};
-use crate::api::report::Scan;
-use crate::paths;
-use crate::ui::{Card, Notice, Tone, text};
+use super::{journal, live::LiveScan};
+use crate::{
+    api::{
+        journal::{JournalEntry, WriteState},
+        report::Scan,
+    },
+    paths,
+    ui::{Card, Notice, Tone, text},
+};
 
 /// A notice for the top of the page, since even a completed scan can leave changes on the target.
 pub fn notice(live: LiveScan) -> AnyView {

@@ -2,8 +2,10 @@
 
 use leptos::prelude::*;
 
-use crate::api::coverage::{Expectations, ExpectationsInput};
-use crate::ui::{Field, FormValues, Section, Submission, TextArea};
+use crate::{
+    api::coverage::{Expectations, ExpectationsInput},
+    ui::{Field, FormValues, Section, Submission, TextArea},
+};
 
 const PERCENT: &str = "expect.min_tested_percent";
 

@@ -3,11 +3,15 @@
 use leptos::prelude::*;
 use leptos_router::hooks::use_navigate;
 
-use crate::api::ApiError;
-use crate::api::account::Quota;
-use crate::api::scans::{Depth, ScanId};
-use crate::paths;
-use crate::ui::{Checkbox, Choice, FormValues, Locked, Notice, Submission, Time, Tone};
+use crate::{
+    api::{
+        ApiError,
+        account::Quota,
+        scans::{Depth, ScanId},
+    },
+    paths,
+    ui::{Checkbox, Choice, FormValues, Locked, Notice, Submission, Time, Tone},
+};
 
 pub const AUTHORISED_ONLY: &str = "Scan only systems that you own or are authorised to test.";
 

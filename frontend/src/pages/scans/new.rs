@@ -4,14 +4,17 @@ use cynic::{MutationBuilder, QueryBuilder};
 use leptos::prelude::*;
 use leptos_meta::Title;
 
-use super::launch;
-use super::limits::Limits;
-use crate::api::scans::{Depth, NewScanQuery, ScanId, StartScan, StartScanInput, StartScanVariables};
-use crate::api::{ApiError, load};
-use crate::pages::credentials::{self, Credentials, LoginTestTarget, OtherUsers, SavedCredentials};
-use crate::ui::TargetField;
-use crate::ui::{FormValues, PageHeader, Submission, query_value};
-use crate::{browser, paths};
+use super::{launch, limits::Limits};
+use crate::{
+    api::{
+        ApiError, load,
+        scans::{Depth, NewScanQuery, ScanId, StartScan, StartScanInput, StartScanVariables},
+    },
+    browser,
+    pages::credentials::{self, Credentials, LoginTestTarget, OtherUsers, SavedCredentials},
+    paths,
+    ui::{FormValues, PageHeader, Submission, TargetField, query_value},
+};
 
 #[component]
 pub fn NewScan() -> AnyView {

@@ -6,14 +6,18 @@ use leptos_meta::Title;
 use leptos_router::hooks::use_navigate;
 
 use super::{form, table};
-use crate::api::schedules::{DeleteSchedule, FiringConnection, Schedule, ScheduleQuery};
-use crate::api::{IdVariables, PagedVariables, load_or, send};
-use crate::api::{PollRate, keep_current};
-use crate::pages::playbooks;
-use crate::paths;
-use crate::ui::{
-    Card, Confirm, Empty, Icon, Notice, PageHeader, Pager, Submission, Time, Tone, facts, for_analysts,
-    query_value, route_id, table_head, text,
+use crate::{
+    api::{
+        IdVariables, PagedVariables, PollRate, keep_current, load_or,
+        schedules::{DeleteSchedule, FiringConnection, Schedule, ScheduleQuery},
+        send,
+    },
+    pages::playbooks,
+    paths,
+    ui::{
+        Card, Confirm, Empty, Icon, Notice, PageHeader, Pager, Submission, Time, Tone, facts, for_analysts,
+        query_value, route_id, table_head, text,
+    },
 };
 
 #[component]

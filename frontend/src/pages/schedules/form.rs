@@ -3,14 +3,17 @@
 use cynic::{Id, MutationBuilder};
 use leptos::prelude::*;
 
-use crate::api::schedules::{
-    CreateSchedule, CreateScheduleInput, CreateScheduleVariables, Schedule, UpdateSchedule,
-    UpdateScheduleInput, UpdateScheduleVariables,
+use crate::{
+    api::{
+        ApiError, reloader,
+        schedules::{
+            CreateSchedule, CreateScheduleInput, CreateScheduleVariables, Schedule, UpdateSchedule,
+            UpdateScheduleInput, UpdateScheduleVariables,
+        },
+    },
+    pages::scans::launch,
+    ui::{Field, FormValues, Submission, TargetField},
 };
-use crate::api::{ApiError, reloader};
-use crate::pages::scans::launch;
-use crate::ui::TargetField;
-use crate::ui::{Field, FormValues, Submission};
 
 pub fn add_form(playbook: Id) -> AnyView {
     form(playbook, None, ["Add a schedule", "Add schedule"])

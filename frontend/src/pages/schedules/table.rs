@@ -3,13 +3,18 @@
 use cynic::MutationBuilder;
 use leptos::prelude::*;
 
-use crate::api::schedules::{
-    Firing, Schedule, ScheduleConnection, UpdateSchedule, UpdateScheduleInput, UpdateScheduleVariables,
+use crate::{
+    api::{
+        reloader,
+        schedules::{
+            Firing, Schedule, ScheduleConnection, UpdateSchedule, UpdateScheduleInput,
+            UpdateScheduleVariables,
+        },
+        send,
+    },
+    paths,
+    ui::{Badge, Card, Icon, Pager, StatusBadge, Submission, Time, Tone, has_passed, table_head, text},
 };
-use crate::api::{reloader, send};
-use crate::paths;
-use crate::ui::has_passed;
-use crate::ui::{Badge, Card, Icon, Pager, StatusBadge, Submission, Time, Tone, table_head, text};
 
 /// The page at `page_url` must accept `?schedules-after=`.
 pub fn card(schedules: ScheduleConnection, page_url: &str, paged: bool, can_change: bool) -> AnyView {

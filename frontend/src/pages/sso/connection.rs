@@ -2,10 +2,14 @@
 
 use leptos::prelude::*;
 
-use crate::api::ApiError;
-use crate::api::sso::{PendingSso, SsoConnection};
-use crate::browser;
-use crate::ui::{Card, Notice, Submission, Tone, text};
+use crate::{
+    api::{
+        ApiError,
+        sso::{PendingSso, SsoConnection},
+    },
+    browser,
+    ui::{Card, Notice, Submission, Tone, text},
+};
 
 pub fn card(SsoConnection { issuer, connected_as, .. }: SsoConnection) -> AnyView {
     let Some(issuer) = issuer else {

@@ -3,11 +3,15 @@
 use cynic::MutationBuilder;
 use leptos::prelude::*;
 
-use crate::api::send;
-use crate::api::sso::{DomainVariables, SsoDomain, VerifyDomain};
-use crate::api::targets::ProofStatus;
-use crate::pages::targets::proof_badge;
-use crate::ui::{Card, Notice, Snippet, Submission, Time, Tone};
+use crate::{
+    api::{
+        send,
+        sso::{DomainVariables, SsoDomain, VerifyDomain},
+        targets::ProofStatus,
+    },
+    pages::targets::proof_badge,
+    ui::{Card, Notice, Snippet, Submission, Time, Tone},
+};
 
 pub fn card(domains: Vec<SsoDomain>, login_url: String) -> AnyView {
     view! {

@@ -4,9 +4,13 @@ use cynic::MutationBuilder;
 use leptos::prelude::*;
 
 use super::roles;
-use crate::api::sso::{SetSso, Sso, SsoInput, SsoVariables};
-use crate::api::{ApiError, reloader};
-use crate::ui::{Choice, Field, FormValues, Submission};
+use crate::{
+    api::{
+        ApiError, reloader,
+        sso::{SetSso, Sso, SsoInput, SsoVariables},
+    },
+    ui::{Choice, Field, FormValues, Submission},
+};
 
 pub fn form(sso: Option<Sso>) -> AnyView {
     // A pending change is not what the form shows, so the form must not say that it is saved.

@@ -9,10 +9,14 @@ use cynic::{MutationBuilder, QueryBuilder};
 use leptos::prelude::*;
 use leptos_meta::Title;
 
-use crate::api::sso::{ConnectionQuery, DeleteSso, Sso, SsoQuery};
-use crate::api::{ApiError, load, load_or, reloader, send};
-use crate::paths;
-use crate::ui::{Card, Confirm, Notice, PageHeader, Snippet, Submission, Tone, plan_limit};
+use crate::{
+    api::{
+        ApiError, load, load_or, reloader, send,
+        sso::{ConnectionQuery, DeleteSso, Sso, SsoQuery},
+    },
+    paths,
+    ui::{Card, Confirm, Notice, PageHeader, Snippet, Submission, Tone, plan_limit},
+};
 
 #[component]
 pub fn SingleSignOn() -> AnyView {

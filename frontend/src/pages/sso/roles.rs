@@ -2,9 +2,13 @@
 
 use leptos::prelude::*;
 
-use crate::api::account::Role;
-use crate::api::sso::{GroupRole, GroupRoleInput, Sso};
-use crate::ui::{Field, FormValues, Submission};
+use crate::{
+    api::{
+        account::Role,
+        sso::{GroupRole, GroupRoleInput, Sso},
+    },
+    ui::{Field, FormValues, Submission},
+};
 
 const ROLES: [Role; 3] = [Role::Viewer, Role::Analyst, Role::Admin];
 

@@ -2,9 +2,10 @@
 
 use leptos::prelude::*;
 
-use crate::api::credentials::HeaderInput;
-use crate::api::targets::Target;
-use crate::ui::{Checkbox, FormValues, Submission, TextArea};
+use crate::{
+    api::{credentials::HeaderInput, targets::Target},
+    ui::{Checkbox, FormValues, Submission, TextArea},
+};
 
 const REMOVE_HEADERS: &str = "remove-headers";
 const REMOVE_CERTIFICATE: &str = "remove-certificate";

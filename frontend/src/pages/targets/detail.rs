@@ -6,11 +6,15 @@ use leptos_meta::Title;
 use leptos_router::hooks::use_navigate;
 
 use super::{list, ownership};
-use crate::api::targets::{DeleteTarget, Target, TargetQuery};
-use crate::api::{IdVariables, load, send};
-use crate::pages::scans::expectations;
-use crate::paths;
-use crate::ui::{Confirm, Icon, PageHeader, Submission, Time, facts, for_analysts, route_id, text};
+use crate::{
+    api::{
+        IdVariables, load, send,
+        targets::{DeleteTarget, Target, TargetQuery},
+    },
+    pages::scans::expectations,
+    paths,
+    ui::{Confirm, Icon, PageHeader, Submission, Time, facts, for_analysts, route_id, text},
+};
 
 #[component]
 pub fn TargetPage() -> AnyView {

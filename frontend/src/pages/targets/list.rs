@@ -5,11 +5,14 @@ use leptos::prelude::*;
 use leptos_meta::Title;
 
 use super::ownership;
-use crate::api::targets::{Target, TargetListQuery, TargetListVariables};
-use crate::api::{PollRate, keep_current, load};
-use crate::paths;
-use crate::ui::{Empty, Icon, PageHeader, Time, for_analysts, query_value, table_head, text};
-use crate::ui::{pages, search_form};
+use crate::{
+    api::{
+        PollRate, keep_current, load,
+        targets::{Target, TargetListQuery, TargetListVariables},
+    },
+    paths,
+    ui::{Empty, Icon, PageHeader, Time, for_analysts, pages, query_value, search_form, table_head, text},
+};
 
 #[component]
 pub fn TargetList() -> AnyView {

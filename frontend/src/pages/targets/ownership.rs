@@ -1,12 +1,15 @@
 //! Proofs of ownership for a target's origins: their status, the last check's result, and how to publish one.
 
 use cynic::{Id, MutationBuilder};
-use leptos::ev::SubmitEvent;
-use leptos::prelude::*;
+use leptos::{ev::SubmitEvent, prelude::*};
 
-use crate::api::targets::{Challenge, Observation, Proof, ProofStatus, VerifyTarget};
-use crate::api::{IdVariables, send};
-use crate::ui::{Badge, Card, Icon, Notice, Snippet, Submission, Time, Tone, text};
+use crate::{
+    api::{
+        IdVariables, send,
+        targets::{Challenge, Observation, Proof, ProofStatus, VerifyTarget},
+    },
+    ui::{Badge, Card, Icon, Notice, Snippet, Submission, Time, Tone, text},
+};
 
 pub fn card(id: Id, proofs: Vec<Proof>, can_verify: bool) -> AnyView {
     let proofs = RwSignal::new(proofs);

@@ -3,12 +3,14 @@
 use cynic::{Id, MutationBuilder, QueryBuilder};
 use leptos::prelude::*;
 
-use crate::api::triggers::{
-    ActionKind, DeliveriesQuery, Delivery, DeliveryStatus, Redeliver, RedeliverVariables,
+use crate::{
+    api::{
+        PagedVariables, PollRate, keep_current, load, reloader, send,
+        triggers::{ActionKind, DeliveriesQuery, Delivery, DeliveryStatus, Redeliver, RedeliverVariables},
+    },
+    paths,
+    ui::{Badge, Card, Empty, Icon, Submission, Time, Tone, pages, query_value, table, text},
 };
-use crate::api::{PagedVariables, PollRate, keep_current, load, reloader, send};
-use crate::paths;
-use crate::ui::{Badge, Card, Empty, Icon, Submission, Time, Tone, pages, query_value, table, text};
 
 pub fn deliveries(rule: Id, can_change: bool) -> AnyView {
     let after = query_value("after");

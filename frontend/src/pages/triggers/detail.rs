@@ -6,15 +6,16 @@ use leptos_meta::Title;
 use leptos_router::hooks::use_navigate;
 
 use super::deliveries::deliveries;
-use crate::api::triggers::{
-    DeleteTrigger, TestTrigger, Trigger, TriggerQuery, TriggerTest, UpdateTrigger, UpdateTriggerInput,
-    UpdateTriggerVariables,
-};
-use crate::api::{IdVariables, load_or, reloader, send};
-use crate::api::{PollRate, keep_current};
-use crate::paths;
-use crate::ui::{
-    Card, Confirm, Notice, PageHeader, Submission, Time, Tone, facts, for_analysts, route_id, text,
+use crate::{
+    api::{
+        IdVariables, PollRate, keep_current, load_or, reloader, send,
+        triggers::{
+            DeleteTrigger, TestTrigger, Trigger, TriggerQuery, TriggerTest, UpdateTrigger,
+            UpdateTriggerInput, UpdateTriggerVariables,
+        },
+    },
+    paths,
+    ui::{Card, Confirm, Notice, PageHeader, Submission, Time, Tone, facts, for_analysts, route_id, text},
 };
 
 #[component]

@@ -6,18 +6,21 @@ use leptos_meta::Title;
 use leptos_router::hooks::use_navigate;
 
 use super::action;
-use crate::api::ApplicationPageVariables;
-use crate::api::account::Permissions;
-use crate::api::triggers::{
-    ActionKind, CreateTrigger, CreateTriggerInput, CreateTriggerVariables, Trigger, TriggerEvent,
-    TriggerListQuery, TriggerQuery, UpdateTrigger, UpdateTriggerInput, UpdateTriggerVariables,
-};
-use crate::api::{ApiError, IdVariables, load_or};
-use crate::paths;
-use crate::ui::applications;
-use crate::ui::{
-    Card, Field, FormValues, Locked, Menu, Notice, PageHeader, Section, Snippet, Submission, TextArea, Tone,
-    repeated, route_id, text,
+use crate::{
+    api::{
+        ApiError, ApplicationPageVariables, IdVariables,
+        account::Permissions,
+        load_or,
+        triggers::{
+            ActionKind, CreateTrigger, CreateTriggerInput, CreateTriggerVariables, Trigger, TriggerEvent,
+            TriggerListQuery, TriggerQuery, UpdateTrigger, UpdateTriggerInput, UpdateTriggerVariables,
+        },
+    },
+    paths,
+    ui::{
+        Card, Field, FormValues, Locked, Menu, Notice, PageHeader, Section, Snippet, Submission, TextArea,
+        Tone, applications, repeated, route_id, text,
+    },
 };
 
 const ACTIONS: &str = "actions";

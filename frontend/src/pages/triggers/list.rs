@@ -4,13 +4,14 @@ use cynic::QueryBuilder;
 use leptos::prelude::*;
 use leptos_meta::Title;
 
-use crate::api::ApplicationPageVariables;
-use crate::api::load_or;
-use crate::api::triggers::{Trigger, TriggerListQuery};
-use crate::api::{PollRate, keep_current};
-use crate::paths;
-use crate::ui::applications;
-use crate::ui::{Empty, Icon, PageHeader, for_analysts, pages, query_value, table, text};
+use crate::{
+    api::{
+        ApplicationPageVariables, PollRate, keep_current, load_or,
+        triggers::{Trigger, TriggerListQuery},
+    },
+    paths,
+    ui::{Empty, Icon, PageHeader, applications, for_analysts, pages, query_value, table, text},
+};
 
 #[component]
 pub fn TriggerList() -> AnyView {

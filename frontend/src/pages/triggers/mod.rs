@@ -8,12 +8,15 @@ mod list;
 
 use leptos::prelude::*;
 
-pub use self::detail::TriggerPage;
-pub use self::form::{EditTrigger, NewTrigger};
-pub use self::list::TriggerList;
-use crate::api::ApiError;
-use crate::api::triggers::Trigger;
-use crate::ui::{Badge, Icon, PageHeader, Tone, plan_limit, text};
+pub use self::{
+    detail::TriggerPage,
+    form::{EditTrigger, NewTrigger},
+    list::TriggerList,
+};
+use crate::{
+    api::{ApiError, triggers::Trigger},
+    ui::{Badge, Icon, PageHeader, Tone, plan_limit, text},
+};
 
 const SUMMARY: &str = "Rules that tell people and tools what has happened, or act on it.";
 

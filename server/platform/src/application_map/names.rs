@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use async_graphql::ID;
-use async_graphql::SimpleObject;
+use async_graphql::{ID, SimpleObject};
 use parapet_entity::{
     ApplicationScope, Json, Tenant,
     application::{Column, Entity, Model},

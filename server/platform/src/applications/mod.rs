@@ -2,8 +2,7 @@
 
 mod edit;
 
-use async_graphql::ID;
-use async_graphql::SimpleObject;
+use async_graphql::{ID, SimpleObject};
 use chrono::{DateTime, Utc};
 use parapet_entity::{
     ApplicationScope, Tenant,

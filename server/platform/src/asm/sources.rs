@@ -2,8 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-pub use parapet_entity::asset::AssetSource;
-pub use parapet_entity::domain_run::{SourceReport, SourceStatus};
+pub use parapet_entity::{
+    asset::AssetSource,
+    domain_run::{SourceReport, SourceStatus},
+};
 use parapet_scanner::text::count;
 use parapet_surface::{COMMON_NAMES, host_name, is_under};
 

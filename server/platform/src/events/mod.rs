@@ -3,8 +3,10 @@
 //! Both are written in the transaction that causes the event. The `triggers` module manages the triggers and carries
 //! out the deliveries.
 
-pub use parapet_entity::delivery::DeliveryStatus;
-pub use parapet_entity::trigger_action::{ActionFields, ActionType};
+pub use parapet_entity::{
+    delivery::DeliveryStatus,
+    trigger_action::{ActionFields, ActionType},
+};
 
 pub(crate) mod condition;
 mod grouping;

@@ -8,9 +8,9 @@ use sea_orm::{ConnectionTrait, QuerySelect};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::application_map::Applications;
 use crate::{
     Platform, Result,
+    application_map::Applications,
     judgement::Verdict,
     scan_records,
     targets::{self, Importance},

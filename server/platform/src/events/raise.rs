@@ -4,21 +4,26 @@ use std::collections::HashMap;
 
 use chrono::{DateTime, TimeDelta, Utc};
 use parapet_entity::{AllTenants, Tenant, Within, delivery, organisation, scan, trigger, trigger_event};
-use sea_orm::ConnectionTrait;
 use sea_orm::{
-    ColumnTrait, DatabaseTransaction, EntityTrait, IntoActiveModel, QueryFilter, QuerySelect, QueryTrait,
+    ColumnTrait, ConnectionTrait, DatabaseTransaction, EntityTrait, IntoActiveModel, QueryFilter,
+    QuerySelect, QueryTrait,
 };
 use uuid::Uuid;
 
-use super::objects::{ApplicationObject, Targets};
 use super::{
     ActionFields, AssetObject, CertificateObject, ChangeObject, DeliveryPayload, DeliveryStatus, Event,
     EventKind, FindingObject, Objects, ScanObject,
     condition::Condition,
     grouping::{Grouping, applies_to, grouping},
+    objects::{ApplicationObject, Targets},
 };
-use crate::application_map::{ApplicationMap, Applications};
-use crate::{Platform, Result, judgement::Verdict, plans::Feature, store};
+use crate::{
+    Platform, Result,
+    application_map::{ApplicationMap, Applications},
+    judgement::Verdict,
+    plans::Feature,
+    store,
+};
 
 /// How long a delivery waits to collect further findings from a running scan.
 const MAX_HOLD: TimeDelta = TimeDelta::minutes(15);

@@ -3,23 +3,17 @@
 use std::collections::BTreeSet;
 
 use chrono::{DateTime, Utc};
-use parapet_entity::target;
-use parapet_entity::{SeverityRank, finding::Column};
+use parapet_entity::{SeverityRank, finding::Column, target};
 use parapet_reports::compliance::{Framework, MIN_SEVERITY, UNMAPPED};
 use parapet_scanner::{Severity, Target};
-use sea_orm::QueryFilter;
-use sea_orm::QuerySelect;
-use sea_orm::QueryTrait;
 use sea_orm::{
-    ColumnTrait, Condition, ExprTrait,
+    ColumnTrait, Condition, ExprTrait, QueryFilter, QuerySelect, QueryTrait,
     sea_query::{Expr, Func},
 };
 use url::Url;
 
-use super::search;
-use super::{FindingStatus, Source, TriagePolicy, is_not_preview};
-use crate::Platform;
-use crate::{Actor, Email, Error, Result, input, store};
+use super::{FindingStatus, Source, TriagePolicy, is_not_preview, search};
+use crate::{Actor, Email, Error, Platform, Result, input, store};
 
 #[derive(Debug, Clone, Default)]
 pub struct FindingFilter {

@@ -8,10 +8,9 @@ use sea_orm::{
     ColumnTrait, ConnectionTrait, DatabaseTransaction, ExprTrait, QueryFilter, QueryOrder, QuerySelect,
 };
 
-use super::ViewContext;
 use super::{
-    Finding, FindingStatus, HistoryEntry, HistoryKind, Writer, by_fingerprint, retest_location, set_status,
-    view,
+    Finding, FindingStatus, HistoryEntry, HistoryKind, ViewContext, Writer, by_fingerprint, retest_location,
+    set_status, view,
 };
 use crate::{Platform, Result, events::EventKind, scan_records::ScanStatus};
 

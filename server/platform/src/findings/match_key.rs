@@ -2,23 +2,18 @@
 //!
 //! A wrong match would hide a finding, so a result that does not say exactly where and what it is gets no key.
 
-use std::collections::BTreeSet;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
-use parapet_entity::Json;
-use parapet_entity::SeverityRank;
-use parapet_entity::Tenant;
-use parapet_entity::finding::{Column, Entity, Tool};
-use parapet_reports::FindingStatus;
-use parapet_reports::import::Imported;
-use parapet_reports::import::Source;
-use parapet_reports::import::selectors;
+use parapet_entity::{
+    Json, SeverityRank, Tenant,
+    finding::{Column, Entity, Tool},
+};
+use parapet_reports::{
+    FindingStatus,
+    import::{Imported, Source, selectors},
+};
 use parapet_scanner::digest;
-use sea_orm::ColumnTrait;
-use sea_orm::ConnectionTrait;
-use sea_orm::DerivePartialModel;
-use sea_orm::ExprTrait;
-use sea_orm::QueryFilter;
+use sea_orm::{ColumnTrait, ConnectionTrait, DerivePartialModel, ExprTrait, QueryFilter};
 use url::Url;
 use uuid::Uuid;
 

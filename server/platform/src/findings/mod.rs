@@ -24,9 +24,7 @@ mod writer;
 use std::collections::HashMap;
 
 use chrono::{DateTime, Utc};
-use parapet_entity::Within;
-use parapet_entity::finding::Tool;
-use parapet_entity::{Json, LazyJson, SeverityRank, Tenant, finding};
+use parapet_entity::{Json, LazyJson, SeverityRank, Tenant, Within, finding, finding::Tool};
 pub use parapet_reports::{FindingStatus, import::Source};
 use sea_orm::{ColumnTrait, ConnectionTrait, QueryFilter, sea_query::Expr};
 use uuid::Uuid;

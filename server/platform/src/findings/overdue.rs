@@ -1,15 +1,12 @@
 //! Raises one `finding.overdue` event for each finding that passes its due date.
 
-use parapet_entity::ApplicationScope;
 use parapet_entity::{
-    Within,
+    ApplicationScope, Within,
     finding::{Column, Entity},
 };
-use sea_orm::QueryOrder;
-use sea_orm::{ColumnTrait, QueryFilter, QuerySelect};
+use sea_orm::{ColumnTrait, QueryFilter, QueryOrder, QuerySelect};
 
-use super::ViewContext;
-use super::{Finding, TriagePolicy, Writer, filter::overdue, view};
+use super::{Finding, TriagePolicy, ViewContext, Writer, filter::overdue, view};
 use crate::{
     Platform, Result,
     events::{self, EventKind},

@@ -4,23 +4,18 @@ use std::collections::HashMap;
 
 use parapet_entity::{SeverityRank, Tenant, Within, finding, occurrence, scan};
 use parapet_reports::FindingStatus;
-use parapet_scanner::Severity;
-use parapet_scanner::SeverityCounts;
-use sea_orm::Select;
+use parapet_scanner::{Severity, SeverityCounts};
 use sea_orm::{
     ColumnTrait, ConnectionTrait, EntityTrait, ExprTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait,
-    sea_query::Expr,
+    Select, sea_query::Expr,
 };
 use uuid::Uuid;
 
-use super::ViewContext;
-use super::search;
-use super::{Finding, FindingFilter, row, view, view_in_scan};
-use crate::application_map;
+use super::{Finding, FindingFilter, ViewContext, row, search, view, view_in_scan};
 use crate::{
     Actor, Error, Page, PageRequest, Platform, Result,
     actor::Action,
-    input,
+    application_map, input,
     page::{Window, union},
     scan_records,
 };

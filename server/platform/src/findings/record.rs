@@ -2,15 +2,13 @@
 
 use std::collections::HashMap;
 
-use parapet_entity::Json;
-use parapet_entity::{finding, occurrence, scan};
+use parapet_entity::{Json, finding, occurrence, scan};
 use sea_orm::{DatabaseTransaction, IntoActiveModel};
 
 use super::{
-    Finding, FindingStatus, HistoryEntry, HistoryKind, Source, Writer, by_fingerprint, hide_urls, new_row,
-    preview, view_in_scan,
+    Finding, FindingStatus, HistoryEntry, HistoryKind, Source, Writer, by_fingerprint, by_id, hide_urls,
+    match_key, new_row, preview, tools_of, view_in_scan,
 };
-use super::{by_id, match_key, tools_of};
 use crate::{
     Platform, Result,
     store::{self, lock_findings},

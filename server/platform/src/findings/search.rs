@@ -2,22 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use parapet_entity::Tenant;
-use parapet_entity::Within;
-use parapet_entity::finding::{Column, Entity};
-use sea_orm::Condition;
-use sea_orm::ConnectionTrait;
-use sea_orm::QueryFilter;
-use sea_orm::QuerySelect;
-use sea_orm::QueryTrait;
-use sea_orm::sea_query::Expr;
-use sea_orm::{DbBackend, Statement};
+use parapet_entity::{
+    Tenant, Within,
+    finding::{Column, Entity},
+};
+use sea_orm::{
+    Condition, ConnectionTrait, DbBackend, QueryFilter, QuerySelect, QueryTrait, Statement, sea_query::Expr,
+};
 use unicode_normalization::UnicodeNormalization;
 use uuid::Uuid;
 
-use crate::Result;
-use crate::input;
-use crate::store;
+use crate::{Result, input, store};
 
 /// With more candidates than this, reading findings in the list's order soon fills a page.
 const MAX_CANDIDATES: usize = 5000;

@@ -1,23 +1,16 @@
 //! A finding's issues in trackers. `triggers` opens them, and keeps them in step.
 
 use async_graphql::SimpleObject;
-use parapet_entity::Within;
 use parapet_entity::{
-    delivery_lane,
+    Within, delivery_lane,
     finding_issue::{Column, Entity},
 };
-use sea_orm::ColumnTrait;
-use sea_orm::EntityTrait;
-use sea_orm::QueryFilter;
-use sea_orm::QueryOrder;
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::row;
-use crate::Actor;
-use crate::Platform;
-use crate::Result;
-use crate::actor::Action;
+use crate::{Actor, Platform, Result, actor::Action};
 
 /// An issue that a trigger opened for a finding.
 #[derive(Debug, Clone, Serialize, ToSchema, SimpleObject)]

@@ -1,30 +1,18 @@
 //! A finding as callers see it.
 
-use async_graphql::ID;
-use async_graphql::SimpleObject;
-use chrono::DateTime;
-use chrono::Utc;
-use parapet_entity::Tenant;
-use parapet_entity::finding;
-use parapet_entity::finding::Tool;
-use parapet_entity::occurrence;
-use parapet_reports::FindingInReport;
-use parapet_reports::FindingStatus;
-use parapet_reports::import::Source;
-use parapet_scanner::Severity;
-use parapet_scanner::fingerprint;
+use async_graphql::{ID, SimpleObject};
+use chrono::{DateTime, Utc};
+use parapet_entity::{Tenant, finding, finding::Tool, occurrence};
+use parapet_reports::{FindingInReport, FindingStatus, import::Source};
+use parapet_scanner::{Severity, fingerprint};
 use parapet_values::optional_id;
 use sea_orm::ConnectionTrait;
-use serde::Deserialize;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::{TriagePolicy, location::stored_location, tools_of};
-use crate::ApplicationRef;
-use crate::Result;
-use crate::application_map::Applications;
-use crate::version;
+use crate::{ApplicationRef, Result, application_map::Applications, version};
 
 /// A vulnerability with its evidence, as one scan saw it.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema, SimpleObject)]

@@ -4,22 +4,17 @@ use std::collections::HashMap;
 
 use chrono::{DateTime, Utc};
 use parapet_entity::{SeverityRank, Tenant, finding, finding_event, scan};
-use parapet_reports::FindingStatus;
-use parapet_reports::import::Source;
+use parapet_reports::{FindingStatus, import::Source};
 use parapet_scanner::text;
 use sea_orm::{ActiveModelTrait, DatabaseTransaction, IntoActiveModel};
 use uuid::Uuid;
 
-use super::TriagePolicy;
-use super::{Finding, HistoryEntry, HistoryKind, ViewContext, triage_rules::Rules, view};
+use super::{Finding, HistoryEntry, HistoryKind, TriagePolicy, ViewContext, triage_rules::Rules, view};
 use crate::{
     Platform, Result,
-    events::{self, EventKind, FindingObject},
-    store::{self, lock_findings},
-};
-use crate::{
     application_map::ApplicationMap,
-    events::FindingEvent,
+    events::{self, EventKind, FindingEvent, FindingObject},
+    store::{self, lock_findings},
     tallies::{self, FindingState, Tally},
 };
 use sea_orm::ActiveValue::Set;

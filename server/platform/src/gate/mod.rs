@@ -7,10 +7,10 @@ mod policy;
 mod run;
 mod verdicts;
 
-pub(crate) use self::policy::policy_associated_data;
 pub(crate) use self::{
     baseline::remember_known,
     call::{GateCall, GateOptions, RequestKey},
+    policy::policy_associated_data,
     run::request_from_policy,
     verdicts::{decide, result_of},
 };

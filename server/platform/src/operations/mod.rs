@@ -7,7 +7,6 @@ mod secret;
 mod stored_tokens;
 mod vitals;
 
-pub(crate) use self::stored_tokens::hide_stored_tokens;
 pub use self::{
     backup::{BackupError, backup},
     restore::{Restored, restore},
@@ -15,4 +14,4 @@ pub use self::{
     secret::{ReencryptionSummary, record_current_secret, reencrypt_credentials},
     vitals::{Backlog, Vitals, readiness, vitals},
 };
-pub(crate) use self::{retention::delete_old_records, vitals::Counters};
+pub(crate) use self::{retention::delete_old_records, stored_tokens::hide_stored_tokens, vitals::Counters};

@@ -9,8 +9,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use crate::store;
-use crate::{Actor, OrgId, Page, PageRequest, Platform, Result, actor::Action, input, plans::Feature};
+use crate::{Actor, OrgId, Page, PageRequest, Platform, Result, actor::Action, input, plans::Feature, store};
 
 /// Who did what, and when.
 #[derive(Debug, Clone, Serialize, ToSchema, SimpleObject)]

@@ -15,8 +15,10 @@ use uuid::Uuid;
 
 use crate::{Actor, Error, Platform, Result, store};
 
-pub use parapet_entity::provenance::{DescriptionSummary, PlaybookRef, Provenance};
-pub use parapet_entity::scan::{ScanStatus, UploadedCoverage};
+pub use parapet_entity::{
+    provenance::{DescriptionSummary, PlaybookRef, Provenance},
+    scan::{ScanStatus, UploadedCoverage},
+};
 pub use parapet_reports::Summary;
 
 pub use self::settings::ScanSettings;

@@ -26,13 +26,6 @@ use crate::{Actor, Platform, Result, hidden_urls::HiddenUrls, input, store, vers
 
 pub use parapet_entity::target::Importance;
 
-pub(crate) use self::edit::{draft, insert, insert_in_application};
-pub(crate) use self::rules::{TargetRules, checked_expectations, given_values};
-pub(crate) use self::scanned::update_last_scanned;
-pub(crate) use self::scope::{
-    TargetMatch, admit, check_masked, claims, extend, origins_of, proven_domains, recipients,
-    saved_credentials, saved_recipients, with_saved_token,
-};
 pub use self::{
     challenge::Challenge,
     edit::{create, delete, update},
@@ -40,6 +33,15 @@ pub use self::{
     proof::{Observation, Proof, ProofMethod, ProofStatus, Sighting},
     read::{get, list},
     verify::{recheck, verify},
+};
+pub(crate) use self::{
+    edit::{draft, insert, insert_in_application},
+    rules::{TargetRules, checked_expectations, given_values},
+    scanned::update_last_scanned,
+    scope::{
+        TargetMatch, admit, check_masked, claims, extend, origins_of, proven_domains, recipients,
+        saved_credentials, saved_recipients, with_saved_token,
+    },
 };
 
 /// A URL that the organisation scans, with its settings.

@@ -2,17 +2,15 @@
 
 use async_graphql::{ID, SimpleObject};
 use chrono::{DateTime, TimeDelta, Utc};
-use parapet_entity::Tenant;
 use parapet_entity::{
-    AllTenants, Within,
+    AllTenants, Tenant, Within,
     delivery::{Column, Entity, Model},
     delivery_lane, trigger_event,
 };
-use sea_orm::ConnectionTrait;
-use sea_orm::ExprTrait;
-use sea_orm::QuerySelect;
-use sea_orm::sea_query::Expr;
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryTrait};
+use sea_orm::{
+    ColumnTrait, ConnectionTrait, EntityTrait, ExprTrait, QueryFilter, QuerySelect, QueryTrait,
+    sea_query::Expr,
+};
 use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;

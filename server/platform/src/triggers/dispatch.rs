@@ -18,8 +18,7 @@ use sea_orm::{
 };
 use uuid::Uuid;
 
-use super::actions::{Connection, SYNC_INTERVAL, synchronise};
-use super::actions::{DeliveryError, Job, Outcome, spec};
+use super::actions::{Connection, DeliveryError, Job, Outcome, SYNC_INTERVAL, spec, synchronise};
 use crate::{
     Platform, Result,
     events::DeliveryStatus,

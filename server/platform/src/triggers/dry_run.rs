@@ -2,20 +2,21 @@
 
 use async_graphql::{ID, SimpleObject};
 use chrono::{DateTime, Utc};
-use parapet_entity::ApplicationScope;
-use parapet_entity::trigger_event::{Column, Entity};
+use parapet_entity::{
+    ApplicationScope,
+    trigger_event::{Column, Entity},
+};
 use parapet_values::optional_id;
-use sea_orm::QueryTrait;
-use sea_orm::{ColumnTrait, QueryFilter, QueryOrder, QuerySelect};
+use sea_orm::{ColumnTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::row;
-use crate::events;
 use crate::{
     Actor, Error, Platform, Result,
     actor::Action,
     detach::off_thread,
+    events,
     events::{
         DeliveryPayload, Event, EventKind,
         condition::{self, Condition},

@@ -12,16 +12,15 @@ mod urls;
 
 use chrono::{DateTime, Utc};
 use parapet_entity::trigger::{Column, Entity, Model};
-use sea_orm::QueryFilter;
-use sea_orm::Select;
+use sea_orm::{QueryFilter, Select};
 use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use crate::application_map;
 use crate::{
     Actor, Error, Page, PageRequest, Platform, Result,
     actor::Action,
+    application_map,
     events::{ActionFields, EventKind},
     input,
     plans::Feature,

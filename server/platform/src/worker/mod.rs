@@ -7,11 +7,10 @@ use std::time::Duration;
 use futures::{TryFutureExt, future::join_all};
 
 pub use self::scans::requeue_lost_scans;
-use crate::reports;
 use crate::{
     Platform, Result, asm, auth, callbacks, findings,
     jobs::{self, Periodic},
-    operations, schedules, sso, targets, triggers,
+    operations, reports, schedules, sso, targets, triggers,
 };
 
 /// For tasks whose due time users can see. Each round is one indexed query when nothing is due.

@@ -3,8 +3,7 @@
 use super::{Check, Family, Method, PassiveInput};
 use crate::{
     client::Draft,
-    model::CertificateFault,
-    model::{Depth, Severity},
+    model::{CertificateFault, Depth, Severity},
 };
 
 pub(super) const CHECK: Check = Check {

@@ -4,9 +4,9 @@ use parapet_platform::Role;
 use parapet_practice::Shop;
 use serde_json::{Value, json};
 
-use crate::support::mail::MailServer;
 use crate::support::{
-    App, Client, DownTarget, PASSWORD, Reply, Stores, dns::Dns, eventually, idp::Idp, results::report, shop,
+    App, Client, DownTarget, PASSWORD, Reply, Stores, dns::Dns, eventually, idp::Idp, mail::MailServer,
+    results::report, shop,
 };
 
 /// Every request comes from one browser, so that any caller can finish a single sign-on.

@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex};
 use chrono::TimeDelta;
 use serde_json::{Value, json};
 
-use crate::support::{App, Client, Deployment, eventually};
 use crate::support::{
+    App, Client, Deployment, eventually,
     receiver::{Received, Receiver, answer},
     results::{HOSTILE, nuclei},
 };

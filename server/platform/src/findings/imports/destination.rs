@@ -5,12 +5,11 @@ use sea_orm::ConnectionTrait;
 use uuid::Uuid;
 
 use super::ImportOptions;
-use crate::Actor;
-use crate::Error;
-use crate::Result;
-use crate::application_map;
-use crate::application_map::{ApplicationMap, is_same_repository};
-use crate::input;
+use crate::{
+    Actor, Error, Result, application_map,
+    application_map::{ApplicationMap, is_same_repository},
+    input,
+};
 
 /// One run of a tool, and where its results belong.
 #[derive(Clone)]

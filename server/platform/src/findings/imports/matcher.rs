@@ -1,14 +1,12 @@
 //! Finds the stored finding, if any, that each result of a file is.
 
-use std::collections::BTreeMap;
-use std::collections::HashMap;
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use parapet_entity::ApplicationScope;
-use parapet_entity::finding::Tool;
-use parapet_reports::FindingStatus;
-use parapet_reports::import::Source;
-use parapet_reports::import::{Imported, selectors};
+use parapet_entity::{ApplicationScope, finding::Tool};
+use parapet_reports::{
+    FindingStatus,
+    import::{Imported, Source, selectors},
+};
 use parapet_scanner::digest;
 use url::Url;
 use uuid::Uuid;

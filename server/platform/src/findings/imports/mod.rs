@@ -11,15 +11,11 @@ mod snapshot;
 mod stored;
 mod undo;
 
-use async_graphql::Enum;
-use async_graphql::ID;
-use async_graphql::SimpleObject;
-use chrono::DateTime;
-use chrono::Utc;
+use async_graphql::{Enum, ID, SimpleObject};
+use chrono::{DateTime, Utc};
 pub use parapet_entity::import::ImportCounts;
 use parapet_entity::import::{Column, Entity, Model};
-use parapet_reports::import::Source;
-use parapet_reports::import::{ImportError, read};
+use parapet_reports::import::{ImportError, Source, read};
 use parapet_scanner::Severity;
 use parapet_values::{optional_id, word_enum};
 use serde::Serialize;
@@ -30,18 +26,10 @@ use self::plan::Plan;
 pub use self::undo::undo;
 pub(crate) use self::{apply::UNDATED, undo::forget_expired};
 use super::TriagePolicy;
-use crate::Actor;
-use crate::ApplicationRef;
-use crate::Error;
-use crate::Page;
-use crate::PageRequest;
-use crate::Platform;
-use crate::Result;
-use crate::actor::Action;
-use crate::application_map;
-use crate::application_map::Applications;
-use crate::as_request;
-use crate::detach::off_thread;
+use crate::{
+    Actor, ApplicationRef, Error, Page, PageRequest, Platform, Result, actor::Action, application_map,
+    application_map::Applications, as_request, detach::off_thread,
+};
 
 /// Where a file belongs, and what to do with it.
 #[derive(Debug, Clone, Default)]

@@ -1,12 +1,14 @@
 //! Decides what a file changes, without changing anything.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
-use std::collections::HashSet;
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, HashSet},
+};
 
-use parapet_reports::FindingStatus;
-use parapet_reports::import::Import;
-use parapet_reports::import::Source;
+use parapet_reports::{
+    FindingStatus,
+    import::{Import, Source},
+};
 use sea_orm::ConnectionTrait;
 use uuid::Uuid;
 
@@ -16,11 +18,10 @@ use super::{
     matcher::{Matcher, Placed, Step},
     stored::{self, Stored},
 };
-use crate::Actor;
-use crate::Result;
-use crate::detach::off_thread;
 use crate::{
+    Actor, Result,
     application_map::ApplicationMap,
+    detach::off_thread,
     findings::{is_editable, match_key},
 };
 

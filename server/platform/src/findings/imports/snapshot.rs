@@ -2,24 +2,15 @@
 
 use std::collections::HashMap;
 
-use chrono::DateTime;
-use chrono::Utc;
-use parapet_entity::Json;
-use parapet_entity::SeverityRank;
-use parapet_entity::Tenant;
-use parapet_entity::Within;
-use parapet_entity::finding::{Model, Tool};
-use parapet_reports::FindingStatus;
-use parapet_reports::import::Source;
-use parapet_scanner::Confidence;
-use parapet_scanner::Evidence;
-use sea_orm::ColumnTrait;
-use sea_orm::DatabaseTransaction;
-use sea_orm::IntoActiveModel;
-use sea_orm::QueryFilter;
-use sea_orm::QueryOrder;
-use serde::Deserialize;
-use serde::Serialize;
+use chrono::{DateTime, Utc};
+use parapet_entity::{
+    Json, SeverityRank, Tenant, Within,
+    finding::{Model, Tool},
+};
+use parapet_reports::{FindingStatus, import::Source};
+use parapet_scanner::{Confidence, Evidence};
+use sea_orm::{ColumnTrait, DatabaseTransaction, IntoActiveModel, QueryFilter, QueryOrder};
+use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use crate::Result;

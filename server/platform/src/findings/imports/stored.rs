@@ -1,26 +1,14 @@
 //! What earlier imports stored: each tool's report of each finding.
 
-use std::collections::BTreeSet;
-use std::collections::HashMap;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use chrono::DateTime;
-use chrono::Utc;
-use parapet_entity::ApplicationScope;
-use parapet_entity::SeverityRank;
-use parapet_entity::Tenant;
-use parapet_entity::Within;
-use parapet_entity::finding;
-use parapet_entity::finding_source::{Column, Entity};
-use parapet_reports::FindingStatus;
-use parapet_reports::import::Source;
-use sea_orm::ColumnTrait;
-use sea_orm::ConnectionTrait;
-use sea_orm::FromQueryResult;
-use sea_orm::QueryFilter;
-use sea_orm::QuerySelect;
-use sea_orm::QueryTrait;
-use sea_orm::Select;
+use chrono::{DateTime, Utc};
+use parapet_entity::{
+    ApplicationScope, SeverityRank, Tenant, Within, finding,
+    finding_source::{Column, Entity},
+};
+use parapet_reports::{FindingStatus, import::Source};
+use sea_orm::{ColumnTrait, ConnectionTrait, FromQueryResult, QueryFilter, QuerySelect, QueryTrait, Select};
 use uuid::Uuid;
 
 use super::destination::Destination;

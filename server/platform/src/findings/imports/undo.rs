@@ -1,30 +1,18 @@
 //! Takes back an import. What people have done to its findings since then is kept.
 
-use std::collections::HashMap;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use chrono::DateTime;
-use chrono::TimeDelta;
-use chrono::Utc;
-use parapet_entity::AllTenants;
-use parapet_entity::Within;
-use parapet_entity::finding;
-use parapet_entity::import_change;
+use chrono::{DateTime, TimeDelta, Utc};
 use parapet_entity::{
-    finding_event,
+    AllTenants, Within, finding, finding_event,
     import::{Column, Entity, Model},
+    import_change,
 };
 use parapet_reports::FindingStatus;
-use sea_orm::ColumnTrait;
-use sea_orm::ConnectionTrait;
-use sea_orm::DatabaseTransaction;
-use sea_orm::ExprTrait;
-use sea_orm::QueryFilter;
-use sea_orm::QueryOrder;
-use sea_orm::QuerySelect;
-use sea_orm::QueryTrait;
-use sea_orm::Select;
-use sea_orm::sea_query::Expr;
+use sea_orm::{
+    ColumnTrait, ConnectionTrait, DatabaseTransaction, ExprTrait, QueryFilter, QueryOrder, QuerySelect,
+    QueryTrait, Select, sea_query::Expr,
+};
 use uuid::Uuid;
 
 use super::{
@@ -33,21 +21,15 @@ use super::{
     snapshot::{Report, Snapshot, reports_of, store_reports},
     view,
 };
-use crate::Actor;
-use crate::Error;
-use crate::Platform;
-use crate::Result;
-use crate::actor::Action;
-use crate::application_map;
-use crate::as_request;
-use crate::audit;
-use crate::events;
-use crate::events::EventKind;
-use crate::input;
-use crate::store;
 use crate::{
+    Actor, Error, Platform, Result,
+    actor::Action,
+    application_map,
     application_map::Applications,
+    as_request, audit, events,
+    events::EventKind,
     findings::{HistoryKind, Writer, by_id, is_editable, triage_rules},
+    input, store,
 };
 
 /// How long an import can be undone, and so how long its changes are kept.

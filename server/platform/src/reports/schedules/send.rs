@@ -2,27 +2,18 @@
 
 use std::ops::RangeInclusive;
 
-use chrono::DateTime;
-use chrono::NaiveDate;
-use chrono::TimeDelta;
-use chrono::Utc;
-use chrono::{Datelike, Months};
+use chrono::{DateTime, Datelike, Months, NaiveDate, TimeDelta, Utc};
 use lettre::message::{Attachment, MultiPart, SinglePart, header::ContentType};
-use parapet_entity::AllTenants;
-use parapet_entity::ApplicationScope;
-use parapet_entity::Within;
-use parapet_entity::report_schedule::{Column, Entity, Model, ReportPeriod};
+use parapet_entity::{
+    AllTenants, ApplicationScope, Within,
+    report_schedule::{Column, Entity, Model, ReportPeriod},
+};
 use parapet_reports::portfolio::PortfolioFormat;
 use parapet_scanner::text;
-use sea_orm::ColumnTrait;
-use sea_orm::ExprTrait;
-use sea_orm::QueryFilter;
-use sea_orm::QueryOrder;
+use sea_orm::{ColumnTrait, ExprTrait, QueryFilter, QueryOrder};
 
-use crate::Error;
-use crate::Platform;
-use crate::Result;
 use crate::{
+    Error, Platform, Result,
     mail::{NO_SERVER, SendError},
     reports::portfolio,
     schedules::Timing,

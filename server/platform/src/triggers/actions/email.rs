@@ -6,9 +6,10 @@ use lettre::message::header::ContentType;
 use parapet_scanner::text;
 
 use super::{DeliveryError, Draft, Input, Job, Outcome, Spec};
-use crate::mail;
-use crate::mail::NO_SERVER;
-use crate::{Error, Result, mail::SendError};
+use crate::{
+    Error, Result, mail,
+    mail::{NO_SERVER, SendError},
+};
 
 pub(super) const SPEC: Spec = Spec {
     label: "E-mail",

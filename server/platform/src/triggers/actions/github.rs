@@ -1,7 +1,6 @@
 //! An issue in a GitHub repository, through version 2022-11-28 of the REST API.
 
-use std::collections::HashMap;
-use std::time::Duration;
+use std::{collections::HashMap, time::Duration};
 
 use chrono::{DateTime, SecondsFormat, TimeDelta, Utc};
 use http::{Request, StatusCode, request::Builder};

@@ -1,18 +1,13 @@
 //! An issue in a GitLab project, through version 4 of the REST API.
 
-use std::collections::HashMap;
-use std::time::Duration;
+use std::{collections::HashMap, time::Duration};
 
-use chrono::DateTime;
-use chrono::SecondsFormat;
-use chrono::Utc;
+use chrono::{DateTime, SecondsFormat, Utc};
 use http::{Method, Request, request::Builder};
 use parapet_reports::markdown;
 use parapet_scanner::text;
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
-use serde_json::Value;
-use serde_json::json;
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::{Value, json};
 
 use super::{
     Connection, DeliveryError, Draft, Input, Secret, Spec,
@@ -20,10 +15,7 @@ use super::{
     issue, required,
     tracker::{self, IssueState, PAGE_SIZE, Reply, Tracker},
 };
-use crate::Error;
-use crate::Result;
-use crate::events::FindingObject;
-use crate::input;
+use crate::{Error, Result, events::FindingObject, input};
 
 const PUBLIC_SITE: &str = "https://gitlab.com";
 

@@ -4,22 +4,21 @@
 //! earlier call arrived, so it searches for the issue's marker before it opens a new issue.
 
 use chrono::{DateTime, TimeDelta, Utc};
-use parapet_entity::finding;
 use parapet_entity::{
-    Within,
+    Within, finding,
     finding_issue::{Column, Entity, Model},
 };
-use parapet_reports::FindingStatus;
-use parapet_reports::markdown;
+use parapet_reports::{FindingStatus, markdown};
 use parapet_scanner::text;
 use sea_orm::{ColumnTrait, EntityTrait, ExprTrait, IntoActiveModel, QueryFilter, sea_query::OnConflict};
 use uuid::Uuid;
 
-use super::tracker::{IssueState, Reply, Tracker, id_of};
-use super::{DeliveryError, Draft, Job, Outcome};
-use crate::Platform;
+use super::{
+    DeliveryError, Draft, Job, Outcome,
+    tracker::{IssueState, Reply, Tracker, id_of},
+};
 use crate::{
-    Result,
+    Platform, Result,
     events::{EventKind, FindingObject},
     input, store,
 };

@@ -1,7 +1,6 @@
 //! An issue in a Jira project, through version 2 of the REST API, which Cloud and Data Center share.
 
-use std::collections::HashMap;
-use std::time::Duration;
+use std::{collections::HashMap, time::Duration};
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 use chrono::{DateTime, TimeDelta, Utc};

@@ -15,14 +15,11 @@ mod tracker;
 mod triage;
 mod webhook;
 
-use std::ops::Deref;
-use std::time::Duration;
+use std::{ops::Deref, time::Duration};
 
 use chrono::TimeDelta;
 use futures::future::BoxFuture;
-use parapet_entity::AllTenants;
-use parapet_entity::ApplicationScope;
-use parapet_entity::trigger;
+use parapet_entity::{AllTenants, ApplicationScope, trigger};
 use parapet_scanner::mask_tokens;
 use uuid::Uuid;
 

@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use parapet_scanner::text;
-use serde_json::Value;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{
     Input, Job, Outcome, Secret, Spec, chat,

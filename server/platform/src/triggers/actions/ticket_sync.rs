@@ -4,27 +4,18 @@
 
 use std::collections::HashMap;
 
-use chrono::DateTime;
-use chrono::TimeDelta;
-use chrono::Utc;
-use parapet_entity::finding;
-use parapet_entity::scan;
+use chrono::{DateTime, TimeDelta, Utc};
 use parapet_entity::{
-    delivery_lane,
+    delivery_lane, finding,
     finding_issue::{Column, Entity, Model},
+    scan,
 };
 use parapet_reports::FindingStatus;
-use parapet_scanner::mask_tokens;
-use parapet_scanner::text;
-use sea_orm::ColumnTrait;
-use sea_orm::Condition;
-use sea_orm::EntityTrait;
-use sea_orm::ExprTrait;
-use sea_orm::QueryFilter;
-use sea_orm::QueryOrder;
-use sea_orm::QuerySelect;
-use sea_orm::QueryTrait;
-use sea_orm::sea_query::Expr;
+use parapet_scanner::{mask_tokens, text};
+use sea_orm::{
+    ColumnTrait, Condition, EntityTrait, ExprTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait,
+    sea_query::Expr,
+};
 use uuid::Uuid;
 
 use super::{
@@ -33,13 +24,10 @@ use super::{
     jira,
     tracker::{IssueState, Reply, Tracker, id_of},
 };
-use crate::Actor;
-use crate::Error;
-use crate::ErrorKind;
-use crate::IfMatch;
-use crate::events::ActionType;
-use crate::findings;
 use crate::{
+    Actor, Error, ErrorKind, IfMatch,
+    events::ActionType,
+    findings,
     findings::{FindingChange, NewComment},
     plans::Feature,
     scans::{self, RetestOutcome, RetestRequest},

@@ -2,13 +2,10 @@
 
 use std::collections::HashMap;
 
-use chrono::DateTime;
-use chrono::TimeDelta;
-use chrono::Utc;
+use chrono::{DateTime, TimeDelta, Utc};
 
 use super::DeliveryError;
-use crate::Result;
-use crate::events::FindingObject;
+use crate::{Result, events::FindingObject};
 
 pub(super) type Reply<T> = Result<T, DeliveryError>;
 

@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use super::{Entitlement, Principal, admin_area, entitlement, principal::OwnedRequest};
 use crate::{
-    checks::experiment::compare::{Words, differ, words},
-    checks::{self, ControlResponse, Method},
+    checks::{
+        self, ControlResponse, Method,
+        experiment::compare::{Words, differ, words},
+    },
     client::{Draft, SendError, Session, SignedOutSign, Untested},
     discovery::api::Provenance,
     locked,

@@ -4,8 +4,10 @@ use super::{
     Experiment,
     html_context::{HtmlContext, contents, is_based_on, loads_script, runs, submits_to},
 };
-use crate::model::script::{Syntax, syntax_at};
-use crate::model::{Response, marker};
+use crate::model::{
+    Response, marker,
+    script::{Syntax, syntax_at},
+};
 
 /// A payload's placeholder for a call to a function that does not exist.
 const CALL: &str = "CALL";

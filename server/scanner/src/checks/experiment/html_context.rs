@@ -1,7 +1,9 @@
 //! Parses a page to find the HTML context of a piece of text, and whether a browser would run it there.
 
-use crate::model::markup::{Tag, Token, tokens};
-use crate::model::script::{Syntax, syntax_at};
+use crate::model::{
+    markup::{Tag, Token, tokens},
+    script::{Syntax, syntax_at},
+};
 
 const RAW_TEXT: &[&str] = &["title", "textarea", "style", "xmp", "iframe", "noembed", "noscript"];
 

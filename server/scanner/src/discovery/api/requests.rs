@@ -3,8 +3,10 @@
 use serde_json::Value as Json;
 
 use super::{call::Call, deletion, walk::OperationWalker};
-use crate::client::Untested;
-use crate::model::{Endpoint, Input, Location, UntestedCause, WriteClass, json::plain};
+use crate::{
+    client::Untested,
+    model::{Endpoint, Input, Location, UntestedCause, WriteClass, json::plain},
+};
 
 /// How many optional parameters and members of one operation are probed.
 const MAX_OPTIONAL: usize = 40;

@@ -18,8 +18,10 @@ mod servers;
 pub use load::fetch_description;
 pub(crate) use load::fetch_with;
 
-use crate::model::Description;
-use crate::{egress::Refusal, model::Node};
+use crate::{
+    egress::Refusal,
+    model::{Description, Node},
+};
 
 /// Why a description could not be loaded. Each message is a sentence that names the cause.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
