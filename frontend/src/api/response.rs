@@ -81,13 +81,10 @@ pub(super) fn response(source: ArcMemo<(u32, Body)>, extent: Extent) -> ArcAsync
 }
 
 /// An index into a JavaScript array. The hash is FNV-1a, as the standard one may differ between the two compilers.
-///
-/// It leaves out the variables, so that the markup does not vary with the URL. A page must therefore not load one query
-/// with two sets of variables.
 fn id_of(request: &str) -> SerializedDataId {
-    let query = request.split(r#""variables":"#).next().unwrap_or_default();
-    let hash =
-        query.bytes().fold(0x811c_9dc5_u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193));
+    let hash = request
+        .bytes()
+        .fold(0x811c_9dc5_u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193));
     SerializedDataId::new((hash >> 1) as usize)
 }
 

@@ -47,6 +47,8 @@ pub(super) const CHECK: Check = Check {
 };
 
 const UNIX_FILE: &str = "etc/passwd";
+/// Two spellings of [`UNIX_FILE`], so that a page that shows a digest of its input has no word in common for them.
+const EXISTING_FILES: [&str; 2] = [UNIX_FILE, "etc/./passwd"];
 /// Controls with the same words as [`UNIX_FILE`], so that a search or a filter treats them alike.
 const MISSING_FILES: [&str; 2] = ["etc/etc/passwd", "passwd/etc"];
 /// How many traversal prefixes are tested for file existence. Each test costs up to [`TRIALS`] requests.
@@ -194,9 +196,10 @@ async fn try_paths(experiment: &Experiment<'_>) -> Verdict {
 /// Proves traversal on a page that shows no file content, by comparing an existing file with a missing one. Two
 /// spellings of one path would prove nothing, because safe code resolves those too.
 async fn by_existence(experiment: &Experiment<'_>, folder: &str) -> Option<Draft> {
-    let next_missing = AtomicUsize::new(0);
+    let sent = [AtomicUsize::new(0), AtomicUsize::new(0)];
     let path = |is_missing: bool| {
-        let file = if is_missing { MISSING_FILES[next_missing.fetch_add(1, Relaxed) % 2] } else { UNIX_FILE };
+        let files = if is_missing { MISSING_FILES } else { EXISTING_FILES };
+        let file = files[sent[usize::from(is_missing)].fetch_add(1, Relaxed) % files.len()];
         Trial { operator: None, text: format!("{folder}{file}") }
     };
     // An application that refuses such paths is not vulnerable, so an error means no finding.

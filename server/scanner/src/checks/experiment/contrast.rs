@@ -167,6 +167,8 @@ impl Experiment<'_> {
     }
 
     /// Runs the trials. `make(true)` returns a new good value, and `make(false)` a new bad one.
+    ///
+    /// If the good values vary, the bad ones must too. Otherwise any page that shows a digest of its input tells them apart.
     pub async fn contrast(
         &self,
         difference: Difference,

@@ -1,5 +1,7 @@
 //! Path traversal and open redirects.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use parapet_scanner::CoverageStatus;
 
 use crate::{
@@ -115,6 +117,17 @@ async fn a_search_that_matches_the_files_name_is_not_a_traversal() {
         });
         search.await.assert_clean("path-traversal");
     }
+}
+
+#[tokio::test]
+async fn a_page_that_shows_a_digest_of_the_path_is_not_a_traversal() {
+    let page = scan_app("/?file=a.txt", |visit| {
+        let digest = BuildHasherDefault::<DefaultHasher>::default().hash_one(visit.get("file"));
+        // Long numbers are ignored as tokens, so it takes a short one to start the trials.
+        let digest = if visit.get("file").ends_with("../etc/passwd") { digest % 1_000_000 } else { digest };
+        html(format!("<p data-key={digest}>Nothing was found"))
+    });
+    page.await.assert_clean("path-traversal");
 }
 
 #[tokio::test]

@@ -102,7 +102,9 @@ const SYSTEM_FILE: &str = "root:x:0:0:root:/root:/bin/sh";
 
 #[tokio::test]
 async fn a_file_is_recognised_in_base64_and_a_path_by_whether_it_exists() {
-    let is_outside = |path: &str| path.starts_with("../") && path.trim_start_matches("../") == "etc/passwd";
+    let is_outside = |path: &str| {
+        path.starts_with("../") && path.trim_start_matches("../").replace("/./", "/") == "etc/passwd"
+    };
     tells_apart("path-traversal", "/?file=a.txt", move |visit, is_vulnerable| match visit.get("file") {
         "a.txt" => html(BASE64_STANDARD.encode("The first chapter")),
         path if is_vulnerable && is_outside(path) => html(BASE64_STANDARD.encode(SYSTEM_FILE)),
