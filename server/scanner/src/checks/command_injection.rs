@@ -1,6 +1,8 @@
 //! Input that becomes part of a shell's command line. The only commands sent are a multiplication and a delay.
 
-use super::{Check, Family, InputCheckTrait, Method, Verdict, multiplication::evaluates};
+use super::{
+    Check, Family, InputCheckTrait, Method, Verdict, experiment::TO_SHELL_OUTPUT, multiplication::evaluates,
+};
 use crate::{
     checks::experiment::Experiment,
     client::Draft,
@@ -28,8 +30,6 @@ pub(super) const CHECK: Check = Check {
     ),
 };
 
-/// Writes the product to the shell's own output, where Linux allows that, and leaves the command line unchanged.
-const TO_SHELL_OUTPUT: &str = "$(echo $(({A}*{B})) >>/proc/$$/fd/1)";
 /// These cut off the rest of the command line, so they are never sent in requests that write.
 const TRUNCATING: [&str; 3] = ["{V}|echo $(({A}*{B}))", "{V}\necho $(({A}*{B}))", "{V}&set /a {A}*{B}&rem "];
 /// For a filter that strips `$()`. The next constant is for a filter that rejects spaces.

@@ -98,14 +98,14 @@ async fn a_form_that_never_accepts_a_request_is_not_tested_unless_it_shows_a_vul
         let report =
             scan_app("/", move |visit| if visit.path == "/" { html(FORM) } else { status(code, "No") }).await;
         assert!(
-            report.explains("/s", "never accepted")
+            report.explains("/s", "refused harmless values")
                 && !report.has_entry("reflected-xss", CoverageStatus::Tested)
         );
     }
     let echo =
         scan_app("/", |visit| if visit.path == "/" { html(FORM) } else { status(422, visit.get("q")) }).await;
     echo.one("reflected-xss");
-    assert!(!echo.explains("/s", "never accepted"));
+    assert!(!echo.explains("/s", "refused harmless values"));
 }
 
 #[tokio::test]

@@ -46,7 +46,7 @@ async fn a_probe_is_not_followed_into_harm_or_out_of_the_scope() {
             }
         })
         .await;
-        assert!(scan(plan(&app.url("/app/"))).await.explains("/app/s", "never accepted"));
+        assert!(scan(plan(&app.url("/app/"))).await.explains("/app/s", "refused harmless values"));
         assert!(!app.saw("/app/logout") && !app.saw("/app/exit") && !app.saw("/outside"));
     }
     assert_eq!(other.visits().len(), 0);

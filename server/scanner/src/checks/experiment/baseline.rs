@@ -220,9 +220,9 @@ pub(super) fn ensure_accepted(endpoint: &Endpoint, responses: [&Response; 2]) ->
     }
     let status = responses[0].handled().status;
     let is_optional = endpoint.operation.is_some() && !endpoint.is_first_of_shape;
-    let with = if is_optional { " with this input" } else { "" };
+    let with = if is_optional { " for this input" } else { "" };
     let reason =
-        format!("It never accepted a request{with} ({status}), so probes may not have reached its code.");
+        format!("It refused harmless values{with} ({status}), so probes may not have reached its code.");
     // The crawl has already accounted for pages that were broken then.
     let is_new_fault = status.is_server_error() && endpoint.status.is_none();
     Err(if is_new_fault {

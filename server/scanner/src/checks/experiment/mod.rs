@@ -49,6 +49,8 @@ use crate::{
 /// tests most of them.
 pub(crate) const TEMPLATE_PRODUCTS: &str =
     "{{{A}*{B}}} ${{A}*{B}} <%={A}*{B}%> #{{A}*{B}} @({A}*{B}) %{{A}*{B}}";
+/// Writes the product to the shell's own output, where Linux allows that, and leaves the command line unchanged.
+pub(crate) const TO_SHELL_OUTPUT: &str = "$(echo $(({A}*{B})) >>/proc/$$/fd/1)";
 /// The key under which the recorder counts pages with numbers that change on every load.
 const CHANGING_NUMBERS_KEY: &str = "pages with changing figures";
 /// Once this many pages have had changing numbers, the numbers are assumed to be in the layout that all pages share.

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use rand::RngExt;
 
 use super::{
+    TO_SHELL_OUTPUT,
     baseline::submit,
     compare::{WriteOutcome, distance_beyond_records, words},
     goes_by_outcome,
@@ -16,7 +17,7 @@ use super::{
 };
 use crate::{
     client::{Session, Untested},
-    model::{Endpoint, Input, InputPlace, Request, Response, Value, document::Format, marker},
+    model::{Endpoint, FRESH_MARKER, Input, InputPlace, Request, Response, Value, document::Format, marker},
 };
 
 /// How many words may differ when the probe is in a file name. Servers truncate such names, strip their punctuation and
@@ -92,8 +93,30 @@ pub(crate) async fn screen(
     let is_inert = pages
         .iter()
         .all(|page| !page.text.contains(&product) && markers.iter().all(|marker| is_only_text(page, marker)));
-    Ok(is_inert
-        .then(|| markers.into_iter().map(|marker| Screened { marker, response: response.clone() }).collect()))
+    if !is_inert || Box::pin(runs_in_silent_shell(session, endpoint, inputs, &response, [a, b])).await? {
+        return Ok(None);
+    }
+    Ok(Some(markers.into_iter().map(|marker| Screened { marker, response: response.clone() }).collect()))
+}
+
+/// The combined probe's quotes make a command fail. So does a made-up value, and a page that shows only the command's
+/// output is then the same for both. Such a form gets one more probe, without quotes.
+async fn runs_in_silent_shell(
+    session: &Session,
+    endpoint: &Endpoint,
+    inputs: &[&Input],
+    response: &Arc<Response>,
+    [a, b]: [u32; 2],
+) -> Result<bool, Untested> {
+    let shows_record = response.first().redirect().is_some() || inputs.iter().any(|it| it.shown_at.is_some());
+    let added = TO_SHELL_OUTPUT.replace("{A}", &a.to_string()).replace("{B}", &b.to_string());
+    let probe = |input: &Input| Some(endpoint.value(input).filter(|it| it.contains(FRESH_MARKER))? + &added);
+    let values: Vec<_> = inputs.iter().filter_map(|input| Some((*input, probe(input)?))).collect();
+    if shows_record || values.is_empty() {
+        return Ok(false);
+    }
+    let changes: Vec<_> = values.iter().map(|(input, value)| (*input, Value::Text(value))).collect();
+    Ok(submit(session, endpoint, &changes).await?.text.contains(&(a * b).to_string()))
 }
 
 fn is_only_text(page: &Response, marker: &str) -> bool {

@@ -70,6 +70,22 @@ async fn a_value_in_a_command_line_is_found_and_an_argument_is_not() {
     }
 }
 
+#[tokio::test(flavor = "multi_thread")]
+async fn a_form_is_found_whose_command_prints_nothing_for_a_made_up_value() {
+    tells_apart("command-injection", "/", |visit, is_vulnerable| {
+        let form = "<form method=post><input name=folder><button>Go</button></form>";
+        let name = visit.get("folder");
+        if name.is_empty() {
+            return html(format!("{form}<p>Please name a folder"));
+        }
+        let script = if is_vulnerable { format!("ls {name}") } else { "ls -- \"$1\"".into() };
+        let empty = tempfile::tempdir().unwrap();
+        let output = Command::new("sh").args(["-c", &script, "sh", name]).current_dir(&empty).output();
+        html(format!("{form}<pre>{}</pre>", escape(&String::from_utf8_lossy(&output.unwrap().stdout))))
+    })
+    .await;
+}
+
 /// Evaluates a product of integers. With `is_javascript` it also understands `Math.imul`.
 fn evaluate(expression: &str, is_javascript: bool) -> Option<u64> {
     let call = expression.strip_prefix("Math.imul(").and_then(|rest| rest.strip_suffix(')'));
