@@ -38,10 +38,10 @@ const MIN_RANDOM_LENGTH: usize = 16;
 static PARAMETERS: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"[?#;](?:\\u0026|[^\s"'<>\\])+"#).expect("a valid pattern"));
 static NAME: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"([?#;&]|&amp;|\\u0026)([\w.\[\]%-]{1,80})=").expect("a valid pattern"));
+    LazyLock::new(|| Regex::new(r"([?#;&]|&amp;|\\u0026)([\w.\[\]%-]+)=").expect("a valid pattern"));
 /// A parameter of a URL that is itself a value, as in `?next=%2Fin%3Ftoken%3D…`.
 static ESCAPED_NAME: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?i)(%3F|%26|%23|%3B)([\w.-]{1,80})%3D").expect("a valid pattern"));
+    LazyLock::new(|| Regex::new(r"(?i)(%3F|%26|%23|%3B)([\w.-]+)%3D").expect("a valid pattern"));
 /// The characters of Base64 and of the usual token formats, also when they are escaped.
 static TOKEN_START: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^[\w-](?:[\w.~+/=-]|%(?i:2b|2f|3d))*").expect("a valid pattern"));
