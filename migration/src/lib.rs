@@ -35,6 +35,7 @@ mod m0028_tickets_and_triage_rules;
 mod m0029_report_schedules;
 mod m0030_search_index;
 mod m0031_acceptance_history;
+mod m0032_latest_scans;
 
 pub use sea_orm_migration::MigratorTrait;
 
@@ -74,6 +75,7 @@ impl MigratorTrait for Migrator {
             Box::new(m0029_report_schedules::Migration),
             Box::new(m0030_search_index::Migration),
             Box::new(m0031_acceptance_history::Migration),
+            Box::new(m0032_latest_scans::Migration),
         ]
     }
 }

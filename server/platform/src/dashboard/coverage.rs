@@ -1,6 +1,6 @@
 //! The coverage behind the risk scores: what the latest scan of each URL tested.
 
-use std::ops::Range;
+use std::{cmp::Reverse, ops::Range};
 
 use async_graphql::SimpleObject;
 use chrono::{DateTime, Utc};
@@ -8,18 +8,19 @@ use parapet_entity::{
     ApplicationScope, Json, Within,
     scan::{Column, Entity},
 };
+use parapet_scanner::CoverageSummary;
 use sea_orm::{
     ColumnTrait, ConnectionTrait, ExprTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait,
     sea_query::Expr,
 };
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::LIST_LENGTH;
 use crate::{
     Result,
-    scan_records::{self, Scan, ScanStatus, Summary},
+    scan_records::{self, Scan, ScanStatus},
 };
 
 /// Coverage totals over the latest scan of each URL that was scanned in the period.
@@ -39,7 +40,13 @@ pub(crate) struct LatestScan {
     id: Uuid,
     pub target: String,
     pub has_completed: bool,
-    pub summary: Summary,
+    pub coverage: CoverageSummary,
+}
+
+/// The part of a scan's summary that is needed here. Its attack chains are far larger.
+#[derive(Serialize, Deserialize)]
+struct SummaryCoverage {
+    coverage: CoverageSummary,
 }
 
 /// Newest first.
@@ -60,21 +67,22 @@ impl LatestScans {
         let last =
             ended.clone().column(Column::Target).expr(Column::CreatedAt.max()).group_by(Column::Target);
         let pair = Expr::tuple([Column::Target.into_expr(), Column::CreatedAt.into_expr()]);
-        let rows: Vec<(Uuid, String, ScanStatus, Json<Summary>)> = ended
+        let mut rows: Vec<(Uuid, String, ScanStatus, Json<SummaryCoverage>)> = ended
             .columns([Column::Id, Column::Target, Column::Status, Column::Summary])
             .filter(pair.in_subquery(last.into_query()))
-            .order_by_desc(Column::Id)
             .into_tuple()
             .all(db)
             .await?;
+        // Asked for this order, SQLite would read every scan through the index on the id.
+        rows.sort_unstable_by_key(|(id, ..)| Reverse(*id));
         // Two scans of one URL can be created in the same instant, so keep only the first.
         let mut targets = std::collections::HashSet::new();
         let latest = rows.into_iter().filter(|(_, target, ..)| targets.insert(target.clone()));
         let scans = latest.map(|(id, target, status, summary)| {
             let has_completed = status == ScanStatus::Completed;
-            Ok(LatestScan { id, target, has_completed, summary: summary.0 })
+            LatestScan { id, target, has_completed, coverage: summary.0.coverage }
         });
-        Ok(Self(scans.collect::<Result<_>>()?))
+        Ok(Self(scans.collect()))
     }
 
     /// The totals for the URLs that start with `prefix`.
@@ -83,8 +91,8 @@ impl LatestScans {
         for scan in self.0.iter().filter(|scan| scan.target.starts_with(prefix)) {
             sums.targets += 1;
             sums.unfinished += u32::from(!scan.has_completed);
-            if let Some(tested) = scan.summary.coverage.inputs_tested {
-                sums.inputs = sums.inputs.saturating_add(scan.summary.coverage.inputs);
+            if let Some(tested) = scan.coverage.inputs_tested {
+                sums.inputs = sums.inputs.saturating_add(scan.coverage.inputs);
                 sums.inputs_tested = sums.inputs_tested.saturating_add(tested);
             }
         }

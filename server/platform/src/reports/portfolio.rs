@@ -241,8 +241,8 @@ impl Reader<'_> {
                 CoverageGap { subject: target.url, problem }
             });
         let poor = scans.0.iter().filter_map(|scan| {
-            let inputs = scan.summary.coverage.inputs;
-            let problem = match scan.summary.coverage.inputs_tested {
+            let inputs = scan.coverage.inputs;
+            let problem = match scan.coverage.inputs_tested {
                 _ if !scan.has_completed => "Its last scan did not complete.".to_owned(),
                 Some(tested) if u64::from(tested) * 100 < u64::from(inputs) * MIN_TESTED => {
                     format!("Its last scan tested {tested} of {inputs} inputs.")
