@@ -126,6 +126,20 @@ test("a viewer is told why a page has no actions, also on a phone", async ({ pag
   await expect(page.getByRole("link", { name: /API keys|Audit log/ })).toHaveCount(0);
 });
 
+test("only those who may use them get the API scan and the link to the keys", async ({ page, api }) => {
+  const apiScan = page.getByRole("navigation", { name: "Main" }).getByRole("link", { name: "API scan" });
+  const keys = page.getByRole("link", { name: "API key", exact: true });
+  await visit(page, "/triggers/ci-gate");
+  await expect(apiScan).toBeVisible();
+  await expect(keys).toBeVisible();
+  await api.addMember(MEMBER);
+  await expect(await page.request.post("/api/v1/auth/login", { data: MEMBER })).toBeOK();
+  await visit(page, "/triggers/ci-gate");
+  await expect(page.getByText("API key from an admin")).toBeVisible();
+  await expect(apiScan).toHaveCount(0);
+  await expect(keys).toHaveCount(0);
+});
+
 test("two roles that are changed together are both saved", async ({ page, api }) => {
   const other = { ...MEMBER, email: "lead@example.com" };
   const sessions = [await api.addMember(MEMBER, "ANALYST"), await api.addMember(other, "ADMIN")];

@@ -25,7 +25,7 @@ test("a target keeps its secrets on its origin, and asks before it leaves it", a
 });
 
 test("a playbook keeps its lines, and its login is not dropped in silence", async ({ page, api }) => {
-  const customChecks = [{ name: "Robots", path: "/robots.txt", mustContain: ["one\ntwo", "three"] }];
+  const customChecks = [{ name: "Robots", path: "/robots.txt", mustContain: ["one\ntwo", "three", "press ↵"] }];
   const input = { name: "Ours", description: "First\nSecond", target: "https://shop.test/", customChecks };
   const id = await api.createPlaybook({ ...input, auth: { token: "t" } });
   await visit(page, `/playbooks/${id}/edit`);
@@ -33,7 +33,7 @@ test("a playbook keeps its lines, and its login is not dropped in silence", asyn
   await expect(title(page)).toHaveText("Ours");
   expect(await api.rest(`/security/playbooks/${id}`)).toMatchObject({
     description: "First\nSecond",
-    custom_checks: [{ must_contain: ["one\ntwo", "three"] }],
+    custom_checks: [{ must_contain: ["one\ntwo", "three", "press ↵"] }],
   });
 
   await follow(page, "Replace from YAML");

@@ -169,6 +169,8 @@ test("once it is required, an invitation leads to the provider", async ({ page, 
   await page.getByRole("button", { name: "Continue with single sign-on" }).click();
   await atProvider(page, "dev");
   await expect(page.locator(".identity")).toContainText("dev@example.com");
+  await visit(page, "/settings");
+  await expect(card(page, "Signing in").getByRole("link")).toHaveText([/Single sign-on/]);
   await visit(page, "/settings/password");
   await expect(page.getByRole("heading", { name: "Your account has no password" })).toBeVisible();
 });

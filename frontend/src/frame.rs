@@ -77,7 +77,12 @@ pub fn Frame(children: Children) -> AnyView {
 
 fn section(section: &Section) -> AnyView {
     let links = section.links.iter().map(|&(label, path, icon)| {
-        view! { <A href=path exact={[paths::HOME, paths::TRIGGERS].contains(&path)}>{icon.view()}<span>{label}</span></A> }
+        let link = move || view! { <A href=path exact={[paths::HOME, paths::TRIGGERS].contains(&path)}>{icon.view()}<span>{label}</span></A> }.into_any();
+        match path {
+            // Its page is nothing but a form that starts a scan.
+            paths::API_SCAN => load_quietly(|| ViewerQuery::build(()), move |ViewerQuery { me }| me.role.can_scan().then(link).into_any()),
+            _ => link(),
+        }
     });
     view! {
         <p class="nav-heading">{section.heading}</p>
@@ -88,7 +93,7 @@ fn section(section: &Section) -> AnyView {
 
 fn account(ViewerQuery { me }: ViewerQuery) -> AnyView {
     view! {
-        <div class="identity" data-read-only={!me.role.can_scan()}>
+        <div class="identity">
             <strong>{me.organisation.name}</strong>
             <span>{me.email}</span>
             <span>{format!("{} · {} plan", me.role.label(), me.organisation.plan.label())}</span>
