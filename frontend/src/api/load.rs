@@ -38,11 +38,12 @@ pub fn load_again<Data: DeserializeOwned, Variables: Serialize>(
     show: impl Fn(Data) -> AnyView + Send + Sync + 'static,
     explain: fn(&ApiError) -> Option<AnyView>,
 ) -> AnyView {
-    let show = move |body: Body, retry| match body.and_then(|body| decode(&body)) {
-        Ok(data) => show(data),
-        Err(error) => explain(&error).unwrap_or_else(|| view! { <Failure error retry /> }.into_any()),
-    };
-    suspend(Box::new(move || (changes.get(), encode(&query()))), Box::new(show), Skeleton, Extent::OnePage)
+    suspend(
+        Box::new(move || (changes.get(), encode(&query()))),
+        or_failure(show, explain),
+        Skeleton,
+        Extent::OnePage,
+    )
 }
 
 /// Like [`load`], for an optional part of a page: it shows no loading or error state.
@@ -58,8 +59,12 @@ pub fn load_result<Data: DeserializeOwned, Variables: Serialize>(
     query: impl Fn() -> Operation<Data, Variables> + Send + Sync + 'static,
     show: impl Fn(Result<Data, ApiError>) -> AnyView + Send + Sync + 'static,
 ) -> AnyView {
-    let show = move |body: Body, _| show(body.and_then(|body| decode(&body)));
-    suspend(Box::new(move || (0, encode(&query()))), Box::new(show), || ().into_any(), Extent::OnePage)
+    suspend(
+        Box::new(move || (0, encode(&query()))),
+        decoded(move |result, _| show(result)),
+        || ().into_any(),
+        Extent::OnePage,
+    )
 }
 
 /// Like [`load`], for a query whose only field is a list. `show` gets the items of all its pages.
@@ -67,12 +72,7 @@ pub fn load_every_page<Data: DeserializeOwned + 'static>(
     query: fn(PageVariables) -> Operation<Data, PageVariables>,
     show: impl Fn(Data) -> AnyView + Send + Sync + 'static,
 ) -> AnyView {
-    let request = move || (0, encode(&query(PageVariables { after: None })));
-    let show = move |body: Body, retry| match body.and_then(|body| decode(&body)) {
-        Ok(data) => show(data),
-        Err(error) => view! { <Failure error retry /> }.into_any(),
-    };
-    suspend(Box::new(request), Box::new(show), || ().into_any(), Extent::EveryPage)
+    suspend_list(query, or_failure(show, |_| None))
 }
 
 /// Like [`load_every_page`], but `show` gets `None` in place of an error.
@@ -80,9 +80,7 @@ pub fn load_every_page_quietly<Data: DeserializeOwned + 'static>(
     query: fn(PageVariables) -> Operation<Data, PageVariables>,
     show: impl Fn(Option<Data>) -> AnyView + Send + Sync + 'static,
 ) -> AnyView {
-    let request = move || (0, encode(&query(PageVariables { after: None })));
-    let show = move |body: Body, _| show(body.and_then(|body| decode(&body)).ok());
-    suspend(Box::new(request), Box::new(show), || ().into_any(), Extent::EveryPage)
+    suspend_list(query, decoded(move |result, _| show(result.ok())))
 }
 
 /// The context of a loaded view: its query, the response, and a callback that reloads it.
@@ -103,9 +101,36 @@ fn encode(operation: &impl Serialize) -> Body {
     serde_json::to_string(operation).map_err(|_| ApiError::unreadable())
 }
 
+/// Makes a response's view, given a callback that loads it again.
+type Show = Box<dyn Fn(Body, Callback<()>) -> AnyView + Send + Sync>;
+
+fn decoded<Data: DeserializeOwned>(
+    show: impl Fn(Result<Data, ApiError>, Callback<()>) -> AnyView + Send + Sync + 'static,
+) -> Show {
+    Box::new(move |body, retry| show(body.and_then(|body| decode(&body)), retry))
+}
+
+fn or_failure<Data: DeserializeOwned>(
+    show: impl Fn(Data) -> AnyView + Send + Sync + 'static,
+    explain: fn(&ApiError) -> Option<AnyView>,
+) -> Show {
+    decoded(move |result, retry| match result {
+        Ok(data) => show(data),
+        Err(error) => explain(&error).unwrap_or_else(|| view! { <Failure error retry /> }.into_any()),
+    })
+}
+
+fn suspend_list<Data: 'static>(
+    query: fn(PageVariables) -> Operation<Data, PageVariables>,
+    show: Show,
+) -> AnyView {
+    let request = move || (0, encode(&query(PageVariables { after: None })));
+    suspend(Box::new(request), show, || ().into_any(), Extent::EveryPage)
+}
+
 fn suspend(
     request: Box<dyn Fn() -> (u32, Body) + Send + Sync>,
-    show: Box<dyn Fn(Body, Callback<()>) -> AnyView + Send + Sync>,
+    show: Show,
     waiting: fn() -> AnyView,
     extent: Extent,
 ) -> AnyView {

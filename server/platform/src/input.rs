@@ -61,13 +61,6 @@ pub(crate) fn non_blank(typed: Option<String>) -> Option<String> {
     typed.filter(|typed| !trim(typed).is_empty())
 }
 
-/// Deserialises a field of an update, where null clears the value and omitting the field keeps it.
-pub(crate) fn null_as_empty<'de, D: Deserializer<'de>, T: Default + Deserialize<'de>>(
-    reader: D,
-) -> Result<Option<T>, D::Error> {
-    Ok(Some(Option::deserialize(reader)?.unwrap_or_default()))
-}
-
 pub(crate) fn parse_target_url(field: &str, typed: &str) -> Result<Target> {
     Target::parse(trim(typed)).map_err(|error| Error::invalid(field, error))
 }

@@ -7,6 +7,7 @@ mod word_enum;
 
 #[doc(hidden)]
 pub use sea_orm as __sea_orm;
+use serde::{Deserialize, Deserializer};
 
 pub use self::word_enum::UnknownWord;
 
@@ -18,4 +19,11 @@ pub fn optional_id(id: Option<impl std::fmt::Display>) -> Option<async_graphql::
 /// Like [`optional_id`], for an optional list.
 pub fn optional_ids(ids: Option<Vec<impl std::fmt::Display>>) -> Option<Vec<async_graphql::ID>> {
     ids.map(|ids| ids.into_iter().map(Into::into).collect())
+}
+
+/// Deserialises a field for which null means an empty value, and only omitting it means `None`.
+pub fn null_as_empty<'de, D: Deserializer<'de>, T: Default + Deserialize<'de>>(
+    reader: D,
+) -> Result<Option<T>, D::Error> {
+    Ok(Some(Option::deserialize(reader)?.unwrap_or_default()))
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use parapet_entity::{Json, target::Model};
 use parapet_scanner::{Auth, AuthFields, CertificateFingerprint, Expectations, Target as TargetUrl, Writes};
+use parapet_values::null_as_empty;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
@@ -66,7 +67,7 @@ pub struct TargetChanges {
     /// A URL on another origin removes the saved credentials, extra headers, client certificate and fingerprints.
     pub url: Option<String>,
     /// The id or name of the application to move it to, with its findings and scans; `null` means none.
-    #[serde(default, deserialize_with = "input::null_as_empty")]
+    #[serde(default, deserialize_with = "null_as_empty")]
     pub application: Option<String>,
     /// Replaces the tags: up to 20, stored in lower case.
     pub tags: Option<Vec<String>>,
@@ -79,7 +80,7 @@ pub struct TargetChanges {
     /// you must give the saved secrets again.
     pub load_only_origins: Option<Vec<String>>,
     /// What the target's scans write by default, and the most that they may write; `null` removes the limit.
-    #[serde(default, deserialize_with = "input::null_as_empty")]
+    #[serde(default, deserialize_with = "null_as_empty")]
     #[schema(value_type = Option<Writes>)]
     pub writes: Option<Option<Writes>>,
     /// Replaces the patterns that scans are limited to, unless a scan gives its own: up to 100.
@@ -89,18 +90,18 @@ pub struct TargetChanges {
     /// Up to 100 values for the parameters of operations, such as `owner=alice`, for scans that do not give their own.
     pub values: Option<Vec<String>>,
     /// Replaces what the target's scans must achieve; `null` or `{}` removes the expectations.
-    #[serde(default, deserialize_with = "input::null_as_empty")]
+    #[serde(default, deserialize_with = "null_as_empty")]
     pub expect: Option<Expectations>,
     /// Replaces the pinned certificates: up to 10. When you add one, you must give the saved secrets again.
     pub certificate_fingerprints: Option<Vec<String>>,
     /// Replaces the saved credentials; `null` or `{}` removes them.
-    #[serde(default, deserialize_with = "input::null_as_empty")]
+    #[serde(default, deserialize_with = "null_as_empty")]
     pub auth: Option<AuthFields>,
     /// Replaces the extra headers; `null` or `{}` removes them.
-    #[serde(default, deserialize_with = "input::null_as_empty")]
+    #[serde(default, deserialize_with = "null_as_empty")]
     pub extra_headers: Option<BTreeMap<String, String>>,
     /// Replaces the client certificate and its key; `null` or an empty string removes both.
-    #[serde(default, deserialize_with = "input::null_as_empty")]
+    #[serde(default, deserialize_with = "null_as_empty")]
     pub client_certificate: Option<String>,
     /// The private key of `client_certificate`, as PEM. Omit it if `client_certificate` includes the key.
     pub client_key: Option<String>,

@@ -6,6 +6,7 @@ use parapet_entity::{
     Json, Tenant, Within, delivery, delivery_lane,
     trigger::{Entity, Model},
 };
+use parapet_values::null_as_empty;
 use sea_orm::{
     ActiveModelTrait, ColumnTrait, DatabaseTransaction, EntityTrait, IntoActiveModel, PaginatorTrait,
     QueryFilter, QuerySelect,
@@ -64,10 +65,10 @@ pub struct TriggerChanges {
     /// The kind of event that the rule responds to.
     pub event: Option<EventKind>,
     /// The id or name of the application whose events it responds to. Null or an empty string means all.
-    #[serde(default, deserialize_with = "input::null_as_empty")]
+    #[serde(default, deserialize_with = "null_as_empty")]
     pub application: Option<String>,
     /// A CEL expression over the event's objects. Null or an empty string removes the condition.
-    #[serde(default, deserialize_with = "input::null_as_empty")]
+    #[serde(default, deserialize_with = "null_as_empty")]
     pub condition: Option<String>,
     /// Replaces all of the actions. An action whose destination is unchanged keeps its secret, unless a new one is
     /// given.

@@ -136,32 +136,13 @@ async fn undo_batch(platform: &Platform, record: &Model) -> Result<bool> {
             continue;
         };
         let previous: Snapshot = store::from_json(previous)?;
-        reports.retain(|it| !is_own(it));
-        let others = reports.clone();
-        reports.extend(
-            previous
-                .reports
-                .iter()
-                .filter(|old| {
-                    old.source == record.source
-                        && others.iter().all(|it| (it.source, &it.tool) != (old.source, &old.tool))
-                })
-                .cloned(),
-        );
+        restore_reports(reports, &previous.reports, record, &change.tool);
         // Another tool's import closed it only because this one had stopped reporting it.
         let is_reported = reports.iter().any(|it| is_own(it) && it.is_reported);
         let is_outdated = |it: &&finding_event::Model| {
             is_reported && it.kind == HistoryKind::Fixed && it.import_id.is_some()
         };
-        let is_decided = since.iter().filter(|it| !is_outdated(it)).any(|it| {
-            matches!(
-                it.kind,
-                HistoryKind::StatusChanged
-                    | HistoryKind::Fixed
-                    | HistoryKind::Reopened
-                    | HistoryKind::AcceptanceExpired
-            )
-        });
+        let is_decided = since.iter().filter(|it| !is_outdated(it)).any(is_decision);
         let status = row.status;
         let mut row =
             if is_editable(row.source) && !row.is_edited { previous.details.given_to(row) } else { row };
@@ -257,6 +238,22 @@ async fn later_history(
         }
     }
     Ok(later)
+}
+
+/// Replaces the tool's report with the earlier ones of the import's source, apart from those that have newer versions.
+fn restore_reports(reports: &mut Vec<Report>, previous: &[Report], record: &Model, tool: &str) {
+    reports.retain(|it| it.source != record.source || it.tool != tool);
+    let is_missing = |old: &&Report| {
+        old.source == record.source
+            && reports.iter().all(|it| (it.source, &it.tool) != (old.source, &old.tool))
+    };
+    let missing: Vec<_> = previous.iter().filter(is_missing).cloned().collect();
+    reports.extend(missing);
+}
+
+fn is_decision(event: &finding_event::Model) -> bool {
+    use HistoryKind::{AcceptanceExpired, Fixed, Reopened, StatusChanged};
+    matches!(event.kind, StatusChanged | Fixed | Reopened | AcceptanceExpired)
 }
 
 fn is_by_person(event: &finding_event::Model) -> bool {

@@ -3,8 +3,8 @@
 use std::fmt;
 
 use async_graphql::{Enum, InputObject};
-use parapet_values::word_enum;
-use serde::{Deserialize, Deserializer, Serialize};
+use parapet_values::{null_as_empty, word_enum};
+use serde::{Deserialize, Serialize};
 
 word_enum! {
     /// How a name and a password are presented.
@@ -29,6 +29,7 @@ word_enum! {
 #[serde(deny_unknown_fields)]
 #[graphql(name = "TargetAuthInput")]
 pub struct AuthFields {
+    // `jq` gives null for a variable that is not set. Taken as omitted, that would make a scan signed out.
     /// Sent as `Authorization: Bearer …`, or where an API's description wants its key.
     #[graphql(secret)]
     #[serde(default, deserialize_with = "null_as_empty")]
@@ -81,11 +82,6 @@ pub struct AuthFields {
     pub audience: Option<String>,
     /// This user's role, such as `admin` or `customer`. Access checks use it to rank users by privilege.
     pub role: Option<String>,
-}
-
-/// `jq` gives null for a variable that is not set. Taken as omitted, that would make a scan signed out.
-fn null_as_empty<'de, D: Deserializer<'de>>(reader: D) -> Result<Option<String>, D::Error> {
-    Ok(Some(Option::deserialize(reader)?.unwrap_or_default()))
 }
 
 impl AuthFields {
