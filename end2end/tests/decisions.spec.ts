@@ -91,7 +91,7 @@ test("a bulk change spares what has left the list, and Undo restores each decisi
   await press(page, "Select all");
   await press(page, "False positive");
   await press(page, "Undo");
-  await expect(page.getByText("2 findings restored.")).toBeVisible();
+  await expect(page.getByText("The status of 2 findings is restored.")).toBeVisible();
   expect(await api.rest(`/security${gone}`)).toMatchObject(acceptance);
   expect(await api.rest(`/security${stays}`)).toMatchObject({ status: "open" });
 });
@@ -120,6 +120,82 @@ test("a refused bulk change keeps its selection, so trying again reaches no othe
     await expect(page.getByText("1 finding marked false positive")).toBeVisible({ timeout: 3000 });
   }).toPass();
   expect(await api.rest(`/security${spared}`)).toMatchObject({ status: "open" });
+});
+
+for (const list of ["/findings", "/findings?status=any"]) {
+  test(`on ${list}, a colleague's decision unticks a finding and leaves the form`, async ({ page, api }) => {
+    const [contested, other] = [await api.enter("Contested"), await api.enter("Other")];
+    await visit(page, list);
+    await page.getByLabel("Select Contested").check();
+    await page.keyboard.press("a");
+    await expect(field(page, "Reason")).toBeFocused();
+    await page.keyboard.type("Only ");
+    await api.patch(`/security${contested}`, { status: "false_positive" });
+    await expect(page.getByText("1 finding changed meanwhile and left the selection.")).toBeVisible();
+    await page.keyboard.type("for testers");
+    await expect(field(page, "Reason")).toHaveValue("Only for testers");
+    await press(page, "Apply");
+    await expect(page.getByText("Select some findings first.")).toHaveCount(1);
+    await findingRows(page).getByRole("link", { name: "Other" }).focus();
+    await page.keyboard.press("f");
+    await expect(page.getByText("Select some findings first.")).toHaveCount(2);
+
+    await page.getByLabel("Select Other").check();
+    await press(page, "Apply");
+    await expect(page.getByText("1 finding changed.")).toBeVisible();
+    expect(await api.rest(`/security${contested}`)).toMatchObject({ status: "false_positive" });
+    expect(await api.rest(`/security${other}`)).toMatchObject({
+      status: "accepted",
+      status_reason: "Only for testers",
+    });
+  });
+}
+
+test("loading a colleague's changes keeps the bulk form and the rest of the selection", async ({
+  page,
+  api,
+}) => {
+  const [contested, other] = [await api.enter("Redirect one"), await api.enter("Redirect two")];
+  // A search is refreshed too seldom to show the colleague's change first.
+  await visit(page, "/findings?q=Redirect&status=any");
+  await press(page, "Select all");
+  await page.keyboard.press("a");
+  await fill(page, { Reason: "Known", "Add tags": "x".repeat(200) });
+  await press(page, "Apply");
+  await expect(field(page, "Add tags")).toHaveAccessibleDescription(/^Must be at most 100 characters/);
+  await fill(page, { "Add tags": "mine" });
+  await api.patch(`/security${contested}`, { status: "false_positive" });
+  await press(page, "Apply");
+  await press(page, "Load their changes");
+  await expect(page.getByText("1 finding selected")).toBeVisible();
+  await press(page, "Apply");
+  await expect(page.getByText("1 finding changed.")).toBeVisible();
+  expect(await api.rest(`/security${contested}`)).toMatchObject({ status: "false_positive", tags: [] });
+  expect(await api.rest(`/security${other}`)).toMatchObject({ status_reason: "Known", tags: ["mine"] });
+});
+
+test("Undo says what it could not restore, and is not offered for a fix", async ({ page, api }) => {
+  const [contested, plain] = [
+    await api.enter("Contested", { severity: "critical" }),
+    await api.enter("Plain"),
+  ];
+  await api.patch(`/security${contested}`, { status: "accepted", reason: "Known" });
+  await visit(page, "/findings?status=any");
+  await press(page, "Select all");
+  await press(page, "False positive");
+  await expect(page.getByText("2 findings marked false positive.")).toBeVisible();
+  await api.patch(`/security${contested}`, { status: "open" });
+  await press(page, "Undo");
+  await expect(page.getByText("The status of 1 finding is restored.")).toBeVisible();
+  await expect(page.getByText("1 finding not changed.")).toBeVisible();
+  expect(await api.rest(`/security${plain}`)).toMatchObject({ status: "open" });
+
+  await page.getByLabel("Select Plain").check();
+  await page.getByText("Change the selection").click();
+  await page.getByLabel("New status").selectOption("Fixed");
+  await press(page, "Apply");
+  await expect(page.getByText("1 finding changed.")).toBeVisible();
+  await expect(page.getByRole("button", { name: "Undo" })).toHaveCount(0);
 });
 
 test("typed tags are merged with a colleague's when the page loads again", async ({ page, api }) => {

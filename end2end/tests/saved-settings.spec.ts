@@ -25,7 +25,9 @@ test("a target keeps its secrets on its origin, and asks before it leaves it", a
 });
 
 test("a playbook keeps its lines, and its login is not dropped in silence", async ({ page, api }) => {
-  const customChecks = [{ name: "Robots", path: "/robots.txt", mustContain: ["one\ntwo", "three", "press ↵"] }];
+  const customChecks = [
+    { name: "Robots", path: "/robots.txt", mustContain: ["one\ntwo", "three", "press ↵"] },
+  ];
   const input = { name: "Ours", description: "First\nSecond", target: "https://shop.test/", customChecks };
   const id = await api.createPlaybook({ ...input, auth: { token: "t" } });
   await visit(page, `/playbooks/${id}/edit`);

@@ -80,7 +80,8 @@ function toggle() {
  * @param {string} key
  */
 function decide(key) {
-  const isSingle = !hasSelection();
+  // If a refresh has emptied the selection, the row in focus is not what was meant.
+  const isSingle = !hasSelection() && !one(".bulk details[data-outdated]");
   if (isSingle) toggle();
   one(`.triage [data-key="${key}"]`)?.click();
   if (isSingle) move(1);

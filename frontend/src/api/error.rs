@@ -4,6 +4,8 @@ use cynic::GraphQlResponse;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
+use crate::ui::text;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ApiError {
     /// A message that can be shown to the user.
@@ -31,6 +33,12 @@ impl ApiError {
         let rest = self.field.as_ref().and_then(|old| self.message.strip_prefix(&format!("{old}: ")));
         let message = rest.map_or(self.message.clone(), |rest| format!("{field}: {rest}"));
         Self { message, field: Some(field), ..self }
+    }
+
+    /// The message without the field's API name at its start, for where it is clear what is meant.
+    pub fn without_field_name(self) -> String {
+        let rest = self.field.and_then(|field| self.message.strip_prefix(&field)?.strip_prefix(": "));
+        rest.map(text::capitalise).unwrap_or(self.message)
     }
 
     pub fn is(&self, code: &str) -> bool {

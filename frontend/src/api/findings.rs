@@ -78,6 +78,11 @@ impl FindingRow {
     pub fn current_severity(&self) -> Severity {
         self.severity_override.unwrap_or(self.severity)
     }
+
+    /// The status, with its reason and end.
+    pub fn decision(&self) -> (FindingStatus, Option<String>, Option<DateTime>) {
+        (self.status, self.status_reason.clone(), self.accepted_until)
+    }
 }
 
 #[derive(cynic::QueryFragment)]

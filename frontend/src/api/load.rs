@@ -97,6 +97,13 @@ pub fn reloader() -> impl Fn() + Copy + Send + Sync + 'static {
     move || reload.into_iter().for_each(|again| again.run(()))
 }
 
+/// Makes [`reloader`] run `again` in this part of a view, for data that is refreshed in place.
+pub fn reload_with(again: Callback<()>) {
+    if let Some(shown) = use_context::<LoadedQuery>() {
+        provide_context(LoadedQuery { again, ..shown });
+    }
+}
+
 fn encode(operation: &impl Serialize) -> Body {
     serde_json::to_string(operation).map_err(|_| ApiError::unreadable())
 }

@@ -42,7 +42,8 @@ pub use error::ApiError;
 pub use http::send;
 pub use live::{Live, PollRate, keep_current};
 pub use load::{
-    load, load_again, load_every_page, load_every_page_quietly, load_or, load_quietly, load_result, reloader,
+    load, load_again, load_every_page, load_every_page_quietly, load_or, load_quietly, load_result,
+    reload_with, reloader,
 };
 pub use response::{RenderHost, provide_page_queries};
 pub use socket::{SocketState, follow_scan};

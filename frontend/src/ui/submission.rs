@@ -11,7 +11,7 @@ use web_sys::{Element, HtmlElement};
 use super::{
     Notice, Tone,
     draft::{Draft, Purpose},
-    repeated, text,
+    repeated,
 };
 use crate::{
     api::{ApiError, reloader},
@@ -139,13 +139,12 @@ impl Submission {
         let mut problem = None;
         let mut at_fields = Vec::new();
         // Backwards, so that the first error has the focus in the end.
-        for ApiError { field, message, .. } in others.into_iter().rev().chain([error]) {
-            match field.as_deref().and_then(reveal) {
-                Some(input) => at_fields.insert(
-                    0,
-                    (input.id(), browser::with_labels(&without_field_name(field.as_deref(), message))),
-                ),
-                None => problem = Some(browser::with_labels(&message)),
+        for error in others.into_iter().rev().chain([error]) {
+            match error.field.as_deref().and_then(reveal) {
+                Some(input) => {
+                    at_fields.insert(0, (input.id(), browser::with_labels(&error.without_field_name())))
+                }
+                None => problem = Some(browser::with_labels(&error.message)),
             }
         }
         self.field_errors.set(at_fields);
@@ -173,13 +172,17 @@ impl Submission {
     /// The error, if it belongs to no field.
     pub fn problem(self) -> AnyView {
         let reload = reloader();
+        let load_theirs = move |_| {
+            reload();
+            self.state.set(State::Idle);
+        };
         let content = move || {
             match self.state.get() {
         State::Failed(Some(message)) => Some(view! { <Notice tone=Tone::Danger>{message}</Notice> }.into_any()),
         State::Outdated => Some(view! {
             <Notice tone=Tone::Warning heading="Someone else has changed this, so nothing was saved">
                 "Load their changes, and check the form. What you changed stays in it. "
-                <button class="button small" type="button" on:click=move |_| reload()>"Load their changes"</button>
+                <button class="button small" type="button" on:click=load_theirs>"Load their changes"</button>
             </Notice>
         }.into_any()),
         _ => None,
@@ -246,10 +249,4 @@ fn reveal(field: &str) -> Option<HtmlElement> {
         _ = input.focus();
         document().active_element().is_some_and(|active| active.id() == id).then_some(input)
     })
-}
-
-/// Strips the field's API name from the start of a message, since the label already identifies the input.
-fn without_field_name(field: Option<&str>, message: String) -> String {
-    let rest = field.and_then(|field| message.strip_prefix(field)?.strip_prefix(": "));
-    rest.map(text::capitalise).unwrap_or(message)
 }

@@ -14,6 +14,7 @@ mod rules;
 mod selection;
 mod table;
 mod tickets;
+mod ticks;
 mod triage_form;
 
 pub use detail::FindingPage;

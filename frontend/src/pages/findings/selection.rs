@@ -5,11 +5,12 @@
 use cynic::Id;
 use leptos::{prelude::*, task::spawn_local};
 
-use super::{triage_form, triage_form::Subjects};
+use super::{ticks, triage_form, triage_form::Subjects};
 use crate::{
     api::{
         ApiError,
         findings::{FindingRow, FindingStatus},
+        reload_with,
         triage::{ChangeFindings, FindingChangeInput},
     },
     browser,
@@ -40,6 +41,8 @@ pub struct Selection {
     undoable: RwSignal<Vec<FindingRow>>,
     /// The versions that the user's last change made, which the rows may not show yet.
     own_versions: StoredValue<Vec<String>>,
+    /// How many findings a refresh has taken out of the selection.
+    unticked: Memo<usize>,
     /// A status message that describes the last change.
     status_message: RwSignal<String>,
     problem: RwSignal<Option<String>>,
@@ -48,17 +51,14 @@ pub struct Selection {
 impl Selection {
     pub fn new(rows: Memo<Vec<FindingRow>>, changed: Callback<()>) -> Self {
         let ids = RwSignal::<Vec<Id>>::default();
-        // A finding that has left the list is no longer selected.
-        Effect::new(move || {
-            let rows = rows.read();
-            ids.update(|ids| ids.retain(|id| rows.iter().any(|row| row.id == *id)));
-        });
+        let own_versions = StoredValue::default();
         Self {
             ids,
             rows,
             changed,
             undoable: RwSignal::default(),
-            own_versions: StoredValue::default(),
+            own_versions,
+            unticked: ticks::untick_outdated(ids, rows, own_versions),
             status_message: RwSignal::default(),
             problem: RwSignal::default(),
         }
@@ -110,23 +110,30 @@ impl Selection {
         .into_any()
     }
 
-    /// The form for every other change, while anything is selected.
+    /// The form for every other change, while anything is selected. It outlasts a refresh that empties the selection,
+    /// so that what is being typed is neither lost nor taken for shortcuts.
     pub fn form(self) -> AnyView {
-        let any = Memo::new(move |_| !self.ids.read().is_empty());
+        let any = Memo::new(move |_| !self.ids.read().is_empty() || self.unticked.get() > 0);
         let sent = StoredValue::new(Vec::new());
         let subjects = move || {
             sent.set_value(self.selected());
             self.subjects(&sent.read_value())
         };
-        let done = Callback::new(move |(changed, sets_status)| {
+        let done = Callback::new(move |(changed, can_undo)| {
             self.ids.set(Vec::new());
-            self.record(sent.get_value(), changed, sets_status, "changed");
+            self.problem.set(None);
+            self.record(sent.get_value(), changed, can_undo, "changed");
         });
         let card = move || {
+            reload_with(self.changed);
             let count = move || format!("{} selected", counted(self.ids.read().len()));
+            let hint = move || match self.unticked.get() {
+                0 => "Change the selection".to_owned(),
+                unticked => format!("{} changed meanwhile and left the selection.", counted(unticked)),
+            };
             view! {
-                <details class="card">
-                    <summary><strong>{count}</strong>" "<span class="hint">"Change the selection"</span></summary>
+                <details class="card" data-outdated=move || { self.unticked.get() > 0 }>
+                    <summary><strong>{count}</strong>" "<span class="hint" aria-live="polite">{hint}</span></summary>
                     <div class="card-body">{triage_form::form(Box::new(subjects), None, done)}</div>
                 </details>
             }
@@ -163,12 +170,12 @@ impl Selection {
         self.ids.set(Vec::new());
         self.undoable.set(Vec::new());
         self.problem.set(None);
-        let sets_status = change.status.is_some();
+        let can_undo = triage_form::can_undo(&change);
         let variables = self.subjects(&rows).with(change);
         spawn_local(async move {
             match ChangeFindings::send(variables, Vec::new()).await {
                 _ if self.ids.is_disposed() => {}
-                Ok(changed) => self.record(rows, changed, sets_status, outcome),
+                Ok(changed) => self.record(rows, changed, can_undo, outcome),
                 Err(error) => {
                     // Selected again, so that trying again reaches these findings and not the one in focus.
                     self.ids.set(rows.iter().map(|row| row.id.clone()).collect());
@@ -178,17 +185,17 @@ impl Selection {
         });
     }
 
-    fn record(self, before: Vec<FindingRow>, changed: ChangeFindings, sets_status: bool, outcome: &str) {
+    fn record(self, before: Vec<FindingRow>, changed: ChangeFindings, can_undo: bool, outcome: &str) {
         self.status_message.set(format!("{} {outcome}.", counted(before.len())));
         self.own_versions.set_value(changed.change_findings.into_iter().map(|it| it.version).collect());
-        self.undoable.set(if sets_status { before } else { Vec::new() });
+        self.undoable.set(if can_undo { before } else { Vec::new() });
         self.changed.run(());
     }
 
     fn fail(self, findings: usize, error: ApiError) {
         let why = match error.is("version_conflict") {
             true => "Someone else has just changed one of them. Check them, and try again.".to_owned(),
-            false => error.message,
+            false => error.without_field_name(),
         };
         self.problem.set(Some(format!("{} not changed. {why}", counted(findings))));
         self.changed.run(());
@@ -198,13 +205,13 @@ impl Selection {
     fn undo(self) {
         let mut rows = std::mem::take(&mut *self.undoable.write());
         let total = rows.len();
-        let outcome =
-            if rows.iter().all(|row| row.status == FindingStatus::Open) { "open again" } else { "restored" };
-        let decision = |row: &FindingRow| (row.status, row.status_reason.clone(), row.accepted_until);
+        let were_open = rows.iter().all(|row| row.status == FindingStatus::Open);
+        let decision = FindingRow::decision;
         let versions = self.own_versions.get_value();
         self.problem.set(None);
         spawn_local(async move {
             let mut restored = Vec::new();
+            let mut failure = None;
             while let Some(earlier) = rows.first().map(decision) {
                 let ids = rows.extract_if(.., |row| decision(row) == earlier).map(|row| row.id).collect();
                 let (status, reason, until) = earlier;
@@ -220,13 +227,22 @@ impl Selection {
                 {
                     _ if self.ids.is_disposed() => {}
                     Ok(changed) => restored.extend(changed.change_findings.into_iter().map(|it| it.version)),
-                    Err(error) => return self.fail(total - restored.len(), error),
+                    Err(error) => failure = Some(error),
                 }
             }
-            if !self.ids.is_disposed() {
-                self.own_versions.set_value(restored);
-                self.status_message.set(format!("{} {outcome}.", counted(total)));
-                self.changed.run(());
+            if self.ids.is_disposed() {
+                return;
+            }
+            let count = restored.len();
+            self.own_versions.set_value(restored);
+            self.status_message.set(match count {
+                0 => "Nothing was undone.".to_owned(),
+                _ if were_open => format!("{} open again.", counted(count)),
+                _ => format!("The status of {} is restored.", counted(count)),
+            });
+            match failure {
+                Some(error) => self.fail(total - count, error),
+                None => self.changed.run(()),
             }
         });
     }

@@ -5,6 +5,7 @@ use leptos::prelude::*;
 
 use crate::{
     api::{
+        ApiError,
         findings::{Finding, FindingStatus, Severity},
         triage::{ChangeFindings, ChangeVariables, FindingChangeInput},
     },
@@ -44,7 +45,7 @@ pub fn of_one(finding: &Finding, done: impl Fn() + Send + Sync + 'static) -> Any
     form(Box::new(subjects), Some(finding), Callback::new(move |_| done()))
 }
 
-/// `done` gets the new versions, and whether the status was changed.
+/// `done` gets the new versions, and whether the change can be undone.
 pub fn form(
     subjects: Box<dyn Fn() -> Subjects + Send>,
     single: Option<&Finding>,
@@ -61,13 +62,16 @@ pub fn form(
         let cleared = cleared.filter(|(field, word)| entries.get(field).as_deref() == Some(word));
         let cleared = cleared.map(|(field, _)| field).collect();
         let change = read(&entries, shown.as_ref());
-        let sets_status = change.status.is_some();
+        let can_undo = can_undo(&change);
         let variables = subjects().with(change);
+        if variables.ids.is_empty() {
+            entries.refuse::<()>("", "Select some findings first.");
+        }
         let work = async move {
             entries.check()?;
-            ChangeFindings::send(variables, cleared).await
+            ChangeFindings::send(variables, cleared).await.map_err(at_tags)
         };
-        submission.run(work, move |changed| done.run((changed, sets_status)));
+        submission.run(work, move |changed| done.run((changed, can_undo)));
     };
     let decisions = FindingStatus::ALL.map(|status| (status.name(), status.label()));
     let statuses = [KEEP].into_iter().chain(decisions).collect();
@@ -93,6 +97,20 @@ pub fn form(
         </form>
     }
     .into_any()
+}
+
+/// Undo sets the earlier status. That cannot take back a fix: only a scan reopens its finding, and the fix has been counted.
+pub fn can_undo(change: &FindingChangeInput) -> bool {
+    change.status.is_some_and(|status| status != FindingStatus::Fixed)
+}
+
+/// One input stands for the tags to add and those to remove.
+fn at_tags(mut error: ApiError) -> ApiError {
+    error.others = error.others.into_iter().map(at_tags).collect();
+    match error.field.as_deref() {
+        Some("add_tags" | "remove_tags") => error.moved_to("tags".to_owned()),
+        _ => error,
+    }
 }
 
 fn read(entries: &FormValues, shown: Option<&Shown>) -> FindingChangeInput {
