@@ -85,13 +85,6 @@ impl GatePolicy {
         Ok((store::from_json(&row.policy)?, hidden))
     }
 
-    /// Whether the organisation's policy, or one of its entries, uses the playbook with this id.
-    pub(crate) async fn names_playbook(db: &impl ConnectionTrait, org: Tenant, id: &str) -> Result<bool> {
-        let Some(row) = Entity::find_by_id(org).one(db).await? else { return Ok(false) };
-        let Self { playbook, targets, .. } = store::from_json(&row.policy)?;
-        Ok(targets.into_iter().map(|own| own.playbook).chain([playbook]).flatten().any(|named| named == id))
-    }
-
     /// Each `spec_url`, with the URL of its entry. The default's is empty.
     fn spec_urls_mut(&mut self) -> impl Iterator<Item = (&str, &mut String)> {
         let own = self.targets.iter_mut().map(|own| (own.target.as_str(), &mut own.spec_url));
