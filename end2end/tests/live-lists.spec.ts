@@ -2,6 +2,7 @@
 
 import { card, findingRows, follow, noReload, press, visit } from "../harness/dashboard";
 import { expect, signedIn as test } from "../harness/fixtures";
+import { ADMIN } from "../harness/parapet";
 import { expectUsableInEveryLook } from "../harness/usable";
 
 test("open lists show a scan that someone else starts", async ({ context, page, parapet, api }) => {
@@ -23,15 +24,21 @@ test("a change by someone else keeps the focus, the selection and what is typed"
   await page.getByLabel("Reason").fill("Half a thought");
   await findingRows(page).getByRole("link").focus();
   await api.rest("/security/findings", { title: "Second", severity: "high" });
-  await api.rest("/security/findings/bulk", { ids: [id], change: { status: "false_positive" } });
+  await api.rest("/security/findings/bulk", { ids: [id], change: { assignee: ADMIN.email } });
 
-  await expect(findingRows(page)).toHaveText([/Second/, /First.*False positive/]);
+  await expect(findingRows(page)).toHaveText([/Second/, /First.*admin@example.com/]);
   await expect(page.getByRole("link", { name: "First" })).toBeFocused();
   await expect(page.getByRole("checkbox", { name: "Select First" })).toBeChecked();
   await expect(page.getByLabel("Reason")).toHaveValue("Half a thought");
   await expect(page.getByText("Previous finding")).toBeVisible();
   await expectUsableInEveryLook(page);
 
+  // Their decision unticks it, so that it is overwritten only on purpose.
+  await api.rest("/security/findings/bulk", { ids: [id], change: { status: "false_positive" } });
+  await expect(findingRows(page).last()).toContainText("False positive");
+  await expect(page.getByRole("checkbox", { name: "Select First" })).not.toBeChecked();
+  await expect(page.getByLabel("Reason")).toHaveValue("Half a thought");
+  await page.getByRole("checkbox", { name: "Select First" }).check();
   await press(page, "Reopen");
   await expect(findingRows(page).last()).not.toContainText("False positive");
   await expect(page.getByRole("checkbox", { name: "Select First" })).not.toBeChecked();
