@@ -74,6 +74,18 @@ async fn a_policy_that_could_not_work_is_refused_by_field(stores: Stores) {
 }
 
 #[apply(on_both_stores)]
+async fn the_audit_log_names_the_playbooks_of_a_policy(stores: Stores) {
+    let app = App::without_worker(&stores).await;
+    let admin = app.admin().await;
+    let playbook = admin.post("/security/playbooks", json!({"name": "Strict"})).await;
+    let id = playbook.str("id");
+    let policy = json!({"playbook": id, "targets": [{"target": "shop.test", "playbook": id}]});
+    assert_eq!(admin.put("/triggers/ci-gate", policy).await.str("playbook"), id);
+    let log = admin.all(&format!("/orgs/{}/audit-log", admin.org)).await;
+    assert_eq!(strings(&log, "detail")[0].matches(r#""playbook":"Strict""#).count(), 2);
+}
+
+#[apply(on_both_stores)]
 async fn requests_with_one_key_share_one_scan_and_the_verdict_outlives_it(stores: Stores) {
     let app = App::start(&stores).await;
     let down = DownTarget::new();

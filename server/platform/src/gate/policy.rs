@@ -1,5 +1,7 @@
 //! The gate's defaults for fields that a request omits: for the whole organisation, and for individual targets.
 
+use std::collections::HashMap;
+
 use async_graphql::{InputObject, SimpleObject};
 use parapet_entity::{
     Tenant,
@@ -85,6 +87,15 @@ impl GatePolicy {
         Ok((store::from_json(&row.policy)?, hidden))
     }
 
+    /// The policy as JSON, with the names of its playbooks in place of their ids.
+    fn audit_detail(&self, names: &HashMap<String, String>) -> Result<String> {
+        let mut shown = self.clone();
+        for playbook in shown.targets.iter_mut().map(|own| &mut own.playbook).chain([&mut shown.playbook]) {
+            *playbook = playbook.as_ref().and_then(|id| names.get(id)).cloned();
+        }
+        store::to_json(&shown)
+    }
+
     /// Each `spec_url`, with the URL of its entry. The default's is empty.
     fn spec_urls_mut(&mut self) -> impl Iterator<Item = (&str, &mut String)> {
         let own = self.targets.iter_mut().map(|own| (own.target.as_str(), &mut own.spec_url));
@@ -159,8 +170,11 @@ pub async fn set_policy(
     if policy.targets.len() > MAX_TARGETS {
         return Err(Error::invalid("targets", format!("give at most {MAX_TARGETS}.")));
     }
-    let mut results =
-        vec![check(platform, actor, policy.ready_timeout, &mut policy.playbook, &mut policy.spec_url).await];
+    let mut names = HashMap::new();
+    let mut results = vec![
+        check(platform, actor, policy.ready_timeout, &mut policy.playbook, &mut policy.spec_url, &mut names)
+            .await,
+    ];
     let mut seen = std::collections::HashSet::new();
     for (place, own) in policy.targets.iter_mut().enumerate() {
         let target = input::parse_target_url("target", &own.target).and_then(|url| {
@@ -171,7 +185,7 @@ pub async fn set_policy(
             }
         });
         let seconds = own.ready_timeout.unwrap_or_default();
-        let rest = check(platform, actor, seconds, &mut own.playbook, &mut own.spec_url).await;
+        let rest = check(platform, actor, seconds, &mut own.playbook, &mut own.spec_url, &mut names).await;
         results.push(all_valid([target, rest]).map_err(|error| error.within(&format!("targets[{place}]"))));
     }
     all_valid(results)?;
@@ -182,23 +196,29 @@ pub async fn set_policy(
     let (before, hidden) = GatePolicy::of(platform, &txn, actor.org).await?;
     if_match.check("policy", &before.version())?;
     let row = policy.hide_urls(platform, actor.org, &hidden)?;
-    audit::record(platform, &txn, actor, "gate_policy.changed", actor.org, &row.policy).await?;
+    audit::record(platform, &txn, actor, "gate_policy.changed", actor.org, policy.audit_detail(&names)?)
+        .await?;
     Entity::insert(row.into_active_model()).on_conflict(replace).exec_without_returning(&txn).await?;
     txn.commit().await?;
     Ok(policy)
 }
 
 /// Validates the fields that the policy and its entries share, and normalises `playbook` and `spec_url` in place.
+/// Adds the playbook's name to `names`, by its id.
 async fn check(
     platform: &Platform,
     actor: &Actor,
     ready_timeout: u32,
     playbook: &mut Option<String>,
     spec_url: &mut Option<String>,
+    names: &mut HashMap<String, String>,
 ) -> Result<()> {
     let mut results = vec![check_ready_timeout(ready_timeout).map(drop)];
     if let Some(typed) = input::non_blank(playbook.take()) {
-        results.push(playbooks::named(platform, actor, &typed).await.map(|named| *playbook = Some(named.id)));
+        results.push(playbooks::named(platform, actor, &typed).await.map(|named| {
+            names.insert(named.id.clone(), named.definition.name);
+            *playbook = Some(named.id);
+        }));
     }
     if let Some(typed) = input::non_blank(spec_url.take()) {
         results.push(description::require(platform, actor));
