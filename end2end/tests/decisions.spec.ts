@@ -198,6 +198,24 @@ test("Undo says what it could not restore, and is not offered for a fix", async 
   await expect(page.getByRole("button", { name: "Undo" })).toHaveCount(0);
 });
 
+test("a shortcut asks before it takes back a fix, and Undo counts no second one", async ({ page, api }) => {
+  const [fixed, open] = [await api.enter("Mended"), await api.enter("Plain")];
+  await api.patch(`/security${fixed}`, { status: "fixed" });
+  await visit(page, "/findings?status=any");
+  await press(page, "Select all");
+  await page.keyboard.press("f");
+  const question = page.getByRole("dialog", { name: "Take back the fix of 1 finding?" });
+  await question.getByRole("button", { name: "Cancel" }).click();
+  expect(await api.rest(`/security${fixed}`)).toMatchObject({ status: "fixed" });
+
+  await press(page, "False positive");
+  await question.getByRole("button", { name: "Change the status" }).click();
+  await press(page, "Undo");
+  await expect(page.getByText("1 finding open again.")).toBeVisible();
+  expect(await api.rest(`/security${open}`)).toMatchObject({ status: "open" });
+  expect(await api.rest(`/security${fixed}`)).toMatchObject({ status: "false_positive" });
+});
+
 test("typed tags are merged with a colleague's when the page loads again", async ({ page, api }) => {
   const finding = await api.enter("Open redirect");
   await api.patch(`/security${finding}`, { tags: ["old"] });

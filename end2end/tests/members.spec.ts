@@ -54,6 +54,29 @@ test("an invited member joins with the link, once", async ({ page, context, expe
   await expect(page.getByLabel("Choose a password")).toBeHidden();
 });
 
+test("the menu follows the user's role without a reload", async ({ page, api }) => {
+  const colleague = await api.addMember(MEMBER);
+  const { me } = await colleague.graphql<{ me: { id: string } }>("{ me { id } }");
+  const own = await api.graphql<{ me: { id: string } }>("{ me { id } }");
+  const setRole = (id: string, role: string) =>
+    `mutation { setMemberRole(id: "${id}", role: ${role}) { id } }`;
+  await api.graphql(setRole(me.id, "ADMIN"));
+  await visit(page, "/settings/members");
+  const row = page.getByRole("row", { name: ADMIN.email });
+  await row.getByRole("combobox").selectOption("Analyst");
+  await row.getByRole("button", { name: "Save" }).click();
+  await press(page, "Change role");
+  const menu = page.getByRole("banner");
+  await expect(menu).toContainText("Analyst ·");
+  await expect(menu.getByRole("link", { name: "API scan" })).toBeVisible();
+
+  await colleague.graphql(setRole(own.me.id, "VIEWER"));
+  await menu.getByRole("link", { name: "Findings" }).click();
+  await expect(menu).toContainText("Viewer ·");
+  await expect(menu.getByRole("link", { name: "API scan" })).toHaveCount(0);
+  await expect(menu.getByRole("link", { name: "Findings" })).toHaveAttribute("aria-current", "page");
+});
+
 test("an admin changes a role and removes a member, and the records show it", async ({ page, api }) => {
   const member = await api.addMember(MEMBER);
   await visit(page, "/settings/members");

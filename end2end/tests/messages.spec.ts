@@ -21,7 +21,7 @@ test("a message uses the form's labels, and never a parser's words", async ({ pa
   await visit(page, "/playbooks/new");
   await fill(page, { Name: "Ours", "Requests a second": "99999999999", "Time budget in minutes": "1.5" });
   await press(page, "Save playbook");
-  await expect(field(page, "Requests a second")).toHaveAccessibleDescription(/^This number is too large/);
+  await expect(field(page, "Requests a second")).toHaveAccessibleDescription(/^Must be from 1 to \d+/);
   await expect(field(page, "Time budget in minutes")).toHaveAccessibleDescription(/^Enter a whole number/);
 
   await fill(page, { "Requests a second": "", "Time budget in minutes": "" });
@@ -29,4 +29,66 @@ test("a message uses the form's labels, and never a parser's words", async ({ pa
   await page.getByLabel("Allow destructive requests").check();
   await press(page, "Save playbook");
   await expect(page.getByText("contradicts “Allow destructive requests”")).toBeVisible();
+});
+
+const MIXED_ERRORS: {
+  path: string;
+  button: string;
+  typed: Record<string, string>;
+  errors: Record<string, RegExp>;
+}[] = [
+  {
+    path: "/playbooks/new",
+    button: "Save playbook",
+    typed: { Target: "ftp://nope", "Time budget in minutes": "99999" },
+    errors: {
+      Name: /^Give the playbook a name/,
+      Target: /http/,
+      "Time budget in minutes": /^Must be from 1 to 1440/,
+    },
+  },
+  {
+    path: "/findings/rules",
+    button: "Add rule",
+    typed: { CWE: "79", Until: "2001-01-01" },
+    errors: { Until: /^Must lie in the future/, Reason: /^Say why/ },
+  },
+  {
+    path: "/settings/triage",
+    button: "Save",
+    typed: { Critical: "0", High: "abc", Medium: "9999" },
+    errors: { Critical: /^Must be from 1 to/, High: /^Enter a whole number/, Medium: /^Must be from 1 to/ },
+  },
+];
+
+for (const { path, button, typed, errors } of MIXED_ERRORS) {
+  test(`${path} shows the browser's errors and the server's together`, async ({ page }) => {
+    await visit(page, path);
+    await fill(page, typed);
+    await press(page, button);
+    for (const [label, message] of Object.entries(errors)) {
+      await expect(field(page, label)).toHaveAccessibleDescription(message);
+    }
+    const invalid = page.locator("[aria-invalid=true]");
+    await expect(invalid).toHaveCount(Object.keys(errors).length);
+    await expect(invalid.first()).toBeFocused();
+  });
+}
+
+test("a form is not saved when only the browser finds an error", async ({ page, api }) => {
+  const before = await api.rest("/security/playbooks");
+  await visit(page, "/playbooks/new");
+  await fill(page, { Name: "Ours", "Time budget in minutes": "soon" });
+  await press(page, "Save playbook");
+  await expect(field(page, "Time budget in minutes")).toHaveAccessibleDescription(/^Enter a whole number/);
+  expect(await api.rest("/security/playbooks")).toEqual(before);
+});
+
+test("correcting a finding shows its errors at their fields", async ({ page, api }) => {
+  await visit(page, `${await api.enter("Open redirect")}/edit`);
+  await fill(page, { Title: "", Method: "B A D" });
+  await field(page, "Method").press("Enter");
+  await expect(field(page, "Title")).toHaveAccessibleDescription(/^Give the finding a title/);
+  await expect(field(page, "Method")).toHaveAccessibleDescription(/^Expected an HTTP method/);
+  await expect(page.locator("form .problem")).toBeEmpty();
 });

@@ -1,11 +1,10 @@
 //! The layout around every signed-in page: the navigation and the account details.
 
-use cynic::QueryBuilder;
 use leptos::prelude::*;
 use leptos_router::components::A;
 
 use crate::{
-    api::{account::ViewerQuery, load_quietly},
+    api::{Viewer, account::User},
     browser, paths,
     ui::{Brand, Icon},
 };
@@ -50,6 +49,7 @@ const SECTIONS: &[Section] = &[
 #[component]
 pub fn Frame(children: Children) -> AnyView {
     let interactive = browser::interactive();
+    let viewer = Viewer::provide();
     view! {
         <div class="frame" data-interactive=move || interactive.get()>
             <a class="skip-link" href="#content" rel="external">"Skip to content"</a>
@@ -58,11 +58,11 @@ pub fn Frame(children: Children) -> AnyView {
                 <div class="open-menu"><button class="button" type="button" popovertarget="menu">{Icon::Menu.view()}"Menu"</button></div>
                 <div id="menu" popover="auto">
                     <nav aria-label="Main">
-                        {SECTIONS.iter().map(section).collect_view()}
+                        {SECTIONS.iter().map(|it| section(it, viewer)).collect_view()}
                         <A href=paths::SETTINGS attr:class="apart">{Icon::Gauge.view()}<span>"Settings"</span></A>
                     </nav>
                     <div class="account">
-                        {load_quietly(|| ViewerQuery::build(()), account)}
+                        {viewer.show(account)}
                         <button id="sign-out" class="button quiet" type="button">
                             {Icon::Leave.view()}<span>"Sign out"</span>
                         </button>
@@ -75,12 +75,12 @@ pub fn Frame(children: Children) -> AnyView {
     .into_any()
 }
 
-fn section(section: &Section) -> AnyView {
+fn section(section: &Section, viewer: Viewer) -> AnyView {
     let links = section.links.iter().map(|&(label, path, icon)| {
         let link = move || view! { <A href=path exact={[paths::HOME, paths::TRIGGERS].contains(&path)}>{icon.view()}<span>{label}</span></A> }.into_any();
         match path {
             // Its page is nothing but a form that starts a scan.
-            paths::API_SCAN => load_quietly(|| ViewerQuery::build(()), move |ViewerQuery { me }| me.role.can_scan().then(link).into_any()),
+            paths::API_SCAN => viewer.show(move |me| me.role.can_scan().then(link).into_any()),
             _ => link(),
         }
     });
@@ -91,7 +91,7 @@ fn section(section: &Section) -> AnyView {
     .into_any()
 }
 
-fn account(ViewerQuery { me }: ViewerQuery) -> AnyView {
+fn account(me: User) -> AnyView {
     view! {
         <div class="identity">
             <strong>{me.organisation.name}</strong>

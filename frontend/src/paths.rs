@@ -42,6 +42,7 @@ pub const SIGN_IN: &str = "/sign-in";
 pub const SSO_SIGN_IN: &str = "/sign-in/sso";
 pub const RESUME: &str = "/resume";
 pub const GRAPHQL: &str = "/api/v1/graphql";
+pub const GRAPHQL_DRY_RUN: &str = "/api/v1/graphql/dry-run";
 pub const API_DOCS: &str = "/api/docs";
 /// Where a fresh sign-in leads.
 pub const HOME: &str = "/";

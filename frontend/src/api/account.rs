@@ -8,14 +8,14 @@ pub struct ViewerQuery {
     pub me: User,
 }
 
-#[derive(cynic::QueryFragment)]
+#[derive(cynic::QueryFragment, Clone, PartialEq)]
 pub struct User {
     pub email: String,
     pub role: Role,
     pub organisation: Organisation,
 }
 
-#[derive(cynic::QueryFragment)]
+#[derive(cynic::QueryFragment, Clone, PartialEq)]
 pub struct Organisation {
     pub name: String,
     pub plan: Plan,
@@ -92,7 +92,7 @@ impl Role {
     }
 }
 
-#[derive(cynic::Enum, Clone, Copy)]
+#[derive(cynic::Enum, Clone, Copy, PartialEq)]
 pub enum Plan {
     Free,
     Pro,

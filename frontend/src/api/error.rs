@@ -30,15 +30,29 @@ impl ApiError {
 
     /// Reassigns the error to `field`, for an input whose name on the page differs from its name in the API.
     pub fn moved_to(self, field: String) -> Self {
-        let rest = self.field.as_ref().and_then(|old| self.message.strip_prefix(&format!("{old}: ")));
-        let message = rest.map_or(self.message.clone(), |rest| format!("{field}: {rest}"));
+        let message = self.problem().map_or(self.message.clone(), |problem| format!("{field}: {problem}"));
         Self { message, field: Some(field), ..self }
     }
 
     /// The message without the field's API name at its start, for where it is clear what is meant.
     pub fn without_field_name(self) -> String {
-        let rest = self.field.and_then(|field| self.message.strip_prefix(&field)?.strip_prefix(": "));
-        rest.map(text::capitalise).unwrap_or(self.message)
+        self.problem().map(text::capitalise).unwrap_or(self.message)
+    }
+
+    fn problem(&self) -> Option<&str> {
+        self.message.strip_prefix(self.field.as_deref()?)?.strip_prefix(": ")
+    }
+
+    /// This error, and then the others.
+    pub fn into_list(mut self) -> Vec<Self> {
+        let others = std::mem::take(&mut self.others);
+        [vec![self], others].concat()
+    }
+
+    /// Changes this error and each of the others.
+    pub fn map_each(mut self, change: impl Fn(Self) -> Self) -> Self {
+        let others = std::mem::take(&mut self.others).into_iter().map(&change).collect();
+        Self { others, ..change(self) }
     }
 
     pub fn is(&self, code: &str) -> bool {

@@ -57,6 +57,7 @@ pub struct FindingConnection {
 #[cynic(graphql_type = "Finding")]
 pub struct FindingRow {
     pub id: Id,
+    pub source: FindingSource,
     pub title: String,
     pub severity: Severity,
     pub confidence: Confidence,

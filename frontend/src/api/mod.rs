@@ -37,9 +37,10 @@ pub mod targets;
 pub mod triage;
 pub mod triage_rules;
 pub mod triggers;
+mod viewer;
 
 pub use error::ApiError;
-pub use http::send;
+pub use http::{Prepared, dry_run, send};
 pub use live::{Live, PollRate, keep_current};
 pub use load::{
     load, load_again, load_every_page, load_every_page_quietly, load_or, load_quietly, load_result,
@@ -47,6 +48,7 @@ pub use load::{
 };
 pub use response::{RenderHost, provide_page_queries};
 pub use socket::{SocketState, follow_scan};
+pub use viewer::Viewer;
 
 #[cynic::schema("parapet")]
 mod schema {}

@@ -4,11 +4,9 @@ use cynic::{Id, MutationBuilder};
 use serde_json::{Value, json};
 
 use super::{
-    DateTime, IdVariablesFields,
+    DateTime, IdVariablesFields, Prepared,
     account::Permissions,
-    error::{ApiError, decode},
     findings::{FindingStatus, Severity},
-    http::exchange,
     schema,
 };
 
@@ -62,12 +60,12 @@ pub struct ChangedFinding {
 impl ChangeFindings {
     /// `cleared` names the fields to send as null. cynic serialises `None` as either omitted or null, and these fields
     /// need both.
-    pub async fn send(variables: ChangeVariables, cleared: Vec<&str>) -> Result<Self, ApiError> {
+    pub fn clearing(variables: ChangeVariables, cleared: Vec<&str>) -> Prepared<Self> {
         let mut request = json!(Self::build(variables));
         for field in cleared {
             request["variables"]["change"][field] = Value::Null;
         }
-        decode(&exchange(request.to_string()).await?)
+        Prepared::new(request.to_string())
     }
 }
 

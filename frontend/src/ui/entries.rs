@@ -1,23 +1,32 @@
 //! Reads the values of a form, and collects what is wrong with them.
 
-use std::{cell::RefCell, rc::Rc};
+use std::{cell::RefCell, num::IntErrorKind, rc::Rc};
 
-use cynic::Operation;
 use leptos::{ev::SubmitEvent, prelude::*};
-use serde::{Serialize, de::DeserializeOwned};
+use serde::de::DeserializeOwned;
 use wasm_bindgen::JsCast;
 use web_sys::{FormData, HtmlFormElement};
 
+use super::repeated;
 use crate::{
-    api::{self, ApiError, credentials::HeaderInput},
+    api::{self, ApiError, Prepared, credentials::HeaderInput},
     browser,
 };
+
+const MAX_NUMBER: i32 = u16::MAX as i32;
 
 /// A snapshot of a form's values. Reading a wrong one notes an error, and [`Self::send`] returns them all.
 pub struct FormValues {
     data: Option<FormData>,
     changed: Vec<String>,
-    errors: Rc<RefCell<Vec<ApiError>>>,
+    errors: Rc<RefCell<Vec<Noted>>>,
+}
+
+#[derive(Clone)]
+struct Noted {
+    error: ApiError,
+    /// Whether the server's message for the same field is the better one.
+    is_fallback: bool,
 }
 
 impl FormValues {
@@ -88,14 +97,17 @@ impl FormValues {
         all.iter().copied().find(|option| label(*option) == chosen)
     }
 
-    /// The API cannot parse a number beyond the limits of its types, and so cannot say which field had it.
+    /// The API cannot parse a number beyond the limits of its types, and so cannot say which field had it. It is asked
+    /// about the nearest number that it can parse, because its answer gives the field's range.
     pub fn number(&self, name: &str) -> Option<i32> {
-        match self.get(name)?.trim().parse::<i64>() {
-            Ok(number @ 0..=65_535) => Some(number as i32),
-            Ok(..0) => self.refuse(name, "It cannot be negative."),
-            Ok(_) => self.refuse(name, "This number is too large."),
-            Err(_) => self.refuse(name, "Enter a whole number."),
-        }
+        let (nearest, message) = match self.get(name)?.trim().parse::<i32>().map_err(|error| *error.kind()) {
+            Ok(number @ 0..=MAX_NUMBER) => return Some(number),
+            Ok(..0) | Err(IntErrorKind::NegOverflow) => (0, "It cannot be negative."),
+            Ok(_) | Err(IntErrorKind::PosOverflow) => (MAX_NUMBER, "This number is too large."),
+            Err(_) => return self.refuse(name, "Enter a whole number."),
+        };
+        self.errors.borrow_mut().push(Noted { error: ApiError::at(name, message), is_fallback: true });
+        Some(nearest)
     }
 
     /// Lines of `Name: value`.
@@ -109,31 +121,53 @@ impl FormValues {
             .unwrap_or_else(|| self.refuse(name, "Write each header on a line of its own, as Name: value."))
     }
 
-    /// Notes an error, and returns a placeholder that is never sent.
+    /// Notes an error, and returns a placeholder that is never saved.
     pub fn refuse<T: Default>(&self, name: &str, message: &str) -> T {
-        self.errors.borrow_mut().push(ApiError::at(name, message));
+        let mut errors = self.errors.borrow_mut();
+        errors.retain(|noted| !noted.is_fallback || noted.error.field.as_deref() != Some(name));
+        errors.push(Noted { error: ApiError::at(name, message), is_fallback: false });
         T::default()
     }
 
     /// Fails with every error that has been noted.
     pub fn check(&self) -> Result<(), ApiError> {
-        let mut errors = self.errors.borrow().clone().into_iter();
-        errors.next().map_or(Ok(()), |first| Err(ApiError { others: errors.collect(), ..first }))
+        self.check_with(Vec::new())
     }
 
-    /// Runs the operation, unless a value was wrong.
-    pub async fn send<Data: DeserializeOwned, Variables: Serialize>(
+    /// Like [`Self::check`], with the server's errors too, except for those that only a placeholder caused.
+    fn check_with(&self, mut servers: Vec<ApiError>) -> Result<(), ApiError> {
+        let id_of = |error: &ApiError| error.field.as_deref().map(repeated::id_of);
+        let mut errors = Vec::new();
+        for Noted { error, is_fallback } in self.errors.borrow().clone() {
+            let name = error.field.clone().unwrap_or_default();
+            let encloses = |id: String| {
+                name.strip_prefix(&id).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+            };
+            let same: Vec<_> = servers.extract_if(.., |theirs| id_of(theirs).is_some_and(encloses)).collect();
+            let better = same.into_iter().find(|theirs| is_fallback && id_of(theirs) == error.field);
+            errors.push(better.unwrap_or(error));
+        }
+        let mut errors = errors.into_iter();
+        errors
+            .next()
+            .map_or(Ok(()), |first| Err(ApiError { others: errors.chain(servers).collect(), ..first }))
+    }
+
+    /// Runs the operation. If a value was wrong, the server only validates it, so that all errors are shown at once.
+    pub async fn send<Data: DeserializeOwned>(
         &self,
-        operation: Operation<Data, Variables>,
+        operation: impl Into<Prepared<Data>>,
     ) -> Result<Data, ApiError> {
-        self.check()?;
-        api::send(operation).await
+        let operation = operation.into();
+        match self.check() {
+            Ok(()) => operation.send().await,
+            Err(own) => Err(self.check_with(api::dry_run(operation.json).await).err().unwrap_or(own)),
+        }
     }
 
-    /// Asks before a change that destroys something, unless a value was wrong. Fails if the user declines.
+    /// Asks before a change that destroys something, unless a wrong value will prevent it. Fails if the user declines.
     pub async fn confirm(&self, question: &str, consequence: &str, answer: &str) -> Result<(), ApiError> {
-        self.check()?;
-        match browser::ask(question, consequence, answer).await.is_truthy() {
+        match self.check().is_err() || browser::ask(question, consequence, answer).await.is_truthy() {
             true => Ok(()),
             false => Err(ApiError::local("Nothing was changed.")),
         }

@@ -6,7 +6,7 @@
 use futures::future::LocalBoxFuture;
 use leptos::{prelude::*, task::spawn_local};
 use wasm_bindgen::JsCast;
-use web_sys::{Element, HtmlElement};
+use web_sys::{Element, HtmlElement, Node};
 
 use super::{
     Notice, Tone,
@@ -131,23 +131,31 @@ impl Submission {
     }
 
     /// An input's id is its name in the API. An error about no input on the page goes to `problem`.
-    fn fail(self, mut error: ApiError) {
+    fn fail(self, error: ApiError) {
         if error.is("version_conflict") && self.draft.can_carry_over() {
             return self.state.set(State::Outdated);
         }
-        let others = std::mem::take(&mut error.others);
         let mut problem = None;
         let mut at_fields = Vec::new();
-        // Backwards, so that the first error has the focus in the end.
-        for error in others.into_iter().rev().chain([error]) {
+        for (place, error) in error.into_list().into_iter().enumerate() {
             match error.field.as_deref().and_then(reveal) {
-                Some(input) => {
-                    at_fields.insert(0, (input.id(), browser::with_labels(&error.without_field_name())))
-                }
-                None => problem = Some(browser::with_labels(&error.message)),
+                Some(input) => at_fields.push((input, browser::with_labels(&error.without_field_name()))),
+                // A further error about no field comes from a dry run, and may be due to a placeholder.
+                None if place > 0 && error.field.is_none() => {}
+                None => problem = problem.or(Some(browser::with_labels(&error.message))),
             }
         }
-        self.field_errors.set(at_fields);
+        let precedes = |one: &HtmlElement, other: &HtmlElement| {
+            one.compare_document_position(other) & Node::DOCUMENT_POSITION_FOLLOWING != 0
+        };
+        let topmost = at_fields
+            .iter()
+            .map(|(input, _)| input)
+            .reduce(|top, input| if precedes(input, top) { input } else { top });
+        if let Some(input) = topmost {
+            _ = input.focus();
+        }
+        self.field_errors.set(at_fields.into_iter().map(|(input, message)| (input.id(), message)).collect());
         self.state.set(State::Failed(problem));
     }
 

@@ -65,5 +65,5 @@ pub use mail::Mailer;
 pub use page::{DEFAULT_LIMIT, MAX_LIMIT, Page, PageRequest};
 pub use platform::{Config, OpenError, Platform};
 pub use shares::Share;
-pub use store::{DatabaseLocation, as_request};
+pub use store::{DatabaseLocation, as_request, dry_run};
 pub use version::{IfMatch, Versioned};

@@ -3,7 +3,7 @@
 //! async-graphql checks depth and complexity only after it has parsed a query and expanded its fragments.
 //! Either step can itself exhaust the stack or the processor, so cheaper checks come first.
 
-use async_graphql::{Request, parser::types::Selection};
+use async_graphql::{Positioned, Request, parser::types::Selection};
 use axum::http::StatusCode;
 use parapet_graphql::TOO_COSTLY;
 
@@ -58,13 +58,17 @@ pub fn check(request: &mut Request) -> Result<(), Failure> {
 /// Checks a request whose body is over the usual limit. Each operation's only root field must be one that takes a file.
 pub fn check_large(request: &mut Request) -> Result<(), Failure> {
     check(request)?;
-    let takes_a_file = |selection: &Selection| matches!(selection, Selection::Field(field) if FILE_OPERATIONS.contains(&field.node.name.node.as_str()));
-    let fits = request.parsed_query().is_ok_and(|document| {
-        let mut roots =
-            document.operations.iter().map(|(_, operation)| &operation.node.selection_set.node.items);
-        roots.all(|fields| matches!(&fields[..], [only] if takes_a_file(&only.node)))
-    });
-    fits.then_some(()).ok_or_else(|| too_large(format!("The body is larger than {MAX_BODY_BYTES} bytes.")))
+    is_one_of(request, &FILE_OPERATIONS)
+        .then_some(())
+        .ok_or_else(|| too_large(format!("The body is larger than {MAX_BODY_BYTES} bytes.")))
+}
+
+/// Whether each operation has only one root field, and that is one of these.
+pub fn is_one_of(request: &mut Request, names: &[&str]) -> bool {
+    request.parsed_query().is_ok_and(|document| {
+        let mut roots = document.operations.iter().map(|(_, operation)| &operation.node.selection_set.node.items);
+        roots.all(|fields| matches!(&fields[..], [Positioned { node: Selection::Field(field), .. }] if names.contains(&field.node.name.node.as_str())))
+    })
 }
 
 /// The deepest nesting of brackets outside strings and comments.

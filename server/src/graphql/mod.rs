@@ -1,5 +1,6 @@
 //! Serves the schema of `parapet_graphql` over POST and over WebSocket.
 
+mod dry_run;
 mod limits;
 mod socket;
 
@@ -26,7 +27,9 @@ use crate::{
 type Result<T> = std::result::Result<T, Failure>;
 
 pub(crate) fn router() -> Router<AppState> {
-    Router::new().route("/api/v1/graphql", get(open).post(post))
+    Router::new()
+        .route("/api/v1/graphql", get(open).post(post))
+        .route("/api/v1/graphql/dry-run", axum::routing::post(post_dry_run))
 }
 
 /// Handles GET: a browser that navigates here gets the IDE, and any other request is treated as a WebSocket upgrade.
@@ -54,6 +57,19 @@ async fn post(
     match read(&state, caller, http).await {
         Ok((actor, LargeBody { body, share: _share })) => {
             axum::Json(execute(&state, actor, body).await).into_response()
+        }
+        Err(refusal) => refusal.respond_with(Response::from(refusal.clone())),
+    }
+}
+
+async fn post_dry_run(
+    State(state): State<AppState>,
+    caller: Result<Caller>,
+    http: axum::extract::Request,
+) -> axum::response::Response {
+    match read(&state, caller, http).await {
+        Ok((actor, LargeBody { body, share: _share })) => {
+            axum::Json(dry_run::execute(&state, actor, body).await).into_response()
         }
         Err(refusal) => refusal.respond_with(Response::from(refusal.clone())),
     }

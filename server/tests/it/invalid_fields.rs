@@ -40,7 +40,11 @@ async fn every_invalid_field_of_a_request_is_named(stores: Stores) {
             json!({"name": "none", "owner": "nobody@example.com", "targets": ["ftp://x"], "domains": ["unwatched.test"]}),
             &["name", "owner", "targets", "domains"],
         ),
-        ("/security/findings", json!({"title": " ", "severity": "low", "cwe": 100_000}), &["title", "cwe"]),
+        (
+            "/security/findings",
+            json!({"title": " ", "severity": "low", "cwe": 100_000, "method": "B A D"}),
+            &["title", "cwe", "method"],
+        ),
         (
             "/security/triage-rules",
             json!({"cwe": 0, "status": "accepted", "reason": " ", "ends_at": "soon"}),

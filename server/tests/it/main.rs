@@ -26,6 +26,7 @@ mod compliance;
 mod contracts;
 mod dashboard;
 mod described;
+mod dry_runs;
 mod examples;
 mod fairness;
 mod feeds;

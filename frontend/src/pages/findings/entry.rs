@@ -148,7 +148,13 @@ async fn save(record: Option<(Id, String)>, entries: FormValues) -> Result<Id, A
             remediation,
             application,
         };
-        return Ok(entries.send(EnterFinding::build(EnterVariables { input })).await?.enter_finding.id);
+        return match entries.send(EnterFinding::build(EnterVariables { input })).await {
+            Err(error) if error.is("finding_exists") => Err(ApiError::at(
+                "title",
+                "A finding with this title has been entered for this place already.",
+            )),
+            entered => Ok(entered?.enter_finding.id),
+        };
     };
     let [url, method, parameter, description, remediation] = typed.map(Option::unwrap_or_default);
     let details = FindingDetailsInput {
@@ -160,12 +166,17 @@ async fn save(record: Option<(Id, String)>, entries: FormValues) -> Result<Id, A
         description,
         remediation,
     };
-    entries.check()?;
+
     let change = FindingChangeInput { details: Some(details), ..FindingChangeInput::default() };
-    ChangeFindings::send(
-        ChangeVariables { ids: vec![id.clone()], change, if_versions: Some(vec![version]) },
-        Vec::new(),
-    )
-    .await?;
+    let variables = ChangeVariables { ids: vec![id.clone()], change, if_versions: Some(vec![version]) };
+    entries.send(ChangeFindings::build(variables)).await.map_err(|error| error.map_each(out_of_details))?;
     Ok(id)
+}
+
+/// The edit form's inputs have the names that entering a finding uses.
+fn out_of_details(error: ApiError) -> ApiError {
+    match error.field.as_deref().and_then(|field| field.strip_prefix("details.")).map(str::to_owned) {
+        Some(field) => error.moved_to(field),
+        None => error,
+    }
 }

@@ -2,7 +2,7 @@
 //!
 //! `assets/triage.js` binds the keyboard shortcut of each button that has a `data-key`.
 
-use cynic::Id;
+use cynic::{Id, MutationBuilder};
 use leptos::{prelude::*, task::spawn_local};
 
 use super::{ticks, triage_form, triage_form::Subjects};
@@ -10,7 +10,7 @@ use crate::{
     api::{
         ApiError,
         findings::{FindingRow, FindingStatus},
-        reload_with,
+        reload_with, send,
         triage::{ChangeFindings, FindingChangeInput},
     },
     browser,
@@ -161,19 +161,36 @@ impl Selection {
         Subjects { ids: rows.iter().map(|row| row.id.clone()).collect(), versions: versions.collect() }
     }
 
-    /// Clears the selection immediately, so that the user can select more while this change is saved.
+    /// Asks first if the change takes back a fix, which Undo cannot restore.
     fn change(self, change: FindingChangeInput, outcome: &'static str) {
         let rows = self.selected();
         if rows.is_empty() {
             return self.status_message.set("Select some findings first.".to_owned());
         }
+        let fixed =
+            rows.iter().filter(|row| row.status == FindingStatus::Fixed && row.source.is_editable()).count();
+        if fixed == 0 || change.status.is_none() {
+            return self.save(rows, change, outcome);
+        }
+        spawn_local(async move {
+            let question = format!("Take back the fix of {}?", counted(fixed));
+            let agrees =
+                browser::ask(&question, "Undo cannot restore a fix.", "Change the status").await.is_truthy();
+            if agrees && !self.ids.is_disposed() {
+                self.save(rows, change, outcome);
+            }
+        });
+    }
+
+    /// Clears the selection immediately, so that the user can select more while this change is saved.
+    fn save(self, rows: Vec<FindingRow>, change: FindingChangeInput, outcome: &'static str) {
         self.ids.set(Vec::new());
         self.undoable.set(Vec::new());
         self.problem.set(None);
         let can_undo = triage_form::can_undo(&change);
         let variables = self.subjects(&rows).with(change);
         spawn_local(async move {
-            match ChangeFindings::send(variables, Vec::new()).await {
+            match send(ChangeFindings::build(variables)).await {
                 _ if self.ids.is_disposed() => {}
                 Ok(changed) => self.record(rows, changed, can_undo, outcome),
                 Err(error) => {
@@ -188,7 +205,9 @@ impl Selection {
     fn record(self, before: Vec<FindingRow>, changed: ChangeFindings, can_undo: bool, outcome: &str) {
         self.status_message.set(format!("{} {outcome}.", counted(before.len())));
         self.own_versions.set_value(changed.change_findings.into_iter().map(|it| it.version).collect());
-        self.undoable.set(if can_undo { before } else { Vec::new() });
+        // Marking a finding fixed again would count a second fix, on another day.
+        self.undoable
+            .set(before.into_iter().filter(|row| can_undo && row.status != FindingStatus::Fixed).collect());
         self.changed.run(());
     }
 
@@ -219,11 +238,8 @@ impl Selection {
                     .then(|| until.map(|end| end.to_rfc3339()).unwrap_or_default());
                 let change =
                     FindingChangeInput { status: Some(status), reason, accepted_until, ..Default::default() };
-                match ChangeFindings::send(
-                    Subjects { ids, versions: versions.clone() }.with(change),
-                    Vec::new(),
-                )
-                .await
+                match send(ChangeFindings::build(Subjects { ids, versions: versions.clone() }.with(change)))
+                    .await
                 {
                     _ if self.ids.is_disposed() => {}
                     Ok(changed) => restored.extend(changed.change_findings.into_iter().map(|it| it.version)),

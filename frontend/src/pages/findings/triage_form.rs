@@ -68,8 +68,10 @@ pub fn form(
             entries.refuse::<()>("", "Select some findings first.");
         }
         let work = async move {
-            entries.check()?;
-            ChangeFindings::send(variables, cleared).await.map_err(at_tags)
+            entries
+                .send(ChangeFindings::clearing(variables, cleared))
+                .await
+                .map_err(|error| error.map_each(at_tags))
         };
         submission.run(work, move |changed| done.run((changed, can_undo)));
     };
@@ -105,8 +107,7 @@ pub fn can_undo(change: &FindingChangeInput) -> bool {
 }
 
 /// One input stands for the tags to add and those to remove.
-fn at_tags(mut error: ApiError) -> ApiError {
-    error.others = error.others.into_iter().map(at_tags).collect();
+fn at_tags(error: ApiError) -> ApiError {
     match error.field.as_deref() {
         Some("add_tags" | "remove_tags") => error.moved_to("tags".to_owned()),
         _ => error,

@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use super::{IssuedLink, PageState, ROLES, limit, role_labelled};
 use crate::{
     api::{
-        ApiError, IdVariables,
+        ApiError, IdVariables, Viewer,
         account::Role,
         applications::ApplicationName,
         members::{
@@ -67,8 +67,13 @@ fn role_form(member: &RosterEntry, state: PageState) -> AnyView {
     let submission = Submission::editing(member.id.inner());
     let current = member.role;
     let shown = member.clone();
+    let viewer = expect_context::<Viewer>();
     let submit = move |event| {
-        submission.run(set_role(shown.clone(), FormValues::take(&event)), move |_| state.reload())
+        submission.run(set_role(shown.clone(), FormValues::take(&event)), move |_| {
+            // The role may be the user's own.
+            viewer.refresh();
+            state.reload();
+        })
     };
     let options = ROLES.map(|role| view! { <option selected={role == current}>{role.label()}</option> });
     view! {

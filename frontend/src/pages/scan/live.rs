@@ -128,10 +128,11 @@ fn merge(shown: &mut Vec<FindingRow>, arrivals: Vec<FindingRow>) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::api::findings::{Confidence, FindingStatus, Severity};
+    use crate::api::findings::{Confidence, FindingSource, FindingStatus, Severity};
 
     fn finding(id: &str, severity: Severity) -> FindingRow {
         FindingRow {
+            source: FindingSource::Scan,
             id: Id::new(id),
             title: String::new(),
             severity,

@@ -49,8 +49,10 @@ pub fn destructive(checked: bool) -> AnyView {
 
 /// Assigns a forbidden-target or unproven-target error to the target field.
 pub fn at_target(error: ApiError) -> ApiError {
-    let refused = error.is("target_forbidden") || error.is("target_unproven");
-    ApiError { field: error.field.or_else(|| refused.then(|| "target".to_owned())), ..error }
+    error.map_each(|error| {
+        let refused = error.is("target_forbidden") || error.is("target_unproven");
+        ApiError { field: error.field.or_else(|| refused.then(|| "target".to_owned())), ..error }
+    })
 }
 
 /// Returns a function that navigates to a scan's page.

@@ -82,11 +82,13 @@ async fn start(entries: FormValues) -> Result<ScanId, ApiError> {
         auth: credentials::read(&entries),
         other_users: credentials::read_others(&entries),
     };
-    entries.check()?;
+
     // Save the values in the URL, so that the back button restores the form, except for its secrets.
     let form =
         paths::new_scan(&input.target, input.depth.map(Depth::label), credentials::are_given(&entries));
-    browser::replace_url(&limits.added_to(form));
+    if entries.check().is_ok() {
+        browser::replace_url(&limits.added_to(form));
+    }
     Ok(entries
         .send(StartScan::build(StartScanVariables { input }))
         .await

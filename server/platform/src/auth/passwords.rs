@@ -109,12 +109,7 @@ pub(crate) async fn hash_new(
     email: &str,
     password: &SecretString,
 ) -> Result<String> {
-    if !(MIN_CHARS..=MAX_CHARS).contains(&password.expose_secret().chars().count()) {
-        return Err(Error::invalid(
-            "password",
-            format!("must be {MIN_CHARS} to {MAX_CHARS} characters long."),
-        ));
-    }
+    check_length("password", password)?;
     let passwords = &platform.authority.passwords;
     let with_password = user::Entity::find(AllTenants)
         .filter(user::Column::Email.eq(email))
@@ -126,6 +121,13 @@ pub(crate) async fn hash_new(
     };
     let hashing = move |password: &[u8]| Ok(hash(password, &salt, usual_params()?)?.to_string());
     passwords.hasher(lane).await?.run(password, hashing).await
+}
+
+pub(super) fn check_length(field: &str, password: &SecretString) -> Result<()> {
+    match password.expose_secret().chars().count() {
+        MIN_CHARS..=MAX_CHARS => Ok(()),
+        _ => Err(Error::invalid(field, format!("must be {MIN_CHARS} to {MAX_CHARS} characters long."))),
+    }
 }
 
 impl Hasher {

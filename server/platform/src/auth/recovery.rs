@@ -6,16 +6,17 @@ use std::net::IpAddr;
 
 use parapet_entity::{AllTenants, password_reset, session, user};
 use sea_orm::{ColumnTrait, DatabaseTransaction, EntityTrait, QueryFilter, sea_query::Expr};
-use secrecy::SecretString;
+use secrecy::{ExposeSecret, SecretString};
 use uuid::Uuid;
 
 use super::{
     AuthState, Lane, Link, Session, account_named, hash_new, limits::Counter, lock_user,
-    refuse_shared_password, sign_in,
+    passwords::check_length, refuse_shared_password, sign_in,
 };
 use crate::{
     Actor, Email, Error, OrgId, Platform, Result,
     audit::{self, Author},
+    error::all_valid,
 };
 
 const INVALID_LINK: Error = Error::LinkInvalid("reset link");
@@ -38,17 +39,21 @@ pub async fn change_password(
     let _turn = passwords.turn_of(&client).await?;
     let hasher = passwords.hasher(lane).await?;
     let counters = Counter::for_client(&client, &me.email);
-    limits.take(&counters, platform.now()).await?;
-    if hasher.find_account(current, vec![user.clone()]).await?.is_none() {
-        return Err(Error::invalid("current_password", "is not your password."));
-    }
-    limits.refund(&counters).await?;
+    let wrong = Error::invalid("current_password", "is not your password.");
+    // An empty one is no guess, so it does not count as a failure.
+    let is_own = if current.expose_secret().is_empty() {
+        Err(wrong)
+    } else {
+        limits.take(&counters, platform.now()).await?;
+        match hasher.find_account(current, vec![user.clone()]).await? {
+            Some(_) => limits.refund(&counters).await,
+            None => Err(wrong),
+        }
+    };
+    all_valid([is_own, check_length("new_password", new)])?;
     // `hash_new` waits for its own turn in this lane.
     drop(hasher);
-    let hash = hash_new(platform, lane, &me.email, new).await.map_err(|error| match error {
-        Error::InvalidField { problem, .. } => Error::invalid("new_password", problem),
-        error => error,
-    })?;
+    let hash = hash_new(platform, lane, &me.email, new).await?;
 
     let txn = platform.db.begin().await?;
     let unchanged = lock_user(&txn, me.id).await?.filter(|now| now.password_hash == user.password_hash);

@@ -169,7 +169,14 @@ impl FindingDetails {
             Some(100_000..) => Err(Error::invalid("cwe", "expected the number of a CWE, such as 79.")),
             cwe => Ok(cwe),
         };
-        let method = text("method", self.method, 20);
+        let method = text("method", self.method, 20).and_then(|typed| {
+            match typed.as_deref().map(str::parse::<http::Method>) {
+                Some(Err(_)) if typed.as_deref() != Some("") => {
+                    Err(Error::invalid("method", "expected an HTTP method, such as GET."))
+                }
+                _ => Ok(typed),
+            }
+        });
         let url = text("url", self.url, 2100);
         let parameter = text("parameter", self.parameter, 200);
         let description = text("description", self.description, 10_000);

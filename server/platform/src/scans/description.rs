@@ -8,7 +8,7 @@ use parapet_scanner::{Description, DescriptionError, MAX_DESCRIPTION_BYTES, fetc
 use super::PreparedRequest;
 use crate::{
     Actor, Error, Platform, Result, actor::Action, detach::off_thread, hidden_urls::refuse_masked, input,
-    plans::Feature,
+    plans::Feature, store,
 };
 
 impl PreparedRequest {
@@ -68,6 +68,7 @@ impl PreparedRequest {
             None => Self { target: Some(url.to_string()), ..Self::default() },
         };
         let plan = fetch_request.with_saved_credentials(platform, org).await?.plan(platform, org).await?;
+        store::stop_if_dry_run().await;
         let _share = platform.resources.descriptions.acquire(org).await?;
         match Box::pin(fetch_description(platform.egress.clone(), &plan, &url)).await {
             Ok(description) => Ok(self.with(description)),

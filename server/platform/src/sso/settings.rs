@@ -21,7 +21,7 @@ use super::{
 };
 use crate::{
     Actor, Error, IfMatch, OrgId, Platform, Result, Role, SsoError, actor::Action, audit, error::try_all,
-    input, orgs::members, plans::Feature, version,
+    input, orgs::members, plans::Feature, store::stop_if_dry_run, version,
 };
 
 /// An organisation's single sign-on settings, without the client secret.
@@ -100,7 +100,10 @@ pub async fn set(
     let issuer = match known.filter(|known| fields::is_issuer(known, &typed_issuer)) {
         Some(issuer) => issuer,
         None if secret.is_none() => return Err(no_secret()),
-        None => discover(platform, &typed_issuer).await.map_err(|error| Error::invalid("issuer", error))?,
+        None => {
+            stop_if_dry_run().await;
+            discover(platform, &typed_issuer).await.map_err(|error| Error::invalid("issuer", error))?
+        }
     };
 
     let txn = members::begin_as_admin(platform, actor).await?;

@@ -126,8 +126,8 @@ impl Database {
             DatabaseLocation::Postgres(_) => (None, POSTGRES_CONNECTIONS * 3 / 8, POSTGRES_CONNECTIONS / 4),
         };
         Ok(Self {
-            reader: Pool::new(reader, reads_each as usize),
-            writer: Pool::new(writer, writes_each as usize),
+            reader: Pool::reader(reader, reads_each as usize),
+            writer: Pool::writer(writer, writes_each as usize),
             directory,
             statements,
             scan_writers: Arc::new(Semaphore::new(writes_each as usize)),

@@ -2,6 +2,7 @@
 
 mod coalesce;
 mod database;
+mod dry_run;
 mod faults;
 mod lock;
 mod pace;
@@ -22,6 +23,7 @@ use serde::{Serialize, de::DeserializeOwned};
 pub(crate) use self::{
     coalesce::{ReadCoalescer, padded},
     database::{Database, SQLITE_FILE},
+    dry_run::stop_if_dry_run,
     faults::{DatabaseFault, fault_of},
     lock::{lock_findings, lock_organisation},
     pace::RedisPace,
@@ -34,7 +36,7 @@ pub(crate) use self::{
     wakeups::{Topic, Wakeups},
     words::{has_words, mentions},
 };
-pub use self::{database::DatabaseLocation, pool::as_request};
+pub use self::{database::DatabaseLocation, dry_run::dry_run, pool::as_request};
 use crate::{Error, Result};
 
 /// Reads a text column that holds a typed value. A failure is an internal error, never the caller's.

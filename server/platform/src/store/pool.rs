@@ -17,6 +17,7 @@ use sea_orm::{
     TransactionTrait, prelude::async_trait::async_trait,
 };
 
+use super::stop_if_dry_run;
 use crate::shares::{Limits, Share, Shares, UNLIMITED};
 
 /// How long a statement waits behind those of its own organisation.
@@ -44,6 +45,7 @@ fn current_tenant() -> Option<Tenant> {
 
 pub(crate) struct Pool {
     connections: DatabaseConnection,
+    writes: bool,
     shares: Shares<Tenant>,
     /// Who used the pool last, and when that last changed.
     handover: Mutex<(Option<Tenant>, Instant)>,
@@ -56,9 +58,13 @@ pub(crate) struct Transaction {
 }
 
 impl Pool {
-    pub(super) fn new(connections: DatabaseConnection, each: usize) -> Self {
+    pub(super) fn reader(connections: DatabaseConnection, each: usize) -> Self {
         let shares = Shares::new(Limits { total: UNLIMITED, each, waiting: UNLIMITED });
-        Self { connections, shares, handover: Mutex::new((None, Instant::now())) }
+        Self { connections, writes: false, shares, handover: Mutex::new((None, Instant::now())) }
+    }
+
+    pub(super) fn writer(connections: DatabaseConnection, each: usize) -> Self {
+        Self { writes: true, ..Self::reader(connections, each) }
     }
 
     /// On SQLite this takes the write lock at once, since a later upgrade could fail without waiting.
@@ -85,6 +91,14 @@ impl Pool {
         locked(&self.handover).1.elapsed() < CONTENTION_WINDOW
     }
 
+    /// For a statement outside a transaction, which commits by itself.
+    async fn statement_share(&self) -> Result<Option<Share>, DbErr> {
+        if self.writes {
+            stop_if_dry_run().await;
+        }
+        self.share().await
+    }
+
     /// Background work has no share: its queues limit it instead.
     async fn share(&self) -> Result<Option<Share>, DbErr> {
         let tenant = current_tenant();
@@ -109,28 +123,29 @@ impl ConnectionTrait for Pool {
     }
 
     async fn execute_raw(&self, statement: Statement) -> Result<ExecResult, DbErr> {
-        let _share = self.share().await?;
+        let _share = self.statement_share().await?;
         self.connections.execute_raw(statement).await
     }
 
     async fn execute_unprepared(&self, sql: &str) -> Result<ExecResult, DbErr> {
-        let _share = self.share().await?;
+        let _share = self.statement_share().await?;
         self.connections.execute_unprepared(sql).await
     }
 
     async fn query_one_raw(&self, statement: Statement) -> Result<Option<QueryResult>, DbErr> {
-        let _share = self.share().await?;
+        let _share = self.statement_share().await?;
         self.connections.query_one_raw(statement).await
     }
 
     async fn query_all_raw(&self, statement: Statement) -> Result<Vec<QueryResult>, DbErr> {
-        let _share = self.share().await?;
+        let _share = self.statement_share().await?;
         self.connections.query_all_raw(statement).await
     }
 }
 
 impl Transaction {
     pub async fn commit(self) -> Result<(), DbErr> {
+        stop_if_dry_run().await;
         self.inner.commit().await
     }
 

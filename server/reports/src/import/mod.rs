@@ -291,7 +291,9 @@ pub fn read(file: String) -> Result<Import, ImportError> {
         None => return Err(ImportError::Empty),
         _ if text.len() > MAX_BYTES => return Err(ImportError::TooLarge),
         Some('<') => Content::Tree(xml::parse(text).map_err(ImportError::Xml)?),
-        Some('{' | '[') => Content::Tree(parse(text).map_err(|error| ImportError::Json(error.to_string()))?),
+        Some('{' | '[') => {
+            Content::Tree(parse(text).map_err(|error| ImportError::Json(Node::json_problem(&error)))?)
+        }
         Some(_) => {
             Content::Csv(file.trim_start_matches('\u{feff}').trim_start_matches(['\r', '\n']).to_owned())
         }

@@ -46,6 +46,20 @@ impl Node {
         reader.end().map(|()| node)
     }
 
+    /// Why a text is not JSON, in words for its author.
+    pub fn json_problem(error: &serde_json::Error) -> String {
+        let place = format!("at line {} column {}", error.line(), error.column());
+        match error.to_string() {
+            _ if error.is_eof() => format!("it ends too early, {place}"),
+            message if message.starts_with("expected ident") => format!("a word has no quotes {place}"),
+            message if message.starts_with("key must be") => format!("a name has no double quotes {place}"),
+            message if message.starts_with("trailing characters") => {
+                format!("it goes on after its end, {place}")
+            }
+            message => message,
+        }
+    }
+
     pub fn get(&self, name: &str) -> Option<&Self> {
         self.as_object()?.get(name)
     }

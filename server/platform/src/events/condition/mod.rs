@@ -92,14 +92,27 @@ impl Condition {
     }
 }
 
-/// The parser's message, without its list of every token that could have come next.
+/// The parser names its grammar's tokens. This names only what it found, which it puts in the first pair of quotes.
 fn simplify_message(message: &str) -> String {
-    let message = message.trim_start_matches("Syntax error: ");
-    let message = message.split_once(" expecting {").map_or(message, |(found, _)| found);
-    match message {
-        _ if message.contains("'<EOF>'") => "it ends too early".into(),
-        _ if message.starts_with("token recognition error at: '=") => "compare with ==, not =".into(),
-        _ => text::line(message, 200),
+    let Some(message) = message.strip_prefix("Syntax error: ") else { return text::line(message, 200) };
+    let (fault, rest) = message.split_once(" '").unwrap_or((message, ""));
+    let found =
+        rest.split_once("' expecting ").map_or(rest.strip_suffix('\'').unwrap_or(rest), |(found, _)| found);
+    match (fault, found) {
+        ("missing", _) => {
+            format!("{} is missing", found.split_once("' at '").map_or(found, |(missing, _)| missing))
+        }
+        _ if found.ends_with("<EOF>") => "it ends too early".into(),
+        ("token recognition error at:", _) if found.starts_with('=') => "compare with ==, not =".into(),
+        ("token recognition error at:", _) if found.starts_with(['\'', '"']) => {
+            "this text has no closing quote, or a wrong escape".into()
+        }
+        _ if found.eq_ignore_ascii_case("and") || found.starts_with("& ") => "join conditions with &&".into(),
+        _ if found.eq_ignore_ascii_case("or") || found.starts_with("| ") => "join conditions with ||".into(),
+        _ if fault.starts_with("missing") || (fault.starts_with("no viable") && found.starts_with('.')) => {
+            "a name is missing".into()
+        }
+        _ => format!("{} is not expected here", text::line(found, 60)),
     }
 }
 
@@ -162,6 +175,14 @@ mod tests {
         for (source, place, why) in [
             ("scan.risk_score >", "line 1, column 18", "ends too early"),
             ("finding.cwe = 79", "line 1, column 13", "compare with =="),
+            ("finding.cwe == 79 and true", "line 1, column 19", "join conditions with &&."),
+            ("finding.cwe == 79 | true", "line 1, column 19", "join conditions with ||."),
+            ("finding.title == 'x", "line 1, column 18", "no closing quote"),
+            ("(finding.cwe == 79", "line 1, column 19", ": ) is missing."),
+            ("finding.cwe == 79)", "line 1, column 18", ": ) is not expected here."),
+            ("finding.cwe == == 79", "line 1, column 16", ": == is not expected here."),
+            ("finding.cwe == 79 #", "line 1, column 19", ": # is not expected here."),
+            ("finding.", "line 1, column 9", "a name is missing"),
             ("true &&\n  finding.sevrity == 'high'", "line 2, column 10", "finding has no sevrity"),
             ("'é' == 'é' && asset.name == ''", "line 1, column 15", "there is no asset"),
             ("finding.severity == 'HIGH'", "line 1, column 21", "one of: info, low"),

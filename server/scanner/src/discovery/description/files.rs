@@ -205,7 +205,7 @@ fn parse(text: &str, budget: &Budget) -> Result<Node, String> {
             let unspent = budget.clone();
             Node::from_json(text, budget).or_else(|error| {
                 let as_yaml = error.is_syntax().then(|| read_generated_yaml(text, &unspent).ok());
-                as_yaml.flatten().ok_or_else(|| error.to_string())
+                as_yaml.flatten().ok_or_else(|| Node::json_problem(&error))
             })
         }
         Some(_) => read_generated_yaml(text, budget).map_err(|error| error.to_string()),
