@@ -36,6 +36,7 @@ mod m0029_report_schedules;
 mod m0030_search_index;
 mod m0031_acceptance_history;
 mod m0032_latest_scans;
+mod m0033_findings_by_target;
 
 pub use sea_orm_migration::MigratorTrait;
 
@@ -76,6 +77,7 @@ impl MigratorTrait for Migrator {
             Box::new(m0030_search_index::Migration),
             Box::new(m0031_acceptance_history::Migration),
             Box::new(m0032_latest_scans::Migration),
+            Box::new(m0033_findings_by_target::Migration),
         ]
     }
 }

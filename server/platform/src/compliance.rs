@@ -5,11 +5,11 @@ use std::collections::HashMap;
 
 use async_graphql::{ComplexObject, SimpleObject};
 use chrono::{DateTime, TimeDelta, Utc};
-use parapet_entity::{SeverityRank, check_evidence, coverage_entry, finding, scan};
+use parapet_entity::{SeverityRank, Within, check_evidence, coverage_entry, finding, occurrence, scan};
 use parapet_reports::compliance::{Control, PLAIN_HTTP, UNMAPPED};
 use parapet_scanner::{CHECKS, CoverageStatus, Family, SeverityCounts};
 use sea_orm::{
-    ColumnTrait, DatabaseTransaction, EntityTrait, IntoActiveModel, QueryFilter, QuerySelect,
+    ColumnTrait, DatabaseTransaction, EntityTrait, IntoActiveModel, QueryFilter, QuerySelect, QueryTrait,
     sea_query::OnConflict,
 };
 use serde::Serialize;
@@ -204,9 +204,13 @@ pub(crate) async fn record_check_evidence(txn: &DatabaseTransaction, scan: &scan
         .all(txn)
         .await?;
     let mut checks = std::collections::BTreeSet::from_iter(checks);
-    let plain = finding::Entity::find(scan.org_id).filter(finding::Column::CheckId.eq(PLAIN_HTTP));
+    let seen = occurrence::Entity::find(Within(scan.org_id))
+        .filter(occurrence::Column::ScanId.eq(scan.id))
+        .select_only()
+        .column(occurrence::Column::FindingId);
+    let plain = finding::Entity::find(Within(scan.org_id)).filter(finding::Column::CheckId.eq(PLAIN_HTTP));
     // A site on plain HTTP has no TLS to test, so the transport checks are not evidence for any control.
-    if plain.filter(finding::Column::LastScanId.eq(scan.id)).one(txn).await?.is_some() {
+    if plain.filter(finding::Column::Id.in_subquery(seen.into_query())).one(txn).await?.is_some() {
         checks.retain(|id| !CHECKS.iter().any(|check| check.id == id && check.family == Family::Transport));
     }
     if checks.is_empty() {

@@ -9,10 +9,7 @@ use parapet_entity::{
     scan::{Column, Entity},
 };
 use parapet_scanner::CoverageSummary;
-use sea_orm::{
-    ColumnTrait, ConnectionTrait, ExprTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait,
-    sea_query::Expr,
-};
+use sea_orm::{ColumnTrait, ConnectionTrait, ExprTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
@@ -64,15 +61,23 @@ impl LatestScans {
             .filter(Column::RetestOf.is_null())
             .filter(Column::AsTarget.is_null())
             .select_only();
-        let last =
-            ended.clone().column(Column::Target).expr(Column::CreatedAt.max()).group_by(Column::Target);
-        let pair = Expr::tuple([Column::Target.into_expr(), Column::CreatedAt.into_expr()]);
-        let mut rows: Vec<(Uuid, String, ScanStatus, Json<SummaryCoverage>)> = ended
+        let last = ended
+            .clone()
+            .column(Column::Target)
+            .column_as(Column::CreatedAt.max(), "created_at")
+            .group_by(Column::Target);
+        let is_last = |column: Column| column.into_expr().equals(("latest", column));
+        let mut latest = ended
             .columns([Column::Id, Column::Target, Column::Status, Column::Summary])
-            .filter(pair.in_subquery(last.into_query()))
-            .into_tuple()
-            .all(db)
-            .await?;
+            .filter(is_last(Column::Target))
+            .filter(is_last(Column::CreatedAt));
+        // SQLite keeps the order of a cross join. Left to choose, it reads every scan of the organisation.
+        QueryTrait::query(&mut latest)
+            .from_clear()
+            .from_subquery(last.into_query(), "latest")
+            .cross_join(Entity);
+        let mut rows: Vec<(Uuid, String, ScanStatus, Json<SummaryCoverage>)> =
+            latest.into_tuple().all(db).await?;
         // Asked for this order, SQLite would read every scan through the index on the id.
         rows.sort_unstable_by_key(|(id, ..)| Reverse(*id));
         // Two scans of one URL can be created in the same instant, so keep only the first.

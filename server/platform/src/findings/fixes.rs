@@ -4,13 +4,11 @@ use std::collections::BTreeMap;
 
 use parapet_entity::{LazyJson, finding, scan};
 use parapet_scanner::{EarlierFinding, OpenFinding, Plan, Recheck};
-use sea_orm::{
-    ColumnTrait, ConnectionTrait, DatabaseTransaction, ExprTrait, QueryFilter, QueryOrder, QuerySelect,
-};
+use sea_orm::{ColumnTrait, ConnectionTrait, DatabaseTransaction, QueryFilter, QueryOrder, QuerySelect};
 
 use super::{
-    Finding, FindingStatus, HistoryEntry, HistoryKind, ViewContext, Writer, by_fingerprint, retest_location,
-    set_status, view,
+    Finding, FindingStatus, HistoryEntry, HistoryKind, ViewContext, Writer, by_fingerprint,
+    of_target_or_origins, retest_location, set_status, view,
 };
 use crate::{Platform, Result, events::EventKind, scan_records::ScanStatus};
 
@@ -31,14 +29,13 @@ pub(crate) async fn to_recheck(
     let origins =
         plan.origins.iter().chain([plan.target.url()]).map(|url| url.origin().ascii_serialization());
     let chosen = match scan.retest_of {
-        Some(id) => Column::Id.eq(id),
+        Some(id) => finding::Entity::find_by_id(scan.org_id, id),
         // The target may redirect to its HTTPS or `www` form, which is then its findings' origin.
-        None => Column::Status
-            .is_in(UNFIXED)
-            .and(Column::Origin.is_in(origins).or(Column::Target.eq(&scan.target))),
+        None => {
+            of_target_or_origins(scan.org_id, &scan.target, origins).filter(Column::Status.is_in(UNFIXED))
+        }
     };
-    let rows = finding::Entity::find(scan.org_id)
-        .filter(chosen)
+    let rows = chosen
         // Only findings from a scan of this deployment have a stored location.
         .filter(Column::Location.is_not_null())
         // A page can be public and still be vulnerable only for a signed-in user, or only for an anonymous one.
@@ -65,16 +62,16 @@ pub(crate) async fn earlier(
     let target = scan.as_target.as_ref().unwrap_or(&scan.target);
     let roots = plan.origins.iter().cloned().chain(target.parse());
     let origins = roots.map(|url| url.origin().ascii_serialization());
-    let rows: Vec<(String, String, String, String, Option<String>)> = finding::Entity::find(scan.org_id)
-        .filter(Column::Origin.is_in(origins).or(Column::Target.eq(target)))
-        .filter(Column::Location.is_not_null())
-        .select_only()
-        .columns([Column::Signature, Column::CheckId, Column::Method, Column::Url, Column::Parameter])
-        .order_by_desc(Column::LastSeen)
-        .limit(MAX_RECHECKED)
-        .into_tuple()
-        .all(platform.db.read())
-        .await?;
+    let rows: Vec<(String, String, String, String, Option<String>)> =
+        of_target_or_origins(scan.org_id, target, origins)
+            .filter(Column::Location.is_not_null())
+            .select_only()
+            .columns([Column::Signature, Column::CheckId, Column::Method, Column::Url, Column::Parameter])
+            .order_by_desc(Column::LastSeen)
+            .limit(MAX_RECHECKED)
+            .into_tuple()
+            .all(platform.db.read())
+            .await?;
     let earlier = |(signature, check, method, url, parameter)| EarlierFinding {
         signature,
         check,

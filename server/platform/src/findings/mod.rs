@@ -26,7 +26,10 @@ use std::collections::HashMap;
 use chrono::{DateTime, Utc};
 use parapet_entity::{Json, LazyJson, SeverityRank, Tenant, Within, finding, finding::Tool};
 pub use parapet_reports::{FindingStatus, import::Source};
-use sea_orm::{ColumnTrait, ConnectionTrait, QueryFilter, sea_query::Expr};
+use sea_orm::{
+    ColumnTrait, ConnectionTrait, QueryFilter, QuerySelect, QueryTrait, Select,
+    sea_query::{Expr, UnionType},
+};
 use uuid::Uuid;
 
 use self::writer::Writer;
@@ -61,6 +64,21 @@ use crate::{Actor, Error, Result, input};
 /// Leaves out the findings of previews, which are no part of the organisation's posture.
 pub(crate) fn is_not_preview() -> Expr {
     finding::Column::Source.ne(Source::Preview)
+}
+
+/// The findings that a scan of `target` saw, or that are on one of the origins. As a plain `OR`, SQLite would read all of
+/// the organisation's findings.
+pub(crate) fn of_target_or_origins(
+    org: Tenant,
+    target: &str,
+    origins: impl IntoIterator<Item = String>,
+) -> Select<finding::Entity> {
+    use finding::{Column, Entity};
+    let ids =
+        |condition: Expr| Entity::find(org).filter(condition).select_only().column(Column::Id).into_query();
+    let mut either = ids(Column::Target.eq(target));
+    either.union(UnionType::All, ids(Column::Origin.is_in(origins)));
+    Entity::find(Within(org)).filter(Column::Id.in_subquery(either))
 }
 
 /// The row of a finding in the actor's applications.

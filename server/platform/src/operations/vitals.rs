@@ -87,7 +87,7 @@ async fn backlog(platform: &Platform) -> Result<Backlog> {
     let db = platform.db.read();
     let pending = delivery::Entity::find(AllTenants).filter(delivery::Column::NextAttemptAt.is_not_null());
     let mut backlog = Backlog { pending_deliveries: pending.count(db).await?, ..Backlog::default() };
-    let unfinished = scan_records::unfinished()
+    let unfinished = scan_records::unfinished(AllTenants)
         .column(scan::Column::Status)
         .exprs([scan::Column::Id.count(), scan::Column::CreatedAt.min()])
         .group_by(scan::Column::Status);

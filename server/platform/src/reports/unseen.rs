@@ -1,10 +1,6 @@
 //! The findings of a scan's target that are still open, and that the scan did not see.
 
-use parapet_entity::{
-    ApplicationScope, SeverityRank, Within,
-    finding::{Column, Entity},
-    occurrence, scan,
-};
+use parapet_entity::{ApplicationScope, SeverityRank, Within, finding::Column, occurrence, scan};
 use parapet_reports::UnseenFinding;
 use parapet_scanner::{Recheck, Severity};
 use sea_orm::{ColumnTrait, ConnectionTrait, ExprTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait};
@@ -28,8 +24,9 @@ pub(super) async fn of(
     }
     let seen = occurrence::Entity::find(Within(scan.org_id)).filter(occurrence::Column::ScanId.eq(scan.id));
     let origin = store::parse::<url::Url>(&scan.target)?.origin().ascii_serialization();
-    let under_target = Column::Origin.eq(origin).and(Column::Url.like(store::like("", &scan.target, "%")));
-    let rows = Entity::find_in(scope)
+    let under_target = Column::Origin.eq(&origin).and(Column::Url.like(store::like("", &scan.target, "%")));
+    let rows = findings::of_target_or_origins(scope.org, &scan.target, [origin])
+        .filter(scope.condition(Column::ApplicationId))
         .filter(Column::Status.eq(FindingStatus::Open))
         .filter(Column::Source.ne(Source::Preview))
         .filter(Column::Severity.gte(SeverityRank(Severity::Medium)))

@@ -4,8 +4,8 @@
 mod settings;
 
 use async_graphql::{ID, SimpleObject};
-use chrono::{DateTime, Utc};
-use parapet_entity::{AllTenants, scan};
+use chrono::{DateTime, TimeDelta, Utc};
+use parapet_entity::{QueryScope, scan};
 use parapet_scanner::{Depth, Ending, Writes};
 use parapet_values::optional_id;
 use sea_orm::{ColumnTrait, QueryFilter, QuerySelect, Select};
@@ -139,8 +139,11 @@ pub(crate) fn early_ending(row: &scan::Model) -> Option<(Ending, String)> {
     (row.attempts > MAX_ATTEMPTS).then(|| (Ending::Failed, reason()))
 }
 
-/// A query for unfinished scans, with no columns selected. Only unfinished scans have a lease, and both databases use
-/// the lease's index for this comparison.
-pub(crate) fn unfinished() -> Select<scan::Entity> {
-    scan::Entity::find(AllTenants).filter(scan::Column::LeaseUntil.gt(DateTime::UNIX_EPOCH)).select_only()
+/// A query for unfinished scans, with no columns selected. Only unfinished scans have a lease. For SQLite to use the lease's
+/// index, the range needs both ends, and the scope must not be a plain `Tenant`.
+pub(crate) fn unfinished(scope: impl QueryScope) -> Select<scan::Entity> {
+    let far_off = DateTime::UNIX_EPOCH + TimeDelta::days(1_000_000);
+    scan::Entity::find(scope)
+        .filter(scan::Column::LeaseUntil.between(DateTime::UNIX_EPOCH, far_off))
+        .select_only()
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use async_graphql::InputObject;
 use futures::future::BoxFuture;
-use parapet_entity::{Json, LazyJson, Tenant, scan, scan_description};
+use parapet_entity::{Json, LazyJson, Tenant, Within, scan, scan_description};
 use parapet_scanner::{AuthFields, Depth, FindingLocation, JournalSummary, Target, Writes};
 use sea_orm::{ColumnTrait, DatabaseTransaction, EntityTrait, IntoActiveModel, QueryFilter, QuerySelect};
 use serde::Deserialize;
@@ -265,9 +265,7 @@ pub(crate) fn queued_row(
 /// Retests use no quota, so they are limited in how many are under way: one for each finding, and a few in all.
 async fn limit_retests(txn: &DatabaseTransaction, org: Tenant, finding: Uuid) -> Result<()> {
     store::lock_organisation(txn, org).await?;
-    let unfinished = scan_records::unfinished()
-        .filter(scan::Column::OrgId.eq(org))
-        .filter(scan::Column::RetestOf.is_not_null());
+    let unfinished = scan_records::unfinished(Within(org)).filter(scan::Column::RetestOf.is_not_null());
     let retested: Vec<Uuid> = unfinished.column(scan::Column::RetestOf).into_tuple().all(txn).await?;
     match retested.len() {
         _ if retested.contains(&finding) => Err(Error::RetestUnderWay),

@@ -9,7 +9,7 @@ mod run;
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use parapet_entity::{
-    AllTenants, Tenant, organisation,
+    AllTenants, Tenant, Within, organisation,
     scan::{self, Column},
 };
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
@@ -47,8 +47,7 @@ impl Queue for ScanQueue {
 
     async fn claim(&mut self, platform: &Platform) -> Result<Option<Self::Job>> {
         while let Some(org) = self.next_organisation(platform).await? {
-            let oldest = unfinished()
-                .filter(Column::OrgId.eq(org))
+            let oldest = unfinished(Within(org))
                 .filter(Column::Status.eq(ScanStatus::Queued))
                 .order_by_asc(Column::CreatedAt)
                 .order_by_asc(Column::Id)
@@ -93,7 +92,7 @@ impl ScanQueue {
     /// Picks the organisation that has a queued scan and the fewest running scans across all workers. Ties go to the
     /// organisation that this process served longest ago.
     async fn next_organisation(&mut self, platform: &Platform) -> Result<Option<Tenant>> {
-        let counts = unfinished()
+        let counts = unfinished(AllTenants)
             .columns([Column::Status, Column::OrgId])
             .expr(Column::Id.count())
             .group_by(Column::Status)
