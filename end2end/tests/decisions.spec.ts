@@ -204,7 +204,7 @@ test("a shortcut asks before it takes back a fix, and Undo counts no second one"
   await visit(page, "/findings?status=any");
   await press(page, "Select all");
   await page.keyboard.press("f");
-  const question = page.getByRole("dialog", { name: "Take back the fix of 1 finding?" });
+  const question = page.getByRole("dialog", { name: "Change the status of 1 fixed finding?" });
   await question.getByRole("button", { name: "Cancel" }).click();
   expect(await api.rest(`/security${fixed}`)).toMatchObject({ status: "fixed" });
 
@@ -214,6 +214,58 @@ test("a shortcut asks before it takes back a fix, and Undo counts no second one"
   await expect(page.getByText("1 finding open again.")).toBeVisible();
   expect(await api.rest(`/security${open}`)).toMatchObject({ status: "open" });
   expect(await api.rest(`/security${fixed}`)).toMatchObject({ status: "false_positive" });
+  await page.keyboard.press("u");
+  await expect(page.getByText("There is nothing to undo.")).toBeVisible();
+
+  await api.patch(`/security${open}`, { status: "fixed" });
+  await visit(page, open);
+  await page.keyboard.press("f");
+  await question.getByRole("button", { name: "Cancel" }).click();
+  await expect(page.getByText("Nothing was changed.")).toBeVisible();
+  expect(await api.rest(`/security${open}`)).toMatchObject({ status: "fixed" });
+});
+
+for (const [outcome, theirs] of [
+  ["stays in", { add_tags: ["theirs"] }],
+  ["leaves", { status: "accepted", reason: "Known" }],
+] as const) {
+  test(`after a refused shortcut on a finding that ${outcome} the list, the next one acts on the row in focus`, async ({
+    page,
+    api,
+  }) => {
+    const contested = await api.enter("Contested", { severity: "critical" });
+    await api.enter("Between", { severity: "high" });
+    const last = await api.enter("Last", { severity: "low" });
+    await visit(page, "/findings");
+    await page.route("**/graphql", async (route) => {
+      if (route.request().postData()?.includes("FALSE_POSITIVE"))
+        await api.patch(`/security${contested}`, theirs);
+      await route.continue();
+    });
+    await page.keyboard.press("j");
+    await page.keyboard.press("f");
+    await expect(page.getByText("1 finding not changed")).toBeVisible();
+    if (outcome === "stays in") await expect(page.getByRole("link", { name: "Contested" })).toBeFocused();
+    else await expect(findingRows(page)).toHaveCount(2);
+    await page.keyboard.press("j");
+    await page.keyboard.press("j");
+    await page.keyboard.press("m");
+    await expect(page.getByText("1 finding assigned to you.")).toBeVisible();
+    expect(await api.rest(`/security${last}`)).not.toMatchObject({ assignee: null });
+    expect(await api.rest(`/security${contested}`)).toMatchObject({ assignee: null });
+  });
+}
+
+test("on a phone, the reason for accepting and its error are in view", async ({ page, api }) => {
+  await api.enter("Open redirect");
+  await page.setViewportSize({ width: 390, height: 800 });
+  await visit(page, "/findings");
+  await page.keyboard.press("j");
+  await page.keyboard.press("a");
+  await expect(page.getByRole("combobox", { name: "Assign to" })).toBeAttached();
+  await page.keyboard.press("Enter");
+  await expect(field(page, "Reason")).toBeInViewport({ ratio: 1 });
+  await expect(page.getByText("Say why this risk is accepted.")).toBeInViewport();
 });
 
 test("typed tags are merged with a colleague's when the page loads again", async ({ page, api }) => {

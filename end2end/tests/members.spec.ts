@@ -124,7 +124,7 @@ test("a member resets their password by link, then changes it", async ({ page, a
   await page.getByLabel("New password", { exact: true }).fill("the third password");
   await page.getByLabel("New password, again").fill("the third password");
   await page.getByRole("button", { name: "Change password" }).click();
-  await expect(page.getByRole("main")).toContainText("Is not your password.");
+  await expect(page.getByRole("main")).toContainText("This is not your password.");
   await page.getByLabel("Current password").fill("the second password");
   await page.getByRole("button", { name: "Change password" }).click();
   await page.getByRole("link", { name: "Sign in again" }).click();

@@ -54,6 +54,12 @@ const MIXED_ERRORS: {
     errors: { Until: /^Must lie in the future/, Reason: /^Say why/ },
   },
   {
+    path: "/findings/rules",
+    button: "Add rule",
+    typed: { CWE: "abc", Until: "2100-01-01", Reason: "Known" },
+    errors: { CWE: /^Enter a whole number/, Until: /^Must lie within ten years/ },
+  },
+  {
     path: "/settings/triage",
     button: "Save",
     typed: { Critical: "0", High: "abc", Medium: "9999" },
@@ -62,7 +68,7 @@ const MIXED_ERRORS: {
 ];
 
 for (const { path, button, typed, errors } of MIXED_ERRORS) {
-  test(`${path} shows the browser's errors and the server's together`, async ({ page }) => {
+  test(`${path} shows the errors in ${Object.keys(errors).join(", ")} together`, async ({ page }) => {
     await visit(page, path);
     await fill(page, typed);
     await press(page, button);
@@ -91,4 +97,19 @@ test("correcting a finding shows its errors at their fields", async ({ page, api
   await expect(field(page, "Title")).toHaveAccessibleDescription(/^Give the finding a title/);
   await expect(field(page, "Method")).toHaveAccessibleDescription(/^Expected an HTTP method/);
   await expect(page.locator("form .problem")).toBeEmpty();
+});
+
+test("a menu and a name that is taken show their errors too", async ({ page, api }) => {
+  await visit(page, "/triggers/new");
+  await page.getByLabel("Kind").selectOption("assign");
+  await field(page, "Name").press("Enter");
+  await expect(page.getByRole("combobox", { name: "Assignee" })).toHaveAccessibleDescription(
+    "This is required.",
+  );
+
+  await api.graphql('mutation { createApplication(input: {name: "Shop"}) { id } }');
+  await visit(page, "/applications/new");
+  await fill(page, { Name: "Shop" });
+  await field(page, "Name").press("Enter");
+  await expect(field(page, "Name")).toHaveAccessibleDescription(/^There is already an application/);
 });

@@ -106,7 +106,7 @@ test("the triage policy is saved", async ({ page, api }) => {
   await expect(page.getByText("Saved.")).toBeHidden();
   await page.getByLabel("Low", { exact: true }).fill("soon");
   await press(page, "Save");
-  await expect(page.getByLabel("High")).toHaveAccessibleDescription("It cannot be negative.");
+  await expect(page.getByLabel("High")).toHaveAccessibleDescription("Must be from 1 to 3650.");
   await expect(page.getByLabel("Low", { exact: true })).toHaveAccessibleDescription("Enter a whole number.");
   await expect(page.getByLabel("High")).toBeFocused();
 });

@@ -25,7 +25,9 @@ test("a rule is written, tried, followed, changed and deleted", async ({ page, a
   await second.getByLabel("Kind").selectOption("Assign");
   await press(page, "Save rule");
   await expect(field(page, "Condition")).toHaveAccessibleDescription(/Line 1, column 18.*severity_rank/);
-  await expect(second.getByRole("alert").first()).toContainText("Is required");
+  await expect(second.locator("[aria-invalid=true]").first()).toHaveAccessibleDescription(
+    /^This is required/,
+  );
   await expect(second.getByLabel("Assignee").getByRole("option")).toHaveText([
     "Choose a member",
     ADMIN.email,

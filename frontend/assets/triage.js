@@ -14,6 +14,12 @@ let cursor;
  */
 let place;
 
+/**
+ * The URL of the row that a shortcut last ticked by itself. It is still ticked if the change was not made.
+ * @type {string | undefined}
+ */
+let tickedByShortcut;
+
 /** @param {string} selector */
 const all = (selector) => [...document.querySelectorAll(selector)].filter((it) => it instanceof HTMLElement);
 /** @param {string} selector */
@@ -30,6 +36,15 @@ function move(step) {
   const next = rows[link ? rows.indexOf(link) + step : 0];
   next?.focus();
   return next !== undefined;
+}
+
+/** Once the user moves on, the next shortcut means the row in focus again. */
+function forgetFailedShortcut() {
+  one(".bulk details")?.removeAttribute("data-outdated");
+  const [box, other] = all(".triage .pick:checked");
+  const link = box?.closest("tr")?.querySelector(".row-link");
+  if (link && !other && addressOf(link) === tickedByShortcut) box?.click();
+  tickedByShortcut = undefined;
 }
 
 function moveOrTurn() {
@@ -71,6 +86,7 @@ function decideOpenFinding(status) {
 }
 
 function toggle() {
+  tickedByShortcut = undefined;
   const box = current()?.closest("tr")?.querySelector(".pick");
   if (box instanceof HTMLElement) box.click();
 }
@@ -82,7 +98,11 @@ function toggle() {
 function decide(key) {
   // If a refresh has emptied the selection, the row in focus is not what was meant.
   const isSingle = !hasSelection() && !one(".bulk details[data-outdated]");
-  if (isSingle) toggle();
+  if (isSingle) {
+    toggle();
+    const link = current();
+    tickedByShortcut = link && addressOf(link);
+  }
   one(`.triage [data-key="${key}"]`)?.click();
   if (isSingle) move(1);
 }
@@ -93,7 +113,14 @@ function accept() {
   requestAnimationFrame(() => {
     one(".bulk details")?.setAttribute("open", "");
     chooseStatus(".bulk", "accepted");
-    one(".bulk [name=reason]")?.focus();
+    const reason = one(".bulk [name=reason]");
+    reason?.focus();
+    // The form's menus load later, and on a phone they push the field out of view.
+    const form = reason?.closest("form");
+    if (form)
+      new ResizeObserver(() => {
+        if (reason?.matches(":focus")) reason.scrollIntoView({ block: "nearest" });
+      }).observe(form);
   });
 }
 
@@ -136,6 +163,7 @@ document.addEventListener("keydown", (event) => {
   if (event.repeat && key !== "j" && key !== "k") return;
   const action = Object.hasOwn(actions, key) ? actions[key] : undefined;
   if (action) event.preventDefault();
+  if (key === "j" || key === "k") forgetFailedShortcut();
   action?.();
 });
 

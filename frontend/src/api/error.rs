@@ -36,7 +36,10 @@ impl ApiError {
 
     /// The message without the field's API name at its start, for where it is clear what is meant.
     pub fn without_field_name(self) -> String {
-        self.problem().map(text::capitalise).unwrap_or(self.message)
+        let sentence = |problem: &str| {
+            if problem.starts_with("is ") { format!("This {problem}") } else { text::capitalise(problem) }
+        };
+        self.problem().map(sentence).unwrap_or(self.message)
     }
 
     fn problem(&self) -> Option<&str> {

@@ -38,7 +38,7 @@ fn select(
     chosen: Option<String>,
 ) -> AnyView {
     let options = names.into_iter().map(|it| (it.id.into_inner(), it.name)).collect();
-    super::menu::of_records(NAME, label, leading, options, chosen)
+    super::menu::of_records(NAME, label, leading, options, chosen, None)
 }
 
 /// A form that narrows the page at `path` to one application.

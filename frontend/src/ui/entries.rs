@@ -104,7 +104,11 @@ impl FormValues {
             Ok(number @ 0..=MAX_NUMBER) => return Some(number),
             Ok(..0) | Err(IntErrorKind::NegOverflow) => (0, "It cannot be negative."),
             Ok(_) | Err(IntErrorKind::PosOverflow) => (MAX_NUMBER, "This number is too large."),
-            Err(_) => return self.refuse(name, "Enter a whole number."),
+            Err(_) => {
+                self.refuse::<()>(name, "Enter a whole number.");
+                // With no number, the server might ask for another field in its place.
+                return Some(1);
+            }
         };
         self.errors.borrow_mut().push(Noted { error: ApiError::at(name, message), is_fallback: true });
         Some(nearest)

@@ -11,6 +11,7 @@ pub fn menu(
     label: &'static str,
     leading: &'static [(&str, &str)],
     chosen: Option<String>,
+    submission: Option<super::Submission>,
 ) -> AnyView {
     let name: String = name.into();
     let show = move |data: Option<AddressesQuery>| {
@@ -19,7 +20,7 @@ pub fn menu(
             .flat_map(|data| data.members.nodes)
             .map(|it| (it.email.clone(), it.email))
             .collect();
-        super::menu::of_records(&name, label, leading, options, chosen.clone())
+        super::menu::of_records(&name, label, leading, options, chosen.clone(), submission)
     };
     load_every_page_quietly(AddressesQuery::build, show)
 }

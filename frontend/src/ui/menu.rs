@@ -2,6 +2,8 @@
 
 use leptos::prelude::*;
 
+use super::{Submission, field::labelled};
+
 #[component]
 pub fn Menu(
     #[prop(into)] name: String,
@@ -23,13 +25,14 @@ pub fn Menu(
     .into_any()
 }
 
-/// A menu of loaded records, each a value and a label, after the options in `leading`.
+/// A menu of loaded records, each a value and a label, after the options in `leading`. It shows its error in `submission`.
 pub(super) fn of_records(
     name: &str,
     label: &'static str,
     leading: &[(&str, &str)],
     records: Vec<(String, String)>,
     chosen: Option<String>,
+    submission: Option<Submission>,
 ) -> AnyView {
     let leading = leading.iter().map(|&(value, label)| (value.to_owned(), label.to_owned()));
     let mut options: Vec<_> = leading.chain(records).collect();
@@ -40,6 +43,11 @@ pub(super) fn of_records(
         let selected = chosen.as_ref() == Some(&value);
         view! { <option value=value selected=selected>{super::text::visible(&label)}</option> }
     });
+    if let Some(submission) = submission {
+        return labelled(name, label.into(), None, submission, |notes, invalid| {
+            view! { <select id=name.to_owned() name=name.to_owned() aria-invalid=move || invalid.get() aria-describedby=notes>{options.collect_view()}</select> }.into_any()
+        });
+    }
     view! {
         <label class="field menu">
             <span>{label}</span>

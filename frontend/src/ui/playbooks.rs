@@ -16,7 +16,13 @@ pub fn with_names(show: impl Fn(Vec<NamedPlaybook>) -> AnyView + Send + Sync + '
 }
 
 /// `blank` is the label of the option that chooses none.
-pub fn menu(name: &str, blank: &str, playbooks: &[NamedPlaybook], chosen: Option<String>) -> AnyView {
+pub fn menu(
+    name: &str,
+    blank: &str,
+    playbooks: &[NamedPlaybook],
+    chosen: Option<String>,
+    submission: super::Submission,
+) -> AnyView {
     let options = playbooks.iter().map(|it| (it.id.inner().to_owned(), it.name.clone())).collect();
-    super::menu::of_records(name, "Playbook", &[("", blank)], options, chosen)
+    super::menu::of_records(name, "Playbook", &[("", blank)], options, chosen, Some(submission))
 }

@@ -8,6 +8,7 @@ use utoipa::ToSchema;
 use crate::{
     Actor, Error, Platform, Result,
     detach::off_thread,
+    error::all_valid,
     input,
     scan_records::{self, Scan, ScanSettings},
     scans::{self, PreparedRequest, Purpose, description},
@@ -79,8 +80,7 @@ async fn scan_request(
     let mut settings = ScanSettings { allow_destructive, ..ScanSettings::default() };
     settings.overlay(request.writes, request.include, request.exclude);
     settings.add_values(request.values);
-    // Planning also checks the settings, but a preview of a description that names no host has no plan.
-    settings.check()?;
+
     let order = PreparedRequest {
         target: request.target,
         depth: request.depth.unwrap_or_default(),
@@ -92,7 +92,10 @@ async fn scan_request(
     match (input::non_blank(request.spec), input::non_blank(request.spec_url)) {
         (Some(spec), None) => order.with_description_text(platform, actor, spec).await,
         (None, url @ Some(_)) => order.with_description_url(platform, actor, url).await,
-        (None, None) => Err(Error::invalid("spec", "is required, or else spec_url.")),
+        (None, None) => {
+            let missing = Err(Error::invalid("spec", "is required, or else spec_url."));
+            all_valid([missing, order.check_given_fields()]).map(|()| order)
+        }
         (Some(_), Some(_)) => Err(Error::invalid("spec_url", "give either this or spec, not both.")),
     }
 }

@@ -4,7 +4,7 @@ use std::{fmt, str::FromStr};
 
 use async_graphql::MaybeUndefined;
 use chrono::{DateTime, Datelike, NaiveDate, NaiveTime, TimeDelta, Utc};
-use parapet_scanner::{PathRules, Target};
+use parapet_scanner::{AuthFields, PathRules, Plan, Target};
 use serde::{Deserialize, Deserializer};
 use unicode_normalization::UnicodeNormalization;
 use uuid::Uuid;
@@ -63,6 +63,18 @@ pub(crate) fn non_blank(typed: Option<String>) -> Option<String> {
 
 pub(crate) fn parse_target_url(field: &str, typed: &str) -> Result<Target> {
     Target::parse(trim(typed)).map_err(|error| Error::invalid(field, error))
+}
+
+/// Validates credentials. They are read against a target, so a stand-in is used if that is missing or invalid.
+pub(crate) fn check_users(
+    target: Option<&str>,
+    auth: Option<&AuthFields>,
+    other_users: &[AuthFields],
+) -> Result<()> {
+    let Some(auth) = auth else { return Ok(()) };
+    let target = parse_target_url("target", target.unwrap_or_default())
+        .or_else(|_| parse_target_url("target", "target.invalid"))?;
+    Ok(Plan::new(target, DateTime::UNIX_EPOCH).act_as(auth.clone(), other_users.to_vec())?)
 }
 
 /// A one-line label, such as the name of an organisation or a key.

@@ -9,7 +9,57 @@ async fn every_invalid_field_of_a_request_is_named(stores: Stores) {
     let app = App::without_worker(&stores).await;
     let admin = app.admin().await;
     let check = |name: &str| json!({"name": name, "path": "https://other.test/", "status": [200]});
-    let cases: [(&str, Value, &[&str]); 10] = [
+    let cases: [(&str, Value, &[&str]); 16] = [
+        (
+            "/security/targets",
+            json!({"url": "ftp://x", "expect": {"signed_in_page": "ftp://x", "min_tested_percent": 0}, "extra_headers": {"Host": "x"}, "client_certificate": "junk", "client_key": "junk", "auth": {"login_url": "ftp://x", "password": "p", "totp_secret": "!!!"}}),
+            &[
+                "url",
+                "expect.signed_in_page",
+                "expect.signed_in_text",
+                "expect.min_tested_percent",
+                "extra_headers",
+                "client_certificate",
+                "auth.login_url",
+                "auth.username",
+                "auth.totp_secret",
+            ],
+        ),
+        (
+            "/api-scanner/scans",
+            json!({"spec_url": "ftp://x", "target": "ftp://x", "values": ["v"], "auth": {"header_name": "Host"}, "other_users": [{"token": ""}]}),
+            &[
+                "spec_url",
+                "target",
+                "auth.header_name",
+                "auth.header_value",
+                "other_users[0].token",
+                "values",
+            ],
+        ),
+        ("/api-scanner/scans", json!({"spec": "{\"openapi\": ", "values": ["v"]}), &["values", "spec"]),
+        (
+            "/security/playbooks",
+            json!({"name": "A", "custom_checks": [{"name": "", "path": "/", "body": "x", "status": [200]}]}),
+            &["custom_checks[0].name", "custom_checks[0].body"],
+        ),
+        (
+            "/triggers",
+            json!({"name": "A", "event": "finding.new", "actions": [{"type": "jira", "url": "ftp://x", "project": "a b"}, {"type": "github", "repository": "nope", "url": "ftp://x"}]}),
+            &[
+                "actions[0].url",
+                "actions[0].project",
+                "actions[0].token",
+                "actions[1].repository",
+                "actions[1].url",
+                "actions[1].token",
+            ],
+        ),
+        (
+            "/security/triage-rules",
+            json!({"check": "nope", "status": "accepted", "reason": "", "ends_at": "2100-01-01"}),
+            &["check", "reason"],
+        ),
         (
             "/security/targets",
             json!({"url": "ftp://x", "origins": ["https://a.test/b"], "include": ["^/shop"], "values": ["v"], "tags": ["a\"b"]}),
@@ -69,6 +119,17 @@ async fn every_invalid_field_of_a_request_is_named(stores: Stores) {
     }
     assert_eq!(admin.all("/security/targets").await, json!([]));
     assert_eq!(admin.all("/security/applications").await, json!([]));
+}
+
+#[apply(on_both_stores)]
+async fn a_name_that_is_taken_is_a_conflict_alone_and_a_field_among_others(stores: Stores) {
+    let app = App::without_worker(&stores).await;
+    let admin = app.admin().await;
+    admin.application(json!({"name": "Shop"})).await;
+    admin.post("/security/applications", json!({"name": "Shop"})).await.refusal(409, "application_exists");
+    let reply = admin.post("/security/applications", json!({"name": "Shop", "targets": ["ftp://x"]})).await;
+    assert!(reply.refusal(422, "invalid_field").starts_with("name: There is already"));
+    assert_eq!(strings(&reply.body["other_fields"], "field"), ["targets"]);
 }
 
 #[apply(on_both_stores)]

@@ -83,7 +83,7 @@ fn form(saved: Option<Application>) -> AnyView {
             <div class="form-section">
                 <div class="fields">
                     <Field name="name" label="Name" initial=name submission />
-                    {members::menu("owner", "Owner, who gets new findings", &[("", "Nobody")], owner)}
+                    {members::menu("owner", "Owner, who gets new findings", &[("", "Nobody")], owner, Some(submission))}
                     <Menu name="importance" label="Importance" options chosen />
                 </div>
                 <TextArea name="targets" is_list=true label="Targets" initial=targets hint="One URL on each line. A new one becomes a target." submission />

@@ -121,7 +121,7 @@ pub fn form(filter: Filter) -> AnyView {
             {search_field("Search", "Title, URL, parameter or check", search)}
             {applications::menu("Application", applications::ANY, application)}
             <Menu name="status" label="Status" options=statuses chosen=status />
-            {members::menu("assignee", "Assignee", &[("", "Anyone"), ("me", "Me"), ("none", "Nobody")], assignee)}
+            {members::menu("assignee", "Assignee", &[("", "Anyone"), ("me", "Me"), ("none", "Nobody")], assignee, None)}
             <Menu name="overdue" label="Due" options=vec![("", "Any time"), ("yes", "Overdue")] chosen=overdue />
             <Menu name="source" label="Source" options=sources chosen=source />
             <button class="button" type="submit">"Filter"</button>

@@ -4,6 +4,8 @@
 
 use cynic::{Id, MutationBuilder};
 use leptos::{prelude::*, task::spawn_local};
+use wasm_bindgen::JsCast;
+use web_sys::HtmlElement;
 
 use super::{ticks, triage_form, triage_form::Subjects};
 use crate::{
@@ -13,7 +15,7 @@ use crate::{
         reload_with, send,
         triage::{ChangeFindings, FindingChangeInput},
     },
-    browser,
+    browser, paths,
     ui::{Notice, Tone, text},
 };
 
@@ -80,7 +82,14 @@ impl Selection {
         let reopen = set(FindingStatus::Open);
         let undo = move || {
             let act = move || self.undo();
-            self.undoable.with(|rows| !rows.is_empty()).then(|| button("u", "Undo".into_any(), Box::new(act)))
+            let explain = move |_| {
+                self.status_message
+                    .set("There is nothing to undo. Only the last change of status can be.".to_owned())
+            };
+            match self.undoable.with(Vec::is_empty) {
+                true => view! { <span hidden data-key="u" on:click=explain></span> }.into_any(),
+                false => button("u", "Undo".into_any(), Box::new(act)),
+            }
         };
         let mine = move || FindingChangeInput { assignee: Some(me.clone()), ..Default::default() };
         let all = move || if self.has_all() { "Select none" } else { "Select all" };
@@ -158,26 +167,25 @@ impl Selection {
 
     fn subjects(self, rows: &[FindingRow]) -> Subjects {
         let versions = rows.iter().map(|row| row.version.clone()).chain(self.own_versions.get_value());
-        Subjects { ids: rows.iter().map(|row| row.id.clone()).collect(), versions: versions.collect() }
+        let fixed =
+            rows.iter().filter(|row| row.status == FindingStatus::Fixed && row.source.is_editable()).count();
+        Subjects { ids: rows.iter().map(|row| row.id.clone()).collect(), versions: versions.collect(), fixed }
     }
 
-    /// Asks first if the change takes back a fix, which Undo cannot restore.
     fn change(self, change: FindingChangeInput, outcome: &'static str) {
         let rows = self.selected();
         if rows.is_empty() {
             return self.status_message.set("Select some findings first.".to_owned());
         }
-        let fixed =
-            rows.iter().filter(|row| row.status == FindingStatus::Fixed && row.source.is_editable()).count();
-        if fixed == 0 || change.status.is_none() {
+        let subjects = self.subjects(&rows);
+        if subjects.fixed == 0 {
             return self.save(rows, change, outcome);
         }
         spawn_local(async move {
-            let question = format!("Take back the fix of {}?", counted(fixed));
-            let agrees =
-                browser::ask(&question, "Undo cannot restore a fix.", "Change the status").await.is_truthy();
-            if agrees && !self.ids.is_disposed() {
-                self.save(rows, change, outcome);
+            match subjects.confirm(&change).await {
+                _ if self.ids.is_disposed() => {}
+                true => self.save(rows, change, outcome),
+                false => return_to(&rows),
             }
         });
     }
@@ -196,6 +204,7 @@ impl Selection {
                 Err(error) => {
                     // Selected again, so that trying again reaches these findings and not the one in focus.
                     self.ids.set(rows.iter().map(|row| row.id.clone()).collect());
+                    return_to(&rows);
                     self.fail(rows.len(), error);
                 }
             }
@@ -238,8 +247,10 @@ impl Selection {
                     .then(|| until.map(|end| end.to_rfc3339()).unwrap_or_default());
                 let change =
                     FindingChangeInput { status: Some(status), reason, accepted_until, ..Default::default() };
-                match send(ChangeFindings::build(Subjects { ids, versions: versions.clone() }.with(change)))
-                    .await
+                match send(ChangeFindings::build(
+                    Subjects { ids, versions: versions.clone(), fixed: 0 }.with(change),
+                ))
+                .await
                 {
                     _ if self.ids.is_disposed() => {}
                     Ok(changed) => restored.extend(changed.change_findings.into_iter().map(|it| it.version)),
@@ -261,6 +272,16 @@ impl Selection {
                 None => self.changed.run(()),
             }
         });
+    }
+}
+
+/// A shortcut moves the focus on at once. This puts it back on a single finding that was not changed after all.
+fn return_to(rows: &[FindingRow]) {
+    let [row] = rows else { return };
+    let link = document()
+        .query_selector(&format!(".triage .row-link[href^='{}']", paths::finding(row.id.inner(), None)));
+    if let Some(link) = link.ok().flatten().and_then(|link| link.dyn_into::<HtmlElement>().ok()) {
+        _ = link.focus();
     }
 }
 

@@ -9,7 +9,8 @@ use crate::{
         findings::{Finding, FindingStatus, Severity},
         triage::{ChangeFindings, ChangeVariables, FindingChangeInput},
     },
-    ui::{Field, FormValues, Menu, Submission, applications, last_day, members},
+    browser,
+    ui::{Field, FormValues, Menu, Submission, applications, last_day, members, text},
 };
 
 const KEEP: (&str, &str) = ("", "Leave as it is");
@@ -21,9 +22,22 @@ const UNTIL: &str = "accepted_until";
 pub struct Subjects {
     pub ids: Vec<Id>,
     pub versions: Vec<String>,
+    /// How many of them are fixed, and can be given another status.
+    pub fixed: usize,
 }
 
 impl Subjects {
+    /// Asks before a change that takes a finding out of the status Fixed. Returns whether to go on.
+    pub async fn confirm(&self, change: &FindingChangeInput) -> bool {
+        if self.fixed == 0 || change.status.is_none_or(|status| status == FindingStatus::Fixed) {
+            return true;
+        }
+        let question = format!("Change the status of {}?", text::count(self.fixed as i32, "fixed finding"));
+        let consequence =
+            "Undo cannot restore that status. The overview still counts the fix, and would count another.";
+        browser::ask(&question, consequence, "Change the status").await.is_truthy()
+    }
+
     /// Only a decision can overwrite a colleague's, so other changes go through whatever the version.
     pub fn with(self, change: FindingChangeInput) -> ChangeVariables {
         let is_decision = change.status.is_some() || change.severity.is_some();
@@ -41,7 +55,8 @@ struct Shown {
 
 pub fn of_one(finding: &Finding, done: impl Fn() + Send + Sync + 'static) -> AnyView {
     let (id, version) = (finding.id.clone(), finding.version.clone());
-    let subjects = move || Subjects { ids: vec![id.clone()], versions: vec![version.clone()] };
+    let fixed = usize::from(finding.status == FindingStatus::Fixed && finding.source.is_editable());
+    let subjects = move || Subjects { ids: vec![id.clone()], versions: vec![version.clone()], fixed };
     form(Box::new(subjects), Some(finding), Callback::new(move |_| done()))
 }
 
@@ -63,13 +78,16 @@ pub fn form(
         let cleared = cleared.map(|(field, _)| field).collect();
         let change = read(&entries, shown.as_ref());
         let can_undo = can_undo(&change);
-        let variables = subjects().with(change);
-        if variables.ids.is_empty() {
+        let subjects = subjects();
+        if subjects.ids.is_empty() {
             entries.refuse::<()>("", "Select some findings first.");
         }
         let work = async move {
+            if entries.check().is_ok() && !subjects.confirm(&change).await {
+                return Err(ApiError::local("Nothing was changed."));
+            }
             entries
-                .send(ChangeFindings::clearing(variables, cleared))
+                .send(ChangeFindings::clearing(subjects.with(change), cleared))
                 .await
                 .map_err(|error| error.map_each(at_tags))
         };
@@ -89,7 +107,7 @@ pub fn form(
                 <Menu name="status" label="New status" options=statuses />
                 <Menu name="severity" label="New severity" options=severities />
                 {applications::menu("Move to", &[KEEP, (NONE, "No application")], None)}
-                {members::menu("assignee", "Assign to", &[KEEP, (NONE, "Nobody")], None)}
+                {members::menu("assignee", "Assign to", &[KEEP, (NONE, "Nobody")], None, Some(submission))}
                 <Field name=UNTIL label="Accept until" placeholder="YYYY-MM-DD" hint="Leave it empty for no end." initial=until submission />
                 <Field name="reason" label="Reason" hint="Needed to accept, to close a scan's finding, or to change the severity." submission />
                 <Field name="tags" label=tags_label hint="Separated by commas." initial=tags is_list=true submission />

@@ -106,6 +106,7 @@ fn fields(prefix: &str, it: TargetPolicy, playbooks: &[NamedPlaybook], submissio
             if is_target { INHERIT.1 } else { "None" },
             playbooks,
             it.playbook,
+            submission,
         ),
         field("spec_url", "Description", "Optional. A URL, or a path such as /openapi.json.", it.spec_url),
         field(

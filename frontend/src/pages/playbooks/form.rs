@@ -226,8 +226,5 @@ async fn save(before: Option<Playbook>, expects_nothing: bool, entries: FormValu
             .await
             .map(|it| it.create_playbook),
     };
-    saved.map(|saved| saved.id).map_err(|error| match error.is("playbook_exists") {
-        true => error.moved_to("name".to_owned()),
-        false => launch::at_target(error),
-    })
+    saved.map(|saved| saved.id).map_err(launch::at_target)
 }

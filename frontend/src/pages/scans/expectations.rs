@@ -59,7 +59,7 @@ pub fn read(entries: &FormValues) -> ExpectationsInput {
         signed_in_text: entries.get("expect.signed_in_text"),
         tested_paths: entries.list("expect.tested_paths", '\n'),
         min_tested_percent: match entries.number(PERCENT) {
-            Some(101..) => entries.refuse(PERCENT, "It cannot be above 100."),
+            Some(101..) => entries.refuse(PERCENT, "It must be from 1 to 100."),
             percent => percent,
         },
     }

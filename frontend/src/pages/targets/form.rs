@@ -191,7 +191,7 @@ async fn save(before: Option<Target>, entries: FormValues) -> Result<Target, Api
     let writes = Limits::read(&entries).writes;
     let auth = credentials::read(&entries);
     let expect = Some(expectations::read(&entries));
-    let saved = match before {
+    match before {
         Some(before) => {
             let input = UpdateTargetInput {
                 url: entries.changed("url"),
@@ -238,8 +238,7 @@ async fn save(before: Option<Target>, entries: FormValues) -> Result<Target, Api
                 .await
                 .map(|done| done.create_target)
         }
-    };
-    saved.map_err(|error| if error.is("target_exists") { ApiError::at("url", &error.message) } else { error })
+    }
 }
 
 async fn confirm_losses(

@@ -51,12 +51,13 @@ pub fn row(
                     "Assignee",
                     &[("", "Choose a member")],
                     initial,
+                    Some(submission),
                 );
             }
             if name == "playbook" {
                 let name = format!("{row}.{name}");
                 return playbooks::with_names(move |all| {
-                    playbooks::menu(&name, "None", &all, initial.clone())
+                    playbooks::menu(&name, "None", &all, initial.clone(), submission)
                 });
             }
             let secret = ["token", "secret"].contains(&name.as_str());

@@ -310,7 +310,7 @@ impl<'a> Edit<'a> {
                 Error::invalid(
                     "domains",
                     format!(
-                        "{} is not a watched domain. Add it to the attack surface first.",
+                        "\"{}\" is not a watched domain. Add it to the attack surface first.",
                         text::line(typed, 100)
                     ),
                 )

@@ -15,19 +15,20 @@ pub struct FieldError {
     pub problem: String,
 }
 
-/// Fails with the first error. If that is about a field, it also lists the other fields that are invalid.
+/// Fails with the first error. If that is about a field, it also lists the other fields that are invalid. A value that is
+/// taken already is a conflict on its own, and an invalid field among others.
 pub(crate) fn all_valid(results: impl IntoIterator<Item = Result<()>>) -> Result<()> {
     let mut errors = results.into_iter().filter_map(Result::err);
-    let (field, problem, mut others) = match errors.next() {
-        Some(Error::InvalidField { field, problem, others }) => (field, problem, others),
-        first => return first.map_or(Ok(()), Err),
-    };
+    let Some(first) = errors.next() else { return Ok(()) };
+    let mut fields = first.clone().into_field_errors().into_iter();
+    let Some(FieldError { field, problem }) = fields.next() else { return Err(first) };
+    let mut others: Vec<_> = fields.collect();
     for error in errors.flat_map(Error::into_field_errors) {
         if error.field != field && others.iter().all(|known| known.field != error.field) {
             others.push(error);
         }
     }
-    Err(Error::InvalidField { field, problem, others })
+    Err(if others.is_empty() { first } else { Error::InvalidField { field, problem, others } })
 }
 
 /// Like collecting into a `Result`, but fails as [`all_valid`] does.
@@ -70,7 +71,21 @@ impl Error {
             Self::InvalidField { field, problem, others } => {
                 [vec![FieldError { field, problem }], others].concat()
             }
-            _ => Vec::new(),
+            error => Vec::from_iter(
+                error
+                    .taken_field()
+                    .map(|field| FieldError { field: field.into(), problem: error.to_string() }),
+            ),
+        }
+    }
+
+    /// The field whose value another record has already.
+    pub(super) fn taken_field(&self) -> Option<&'static str> {
+        match self {
+            Self::TargetExists(_) => Some("url"),
+            Self::ApplicationExists(_) | Self::PlaybookExists(_) => Some("name"),
+            Self::EmailTaken(_) => Some("email"),
+            _ => None,
         }
     }
 }

@@ -184,7 +184,7 @@ impl Error {
         match self {
             Self::InvalidField { field, .. } => Some(field),
             Self::DescriptionTooLarge { field } | Self::FileTooLarge { field } => Some(field),
-            _ => None,
+            error => error.taken_field(),
         }
     }
 
@@ -292,7 +292,9 @@ impl From<PatternError> for Error {
 }
 
 impl From<UserError> for Error {
-    fn from(error: UserError) -> Self {
-        Self::invalid(error.field, error.message)
+    fn from(UserError { field, message, others }: UserError) -> Self {
+        let first = Self::invalid(field, message);
+        let others = others.into_iter().map(|other| Err(other.into()));
+        all_valid([Err(first.clone())].into_iter().chain(others)).err().unwrap_or(first)
     }
 }

@@ -4,7 +4,7 @@ use parapet_entity::{
     Json,
     playbook::{Entity, Model},
 };
-use parapet_scanner::{AuthFields, Plan};
+use parapet_scanner::AuthFields;
 use sea_orm::{
     ActiveModelTrait, DatabaseTransaction, DbErr, EntityTrait, IntoActiveModel, QuerySelect, SqlErr,
 };
@@ -121,11 +121,13 @@ struct Checked {
 async fn check(platform: &Platform, actor: &Actor, fields: PlaybookFields) -> Result<Checked> {
     let definition = fields.definition();
     // Saving checks the credentials too, but only once the rest is valid.
-    let target = fields.target.as_deref().and_then(|typed| input::parse_target_url("target", typed).ok());
-    if let (Err(error), Some(target), Some(auth)) = (&definition, target, fields.auth.clone()) {
-        let users =
-            Plan::new(target, platform.now()).act_as(auth, fields.other_users.clone().unwrap_or_default());
-        all_valid([Err(error.clone()), users.map_err(Error::from)])?;
+    if let Err(error) = &definition {
+        let users = input::check_users(
+            fields.target.as_deref(),
+            fields.auth.as_ref(),
+            fields.other_users.as_deref().unwrap_or_default(),
+        );
+        all_valid([Err(error.clone()), users])?;
     }
     let definition = definition?;
     super::require_place(platform, actor, definition.place()).await?;

@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 use super::Definition;
 use crate::{
     Error, Result,
-    error::{collect_valid, try_all},
+    error::{all_valid, collect_valid, try_all},
     input,
     judgement::FailOn,
     scan_records::ScanSettings,
@@ -170,10 +170,9 @@ fn custom_checks(checks: &[CustomCheck]) -> Result<Vec<CustomCheck>> {
     }
     collect_valid(checks.iter().enumerate().map(|(index, check)| {
         let refuse = |field, problem| Error::invalid(format!("custom_checks[{index}].{field}"), problem);
-        check.validate().map_err(|error| refuse(error.field, error.message))?;
-        if checks[..index].iter().any(|earlier| earlier.name.trim() == check.name.trim()) {
-            return Err(refuse("name", "An earlier check has the same name."));
-        }
-        Ok(check.clone())
+        let is_repeated = checks[..index].iter().any(|earlier| earlier.name.trim() == check.name.trim());
+        let repeated = is_repeated.then(|| refuse("name", "An earlier check has the same name."));
+        let problems = check.problems().into_iter().map(|error| refuse(error.field, error.message));
+        all_valid(problems.chain(repeated).map(Err)).map(|()| check.clone())
     }))
 }

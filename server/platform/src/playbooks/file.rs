@@ -3,7 +3,7 @@
 use parapet_scanner::{read_yaml, write_yaml};
 
 use super::{Definition, PlaybookFields};
-use crate::{Error, Result};
+use crate::{Error, FieldError, Result};
 
 /// Parses and validates a playbook file. An error is reported on the field `yaml`, with the line number.
 pub fn read_file(text: &str) -> Result<PlaybookFields> {
@@ -44,13 +44,16 @@ impl Definition {
     }
 }
 
-/// Converts an error about one field into an error about the file, with the field's line number.
+/// Converts an error about fields into an error about the file, with each field's line number.
 pub(super) fn with_line_number(text: &str, error: Error) -> Error {
-    let Some(field) = error.field() else { return error };
-    match line_of(text, field) {
-        Some(line) => Error::invalid("yaml", format!("at line {line}, {error}")),
-        None => Error::invalid("yaml", error),
-    }
+    let Error::InvalidField { field, problem, others } = error else { return error };
+    let describe = |FieldError { field, problem }| match line_of(text, &field) {
+        Some(line) => format!("line {line}, {field}: {problem}"),
+        None => format!("{field}: {problem}"),
+    };
+    let at = if line_of(text, &field).is_some() { "at " } else { "" };
+    let problems: Vec<_> = [FieldError { field, problem }].into_iter().chain(others).map(describe).collect();
+    Error::invalid("yaml", format!("{at}{}", problems.join(" Also ")))
 }
 
 /// Finds the line of a field such as `custom_checks[1].path`, or of its nearest parent that has its own line.

@@ -7,8 +7,8 @@ use parapet_scanner::{Description, DescriptionError, MAX_DESCRIPTION_BYTES, fetc
 
 use super::PreparedRequest;
 use crate::{
-    Actor, Error, Platform, Result, actor::Action, detach::off_thread, hidden_urls::refuse_masked, input,
-    plans::Feature, store,
+    Actor, Error, Platform, Result, actor::Action, detach::off_thread, error::all_valid,
+    hidden_urls::refuse_masked, input, plans::Feature, store,
 };
 
 impl PreparedRequest {
@@ -29,7 +29,9 @@ impl PreparedRequest {
             let _permit = permit;
             Description::read(spec)
         });
-        Ok(self.with(read.await?.map_err(|error| refusal("spec", error))?))
+        let description = read.await?.map_err(|error| refusal("spec", error));
+        all_valid([self.check_given_fields(), description.as_ref().map(drop).map_err(Clone::clone)])?;
+        Ok(self.with(description?))
     }
 
     /// Fetches and attaches the description at `spec_url`. Does nothing if there is no URL.
@@ -41,6 +43,7 @@ impl PreparedRequest {
     ) -> Result<Self> {
         let Some(spec_url) = input::non_blank(spec_url) else { return Ok(self) };
         require(platform, actor)?;
+        all_valid([input::parse_target_url("spec_url", &spec_url).map(drop), self.check_given_fields()])?;
         if actor.scope.is_limited() {
             let target =
                 self.target.clone().or(Some(input::parse_target_url("spec_url", &spec_url)?.to_string()));

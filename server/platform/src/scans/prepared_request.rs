@@ -60,12 +60,16 @@ impl From<ScanRequest> for PreparedRequest {
 
 impl PreparedRequest {
     /// Checks the fields that need nothing from the store.
-    pub fn check_fields(&self, platform: &Platform) -> Result<()> {
-        let target_and_users = self.target_url().and_then(|target| {
-            let Some(auth) = self.auth.clone() else { return Ok(()) };
-            Ok(Plan::new(target, platform.now()).act_as(auth, self.other_users.clone())?)
-        });
-        all_valid([target_and_users, self.settings.check()])
+    pub fn check_fields(&self) -> Result<()> {
+        all_valid([self.target_url().map(drop), self.check_given_fields()])
+    }
+
+    /// Like [`Self::check_fields`], before an API description has had the chance to name the target.
+    pub fn check_given_fields(&self) -> Result<()> {
+        let target =
+            self.target.iter().try_for_each(|typed| input::parse_target_url("target", typed).map(drop));
+        let users = input::check_users(self.target.as_deref(), self.auth.as_ref(), &self.other_users);
+        all_valid([target, users, self.settings.check()])
     }
 
     /// The application that the scan would belong to. Fails if that is not one of the actor's, so call it before any of a

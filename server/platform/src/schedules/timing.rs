@@ -57,6 +57,14 @@ impl Timing {
     }
 }
 
+const FIELDS: [&str; 5] = [
+    "minute, which is from 0 to 59",
+    "hour, which is from 0 to 23",
+    "day, which is from 1 to 31",
+    "month, which is from 1 to 12 or JAN to DEC",
+    "weekday, which is from 0 to 7 or SUN to SAT",
+];
+
 fn parse_cron(expression: &str) -> Result<Cron> {
     let expected = "expected five fields (minute, hour, day, month, weekday), such as 0 3 * * 1-5.";
     if expression.len() > MAX_LENGTH
@@ -70,7 +78,21 @@ fn parse_cron(expression: &str) -> Result<Cron> {
         .seconds(Seconds::Disallowed)
         .year(Year::Disallowed)
         .fixed_time_rule(FixedTimeRule::NoWildcard);
-    parser.build().parse(expression).map_err(|why| Error::invalid("cron", format!("{expected} {why}")))
+    let parser = parser.build();
+    parser.parse(expression).map_err(|_| {
+        // The parser does not say which field is wrong, so each is tried alone.
+        let is_wrong = |&(place, typed): &(usize, &str)| {
+            let mut alone = ["*"; 5];
+            alone[place] = typed;
+            !typed.starts_with('@') && parser.parse(&alone.join(" ")).is_err()
+        };
+        match expression.split(' ').take(FIELDS.len()).enumerate().find(is_wrong) {
+            Some((place, typed)) => {
+                Error::invalid("cron", format!("\"{typed}\" is not valid for the {}.", FIELDS[place]))
+            }
+            None => Error::invalid("cron", expected),
+        }
+    })
 }
 
 #[cfg(test)]
@@ -89,6 +111,19 @@ mod tests {
         assert_eq!(runs("30 2 * * *", "2030-03-30T00:00:00.5Z"), ["30 01:30", "31 01:00", "01 00:30"]);
         assert_eq!(runs("30 2 * * *", "2030-10-26T00:00:00Z"), ["26 00:30", "27 00:30", "28 01:30"]);
         assert_eq!(runs("@daily", "2030-06-01T00:00:00Z"), ["01 22:00", "02 22:00", "03 22:00"]);
+    }
+
+    #[test]
+    fn the_wrong_field_is_named() {
+        for (cron, why) in [
+            ("0 99 * * *", "\"99\" is not valid for the hour"),
+            ("0 3 * * FOO", "\"FOO\" is not valid for the weekday"),
+            ("@often", "expected five fields"),
+            ("@a b c d e f g", "is not valid for the hour"),
+        ] {
+            let refusal = Timing::parse(cron, "UTC").err().unwrap().to_string();
+            assert!(refusal.contains(why), "{cron}: {refusal}");
+        }
     }
 
     #[test]

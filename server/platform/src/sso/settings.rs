@@ -92,14 +92,16 @@ pub async fn set(
     let secret = secret.filter(|it| !it.is_empty()).map(|it| fields::line("client_secret", it)).transpose();
     let domains = fields::domains(&settings.allowed_domains);
     let roles = RoleMapping::typed(&settings);
-    try_all!(typed_issuer, client_id, secret, domains, roles);
     let no_secret =
         || Error::invalid("client_secret", "is required at first, and whenever the issuer changes.");
-
     let known = Entity::find_by_id(org).one(platform.db.read()).await?.map(|row| row.issuer);
-    let issuer = match known.filter(|known| fields::is_issuer(known, &typed_issuer)) {
+    let known =
+        known.filter(|known| typed_issuer.as_ref().map_or(true, |typed| fields::is_issuer(known, typed)));
+    let secret = secret
+        .and_then(|secret| if secret.is_none() && known.is_none() { Err(no_secret()) } else { Ok(secret) });
+    try_all!(typed_issuer, client_id, secret, domains, roles);
+    let issuer = match known {
         Some(issuer) => issuer,
-        None if secret.is_none() => return Err(no_secret()),
         None => {
             stop_if_dry_run().await;
             discover(platform, &typed_issuer).await.map_err(|error| Error::invalid("issuer", error))?

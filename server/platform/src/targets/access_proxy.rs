@@ -7,7 +7,7 @@ use parapet_scanner::AccessProxyAuth;
 use serde::de::DeserializeOwned;
 
 use super::credentials_associated_data;
-use crate::{Error, Platform, Result, input};
+use crate::{Error, Platform, Result, error::all_valid, input};
 
 type Headers = Vec<(String, String)>;
 /// A certificate and its key.
@@ -23,18 +23,21 @@ pub(super) struct Changes {
 impl Changes {
     pub fn apply(self, platform: &Platform, row: &mut Model) -> Result<()> {
         let owner = credentials_associated_data(row);
-        if let Some(headers) = self.headers {
-            let headers: Headers = headers.into_iter().collect();
-            checked(&headers, &Identity::default())?;
+        let headers: Option<Headers> = self.headers.map(Vec::from_iter);
+        let key = input::non_blank(self.key);
+        let identity =
+            (self.certificate.is_some() || key.is_some()).then(|| (input::non_blank(self.certificate), key));
+        all_valid([
+            headers.iter().try_for_each(|headers| checked(headers, &Identity::default()).map(drop)),
+            identity.iter().try_for_each(|identity| checked(&[], identity).map(drop)),
+        ])?;
+        if let Some(headers) = headers {
             let names = headers.iter().map(|(name, _)| name.trim().trim_end_matches(':'));
             row.header_names = Json(names.map(str::to_owned).collect());
             let encrypted = (!headers.is_empty()).then(|| platform.vault.encrypt_json(&owner, &headers));
             row.sealed_headers = encrypted.transpose()?;
         }
-        let key = input::non_blank(self.key);
-        if self.certificate.is_some() || key.is_some() {
-            let identity = (input::non_blank(self.certificate), key);
-            checked(&[], &identity)?;
+        if let Some(identity) = identity {
             let encrypted = identity.0.is_some().then(|| platform.vault.encrypt_json(&owner, &identity));
             row.sealed_certificate = encrypted.transpose()?;
         }

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use parapet_entity::{Json, target::Model};
-use parapet_scanner::{Auth, AuthFields, CertificateFingerprint, Expectations, Target as TargetUrl, Writes};
+use parapet_scanner::{
+    Auth, AuthFields, CertificateFingerprint, Expectations, Target as TargetUrl, UserError, Writes,
+};
 use parapet_values::null_as_empty;
 use serde::Deserialize;
 use utoipa::ToSchema;
@@ -146,10 +148,10 @@ impl TargetChanges {
             key: self.client_key,
         };
         let proxy = proxy_secrets.apply(platform, &mut row);
-        // A login is read against the URL, which a new target lacks if it was invalid.
+        // A new target has no URL if it was invalid.
         let auth = match (self.auth, TargetUrl::parse(&row.url)) {
             (Some(fields), Ok(target_url)) => apply_auth(platform, &mut row, &fields, &target_url),
-            _ => Ok(()),
+            (fields, _) => input::check_users(None, fields.as_ref(), &[]),
         };
         all_valid([address, patterns, expect, tags, proxy, auth])?;
         row.writes = self.writes.unwrap_or(row.writes);
@@ -296,8 +298,8 @@ fn apply_auth(
     fields: &AuthFields,
     target_url: &TargetUrl,
 ) -> Result<()> {
-    let auth = Auth::from_fields(fields.clone(), target_url)
-        .map_err(|error| Error::invalid(format!("auth.{}", error.field), error.message))?;
+    let auth =
+        Auth::from_fields(fields.clone(), target_url).map_err(|error| UserError::within("auth", error))?;
     let encrypt =
         |_| platform.vault.encrypt(&credentials_associated_data(row), store::to_json(fields)?.as_bytes());
     row.sealed_auth = auth.map(encrypt).transpose()?;

@@ -13,6 +13,7 @@ use super::origin_of;
 use crate::{
     Error, Platform, Result,
     application_map::{scope_segments, segments},
+    error::all_valid,
     store,
 };
 
@@ -128,7 +129,12 @@ pub(super) async fn enclosing(
 }
 
 pub(crate) fn checked_expectations(typed: &Expectations) -> Result<Expectations> {
-    typed.checked().map_err(|error| Error::invalid(format!("expect.{}", error.field), error.message))
+    typed.checked().or_else(|errors| {
+        let errors = errors
+            .into_iter()
+            .map(|error| Err(Error::invalid(format!("expect.{}", error.field), error.message)));
+        all_valid(errors).map(|()| typed.clone())
+    })
 }
 
 pub(crate) fn given_values(typed: &[String]) -> Result<GivenValues> {

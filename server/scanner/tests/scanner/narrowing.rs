@@ -46,7 +46,7 @@ async fn a_custom_check_reports_the_rule_that_was_broken() {
          - {name: Health is served, path: /health, status: [200]}",
     )
     .unwrap();
-    assert!(custom_checks.iter().all(|check| check.validate().is_ok()));
+    assert!(custom_checks.iter().all(|check| check.problems().is_empty()));
     let expect = read_yaml("tested_paths: [/build]").unwrap();
     let report = scan(Plan { custom_checks, expect, ..quick(&site().await.url("/")) }).await;
 
@@ -83,6 +83,6 @@ fn a_custom_check_that_cannot_fail_leaves_the_target_or_deletes_is_refused() {
         ("{name: a, path: /a, method: delete, status: [200]}", "method"),
         ("{name: a, path: /a, headers: {Host: b}, status: [200]}", "headers"),
     ] {
-        assert_eq!(read_yaml::<CustomCheck>(text).unwrap().validate().unwrap_err().field, field);
+        assert_eq!(read_yaml::<CustomCheck>(text).unwrap().problems()[0].field, field);
     }
 }

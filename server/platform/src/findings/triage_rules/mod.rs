@@ -11,7 +11,7 @@ use parapet_entity::{
     triage_rule::{Column, Entity, Model},
 };
 use parapet_reports::FindingStatus;
-use parapet_scanner::Severity;
+use parapet_scanner::{CHECKS, Severity};
 use sea_orm::{
     ColumnTrait, Condition, ConnectionTrait, DatabaseTransaction, EntityTrait, IntoActiveModel,
     PaginatorTrait, QueryFilter, QuerySelect,
@@ -229,12 +229,23 @@ impl NewTriageRule {
         let reason = input::prose("reason", &self.reason)
             .and_then(|reason| reason.ok_or_else(|| Error::invalid("reason", "must not be empty.")));
         let ends_at = end_of_acceptance("ends_at", &self.ends_at, now);
+        let has_url = url
+            .as_ref()
+            .map_or(true, |url| url.as_ref().is_some_and(|url| !url.trim_matches('*').is_empty()));
+        let check = match check {
+            Ok(Some(typed)) => known_check(txn, actor, &typed).await.map(Some),
+            Ok(None) if matches!((&cwe, &title), (Ok(None), Ok(None))) && !has_url => Err(Error::invalid(
+                "check",
+                "give a check, a CWE, a title or a URL, so that the rule does not match everything.",
+            )),
+            other => other,
+        };
         try_all!(application_id, check, cwe, title, url, reason, ends_at);
         let row = Model {
             id: Uuid::now_v7(),
             org_id: actor.org,
             application_id,
-            check_id: check.map(|check| check.to_lowercase()),
+            check_id: check,
             cwe,
             title,
             url,
@@ -245,13 +256,7 @@ impl NewTriageRule {
             created_by: actor.name(),
             created_at: now,
         };
-        let has_url = row.url.as_ref().is_some_and(|url| !url.trim_matches('*').is_empty());
-        if row.check_id.is_none() && row.cwe.is_none() && row.title.is_none() && !has_url {
-            return Err(Error::invalid(
-                "check",
-                "give a check, a CWE, a title or a URL, so that the rule does not match everything.",
-            ));
-        }
+
         match row.status {
             FindingStatus::Accepted if TriagePolicy::of(txn, actor.org).await?.only_admins_accept => {
                 actor.require(Action::SetTriagePolicy)?
@@ -294,4 +299,15 @@ async fn views(db: &impl ConnectionTrait, org: Tenant, rows: Vec<Model>) -> Resu
         created_at: row.created_at,
     };
     Ok(rows.into_iter().map(view).collect())
+}
+
+/// Another tool's checks, as in `zap:10021`, cannot be known in advance.
+async fn known_check(txn: &DatabaseTransaction, actor: &Actor, typed: &str) -> Result<String> {
+    let id = typed.to_lowercase();
+    let reported = finding::Entity::find(actor.org).filter(finding::Column::CheckId.eq(&id));
+    match id.contains(':') || CHECKS.iter().any(|check| check.id == id) || reported.one(txn).await?.is_some()
+    {
+        true => Ok(id),
+        false => Err(Error::invalid("check", "is not the id of a check. A finding's page shows its check.")),
+    }
 }

@@ -19,7 +19,7 @@ pub(super) const SPEC: Spec = Spec {
     inputs: &[Input::new(
         "url",
         "Incoming webhook",
-        "A Slack or Mattermost URL. It is never shown. Leave it empty to keep the saved one.",
+        "A Slack or Mattermost URL. It is never shown. Once it is saved, leave this empty to keep it.",
     )],
     secret: Some(Secret { field: "url", generate: None }),
     // Slack accepts one message per second from a webhook.

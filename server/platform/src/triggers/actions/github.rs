@@ -12,14 +12,14 @@ use serde_json::{Value, json};
 use super::{
     Connection, DeliveryError, Draft, Input, Secret, Spec,
     http::{
-        ReceiverResponse, allowed_url, call, delivery_error, describe_response, header, post,
+        ReceiverResponse, call, delivery_error, describe_response, header, optional_url, post,
         requested_retry_delay, token,
     },
     issue::{self, is_name},
     required,
     tracker::{self, IssueState, PAGE_SIZE, Reply, Tracker},
 };
-use crate::{Error, Result, events::FindingObject, input};
+use crate::{Error, Result, error::try_all, events::FindingObject};
 
 const PUBLIC_API: &str = "https://api.github.com";
 
@@ -30,7 +30,7 @@ pub(super) const SPEC: Spec = Spec {
         Input::new(
             "token",
             "Token",
-            "Needs permission to write issues. Leave it empty to keep the saved one.",
+            "Needs permission to write issues. Once it is saved, leave this empty to keep it.",
         ),
         Input::new("labels", "Labels", "Optional. Separated by commas."),
         Input::new(
@@ -48,24 +48,27 @@ pub(super) const SPEC: Spec = Spec {
 };
 
 async fn check(draft: &mut Draft<'_>) -> Result<()> {
-    let typed = required("repository", draft.fields.repository.take())?;
+    let name = required("repository", draft.fields.repository.take()).and_then(|typed| repository(&typed));
+    let url = optional_url(draft).await;
+    let secret = token(draft);
+    let labels = issue::check_labels(draft);
+    try_all!(name, url, secret, labels);
+    draft.fields.url = url.map(|url| url.as_str().trim_end_matches('/').to_owned());
+    draft.fields.summary = Some(format!("GitHub issue in {name}"));
+    (draft.fields.repository, draft.fields.labels, draft.secret) = (Some(name), labels, secret);
+    Ok(())
+}
+
+fn repository(typed: &str) -> Result<String> {
     let name = typed
         .trim_start_matches("https://")
         .trim_start_matches("github.com/")
         .trim_end_matches('/')
         .trim_end_matches(".git");
-
-    if !name.split_once('/').is_some_and(|(owner, name)| is_name(owner) && is_name(name)) {
-        return Err(Error::invalid("repository", "expected owner/name."));
+    match name.split_once('/').is_some_and(|(owner, name)| is_name(owner) && is_name(name)) {
+        true => Ok(name.to_owned()),
+        false => Err(Error::invalid("repository", "expected owner/name.")),
     }
-    draft.fields.url = input::non_blank(draft.fields.url.take());
-    if draft.fields.url.is_some() {
-        draft.fields.url = Some(allowed_url(draft).await?.as_str().trim_end_matches('/').to_owned());
-    }
-    draft.fields.summary = Some(format!("GitHub issue in {name}"));
-    draft.fields.repository = Some(name.to_owned());
-    draft.secret = token(draft)?;
-    issue::check_labels(draft)
 }
 
 pub(super) struct Repository<'a>(pub &'a Connection<'a>);

@@ -11,11 +11,11 @@ use serde_json::{Value, json};
 
 use super::{
     Connection, DeliveryError, Draft, Input, Secret, Spec,
-    http::{allowed_url, call, delivery_error, describe_response, post, token},
+    http::{call, delivery_error, describe_response, optional_url, post, token},
     issue, required,
     tracker::{self, IssueState, PAGE_SIZE, Reply, Tracker},
 };
-use crate::{Error, Result, events::FindingObject, input};
+use crate::{Error, Result, error::try_all, events::FindingObject};
 
 const PUBLIC_SITE: &str = "https://gitlab.com";
 
@@ -23,7 +23,7 @@ pub(super) const SPEC: Spec = Spec {
     label: "GitLab issue",
     inputs: &[
         Input::new("repository", "Project", "As group/name."),
-        Input::new("token", "Token", "Needs the api scope. Leave it empty to keep the saved one."),
+        Input::new("token", "Token", "Needs the api scope. Once it is saved, leave this empty to keep it."),
         Input::new("labels", "Labels", "Optional. Separated by commas."),
         Input::new("url", "Site", "Only for your own GitLab, such as https://gitlab.example.com."),
     ],
@@ -36,24 +36,28 @@ pub(super) const SPEC: Spec = Spec {
 };
 
 async fn check(draft: &mut Draft<'_>) -> Result<()> {
-    draft.fields.url = input::non_blank(draft.fields.url.take());
-    if draft.fields.url.is_some() {
-        let site = allowed_url(draft).await?;
-        draft.fields.url = Some(site.as_str().trim_end_matches('/').trim_end_matches("/api/v4").to_owned());
-    }
-    let typed = required("repository", draft.fields.repository.take())?;
-    let site = draft.fields.url.as_deref().unwrap_or(PUBLIC_SITE);
-    let name = typed.trim_start_matches(site).trim_matches('/').trim_end_matches(".git");
-    if !(name.contains('/') || name.parse::<u64>().is_ok())
-        || name.len() > 255
-        || !name.split('/').all(issue::is_name)
-    {
-        return Err(Error::invalid("repository", "expected group/name, or the project's id."));
-    }
+    let site = optional_url(draft)
+        .await
+        .map(|url| url.map(|url| url.as_str().trim_end_matches('/').trim_end_matches("/api/v4").to_owned()));
+    let prefix = site.as_ref().ok().and_then(Option::as_deref).unwrap_or(PUBLIC_SITE);
+    let name =
+        required("repository", draft.fields.repository.take()).and_then(|typed| project_name(&typed, prefix));
+    let secret = token(draft);
+    let labels = issue::check_labels(draft);
+    try_all!(site, name, secret, labels);
+    draft.fields.url = site;
     draft.fields.summary = Some(format!("GitLab issue in {name}"));
-    draft.fields.repository = Some(name.to_owned());
-    draft.secret = token(draft)?;
-    issue::check_labels(draft)
+    (draft.fields.repository, draft.fields.labels, draft.secret) = (Some(name), labels, secret);
+    Ok(())
+}
+
+fn project_name(typed: &str, site: &str) -> Result<String> {
+    let name = typed.trim_start_matches(site).trim_matches('/').trim_end_matches(".git");
+    let is_path_or_id = name.contains('/') || name.parse::<u64>().is_ok();
+    match is_path_or_id && name.len() <= 255 && name.split('/').all(issue::is_name) {
+        true => Ok(name.to_owned()),
+        false => Err(Error::invalid("repository", "expected group/name, or the project's id.")),
+    }
 }
 
 pub(super) struct Project<'a>(pub &'a Connection<'a>);

@@ -35,6 +35,15 @@ pub(super) async fn allowed_url(draft: &mut Draft<'_>) -> Result<url::Url> {
     }
 }
 
+/// Like [`allowed_url`], for an action that has a default.
+pub(super) async fn optional_url(draft: &mut Draft<'_>) -> Result<Option<url::Url>> {
+    draft.fields.url = input::non_blank(draft.fields.url.take());
+    match draft.fields.url {
+        Some(_) => allowed_url(draft).await.map(Some),
+        None => Ok(None),
+    }
+}
+
 /// Takes the action's token, if it has one, and removes a pasted `Bearer ` prefix.
 pub(super) fn token(draft: &mut Draft<'_>) -> Result<Option<String>> {
     let Some(typed) = input::non_blank(draft.fields.token.take()) else { return Ok(None) };

@@ -32,11 +32,10 @@ pub(super) fn supports_event(event: EventKind) -> bool {
     event.has_finding() && event != EventKind::FindingFixed
 }
 
-pub(super) fn check_labels(draft: &mut Draft<'_>) -> Result<()> {
+pub(super) fn check_labels(draft: &mut Draft<'_>) -> Result<Option<Vec<String>>> {
     let typed = draft.fields.labels.take().unwrap_or_default();
     let labels = input::distinct("labels", 10, &typed, |typed| input::name("labels", typed))?;
-    draft.fields.labels = Some(labels).filter(|labels| !labels.is_empty());
-    Ok(())
+    Ok(Some(labels).filter(|labels| !labels.is_empty()))
 }
 
 /// The title, within the 255 characters that every tracker allows and with mentions disabled.

@@ -15,7 +15,7 @@ use super::{
     issue, required,
     tracker::{IssueState, MAX_PAGES, PAGE_SIZE, Reply, Tracker},
 };
-use crate::{Email, Error, Result, events::FindingObject, input};
+use crate::{Email, Error, Result, error::try_all, events::FindingObject, input};
 
 const GATEWAY_PATH: &str = "/ex/jira/";
 /// Words in the names of the resolutions and statuses that close an issue without a fix.
@@ -36,7 +36,7 @@ pub(super) const SPEC: Spec = Spec {
             "Account",
             "On Jira Cloud, the account's e-mail address. Leave it empty for a personal access token.",
         ),
-        Input::new("token", "Token", "Leave it empty to keep the saved one."),
+        Input::new("token", "Token", "Once it is saved, leave this empty to keep it."),
         Input::new("issue_type", "Issue type", "Bug, unless you name another."),
         Input::new("labels", "Labels", "Optional. Separated by commas."),
     ],
@@ -48,27 +48,33 @@ pub(super) const SPEC: Spec = Spec {
 };
 
 async fn check(draft: &mut Draft<'_>) -> Result<()> {
-    let site = allowed_url(draft).await?;
-    let project = required("project", draft.fields.project.take())?.to_uppercase();
-    if project.len() > 50 || !project.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
-        return Err(Error::invalid("project", "expected the project's key, such as SEC."));
-    }
-    draft.secret = token(draft)?;
-    issue::check_labels(draft)?;
+    let site = allowed_url(draft).await;
+    let project = required("project", draft.fields.project.take()).and_then(|typed| project_key(&typed));
+    let secret = token(draft);
+    let labels = issue::check_labels(draft).and_then(|labels| {
+        match labels.iter().flatten().any(|label| label.contains(char::is_whitespace)) {
+            true => Err(Error::invalid("labels", "Jira's labels cannot hold spaces.")),
+            false => Ok(labels),
+        }
+    });
     let fields = &mut draft.fields;
-    if fields.labels.iter().flatten().any(|label| label.contains(char::is_whitespace)) {
-        return Err(Error::invalid("labels", "Jira's labels cannot hold spaces."));
-    }
-    fields.email = input::non_blank(fields.email.take())
-        .map(|typed| typed.parse::<Email>())
-        .transpose()?
-        .map(|it| it.to_string());
-    fields.issue_type =
-        Some(input::name("issue_type", &input::non_blank(fields.issue_type.take()).unwrap_or("Bug".into()))?);
+    let email = input::non_blank(fields.email.take()).map(|typed| typed.parse::<Email>()).transpose();
+    let issue_type =
+        input::name("issue_type", &input::non_blank(fields.issue_type.take()).unwrap_or("Bug".into()));
+    try_all!(site, project, secret, labels, email, issue_type);
+    fields.email = email.map(|it| it.to_string());
     fields.summary = Some(format!("Jira issue in {project} at {}", site.host_str().unwrap_or_default()));
     fields.url = Some(site.as_str().trim_end_matches('/').to_owned());
-    fields.project = Some(project);
+    (fields.project, fields.issue_type, fields.labels) = (Some(project), Some(issue_type), labels);
+    draft.secret = secret;
     Ok(())
+}
+
+fn project_key(typed: &str) -> Result<String> {
+    match typed.len() <= 50 && typed.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
+        true => Ok(typed.to_uppercase()),
+        false => Err(Error::invalid("project", "expected the project's key, such as SEC.")),
+    }
 }
 
 pub(super) struct Project<'a>(pub &'a Connection<'a>);

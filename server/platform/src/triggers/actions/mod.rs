@@ -29,6 +29,7 @@ use crate::{
     Actor, Error, ErrorKind, Platform, Result,
     actor::Principal,
     auth,
+    error::all_valid,
     events::{ActionFields, ActionType, DeliveryPayload, EventKind, FindingObject},
     input,
 };
@@ -121,7 +122,12 @@ pub(super) async fn check<'a>(
         ));
     }
     let mut draft = Draft { platform, actor, fields, secret: None, is_secret_generated: false };
-    (spec.check)(&mut draft).await?;
+    let is_new_kind = saved.actions.iter().all(|old| old.kind != kind);
+    let is_blank = |field: &str| given[field].as_str().is_none_or(|typed| input::trim(typed).is_empty());
+    let lacking =
+        spec.secret.filter(|secret| is_new_kind && secret.generate.is_none() && is_blank(secret.field));
+    let has_secret = lacking.map_or(Ok(()), |secret| Err(Error::invalid(secret.field, "is required.")));
+    all_valid([(spec.check)(&mut draft).await, has_secret])?;
 
     let fields = &mut draft.fields;
     let is_same = |old: &ActionFields| match fields.id {

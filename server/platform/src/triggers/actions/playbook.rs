@@ -15,6 +15,7 @@ use uuid::Uuid;
 use super::{Draft, Input, Job, Outcome, Spec, required};
 use crate::{
     Error, Platform, Result,
+    error::try_all,
     events::DeliveryStatus,
     input,
     playbooks::{self, RunRequest},
@@ -79,11 +80,14 @@ pub(super) fn started(platform: &Platform, scan_id: Uuid) -> String {
 
 async fn check(draft: &mut Draft<'_>) -> Result<()> {
     let fields = &mut draft.fields;
-    let playbook =
-        playbooks::named(draft.platform, draft.actor, &required("playbook", fields.playbook.take())?).await?;
+    let playbook = match required("playbook", fields.playbook.take()) {
+        Ok(typed) => playbooks::named(draft.platform, draft.actor, &typed).await,
+        Err(missing) => Err(missing),
+    };
     let target = input::non_blank(fields.target.take())
         .map(|typed| input::parse_target_url("target", &typed))
-        .transpose()?;
+        .transpose();
+    try_all!(playbook, target);
     if let Some(target) = target.as_ref().filter(|_| playbook.has_credentials) {
         playbook.definition.check_credentials_origin(target.as_str())?;
     }

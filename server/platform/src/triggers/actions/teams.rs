@@ -15,7 +15,7 @@ pub(super) const SPEC: Spec = Spec {
     inputs: &[Input::new(
         "url",
         "Workflow webhook",
-        "It is never shown. Leave it empty to keep the saved one.",
+        "It is never shown. Once it is saved, leave this empty to keep it.",
     )],
     secret: Some(Secret { field: "url", generate: None }),
     // Teams throttles a webhook at four requests a second.

@@ -11,7 +11,7 @@ use super::{
     DeliveryError, Draft, Input, Job, Outcome, Secret, Spec,
     http::{allowed_url, call, describe_response, post, requested_retry_delay},
 };
-use crate::{Error, Result, input, store};
+use crate::{Error, Result, error::try_all, input, store};
 
 const PREFIX: &str = "whsec_";
 
@@ -22,7 +22,7 @@ pub(super) const SPEC: Spec = Spec {
         Input::new(
             "secret",
             "Signing secret",
-            "Leave it empty to keep the saved one, or to have one generated.",
+            "Leave it empty to have one generated. Once it is saved, that keeps it.",
         ),
     ],
     secret: Some(Secret { field: "secret", generate: Some(new_secret) }),
@@ -51,9 +51,11 @@ fn key_of(secret: &str) -> Result<Vec<u8>> {
 }
 
 async fn check(draft: &mut Draft<'_>) -> Result<()> {
-    let url = allowed_url(draft).await?;
-    draft.secret = input::non_blank(draft.fields.secret.take()).map(|typed| input::trim(&typed).to_owned());
-    draft.secret.as_deref().map(key_of).transpose()?;
+    let url = allowed_url(draft).await;
+    let secret = input::non_blank(draft.fields.secret.take()).map(|typed| input::trim(&typed).to_owned());
+    let secret = secret.as_deref().map(key_of).transpose().map(|_| secret.clone());
+    try_all!(url, secret);
+    draft.secret = secret;
     draft.fields.summary = Some(format!("Webhook to {}{}", url.origin().ascii_serialization(), url.path()));
     draft.fields.url = Some(url.into());
     Ok(())

@@ -78,10 +78,20 @@ pub struct ClientLogin {
 pub struct AuthError {
     pub field: &'static str,
     pub message: String,
+    /// What is wrong with further fields.
+    pub others: Vec<AuthError>,
 }
 
 pub(super) fn refuse(field: &'static str, message: impl Into<String>) -> AuthError {
-    AuthError { field, message: message.into() }
+    AuthError { field, message: message.into(), others: Vec::new() }
+}
+
+/// Fails with the first error, which lists the rest.
+pub(super) fn all_valid<const N: usize>(errors: [Option<&AuthError>; N]) -> Result<(), AuthError> {
+    let mut errors = errors.into_iter().flatten().cloned();
+    let Some(mut first) = errors.next() else { return Ok(()) };
+    first.others.extend(errors);
+    Err(first)
 }
 
 impl Auth {
@@ -112,8 +122,14 @@ impl Auth {
             ["token"] => bearer(&fields.token.unwrap_or_default()).map(Some),
             ["header_name"] => {
                 let need = |field| refuse(field, "It is missing or empty, and a header credential needs it.");
-                let name = fields.header_name.ok_or_else(|| need("header_name"))?;
-                header(&name, &fields.header_value.ok_or_else(|| need("header_value"))?).map(Some)
+                let name =
+                    fields.header_name.ok_or_else(|| need("header_name")).and_then(|name| header_name(&name));
+                let value = fields
+                    .header_value
+                    .ok_or_else(|| need("header_value"))
+                    .and_then(|value| secret_value("header_value", &value));
+                all_valid([name.as_ref().err(), value.as_ref().err()])?;
+                Ok(Some(Self::Header { name: name?, value: value? }))
             }
             ["token_url"] => client(fields, target).map(Some),
             [_] => login(fields, target).map(Some),
@@ -154,47 +170,68 @@ fn leading_field(field: &'static str) -> &'static str {
 
 fn login(fields: AuthFields, target: &Target) -> Result<Auth, AuthError> {
     let need = |field| refuse(field, "It is missing or empty, and a form login needs it.");
-    let recording = fields.login_recording.as_deref().map(Recording::parse).transpose();
-    let recording = recording.map_err(|why| refuse("login_recording", why))?;
-    if recording.is_some() && fields.login_type.is_some_and(|kind| kind != LoginType::Browser) {
-        return Err(refuse("login_recording", "It is replayed in a browser. Leave login_type out."));
-    }
-    let url = match (fields.login_type, fields.login_url) {
-        (Some(LoginType::Basic | LoginType::Digest), None) => None,
-        (Some(LoginType::Basic), Some(_)) => {
-            return Err(refuse("login_url", "Basic authentication uses no login URL."));
+    let recording =
+        fields.login_recording.as_deref().map(|text| recording(text, fields.login_type)).transpose();
+    let url = match (fields.login_type, fields.login_url, &recording) {
+        (Some(LoginType::Basic | LoginType::Digest), None, _) | (_, None, Err(_)) => Ok(None),
+        (Some(LoginType::Basic), Some(_), _) => {
+            Err(refuse("login_url", "Basic authentication uses no login URL."))
         }
-        (Some(LoginType::Digest), Some(_)) => {
-            return Err(refuse("login_url", "Digest authentication uses no login URL."));
+        (Some(LoginType::Digest), Some(_), _) => {
+            Err(refuse("login_url", "Digest authentication uses no login URL."))
         }
-        (_, url) => {
-            let url = url.or(recording.as_ref().map(|recording| recording.start.to_string()));
-            Some(resolve("login_url", &url.ok_or_else(|| need("login_url"))?, target)?)
-        }
+        (_, Some(url), _) => resolve("login_url", &url, target).map(Some),
+        (_, None, Ok(Some(recording))) => resolve("login_url", recording.start.as_str(), target).map(Some),
+        (_, None, Ok(None)) => Err(need("login_url")),
     };
-    let username = fields.username.ok_or_else(|| need("username"))?;
-    let password = fields.password.ok_or_else(|| need("password"))?;
+    let username = fields.username.ok_or_else(|| need("username"));
+    let password = fields.password.ok_or_else(|| need("password"));
+    let is_form = !matches!(fields.login_type, Some(LoginType::Basic | LoginType::Digest));
+    let more = additional_fields(fields.login_fields.as_deref().filter(|_| is_form).unwrap_or_default());
+    let totp = fields
+        .totp_secret
+        .as_deref()
+        .filter(|_| is_form)
+        .map(Totp::parse)
+        .transpose()
+        .map_err(|why| refuse("totp_secret", why));
+    all_valid([
+        recording.as_ref().err(),
+        url.as_ref().err(),
+        username.as_ref().err(),
+        password.as_ref().err(),
+        more.as_ref().err(),
+        totp.as_ref().err(),
+    ])?;
+    let (recording, username, password) = (recording?, username?, password?);
     if fields.login_type == Some(LoginType::Digest) {
         return Ok(Auth::Digest(Box::new(DigestLogin { username, password: password.into() })));
     }
-    let Some(url) = url else {
+    let Some(url) = url? else {
         let value = format!("Basic {}", BASE64_STANDARD.encode(format!("{username}:{password}")));
         return Ok(Auth::Header { name: AUTHORIZATION, value: secret_value("password", &value)? });
     };
-    let totp = fields.totp_secret.as_deref().map(Totp::parse).transpose();
     Ok(Auth::Form(Box::new(FormLogin {
         kind: fields.login_type.or(recording.as_ref().map(|_| LoginType::Browser)),
         recording: recording.map(|recording| recording.moved_to(&url)),
-        fields: additional_fields(fields.login_fields.as_deref().unwrap_or_default())?,
+        fields: more?,
         url,
         username,
         password: password.into(),
         username_field: fields.username_field,
         password_field: fields.password_field,
         token_field: fields.token_field,
-        totp: totp.map_err(|why| refuse("totp_secret", why))?,
+        totp: totp?,
         totp_field: fields.totp_field,
     })))
+}
+
+fn recording(text: &str, kind: Option<LoginType>) -> Result<Recording, AuthError> {
+    let recording = Recording::parse(text).map_err(|why| refuse("login_recording", why))?;
+    match kind {
+        None | Some(LoginType::Browser) => Ok(recording),
+        Some(_) => Err(refuse("login_recording", "It is replayed in a browser. Leave login_type out.")),
+    }
 }
 
 /// A single line with `&` is decoded as a query string. Otherwise each line is `name=value`, taken literally.
@@ -217,10 +254,15 @@ fn additional_fields(text: &str) -> Result<Vec<(String, SecretString)>, AuthErro
 
 fn client(fields: AuthFields, target: &Target) -> Result<Auth, AuthError> {
     let need = |field| refuse(field, "It is missing or empty, and an OAuth client needs it.");
+    let url =
+        fields.token_url.ok_or_else(|| need("token_url")).and_then(|url| resolve("token_url", &url, target));
+    let id = fields.client_id.ok_or_else(|| need("client_id"));
+    let secret = fields.client_secret.ok_or_else(|| need("client_secret"));
+    all_valid([url.as_ref().err(), id.as_ref().err(), secret.as_ref().err()])?;
     Ok(Auth::Client(Box::new(ClientLogin {
-        url: resolve("token_url", &fields.token_url.ok_or_else(|| need("token_url"))?, target)?,
-        id: fields.client_id.ok_or_else(|| need("client_id"))?,
-        secret: fields.client_secret.ok_or_else(|| need("client_secret"))?.into(),
+        url: url?,
+        id: id?,
+        secret: secret?.into(),
         scope: fields.scope,
         audience: fields.audience,
     })))
@@ -237,13 +279,13 @@ fn bearer(token: &str) -> Result<Auth, AuthError> {
     Ok(Auth::Header { name: AUTHORIZATION, value: secret_value("token", &format!("Bearer {token}"))? })
 }
 
-fn header(name: &str, value: &str) -> Result<Auth, AuthError> {
+fn header_name(name: &str) -> Result<HeaderName, AuthError> {
     let name = HeaderName::from_bytes(name.trim_end_matches(':').as_bytes())
         .map_err(|_| refuse("header_name", "It is not a valid HTTP header name."))?;
     if FRAMING_HEADERS.contains(&name.as_str()) {
         return Err(refuse("header_name", format!("The {name} header cannot carry credentials.")));
     }
-    Ok(Auth::Header { name, value: secret_value("header_value", value)? })
+    Ok(name)
 }
 
 pub(super) fn secret_value(field: &'static str, text: &str) -> Result<HeaderValue, AuthError> {

@@ -76,7 +76,8 @@ impl CustomCheck {
         }
     }
 
-    pub fn validate(&self) -> Result<(), CustomCheckError> {
+    /// Empty if the check is valid.
+    pub fn problems(&self) -> Vec<CustomCheckError> {
         let is_line = |text: &str, max_length: usize| {
             !text.trim().is_empty() && text.len() <= max_length && !text.contains(char::is_control)
         };
@@ -125,7 +126,10 @@ impl CustomCheck {
                 "It is longer than 2,000 characters.",
             ),
         ];
-        let broken = rules.into_iter().find(|(_, holds, _)| !holds);
-        broken.map_or(Ok(()), |(field, _, message)| Err(CustomCheckError { field, message }))
+        rules
+            .into_iter()
+            .filter(|(_, holds, _)| !holds)
+            .map(|(field, _, message)| CustomCheckError { field, message })
+            .collect()
     }
 }

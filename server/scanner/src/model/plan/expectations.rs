@@ -44,40 +44,43 @@ pub struct ExpectationError {
 }
 
 impl Expectations {
-    /// Validates the expectations, and returns them trimmed and without blank values.
-    pub fn checked(&self) -> Result<Self, ExpectationError> {
-        let refuse = |field, message: &str| Err(ExpectationError { field, message: message.into() });
+    /// Validates the expectations, and returns them trimmed and without blank values. Fails with each field's error.
+    pub fn checked(&self) -> Result<Self, Vec<ExpectationError>> {
         let given = |typed: &String| Some(typed.trim().to_owned()).filter(|text| !text.is_empty());
         let page = self.signed_in_page.as_ref().and_then(given);
         let text = self.signed_in_text.as_ref().and_then(given);
-        match (&page, &text) {
-            (Some(_), None) => {
-                return refuse("signed_in_text", "Give the text that the page has when signed in.");
-            }
-            (None, Some(_)) => return refuse("signed_in_page", "Give the page that has this text."),
-            (_, Some(text)) if text.chars().count() > MAX_LENGTH || text.contains(char::is_control) => {
-                return refuse("signed_in_text", "It must be one line of at most 500 characters.");
-            }
-            _ => {}
-        }
-        let signed_in_page = page.as_deref().map(path_of);
-        if signed_in_page == Some(None) {
-            return refuse("signed_in_page", "It must be a path on the target, such as /account.");
-        }
-        if page.as_deref().is_some_and(|page| mask_tokens(page) != page) {
-            return refuse(
-                "signed_in_page",
-                "It must have no token in it, because it shows whether the login works.",
-            );
-        }
+        let signed_in_page = page.as_deref().and_then(path_of);
         let tested_paths: Vec<_> = self.tested_paths.iter().filter_map(given).collect();
-        if let Err(error) = PathRules::new(&tested_paths, &[]) {
-            return refuse("tested_paths", &error.message);
+        let page_problem = match &page {
+            None => text.as_ref().map(|_| "Give the page that has this text."),
+            Some(_) if signed_in_page.is_none() => Some("It must be a path on the target, such as /account."),
+            Some(page) if mask_tokens(page) != *page => {
+                Some("It must have no token in it, because it shows whether the login works.")
+            }
+            Some(_) => None,
+        };
+        let text_problem = match &text {
+            None => page.map(|_| "Give the text that the page has when signed in."),
+            Some(text) if text.chars().count() > MAX_LENGTH || text.contains(char::is_control) => {
+                Some("It must be one line of at most 500 characters.")
+            }
+            Some(_) => None,
+        };
+        let percent = self.min_tested_percent.filter(|percent| !(1..=100).contains(percent));
+        let problems = [
+            ("signed_in_page", page_problem.map(String::from)),
+            ("signed_in_text", text_problem.map(String::from)),
+            ("tested_paths", PathRules::new(&tested_paths, &[]).err().map(|error| error.message)),
+            ("min_tested_percent", percent.map(|_| "It must be from 1 to 100.".into())),
+        ];
+        let errors: Vec<_> = problems
+            .into_iter()
+            .filter_map(|(field, message)| Some(ExpectationError { field, message: message? }))
+            .collect();
+        match errors.is_empty() {
+            true => Ok(Self { signed_in_page, signed_in_text: text, tested_paths, ..*self }),
+            false => Err(errors),
         }
-        if self.min_tested_percent.is_some_and(|percent| !(1..=100).contains(&percent)) {
-            return refuse("min_tested_percent", "It must be from 1 to 100.");
-        }
-        Ok(Self { signed_in_page: signed_in_page.flatten(), signed_in_text: text, tested_paths, ..*self })
     }
 
     /// The URL of `signed_in_page` on the origin of `target`.
@@ -113,14 +116,14 @@ mod tests {
             assert_eq!(login(typed, " Ann ").checked(), Ok(login("/account?tab=1", "Ann")), "{typed}");
         }
         for typed in ["https://a.test//other.test/", "javascript:x"] {
-            assert_eq!(login(typed, "Ann").checked().unwrap_err().field, "signed_in_page", "{typed}");
+            assert_eq!(login(typed, "Ann").checked().unwrap_err()[0].field, "signed_in_page", "{typed}");
         }
     }
 
     #[test]
     fn a_page_and_its_text_need_each_other() {
-        assert_eq!(login("/account", " ").checked().unwrap_err().field, "signed_in_text");
-        assert_eq!(login("", "Ann").checked().unwrap_err().field, "signed_in_page");
+        assert_eq!(login("/account", " ").checked().unwrap_err()[0].field, "signed_in_text");
+        assert_eq!(login("", "Ann").checked().unwrap_err()[0].field, "signed_in_page");
         assert_eq!(login("", "").checked(), Ok(Expectations::default()));
     }
 }

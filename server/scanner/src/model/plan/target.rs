@@ -24,7 +24,7 @@ pub enum TargetError {
     TooLong,
     #[error("The URL contains a control character.")]
     ControlCharacter,
-    #[error("Only http and https URLs can be scanned, not {0}.")]
+    #[error("The URL must start with http or https, not {0}.")]
     Scheme(String),
     #[error("The URL contains a user name or password; give credentials separately.")]
     Credentials,

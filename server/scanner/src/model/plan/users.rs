@@ -1,6 +1,9 @@
 //! The users that a scan acts as.
 
-use super::{Auth, AuthError, AuthFields, Depth, Plan, auth::refuse};
+use super::{
+    Auth, AuthError, AuthFields, Depth, Plan,
+    auth::{all_valid, refuse},
+};
 
 /// Each user's requests are repeated as every other user, so the cost is quadratic.
 pub const MAX_OTHER_USERS: usize = 4;
@@ -19,6 +22,20 @@ pub struct UserError {
     /// Such as `auth.token` or `other_users[0].password`.
     pub field: String,
     pub message: String,
+    /// What is wrong with further fields.
+    pub others: Vec<UserError>,
+}
+
+impl UserError {
+    fn new(field: &str, message: impl Into<String>) -> Self {
+        Self { field: field.to_owned(), message: message.into(), others: Vec::new() }
+    }
+
+    /// `user` is the name of the credentials, such as `auth`.
+    pub fn within(user: &str, AuthError { field, message, others }: AuthError) -> Self {
+        let others = others.into_iter().map(|other| Self::within(user, other)).collect();
+        Self { field: format!("{user}.{field}"), message, others }
+    }
 }
 
 impl Plan {
@@ -26,45 +43,59 @@ impl Plan {
     pub fn check_users_are_used(&self) -> Result<(), UserError> {
         if self.depth == Depth::Quick && self.retest.is_none() && !self.other_users.is_empty() {
             let message = "A quick scan does not compare users. Leave them out, or scan at standard depth.";
-            return Err(UserError { field: "other_users".into(), message: message.into() });
+            return Err(UserError::new("other_users", message));
         }
         Ok(())
     }
 
     /// Validates and sets the users that the scan signs in as.
     pub fn act_as(&mut self, auth: AuthFields, other_users: Vec<AuthFields>) -> Result<(), UserError> {
-        let within = |object: String| {
-            move |AuthError { field, message }| UserError { field: format!("{object}.{field}"), message }
-        };
-        let refuse_all = |message: String| Err(UserError { field: "other_users".into(), message });
-        self.role = role(&auth).map_err(within("auth".into()))?;
-        self.auth = Auth::from_fields(auth, &self.target).map_err(within("auth".into()))?;
-        if other_users.len() > MAX_OTHER_USERS {
-            return refuse_all(format!("There can be at most {MAX_OTHER_USERS}."));
-        }
-        if self.auth.is_none() && !other_users.is_empty() {
-            return refuse_all(
-                "They are compared with the first user, so give that user's credentials too.".into(),
-            );
+        let mut errors = Vec::new();
+        match self.read_user("auth", auth) {
+            Ok((auth, role)) => (self.auth, self.role) = (auth, role),
+            Err(error) => errors.push(error),
         }
         self.other_users.clear();
-        for (index, fields) in other_users.into_iter().enumerate() {
-            let object = format!("other_users[{index}]");
-            let role = role(&fields).map_err(within(object.clone()))?;
-            let auth = Auth::from_fields(fields, &self.target).map_err(within(object.clone()))?;
-            let message = match auth {
-                None => "It holds no credentials. An anonymous client is always included in the comparison.",
-                Some(auth) if self.users().any(|other| is_same(other, &auth)) => {
-                    "It is the same user as an earlier one."
-                }
-                Some(auth) => {
-                    self.other_users.push(OtherUser { auth, role });
-                    continue;
-                }
-            };
-            return Err(UserError { field: object, message: message.into() });
+        if other_users.len() > MAX_OTHER_USERS {
+            errors.push(UserError::new("other_users", format!("There can be at most {MAX_OTHER_USERS}.")));
+        } else if errors.is_empty() && self.auth.is_none() && !other_users.is_empty() {
+            errors.push(UserError::new(
+                "other_users",
+                "They are compared with the first user, so give that user's credentials too.",
+            ));
+        } else {
+            let added = other_users
+                .into_iter()
+                .enumerate()
+                .map(|(index, fields)| self.add_other_user(&format!("other_users[{index}]"), fields));
+            errors.extend(added.filter_map(Result::err));
         }
-        Ok(())
+        let mut errors = errors.into_iter();
+        let Some(mut first) = errors.next() else { return Ok(()) };
+        first.others.extend(errors);
+        Err(first)
+    }
+
+    /// The credentials and the role.
+    fn read_user(&self, name: &str, fields: AuthFields) -> Result<(Option<Auth>, Option<String>), UserError> {
+        let role = role(&fields);
+        let auth = Auth::from_fields(fields, &self.target);
+        let both = all_valid([auth.as_ref().err(), role.as_ref().err()]).and_then(|()| Ok((auth?, role?)));
+        both.map_err(|error| UserError::within(name, error))
+    }
+
+    fn add_other_user(&mut self, name: &str, fields: AuthFields) -> Result<(), UserError> {
+        let message = match self.read_user(name, fields)? {
+            (None, _) => "It holds no credentials. An anonymous client is always included in the comparison.",
+            (Some(auth), _) if self.users().any(|other| is_same(other, &auth)) => {
+                "It is the same user as an earlier one."
+            }
+            (Some(auth), role) => {
+                self.other_users.push(OtherUser { auth, role });
+                return Ok(());
+            }
+        };
+        Err(UserError::new(name, message))
     }
 
     /// The credentials of every user, starting with the main user.
