@@ -30,7 +30,7 @@ for (const open of [sqlite, postgres]) {
     const [database, figures] = [await open(), new Figures()];
     try {
       const first = await startParapet(database.settings);
-      await (await Api.signIn(first.url)).scan(first.shop);
+      const scan = await (await Api.signIn(first.url)).scan(first.shop);
       await first.stop();
       for (const [from, to] of [
         [0, 10_000],
@@ -45,11 +45,12 @@ for (const open of [sqlite, postgres]) {
         const posture = (await (await get("dashboard")).json()) as { open: Record<string, number> };
         const counted = Object.values(posture.open).reduce((sum, count) => sum + count);
         expect(counted).toBe(Number(database.run("SELECT count(*) FROM findings WHERE status = 'open'")));
-        const home = () =>
-          fetch(api.url, { headers: { Cookie: `svc_access=${api.token}` }, redirect: "error" });
+        const page = (path: string) =>
+          fetch(api.url + path, { headers: { Cookie: `svc_access=${api.token}` }, redirect: "error" });
         const asks = [
           ...ROUTES.map((route) => [route, () => get(route)] as const),
-          ["the home page", home] as const,
+          ["the home page", () => page("/")] as const,
+          ["a scan's page", () => page(`/scans/${scan.id}`)] as const,
         ];
         for (const [name, ask] of asks) {
           for (let run = 0, spent = 0; run < RUNS && spent < 5000; run++) {
