@@ -256,6 +256,40 @@ for (const [outcome, theirs] of [
   });
 }
 
+test("an acceptance that was abandoned is no part of the next shortcut", async ({ page, api }) => {
+  const [first, second] = [
+    await api.enter("First", { severity: "critical" }),
+    await api.enter("Second", { severity: "high" }),
+  ];
+  const third = await api.enter("Third", { severity: "low" });
+  await visit(page, "/findings?status=any");
+  await page.keyboard.press("j");
+  await page.keyboard.press("a");
+  await expect(field(page, "Reason")).toBeFocused();
+  await page.keyboard.type("Abandoned");
+  for (const key of ["Escape", "j", "f"]) await page.keyboard.press(key);
+  await expect(page.getByText("1 finding marked false positive.")).toBeVisible();
+  expect(await api.rest(`/security${first}`)).toMatchObject({ status: "open" });
+  expect(await api.rest(`/security${second}`)).toMatchObject({
+    status: "false_positive",
+    status_reason: null,
+  });
+
+  // An assignment in between does not end the Undo.
+  await page.keyboard.press("m");
+  await expect(page.getByText("1 finding assigned to you.")).toBeVisible();
+  await page.keyboard.press("u");
+  await expect(page.getByText("1 finding open again.")).toBeVisible();
+
+  await visit(page, third);
+  await page.keyboard.press("a");
+  await page.keyboard.type("Abandoned");
+  for (const key of ["Escape", "f"]) await page.keyboard.press(key);
+  await expect(field(page, "Reason")).toBeFocused();
+  await expect(card(page, "Triage").getByText("Unsaved changes")).toBeVisible();
+  expect(await api.rest(`/security${third}`)).toMatchObject({ status: "open" });
+});
+
 test("on a phone, the reason for accepting and its error are in view", async ({ page, api }) => {
   await api.enter("Open redirect");
   await page.setViewportSize({ width: 390, height: 800 });

@@ -91,3 +91,18 @@ test("each snippet gates a build, under the policy that the page sets", async ({
   await expect(card(page, "Verdicts").locator("tbody tr")).toContainText(["Pass", "2c3d", branch]);
   await expect(group(page, "Target 1").getByLabel("Findings that count")).toHaveValue("Only new ones");
 });
+
+test("a long playbook name keeps its menu within the form", async ({ page, api }) => {
+  await api.createPlaybook({ name: "A playbook with a long name ".repeat(3) });
+  for (const width of [375, 1280]) {
+    await page.setViewportSize({ width, height: 800 });
+    await visit(page, "/triggers/ci-gate");
+    const [menu, neighbour] = [
+      page.getByRole("combobox", { name: "Playbook" }),
+      page.getByRole("textbox", { name: "Description" }),
+    ];
+    await neighbour.scrollIntoViewIfNeeded();
+    await expect(neighbour).toBeInViewport({ ratio: 1 });
+    expect((await menu.boundingBox())?.width).toBe((await neighbour.boundingBox())?.width);
+  }
+});

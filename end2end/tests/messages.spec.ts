@@ -113,3 +113,16 @@ test("a menu and a name that is taken show their errors too", async ({ page, api
   await field(page, "Name").press("Enter");
   await expect(field(page, "Name")).toHaveAccessibleDescription(/^There is already an application/);
 });
+
+test("an error about the credentials as a whole is at the sign-in method", async ({ page, api }) => {
+  await api.graphql(
+    'mutation { createTarget(input: {url: "http://127.0.0.1:9/app", auth: {token: "t"}}) { id } }',
+  );
+  await visit(page, "/api-scanner?target=http://127.0.0.1:9/");
+  await choose(page, "Paste");
+  await fill(page, { "Description text": '{"openapi": "3.1.0", "paths": {"/pets": {"get": {}}}}' });
+  await press(page, "Start scan");
+  const section = page.getByRole("group", { name: "Signing in to the target" });
+  await expect(section).toBeFocused();
+  await expect(section).toContainText("Credentials are saved for");
+});

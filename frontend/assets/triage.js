@@ -1,6 +1,8 @@
 // Keyboard shortcuts for the list of findings and for a finding's page. They work by moving the focus and
 // clicking the page's own controls.
 
+import { changedNames } from "./drafts.js";
+
 /**
  * The row that the keyboard was last on.
  * @type {{ link: HTMLElement, index: number } | undefined}
@@ -80,8 +82,13 @@ function chooseStatus(form, value) {
 
 /** @param {string} status */
 function decideOpenFinding(status) {
+  const form = one(".one-finding .decision");
+  if (!(form instanceof HTMLFormElement)) return;
+  // What was typed for another status would be saved with this one, so the user has to see it first.
+  const chosen = new FormData(form).get("status");
+  const hasOtherDraft = chosen !== "" && chosen !== status && changedNames(form).length > 1;
   chooseStatus(".one-finding", status);
-  if (status === "accepted") one(".one-finding [name=reason]")?.focus();
+  if (status === "accepted" || hasOtherDraft) one(".one-finding [name=reason]")?.focus();
   else one(".one-finding .decision [type=submit]")?.click();
 }
 
@@ -91,6 +98,12 @@ function toggle() {
   if (box instanceof HTMLElement) box.click();
 }
 
+function tickForShortcut() {
+  toggle();
+  const link = current();
+  tickedByShortcut = link && addressOf(link);
+}
+
 /**
  * Acts on the selected rows, or else on the focused row, and then moves the focus on from that.
  * @param {string} key
@@ -98,18 +111,14 @@ function toggle() {
 function decide(key) {
   // If a refresh has emptied the selection, the row in focus is not what was meant.
   const isSingle = !hasSelection() && !one(".bulk details[data-outdated]");
-  if (isSingle) {
-    toggle();
-    const link = current();
-    tickedByShortcut = link && addressOf(link);
-  }
+  if (isSingle) tickForShortcut();
   one(`.triage [data-key="${key}"]`)?.click();
   if (isSingle) move(1);
 }
 
 /** Accepting needs a reason, so this focuses the bulk form, which appears once a row is selected. */
 function accept() {
-  if (!hasSelection()) toggle();
+  if (!hasSelection()) tickForShortcut();
   requestAnimationFrame(() => {
     one(".bulk details")?.setAttribute("open", "");
     chooseStatus(".bulk", "accepted");

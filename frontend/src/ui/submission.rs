@@ -248,7 +248,9 @@ impl Submission {
 fn reveal(field: &str) -> Option<HtmlElement> {
     let id = repeated::id_of(field);
     let holders = id.rmatch_indices(['.', '[']).map(|(end, _)| &id[..end]);
-    std::iter::once(id.as_str()).chain(holders).find_map(|id| {
+    // Credentials as a whole have no input, but their sign-in method has.
+    let method = format!("{id}-method");
+    [id.as_str(), &method].into_iter().chain(holders).find_map(|id| {
         let input = document().get_element_by_id(id)?.dyn_into::<HtmlElement>().ok()?;
         let folds = std::iter::successors(input.parent_element(), |parent| parent.parent_element());
         for fold in folds.filter(|parent: &Element| parent.tag_name() == "DETAILS") {

@@ -28,8 +28,8 @@ type Result<T> = std::result::Result<T, Failure>;
 
 pub(crate) fn router() -> Router<AppState> {
     Router::new()
-        .route("/api/v1/graphql", get(open).post(post))
-        .route("/api/v1/graphql/dry-run", axum::routing::post(post_dry_run))
+        .route("/api/v1/graphql", get(open).post(post::<false>))
+        .route("/api/v1/graphql/dry-run", axum::routing::post(post::<true>))
 }
 
 /// Handles GET: a browser that navigates here gets the IDE, and any other request is treated as a WebSocket upgrade.
@@ -49,27 +49,18 @@ pub(crate) async fn execute(state: &AppState, actor: Actor, mut request: Request
     }
 }
 
-async fn post(
+async fn post<const IS_DRY_RUN: bool>(
     State(state): State<AppState>,
     caller: Result<Caller>,
     http: axum::extract::Request,
 ) -> axum::response::Response {
     match read(&state, caller, http).await {
         Ok((actor, LargeBody { body, share: _share })) => {
-            axum::Json(execute(&state, actor, body).await).into_response()
-        }
-        Err(refusal) => refusal.respond_with(Response::from(refusal.clone())),
-    }
-}
-
-async fn post_dry_run(
-    State(state): State<AppState>,
-    caller: Result<Caller>,
-    http: axum::extract::Request,
-) -> axum::response::Response {
-    match read(&state, caller, http).await {
-        Ok((actor, LargeBody { body, share: _share })) => {
-            axum::Json(dry_run::execute(&state, actor, body).await).into_response()
+            let response = match IS_DRY_RUN {
+                true => dry_run::execute(&state, actor, body).await,
+                false => execute(&state, actor, body).await,
+            };
+            axum::Json(response).into_response()
         }
         Err(refusal) => refusal.respond_with(Response::from(refusal.clone())),
     }

@@ -41,7 +41,7 @@ pub struct Selection {
     changed: Callback<()>,
     /// The findings whose status the last change set, as they were before it.
     undoable: RwSignal<Vec<FindingRow>>,
-    /// The versions that the user's last change made, which the rows may not show yet.
+    /// The versions that the user's last change of status and later changes made, which the rows may not show yet.
     own_versions: StoredValue<Vec<String>>,
     /// How many findings a refresh has taken out of the selection.
     unticked: Memo<usize>,
@@ -193,9 +193,11 @@ impl Selection {
     /// Clears the selection immediately, so that the user can select more while this change is saved.
     fn save(self, rows: Vec<FindingRow>, change: FindingChangeInput, outcome: &'static str) {
         self.ids.set(Vec::new());
-        self.undoable.set(Vec::new());
         self.problem.set(None);
         let can_undo = triage_form::can_undo(&change);
+        if can_undo.is_some() {
+            self.undoable.set(Vec::new());
+        }
         let variables = self.subjects(&rows).with(change);
         spawn_local(async move {
             match send(ChangeFindings::build(variables)).await {
@@ -211,12 +213,16 @@ impl Selection {
         });
     }
 
-    fn record(self, before: Vec<FindingRow>, changed: ChangeFindings, can_undo: bool, outcome: &str) {
+    fn record(self, before: Vec<FindingRow>, changed: ChangeFindings, can_undo: Option<bool>, outcome: &str) {
         self.status_message.set(format!("{} {outcome}.", counted(before.len())));
-        self.own_versions.set_value(changed.change_findings.into_iter().map(|it| it.version).collect());
-        // Marking a finding fixed again would count a second fix, on another day.
-        self.undoable
-            .set(before.into_iter().filter(|row| can_undo && row.status != FindingStatus::Fixed).collect());
+        if let Some(can_undo) = can_undo {
+            self.own_versions.set_value(Vec::new());
+            // Marking a finding fixed again would count a second fix, on another day.
+            self.undoable.set(
+                before.into_iter().filter(|row| can_undo && row.status != FindingStatus::Fixed).collect(),
+            );
+        }
+        self.own_versions.write_value().extend(changed.change_findings.into_iter().map(|it| it.version));
         self.changed.run(());
     }
 

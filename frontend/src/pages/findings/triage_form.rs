@@ -60,11 +60,11 @@ pub fn of_one(finding: &Finding, done: impl Fn() + Send + Sync + 'static) -> Any
     form(Box::new(subjects), Some(finding), Callback::new(move |_| done()))
 }
 
-/// `done` gets the new versions, and whether the change can be undone.
+/// `done` gets the new versions, and [`can_undo`].
 pub fn form(
     subjects: Box<dyn Fn() -> Subjects + Send>,
     single: Option<&Finding>,
-    done: Callback<(ChangeFindings, bool)>,
+    done: Callback<(ChangeFindings, Option<bool>)>,
 ) -> AnyView {
     let submission =
         single.map_or_else(|| Submission::adding("selection"), |it| Submission::amending(it.id.inner()));
@@ -120,8 +120,9 @@ pub fn form(
 }
 
 /// Undo sets the earlier status. That cannot take back a fix: only a scan reopens its finding, and the fix has been counted.
-pub fn can_undo(change: &FindingChangeInput) -> bool {
-    change.status.is_some_and(|status| status != FindingStatus::Fixed)
+/// `None` if the change sets no status.
+pub fn can_undo(change: &FindingChangeInput) -> Option<bool> {
+    change.status.map(|status| status != FindingStatus::Fixed)
 }
 
 /// One input stands for the tags to add and those to remove.

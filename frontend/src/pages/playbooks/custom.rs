@@ -93,9 +93,11 @@ fn read_row(entries: &FormValues, row: &str) -> CustomCheckInput {
         method: entries.get(&name("method")),
         must_contain: Some(strings(entries, &name("must_contain"))),
         must_not_contain: Some(strings(entries, &name("must_not_contain"))),
-        status: Some(
-            status.unwrap_or_else(|_| entries.refuse(&name("status"), "Enter numbers, such as 401, 403.")),
-        ),
+        status: Some(status.unwrap_or_else(|_| {
+            entries.refuse::<()>(&name("status"), "Enter numbers, such as 401, 403.");
+            // With no status, the server would ask for another rule in its place.
+            vec![200]
+        })),
         signed_out: Some(entries.get(&name("signed_out")).is_some()),
         headers: Some(entries.headers(&name("headers"))),
         body: entries.get(&name("body")),

@@ -6,7 +6,7 @@ use parapet_entity::{
     application::{Column, Entity, Model},
     finding, import, trigger,
 };
-use parapet_scanner::text;
+use parapet_scanner::{Target, text};
 use sea_orm::{ActiveModelTrait, ColumnTrait, EntityTrait, IntoActiveModel, QueryFilter, QuerySelect};
 use serde::Deserialize;
 use utoipa::ToSchema;
@@ -273,7 +273,11 @@ impl<'a> Edit<'a> {
         {
             let which = match typed.parse::<Uuid>() {
                 Ok(id) => Column::Id.eq(id),
-                Err(_) => Column::Url.eq(input::parse_target_url("targets", &typed)?.masked().as_str()),
+                Err(_) => {
+                    let refusal =
+                        |why| Error::invalid("targets", format!("\"{}\": {why}", text::line(&typed, 100)));
+                    Column::Url.eq(Target::parse(&typed).map_err(refusal)?.masked().as_str())
+                }
             };
             let row = match Entity::find(org).filter(which).one(&self.txn).await? {
                 Some(row) => row,

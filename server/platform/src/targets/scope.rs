@@ -46,7 +46,7 @@ async fn refuse_unused_credentials(platform: &Platform, org: Tenant, target_url:
     let with_credentials = rules::on_origin(org, target_url).filter(target::Column::SealedAuth.is_not_null());
     let Some(row) = with_credentials.one(platform.db.read()).await? else { return Ok(()) };
     let problem = format!(
-        "credentials are saved for {}, and {target_url} does not lie under that. Give credentials, or none ({{}}) to scan signed out.",
+        "credentials are saved for {}, and {target_url} does not lie under that. Give credentials, or choose none to scan signed out (in the API, {{}}).",
         row.url
     );
     Err(Error::invalid("auth", problem))
