@@ -19,6 +19,8 @@ test("a login is tested step by step before any quota is spent", async ({ page, 
   await field(page, "URL").fill(parapet.shop);
   await press(page, "Test login");
   await expect(result(page)).toContainText("Not signed in");
+  await expect(result(page)).toContainText("give what else it wants as further fields");
+  await expect(result(page)).not.toContainText(/login_[a-z]/);
   await field(page, "Password").fill("Glaze-and-fire-42");
   await press(page, "Test login");
   await expect(result(page)).toContainText("The login works.");

@@ -61,7 +61,7 @@ async fn a_json_login_that_rejects_a_form_with_401_gets_email_and_further_fields
     })
     .await;
     let with_fields = |more| scan(signed_in(quick(&app.url("/")), ann(more)));
-    with_fields(json!({})).await.assert_ended(Incomplete, "login_fields");
+    with_fields(json!({})).await.assert_ended(Incomplete, "further fields");
     for fields in ["client_id=web&grant_type=password", "client_id=web\r\ngrant_type=password\r\n"] {
         let report = with_fields(json!({"login_fields": fields})).await;
         report.assert_completed();
@@ -113,7 +113,9 @@ async fn a_digest_challenge_is_answered_for_each_request() {
     report.assert_completed();
     assert!(app.saw("/lounge") && !report.json().contains("sesame"));
     scan(signed_in(quick(&app.url("/")), with_password("wrong"))).await.assert_ended(Incomplete, "401");
-    scan(signed_in(quick(&app.url("/")), ann(json!({})))).await.assert_ended(Incomplete, "login_type digest");
+    scan(signed_in(quick(&app.url("/")), ann(json!({}))))
+        .await
+        .assert_ended(Incomplete, "asks for HTTP digest authentication. Use that kind of login");
 }
 
 const RENDERED_LOGIN: &str = r#"<div id=box></div><script>

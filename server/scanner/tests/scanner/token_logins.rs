@@ -142,7 +142,7 @@ async fn testing_a_login_with_a_second_step_reports_each_step_and_probes_nothing
     }
     assert!(!steps.contains("sesame") && !steps.contains("0123456789") && !app.saw("/find"));
     for (secret, cause) in
-        [(None, "give its secret as totp_secret"), (Some("AAAAAAAAAAAAAAAA"), "rejected the one-time code")]
+        [(None, "give the one-time code secret"), (Some("AAAAAAAAAAAAAAAA"), "rejected the one-time code")]
     {
         let trial = with_secret(secret).await;
         assert!(!trial.succeeded && trial.summary.contains(cause), "{trial:#?}");

@@ -206,7 +206,7 @@ fn advice_on_challenge(response: &Response, auth: Option<&Auth>) -> String {
     let wanted = ["digest", "basic"].into_iter().filter(|scheme| offered.contains(&format!("{scheme} ")));
     match wanted.collect::<Vec<_>>().as_slice() {
         [first, ..] if given.is_empty() || !offered.contains(&format!("{given} ")) => {
-            format!(" It asks for a name and a password: give them with login_type {first}.")
+            format!(" It asks for a name and a password: give them as a {first} login.")
         }
         _ => String::new(),
     }

@@ -33,21 +33,23 @@ pub(crate) enum LoginError {
     #[error("the login form has no field named {0}")]
     NoSuchField(String),
     #[error(
-        "login_url shows no login form, and did not accept the credentials directly ({failure}). Check the URL. \
-         If scripts render the form, use login_type browser or a login_recording; if the endpoint wants more than a \
-         name and a password, give login_fields"
+        "the login page shows no login form, and did not accept the credentials directly ({failure}). Check its URL. \
+         If scripts render the form, use a browser login or a recording; if the endpoint wants more than a name and \
+         a password, give that as further fields"
     )]
     NoForm { failure: String, status: u16 },
     #[error(
         "the application rejected the user name or password ({0}). If they are right, give what else it wants as \
-         login_fields, or record the login as a login_recording"
+         further fields, or use a browser login with a recording"
     )]
     Rejected(String),
     #[error(
-        "after the user name, the application did not ask for a password ({0}). Check the name, or give a login_recording"
+        "after the user name, the application did not ask for a password ({0}). Check the name, or use a browser login with a recording"
     )]
     NoSecondStep(String),
-    #[error("login_url asks for HTTP {0} authentication. Leave it out, and give login_type {0}")]
+    #[error(
+        "the login page asks for HTTP {0} authentication. Use that kind of login, which needs no login page"
+    )]
     Challenged(&'static str),
     #[error("the recording's step {0} found nothing to act on at {1}. Record the login again")]
     RecordingBroken(String, String),
@@ -55,9 +57,9 @@ pub(crate) enum LoginError {
         "the page sends the login to {0}, which is outside the scope; list it as an origin, or a load-only one"
     )]
     OutOfScope(String),
-    #[error("the application asks for a one-time code; give its secret as totp_secret")]
+    #[error("the application asks for a one-time code; give the one-time code secret")]
     NeedsCode,
-    #[error("the application rejected the one-time code; check totp_secret and the clock")]
+    #[error("the application rejected the one-time code; check its secret and the clock")]
     CodeRejected,
     #[error("the token endpoint gave the client no token ({0})")]
     NoToken(String),
@@ -136,8 +138,9 @@ impl<'a> Login<'a> {
     fn note_endpoint(&self, endpoint: Endpoint) {
         // Without `login_fields` the login would reject every probe, and they must not appear in a finding's proof.
         if matches!(&self.plan.auth, Some(Auth::Form(login)) if !login.fields.is_empty()) {
-            let why =
-                Untested::skipped("The login is not probed, as it needs login_fields, which may be secrets.");
+            let why = Untested::skipped(
+                "The login is not probed, as it needs further fields, which may be secrets.",
+            );
             return self.recorder.cover(&endpoint.label(), None, Phase::Login.as_str(), Err(&why));
         }
         locked(&self.login.endpoint).get_or_insert(Endpoint {

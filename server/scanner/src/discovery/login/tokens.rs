@@ -63,7 +63,7 @@ impl Login<'_> {
                 Some(field) => format!("its response has no text at {field}"),
                 None if has_cookie && !reports_failure(&response.json()) => return succeed(),
                 None => {
-                    "its response has neither a token nor a session; if it has a token, name it in token_field"
+                    "its response has neither a token nor a session; if it has a token, give the token field"
                         .into()
                 }
             };
