@@ -116,6 +116,15 @@ test("a domain's page follows its proof, and an asset leads to its own findings 
   await expect(page.getByRole("link", { name: "On a longer name" })).toHaveCount(0);
 });
 
+test("an interval that is too large is answered with its range", async ({ page, api }) => {
+  const { id } = await api.rest("/asm/domains", { name: "example.test", every_hours: 0 });
+  await visit(page, `/asm/domains/${id}`);
+  const hours = field(page, "Hours between runs");
+  await hours.fill("99999999999");
+  await hours.press("Enter");
+  await expect(hours).toHaveAccessibleDescription(/^Must be from 0 to 168/);
+});
+
 test("intelligence joins scans with the inventory, and leads to the findings", async ({
   page,
   api,

@@ -29,6 +29,7 @@ const MUTATIONS: &[&str] = &[
     "startApiScan",
     "startScan",
     "updateApplication",
+    "updateDomain",
     "updatePlaybook",
     "updateSchedule",
     "updateTarget",

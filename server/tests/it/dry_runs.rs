@@ -37,7 +37,7 @@ async fn no_dry_run_stores_what_the_mutation_does(stores: Stores) {
             stopped.push(name_of(request));
         }
     }
-    assert_eq!(stopped.len(), 22, "{stopped:?}");
+    assert_eq!(stopped.len(), 23, "{stopped:?}");
 }
 
 #[apply(on_both_stores)]

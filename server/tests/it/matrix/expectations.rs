@@ -260,7 +260,7 @@ pub const EXPECTATIONS: &[(Access, &str)] = &[
     (Users(Analyst, NO_KEY), "POST /asm/assets/$asset/scan"),
     (Users(Analyst, NO_KEY), r#"mutation { addDomain(name: "$new_domain", everyHours: 0) { id } }"#),
     (Users(Analyst, NO_KEY), r#"mutation { importDomains(list: "www.watched.test") { known } }"#),
-    (Users(Analyst, NO_KEY), r#"mutation { updateDomain(id: "$domain") { id } }"#),
+    (Users(Analyst, NO_KEY), r#"mutation { updateDomain(id: "$domain", everyHours: 7) { id } }"#),
     (Users(Analyst, NO_KEY), r#"mutation { deleteDomain(id: "$domain") }"#),
     (Users(Analyst, NO_KEY), r#"mutation { verifyDomain(id: "$domain") { id } }"#),
     (Users(Analyst, NO_KEY), r#"mutation { discoverDomain(id: "$domain") { id } }"#),
