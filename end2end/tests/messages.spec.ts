@@ -1,5 +1,7 @@
 // A form shows all that is wrong with it at once, at its fields and in its own words.
 
+import type { Locator } from "@playwright/test";
+
 import { choose, field, fill, press, visit } from "../harness/dashboard";
 import { expect, signedIn as test } from "../harness/fixtures";
 
@@ -106,6 +108,10 @@ test("a menu and a name that is taken show their errors too", async ({ page, api
   await expect(page.getByRole("combobox", { name: "Assignee" })).toHaveAccessibleDescription(
     "This is required.",
   );
+  const borderOf = (control: Locator) => control.evaluate((it) => getComputedStyle(it).borderColor);
+  expect(await borderOf(page.getByRole("combobox", { name: "Assignee" }))).toBe(
+    await borderOf(page.locator("input[aria-invalid=true]").first()),
+  );
 
   await api.graphql('mutation { createApplication(input: {name: "Shop"}) { id } }');
   await visit(page, "/applications/new");
@@ -125,4 +131,18 @@ test("an error about the credentials as a whole is at the sign-in method", async
   const section = page.getByRole("group", { name: "Signing in to the target" });
   await expect(section).toBeFocused();
   await expect(section).toContainText("Credentials are saved for");
+});
+
+test("a URL that is taken and each bad line of a list are shown together", async ({ page, api }) => {
+  await api.graphql('mutation { createTarget(input: {url: "https://shop.test/"}) { id } }');
+  await visit(page, "/targets/new");
+  await fill(page, {
+    URL: "https://shop.test",
+    "Further origins": "ftp://x, https://a.test, https://b.test/v1",
+  });
+  await press(page, "Save target");
+  await expect(field(page, "URL")).toHaveAccessibleDescription(/already/);
+  await expect(field(page, "Further origins")).toHaveAccessibleDescription(
+    /^Entry 1: .* Entry 3: an origin has no path/,
+  );
 });

@@ -94,7 +94,7 @@ async fn scan_request(
         (None, url @ Some(_)) => order.with_description_url(platform, actor, url).await,
         (None, None) => {
             let missing = Err(Error::invalid("spec", "is required, or else spec_url."));
-            all_valid([missing, order.check_given_fields()]).map(|()| order)
+            all_valid([missing, order.check_given_fields(platform, actor).await]).map(|()| order)
         }
         (Some(_), Some(_)) => Err(Error::invalid("spec_url", "give either this or spec, not both.")),
     }

@@ -4,7 +4,7 @@ use std::{fmt, str::FromStr};
 
 use async_graphql::MaybeUndefined;
 use chrono::{DateTime, Datelike, NaiveDate, NaiveTime, TimeDelta, Utc};
-use parapet_scanner::{AuthFields, PathRules, Plan, Target};
+use parapet_scanner::{AuthFields, GivenValues, PathRules, Plan, Target, collect_entries};
 use serde::{Deserialize, Deserializer};
 use unicode_normalization::UnicodeNormalization;
 use uuid::Uuid;
@@ -110,10 +110,10 @@ pub(crate) fn patterns(typed: &[String]) -> Vec<String> {
     typed.iter().map(|pattern| trim(pattern).to_owned()).collect()
 }
 
-/// Checks the include and the exclude patterns of a target, a playbook or a scan.
-pub(crate) fn check_paths(include: &[String], exclude: &[String]) -> Result<()> {
-    let results = [PathRules::new(include, &[]), PathRules::new(&[], exclude)];
-    all_valid(results.map(|result| result.map(drop).map_err(Error::from)))
+/// Checks the patterns and the parameter values of a target, a playbook or a scan.
+pub(crate) fn check_patterns(include: &[String], exclude: &[String], values: &[String]) -> Result<()> {
+    let results = [PathRules::new(include, exclude).map(drop), GivenValues::parse(values).map(drop)];
+    all_valid(results.map(|result| result.map_err(Error::from)))
 }
 
 /// Parses a list of at most `max` values, and returns them sorted and without duplicates.
@@ -123,13 +123,27 @@ pub(crate) fn distinct(
     typed: &[String],
     read: impl Fn(&str) -> Result<String>,
 ) -> Result<Vec<String>> {
-    if typed.len() > max {
-        return Err(Error::invalid(field, format!("give at most {max}.")));
-    }
-    let mut values = typed.iter().map(|typed| read(typed)).collect::<Result<Vec<_>>>()?;
+    check_count(field, max, typed)?;
+    let mut values = entries(field, typed.iter().map(|typed| read(typed)).collect())?;
     values.sort();
     values.dedup();
     Ok(values)
+}
+
+pub(crate) fn check_count(field: &str, max: usize, typed: &[String]) -> Result<()> {
+    if typed.len() > max { Err(Error::invalid(field, format!("give at most {max}."))) } else { Ok(()) }
+}
+
+/// Collects the entries of a list, or fails with the number and the problem of each entry that is invalid.
+pub(crate) fn entries<T>(field: &str, results: Vec<Result<T>>) -> Result<Vec<T>> {
+    let is_single = results.len() == 1;
+    let numbered = (1..).zip(results).map(|(number, result)| match result {
+        Ok(entry) => Ok(Ok(entry)),
+        Err(Error::InvalidField { problem, .. }) if is_single => Ok(Err(problem)),
+        Err(Error::InvalidField { problem, .. }) => Ok(Err(format!("Entry {number}: {problem}"))),
+        Err(error) => Err(error),
+    });
+    Ok(collect_entries(field, numbered.collect::<Result<Vec<_>>>()?)?)
 }
 
 /// Free text of several lines, such as a comment. `None` when it is blank.

@@ -2,7 +2,14 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{App, strings};
+use crate::support::{App, Reply, strings};
+
+#[track_caller]
+fn assert_invalid_fields(reply: &Reply, fields: &[&str]) {
+    let first = reply.refusal(422, "invalid_field").split(':').next().unwrap();
+    assert_eq!(first, fields[0], "{}", reply.text);
+    assert_eq!(strings(&reply.body["other_fields"], "field"), fields[1..], "{}", reply.text);
+}
 
 #[apply(on_both_stores)]
 async fn every_invalid_field_of_a_request_is_named(stores: Stores) {
@@ -112,10 +119,7 @@ async fn every_invalid_field_of_a_request_is_named(stores: Stores) {
         ),
     ];
     for (path, body, fields) in cases {
-        let reply = admin.post(path, body).await;
-        let first = reply.refusal(422, "invalid_field").split(':').next().unwrap();
-        assert_eq!(first, fields[0], "{path}");
-        assert_eq!(strings(&reply.body["other_fields"], "field"), fields[1..], "{path}");
+        assert_invalid_fields(&admin.post(path, body).await, fields);
     }
     assert_eq!(admin.all("/security/targets").await, json!([]));
     assert_eq!(admin.all("/security/applications").await, json!([]));
@@ -125,11 +129,87 @@ async fn every_invalid_field_of_a_request_is_named(stores: Stores) {
 async fn a_name_that_is_taken_is_a_conflict_alone_and_a_field_among_others(stores: Stores) {
     let app = App::without_worker(&stores).await;
     let admin = app.admin().await;
-    admin.application(json!({"name": "Shop"})).await;
-    admin.post("/security/applications", json!({"name": "Shop"})).await.refusal(409, "application_exists");
-    let reply = admin.post("/security/applications", json!({"name": "Shop", "targets": ["ftp://x"]})).await;
-    assert!(reply.refusal(422, "invalid_field").starts_with("name: There is already"));
-    assert_eq!(strings(&reply.body["other_fields"], "field"), ["targets"]);
+    for (kind, field, [taken, free], invalid) in [
+        ("application", "name", ["Shop", "Blog"], ("targets", json!(["ftp://x"]))),
+        ("target", "url", ["https://shop.test/", "https://blog.test/"], ("tags", json!(["a,b"]))),
+        ("playbook", "name", ["Ours", "Theirs"], ("max_rps", json!(0))),
+    ] {
+        let all = format!("/security/{kind}s");
+        let mut paths = Vec::new();
+        for value in [taken, free] {
+            let created = admin.post(&all, json!({field: value})).await;
+            paths.push(format!("{all}/{}", created.body["id"].as_str().unwrap()));
+        }
+        let change = async |path: &str, body| match kind {
+            "playbook" => admin.put(path, body).await,
+            _ => admin.patch(path, body).await,
+        };
+        let alone = json!({field: taken.to_uppercase()});
+        admin.post(&all, alone.clone()).await.refusal(409, &format!("{kind}_exists"));
+        change(&paths[1], alone.clone()).await.refusal(409, &format!("{kind}_exists"));
+        assert_eq!(change(&paths[0], alone).await.status, 200, "{kind}");
+
+        let both = json!({field: taken, invalid.0: invalid.1});
+        for reply in [admin.post(&all, both.clone()).await, change(&paths[1], both).await] {
+            let first = reply.refusal(422, "invalid_field");
+            assert!(first.starts_with(&format!("{field}: ")) && first.contains("already"), "{first}");
+            assert_eq!(strings(&reply.body["other_fields"], "field"), [invalid.0]);
+        }
+    }
+}
+
+#[apply(on_both_stores)]
+async fn every_invalid_entry_of_a_list_is_named(stores: Stores) {
+    let app = App::without_worker(&stores).await;
+    let admin = app.admin().await;
+    admin.application(json!({"name": "Shop", "targets": ["https://shop.test/"]})).await;
+    let target = |field: &str, list| ("/security/targets", json!({"url": "https://a.test/", field: list}));
+    let application = json!({"name": "Blog", "targets": ["https://shop.test/", "blog.test", "ftp://x"]});
+    for ((path, body), parts) in [
+        (target("tags", json!(["a,b", "fine", "c,d"])), ["Entry 1: a tag", "Entry 3: a tag"]),
+        (target("origins", json!(["ftp://x", "https://b.test/c"])), ["Entry 1: ", "Entry 2: an origin"]),
+        (target("exclude", json!(["^/a", "/b", "/c$"])), ["\"^/a\" looks like", "\"/c$\" looks like"]),
+        (target("values", json!(["a", "b=1", "c="])), ["Value 1 is not", "Value 3 has no value"]),
+        (target("extra_headers", json!({"Host": "x", "X-A": ""})), ["host header", "x-a is empty"]),
+        (
+            ("/security/applications", application),
+            ["Entry 1: https://shop.test/ belongs to Shop", "Entry 3: "],
+        ),
+    ] {
+        let reply = admin.post(path, body).await;
+        let message = reply.refusal(422, "invalid_field");
+        assert!(parts.iter().all(|part| message.contains(part)), "{message}");
+    }
+    assert_eq!(strings(&admin.all("/security/targets").await, "url"), ["https://shop.test/"]);
+}
+
+#[apply(on_both_stores)]
+async fn what_a_saved_target_refuses_is_named_with_the_other_fields(stores: Stores) {
+    let app = App::without_worker(&stores).await;
+    let admin = app.admin().await;
+    admin.post("/security/targets", json!({"url": "https://shop.test/app", "auth": {"token": "t"}})).await;
+    admin.post("/security/targets", json!({"url": "https://shop.test/api", "writes": "none"})).await;
+    let spec = r#"{"openapi": "3.1.0", "paths": {"/pets": {"get": {}}}}"#;
+    let cases: [(&str, Value, &[&str]); 3] = [
+        (
+            "/api-scanner/scans",
+            json!({"spec": spec, "target": "https://shop.test/", "values": ["v"]}),
+            &["values", "auth"],
+        ),
+        (
+            "/api-scanner/scans",
+            json!({"spec_url": "ftp://x", "target": "https://shop.test/"}),
+            &["spec_url", "auth"],
+        ),
+        (
+            "/security/scans",
+            json!({"target": "https://shop.test/api", "writes": "edit", "values": ["v"]}),
+            &["values", "writes"],
+        ),
+    ];
+    for (path, body, fields) in cases {
+        assert_invalid_fields(&admin.post(path, body).await, fields);
+    }
 }
 
 #[apply(on_both_stores)]

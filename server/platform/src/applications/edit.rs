@@ -6,7 +6,7 @@ use parapet_entity::{
     application::{Column, Entity, Model},
     finding, import, trigger,
 };
-use parapet_scanner::{Target, text};
+use parapet_scanner::text;
 use sea_orm::{ActiveModelTrait, ColumnTrait, EntityTrait, IntoActiveModel, QueryFilter, QuerySelect};
 use serde::Deserialize;
 use utoipa::ToSchema;
@@ -268,38 +268,38 @@ impl<'a> Edit<'a> {
     async fn set_targets(&self, id: Uuid, typed: &[String]) -> Result<()> {
         use parapet_entity::target::{Column, Entity};
         let org = self.actor.org;
+        input::check_count("targets", MAX_PARTS, typed)?;
         let mut chosen = Vec::new();
-        for typed in input::distinct("targets", MAX_PARTS, typed, |typed| Ok(input::trim(typed).to_owned()))?
-        {
-            let which = match typed.parse::<Uuid>() {
-                Ok(id) => Column::Id.eq(id),
-                Err(_) => {
-                    let refusal =
-                        |why| Error::invalid("targets", format!("\"{}\": {why}", text::line(&typed, 100)));
-                    Column::Url.eq(Target::parse(&typed).map_err(refusal)?.masked().as_str())
-                }
-            };
-            let row = match Entity::find(org).filter(which).one(&self.txn).await? {
-                Some(row) => row,
-                None if typed.parse::<Uuid>().is_ok() => return Err(Error::NotFound("target")),
-                None => {
-                    let new = targets::draft(
-                        self.platform,
-                        self.actor,
-                        NewTarget { url: typed, ..NewTarget::default() },
-                    )?;
-                    targets::insert(self.platform, &self.txn, self.actor, new).await?
-                }
-            };
-            self.refuse_taken("targets", &row.url, row.application_id, id)?;
-            chosen.push(row.id);
+        for typed in typed {
+            chosen.push(self.find_or_add_target(id, input::trim(typed)).await);
         }
+        let chosen = input::entries("targets", chosen)?;
         let set = |application: Option<Uuid>| {
             Entity::update_many(org).col_expr(Column::ApplicationId, application.into())
         };
         set(None).filter(Column::ApplicationId.eq(id)).exec(&self.txn).await?;
         set(Some(id)).filter(Column::Id.is_in(chosen)).exec(&self.txn).await?;
         Ok(())
+    }
+
+    async fn find_or_add_target(&self, id: Uuid, typed: &str) -> Result<Uuid> {
+        use parapet_entity::target::{Column, Entity};
+        let target_id = typed.parse::<Uuid>().ok();
+        let which = match target_id {
+            Some(target_id) => Column::Id.eq(target_id),
+            None => Column::Url.eq(input::parse_target_url("targets", typed)?.masked().as_str()),
+        };
+        let row = match Entity::find(self.actor.org).filter(which).one(&self.txn).await? {
+            Some(row) => row,
+            None if target_id.is_some() => return Err(Error::NotFound("target")),
+            None => {
+                let new = NewTarget { url: typed.to_owned(), ..NewTarget::default() };
+                let new = targets::draft(self.platform, self.actor, new)?;
+                targets::insert(self.platform, &self.txn, self.actor, new).await?
+            }
+        };
+        self.refuse_taken("targets", &row.url, row.application_id, id)?;
+        Ok(row.id)
     }
 
     async fn set_domains(&self, id: Uuid, typed: &[String]) -> Result<()> {

@@ -1,5 +1,6 @@
 //! Reports every invalid field of a request at once, so that a form can show them together.
 
+use parapet_scanner::{InvalidFields, mask_tokens};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -38,14 +39,28 @@ pub(crate) fn collect_valid<T>(results: impl IntoIterator<Item = Result<T>>) -> 
     Ok(values)
 }
 
+/// The error of a result that is still needed, for [`all_valid`].
+pub(crate) fn error_of<T>(result: &Result<T>) -> Result<()> {
+    result.as_ref().map(drop).map_err(Clone::clone)
+}
+
 /// Applies `?` to each of these variables, but fails as [`all_valid`] does.
 macro_rules! try_all {
     ($($result:ident),+ $(,)?) => {
-        $crate::error::all_valid([$($result.as_ref().map(drop).map_err(Clone::clone)),+])?;
+        $crate::error::all_valid([$($crate::error::error_of(&$result)),+])?;
         $(let $result = $result?;)+
     };
 }
 pub(crate) use try_all;
+
+impl From<InvalidFields> for Error {
+    fn from(InvalidFields { field, message, others }: InvalidFields) -> Self {
+        let masked = |message: String| mask_tokens(&message).into_owned();
+        let others =
+            others.into_iter().map(|(field, message)| FieldError { field, problem: masked(message) });
+        Self::InvalidField { field, problem: masked(message), others: others.collect() }
+    }
+}
 
 impl Error {
     /// The invalid fields after the one that [`Self::field`] names.

@@ -6,12 +6,12 @@ mod sso;
 use std::fmt::Display;
 
 use chrono::TimeDelta;
-use parapet_scanner::{PatternError, Refusal, UserError, mask_tokens};
+use parapet_scanner::{Refusal, mask_tokens};
 use sea_orm::DbErr;
 
 pub use self::{fields::FieldError, sso::SsoError};
 pub(crate) use self::{
-    fields::{all_valid, collect_valid, try_all},
+    fields::{all_valid, collect_valid, error_of, try_all},
     sso::quoted,
 };
 use crate::{
@@ -282,19 +282,5 @@ impl From<Refusal> for Error {
             Refusal::Forbidden { .. } => Self::TargetForbidden(refusal.to_string()),
             Refusal::Unproven { .. } => Self::TargetUnproven(refusal.to_string()),
         }
-    }
-}
-
-impl From<PatternError> for Error {
-    fn from(error: PatternError) -> Self {
-        Self::invalid(error.field, error.message)
-    }
-}
-
-impl From<UserError> for Error {
-    fn from(UserError { field, message, others }: UserError) -> Self {
-        let first = Self::invalid(field, message);
-        let others = others.into_iter().map(|other| Err(other.into()));
-        all_valid([Err(first.clone())].into_iter().chain(others)).err().unwrap_or(first)
     }
 }

@@ -15,14 +15,17 @@ use super::{
     hidden_urls, read::select_playbook, require, view,
 };
 use crate::{
-    Actor, Error, IfMatch, Platform, Result, actor::Action, audit, error::all_valid, hidden_urls::HiddenUrls,
+    Actor, Error, IfMatch, Platform, Result,
+    actor::Action,
+    audit,
+    error::{all_valid, error_of},
+    hidden_urls::HiddenUrls,
     input, store, targets,
 };
 
 pub async fn create(platform: &Platform, actor: &Actor, fields: PlaybookFields) -> Result<Playbook> {
     require(platform, actor, Action::ManagePlaybooks)?;
-    let checked = check(platform, actor, fields).await?;
-    targets::check_masked(platform, actor.org, checked.definition.target.as_deref(), None).await?;
+    let checked = check(platform, actor, fields, None).await?;
     let blank = Model {
         id: Uuid::now_v7(),
         org_id: actor.org,
@@ -56,11 +59,9 @@ pub async fn update(
     if_match: &IfMatch,
 ) -> Result<Playbook> {
     require(platform, actor, Action::ManagePlaybooks)?;
-    let saved = super::find(platform, actor, id).await?.playbook.definition;
-    super::require_place(platform, actor, saved.place()).await?;
-    let checked = check(platform, actor, fields).await?;
-    targets::check_masked(platform, actor.org, checked.definition.target.as_deref(), saved.target.as_deref())
-        .await?;
+    let saved = super::find(platform, actor, id).await?.playbook;
+    super::require_place(platform, actor, saved.definition.place()).await?;
+    let checked = check(platform, actor, fields, Some(&saved)).await?;
     let txn = platform.db.begin().await?;
     let before = locked(&txn, actor, id, if_match).await?;
     if checked.definition.place().is_none() && view(&before)?.definition.place().is_some() {
@@ -118,19 +119,34 @@ struct Checked {
     recipients: Vec<String>,
 }
 
-async fn check(platform: &Platform, actor: &Actor, fields: PlaybookFields) -> Result<Checked> {
+async fn check(
+    platform: &Platform,
+    actor: &Actor,
+    fields: PlaybookFields,
+    saved: Option<&Playbook>,
+) -> Result<Checked> {
+    let name = check_name(platform, actor, &fields.name, saved).await;
     let definition = fields.definition();
+    if let Ok(definition) = &definition {
+        super::require_place(platform, actor, definition.place()).await?;
+    }
+    let saved_target = saved.and_then(|saved| saved.definition.target.as_deref());
+    let token = match &definition {
+        Ok(definition) => {
+            targets::check_masked(platform, actor.org, definition.target.as_deref(), saved_target).await
+        }
+        Err(_) => Ok(()),
+    };
     // Saving checks the credentials too, but only once the rest is valid.
-    if let Err(error) = &definition {
+    if let Err(error) = all_valid([name, error_of(&definition), token]) {
         let users = input::check_users(
             fields.target.as_deref(),
             fields.auth.as_ref(),
             fields.other_users.as_deref().unwrap_or_default(),
         );
-        all_valid([Err(error.clone()), users])?;
+        all_valid([Err(error), users])?;
     }
     let definition = definition?;
-    super::require_place(platform, actor, definition.place()).await?;
     let recipients = match definition.target.as_ref().filter(|_| fields.auth.is_some()) {
         Some(target) => targets::saved_recipients(platform, actor.org, &store::parse(target)?).await?,
         None => Vec::new(),
@@ -138,16 +154,22 @@ async fn check(platform: &Platform, actor: &Actor, fields: PlaybookFields) -> Re
     Ok(Checked { definition, auth: fields.auth, other_users: fields.other_users, recipients })
 }
 
+/// A playbook is looked up by id or name, so a name must not be mistaken for an id or for another playbook's.
+async fn check_name(platform: &Platform, actor: &Actor, typed: &str, saved: Option<&Playbook>) -> Result<()> {
+    let name = input::name("name", typed)?;
+    if name.parse::<Uuid>().is_ok() {
+        return Err(Error::invalid("name", "must not look like an id."));
+    }
+    let is_own = saved.is_some_and(|saved| saved.definition.name.to_lowercase() == name.to_lowercase());
+    let is_taken =
+        built_in(&name).is_some() || select_playbook(actor, &name)?.one(platform.db.read()).await?.is_some();
+    if is_taken && !is_own { Err(Error::PlaybookExists(name)) } else { Ok(()) }
+}
+
 /// Returns the row `before` with the fields applied.
 fn apply(platform: &Platform, checked: Checked, before: Model) -> Result<Model> {
     let Checked { mut definition, auth, other_users, recipients } = checked;
-    // A playbook is looked up by id or name, so a name must not be mistaken for a built-in playbook or an id.
-    if built_in(&definition.name).is_some() {
-        return Err(Error::PlaybookExists(definition.name));
-    }
-    if definition.name.parse::<Uuid>().is_ok() {
-        return Err(Error::invalid("name", "must not look like an id."));
-    }
+
     let keeps =
         before.sealed_credentials.is_some() && view(&before)?.definition.origin()? == definition.origin()?;
     let earlier = hidden_urls(platform, &before)?;

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use parapet_scanner::{CustomCheck, Expectations, PathRules, Plan, Writes};
+use parapet_scanner::{CustomCheck, Expectations, GivenValues, PathRules, Plan, Writes};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Error, Result, error::all_valid, input, targets::given_values};
+use crate::{Error, Result, error::all_valid, input};
 
 /// A scan's settings other than its target and depth.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -42,7 +42,7 @@ impl ScanSettings {
     pub fn apply(&self, plan: &mut Plan) -> Result<()> {
         self.check()?;
         plan.paths = PathRules::new(&self.include, &self.exclude)?;
-        plan.values = given_values(&self.values)?;
+        plan.values = GivenValues::parse(&self.values)?;
         plan.writes = self.writes.unwrap_or_default();
         plan.checks.clone_from(&self.checks);
         plan.max_rps = self.max_rps;
@@ -77,11 +77,7 @@ impl ScanSettings {
             }
             false => Ok(()),
         };
-        all_valid([
-            writes,
-            input::check_paths(&self.include, &self.exclude),
-            given_values(&self.values).map(drop),
-        ])
+        all_valid([writes, input::check_patterns(&self.include, &self.exclude, &self.values)])
     }
 
     /// Adds a request's parameter values, which take precedence over a playbook's.

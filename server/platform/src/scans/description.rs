@@ -7,8 +7,14 @@ use parapet_scanner::{Description, DescriptionError, MAX_DESCRIPTION_BYTES, fetc
 
 use super::PreparedRequest;
 use crate::{
-    Actor, Error, Platform, Result, actor::Action, detach::off_thread, error::all_valid,
-    hidden_urls::refuse_masked, input, plans::Feature, store,
+    Actor, Error, Platform, Result,
+    actor::Action,
+    detach::off_thread,
+    error::{all_valid, error_of},
+    hidden_urls::refuse_masked,
+    input,
+    plans::Feature,
+    store,
 };
 
 impl PreparedRequest {
@@ -30,7 +36,7 @@ impl PreparedRequest {
             Description::read(spec)
         });
         let description = read.await?.map_err(|error| refusal("spec", error));
-        all_valid([self.check_given_fields(), description.as_ref().map(drop).map_err(Clone::clone)])?;
+        all_valid([self.check_given_fields(platform, actor).await, error_of(&description)])?;
         Ok(self.with(description?))
     }
 
@@ -43,7 +49,10 @@ impl PreparedRequest {
     ) -> Result<Self> {
         let Some(spec_url) = input::non_blank(spec_url) else { return Ok(self) };
         require(platform, actor)?;
-        all_valid([input::parse_target_url("spec_url", &spec_url).map(drop), self.check_given_fields()])?;
+        all_valid([
+            input::parse_target_url("spec_url", &spec_url).map(drop),
+            self.check_given_fields(platform, actor).await,
+        ])?;
         if actor.scope.is_limited() {
             let target =
                 self.target.clone().or(Some(input::parse_target_url("spec_url", &spec_url)?.to_string()));

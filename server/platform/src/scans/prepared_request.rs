@@ -59,17 +59,48 @@ impl From<ScanRequest> for PreparedRequest {
 }
 
 impl PreparedRequest {
-    /// Checks the fields that need nothing from the store.
-    pub fn check_fields(&self) -> Result<()> {
-        all_valid([self.target_url().map(drop), self.check_given_fields()])
+    /// Fails with every invalid field.
+    pub async fn check_fields(&self, platform: &Platform, actor: &Actor) -> Result<()> {
+        let own = all_valid([self.target_url().map(drop), self.check_users_and_settings()]);
+        match own {
+            // Planning checks the request against the saved targets.
+            Ok(()) => Ok(()),
+            Err(_) => all_valid([own, self.check_against_targets(platform, actor).await]),
+        }
     }
 
-    /// Like [`Self::check_fields`], before an API description has had the chance to name the target.
-    pub fn check_given_fields(&self) -> Result<()> {
-        let target =
-            self.target.iter().try_for_each(|typed| input::parse_target_url("target", typed).map(drop));
+    /// Like [`Self::check_fields`], for a request whose API description is not attached yet, and may name the target.
+    pub async fn check_given_fields(&self, platform: &Platform, actor: &Actor) -> Result<()> {
+        if self.target.is_none() {
+            return self.check_users_and_settings();
+        }
+        let described = Self { description: Some(Arc::default()), ..self.clone() };
+        all_valid([
+            self.target_url().map(drop),
+            self.check_users_and_settings(),
+            described.check_against_targets(platform, actor).await,
+        ])
+    }
+
+    fn check_users_and_settings(&self) -> Result<()> {
         let users = input::check_users(self.target.as_deref(), self.auth.as_ref(), &self.other_users);
-        all_valid([target, users, self.settings.check()])
+        all_valid([users, self.settings.check()])
+    }
+
+    async fn check_against_targets(&self, platform: &Platform, actor: &Actor) -> Result<()> {
+        self.application(platform, actor).await?;
+        let credentials = self.clone().with_saved_credentials(platform, actor.org).await;
+        let shown = self.target_url()?.masked();
+        let rules = TargetRules::of(platform, actor.org, &shown, self.as_target.as_deref()).await?;
+        all_valid([credentials.map(drop), self.check_writes(&rules)])
+    }
+
+    fn check_writes(&self, rules: &TargetRules) -> Result<()> {
+        if self.is_repeated() {
+            Ok(())
+        } else {
+            rules.permit(self.settings.writes, self.settings.allow_destructive)
+        }
     }
 
     /// The application that the scan would belong to. Fails if that is not one of the actor's, so call it before any of a
@@ -112,9 +143,7 @@ impl PreparedRequest {
         let shown = named.masked();
         let mut plan = self.own_plan(platform, targets::with_saved_token(platform, org, named).await?)?;
         let rules = TargetRules::of(platform, org, &shown, self.as_target.as_deref()).await?;
-        if !self.is_repeated() {
-            rules.permit(self.settings.writes, self.settings.allow_destructive)?;
-        }
+        self.check_writes(&rules)?;
         rules.apply(&mut plan)?;
         if self.settings.expect.is_none() {
             plan.expect = rules.expectations(&shown, self.as_target.as_deref());

@@ -116,7 +116,7 @@ async fn check_and_queue(
     } else {
         Action::RunScans
     })?;
-    order.check_fields()?;
+    order.check_fields(platform, actor).await?;
     let id = Uuid::now_v7();
     let application_id = match &purpose {
         Purpose::Retest { application, .. } => *application,

@@ -97,18 +97,19 @@ pub(super) fn domain_of(email: &Email) -> Option<String> {
 
 pub(super) fn domains(typed: &[String]) -> Result<BTreeSet<String>> {
     let invalid = |problem: String| Error::invalid("allowed_domains", problem);
-    let names = typed.iter().filter(|name| !input::trim(name).is_empty()).map(|name| {
-        domain(name).ok_or_else(|| {
-            invalid(format!("\"{}\" is not a domain such as example.com. List each by itself.", quoted(name)))
-        })
-    });
-    let names = names.collect::<Result<BTreeSet<_>>>()?;
-    if let Some(suffix) = names.iter().find(|name| is_public_suffix(name)) {
-        return Err(invalid(format!(
+    input::check_count("allowed_domains", MAX_DOMAINS, typed)?;
+    let names = typed.iter().filter(|name| !input::trim(name).is_empty()).map(|name| match domain(name) {
+        None => Err(invalid(format!(
+            "\"{}\" is not a domain such as example.com. List each by itself.",
+            quoted(name)
+        ))),
+        Some(suffix) if is_public_suffix(&suffix) => Err(invalid(format!(
             "{suffix} is a public suffix. Give your own domain, such as example.{suffix}."
-        )));
-    }
-    if !(1..=MAX_DOMAINS).contains(&names.len()) {
+        ))),
+        Some(name) => Ok(name),
+    });
+    let names = BTreeSet::from_iter(input::entries("allowed_domains", names.collect())?);
+    if names.is_empty() {
         return Err(invalid(format!("give 1 to {MAX_DOMAINS} domains, such as example.com.")));
     }
     Ok(names)

@@ -57,8 +57,7 @@ pub(super) fn saved(platform: &Platform, row: &Model) -> Result<AccessProxyAuth>
 }
 
 fn checked(headers: &[(String, String)], (certificate, key): &Identity) -> Result<AccessProxyAuth> {
-    AccessProxyAuth::new(headers, certificate.as_deref(), key.as_deref())
-        .map_err(|error| Error::invalid(error.field, error.message))
+    Ok(AccessProxyAuth::new(headers, certificate.as_deref(), key.as_deref())?)
 }
 
 fn decrypted<T: Default + DeserializeOwned>(

@@ -2,12 +2,12 @@
 
 use parapet_entity::{
     Json, Within,
-    target::{Entity, Model},
+    target::{Column, Entity, Model},
     target_proof,
 };
 use sea_orm::{
-    ActiveModelTrait, ColumnTrait, DatabaseTransaction, DbErr, EntityTrait, IntoActiveModel, QueryFilter,
-    QuerySelect, SqlErr, sea_query::OnConflict,
+    ActiveModelTrait, ColumnTrait, ConnectionTrait, DatabaseTransaction, DbErr, EntityTrait, IntoActiveModel,
+    QueryFilter, QuerySelect, SqlErr, sea_query::OnConflict,
 };
 use uuid::Uuid;
 
@@ -19,13 +19,18 @@ use crate::{
     Actor, Error, IfMatch, Platform, Result,
     actor::Action,
     application_map::{self, ApplicationMap},
-    audit, input, store,
+    audit,
+    error::{all_valid, error_of},
+    input, store,
 };
 
 /// Nothing is sent to the target until it is verified or scanned.
 pub async fn create(platform: &Platform, actor: &Actor, mut new: NewTarget) -> Result<Target> {
     let application = input::non_blank(new.application.take());
-    let row = draft(platform, actor, new)?;
+    actor.require(Action::ManageTargets)?;
+    let unused = check_url_is_unused(platform.db.read(), actor, None, &new.url).await;
+    let row = draft(platform, actor, new);
+    let row = all_valid([unused, error_of(&row)]).and(row)?;
     let txn = platform.db.begin().await?;
     let row = insert_in_application(platform, &txn, actor, row, application).await?;
     txn.commit().await?;
@@ -132,7 +137,10 @@ pub async fn update(
     let map = locked_map(&txn, actor).await?;
     let before = locked(&txn, actor, id, if_match).await?;
     let application = changes.application.take();
-    let mut row = changes.apply(platform, before.clone())?;
+    let url = changes.url.as_deref().unwrap_or(&before.url);
+    let unused = check_url_is_unused(&txn, actor, Some(before.id), url).await;
+    let row = changes.apply(platform, before.clone());
+    let mut row = all_valid([unused, error_of(&row)]).and(row)?;
     if let Some(typed) = application {
         row.application_id = match input::non_blank(Some(typed)) {
             Some(typed) => Some(application_map::named(&txn, actor, &typed).await?.id),
@@ -172,6 +180,21 @@ async fn locked(txn: &DatabaseTransaction, actor: &Actor, id: &str, if_match: &I
     let row = own(actor, id)?.lock_exclusive().one(txn).await?.ok_or(Error::NotFound("target"))?;
     if_match.check("target", &version_of(&row))?;
     Ok(row)
+}
+
+/// Lets a duplicate be reported with the other fields. The unique index catches one in an application that the actor
+/// cannot see, or one that is added meanwhile.
+async fn check_url_is_unused(
+    db: &impl ConnectionTrait,
+    actor: &Actor,
+    own_id: Option<Uuid>,
+    typed: &str,
+) -> Result<()> {
+    let url = input::parse_target_url("url", typed)?.masked();
+    match Entity::find_in(&actor.scope).filter(Column::Url.eq(url.as_str())).one(db).await? {
+        Some(other) if Some(other.id) != own_id => Err(Error::TargetExists(other.url)),
+        _ => Ok(()),
+    }
 }
 
 fn duplicate_url_error(row: &Model) -> impl FnOnce(DbErr) -> Error {

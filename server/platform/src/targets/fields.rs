@@ -3,9 +3,7 @@
 use std::collections::BTreeMap;
 
 use parapet_entity::{Json, target::Model};
-use parapet_scanner::{
-    Auth, AuthFields, CertificateFingerprint, Expectations, Target as TargetUrl, UserError, Writes,
-};
+use parapet_scanner::{Auth, AuthFields, CertificateFingerprint, Expectations, Target as TargetUrl, Writes};
 use parapet_values::null_as_empty;
 use serde::Deserialize;
 use utoipa::ToSchema;
@@ -242,7 +240,7 @@ impl TargetChanges {
         let include = read(&self.include, &row.include_patterns);
         let exclude = read(&self.exclude, &row.exclude_patterns);
         let values = read(&self.values, &row.parameter_values);
-        all_valid([input::check_paths(&include, &exclude), crate::targets::given_values(&values).map(drop)])?;
+        input::check_patterns(&include, &exclude, &values)?;
         row.include_patterns = Json(include);
         row.exclude_patterns = Json(exclude);
         row.parameter_values = Json(values);
@@ -298,8 +296,7 @@ fn apply_auth(
     fields: &AuthFields,
     target_url: &TargetUrl,
 ) -> Result<()> {
-    let auth =
-        Auth::from_fields(fields.clone(), target_url).map_err(|error| UserError::within("auth", error))?;
+    let auth = Auth::from_fields(fields.clone(), target_url).map_err(|error| error.within("auth"))?;
     let encrypt =
         |_| platform.vault.encrypt(&credentials_associated_data(row), store::to_json(fields)?.as_bytes());
     row.sealed_auth = auth.map(encrypt).transpose()?;

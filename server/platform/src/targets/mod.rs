@@ -36,7 +36,7 @@ pub use self::{
 };
 pub(crate) use self::{
     edit::{draft, insert, insert_in_application},
-    rules::{TargetRules, checked_expectations, given_values},
+    rules::{TargetRules, checked_expectations},
     scanned::update_last_scanned,
     scope::{
         TargetMatch, admit, check_masked, claims, extend, origins_of, proven_domains, recipients,

@@ -13,7 +13,6 @@ use super::origin_of;
 use crate::{
     Error, Platform, Result,
     application_map::{scope_segments, segments},
-    error::all_valid,
     store,
 };
 
@@ -77,7 +76,7 @@ impl TargetRules {
         }
         if let Some(nearest) = self.0.first() {
             let values: Vec<String> = nearest.parameter_values.0.clone();
-            plan.values = std::mem::take(&mut plan.values).over(crate::targets::given_values(&values)?);
+            plan.values = std::mem::take(&mut plan.values).over(GivenValues::parse(&values)?);
             let pinned: Vec<String> = nearest.certificate_fingerprints.0.clone();
             plan.pinned_certificates = pinned.iter().map(|it| store::parse(it)).collect::<Result<_>>()?;
         }
@@ -129,16 +128,7 @@ pub(super) async fn enclosing(
 }
 
 pub(crate) fn checked_expectations(typed: &Expectations) -> Result<Expectations> {
-    typed.checked().or_else(|errors| {
-        let errors = errors
-            .into_iter()
-            .map(|error| Err(Error::invalid(format!("expect.{}", error.field), error.message)));
-        all_valid(errors).map(|()| typed.clone())
-    })
-}
-
-pub(crate) fn given_values(typed: &[String]) -> Result<GivenValues> {
-    GivenValues::parse(typed).map_err(|error| Error::invalid("values", error.to_string()))
+    Ok(typed.checked().map_err(|error| error.within("expect"))?)
 }
 
 #[cfg(test)]

@@ -49,7 +49,7 @@ async fn every_request_carries_the_proxy_credentials_and_no_proof_shows_them() {
     let mismatch = AccessProxyAuth::new(&[], Some(&certificate), Some(&stranger.signing_key.serialize_pem()))
         .unwrap_err();
     assert_eq!(
-        (mismatch.field, mismatch.message.as_str()),
+        (mismatch.field.as_str(), mismatch.message.as_str()),
         ("client_key", "It is not the key of this certificate.")
     );
 }

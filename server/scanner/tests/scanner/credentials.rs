@@ -1,9 +1,9 @@
 //! Reading credentials from the fields that a client sends.
 
-use parapet_scanner::{Auth, AuthError};
+use parapet_scanner::{Auth, InvalidFields};
 use serde_json::json;
 
-fn read(fields: serde_json::Value) -> Result<Option<Auth>, AuthError> {
+fn read(fields: serde_json::Value) -> Result<Option<Auth>, InvalidFields> {
     Auth::from_fields(serde_json::from_value(fields).unwrap(), &"http://shop:81/app/".parse().unwrap())
 }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, anyhow};
 use parapet_platform::playbooks::Credentials;
-use parapet_scanner::{AuthFields, LoginType, UserError, decode_text};
+use parapet_scanner::{AuthFields, InvalidFields, LoginType, decode_text};
 
 use super::other_user;
 
@@ -121,7 +121,7 @@ impl CredentialFlags {
 }
 
 /// Rewrites a credential error so that it names the command-line flag instead of the API field.
-pub fn refusal(UserError { field, message, .. }: UserError) -> anyhow::Error {
+pub fn refusal(InvalidFields { field, message, .. }: InvalidFields) -> anyhow::Error {
     let flag = match field.strip_prefix("auth.") {
         Some("header_name" | "header_value") => "header".to_owned(),
         Some("login_fields") => "login-field".to_owned(),

@@ -42,8 +42,7 @@ impl ExpectationFlags {
             tested_paths: self.tested_path,
             min_tested_percent: self.min_tested_percent,
         };
-        let checked = typed.checked().map_err(|mut errors| {
-            let error = errors.remove(0);
+        let checked = typed.checked().map_err(|error| {
             anyhow!("--{}: {error}", error.field.replace("tested_paths", "tested_path").replace('_', "-"))
         })?;
         Ok(Some(checked).filter(|it| *it != Expectations::default()))

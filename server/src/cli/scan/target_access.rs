@@ -71,7 +71,7 @@ impl TargetAccessFlags {
         let key = self.client_key.as_deref().map(pem).transpose().context("--client-key")?;
         plan.access_proxy =
             AccessProxyAuth::new(&headers, certificate.as_deref(), key.as_deref()).map_err(|error| {
-                let flag = match error.field {
+                let flag = match error.field.as_str() {
                     "extra_headers" => "extra-header",
                     "client_certificate" => "client-cert",
                     _ => "client-key",

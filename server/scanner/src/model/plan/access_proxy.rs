@@ -10,8 +10,10 @@ use rustls::{
 };
 
 use super::{
-    AuthError,
-    auth::{FRAMING_HEADERS, refuse, secret_value},
+    InvalidFields,
+    auth::{FRAMING_HEADERS, secret_value},
+    collect_entries,
+    invalid::refuse,
 };
 
 const MAX_HEADERS: usize = 20;
@@ -32,11 +34,12 @@ impl AccessProxyAuth {
         headers: &[(String, String)],
         certificate: Option<&str>,
         key: Option<&str>,
-    ) -> Result<Self, AuthError> {
+    ) -> Result<Self, InvalidFields> {
         if headers.len() > MAX_HEADERS {
             return Err(refuse("extra_headers", format!("There can be at most {MAX_HEADERS}.")));
         }
-        let headers = headers.iter().map(|(name, value)| header(name, value)).collect::<Result<_, _>>()?;
+        let headers = headers.iter().map(|(name, value)| header(name, value).map_err(|error| error.message));
+        let headers = collect_entries("extra_headers", headers)?;
         let [certificate, key] = [certificate, key].map(|text| text.filter(|text| !text.trim().is_empty()));
         let certificate = match (certificate, key) {
             (None, None) => None,
@@ -49,7 +52,7 @@ impl AccessProxyAuth {
     }
 }
 
-fn header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), AuthError> {
+fn header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), InvalidFields> {
     let refused = |message: String| refuse("extra_headers", message);
     let name = HeaderName::try_from(name.trim().trim_end_matches(':'))
         .map_err(|_| refused("One of the names is not a valid HTTP header name.".into()))?;
@@ -65,7 +68,7 @@ fn header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), AuthErro
     }
 }
 
-fn certified(certificate: &str, key: &str) -> Result<CertifiedKey, AuthError> {
+fn certified(certificate: &str, key: &str) -> Result<CertifiedKey, InvalidFields> {
     let [certificate, key] = [certificate, key].map(unindented);
     let chain: Option<Vec<_>> = CertificateDer::pem_slice_iter(&certificate).map(Result::ok).collect();
     let chain =

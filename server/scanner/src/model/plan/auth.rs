@@ -5,7 +5,10 @@ use reqwest::header::{AUTHORIZATION, HeaderName, HeaderValue};
 use secrecy::SecretString;
 use url::{Url, form_urlencoded};
 
-use super::{AuthFields, LoginType, Recording, Target, Totp};
+use super::{
+    AuthFields, InvalidFields, LoginType, Recording, Target, Totp,
+    invalid::{all_valid, refuse},
+};
 
 const MAX_LENGTH: usize = 16 * 1024;
 /// A recording is a JSON export with several selectors per step, so it needs more room than other fields.
@@ -72,33 +75,11 @@ pub struct ClientLogin {
     pub audience: Option<String>,
 }
 
-/// What is wrong with one field of credentials. The message never repeats a secret.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{message}")]
-pub struct AuthError {
-    pub field: &'static str,
-    pub message: String,
-    /// What is wrong with further fields.
-    pub others: Vec<AuthError>,
-}
-
-pub(super) fn refuse(field: &'static str, message: impl Into<String>) -> AuthError {
-    AuthError { field, message: message.into(), others: Vec::new() }
-}
-
-/// Fails with the first error, which lists the rest.
-pub(super) fn all_valid<const N: usize>(errors: [Option<&AuthError>; N]) -> Result<(), AuthError> {
-    let mut errors = errors.into_iter().flatten().cloned();
-    let Some(mut first) = errors.next() else { return Ok(()) };
-    first.others.extend(errors);
-    Err(first)
-}
-
 impl Auth {
     /// Determines which kind of credentials was given. Returns `None` if every field is absent.
     ///
     /// An unset CI secret arrives as an empty field, so that is an error unless another kind is complete.
-    pub fn from_fields(mut fields: AuthFields, target: &Target) -> Result<Option<Self>, AuthError> {
+    pub fn from_fields(mut fields: AuthFields, target: &Target) -> Result<Option<Self>, InvalidFields> {
         let mut first_present = None;
         let mut kinds = Vec::new();
         for (name, text) in fields.texts() {
@@ -168,7 +149,7 @@ fn leading_field(field: &'static str) -> &'static str {
     }
 }
 
-fn login(fields: AuthFields, target: &Target) -> Result<Auth, AuthError> {
+fn login(fields: AuthFields, target: &Target) -> Result<Auth, InvalidFields> {
     let need = |field| refuse(field, "It is missing or empty, and a form login needs it.");
     let recording =
         fields.login_recording.as_deref().map(|text| recording(text, fields.login_type)).transpose();
@@ -226,7 +207,7 @@ fn login(fields: AuthFields, target: &Target) -> Result<Auth, AuthError> {
     })))
 }
 
-fn recording(text: &str, kind: Option<LoginType>) -> Result<Recording, AuthError> {
+fn recording(text: &str, kind: Option<LoginType>) -> Result<Recording, InvalidFields> {
     let recording = Recording::parse(text).map_err(|why| refuse("login_recording", why))?;
     match kind {
         None | Some(LoginType::Browser) => Ok(recording),
@@ -235,7 +216,7 @@ fn recording(text: &str, kind: Option<LoginType>) -> Result<Recording, AuthError
 }
 
 /// A single line with `&` is decoded as a query string. Otherwise each line is `name=value`, taken literally.
-fn additional_fields(text: &str) -> Result<Vec<(String, SecretString)>, AuthError> {
+fn additional_fields(text: &str) -> Result<Vec<(String, SecretString)>, InvalidFields> {
     let lines: Vec<_> = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
     let is_query = lines.len() == 1 && lines[0].contains('&');
     let entries = if is_query { lines[0].split('&').collect() } else { lines };
@@ -252,7 +233,7 @@ fn additional_fields(text: &str) -> Result<Vec<(String, SecretString)>, AuthErro
     fields.ok_or_else(|| refuse("login_fields", "Write each as name=value, one to a line or joined by &."))
 }
 
-fn client(fields: AuthFields, target: &Target) -> Result<Auth, AuthError> {
+fn client(fields: AuthFields, target: &Target) -> Result<Auth, InvalidFields> {
     let need = |field| refuse(field, "It is missing or empty, and an OAuth client needs it.");
     let url =
         fields.token_url.ok_or_else(|| need("token_url")).and_then(|url| resolve("token_url", &url, target));
@@ -268,7 +249,7 @@ fn client(fields: AuthFields, target: &Target) -> Result<Auth, AuthError> {
     })))
 }
 
-fn bearer(token: &str) -> Result<Auth, AuthError> {
+fn bearer(token: &str) -> Result<Auth, InvalidFields> {
     if token.eq_ignore_ascii_case("bearer") {
         return Err(refuse("token", EMPTY));
     }
@@ -279,7 +260,7 @@ fn bearer(token: &str) -> Result<Auth, AuthError> {
     Ok(Auth::Header { name: AUTHORIZATION, value: secret_value("token", &format!("Bearer {token}"))? })
 }
 
-fn header_name(name: &str) -> Result<HeaderName, AuthError> {
+fn header_name(name: &str) -> Result<HeaderName, InvalidFields> {
     let name = HeaderName::from_bytes(name.trim_end_matches(':').as_bytes())
         .map_err(|_| refuse("header_name", "It is not a valid HTTP header name."))?;
     if FRAMING_HEADERS.contains(&name.as_str()) {
@@ -288,14 +269,14 @@ fn header_name(name: &str) -> Result<HeaderName, AuthError> {
     Ok(name)
 }
 
-pub(super) fn secret_value(field: &'static str, text: &str) -> Result<HeaderValue, AuthError> {
+pub(super) fn secret_value(field: &'static str, text: &str) -> Result<HeaderValue, InvalidFields> {
     let mut value = HeaderValue::from_str(text)
         .map_err(|_| refuse(field, "It contains a character that an HTTP header cannot hold."))?;
     value.set_sensitive(true);
     Ok(value)
 }
 
-fn resolve(field: &'static str, login_url: &str, target: &Target) -> Result<Url, AuthError> {
+fn resolve(field: &'static str, login_url: &str, target: &Target) -> Result<Url, InvalidFields> {
     let first_segment = login_url.split('/').next().unwrap_or_default();
     let starts_with_host = target.url().host_str() == first_segment.split(':').next();
     let absolute = if starts_with_host {

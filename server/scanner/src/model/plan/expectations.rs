@@ -5,7 +5,10 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 use utoipa::ToSchema;
 
-use super::PathRules;
+use super::{
+    InvalidFields, PathRules,
+    invalid::{all_valid, refuse},
+};
 use crate::model::mask_tokens;
 
 const MAX_LENGTH: usize = 500;
@@ -35,17 +38,9 @@ pub struct Expectations {
     pub min_tested_percent: Option<u32>,
 }
 
-/// What is wrong with an expectation.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{message}")]
-pub struct ExpectationError {
-    pub field: &'static str,
-    pub message: String,
-}
-
 impl Expectations {
     /// Validates the expectations, and returns them trimmed and without blank values. Fails with each field's error.
-    pub fn checked(&self) -> Result<Self, Vec<ExpectationError>> {
+    pub fn checked(&self) -> Result<Self, InvalidFields> {
         let given = |typed: &String| Some(typed.trim().to_owned()).filter(|text| !text.is_empty());
         let page = self.signed_in_page.as_ref().and_then(given);
         let text = self.signed_in_text.as_ref().and_then(given);
@@ -73,14 +68,9 @@ impl Expectations {
             ("tested_paths", PathRules::new(&tested_paths, &[]).err().map(|error| error.message)),
             ("min_tested_percent", percent.map(|_| "It must be from 1 to 100.".into())),
         ];
-        let errors: Vec<_> = problems
-            .into_iter()
-            .filter_map(|(field, message)| Some(ExpectationError { field, message: message? }))
-            .collect();
-        match errors.is_empty() {
-            true => Ok(Self { signed_in_page, signed_in_text: text, tested_paths, ..*self }),
-            false => Err(errors),
-        }
+        let errors = problems.map(|(field, message)| Some(refuse(field, message?)));
+        all_valid(errors.iter().map(Option::as_ref))?;
+        Ok(Self { signed_in_page, signed_in_text: text, tested_paths, ..*self })
     }
 
     /// The URL of `signed_in_page` on the origin of `target`.
@@ -116,14 +106,14 @@ mod tests {
             assert_eq!(login(typed, " Ann ").checked(), Ok(login("/account?tab=1", "Ann")), "{typed}");
         }
         for typed in ["https://a.test//other.test/", "javascript:x"] {
-            assert_eq!(login(typed, "Ann").checked().unwrap_err()[0].field, "signed_in_page", "{typed}");
+            assert_eq!(login(typed, "Ann").checked().unwrap_err().field, "signed_in_page", "{typed}");
         }
     }
 
     #[test]
     fn a_page_and_its_text_need_each_other() {
-        assert_eq!(login("/account", " ").checked().unwrap_err()[0].field, "signed_in_text");
-        assert_eq!(login("", "Ann").checked().unwrap_err()[0].field, "signed_in_page");
+        assert_eq!(login("/account", " ").checked().unwrap_err().field, "signed_in_text");
+        assert_eq!(login("", "Ann").checked().unwrap_err().field, "signed_in_page");
         assert_eq!(login("", "").checked(), Ok(Expectations::default()));
     }
 }

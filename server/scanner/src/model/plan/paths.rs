@@ -4,6 +4,11 @@ use percent_encoding::percent_decode_str;
 use regex::{Regex, RegexBuilder};
 use url::Url;
 
+use super::{
+    InvalidFields, collect_entries,
+    invalid::{all_valid, refuse},
+};
+
 /// Each pattern is compiled to a regex and tried on every request, so their number and length are bounded.
 const MAX_PATTERNS: usize = 100;
 const MAX_PATTERN_LENGTH: usize = 500;
@@ -20,15 +25,6 @@ pub struct PathRules {
     exclude: Vec<Pattern>,
 }
 
-/// What is wrong with a pattern.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{message}")]
-pub struct PatternError {
-    /// `include` or `exclude`.
-    pub field: &'static str,
-    pub message: String,
-}
-
 #[derive(Debug, Clone)]
 struct Pattern {
     /// Empty matches any method.
@@ -38,8 +34,10 @@ struct Pattern {
 }
 
 impl PathRules {
-    pub fn new(include: &[String], exclude: &[String]) -> Result<Self, PatternError> {
-        Ok(Self { include: compile("include", include)?, exclude: compile("exclude", exclude)? })
+    pub fn new(include: &[String], exclude: &[String]) -> Result<Self, InvalidFields> {
+        let (include, exclude) = (compile("include", include), compile("exclude", exclude));
+        all_valid([include.as_ref().err(), exclude.as_ref().err()])?;
+        Ok(Self { include: include?, exclude: exclude? })
     }
 
     /// Combines these rules with a target's. The exclusions of both apply. The target's inclusions apply only if these
@@ -103,12 +101,11 @@ fn normalised(url: &Url) -> String {
     format!("{path}{}{}", if url.path().ends_with('/') { "/" } else { "" }, query.unwrap_or_default())
 }
 
-fn compile(field: &'static str, patterns: &[String]) -> Result<Vec<Pattern>, PatternError> {
-    let refuse = |message: String| PatternError { field, message };
+fn compile(field: &'static str, patterns: &[String]) -> Result<Vec<Pattern>, InvalidFields> {
     if patterns.len() > MAX_PATTERNS {
-        return Err(refuse(format!("There can be at most {MAX_PATTERNS} patterns.")));
+        return Err(refuse(field, format!("There can be at most {MAX_PATTERNS} patterns.")));
     }
-    patterns.iter().map(|text| Pattern::parse(text.trim()).map_err(refuse)).collect()
+    collect_entries(field, patterns.iter().map(|text| Pattern::parse(text.trim())))
 }
 
 impl Pattern {

@@ -1,5 +1,7 @@
 //! Values that a user gives for an API's parameters, such as `owner=alice`.
 
+use super::{InvalidFields, collect_entries, invalid::refuse};
+
 const MAX_VALUES: usize = 100;
 const MAX_LENGTH: usize = 500;
 
@@ -7,18 +9,13 @@ const MAX_LENGTH: usize = 500;
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct GivenValues(Vec<(String, String)>);
 
-/// Why the values are invalid, as a sentence.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct ValuesError(String);
-
 impl GivenValues {
-    pub fn parse(typed: &[String]) -> Result<Self, ValuesError> {
+    pub fn parse(typed: &[String]) -> Result<Self, InvalidFields> {
         if typed.len() > MAX_VALUES {
-            return Err(ValuesError(format!("there can be at most {MAX_VALUES}.")));
+            return Err(refuse("values", format!("There can be at most {MAX_VALUES}.")));
         }
         let read = |(number, entry): (usize, &String)| {
-            let refuse = |fault: &str| ValuesError(format!("value {number} {fault}."));
+            let refuse = |fault: &str| format!("Value {number} {fault}.");
             let (name, value) =
                 entry.split_once('=').ok_or_else(|| refuse("is not written as name=value"))?;
             // People copy a name with the braces or colon that the description or collection puts around it.
@@ -32,12 +29,8 @@ impl GivenValues {
                 value => Ok((name.to_owned(), value.to_owned())),
             }
         };
-        (1..)
-            .zip(typed)
-            .filter(|(_, entry)| !entry.trim().is_empty())
-            .map(read)
-            .collect::<Result<_, _>>()
-            .map(Self)
+        let given = (1..).zip(typed).filter(|(_, entry)| !entry.trim().is_empty());
+        collect_entries("values", given.map(read)).map(Self)
     }
 
     /// Merges in a target's values, which apply to the names that `self` does not have.
