@@ -78,6 +78,25 @@ async fn a_json_login_is_detected_and_repeated_whenever_its_token_runs_out() {
 }
 
 #[tokio::test]
+async fn a_failed_login_blames_the_password_only_if_the_application_judged_it() {
+    let cases: [(Login, &str); 6] = [
+        (|_| Err(401), "rejected the user name or password"),
+        (|_| Err(200), "rejected the user name or password"),
+        (|_| Err(429), "limits logins"),
+        (|_| Err(415), "does not take this kind of login"),
+        (|_| Err(500), "failed during the login"),
+        (|_| Ok(()), "gave no session"),
+    ];
+    for (log_in, advice) in cases {
+        let (app, _) = api(log_in, |_| json!({})).await;
+        let mut fields = person("open sesame");
+        fields["login_type"] = "json".into();
+        let summary = test_login(egress(local()), signed_in(plan(&app.url("/")), fields)).await.summary;
+        assert!(summary.contains(advice), "{advice}: {summary}");
+    }
+}
+
+#[tokio::test]
 async fn an_oauth_client_shows_its_secret_in_the_header_or_else_in_the_body() {
     let ways: [Login; 2] = [
         |visit| {

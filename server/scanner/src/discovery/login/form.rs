@@ -113,7 +113,7 @@ impl Login<'_> {
             return succeed(landing);
         };
         Err(match found {
-            Some(_) => LoginError::Rejected(failure),
+            Some(_) => LoginError::refused(landing.status.as_u16(), failure),
             None => LoginError::NoForm { failure, status: landing.status.as_u16() },
         })
     }

@@ -43,8 +43,17 @@ pub(crate) enum LoginError {
          further fields, or use a browser login with a recording"
     )]
     Rejected(String),
+    #[error("the application limits logins ({0}). Try again later")]
+    Limited(String),
+    #[error("the login page does not take this kind of login ({0}). Check its URL, or choose another kind")]
+    WrongKind(String),
+    #[error("the application failed during the login ({0}). Check that these credentials work in it")]
+    ServerError(String),
+    #[error("the login gave no session ({0})")]
+    NoSession(String),
     #[error(
-        "after the user name, the application did not ask for a password ({0}). Check the name, or use a browser login with a recording"
+        "after the user name, the application did not ask for a password ({0}). Check the login page's URL and the name, or \
+         use a browser login with a recording"
     )]
     NoSecondStep(String),
     #[error(
@@ -66,11 +75,24 @@ pub(crate) enum LoginError {
     #[error("it needs a browser, and there is none: install Chromium, or set PARAPET_BROWSER")]
     NoBrowser,
     #[error(
-        "no field for a password appeared in the browser; list the hosts that the page needs as load-only origins"
+        "no field for a password appeared in the browser; check the login page's URL, or list the hosts that \
+         the page needs as load-only origins"
     )]
     NoPasswordField,
     #[error(transparent)]
     Browser(#[from] BrowserError),
+}
+
+impl LoginError {
+    /// For credentials that were sent and did not sign in. Some statuses say that they were never judged.
+    fn refused(status: u16, failure: String) -> Self {
+        match status {
+            429 => Self::Limited(failure),
+            404 | 405 | 406 | 415 => Self::WrongKind(failure),
+            500.. => Self::ServerError(failure),
+            _ => Self::Rejected(failure),
+        }
+    }
 }
 
 /// Adds the login methods to a session.

@@ -38,7 +38,7 @@ impl Login<'_> {
         if let Some(totp) = &login.totp {
             body.insert(login.totp_field.clone().unwrap_or("otp".into()), self.fresh_code(totp).await.into());
         }
-        let mut failure = String::new();
+        let mut error = LoginError::Rejected(String::new());
         for username_field in username_fields {
             self.log_step(format!("{username_field} and {password_field} are posted as JSON."));
             let mut body = body.clone();
@@ -57,7 +57,7 @@ impl Login<'_> {
                 signing_in(&login.url).posting(&Body::Document(Json::from(body).to_string()), &login.url);
             let response = self.follow(request).await?;
             let has_cookie = self.client.cookies(self.plan.target.url()) != cookies_before;
-            failure = match &login.token_field {
+            let failure = match &login.token_field {
                 _ if response.status.as_u16() >= 400 => format!("it returned {}", response.status),
                 field if self.take_token(&response, field.as_deref()) => return succeed(),
                 Some(field) => format!("its response has no text at {field}"),
@@ -67,13 +67,17 @@ impl Login<'_> {
                         .into()
                 }
             };
+            error = match response.status.is_success() && !reports_failure(&response.json()) {
+                true => LoginError::NoSession(failure),
+                false => LoginError::refused(response.status.as_u16(), failure),
+            };
             // These statuses may mean that the field name was wrong. The server then saw no user, so a retry does not
             // count against the account.
             if !matches!(response.status.as_u16(), 400 | 401 | 422 | 500) {
                 break;
             }
         }
-        Err(LoginError::Rejected(failure))
+        Err(error)
     }
 
     /// The body members that the API description lists for this URL.
