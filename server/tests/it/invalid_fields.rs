@@ -1,5 +1,6 @@
 //! A request with several invalid fields is told of all of them at once.
 
+use parapet_platform::Role;
 use serde_json::{Value, json};
 
 use crate::support::{App, Reply, strings};
@@ -16,7 +17,12 @@ async fn every_invalid_field_of_a_request_is_named(stores: Stores) {
     let app = App::without_worker(&stores).await;
     let admin = app.admin().await;
     let check = |name: &str| json!({"name": name, "path": "https://other.test/", "status": [200]});
-    let cases: [(&str, Value, &[&str]); 16] = [
+    let cases: [(&str, Value, &[&str]); 17] = [
+        (
+            "/security/scans",
+            json!({"target": "ftp://x", "depth": "quick", "auth": {"token": "a"}, "other_users": [{"token": "b"}]}),
+            &["target", "other_users"],
+        ),
         (
             "/security/targets",
             json!({"url": "ftp://x", "expect": {"signed_in_page": "ftp://x", "min_tested_percent": 0}, "extra_headers": {"Host": "x"}, "client_certificate": "junk", "client_key": "junk", "auth": {"login_url": "ftp://x", "password": "p", "totp_secret": "!!!"}}),
@@ -190,7 +196,12 @@ async fn what_a_saved_target_refuses_is_named_with_the_other_fields(stores: Stor
     admin.post("/security/targets", json!({"url": "https://shop.test/app", "auth": {"token": "t"}})).await;
     admin.post("/security/targets", json!({"url": "https://shop.test/api", "writes": "none"})).await;
     let spec = r#"{"openapi": "3.1.0", "paths": {"/pets": {"get": {}}}}"#;
-    let cases: [(&str, Value, &[&str]); 3] = [
+    let cases: [(&str, Value, &[&str]); 4] = [
+        (
+            "/security/scans",
+            json!({"target": "https://shop.test/api", "writes": "edit", "depth": "quick", "auth": {"token": "a"}, "other_users": [{"token": "b"}]}),
+            &["other_users", "writes"],
+        ),
         (
             "/api-scanner/scans",
             json!({"spec": spec, "target": "https://shop.test/", "values": ["v"]}),
@@ -222,4 +233,26 @@ async fn graphql_lists_the_other_invalid_fields_with_their_paths(stores: Stores)
     assert_eq!(extensions["field"], "ready_timeout");
     assert_eq!(strings(&extensions["otherFields"], "field"), ["targets[0].target", "targets[0].playbook"]);
     assert_eq!(extensions["otherFields"][1]["problem"], "is not the id or name of a playbook.");
+}
+
+#[apply(on_both_stores)]
+async fn unused_credentials_are_located_only_within_the_scanned_application(stores: Stores) {
+    let app = App::without_worker(&stores).await;
+    let admin = app.admin().await;
+    for name in ["Shop", "Payroll"] {
+        admin.application(json!({"name": name})).await;
+    }
+    let shop = json!({"url": "https://shop.test/", "origins": ["https://app.test"], "application": "Shop"});
+    admin.post("/security/targets", shop).await.expect(201);
+    let payroll =
+        json!({"url": "https://app.test/salaries", "auth": {"token": "t"}, "application": "Payroll"});
+    admin.post("/security/targets", payroll).await.expect(201);
+    let analyst = app.colleague_of(&admin, Role::Analyst).await;
+    admin.limit(&analyst, &["Shop"]).await;
+
+    let spec = r#"{"openapi": "3.1.0", "paths": {"/pets": {"get": {}}}}"#;
+    let reply =
+        analyst.post("/api-scanner/scans", json!({"spec": spec, "target": "https://app.test/api"})).await;
+    assert!(reply.refusal(422, "invalid_field").starts_with("auth: credentials are saved for another path"));
+    assert!(!reply.text.contains("salaries"), "{}", reply.text);
 }

@@ -59,27 +59,28 @@ impl From<ScanRequest> for PreparedRequest {
 }
 
 impl PreparedRequest {
-    /// Fails with every invalid field.
-    pub async fn check_fields(&self, platform: &Platform, actor: &Actor) -> Result<()> {
-        let own = all_valid([self.target_url().map(drop), self.check_users_and_settings()]);
-        match own {
-            // Planning checks the request against the saved targets.
-            Ok(()) => Ok(()),
-            Err(_) => all_valid([own, self.check_against_targets(platform, actor).await]),
-        }
+    /// Fails with every invalid field. A retest compares users at any depth.
+    pub async fn check_fields(&self, platform: &Platform, actor: &Actor, is_retest: bool) -> Result<()> {
+        let depth = if is_retest { Ok(()) } else { self.check_depth() };
+        let own = all_valid([self.target_url().map(drop), self.check_users_and_settings(), depth]);
+        // Planning checks the request against the saved targets, but only once the rest is valid.
+        let Err(own) = own else { return Ok(()) };
+        all_valid([Err(own), self.check_against_targets(platform, actor).await])
     }
 
     /// Like [`Self::check_fields`], for a request whose API description is not attached yet, and may name the target.
     pub async fn check_given_fields(&self, platform: &Platform, actor: &Actor) -> Result<()> {
-        if self.target.is_none() {
-            return self.check_users_and_settings();
-        }
         let described = Self { description: Some(Arc::default()), ..self.clone() };
-        all_valid([
-            self.target_url().map(drop),
-            self.check_users_and_settings(),
-            described.check_against_targets(platform, actor).await,
-        ])
+        let (target, saved) = match self.target {
+            Some(_) => (self.target_url().map(drop), described.check_against_targets(platform, actor).await),
+            None => (Ok(()), Ok(())),
+        };
+        let given = all_valid([target, self.check_users_and_settings(), saved]);
+        given.or_else(|error| all_valid([Err(error), self.check_depth()]))
+    }
+
+    fn check_depth(&self) -> Result<()> {
+        Ok(self.depth.check_other_users(self.other_users.len())?)
     }
 
     fn check_users_and_settings(&self) -> Result<()> {

@@ -111,12 +111,9 @@ async fn check_and_queue(
     order: PreparedRequest,
     purpose: Purpose,
 ) -> Result<scan::Model> {
-    actor.require(if matches!(purpose, Purpose::Retest { .. }) {
-        Action::Triage
-    } else {
-        Action::RunScans
-    })?;
-    order.check_fields(platform, actor).await?;
+    let is_retest = matches!(purpose, Purpose::Retest { .. });
+    actor.require(if is_retest { Action::Triage } else { Action::RunScans })?;
+    order.check_fields(platform, actor, is_retest).await?;
     let id = Uuid::now_v7();
     let application_id = match &purpose {
         Purpose::Retest { application, .. } => *application,
@@ -151,7 +148,7 @@ async fn check_and_queue(
         // The description is fetched later. A placeholder makes the start event list the right phases.
         plan.description = Some(Arc::default());
     }
-    plan.check_users_are_used()?;
+
     let plan = targets::admit(platform, actor.org, plan).await?;
     let sealed_auth =
         plan.auth.as_ref().map(|_| platform.vault.encrypt_json(id.as_bytes(), &order.auth)).transpose()?;

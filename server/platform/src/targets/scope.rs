@@ -8,7 +8,10 @@ use sea_orm::{ColumnTrait, ConnectionTrait, QueryFilter, QuerySelect};
 use url::Url;
 
 use super::{Challenge, access_proxy, challenge, credentials_associated_data, proof::OUTAGE_GRACE, rules};
-use crate::{Error, Platform, Result, hidden_urls::refuse_masked, input, store, targets};
+use crate::{
+    Error, Platform, Result, application_map::ApplicationMap, hidden_urls::refuse_masked, input, store,
+    targets,
+};
 
 /// Which saved target gives a scan its secrets and origins.
 #[derive(Clone, Copy, PartialEq)]
@@ -45,9 +48,14 @@ pub(crate) async fn saved_credentials(
 async fn refuse_unused_credentials(platform: &Platform, org: Tenant, target_url: &TargetUrl) -> Result<()> {
     let with_credentials = rules::on_origin(org, target_url).filter(target::Column::SealedAuth.is_not_null());
     let Some(row) = with_credentials.one(platform.db.read()).await? else { return Ok(()) };
+    // Whoever scans this URL may have no access to another application's targets.
+    let map = ApplicationMap::of(platform.db.read(), org).await?;
+    let saved_for = match row.application_id == map.of_url(target_url.as_str()) {
+        true => &row.url,
+        false => "another path of this origin",
+    };
     let problem = format!(
-        "credentials are saved for {}, and {target_url} does not lie under that. Give credentials, or choose none to scan signed out (in the API, {{}}).",
-        row.url
+        "credentials are saved for {saved_for}, and {target_url} does not lie under that. Give credentials, or choose none to scan signed out (in the API, {{}})."
     );
     Err(Error::invalid("auth", problem))
 }

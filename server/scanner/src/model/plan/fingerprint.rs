@@ -11,7 +11,7 @@ pub struct CertificateFingerprint([u8; 32]);
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error(
     "A fingerprint is the certificate's SHA-256 digest: 64 hexadecimal digits, with or without colons, as \
-     `openssl x509 -noout -fingerprint -sha256` prints them."
+     \"openssl x509 -noout -fingerprint -sha256\" prints them."
 )]
 pub struct FingerprintError;
 

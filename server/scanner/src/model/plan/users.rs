@@ -15,14 +15,21 @@ pub struct OtherUser {
     pub role: Option<String>,
 }
 
-impl Plan {
-    /// Fails for credentials that were given and that the scan would not use.
-    pub fn check_users_are_used(&self) -> Result<(), InvalidFields> {
-        if self.depth == Depth::Quick && self.retest.is_none() && !self.other_users.is_empty() {
+impl Depth {
+    /// Fails if a scan of this depth would not use the other users that were given.
+    pub fn check_other_users(self, count: usize) -> Result<(), InvalidFields> {
+        if self == Self::Quick && count > 0 {
             let message = "A quick scan does not compare users. Leave them out, or scan at standard depth.";
             return Err(refuse("other_users", message));
         }
         Ok(())
+    }
+}
+
+impl Plan {
+    /// Fails for credentials that were given and that the scan would not use.
+    pub fn check_users_are_used(&self) -> Result<(), InvalidFields> {
+        if self.retest.is_some() { Ok(()) } else { self.depth.check_other_users(self.other_users.len()) }
     }
 
     /// Validates and sets the users that the scan signs in as.
