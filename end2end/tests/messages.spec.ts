@@ -141,8 +141,16 @@ test("a URL that is taken and each bad line of a list are shown together", async
     "Further origins": "ftp://x, https://a.test, https://b.test/v1",
   });
   await press(page, "Save target");
-  await expect(field(page, "URL")).toHaveAccessibleDescription(/already/);
+  await expect(field(page, "URL")).toHaveAccessibleDescription(/^https:\/\/shop\.test\/ is already/);
   await expect(field(page, "Further origins")).toHaveAccessibleDescription(
     /^Entry 1: .* Entry 3: an origin has no path/,
   );
+});
+
+test("a missing description is reported once, at the chosen source", async ({ page }) => {
+  await visit(page, "/api-scanner?target=ftp://x");
+  await press(page, "Start scan");
+  await expect(field(page, "Description URL")).toHaveAccessibleDescription(/^Enter the description's URL/);
+  await expect(page.locator("[aria-invalid=true]")).toHaveCount(2);
+  await expect(page.locator("form .problem:not(:empty)")).toHaveCount(0);
 });

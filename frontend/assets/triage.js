@@ -22,6 +22,15 @@ let place;
  */
 let tickedByShortcut;
 
+/**
+ * The URLs of the rows that the user has sent a change for, and so expects to leave the list.
+ * @type {Set<string>}
+ */
+const changedByUser = new Set();
+
+/** Whether a refresh took away the row in focus, so that the focus is on a row that the user did not choose. */
+let isFocusMoved = false;
+
 /** @param {string} selector */
 const all = (selector) => [...document.querySelectorAll(selector)].filter((it) => it instanceof HTMLElement);
 /** @param {string} selector */
@@ -40,13 +49,28 @@ function move(step) {
   return next !== undefined;
 }
 
-/** Once the user moves on, the next shortcut means the row in focus again. */
-function forgetFailedShortcut() {
-  one(".bulk details")?.removeAttribute("data-outdated");
+function untickFailedShortcut() {
   const [box, other] = all(".triage .pick:checked");
   const link = box?.closest("tr")?.querySelector(".row-link");
   if (link && !other && addressOf(link) === tickedByShortcut) box?.click();
   tickedByShortcut = undefined;
+}
+
+/** Once the user moves on, the next shortcut means the row in focus again. */
+function forgetFailedShortcut() {
+  one(".bulk details")?.removeAttribute("data-outdated");
+  untickFailedShortcut();
+  isFocusMoved = false;
+}
+
+/** Returns whether a shortcut can go ahead. If it would reach a row that the user did not choose, it says so once. */
+function isAimed() {
+  const link = current();
+  if (link && addressOf(link) !== tickedByShortcut) untickFailedShortcut();
+  if (!isFocusMoved || hasSelection()) return true;
+  isFocusMoved = false;
+  one(".triage [data-focus-moved]")?.click();
+  return false;
 }
 
 function moveOrTurn() {
@@ -109,6 +133,7 @@ function tickForShortcut() {
  * @param {string} key
  */
 function decide(key) {
+  if (!isAimed()) return;
   // If a refresh has emptied the selection, the row in focus is not what was meant.
   const isSingle = !hasSelection() && !one(".bulk details[data-outdated]");
   if (isSingle) tickForShortcut();
@@ -118,6 +143,7 @@ function decide(key) {
 
 /** Accepting needs a reason, so this focuses the bulk form, which appears once a row is selected. */
 function accept() {
+  if (!isAimed()) return;
   if (!hasSelection()) tickForShortcut();
   requestAnimationFrame(() => {
     one(".bulk details")?.setAttribute("open", "");
@@ -180,7 +206,17 @@ document.addEventListener("focusin", ({ target }) => {
   if (!(target instanceof Element) || target.closest(".bulk, .toolbar")) return;
   const link = target.closest(".triage tr")?.querySelector(".row-link");
   cursor = link instanceof HTMLElement ? { link, index: links().indexOf(link) } : undefined;
+  isFocusMoved = false;
 });
+
+document.addEventListener(
+  "click",
+  ({ target }) => {
+    if (!(target instanceof Element && target.closest(":is(.bulk, .toolbar) button"))) return;
+    for (const link of all(".triage tr:has(.pick:checked) .row-link")) changedByUser.add(addressOf(link));
+  },
+  true,
+);
 
 // Uses the capture phase, so that it runs before the router's handler.
 document.addEventListener(
@@ -232,5 +268,9 @@ new MutationObserver(() => {
     return;
   }
   if (link) cursor.index = rows.indexOf(link);
-  if (document.activeElement === document.body) (link ?? rows[cursor.index] ?? rows.at(-1))?.focus();
+  if (document.activeElement !== document.body) return;
+  const before = addressOf(cursor.link);
+  const next = link ?? rows.find((row) => addressOf(row) === before) ?? rows[cursor.index] ?? rows.at(-1);
+  next?.focus();
+  if (next && addressOf(next) !== before) isFocusMoved = !changedByUser.delete(before);
 }).observe(document.body, { childList: true, subtree: true });

@@ -13,6 +13,11 @@ export function labelOf(scope, name) {
   return (label?.querySelector("strong, span") ?? label)?.textContent;
 }
 
+/** For a field that has no control on this page. */
+function inWords(/** @type {string} */ name) {
+  return name.includes(".") ? name : name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
+}
+
 /**
  * Replaces the API's names of fields, such as `spec_url`, with the labels that they have on this page.
  * @param {string} message
@@ -20,7 +25,7 @@ export function labelOf(scope, name) {
  */
 export function withLabels(message, scope = document) {
   return message
-    .replace(/^[a-z_.]+(?=: )/, (name) => labelOf(scope, name) ?? name)
+    .replace(/^[a-z_.]+(?=: )/, (name) => labelOf(scope, name) ?? inWords(name))
     .replace(/(?<![\w/.=?-])`?([a-z]+(?:_[a-z]+)+)`?(?![\w/=-])/g, (whole, /** @type {string} */ name) => {
       const label = labelOf(scope, name);
       return label ? `“${label}”` : whole;

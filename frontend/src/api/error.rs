@@ -37,7 +37,13 @@ impl ApiError {
     /// The message without the field's API name at its start, for where it is clear what is meant.
     pub fn without_field_name(self) -> String {
         let sentence = |problem: &str| {
-            if problem.starts_with("is ") { format!("This {problem}") } else { text::capitalise(problem) }
+            // A problem may start with the user's own value, such as a URL.
+            let first = problem.split(' ').next().unwrap_or_default();
+            match first.trim_end_matches(['.', ',', ':']) {
+                "is" => format!("This {problem}"),
+                word if word.contains(['/', '.', '@']) => problem.to_owned(),
+                _ => text::capitalise(problem),
+            }
         };
         self.problem().map(sentence).unwrap_or(self.message)
     }

@@ -70,9 +70,10 @@ pub fn aim(previewed: Option<String>) -> Result<LoginTestTarget, ApiError> {
 /// Assigns an error to the input that caused it.
 pub fn locate(error: ApiError) -> ApiError {
     let entries = FormValues::around(SOURCE);
-    let uploaded = entries.get(SOURCE).as_deref() == Some("file");
+    let source = entries.get(SOURCE);
     error.map_each(|error| match error.field.as_deref() {
-        Some("spec") if uploaded => error.moved_to(FILE.to_owned()),
+        Some("spec") if source.as_deref() == Some("file") => error.moved_to(FILE.to_owned()),
+        Some("spec") if source.as_deref() == Some("url") => error.moved_to("spec_url".to_owned()),
         // With no target entered, a refused URL is the description's own, or one that the description names.
         _ if entries.get("target").is_none() => error,
         _ => launch::at_target(error),

@@ -13,7 +13,7 @@ pub fn untick_outdated(
     own_versions: StoredValue<Vec<String>>,
 ) -> Memo<usize> {
     let unticked = RwSignal::new(0);
-    let remaining = StoredValue::new(Vec::new());
+    let remaining = StoredValue::new(None);
     Effect::new(move |before: Option<Vec<FindingRow>>| {
         let (before, now) = (before.unwrap_or_default(), rows.get());
         let is_current = |id: &Id| {
@@ -25,14 +25,14 @@ pub fn untick_outdated(
         };
         let (current, outdated): (Vec<_>, Vec<_>) = ids.get_untracked().into_iter().partition(is_current);
         if !outdated.is_empty() {
-            remaining.set_value(current.clone());
+            remaining.set_value(Some(current.clone()));
             unticked.update(|count| *count += outdated.len());
             ids.set(current);
         }
         now
     });
     Effect::new(move || {
-        if *ids.read() != *remaining.read_value() {
+        if Some(ids.get()) != remaining.write_value().take() {
             unticked.set(0);
         }
     });

@@ -24,11 +24,11 @@ pub fn section(sso: Option<&Sso>, rows: RwSignal<usize>, submission: Submission)
             <div class="fields">
                 <div class="field">
                     <label for="default_role">"Default role"</label>
-                    <select id="default_role" name="default_role">
+                    <select id="default_role" name="default_role" aria-invalid=move || submission.error_at(Some("default_role")).map(|_| "true") aria-describedby="default_role-error">
                         {options(default)}
                         <option selected=default.is_none()>"None: admit only the groups below"</option>
                     </select>
-                    <p class="field-error" role="alert">{move || submission.error_at(Some("default_role"))}</p>
+                    <p id="default_role-error" class="field-error" role="alert">{move || submission.error_at(Some("default_role"))}</p>
                 </div>
                 <Field name="groups_claim" label="Groups claim" placeholder="groups" initial=claim submission />
             </div>

@@ -2,20 +2,19 @@
 //!
 //! `assets/triage.js` binds the keyboard shortcut of each button that has a `data-key`.
 
-use cynic::{Id, MutationBuilder};
-use leptos::{prelude::*, task::spawn_local};
-use wasm_bindgen::JsCast;
-use web_sys::HtmlElement;
+mod saving;
+
+use cynic::Id;
+use leptos::prelude::*;
 
 use super::{ticks, triage_form, triage_form::Subjects};
 use crate::{
     api::{
-        ApiError,
         findings::{FindingRow, FindingStatus},
-        reload_with, send,
-        triage::{ChangeFindings, FindingChangeInput},
+        reload_with,
+        triage::FindingChangeInput,
     },
-    browser, paths,
+    browser,
     ui::{Notice, Tone, text},
 };
 
@@ -41,6 +40,10 @@ pub struct Selection {
     changed: Callback<()>,
     /// The findings whose status the last change set, as they were before it.
     undoable: RwSignal<Vec<FindingRow>>,
+    /// How many changes of status are being saved.
+    saving: StoredValue<usize>,
+    /// Whether the user has asked to undo a change that is still being saved.
+    undoes_when_saved: StoredValue<bool>,
     /// The versions that the user's last change of status and later changes made, which the rows may not show yet.
     own_versions: StoredValue<Vec<String>>,
     /// How many findings a refresh has taken out of the selection.
@@ -59,6 +62,8 @@ impl Selection {
             rows,
             changed,
             undoable: RwSignal::default(),
+            saving: StoredValue::default(),
+            undoes_when_saved: StoredValue::default(),
             own_versions,
             unticked: ticks::untick_outdated(ids, rows, own_versions),
             status_message: RwSignal::default(),
@@ -82,9 +87,11 @@ impl Selection {
         let reopen = set(FindingStatus::Open);
         let undo = move || {
             let act = move || self.undo();
-            let explain = move |_| {
-                self.status_message
-                    .set("There is nothing to undo. Only the last change of status can be.".to_owned())
+            let explain = move |_| match self.saving.get_value() {
+                0 => self
+                    .status_message
+                    .set("There is nothing to undo. Only the last change of status can be.".to_owned()),
+                _ => self.undoes_when_saved.set_value(true),
             };
             match self.undoable.with(Vec::is_empty) {
                 true => view! { <span hidden data-key="u" on:click=explain></span> }.into_any(),
@@ -106,11 +113,16 @@ impl Selection {
         let keys = KEYS.map(|(key, meaning)| {
             view! { <div><dt><kbd>{key}</kbd></dt><dd>{meaning}</dd></div> }.into_any()
         });
+        let explain_focus = move |_| {
+            self.status_message
+                .set("Nothing was changed: the finding in focus has just left the list.".to_owned())
+        };
         let notice = |message: String| view! { <Notice tone=Tone::Danger>{message}</Notice> };
         view! {
             <div class="toolbar">
                 {buttons}
                 {undo}
+                <span hidden data-focus-moved on:click=explain_focus></span>
                 <span class="hint news" role="status">{move || self.status_message.get()}</span>
                 <details class="keys"><summary>"Keys " <kbd>"?"</kbd></summary><dl>{keys}</dl></details>
                 <div class="problem" role="alert">{move || self.problem.get().map(notice)}</div>
@@ -170,124 +182,6 @@ impl Selection {
         let fixed =
             rows.iter().filter(|row| row.status == FindingStatus::Fixed && row.source.is_editable()).count();
         Subjects { ids: rows.iter().map(|row| row.id.clone()).collect(), versions: versions.collect(), fixed }
-    }
-
-    fn change(self, change: FindingChangeInput, outcome: &'static str) {
-        let rows = self.selected();
-        if rows.is_empty() {
-            return self.status_message.set("Select some findings first.".to_owned());
-        }
-        let subjects = self.subjects(&rows);
-        if subjects.fixed == 0 {
-            return self.save(rows, change, outcome);
-        }
-        spawn_local(async move {
-            match subjects.confirm(&change).await {
-                _ if self.ids.is_disposed() => {}
-                true => self.save(rows, change, outcome),
-                false => return_to(&rows),
-            }
-        });
-    }
-
-    /// Clears the selection immediately, so that the user can select more while this change is saved.
-    fn save(self, rows: Vec<FindingRow>, change: FindingChangeInput, outcome: &'static str) {
-        self.ids.set(Vec::new());
-        self.problem.set(None);
-        let can_undo = triage_form::can_undo(&change);
-        if can_undo.is_some() {
-            self.undoable.set(Vec::new());
-        }
-        let variables = self.subjects(&rows).with(change);
-        spawn_local(async move {
-            match send(ChangeFindings::build(variables)).await {
-                _ if self.ids.is_disposed() => {}
-                Ok(changed) => self.record(rows, changed, can_undo, outcome),
-                Err(error) => {
-                    // Selected again, so that trying again reaches these findings and not the one in focus.
-                    self.ids.set(rows.iter().map(|row| row.id.clone()).collect());
-                    return_to(&rows);
-                    self.fail(rows.len(), error);
-                }
-            }
-        });
-    }
-
-    fn record(self, before: Vec<FindingRow>, changed: ChangeFindings, can_undo: Option<bool>, outcome: &str) {
-        self.status_message.set(format!("{} {outcome}.", counted(before.len())));
-        if let Some(can_undo) = can_undo {
-            self.own_versions.set_value(Vec::new());
-            // Marking a finding fixed again would count a second fix, on another day.
-            self.undoable.set(
-                before.into_iter().filter(|row| can_undo && row.status != FindingStatus::Fixed).collect(),
-            );
-        }
-        self.own_versions.write_value().extend(changed.change_findings.into_iter().map(|it| it.version));
-        self.changed.run(());
-    }
-
-    fn fail(self, findings: usize, error: ApiError) {
-        let why = match error.is("version_conflict") {
-            true => "Someone else has just changed one of them. Check them, and try again.".to_owned(),
-            false => error.without_field_name(),
-        };
-        self.problem.set(Some(format!("{} not changed. {why}", counted(findings))));
-        self.changed.run(());
-    }
-
-    /// Gives each finding back its status, reason and end date.
-    fn undo(self) {
-        let mut rows = std::mem::take(&mut *self.undoable.write());
-        let total = rows.len();
-        let were_open = rows.iter().all(|row| row.status == FindingStatus::Open);
-        let decision = FindingRow::decision;
-        let versions = self.own_versions.get_value();
-        self.problem.set(None);
-        spawn_local(async move {
-            let mut restored = Vec::new();
-            let mut failure = None;
-            while let Some(earlier) = rows.first().map(decision) {
-                let ids = rows.extract_if(.., |row| decision(row) == earlier).map(|row| row.id).collect();
-                let (status, reason, until) = earlier;
-                let accepted_until = (status == FindingStatus::Accepted)
-                    .then(|| until.map(|end| end.to_rfc3339()).unwrap_or_default());
-                let change =
-                    FindingChangeInput { status: Some(status), reason, accepted_until, ..Default::default() };
-                match send(ChangeFindings::build(
-                    Subjects { ids, versions: versions.clone(), fixed: 0 }.with(change),
-                ))
-                .await
-                {
-                    _ if self.ids.is_disposed() => {}
-                    Ok(changed) => restored.extend(changed.change_findings.into_iter().map(|it| it.version)),
-                    Err(error) => failure = Some(error),
-                }
-            }
-            if self.ids.is_disposed() {
-                return;
-            }
-            let count = restored.len();
-            self.own_versions.set_value(restored);
-            self.status_message.set(match count {
-                0 => "Nothing was undone.".to_owned(),
-                _ if were_open => format!("{} open again.", counted(count)),
-                _ => format!("The status of {} is restored.", counted(count)),
-            });
-            match failure {
-                Some(error) => self.fail(total - count, error),
-                None => self.changed.run(()),
-            }
-        });
-    }
-}
-
-/// A shortcut moves the focus on at once. This puts it back on a single finding that was not changed after all.
-fn return_to(rows: &[FindingRow]) {
-    let [row] = rows else { return };
-    let link = document()
-        .query_selector(&format!(".triage .row-link[href^='{}']", paths::finding(row.id.inner(), None)));
-    if let Some(link) = link.ok().flatten().and_then(|link| link.dyn_into::<HtmlElement>().ok()) {
-        _ = link.focus();
     }
 }
 
