@@ -127,12 +127,10 @@ async fn check(
 ) -> Result<Checked> {
     let name = check_name(platform, actor, &fields.name, saved).await;
     let definition = fields.definition();
-    if let Ok(definition) = &definition {
-        super::require_place(platform, actor, definition.place()).await?;
-    }
     let saved_target = saved.and_then(|saved| saved.definition.target.as_deref());
     let token = match &definition {
         Ok(definition) => {
+            super::require_place(platform, actor, definition.place()).await?;
             targets::check_masked(platform, actor.org, definition.target.as_deref(), saved_target).await
         }
         Err(_) => Ok(()),
@@ -169,7 +167,6 @@ async fn check_name(platform: &Platform, actor: &Actor, typed: &str, saved: Opti
 /// Returns the row `before` with the fields applied.
 fn apply(platform: &Platform, checked: Checked, before: Model) -> Result<Model> {
     let Checked { mut definition, auth, other_users, recipients } = checked;
-
     let keeps =
         before.sealed_credentials.is_some() && view(&before)?.definition.origin()? == definition.origin()?;
     let earlier = hidden_urls(platform, &before)?;
