@@ -158,10 +158,12 @@ async fn check_name(platform: &Platform, actor: &Actor, typed: &str, saved: Opti
     if name.parse::<Uuid>().is_ok() {
         return Err(Error::invalid("name", "must not look like an id."));
     }
-    let is_own = saved.is_some_and(|saved| saved.definition.name.to_lowercase() == name.to_lowercase());
-    let is_taken =
-        built_in(&name).is_some() || select_playbook(actor, &name)?.one(platform.db.read()).await?.is_some();
-    if is_taken && !is_own { Err(Error::PlaybookExists(name)) } else { Ok(()) }
+    let holder = match built_in(&name) {
+        Some(playbook) => Some(playbook.id),
+        None => select_playbook(actor, &name)?.one(platform.db.read()).await?.map(|row| row.id.to_string()),
+    };
+    let is_taken = holder.is_some_and(|id| saved.is_none_or(|saved| saved.id != id));
+    if is_taken { Err(Error::PlaybookExists(name)) } else { Ok(()) }
 }
 
 /// Returns the row `before` with the fields applied.
