@@ -256,3 +256,30 @@ async fn unused_credentials_are_located_only_within_the_scanned_application(stor
     assert!(reply.refusal(422, "invalid_field").starts_with("auth: credentials are saved for another path"));
     assert!(!reply.text.contains("salaries"), "{}", reply.text);
 }
+
+#[apply(on_both_stores)]
+async fn a_write_limit_names_its_target_only_within_the_scanned_application(stores: Stores) {
+    let app = App::without_worker(&stores).await;
+    let admin = app.admin().await;
+    for name in ["Shop", "Payroll"] {
+        admin.application(json!({"name": name})).await;
+    }
+    for target in [
+        json!({"url": "https://app.test/index.php?view=salaries", "writes": "none", "application": "Payroll"}),
+        json!({"url": "https://app.test/shop/", "application": "Shop"}),
+        json!({"url": "https://shop.test/", "writes": "create", "application": "Shop"}),
+    ] {
+        admin.post("/security/targets", target).await.expect(201);
+    }
+    let analyst = app.colleague_of(&admin, Role::Analyst).await;
+    admin.limit(&analyst, &["Shop"]).await;
+
+    for (target, expected) in [
+        ("https://app.test/shop/", "more than an enclosing target allows, which is only reading."),
+        ("https://shop.test/cart", "the target https://shop.test/ allows, which is only creating records."),
+    ] {
+        let reply = analyst.post("/security/scans", json!({"target": target, "writes": "edit"})).await;
+        assert!(reply.refusal(422, "invalid_field").contains(expected), "{}", reply.text);
+        assert!(!reply.text.contains("salaries"), "{}", reply.text);
+    }
+}

@@ -38,17 +38,19 @@ impl TargetRules {
 
     /// Refuses a scan that asks for more than a target allows.
     pub fn permit(&self, requested: Option<Writes>, allow_destructive: bool) -> Result<()> {
-        let Some((ceiling, url)) = self.ceiling() else { return Ok(()) };
-        if let Some(requested) = requested.filter(|requested| *requested > ceiling) {
+        let Some((ceiling, row)) = self.ceiling() else { return Ok(()) };
+        let target = self.name(row);
+        if requested.is_some_and(|requested| requested > ceiling) {
+            let allowed = if ceiling == Writes::None { "reading" } else { "creating records" };
             let problem = format!(
-                "{requested} is more than the target {url} allows, which is {ceiling}. Ask for less, or \
-                 change the target's writes."
+                "this is more than {target} allows, which is only {allowed}. Ask for less, or change the \
+                 target's writes."
             );
             return Err(Error::invalid("writes", problem));
         }
         if allow_destructive && ceiling == Writes::None {
             let problem =
-                format!("the target {url} allows no writes. Leave this out, or change the target's writes.");
+                format!("{target} allows no writes. Leave this out, or change the target's writes.");
             return Err(Error::invalid("allow_destructive", problem));
         }
         Ok(())
@@ -70,7 +72,7 @@ impl TargetRules {
             };
             let exclude: Vec<String> = row.exclude_patterns.0.clone();
             let rules = PathRules::new(&include, &exclude).map_err(|error| {
-                Error::invalid(error.field, format!("in the target {}: {}", row.url, error.message))
+                Error::invalid(error.field, format!("in {}: {}", self.name(row), error.message))
             })?;
             plan.paths = std::mem::take(&mut plan.paths).within(&rules);
         }
@@ -90,15 +92,17 @@ impl TargetRules {
         whole.map(|row| row.expectations.0.clone()).unwrap_or_default()
     }
 
-    /// The lowest write limit that any of the targets sets, with that target's URL.
-    fn ceiling(&self) -> Option<(Writes, &str)> {
-        let mut ceilings = Vec::new();
-        for row in &self.0 {
-            if let Some(writes) = &row.writes {
-                ceilings.push((*writes, row.url.as_str()));
-            }
+    /// The lowest write limit that any of the targets sets, with that target.
+    fn ceiling(&self) -> Option<(Writes, &Model)> {
+        self.0.iter().filter_map(|row| Some((row.writes?, row))).min_by_key(|(writes, _)| *writes)
+    }
+
+    /// Names a target in a message. Whoever scans has access to the nearest target's application, but perhaps to no other.
+    fn name(&self, row: &Model) -> String {
+        match self.0.first().is_some_and(|nearest| nearest.application_id == row.application_id) {
+            true => format!("the target {}", row.url),
+            false => "an enclosing target".to_owned(),
         }
-        ceilings.into_iter().min_by_key(|(writes, _)| *writes)
     }
 }
 
