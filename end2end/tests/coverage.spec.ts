@@ -47,8 +47,10 @@ test("a scan says how much it tested, and one that reaches far less is accepted 
   await visit(page, `/scans/${(await api.scan(site.url)).id}`);
   await expect(card(page, "Summary")).toContainText("5 of 7 inputs tested");
   await expect(card(page, "Coverage").getByRole("row").nth(1)).toContainText(
-    /2.*change existing.*writes: edit/,
+    /2.*change existing.*Writes set to “Create and edit”/,
   );
+  await expect(card(page, "Coverage")).toContainText("Writes set to “Create and edit” would test it.");
+  await expect(page.locator("main")).not.toContainText("writes: edit");
 
   site.state.linked = 1;
   await visit(page, `/scans/${(await api.scan(site.url)).id}`);

@@ -86,7 +86,7 @@ signedIn("what remains comes first and as text, and the journal has the rest", a
   await expect(rows.nth(1)).toContainText("remains-marker");
   await expect(rows.nth(1)).toContainText("It has no delete control.");
   await expect(writes).toContainText("The journal has 2 more.");
-  await expect(writes).toContainText("3 that edit");
+  await expect(writes).toContainText("3 that edit (Writes set to “Create and edit” tests them)");
   await expect(writes.locator("[data-tone=good], tbody a")).toHaveCount(0);
   await expectUsableInEveryLook(page);
 

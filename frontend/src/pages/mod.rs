@@ -2,6 +2,7 @@
 //!
 //! A page's `<Title>` is always a literal: `leptos_meta` does not escape it on the server.
 
+mod advice;
 mod api_scan;
 mod applications;
 mod asm;

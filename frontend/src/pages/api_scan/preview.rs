@@ -7,6 +7,7 @@ use crate::{
         api_scans::{ApiPreview, OperationPreview, Treatment},
         scans::Depth,
     },
+    pages::advice,
     ui::{Badge, Card, Icon, ListFilter, Notice, Snippet, Tone, filtered_list, prose, text},
 };
 
@@ -82,7 +83,7 @@ fn row(operation: OperationPreview) -> AnyView {
                             <code class="chip">{text::visible(&method)}</code><code>{text::visible(&path)}</code>
                         </span>
                         {summary.map(|summary| view! { <span class="hint">{text::visible(&summary)}</span> })}
-                        {reason.map(|reason| view! { <span class="prose">{prose(&reason)}</span> })}
+                        {reason.map(|reason| view! { <span class="prose">{prose(&advice::with_labels(&reason))}</span> })}
                     </span>
                     {needs_credentials.then(|| view! { <Badge label="Needs credentials" icon=Icon::Lock tone=Tone::Neutral /> })}
                     <Badge label=treatment.label() icon tone />

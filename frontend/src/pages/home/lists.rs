@@ -5,6 +5,7 @@ use leptos::prelude::*;
 use super::open_findings;
 use crate::{
     api::{account::Usage, dashboard::Dashboard},
+    pages::advice,
     paths,
     ui::{Card, SeverityTally, StatusBadge, Time, table_head, text},
 };
@@ -46,7 +47,7 @@ pub fn unfinished(posture: &Dashboard) -> AnyView {
                     <span class="detail">{scan.coverage.figure()}</span>
                 </td>
                 <td><StatusBadge status=scan.status /></td>
-                <td class="prose">{scan.reason.as_deref().map(text::visible)}</td>
+                <td class="prose">{scan.reason.as_deref().map(advice::with_labels)}</td>
             </tr>
         }
         .into_any()

@@ -5,6 +5,7 @@ use leptos::prelude::*;
 use super::live::LiveScan;
 use crate::{
     api::report::{CoverageSummary, Ledger},
+    pages::advice,
     paths,
     ui::{Card, table_head, text},
 };
@@ -65,7 +66,7 @@ fn causes(summary: &CoverageSummary) -> Option<AnyView> {
             <tr>
                 <td class="number" data-label="Inputs">{group.inputs}</td>
                 <td class="prose">{group.reason}</td>
-                <td class="prose">{group.advice}</td>
+                <td class="prose">{advice::with_labels(&group.advice)}</td>
             </tr>
         }
     });

@@ -9,6 +9,7 @@ use crate::{
         load,
         report::{CoverageEntry, CoverageStatus, LedgerOfScan, LedgerQuery, LedgerVariables},
     },
+    pages::advice,
     paths,
     ui::{self, Empty, Icon, PageHeader, pages, query_value, route_id, search_form, text},
 };
@@ -79,7 +80,7 @@ fn row(entry: CoverageEntry) -> AnyView {
                 {entry.input.map(|input| view! { " " <code class="chip">{text::visible(&input)}</code> })}
             </td>
             <td><code>{entry.check}</code></td>
-            <td class="prose">{text::visible(&outcome)}</td>
+            <td class="prose">{advice::with_labels(&outcome)}</td>
         </tr>
     }
     .into_any()

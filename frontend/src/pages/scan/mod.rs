@@ -25,8 +25,9 @@ pub use self::{diff::DiffPage, journal::JournalPage, ledger::LedgerPage};
 use super::findings::FindingTable;
 use crate::{
     api::{IdVariables, load, report::ReportQuery, scans::ScanStatus},
+    pages::advice,
     paths,
-    ui::{Card, Empty, Icon, Notice, Tone, route_id, text},
+    ui::{Card, Empty, Icon, Notice, Tone, route_id},
 };
 
 #[component]
@@ -73,7 +74,8 @@ fn ending(live: LiveScan) -> AnyView {
             ScanStatus::Cancelled => (Tone::Neutral, "This scan was cancelled"),
             ScanStatus::Queued | ScanStatus::Running | ScanStatus::Completed => return None,
         };
-        let reason = text::visible(reason.get().as_deref().unwrap_or("What it found until then is kept."));
+        let reason =
+            advice::with_labels(reason.get().as_deref().unwrap_or("What it found until then is kept."));
         Some(view! { <Notice tone heading>{reason}</Notice> })
     };
     notice.into_any()

@@ -5,6 +5,7 @@ use leptos::prelude::*;
 use super::live::LiveScan;
 use crate::{
     api::report::UnseenFinding,
+    pages::advice,
     paths,
     ui::{Card, SeverityBadge, table, text},
 };
@@ -23,7 +24,7 @@ fn card(findings: Vec<UnseenFinding>) -> AnyView {
                     <a class="row-link" href=paths::finding(finding.id.inner(), None)>{text::visible(&finding.title)}</a>
                     <span class="detail">{text::visible(&finding.url)}</span>
                 </td>
-                <td class="prose">{text::visible(&finding.reason)}</td>
+                <td class="prose">{advice::with_labels(&finding.reason)}</td>
             </tr>
         }
         .into_any()

@@ -8,6 +8,7 @@ use crate::{
         journal::{JournalEntry, WriteState},
         report::Scan,
     },
+    pages::advice,
     paths,
     ui::{Card, Notice, Tone, text},
 };
@@ -48,7 +49,9 @@ pub fn card(live: LiveScan) -> AnyView {
         let totals = if is_active { format!("So far: {}", summary.sentence) } else { summary.sentence };
         let aside =
             (summary.sent > 0).then(|| view! { <a href=whole.clone()>"The whole journal"</a> }).into_any();
-        let left_alone = left_alone.get().map(|words| view! { <p class="hint footnote">{words}</p> });
+        let left_alone = left_alone
+            .get()
+            .map(|words| view! { <p class="hint footnote">{advice::with_labels(&words)}</p> });
         let remains = (!entries.is_empty()).then(|| {
             let more = (hidden > 0).then(|| format!(" The journal has {hidden} more."));
             view! {
