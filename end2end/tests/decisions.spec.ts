@@ -174,6 +174,25 @@ test("loading a colleague's changes keeps the bulk form and the rest of the sele
   expect(await api.rest(`/security${other}`)).toMatchObject({ status_reason: "Known", tags: ["mine"] });
 });
 
+for (const [menu, choice, theirs, mine] of [
+  ["Assign to", "Nobody", { assignee: ADMIN.email }, { assignee: null }],
+  ["New severity", "As the scanner found it", { severity: "low" }, { severity: "high" }],
+] as const) {
+  test(`“${menu}” does not overwrite a colleague's change unseen`, async ({ page, api }) => {
+    const finding = await api.enter("Open redirect", { severity: "high" });
+    await visit(page, finding);
+    await page.getByLabel(menu).selectOption(choice);
+    await api.patch(`/security${finding}`, { ...theirs, reason: "Agreed with the owner" });
+    await press(page, "Apply");
+    await expect(page.getByRole("button", { name: "Load their changes" })).toBeVisible();
+    expect(await api.rest(`/security${finding}`)).toMatchObject(theirs);
+    await press(page, "Load their changes");
+    await expect(card(page, "History")).toContainText(/assigned|set the severity/);
+    await press(page, "Apply");
+    await expect.poll(() => api.rest(`/security${finding}`)).toMatchObject(mine);
+  });
+}
+
 test("Undo says what it could not restore, and is not offered for a fix", async ({ page, api }) => {
   const [contested, plain] = [
     await api.enter("Contested", { severity: "critical" }),

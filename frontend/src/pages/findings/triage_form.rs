@@ -17,6 +17,9 @@ const KEEP: (&str, &str) = ("", "Leave as it is");
 const SCANNER_SEVERITY: &str = "scanner";
 const NONE: &str = "none";
 const UNTIL: &str = "accepted_until";
+/// The menus besides the status, each with the choice that clears its field.
+const CLEARABLE: [(&str, &str); 3] =
+    [("severity", SCANNER_SEVERITY), ("assignee", NONE), (applications::NAME, NONE)];
 
 /// The findings to change, with the versions of them that the user has seen.
 pub struct Subjects {
@@ -38,10 +41,9 @@ impl Subjects {
         browser::ask(&question, consequence, "Change the status").await.is_truthy()
     }
 
-    /// Only a decision can overwrite a colleague's, so other changes go through whatever the version.
+    /// The change is refused if a finding has a version that the user has not seen.
     pub fn with(self, change: FindingChangeInput) -> ChangeVariables {
-        let is_decision = change.status.is_some() || change.severity.is_some();
-        ChangeVariables { ids: self.ids, change, if_versions: is_decision.then_some(self.versions) }
+        ChangeVariables { ids: self.ids, change, if_versions: Some(self.versions) }
     }
 }
 
@@ -73,11 +75,12 @@ pub fn form(
     let submit = move |event| {
         let entries = FormValues::take(&event);
         let cleared =
-            [("severity", SCANNER_SEVERITY), ("assignee", NONE), (applications::NAME, NONE)].into_iter();
-        let cleared = cleared.filter(|(field, word)| entries.get(field).as_deref() == Some(word));
+            CLEARABLE.into_iter().filter(|(field, word)| entries.get(field).as_deref() == Some(word));
         let cleared = cleared.map(|(field, _)| field).collect();
         let change = read(&entries, shown.as_ref());
         let can_undo = can_undo(&change);
+        let is_only_tags =
+            change.status.is_none() && CLEARABLE.iter().all(|(field, _)| entries.get(field).is_none());
         let subjects = subjects();
         if subjects.ids.is_empty() {
             entries.refuse::<()>("", "Select some findings first.");
@@ -86,8 +89,13 @@ pub fn form(
             if entries.check().is_ok() && !subjects.confirm(&change).await {
                 return Err(ApiError::local("Nothing was changed."));
             }
+            let mut variables = subjects.with(change);
+            // Tags are added and removed one by one, so they overwrite nothing of a colleague's.
+            if is_only_tags {
+                variables.if_versions = None;
+            }
             entries
-                .send(ChangeFindings::clearing(subjects.with(change), cleared))
+                .send(ChangeFindings::clearing(variables, cleared))
                 .await
                 .map_err(|error| error.map_each(at_tags))
         };

@@ -11,7 +11,7 @@ use crate::{
         ApiError,
         findings::{FindingRow, FindingStatus},
         send,
-        triage::{ChangeFindings, ChangeVariables, FindingChangeInput},
+        triage::{ChangeFindings, FindingChangeInput},
     },
     paths,
     ui::text,
@@ -45,9 +45,7 @@ impl Selection {
         let can_undo = triage_form::can_undo(&change).filter(|_| !is_so_already);
         let earlier = can_undo.map(|_| std::mem::take(&mut *self.undoable.write()));
         *self.saving.write_value() += usize::from(can_undo.is_some());
-        // A shortcut shows no form, so even an assignment must not overwrite a colleague's unseen.
-        let Subjects { ids, versions, .. } = self.subjects(&rows);
-        let variables = ChangeVariables { ids, change, if_versions: Some(versions) };
+        let variables = self.subjects(&rows).with(change);
         spawn_local(async move {
             let saved = send(ChangeFindings::build(variables)).await;
             if self.ids.is_disposed() {
