@@ -14,6 +14,15 @@ export default defineConfig(
     rules: { "no-undef": "off" },
   },
   {
+    files: ["end2end/tests/**"],
+    rules: {
+      "no-restricted-properties": [
+        "error",
+        { property: "route", message: "It can miss a request. Use the `intercept` fixture." },
+      ],
+    },
+  },
+  {
     // Their packages, and so their types, are installed only where scripts/specimens is used.
     files: ["end2end/specimens/**"],
     extends: [typescript.configs.disableTypeChecked],

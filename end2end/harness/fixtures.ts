@@ -8,6 +8,8 @@ import { startNotes, type Notes } from "./notes";
 import { ADMIN, startParapet, type Parapet } from "./parapet";
 import { valveBefore, type Valve } from "./targets";
 
+export type Intercept = BrowserContext["route"];
+
 interface Fixtures {
   /** Environment variables for the server. */
   settings: Record<string, string>;
@@ -18,6 +20,8 @@ interface Fixtures {
   valve: Valve;
   /** A small API with a description. */
   notes: Notes;
+  /** Handles the browser's matching requests, starting with the very next one. */
+  intercept: Intercept;
   /** The console messages that a test provokes on purpose. Any other fails it. */
   expectedComplaints: RegExp[];
 }
@@ -52,6 +56,13 @@ export const test = base.extend<Fixtures>({
     const notes = await startNotes();
     await use(notes);
     await notes.close();
+  },
+
+  // A loaded page can still send requests directly for a moment after its first route is added. This route matches
+  // nothing, but turns interception on before any page loads.
+  intercept: async ({ context }, use) => {
+    await context.route("unused:", (route) => route.fallback());
+    await use(context.route.bind(context));
   },
 
   // The browser logs every 401, and a 401 is how a page learns that it has to refresh or sign in.

@@ -68,10 +68,10 @@ test("a key can be given a day on which it expires", async ({ page }) => {
   }
 });
 
-test("a refusal for the user's role is explained in place", async ({ page }) => {
+test("a refusal for the user's role is explained in place", async ({ page, intercept }) => {
   await visit(page, "/settings");
   const errors = [{ message: "This needs the admin role.", extensions: { code: "forbidden" } }];
-  await page.route("**/graphql", (route) => route.fulfill({ json: { data: null, errors } }));
+  await intercept("**/graphql", (route) => route.fulfill({ json: { data: null, errors } }));
   await page.getByRole("link", { name: "API keys" }).click();
   await expect(page.getByRole("heading", { name: "Managing API keys needs the admin role" })).toBeVisible();
   await expect(page.getByRole("button", { name: "Create key" })).toHaveCount(0);

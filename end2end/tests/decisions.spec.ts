@@ -99,6 +99,7 @@ test("a bulk change spares what has left the list, and Undo restores each decisi
 test("a refused bulk change keeps its selection, so trying again reaches no other finding", async ({
   page,
   api,
+  intercept,
 }) => {
   const [spared, contested] = [
     await api.enter("Spared", { severity: "critical" }),
@@ -106,7 +107,7 @@ test("a refused bulk change keeps its selection, so trying again reaches no othe
   ];
   await visit(page, "/findings");
   await page.getByLabel("Select Contested").check();
-  await page.route("**/graphql", async (route) => {
+  await intercept("**/graphql", async (route) => {
     const isChange = route.request().postData()?.includes("changeFindings");
     if (isChange) await api.patch(`/security${contested}`, { add_tags: ["theirs"] });
     await route.continue();
@@ -251,12 +252,13 @@ for (const [outcome, theirs] of [
   test(`after a refused shortcut on a finding that ${outcome} the list, the next one acts on the row in focus`, async ({
     page,
     api,
+    intercept,
   }) => {
     const contested = await api.enter("Contested", { severity: "critical" });
     await api.enter("Between", { severity: "high" });
     const last = await api.enter("Last", { severity: "low" });
     await visit(page, "/findings");
-    await page.route("**/graphql", async (route) => {
+    await intercept("**/graphql", async (route) => {
       if (route.request().postData()?.includes("FALSE_POSITIVE"))
         await api.patch(`/security${contested}`, theirs);
       await route.continue();

@@ -71,10 +71,10 @@ signedIn("an error names its line and column, and leads there", async ({ page })
   await expect(errors(page)).toBeEmpty();
 });
 
-signedIn("what the server sends is shown as text", async ({ page }) => {
+signedIn("what the server sends is shown as text", async ({ page, intercept }) => {
   const hostile = "<img src=x>\u202e";
   await open(page);
-  await page.route(`**${IDE}`, (route) =>
+  await intercept(`**${IDE}`, (route) =>
     route.fulfill({ json: { data: { hostile }, errors: [{ message: hostile }] } }),
   );
   await press(page, "Run");

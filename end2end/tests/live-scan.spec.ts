@@ -55,7 +55,7 @@ test("a user signs in, starts a scan, and sees a finding before the scan ends", 
 
 signedIn(
   "a broken connection resumes, past an expired token, with no gap or repeat",
-  async ({ page, context, valve, api }) => {
+  async ({ page, context, valve, api, intercept }) => {
     const sockets: WebSocketRoute[] = [];
     const eventIds: string[] = [];
     let mend: () => void = () => undefined;
@@ -70,7 +70,7 @@ signedIn(
         socket.send(message);
       });
     });
-    await page.route("**/auth/refresh", (route) => mended.then(() => route.continue()));
+    await intercept("**/auth/refresh", (route) => mended.then(() => route.continue()));
 
     const id = await api.startScan(valve.url);
     await visit(page, `/scans/${id}`);

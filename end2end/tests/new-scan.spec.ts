@@ -99,10 +99,10 @@ signedIn("a token and a form login each reach the target", async ({ page }) => {
   await site.close();
 });
 
-signedIn("what is typed before the WebAssembly has loaded is kept", async ({ page, parapet }) => {
+signedIn("what is typed before the WebAssembly has loaded is kept", async ({ page, parapet, intercept }) => {
   let load: () => void = () => undefined;
   const allowed = new Promise<void>((resolve) => (load = resolve));
-  await page.route("**/*.wasm", (route) => allowed.then(() => route.continue()));
+  await intercept("**/*.wasm", (route) => allowed.then(() => route.continue()));
   await page.goto("/scans/new", { waitUntil: "commit" });
   await field(page, "Target").fill(parapet.twin);
   await choose(page, "Quick");

@@ -177,15 +177,20 @@ signedIn("an unknown URL is a 404 with a link to another page", async ({ page, e
   }
 });
 
-signedIn("a page that cannot load says so, and can try again", async ({ page, expectedComplaints }) => {
-  expectedComplaints.push(/ERR_FAILED/);
-  await visit(page, "/scans");
-  await page.route("**/graphql", (route) => route.abort(), { times: 1 });
-  await navigation(page, "Findings").click();
-  await expect(page.getByRole("alert")).toContainText("Parapet cannot be reached");
-  await page.getByRole("button", { name: "Try again" }).click();
-  await expect(page.getByRole("heading", { name: "No open findings" })).toBeVisible();
-});
+signedIn(
+  "a page that cannot load says so, and can try again",
+  async ({ page, intercept, expectedComplaints }) => {
+    expectedComplaints.push(/ERR_FAILED/);
+    await visit(page, "/scans");
+    let isDown = true;
+    await intercept("**/graphql", (route) => (isDown ? route.abort() : route.continue()));
+    await navigation(page, "Findings").click();
+    await expect(page.getByRole("alert")).toContainText("Parapet cannot be reached");
+    isDown = false;
+    await page.getByRole("button", { name: "Try again" }).click();
+    await expect(page.getByRole("heading", { name: "No open findings" })).toBeVisible();
+  },
+);
 
 signedIn(
   "pages have a strict policy with a fresh nonce, and assets are cached for good",

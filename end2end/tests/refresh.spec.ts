@@ -43,11 +43,11 @@ test("a link on another site opens without signing in or refreshing", async ({ p
   await chat.close();
 });
 
-test("two tabs that wake together share one refresh", async ({ page, context }) => {
+test("two tabs that wake together share one refresh", async ({ page, context, intercept }) => {
   const tabs = [page, await context.newPage()];
   const seen = refreshes(context);
   // The first refresh is held until the other tab is queueing for the lock.
-  await context.route("**/auth/refresh", async (route) => {
+  await intercept("**/auth/refresh", async (route) => {
     const tab = route.request().frame();
     await expect
       .poll(() => tab.evaluate(async () => (await navigator.locks.query()).pending?.length))
@@ -82,11 +82,12 @@ test("a session that has ended leads to the sign-in page, with the way back", as
 test("an outage during a refresh is not taken for being signed out", async ({
   page,
   context,
+  intercept,
   expectedComplaints,
 }) => {
   expectedComplaints.push(/status of 503/);
   await expire(context);
-  await page.route("**/auth/refresh", (route) => route.fulfill({ status: 503 }), { times: 1 });
+  await intercept("**/auth/refresh", (route) => route.fulfill({ status: 503 }), { times: 1 });
   await page.goto("/findings");
   await expect(page.getByText("You have not been signed out")).toBeVisible();
   await page.getByRole("link", { name: "Try again" }).click();

@@ -3,7 +3,7 @@
 import type { Page } from "@playwright/test";
 
 import { field, findingRows, visit } from "../harness/dashboard";
-import { expect, signedIn } from "../harness/fixtures";
+import { expect, signedIn, type Intercept } from "../harness/fixtures";
 
 /** The REST paths of three findings, in the order of the list. */
 const test = signedIn.extend<{ findings: [string, string, string] }>({
@@ -19,18 +19,23 @@ async function type(page: Page, ...keys: string[]) {
 }
 
 /** Holds the next change until `meanwhile` is done. It is aborted if that returns `"abort"`. */
-async function beforeNextChange(page: Page, meanwhile: () => Promise<unknown>) {
+async function beforeNextChange(intercept: Intercept, meanwhile: () => Promise<unknown>) {
   let isDone = false;
-  await page.route("**/graphql", async (route) => {
+  await intercept("**/graphql", async (route) => {
     if (isDone || !route.request().postData()?.includes("changeFindings")) return route.fallback();
     isDone = true;
     return (await meanwhile()) === "abort" ? route.abort() : route.continue();
   });
 }
 
-test("assigning does not overwrite a colleague's change", async ({ page, api, findings: [first] }) => {
+test("assigning does not overwrite a colleague's change", async ({
+  page,
+  api,
+  intercept,
+  findings: [first],
+}) => {
   await visit(page, "/findings");
-  await beforeNextChange(page, () => api.patch(first, { status: "accepted", reason: "Known" }));
+  await beforeNextChange(intercept, () => api.patch(first, { status: "accepted", reason: "Known" }));
   await type(page, "j", "m");
   await expect(page.getByText("Someone else has just changed “First”.")).toBeVisible();
   expect(await api.rest(first)).toMatchObject({ assignee: null });
@@ -39,12 +44,13 @@ test("assigning does not overwrite a colleague's change", async ({ page, api, fi
 test("a refusal leaves the change before it to Undo", async ({
   page,
   api,
+  intercept,
   findings: [first, second, third],
 }) => {
   await visit(page, "/findings");
   await type(page, "j", "f");
   await expect(findingRows(page)).toHaveCount(2);
-  await beforeNextChange(page, () => api.patch(second, { status: "accepted", reason: "Known" }));
+  await beforeNextChange(intercept, () => api.patch(second, { status: "accepted", reason: "Known" }));
   await type(page, "f");
   await expect(page.getByText("1 finding changed meanwhile")).toBeVisible();
   await expect(page.getByText("marked false positive")).toHaveCount(0);
@@ -58,9 +64,9 @@ test("a refusal leaves the change before it to Undo", async ({
   await expect(page.getByText("changed meanwhile")).toHaveCount(0);
 });
 
-test("Undo waits for a change that is being saved", async ({ page, api, findings: [first] }) => {
+test("Undo waits for a change that is being saved", async ({ page, api, intercept, findings: [first] }) => {
   await visit(page, "/findings");
-  await beforeNextChange(page, () => type(page, "u"));
+  await beforeNextChange(intercept, () => type(page, "u"));
   await type(page, "j", "f");
   await expect(page.getByText("1 finding open again.")).toBeVisible();
   expect(await api.rest(first)).toMatchObject({ status: "open" });
@@ -72,6 +78,7 @@ test.describe("with a network that fails", () => {
   test("Undo outlasts a key that changes nothing, and a lost request", async ({
     page,
     api,
+    intercept,
     findings: [first],
   }) => {
     await visit(page, "/findings?status=any");
@@ -79,7 +86,7 @@ test.describe("with a network that fails", () => {
     await expect(page.getByText("1 finding marked false positive.")).toBeVisible();
     await type(page, "o");
     await expect(page.getByText("1 finding set to open.")).toBeVisible();
-    await beforeNextChange(page, () => Promise.resolve("abort"));
+    await beforeNextChange(intercept, () => Promise.resolve("abort"));
     await type(page, "u");
     await expect(page.getByText("Nothing was undone.")).toBeVisible();
     await type(page, "u");
