@@ -2,6 +2,7 @@
 
 import { expect, type Locator, type Page } from "@playwright/test";
 
+import type { Intercept } from "./fixtures";
 import { ADMIN, type Account } from "./parapet";
 
 /** Waits until the WebAssembly has taken the page over. */
@@ -62,4 +63,17 @@ export const fact = (page: Page, term: string): Locator =>
 export async function openSetting(page: Page, name: string): Promise<void> {
   await navigation(page, "Settings").click();
   await follow(page.getByRole("main"), name);
+}
+
+/** Holds the next change to findings until `meanwhile` is done. It is aborted if that returns `"abort"`. */
+export async function beforeNextChange(
+  intercept: Intercept,
+  meanwhile: () => Promise<unknown>,
+): Promise<void> {
+  let isDone = false;
+  await intercept("**/graphql", async (route) => {
+    if (isDone || !route.request().postData()?.includes("changeFindings")) return route.fallback();
+    isDone = true;
+    return (await meanwhile()) === "abort" ? route.abort() : route.continue();
+  });
 }

@@ -1,6 +1,16 @@
 // A decision on a finding reaches that finding alone, and overwrites nothing else.
 
-import { card, fact, field, fill, findingRows, press, title, visit } from "../harness/dashboard";
+import {
+  beforeNextChange,
+  card,
+  fact,
+  field,
+  fill,
+  findingRows,
+  press,
+  title,
+  visit,
+} from "../harness/dashboard";
 import { expect, signedIn as test } from "../harness/fixtures";
 import { ADMIN } from "../harness/parapet";
 
@@ -107,11 +117,7 @@ test("a refused bulk change keeps its selection, so trying again reaches no othe
   ];
   await visit(page, "/findings");
   await page.getByLabel("Select Contested").check();
-  await intercept("**/graphql", async (route) => {
-    const isChange = route.request().postData()?.includes("changeFindings");
-    if (isChange) await api.patch(`/security${contested}`, { add_tags: ["theirs"] });
-    await route.continue();
-  });
+  await beforeNextChange(intercept, () => api.patch(`/security${contested}`, { add_tags: ["theirs"] }));
   await page.keyboard.press("f");
   await expect(page.getByText("1 finding not changed")).toBeVisible();
   await expect(page.getByLabel("Select Contested")).toBeChecked();
@@ -258,11 +264,7 @@ for (const [outcome, theirs] of [
     await api.enter("Between", { severity: "high" });
     const last = await api.enter("Last", { severity: "low" });
     await visit(page, "/findings");
-    await intercept("**/graphql", async (route) => {
-      if (route.request().postData()?.includes("FALSE_POSITIVE"))
-        await api.patch(`/security${contested}`, theirs);
-      await route.continue();
-    });
+    await beforeNextChange(intercept, () => api.patch(`/security${contested}`, theirs));
     await page.keyboard.press("j");
     await page.keyboard.press("f");
     await expect(page.getByText("1 finding not changed")).toBeVisible();

@@ -2,8 +2,8 @@
 
 import type { Page } from "@playwright/test";
 
-import { field, findingRows, visit } from "../harness/dashboard";
-import { expect, signedIn, type Intercept } from "../harness/fixtures";
+import { beforeNextChange, field, findingRows, visit } from "../harness/dashboard";
+import { expect, signedIn } from "../harness/fixtures";
 
 /** The REST paths of three findings, in the order of the list. */
 const test = signedIn.extend<{ findings: [string, string, string] }>({
@@ -16,16 +16,6 @@ const test = signedIn.extend<{ findings: [string, string, string] }>({
 
 async function type(page: Page, ...keys: string[]) {
   for (const key of keys) await page.keyboard.press(key);
-}
-
-/** Holds the next change until `meanwhile` is done. It is aborted if that returns `"abort"`. */
-async function beforeNextChange(intercept: Intercept, meanwhile: () => Promise<unknown>) {
-  let isDone = false;
-  await intercept("**/graphql", async (route) => {
-    if (isDone || !route.request().postData()?.includes("changeFindings")) return route.fallback();
-    isDone = true;
-    return (await meanwhile()) === "abort" ? route.abort() : route.continue();
-  });
 }
 
 test("assigning does not overwrite a colleague's change", async ({
